@@ -1,0 +1,67 @@
+"""The one error tree. Every front shows an error as its `code` and `message`, and nothing else."""
+
+from collections.abc import Iterable
+
+
+class WirebenchError(Exception):
+    """A failure with a stable code, and a message that names the cause and the next step."""
+
+    exit_code = 3
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+class UsageError(WirebenchError):
+    """The call itself is wrong: an unknown name, a bad argument, an unreadable input."""
+
+    exit_code = 2
+
+
+class ProjectError(WirebenchError):
+    """The project's files cannot be used as they are."""
+
+    exit_code = 2
+
+
+class RefusedError(WirebenchError):
+    """The call is understood, but a gate, a limit or a missing value stops it. Nothing was sent."""
+
+    exit_code = 2
+
+
+class SendError(WirebenchError):
+    """A request got no usable response.
+
+    `delivered` is false only when the server cannot have seen the request, so that repeating it
+    is harmless.
+    """
+
+    def __init__(self, code: str, message: str, *, delivered: bool = True) -> None:
+        super().__init__(code, message)
+        self.delivered = delivered
+
+
+def near_names(wanted: str, known: Iterable[str]) -> str:
+    """Return ` Did you mean ...?` to end a message with, or nothing if no name is close."""
+    import difflib
+
+    by_folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(wanted.casefold()[:200], by_folded, n=3)
+    if not close:
+        return ""
+    return " Did you mean " + " or ".join(f"'{by_folded[name]}'" for name in close) + "?"
+
+
+def missing_extra(code: str, feature: str, extra: str) -> RefusedError:
+    """The refusal for a feature whose optional libraries are not installed."""
+    return RefusedError(
+        code,
+        f"{feature} needs the '{extra}' extra. "
+        f"Install it with: pip install 'wirebench-toolkit[{extra}]'",
+    )

@@ -1,0 +1,119 @@
+"""Every hook that a plugin can implement.
+
+A plugin is a module in the `wirebench` entry-point group, whose functions carry `@hookimpl`.
+Every plugin is imported at every start, so it imports its real work inside its hooks.
+
+A protocol plugin implements `wirebench_protocol` and the five hooks after it. Apart from
+`wirebench_import`, it is asked only about its own kind.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from wirebench_core.model.auth import Auth
+    from wirebench_core.model.checks import Assertion
+    from wirebench_core.model.contract import Contract, Operation, Source
+    from wirebench_core.model.exchange import Exchange, Message
+    from wirebench_core.model.files import Protocol
+    from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.request import Draft
+    from wirebench_core.model.send import Send
+    from wirebench_core.model.verb import Tool, Verb
+    from wirebench_core.toolbox.jsontext import JsonObject
+    from wirebench_core.workbench import Workbench
+
+API_VERSION = 1
+
+hookspec = pluggy.HookspecMarker("wirebench")
+hookimpl = pluggy.HookimplMarker("wirebench")
+
+
+@hookspec(firstresult=True)
+def wirebench_protocol() -> "Protocol | None":
+    """Declare the kind of container that this plugin serves. Called once, when it is loaded."""
+
+
+@hookspec(firstresult=True)
+def wirebench_import(source: "Source") -> "Contract | None":
+    """Compile a contract. Called on `import`, and whenever the cache lacks a stored contract.
+
+    Return nothing if the source is not in your format, and the next plugin is asked.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_generate(
+    contract: "Contract", operation: "Operation", arguments: "JsonObject"
+) -> "Draft | None":
+    """Turn arguments that fit `operation.input` into a request. Sends and saves nothing.
+
+    Called by `import` and `generate` with sample arguments, and by `call` and `save` with real
+    ones. Returning nothing refuses with `unsupported-kind`.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_send(send: "Send") -> "Exchange | None":
+    """Send `send.request` and return what came back, a fault or an error status included.
+
+    Raise `SendError` if nothing came back. Returning nothing refuses with `unsupported-kind`.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_validate(
+    contract: "Contract",
+    operation: "Operation",
+    message: "Message",
+    direction: "Direction",
+    status: int | None,
+) -> "Validation | None":
+    """Check a message against the contract, for `validate` and the `schema` assertion.
+
+    Returning nothing leaves the message to be checked as JSON against the operation's schemas.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "Diff | None":
+    """Compare two bodies by meaning, for goldens and `history diff`.
+
+    Prepare them as the protocol needs, then call `toolbox.diff.compare`. Returning nothing
+    compares them as they are.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
+    """Check a contract more strictly than its import does. Called by `lint`, after the import.
+
+    Returning nothing leaves the import's own problems as the whole report.
+    """
+
+
+@hookspec
+def wirebench_verbs() -> "Iterable[Verb[Any, Any]] | None":
+    """Add commands and tools. Called once; keep the modules that declare them light."""
+
+
+@hookspec
+def wirebench_tools(bench: "Workbench") -> "Iterable[Tool] | None":
+    """Add MCP tools that come from the project's files. Called again when those change."""
+
+
+@hookspec
+def wirebench_assertions() -> "Iterable[type[Assertion]] | None":
+    """Add types of assertion. Called once, when a project file first holds an assertion."""
+
+
+@hookspec
+def wirebench_auth_schemes() -> "Iterable[type[Auth]] | None":
+    """Add types of auth. Called once, when a project file first holds an `auth` key."""
+
+
+@hookspec
+def wirebench_file_types() -> "dict[str, type] | None":
+    """Name the types of this plugin's own project files, to publish their JSON Schemas."""

@@ -1,0 +1,53 @@
+"""The base of auth schemes, which `wirebench_auth_schemes` supplies."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from wirebench_core.model.base import Variant
+from wirebench_core.model.exchange import Headers
+
+if TYPE_CHECKING:
+    from requests.auth import AuthBase
+
+    from wirebench_core.model.send import Send
+
+
+class Credentials(Struct, frozen=True, kw_only=True):
+    """What a scheme adds to a request. The pipeline masks each header and query value."""
+
+    headers: Headers = ()
+    query: Headers = ()
+    handshake: "AuthBase | None" = None
+    """For schemes that answer an HTTP challenge."""
+    rejected: Callable[[], None] | None = None
+    """Called when the service turns the credentials down."""
+
+
+class Auth(Variant, frozen=True, kw_only=True):
+    """The `auth` key of a request, folder or container. A subclass sets `tag` to its `type`.
+
+    A secret `x` is the pair of fields `x_ref` and `x_env`, read with `Send.secret`.
+    """
+
+    def credentials(self, send: "Send") -> Credentials:
+        raise NotImplementedError
+
+
+class Inherit(Auth, frozen=True, kw_only=True, tag="inherit"):
+    """Use the auth of the enclosing folder or container."""
+
+
+class NoAuth(Auth, frozen=True, kw_only=True, tag="none"):
+    """Send no credentials. A file may keep the keys of the scheme that it used before."""
+
+    username: str | None = None
+    password_ref: str | None = None
+    password_env: str | None = None
+    domain: str | None = None
+    workstation: str | None = None
+    preemptive: bool | None = None
+
+    def credentials(self, send: "Send") -> Credentials:
+        return Credentials()

@@ -1,0 +1,130 @@
+"""A contract, compiled: what every protocol turns its own documents into.
+
+Schemas are JSON Schema 2020-12. Their only references are `{"$ref": "#/$defs/NAME"}`, where NAME
+is a key of `Contract.definitions` made of `A-Za-z0-9_.-`. Bytes are strings with
+`contentEncoding: base64`. A union whose branch is named by a property keeps its `anyOf` or
+`oneOf`, and says so beside it:
+
+    "x-subtypes": {"property": "_type", "base": "#/$defs/Pet", "mapping": {"Cat": "#/$defs/Cat"}}
+
+`base` is the branch that applies without the property; an abstract type has none.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from msgspec import Struct, field
+
+from wirebench_core.model.findings import Defect
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+Schema: TypeAlias = JsonObject
+
+_Made = TypeVar("_Made")
+
+
+class Document(Struct, frozen=True):
+    """One file of a contract, byte for byte."""
+
+    location: str
+    """An absolute URL; `file:` for a local file."""
+    content: bytes
+
+
+class Source(Protocol):
+    """Where `wirebench_import` reads a contract: the user's files, or the project's copy of them.
+
+    Every document that is read is copied into the project, so the same reads work offline later.
+    """
+
+    @property
+    def location(self) -> str:
+        """The root's absolute URL. Its scheme may be one that only a plugin can fetch."""
+
+    @property
+    def root(self) -> Document | None:
+        """The first document; None if the kernel cannot fetch `location`, or it is a folder."""
+
+    @property
+    def folder(self) -> Path | None:
+        """The container's `definition` folder, when the contract is read from the project."""
+
+    @property
+    def manifest(self) -> JsonObject:
+        """That folder's manifest; empty at import."""
+
+    def read(self, reference: str, referrer: Document) -> Document:
+        """Read what `referrer` refers to; raises a `WirebenchError` if it is missing or barred."""
+
+    def keep(self, document: Document, **manifest_keys: Json) -> None:
+        """Store a document that the plugin fetched itself, or add keys to one's manifest row."""
+
+    def discard(self, document: Document) -> None:
+        """Leave out of the project a document that proved not to be part of the contract."""
+
+
+class OperationEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What lists and searches know of an operation. It is read without the operation's schemas."""
+
+    key: str
+    """Unique in the contract; the operation's ref is `CONTAINER/key`."""
+    name: str
+    """What its tool is named after."""
+    summary: str = ""
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    """Other spellings of `key` that a ref may use."""
+    tags: tuple[str, ...] = ()
+    safe: bool = False
+    """The protocol itself says that it changes nothing. Never guessed from a name."""
+    idempotent: bool = False
+    has_tool: bool = True
+    listing: JsonObject = {}
+    """The protocol's own fields in the operation's row of `operations`."""
+
+
+class Operation(OperationEntry, frozen=True, kw_only=True):
+    input: Schema
+    """The arguments: `type: object`, with its `properties` written out rather than referred to."""
+    outputs: dict[str, Schema] = {}
+    """The results by outcome, such as `200` or `fault:NoStock`. The usual success comes first."""
+    traits: JsonObject = {}
+    """Named facts besides the schemas that a client depends on, such as endpoints or security."""
+    folder: tuple[str, ...] = ()
+    """Where `import` saves the operation's request. In an interface, the operation's name."""
+    request_name: str = "Request 1"
+    wire: Json = None
+    """Whatever else the protocol's codec needs."""
+
+
+class Contract(Struct, frozen=True, kw_only=True):
+    """The answer of `wirebench_import`, and what later hooks get back from the cache.
+
+    All of it must be JSON. From the cache, the three mappings read each value at first use, so
+    look keys up and avoid walking them.
+    """
+
+    kind: str
+    format: str
+    name: str
+    operations: Mapping[str, Operation]
+    """By key, in the document's order."""
+    definitions: Mapping[str, Schema] = {}
+    parts: Mapping[str, Json] = {}
+    """Records of the protocol's own that operations share."""
+    settings: JsonObject = {}
+    """The protocol's keys in a new container's file."""
+    manifest: JsonObject = {}
+    """The protocol's keys in the definition's manifest."""
+    problems: tuple[Defect, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the user should know after the import, such as which secret to set."""
+    derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """Keep something that is costly to derive, such as a validator, beside the contract."""
+        if key not in self.derived:
+            self.derived[key] = make()
+        made: _Made = self.derived[key]
+        return made

@@ -1,0 +1,134 @@
+"""The keys that project files share. A protocol subclasses these to add its own.
+
+The kernel reads a file by its type: it names the line of a wrong value, warns of unknown keys,
+and keeps the text of an unquoted value in a string field. A `ValueError` from `__post_init__`
+is reported in the same way.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from wirebench_core.model.auth import Auth
+from wirebench_core.model.base import Record
+from wirebench_core.model.checks import Assertion
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+SecretVariable = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]*$")]
+"""The type of an `x_env` field: what follows `WIREBENCH_SECRET_`."""
+
+
+class Head(Record, frozen=True, kw_only=True):
+    """What names and orders a file. `name` defaults to the file's own."""
+
+    id: str = ""
+    name: str = ""
+    order: int | None = None
+    description: str | None = None
+
+
+class Row(Record, frozen=True, kw_only=True):
+    """A header, parameter or form field."""
+
+    name: str
+    value: str = ""
+    enabled: bool = True
+    description: str | None = None
+
+
+class CachedBytes(Record, frozen=True, kw_only=True, tag_field="kind", tag="cache"):
+    """Bytes in the project's `attachments` folder."""
+
+    sha256: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$")]
+
+
+class FileBytes(Record, frozen=True, kw_only=True, tag_field="kind", tag="path"):
+    """Bytes in a file, relative to the project's resource root."""
+
+    path: str
+
+
+class FolderFile(Head, frozen=True, kw_only=True):
+    auth: Auth | None = None
+    scripts: Json = None
+
+
+class ContainerFile(FolderFile, frozen=True, kw_only=True):
+    """`api.yaml` or `interface.yaml`."""
+
+    kind: str = ""
+
+
+class OperationFolder(Record, frozen=True, kw_only=True):
+    """A row of an interface's `operations`. Its `slug` is the operation's key."""
+
+    name: str
+    slug: str = ""
+    order: int | None = None
+
+
+class InterfaceFile(ContainerFile, frozen=True, kw_only=True):
+    """A container that groups its requests by operation, not in free folders."""
+
+    operations: tuple[OperationFolder, ...] = ()
+
+
+class Transport(Record, frozen=True, kw_only=True):
+    """The settings of a request that the pipeline applies, whatever the protocol calls them."""
+
+    timeout_ms: int | None = None
+    max_size_bytes: int | None = None
+    follow_redirects: bool | None = None
+    max_redirects: int | None = None
+    keep_body_on_redirect: bool | None = None
+    trust_invalid: bool | None = None
+    ssl_keystore_ref: str | None = None
+    bind_address: str | None = None
+    send_cookies: bool | None = None
+    escape_properties: bool | None = None
+
+
+class RequestFile(FolderFile, frozen=True, kw_only=True):
+    """`<slug>.request.yaml`."""
+
+    kind: str = ""
+    assertions: tuple[Assertion, ...] = ()
+    tags: tuple[str, ...] = ()
+    repeatable: bool | None = None
+    """Whether `--retry` may send it again after it may have had an effect."""
+    orphaned: bool = False
+
+    @property
+    def transport(self) -> Transport:
+        return Transport()
+
+    @property
+    def safe(self) -> bool:
+        """The protocol itself says that sending this changes nothing."""
+        return False
+
+    @property
+    def operation_key(self) -> str | None:
+        """The operation that it calls. In an interface, the request's folder says that instead."""
+        return None
+
+    @property
+    def listing(self) -> JsonObject | None:
+        """Its own row in `operations`, used when the container has no contract; None for no row."""
+        return {}
+
+
+class Protocol(Record, frozen=True, kw_only=True):
+    """The answer of `wirebench_protocol`: a kind of container, and the types of its files."""
+
+    kind: str
+    container_file: type[ContainerFile]
+    request_file: type[RequestFile]
+    goldens: bool = True
+    """False if its responses cannot be compared with a golden."""
+    api_version: int = 1
+    """The version of the plugin API that it was written for."""
+
+    @property
+    def layout(self) -> Literal["interface", "api"]:
+        return "interface" if issubclass(self.container_file, InterfaceFile) else "api"

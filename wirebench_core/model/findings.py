@@ -1,0 +1,99 @@
+"""What checks find: problems, differences and the results of assertions."""
+
+from decimal import Decimal
+from typing import Literal
+
+from wirebench_core.model.base import Record
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import Format
+
+Outcome = Literal["passed", "failed", "errored"]
+Direction = Literal["request", "response"]
+
+
+class Defect(Record, frozen=True, kw_only=True):
+    """Something wrong in one place of a contract. The rest of the contract still works."""
+
+    code: str
+    message: str
+    where: str | None = None
+
+
+class Problem(Record, frozen=True, kw_only=True):
+    """One way in which a message departs from its schema."""
+
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    line: int | None = None
+    column: int | None = None
+    path: str | None = None
+    """A JSON Pointer, or an XML path of local names as in `Change.path`."""
+
+
+class Validation(Record, frozen=True, kw_only=True):
+    """The answer of `wirebench_validate`. The kernel cuts `problems` to its limit."""
+
+    checked: bool
+    """False if there was nothing to compare the message with; `notes` then says why."""
+    problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    details: JsonObject = {}
+    """The protocol's own fields in the result of `validate`."""
+
+
+class Change(Record, frozen=True, kw_only=True):
+    """One difference. Values are whole here, and cut only after redaction."""
+
+    kind: Literal["changed", "added", "removed"]
+    path: str
+    expected: str | None = None
+    actual: str | None = None
+
+
+class Rules(Record, frozen=True, kw_only=True):
+    """What a comparison overlooks. Each string is a path rule, such as `/items/*/id`."""
+
+    ignore: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()
+    tolerance: dict[str, Decimal] = {}
+
+
+class Diff(Record, frozen=True, kw_only=True):
+    """The answer of `wirebench_diff`."""
+
+    format: Format
+    changes: tuple[Change, ...]
+    ignored: int
+    error: str | None = None
+    """Why the bodies were compared as text."""
+    warnings: tuple[str, ...] = ()
+    """Rules that hide everything, or nothing."""
+
+
+class AssertionResult(Record, frozen=True, kw_only=True):
+    type: str
+    label: str
+    outcome: Outcome
+    expected: str | None = None
+    actual: str | None = None
+    message: str | None = None
+
+
+class Baseline(Record, frozen=True, kw_only=True):
+    """How a response compares with its golden."""
+
+    status: Literal["matched", "differs", "missing", "unreadable", "too-large", "unsupported"]
+    format: Format | None = None
+    changes: tuple[Change, ...] | None = None
+    ignored: int | None = None
+    truncated: bool | None = None
+    error: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Failure(Record, frozen=True, kw_only=True):
+    """An error, as a result carries it."""
+
+    code: str
+    message: str

@@ -1,0 +1,70 @@
+"""Containers and requests, saved or made for one call."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from wirebench_core.model.auth import Auth
+from wirebench_core.model.files import ContainerFile, RequestFile
+from wirebench_core.toolbox.jsontext import JsonObject
+
+
+class Container(Struct, frozen=True, kw_only=True):
+    """An interface or an API: one folder of the project, with at most one contract."""
+
+    kind: str
+    id: str
+    name: str
+    slug: str
+    file: Path
+    spec: ContainerFile
+    """Of the protocol's `container_file` type, unless its plugin is absent."""
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """The answer of `wirebench_generate`: a request in the form in which it would be saved.
+
+    `import` and `save` write a draft to the project, and `call` sends one. Its text is literal;
+    the kernel escapes `${` when it writes the files.
+    """
+
+    fields: JsonObject
+    """The protocol's keys in the request's file."""
+    files: Mapping[str, str] = {}
+    """Its sibling files. Each name starts with `stem`, as in `request.body.json`."""
+    attachments: Mapping[str, bytes] = {}
+    """The bytes of each `CachedBytes` in `fields`, by SHA-256."""
+    shown: JsonObject = {}
+    """The protocol's fields in the result of `generate`."""
+    stem: str = "request"
+    """Stands for the slug. On saving, the files are renamed, and so is a field that names one."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    slug: str
+    path: str
+    """The item path: display names from the container down, joined by `/`."""
+    container: Container
+    spec: RequestFile
+    """Of the protocol's `request_file` type, unless its plugin is absent."""
+    auth: Auth | None
+    """The first auth that is not `inherit`, from the request up to its container."""
+    operation_key: str | None
+    file: Path | None = None
+    """Where a saved request is."""
+    draft: Draft | None = None
+    """What a call was made from."""
+    scripted: bool = False
+    """It, or something that holds it, has `scripts`."""
+
+    @property
+    def group(self) -> str:
+        """The item path of the folder or operation that holds it."""
+        return self.path[: -len(self.name) - 1]

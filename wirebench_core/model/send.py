@@ -1,0 +1,99 @@
+"""What the pipeline hands to a protocol for one send."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
+
+from wirebench_core.model.auth import Auth, Credentials
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.files import CachedBytes, FileBytes, Transport
+from wirebench_core.model.request import Request
+from wirebench_core.toolbox.deadline import Deadline
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.http import HttpRequest, HttpResponse, Tls
+
+Place = Literal["text", "json", "xml", "url", "url-part"]
+"""Where a placeholder's value lands, which decides how it is escaped.
+
+`url` is a whole URL or its start; `url-part` is one segment or query value, left percent-encoded.
+"""
+
+_File = TypeVar("_File")
+
+
+class Send(Protocol):
+    """One send. Through it a protocol gets placeholders, secrets, auth, limits and gates."""
+
+    @property
+    def request(self) -> Request: ...
+
+    @property
+    def call(self) -> tuple[Contract, Operation] | None:
+        """Set when an operation is called with arguments.
+
+        The protocol then refuses a message that breaks the contract, fills `Exchange.result`,
+        and notes where the response departs from the contract.
+        """
+
+    @property
+    def contract(self) -> Contract | None:
+        """The container's contract, if it has one; read at first use."""
+
+    @property
+    def endpoint(self) -> str | None:
+        """The environment's address for this container, not yet expanded. It beats any other."""
+
+    @property
+    def body(self) -> str | None:
+        """Text to send, as it is, in place of the saved body."""
+
+    @property
+    def deadline(self) -> Deadline: ...
+
+    @property
+    def max_bytes(self) -> int:
+        """The most that may be read in response."""
+
+    @property
+    def project_folder(self) -> Path: ...
+
+    def expand(self, text: str, place: Place = "text") -> str:
+        """Fill the placeholders of a text from the request. A call's text comes back unchanged."""
+
+    def setting(self, text: str, place: Place = "text") -> str:
+        """Fill the placeholders of a text from the container, the environment or an auth."""
+
+    def sibling(self, name: str) -> str | None:
+        """The text of a file beside the request; None if there is none."""
+
+    def content(self, source: CachedBytes | FileBytes) -> bytes:
+        """The bytes of an attachment or a binary body."""
+
+    def load(self, folder: str, file_type: type[_File]) -> list[_File]:
+        """Read each YAML file in a folder of the project, such as `wss/outgoing`."""
+
+    def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
+        """Read the secret of an `xRef` and `xEnv` pair, and mask it from now on."""
+
+    def conceal(self, value: str) -> None:
+        """Mask from now on a credential that was derived or fetched."""
+
+    def aim(self, url: str, auth: Auth | None = None) -> Credentials:
+        """Pass the gates for an address, and get the credentials for it. `http` calls this.
+
+        `auth` replaces the request's own.
+        """
+
+    def tls(self, transport: Transport | None = None) -> "Tls":
+        """Whom to trust and which certificate to show. `http` calls this."""
+
+    def http(
+        self, request: "HttpRequest", auth: Auth | None = None, transport: Transport | None = None
+    ) -> "HttpResponse":
+        """Send over HTTP, with auth, cookies, TLS and limits. Headers in `request` beat the auth's.
+
+        `auth` and `transport` replace the request's own.
+        """
+
+    def side_request(self, request: "HttpRequest") -> "HttpResponse":
+        """Send what an auth scheme needs first, such as a token request, under this deadline."""

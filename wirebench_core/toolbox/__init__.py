@@ -1,0 +1,1 @@
+"""What two protocols would otherwise each write. Every module here is public to plugins."""

@@ -1,0 +1,46 @@
+"""The time that a send may take, and the signal that cancels it."""
+
+import threading
+import time
+from contextvars import ContextVar
+
+from wirebench_core.errors import SendError
+
+cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
+"""A front sets this around a call; setting the event then ends that call's sends."""
+
+
+class Deadline:
+    """A total time limit that starts when it is made."""
+
+    __slots__ = ("_cancellation", "_ends", "milliseconds")
+
+    def __init__(self, milliseconds: int) -> None:
+        self.milliseconds = milliseconds
+        self._ends = time.monotonic() + milliseconds / 1000
+        self._cancellation = cancellation.get()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancellation is not None and self._cancellation.is_set()
+
+    @property
+    def over(self) -> bool:
+        return self.cancelled or time.monotonic() >= self._ends
+
+    def remaining(self) -> float:
+        """The seconds left. Raises `error()` when there are none."""
+        left = self._ends - time.monotonic()
+        if left <= 0 or self.cancelled:
+            raise self.error()
+        return left
+
+    def error(self, *, delivered: bool = True) -> SendError:
+        if self.cancelled:
+            return SendError("cancelled", "The call was cancelled.", delivered=delivered)
+        return SendError(
+            "timeout",
+            f"No complete response within {self.milliseconds} ms. Check that the service is up, "
+            "or raise the request's timeoutMs or the project's defaultTimeoutMs.",
+            delivered=delivered,
+        )

@@ -1,0 +1,74 @@
+"""Reading files within a limit, and writing them so that each is either old or new."""
+
+import os
+import stat
+from pathlib import Path
+
+from wirebench_core import limits
+from wirebench_core.errors import ProjectError, UsageError, WirebenchError
+from wirebench_core.toolbox import media
+
+
+def read_bytes(path: Path | str, limit: int = limits.FILE_BYTES) -> bytes:
+    """Read a regular file. A pipe or a device would never end, so it is refused unopened."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise UsageError("file-unreadable", f"{path} is not a regular file. Name a file.")
+        if status.st_size > limit:
+            raise UsageError(
+                "too-large", f"{path} is over {limit // limits.MIB} MiB. Use a smaller file."
+            )
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise UsageError("file-not-found", f"There is no file {path}. Check the path.") from None
+    except OSError as error:
+        raise UsageError("file-unreadable", f"Cannot read {path}: {error.strerror}.") from None
+
+
+def decode(content: bytes, name: object) -> str:
+    """The text of a user's file, or a refusal that names the file."""
+    text = media.text_of(content)
+    if text is None:
+        raise UsageError("file-unreadable", f"{name} is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def read_text(path: Path | str, limit: int = limits.FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file in one step. A link at `path` is replaced, never followed."""
+    scratch = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(scratch, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(scratch, path)
+    except OSError as error:
+        raise write_failed(path, error) from None
+    finally:
+        if os.path.lexists(scratch):
+            scratch.unlink()
+
+
+def write_failed(path: Path, error: OSError) -> WirebenchError:
+    return WirebenchError(
+        "write-failed",
+        f"Cannot write {path}: {error.strerror or error}. Nothing was changed; "
+        "check the free space and the permissions, then try again.",
+    )
+
+
+def inside(root: Path, path: Path) -> Path:
+    """Return `path`, unless it leaves `root` (already resolved) by `..` or through a link."""
+    if not Path(os.path.realpath(path)).is_relative_to(root):
+        raise ProjectError(
+            "outside-project",
+            f"{path} leads outside the project. Put the file itself in the project folder.",
+        )
+    return path

@@ -1,0 +1,77 @@
+"""Media types, and the text of a body."""
+
+import codecs
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+Format = Literal["json", "xml", "text"]
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_XML_DECLARATION = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
+_FIRST_CHARACTER = re.compile(r"\s*(\S)")
+_BINARY = re.compile(r"(image|audio|video|font)/(?!.*xml)|application/(pdf|zip|gzip)$")
+
+
+class MediaType(NamedTuple):
+    name: str
+    """Lower case, without parameters; empty if there was none."""
+    parameters: dict[str, str]
+
+    @property
+    def is_json(self) -> bool:
+        return self.name.endswith(("/json", "+json"))
+
+    @property
+    def is_xml(self) -> bool:
+        return self.name.endswith(("/xml", "+xml"))
+
+
+@lru_cache(maxsize=256)
+def media_type(content_type: str) -> MediaType:
+    """Split a Content-Type header."""
+    if ";" not in content_type:
+        return MediaType(content_type.strip().lower(), {})
+    from email.message import Message
+    from email.utils import collapse_rfc2231_value
+
+    header = Message()
+    header["content-type"] = content_type
+    (name, _), *parameters = header.get_params() or [("", "")]
+    return MediaType(
+        name.lower(), {key.lower(): collapse_rfc2231_value(value) for key, value in parameters}
+    )
+
+
+def encoding_of(content: bytes, content_type: str = "") -> str:
+    """A byte order mark wins, then the header's charset, then an XML declaration, then UTF-8."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if content.startswith(mark):
+            return encoding
+    if charset := media_type(content_type).parameters.get("charset"):
+        return charset
+    declared = _XML_DECLARATION.match(content)
+    return declared[1].decode() if declared else "utf-8"
+
+
+def text_of(content: bytes, content_type: str = "") -> str | None:
+    """Decode a body; None if it is binary, or is not in the encoding that it claims."""
+    if _BINARY.match(media_type(content_type).name):
+        return None
+    try:
+        text = content.decode(encoding_of(content, content_type))
+    except (UnicodeError, LookupError):
+        return None
+    return None if "\0" in text else text
+
+
+def format_of(text: str) -> Format:
+    """What a text looks like, going by its first character that is not blank."""
+    first = _FIRST_CHARACTER.match(text)
+    if first and first[1] in "{[":
+        return "json"
+    return "xml" if first and first[1] == "<" else "text"

@@ -1,0 +1,36 @@
+"""XML that cannot reach outside its own bytes: no external entity, no DTD load, no network."""
+
+from typing import TypeAlias
+
+from lxml import etree
+
+from wirebench_core.errors import UsageError
+
+Element: TypeAlias = etree._Element
+
+
+def parser(encoding: str | None = None) -> etree.XMLParser:
+    """A new safe parser. One is not shared between threads, where it would be a bottleneck."""
+    # huge_tree admits text nodes over 10 MB; libxml2 still stops entity amplification.
+    return etree.XMLParser(
+        encoding=encoding, resolve_entities="internal", no_network=True, huge_tree=True
+    )
+
+
+def parse(content: str | bytes) -> Element:
+    """Read XML, or refuse it with `invalid-xml`. Bytes are decoded as the document declares."""
+    try:
+        if isinstance(content, str):
+            return etree.fromstring(content.lstrip("\ufeff \t\r\n").encode(), parser("utf-8"))
+        return etree.fromstring(content.lstrip(b" \t\r\n"), parser())
+    except (etree.XMLSyntaxError, UnicodeEncodeError) as error:
+        cause = error.msg if isinstance(error, etree.XMLSyntaxError) else error
+        raise UsageError("invalid-xml", f"XML is malformed: {cause}") from None
+
+
+def dump(element: Element) -> str:
+    return etree.tostring(element, encoding="unicode", with_tail=False)
+
+
+def local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]

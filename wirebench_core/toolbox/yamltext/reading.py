@@ -1,0 +1,160 @@
+"""Builds JSON values straight from the parser's events, at a third of a constructor's cost."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.jsontext import Json
+
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?P<integer>[-+]?[0-9]{1,4000})|(?P<prefixed>0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})"
+    r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?"
+)
+_ALIASED_NODES = 5_000_000
+"""How many nodes a document's aliases may stand for in all."""
+
+
+class Unquoted(NamedTuple):
+    """A scalar that reads as a number, a boolean or null, with its text as it was typed."""
+
+    text: str
+    value: Json
+
+
+def resolve(text: str) -> Json:
+    """The value of an unquoted scalar under the core schema."""
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return text
+    if number["integer"]:
+        return int(text)
+    return int(text, 0) if number["prefixed"] else Decimal(text)
+
+
+def load(text: str, *, keep_unquoted: bool = False) -> Json:
+    """Read one document, or refuse it with `invalid-yaml` and the line.
+
+    With `keep_unquoted`, each scalar that is not a string comes as an `Unquoted`.
+    """
+    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+
+    try:
+        return _Builder(CParser(text).get_event, keep_unquoted).document()
+    except (YAMLError, UnicodeEncodeError):
+        pass  # The C parser refuses some valid YAML, such as `{url: http://a:1/b}`.
+    try:
+        events = YAML(typ="safe", pure=True).parse(text)
+        return _Builder(partial(next, events), keep_unquoted).document()
+    except YAMLError as error:
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise _invalid(problem, getattr(error, "problem_mark", None)) from None
+
+
+def line_of(text: str, steps: Sequence[str | int]) -> int:
+    """The line of the value at a path, or of as much of the path as exists."""
+    from ruamel.yaml import YAML, MappingNode, SequenceNode
+
+    node = YAML(typ="safe", pure=True).compose(text)
+    line = node.start_mark.line if node else 0
+    for step in steps:
+        if isinstance(node, MappingNode):
+            children = {key.value: (key, value) for key, value in node.value}
+        elif isinstance(node, SequenceNode):
+            children = {index: (value, value) for index, value in enumerate(node.value)}
+        else:
+            break
+        if step not in children:
+            break
+        start, node = children[step]
+        line = start.start_mark.line
+    return int(line) + 1
+
+
+def _invalid(problem: str, mark: Any) -> UsageError:
+    place = f"line {mark.line + 1}: " if mark else ""
+    return UsageError("invalid-yaml", f"{place}{problem}")
+
+
+class _Builder:
+    def __init__(self, next_event: Callable[[], Any], keep_unquoted: bool) -> None:
+        self._next = next_event
+        self._keep_unquoted = keep_unquoted
+        self._anchors: dict[str, tuple[Json, int]] = {}
+        self._nodes = 0
+        self._aliased = 0
+
+    def document(self) -> Json:
+        self._next()
+        if type(self._next()).__name__ == "StreamEndEvent":
+            return None
+        value = self._node(self._next(), 0)
+        self._next()
+        while type(event := self._next()).__name__ != "StreamEndEvent":
+            if getattr(event, "value", None):
+                raise _invalid("a second document starts here; keep one a file", event.start_mark)
+        return value
+
+    def _node(self, event: Any, depth: int) -> Json:
+        kind = type(event).__name__
+        if kind == "AliasEvent":
+            return self._alias(event)
+        before = self._nodes
+        self._nodes += 1
+        if kind == "ScalarEvent":
+            value = event.value
+            if event.implicit[0] or (event.ctag and not event.tag.endswith(("str", "binary"))):
+                value = resolve(value)
+                if self._keep_unquoted and value is not event.value:
+                    value = Unquoted(event.value, value)
+        elif depth >= limits.NESTING:
+            raise _invalid(f"nested more than {limits.NESTING} deep", event.start_mark)
+        elif kind == "MappingStartEvent":
+            value = self._mapping(depth + 1)
+        else:
+            value = []
+            while type(item := self._next()).__name__ != "SequenceEndEvent":
+                value.append(self._node(item, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._nodes - before)
+        return value
+
+    def _mapping(self, depth: int) -> Json:
+        mapping: dict[str, Json] = {}
+        while (kind := type(key := self._next()).__name__) != "MappingEndEvent":
+            if kind == "ScalarEvent" and not key.anchor:
+                name = key.value
+            elif not isinstance(name := self._node(key, depth), str):
+                raise _invalid(
+                    "a key must be text; quote a value that starts with '{' or '['", key.start_mark
+                )
+            value = self._node(self._next(), depth)
+            if name == "<<" and kind == "ScalarEvent" and key.implicit[0]:
+                for base in value if isinstance(value, list) else [value]:
+                    if not isinstance(base, dict):
+                        raise _invalid("'<<' merges only mappings", key.start_mark)
+                    mapping.update({k: v for k, v in base.items() if k not in mapping})
+            else:
+                mapping[name] = value
+        return mapping
+
+    def _alias(self, event: Any) -> Json:
+        if event.anchor not in self._anchors:
+            raise _invalid(f"*{event.anchor} names no finished anchor", event.start_mark)
+        value, nodes = self._anchors[event.anchor]
+        self._nodes += nodes
+        self._aliased += nodes
+        if self._aliased > _ALIASED_NODES:
+            raise _invalid(f"aliases expand to over {_ALIASED_NODES:,} nodes", event.start_mark)
+        return value

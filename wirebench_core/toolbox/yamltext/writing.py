@@ -1,0 +1,77 @@
+"""Writes new YAML files, and edits existing ones with their comments kept."""
+
+import io
+import re
+from collections.abc import Callable
+from typing import Any
+
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.yamltext.reading import resolve
+
+_READ_OTHERWISE = re.compile(r"(?i)y|n|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?\d[\d_:.tz+-]*")
+"""Text that a YAML 1.1 reader would not take for a string."""
+
+_NOT_LITERAL = re.compile("[\x85\u2028\u2029\ufeff]")
+"""Characters that a literal block would not give back."""
+
+
+def dump(value: Json, *, sort_keys: bool = True) -> str:
+    """Write JSON values in block style; text of several lines is a literal block if it can be."""
+    from ruamel.yaml import events
+    from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
+
+    stream = io.StringIO()
+    emit = CEmitter(stream, allow_unicode=True, width=1 << 30).emit
+
+    def write(node: Json) -> None:
+        if isinstance(node, str):
+            emit(events.ScalarEvent(None, None, (True, True), str(node), style=_style(node)))
+        elif isinstance(node, dict):
+            emit(events.MappingStartEvent(None, None, True))
+            for key in sorted(node) if sort_keys else node:
+                write(key)
+                write(node[key])
+            emit(events.MappingEndEvent())
+        elif isinstance(node, list | tuple):
+            emit(events.SequenceStartEvent(None, None, True))
+            for item in node:
+                write(item)
+            emit(events.SequenceEndEvent())
+        else:
+            emit(events.ScalarEvent(None, None, (True, False), jsontext.dump(node)))
+
+    emit(events.StreamStartEvent())
+    emit(events.DocumentStartEvent())
+    write(value)
+    emit(events.DocumentEndEvent())
+    emit(events.StreamEndEvent())
+    return stream.getvalue()
+
+
+def _style(text: str) -> str | None:
+    if _NOT_LITERAL.search(text):
+        return '"'
+    if "\n" in text:
+        return "|"
+    if resolve(text) is not text or _READ_OTHERWISE.fullmatch(text):
+        return '"'
+    return None
+
+
+def edited(text: str, change: Callable[[Any], object]) -> str:
+    """Apply `change` to a document's top mapping, keeping its comments, quotes and indentation."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.comments import CommentedMap
+
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.allow_duplicate_keys = True
+    yaml.width = 1 << 30
+    if re.search(r"(?m)^( *)[^\s#].*:[ \r]*\n\1 +- ", text):
+        yaml.indent(mapping=2, sequence=4, offset=2)
+    document = yaml.load(text.replace("\r\n", "\n")) or CommentedMap()
+    change(document)
+    stream = io.StringIO(newline="\r\n" if "\r\n" in text else "\n")
+    yaml.dump(document, stream)
+    return stream.getvalue()
