@@ -1,0 +1,1 @@
+"""What is written once over JSON Schema for every protocol: checks, samples and tool schemas."""

@@ -1,0 +1,192 @@
+"""The vocabulary of JSON Schema 2020-12: where subschemas sit, and what a keyword may hold."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from decimal import Decimal
+from typing import TypeAlias
+
+from wirebench_core.model.contract import Schema
+from wirebench_core.toolbox.jsontext import Json
+
+Definitions: TypeAlias = Mapping[str, Schema]
+Subschema: TypeAlias = Schema | bool
+
+PREFIX = "#/$defs/"
+SUBTYPES = "x-subtypes"
+UNIONS = ("oneOf", "anyOf")
+TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+
+LOWER_BOUNDS = (
+    "minimum",
+    "exclusiveMinimum",
+    "minLength",
+    "minItems",
+    "minProperties",
+    "minContains",
+)
+UPPER_BOUNDS = tuple(
+    keyword.replace("min", "max").replace("Min", "Max") for keyword in LOWER_BOUNDS
+)
+
+_HOLDS_ONE = frozenset(
+    {
+        "additionalProperties",
+        "contains",
+        "else",
+        "if",
+        "items",
+        "not",
+        "propertyNames",
+        "then",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+    }
+)
+_HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+_HOLDS_MAP = frozenset({"dependentSchemas", "patternProperties", "properties"})
+
+_TYPE_OF: dict[type, str] = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    dict: "object",
+    list: "array",
+    type(None): "null",
+}
+_IMPLIED_BY = {
+    "object": ("properties", "required", "additionalProperties", "patternProperties"),
+    "array": ("items", "prefixItems", "minItems", "contains"),
+    "string": ("pattern", "minLength", "maxLength", "contentEncoding"),
+    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+}
+
+
+def name_of(reference: str) -> str:
+    return reference.removeprefix(PREFIX)
+
+
+def type_of(value: Json) -> str:
+    return _TYPE_OF.get(type(value), "number")
+
+
+def identity(value: Json) -> Hashable:
+    """A key that is equal for equal JSON values: 1 is 1.0, but it is not true."""
+    if isinstance(value, dict):
+        return frozenset((key, identity(member)) for key, member in value.items())
+    if isinstance(value, list):
+        return ("array", *map(identity, value))
+    return ("boolean", value) if isinstance(value, bool) else value
+
+
+def declared_types(schema: Schema) -> list[str] | None:
+    """What `type` allows, or None if it is not there."""
+    declared = schema.get("type")
+    return [declared] if isinstance(declared, str) else declared
+
+
+def allowed_values(schema: Schema) -> list[Json] | None:
+    """What `const` or `enum` allows, or None if neither is there."""
+    return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def meant_types(schema: Schema) -> list[str] | None:
+    """The declared types, else those that the other keywords speak of, else None."""
+    if "type" in schema:
+        return declared_types(schema)
+    if values := allowed_values(schema):
+        return list(dict.fromkeys(map(type_of, values)))
+    return [
+        name for name, signs in _IMPLIED_BY.items() if not schema.keys().isdisjoint(signs)
+    ] or None
+
+
+def subschemas(schema: Schema) -> Iterator[Subschema]:
+    """The schemas directly inside one. Examples and property names are never mistaken for them."""
+    for keyword, value in schema.items():
+        if keyword in _HOLDS_ONE:
+            yield value
+        elif keyword in _HOLDS_LIST:
+            yield from value
+        elif keyword in _HOLDS_MAP:
+            yield from value.values()
+
+
+def map_subschemas(schema: Schema, change: Callable[[Subschema], Subschema]) -> Schema:
+    """A copy of a schema, with `change` applied to each schema directly inside it."""
+    changed = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in _HOLDS_ONE:
+            changed[keyword] = change(value)
+        elif keyword in _HOLDS_LIST:
+            changed[keyword] = [change(member) for member in value]
+        elif keyword in _HOLDS_MAP:
+            changed[keyword] = {name: change(member) for name, member in value.items()}
+    return changed
+
+
+def _is_number(value: Json) -> bool:
+    return type(value) in (int, Decimal, float)
+
+
+def _is_count(value: Json) -> bool:
+    return type(value) is int and value >= 0
+
+
+def _is_names(value: Json) -> bool:
+    return (
+        isinstance(value, list)
+        and all(isinstance(name, str) for name in value)
+        and len(set(value)) == len(value)
+    )
+
+
+def _is_types(value: Json) -> bool:
+    return value in TYPES or (_is_names(value) and bool(value) and set(value) <= set(TYPES))
+
+
+def _is(*kinds: type) -> Callable[[Json], bool]:
+    return lambda value: isinstance(value, kinds)
+
+
+_CONSTRAINTS: dict[str, Callable[[Json], bool]] = {
+    **dict.fromkeys(_HOLDS_ONE, _is(dict, bool)),
+    **dict.fromkeys(_HOLDS_LIST, lambda value: isinstance(value, list) and bool(value)),
+    **dict.fromkeys(_HOLDS_MAP, _is(dict)),
+    **dict.fromkeys(LOWER_BOUNDS[:2] + UPPER_BOUNDS[:2], _is_number),
+    **dict.fromkeys(LOWER_BOUNDS[2:] + UPPER_BOUNDS[2:], _is_count),
+    "$ref": _is(str),
+    "const": lambda _: True,
+    "dependentRequired": lambda value: (
+        isinstance(value, dict) and all(map(_is_names, value.values()))
+    ),
+    "enum": _is(list),
+    "format": _is(str),
+    "multipleOf": lambda value: _is_number(value) and value > 0,
+    "pattern": _is(str),
+    "required": _is_names,
+    "type": _is_types,
+    "uniqueItems": _is(bool),
+    SUBTYPES: _is(dict),
+}
+_ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
+    "contentEncoding": _is(str),
+    "contentMediaType": _is(str),
+    "default": lambda _: True,
+    "deprecated": _is(bool),
+    "description": _is(str),
+    "examples": _is(list),
+    "title": _is(str),
+}
+_KNOWN = _CONSTRAINTS | _ANNOTATIONS
+
+ANNOTATIONS = frozenset(_ANNOTATIONS)
+
+
+def well_formed(schema: Subschema) -> Schema:
+    """A schema's known keywords, less those whose values are malformed and so mean nothing."""
+    if not isinstance(schema, dict):
+        return {"not": {}} if schema is False else {}
+    return {
+        keyword: value
+        for keyword, value in schema.items()
+        if keyword in _KNOWN and _KNOWN[keyword](value)
+    }

@@ -1,0 +1,147 @@
+"""Plausible strings and numbers that keep to a schema's bounds, the likeliest first."""
+
+import base64
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas import patterns
+from wirebench_core.schemas.merge import common_multiple
+
+_LONGEST = 65_536
+_VARIANTS = range(1, 257)
+
+# Hosts and addresses are from the ranges reserved for documentation. {n} makes variants.
+_BY_FORMAT = {
+    "date": "{year}-01-15",
+    "date-time": "{year}-01-15T09:30:00Z",
+    "decimal": "{n}.5",
+    "duration": "P{n}D",
+    "email": "user{n}@example.com",
+    "hostname": "host{n}.example.com",
+    "idn-email": "user{n}@example.com",
+    "idn-hostname": "host{n}.example.com",
+    "int32": "{n}",
+    "int64": "{n}",
+    "ipv4": "192.0.2.{n}",
+    "ipv6": "2001:db8::{n}",
+    "iri": "https://example.com/{n}",
+    "iri-reference": "https://example.com/{n}",
+    "json-pointer": "/items/{n}",
+    "relative-json-pointer": "{n}/name",
+    "time": "09:{minute:02}:00Z",
+    "uint64": "{n}",
+    "uri": "https://example.com/{n}",
+    "uri-reference": "https://example.com/{n}",
+    "uri-template": "https://example.com/{n}",
+    "url": "https://example.com/{n}",
+    "uuid": "123e4567-e89b-42d3-a456-{n:012}",
+}
+_BY_LAST_WORD = {
+    **{word: _BY_FORMAT[word] for word in ("date", "email", "hostname", "uri", "url", "uuid")},
+    "city": "Springfield",
+    "country": "US",
+    "currency": "USD",
+    "guid": _BY_FORMAT["uuid"],
+    "id": "{n}",
+    "ip": _BY_FORMAT["ipv4"],
+    "language": "en",
+    "locale": "en-US",
+    "phone": "+12025550123",
+    "timestamp": _BY_FORMAT["date-time"],
+    "timezone": "UTC",
+    "zip": "12345",
+}
+_NUMBER_BY_LAST_WORD = {"limit": 10, "offset": 0, "port": 8080, "size": 10, "year": 2024}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def strings(schema: Schema, name: str) -> Iterator[str]:
+    """Texts for a flattened schema; `name` is the field's. There is always at least one."""
+    shortest = min(schema.get("minLength", 0), _LONGEST)
+    longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
+    wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
+    found = False
+    for text in _drafts(schema, name, wanted, shortest, longest):
+        if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
+            found = True
+            yield text
+    if not found:
+        yield "string".ljust(shortest, "x")[:longest]
+
+
+def _drafts(
+    schema: Schema, name: str, wanted: list[str], shortest: int, longest: int
+) -> Iterator[str]:
+    variants = _VARIANTS[:1] if wanted else _VARIANTS
+    if schema.get("contentEncoding") == "base64" or schema.get("format") == "byte":
+        size = min(max(6, math.ceil(shortest / 4) * 3), longest // 4 * 3)
+        for number in variants:
+            yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
+    if template := _BY_FORMAT.get(schema.get("format", "")):
+        yield from (_fill(template, number) for number in variants)
+    if template := _BY_LAST_WORD.get(_last_word(name)):
+        yield from (_fill(template, n) for n in (variants if "{" in template else variants[:1]))
+    for number in variants:
+        suffix = str(number) if number > 1 else ""
+        yield ("string".ljust(shortest, "x")[: max(0, longest - len(suffix))] + suffix)
+    for pattern in wanted:
+        from wirebench_core.schemas.sample_patterns import texts
+
+        yield from texts(pattern, shortest, longest)
+
+
+def _fill(template: str, number: int) -> str:
+    return template.format(n=number, year=2023 + number, minute=(29 + number) % 60)
+
+
+@lru_cache(maxsize=4096)
+def _last_word(name: str) -> str:
+    words = [word.lower() for word in _WORD.findall(name)]
+    if len(words) > 1 and words[-1] in ("address", "code", "number"):
+        words.pop()
+    return words[-1] if words else ""
+
+
+def numbers(schema: Schema, name: str, *, whole: bool) -> Iterator[int | Decimal]:
+    """Numbers for a flattened schema, whole ones where they fit. None if no number does."""
+    wished = _NUMBER_BY_LAST_WORD.get(_last_word(name), 1)
+    if "multipleOf" in schema:
+        multiple = schema["multipleOf"]
+        steps = [common_multiple(multiple, 1), *([] if whole else [multiple])]
+    else:
+        steps = [1] if whole else [1, *(Decimal(1).scaleb(-places) for places in range(1, 20))]
+    for step in steps:
+        for count in _counts(schema, step, wished):
+            yield count * step
+
+
+def _counts(schema: Schema, step: int | Decimal, wished: int) -> Iterator[int]:
+    """How many steps make a number within the bounds, starting near the wished one."""
+    lowest: float = -math.inf
+    highest: float = math.inf
+    if "minimum" in schema:
+        lowest = -_floor(-schema["minimum"], step)
+    if "exclusiveMinimum" in schema:
+        lowest = max(lowest, _floor(schema["exclusiveMinimum"], step) + 1)
+    if "maximum" in schema:
+        highest = _floor(schema["maximum"], step)
+    if "exclusiveMaximum" in schema:
+        highest = min(highest, -_floor(-schema["exclusiveMaximum"], step) - 1)
+    start = int(min(max(-_floor(-wished, step), lowest), highest))
+    for counts in (range(start, start + 256), range(start - 1, start - 256, -1)):
+        for count in counts:
+            if not lowest <= count <= highest:
+                break
+            yield count
+
+
+def _floor(number: int | Decimal, step: int | Decimal) -> int:
+    """Exact, where a Decimal's own division would round at 28 digits."""
+    if isinstance(number, int) and isinstance(step, int):
+        return number // step
+    return Fraction(number) // Fraction(step)

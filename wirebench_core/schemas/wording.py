@@ -1,0 +1,109 @@
+"""Say what a finding means.
+
+A text is quoted only where a fixed set of values was expected: any other may be a credential. It
+is never shortened, because redaction would miss a part of a secret.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from wirebench_core.errors import near_names
+from wirebench_core.schemas.explain import Finding
+from wirebench_core.schemas.keywords import type_of
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
+
+_LISTED = 12
+_QUOTED_LENGTH = 80
+
+_BOUNDS = {
+    "minimum": "at least {}",
+    "maximum": "at most {}",
+    "exclusiveMinimum": "more than {}",
+    "exclusiveMaximum": "less than {}",
+    "multipleOf": "a multiple of {}",
+}
+_SIZES = {
+    "minLength": ("at least", "character"),
+    "maxLength": ("at most", "character"),
+    "minItems": ("at least", "item"),
+    "maxItems": ("at most", "item"),
+    "minProperties": ("at least", "field"),
+    "maxProperties": ("at most", "field"),
+}
+_SENTENCES = {
+    "ambiguous": "Fits {} alternatives, and must fit exactly one.",
+    "contains": "Expected an item of the kind that the list must contain.",
+    "falseSchema": "Not allowed here.",
+    "format": "Expected the format {}.",
+    "maxContains": "Expected at most {} items of the kind that the list must contain.",
+    "minContains": "Expected at least {} items of the kind that the list must contain.",
+    "pattern": "Expected a match for the pattern {}.",
+    "required": "The required field '{}' is missing.",
+    "unevaluatedItems": "Has more items than are allowed.",
+    "uniqueItems": "Expected all items to differ.",
+}
+
+
+def describe(finding: Finding, known_fields: Sequence[str]) -> str:
+    """One or two sentences. `known_fields` are those of the object that the finding is about."""
+    keyword, value, expected = finding.keyword, finding.value, finding.expected
+    if keyword in _BOUNDS:
+        return f"Expected {_BOUNDS[keyword].format(expected)}, got {value}."
+    if keyword in _SIZES:
+        side, unit = _SIZES[keyword]
+        return f"Expected {side} {expected} {unit}{'s' * (expected != 1)}, got {len(value)}."
+    match keyword:
+        case "type":
+            return f"Expected {' or '.join(expected)}, got {type_of(value)}."
+        case "enum":
+            return _wrong_value(value, expected)
+        case "additionalProperties" | "unevaluatedProperties":
+            return _unknown_field(expected, [name for name in known_fields if name not in value])
+        case "subtype":
+            return f"Needs '{expected.property}', one of {listing(expected.mapping)}."
+        case "oneOf" | "anyOf":
+            sets = [" and ".join(f"'{name}'" for name in names) for names in expected[:_LISTED]]
+            return f"Needs {', or '.join(sets)}."
+        case "propertyNames":
+            return f"The field name '{expected.instance}' is not allowed."
+        case "not":
+            return _excluded(value, expected)
+    return _SENTENCES.get(keyword, f"Fails the schema's {keyword}.").format(expected)
+
+
+def listing(values: Iterable[Json]) -> str:
+    """The first few values, and how many more there are."""
+    everything = list(values)
+    more = len(everything) - _LISTED
+    shown = ", ".join(map(jsontext.dump, everything[:_LISTED]))
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def _wrong_value(value: Json, options: list[Json]) -> str:
+    text = jsontext.dump(value)
+    is_quotable = len(text) <= _QUOTED_LENGTH and not isinstance(value, dict | list)
+    names = [option for option in options if isinstance(option, str)]
+    return (
+        f"Expected {'one of ' * (len(options) > 1)}{listing(options) or 'no value'}, "
+        f"got {text if is_quotable else 'another ' + type_of(value)}."
+        + (near_names(value, names) if isinstance(value, str) and len(options) > 1 else "")
+    )
+
+
+def _unknown_field(name: str, unused: list[str]) -> str:
+    others = f" Other fields: {listing(unused)}." if unused else ""
+    return f"Unknown field '{name}'.{near_names(name, unused) or others}"
+
+
+def _excluded(value: Json, schema: Json) -> str:
+    present = [name for name in _required_in(schema) if isinstance(value, dict) and name in value]
+    if present:
+        return f"Cannot have {listing(dict.fromkeys(present))} in this combination of fields."
+    return "Not allowed here." if schema in ({}, True) else "Is a value that the schema excludes."
+
+
+def _required_in(schema: Json) -> list[str]:
+    if not isinstance(schema, dict):
+        return []
+    nested = [name for branch in schema.get("anyOf", ()) for name in _required_in(branch)]
+    return [*schema.get("required", ()), *nested]
