@@ -124,6 +124,8 @@ class Protocol(Record, frozen=True, kw_only=True):
     kind: str
     container_file: type[ContainerFile]
     request_file: type[RequestFile]
+    assumed: bool = False
+    """It is the kind of a container of its layout whose file leaves `kind` out."""
     goldens: bool = True
     """False if its responses cannot be compared with a golden."""
     api_version: int = 1

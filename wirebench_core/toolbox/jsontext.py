@@ -1,6 +1,7 @@
 """JSON with exact numbers: a fraction is a `Decimal` and an integer is never rounded."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ JsonObject: TypeAlias = dict[str, Json]
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
+_MAYBE_INEXACT = re.compile(rb"[:,\[]-?[0-9](?:[0-9.]{15}|[0-9.]*E)")
 
 
 def parse(text: str | bytes) -> Json:
@@ -48,3 +50,28 @@ def plain(value: object) -> Json:
 def pointer(steps: Iterable[str | int]) -> str:
     """The JSON Pointer of a path; the root is `/`."""
     return "/" + "/".join(str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+
+
+def portable(value: object) -> bytes:
+    """Write JSON that JavaScript reads exactly: a number that a double would alter is a string."""
+    encoded = encode(value)
+    if _MAYBE_INEXACT.search(encoded):
+        return encode(map_scalars(parse(encoded), _quoted_if_inexact))
+    return encoded
+
+
+def _quoted_if_inexact(value: Json) -> Json:
+    if isinstance(value, int) and abs(value) > 2**53:
+        return str(value)
+    if isinstance(value, Decimal) and Decimal(repr(float(value))) != value:
+        return str(value)
+    return value
+
+
+def map_scalars(value: Json, change: Callable[[Json], Json]) -> Json:
+    """A copy of a JSON value with `change` applied to each scalar. Keys stay as they are."""
+    if isinstance(value, dict):
+        return {key: map_scalars(item, change) for key, item in value.items()}
+    if isinstance(value, list) or type(value) is tuple:
+        return [map_scalars(item, change) for item in value]
+    return change(value)

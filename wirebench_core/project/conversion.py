@@ -1,0 +1,232 @@
+"""Turns a YAML document into the Structs of its file type, the way a person means it.
+
+msgspec checks each scalar. The walk around it does what msgspec cannot: it keeps the text of an
+unquoted value in a string field, reports unknown keys, and picks types that plugins supply.
+"""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+
+from wirebench_core.errors import near_names
+from wirebench_core.model.auth import Auth
+from wirebench_core.model.base import Variant
+from wirebench_core.toolbox.jsontext import Json, map_scalars
+from wirebench_core.toolbox.yamltext import Unquoted
+
+Steps = tuple[str | int, ...]
+
+_PLAINTEXT_KEYS = {"password", "token", "secret", "clientSecret", "apiKey"}
+
+
+class MismatchError(Exception):
+    def __init__(self, steps: Steps, problem: str) -> None:
+        super().__init__(problem)
+        self.steps = steps
+        self.problem = problem
+
+
+class Context(Struct, frozen=True):
+    variants: Callable[[type[Variant]], Mapping[str, type[Variant]]]
+    """The members of a family, by tag."""
+    unknown_key: Callable[[Steps, str], None]
+    """Gets where the key is, and a hint that names the nearest known one."""
+    stand_in: Callable[[type[Variant], str], Variant | None]
+    """What to use for a member that is not there, or None if that makes the file invalid."""
+
+
+_Converter = Callable[[Json, Steps, Context], Any]
+
+
+def convert(document: Json, annotation: Any, context: Context) -> Any:
+    return _converter(annotation)(document, (), context)
+
+
+@cache
+def _converter(annotation: Any) -> _Converter:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation is Any:
+        return lambda node, steps, context: map_scalars(node, _value)
+    if origin is Annotated:
+        return _constrained(*arguments)
+    if origin in (Union, UnionType):
+        return _union(arguments)
+    if origin in (tuple, list):
+        return _sequence(origin, arguments[0])
+    if origin is dict:
+        return _mapping(arguments[1])
+    if _is_struct(annotation):
+        is_family = issubclass(annotation, Variant) and Variant in annotation.__bases__
+        return _family(annotation) if is_family else _struct(annotation)
+    return _scalar(annotation)
+
+
+def _is_struct(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Struct)
+
+
+def _value(node: Json) -> Json:
+    return node.value if type(node) is Unquoted else node
+
+
+def _checked(value: Json, annotation: Any, steps: Steps) -> Any:
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        choices = get_args(annotation) if get_origin(annotation) is Literal else ()
+        problem = f"Expected one of {', '.join(map(str, choices))}" if choices else str(error)
+        raise MismatchError(steps, problem) from None
+
+
+def _scalar(annotation: Any) -> _Converter:
+    wants_text = annotation is str or any(type(choice) is str for choice in get_args(annotation))
+
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        if type(node) is Unquoted:
+            node = node.text if wants_text else node.value
+        if type(node) is annotation:
+            return node
+        return _checked(
+            float(node) if annotation is float and type(node) is Decimal else node,
+            annotation,
+            steps,
+        )
+
+    return read
+
+
+def _constrained(inner: Any, *constraints: Any) -> _Converter:
+    if get_origin(inner) in (Union, UnionType, Literal) or _is_struct(inner):
+        return _converter(inner)
+    shallow: Any = Annotated[get_origin(inner) or inner, *constraints]
+    return lambda node, steps, context: _checked(
+        _converter(inner)(node, steps, context), shallow, steps
+    )
+
+
+def _sequence(collection: type, item: Any) -> _Converter:
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        if type(node) is not list:
+            raise MismatchError(steps, "Expected a list")
+        each = _converter(item)
+        return collection([each(child, (*steps, at), context) for at, child in enumerate(node)])
+
+    return read
+
+
+def _mapping(value: Any) -> _Converter:
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        each = _converter(value)
+        children = _keys(node, steps).items()
+        return {key: each(child, (*steps, key), context) for key, child in children}
+
+    return read
+
+
+def _keys(node: Json, steps: Steps) -> dict[str, Json]:
+    if type(node) is not dict:
+        raise MismatchError(steps, "Expected keys with values")
+    return node
+
+
+def _struct(struct: type[Struct]) -> _Converter:
+    fields = {field.encode_name: field for field in msgspec.structs.fields(struct)}
+    required = [key for key, field in fields.items() if field.required]
+    tag_field = struct.__struct_config__.tag_field
+
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        values = {}
+        for key, child in _keys(node, steps).items():
+            if field := fields.get(key):
+                if field.required or not _is_left_blank(child, field.type):
+                    values[field.name] = _converter(field.type)(child, (*steps, key), context)
+            elif f"{key}Ref" in fields or (key in _PLAINTEXT_KEYS and issubclass(struct, Auth)):
+                raise MismatchError(
+                    (*steps, key),
+                    f"A secret never goes in a project file. Write '{key}Env: NAME' instead, "
+                    "and set WIREBENCH_SECRET_NAME",
+                )
+            elif key != tag_field:
+                context.unknown_key((*steps, key), near_names(key, fields))
+        for key in required:
+            if key not in node:
+                raise MismatchError(steps, f"The key '{key}' is missing")
+        try:
+            return struct(**values)
+        except ValueError as error:
+            raise MismatchError(steps, str(error)) from None
+
+    return read
+
+
+def _is_left_blank(node: Json, annotation: Any) -> bool:
+    """`key:` with nothing after it means the default, and so does a null where no text is meant."""
+    return type(node) is Unquoted and node.value is None and not (annotation is str and node.text)
+
+
+def _tag(node: Json, tag_field: str, steps: Steps) -> str:
+    return str(_value(_keys(node, steps).get(tag_field, "")))
+
+
+def _unknown_tag(tag: str, tag_field: str, known: Mapping[Any, Any], steps: Steps) -> Exception:
+    return MismatchError(
+        (*steps, tag_field),
+        f"Expected one of {', '.join(sorted(known))}.{near_names(tag, known)}",
+    )
+
+
+def _family(base: type[Variant]) -> _Converter:
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        tag = _tag(node, "type", steps)
+        members = context.variants(base)
+        if tag in members:
+            return _converter(members[tag])(node, steps, context)
+        if tag and (stand_in := context.stand_in(base, tag)):
+            return stand_in
+        raise _unknown_tag(tag, "type", members, steps)
+
+    return read
+
+
+def _union(members: tuple[Any, ...]) -> _Converter:
+    by_shape: dict[type, list[Any]] = {dict: [], list: [], str: []}
+    for member in members:
+        bare = get_args(member)[0] if get_origin(member) is Annotated else member
+        if _is_struct(bare) or get_origin(bare) is dict:
+            by_shape[dict].append(member)
+        elif bare not in (NoneType, msgspec.UnsetType):
+            by_shape[list if get_origin(bare) in (tuple, list) else str].append(member)
+    # An unquoted number is a number where one is allowed, so text is tried last.
+    by_shape[str].sort(key=lambda member: member is str)
+    every = [member for shape in by_shape.values() for member in shape]
+
+    def read(node: Json, steps: Steps, context: Context) -> Any:
+        if NoneType in members and _value(node) is None:
+            return None
+        candidates = by_shape.get(type(node), by_shape[str]) or every
+        if type(node) is str and str in candidates:
+            return node
+        if type(node) is dict and len(candidates) > 1:
+            candidates = [_tagged(candidates, node, steps)]
+        for member in candidates[:-1]:
+            try:
+                return _converter(member)(node, steps, context)
+            except MismatchError:
+                continue
+        return _converter(candidates[-1])(node, steps, context)
+
+    return read
+
+
+def _tagged(structs: list[type[Struct]], node: Json, steps: Steps) -> type[Struct]:
+    tag_field = structs[0].__struct_config__.tag_field or "type"
+    by_tag = {struct.__struct_config__.tag: struct for struct in structs}
+    tag = _tag(node, tag_field, steps)
+    if tag not in by_tag:
+        raise _unknown_tag(tag, tag_field, by_tag, steps)
+    return by_tag[tag]

@@ -1,0 +1,149 @@
+"""An open project. Each part is read when it is first asked for, and then kept."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, InterfaceFile
+from wirebench_core.model.request import Container, Request
+from wirebench_core.plugins import Plugins
+from wirebench_core.project import layout
+from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectFile, sibling_order
+from wirebench_core.project.reading import Reader, Variants
+from wirebench_core.project.requests import read_requests
+from wirebench_core.toolbox import files
+
+_Named = TypeVar("_Named", Container, Environment)
+
+
+def find_root(folder: Path | None) -> Path | None:
+    """The project at `folder`; with no folder, the nearest at or above the working folder."""
+    here = (folder or Path()).resolve()
+    if here.name == layout.PROJECT_FILE:
+        here = here.parent
+    candidates = [here] if folder else [here, *here.parents]
+    return next((path for path in candidates if (path / layout.PROJECT_FILE).exists()), None)
+
+
+class Project:
+    def __init__(
+        self, root: Path, plugins: Plugins, variants: Variants, warn: Callable[[str], None]
+    ) -> None:
+        self.root = root
+        self.reader = Reader(root, variants, warn, plugins_missing=not plugins.all_active)
+        self._plugins = plugins
+        self._warn = warn
+        self._requests: dict[Path, list[Request]] = {}
+        file = self.reader.open(root / layout.PROJECT_FILE)
+        version = file.peek("formatVersion")
+        if isinstance(version, int) and version > layout.FORMAT_VERSION:
+            raise ProjectError(
+                "project-format-too-new",
+                f"{file.path} has formatVersion {version}, and this Wirebench reads up to "
+                f"{layout.FORMAT_VERSION}. Upgrade Wirebench.",
+            )
+        self.spec = self.reader.read(file, ProjectFile)
+        self.name = self.spec.name or root.name
+
+    @cached_property
+    def environments(self) -> list[Environment]:
+        found = self.reader.read_folder(self.root / layout.ENVIRONMENTS, EnvironmentFile)
+        environments = [Environment(spec.name or slug, slug, spec) for slug, spec in found.items()]
+        return sorted(environments, key=lambda each: sibling_order(each.spec.order, each.name))
+
+    def environment(self, name: str) -> Environment:
+        if found := _named(name, self.environments):
+            return found
+        known = ", ".join(each.name for each in self.environments)
+        advice = f"It has: {known}." if known else f"Add it with 'wirebench env set {name}'."
+        raise UsageError(
+            "environment-not-found", f"The project has no environment '{name}'. {advice}"
+        )
+
+    @cached_property
+    def containers(self) -> list[Container]:
+        containers = [
+            self._read_container(name, file)
+            for name, place in layout.LAYOUTS.items()
+            for file in self._container_files(place)
+        ]
+        return sorted(containers, key=lambda each: sibling_order(each.spec.order, each.name))
+
+    def find_container(self, name: str) -> Container | None:
+        return _named(name, self.containers)
+
+    def container(self, name: str) -> Container:
+        if found := self.find_container(name):
+            return found
+        hint = near_names(name, (each.name for each in self.containers))
+        raise UsageError(
+            "container-not-found",
+            f"The project has no interface or API '{name}'.{hint or ' See `operations`.'}",
+        )
+
+    def requests(self, containers: Iterable[Container] | None = None) -> list[Request]:
+        """The saved requests of some containers or of all, in project order."""
+        found: list[Request] = []
+        for container in self.containers if containers is None else containers:
+            if container.file not in self._requests:
+                protocol = self._plugins.protocols.get(container.kind)
+                self._requests[container.file] = read_requests(self.reader, container, protocol)
+            found += self._requests[container.file]
+        return found
+
+    def sibling(self, request: Request, name: str) -> str | None:
+        """The text of a file beside a request; None if there is none."""
+        if request.draft:
+            return request.draft.files.get(name)
+        if request.file is None or not (path := request.file.parent / name).exists():
+            return None
+        return files.read_text(self.reader.inside(path))
+
+    def content(self, source: CachedBytes | FileBytes) -> bytes:
+        if isinstance(source, CachedBytes):
+            path = self.root / layout.ATTACHMENTS / source.sha256
+        else:
+            path = self.root / (self.spec.settings.resource_root or "") / source.path
+        return files.read_bytes(self.reader.inside(path))
+
+    def _container_files(self, place: layout.Layout) -> Iterator[Path]:
+        parent = self.root / place.folder
+        # An update that was killed between its two renames left the old folder set aside.
+        for set_aside in parent.glob(f"{layout.SET_ASIDE_PREFIX}*"):
+            original = parent / set_aside.name.removeprefix(layout.SET_ASIDE_PREFIX)
+            if not original.exists():
+                set_aside.rename(original)
+        for folder in parent.glob("[!.]*/"):
+            if (folder / place.file).exists():
+                yield folder / place.file
+            elif (folder / place.requests).exists():
+                self._warn(f"{folder} has no {place.file}, so its requests are not loaded.")
+
+    def _read_container(self, layout_name: str, path: Path) -> Container:
+        file = self.reader.open(path)
+        protocols = [
+            each for each in self._plugins.protocols.values() if each.layout == layout_name
+        ]
+        assumed = next((each.kind for each in protocols if each.assumed), "unknown")
+        kind = str(file.peek("kind") or assumed)
+        if protocol := next((each for each in protocols if each.kind == kind), None):
+            spec = self.reader.read(file, protocol.container_file)
+        else:
+            bare = InterfaceFile if layout_name == "interface" else ContainerFile
+            spec = self.reader.read(file, bare, whole=False)
+        slug = path.parent.name
+        return Container(
+            kind=kind, id=spec.id or slug, name=spec.name or slug, slug=slug, file=path, spec=spec
+        )
+
+
+def _named(name: str, candidates: Sequence[_Named]) -> _Named | None:
+    """An exact name wins, then a slug or an id, then a name in another case."""
+    tests: tuple[Callable[[_Named], bool], ...] = (
+        lambda each: each.name == name,
+        lambda each: name in (each.slug, each.spec.id or each.slug),
+        lambda each: each.name.casefold() == name.casefold(),
+    )
+    return next((each for test in tests for each in candidates if test(each)), None)

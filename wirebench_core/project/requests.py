@@ -1,0 +1,114 @@
+"""Walks a container's folders into its saved requests, in project order."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from wirebench_core.errors import ProjectError
+from wirebench_core.model.auth import Auth, Inherit
+from wirebench_core.model.files import FolderFile, InterfaceFile, Protocol, RequestFile
+from wirebench_core.model.request import Container, Request
+from wirebench_core.project import layout
+from wirebench_core.project.reading import Reader
+from wirebench_core.toolbox.slugs import slug
+
+
+class Ancestry(Struct, frozen=True):
+    """What a container and its folders hand down to a request."""
+
+    path: str
+    auth: Auth | None = None
+    scripted: bool = False
+    operation_key: str | None = None
+
+    @classmethod
+    def of(cls, container: Container) -> "Ancestry":
+        return cls("").down(container.name, container.spec)
+
+    def down(self, name: str, spec: FolderFile, operation_key: str | None = None) -> "Ancestry":
+        inherits = spec.auth is None or isinstance(spec.auth, Inherit)
+        return Ancestry(
+            f"{self.path}/{name}" if self.path else name,
+            self.auth if inherits else spec.auth,
+            self.scripted or _has_scripts(spec),
+            operation_key or self.operation_key,
+        )
+
+
+def _has_scripts(spec: FolderFile) -> bool:
+    if isinstance(spec.scripts, dict):
+        return spec.scripts.get("enabled") is not False and any(spec.scripts.values())
+    return bool(spec.scripts)
+
+
+def read_requests(reader: Reader, container: Container, protocol: Protocol | None) -> list[Request]:
+    walk = _Walk(reader, container, protocol)
+    top = Ancestry.of(container)
+    if not isinstance(container.spec, InterfaceFile):
+        return walk.folder(container.folder / "requests", top, layout.FOLDER_DEPTH)
+    requests = []
+    rows = container.spec.operations
+    for row in sorted(rows, key=lambda row: layout.sibling_order(row.order, row.name)):
+        key = row.slug or slug(row.name)
+        ancestry = top.down(row.name, FolderFile(), key)
+        requests += walk.folder(container.folder / "operations" / key, ancestry, 0)
+    return requests
+
+
+class _Walk(Struct, frozen=True):
+    reader: Reader
+    container: Container
+    protocol: Protocol | None
+
+    def folder(self, folder: Path, ancestry: Ancestry, levels_left: int) -> list[Request]:
+        if not folder.is_dir():
+            return []
+        groups = []
+        for entry in list(os.scandir(self.reader.inside(folder))):
+            if entry.name.startswith("."):
+                continue
+            if entry.name.endswith(layout.REQUEST_SUFFIX):
+                request = self._request(folder / entry.name, ancestry)
+                groups.append((layout.sibling_order(request.spec.order, request.name), [request]))
+            elif entry.is_dir() and not entry.name.endswith(".examples"):
+                inner = folder / entry.name
+                if not levels_left:
+                    _refuse_deeper_requests(inner)
+                    continue
+                file = inner / layout.FOLDER_FILE
+                spec = self.reader.read(file, FolderFile) if file.exists() else FolderFile()
+                name = spec.name or entry.name
+                held = self.folder(inner, ancestry.down(name, spec), levels_left - 1)
+                groups.append((layout.sibling_order(spec.order, name), held))
+        groups.sort(key=lambda group: group[0])
+        return [request for _, requests in groups for request in requests]
+
+    def _request(self, file: Path, ancestry: Ancestry) -> Request:
+        if self.protocol:
+            spec = self.reader.read(file, self.protocol.request_file)
+        else:
+            spec = self.reader.read(file, RequestFile, whole=False)
+        stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
+        own = ancestry.down(spec.name or stem, spec)
+        return Request(
+            id=spec.id or own.path,
+            name=spec.name or stem,
+            slug=stem,
+            path=own.path,
+            container=self.container,
+            spec=spec,
+            auth=own.auth,
+            operation_key=own.operation_key or spec.operation_key,
+            file=file,
+            scripted=own.scripted,
+        )
+
+
+def _refuse_deeper_requests(folder: Path) -> None:
+    if next(folder.rglob(f"*{layout.REQUEST_SUFFIX}"), None):
+        raise ProjectError(
+            "project-file-invalid",
+            f"{folder} is too deep to hold requests: an API's folders nest {layout.FOLDER_DEPTH} "
+            "deep, and an operation has none. Move its requests up.",
+        )

@@ -1,0 +1,76 @@
+"""Finds saved requests by the paths that people type."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.request import Request
+from wirebench_core.project import layout
+from wirebench_core.project.project import Project
+
+
+def select(project: Project, selectors: Sequence[str]) -> list[Request]:
+    """The requests that any selector covers, in project order. Each must cover at least one."""
+    requests = project.requests()
+    chosen: set[int] = set()
+    for selector in selectors:
+        covered = _covered(project, requests, selector)
+        if not covered:
+            raise _not_found(selector, requests)
+        chosen.update(map(id, covered))
+    return [request for request in requests if not selectors or id(request) in chosen]
+
+
+def find_item(project: Project, item: str) -> Request:
+    """One request: by its exact path, else by a selector that covers only it, else by its name."""
+    likely = [each for each in project.containers if item.startswith(f"{each.name}/")]
+    matches = [request for request in project.requests(likely) if request.path == item]
+    if not matches:
+        requests = project.requests()
+        matches = _covered(project, requests, item)
+        if len(matches) != 1:
+            matches = [request for request in requests if request.name == item] or matches
+        if not matches:
+            raise _not_found(item, requests)
+    if len(matches) > 1:
+        listed = ", ".join(f"'{item_name(project, each, matches)}'" for each in matches[:5])
+        raise UsageError(
+            "item-ambiguous", f"'{item}' fits {len(matches)} requests. Name one, such as {listed}."
+        )
+    return matches[0]
+
+
+def item_name(project: Project, request: Request, among: Sequence[Request]) -> str:
+    """Its item path, or its path on disk where another request has the same item path."""
+    shared = any(other.path == request.path and other is not request for other in among)
+    return disk_path(project, request) if shared else request.path
+
+
+def disk_path(project: Project, request: Request) -> str:
+    relative = (request.file or project.root).parts[len(project.root.parts) :]
+    return "/".join(relative).removesuffix(layout.REQUEST_SUFFIX)
+
+
+def _covered(project: Project, requests: Sequence[Request], selector: str) -> list[Request]:
+    cleaned = selector.replace("\\", "/").removeprefix("./").removesuffix(layout.REQUEST_SUFFIX)
+    prefix = _composed(cleaned.rstrip("/"))
+    return [
+        request
+        for request in requests
+        if _composed(request.path).startswith(prefix)
+        or _composed(disk_path(project, request)).startswith(prefix)
+    ]
+
+
+def _composed(path: str) -> str:
+    """macOS may store an accented file name in another form than a keyboard types it."""
+    return unicodedata.normalize("NFC", path) + "/"
+
+
+def _not_found(item: str, requests: Sequence[Request]) -> UsageError:
+    paths = {request.path for request in requests}
+    hint = near_names(item, paths) or near_names(item, {request.name for request in requests})
+    return UsageError(
+        "item-not-found",
+        f"No saved request matches '{item}'.{hint or ' `operations` lists them under items.'}",
+    )

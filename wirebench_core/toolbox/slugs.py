@@ -1,0 +1,35 @@
+"""File names made from display names, safe on every platform."""
+
+import re
+from collections.abc import Iterable
+
+_LENGTH = 80
+_BYTES = 200
+"""File systems stop at 255 bytes, and a slug gains a number and a suffix."""
+
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]')
+_EDGES = re.compile(r"^[. ]+|[. ]+$")
+_DEVICE = re.compile(r"(?i)con|prn|aux|nul|com[1-9]|lpt[1-9]")
+
+
+def slug(name: str) -> str:
+    cleaned = _FORBIDDEN.sub("_", " ".join(name.split()))
+    cut = _EDGES.sub("_", cleaned[:1000])[:_LENGTH]
+    cut = cut.encode(errors="replace")[:_BYTES].decode(errors="ignore")
+    result = _EDGES.sub("_", cut) or "unnamed"
+    return result + "_" if _DEVICE.fullmatch(result) else result
+
+
+class Slugs:
+    """Hands out the slugs of one folder. A clash, in any case, takes `-2`, `-3` and so on."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._last_number = {name.casefold(): 1 for name in taken}
+
+    def claim(self, name: str) -> str:
+        candidate = base = slug(name)
+        while candidate.casefold() in self._last_number:
+            self._last_number[base.casefold()] += 1
+            candidate = f"{base}-{self._last_number[base.casefold()]}"
+        self._last_number[candidate.casefold()] = 1
+        return candidate
