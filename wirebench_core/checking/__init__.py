@@ -1,0 +1,1 @@
+"""Judging a response: by its request's assertions, and against its golden."""

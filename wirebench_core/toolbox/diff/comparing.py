@@ -1,0 +1,109 @@
+"""Picks the format of two bodies, and compares them in it."""
+
+from collections.abc import Collection
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Diff, Rules
+from wirebench_core.toolbox import media
+from wirebench_core.toolbox.diff import survey, values
+from wirebench_core.toolbox.diff.json_walk import JsonWalk
+from wirebench_core.toolbox.diff.rules import Rule, RuleBook, mask_rule, parse
+from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
+from wirebench_core.toolbox.media import Format
+
+
+def compare(
+    expected: Message, actual: Message, rules: Rules, *, qnames: Collection[str] = ()
+) -> Diff:
+    """Compare by meaning. A body that does not parse is compared as text, and `error` says why.
+
+    `qnames` names, as `{namespace}local`, the XML elements and attributes besides `xsi:type`
+    whose value is a QName.
+    """
+    if max(len(expected.body), len(actual.body)) > limits.MESSAGE_BYTES:
+        raise UsageError(
+            "too-large",
+            f"A body is over {limits.MESSAGE_BYTES // limits.MIB} MiB, too large to compare. "
+            "Ask the service for a smaller response.",
+        )
+    parsed = parse(rules)
+    body_format = _format(expected, actual)
+    if body_format == "text":
+        return _as_text(expected, actual, parsed, None)
+    for side, message in (("expected", expected), ("actual", actual)):
+        try:
+            getattr(message, body_format)
+        except UsageError as error:
+            cause = f"The {side} body is not {body_format.upper()}: {error.message}"
+            return _as_text(expected, actual, parsed, cause)
+    try:
+        if body_format == "json":
+            return _as_json(expected, actual, parsed)
+        return _as_xml(expected, actual, parsed, qnames)
+    except RecursionError:
+        return _as_text(expected, actual, parsed, "The bodies are nested too deeply.")
+
+
+def _format(expected: Message, actual: Message) -> Format:
+    content_type = (expected.content_type or actual.content_type).lower()
+    if "json" in content_type:
+        return "json"
+    if "xml" in content_type:
+        return "xml"
+    looks = media.format_of(expected.text or "")
+    return looks if content_type or looks == media.format_of(actual.text or "") else "text"
+
+
+def _as_json(expected: Message, actual: Message, rules: list[Rule]) -> Diff:
+    walk = JsonWalk()
+    book = RuleBook(rules + _masks(walk, expected.json, (), expected, rules))
+    findings = Findings()
+    walk.compare(expected.json, actual.json, "", book.root, findings)
+    tops = [(expected.json, book.root), (actual.json, book.root)]
+    return findings.diff("json", survey.warnings(walk, tops, book))
+
+
+def _as_xml(expected: Message, actual: Message, rules: list[Rule], qnames: Collection[str]) -> Diff:
+    from wirebench_core.toolbox.diff.xml_walk import XmlWalk
+
+    walk = XmlWalk(qnames)
+    book = RuleBook(rules + _masks(walk, expected.xml, ("*",), expected, rules))
+    findings = Findings()
+    walk.roots(expected.xml, actual.xml, book.root, findings)
+    tops = [walk.top(root, book.root) for root in (expected.xml, actual.xml)]
+    return findings.diff("xml", survey.warnings(walk, tops, book))
+
+
+def _masks(
+    walk: Walk[Node], root: Node, path: tuple[str, ...], expected: Message, rules: list[Rule]
+) -> list[Rule]:
+    """Masked values cannot tell the items of an unordered list apart, so pairing must know them."""
+    if any(rule.kind == "unordered" for rule in rules) and values.has_mask(expected.text or ""):
+        return [mask_rule(masked) for masked in set(survey.masked_paths(walk, root, path))]
+    return []
+
+
+def _as_text(expected: Message, actual: Message, rules: list[Rule], error: str | None) -> Diff:
+    book = RuleBook(rules)
+    findings = Findings()
+    old, new = _text(expected), _text(actual)
+    if old != new and values.fits_mask(old, new):
+        findings.ignored += 1
+    elif old != new:
+        findings.note("/", book.root, old, new)
+    warnings = [survey.hides_everything(book.root.rules)] if book.root.ignored else []
+    if error is None:
+        warnings += survey.names_nothing(rule for rule in rules if rule.segments)
+    return findings.diff("text", warnings, error)
+
+
+def _text(message: Message) -> str:
+    if message.text is not None:
+        return message.text.replace("\r\n", "\n")
+    import hashlib
+
+    return (
+        f"(binary: {len(message.body)} bytes, SHA-256 {hashlib.sha256(message.body).hexdigest()})"
+    )

@@ -1,0 +1,117 @@
+"""JSON, compared by key and by index."""
+
+from collections.abc import Hashable, Iterable
+from decimal import Decimal
+from itertools import zip_longest
+
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.diff import values
+from wirebench_core.toolbox.diff.pairing import Pair, Pairing
+from wirebench_core.toolbox.diff.rules import Place, escaped
+from wirebench_core.toolbox.diff.walk import Findings, Walk
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+_NUMBERS = (int, Decimal)
+
+
+class JsonWalk(Walk[Json]):
+    def compare(
+        self, expected: Json, actual: Json, path: str, place: Place, into: Findings
+    ) -> None:
+        if isinstance(expected, dict) and isinstance(actual, dict):
+            self._objects(expected, actual, path, place, into)
+        elif isinstance(expected, list) and isinstance(actual, list):
+            self._arrays(expected, actual, path, place, into)
+        elif _same(expected, actual, place):
+            return
+        elif isinstance(expected, str) and _behind_mask(expected, actual):
+            into.ignored += 1
+        else:
+            into.note(path, place, jsontext.dump(expected), jsontext.dump(actual))
+
+    def _objects(
+        self, expected: JsonObject, actual: JsonObject, path: str, place: Place, into: Findings
+    ) -> None:
+        new = (key for key in actual if key not in expected)
+        for key in (*sorted(expected, key=_key_order), *sorted(new, key=_key_order)):
+            if key in expected and key in actual and _identical(expected[key], actual[key]):
+                continue
+            segment = escaped(key)
+            inner_path, inner = f"{path}/{segment}", place.child(segment)
+            if key not in actual:
+                into.note(inner_path, inner, jsontext.dump(expected[key]), None)
+            elif key not in expected:
+                into.note(inner_path, inner, None, jsontext.dump(actual[key]))
+            else:
+                self.compare(expected[key], actual[key], inner_path, inner, into)
+
+    def _arrays(
+        self, expected: list[Json], actual: list[Json], path: str, place: Place, into: Findings
+    ) -> None:
+        pairs: Iterable[Pair] = zip_longest(range(len(expected)), range(len(actual)))
+        if place.unordered:
+            pairs = Pairing(self, expected, actual, place.child("*")).pairs(place.unordered.key)
+        for old, new in pairs:
+            if old is not None and new is not None and _identical(expected[old], actual[new]):
+                continue
+            segment = str(new if old is None else old)
+            inner_path, inner = f"{path}/{segment}", place.child(segment)
+            if old is not None and new is not None:
+                self.compare(expected[old], actual[new], inner_path, inner, into)
+            elif old is not None:
+                into.note(inner_path, inner, jsontext.dump(expected[old]), None)
+            elif new is not None:
+                into.note(inner_path, inner, None, jsontext.dump(actual[new]))
+
+    def children(self, node: Json) -> Iterable[tuple[str, Json]]:
+        if isinstance(node, dict):
+            return zip(map(escaped, node), node.values(), strict=True)
+        if isinstance(node, list):
+            return zip(map(str, range(len(node))), node, strict=True)
+        return ()
+
+    def text(self, node: Json) -> str:
+        return node if isinstance(node, str) else ""
+
+    def fingerprint(self, node: Json, place: Place, loose: list[Decimal]) -> Hashable:
+        if place.ignored:
+            return ()
+        if isinstance(node, list) and place.unordered:
+            return self.fingerprint_in_any_order(node, place.child("*"), loose)
+        if isinstance(node, dict | list):
+            return type(node), *[
+                (segment, self.fingerprint(child, inner, loose))
+                for segment, child in sorted(self.children(node))
+                if not (inner := place.child(segment)).ignored
+            ]
+        if place.masked:
+            return ()
+        if place.tolerance is not None and type(node) in _NUMBERS:
+            loose.append(Decimal(node))
+            return Decimal
+        return (node,) if isinstance(node, bool) else node
+
+
+def _identical(expected: Json, actual: Json) -> bool:
+    """Prunes the walk at native speed. Equality alone would take `true` for `1`."""
+    return bool(expected == actual) and jsontext.encode(expected) == jsontext.encode(actual)
+
+
+def _same(expected: Json, actual: Json, place: Place) -> bool:
+    if type(expected) not in _NUMBERS or type(actual) not in _NUMBERS:
+        return _identical(expected, actual)
+    return bool(expected == actual) or values.within(expected, actual, place.tolerance)
+
+
+def _behind_mask(expected: str, actual: Json) -> bool:
+    if isinstance(actual, str):
+        return values.fits_mask(expected, actual)
+    return expected == values.MASK and isinstance(actual, _NUMBERS)
+
+
+def _key_order(key: str) -> int:
+    """Keys that are array indices come first, ascending, as JavaScript lists them."""
+    last = 2**32 - 1
+    if len(key) <= 10 and key.isascii() and key.isdigit() and key == str(int(key)):
+        return min(int(key), last)
+    return last

@@ -1,0 +1,173 @@
+"""XML, compared by namespace and local name."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from decimal import Decimal
+from itertools import zip_longest
+
+from lxml import etree
+
+from wirebench_core.toolbox.diff import values
+from wirebench_core.toolbox.diff.pairing import Pair, Pairing
+from wirebench_core.toolbox.diff.rules import Place
+from wirebench_core.toolbox.diff.walk import Findings, Walk
+from wirebench_core.toolbox.xmltext import Element, local_name
+
+_XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+
+
+class XmlWalk(Walk[Element | str]):
+    """A node is an element, or the value of an attribute."""
+
+    def __init__(self, qnames: Collection[str]) -> None:
+        self._qnames = {_XSI_TYPE, *qnames}
+
+    def top(self, root: Element, above: Place) -> tuple[Element | str, Place]:
+        return root, above.child(local_name(_tag(root)))
+
+    def roots(self, expected: Element, actual: Element, top: Place, into: Findings) -> None:
+        name = local_name(_tag(expected))
+        if expected.tag == actual.tag:
+            self.compare(expected, actual, f"/{name}", top.child(name), into)
+        else:
+            into.note(f"/{name}", top.child(name), _shown(expected), _shown(actual))
+
+    def compare(
+        self,
+        expected: Element | str,
+        actual: Element | str,
+        path: str,
+        place: Place,
+        into: Findings,
+    ) -> None:
+        assert isinstance(expected, Element)
+        assert isinstance(actual, Element)
+        ours, theirs = dict(expected.items()), dict(actual.items())
+        for name in ours | theirs:
+            old, new = ours.get(name), theirs.get(name)
+            if self._meaning(old, name, expected) != self._meaning(new, name, actual):
+                segment = f"@{local_name(name)}"
+                _differ(old, new, f"{path}/{segment}", place.child(segment), into)
+        old, new, name = self.text(expected), self.text(actual), _tag(expected)
+        if self._meaning(old, name, expected) != self._meaning(new, name, actual):
+            _differ(old, new, path, place, into)
+        if len(expected) or len(actual):
+            old_groups, new_groups = _groups(expected), _groups(actual)
+            for name in old_groups | new_groups:
+                self._group(old_groups[name], new_groups[name], local_name(name), path, place, into)
+
+    def _group(
+        self,
+        expected: list[Element],
+        actual: list[Element],
+        name: str,
+        path: str,
+        parent: Place,
+        into: Findings,
+    ) -> None:
+        repeats = len(expected) > 1 or len(actual) > 1
+        pairs: Iterable[Pair] = zip_longest(range(len(expected)), range(len(actual)))
+        if repeats and (rule := parent.child(name).unordered or parent.unordered):
+            pairs = Pairing(self, expected, actual, parent.child(name)).pairs(rule.key)
+        for old, new in pairs:
+            ours = None if old is None else expected[old]
+            theirs = None if new is None else actual[new]
+            if ours is None or theirs is None or not (repeats and _identical(ours, theirs)):
+                index = new if old is None else old
+                segment = f"{name}[{(index or 0) + 1}]" if repeats else name
+                inner_path, inner = f"{path}/{segment}", parent.child(segment)
+                if ours is None or theirs is None:
+                    into.note(inner_path, inner, _shown(ours), _shown(theirs))
+                else:
+                    self.compare(ours, theirs, inner_path, inner, into)
+
+    def _meaning(self, value: str | None, name: str, scope: Element) -> str | None:
+        """A QName means its namespace and local name, whatever its prefix."""
+        if not value or name not in self._qnames:
+            return value
+        prefix, _, local = value.strip().rpartition(":")
+        namespace = scope.nsmap.get(prefix or None)
+        return f"{{{namespace}}}{local}" if namespace else value.strip()
+
+    def children(self, node: Element | str) -> Iterator[tuple[str, Element | str]]:
+        if isinstance(node, str):
+            return
+        for name, value in node.items():
+            yield f"@{local_name(name)}", value
+        for tag, group in _groups(node).items():
+            name = local_name(tag)
+            for number, child in enumerate(group, 1):
+                yield (f"{name}[{number}]" if len(group) > 1 else name), child
+
+    def text(self, node: Element | str) -> str:
+        if isinstance(node, str):
+            return node
+        if not len(node):
+            return (node.text or "").strip()
+        return "".join([node.text or "", *[child.tail or "" for child in node]]).strip()
+
+    def fingerprint(self, node: Element | str, place: Place, loose: list[Decimal]) -> Hashable:
+        if place.ignored:
+            return ()
+        if isinstance(node, str):
+            return _value_fingerprint(node, place, loose)
+        parts = [_value_fingerprint(self._meaning(self.text(node), _tag(node), node), place, loose)]
+        for name, value in sorted(node.items()):
+            if not (inner := place.child(f"@{local_name(name)}")).ignored:
+                meaning = self._meaning(value, name, node)
+                parts.append(("@", name, _value_fingerprint(meaning, inner, loose)))
+        for tag, group in sorted(_groups(node).items()) if len(node) else ():
+            if not (inner := place.child(local_name(tag))).ignored:
+                parts.append((tag, self._group_fingerprint(group, local_name(tag), place, loose)))
+        return tuple(parts)
+
+    def _group_fingerprint(
+        self, group: list[Element], name: str, parent: Place, loose: list[Decimal]
+    ) -> Hashable:
+        if len(group) == 1:
+            return self.fingerprint(group[0], parent.child(name), loose)
+        if parent.child(name).unordered or parent.unordered:
+            return self.fingerprint_in_any_order(group, parent.child(name), loose)
+        return tuple(
+            self.fingerprint(child, parent.child(f"{name}[{number}]"), loose)
+            for number, child in enumerate(group, 1)
+        )
+
+
+def _differ(old: str | None, new: str | None, path: str, place: Place, into: Findings) -> None:
+    if old is not None and new is not None:
+        if values.fits_mask(old, new):
+            into.ignored += 1
+            return
+        if values.within(values.number_in(old), values.number_in(new), place.tolerance):
+            return
+    into.note(path, place, old, new)
+
+
+def _value_fingerprint(value: str | None, place: Place, loose: list[Decimal]) -> Hashable:
+    if place.masked:
+        return None
+    if place.tolerance is not None and (number := values.number_in(value or "")) is not None:
+        loose.append(number)
+        return Decimal
+    return value
+
+
+def _groups(element: Element) -> defaultdict[str, list[Element]]:
+    groups: defaultdict[str, list[Element]] = defaultdict(list)
+    for child in element.iterchildren(etree.Element):
+        groups[_tag(child)].append(child)
+    return groups
+
+
+def _identical(expected: Element, actual: Element) -> bool:
+    """Prunes the walk at native speed. The markup includes the prefixes that are in scope."""
+    return etree.tostring(expected, with_tail=False) == etree.tostring(actual, with_tail=False)
+
+
+def _tag(element: Element) -> str:
+    return str(element.tag)
+
+
+def _shown(element: Element | None) -> str | None:
+    return None if element is None else f"<{local_name(_tag(element))}>"

@@ -1,0 +1,59 @@
+"""Picks the language of a query, and the process that can safely run it."""
+
+from collections.abc import Mapping
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox import media
+from wirebench_core.toolbox.query.matches import Language, Matches, Query, failed
+
+EXPRESSION_CHARACTERS = 10_000
+
+
+def evaluate(
+    expression: str,
+    message: Message,
+    *,
+    language: Language | None = None,
+    namespaces: Mapping[str, str] | None = None,
+) -> Matches:
+    """Run an expression, or refuse with `query-failed`.
+
+    The language defaults to XPath for a body that starts with `<`, and to JSONPath for any other.
+    """
+    if len(message.body) > limits.MESSAGE_BYTES:
+        raise failed(
+            f"The body is over {limits.MESSAGE_BYTES // limits.MIB} MiB. Query a smaller one."
+        )
+    if not 0 < len(expression.strip()) <= EXPRESSION_CHARACTERS:
+        raise failed(f"Give an expression of 1 to {EXPRESSION_CHARACTERS:,} characters.")
+    if message.text is None:
+        raise failed("The body is binary. Only XML and JSON can be queried.")
+    language = language or ("xpath" if media.format_of(message.text) == "xml" else "jsonpath")
+    query = Query(language, expression.strip(), dict(namespaces or {}))
+    try:
+        return _answer(query, message)
+    except UsageError as error:
+        if error.code == "query-failed":
+            raise
+        needs = {"invalid-json": "JSONPath needs JSON. ", "invalid-xml": "XPath needs XML. "}
+        raise failed(needs.get(error.code, "") + error.message) from None
+    except RecursionError:
+        raise failed("The expression or the body is nested too deeply to query.") from None
+
+
+def _answer(query: Query, message: Message) -> Matches:
+    if query.language == "jsonpath":
+        from wirebench_core.toolbox.query import jsonpath
+
+        found = jsonpath.find(query.expression, message.json)
+    else:
+        from wirebench_core.toolbox.query import xpath
+
+        found = xpath.find(query, message.xml) if xpath.is_cheap(query, message) else None
+    if found is not None:
+        return found
+    from wirebench_core.toolbox.query import isolation
+
+    return isolation.ask(query, message.text or "")

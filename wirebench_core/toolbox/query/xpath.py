@@ -1,0 +1,126 @@
+"""XPath 1.0 with lxml, and the namespaces and results of every version."""
+
+import math
+from decimal import Decimal
+from functools import lru_cache
+
+from lxml import etree
+
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.query.matches import Matches, Query, bounded
+from wirebench_core.toolbox.query.xpath_syntax import syntax_of
+from wirebench_core.toolbox.xmltext import Element
+
+_CHEAP_BYTES = 128 * 1024
+_NOTHING = ([], [""], ["0"], ["false"], ["NaN"])
+"""What a path that finds no node gives, alone or inside string(), count() and the like."""
+
+
+def is_cheap(query: Query, message: Message) -> bool:
+    """Whether it is sure to end soon. lxml cannot be interrupted once it has started."""
+    return len(message.body) <= _CHEAP_BYTES and syntax_of(query.expression).local
+
+
+def find(query: Query, root: Element) -> Matches | None:
+    """None if the expression is not XPath 1.0, which leaves it to the later versions."""
+    expression = syntax_of(query.expression).as_version_1
+    namespaces = namespaces_for(query, root)
+    if expression is None or "" in namespaces:
+        return None
+    path = _compiled(expression, tuple(namespaces.items()))
+    try:
+        if path is None:
+            return None
+        found = path(root)
+    except etree.XPathError:
+        return None
+    return xml_matches(query, root, found if isinstance(found, list) else [found])
+
+
+@lru_cache(maxsize=1024)
+def _compiled(expression: str, namespaces: tuple[tuple[str, str], ...]) -> etree.XPath | None:
+    try:
+        return etree.XPath(
+            expression, namespaces=dict(namespaces), regexp=False, smart_strings=False
+        )
+    except (etree.XPathError, ValueError):
+        return None
+
+
+def namespaces_for(query: Query, root: Element) -> dict[str, str]:
+    """The prolog beats the caller's prefixes, which beat the document's."""
+    syntax = syntax_of(query.expression)
+    given = {prefix: uri for prefix, uri in (query.namespaces | syntax.declared).items() if uri}
+    if syntax.prefixes <= given.keys():
+        return given
+    return document_prefixes(root) | given
+
+
+def document_prefixes(root: Element) -> dict[str, str]:
+    """Each prefix that the document declares, with the first meaning that it is given."""
+    prefixes: dict[str, str] = {}
+    for _, (prefix, uri) in etree.iterwalk(root, events=("start-ns",)):
+        if prefix:
+            prefixes.setdefault(prefix, uri)
+    return prefixes
+
+
+def xml_matches(query: Query, root: Element, found: list[object]) -> Matches:
+    values = list(bounded(map(_markup, found)))
+    return Matches(
+        language=query.language,
+        values=values,
+        texts=[_text(item, value) for item, value in zip(found, values, strict=True)],
+        numeric=bool(found) and type(found[0]) in (int, float, Decimal),
+        hint=_hint(query, root) if values in _NOTHING else None,
+    )
+
+
+def _markup(item: object) -> str:
+    if isinstance(item, Element):
+        return xmltext.dump(item)
+    if isinstance(item, bool):
+        return "true" if item else "false"
+    if isinstance(item, float):
+        return _number(item)
+    if isinstance(item, Decimal):
+        digits = f"{item:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return item[1] if isinstance(item, tuple) else str(item)
+
+
+def _number(number: float) -> str:
+    if not math.isfinite(number):
+        return str(Decimal(number))
+    # As in libxml2's string(), 15 digits leave out the noise of adding binary fractions.
+    return str(int(number)) if number.is_integer() else f"{Decimal(f'{number:.15g}'):f}"
+
+
+def _text(item: object, markup: str) -> str:
+    if not isinstance(item, Element):
+        return markup
+    return "".join(item.itertext()) if isinstance(item.tag, str) else item.text or ""
+
+
+def _hint(query: Query, root: Element) -> str | None:
+    """Name the first step whose local name the document has only in another namespace."""
+    namespaces = namespaces_for(query, root)
+    for prefix, name in syntax_of(query.expression).steps:
+        if next(root.iter(f"{{{namespaces.get(prefix, '')}}}{name}"), None) is not None:
+            continue
+        element = next(root.iter(f"{{*}}{name}"), None)
+        if element is None:
+            continue
+        written = f"{prefix}:{name}" if prefix else name
+        uri = etree.QName(element).namespace
+        if uri is None:
+            return f"'{written}' finds nothing, because {name} is in no namespace. Write {name}."
+        known = document_prefixes(root) | namespaces
+        bound = next((key for key in known if key and known[key] == uri), None)
+        way = f"Write {bound}:{name}" if bound else "Bind a prefix to that namespace"
+        return (
+            f"'{written}' finds nothing, because {name} is in the namespace {uri}. "
+            f"{way}, or write *:{name} or *[local-name()='{name}'] to match any namespace."
+        )
+    return None

@@ -1,0 +1,77 @@
+"""XPath 2.0 to 3.1 with elementpath, which is slow to import. Runs in the worker."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+
+from elementpath import ElementPathError, XPathContext, XPathToken
+from elementpath.xpath31 import XPath31Parser
+from elementpath.xpath_nodes import DocumentNode, XPathNode
+from elementpath.xpath_tokens import XPathArray, XPathMap
+
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.query import xpath
+from wirebench_core.toolbox.query.matches import Matches, Query, failed
+from wirebench_core.toolbox.query.xpath_syntax import syntax_of
+from wirebench_core.toolbox.xmltext import Element
+
+_XQUERY_ONLY = re.compile(r"\s(?:where|order\s+by|group\s+by|let|for)\s|\bdeclare\s|</|/>")
+
+
+def find(query: Query, root: Element) -> Matches:
+    body = syntax_of(query.expression).body
+    try:
+        token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
+        found = list(_results(token, XPathContext(root.getroottree())))
+    except ElementPathError as error:
+        advice = _advice(body, error, root)
+        raise failed(f"Cannot evaluate '{body}': {error}. {advice}") from None
+    return xpath.xml_matches(query, root, found)
+
+
+@lru_cache(maxsize=256)
+def _compiled(body: str, namespaces: tuple[tuple[str, str], ...]) -> XPathToken:
+    parser = XPath31Parser(
+        dict(namespaces), allow_environment=False, allow_external_resources=False
+    )
+    return parser.parse(body)
+
+
+def _results(token: XPathToken, context: XPathContext) -> Iterator[object]:
+    for item in token.select(context):
+        if isinstance(item, DocumentNode):
+            yield item.getroot().value
+        elif isinstance(item, XPathNode):
+            yield item.value if isinstance(item.value, Element) else item.string_value
+        elif isinstance(item, XPathMap | XPathArray):
+            yield jsontext.dump(_json(item, token, context))
+        else:
+            yield _json(item, token, context)
+
+
+def _json(item: object, token: XPathToken, context: XPathContext) -> Json:
+    if isinstance(item, XPathMap):
+        return {str(key): _json(value, token, context) for key, value in item.items(context)}
+    if isinstance(item, XPathArray):
+        return [_json(value, token, context) for value in item.items(context)]
+    if isinstance(item, list):
+        members = [_json(value, token, context) for value in item]
+        return members[0] if len(members) == 1 else members or None
+    for plain in (bool, int, float, Decimal):
+        if isinstance(item, plain):
+            return plain(item)
+    return token.string_value(item)
+
+
+def _advice(body: str, error: ElementPathError, root: Element) -> str:
+    if "XPST0081" in str(error):
+        declared = ", ".join(xpath.document_prefixes(root)) or "none"
+        return f"Bind the prefix, or write *:name. The document's prefixes: {declared}."
+    if "XPST0003" in str(error) and _XQUERY_ONLY.search(body):
+        return (
+            "Of XQuery, only namespace declarations and XPath 3.1 are supported. "
+            "Use a predicate for 'where', sort() for 'order by', and a 'return' between clauses."
+        )
+    return "Correct the expression."
