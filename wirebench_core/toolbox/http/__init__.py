@@ -1,0 +1,8 @@
+"""The HTTP transport that protocols share. requests is imported at the first send."""
+
+from wirebench_core.toolbox.http.client import Client, new_cookie_jar
+from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
+from wirebench_core.toolbox.http.tls import Tls
+from wirebench_core.toolbox.http.urls import origin
+
+__all__ = ["Client", "HttpRequest", "HttpResponse", "Options", "Tls", "new_cookie_jar", "origin"]

@@ -1,0 +1,129 @@
+"""One request and its response, over requests' adapter and with its auth handlers."""
+
+from functools import cached_property
+from typing import Any
+
+from requests import PreparedRequest, Response
+from requests.adapters import HTTPAdapter
+from requests.auth import AuthBase
+from requests.cookies import RequestsCookieJar
+from requests.hooks import dispatch_hook
+from urllib3 import BaseHTTPResponse, HTTPConnectionPool, HTTPHeaderDict, Retry
+from urllib3.exceptions import HTTPError
+from urllib3.util import SKIP_HEADER
+
+from wirebench_core.errors import SendError
+from wirebench_core.model.exchange import Headers
+from wirebench_core.toolbox.http import bodies, failures
+from wirebench_core.toolbox.http.connections import POLL_SECONDS, Attempt, current_attempt
+from wirebench_core.toolbox.http.messages import SAFE_METHODS, Options
+from wirebench_core.toolbox.http.urls import Address
+
+
+class Reply(Response):
+    """A response whose body is read within the limits, whoever asks for it."""
+
+    connection: "Adapter"
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def content(self) -> bytes:
+        try:
+            body, self.notes = bodies.read(self.raw, self.connection.options)
+        except BaseException:
+            self.raw.close()
+            raise
+        return body
+
+
+class Adapter(HTTPAdapter):
+    """An adapter for one address, on a pool that is already chosen and set up."""
+
+    max_retries = Retry(0, read=False)
+
+    def __init__(self, pool: HTTPConnectionPool, address: Address, options: Options) -> None:
+        self.options = options
+        self._pool = pool
+        self._address = address
+        forwarded = pool.proxy is not None and address.origin.startswith("http:")
+        self._attempt = Attempt(options.deadline, address.url if forwarded else address.target)
+
+    def prepare(self, method: str, headers: Headers, body: bytes | None) -> PreparedRequest:
+        """requests' own `prepare` would rewrite the URL and merge repeated headers."""
+        request = PreparedRequest()
+        request.method = method
+        request.url = self._address.url
+        request.body = body
+        request.headers = lines = HTTPHeaderDict()  # type: ignore[assignment]
+        for name, value in headers:
+            lines.add(name, value)
+        for name in ("User-Agent", "Accept-Encoding"):
+            lines.setdefault(name, SKIP_HEADER)
+        return request
+
+    def exchange(self, request: PreparedRequest, handshake: AuthBase | None) -> Reply:
+        """Send, answer any challenge, and read the body."""
+        attempt = self._attempt
+        token = current_attempt.set(attempt)
+        try:
+            reply = self._answer(request, handshake) if handshake else self._send_afresh(request)
+            _ = reply.content
+        except SendError as error:
+            error.delivered &= attempt.delivered
+            raise
+        except (OSError, HTTPError) as error:
+            raise failures.translate(error, attempt, self._address.origin) from None
+        finally:
+            current_attempt.reset(token)
+        return reply
+
+    def _send_afresh(self, request: PreparedRequest) -> Reply:
+        """A server may close a kept connection just as we use it; a safe request is repeated."""
+        attempt = self._attempt
+        while True:
+            try:
+                return self.send(request)
+            except OSError:
+                if not attempt.reused or attempt.answered or request.method not in SAFE_METHODS:
+                    raise
+
+    def _answer(self, request: PreparedRequest, handshake: AuthBase) -> Reply:
+        request.prepare_cookies(RequestsCookieJar())
+        first = self.send(handshake(request))
+        try:
+            reply: Reply = dispatch_hook("response", request.hooks, first)  # type: ignore[assignment]
+        except (OSError, HTTPError, SendError):
+            raise
+        except Exception as error:
+            # The handlers trust a challenge to be well formed, and fail in many ways on a bad one.
+            raise SendError(
+                "auth-challenge-invalid",
+                f"The challenge from {self._address.origin} cannot be answered "
+                f"({type(error).__name__}). Check which type of auth the service expects.",
+            ) from None
+        return reply
+
+    def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Reply:
+        timeout = (self.options.deadline.remaining(), POLL_SECONDS)
+        reply: Reply = super().send(request, timeout=timeout)  # type: ignore[assignment]
+        return reply
+
+    def get_connection_with_tls_context(self, *_: Any, **__: Any) -> HTTPConnectionPool:
+        return self._pool
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The pool's SSL context already says whom to trust."""
+
+    def request_url(self, *_: Any, **__: Any) -> str:
+        """The connection takes the real target from the attempt, where nothing rewrites it."""
+        return "/"
+
+    def build_response(self, req: PreparedRequest, resp: BaseHTTPResponse) -> Reply:
+        reply = Reply()
+        reply.status_code = resp.status
+        reply.headers = resp.headers  # type: ignore[assignment]
+        reply.raw = resp
+        reply.url = self._address.url
+        reply.request = req
+        reply.connection = self
+        return reply

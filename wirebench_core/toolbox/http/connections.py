@@ -1,0 +1,135 @@
+"""urllib3 connections that never wait past the deadline of the send that is using them.
+
+A socket's timeout bounds one read, so a server that drips bytes would hold a send for ever, and
+nothing could cancel it. Here every wait is short, and is followed by a look at the deadline.
+"""
+
+import http.client
+import io
+import socket
+import threading
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from urllib3 import connection
+from urllib3.util import wait_for_write
+
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http.headers import to_wire
+
+POLL_SECONDS = 0.05
+
+IDLE_SECONDS = 4.0
+"""Many servers close a connection after five idle seconds, and firewalls drop one in silence."""
+
+_WRITE_BYTES = 64 * 1024
+
+
+@dataclass(slots=True)
+class Attempt:
+    """One request on one connection: what the connection must know, and how far it got."""
+
+    deadline: Deadline
+    target: str
+    reused: bool = True
+    delivered: bool = False
+    answered: bool = False
+
+
+current_attempt: ContextVar[Attempt] = ContextVar("current_attempt")
+
+
+class _Reader(socket.SocketIO):
+    _sock: socket.socket
+
+    def readinto(self, buffer: Any) -> int:
+        attempt = current_attempt.get()
+        while True:
+            attempt.deadline.remaining()
+            try:
+                count = self._sock.recv_into(buffer)
+            except TimeoutError:
+                continue
+            attempt.answered |= count > 0
+            return count
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: Any, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(self, *arguments, **keywords)  # type: ignore[arg-type]
+        # As `makefile` does, this keeps the socket open for as long as the response reads it.
+        getattr(sock, "socket", sock)._io_refs += 1
+        self.fp = io.BufferedReader(_Reader(sock, "rb"))
+
+    def makefile(self, mode: str) -> None:
+        """Stands in for the socket's, whose file would not watch the deadline."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client skips `100 Continue`, but takes `103 Early Hints` for the response."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if 101 < status < 200 else status, reason
+
+
+class Connection(connection.HTTPConnection):
+    response_class = _Response
+    _used_at = 0.0
+
+    @property
+    def is_connected(self) -> bool:
+        return time.monotonic() - self._used_at < IDLE_SECONDS and super().is_connected
+
+    def connect(self) -> None:
+        """Connect on another thread, because nothing can interrupt the lookup of a name."""
+        attempt = current_attempt.get()
+        attempt.reused = False
+        failures: list[Exception] = []
+        connect = super().connect
+
+        def work() -> None:
+            current_attempt.set(attempt)
+            try:
+                connect()
+            except Exception as error:
+                failures.append(error)
+            if attempt.deadline.over:
+                self.close()
+
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        while worker.is_alive():
+            worker.join(min(POLL_SECONDS, attempt.deadline.remaining()))
+        attempt.deadline.remaining()
+        if failures:
+            raise failures[0]
+        # The user chose whether to verify, so urllib3 has nothing to warn of.
+        self.is_verified = True
+
+    def request(  # type: ignore[override]
+        self, method: str, url: str, *arguments: Any, **keywords: Any
+    ) -> None:
+        """Send the attempt's target, since the pool has normalised `url`."""
+        attempt = current_attempt.get()
+        if self.sock is None:
+            self.connect()
+        attempt.deadline.remaining()
+        attempt.delivered = True
+        self._used_at = time.monotonic()
+        super().request(method, attempt.target, *arguments, **keywords)
+
+    def putheader(self, header: str, *values: str) -> None:
+        (value,) = values
+        super().putheader(header, value if value.isascii() else to_wire(value))  # type: ignore[arg-type]
+
+    def send(self, data: Any) -> None:
+        deadline = current_attempt.get().deadline
+        rest = memoryview(data)
+        while rest:
+            deadline.remaining()
+            if wait_for_write(self.sock, POLL_SECONDS):
+                rest = rest[self.sock.send(rest[:_WRITE_BYTES]) :]
+
+
+class SecureConnection(Connection, connection.HTTPSConnection):
+    pass

@@ -1,0 +1,89 @@
+"""The headers of a request, and the coding of header values."""
+
+import re
+from base64 import b64encode
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.exchange import Headers
+from wirebench_core.toolbox.http.messages import HttpRequest
+from wirebench_core.toolbox.http.urls import Address
+
+TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_DEFAULTS = (("User-Agent", "wirebench"), ("Accept", "*/*"), ("Accept-Encoding", "gzip, deflate"))
+_FRAMING = frozenset({"content-length", "transfer-encoding"})
+_METHODS_WITH_BODY = frozenset({"POST", "PUT", "PATCH"})
+
+
+def basic(login: str) -> str:
+    """The value of `Authorization` for `user:password`."""
+    return "Basic " + b64encode(login.encode(errors="surrogateescape")).decode()
+
+
+def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list[tuple[str, str]]:
+    """The request's headers, then the auth's, then the generated ones; the first to name one wins.
+
+    The body's length is always our own count: a wrong one would let a body pass for a request.
+    """
+    headers = [_checked(*header) for header in request.headers if header[0].lower() not in _FRAMING]
+    taken = {name.lower() for name, _ in headers}
+    if "host" not in taken:
+        headers.insert(0, ("Host", address.origin.partition("://")[2]))
+    for name, value in from_auth:
+        if name.lower() == "cookie":
+            add_cookies(headers, _checked(name, value)[1])
+        elif name.lower() not in taken:
+            headers.append(_checked(name, value))
+    if address.login and not any(name.lower() == "authorization" for name, _ in headers):
+        headers.append(("Authorization", basic(address.login)))
+    taken.update(name.lower() for name in request.omit_headers)
+    headers += [header for header in _DEFAULTS if header[0].lower() not in taken]
+    if request.body is not None or request.method in _METHODS_WITH_BODY:
+        headers.append(("Content-Length", str(len(request.body or b""))))
+    return headers
+
+
+def add_cookies(headers: list[tuple[str, str]], cookies: str) -> None:
+    """Merge into the one `Cookie` header that a request may have. A cookie already there wins."""
+    for index, (name, value) in enumerate(headers):
+        if name.lower() == "cookie":
+            taken = {cookie.partition("=")[0].strip() for cookie in value.split(";")}
+            added = [each for each in cookies.split("; ") if each.partition("=")[0] not in taken]
+            headers[index] = (name, "; ".join([value, *added]))
+            return
+    headers.append(("Cookie", cookies))
+
+
+def to_wire(value: str) -> bytes:
+    """Latin-1, as HTTP has it; a value that Latin-1 cannot hold goes as UTF-8."""
+    try:
+        return value.encode("latin-1")
+    except UnicodeEncodeError:
+        return value.encode(errors="replace")
+
+
+def from_wire(value: str) -> str:
+    """Read again, as UTF-8 if it is that, a value that was read as Latin-1."""
+    if value.isascii():
+        return value
+    try:
+        return value.encode("latin-1").decode()
+    except UnicodeError:
+        return value
+
+
+def _checked(name: str, value: str) -> tuple[str, str]:
+    if not TOKEN.fullmatch(name):
+        raise RefusedError(
+            "invalid-header",
+            f"{name!r} cannot be the name of a header. Use letters, digits and hyphens.",
+        )
+    value = value.strip(" \t")
+    if _CONTROL.search(value):
+        raise RefusedError(
+            "invalid-header",
+            f"The value of the header {name} holds a line break or another control character. "
+            "Remove it, also from any property or secret that the value uses.",
+        )
+    return name, value
