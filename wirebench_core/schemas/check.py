@@ -10,8 +10,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Problem
 from wirebench_core.schemas.argument_names import safe_names
-from wirebench_core.schemas.engine import Engine
-from wirebench_core.schemas.explain import Finding, Path, explain
+from wirebench_core.schemas.engine import Engine, Path
+from wirebench_core.schemas.explain import Explainer, Finding
 from wirebench_core.schemas.fields import fields_at
 from wirebench_core.schemas.keywords import Definitions
 from wirebench_core.schemas.wording import describe
@@ -21,7 +21,6 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
-_NEAREST_DEFINITIONS = 24
 _REFUSAL_PROBLEMS = 8
 _CODES = {"ambiguous": "oneOf", "subtype": "required", "falseSchema": "not"}
 
@@ -34,7 +33,7 @@ class Checker:
 
     def __init__(self, schema: Schema, definitions: Definitions) -> None:
         self._schema = schema
-        self._engine = Engine(definitions, nearest=_NEAREST_DEFINITIONS, formats=False)
+        self._engine = Engine(definitions, stepwise=False)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -46,9 +45,13 @@ class Checker:
 
     def problems(self, value: Json) -> list[Problem]:
         """How a value departs from the schema: at most one more than `limits.PROBLEMS`."""
-        if self._validator.is_valid(value):
-            return []
-        return list(islice(self._problems(self._findings(value), value), limits.PROBLEMS + 1))
+        try:
+            if self._validator.is_valid(value):
+                return []
+            problems = self._problems(self._explainer.findings(value), value)
+            return list(islice(problems, limits.PROBLEMS + 1))
+        except (ValueError, RecursionError) as error:
+            raise _uncheckable(error) from None
 
     def accept(self, arguments: JsonObject) -> JsonObject:
         """Return the arguments as the schema wants them, or refuse them with `invalid-input`.
@@ -56,9 +59,14 @@ class Checker:
         Names that a tool's schema had to change are changed back. A number, boolean, object or
         list that came as JSON text is read, where the schema allows no string.
         """
-        arguments = self._with_own_names(arguments)
+        try:
+            return self._unquoted(self._with_own_names(arguments))
+        except (ValueError, RecursionError) as error:
+            raise _uncheckable(error) from None
+
+    def _unquoted(self, arguments: JsonObject) -> JsonObject:
         while not self._validator.is_valid(arguments):
-            findings = list(self._findings(arguments))
+            findings = list(self._explainer.findings(arguments))
             unquoted = {
                 finding.path: parsed
                 for finding in findings
@@ -74,6 +82,10 @@ class Checker:
         return self._engine.compile(self._schema)
 
     @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self._schema, self._engine.definitions)
+
+    @cached_property
     def _safe_names(self) -> dict[str, str]:
         return safe_names(self._schema.get("properties", {}))
 
@@ -85,9 +97,6 @@ class Checker:
                     "invalid-input", f"'{safe}' and '{name}' are the same argument. Give only one."
                 )
         return {own.get(key, key): value for key, value in arguments.items()}
-
-    def _findings(self, value: Json) -> Iterator[Finding]:
-        return explain(self._validator.iter_errors(value), self._engine)
 
     def _problems(self, findings: Iterable[Finding], value: Json) -> Iterator[Problem]:
         seen = set()
@@ -118,6 +127,14 @@ class Checker:
             f"The arguments do not fit the operation. {' '.join(sentences)} "
             "The describe tool and 'call --schema' show the whole schema.",
         )
+
+
+def _uncheckable(error: Exception) -> UsageError:
+    return UsageError(
+        "invalid-input",
+        f"The value cannot be checked ({error}). "
+        f"It must be JSON of valid Unicode, nested at most {limits.NESTING} deep.",
+    )
 
 
 def _replaced(value: Json, replacements: dict[Path, Json]) -> Json:

@@ -5,19 +5,20 @@ meets a handful. So only the nearest definitions are compiled with a schema. A s
 definition farther away, is compiled when a value first arrives at it.
 """
 
-from functools import lru_cache
+from collections.abc import Iterator
+from contextvars import ContextVar
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import (
-    ANNOTATIONS,
     SUBTYPES,
     Definitions,
     Subschema,
+    constraints,
     map_subschemas,
     name_of,
-    well_formed,
 )
 from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
 from wirebench_core.toolbox import jsontext
@@ -26,92 +27,113 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
+Path = tuple[str | int, ...]
+
 _DEFERRED = "x-deferred"
+_NEAREST_DEFINITIONS = 24
+
+_entered: ContextVar[tuple[int, tuple["Deferred", ...]]] = ContextVar("entered", default=(0, ()))
+"""The id of the value being checked, and the deferred schemas that are already at work on it."""
 
 
 class Engine:
-    """Makes the validators of one contract. Threads may share it: at worst, two compile alike."""
+    """Makes the validators of one contract. Threads may share it: at worst, two compile alike.
 
-    def __init__(self, definitions: Definitions, *, nearest: int, formats: bool) -> None:
+    A `stepwise` engine defers every reference and every list's items. That makes a check slower,
+    but a compile cheap, and it lets a caller stop at the first few of a million errors.
+    """
+
+    def __init__(self, definitions: Definitions, *, stepwise: bool, formats: bool = False) -> None:
         self.definitions = definitions
+        self.stepwise = stepwise
+        self.deferred: dict[str, Deferred] = {}
         self.skipped_patterns: dict[str, None] = {}
-        self._nearest = nearest
         self._formats = formats
-        self._deferred: dict[str, Schema] = {}
         self._by_reference: dict[str, Validator] = {}
-        self._unions: dict[str, Validator] = {}
 
     def compile(self, schema: Subschema) -> "Validator":
-        piece = _Piece(self, self._nearest)
+        piece = _Piece(self, may_defer=True)
         prepared = piece.prepare(schema)
-        if piece.needs_everything:
-            piece = _Piece(self, None)
+        if piece.defers and piece.sees_evaluation:
+            piece = _Piece(self, may_defer=False)
             prepared = piece.prepare(schema)
-        if not piece.defers:
-            return _self_contained(jsontext.dump(prepared), self._formats)
-        return _validator(prepared, self._formats, {_DEFERRED: self._keyword})
+        if piece.defers:
+            return _validator(prepared, self._formats, {_DEFERRED: self._keyword})
+        return _self_contained(jsontext.dump(prepared), self._formats)
 
-    def defer(self, schema: Schema) -> str:
-        """Put off a reference or a family of subtypes, and return the key that resumes it."""
-        key: str = schema.get("$ref") or str(id(schema[SUBTYPES]))
-        self._deferred.setdefault(key, schema)
-        return key
-
-    def subtypes(self, key: str) -> Subtypes | None:
-        schema = self._deferred[key]
-        return Subtypes.of(schema) if SUBTYPES in schema else None
-
-    def resume(self, key: str, value: Json) -> "Validator":
-        """The validator that a deferred schema applies to this value."""
-        family = self.subtypes(key)
-        reference = key if family is None else family.reference_for(value)
-        if reference is None:
-            if key not in self._unions:
-                self._unions[key] = self.compile(self._unnamed(self._deferred[key]))
-            return self._unions[key]
+    def referenced(self, reference: str) -> "Validator":
         if reference not in self._by_reference:
             definition = self.definitions.get(name_of(reference), True)
             self._by_reference[reference] = self.compile(definition)
         return self._by_reference[reference]
 
-    @staticmethod
-    def _unnamed(family: Schema) -> Schema:
-        """A value that names no known subtype is left to the union itself."""
-        keyword = union_keyword(family)
-        return {} if keyword is None else {keyword: family[keyword]}
+    def defer(self, keyword: str, schema: Schema) -> Schema:
+        """What stands in a compiled schema for one of its keywords."""
+        key = schema["$ref"] if keyword == "$ref" else f"{keyword} {id(schema[keyword])}"
+        if key not in self.deferred:
+            self.deferred[key] = Deferred(self, key, keyword, schema)
+        return {_DEFERRED: key}
 
-    @property
-    def _keyword(self) -> type:
-        resume = self.resume
+    def _keyword(self, _parent: Schema, key: str, _path: Path) -> "Deferred":
+        return self.deferred[key]
 
-        class Deferred:
-            def __init__(self, _parent: Schema, key: str, _path: list[str | int]) -> None:
-                self.key = key
 
-            def validate(self, value: Json) -> None:
-                if not resume(self.key, value).is_valid(value):
-                    raise ValueError(self.key)
+class Deferred:
+    """A `$ref`, `items` or `x-subtypes` keyword, which the library calls when a value gets there."""
 
-        return Deferred
+    def __init__(self, engine: Engine, key: str, keyword: str, schema: Schema) -> None:
+        self.family = Subtypes.of(schema) if keyword == SUBTYPES else None
+        self._engine = engine
+        self._key = key
+        self._keyword = keyword
+        self._schema = schema
+
+    def validate(self, value: Json) -> None:
+        current, active = _entered.get()
+        if current != id(value):
+            active = ()
+        # A subtype often includes its parent, whose union would send the value round again.
+        if self in active:
+            return
+        token = _entered.set((id(value), (*active, self)))
+        try:
+            for _, validator, part in self.checks(value):
+                if not validator.is_valid(part):
+                    raise ValueError(self._key)
+        finally:
+            _entered.reset(token)
+
+    def checks(self, value: Json) -> Iterator[tuple[Path, "Validator", Json]]:
+        """Each part of the value that this keyword judges: where it is, and by what."""
+        if self._keyword == "items":
+            for index, item in enumerate(value if isinstance(value, list) else ()):
+                yield (index,), self._inner, item
+        else:
+            reference = self.family.reference_for(value) if self.family else self._key
+            yield (), self._engine.referenced(reference) if reference else self._inner, value
+
+    @cached_property
+    def _inner(self) -> "Validator":
+        """For the items; or for a value that names no known subtype, the union as it is written."""
+        if self._keyword == "items":
+            return self._engine.compile(self._schema["items"])
+        keyword = union_keyword(self._schema)
+        return self._engine.compile({keyword: self._schema[keyword]} if keyword else True)
 
 
 class _Piece:
     """One schema and its nearest definitions, cleaned so that the library takes them."""
 
-    def __init__(self, engine: Engine, nearest: int | None) -> None:
+    def __init__(self, engine: Engine, *, may_defer: bool) -> None:
         self.defers = False
-        self._sees_evaluation = False
+        self.sees_evaluation = False
+        """It has `unevaluatedProperties`, which cannot see what a deferred schema evaluated."""
         self._engine = engine
-        self._nearest = nearest
+        self._may_defer = may_defer
         self._names: list[str] = []
 
-    @property
-    def needs_everything(self) -> bool:
-        """`unevaluatedProperties` cannot see what a deferred schema evaluated."""
-        return self.defers and self._sees_evaluation
-
     def prepare(self, schema: Subschema) -> Schema:
-        root = self._clean(well_formed(schema))
+        root = self._clean(schema)
         definitions = self._engine.definitions
         # Cleaning a definition adds those that it refers to, so the list grows during the loop.
         reached = {name: self._clean(definitions.get(name, True)) for name in self._names}
@@ -120,26 +142,29 @@ class _Piece:
     def _clean(self, given: Subschema) -> Subschema:
         if given is False:
             return False
-        schema = {key: value for key, value in well_formed(given).items() if key not in ANNOTATIONS}
-        self._sees_evaluation |= "unevaluatedProperties" in schema or "unevaluatedItems" in schema
-        deferred = []
-        if SUBTYPES in schema and self._nearest is not None:
-            deferred.append({key: value for key, value in schema.items() if key != "$ref"})
+        schema = constraints(given)
+        self.sees_evaluation |= "unevaluatedProperties" in schema or "unevaluatedItems" in schema
+        later = []
+        if self._may_defer and SUBTYPES in schema:
+            later.append(self._engine.defer(SUBTYPES, schema))
             schema = without_union(schema)
-        if "$ref" in schema and not self._include(name_of(schema["$ref"])):
-            deferred.append({"$ref": schema.pop("$ref")})
+        for keyword in ("$ref", "items"):
+            if keyword in schema and self._puts_off(keyword, schema):
+                later.append(self._engine.defer(keyword, {keyword: schema.pop(keyword)}))
+        if "$ref" in schema and name_of(schema["$ref"]) not in self._names:
+            self._names.append(name_of(schema["$ref"]))
         self._respell_patterns(schema)
         schema = map_subschemas(schema, self._clean)
-        if deferred:
+        if later:
             self.defers = True
-            later = [{_DEFERRED: self._engine.defer(each)} for each in deferred]
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
 
-    def _include(self, name: str) -> bool:
-        if name not in self._names and (self._nearest is None or len(self._names) < self._nearest):
-            self._names.append(name)
-        return name in self._names
+    def _puts_off(self, keyword: str, schema: Schema) -> bool:
+        if self._engine.stepwise:
+            return self._may_defer and (keyword == "$ref" or "prefixItems" not in schema)
+        is_full = self._may_defer and len(self._names) >= _NEAREST_DEFINITIONS
+        return is_full and keyword == "$ref" and name_of(schema["$ref"]) not in self._names
 
     def _respell_patterns(self, schema: Schema) -> None:
         if "pattern" in schema and (spelling := self._usable(schema.pop("pattern"))) is not None:

@@ -1,21 +1,24 @@
 """Turn the library's errors into findings about the branch that a value was meant for."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from wirebench_core.errors import UsageError
-from wirebench_core.schemas.engine import Engine
-from wirebench_core.schemas.keywords import identity, type_of
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.engine import Engine, Path
+from wirebench_core.schemas.keywords import Definitions, identity, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
 
-Path = tuple[str | int, ...]
+_Entered = tuple[tuple[str, Path], ...]
 
+_BRANCH_FINDINGS = 2_000
 _UNKNOWN_FIELD = ("additionalProperties", "unevaluatedProperties")
 
 
@@ -28,11 +31,16 @@ class Finding(Struct, frozen=True):
     expected: Json = None
     """What the keyword asks for, such as the types, the limit or the missing name."""
 
+    @property
+    def options(self) -> list[Json]:
+        """The values that were allowed, if the keyword lists them."""
+        return self.expected if self.keyword in ("enum", "const") else []
+
     def unquoted(self) -> Json:
         """What the value holds as JSON text, if that is expected and a string is not; else None."""
-        if not isinstance(self.value, str) or self.keyword not in ("type", "enum"):
+        if not isinstance(self.value, str) or not (self.keyword == "type" or self.options):
             return None
-        types = set(self.expected if self.keyword == "type" else map(type_of, self.expected))
+        types = set(self.expected if self.keyword == "type" else map(type_of, self.options))
         if "string" in types:
             return None
         try:
@@ -44,79 +52,103 @@ class Finding(Struct, frozen=True):
         return parsed if type_of(parsed) in types else None
 
 
-def explain(
-    errors: Iterable["ValidationError"], engine: Engine, at: Path = ()
-) -> Iterator[Finding]:
-    for error in errors:
-        path = (*at, *error.instance_path)
-        keyword = error.kind.name
-        details = error.kind.as_dict()
-        if "keyword" in details:
-            yield from _deferred(details["message"], error.instance, engine, path)
-        elif "context" in details:
-            branches = [list(explain(branch, engine, at)) for branch in error.kind.context]  # type: ignore[attr-defined]
-            yield from _union(keyword, branches, path, error.instance)
-        elif keyword in _UNKNOWN_FIELD:
-            for name in details["unexpected"]:
-                yield Finding(path, keyword, error.instance, name)
-        elif keyword == "const":
-            yield Finding(path, "enum", error.instance, [details["expected_value"]])
+class Explainer:
+    """Explains why values fail one schema."""
+
+    def __init__(self, schema: Schema, definitions: Definitions) -> None:
+        self._engine = Engine(definitions, stepwise=True)
+        self._validator = self._engine.compile(schema)
+
+    def findings(self, value: Json) -> Iterator[Finding]:
+        """They are found as they are asked for, so taking the first few is cheap."""
+        return self._explain(self._validator.iter_errors(value), (), ())
+
+    def _explain(
+        self, errors: Iterable["ValidationError"], at: Path, entered: _Entered
+    ) -> Iterator[Finding]:
+        for error in errors:
+            path = (*at, *error.instance_path)
+            keyword = error.kind.name
+            details: dict[str, Any] = error.kind.as_dict()
+            if "keyword" in details:
+                yield from self._deferred(details["message"], error.instance, path, entered)
+            elif "context" in details:
+                branches = [
+                    list(islice(self._explain(branch, at, entered), _BRANCH_FINDINGS))
+                    for branch in error.kind.context  # type: ignore[attr-defined]
+                ]
+                yield from _union(keyword, branches, path, error.instance)
+            elif keyword in _UNKNOWN_FIELD:
+                for name in details["unexpected"]:
+                    yield Finding(path, keyword, error.instance, name)
+            elif keyword == "const":
+                yield Finding(path, keyword, error.instance, [details["expected_value"]])
+            else:
+                yield Finding(path, keyword, error.instance, next(iter(details.values()), None))
+
+    def _deferred(self, key: str, value: Json, path: Path, entered: _Entered) -> Iterator[Finding]:
+        if key not in self._engine.deferred:
+            # The library hands on the text of any exception, and only this one is not a key.
+            raise RecursionError(key)
+        if (key, path) in entered:
+            return
+        deferred = self._engine.deferred[key]
+        family = deferred.family
+        if family is None or not isinstance(value, dict) or family.reference_for(value):
+            for steps, validator, part in deferred.checks(value):
+                errors = validator.iter_errors(part)
+                yield from self._explain(errors, path + steps, (*entered, (key, path)))
+        elif family.property in value:
+            named = value[family.property]
+            yield Finding((*path, family.property), "enum", named, list(family.mapping))
         else:
-            yield Finding(path, keyword, error.instance, next(iter(details.values()), None))
-
-
-def _deferred(key: str, value: Json, engine: Engine, path: Path) -> Iterator[Finding]:
-    family = engine.subtypes(key)
-    if family is None or not isinstance(value, dict) or family.reference_for(value):
-        yield from explain(engine.resume(key, value).iter_errors(value), engine, path)
-    elif family.property in value:
-        named = value[family.property]
-        yield Finding((*path, family.property), "enum", named, list(family.mapping))
-    else:
-        yield Finding(path, "subtype", value, family)
+            yield Finding(path, "subtype", value, family)
 
 
 def _union(keyword: str, branches: list[list[Finding]], path: Path, value: Json) -> list[Finding]:
     if not all(branches):
         return [Finding(path, "ambiguous", value, sum(not branch for branch in branches))]
-    meant = [branch for branch in branches if not any(_is_other_type(f, path) for f in branch)]
-    if not meant:
-        types = [
-            name for b in branches for f in b if _is_other_type(f, path) for name in f.expected
-        ]
-        return [Finding(path, "type", value, list(dict.fromkeys(types)))]
-    distances = [_distance(branch, path) for branch in meant]
-    least = min(distances)
-    nearest = [branch for branch, far in zip(meant, distances, strict=True) if far == least]
+    wanted_types = [_wanted_types(branch, path) for branch in branches]
+    if all(wanted_types):
+        return [Finding(path, "type", value, list(dict.fromkeys(chain(*wanted_types))))]
+    meant = [branch for branch in branches if not _wanted_types(branch, path)]
+    least = min(_distance(branch, path) for branch in meant)
+    nearest = [branch for branch in meant if _distance(branch, path) == least]
     if len(nearest) == 1:
         return nearest[0]
-    return _shared_enum(nearest) or _alternatives(keyword, nearest, path, value) or nearest[0]
-
-
-def _is_other_type(finding: Finding, path: Path) -> bool:
-    return finding.keyword == "type" and finding.path == path
-
-
-def _distance(branch: list[Finding], path: Path) -> tuple[int, int, int]:
-    """How unlike a branch the value is. A wrong tag, then a wrong set of fields, weigh the most."""
-    faults = [finding for finding in branch if finding.unquoted() is None]
-    tags = sum(
-        fault.keyword == "enum" and len(fault.expected) == 1 and len(fault.path) == len(path) + 1
-        for fault in faults
+    return (
+        _shared_options(nearest)
+        or _alternatives(keyword, nearest, path, value)
+        or min(nearest, key=lambda branch: len(_faults(branch)))
     )
-    return tags, sum(fault.path == path for fault in faults), len(faults)
 
 
-def _shared_enum(branches: list[list[Finding]]) -> list[Finding]:
+def _wanted_types(branch: list[Finding], path: Path) -> list[str]:
+    """The types that a branch wants, if the value is of none of them."""
+    return next((f.expected for f in branch if f.keyword == "type" and f.path == path), [])
+
+
+def _faults(branch: list[Finding]) -> list[Finding]:
+    return [finding for finding in branch if finding.unquoted() is None]
+
+
+def _distance(branch: list[Finding], path: Path) -> tuple[int, int, bool]:
+    """How unlike a branch the value is: by wrong tags, then foreign fields, then missing ones."""
+    faults = _faults(branch)
+    tags = sum(len(fault.options) == 1 and len(fault.path) == len(path) + 1 for fault in faults)
+    here = [fault.keyword for fault in faults if fault.path == path]
+    return tags, len(here) - here.count("required"), "required" in here
+
+
+def _shared_options(branches: list[list[Finding]]) -> list[Finding]:
     """If every branch wants another value at one place, one finding that offers them all."""
-    for first in branches[0]:
-        same = [
-            [found for found in branch if found.keyword == "enum" and found.path == first.path]
-            for branch in branches
-        ]
-        if all(same):
-            options = {identity(each): each for found in same for each in found[0].expected}
-            return [Finding(first.path, "enum", first.value, list(options.values()))]
+    by_path = [{found.path: found for found in branch if found.options} for branch in branches]
+    for path, first in by_path[0].items():
+        if all(path in each for each in by_path):
+            options = {
+                identity(option): option for each in by_path for option in each[path].options
+            }
+            return [Finding(path, "enum", first.value, list(options.values()))]
     return []
 
 
@@ -128,6 +160,6 @@ def _alternatives(
         tuple(each.expected for each in branch if each.keyword == "required" and each.path == path)
         for branch in branches
     )
-    return (
-        [Finding(path, keyword, value, list(missing))] if len(missing) > 1 and all(missing) else []
-    )
+    if len(missing) > 1 and all(missing):
+        return [Finding(path, keyword, value, sorted(missing, key=len))]
+    return []

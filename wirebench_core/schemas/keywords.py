@@ -181,6 +181,11 @@ _KNOWN = _CONSTRAINTS | _ANNOTATIONS
 ANNOTATIONS = frozenset(_ANNOTATIONS)
 
 
+def constraints(schema: Subschema) -> Schema:
+    """The keywords of a schema that decide what is valid."""
+    return {key: value for key, value in well_formed(schema).items() if key not in _ANNOTATIONS}
+
+
 def well_formed(schema: Subschema) -> Schema:
     """A schema's known keywords, less those whose values are malformed and so mean nothing."""
     if not isinstance(schema, dict):

@@ -1,16 +1,15 @@
 """Make a plausible value that satisfies a schema: bounded in size, and the same each time."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import chain, islice
+from collections.abc import Hashable, Iterator
+from itertools import chain, islice, repeat
 from typing import Literal
 
 from msgspec import Struct
 
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas import patterns
 from wirebench_core.schemas.engine import Engine
 from wirebench_core.schemas.keywords import (
+    ANNOTATIONS,
     SUBTYPES,
     Definitions,
     Subschema,
@@ -19,17 +18,22 @@ from wirebench_core.schemas.keywords import (
     meant_types,
 )
 from wirebench_core.schemas.merge import both, flatten, is_impossible
+from wirebench_core.schemas.sample_objects import Objects, Test, member_schema
 from wirebench_core.schemas.sample_scalars import numbers, strings
 from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
-_STEPS_WITH_OPTIONAL = 3_000
 _STEPS = 20_000
+_STEPS_WITH_OPTIONAL = 3_000
 _OPTIONAL_DEPTHS = (12, 6, 4, 3, 2, 1)
+_CHARACTERS_A_STEP = 64
 _DEPTH = 48
-_DRAFTS = 64
+_DRAFTS = 256
 _EXAMPLE_BYTES = 32 * 1024
+
+_UNTYPED = ("string", "integer", "boolean", "object")
+_AUTHORED = frozenset({"examples", "default"})
 
 # A value is built to satisfy the other keywords. These it can only be tested against.
 _TESTED = frozenset(
@@ -48,8 +52,6 @@ _TESTED = frozenset(
     }
 )
 
-_Test = Callable[[Json], bool]
-
 
 def sample(
     schema: Schema, definitions: Definitions, *, optional: Literal["required", "all"] = "required"
@@ -58,17 +60,15 @@ def sample(
 
     If the schema allows no value, or none of a bounded size, the answer is as near as it gets.
     """
-    engine = Engine(definitions, nearest=0, formats=True)
+    engine = Engine(definitions, stepwise=True, formats=True)
     for depth in _OPTIONAL_DEPTHS if optional == "all" else ():
-        sampler = _Sampler(engine, depth, _STEPS_WITH_OPTIONAL)
-        for value in sampler.values(schema, _Place()):
-            if sampler.steps > 0:
-                return value
-            break
-    for lenient in (False, True):
-        for value in _Sampler(engine, 0, _STEPS, lenient).values(schema, _Place()):
-            return value
-    return {} if schema.get("type") == "object" else None
+        sampler = _Sampler(engine, _STEPS_WITH_OPTIONAL, optional_depth=depth)
+        found = list(islice(sampler.values(schema, _Place()), 1))
+        if found and sampler.steps > 0:
+            return found[0]
+    strict = _Sampler(engine, _STEPS).values(schema, _Place())
+    lenient = _Sampler(engine, _STEPS, lenient=True).values(schema, _Place())
+    return next(chain(strict, lenient), {})
 
 
 class _Place(Struct, frozen=True):
@@ -84,22 +84,26 @@ class _Place(Struct, frozen=True):
 
 
 class _Sampler:
-    """Each method yields values, the best first, and nothing where it finds none."""
+    """Its methods yield values, the best first, and nothing where they find none.
+
+    A lenient one is the last resort: it leaves out, or gets wrong, what cannot be satisfied.
+    """
 
     def __init__(
-        self, engine: Engine, optional_depth: int, steps: int, lenient: bool = False
+        self, engine: Engine, steps: int, *, optional_depth: int = 0, lenient: bool = False
     ) -> None:
         self.steps = steps
         self._engine = engine
         self._optional_depth = optional_depth
         self._lenient = lenient
 
-    def values(
-        self, schema: Subschema, place: _Place, outer: _Test | None = None
-    ) -> Iterator[Json]:
+    def values(self, schema: Subschema, place: _Place, outer: Test | None = None) -> Iterator[Json]:
+        """`outer` is what the unions around this schema will ask of the same value."""
         self.steps -= 1
+        if self.steps < 0 or place.depth > _DEPTH:
+            return
         flat, names = flatten(schema, self._engine.definitions)
-        if self.steps < 0 or place.depth > _DEPTH or is_impossible(flat):
+        if is_impossible(flat):
             return
         if names in place.trail:
             yield from self._endings(flat)
@@ -108,202 +112,142 @@ class _Sampler:
             place = _Place(place.name, place.depth, place.trail | {names})
         test = self._test(flat, outer)
         drafts = self._drafts(flat, place, test)
-        if "examples" in flat or "default" in flat:
+        if not _AUTHORED.isdisjoint(flat):
             drafts = chain(self._examples(flat, place), drafts)
-        yield from drafts if test is None or self._lenient else filter(test, drafts)
+        for draft in drafts:
+            if isinstance(draft, str):
+                self.steps -= len(draft) // _CHARACTERS_A_STEP
+            if test is None or test(draft):
+                yield draft
+            else:
+                self.steps -= 1
+                if self.steps < 0:
+                    return
 
-    def _endings(self, flat: Schema) -> Iterator[Json]:
-        """The values that end a type which contains itself."""
-        types = meant_types(flat) or ()
-        yield from filter(self._fits(flat), [[]] * ("array" in types) + [None] * ("null" in types))
-
-    def _fits(self, schema: Schema) -> _Test:
+    def _fits(self, schema: Schema) -> Test:
         return self._engine.compile(schema).is_valid
 
-    def _test(self, flat: Schema, outer: _Test | None) -> _Test | None:
-        if _TESTED.isdisjoint(flat):
+    def _test(self, flat: Schema, outer: Test | None) -> Test | None:
+        if self._lenient or _TESTED.isdisjoint(flat):
             return outer
         conditions = without_union(flat) if SUBTYPES in flat else flat
         own = self._fits({key: value for key, value in conditions.items() if key in _TESTED})
         return own if outer is None else lambda value: own(value) and outer(value)
 
+    def _endings(self, flat: Schema) -> Iterator[Json]:
+        """The empty values that can end a type which contains itself."""
+        empty: dict[str, Json] = {"array": [], "null": None}
+        for kind in meant_types(flat) or ():
+            if kind in empty and self._fits(flat)(empty[kind]):
+                yield empty[kind]
+
     def _examples(self, flat: Schema, place: _Place) -> Iterator[Json]:
         """The author's values, if they are valid. An object's valid parts serve if it is not."""
-        given = [*flat.get("examples", ()), flat.get("default")]
-        usable = [each for each in given if each not in (None, "", [], {})]
-        fits = self._fits(flat)
-        for example in usable:
-            if len(jsontext.encode(example)) > _EXAMPLE_BYTES:
+        for example in (*flat.get("examples", ()), flat.get("default")):
+            size = len(jsontext.encode(example))
+            if example in (None, "", [], {}) or size > _EXAMPLE_BYTES:
                 continue
-            if isinstance(example, dict) and (self._wants_optional(place) or not fits(example)):
-                guided = self._drafts(_guided(flat, example), place, fits)
+            fits = self._fits(flat)
+            is_valid = fits(example)
+            if isinstance(example, dict) and (place.depth < self._optional_depth or not is_valid):
+                guided = self._drafts(_guided(flat, example, is_valid), place, fits)
                 yield from filter(fits, islice(guided, 1))
-            if fits(example):
+            if is_valid:
+                self.steps -= size // _CHARACTERS_A_STEP
                 yield example
 
-    def _wants_optional(self, place: _Place) -> bool:
-        return place.depth < self._optional_depth
-
-    def _drafts(self, flat: Schema, place: _Place, test: _Test | None) -> Iterator[Json]:
+    def _drafts(self, flat: Schema, place: _Place, test: Test | None) -> Iterator[Json]:
         if (options := allowed_values(flat)) is not None:
-            likely = sorted(options[:_DRAFTS], key=lambda option: option in (None, ""))
-            is_bare = flat.keys() <= {"enum", "const", "description"}
-            yield from likely if is_bare else filter(self._fits(flat), likely + options[_DRAFTS:])
+            yield from self._listed(flat, options)
         elif union_keyword(flat) or SUBTYPES in flat or "if" in flat:
-            for branch in self._branches(flat):
-                yield from islice(self.values(branch, place, test), _DRAFTS)
+            for branch in _branches(flat):
+                yield from self.values(branch, place, test)
         else:
-            for kind in sorted(meant_types(flat) or _ANY, key=lambda kind: kind == "null"):
-                yield from islice(self._of_type(kind, flat, place, test), 4 * _DRAFTS)
+            for kind in sorted(meant_types(flat) or _UNTYPED, key=lambda kind: kind == "null"):
+                yield from islice(self._of_type(kind, flat, place, test), _DRAFTS)
 
-    def _branches(self, flat: Schema) -> Iterator[Schema]:
-        """Each alternative, joined with what the schema says besides."""
-        keyword = union_keyword(flat)
-        rest = {k: v for k, v in without_union(flat).items() if k not in ("examples", "default")}
-        branches: Iterator[Subschema]
-        if SUBTYPES in flat:
-            branches = chain(self._subtypes(Subtypes.of(flat)), flat.get(keyword or "", ()))
-        elif keyword:
-            branches = iter(sorted(flat[keyword], key=lambda branch: branch == {"type": "null"}))
-        else:
-            condition, then, otherwise = (rest.pop(key, True) for key in ("if", "then", "else"))
-            branches = iter([both(condition, then), both({"not": condition}, otherwise)])
-        return ({"allOf": [rest, branch]} for branch in branches)
+    def _listed(self, flat: Schema, options: list[Json]) -> Iterator[Json]:
+        ordered = sorted(options, key=lambda option: option in (None, ""))
+        others = {key: flat[key] for key in flat.keys() - ANNOTATIONS - {"enum", "const", "format"}}
+        return iter(ordered) if self._lenient else filter(self._fits(others), ordered)
 
-    def _subtypes(self, family: Subtypes) -> Iterator[Schema]:
-        if family.base:
-            yield {"$ref": family.base, "properties": {family.property: False}}
-        yield from map(
-            family.branch,
-            sorted(family.mapping, key=lambda name: family.mapping[name] != family.base),
-        )
-
-    def _of_type(
-        self, kind: str, flat: Schema, place: _Place, test: _Test | None
-    ) -> Iterator[Json]:
+    def _of_type(self, kind: str, flat: Schema, place: _Place, test: Test | None) -> Iterator[Json]:
         match kind:
             case "object":
-                return self._objects(flat, place, test)
+                objects = Objects(
+                    flat,
+                    lambda member, name: self.values(member, place.inside(name)),
+                    lenient=self._lenient,
+                )
+                return objects.drafts(test, with_optional=place.depth < self._optional_depth)
             case "array":
-                return self._arrays(flat, place)
+                return self._arrays(flat, place.inside(place.name))
             case "string":
-                return strings(flat, place.name)
+                return chain(strings(flat, place.name), ["string"] * self._lenient)
             case "integer" | "number":
-                return numbers(flat, place.name, whole=kind == "integer")
+                return chain(
+                    numbers(flat, place.name, whole=kind == "integer"), [1] * self._lenient
+                )
         return iter([False, True] if kind == "boolean" else [None])
 
-    def _arrays(self, flat: Schema, place: _Place) -> Iterator[list[Json]]:
-        inner = place.inside(place.name)
+    def _arrays(self, flat: Schema, inner: _Place) -> Iterator[list[Json]]:
+        """A list has an item even where it may be empty, to show what one is like."""
         least = flat.get("minItems", 0)
-        leading = list(flat.get("prefixItems", ()))
-        rest = flat.get("items", True)
-        if "contains" in flat:
-            leading += [both(rest, flat["contains"])] * min(flat.get("minContains", 1), _STEPS)
-        count = min(max(least, len(leading), 1), flat.get("maxItems", _STEPS), _STEPS)
-        items: list[Json] = []
-        taken = set()
-        others = self.values(rest, inner)
-        for index in range(count):
-            if index < len(leading):
-                options = self.values(leading[index], inner)
-            else:
-                options = others if flat.get("uniqueItems") else self.values(rest, inner)
-            if flat.get("uniqueItems"):
-                options = (option for option in options if identity(option) not in taken)
-            items += islice(options, 1)
-            if len(items) == index:
-                break
-            taken.add(identity(items[-1]) if flat.get("uniqueItems") else None)
+        wanted = max(least, len(flat.get("prefixItems", ())) + _contained(flat), 1)
+        count = min(wanted, flat.get("maxItems", wanted), _STEPS)
+        items = list(islice(self._items(flat, inner), count))
         if len(items) >= least or self._lenient:
             yield items
         if items and least == 0:
             yield []
 
-    def _objects(self, flat: Schema, place: _Place, test: _Test | None) -> Iterator[JsonObject]:
-        declared = flat.get("properties", {})
-
-        def options(name: str) -> Iterator[Json]:
-            return self.values(_member(flat, name), place.inside(name))
-
-        @cache
-        def first(name: str) -> list[Json]:
-            return list(islice(options(name), 1))
-
-        def grown(members: JsonObject, names: list[str]) -> JsonObject | None:
-            """The members with some more, and with those that these depend on."""
-            added = dict(members)
-            for name in (pending := list(names)):
-                if name not in added:
-                    if first(name):
-                        added[name] = first(name)[0]
-                    elif not self._lenient:
-                        return None
-                    pending += (
-                        flat.get("dependentRequired", {}).get(name, ()) if name in added else ()
-                    )
-            return added if len(added) <= flat.get("maxProperties", _STEPS) else None
-
-        def ordered(members: JsonObject) -> JsonObject:
-            return {name: members[name] for name in declared if name in members} | members
-
-        least = grown({}, flat.get("required", []))
-        if least is None:
-            return
-        for name in chain(declared, self._other_names(flat, place)):
-            if len(least) >= flat.get("minProperties", 0):
-                break
-            least = grown(least, [name]) or least
-        if self._wants_optional(place):
-            fullest = least
-            for name in declared or islice(self._other_names(flat, place), _is_map(flat)):
-                fuller = grown(fullest, [name])
-                if fuller is not None and (test is None or test(fuller) or not test(fullest)):
-                    fullest = fuller
-            yield ordered(fullest)
-        yield ordered(least)
-        for name in declared:
-            if name not in least and (fuller := grown(least, [name])):
-                yield ordered(fuller)
-        for name in least:
-            for other in islice(options(name), 1, _DRAFTS):
-                yield ordered({**least, name: other})
-
-    def _other_names(self, flat: Schema, place: _Place) -> Iterator[str]:
-        """Names for members that the schema allows without declaring them."""
-        sources = [{"pattern": pattern} for pattern in flat.get("patternProperties", ())]
-        if flat.get("additionalProperties") is not False:
-            sources.append({"examples": ["key"]})
-        for source in sources:
-            names = {"type": "string", "allOf": [source, flat.get("propertyNames", True)]}
-            yield from self.values(names, _Place(depth=place.depth))
+    def _items(self, flat: Schema, inner: _Place) -> Iterator[Json]:
+        rest = flat.get("items", True)
+        leading = [*flat.get("prefixItems", ())]
+        leading += [both(rest, flat.get("contains", True))] * min(_contained(flat), _STEPS)
+        taken: set[Hashable] = set()
+        for schema in chain(leading, repeat(rest)):
+            for item in self.values(schema, inner):
+                if not flat.get("uniqueItems") or identity(item) not in taken:
+                    taken.add(identity(item))
+                    yield item
+                    break
+            else:
+                return
 
 
-_ANY = ("string", "integer", "boolean", "object")
+def _contained(flat: Schema) -> int:
+    return int(flat.get("minContains", 1)) if "contains" in flat else 0
 
 
-def _is_map(flat: Schema) -> bool:
-    return "patternProperties" in flat or bool(
-        flat.get("additionalProperties", True) is not True and flat["additionalProperties"]
-    )
+def _branches(flat: Schema) -> Iterator[Schema]:
+    """Each alternative, joined with what the schema says besides."""
+    keyword = union_keyword(flat)
+    rest = {key: value for key, value in without_union(flat).items() if key not in _AUTHORED}
+    branches: Iterator[Subschema]
+    if SUBTYPES in flat:
+        branches = chain(_subtypes(Subtypes.of(flat)), flat[keyword] if keyword else ())
+    elif keyword:
+        branches = iter(sorted(flat[keyword], key=lambda branch: branch == {"type": "null"}))
+    else:
+        condition, then, otherwise = (rest.pop(key, True) for key in ("if", "then", "else"))
+        branches = iter([both(condition, then), both({"not": condition}, otherwise)])
+    return ({"allOf": [rest, branch]} for branch in branches)
 
 
-def _member(flat: Schema, name: str) -> Subschema:
-    schemas = [
-        schema
-        for pattern, schema in flat.get("patternProperties", {}).items()
-        if patterns.matches(pattern, name)
-    ]
-    if name in flat.get("properties", ()):
-        schemas.insert(0, flat["properties"][name])
-    if len(schemas) > 1:
-        return {"allOf": schemas}
-    member: Subschema = schemas[0] if schemas else flat.get("additionalProperties", True)
-    return member
+def _subtypes(family: Subtypes) -> Iterator[Schema]:
+    """The base type first: unnamed if it may be, else under its own name."""
+    if family.base:
+        yield {"$ref": family.base, "properties": {family.property: False}}
+    names = sorted(family.mapping, key=lambda name: family.mapping[name] != family.base)
+    yield from map(family.branch, names)
 
 
-def _guided(flat: Schema, example: JsonObject) -> Schema:
+def _guided(flat: Schema, example: JsonObject, is_valid: bool) -> Schema:
     """The schema, with each of an example's members as the example of its property."""
-    properties = dict(flat.get("properties", {}))
-    for name, value in example.items():
-        properties[name] = {"examples": [value], "allOf": [_member(flat, name)]}
-    return {**flat, "properties": properties}
+    guided = {
+        name: {"examples": [value], "allOf": [member_schema(flat, name)]}
+        for name, value in example.items()
+        if is_valid or name in flat.get("properties", ())
+    }
+    return {**flat, "properties": flat.get("properties", {}) | guided}

@@ -32,9 +32,8 @@ def texts(pattern: str, shortest: int, longest: int) -> Iterator[str]:
         writer = _Writer(min(max(length, shortest), longest) - least, longest, chance)
         text = writer.write(tree)
         yield text
-        if len(text) < shortest:
-            yield text.ljust(shortest, "a")
-            yield text.rjust(shortest, "a")
+        padding = "a" * max(1, shortest - len(text))
+        yield from (text + padding, padding + text)
 
 
 @lru_cache(maxsize=1024)
@@ -68,6 +67,8 @@ class _Writer:
         self._chance = chance
         self._groups: dict[int, str] = {}
         self._written = 0
+        self._barred: Any = None
+        """What a negative lookahead forbids next, which is how one class is taken from another."""
 
     def write(self, nodes: Any) -> str:
         return "".join(self._node(operator.name, argument) for operator, argument in nodes)
@@ -92,6 +93,8 @@ class _Writer:
                 return self.write(argument)
             case "GROUPREF":
                 return self._groups.get(argument, "")
+            case "ASSERT_NOT" if argument[0] > 0 and len(argument[1]) == 1:
+                self._barred = argument[1][0]
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 return self._repeat(*argument)
         return ""
@@ -114,6 +117,11 @@ class _Writer:
 
     def _pick(self, characters: str) -> str:
         self._written += 1
+        if self._barred:
+            operator, argument = self._barred
+            allowed = (each for each in characters if not _contains(operator.name, argument, each))
+            characters = "".join(allowed) or characters
+            self._barred = None
         if self._chance:
             return self._chance.choice(characters)
         return characters[(self._written - 1) % min(len(characters), 9)]
@@ -122,23 +130,21 @@ class _Writer:
 @lru_cache(maxsize=1024)
 def _members(items: tuple[Any, ...]) -> str:
     """Some members of a character class, the readable ones if it has any."""
-
-    def is_listed(character: str) -> bool:
-        return any(_contains(operator.name, argument, character) for operator, argument in items)
-
-    is_negated = items[0][0].name == "NEGATE"
     named = "".join(
         chr(argument if operator.name == "LITERAL" else argument[0])
         for operator, argument in items
         if operator.name in ("LITERAL", "RANGE")
     )
     for characters in (_ALPHABET[:-3], string.punctuation + _ALPHABET[-3:], named):
-        if found := "".join(each for each in characters if is_listed(each) != is_negated):
+        if found := "".join(each for each in characters if _contains("IN", items, each)):
             return found.replace("0", "") + "0" * ("0" in found)
     return "a"
 
 
 def _contains(operator: str, argument: Any, character: str) -> bool:
+    if operator == "IN":
+        is_listed = any(_contains(inner.name, each, character) for inner, each in argument)
+        return is_listed != (argument[0][0].name == "NEGATE")
     if operator == "LITERAL":
         return bool(argument == ord(character))
     if operator == "RANGE":

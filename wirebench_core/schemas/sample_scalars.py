@@ -61,17 +61,13 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def strings(schema: Schema, name: str) -> Iterator[str]:
-    """Texts for a flattened schema; `name` is the field's. There is always at least one."""
+    """Texts for a flattened schema; `name` is the field's."""
     shortest = min(schema.get("minLength", 0), _LONGEST)
     longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
     wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
-    found = False
     for text in _drafts(schema, name, wanted, shortest, longest):
         if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
-            found = True
             yield text
-    if not found:
-        yield "string".ljust(shortest, "x")[:longest]
 
 
 def _drafts(

@@ -27,8 +27,10 @@ from wirebench_core.schemas.tool_shapes import Shape, shape_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
-_DESCRIPTION_LENGTHS = (600, 120, 0)
-_DEPTH = 10
+_DEPTH = 12
+_DESCRIPTIONS = ((600, _DEPTH), (120, 3), (40, 2), (0, 0))
+"""The length of descriptions, and how many levels must be whole for that length to stay."""
+_FRAME_BYTES = 64
 _ENUM_BYTES = 2_000
 _VALUE_BYTES = 200
 _EXACT_IN_JAVASCRIPT = 2**53
@@ -48,124 +50,124 @@ _PORTABLE = re.compile(
 
 def tool_schema(schema: Schema, definitions: Definitions, *, budget: int = 15_000) -> Schema:
     """Write the schema in at most `budget` bytes, giving up descriptions before fields."""
-    root = shape_of(
-        {**schema, "type": "object", "properties": schema.get("properties", {})}, definitions
-    )
+    root = shape_of({"properties": {}, **schema, "type": "object"}, definitions)
     renamed = safe_names(root.flat["properties"])
     root.flat["properties"] = {
         renamed.get(name, name): member for name, member in root.flat["properties"].items()
     }
     root.flat["required"] = [renamed.get(name, name) for name in root.flat.get("required", ())]
-    shapes: dict[int, tuple[Subschema, Shape]] = {}
-    for length in _DESCRIPTION_LENGTHS:
-        writer = _Writer(definitions, shapes, budget, length)
+    shapes = _Shapes(definitions)
+    for length, levels in _DESCRIPTIONS:
+        writer = _Writer(shapes, budget, length)
         written = writer.write(root)
-        # Descriptions of the first two levels are worth more than the fields of the third.
-        if writer.cut_at is None or (length <= 120 and writer.cut_at >= 2):
+        if writer.whole_levels >= levels:
             break
     return written
 
 
+class _Shapes:
+    """Each schema's shape, worked out once however often it is written."""
+
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
+        self._known: dict[int, tuple[Subschema, Shape]] = {}
+
+    def of(self, schema: Subschema) -> Shape:
+        if id(schema) not in self._known:
+            # Holding the schema keeps its id from being used again.
+            self._known[id(schema)] = (schema, shape_of(schema, self._definitions))
+        return self._known[id(schema)][1]
+
+
 class _Node(Struct):
-    """A place in the result that holds a stub, until its inside is written out."""
+    """A place in the result. It holds an outline until its inside is written out."""
 
     shape: Shape
     written: Schema
     depth: int
     trail: frozenset[tuple[str, ...]]
+    """The definitions that are written out around it."""
+    children: list["_Node"] = []
 
 
 class _Writer:
-    def __init__(
-        self,
-        definitions: Definitions,
-        shapes: dict[int, tuple[Subschema, Shape]],
-        budget: int,
-        description_length: int,
-    ) -> None:
-        self.cut_at: int | None = None
-        self._definitions = definitions
+    def __init__(self, shapes: _Shapes, budget: int, description_length: int) -> None:
+        self.whole_levels = _DEPTH
         self._shapes = shapes
         self._left = budget
         self._description_length = description_length
-        self._queue: deque[_Node] = deque()
 
     def write(self, root: Shape) -> Schema:
-        written = self._stub(root)
+        written = _outline(root, self._description_length, is_cut=True)
         self._left -= _size(written)
-        self._queue.append(_Node(root, written, 0, frozenset()))
-        while self._queue:
-            node = self._queue.popleft()
-            if node.depth < _DEPTH and not (node.shape.names and node.shape.names in node.trail):
-                self._open(node)
+        queue = deque([_Node(root, written, 0, frozenset())])
+        while queue and (self.whole_levels == _DEPTH or self._left > _VALUE_BYTES):
+            node = queue.popleft()
+            if node.depth < _DEPTH and node.shape.names not in node.trail:
+                queue.extend(self._open(node))
         return written
 
-    def _shape(self, schema: Subschema) -> Shape:
-        if id(schema) not in self._shapes:
-            self._shapes[id(schema)] = (schema, shape_of(schema, self._definitions))
-        return self._shapes[id(schema)][1]
-
-    def _stub(self, shape: Shape) -> Schema:
-        return _outline(shape, self._description_length, is_cut=_has_inside(shape.flat))
-
-    def _open(self, node: _Node) -> None:
-        """Write out one level inside a node: all of it, or as many of its fields as fit."""
-        flat = node.shape.flat
-        if self.cut_at is not None and self._left < _VALUE_BYTES:
-            return
-        children: list[_Node] = []
-
-        def child(schema: Subschema, step: int = 1) -> Schema:
-            shape = self._shape(schema)
-            stub = self._stub(shape)
-            if _has_inside(shape.flat):
-                trail = node.trail | {node.shape.names}
-                children.append(_Node(shape, stub, node.depth + step, trail))
-            return stub
-
-        inside: Schema = {}
-        if "anyOf" in flat:
-            inside["anyOf"] = [child(branch) for branch in flat["anyOf"]]
-        if "array" in flat["type"] and "items" in flat and "prefixItems" not in flat:
-            inside["items"] = child(flat["items"])
-        rest = flat.get("additionalProperties", True)
-        if "object" in flat["type"] and rest not in (True, {}) and "patternProperties" not in flat:
-            inside["additionalProperties"] = rest and child(rest)
-        room = self._left - _size(inside)
+    def _open(self, node: _Node) -> list[_Node]:
+        """Write out one level inside a node, or as much as fits. Returns what is left to open."""
+        inside = self._parts(node)
+        room = self._left - _size(inside) - _FRAME_BYTES
         if room < 0:
-            self._cut(node)
-            return
-        is_whole = True
-        if "properties" in flat and "object" in flat["type"]:
-            fields = {}
-            required = flat.get("required", ())
-            names = [n for n, each in flat["properties"].items() if each is not False]
-            for name in sorted(names, key=lambda name: name not in required):
-                if is_impossible(self._shape(flat["properties"][name]).flat):
-                    continue
-                known = len(children)
-                stub = child(flat["properties"][name])
-                room -= _size({name: stub}) + (_size(name) + 2) * (name in required)
-                if room < 40:
-                    del children[known:]
-                    inside.pop("additionalProperties", None)
-                    is_whole = False
-                    self._cut(node)
-                    break
-                fields[name] = stub
-            inside["properties"] = {name: fields[name] for name in names if name in fields}
-            if present := [name for name in required if name in fields]:
-                inside["required"] = present
+            self.whole_levels = min(self.whole_levels, node.depth)
+            return []
+        is_whole = self._add_fields(node, inside, room)
+        if not is_whole:
+            self.whole_levels = min(self.whole_levels, node.depth)
+            inside.pop("additionalProperties", None)
         self._left += _size(node.written)
         node.written.clear()
-        node.written.update(_outline(node.shape, self._description_length, is_cut=not is_whole))
-        node.written.update(inside)
+        node.written |= _outline(node.shape, self._description_length, is_cut=not is_whole) | inside
         self._left -= _size(node.written)
-        self._queue.extend(children)
+        return node.children
 
-    def _cut(self, node: _Node) -> None:
-        if self.cut_at is None:
-            self.cut_at = node.depth
+    def _parts(self, node: _Node) -> Schema:
+        """The branches, items and free-form members, which are written all or not at all."""
+        flat = node.shape.flat
+        parts: Schema = {}
+        if "anyOf" in flat:
+            parts["anyOf"] = [self._child(node, branch) for branch in flat["anyOf"]]
+        if "array" in flat["type"] and "items" in flat and "prefixItems" not in flat:
+            parts["items"] = self._child(node, flat["items"])
+        rest = flat.get("additionalProperties", True)
+        if "object" in flat["type"] and rest not in (True, {}) and "patternProperties" not in flat:
+            parts["additionalProperties"] = rest and self._child(node, rest)
+        return parts
+
+    def _add_fields(self, node: _Node, inside: Schema, room: int) -> bool:
+        """Add the fields that fit, the required ones first, and say whether all did."""
+        flat = node.shape.flat
+        if "properties" not in flat or "object" not in flat["type"]:
+            return True
+        members = flat["properties"]
+        required = set(flat.get("required", ()))
+        fields = {}
+        for name in sorted(members, key=lambda name: name not in required):
+            if is_impossible(self._shapes.of(members[name]).flat):
+                continue
+            known = len(node.children)
+            field = self._child(node, members[name])
+            room -= _size({name: field}) + (_size([name]) if name in required else 0)
+            if room < 0:
+                del node.children[known:]
+                break
+            fields[name] = field
+        inside["properties"] = {name: fields[name] for name in members if name in fields}
+        if present := [name for name in inside["properties"] if name in required]:
+            inside["required"] = present
+        return room >= 0
+
+    def _child(self, parent: _Node, schema: Subschema) -> Schema:
+        shape = self._shapes.of(schema)
+        has_inside = _has_inside(shape.flat)
+        written = _outline(shape, self._description_length, is_cut=has_inside)
+        if has_inside:
+            trail = parent.trail | {parent.shape.names} if parent.shape.names else parent.trail
+            parent.children.append(_Node(shape, written, parent.depth + 1, trail))
+        return written
 
 
 def _has_inside(flat: Schema) -> bool:

@@ -55,7 +55,7 @@ def describe(finding: Finding, known_fields: Sequence[str]) -> str:
     match keyword:
         case "type":
             return f"Expected {' or '.join(expected)}, got {type_of(value)}."
-        case "enum":
+        case "enum" | "const":
             return _wrong_value(value, expected)
         case "additionalProperties" | "unevaluatedProperties":
             return _unknown_field(expected, [name for name in known_fields if name not in value])
