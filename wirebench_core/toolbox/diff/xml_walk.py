@@ -44,12 +44,14 @@ class XmlWalk(Walk[Element | str]):
         assert isinstance(actual, Element)
         ours, theirs = dict(expected.items()), dict(actual.items())
         for name in ours | theirs:
-            old, new = ours.get(name), theirs.get(name)
-            if self._meaning(old, name, expected) != self._meaning(new, name, actual):
+            old, new = self._telling(ours.get(name), theirs.get(name), name, expected, actual)
+            if old != new:
                 segment = f"@{local_name(name)}"
                 _differ(old, new, f"{path}/{segment}", place.child(segment), into)
-        old, new, name = self.text(expected), self.text(actual), _tag(expected)
-        if self._meaning(old, name, expected) != self._meaning(new, name, actual):
+        old, new = self._telling(
+            self.text(expected), self.text(actual), _tag(expected), expected, actual
+        )
+        if old != new:
             _differ(old, new, path, place, into)
         if len(expected) or len(actual):
             old_groups, new_groups = _groups(expected), _groups(actual)
@@ -80,6 +82,15 @@ class XmlWalk(Walk[Element | str]):
                     into.note(inner_path, inner, _shown(ours), _shown(theirs))
                 else:
                     self.compare(ours, theirs, inner_path, inner, into)
+
+    def _telling(
+        self, old: str | None, new: str | None, name: str, expected: Element, actual: Element
+    ) -> tuple[str | None, str | None]:
+        """Two values as written, unless as QNames they say something else about being equal."""
+        if name not in self._qnames:
+            return old, new
+        meanings = self._meaning(old, name, expected), self._meaning(new, name, actual)
+        return meanings if old == new or meanings[0] == meanings[1] else (old, new)
 
     def _meaning(self, value: str | None, name: str, scope: Element) -> str | None:
         """A QName means its namespace and local name, whatever its prefix."""

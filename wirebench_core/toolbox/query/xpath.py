@@ -1,8 +1,10 @@
 """XPath 1.0 with lxml, and the namespaces and results of every version."""
 
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from lxml import etree
 
@@ -13,7 +15,7 @@ from wirebench_core.toolbox.query.xpath_syntax import syntax_of
 from wirebench_core.toolbox.xmltext import Element
 
 _CHEAP_BYTES = 128 * 1024
-_NOTHING = ([], [""], ["0"], ["false"], ["NaN"])
+_NOTHING: tuple[list[str], ...] = ([], [""], ["0"], ["false"], ["NaN"])
 """What a path that finds no node gives, alone or inside string(), count() and the like."""
 
 
@@ -29,9 +31,9 @@ def find(query: Query, root: Element) -> Matches | None:
     if expression is None or "" in namespaces:
         return None
     path = _compiled(expression, tuple(namespaces.items()))
+    if path is None:
+        return None
     try:
-        if path is None:
-            return None
         found = path(root)
     except etree.XPathError:
         return None
@@ -60,7 +62,8 @@ def namespaces_for(query: Query, root: Element) -> dict[str, str]:
 def document_prefixes(root: Element) -> dict[str, str]:
     """Each prefix that the document declares, with the first meaning that it is given."""
     prefixes: dict[str, str] = {}
-    for _, (prefix, uri) in etree.iterwalk(root, events=("start-ns",)):
+    declarations: Iterable[Any] = etree.iterwalk(root, events=("start-ns",))
+    for _, (prefix, uri) in declarations:
         if prefix:
             prefixes.setdefault(prefix, uri)
     return prefixes

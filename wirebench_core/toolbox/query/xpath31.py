@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from elementpath import ElementPathError, XPathContext, XPathToken
 from elementpath.xpath31 import XPath31Parser
@@ -22,9 +23,12 @@ _XQUERY_ONLY = re.compile(r"\s(?:where|order\s+by|group\s+by|let|for)\s|\bdeclar
 
 def find(query: Query, root: Element) -> Matches:
     body = syntax_of(query.expression).body
+    if outside := syntax_of(query.expression).outside:
+        raise failed(f"{outside}() is not available: an expression reads only the message.")
+    document: Any = root.getroottree()
     try:
         token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
-        found = list(_results(token, XPathContext(root.getroottree())))
+        found = list(_results(token, XPathContext(document)))
     except ElementPathError as error:
         advice = _advice(body, error, root)
         raise failed(f"Cannot evaluate '{body}': {error}. {advice}") from None

@@ -23,6 +23,10 @@ _RELATIVE_PATH = re.compile(
 _ORDERED_STRING = re.compile(r"[<>]=?\s*''|''\s*[<>]")
 _LONE_ROOT = re.compile(r"(?:^|[(,|])\s*/\s*(?:$|[),|])")
 _WIDE = re.compile(r"::|\[[^\]]*(?:[/\[]|\.\.)")
+_OUTSIDE = re.compile(
+    r"(?<![\w.$-])(doc(?:-available|ument)?|json-doc|(?:uri-)?collection|unparsed-text[a-z-]*+"
+    r"|(?:available-)?environment-variables?|function-lookup)\s*[(#]"
+)
 _CHEAP_CHARACTERS = 500
 
 
@@ -38,6 +42,8 @@ class Syntax(Struct, frozen=True, kw_only=True):
     """The body for an XPath 1.0 engine; None if such an engine would take it to mean otherwise."""
     local: bool
     """It has no axis and no path inside a predicate, so its cost is at worst quadratic."""
+    outside: str | None
+    """A function that it calls to reach a file, a URL or the environment."""
 
 
 @lru_cache(maxsize=1024)
@@ -56,6 +62,7 @@ def syntax_of(expression: str) -> Syntax:
         steps=tuple(_STEP.findall(re.sub(rf"(?:@(?!{_NAME}:)|\*:){_NAME}", "", outline))),
         as_version_1=None if _needs_later_version(outline) else _spelled_for_version_1(body),
         local=len(outline) <= _CHEAP_CHARACTERS and not _WIDE.search(outline),
+        outside=next(iter(_OUTSIDE.findall(outline)), None),
     )
 
 

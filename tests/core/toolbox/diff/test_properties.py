@@ -1,0 +1,155 @@
+"""Seeded random documents and rules, judged by plain restatements of what the diff promises."""
+
+import random
+import re
+from decimal import Decimal
+from itertools import permutations
+
+import pytest
+
+from tests.support.diffing import changes, diff
+from wirebench_core.toolbox import jsontext
+
+KEYS = ["a", "b", "c", "0", "a/b", "~"]
+SCALARS = [None, True, False, 0, 1, Decimal("1.5"), 2**64 + 1, "", "1", "a"]
+ROUNDS = 300
+
+
+@pytest.fixture
+def chance():
+    return random.Random(20300131)
+
+
+def value(chance, depth=3):
+    pick = chance.random()
+    if depth and pick < 0.35:
+        return [value(chance, depth - 1) for _ in range(chance.randrange(4))]
+    if depth and pick < 0.75:
+        return {key: value(chance, depth - 1) for key in chance.sample(KEYS, chance.randrange(4))}
+    return chance.choice(SCALARS)
+
+
+def edited(chance, node):
+    if chance.random() < 0.15:
+        return value(chance, 2)
+    if isinstance(node, dict):
+        return {key: edited(chance, item) for key, item in node.items() if chance.random() < 0.9}
+    return [edited(chance, item) for item in node] if isinstance(node, list) else node
+
+
+def shuffled(chance, node):
+    if isinstance(node, dict):
+        return {key: shuffled(chance, node[key]) for key in chance.sample(list(node), len(node))}
+    if isinstance(node, list):
+        return [shuffled(chance, item) for item in chance.sample(node, len(node))]
+    return node
+
+
+def element(chance, depth=3):
+    children = [element(chance, depth - 1) for _ in range(chance.randrange(4) if depth else 0)]
+    return (
+        chance.choice("ab"),
+        chance.choice(["", ' k="1"']),
+        chance.choice(["", "1", "x"]),
+        children,
+    )
+
+
+def markup(node, reorder=list):
+    name, attribute, text, children = node
+    inner = "".join(markup(child, reorder) for child in reorder(children))
+    return f"<{name}{attribute}>{text}{inner}</{name}>"
+
+
+def canonical(node):
+    if isinstance(node, dict):
+        return {key: canonical(node[key]) for key in node}
+    return [canonical(item) for item in node] if isinstance(node, list) else repr(node)
+
+
+def apply(document, kind, path, actual):
+    *steps, last = [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
+    for step in steps:
+        document = document[int(step) if isinstance(document, list) else step]
+    if isinstance(document, list) and kind != "changed":
+        document.append(jsontext.parse(actual)) if kind == "added" else document.pop()
+    elif kind == "removed":
+        del document[last]
+    else:
+        document[int(last) if isinstance(document, list) else last] = jsontext.parse(actual)
+
+
+def hides(rule, path):
+    wanted, steps = ([step for step in text.split("/") if step] for text in (rule, path))
+    return any(
+        len(steps) - start >= len(wanted)
+        and all(
+            want in ("*", step, re.sub(r"\[\d+\]$", "", step))
+            for want, step in zip(wanted, steps[start:], strict=False)
+        )
+        for start in (range(len(steps) + 1) if rule.startswith("//") else [0])
+    )
+
+
+def test_applying_the_changes_gives_the_actual_document(chance):
+    for _ in range(ROUNDS):
+        document = [value(chance)]
+        actual = [edited(chance, document[0])]
+        for kind, path, _, new in changes(document, actual):
+            apply(document, kind, path, new)
+        assert canonical(document) == canonical(actual)
+
+
+def test_swapping_the_sides_mirrors_the_changes(chance):
+    mirror = {"added": "removed", "removed": "added", "changed": "changed"}
+    for _ in range(ROUNDS):
+        one, other = (f"<r>{markup(element(chance))}</r>" for _ in range(2))
+        back = {(mirror[kind], path, new, old) for kind, path, old, new in changes(other, one)}
+        assert set(changes(one, other)) == back
+
+
+def test_ignore_rules_only_filter_the_finished_changes(chance):
+    segments = ["a", "b", "r", "*", "0", "a[1]", "b[2]", "@k", "a~1b"]
+    for round_number in range(ROUNDS):
+        if round_number % 2:
+            bodies = [f"<r>{markup(element(chance))}</r>" for _ in range(2)]
+        else:
+            bodies = [[first := value(chance)], [edited(chance, first)]]
+        rules = [
+            chance.choice(["/", "//", ""])
+            + "/".join(chance.choices(segments, k=chance.randint(1, 3)))
+            for _ in range(3)
+        ]
+        every = diff(*bodies).changes
+        kept = [each for each in every if not any(hides(rule, each.path) for rule in rules)]
+        found = diff(*bodies, ignore=rules)
+        assert (list(found.changes), found.ignored) == (kept, len(every) - len(kept))
+
+
+def test_shuffling_unordered_lists_changes_nothing(chance):
+    for _ in range(ROUNDS):
+        document = [value(chance) for _ in range(4)]
+        assert not changes(document, shuffled(chance, document), unordered=["/", "//*"])
+        tree = element(chance)
+        mixed = markup(tree, lambda children: chance.sample(children, len(children)))
+        assert not changes(markup(tree), mixed, unordered=["//*"])
+
+
+def test_unordered_lists_match_exactly_when_some_order_does(chance):
+    def points():
+        return [[chance.randrange(4), chance.randrange(4)] for _ in range(4)]
+
+    def near(one, other):
+        return all(abs(a - b) <= 1 for a, b in zip(one, other, strict=True))
+
+    for _ in range(ROUNDS):
+        expected, actual = points(), points()
+        possible = any(all(map(near, expected, order)) for order in permutations(actual))
+        assert (not changes(expected, actual, unordered=["/"], tolerance={"/": 1})) is possible
+
+
+def test_a_long_noisy_list_still_pairs_up(chance):
+    expected = [[chance.randrange(10_000), chance.randrange(10_000)] for _ in range(1000)]
+    actual = [[number + chance.randint(-9, 9) for number in point] for point in expected]
+    chance.shuffle(actual)
+    assert not changes(expected, actual, unordered=["/"], tolerance={"/": 9})

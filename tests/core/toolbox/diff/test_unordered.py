@@ -1,0 +1,71 @@
+from decimal import Decimal
+
+import pytest
+
+from tests.support.diffing import changes, diff
+
+
+def test_only_the_named_list_loses_its_order():
+    found = changes(
+        {"a": [[1, 2], [3]], "b": [1, 2]}, {"a": [[3], [1, 2]], "b": [2, 1]}, unordered=["/a"]
+    )
+    assert [path for _, path, _, _ in found] == ["/b/0", "/b/1"]
+    assert changes([[1, 2]], [[2, 1]], unordered=["/"])
+    assert not changes([[1, 2], [3]], [[3], [2, 1]], unordered=["/", "/*"])
+
+
+def test_duplicates_count():
+    assert changes([1, 1, 2], [2, 1, 2], unordered=["/"]) == [
+        ("removed", "/1", "1", None),
+        ("added", "/2", None, "2"),
+    ]
+
+
+def test_true_does_not_pair_with_one():
+    assert not changes([1, True, Decimal("2.0")], [2, True, 1], unordered=["/"])
+    assert changes([1], [True], unordered=["/"])
+
+
+def test_ignored_fields_play_no_part_in_pairing():
+    expected = [{"n": "a", "at": 1}, {"n": "b", "at": 2}]
+    found = diff(expected, [{"n": "b", "at": 1}, {"n": "a"}], unordered=["/"], ignore=["/*/at"])
+    assert (found.changes, found.ignored) == ((), 2)
+
+
+def test_masked_fields_play_no_part_in_pairing():
+    expected = [{"n": number % 2, "token": "<redacted>"} for number in range(200)]
+    actual = [{"n": number // 100, "token": f"t{number}"} for number in range(200)]
+    found = diff(expected, actual, unordered=["/"])
+    assert (found.changes, found.ignored) == ((), 200)
+
+
+def test_an_edited_item_shows_as_one_change_at_its_golden_index():
+    expected = [{"id": 1, "n": "a", "v": 1}, {"id": 2, "n": "b", "v": 2}]
+    actual = [{"id": 2, "n": "b", "v": 1}, {"id": 1, "n": "a", "v": 9}]
+    assert changes(expected, actual, unordered=["/"]) == [
+        ("changed", "/0/v", "1", "9"),
+        ("changed", "/1/v", "2", "1"),
+    ]
+
+
+def test_a_key_decides_which_items_are_the_same():
+    expected = [{"k": {"id": 1}, "a": 1, "b": 1}, {"k": {"id": 2}, "a": 2, "b": 2}]
+    actual = [{"k": {"id": 3}, "a": 2, "b": 2}, {"k": {"id": 1}, "a": 1, "b": 5}]
+    found = changes(expected, actual, unordered=["/ by k/id"])
+    assert [change[:2] for change in found] == [
+        ("changed", "/0/b"),
+        ("removed", "/1"),
+        ("added", "/0"),
+    ]
+
+
+def test_an_item_gives_up_a_match_that_another_one_needs():
+    assert not changes([[0, 1], [1, 0]], [[0, 0], [1, 2]], unordered=["/"], tolerance={"/": 1})
+
+
+@pytest.mark.parametrize("rule", ["/l", "/l/i", "//i by @id"])
+def test_repeated_elements_lose_their_order(rule):
+    expected = '<l><i id="1"><v>a</v><t>1</t></i><i id="2"><v>b</v><t>2</t></i></l>'
+    actual = '<l><i id="2"><t>1</t><v>b</v></i><i id="1"><v>c</v><t>2</t></i></l>'
+    found = changes(expected, actual, unordered=[rule], ignore=["//t"])
+    assert found == [("changed", "/l/i[1]/v", "a", "c")]

@@ -1,0 +1,135 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox.query import evaluate
+
+REPLY = Message.of_text(
+    '<s:Envelope xmlns:s="urn:envelope"><s:Body><Quote xmlns="urn:quotes" day="2030-02-01">'
+    "<Price>0.1</Price><Price>0.2</Price><!--checked-->"
+    '<n:Note xmlns:n="urn:notes">up <n:b>fast</n:b></n:Note><plain xmlns="">*:x</plain>'
+    "</Quote></s:Body></s:Envelope>"
+)
+
+
+@pytest.mark.parametrize(
+    ("expression", "texts"),
+    [
+        ("//n:Note", ["up fast"]),
+        ("//*:Price[2]/text()", ["0.2"]),
+        ("//*[local-name()='Price'][1]", ["0.1"]),
+        ("//plain[. = '*:x']", ["*:x"]),
+        ("count(//*:Price)", ["2"]),
+        ("sum(//*:Price)", ["0.3"]),
+        ("count(//*:Price) > 1", ["true"]),
+        ("1 div 0", ["Infinity"]),
+        ("//comment()", ["checked"]),
+        ("//*:Price[1]/following-sibling::*[1]", ["0.2"]),
+        ("s:Envelope/s:Body/*/@day", ["2030-02-01"]),
+        ("count(s:Envelope)", ["1"]),
+        ("count(/)", ["1"]),
+        ("//*[@day > '2030-01-31']/@day", ["2030-02-01"]),
+        ("string-join(//*:Price, '|')", ["0.1|0.2"]),
+        ("for $p in //*:Price return xs:decimal($p) * 10", ["1", "2"]),
+        ("//Q{urn:quotes}Price ! string()", ["0.1", "0.2"]),
+        ("xs:date(//@day) + xs:dayTimeDuration('P1D')", ["2030-02-02"]),
+        ("map {'prices': array {//*:Price/number()}}", ['{"prices":[0.1,0.2]}']),
+        ("matches(//n:Note, '^up') => not()", ["false"]),
+        ("declare namespace q = 'urn:quotes'; //q:Price[1]", ["0.1"]),
+        ('xquery version "3.1"; declare default element namespace "urn:notes"; //b', ["fast"]),
+    ],
+)
+def test_expressions_up_to_version_3_1_run(expression, texts):
+    found = evaluate(expression, REPLY)
+    assert (found.language, found.texts, found.hint) == ("xpath", texts, None)
+
+
+@pytest.mark.parametrize("expression", ["/a/b", "head(/a/b)"])
+def test_an_element_comes_back_as_markup(expression):
+    assert evaluate(expression, Message(b'<a><b c="1">x</b>tail</a>')).values == ['<b c="1">x</b>']
+
+
+def test_given_prefixes_beat_those_of_the_document():
+    assert evaluate("//s:Price", REPLY, namespaces={"s": "urn:quotes"}).texts == ["0.1", "0.2"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "advice"),
+    [
+        ("//Price", "namespace urn:quotes. Bind a prefix"),
+        ("/Envelope/Body", "Write s:Envelope"),
+        ("count(//Note)", "Write n:Note"),
+        ("string(//s:Price)", "*:Price"),
+        ("exists(//Price)", "*:Price"),
+        ("//n:plain", "in no namespace"),
+    ],
+)
+def test_an_empty_result_caused_by_namespaces_says_so(expression, advice):
+    assert advice in evaluate(expression, REPLY).hint
+
+
+@pytest.mark.parametrize("expression", ["//Missing", "//*:Price[3]", "//n:Note/@Price"])
+def test_any_other_empty_result_has_no_hint(expression):
+    found = evaluate(expression, REPLY)
+    assert (found.values, found.hint) == ([], None)
+
+
+@pytest.mark.parametrize(
+    ("expression", "advice"),
+    [
+        ("//a[", "Correct the expression"),
+        ("//q:Price", "prefixes: s, n"),
+        ("for $p in //*:Price where $p > 0 return $p", "Of XQuery"),
+    ],
+)
+def test_a_bad_expression_names_the_next_step(expression, advice):
+    with pytest.raises(UsageError, match=f"query-failed.*{advice}"):
+        evaluate(expression, REPLY, language="xquery")
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "doc('{uri}')",
+        "document('{uri}')",
+        "doc-available('{uri}')",
+        "fn:unparsed-text('{uri}')",
+        "'{uri}' => json-doc()",
+        "environment-variable#1('PYTHONPATH')",
+        "(: ' :) unparsed-text(\"{uri}\") (: ' :)",
+        "parse-xml('<!DOCTYPE a [<!ENTITY e SYSTEM \"{uri}\">]><a>&e;</a>')",
+    ],
+)
+def test_an_expression_reads_nothing_but_the_message(expression, tmp_path):
+    file = tmp_path / "private.txt"
+    file.write_text('"keep-out"')
+    with pytest.raises(UsageError, match="query-failed") as refusal:
+        evaluate(expression.replace("{uri}", file.as_uri()), REPLY)
+    assert "keep-out" not in refusal.value.message
+
+
+def test_a_runaway_expression_is_stopped_and_the_next_one_runs(monkeypatch):
+    wide = Message(b"<a>" + b"<b/>" * 2000 + b"</a>")
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "EXPRESSION_SECONDS", 0.2)
+        with pytest.raises(UsageError, match="stopped after"):
+            evaluate("//*[count(//*[count(//*[count(//*) > 1]) > 1]) > 1]", wide)
+    assert evaluate("count(/a/b[1]/following::b)", wide).values == ["1999"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_an_expression_cannot_fill_memory():
+    with pytest.raises(UsageError, match="out of memory"):
+        evaluate("count(1 to 1000000000)", REPLY)
+
+
+def test_threads_each_get_their_own_answer():
+    def ask(number):
+        return evaluate("/child::a", Message.of_text(f"<a>{number}</a>")).texts
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(ask, range(40))) == [[str(number)] for number in range(40)]
