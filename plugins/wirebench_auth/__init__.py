@@ -1,1 +1,20 @@
-"""The auth plugin."""
+"""Auth schemes for HTTP, and the `auth set` command that writes them to a project."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from wirebench_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from wirebench_core.model.auth import Auth
+
+
+@hookimpl
+def wirebench_auth_schemes() -> "Iterable[type[Auth]]":
+    from wirebench_auth.jwt_bearer import Jwt
+    from wirebench_auth.keys import ApiKey, Bearer
+    from wirebench_auth.oauth2 import OAuth2
+    from wirebench_auth.passwords import Basic, Digest, Ntlm
+    from wirebench_auth.unsupported import AwsSigV4, Kerberos
+
+    return (Basic, Digest, Ntlm, Bearer, ApiKey, OAuth2, Jwt, Kerberos, AwsSigV4)

@@ -1,8 +1,18 @@
 """The HTTP transport that protocols share. requests is imported at the first send."""
 
 from wirebench_core.toolbox.http.client import Client, new_cookie_jar
+from wirebench_core.toolbox.http.headers import basic
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
 from wirebench_core.toolbox.http.tls import Tls
 from wirebench_core.toolbox.http.urls import origin
 
-__all__ = ["Client", "HttpRequest", "HttpResponse", "Options", "Tls", "new_cookie_jar", "origin"]
+__all__ = [
+    "Client",
+    "HttpRequest",
+    "HttpResponse",
+    "Options",
+    "Tls",
+    "basic",
+    "new_cookie_jar",
+    "origin",
+]

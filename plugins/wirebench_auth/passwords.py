@@ -1,0 +1,61 @@
+"""Schemes that sign in with a user name and a password."""
+
+from wirebench_core.errors import RefusedError, missing_extra
+from wirebench_core.model.auth import Auth, Credentials
+from wirebench_core.model.files import SecretVariable
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox.http import basic
+
+
+class Login(Auth, frozen=True, kw_only=True):
+    """A file may keep the keys of one of these schemes while it uses another."""
+
+    username: str | None = None
+    password_ref: str | None = None
+    password_env: SecretVariable | None = None
+    domain: str | None = None
+    workstation: str | None = None
+    preemptive: bool | None = None
+
+    def login(self, send: Send) -> tuple[str, str]:
+        username = send.setting(self.username or "")
+        # Some services take a key as the user name, and no password.
+        if username and not (self.password_ref or self.password_env):
+            return username, ""
+        return username, send.secret(self.password_ref, self.password_env, "the password")
+
+
+class Basic(Login, frozen=True, kw_only=True, tag="basic"):
+    def credentials(self, send: Send) -> Credentials:
+        username, password = self.login(send)
+        if ":" in username:
+            raise RefusedError(
+                "auth-invalid",
+                "Basic auth cannot carry a colon in the user name. Correct `username`.",
+            )
+        header = basic(f"{username}:{password}")
+        send.conceal(header.removeprefix("Basic "))
+        if self.preemptive is False:
+            from wirebench_auth.challenges import BasicOnChallenge
+
+            return Credentials(handshake=BasicOnChallenge(header))
+        return Credentials(headers=(("Authorization", header),))
+
+
+class Digest(Login, frozen=True, kw_only=True, tag="digest"):
+    def credentials(self, send: Send) -> Credentials:
+        from wirebench_auth.challenges import DigestOnChallenge
+
+        return Credentials(handshake=DigestOnChallenge(*self.login(send)))
+
+
+class Ntlm(Login, frozen=True, kw_only=True, tag="ntlm"):
+    def credentials(self, send: Send) -> Credentials:
+        try:
+            from requests_ntlm import HttpNtlmAuth
+        except ImportError:
+            raise missing_extra("unsupported-feature", "NTLM", "ntlm") from None
+        username, password = self.login(send)
+        if self.domain and "\\" not in username:
+            username = f"{send.setting(self.domain)}\\{username}"
+        return Credentials(handshake=HttpNtlmAuth(username, password))

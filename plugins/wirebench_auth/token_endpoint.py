@@ -1,0 +1,111 @@
+"""One request to an OAuth 2.0 token endpoint (RFC 6749 and 7523)."""
+
+import math
+import os
+import time
+from typing import Literal, TypeAlias
+from urllib.parse import parse_qsl, quote, urlencode
+
+from msgspec import Struct
+
+from wirebench_auth import signing
+from wirebench_auth.tokens import Token
+from wirebench_core.errors import SendError, UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.files import Transport
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox.http import HttpRequest, basic, origin
+from wirebench_core.toolbox.jsontext import JsonObject
+
+ClientAuth = Literal["basic", "body", "client-secret-jwt", "private-key-jwt", "tls-client-auth"]
+Fields: TypeAlias = tuple[tuple[str, str], ...]
+
+_ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+_ASSERTION_SECONDS = 300
+
+
+class TokenEndpoint(Struct, frozen=True, kw_only=True):
+    """Where tokens come from, and how the client proves who it is there."""
+
+    url: str
+    client_id: str
+    client_secret: str
+    client_auth: ClientAuth
+    keystore_ref: str | None
+    algorithm: str | None
+
+    def ask(self, send: Send, grant: Fields) -> Token:
+        certificate = self.keystore_ref if self.client_auth == "tls-client-auth" else None
+        transport = Transport(ssl_keystore_ref=certificate) if certificate else None
+        try:
+            response = send.side_request(self._request(send, grant), transport)
+        except SendError as error:
+            message = f"The request for an OAuth2 token failed. {error.message}"
+            raise SendError(error.code, message, delivered=False) from None
+        answer = _fields_of(Message(response.body, response.headers))
+        for key in ("access_token", "refresh_token", "id_token"):
+            if isinstance(answer.get(key), str):
+                send.conceal(answer[key])
+        access = answer.get("access_token")
+        if response.status >= 300 or not access or not isinstance(access, str):
+            said = [str(answer[key]) for key in ("error", "error_description") if key in answer]
+            raise SendError(
+                "auth-token-failed",
+                f"{origin(self.url)} answered {response.status} and gave no OAuth2 token "
+                f"({': '.join(said) or 'no reason given'}). Check tokenUrl, the client's id and "
+                "secret, the scopes, and whether it wants `clientAuth: basic` or `body`.",
+                delivered=False,
+            )
+        refresh = answer.get("refresh_token") or dict(grant).get("refresh_token")
+        return Token(access, _lifetime(answer), refresh if isinstance(refresh, str) else None)
+
+    def _request(self, send: Send, grant: Fields) -> HttpRequest:
+        fields = dict(grant)
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Accept": "application/json",
+        }
+        if self.client_auth == "basic" and self.client_secret:
+            login = f"{quote(self.client_id, safe='')}:{quote(self.client_secret, safe='')}"
+            headers["Authorization"] = basic(login)
+            send.conceal(basic(login).removeprefix("Basic "))
+        elif self.client_id:
+            fields["client_id"] = self.client_id
+        if self.client_auth == "body" and self.client_secret:
+            fields["client_secret"] = self.client_secret
+        if self.client_auth.endswith("-jwt"):
+            fields["client_assertion_type"] = _ASSERTION_TYPE
+            fields["client_assertion"] = self._assertion(send)
+        return HttpRequest("POST", self.url, tuple(headers.items()), urlencode(fields).encode())
+
+    def _assertion(self, send: Send) -> str:
+        now = int(time.time())
+        claims = {
+            "iss": self.client_id,
+            "sub": self.client_id,
+            "aud": self.url,
+            "jti": os.urandom(16).hex(),
+            "iat": now,
+            "exp": now + _ASSERTION_SECONDS,
+        }
+        if self.client_auth == "client-secret-jwt":
+            return signing.signed(send, claims, self.client_secret, self.algorithm or "HS256", {})
+        key = signing.private_key(send, self.keystore_ref or "")
+        return signing.signed(send, claims, key, self.algorithm or "RS256", {})
+
+
+def _fields_of(answer: Message) -> JsonObject:
+    """JSON, as the RFC has it, or the form that some older servers answer with."""
+    if "x-www-form-urlencoded" in answer.content_type:
+        return dict(parse_qsl(answer.text or ""))
+    try:
+        return answer.json if isinstance(answer.json, dict) else {}
+    except UsageError:
+        return {}
+
+
+def _lifetime(answer: JsonObject) -> float:
+    try:
+        return float(answer["expires_in"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return math.inf
