@@ -46,12 +46,13 @@ def wirebench_import(source: "Source") -> "Contract | None":
 
 @hookspec(firstresult=True)
 def wirebench_generate(
-    contract: "Contract", operation: "Operation", arguments: "JsonObject"
+    contract: "Contract", operation: "Operation", arguments: "JsonObject", starter: bool
 ) -> "Draft | None":
     """Turn arguments that fit `operation.input` into a request. Sends and saves nothing.
 
     Called by `import` and `generate` with sample arguments, and by `call` and `save` with real
-    ones. Returning nothing refuses with `unsupported-kind`.
+    ones. `starter` is true for the request that `import` saves, which may also hold optional
+    parts, switched off, for a person to fill in. Returning nothing refuses with `unsupported-kind`.
     """
 
 

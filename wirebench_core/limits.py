@@ -25,3 +25,6 @@ TIMEOUT_MS = 30_000
 
 EXPRESSION_SECONDS = 5.0
 """The longest that a user's query or regular expression may run."""
+
+TOOLS = 128
+"""The most operations that one MCP server lists as tools of their own."""

@@ -74,9 +74,16 @@ class Plugins:
         contract: Contract | None = hook(source=source)
         return contract
 
-    def generate(self, contract: Contract, operation: Operation, arguments: JsonObject) -> Draft:
+    def generate(
+        self,
+        contract: Contract,
+        operation: Operation,
+        arguments: JsonObject,
+        *,
+        starter: bool = False,
+    ) -> Draft:
         draft: Draft | None = self._hook("generate", contract.kind)(
-            contract=contract, operation=operation, arguments=arguments
+            contract=contract, operation=operation, arguments=arguments, starter=starter
         )
         if draft is None:
             raise _unsupported(contract.kind, "builds requests of")

@@ -78,6 +78,16 @@ class AssertionResult(Record, frozen=True, kw_only=True):
     expected: str | None = None
     actual: str | None = None
     message: str | None = None
+    code: str | None = None
+    """The error's code, if it errored."""
+
+    def render(self) -> str:
+        line = f"{self.outcome}: {self.label}"
+        if self.outcome == "passed":
+            return line
+        facts = (("expected", self.expected), ("actual", self.actual))
+        said = [f"{name} {value or '(empty)'}" for name, value in facts if value is not None]
+        return "\n  ".join(filter(None, [line, ", ".join(said), self.message]))
 
 
 class Baseline(Record, frozen=True, kw_only=True):

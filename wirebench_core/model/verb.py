@@ -1,9 +1,20 @@
 """A verb is declared once, and every front serves it: the terminal, MCP, the page and Python."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from types import UnionType
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Schema
@@ -28,6 +39,12 @@ class Result(Record, frozen=True, kw_only=True):
         fields: JsonObject = jsontext.plain(self)
         details = fields.pop("details", None)
         return {**fields, **details} if details else fields
+
+    def to_text(self) -> str:
+        """The JSON as a tool returns it: a number that JavaScript would alter is a string."""
+        return jsontext.portable(
+            self.to_json() if getattr(self, "details", None) else self
+        ).decode()
 
     def render(self) -> str:
         """The text for a terminal."""
@@ -57,6 +74,39 @@ def about(
     )
 
 
+class InputField(Struct, frozen=True, kw_only=True):
+    """A field of a verb's input, as `about` described it."""
+
+    name: str
+    key: str
+    """Its name as a tool's argument."""
+    type: Any
+    """Without annotations, and without `| None`."""
+    required: bool
+    description: str = ""
+    positional: bool = False
+    flags: tuple[str, ...] = ()
+    metavar: str | None = None
+    only: Literal["terminal", "tool"] | None = None
+
+
+def input_fields(input_type: type[Input]) -> list[InputField]:
+    described = []
+    for field in structs.fields(input_type):
+        bare, hints = field.type, {}
+        while get_origin(bare) in (Annotated, Union, UnionType):
+            bare, *others = get_args(bare)
+            for meta in others:
+                if isinstance(meta, Meta) and meta.extra:
+                    hints = {"description": meta.description, **meta.extra}
+        described.append(
+            InputField(
+                name=field.name, key=field.encode_name, type=bare, required=field.required, **hints
+            )
+        )
+    return described
+
+
 _Input = TypeVar("_Input", bound=Input)
 _Result = TypeVar("_Result", bound=Result)
 
@@ -80,6 +130,10 @@ class Verb(Struct, Generic[_Input, _Result], frozen=True, kw_only=True):
         from inspect import cleandoc
 
         return cleandoc(self.function.__doc__ or "")
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
 
 
 def verb(

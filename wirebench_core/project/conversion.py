@@ -111,7 +111,7 @@ def _constrained(inner: Any, *constraints: Any) -> _Converter:
 
 def _sequence(collection: type, item: Any) -> _Converter:
     def read(node: Json, steps: Steps, context: Context) -> Any:
-        if type(node) is not list:
+        if type(node) not in (list, tuple):
             raise MismatchError(steps, "Expected a list")
         each = _converter(item)
         return collection([each(child, (*steps, at), context) for at, child in enumerate(node)])
@@ -208,7 +208,9 @@ def _union(members: tuple[Any, ...]) -> _Converter:
     def read(node: Json, steps: Steps, context: Context) -> Any:
         if NoneType in members and _value(node) is None:
             return None
-        candidates = by_shape.get(type(node), by_shape[str]) or every
+        candidates = (
+            by_shape.get(list if type(node) is tuple else type(node), by_shape[str]) or every
+        )
         if type(node) is str and str in candidates:
             return node
         if type(node) is dict and len(candidates) > 1:

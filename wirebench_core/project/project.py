@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from wirebench_core.errors import ProjectError, UsageError, near_names
 from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, InterfaceFile
@@ -15,6 +15,7 @@ from wirebench_core.project.reading import Reader, Variants
 from wirebench_core.project.requests import read_requests
 from wirebench_core.toolbox import files
 
+_File = TypeVar("_File")
 _Named = TypeVar("_Named", Container, Environment)
 
 
@@ -36,6 +37,7 @@ class Project:
         self._plugins = plugins
         self._warn = warn
         self._requests: dict[Path, list[Request]] = {}
+        self._loaded: dict[tuple[str, type], list[Any]] = {}
         file = self.reader.open(root / layout.PROJECT_FILE)
         version = file.peek("formatVersion")
         if isinstance(version, int) and version > layout.FORMAT_VERSION:
@@ -92,6 +94,13 @@ class Project:
                 self._requests[container.file] = read_requests(self.reader, container, protocol)
             found += self._requests[container.file]
         return found
+
+    def load(self, folder: str, file_type: type[_File]) -> list[_File]:
+        """Each YAML file in a folder that a plugin owns, such as `sequences`."""
+        if (folder, file_type) not in self._loaded:
+            found = self.reader.read_folder(self.root / folder, file_type)
+            self._loaded[folder, file_type] = list(found.values())
+        return self._loaded[folder, file_type]
 
     def sibling(self, request: Request, name: str) -> str | None:
         """The text of a file beside a request; None if there is none."""

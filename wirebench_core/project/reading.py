@@ -10,7 +10,7 @@ from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.project.conversion import Context, MismatchError, Steps, convert
-from wirebench_core.toolbox import files, yamltext
+from wirebench_core.toolbox import files, jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json
 
 if TYPE_CHECKING:
@@ -107,6 +107,16 @@ class Reader:
         return opened.as_type(
             file_type, self._variants, self._unknown_key, plugins_missing=self._plugins_missing
         )
+
+    def convert(self, fields: Json, file_type: type[_File]) -> _File:
+        """Read as its type what a plugin made in the shape of a file."""
+        context = Context(self._variants, lambda steps, hint: None, lambda family, tag: None)
+        try:
+            converted: _File = convert(fields, file_type, context)
+        except MismatchError as error:
+            place = jsontext.pointer(error.steps)
+            raise UsageError("invalid-input", f"The request is wrong at {place}: {error}") from None
+        return converted
 
     def read_folder(self, folder: Path, file_type: type[_File]) -> dict[str, _File]:
         """Each YAML file of a folder, by its name without `.yaml`."""

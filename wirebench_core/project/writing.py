@@ -1,5 +1,6 @@
 """Writes new project files, and edits existing ones. Each file is always either old or new."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -78,9 +79,8 @@ def request_folder(container: Container, key: str, folders: tuple[str, ...]) -> 
 def slugs_in(folder: Path) -> Slugs:
     """The slugs that a folder's requests, and any goldens left behind, already use."""
     suffixes = (layout.REQUEST_SUFFIX, ".golden.yaml")
-    return Slugs(
-        path.name.removesuffix(suffix) for suffix in suffixes for path in folder.glob(f"*{suffix}")
-    )
+    names = os.listdir(folder) if folder.is_dir() else []
+    return Slugs(name.rsplit(".", 2)[0] for name in names if name.endswith(suffixes))
 
 
 def next_order(requests: list[Request], folder: Path) -> int:

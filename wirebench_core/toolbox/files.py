@@ -39,15 +39,19 @@ def read_text(path: Path | str, limit: int = limits.FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), path)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file in one step. A link at `path` is replaced, never followed."""
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Replace a file in one step. A link at `path` is replaced, never followed.
+
+    Only a file that can be rebuilt should skip the wait for the disk.
+    """
     scratch = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(scratch, "xb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(scratch, path)
     except OSError as error:
         raise write_failed(path, error) from None

@@ -1,1 +1,41 @@
-"""x"""
+"""The kernel's own verbs. They register through an entry point, like anyone else's."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.verb import Verb
+
+
+@hookimpl
+def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
+    from wirebench_core.verbs import (
+        call,
+        contracts,
+        environments,
+        history,
+        messages,
+        operations,
+        project,
+        send,
+    )
+
+    return (
+        project.init,
+        project.plugins,
+        contracts.import_contract,
+        contracts.lint,
+        environments.list_environments,
+        environments.set_environment,
+        operations.operations,
+        operations.describe,
+        operations.generate,
+        call.call,
+        send.send,
+        messages.validate,
+        messages.query,
+        history.list_entries,
+        history.show_entry,
+        history.diff_entries,
+        history.prune,
+    )

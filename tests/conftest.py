@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import Cli
+from tests.support.servers import Servers
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has its own working folder, cache and History, and no secret or proxy."""
+    for name in list(os.environ):
+        is_ours = name.startswith(("WIREBENCH_", "NWIRE_")) and "_TEST_" not in name
+        if is_ours or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("WIREBENCH_CACHE_DIR", str(tmp_path / "_cache"))
+    monkeypatch.setenv("WIREBENCH_HISTORY_DIR", str(tmp_path / "_history"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty folder, which is also the working folder."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def cli(project):
+    return Cli(project)
+
+
+@pytest.fixture
+def serve():
+    with Servers() as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def httpbin():
+    """The URL of an httpbin server."""
+    from httpbin import app
+
+    with Servers() as servers:
+        yield servers.wsgi(app)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    default = Path(__file__).parents[2] / "shared" / "corpus"
+    folder = Path(os.environ.get("WIREBENCH_TEST_CORPUS", default))
+    assert folder.is_dir(), "Set WIREBENCH_TEST_CORPUS to the folder of public contracts."
+    return folder

@@ -1,0 +1,1 @@
+"""The terminal front: each verb becomes a command."""

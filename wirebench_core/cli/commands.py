@@ -1,0 +1,58 @@
+"""Builds the command of a verb, and runs it."""
+
+import sys
+from typing import Any
+
+import click
+import msgspec
+
+from wirebench_core.cli.parameters import argument, parameter
+from wirebench_core.console import printable
+from wirebench_core.model.gates import Gates
+from wirebench_core.model.verb import Verb, input_fields
+from wirebench_core.plugins import Plugins
+from wirebench_core.workbench import UNGATED, Workbench
+
+
+def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
+    fields = [field for field in input_fields(verb.input) if field.only != "tool"]
+
+    def run(as_json: bool, history_dir: str | None, **typed: Any) -> int:
+        arguments = {field.key: argument(field, typed[field.name]) for field in fields}
+        with Workbench(
+            typed["project"],
+            history_dir=history_dir,
+            gates=Gates() if as_json else UNGATED,
+            origin="cli",
+            plugins=plugins,
+            out=None if as_json else sys.stdout,
+        ) as bench:
+            result = bench.perform(verb, arguments)
+        if as_json:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(msgspec.json.format(result.to_text().encode()) + b"\n")
+        elif text := result.render():
+            print(printable(text))
+        return int(result.exit_code())
+
+    parameters = [parameter(field) for field in fields]
+    if not any(field.name == "project" for field in fields):
+        help_text = "The project. Default: the nearest at or above this folder."
+        parameters.append(click.Option(["--project"], metavar="DIR", help=help_text))
+    parameters += [
+        click.Option(["--history-dir"], metavar="DIR", help="Keep History in this folder."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
+    ]
+    arguments_help = [
+        f"{field.metavar or field.name.upper()}: {field.description}"
+        for field in fields
+        if field.positional and field.description
+    ]
+    return click.Command(
+        verb.command.rpartition(" ")[2],
+        callback=run,
+        params=parameters,
+        help="\n\n".join([verb.description, *arguments_help]),
+        short_help=verb.summary,
+        epilog="\b\nExample:\n  " + verb.example.replace("\n", "\n  "),
+    )

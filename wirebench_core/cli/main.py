@@ -1,0 +1,151 @@
+"""The `wirebench` command. It finds a subcommand among the verbs only when that is asked for."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from wirebench_core.cli.commands import command
+from wirebench_core.console import printable
+from wirebench_core.errors import UsageError, WirebenchError, near_names
+from wirebench_core.model.verb import Verb
+from wirebench_core.plugins import Plugins
+from wirebench_core.redaction import Redactor
+
+INTERRUPTED = 130
+
+_HELP = """Call, check and regression-test SOAP and REST services, from here or from an agent."""
+_EXAMPLE = """\b
+Example:
+  wirebench demo
+  wirebench import https://example.com/service?wsdl"""
+
+
+class VerbGroup(click.Group):
+    """The verbs whose commands start with `prefix`."""
+
+    def __init__(self, name: str, prefix: str = "", **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self._prefix = prefix
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({self._next_word(verb) for verb in self._verbs(ctx)})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        words = self._prefix + cmd_name
+        for verb in _plugins(ctx).verbs():
+            if verb.command == words:
+                return command(verb, _plugins(ctx))
+            if verb.command.startswith(f"{words} "):
+                return VerbGroup(cmd_name, f"{words} ", epilog=f"\b\nExample:\n  {verb.example}")
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            hint = near_names(args[0], self.list_commands(ctx))
+            raise UsageError(
+                "command-not-found",
+                f"There is no command '{args[0]}'.{hint or f' See {ctx.command_path} --help.'}",
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        verbs = sorted(self._verbs(ctx), key=lambda verb: verb.command)
+        with formatter.section("Commands"):
+            formatter.write_dl(
+                [(verb.command.removeprefix(self._prefix), verb.summary) for verb in verbs]
+            )
+
+    def _verbs(self, ctx: click.Context) -> list[Verb[Any, Any]]:
+        return [verb for verb in _plugins(ctx).verbs() if verb.command.startswith(self._prefix)]
+
+    def _next_word(self, verb: Verb[Any, Any]) -> str:
+        return verb.command.removeprefix(self._prefix).partition(" ")[0]
+
+
+def _plugins(context: click.Context) -> Plugins:
+    top = context.find_root()
+    if top.obj is None:
+        top.obj = Plugins(top.params.get("only") or (), top.params.get("without") or ())
+    plugins: Plugins = top.obj
+    return plugins
+
+
+def _print_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        click.echo(f"wirebench {version('wirebench-toolkit')}")
+        context.exit()
+
+
+def application() -> click.Group:
+    return VerbGroup(
+        "wirebench",
+        help=_HELP,
+        epilog=_EXAMPLE,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        params=[
+            click.Option(
+                ["--plugin", "only"],
+                multiple=True,
+                is_eager=True,
+                metavar="NAME",
+                help="Use only these protocols.",
+            ),
+            click.Option(
+                ["--no-plugin", "without"],
+                multiple=True,
+                is_eager=True,
+                metavar="NAME",
+                help="Leave out these plugins.",
+            ),
+            click.Option(
+                ["--version"],
+                is_flag=True,
+                is_eager=True,
+                expose_value=False,
+                callback=_print_version,
+                help="Show the version and exit.",
+            ),
+        ],
+    )
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    try:
+        return int(application().main(arguments, "wirebench", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return UsageError.exit_code
+    except click.UsageError as error:
+        place = error.ctx.command_path if error.ctx else "wirebench"
+        return _report(UsageError("invalid-input", f"{error.format_message()} See {place} --help."))
+    except WirebenchError as error:
+        return _report(error)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+
+
+def _report(error: WirebenchError) -> int:
+    redactor = Redactor()
+    if error.__cause__ and "WIREBENCH_DEBUG" in os.environ:
+        import traceback
+
+        print(redactor.text("".join(traceback.format_exception(error.__cause__))), file=sys.stderr)
+    message = " ".join(redactor.text(error.message).splitlines())
+    print(printable(f"{error.code}: {message}"), file=sys.stderr)
+    return error.exit_code
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""From a contract's documents to operations that can be found and called."""

@@ -1,0 +1,101 @@
+"""The project's copy of a contract: its original bytes, and a manifest of where each came from."""
+
+import hashlib
+import os
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from wirebench_core.contracts.fetching import FetchedSource, resolve
+from wirebench_core.errors import ProjectError
+from wirebench_core.model.contract import Contract, Document
+from wirebench_core.project.reading import read_file
+from wirebench_core.project.writing import yaml_bytes
+from wirebench_core.toolbox import files
+from wirebench_core.toolbox.ids import timestamp
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.slugs import Slugs, slug
+
+MANIFEST = "manifest.yaml"
+
+
+def definition_files(source: FetchedSource, contract: Contract) -> dict[str, bytes]:
+    """The files of a `definition` folder, by name."""
+    contents: dict[str, bytes] = {}
+    rows = []
+    stems = Slugs([PurePosixPath(MANIFEST).stem])
+    for document, keys in source.kept.values():
+        path = PurePosixPath(unquote(urlsplit(document.location).path))
+        suffix = path.suffix if slug("a" + path.suffix) == "a" + path.suffix else ""
+        name = stems.claim(path.stem or "contract") + suffix[:12]
+        contents[name] = document.content
+        rows.append(
+            {
+                "file": name,
+                "location": document.location,
+                "sha256": hashlib.sha256(document.content).hexdigest(),
+                "bytes": len(document.content),
+                **keys,
+            }
+        )
+    manifest = {"formatVersion": 1, "fetchedAt": timestamp(), "rootLocation": source.location}
+    contents[MANIFEST] = yaml_bytes({**manifest, **contract.manifest, "documents": rows})
+    return contents
+
+
+def content_digest(root: Path, folder: Path) -> str:
+    """A hash of all that a `definition` folder holds."""
+    digest = hashlib.sha256()
+    for parent, folders, names in os.walk(files.inside(root, folder)):
+        folders.sort()
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            if os.path.islink(path):
+                files.inside(root, Path(path))
+            content = files.read_bytes(path)
+            digest.update(f"{name}\0{len(content)}\0".encode(errors="replace"))
+            digest.update(content)
+    return digest.hexdigest()
+
+
+class StoredSource:
+    """The `Source` of a contract that the project holds. It reads nothing else."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_file(folder / MANIFEST, dict[str, Json])
+        self.location = _as_url(self.manifest.get("rootLocation") or self.manifest.get("source"))
+        self._real_folder = folder.resolve()
+        self._rows: dict[str, JsonObject] = {}
+        rows = self.manifest.get("documents")
+        for row in rows if isinstance(rows, list) else ():
+            if isinstance(row, dict):
+                for key in ("requestedLocation", "location"):
+                    self._rows[unquote(_as_url(row.get(key)))] = row
+        self.root = self._document(self.location) if unquote(self.location) in self._rows else None
+
+    def read(self, reference: str, referrer: Document) -> Document:
+        return self._document(resolve(reference, referrer))
+
+    def keep(self, document: Document, **manifest_keys: Json) -> None:
+        """The folder is already written."""
+
+    def discard(self, document: Document) -> None:
+        """The folder is already written."""
+
+    def _document(self, url: str) -> Document:
+        row = self._rows.get(unquote(url))
+        if row is None:
+            raise ProjectError(
+                "definition-cache-missing",
+                f"The project has no copy of {url}. Run 'wirebench import SOURCE --update'.",
+            )
+        path = files.inside(self._real_folder, self.folder / str(row.get("file")))
+        return Document(_as_url(row.get("location")), files.read_bytes(path))
+
+
+def _as_url(location: Json) -> str:
+    """Some manifests hold a plain path, perhaps from another platform, in place of a URL."""
+    text = str(location or "")
+    if "://" in text:
+        return text
+    return "file:///" + text.replace("\\", "/").lstrip("/")

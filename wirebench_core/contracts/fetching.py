@@ -1,0 +1,181 @@
+"""Reads a contract from where the user keeps it: local files, or URLs."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+
+from wirebench_core import limits
+from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
+from wirebench_core.model.auth import Credentials
+from wirebench_core.model.contract import Document
+from wirebench_core.model.files import Transport
+from wirebench_core.redaction import Redactor
+from wirebench_core.toolbox import files, http
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+DOCUMENTS = 10_000
+TOTAL_BYTES = 256 * limits.MIB
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_CONTRACT_SUFFIXES = {".wsdl", ".xsd", ".xml", ".json", ".yaml", ".yml", ".proto"}
+
+
+def resolve(reference: str, referrer: Document) -> str:
+    """The absolute URL of what a document refers to."""
+    try:
+        return urldefrag(urljoin(referrer.location, reference.strip().replace("\\", "/"))).url
+    except ValueError:
+        raise UsageError("file-not-found", f"'{reference}' is not a path or a URL.") from None
+
+
+def local_path(url: str) -> Path:
+    from urllib.request import url2pathname
+
+    return Path(url2pathname(urlsplit(url).path))
+
+
+class FetchedSource:
+    """The `Source` of an import. It keeps each document that was read, for the project's copy."""
+
+    folder = None
+
+    def __init__(self, source: str, client: http.Client, redactor: Redactor) -> None:
+        self._client = client
+        self._redactor = redactor
+        self.asked = source if _URL.match(source) else Path(source).expanduser().resolve().as_uri()
+        self._by_request: dict[str, Document | WirebenchError] = {}
+        self._bytes = 0
+        self.manifest: JsonObject = {}
+        self.kept: dict[str, tuple[Document, JsonObject]] = {}
+        """By location: each document, and the further keys of its manifest row."""
+        self.root = self._read_root()
+        self.location = self.root.location if self.root else self._public(self.asked)
+
+    def read(self, reference: str, referrer: Document) -> Document:
+        url = resolve(reference, referrer)
+        if url not in self._by_request:
+            try:
+                self._by_request[url] = self._read_referred(url, reference, referrer)
+            except WirebenchError as error:
+                self._by_request[url] = error
+        found = self._by_request[url]
+        if isinstance(found, WirebenchError):
+            raise found
+        return found
+
+    def keep(self, document: Document, **manifest_keys: Json) -> None:
+        if document.location not in self.kept:
+            self._bytes += len(document.content)
+            if len(self.kept) >= DOCUMENTS or self._bytes > TOTAL_BYTES:
+                raise RefusedError(
+                    "too-large",
+                    f"A contract may have {DOCUMENTS:,} files and {TOTAL_BYTES // limits.MIB} MiB "
+                    "in all. Import a part of this one.",
+                )
+        self.kept.setdefault(document.location, (document, {}))[1].update(manifest_keys)
+
+    def discard(self, document: Document) -> None:
+        self.kept.pop(document.location, None)
+
+    def _read_root(self) -> Document | None:
+        scheme = self.asked.partition(":")[0].lower()
+        if scheme in ("http", "https"):
+            root = self._download(self.asked)
+        elif scheme == "file" and not (path := local_path(self.asked)).is_dir():
+            root = Document(path.as_uri(), files.read_bytes(path))
+        else:
+            return None
+        self.keep(root)
+        self._by_request[root.location] = root
+        return root
+
+    def _read_referred(self, url: str, reference: str, referrer: Document) -> Document:
+        is_local = referrer.location.startswith("file:")
+        if url.startswith(("http:", "https:")):
+            try:
+                document = self._download(url)
+            except WirebenchError as error:
+                document = self._stand_in(url, referrer, error)
+        elif url.startswith("file:") and is_local and not urlsplit(url).netloc:
+            try:
+                document = self._read_local(local_path(url), reference)
+            except WirebenchError as error:
+                document = self._stand_in(url, referrer, error)
+        else:
+            raise RefusedError(
+                "reference-refused",
+                f"{referrer.location} may not refer to '{reference}'. Only a local file can refer "
+                "to local files; download the whole contract and import that.",
+            )
+        keys = {"importedBy": referrer.location}
+        if document.location != url:
+            keys["requestedLocation"] = self._public(url)
+        self.keep(document, **keys)
+        return self.kept[document.location][0]
+
+    def _stand_in(self, url: str, referrer: Document, error: WirebenchError) -> Document:
+        """A file of the same name beside a local referrer takes the place of one out of reach."""
+        name = unquote(urlsplit(url).path).replace("\\", "/").rpartition("/")[2]
+        if not name or not referrer.location.startswith("file:"):
+            raise error
+        beside = local_path(referrer.location).parent / name
+        if beside.is_file() and beside.as_uri() != referrer.location:
+            return self._read_local(beside, name)
+        raise type(error)(error.code, f"{error.message} A copy at {beside} would be used instead.")
+
+    def _read_local(self, path: Path, reference: str) -> Document:
+        start = local_path(self.location)
+        home = start if self.root is None else start.parent
+        is_absolute = reference.startswith(("/", "\\", "file:"))
+        if not _within_reach(Path(os.path.realpath(path)), home.resolve(), is_absolute):
+            raise RefusedError(
+                "reference-refused",
+                f"'{reference}' is hidden, or too far from the contract to be part of it. "
+                "Put the file in the contract's folder and refer to it by a relative path.",
+            )
+        return Document(path.as_uri(), files.read_bytes(path))
+
+    def _download(self, url: str) -> Document:
+        options = http.Options(
+            deadline=Deadline(limits.TIMEOUT_MS),
+            max_bytes=limits.FILE_BYTES,
+            transport=Transport(follow_redirects=True),
+            tls=http.Tls(),
+            cookies=None,
+        )
+        response = self._client.send(
+            http.HttpRequest("GET", self._with_login(url)), Credentials(), options
+        )
+        if response.status != 200:
+            raise SendError(
+                "fetch-failed",
+                f"{self._public(url)} answered {response.status} {response.reason}. "
+                "Check the address, or download the contract and import the file.",
+            )
+        return Document(self._public(response.final_url), response.body)
+
+    def _with_login(self, url: str) -> str:
+        """The user name and password in the address that was typed serve its whole origin."""
+        asked, parts = urlsplit(self.asked), urlsplit(url)
+        if asked.username and http.origin(url) == http.origin(self.asked):
+            return parts._replace(netloc=asked.netloc).geturl()
+        return url
+
+    def _public(self, url: str) -> str:
+        """The address without its credentials, fit to be stored."""
+        parts = urlsplit(url)
+        bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        return self._redactor.masker().url(bare) if parts.scheme != "file" else url
+
+
+def _within_reach(path: Path, home: Path, is_absolute: bool) -> bool:
+    """Whether a contract in `home` may refer to a file. Real ones do use `../common/types.xsd`."""
+    shared = next((folder for folder in (home, *home.parents) if path.is_relative_to(folder)), None)
+    if shared is None or any(part.startswith(".") for part in path.relative_to(shared).parts):
+        return False
+    if shared == home:
+        return True
+    too_wide = Path.home().is_relative_to(shared) or shared == shared.parent
+    return not is_absolute and not too_wide and path.suffix.lower() in _CONTRACT_SUFFIXES

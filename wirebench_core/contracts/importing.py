@@ -1,0 +1,178 @@
+"""Writes a compiled contract into the project: a new container, or an update of one."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from wirebench_core.contracts import cache
+from wirebench_core.contracts.definition import content_digest, definition_files
+from wirebench_core.contracts.fetching import FetchedSource
+from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.model.findings import Defect
+from wirebench_core.model.request import Container, Draft, Request
+from wirebench_core.plugins import Plugins
+from wirebench_core.project import layout, writing
+from wirebench_core.project.project import Project
+from wirebench_core.project.staging import staged, write_new
+from wirebench_core.schemas.sample import sample
+from wirebench_core.toolbox.ids import new_id
+from wirebench_core.toolbox.slugs import Slugs, slug
+
+
+class Written(Struct, frozen=True):
+    name: str
+    slug: str
+    requests: int
+    problems: list[Defect]
+    orphaned: tuple[str, ...] = ()
+
+
+def compile_source(plugins: Plugins, source: Source) -> Contract:
+    if contract := plugins.compile(source):
+        return contract
+    content = source.root.content[:2000].lower() if source.root else None
+    if content is None:
+        what = "is a folder, or an address that no active plugin can fetch"
+    elif not content.strip():
+        what = "is empty"
+    elif b"<html" in content or b"<!doctype html" in content:
+        what = "is a web page, such as a login or a viewer, and not the contract itself"
+    else:
+        what = "is not a contract in any format that the active plugins read"
+    raise UsageError(
+        "unknown-format",
+        f"{source.location} {what}. Name the contract's own file or URL; "
+        f"the active protocols are {', '.join(plugins.protocols) or 'none'}.",
+    )
+
+
+class Importer:
+    def __init__(
+        self, project: Project, plugins: Plugins, source: FetchedSource, contract: Contract
+    ) -> None:
+        self._project = project
+        self._plugins = plugins
+        self._source = source
+        self._contract = contract
+        self._protocol = plugins.protocol(contract.kind)
+        self._layout = layout.LAYOUTS[self._protocol.layout]
+        self._problems = list(contract.problems)
+
+    def add(self, name: str) -> Written:
+        """Add a container. Where the name is taken, it gets a number."""
+        root, containers = self._project.root, self._project.containers
+        places = [root / each.folder for each in layout.LAYOUTS.values()]
+        taken = [path.name for place in places for path in place.glob("*")]
+        stem = Slugs([*taken, *(slug(each.name) for each in containers)]).claim(name)
+        name += stem.removeprefix(slug(name))
+        order = max((each.spec.order or 0 for each in containers), default=-1) + 1
+        head = {"kind": self._contract.kind, "id": new_id(), "name": name, "order": order}
+        document = {**writing.literal(self._contract.settings), **head}
+        folder = root / self._layout.folder / stem
+        with staged(root, folder, replace=False) as stage:
+            write_new(stage, stage, {self._layout.file: writing.yaml_bytes(document)})
+            self._write_definition(stage)
+            count = self._write_requests(stage, list(self._contract.operations.values()), 0)
+        return Written(name, stem, count, self._problems)
+
+    def update(self, container: Container, known_keys: set[str]) -> Written:
+        """Replace a container's contract. `known_keys` are the old contract's operations."""
+        operations = self._contract.operations
+        spellings = {each for one in operations.values() for each in (one.key, *one.aliases)}
+        requests = self._project.requests([container])
+        known = known_keys | {request.operation_key for request in requests}
+        added = [
+            each for each in operations.values() if known.isdisjoint((each.key, *each.aliases))
+        ]
+        orphans = [
+            each for each in requests if each.operation_key and each.operation_key not in spellings
+        ]
+        with staged(self._project.root, container.folder, replace=True) as stage:
+            definition = stage / layout.DEFINITION
+            if definition.is_symlink():
+                definition.unlink()
+            shutil.rmtree(definition, ignore_errors=True)
+            self._write_definition(stage)
+            orphan_files = {each.file for each in orphans}
+            for request in requests:
+                if request.operation_key:
+                    _mark(stage, request, orphaned=request.file in orphan_files)
+            writing.edit_file(stage, stage / self._layout.file, self._merge_settings)
+            first_order = max((each.spec.order or 0 for each in requests), default=-1) + 1
+            count = self._write_requests(stage, added, first_order)
+        paths = tuple(each.path for each in orphans)
+        return Written(container.name, container.slug, count, self._problems, paths)
+
+    def _merge_settings(self, document: Any) -> None:
+        """Refresh the keys that only describe the contract; the rest may be the user's."""
+        settings = writing.literal(self._contract.settings)
+        for key in self._protocol.container_file.FROM_CONTRACT:
+            if key in settings and document.get(key) != settings[key]:
+                document[key] = settings[key]
+        rows = document.get("operations") or []
+        listed = {str(row.get("slug") or slug(str(row.get("name")))) for row in rows}
+        new = [row for row in settings.get("operations", ()) if row["slug"] not in listed]
+        if new:
+            last = max((row.get("order") or 0 for row in rows), default=-1)
+            rows.extend({**row, "order": last + number} for number, row in enumerate(new, 1))
+            document["operations"] = rows
+
+    def _write_definition(self, stage: Path) -> None:
+        folder = stage / layout.DEFINITION
+        write_new(stage, folder, definition_files(self._source, self._contract))
+        cache.store(cache.cache_file(content_digest(stage, folder), self._protocol), self._contract)
+
+    def _write_requests(self, stage: Path, operations: list[Operation], first_order: int) -> int:
+        groups: dict[tuple[str, ...], list[tuple[Operation, Draft]]] = {}
+        for operation in operations:
+            if draft := self._draft(operation):
+                is_interface = self._protocol.layout == "interface"
+                place = (
+                    (operation.key,) if is_interface else operation.folder[: layout.FOLDER_DEPTH]
+                )
+                groups.setdefault(place, []).append((operation, draft))
+                writing.store_attachments(self._project.root, draft)
+        for number, (place, members) in enumerate(groups.items(), first_order):
+            folder = self._make_folder(stage, place, number)
+            stems = writing.slugs_in(folder)
+            contents = {}
+            for order, (operation, draft) in enumerate(members, first_order):
+                name = operation.request_name
+                stem = stems.claim(name)
+                head = {"name": name + stem.removeprefix(slug(name)), "order": order}
+                contents.update(writing.request_files(self._contract.kind, draft, stem, head))
+            write_new(stage, folder, contents)
+        return sum(map(len, groups.values()))
+
+    def _make_folder(self, stage: Path, names: tuple[str, ...], order: int) -> Path:
+        folder = stage / self._layout.requests
+        for name in names:
+            # A folder named `x.examples` would be passed over as a request's examples.
+            folder /= slug(name).replace(".examples", "_examples")
+            if self._protocol.layout == "api" and not folder.exists():
+                document = {"id": new_id(), "name": name, "order": order}
+                write_new(stage, folder, {layout.FOLDER_FILE: writing.yaml_bytes(document)})
+        return folder
+
+    def _draft(self, operation: Operation) -> Draft | None:
+        try:
+            arguments = sample(operation.input, self._contract.definitions)
+            return self._plugins.generate(self._contract, operation, arguments, starter=True)
+        except WirebenchError as error:
+            message = f"No request was saved: {error.message}"
+            self._problems.append(Defect(code=error.code, message=message, where=operation.key))
+            return None
+
+
+def _mark(stage: Path, request: Request, *, orphaned: bool) -> None:
+    if request.file and request.spec.orphaned != orphaned:
+        writing.edit_file(
+            stage,
+            stage / request.file.relative_to(request.container.folder),
+            lambda document: (
+                document.update(orphaned=True) if orphaned else document.pop("orphaned")
+            ),
+        )

@@ -1,0 +1,80 @@
+"""An exchange after redaction: what results, reports and History hold."""
+
+from typing import Literal
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox.jsontext import JsonObject
+
+
+class Mask(Record, frozen=True, kw_only=True):
+    """Where a value was masked, so that nothing takes the mask for a value."""
+
+    path: str
+    """A JSON Pointer, an XML path of local names with no indexes, `header:NAME` or `url`."""
+    kind: Literal["name", "secret"]
+    """`name`: it stood under a credential's name. `secret`: it held a known secret."""
+
+
+class ShownMessage(Record, frozen=True, kw_only=True):
+    headers: tuple[tuple[str, str], ...] = ()
+    content_type: str = ""
+    text: str | None = None
+    binary: bytes = b""
+    """The body, when it has no text."""
+    masks: tuple[Mask, ...] = ()
+
+    def message(self) -> Message:
+        if self.text is None:
+            return Message(self.binary, self.headers, self.content_type)
+        return Message.of_text(self.text, self.content_type, self.headers)
+
+    def header_map(self) -> dict[str, str]:
+        """Lower-case names, with the values of a repeated header joined."""
+        joined: dict[str, str] = {}
+        for name, value in self.headers:
+            name = name.lower()
+            joined[name] = f"{joined[name]}, {value}" if name in joined else value
+        return joined
+
+
+class Unexpanded(Record, frozen=True, kw_only=True):
+    """The request before its placeholders and handles were filled, from which `save` works."""
+
+    container: str
+    """The container's slug."""
+    operation_key: str | None = None
+    arguments: JsonObject | None = None
+    """Set for a call. The other fields below are for a saved request."""
+    file: str | None = None
+    """Relative to the project."""
+    fields: JsonObject = {}
+    files: dict[str, str] = {}
+    body: str | None = None
+    """What replaced the saved body."""
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    """A row of `history list`."""
+
+    id: str
+    at: str
+    item: str
+    """The item path of a saved request, or the ref of a called operation."""
+    kind: str
+    method: str
+    status: int
+    ok: bool
+    duration_ms: float
+    tags: tuple[str, ...]
+    """The first is where the send came from: `cli`, `mcp`, `ui` or `python`."""
+
+
+class Entry(Summary, frozen=True, kw_only=True):
+    url: str
+    status_text: str
+    environment: str | None = None
+    request: ShownMessage
+    response: ShownMessage
+    broken: bool = False
+    unexpanded: Unexpanded

@@ -1,0 +1,48 @@
+"""Masks what checks say, and only then cuts it to size."""
+
+from msgspec import structs
+
+from wirebench_core.model.findings import AssertionResult, Baseline, Change
+from wirebench_core.redaction.masker import Masker
+
+BASELINE_CHANGES = 100
+_VALUE_CHARACTERS = 1000
+
+
+def shown_assertion(result: AssertionResult, masker: Masker) -> AssertionResult:
+    def shown(text: str | None) -> str | None:
+        if text is None:
+            return None
+        text = masker.finding(text)
+        return text if len(text) <= _VALUE_CHARACTERS else text[:_VALUE_CHARACTERS] + "…"
+
+    return structs.replace(
+        result,
+        label=shown(result.label),
+        expected=shown(result.expected),
+        actual=shown(result.actual),
+        message=shown(result.message),
+    )
+
+
+def shown_change(change: Change, masker: Masker) -> Change:
+    from wirebench_core.toolbox.diff import clip
+
+    masked = structs.replace(
+        change,
+        expected=change.expected and masker.finding(change.expected, change.path),
+        actual=change.actual and masker.finding(change.actual, change.path),
+    )
+    return clip(masked)
+
+
+def shown_baseline(baseline: Baseline, masker: Masker) -> Baseline:
+    if baseline.error:
+        baseline = structs.replace(baseline, error=masker.finding(baseline.error))
+    if not baseline.changes:
+        return baseline
+    return structs.replace(
+        baseline,
+        changes=tuple(shown_change(each, masker) for each in baseline.changes[:BASELINE_CHANGES]),
+        truncated=len(baseline.changes) > BASELINE_CHANGES or None,
+    )

@@ -1,0 +1,253 @@
+"""Masks the messages of one exchange, and remembers what it found there."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from urllib.parse import unquote_plus
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Headers, Message
+from wirebench_core.model.shown import Mask, ShownMessage
+from wirebench_core.redaction import patterns
+from wirebench_core.redaction.names import Names
+from wirebench_core.redaction.secrets import MASK, Secrets, forms_of, masked, present
+from wirebench_core.toolbox import jsontext, media
+from wirebench_core.toolbox.jsontext import Json
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.xmltext import Element
+
+_REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
+"""A placeholder or a handle stands for a credential; it is not one."""
+
+_ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
+"""Spellings that hide a name or a secret from a search of the unparsed text."""
+
+SHORTEST_ECHO = 8
+"""A credential this long is also masked where it comes back under another name."""
+
+_SHORTEST_QUOTE = 3
+
+
+class Found(NamedTuple):
+    path: str
+    kind: Literal["name", "secret"]
+    value: str
+
+
+class Masker:
+    """A body with nothing to mask is passed on as it is; a masked one stays well-formed."""
+
+    def __init__(self, names: Names, secrets: Secrets) -> None:
+        self._names = names
+        self._secrets = secrets
+        self._echoes: tuple[str, ...] = ()
+        self._quotes: tuple[int, tuple[str, ...]] = (0, ())
+        self._auth_headers: set[str] = set()
+        self.found: list[Found] = []
+
+    def also_header(self, name: str) -> None:
+        """Mask one more header: the one that the auth in use sets."""
+        self._auth_headers.add(name.lower())
+
+    def expect_echoes(self) -> None:
+        """From now on, mask the credentials found so far wherever they stand."""
+        self._echoes = self._forms_of_found(SHORTEST_ECHO)
+
+    def message(self, message: Message) -> ShownMessage:
+        first = len(self.found)
+        headers = self.headers(message.headers)
+        if message.text is None:
+            readable = message.body.decode("latin-1")
+            text, binary = None, self._text(readable, "/", self._forms).encode("latin-1")
+        else:
+            text, binary = self._document(message, message.text), b""
+        places = dict.fromkeys((each.path, each.kind) for each in self.found[first:])
+        return ShownMessage(
+            headers=headers,
+            content_type=message.content_type,
+            text=text,
+            binary=binary,
+            masks=tuple([Mask(path=path, kind=kind) for path, kind in places]),
+        )
+
+    def headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
+        forms = self._forms and present("\n".join(value for _, value in headers), self._forms)
+        return tuple([(name, self.header(name, value, forms)) for name, value in headers])
+
+    def header(self, name: str, value: str, forms: tuple[str, ...] = ()) -> str:
+        if self._names.is_header(name) or name.lower() in self._auth_headers:
+            return MASK if self._hide(value, f"header:{name.lower()}") else value
+        if forms or "?" in value or "@" in value:
+            return self.url(value, f"header:{name.lower()}")
+        return value
+
+    def url(self, url: str, path: str = "url") -> str:
+        url = patterns.mask_url(url, self._names, lambda value: self._hide(value, path))
+        return self._without_secrets(url, path, self._forms)
+
+    def value(self, value: Json) -> Json:
+        """Mask a JSON value. With nothing to mask, it is returned itself."""
+        text = jsontext.dump(value)
+        forms = present(text, self._forms)
+        if not forms and not self._names.mentioned_in(text):
+            return value
+        return self._json(value, "", forms and self._forms, hidden=False)
+
+    def arguments(self, arguments: Json) -> Json:
+        """Mask a call's arguments, also those that proved to be credentials on the wire."""
+        sent = {
+            part
+            for each in self.found
+            if each.path.startswith(("header:", "url"))
+            for part in _parts(each)
+        } - {""}
+        if sent:
+            arguments = jsontext.map_scalars(
+                arguments,
+                lambda each: MASK if type(each) in (str, int) and str(each) in sent else each,
+            )
+        return self.value(arguments)
+
+    def named(self, name: str, value: str) -> str:
+        """Mask a value whose name is a credential's in a header, a query or a form."""
+        names = self._names
+        is_credential = names.is_header(name) or names.is_query(name)
+        return MASK if is_credential and self._hide(value, f"/{name}") else value
+
+    def finding(self, text: str, path: str | None = None) -> str:
+        """Mask what a check says, since it may quote a value. `path` is where that value stood."""
+        steps = re.split(r"/@?|\[\d+\]", path or "")
+        if any(map(self._names.is_field, steps)):
+            return MASK
+        if self._quotes[0] != len(self.found):
+            self._quotes = (len(self.found), self._forms_of_found(_SHORTEST_QUOTE))
+        if any(text.strip('"') == each.value for each in self.found if each.kind == "name"):
+            return MASK
+        text = masked(text, self._secrets.forms + self._quotes[1])
+        if self._names.mentioned_in(text):
+            text = patterns.mask_fields(text, self._names, _is_credential)
+        return patterns.mask_url(text, self._names, _is_credential)
+
+    @property
+    def _forms(self) -> tuple[str, ...]:
+        return self._secrets.forms + self._echoes if self._echoes else self._secrets.forms
+
+    def _forms_of_found(self, shortest: int) -> tuple[str, ...]:
+        values = {part for each in self.found if each.kind == "name" for part in _parts(each)}
+        return tuple(
+            {form for value in values if len(value) >= shortest for form in forms_of(value)}
+        )
+
+    def _hide(self, value: str, path: str) -> bool:
+        if not _is_credential(value):
+            return False
+        self.found.append(Found(path, "name", value))
+        self._without_secrets(value, path, self._secrets.forms)
+        return True
+
+    def _without_secrets(self, text: str, path: str, forms: tuple[str, ...]) -> str:
+        cleaned = masked(text, forms)
+        if cleaned != text:
+            is_secret = not self._echoes or present(text, self._secrets.forms)
+            self.found.append(Found(path, "secret" if is_secret else "name", ""))
+        return cleaned
+
+    def _document(self, message: Message, text: str) -> str:
+        forms = self._forms
+        if not (present(text, forms) or self._names.mentioned_in(text) or _has_escapes(text)):
+            return text
+        first = len(self.found)
+        try:
+            match media.format_of(text):
+                case "json":
+                    cleaned = self._json(message.json, "", forms, hidden=False)
+                    write = jsontext.pretty if "\n" in text.strip() else jsontext.dump
+                    written = write(cleaned) if len(self.found) > first else text
+                case "xml":
+                    written = self._xml(text, forms)
+                case _:
+                    return self._text(text, "/", forms)
+        except UsageError:
+            return self._text(text, "/", forms)
+        return written
+
+    def _text(self, text: str, path: str, forms: tuple[str, ...]) -> str:
+        text = self._without_secrets(text, path, forms)
+        if len(text) > 5 and self._names.mentioned_in(text):
+            return patterns.mask_fields(text, self._names, lambda value: self._hide(value, path))
+        return text
+
+    def _json(self, node: Json, path: str, forms: tuple[str, ...], *, hidden: bool) -> Json:
+        if isinstance(node, dict):
+            cleaned = {}
+            for key, item in node.items():
+                below = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
+                if is_credential := self._names.is_field(key):
+                    shown_key = key
+                else:
+                    shown_key = self._without_secrets(key, path or "/", forms)
+                cleaned[shown_key] = self._json(item, below, forms, hidden=hidden or is_credential)
+            return cleaned
+        if isinstance(node, list | tuple):
+            items = enumerate(node)
+            return [self._json(item, f"{path}/{at}", forms, hidden=hidden) for at, item in items]
+        if type(node) not in (str, int, Decimal):
+            return node
+        text = str(node)
+        cleaned_text = self._leaf(text, path or "/", forms, hidden=hidden)
+        return node if cleaned_text == text else cleaned_text
+
+    def _leaf(self, text: str, path: str, forms: tuple[str, ...], *, hidden: bool) -> str:
+        if hidden:
+            return MASK if self._hide(text, path) else text
+        return self._text(text, path, forms)
+
+    def _xml(self, text: str, forms: tuple[str, ...]) -> str:
+        from wirebench_core.toolbox import xmltext
+
+        first = len(self.found)
+        root = xmltext.parse(text)
+        self._element(root, "", forms, hidden=False)
+        written = xmltext.dump(root) if len(self.found) > first else text
+        # What is left can only be in a namespace, a DOCTYPE or a comment outside the root.
+        outside = tuple(form for form in forms if len(form) >= 2 * SHORTEST_ECHO)
+        cleaned = self._without_secrets(written, "/", outside)
+        return written if cleaned == written else cleaned.replace(MASK, "&lt;redacted&gt;")
+
+    def _element(
+        self, element: "Element", above: str, forms: tuple[str, ...], hidden: bool
+    ) -> None:
+        name = element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+        path = f"{above}/{name}"
+        hidden = hidden or self._names.is_field(name)
+        for key, value in element.items() if name else ():
+            local = key.rpartition("}")[2]
+            named = self._names.is_field(local) or (hidden and local.lower() == "value")
+            element.set(key, self._leaf(value, f"{path}/@{local}", forms, hidden=named))
+        if element.text and (text := self._leaf(element.text, path, forms, hidden=hidden)):
+            element.text = text
+        for child in element:
+            self._element(child, path, forms, hidden)
+            if child.tail:
+                child.tail = self._leaf(child.tail, path, forms, hidden=hidden)
+
+
+def _has_escapes(text: str) -> bool:
+    return any(escape in text for escape in _ESCAPES)
+
+
+def _is_credential(value: str) -> bool:
+    return bool(value.strip()) and value != MASK and not _REFERENCE.fullmatch(value)
+
+
+def _parts(found: Found) -> Iterable[str]:
+    """A credential, and the pieces of it that a server may echo alone."""
+    yield from (found.value, found.value.strip(), unquote_plus(found.value))
+    if found.path == "header:set-cookie":
+        yield found.value.partition(";")[0].partition("=")[2]
+    elif found.path == "header:cookie":
+        yield from (pair.partition("=")[2] for pair in found.value.split(";"))
+    elif found.path.startswith("header:"):
+        yield found.value.rpartition(" ")[2]

@@ -1,0 +1,68 @@
+"""Knows this process's secrets, and masks them in whatever is about to leave it."""
+
+import os
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
+
+from wirebench_core.redaction.masker import SHORTEST_ECHO, Masker
+from wirebench_core.redaction.names import Names
+from wirebench_core.redaction.secrets import Secrets, masked, present
+from wirebench_core.toolbox import jsontext
+
+SECRET_PREFIX = "WIREBENCH_SECRET_"
+TOKEN_VARIABLE = "WIREBENCH_MCP_TOKEN"
+
+_VOCABULARY = frozenset(
+    {"id", "history_id", "at", "kind", "outcome", "status", "type", "code", "format", "language"}
+)
+"""Fields that hold only our own words, which a secret such as "pass" must not garble."""
+
+_Value = TypeVar("_Value")
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self.names = Names()
+        self._secrets = Secrets()
+        for name, value in os.environ.items():
+            is_secret = name.startswith(SECRET_PREFIX) or name == TOKEN_VARIABLE
+            if is_secret and len(value) >= SHORTEST_ECHO:
+                self.conceal(value, for_good=True)
+
+    def conceal(self, value: str, *, for_good: bool = False) -> None:
+        """Mask a value from now on. Only the newest are remembered, unless it is `for_good`."""
+        self._secrets.add(value, for_good=for_good)
+
+    def masker(self) -> Masker:
+        """Start on the messages of one exchange."""
+        return Masker(self.names, self._secrets)
+
+    def text(self, text: str) -> str:
+        return masked(text, self._secrets.forms)
+
+    def result(self, result: _Value) -> _Value:
+        """Mask the secrets in every string of a Struct or a JSON value."""
+        forms = self._secrets.forms
+        if not forms or not present(jsontext.dump(result), forms):
+            return result
+        cleaned: _Value = _without(result, forms)
+        return cleaned
+
+
+def _without(node: Any, forms: tuple[str, ...]) -> Any:
+    if isinstance(node, str):
+        return masked(node, forms)
+    if isinstance(node, Struct):
+        fields = structs.asdict(node).items()
+        changed = {
+            name: _without(value, forms)
+            for name, value in fields
+            if not (name in _VOCABULARY and isinstance(value, str))
+        }
+        return structs.replace(node, **changed)
+    if isinstance(node, dict):
+        return {key: _without(value, forms) for key, value in node.items()}
+    if type(node) in (list, tuple):
+        return type(node)(_without(item, forms) for item in node)
+    return node

@@ -1,0 +1,1 @@
+"""The one send pipeline: resolve, expand, authenticate, hand to the protocol, check, record."""

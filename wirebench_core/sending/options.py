@@ -1,0 +1,75 @@
+"""What a caller of the pipeline chooses, and what it gets back."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import UNSET, Struct
+
+from wirebench_core.model.checks import Assertion, Subject
+from wirebench_core.model.exchange import Exchange
+from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
+from wirebench_core.model.request import Request
+from wirebench_core.model.shown import Entry
+from wirebench_core.redaction import Masker
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
+
+class Sending(Struct, frozen=True, kw_only=True):
+    environment: str | None = None
+    variables: Mapping[str, str] = {}
+    """Laid over the environment's properties."""
+    data: Mapping[str, str] = {}
+    sequence: Mapping[str, str] = {}
+    """Values taken from earlier responses."""
+    body: str | None = None
+    timeout_ms: int | None = None
+    """Beats the request's own and the project's."""
+    insecure: bool = False
+    cookies: "CookieJar | None" = None
+    own_assertions: bool = True
+    assertions: tuple[Assertion, ...] = ()
+    """Checked after the request's own."""
+    baseline: bool = False
+    record: bool = True
+    handles: bool = False
+    """Issue a handle for each credential in the response."""
+
+
+class Sent(Struct, frozen=True, kw_only=True):
+    """A send that got a response. Only `subject` and `exchange` are not redacted."""
+
+    request: Request
+    subject: Subject
+    """For further checks; pass what they say through `masker`."""
+    masker: Masker
+    entry: Entry
+    history_id: str | None
+    outcome: Outcome
+    unasserted: bool
+    assertions: list[AssertionResult]
+    baseline: Baseline | None
+    result: Json = UNSET
+    fault: JsonObject | None
+    details: JsonObject
+    notes: list[str]
+    handles: dict[str, str]
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.subject.exchange
+
+    @property
+    def failure(self) -> Failure | None:
+        """Why the outcome is `errored`: the first check that could not be made."""
+        errored = next((each for each in self.assertions if each.outcome == "errored"), None)
+        if errored is None:
+            return None
+        message = errored.message or errored.label
+        if errored.type == "baseline" and self.baseline:
+            if self.baseline.status == "too-large":
+                return Failure(code="baseline-too-large", message=message)
+            return Failure(code="baseline-unreadable", message=message)
+        return Failure(code=errored.code or "assertion-errored", message=message)

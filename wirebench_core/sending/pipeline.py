@@ -1,0 +1,276 @@
+"""Every send takes this way, whether it comes from `call`, `send`, `run` or a workflow."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import UNSET
+
+from wirebench_core.checking import assertions
+from wirebench_core.contracts.catalog import Target
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError
+from wirebench_core.model.checks import Subject
+from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.findings import (
+    AssertionResult,
+    Baseline,
+    Diff,
+    Direction,
+    Rules,
+    Validation,
+)
+from wirebench_core.model.request import Request
+from wirebench_core.model.shown import Entry, Unexpanded
+from wirebench_core.plugins import Plugins
+from wirebench_core.project.layout import Environment
+from wirebench_core.project.requests import Ancestry
+from wirebench_core.project.selection import disk_path
+from wirebench_core.redaction import Masker
+from wirebench_core.redaction.findings import shown_assertion, shown_baseline
+from wirebench_core.redaction.handles import PREFIX, Handles
+from wirebench_core.sending import judging, unexpanded
+from wirebench_core.sending.environments import choose_environment
+from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.sending.session import Session, Surroundings
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.ids import new_id, timestamp
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+
+class Pipeline:
+    """Safe to share between threads. A send with no response raises a `WirebenchError`."""
+
+    def __init__(
+        self,
+        around: Surroundings,
+        plugins: Plugins,
+        handles: Handles,
+        origin: str,
+        record: Callable[[Entry], str | None],
+    ) -> None:
+        """`record` stores an entry, and returns why it could not."""
+        self.around = around
+        self._plugins = plugins
+        self._handles = handles
+        self._origin = origin
+        self._record = record
+
+    def environment(self, name: str | None) -> Environment | None:
+        """The environment that a send would use, once the gates allow it."""
+        return choose_environment(self.around.project, self.around.gates, name)
+
+    def send(self, request: Request, sending: Sending) -> Sent:
+        """Send a saved request, and judge the response by its assertions."""
+        environment = self._pass_gates(request.path, request.spec.safe, sending)
+        if sending.body is not None:
+            _refuse_placeholders(sending.body, "A body that replaces the saved one")
+        masker = self.around.redactor.masker()
+        session = Session(self.around, request, sending, environment, masker)
+        exchange = self._exchange(session, masker)
+
+        def before_expansion() -> Unexpanded:
+            if not sending.record:
+                return Unexpanded(container=request.container.slug)
+            file = disk_path(self.around.project, request) + ".request.yaml"
+            return unexpanded.of_saved(request, file, session.siblings, sending.body, masker)
+
+        return self._conclude(session, exchange, sending, masker, before_expansion)
+
+    def call(self, operation: str | Target, arguments: JsonObject, sending: Sending) -> Sent:
+        """Call an operation, named by its ref or its tool, with JSON arguments."""
+        self.around.gates.require("send")
+        target = self.find(operation) if isinstance(operation, str) else operation
+        environment = self._pass_gates(target.ref, target.operation.safe, sending)
+        text = jsontext.dump(arguments)
+        _refuse_placeholders(text, "An argument")
+        real, origins = self._handles.swap(arguments) if PREFIX in text else (arguments, set())
+        masker = self.around.redactor.masker()
+        try:
+            request = self.request_for(target, real)
+            session = Session(
+                self.around, request, sending, environment, masker, target, frozenset(origins)
+            )
+            exchange = self._exchange(session, masker)
+        except WirebenchError as error:
+            masker.value(real)
+            error.message = masker.finding(error.message)
+            raise
+        before_expansion = partial(unexpanded.of_call, request, arguments, masker)
+        return self._conclude(session, exchange, sending, masker, before_expansion)
+
+    def find(self, operation: str) -> Target:
+        """An operation that the gates let this caller reach."""
+        return self.around.catalog.find(operation, self.around.gates.tools)
+
+    def request_for(self, target: Target, arguments: JsonObject) -> Request:
+        """Check arguments, and have the protocol build a request of them."""
+        container = target.container
+        accepted = target.checker.accept(arguments)
+        draft = self._plugins.generate(target.contract, target.operation, accepted)
+        request_file = self._plugins.protocol(container.kind).request_file
+        spec = self.around.project.reader.convert(draft.fields, request_file)
+        ancestry = Ancestry.of(container).down(target.entry.key, spec)
+        return Request(
+            id=target.ref,
+            name=target.entry.key,
+            slug=draft.stem,
+            path=ancestry.path,
+            container=container,
+            spec=spec,
+            auth=ancestry.auth,
+            operation_key=target.entry.key,
+            draft=draft,
+            scripted=ancestry.scripted,
+        )
+
+    def validate(
+        self, target: Target, message: Message, direction: Direction, status: int | None
+    ) -> Validation:
+        return judging.validate(self._plugins, target, message, direction, status)
+
+    def diff(self, kind: str, expected: Message, actual: Message, rules: Rules) -> Diff:
+        return judging.diff(self._plugins, kind, expected, actual, rules)
+
+    def _pass_gates(self, what: str, safe: bool, sending: Sending) -> Environment | None:
+        self.around.gates.require("send")
+        self.around.gates.require_safe(safe, f"'{what}'")
+        return self.environment(sending.environment)
+
+    def _exchange(self, session: Session, masker: Masker) -> Exchange:
+        if session.request.scripted:
+            raise RefusedError(
+                "unsupported-feature",
+                f"'{session.request.path}' or what holds it has scripts, which are not run here. "
+                "Replace them with placeholders, transfers and assertions.",
+            )
+        try:
+            return self._plugins.send(session)
+        except WirebenchError as error:
+            error.message = masker.finding(error.message)
+            raise
+
+    def _conclude(
+        self,
+        session: Session,
+        exchange: Exchange,
+        sending: Sending,
+        masker: Masker,
+        before_expansion: Callable[[], Unexpanded],
+    ) -> Sent:
+        """Check the true response, then redact all that is said of it, and record it."""
+        request = session.request
+        subject = Subject(
+            request.container.kind,
+            exchange,
+            partial(self._validate_response, request, exchange),
+            session.setting,
+        )
+        checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
+        results = assertions.judge(checks, subject) if checks else _by_default(exchange)
+        baseline = self._baseline(request, exchange, results) if sending.baseline else None
+
+        entry, result, handles = self._redacted(
+            session, exchange, sending, masker, before_expansion
+        )
+        notes = [masker.finding(note) for note in exchange.notes]
+        unrecorded = self._record(entry) if sending.record else None
+        return Sent(
+            request=request,
+            subject=subject,
+            masker=masker,
+            entry=entry,
+            history_id=entry.id if sending.record and not unrecorded else None,
+            outcome=assertions.outcome(results),
+            unasserted=not checks,
+            assertions=[shown_assertion(each, masker) for each in results],
+            baseline=baseline and shown_baseline(baseline, masker),
+            result=result,
+            fault=exchange.fault and masker.value(exchange.fault),
+            details=exchange.details and masker.value(exchange.details),
+            notes=[*notes, unrecorded] if unrecorded else notes,
+            handles=handles,
+        )
+
+    def _redacted(
+        self,
+        session: Session,
+        exchange: Exchange,
+        sending: Sending,
+        masker: Masker,
+        before_expansion: Callable[[], Unexpanded],
+    ) -> tuple[Entry, Json, dict[str, str]]:
+        url = masker.url(exchange.url)
+        shown_request = masker.message(exchange.request)
+        unexpanded_request = before_expansion()
+        masker.expect_echoes()
+        first = len(masker.found)
+        result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
+        in_result = len(masker.found)
+        shown_response = masker.message(exchange.response)
+        handles = {}
+        if sending.handles and session.origin and len(masker.found) > first:
+            found = masker.found[first:in_result] + [
+                each
+                for each in masker.found[in_result:]
+                if result is UNSET or each.path.startswith("header:")
+            ]
+            handles = self._handles.issue(found, session.origin)
+        entry = Entry(
+            id=new_id(),
+            at=timestamp(),
+            item=session.request.path,
+            kind=session.request.container.kind,
+            method=exchange.method,
+            url=url,
+            status=exchange.status,
+            status_text=self.around.redactor.text(exchange.status_text),
+            ok=exchange.ok,
+            broken=exchange.broken,
+            duration_ms=round(exchange.duration_ms, 1),
+            tags=(self._origin,),
+            environment=session.environment and session.environment.name,
+            request=shown_request,
+            response=shown_response,
+            unexpanded=unexpanded_request,
+        )
+        return entry, result, handles
+
+    def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
+        target = self.around.catalog.of_request(request)
+        return self.validate(target, exchange.response, "response", exchange.status)
+
+    def _baseline(
+        self, request: Request, exchange: Exchange, results: list[AssertionResult]
+    ) -> Baseline:
+        """Compare with the golden, and add the verdict to `results`."""
+        from wirebench_core.checking import goldens
+
+        kind = request.container.kind
+        if not self._plugins.protocol(kind).goldens:
+            return Baseline(status="unsupported")
+        root = self.around.project.root
+        baseline = goldens.baseline(request, root, exchange.response, partial(self.diff, kind))
+        if verdict := goldens.as_assertion(baseline):
+            results.append(verdict)
+        return baseline
+
+
+def _refuse_placeholders(text: str, what: str) -> None:
+    if "${" in text:
+        raise UsageError(
+            "invalid-input", f"{what} is sent as written, so it cannot hold '${{'. Pass the value."
+        )
+
+
+def _by_default(exchange: Exchange) -> list[AssertionResult]:
+    """A request that asserts nothing still fails when the service reports a failure of its own."""
+    if not exchange.broken:
+        return []
+    reason = (exchange.fault or {}).get("reason")
+    failed = AssertionResult(
+        type="default",
+        label="no fault and no server error",
+        outcome="failed",
+        actual=f"{exchange.status} {reason or exchange.status_text}".strip(),
+        message="If this response is the expected one, say so with an assertion.",
+    )
+    return [failed]

@@ -1,0 +1,206 @@
+"""Fills `${...}` in a request's text, escaping each value for the place where it lands."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from wirebench_core import limits
+from wirebench_core.errors import RefusedError, near_names
+from wirebench_core.model.send import Place
+from wirebench_core.redaction import Redactor
+from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
+from wirebench_core.sending import generated
+from wirebench_core.sending.secrets import read_secret
+from wirebench_core.toolbox import jsontext
+
+PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
+"""Its group is the name, or None for `$${`."""
+
+SECRET = re.compile(r"secret:([A-Za-z_][A-Za-z0-9_]*)")
+DEPTH = 8
+
+_SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence)#(.+)")
+_AUTHORITY = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|//[^/?#]*")
+_XML = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;", "\r": "&#13;"}
+)
+
+
+class Scopes(NamedTuple):
+    environment: Mapping[str, str]
+    project: Mapping[str, str]
+    data: Mapping[str, str]
+    sequence: Mapping[str, str]
+
+    def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
+        """A value and what it is. Only a property may hold further placeholders."""
+        scoped = _SCOPED.fullmatch(name)
+        scope, key = scoped.groups() if scoped else (None, name)
+        if scope in (None, "Env") and key in self.environment:
+            return self.environment[key], "property"
+        if scope in (None, "Project") and key in self.project:
+            return self.project[key], "property"
+        if scope in (None, "Data") and key in self.data:
+            return self.data[key], "text"
+        if scope == "Sequence" and key in self.sequence:
+            return self.sequence[key], "response"
+        if scope == "System" and key in os.environ:
+            return os.environ[key], "text"
+        return None
+
+
+class _Piece(NamedTuple):
+    text: str
+    from_response: bool = False
+
+
+class Expander:
+    """One send's placeholders. Each name gets its value once."""
+
+    def __init__(self, scopes: Scopes, redactor: Redactor, *, escape: bool) -> None:
+        self._scopes = scopes
+        self._redactor = redactor
+        self._escape = escape
+        self._known: dict[str, list[_Piece]] = {}
+
+    def expand(self, text: str, place: Place, *, is_address: bool = False) -> str:
+        """`is_address` marks a base URL, which no response may start."""
+        if "${" not in text:
+            return text
+        if place == "url":
+            return self._url(text, is_address)
+        output = []
+        in_cdata = False
+        for literal, name in _split(text):
+            output.append(literal)
+            opened, closed = literal.rfind("<![CDATA["), literal.rfind("]]>")
+            in_cdata = place == "xml" and (opened > closed or (in_cdata and closed < 0))
+            for piece in self._pieces(name, ()) if name is not None else ():
+                if not (self._escape or piece.from_response):
+                    output.append(piece.text)
+                elif in_cdata:
+                    output.append(piece.text.replace("]", "]]]><![CDATA["))
+                else:
+                    output.append(_escaped(piece.text, place))
+        _require_within_limit(sum(map(len, output)))
+        return "".join(output)
+
+    def _url(self, text: str, is_address: bool) -> str:
+        url = ""
+        response_offsets = []
+        for literal, name in _split(text):
+            url += literal
+            starts_url = not url or bool(_AUTHORITY.fullmatch(url))
+            for piece in self._pieces(name, ()) if name is not None else ():
+                if piece.from_response:
+                    response_offsets.append(len(url))
+                    url += _response_in_url(piece.text, url, is_address)
+                elif starts_url or not self._escape:
+                    url += piece.text
+                else:
+                    url += _url_part(piece.text, url)
+            _require_within_limit(len(url))
+        authority = _AUTHORITY.match(url)
+        if authority and any(offset < authority.end() for offset in response_offsets):
+            raise _response_chose_host()
+        return url
+
+    def _pieces(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
+        if name not in self._known:
+            self._known[name] = self._resolve(name, holders)
+        return self._known[name]
+
+    def _resolve(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
+        if secret := SECRET.fullmatch(name):
+            variable = SECRET_PREFIX + secret[1].upper()
+            return [_Piece(read_secret([variable], f"${{{name}}}", self._redactor))]
+        if name.startswith("$") and (made := generated.generate(name)) is not None:
+            return [_Piece(made)]
+        found = self._scopes.look_up(name)
+        if found is None:
+            raise self._unresolved(name)
+        value, sort = found
+        if name.startswith((f"#System#{SECRET_PREFIX}", f"#System#{TOKEN_VARIABLE}")):
+            self._redactor.conceal(value, for_good=True)
+        if sort != "property" or "${" not in value:
+            return [_Piece(value, sort == "response")]
+        if name in holders or len(holders) >= DEPTH:
+            raise RefusedError(
+                "placeholder-loop",
+                f"The properties {' > '.join((*holders, name))} refer to each other, or nest more "
+                f"than {DEPTH} deep. Give one of them a plain value.",
+            )
+        pieces = []
+        size = 0
+        for literal, inner in _split(value):
+            added = self._pieces(inner, (*holders, name)) if inner is not None else []
+            pieces += [_Piece(literal), *added]
+            size += len(literal) + sum(len(piece.text) + 64 for piece in added)
+            _require_within_limit(size)
+        return pieces
+
+    def _unresolved(self, name: str) -> RefusedError:
+        scopes = self._scopes
+        known = [*scopes.environment, *scopes.project, *scopes.data, *generated.NAMES]
+        hint = near_names(name, [*known, *(f"#Sequence#{key}" for key in scopes.sequence)])
+        return RefusedError(
+            "placeholder-unresolved",
+            f"${{{name}}} has no value.{hint} Set it with 'wirebench env set', "
+            "or write $${ for a literal ${.",
+        )
+
+
+def _split(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each run of literal text, with the name of the placeholder that follows it."""
+    done = 0
+    for match in PLACEHOLDER.finditer(text):
+        literal = text[done : match.start()]
+        yield (literal + "${", None) if match[1] is None else (literal, match[1].strip())
+        done = match.end()
+    yield text[done:], None
+
+
+def _escaped(value: str, place: Place) -> str:
+    if place == "json":
+        return jsontext.dump(value)[1:-1]
+    if place == "xml":
+        return value.translate(_XML)
+    return quote(value, safe="") if place == "url-part" else value
+
+
+def _url_part(value: str, before: str) -> str:
+    if value in (".", "..") and before.endswith("/") and "?" not in before:
+        raise RefusedError(
+            "invalid-input", f"'{value}' in a URL's path would select another resource."
+        )
+    return quote(value, safe="")
+
+
+def _response_in_url(value: str, before: str, is_address: bool) -> str:
+    """A response may give a whole path, as a Location header does, but never where it leads."""
+    if before and not _AUTHORITY.fullmatch(before):
+        return _url_part(value, before)
+    if (is_address and not before) or _AUTHORITY.match(value.replace("\\", "/").strip()):
+        raise _response_chose_host()
+    if value.startswith("/"):
+        return quote(value, safe="/?&=%:@,;+")
+    return _url_part(value, before + "/")
+
+
+def _response_chose_host() -> RefusedError:
+    return RefusedError(
+        "origin-from-response",
+        "A value from a response may not choose a scheme, host or port. "
+        "Transfer only the path, and keep the address in the request or the environment.",
+    )
+
+
+def _require_within_limit(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise RefusedError(
+            "too-large",
+            f"The placeholders expand to over {limits.FILE_BYTES // limits.MIB} MiB. "
+            "Check the properties that they name.",
+        )

@@ -1,0 +1,24 @@
+"""Secrets come from `WIREBENCH_SECRET_*` variables, and from nowhere else."""
+
+import os
+import re
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.redaction import Redactor
+from wirebench_core.redaction.redactor import SECRET_PREFIX
+
+
+def variables_of(ref: str | None, env: str | None) -> list[str]:
+    """The variables that an `xRef` and `xEnv` pair reads, in order."""
+    suffixes = (env, ref and re.sub(r"[^A-Z0-9]", "_", ref.upper()))
+    return [SECRET_PREFIX + suffix for suffix in dict.fromkeys(suffixes) if suffix]
+
+
+def read_secret(variables: list[str], purpose: str, redactor: Redactor) -> str:
+    """The first that is set. It is masked from now on."""
+    for variable in variables:
+        if value := os.environ.get(variable):
+            redactor.conceal(value, for_good=True)
+            return value
+    advice = f"Set {' or '.join(variables)}." if variables else "Name its variable with an Env key."
+    raise RefusedError("secret-missing", f"There is no secret for {purpose}. {advice}")

@@ -1,0 +1,178 @@
+"""The `Send` that a protocol gets. Gates, deadlines and limits are applied here, for all."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import Struct, structs
+
+from wirebench_core import limits
+from wirebench_core.contracts.catalog import Catalog, Target
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.auth import Auth, Credentials, Inherit
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.files import CachedBytes, FileBytes, Transport
+from wirebench_core.model.gates import Gates
+from wirebench_core.model.request import Request
+from wirebench_core.model.send import Place
+from wirebench_core.project.layout import Environment
+from wirebench_core.project.project import Project
+from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.sending.options import Sending
+from wirebench_core.sending.placeholders import Expander, Scopes
+from wirebench_core.sending.secrets import read_secret, variables_of
+from wirebench_core.sending.tls import resolve as resolve_tls
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, origin
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
+_File = TypeVar("_File")
+
+
+class Surroundings(Struct, frozen=True):
+    """What every send of one project shares."""
+
+    project: Project
+    catalog: Catalog
+    gates: Gates
+    redactor: Redactor
+    client: Client
+
+    def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
+        properties = environment.spec.enabled_properties if environment else {}
+        return Scopes(
+            {**properties, **sending.variables} if sending.variables else properties,
+            self.project.spec.enabled_properties,
+            sending.data,
+            sending.sequence,
+        )
+
+
+class Session:
+    def __init__(
+        self,
+        around: Surroundings,
+        request: Request,
+        sending: Sending,
+        environment: Environment | None,
+        masker: Masker,
+        target: Target | None = None,
+        handle_origins: frozenset[str] = frozenset(),
+    ) -> None:
+        self._around = around
+        self._sending = sending
+        self._masker = masker
+        self._handle_origins = handle_origins
+        self._transport = transport = request.spec.transport
+        self._expander = Expander(
+            around.scopes(environment, sending),
+            around.redactor,
+            escape=transport.escape_properties is not False,
+        )
+        self.request = request
+        self.environment = environment
+        self.call: tuple[Contract, Operation] | None = target and (
+            target.contract,
+            target.operation,
+        )
+        self.endpoint = environment and environment.spec.endpoints.get(request.container.slug)
+        self.body = sending.body
+        self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
+        self.deadline = Deadline(
+            sending.timeout_ms
+            or transport.timeout_ms
+            or around.project.spec.settings.default_timeout_ms
+            or limits.TIMEOUT_MS
+        )
+        self.origin: str | None = None
+        """Where the protocol aimed."""
+        self.siblings: dict[str, str] = {}
+        """The sibling files that the protocol read."""
+
+    @property
+    def contract(self) -> Contract | None:
+        catalog, container = self._around.catalog, self.request.container
+        return catalog.contract(container) if catalog.has_contract(container) else None
+
+    @property
+    def project_folder(self) -> Path:
+        return self._around.project.root
+
+    def expand(self, text: str, place: Place = "text") -> str:
+        return text if self.request.draft else self._expander.expand(text, place)
+
+    def setting(self, text: str, place: Place = "text") -> str:
+        return self._expander.expand(text, place, is_address=True)
+
+    def sibling(self, name: str) -> str | None:
+        text = self._around.project.sibling(self.request, name)
+        if text is not None:
+            self.siblings[name] = text
+        return text
+
+    def content(self, source: CachedBytes | FileBytes) -> bytes:
+        draft = self.request.draft
+        if draft is None:
+            return self._around.project.content(source)
+        if isinstance(source, CachedBytes) and source.sha256 in draft.attachments:
+            return draft.attachments[source.sha256]
+        raise RefusedError("invalid-input", "A call cannot read a file. Pass its bytes as base64.")
+
+    def load(self, folder: str, file_type: type[_File]) -> list[_File]:
+        return self._around.project.load(folder, file_type)
+
+    def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
+        return read_secret(variables_of(ref, env), purpose, self._around.redactor)
+
+    def conceal(self, value: str) -> None:
+        self._around.redactor.conceal(value)
+
+    def aim(self, url: str, auth: Auth | None = None) -> Credentials:
+        self.origin = origin(url)
+        if strangers := self._handle_origins - {self.origin}:
+            raise RefusedError(
+                "handle-origin",
+                f"A handle from {min(strangers)} cannot be sent to {self.origin}. "
+                "Log in to this service for a handle of its own.",
+            )
+        auth = self.request.auth if auth is None or isinstance(auth, Inherit) else auth
+        if auth is None:
+            return Credentials()
+        credentials = auth.credentials(self)
+        for name, _ in credentials.headers:
+            self._masker.also_header(name)
+        for _, value in credentials.query:
+            self.conceal(value)
+        return credentials
+
+    def tls(self, transport: Transport | None = None) -> Tls:
+        return resolve_tls(self, self._with_overrides(transport))
+
+    def http(
+        self, request: HttpRequest, auth: Auth | None = None, transport: Transport | None = None
+    ) -> HttpResponse:
+        credentials = self.aim(request.url, auth)
+        options = self._options(self._with_overrides(transport), self._sending.cookies)
+        return self._around.client.send(request, credentials, options)
+
+    def side_request(self, request: HttpRequest) -> HttpResponse:
+        transport = structs.replace(self._with_overrides(None), follow_redirects=False)
+        options = structs.replace(self._options(transport, None), safe_only=False)
+        return self._around.client.send(request, Credentials(), options)
+
+    def _with_overrides(self, transport: Transport | None) -> Transport:
+        transport = transport or self._transport
+        return (
+            structs.replace(transport, trust_invalid=True) if self._sending.insecure else transport
+        )
+
+    def _options(self, transport: Transport, cookies: "CookieJar | None") -> Options:
+        return Options(
+            deadline=self.deadline,
+            max_bytes=self.max_bytes,
+            transport=transport,
+            tls=resolve_tls(self, transport),
+            cookies=cookies,
+            safe_only=self._around.gates.read_only,
+        )

@@ -1,0 +1,165 @@
+"""`call`: an operation with JSON arguments, and its response as JSON."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import UNSET
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.verbs import responses
+from wirebench_core.verbs.operations import OperationName, reaches_operations
+from wirebench_core.workbench import Workbench
+
+if TYPE_CHECKING:
+    from wirebench_core.sending.options import Sent
+
+
+class CallInput(Input, frozen=True, kw_only=True):
+    operation: OperationName
+    arguments: Annotated[
+        JsonObject,
+        about(
+            "The operation's arguments, as `describe` shows them.",
+            flags=("--args",),
+            metavar="JSON|@FILE",
+        ),
+    ] = {}
+    environment: responses.EnvironmentName = None
+    select: Annotated[
+        str | None,
+        about(
+            "Return only the matches of this JSONPath over the result, or XPath over the body.",
+            metavar="EXPR",
+        ),
+    ] = None
+    schema: Annotated[
+        bool, about("Print the schema of the arguments, and send nothing.", only="terminal")
+    ] = False
+    save_attachments: responses.AttachmentFolder = None
+
+
+class Called(Result, frozen=True, kw_only=True):
+    tool: str | None = None
+    operation: str
+    kind: str
+    url: str
+    status: int
+    status_text: str
+    ok: bool
+    duration_ms: float
+    headers: dict[str, str]
+    result: Json = UNSET
+    fault: JsonObject | None = None
+    body: str | None = None
+    body_truncated: bool | None = None
+    handles: dict[str, str] = {}
+    attachments: list[responses.AttachmentRow] = []
+    notes: list[str]
+    history_id: str | None = None
+    details: JsonObject = {}
+
+    def render(self) -> str:
+        lines = [f"{self.status} {self.status_text}  {self.duration_ms:.0f} ms  {self.url}"]
+        if self.fault:
+            lines.append(f"fault: {jsontext.pretty(self.fault)}")
+        elif self.result is not UNSET:
+            lines.append(jsontext.pretty(self.result))
+        elif self.body:
+            lines.append(responses.readable(self.body))
+        return "\n".join(lines + responses.trailer(self.notes, self.attachments, self.history_id))
+
+
+class ArgumentSchema(Result, frozen=True, kw_only=True):
+    details: JsonObject
+
+
+@verb(
+    "call",
+    tool="call",
+    gate="send",
+    listed=reaches_operations,
+    example="""wirebench call calculator_add --args '{"a": 2, "b": 3}' -e local""",
+)
+def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
+    """Call an operation with JSON arguments, and get its response as JSON.
+
+    Arguments that do not fit the contract are refused before anything is sent. A fault or an
+    error status is a normal result, with `ok` false.
+    """
+    from wirebench_core.sending.options import Sending
+
+    target = bench.catalog.find(arguments.operation, bench.gates.tools)
+    if arguments.schema:
+        from wirebench_core.schemas.bundle import bundle
+
+        return ArgumentSchema(details=bundle(target.operation.input, target.contract.definitions))
+    if arguments.select:
+        _refuse_a_bad_expression(arguments.select)
+    sending = Sending(environment=arguments.environment, handles=bench.origin != "cli")
+    sent = bench.pipeline.call(target, arguments.arguments, sending)
+    notes = list(sent.notes)
+    limit = bench.gates.max_result
+    result = _selected(sent, arguments.select, notes) if arguments.select else sent.result
+    body, truncated = None, None
+    if result is UNSET:
+        body, truncated = responses.cut_body(sent, limit, notes)
+    elif len(text := jsontext.dump(result)) > limit:
+        notes.append(responses.cut_note(sent, len(text)) + " Or narrow it with `select`.")
+        result, body, truncated = UNSET, text[:limit], True
+    entry = sent.entry
+    return Called(
+        tool=target.tool,
+        operation=target.ref,
+        kind=entry.kind,
+        url=entry.url,
+        status=entry.status,
+        status_text=entry.status_text,
+        ok=entry.ok,
+        duration_ms=entry.duration_ms,
+        headers=entry.response.header_map(),
+        result=result,
+        fault=sent.fault and _fault_within(sent.fault, limit),
+        body=body,
+        body_truncated=truncated,
+        handles=sent.handles,
+        attachments=responses.attachment_rows(sent, arguments.save_attachments),
+        notes=notes,
+        history_id=sent.history_id,
+        details=sent.details,
+    )
+
+
+def _refuse_a_bad_expression(expression: str) -> None:
+    """A mistake in `select` should show before the call has had its effect."""
+    from wirebench_core.toolbox.query import evaluate
+
+    if expression.lstrip().startswith("$"):
+        evaluate(expression, Message.of_text("{}"), language="jsonpath")
+
+
+def _selected(sent: "Sent", expression: str, notes: list[str]) -> Json:
+    """The list of matches. If the expression fails, the call's own result is not lost."""
+    from wirebench_core.toolbox.query import evaluate
+
+    is_jsonpath = expression.lstrip().startswith("$")
+    if is_jsonpath and sent.result is not UNSET:
+        message = Message.of_text(jsontext.dump(sent.result))
+    else:
+        message = sent.entry.response.message()
+    try:
+        matches = evaluate(expression, message, language="jsonpath" if is_jsonpath else "xpath")
+    except UsageError as error:
+        notes.append(f"`select` was not applied: {error.message}")
+        return sent.result
+    if not matches.values:
+        notes.append(matches.hint or "`select` matched nothing.")
+    return matches.json if is_jsonpath else matches.values
+
+
+def _fault_within(fault: JsonObject, limit: int) -> JsonObject:
+    if len(jsontext.dump(fault)) <= limit:
+        return fault
+    return {key: str(fault[key])[: limit // 2] for key in ("code", "reason") if key in fault}

@@ -1,0 +1,197 @@
+"""`import` and `lint`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import structs
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.base import Record
+from wirebench_core.model.contract import Contract
+from wirebench_core.model.findings import Defect
+from wirebench_core.model.request import Container
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.tables import counted
+from wirebench_core.workbench import Workbench
+
+if TYPE_CHECKING:
+    from wirebench_core.contracts.catalog import Listed
+    from wirebench_core.contracts.fetching import FetchedSource
+    from wirebench_core.contracts.importing import Written
+
+
+_PROBLEMS_SHOWN = 10
+_PROBLEMS_RETURNED = 200
+
+Source = Annotated[str, about("The contract's file or URL.", positional=True)]
+
+
+class ImportInput(Input, frozen=True, kw_only=True):
+    source: Source
+    name: Annotated[str | None, about("Its name in the project. Default: the contract's.")] = None
+    update: Annotated[
+        bool, about("Replace the contract of that name, and keep every request and edit.")
+    ] = False
+
+
+class Added(Record, frozen=True, kw_only=True):
+    kind: str
+    name: str
+    slug: str
+    operations: int
+    requests: int
+
+
+class Imported(Result, frozen=True, kw_only=True):
+    format: str
+    added: list[Added]
+    problems: list[Defect]
+    notes: list[str] = []
+    orphaned: tuple[str, ...] | None = None
+    """Set by an update: the requests whose operations are gone."""
+    details: JsonObject = {}
+    report: str | None = None
+
+    def render(self) -> str:
+        (added,) = self.added
+        action, new = ("Imported", "") if self.orphaned is None else ("Updated", "new ")
+        lines = [self.report, ""] if self.report else []
+        lines.append(
+            f"{action} {added.name} ({self.format}): {counted(added.operations, 'operation')}, "
+            f"{counted(added.requests, f'{new}saved request')}"
+        )
+        lines += [f"  orphaned: {path}" for path in self.orphaned or ()]
+        lines += [f"  {_line(problem)}" for problem in self.problems[:_PROBLEMS_SHOWN]]
+        if len(self.problems) > _PROBLEMS_SHOWN:
+            lines.append("  ... 'wirebench lint' lists all the problems.")
+        return "\n".join([*lines, *self.notes, "Next: wirebench operations"])
+
+
+def _line(problem: Defect) -> str:
+    return f"{problem.code}: {problem.message}" + (f" ({problem.where})" if problem.where else "")
+
+
+@verb("import", tool="import", gate="write", example="wirebench import openapi.yaml --name Shop")
+def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
+    """Add a contract to the project, from a file or a URL.
+
+    Each operation gets a saved request and a tool. The project is created if there is none, and
+    it keeps a copy of every file of the contract.
+    """
+    source, contract = bench.read_contract(arguments.source)
+    name = " ".join((arguments.name or contract.name).split()) or "Service"
+    try:
+        if arguments.update:
+            return _update(bench, source, contract, _to_update(bench, arguments, contract, name))
+        return _add(bench, source, contract, name)
+    finally:
+        bench.reload()
+
+
+def _add(bench: Workbench, source: "FetchedSource", contract: Contract, name: str) -> Imported:
+    from wirebench_core.contracts.importing import Importer
+    from wirebench_core.project import layout, writing
+
+    new_root = None if bench.root else (bench.folder or Path()).resolve()
+    if new_root:
+        writing.create_project(new_root)
+    try:
+        written = Importer(bench.project, bench.plugins, source, contract).add(name)
+    except BaseException:
+        if new_root:
+            (new_root / layout.PROJECT_FILE).unlink()
+        raise
+    taken = f"'{name}' was already in the project, and is unchanged. To replace it, use --update."
+    return _imported(contract, written, [taken] if written.name != name else [])
+
+
+def _to_update(
+    bench: Workbench, arguments: ImportInput, contract: Contract, name: str
+) -> Container:
+    """The container of that name; or, with no --name, the only one of the contract's kind."""
+    project = bench.project
+    same_kind = [each for each in project.containers if each.kind == contract.kind]
+    if not arguments.name and not project.find_container(name) and len(same_kind) == 1:
+        known = {each.entry.key for each in _known_operations(bench, same_kind[0])}
+        if not known.isdisjoint(contract.operations):
+            return same_kind[0]
+    container = project.find_container(name)
+    if container not in same_kind or container is None:
+        names = ", ".join(each.name for each in same_kind) or "none"
+        raise UsageError(
+            "container-not-found",
+            f"There is no {contract.kind} contract named '{name}' to update. "
+            f"Say which with --name ({names}), or leave out --update.",
+        )
+    return container
+
+
+def _known_operations(bench: Workbench, container: Container) -> list["Listed"]:
+    """An update also mends a contract that can no longer be read."""
+    with suppress(WirebenchError):
+        return bench.catalog.operations(container)
+    return []
+
+
+def _update(
+    bench: Workbench, source: "FetchedSource", contract: Contract, container: Container
+) -> Imported:
+    from wirebench_core.contracts.importing import Importer
+
+    known = {each.entry.key for each in _known_operations(bench, container)}
+    report = None
+    if known and bench.plugins.verb("diff-contract"):
+        sides = {"old": f"project:{container.slug}", "new": source.asked, "failOn": "none"}
+        report = bench.run("diff-contract", sides)
+    written = Importer(bench.project, bench.plugins, source, contract).update(container, known)
+    return structs.replace(
+        _imported(contract, written, []),
+        orphaned=written.orphaned,
+        details=report.to_json() if report else {},
+        report=report.render() if report else None,
+    )
+
+
+def _imported(contract: Contract, written: "Written", notes: list[str]) -> Imported:
+    notes = [*notes, *contract.notes]
+    if sum(each.has_tool for each in contract.operations.values()) > limits.TOOLS:
+        notes.append(
+            f"That is over {limits.TOOLS} tools, so serve it with 'wirebench mcp --on-demand'."
+        )
+    if len(written.problems) > _PROBLEMS_RETURNED:
+        notes.append(f"These are the first of {len(written.problems):,} problems.")
+    added = Added(
+        kind=contract.kind,
+        name=written.name,
+        slug=written.slug,
+        operations=len(contract.operations),
+        requests=written.requests,
+    )
+    problems = written.problems[:_PROBLEMS_RETURNED]
+    return Imported(format=contract.format, added=[added], problems=problems, notes=notes)
+
+
+class LintInput(Input, frozen=True, kw_only=True):
+    source: Source
+
+
+class Linted(Result, frozen=True, kw_only=True):
+    format: str
+    problems: list[Defect]
+
+    def render(self) -> str:
+        return "\n".join([*map(_line, self.problems), counted(len(self.problems), "problem")])
+
+    def exit_code(self) -> int:
+        return 1 if self.problems else 0
+
+
+@verb("lint", example="wirebench lint openapi.yaml")
+def lint(bench: Workbench, arguments: LintInput) -> Linted:
+    """Check a contract against its specification, and list each problem with its place."""
+    source, contract = bench.read_contract(arguments.source)
+    problems = dict.fromkeys([*contract.problems, *bench.plugins.lint(contract.kind, source)])
+    return Linted(format=contract.format, problems=list(problems))

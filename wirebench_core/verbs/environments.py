@@ -1,0 +1,93 @@
+"""`env list` and `env set`."""
+
+from typing import Annotated, Any
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.base import Record
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.ids import new_id
+from wirebench_core.toolbox.slugs import Slugs
+from wirebench_core.workbench import Workbench
+
+
+class EnvironmentRow(Record, frozen=True, kw_only=True):
+    name: str
+    slug: str
+    protected: bool
+    endpoints: dict[str, str]
+    properties: dict[str, str]
+
+    def render(self) -> str:
+        lines = [self.name + " (protected)" * self.protected]
+        lines += [f"  {container} -> {url}" for container, url in self.endpoints.items()]
+        lines += [f"  {key}={value}" for key, value in self.properties.items()]
+        return "\n".join(lines)
+
+
+class Environments(Result, frozen=True, kw_only=True):
+    environments: list[EnvironmentRow]
+
+    def render(self) -> str:
+        listed = "\n".join(each.render() for each in self.environments)
+        return (
+            listed or "No environments. Add one: wirebench env set local --endpoint CONTAINER=URL"
+        )
+
+
+def _rows(bench: Workbench) -> list[EnvironmentRow]:
+    masker = bench.masker()
+    return [
+        EnvironmentRow(
+            name=each.name,
+            slug=each.slug,
+            protected=each.spec.protected,
+            endpoints={key: masker.url(url) for key, url in each.spec.endpoints.items()},
+            properties=masker.value(each.spec.enabled_properties),
+        )
+        for each in bench.project.environments
+    ]
+
+
+@verb("env list", example="wirebench env list")
+def list_environments(bench: Workbench, arguments: Input) -> Environments:
+    """List the project's environments, with their endpoints and properties."""
+    return Environments(environments=_rows(bench))
+
+
+class SetInput(Input, frozen=True, kw_only=True):
+    name: Annotated[str, about("The environment. It is created if it is new.", positional=True)]
+    properties: Annotated[
+        dict[str, str], about("A property, used as ${KEY}.", positional=True, metavar="KEY=VALUE")
+    ] = {}
+    endpoint: Annotated[
+        dict[str, str], about("Where an interface or API is served.", metavar="CONTAINER=URL")
+    ] = {}
+
+
+@verb(
+    "env set",
+    gate="write",
+    example="wirebench env set local tenant=acme --endpoint Shop=http://127.0.0.1:8000",
+)
+def set_environment(bench: Workbench, arguments: SetInput) -> Environments:
+    """Create or change an environment."""
+    from wirebench_core.project import layout, writing
+
+    project = bench.project
+    endpoints = {project.container(name).slug: url for name, url in arguments.endpoint.items()}
+    head: dict[str, Any] = {}
+    try:
+        slug = project.environment(arguments.name).slug
+    except UsageError:
+        slug = Slugs(each.slug for each in project.environments).claim(arguments.name)
+        head = {"id": new_id(), "name": arguments.name, "order": len(project.environments)}
+
+    def change(document: Any) -> None:
+        document.update(head)
+        for key, values in (("endpoints", endpoints), ("properties", arguments.properties)):
+            document[key] = document.get(key) or {}
+            document[key].update(values)
+
+    writing.edit_file(project.root, project.root / layout.ENVIRONMENTS / f"{slug}.yaml", change)
+    bench.reload()
+    return Environments(environments=[row for row in _rows(bench) if row.slug == slug])

@@ -1,0 +1,155 @@
+"""`validate` and `query`."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import structs
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.findings import Direction, Problem
+from wirebench_core.model.shown import Entry, Mask
+from wirebench_core.model.verb import Result, about, verb
+from wirebench_core.redaction import MASK
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.verbs.sources import SourceInput, SourceName, read_source
+from wirebench_core.workbench import Workbench
+
+if TYPE_CHECKING:
+    from wirebench_core.contracts.catalog import Target
+
+_MESSAGE_CHARACTERS = 1000
+
+
+class ValidateInput(SourceInput, frozen=True, kw_only=True):
+    source: SourceName = None
+    operation: Annotated[
+        str | None, about("A ref or tool name. A History entry knows its own.", metavar="REF")
+    ] = None
+    status: Annotated[
+        int | None, about("The response's status. Default: the entry's, else 200.", metavar="N")
+    ] = None
+
+
+class Validated(Result, frozen=True, kw_only=True):
+    kind: str
+    operation: str
+    direction: Direction
+    valid: bool
+    checked: bool
+    truncated: bool
+    problems: list[Problem]
+    notes: list[str]
+    details: JsonObject = {}
+
+    def render(self) -> str:
+        if not self.checked and self.valid:
+            return f"not checked: {' '.join(self.notes) or self.details.get('contract')}"
+        lines = [f"{'valid' if self.valid else 'invalid'}: {self.direction} of {self.operation}"]
+        for each in self.problems:
+            place = each.line and f"line {each.line}" + f", column {each.column}" * bool(
+                each.column
+            )
+            lines.append(
+                "  " + ": ".join(filter(None, [each.severity, place, each.path, each.message]))
+            )
+        if self.truncated:
+            lines.append("  ... and more")
+        return "\n".join(lines + [f"note: {note}" for note in self.notes])
+
+    def exit_code(self) -> int:
+        return 0 if self.valid else 1
+
+
+@verb(
+    "validate", tool="validate", example="wirebench validate reply.xml --operation Calculator/Add"
+)
+def validate(bench: Workbench, arguments: ValidateInput) -> Validated:
+    """Check a message against the contract, and say where it departs from it."""
+    message, entry, masks = read_source(bench, arguments, arguments.source)
+    target = _target(bench, arguments.operation, entry)
+    masker = bench.masker()
+    masker.message(message)  # It learns the credentials that a problem might quote.
+    status = arguments.status or (entry.status if entry else None)
+    found = bench.pipeline.validate(target, message, arguments.direction, status)
+    problems = [each for each in found.problems if not _blames_a_mask(each, masks)]
+    valid = all(each.severity != "error" for each in problems)
+    notes, details = [masker.finding(note) for note in found.notes], found.details
+    if len(problems) < len(found.problems):
+        notes.append("Values that History keeps masked were not checked.")
+        if valid and details.get("contract") == "violation":
+            details = {**details, "contract": "ok"}
+    return Validated(
+        kind=target.container.kind,
+        operation=target.ref,
+        direction=arguments.direction,
+        valid=valid,
+        checked=found.checked,
+        truncated=len(problems) > limits.PROBLEMS,
+        problems=[
+            structs.replace(each, message=masker.finding(each.message)[:_MESSAGE_CHARACTERS])
+            for each in problems[: limits.PROBLEMS]
+        ],
+        notes=notes,
+        details=details,
+    )
+
+
+def _target(bench: Workbench, operation: str | None, entry: Entry | None) -> "Target":
+    if operation:
+        return bench.catalog.find(operation)
+    if entry is None or entry.unexpanded.operation_key is None:
+        raise UsageError("invalid-input", "Name the operation whose message this is.")
+    container = bench.project.container(entry.unexpanded.container)
+    return bench.catalog.by_key(container, entry.unexpanded.operation_key)
+
+
+def _blames_a_mask(problem: Problem, masks: tuple[Mask, ...]) -> bool:
+    path = re.sub(r"\[\d+\]", "", problem.path or "")
+    return bool(masks) and (MASK in problem.message or any(mask.path == path for mask in masks))
+
+
+class QueryInput(SourceInput, frozen=True, kw_only=True):
+    expression: Annotated[
+        str, about("XPath for XML, JSONPath for JSON.", positional=True, metavar="EXPR")
+    ]
+    source: SourceName = None
+    namespaces: Annotated[
+        dict[str, str],
+        about(
+            "Prefixes to bind besides the document's own.", flags=("--namespace",), metavar="P=URI"
+        ),
+    ] = {}
+
+
+class Queried(Result, frozen=True, kw_only=True):
+    language: str
+    results: list[str]
+    truncated: bool
+    notes: list[str] = []
+
+    def render(self) -> str:
+        return "\n".join(self.results + [f"note: {note}" for note in self.notes])
+
+
+@verb("query", tool="query", example="wirebench query '$.items[*].id' reply.json")
+def query(bench: Workbench, arguments: QueryInput) -> Queried:
+    """Read parts of a message with XPath or JSONPath. Credentials are masked before it runs."""
+    from wirebench_core.toolbox.query import evaluate
+
+    shown = bench.masker().message(read_source(bench, arguments, arguments.source).message)
+    matches = evaluate(arguments.expression, shown.message(), namespaces=arguments.namespaces)
+    room = bench.gates.max_result
+    each_at_most = room // 4
+    results = []
+    for value in matches.values:
+        if room <= 0:
+            break
+        results.append(value[: min(each_at_most, room)])
+        room -= max(len(results[-1]), 1)
+    return Queried(
+        language=matches.language,
+        results=results,
+        truncated=results != matches.values,
+        notes=[matches.hint] if matches.hint else [],
+    )

@@ -1,0 +1,212 @@
+"""`operations`, `describe` and `generate`: what can be called, and with what."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.contract import Schema
+from wirebench_core.model.request import Container
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.tables import table
+from wirebench_core.workbench import Workbench
+
+if TYPE_CHECKING:
+    from wirebench_core.contracts.catalog import Listed
+
+_PAGE = 100
+_SEARCH_PAGE = 20
+
+OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
+
+
+def reaches_operations(bench: Workbench) -> bool:
+    return bench.gates.tools != ()
+
+
+class OperationsInput(Input, frozen=True, kw_only=True):
+    container: Annotated[str | None, about("Only this interface or API.", positional=True)] = None
+    search: Annotated[
+        str | None, about("Rank by these words, such as 'create an order'.", metavar="TEXT")
+    ] = None
+    limit: Annotated[Annotated[int, Meta(ge=1)] | None, about("The most rows.", metavar="N")] = None
+    offset: Annotated[int, Meta(ge=0), about("Rows to pass over.", metavar="N")] = 0
+
+
+class Operations(Result, frozen=True, kw_only=True):
+    operations: list[JsonObject]
+    total: int
+    notes: list[str]
+
+    def render(self) -> str:
+        rows = [
+            (row["ref"], row.get("tool"), row.get("summary", "")[:60]) for row in self.operations
+        ]
+        listed = table(rows, ("OPERATION", "TOOL", "")) if rows else "No operations."
+        return "\n".join([listed, *self.notes])
+
+
+@verb("operations", tool="operations", example="wirebench operations --search 'create order'")
+def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
+    """List or search the project's operations.
+
+    Each row has the `ref` and `tool` that name the operation elsewhere, and under `items` the
+    saved requests that `send` takes.
+    """
+    project = bench.project
+    containers = (
+        [project.container(arguments.container)] if arguments.container else project.containers
+    )
+    notes: list[str] = []
+    found = [each for container in containers for each in _listed(bench, container, notes)]
+    if arguments.search:
+        from wirebench_core.contracts.search import ranked
+
+        found = ranked(found, arguments.search)
+    limit = arguments.limit
+    if limit is None and bench.gates.agent:
+        limit = _SEARCH_PAGE if arguments.search else _PAGE
+    page = found[arguments.offset :][:limit]
+    rows = _rows(bench, page)
+    while (
+        len(rows) > 1 and bench.gates.agent and len(jsontext.encode(rows)) > bench.gates.max_result
+    ):
+        rows = rows[: len(rows) // 2]
+    if (shown := arguments.offset + len(rows)) < len(found):
+        notes.append(f"{len(found) - shown:,} more: search, or go on from offset {shown}.")
+    return Operations(operations=rows, total=len(found), notes=notes)
+
+
+def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["Listed"]:
+    """A container's operations. Without a contract, its saved requests stand in for them."""
+    from wirebench_core.contracts.catalog import Listed
+    from wirebench_core.model.contract import OperationEntry
+
+    if container.kind not in bench.plugins.protocols:
+        notes.append(f"{container.name}: no active plugin serves the kind '{container.kind}'.")
+        return []
+    if bench.catalog.has_contract(container):
+        try:
+            return bench.catalog.operations(container)
+        except WirebenchError as error:
+            notes.append(f"{container.name}: {error}")
+    else:
+        notes.append(f"{container.name} has no contract in the project; these are its requests.")
+    masker = bench.masker()
+    stand_ins = []
+    for request in bench.project.requests([container]):
+        if (listing := request.spec.listing) is not None:
+            shown = jsontext.map_scalars(
+                listing, lambda each: masker.url(each) if type(each) is str else each
+            )
+            key = request.path.removeprefix(f"{container.name}/")
+            entry = OperationEntry(
+                key=key, name=request.name, listing={**shown, "items": [request.path]}
+            )
+            stand_ins.append(Listed(container, entry, None))
+    return stand_ins
+
+
+def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
+    items: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    containers = {each.container.slug: each.container for each in page}
+    for request in bench.project.requests(containers.values()):
+        items[request.container.slug, request.operation_key].append(request.path)
+    rows = []
+    for each in page:
+        container, entry = each.container, each.entry
+        row = {"kind": container.kind, "container": container.name, "ref": each.ref}
+        keys = dict.fromkeys((entry.key, *entry.aliases))
+        saved = [path for key in keys for path in items.get((container.slug, key), ())]
+        tool = each.tool if each.is_selected(bench.gates.tools) else None
+        optional = {"tool": tool, "summary": entry.summary}
+        present = {key: value for key, value in optional.items() if value}
+        rows.append({**row, "items": saved, **entry.listing, **present})
+    return rows
+
+
+class DescribeInput(Input, frozen=True, kw_only=True):
+    operation: OperationName
+
+
+class Description(Result, frozen=True, kw_only=True):
+    operation: str
+    tool: str | None = None
+    kind: str
+    summary: str = ""
+    description: str = ""
+    read_only: bool
+    input_schema: Schema
+    output_schema: Schema | None = None
+    notes: list[str] = []
+
+
+@verb(
+    "describe",
+    tool="describe",
+    listed=reaches_operations,
+    example="wirebench describe shop_get_order",
+)
+def describe(bench: Workbench, arguments: DescribeInput) -> Description:
+    """Show an operation whole: what it does, and the schemas of its arguments and its result."""
+    from wirebench_core.schemas.bundle import bundle
+
+    target = bench.catalog.find(arguments.operation, bench.gates.tools)
+    operation, definitions = target.operation, target.contract.definitions
+    input_schema = bundle(operation.input, definitions)
+    output = next(iter(operation.outputs.values()), None)
+    output_schema = None if output is None else bundle(output, definitions)
+    notes = []
+    if (
+        bench.gates.agent
+        and len(jsontext.encode([input_schema, output_schema])) > bench.gates.max_result
+    ):
+        output_schema = None
+        notes.append("The result's schema is left out, to keep this answer within its limit.")
+    return Description(
+        operation=target.ref,
+        tool=target.tool,
+        kind=target.container.kind,
+        summary=operation.summary,
+        description=operation.description,
+        read_only=operation.safe,
+        input_schema=input_schema,
+        output_schema=output_schema,
+        notes=notes,
+    )
+
+
+class GenerateInput(Input, frozen=True, kw_only=True):
+    operation: OperationName
+    optional: Annotated[
+        Literal["required", "all"], about("Fill only the required fields (default), or all.")
+    ] = "required"
+
+
+class Generated(Result, frozen=True, kw_only=True):
+    kind: str
+    operation: str
+    arguments: JsonObject
+    """The same sample, as `call` takes it."""
+    details: JsonObject = {}
+
+    def render(self) -> str:
+        body = self.details.get("body")
+        return body.rstrip() if isinstance(body, str) and body else jsontext.pretty(self.arguments)
+
+
+@verb("generate", tool="generate", example="wirebench generate 'Shop/POST /orders' --optional all")
+def generate(bench: Workbench, arguments: GenerateInput) -> Generated:
+    """Build a valid sample request for an operation. Nothing is sent or saved."""
+    from wirebench_core.schemas.sample import sample
+
+    target = bench.catalog.find(arguments.operation)
+    contract, operation = target.contract, target.operation
+    values = sample(operation.input, contract.definitions, optional=arguments.optional)
+    draft = bench.plugins.generate(contract, operation, values)
+    return Generated(
+        kind=contract.kind, operation=target.ref, arguments=values, details=draft.shown
+    )

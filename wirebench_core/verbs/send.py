@@ -1,0 +1,106 @@
+"""`send`: one saved request, judged by its assertions and perhaps by its golden."""
+
+from typing import Annotated
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox import files
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.verbs import responses
+from wirebench_core.workbench import Workbench
+
+_EXIT_CODES = {"passed": 0, "failed": 1, "errored": 3}
+
+
+class SendInput(Input, frozen=True, kw_only=True):
+    item: Annotated[str, about("A saved request's path, or its name if unique.", positional=True)]
+    environment: responses.EnvironmentName = None
+    body: Annotated[
+        str | None, about("Send this in place of the saved body, as written.", metavar="TEXT")
+    ] = None
+    body_file: Annotated[
+        str | None, about("Like --body, from a file.", metavar="FILE", only="terminal")
+    ] = None
+    baseline: Annotated[bool, about("Also compare the response with its golden.")] = False
+    save_attachments: responses.AttachmentFolder = None
+
+
+class SendResult(Result, frozen=True, kw_only=True):
+    item: str
+    kind: str
+    outcome: Outcome
+    unasserted: bool
+    method: str
+    url: str
+    status: int
+    status_text: str
+    duration_ms: float
+    headers: dict[str, str]
+    body: str
+    body_truncated: bool
+    assertions: list[AssertionResult]
+    baseline: Baseline | None = None
+    error: Failure | None = None
+    handles: dict[str, str] = {}
+    attachments: list[responses.AttachmentRow] = []
+    notes: list[str] = []
+    history_id: str | None = None
+    details: JsonObject = {}
+
+    def render(self) -> str:
+        lines = [
+            f"{self.method} {self.url}",
+            f"{self.status} {self.status_text}  {self.duration_ms:.0f} ms",
+            *([responses.readable(self.body)] if self.body else []),
+            *(each.render() for each in self.assertions),
+        ]
+        if self.baseline:
+            from wirebench_core.checking.goldens import explain
+
+            lines.append(explain(self.baseline, self.item))
+        return "\n".join(lines + responses.trailer(self.notes, self.attachments, self.history_id))
+
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.outcome]
+
+
+@verb("send", tool="send", gate="send", example="wirebench send 'Shop/orders/List orders' -e local")
+def send(bench: Workbench, arguments: SendInput) -> SendResult:
+    """Send one saved request, check its assertions, and record it in History."""
+    from wirebench_core.project.selection import find_item
+    from wirebench_core.sending.options import Sending
+
+    if arguments.body is not None and arguments.body_file:
+        raise UsageError("invalid-input", "Pass --body or --body-file, not both.")
+    sending = Sending(
+        environment=arguments.environment,
+        body=files.read_text(arguments.body_file) if arguments.body_file else arguments.body,
+        baseline=arguments.baseline,
+        handles=bench.origin != "cli",
+    )
+    sent = bench.pipeline.send(find_item(bench.project, arguments.item), sending)
+    entry, notes = sent.entry, list(sent.notes)
+    body, truncated = responses.cut_body(sent, bench.gates.max_result, notes)
+    return SendResult(
+        item=entry.item,
+        kind=entry.kind,
+        outcome=sent.outcome,
+        unasserted=sent.unasserted,
+        method=entry.method,
+        url=entry.url,
+        status=entry.status,
+        status_text=entry.status_text,
+        duration_ms=entry.duration_ms,
+        headers=entry.response.header_map(),
+        body=body,
+        body_truncated=truncated,
+        assertions=sent.assertions,
+        baseline=sent.baseline,
+        error=sent.failure,
+        handles=sent.handles,
+        attachments=responses.attachment_rows(sent, arguments.save_attachments),
+        notes=notes,
+        history_id=sent.history_id,
+        details=sent.details,
+    )

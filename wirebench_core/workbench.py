@@ -1,0 +1,240 @@
+"""One project with its plugins, History and gates. Every front is a thin layer over this."""
+
+import os
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TextIO, TypeVar
+
+import msgspec
+
+from wirebench_core.console import Console
+from wirebench_core.errors import ProjectError, UsageError, WirebenchError, near_names
+from wirebench_core.model.auth import Auth, Inherit, NoAuth
+from wirebench_core.model.base import Variant
+from wirebench_core.model.gates import Gates
+from wirebench_core.model.verb import Input, Result, Verb
+from wirebench_core.plugins import Plugins
+from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.redaction.handles import Handles
+from wirebench_core.redaction.names import Names
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.contracts.catalog import Catalog
+    from wirebench_core.contracts.fetching import FetchedSource
+    from wirebench_core.history import History
+    from wirebench_core.model.contract import Contract
+    from wirebench_core.model.shown import Entry
+    from wirebench_core.project.project import Project
+    from wirebench_core.sending.pipeline import Pipeline
+    from wirebench_core.toolbox.http import Client
+
+_Input = TypeVar("_Input", bound=Input)
+_Result = TypeVar("_Result", bound=Result)
+
+UNGATED = Gates(max_result=sys.maxsize)
+
+
+class Workbench:
+    """Open a project: by default, the nearest at or above the working folder.
+
+    Each part is imported and opened at first use, so a command pays only for what it needs.
+    """
+
+    def __init__(
+        self,
+        project: Path | str | None = None,
+        *,
+        history_dir: Path | str | None = None,
+        gates: Gates = UNGATED,
+        origin: str = "python",
+        plugins: Plugins | None = None,
+        out: TextIO | None = None,
+    ) -> None:
+        self.folder = Path(project).expanduser() if project else None
+        self.gates = gates
+        self.origin = origin
+        """The front that History names as the source of each send."""
+        self.plugins = plugins or Plugins()
+        self.redactor = Redactor()
+        self.handles = Handles(self.redactor)
+        self.console = Console(self.redactor, out, sys.stderr)
+        self._history_dir = history_dir
+        self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
+
+    def call(
+        self, operation: str, arguments: JsonObject | None = None, **options: object
+    ) -> JsonObject:
+        """Call an operation by its ref or tool name. Options: `environment`, `select`."""
+        return self.invoke(
+            "call", {"operation": operation, "arguments": arguments or {}, **options}
+        )
+
+    def send(self, item: str, **options: object) -> JsonObject:
+        """Send a saved request. Options: `environment`, `body`, `baseline`."""
+        return self.invoke("send", {"item": item, **options})
+
+    def invoke(self, command: str, arguments: Mapping[str, object] | None = None) -> JsonObject:
+        """Run any command with its tool's arguments, and return what `--json` would print."""
+        return self.run(command, arguments or {}).to_json()
+
+    def run(self, command: str, arguments: Mapping[str, object]) -> Result:
+        """Like `invoke`, but the result is the verb's own type."""
+        verb = self.plugins.verb(command)
+        if verb is None:
+            hint = near_names(command, (each.command for each in self.plugins.verbs()))
+            raise UsageError(
+                "command-not-found", f"No active plugin has the command '{command}'.{hint}"
+            )
+        result: Result = self.perform(verb, arguments)
+        return result
+
+    def perform(self, verb: Verb[_Input, _Result], arguments: Mapping[str, object]) -> _Result:
+        """Gate, check and run a verb. What comes out, an error too, has its secrets masked."""
+        try:
+            self.gates.require(verb.gate)
+            return self.redactor.result(verb.function(self, _typed(verb.input, arguments)))
+        except Exception as error:
+            raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
+
+    def shown_error(self, error: Exception) -> WirebenchError:
+        """Any failure as a coded error that is fit to show."""
+        if isinstance(error, RecursionError):
+            error = UsageError("too-deep", "The input is nested too deeply. Flatten it.")
+        elif not isinstance(error, WirebenchError):
+            error = WirebenchError(
+                "internal-error",
+                f"{type(error).__name__}: {error}. Set WIREBENCH_DEBUG=1 to see where it arose.",
+            )
+        error.message = self.redactor.text(error.message)
+        error.args = (error.code, error.message)
+        return error
+
+    @property
+    def root(self) -> Path | None:
+        """The project's folder; None if there is no project yet."""
+        from wirebench_core.project.project import find_root
+
+        return self.project.root if "project" in vars(self) else find_root(self.folder)
+
+    @cached_property
+    def project(self) -> "Project":
+        from wirebench_core.project.project import Project
+
+        if (root := self.root) is None:
+            raise ProjectError(
+                "project-not-found",
+                f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
+                "Start a project with 'wirebench import SOURCE', or name one with --project.",
+            )
+        project = Project(root, self.plugins, self.variants, self.console.warn)
+        names = project.spec.credential_names
+        self.redactor.names = Names(names.add, names.exempt)
+        return project
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from wirebench_core.contracts.catalog import Catalog
+
+        return Catalog(
+            self.project,
+            self.plugins,
+            lambda: [verb.tool for verb in self.plugins.verbs() if verb.tool],
+        )
+
+    @cached_property
+    def pipeline(self) -> "Pipeline":
+        from wirebench_core.sending.pipeline import Pipeline
+        from wirebench_core.sending.session import Surroundings
+
+        around = Surroundings(self.project, self.catalog, self.gates, self.redactor, self.client)
+        return Pipeline(around, self.plugins, self.handles, self.origin, self.record)
+
+    @cached_property
+    def client(self) -> "Client":
+        from wirebench_core.toolbox.http import Client
+
+        return Client()
+
+    @cached_property
+    def history_folder(self) -> Path:
+        from wirebench_core.history import default_folder
+
+        return Path(self._history_dir or default_folder()).expanduser().absolute()
+
+    @cached_property
+    def history(self) -> "History":
+        from wirebench_core.history import History
+
+        return History(self.history_folder, self.project.spec.id or str(self.project.root))
+
+    def record(self, entry: "Entry") -> str | None:
+        """Add a redacted entry to History. If that fails, warn and return the warning."""
+        try:
+            self.history.add(entry)
+        except WirebenchError as error:
+            warning = f"This send is not in History. {error.message}"
+            self.console.warn(warning)
+            return warning
+        return None
+
+    def masker(self) -> Masker:
+        """A masker that knows the project's own credential names, if there is a project."""
+        if self.root:
+            _ = self.project
+        return self.redactor.masker()
+
+    def read_contract(self, source: str) -> tuple["FetchedSource", "Contract"]:
+        """Compile the contract at a path or URL. It needs no project, and changes none."""
+        from wirebench_core.contracts.fetching import FetchedSource
+        from wirebench_core.contracts.importing import compile_source
+
+        fetched = FetchedSource(source, self.client, self.redactor)
+        return fetched, compile_source(self.plugins, fetched)
+
+    def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
+        """The types of auth or of assertion that the kernel and the plugins supply, by tag."""
+        if family not in self._variants:
+            members: list[type[Variant]]
+            if family is Auth:
+                members = [Inherit, NoAuth, *self.plugins.gather("wirebench_auth_schemes")]
+            else:
+                from wirebench_core.checking.assertions import BUILT_IN
+
+                members = [*BUILT_IN, *self.plugins.gather("wirebench_assertions")]
+            self._variants[family] = {
+                str(each.__struct_config__.tag): each for each in members[::-1]
+            }
+        return self._variants[family]
+
+    def reload(self) -> None:
+        """Forget what was read from the project's files. Sends under way finish as they began."""
+        for name in ("project", "catalog", "pipeline"):
+            vars(self).pop(name, None)
+
+    def close(self) -> None:
+        for name in ("history", "client"):
+            if part := vars(self).pop(name, None):
+                part.close()
+        self.reload()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _typed(input_type: type[_Input], arguments: Mapping[str, Any]) -> _Input:
+    """Arguments as the verb's input. A null stands for a left-out argument, a float for its text."""
+    given = jsontext.plain({key: value for key, value in arguments.items() if value is not None})
+    try:
+        return msgspec.convert(given, input_type, strict=False)
+    except msgspec.ValidationError as error:
+        known = input_type.__struct_encode_fields__
+        unknown = next((key for key in given if key not in known), None)
+        hint = near_names(unknown, known) if unknown else ""
+        raise UsageError("invalid-input", f"{str(error).replace('`$.', '`')}.{hint}") from None
