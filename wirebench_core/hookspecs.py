@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
-    from wirebench_core.model.request import Draft
+    from wirebench_core.model.request import Draft, Purpose
     from wirebench_core.model.send import Send
+    from wirebench_core.model.targets import Target
     from wirebench_core.model.verb import Tool, Verb
     from wirebench_core.toolbox.jsontext import JsonObject
     from wirebench_core.workbench import Workbench
@@ -46,13 +47,13 @@ def wirebench_import(source: "Source") -> "Contract | None":
 
 @hookspec(firstresult=True)
 def wirebench_generate(
-    contract: "Contract", operation: "Operation", arguments: "JsonObject", starter: bool
+    contract: "Contract", operation: "Operation", arguments: "JsonObject", purpose: "Purpose"
 ) -> "Draft | None":
     """Turn arguments that fit `operation.input` into a request. Sends and saves nothing.
 
-    Called by `import` and `generate` with sample arguments, and by `call` and `save` with real
-    ones. `starter` is true for the request that `import` saves, which may also hold optional
-    parts, switched off, for a person to fill in. Returning nothing refuses with `unsupported-kind`.
+    For the `purpose` `call`, which `save` uses too, the request holds exactly the arguments. For
+    `import` and `generate` they are samples, and the request may show more for a person to fill
+    in. Returning nothing refuses with `unsupported-kind`.
     """
 
 
@@ -103,6 +104,11 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]] | None":
 @hookspec
 def wirebench_tools(bench: "Workbench") -> "Iterable[Tool] | None":
     """Add MCP tools that come from the project's files. Called again when those change."""
+
+
+@hookspec
+def wirebench_targets(bench: "Workbench") -> "Iterable[Target] | None":
+    """Add systems that workflows can record and drive. Called when a workflow names a target."""
 
 
 @hookspec

@@ -13,7 +13,7 @@ from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.files import Protocol
 from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
-from wirebench_core.model.request import Draft
+from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.model.verb import Verb
 from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -83,7 +83,7 @@ class Plugins:
         starter: bool = False,
     ) -> Draft:
         draft: Draft | None = self._hook("generate", contract.kind)(
-            contract=contract, operation=operation, arguments=arguments, starter=starter
+            contract=contract, operation=operation, arguments=arguments, purpose=purpose
         )
         if draft is None:
             raise _unsupported(contract.kind, "builds requests of")
@@ -224,7 +224,7 @@ def _entries_in_order() -> list[EntryPoint]:
 
 
 def _items(answer: Any) -> Iterable[Any]:
-    return answer.items() if isinstance(answer, dict) else answer  # type: ignore[no-any-return]
+    return answer.items() if isinstance(answer, dict) else answer
 
 
 def _unsupported(kind: str, doing: str) -> RefusedError:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, TypeVar
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from wirebench_core.sending.pipeline import Pipeline
     from wirebench_core.toolbox.http import Client
 
+_Made = TypeVar("_Made")
 _Input = TypeVar("_Input", bound=Input)
 _Result = TypeVar("_Result", bound=Result)
 
@@ -63,6 +65,8 @@ class Workbench:
         self.handles = Handles(self.redactor)
         self.console = Console(self.redactor, out, sys.stderr)
         self._history_dir = history_dir
+        self._kept: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
         self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
 
     def call(
@@ -210,15 +214,25 @@ class Workbench:
             }
         return self._variants[family]
 
+    def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """A plugin's own state, kept until the bench closes. If it has `close`, that is called."""
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = make()
+            kept: _Made = self._kept[key]
+        return kept
+
     def reload(self) -> None:
         """Forget what was read from the project's files. Sends under way finish as they began."""
         for name in ("project", "catalog", "pipeline"):
             vars(self).pop(name, None)
 
     def close(self) -> None:
-        for name in ("history", "client"):
-            if part := vars(self).pop(name, None):
+        parts = [vars(self).pop(name, None) for name in ("history", "client")]
+        for part in (*self._kept.values(), *parts):
+            if hasattr(part, "close"):
                 part.close()
+        self._kept.clear()
         self.reload()
 
     def __enter__(self) -> Self:
@@ -229,7 +243,7 @@ class Workbench:
 
 
 def _typed(input_type: type[_Input], arguments: Mapping[str, Any]) -> _Input:
-    """Arguments as the verb's input. A null stands for a left-out argument, a float for its text."""
+    """The verb's input. A null stands for a left-out argument, and a float for its text."""
     given = jsontext.plain({key: value for key, value in arguments.items() if value is not None})
     try:
         return msgspec.convert(given, input_type, strict=False)

@@ -37,7 +37,7 @@ class VerbGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         words = self._prefix + cmd_name
         for verb in _plugins(ctx).verbs():
-            if verb.command == words:
+            if verb.command == words and verb.terminal:
                 return command(verb, _plugins(ctx))
             if verb.command.startswith(f"{words} "):
                 return VerbGroup(cmd_name, f"{words} ", epilog=f"\b\nExample:\n  {verb.example}")
@@ -62,7 +62,11 @@ class VerbGroup(click.Group):
             )
 
     def _verbs(self, ctx: click.Context) -> list[Verb[Any, Any]]:
-        return [verb for verb in _plugins(ctx).verbs() if verb.command.startswith(self._prefix)]
+        return [
+            verb
+            for verb in _plugins(ctx).verbs()
+            if verb.terminal and verb.command.startswith(self._prefix)
+        ]
 
     def _next_word(self, verb: Verb[Any, Any]) -> str:
         return verb.command.removeprefix(self._prefix).partition(" ")[0]

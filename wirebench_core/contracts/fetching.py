@@ -142,8 +142,6 @@ class FetchedSource:
             deadline=Deadline(limits.TIMEOUT_MS),
             max_bytes=limits.FILE_BYTES,
             transport=Transport(follow_redirects=True),
-            tls=http.Tls(),
-            cookies=None,
         )
         response = self._client.send(
             http.HttpRequest("GET", self._with_login(url)), Credentials(), options

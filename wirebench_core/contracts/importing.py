@@ -160,7 +160,7 @@ class Importer:
     def _draft(self, operation: Operation) -> Draft | None:
         try:
             arguments = sample(operation.input, self._contract.definitions)
-            return self._plugins.generate(self._contract, operation, arguments, starter=True)
+            return self._plugins.generate(self._contract, operation, arguments, "import")
         except WirebenchError as error:
             message = f"No request was saved: {error.message}"
             self._problems.append(Defect(code=error.code, message=message, where=operation.key))

@@ -25,6 +25,11 @@ class Assertion(Variant, frozen=True, kw_only=True):
 
     name: str | None = None
 
+    @property
+    def label(self) -> str:
+        """What a report calls it when it has no name."""
+        return self.type_name
+
     def check(self, subject: Subject) -> AssertionResult:
         """Judge the true response. A `WirebenchError` makes the assertion `errored`."""
         raise NotImplementedError

@@ -53,6 +53,14 @@ class FolderFile(Head, frozen=True, kw_only=True):
     scripts: Json = None
 
 
+class ContainerTls(Record, frozen=True, kw_only=True):
+    """Whom a container's requests trust, and which client certificate they show."""
+
+    ca_file: str | None = None
+    keystore_ref: str | None = None
+    trust_invalid: bool = False
+
+
 class ContainerFile(FolderFile, frozen=True, kw_only=True):
     """`api.yaml` or `interface.yaml`."""
 
@@ -60,6 +68,7 @@ class ContainerFile(FolderFile, frozen=True, kw_only=True):
     """The keys of `Contract.settings` that `import --update` rewrites. It keeps all others."""
 
     kind: str = ""
+    tls: ContainerTls = ContainerTls()
 
 
 class OperationFolder(Record, frozen=True, kw_only=True):

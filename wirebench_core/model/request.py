@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.files import ContainerFile, RequestFile
 from wirebench_core.toolbox.jsontext import JsonObject
+
+Purpose = Literal["import", "generate", "call"]
 
 
 class Container(Struct, frozen=True, kw_only=True):

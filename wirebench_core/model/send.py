@@ -95,5 +95,7 @@ class Send(Protocol):
         `auth` and `transport` replace the request's own.
         """
 
-    def side_request(self, request: "HttpRequest") -> "HttpResponse":
+    def side_request(
+        self, request: "HttpRequest", transport: Transport | None = None
+    ) -> "HttpResponse":
         """Send what an auth scheme needs first, such as a token request, under this deadline."""

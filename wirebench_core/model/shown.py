@@ -6,6 +6,8 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox.jsontext import JsonObject
 
+MASK = "<redacted>"
+
 
 class Mask(Record, frozen=True, kw_only=True):
     """Where a value was masked, so that nothing takes the mask for a value."""

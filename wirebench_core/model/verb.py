@@ -116,6 +116,8 @@ class Verb(Struct, Generic[_Input, _Result], frozen=True, kw_only=True):
     """The words that follow `wirebench`, such as `history list`."""
     tool: str | None
     """Its name over MCP; None keeps it from agents."""
+    terminal: bool
+    """False for a verb that makes sense only in a process that lives on, such as a server."""
     function: Callable[["Workbench", _Input], _Result]
     input: type[_Input]
     example: str
@@ -141,6 +143,7 @@ def verb(
     *,
     example: str,
     tool: str | None = None,
+    terminal: bool = True,
     gate: Gate | None = None,
     read_only: bool | None = None,
     listed: Callable[["Workbench"], bool] | None = None,
@@ -154,6 +157,7 @@ def verb(
         return Verb(
             command=command,
             tool=tool,
+            terminal=terminal,
             function=function,
             input=function.__annotations__["arguments"],
             example=example,

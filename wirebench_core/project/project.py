@@ -52,7 +52,7 @@ class Project:
     @cached_property
     def environments(self) -> list[Environment]:
         found = self.reader.read_folder(self.root / layout.ENVIRONMENTS, EnvironmentFile)
-        environments = [Environment(spec.name or slug, slug, spec) for slug, spec in found.items()]
+        environments = [Environment(spec.name, slug, spec) for slug, spec in found.items()]
         return sorted(environments, key=lambda each: sibling_order(each.spec.order, each.name))
 
     def environment(self, name: str) -> Environment:

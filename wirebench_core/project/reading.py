@@ -5,10 +5,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
+from msgspec import structs
+
 from wirebench_core.errors import ProjectError, RefusedError, UsageError
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
 from wirebench_core.model.checks import Assertion, Subject
+from wirebench_core.model.files import Head
 from wirebench_core.project.conversion import Context, MismatchError, Steps, convert
 from wirebench_core.toolbox import files, jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json
@@ -121,13 +124,21 @@ class Reader:
     def read_folder(self, folder: Path, file_type: type[_File]) -> dict[str, _File]:
         """Each YAML file of a folder, by its name without `.yaml`."""
         paths = sorted(folder.glob("[!.]*.yaml"))
-        return {path.stem: self.read(path, file_type) for path in paths}
+        return {path.stem: _named(self.read(path, file_type), path.stem) for path in paths}
 
     def _unknown_key(self, file: YamlFile, steps: Steps, hint: str) -> None:
         names = tuple(step for step in steps if isinstance(step, str))
         if names not in self._reported_keys:
             self._reported_keys.add(names)
             self._warn(f"{file.place(steps)}: This key is unknown, and has no effect.{hint}")
+
+
+def _named(spec: _File, stem: str) -> _File:
+    """A file that leaves out its id or its name goes by the file's own."""
+    if not isinstance(spec, Head):
+        return spec
+    stem = stem.removesuffix(f".{getattr(spec, 'kind', '')}")
+    return structs.replace(spec, id=spec.id or stem, name=spec.name or stem)
 
 
 def _refuse(what: str) -> NoReturn:

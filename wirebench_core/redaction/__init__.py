@@ -4,8 +4,8 @@ Two things are masked. A secret is known by its value, and is masked wherever it
 credential is known by the name that it stands under, and is masked in messages only.
 """
 
+from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.redactor import Redactor
-from wirebench_core.redaction.secrets import MASK
 
 __all__ = ["MASK", "Masker", "Redactor"]

@@ -8,10 +8,10 @@ from urllib.parse import unquote_plus
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.shown import Mask, ShownMessage
+from wirebench_core.model.shown import MASK, Mask, ShownMessage
 from wirebench_core.redaction import patterns
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import MASK, Secrets, forms_of, masked, present
+from wirebench_core.redaction.secrets import Secrets, forms_of, masked, present
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
 from urllib.parse import unquote_plus
 
+from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import MASK
 
 Hide = Callable[[str], bool]
 """Gets each credential that was found, and says whether to mask it."""
@@ -22,8 +21,6 @@ _FIELDS = (
     _PAIR,
 )
 _USER_INFO = r"(?P<name>)://[^/?#:@\s]*:(?P<value>[^/?#\s]+)@"
-
-_compiled = cache(re.compile)
 
 
 def mask_fields(text: str, names: Names, hide: Hide) -> str:
@@ -52,4 +49,4 @@ def _substitute(pattern: str, text: str, is_credential: Callable[[str], bool], h
         start, end = (position - match.start() for position in match.span("value"))
         return match[0][:start] + MASK + match[0][end:]
 
-    return _compiled(pattern).sub(replace, text)
+    return re.sub(pattern, replace, text)

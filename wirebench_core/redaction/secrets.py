@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from urllib.parse import quote, quote_plus
 
-MASK = "<redacted>"
+from wirebench_core.model.shown import MASK
 
 _KEPT = 512
 """How many fetched tokens are remembered; they would otherwise grow without end."""

@@ -105,7 +105,7 @@ class Pipeline:
         """Check arguments, and have the protocol build a request of them."""
         container = target.container
         accepted = target.checker.accept(arguments)
-        draft = self._plugins.generate(target.contract, target.operation, accepted)
+        draft = self._plugins.generate(target.contract, target.operation, accepted, "call")
         request_file = self._plugins.protocol(container.kind).request_file
         spec = self.around.project.reader.convert(draft.fields, request_file)
         ancestry = Ancestry.of(container).down(target.entry.key, spec)
@@ -227,7 +227,7 @@ class Pipeline:
             broken=exchange.broken,
             duration_ms=round(exchange.duration_ms, 1),
             tags=(self._origin,),
-            environment=session.environment and session.environment.name,
+            environment=session.environment.name if session.environment else None,
             request=shown_request,
             response=shown_response,
             unexpanded=unexpanded_request,

@@ -9,7 +9,7 @@ from wirebench_core import limits
 from wirebench_core.contracts.catalog import Catalog, Target
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Credentials, Inherit
-from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.contract import Contract
 from wirebench_core.model.files import CachedBytes, FileBytes, Transport
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
@@ -72,11 +72,9 @@ class Session:
         )
         self.request = request
         self.environment = environment
-        self.call: tuple[Contract, Operation] | None = target and (
-            target.contract,
-            target.operation,
-        )
-        self.endpoint = environment and environment.spec.endpoints.get(request.container.slug)
+        self.call = (target.contract, target.operation) if target else None
+        endpoints = environment.spec.endpoints if environment else {}
+        self.endpoint = endpoints.get(request.container.slug) or None
         self.body = sending.body
         self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
         self.deadline = Deadline(
@@ -154,10 +152,15 @@ class Session:
     ) -> HttpResponse:
         credentials = self.aim(request.url, auth)
         options = self._options(self._with_overrides(transport), self._sending.cookies)
-        return self._around.client.send(request, credentials, options)
+        response = self._around.client.send(request, credentials, options)
+        if response.status == 401 and credentials.rejected:
+            credentials.rejected()
+        return response
 
-    def side_request(self, request: HttpRequest) -> HttpResponse:
-        transport = structs.replace(self._with_overrides(None), follow_redirects=False)
+    def side_request(
+        self, request: HttpRequest, transport: Transport | None = None
+    ) -> HttpResponse:
+        transport = structs.replace(self._with_overrides(transport), follow_redirects=False)
         options = structs.replace(self._options(transport, None), safe_only=False)
         return self._around.client.send(request, Credentials(), options)
 

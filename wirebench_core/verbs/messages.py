@@ -47,9 +47,8 @@ class Validated(Result, frozen=True, kw_only=True):
             return f"not checked: {' '.join(self.notes) or self.details.get('contract')}"
         lines = [f"{'valid' if self.valid else 'invalid'}: {self.direction} of {self.operation}"]
         for each in self.problems:
-            place = each.line and f"line {each.line}" + f", column {each.column}" * bool(
-                each.column
-            )
+            position = (("line", each.line), ("column", each.column))
+            place = ", ".join(f"{name} {number}" for name, number in position if number)
             lines.append(
                 "  " + ": ".join(filter(None, [each.severity, place, each.path, each.message]))
             )

@@ -206,7 +206,7 @@ def generate(bench: Workbench, arguments: GenerateInput) -> Generated:
     target = bench.catalog.find(arguments.operation)
     contract, operation = target.contract, target.operation
     values = sample(operation.input, contract.definitions, optional=arguments.optional)
-    draft = bench.plugins.generate(contract, operation, values)
+    draft = bench.plugins.generate(contract, operation, values, "generate")
     return Generated(
         kind=contract.kind, operation=target.ref, arguments=values, details=draft.shown
     )

@@ -55,7 +55,7 @@ def cut_note(sent: "Sent", size: int) -> str:
 
 
 def attachment_rows(sent: "Sent", folder: str | None) -> list[AttachmentRow]:
-    """List the attachments, saving each under a name that stays in `folder` and replaces nothing."""
+    """List the attachments, saving each in `folder` under a name that replaces nothing."""
     from wirebench_core.model.exchange import Attachment
 
     response = sent.exchange.response

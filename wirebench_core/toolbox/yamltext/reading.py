@@ -47,8 +47,9 @@ def load(text: str, *, keep_unquoted: bool = False) -> Json:
 
     With `keep_unquoted`, each scalar that is not a string comes as an `Unquoted`.
     """
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
     from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+    from ruamel.yaml.error import YAMLError
 
     try:
         return _Builder(CParser(text).get_event, keep_unquoted).document()
