@@ -79,8 +79,7 @@ class Plugins:
         contract: Contract,
         operation: Operation,
         arguments: JsonObject,
-        *,
-        starter: bool = False,
+        purpose: Purpose,
     ) -> Draft:
         draft: Draft | None = self._hook("generate", contract.kind)(
             contract=contract, operation=operation, arguments=arguments, purpose=purpose
