@@ -43,6 +43,9 @@ class Checker:
             for pattern in list(self._engine.skipped_patterns)
         )
 
+    def allows(self, value: Json) -> bool:
+        return self._validator.is_valid(value)
+
     def problems(self, value: Json) -> list[Problem]:
         """How a value departs from the schema: at most one more than `limits.PROBLEMS`."""
         try:

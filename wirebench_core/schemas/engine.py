@@ -79,7 +79,7 @@ class Engine:
 
 
 class Deferred:
-    """A `$ref`, `items` or `x-subtypes` keyword, which the library calls when a value gets there."""
+    """A `$ref`, `items` or `x-subtypes` keyword; the library calls it when a value gets there."""
 
     def __init__(self, engine: Engine, key: str, keyword: str, schema: Schema) -> None:
         self.family = Subtypes.of(schema) if keyword == SUBTYPES else None

@@ -1,0 +1,109 @@
+"""Follow two contracts' schemas side by side, comparing each pair of schemas once.
+
+Operations share types and types contain themselves, so the pairs form a graph. It is built once
+for all operations; each then collects the differences that it reaches, by the shortest way.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from wirebench_contract_diff.differences import Difference, Inner
+from wirebench_contract_diff.schemas import SchemaComparer
+from wirebench_core.errors import RefusedError
+from wirebench_core.schemas.keywords import Definitions, Subschema
+
+PAIRS = 500_000
+
+_Node = TypeVar("_Node")
+_encode = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
+_REFERENCE = re.compile(rb'"#/\$defs/([^"]+)"')
+
+
+class Pair:
+    """An old and a new schema that may differ."""
+
+    __slots__ = ("differences", "inner", "outer")
+
+    def __init__(self) -> None:
+        self.differences: dict[Difference, None] = {}
+        self.inner: list[tuple[str, Pair]] = []
+        self.outer: list[Pair] = []
+
+    def reached(self) -> Iterator[tuple[str, Difference]]:
+        """Each difference in or under it, with the steps that lead there."""
+        paths = {self: ""}
+        queue = [self]
+        for pair in queue:
+            path = paths[pair]
+            for difference in pair.differences:
+                yield path + difference.step, difference
+            for step, inner in pair.inner:
+                if inner not in paths:
+                    paths[inner] = path + step
+                    queue.append(inner)
+
+
+class Graph:
+    def __init__(self, old_definitions: Definitions, new_definitions: Definitions) -> None:
+        self._comparer = SchemaComparer(old_definitions, new_definitions)
+        self._touched = _touched(old_definitions, new_definitions)
+        self._pairs: dict[tuple[bytes, bytes], Pair] = {}
+        self._pending: list[tuple[Pair, Subschema, Subschema]] = []
+
+    def add(self, old: Subschema, new: Subschema) -> Pair | None:
+        """The pair of two schemas, to be read after `compare`; None if they are plainly the same."""
+        key = (_encode(old), _encode(new))
+        if key[0] == key[1] and self._touched.isdisjoint(_REFERENCE.findall(key[0])):
+            return None
+        if key not in self._pairs:
+            if len(self._pairs) >= PAIRS:
+                raise RefusedError(
+                    "too-large",
+                    f"The contracts make over {PAIRS:,} pairs of schemas to compare. "
+                    "Check that they are versions of the same contract.",
+                )
+            self._pairs[key] = Pair()
+            self._pending.append((self._pairs[key], old, new))
+        return self._pairs[key]
+
+    def compare(self) -> None:
+        while self._pending:
+            pair, old, new = self._pending.pop()
+            for found in self._comparer.compare(old, new):
+                if not isinstance(found, Inner):
+                    pair.differences[found] = None
+                elif inner := self.add(found.old, found.new):
+                    pair.inner.append((found.step, inner))
+                    inner.outer.append(pair)
+        # Without the ways that lead to no difference, each operation has little left to walk.
+        pairs = self._pairs.values()
+        leading = _spread((pair for pair in pairs if pair.differences), {p: p.outer for p in pairs})
+        for pair in pairs:
+            pair.inner = [(step, inner) for step, inner in pair.inner if inner in leading]
+
+
+def _touched(old: Definitions, new: Definitions) -> set[bytes]:
+    """The definitions whose text differs, and those that refer to one, however indirectly."""
+    changed = [name.encode() for name in new if name not in old]
+    users: dict[bytes, list[bytes]] = {}
+    for name, schema in old.items():
+        text = _encode(schema)
+        if name not in new or _encode(new[name]) != text:
+            changed.append(name.encode())
+        for used in _REFERENCE.findall(text):
+            users.setdefault(used, []).append(name.encode())
+    return _spread(changed, users)
+
+
+def _spread(start: Iterable[_Node], edges: dict[_Node, list[_Node]]) -> set[_Node]:
+    reached = set(start)
+    queue = list(reached)
+    for node in queue:
+        for following in edges.get(node, ()):
+            if following not in reached:
+                reached.add(following)
+                queue.append(following)
+    return reached

@@ -1,0 +1,70 @@
+"""Compare the fields of two flattened object schemas, or the items of two array schemas."""
+
+from collections.abc import Iterator
+
+from wirebench_contract_diff.differences import (
+    BOTH,
+    NARROWED,
+    NEITHER,
+    WIDENED,
+    Difference,
+    Found,
+    Inner,
+)
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import Subschema
+
+
+def fields_of(flat: Schema) -> dict[str, Subschema]:
+    """The declared fields that may be present, and those that are only required."""
+    declared = {
+        name: each for name, each in flat.get("properties", {}).items() if each is not False
+    }
+    return declared | {name: True for name in flat.get("required", ()) if name not in declared}
+
+
+def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
+    before, after = fields_of(old), fields_of(new)
+    was_required, is_required = set(old.get("required", ())), set(new.get("required", ()))
+    for name in before | after:
+        step = f".{name}"
+        if name not in after:
+            # A client that sends it is refused or ignored, and one that reads it finds nothing.
+            yield Difference("field-removed", BOTH, "The field was removed.", step)
+        elif name not in before and name in is_required:
+            yield Difference("field-added", NARROWED, "A required field was added.", step)
+        elif name not in before:
+            yield Difference("field-added", NEITHER, "An optional field was added.", step)
+        else:
+            if name in is_required and name not in was_required:
+                yield Difference("field-required", NARROWED, "The field is now required.", step)
+            if name in was_required and name not in is_required:
+                yield Difference("field-optional", WIDENED, "The field is now optional.", step)
+            yield Inner(step, before[name], after[name])
+    yield from _other_fields(_rest(old), _rest(new))
+
+
+def _rest(flat: Schema) -> Subschema:
+    rest: Subschema = flat.get("additionalProperties", flat.get("unevaluatedProperties", True))
+    return rest
+
+
+def _other_fields(old: Subschema, new: Subschema) -> Iterator[Found]:
+    if old is not False and new is not False:
+        yield Inner(".*", old, new)
+    elif old is not False:
+        yield Difference("constraint-changed", NARROWED, "Undeclared fields are now refused.")
+    elif new is not False:
+        yield Difference("constraint-changed", NEITHER, "Undeclared fields are now allowed.")
+
+
+def compare_items(old: Schema, new: Schema) -> Iterator[Found]:
+    old_rest, new_rest = old.get("items", True), new.get("items", True)
+    before, after = old.get("prefixItems", []), new.get("prefixItems", [])
+    for index in range(max(len(before), len(after))):
+        yield Inner(
+            f"[{index}]",
+            before[index] if index < len(before) else old_rest,
+            after[index] if index < len(after) else new_rest,
+        )
+    yield Inner("[]", old_rest, new_rest)

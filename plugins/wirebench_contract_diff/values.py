@@ -1,0 +1,157 @@
+"""Compare what two flattened schemas say of a value itself: its enum, bounds, pattern and format."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from wirebench_contract_diff.differences import BOTH, NARROWED, WIDENED, Difference, effect
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import allowed_values, declared_types, identity, type_of
+from wirebench_core.schemas.wording import listing
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
+
+_SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
+_WIDER_FORMATS = {("int32", "int64"), ("uint32", "uint64"), ("float", "double")}
+
+
+def kind_of(type_name: str) -> str:
+    """Integers and other numbers are compared with each other."""
+    return "number" if type_name == "integer" else type_name
+
+
+def compare_values(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
+    """The differences for values of one kind, such as `string`."""
+    if kind == "null":
+        return
+    yield from _enums(_options(old, kind), _options(new, kind))
+    if kind in _SIZES:
+        yield from _sizes(old, new, _SIZES[kind])
+    if kind == "number":
+        yield from _range(old, new, "minimum", "exclusiveMinimum", 1)
+        yield from _range(old, new, "maximum", "exclusiveMaximum", -1)
+        yield from _multiples(old.get("multipleOf"), new.get("multipleOf"))
+    if kind == "string":
+        yield from _patterns(old, new)
+    if kind in ("string", "number"):
+        yield from _formats(_format(old), _format(new))
+    if kind == "array" and old.get("uniqueItems", False) != new.get("uniqueItems", False):
+        if new.get("uniqueItems"):
+            yield Difference("bounds-changed", NARROWED, "The items must now differ.")
+        else:
+            yield Difference("bounds-changed", WIDENED, "The items may now repeat.")
+
+
+def _options(flat: Schema, kind: str) -> list[Json] | None:
+    options = allowed_values(flat)
+    if options is None:
+        return [False, True] if kind == "boolean" else None
+    return [option for option in options if kind_of(type_of(option)) == kind]
+
+
+def _enums(old: list[Json] | None, new: list[Json] | None) -> Iterator[Difference]:
+    if old is None and new is not None:
+        yield Difference("enum-added", NARROWED, f"Now limited to {listing(new)}.")
+    elif old is not None and new is None:
+        yield Difference("enum-removed", WIDENED, f"No longer limited to {listing(old)}.")
+    elif old is not None and new is not None:
+        if removed := _missing(old, new):
+            yield Difference(
+                "enum-value-removed", NARROWED, f"No longer allows {listing(removed)}."
+            )
+        if added := _missing(new, old):
+            yield Difference("enum-value-added", WIDENED, f"Now also allows {listing(added)}.")
+
+
+def _missing(values: list[Json], among: list[Json]) -> list[Json]:
+    present = set(map(identity, among))
+    return [value for value in values if identity(value) not in present]
+
+
+def _changed(what: str, old: Json, new: Json) -> str:
+    if old is None:
+        return f"The {what} is now {new}; there was none."
+    if new is None:
+        return f"The {what} of {old} is gone."
+    return f"The {what} changed from {old} to {new}."
+
+
+def _sizes(old: Schema, new: Schema, unit: str) -> Iterator[Difference]:
+    for keyword, unbounded in ((f"min{unit}", 0), (f"max{unit}", math.inf)):
+        before, after = old.get(keyword, unbounded), new.get(keyword, unbounded)
+        if before != after:
+            is_narrowed = (after > before) == (unbounded == 0)
+            message = _changed(keyword, old.get(keyword), new.get(keyword))
+            yield Difference("bounds-changed", NARROWED if is_narrowed else WIDENED, message)
+
+
+def _range(
+    old: Schema, new: Schema, inclusive: str, exclusive: str, sign: int
+) -> Iterator[Difference]:
+    """Compare one end of a range. `sign` turns an upper bound into a lower one."""
+
+    def bound(flat: Schema) -> tuple[Fraction | float, bool, str | None]:
+        is_whole = "number" not in (declared_types(flat) or ["number"])
+        bounds: list[tuple[Fraction | float, bool, str | None]] = [(-math.inf, False, None)]
+        for keyword in flat.keys() & {inclusive, exclusive}:
+            limit, is_open = sign * Fraction(flat[keyword]), keyword == exclusive
+            text = f"{flat[keyword]}{' (exclusive)' * is_open}"
+            if is_whole:
+                limit, is_open = (
+                    Fraction(math.floor(limit) + 1 if is_open else math.ceil(limit)),
+                    False,
+                )
+            bounds.append((limit, is_open, text))
+        return max(bounds)
+
+    before, after = bound(old), bound(new)
+    if before[:2] != after[:2] and before[2] != after[2]:
+        breaks = NARROWED if after[:2] > before[:2] else WIDENED
+        yield Difference("bounds-changed", breaks, _changed(inclusive, before[2], after[2]))
+
+
+def _multiples(old: Json, new: Json) -> Iterator[Difference]:
+    def covers(step: Json, other: Json) -> bool:
+        return step is None or (other is not None and Fraction(other) % Fraction(step) == 0)
+
+    if old != new:
+        breaks = effect(narrowed=not covers(new, old), widened=not covers(old, new))
+        yield Difference("bounds-changed", breaks, _changed("multipleOf", old, new))
+
+
+def _patterns(old: Schema, new: Schema) -> Iterator[Difference]:
+    before, after = (
+        {part["pattern"] for part in (flat, *flat.get("allOf", ())) if "pattern" in part}
+        for flat in (old, new)
+    )
+    if before != after:
+        texts = (" and ".join(sorted(patterns)) or None for patterns in (before, after))
+        breaks = effect(narrowed=bool(after - before), widened=bool(before - after))
+        yield Difference("pattern-changed", breaks, _changed("pattern", *texts))
+
+
+def _format(flat: Schema) -> str | None:
+    name: str | None = flat.get("contentEncoding") or flat.get("format")
+    # `password` only tells a form to hide what is typed.
+    return None if name == "password" else name
+
+
+def _formats(old: str | None, new: str | None) -> Iterator[Difference]:
+    if old != new:
+        breaks = BOTH
+        if new is None or (old, new) in _WIDER_FORMATS:
+            breaks = WIDENED
+        elif old is None or (new, old) in _WIDER_FORMATS:
+            breaks = NARROWED
+        yield Difference("format-changed", breaks, _changed("format", old, new))
+
+
+def compare_defaults(old: Schema, new: Schema) -> Iterator[Difference]:
+    """A request that leaves the field out now means something else."""
+    if (
+        "default" in old
+        and "default" in new
+        and identity(old["default"]) != identity(new["default"])
+    ):
+        texts = (jsontext.dump(flat["default"]) for flat in (old, new))
+        yield Difference("default-changed", NARROWED, _changed("default", *texts))

@@ -1,0 +1,112 @@
+"""`diff-contract`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from msgspec import structs
+
+from wirebench_contract_diff.changes import ContractDiff, FailOn, Summary
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract
+from wirebench_core.model.request import Container
+from wirebench_core.model.verb import Input, about, verb
+from wirebench_core.toolbox import files, jsontext
+from wirebench_core.workbench import Workbench
+
+_Item = TypeVar("_Item")
+
+_IN_PROJECT = "project:"
+
+
+class DiffInput(Input, frozen=True, kw_only=True):
+    old: Annotated[
+        str, about("The earlier contract: a file, a URL or project:NAME.", positional=True)
+    ]
+    new: Annotated[
+        str, about("The later contract: a file, a URL or project:NAME.", positional=True)
+    ]
+    fail_on: Annotated[
+        FailOn, about("Which changes make the exit code 1. Default: breaking.", only="terminal")
+    ] = "breaking"
+    reporter: Annotated[
+        tuple[str, ...],
+        about("Also write a report to a file.", metavar="markdown=FILE|json=FILE", only="terminal"),
+    ] = ()
+
+
+@verb(
+    "diff-contract",
+    tool="diff_contract",
+    example="wirebench diff-contract project:Shop openapi.yaml",
+)
+def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
+    """Compare two versions of a contract, and say what would break an existing client.
+
+    With project:NAME, it also names the saved requests and workflows that a breaking change
+    touches. Over MCP, a file or a URL needs --allow-write.
+    """
+    from wirebench_contract_diff.affected import affected
+    from wirebench_contract_diff.contracts import compare_contracts
+
+    reports = [_report(text) for text in arguments.reporter]
+    sides = (arguments.old, arguments.new)
+    if not all(side.startswith(_IN_PROJECT) for side in sides):
+        bench.gates.require("write")
+    containers = {
+        side: bench.project.container(side.removeprefix(_IN_PROJECT))
+        for side in sides
+        if side.startswith(_IN_PROJECT)
+    }
+    old, new = (_read(bench, side, containers.get(side)) for side in sides)
+    if old.kind != new.kind:
+        raise UsageError(
+            "invalid-input",
+            f"The old contract is {old.kind} and the new one is {new.kind}. "
+            "Name two versions of the same contract.",
+        )
+    changes = compare_contracts(old, new)
+    breaking = sum(change.severity == "breaking" for change in changes)
+    diff = ContractDiff(
+        changes=changes,
+        summary=Summary(breaking=breaking, compatible=len(changes) - breaking),
+        affected=affected(bench, list(containers.values()), changes) if containers else None,
+        fail_on=arguments.fail_on,
+    )
+    for write, path in reports:
+        files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())
+    return _within(diff, bench.gates.max_result) if bench.gates.agent else diff
+
+
+def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
+    from wirebench_contract_diff.reports import REPORTERS
+
+    name, _, path = text.partition("=")
+    if name not in REPORTERS or not path:
+        raise UsageError(
+            "invalid-input", f"'{text}' is not a reporter. Use markdown=FILE or json=FILE."
+        )
+    return REPORTERS[name], Path(path).expanduser()
+
+
+def _read(bench: Workbench, side: str, container: Container | None) -> Contract:
+    return bench.catalog.contract(container) if container else bench.read_contract(side)[1]
+
+
+def _within(diff: ContractDiff, room: int) -> ContractDiff:
+    """Cut the lists to what an agent may be given. The breaking changes are first, so they stay."""
+    if len(jsontext.encode(diff)) <= room:
+        return diff
+    touched = diff.affected and structs.replace(
+        diff.affected, requests=_first(diff.affected.requests, room // 4)
+    )
+    bare = structs.replace(diff, changes=[], affected=touched, truncated=True)
+    return structs.replace(bare, changes=_first(diff.changes, room - len(jsontext.encode(bare))))
+
+
+def _first(items: list[_Item], room: int) -> list[_Item]:
+    for count, item in enumerate(items):
+        room -= len(jsontext.encode(item)) + 1
+        if room < 0:
+            return items[:count]
+    return items
