@@ -64,6 +64,8 @@ class Workbench:
         self.redactor = Redactor()
         self.handles = Handles(self.redactor)
         self.console = Console(self.redactor, out, sys.stderr)
+        self.pinned_contracts: dict[str, tuple[FetchedSource, Contract]] = {}
+        """An update pins its contract here, so that its report is of the very same bytes."""
         self._history_dir = history_dir
         self._kept: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
@@ -196,6 +198,8 @@ class Workbench:
         from wirebench_core.contracts.fetching import FetchedSource
         from wirebench_core.contracts.importing import compile_source
 
+        if pinned := self.pinned_contracts.get(source):
+            return pinned
         fetched = FetchedSource(source, self.client, self.redactor)
         return fetched, compile_source(self.plugins, fetched)
 

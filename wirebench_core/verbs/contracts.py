@@ -145,7 +145,11 @@ def _update(
     report = None
     if known and bench.plugins.verb("diff-contract"):
         sides = {"old": f"project:{container.slug}", "new": source.asked, "failOn": "none"}
-        report = bench.run("diff-contract", sides)
+        bench.pinned_contracts[source.asked] = (source, contract)
+        try:
+            report = bench.run("diff-contract", sides)
+        finally:
+            bench.pinned_contracts.pop(source.asked, None)
     written = Importer(bench.project, bench.plugins, source, contract).update(container, known)
     return structs.replace(
         _imported(contract, written, []),
