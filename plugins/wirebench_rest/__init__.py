@@ -1,1 +1,79 @@
-"""The rest plugin."""
+"""REST: OpenAPI contracts, and requests over plain HTTP."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from wirebench_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from wirebench_core.model.contract import Contract, Operation, Source
+    from wirebench_core.model.exchange import Exchange, Message
+    from wirebench_core.model.files import Protocol
+    from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.request import Draft, Purpose
+    from wirebench_core.model.send import Send
+    from wirebench_core.toolbox.jsontext import JsonObject
+
+
+@hookimpl
+def wirebench_protocol() -> "Protocol":
+    from wirebench_core.model.files import Protocol
+    from wirebench_rest.files import ApiFile, RestRequestFile
+
+    return Protocol(kind="rest", container_file=ApiFile, request_file=RestRequestFile, assumed=True)
+
+
+@hookimpl
+def wirebench_import(source: "Source") -> "Contract | None":
+    from wirebench_rest.openapi.compiler import Compiler, open_documents
+
+    documents = open_documents(source)
+    return Compiler(documents).compile() if documents else None
+
+
+@hookimpl
+def wirebench_generate(
+    contract: "Contract", operation: "Operation", arguments: "JsonObject", purpose: "Purpose"
+) -> "Draft":
+    from wirebench_rest.drafting import draft
+
+    return draft(contract, operation, arguments, purpose)
+
+
+@hookimpl
+def wirebench_send(send: "Send") -> "Exchange":
+    from wirebench_rest.sending import send_request
+
+    return send_request(send)
+
+
+@hookimpl
+def wirebench_validate(
+    contract: "Contract",
+    operation: "Operation",
+    message: "Message",
+    direction: "Direction",
+    status: int | None,
+) -> "Validation":
+    from wirebench_rest.validation import validate
+
+    return validate(contract, operation, message, direction, status)
+
+
+@hookimpl
+def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "Diff | None":
+    from wirebench_rest.diffing import diff
+
+    return diff(expected, actual, rules)
+
+
+@hookimpl
+def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
+    from wirebench_rest.openapi.compiler import open_documents
+
+    documents = open_documents(source)
+    if documents is None:
+        return None
+    from wirebench_rest.linting import lint
+
+    return lint(documents)

@@ -1,0 +1,113 @@
+"""Writes a JSON value as the body of a message, in a declared media type."""
+
+from typing import NamedTuple, TypeAlias
+
+from wirebench_core.toolbox import jsontext, yamltext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_rest.codecs import streams, styles
+from wirebench_rest.codecs.multipart import Part
+from wirebench_rest.codecs.shapes import Shape, scalar_text
+from wirebench_rest.codecs.uploads import OCTETS, upload
+from wirebench_rest.wire import Media, Style, kind_of
+
+
+class Text(NamedTuple):
+    content_type: str
+    text: str
+
+
+class Bytes(NamedTuple):
+    content_type: str
+    content: bytes
+
+
+class Form(NamedTuple):
+    content_type: str
+    fields: list[tuple[str, str]]
+
+
+class Parts(NamedTuple):
+    content_type: str
+    parts: list[Part]
+
+
+Encoded: TypeAlias = Text | Bytes | Form | Parts
+
+
+def encode(value: Json, media: Media, shape: Shape) -> Encoded:
+    kind, declared = media.kind, media.content_type
+    if kind != "json" and isinstance(value, str) and shape.is_bytes:
+        given = upload(value, "/body")
+        return Bytes(_concrete(declared, given.content_type or OCTETS), given.content)
+    if kind == "form" and isinstance(value, dict):
+        return Form(declared, form_fields(value, media.encodings))
+    if kind == "multipart" and isinstance(value, dict | list):
+        return Parts(_concrete(declared, "multipart/form-data"), _parts(value, media, shape))
+    is_text = isinstance(value, str) and kind != "json"
+    content_type = _concrete(declared, "text/plain" if is_text else "application/json")
+    return Text(content_type, _text(value, content_type, shape, media.xml_name))
+
+
+def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[str, str]]:
+    fields = []
+    for name, member in value.items():
+        style = encodings.get(name)
+        if style is None or style.content_type:
+            style = style or Style(content_type="text/plain")
+            is_whole = kind_of(style.content_type or "") == "json"
+            for item in [member] if is_whole else styles.as_list(member):
+                fields += styles.pairs(name, item, style, str)
+        else:
+            fields += styles.pairs(name, member, style, str)
+    return fields
+
+
+def _concrete(declared: str, otherwise: str) -> str:
+    """A range such as `image/*` cannot be sent."""
+    return otherwise if "*" in declared else declared
+
+
+def _text(value: Json, content_type: str, shape: Shape, xml_name: str) -> str:
+    kind = kind_of(content_type)
+    if kind == "json":
+        return jsontext.pretty(value)
+    if isinstance(value, str):
+        return value
+    if kind == "xml":
+        from wirebench_rest.codecs import markup
+
+        return markup.write(value, shape, xml_name)
+    if kind == "lines":
+        return streams.write_lines(styles.as_list(value), content_type)
+    if kind == "events":
+        return streams.write_events(styles.as_list(value))
+    return yamltext.dump(value, sort_keys=False) if "yaml" in content_type else scalar_text(value)
+
+
+def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
+    if isinstance(value, list):
+        return [_part(str(at), item, shape.items, "*/*") for at, item in enumerate(value)]
+    parts = []
+    for name, member in value.items():
+        style, inner = media.encodings.get(name, Style(content_type="*/*")), shape.member(name)
+        has_bytes = inner.is_bytes or inner.items.is_bytes
+        declared = style.content_type or "*/*"
+        if style.content_type is None and not has_bytes:
+            parts += [
+                Part(key, text.encode()) for key, text in styles.pairs(name, member, style, str)
+            ]
+        elif isinstance(member, list):
+            parts += [_part(name, item, inner.items, declared) for item in member]
+        elif member is not None:
+            parts.append(_part(name, member, inner, declared))
+    return parts
+
+
+def _part(name: str, value: Json, shape: Shape, declared: str) -> Part:
+    if shape.is_bytes and isinstance(value, str):
+        given = upload(value, f"/body/{name}")
+        otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
+        content_type = given.content_type or _concrete(declared, otherwise)
+        return Part(name, given.content, content_type, given.file_name or name)
+    content_type = _concrete(declared, "application/json" * isinstance(value, dict | list))
+    return Part(name, _text(value, content_type, shape, name).encode(), content_type or None)

@@ -1,0 +1,116 @@
+"""What a codec asks of a schema, whichever of its parts and branches holds the answer."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import Definitions, Subschema, meant_types, name_of, type_of
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.media import format_of
+
+_PLAIN_DIGITS = 400
+"""A number with more digits than this keeps its exponent."""
+
+
+class Shape:
+    """Definitions are read only when a question needs them."""
+
+    def __init__(self, schemas: Iterable[Subschema | None], definitions: Definitions) -> None:
+        self._schemas = [schema for schema in schemas if isinstance(schema, dict)]
+        self._definitions = definitions
+
+    @cached_property
+    def _parts(self) -> list[Schema]:
+        parts = list(self._schemas)
+        seen = set()
+        for part in parts:
+            if "$ref" in part and part["$ref"] not in seen:
+                seen.add(part["$ref"])
+                parts.append(self._definitions.get(name_of(part["$ref"]), {}))
+            inner = (each for key in ("allOf", "anyOf", "oneOf") for each in part.get(key, ()))
+            parts += [each for each in inner if isinstance(each, dict)]
+        return parts
+
+    @cached_property
+    def types(self) -> frozenset[str]:
+        """Empty if the schema does not say."""
+        return frozenset(name for part in self._parts for name in meant_types(part) or ())
+
+    @cached_property
+    def is_bytes(self) -> bool:
+        return any(map(is_bytes, self._parts))
+
+    @cached_property
+    def xml(self) -> JsonObject:
+        return {key: v for part in reversed(self._parts) for key, v in part.get("xml", {}).items()}
+
+    @cached_property
+    def properties(self) -> "dict[str, Shape]":
+        schemas: dict[str, list[Subschema]] = {}
+        for part in self._parts:
+            for name, schema in part.get("properties", {}).items():
+                schemas.setdefault(name, []).append(schema)
+        return {name: Shape(each, self._definitions) for name, each in schemas.items()}
+
+    @cached_property
+    def items(self) -> "Shape":
+        return Shape((part.get("items") for part in self._parts), self._definitions)
+
+    @cached_property
+    def _others(self) -> "Shape":
+        return Shape((part.get("additionalProperties") for part in self._parts), self._definitions)
+
+    def member(self, name: str) -> "Shape":
+        return self.properties.get(name) or self._others
+
+    def keyword(self, name: str) -> Json:
+        return next((part[name] for part in self._parts if name in part), None)
+
+    def typed(self, text: str) -> Json:
+        """The value that a text stands for. It stays text unless the schema allows none."""
+        if "string" in self.types or not self.types:
+            return text
+        try:
+            value = jsontext.parse(text)
+        except UsageError:
+            return text
+        numbers = {"integer", "number"}
+        fits = type_of(value) in self.types or (type_of(value) in numbers and numbers & self.types)
+        return value if fits else text
+
+
+def is_bytes(schema: Schema) -> bool:
+    """Whether a value is raw bytes on the wire, and base64 only as JSON."""
+    return schema.get("format") == "binary"
+
+
+def scalar_text(value: Json) -> str:
+    """A value as text: booleans as JSON spells them, and a list or an object as JSON."""
+    if isinstance(value, Decimal) and abs(value.adjusted()) < _PLAIN_DIGITS:
+        return format(value, "f")
+    return value if isinstance(value, str) else jsontext.dump(value)
+
+
+def json_or_text(value: Json) -> Json:
+    """The object or list that a text holds as JSON; any other value as it is."""
+    try:
+        holds_json = isinstance(value, str) and format_of(value) == "json"
+        return jsontext.parse(value) if holds_json else value
+    except UsageError:
+        return value
+
+
+def with_plain_integers(value: Json, shape: Shape, path: tuple[str | None, ...] = ()) -> Json:
+    """`1.0` and `1E2` are integers to JSON Schema, but not to most servers."""
+    if isinstance(value, dict):
+        return {key: with_plain_integers(each, shape, (*path, key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [with_plain_integers(each, shape, (*path, None)) for each in value]
+    if isinstance(value, Decimal) and abs(value.adjusted()) < _PLAIN_DIGITS and value == int(value):
+        for step in path:
+            shape = shape.items if step is None else shape.member(step)
+        return int(value) if "integer" in shape.types else value
+    return value

@@ -1,0 +1,194 @@
+"""Turns an operation's arguments into a request, in the form in which it would be saved."""
+
+import hashlib
+from urllib.parse import urlencode
+
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.request import Draft, Purpose
+from wirebench_core.toolbox import media
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_rest.codecs import multipart
+from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, encode
+from wirebench_rest.codecs.shapes import Shape, with_plain_integers
+from wirebench_rest.payloads import DEFAULT_TYPES
+from wirebench_rest.rows import Rows
+from wirebench_rest.urls import query_text
+from wirebench_rest.wire import (
+    FORM,
+    GROUPS,
+    PATH_VARIABLE,
+    Wire,
+    kind_of,
+    matching,
+    variable_name,
+    wire_of,
+)
+
+_EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
+_SAMPLE_FILE = "c2FtcGxl"
+
+
+def draft(
+    contract: Contract, operation: Operation, arguments: JsonObject, purpose: Purpose
+) -> Draft:
+    wire = wire_of(contract, operation)
+    shape = contract.once(
+        ("input", operation.key), lambda: Shape([operation.input], contract.definitions)
+    )
+    given = with_plain_integers(arguments, shape)
+    filled = given if purpose == "call" else _filled_out(contract, operation, given, purpose, shape)
+    rows = _rows(wire, given, filled, purpose)
+    body = _body(wire, filled, shape.member("body"))
+    url = _url(wire)
+    optional = {"server": wire.server, "auth": wire.auth}
+    request = Draft(
+        fields={
+            "method": wire.method,
+            "url": url,
+            "contract": {"method": wire.method.lower(), "path": wire.path},
+            **{key: value for key, value in optional.items() if value},
+            **rows.fields(),
+        },
+        shown=_shown(wire, url, rows, body) if purpose == "generate" else {},
+    )
+    return request if body is None else _with_body(request, body)
+
+
+def _filled_out(
+    contract: Contract, operation: Operation, given: JsonObject, purpose: Purpose, shape: Shape
+) -> JsonObject:
+    """Add what a person would want to see: a body that is not marked required, and spare rows."""
+    from wirebench_core.schemas.sample import sample
+
+    filled = dict(given)
+    for group, schema in operation.input["properties"].items():
+        if group == "body":
+            body = given[group] if group in given else sample(schema, contract.definitions)
+            filled[group] = _with_sample_files(body, shape.member(group))
+        elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
+            filled[group] = {
+                name: members[name] if name in members else sample(each, contract.definitions)
+                for name, each in schema.get("properties", {}).items()
+            } | members
+    return filled
+
+
+def _with_sample_files(value: Json, shape: Shape) -> Json:
+    """An author's example of a file is its name, or a remark, and seldom base64."""
+    if isinstance(value, dict):
+        return {name: _with_sample_files(each, shape.member(name)) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_with_sample_files(each, shape.items) for each in value]
+    return _SAMPLE_FILE if isinstance(value, str) and shape.is_bytes else value
+
+
+def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -> Rows:
+    rows = Rows()
+    for parameter in wire.parameters:
+        group, name = GROUPS.get(parameter.location), parameter.name
+        if group is None and "query" in filled:
+            rows.add(parameter, filled["query"], enabled="query" in given)
+        elif group and name in filled.get(group, ()):
+            is_spare = purpose == "import" and group in ("headers", "cookies")
+            enabled = name in given.get(group, ()) and not is_spare
+            rows.add(parameter, filled[group][name], enabled=enabled)
+    offered = next((each for key, each in wire.responses.items() if key[0] == "2" and each), ())
+    is_chosen = "accept" in map(str.lower, filled.get("headers", ()))
+    if len(offered) > 1 and offered[0].kind == "json" and not is_chosen and purpose != "import":
+        rows.add_header("Accept", f"{offered[0].content_type}, */*;q=0.1")
+    return rows
+
+
+def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:
+    if "body" not in arguments:
+        return None
+    chosen = arguments.get("headers", {}).get("Content-Type")
+    declared = matching(wire.bodies, str(chosen)) if chosen else None
+    return encode(arguments["body"], declared or wire.bodies[0], shape)
+
+
+def _url(wire: Wire) -> str:
+    """A path always stays under the base URL. After a `#`, it only tells operations apart."""
+    names = {parameter.name for parameter in wire.parameters if parameter.location == "path"}
+    path = PATH_VARIABLE.sub(
+        lambda found: found[0] if found[1] in names else f"{{{variable_name(found[1])}}}",
+        wire.path.partition("#")[0],
+    )
+    return "/" + path.removeprefix("/")
+
+
+def _with_body(request: Draft, body: Encoded) -> Draft:
+    fields = dict(request.fields)
+    files = {}
+    attachments = {}
+
+    def source(content: bytes) -> JsonObject:
+        digest = hashlib.sha256(content).hexdigest()
+        attachments[digest] = content
+        return {"kind": "cache", "sha256": digest}
+
+    def part(given: multipart.Part) -> JsonObject:
+        named = {"name": given.name} | _unless(None, given.content_type)
+        if given.file_name is None:
+            return {"kind": "text", **named, "value": given.content.decode()}
+        return {
+            "kind": "file",
+            **named,
+            "fileName": given.file_name,
+            "source": source(given.content),
+        }
+
+    match body:
+        case Text(content_type, text):
+            language = _language(content_type)
+            name = f"{request.stem}.body.{_EXTENSIONS[language]}"
+            files[name] = text
+            fields["body"] = {"kind": "raw", "language": language, "file": name}
+            fields["body"] |= _unless(DEFAULT_TYPES[language], content_type)
+        case Bytes(content_type, content):
+            fields["body"] = {
+                "kind": "binary",
+                "source": source(content),
+                "contentType": content_type,
+            }
+        case Form(_, pairs):
+            rows = [{"name": name, "value": value} for name, value in pairs]
+            fields["body"] = {"kind": "form"} | ({"fields": rows} if rows else {})
+        case Parts(content_type, parts):
+            fields["body"] = {"kind": "multipart", "parts": list(map(part, parts))}
+            fields["body"] |= _unless("multipart/form-data", content_type)
+    return Draft(fields=fields, files=files, attachments=attachments, shown=request.shown)
+
+
+def _unless(usual: str | None, content_type: str | None) -> JsonObject:
+    return {} if content_type == usual else {"contentType": content_type}
+
+
+def _language(content_type: str) -> str:
+    if (kind := kind_of(content_type)) in ("json", "xml"):
+        return kind
+    return next((name for name, usual in DEFAULT_TYPES.items() if usual == content_type), "text")
+
+
+def _shown(wire: Wire, url: str, rows: Rows, body: Encoded | None) -> JsonObject:
+    values = {row["name"]: row["value"] for row in rows.path}
+    url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), url)
+    if query := query_text((row["name"], row["value"]) for row in rows.query):
+        url += ("&" if "?" in url else "?") + query
+    headers = {row["name"]: row["value"] for row in rows.headers}
+    shown = {"method": wire.method, "path": wire.path, "url": url, "headers": headers}
+    return shown if body is None else shown | _shown_body(body)
+
+
+def _shown_body(body: Encoded) -> JsonObject:
+    match body:
+        case Text(content_type, text):
+            return {"contentType": content_type, "body": text}
+        case Form(_, pairs):
+            return {"contentType": FORM, "body": urlencode(pairs)}
+        case Parts(content_type, parts):
+            joined = media.text_of(multipart.join(parts, "boundary")[0])
+            note = "To call it, give each part as a member of 'body', and a file as base64."
+            return {"contentType": content_type, "body": joined, "note": note}
+    note = "The body is a file. To call it, give the bytes as base64 in 'body'."
+    return {"contentType": body.content_type, "note": note}

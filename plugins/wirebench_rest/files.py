@@ -1,0 +1,167 @@
+"""The keys of `api.yaml` and of a saved request, for the `rest` kind."""
+
+import re
+from typing import Literal, TypeAlias
+
+from msgspec import field
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.files import (
+    CachedBytes,
+    ContainerFile,
+    FileBytes,
+    RequestFile,
+    Row,
+    SecretVariable,
+    Transport,
+)
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+Language = Literal["json", "xml", "text", "html", "javascript"]
+
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "QUERY"})
+HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+
+
+class Server(Record, frozen=True, kw_only=True):
+    url: str
+    description: str | None = None
+
+
+class Definition(Record, frozen=True, kw_only=True):
+    """Where the contract came from."""
+
+    source: str = ""
+    cache: bool = True
+    version: str = ""
+    auth: Json = None
+
+
+class GraphqlSchema(Record, frozen=True, kw_only=True):
+    source: str = ""
+    fetched_at: str = ""
+
+
+class ExtraKey(Record, frozen=True, kw_only=True):
+    """A key that goes with the API's auth, for a service that wants several at once."""
+
+    name: str
+    location: Literal["header", "query", "cookie"] = field(name="in", default="header")
+    value_env: SecretVariable
+
+
+class ApiFile(ContainerFile, frozen=True, kw_only=True):
+    FROM_CONTRACT = ("servers", "definition")
+
+    base_url: str = ""
+    servers: tuple[Server, ...] = ()
+    definition: Definition | None = None
+    graphql_schema: GraphqlSchema | None = None
+    extra_keys: tuple[ExtraKey, ...] = ()
+    optional_secrets: tuple[SecretVariable, ...] = ()
+    """While one of these is unset, a request goes without the auth that reads it."""
+
+
+class _Kind(Record, frozen=True, kw_only=True, tag_field="kind"):
+    """A member of a union that a file picks from with its `kind` key."""
+
+
+class NoBody(_Kind, frozen=True, kw_only=True, tag="none"):
+    pass
+
+
+class RawBody(_Kind, frozen=True, kw_only=True, tag="raw"):
+    language: Language = "json"
+    file: str
+    content_type: str | None = None
+
+
+class FormBody(_Kind, frozen=True, kw_only=True, tag="form"):
+    fields: tuple[Row, ...] = ()
+
+
+class TextPart(_Kind, frozen=True, kw_only=True, tag="text"):
+    name: str
+    value: str = ""
+    enabled: bool = True
+    content_type: str | None = None
+
+
+class FilePart(_Kind, frozen=True, kw_only=True, tag="file"):
+    name: str
+    source: CachedBytes | FileBytes
+    file_name: str | None = None
+    enabled: bool = True
+    content_type: str | None = None
+
+
+class MultipartBody(_Kind, frozen=True, kw_only=True, tag="multipart"):
+    parts: tuple[TextPart | FilePart, ...] = ()
+    content_type: str = "multipart/form-data"
+
+
+class BinaryBody(_Kind, frozen=True, kw_only=True, tag="binary"):
+    source: CachedBytes | FileBytes
+    content_type: str = "application/octet-stream"
+
+
+class GraphqlBody(_Kind, frozen=True, kw_only=True, tag="graphql"):
+    file: str
+    variables: str | None = None
+    """JSON text, or the name of a sibling file that holds it."""
+    operation_name: str | None = None
+
+
+Body: TypeAlias = NoBody | RawBody | FormBody | MultipartBody | BinaryBody | GraphqlBody
+
+
+class Settings(Transport, frozen=True, kw_only=True):
+    encode_url: bool = True
+    omit_headers: tuple[str, ...] = ()
+
+
+class ContractLink(Record, frozen=True, kw_only=True):
+    """The operation that a request calls."""
+
+    method: str
+    path: str
+
+
+class RestRequestFile(RequestFile, frozen=True, kw_only=True):
+    method: str = "GET"
+    url: str
+    server: str | None = None
+    """The base URL of an operation that the contract puts on a server of its own."""
+    path_params: tuple[Row, ...] = ()
+    query: tuple[Row, ...] = ()
+    headers: tuple[Row, ...] = ()
+    body: Body = NoBody()
+    settings: Settings = Settings()
+    contract: ContractLink | None = None
+    examples: Json = None
+
+    def __post_init__(self) -> None:
+        if not HTTP_TOKEN.fullmatch(self.method):
+            raise ValueError("'method' must be one word, such as GET or POST")
+
+    @property
+    def transport(self) -> Transport:
+        return self.settings
+
+    @property
+    def safe(self) -> bool:
+        return self.method.upper() in SAFE_METHODS
+
+    @property
+    def operation_key(self) -> str | None:
+        if self.contract is None:
+            return None
+        return operation_key(self.contract.method, self.contract.path)
+
+    @property
+    def listing(self) -> JsonObject:
+        return {"method": self.method.upper(), "path": self.url}
+
+
+def operation_key(method: str, path: str) -> str:
+    return f"{method.upper()} {path}"

@@ -1,0 +1,109 @@
+"""Which schema each value of a `discriminator` property names."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from wirebench_rest.openapi.documents import Documents, Node, file_name
+from wirebench_rest.openapi.visibility import Visibility
+
+
+class Family(NamedTuple):
+    property: str
+    members: dict[str, Node]
+    is_closed: bool
+    """The contract spells out each value, so that any other is wrong."""
+
+
+def union_of(node: Node) -> Node | None:
+    return next((node[keyword] for keyword in ("oneOf", "anyOf") if keyword in node), None)
+
+
+def name_of(node: Node) -> str:
+    """What a schema is called: its key, or the name of the file that it fills."""
+    return node.key or file_name(node.file.document.location).rsplit(".", 1)[0]
+
+
+class Discriminators:
+    def __init__(self, documents: Documents, visibility: Visibility) -> None:
+        self._documents = documents
+        self._visibility = visibility
+        self._families: dict[int, Family | None] = {}
+
+    def family(self, node: Node) -> Family | None:
+        """The branches of a union, or else the schemas that extend this one."""
+        if "discriminator" not in node:
+            return None
+        if id(node.value) not in self._families:
+            self._families[id(node.value)] = self._family(node)
+        return self._families[id(node.value)]
+
+    def _family(self, node: Node) -> Family | None:
+        discriminator = node["discriminator"]
+        name = discriminator.text("propertyName") or node.text("discriminator")
+        if not name:
+            return None
+        union = union_of(node)
+        branches = union.items() if union else self._descendants(node)
+        candidates = [self._documents.resolved(branch) for branch in branches]
+        if not all(self._is_text(candidate, name) for candidate in (node, *candidates)):
+            return None
+        members = self._explicit(discriminator["mapping"])
+        mapped = {id(member.value) for member in members.values()}
+        is_closed = union is not None and "defaultMapping" not in discriminator
+        for branch, candidate in zip(branches, candidates, strict=True):
+            if id(candidate.value) in mapped:
+                continue
+            values = self._own_values(candidate, name)
+            is_closed = is_closed and bool(values)
+            if union is None or branch.reference:
+                implied = [name_of(candidate)]
+                # A subtype inherits the enum that lists every subtype, which names none of them.
+                for value in values if len(values) == 1 else implied:
+                    members.setdefault(value, candidate)
+            is_closed = is_closed and branch.reference is not None and len(values) == 1
+        return Family(name, members, is_closed) if members else None
+
+    def _explicit(self, mapping: Node) -> dict[str, Node]:
+        members = {}
+        for entry in mapping.members():
+            if isinstance(entry.value, str):
+                target = self._by_name.get(entry.value) or self._documents.target(
+                    entry, entry.value
+                )
+                if target is not None:
+                    members[entry.key] = self._documents.resolved(target)
+        return members
+
+    def _declarations(self, node: Node, name: str) -> list[Node]:
+        """Each schema that applies to one property."""
+        properties = map(self._visibility.properties, self._visibility.parts(node))
+        declared = [each[name] for each in properties if name in each]
+        return [part for each in declared for part in self._visibility.parts(each)]
+
+    def _is_text(self, node: Node, name: str) -> bool:
+        """Whether a message has the property, as a string, which is all that a mapping can name."""
+        types = [each.get("type") for each in self._declarations(node, name)]
+        is_other = any(each in ("boolean", "integer", "number") for each in types)
+        return not is_other and name not in self._visibility.fields(node).hidden
+
+    def _own_values(self, node: Node, name: str) -> list[str]:
+        named = node.texts("x-discriminator-value") or node.texts("x-ms-discriminator-value")
+        limits = (
+            each.texts("const") or each.texts("enum") for each in self._declarations(node, name)
+        )
+        return named or min(filter(None, limits), key=len, default=[])
+
+    def _descendants(self, node: Node) -> list[Node]:
+        return self._extensions.get(id(node.value), [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, Node]:
+        return {schema.key: schema for schema in self._documents.schemas()}
+
+    @cached_property
+    def _extensions(self) -> dict[int, list[Node]]:
+        extensions: dict[int, list[Node]] = {}
+        for schema in map(self._documents.resolved, self._by_name.values()):
+            for part in self._visibility.parts(schema)[1:]:
+                extensions.setdefault(id(part.value), []).append(schema)
+        return extensions

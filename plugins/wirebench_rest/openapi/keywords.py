@@ -1,0 +1,175 @@
+"""The keywords of one schema that hold no other schema, respelled for JSON Schema 2020-12."""
+
+import re
+from decimal import Decimal
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas import patterns
+from wirebench_core.schemas.keywords import (
+    ANNOTATIONS,
+    LOWER_BOUNDS,
+    TYPES,
+    UPPER_BOUNDS,
+    declared_types,
+    type_of,
+    well_formed,
+)
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.wire import kind_of
+
+NOTES = (ANNOTATIONS - {"examples"}) | {"xml"}
+"""What describes a value without limiting it."""
+
+_NUMBERS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"})
+_LIMITS = _NUMBERS | {
+    "const",
+    "dependentRequired",
+    "enum",
+    "format",
+    "pattern",
+    "required",
+    "type",
+    "uniqueItems",
+}
+_KEPT = NOTES | _LIMITS
+_TYPE_NAMES = {
+    **{name: name for name in TYPES},
+    **dict.fromkeys(("int", "int32", "int64", "long"), "integer"),
+    **dict.fromkeys(("decimal", "double", "float"), "number"),
+    **dict.fromkeys(("date", "datetime", "date-time", "file", "str", "text", "uuid"), "string"),
+    "bool": "boolean",
+}
+_DELIMITED = re.compile(r"/(?P<body>\^.*|.*\$)/(?P<flags>[gimsu]*)", re.DOTALL)
+_OF_BASE64 = ("const", "default", "enum", "maxLength", "minLength", "pattern")
+
+
+def plain_keywords(documents: Documents, node: Node) -> Schema:
+    """What can be used of a schema's own keywords. The rest is reported and left out."""
+    given = {key: value for key, value in node.value.items() if key in _KEPT}
+    if not _NUMBERS.isdisjoint(given):
+        _respell_numbers(given)
+    if "type" in given and given["type"] not in TYPES:
+        _respell_type(documents, node, given)
+    if isinstance(given.get("required"), list):
+        given["required"] = list(dict.fromkeys(node.texts("required")))
+    elif "in" in node:
+        given.pop("required", None)  # A Swagger parameter is its own schema.
+    schema = well_formed(given)
+    if len(schema) < len(given):
+        _report_malformed(documents, node, given.keys() - schema.keys())
+        if isinstance(given.get("xml"), dict):
+            schema["xml"] = given["xml"]
+    if "pattern" in schema:
+        _respell_pattern(documents, node, schema)
+    if "enum" in schema:
+        _fit_enum(documents, node, schema)
+    if "format" in schema or "contentMediaType" in schema:
+        _mark_bytes(schema)
+    return schema
+
+
+def bytes_schema() -> Schema:
+    return {"type": "string", "format": "binary", "contentEncoding": "base64"}
+
+
+def usable_pattern(documents: Documents, node: Node, pattern: str) -> str | None:
+    if literal := _DELIMITED.fullmatch(pattern):
+        pattern = "(?i)" * ("i" in literal["flags"]) + literal["body"]
+    spelling = patterns.usable(pattern)
+    if spelling is None:
+        documents.report(
+            "unsupported-pattern",
+            f"The pattern {pattern} is not ECMA-262, so values are not checked against it.",
+            node,
+        )
+    return spelling
+
+
+def _report_malformed(documents: Documents, node: Node, keywords: set[str]) -> None:
+    for keyword in sorted(keywords & _LIMITS):
+        documents.report(
+            "invalid-schema",
+            f"'{keyword}' cannot be {jsontext.dump(node.get(keyword))[:80]}, so it is ignored.",
+            node[keyword],
+        )
+
+
+def _respell_numbers(given: JsonObject) -> None:
+    for keyword in _NUMBERS.intersection(given):
+        value = _unquoted(given[keyword])
+        is_count = keyword.endswith(("Length", "Items", "Properties", "Contains"))
+        if is_count and isinstance(value, Decimal) and abs(value) < 2**63 and value == int(value):
+            value = int(value)
+        given[keyword] = value
+    for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(given.get(exclusive), bool) and given.pop(exclusive) and bound in given:
+            given[exclusive] = given.pop(bound)
+
+
+def _unquoted(value: Json) -> Json:
+    try:
+        return jsontext.parse(value) if isinstance(value, str) else value
+    except UsageError:
+        return value
+
+
+def _respell_type(documents: Documents, node: Node, given: JsonObject) -> None:
+    declared = given["type"]
+    names = declared if isinstance(declared, list) else [declared]
+    # An unquoted `null` in a YAML list of types is no string.
+    spelled = ["null" if name is None and len(names) > 1 else str(name) for name in names]
+    known = [_TYPE_NAMES.get(name.lower()) for name in spelled]
+    if None in known or not known:
+        return
+    if declared == "file":
+        given["format"] = "binary"
+    elif known != spelled:
+        message = f"'{declared}' is not a type. It is read as '{known[0]}'."
+        documents.report("invalid-schema", message, node["type"])
+    given["type"] = known[0] if len(known) == 1 else list(dict.fromkeys(known))
+
+
+def _respell_pattern(documents: Documents, node: Node, schema: Schema) -> None:
+    if (spelling := usable_pattern(documents, node["pattern"], schema.pop("pattern"))) is not None:
+        schema["pattern"] = spelling
+
+
+def _fit_enum(documents: Documents, node: Node, schema: Schema) -> None:
+    """An enum that shares no value with its type would refuse everything."""
+    types = set(declared_types(schema) or TYPES)
+    if types & {"integer", "number"}:
+        types |= {"integer", "number"}
+    values = schema["enum"]
+    if values and (values == [None] or any(type_of(value) in types for value in values)):
+        return
+    if "string" in types:
+        retyped = [jsontext.dump(value) for value in values]
+    else:
+        retyped = [value for value in map(_unquoted, values) if type_of(value) in types]
+    if retyped:
+        schema["enum"] = retyped
+    else:
+        del schema["enum"]
+    outcome = "its values are converted" if retyped else "it is ignored"
+    documents.report("invalid-schema", f"The enum has no value of its type, so {outcome}.", node)
+
+
+def _mark_bytes(schema: Schema) -> None:
+    if schema.get("format") in ("byte", "base64"):
+        schema.setdefault("contentEncoding", "base64")
+    elif is_bytes(schema) or (
+        schema.get("contentEncoding", "binary") == "binary"
+        and "contentMediaType" in schema
+        and kind_of(schema["contentMediaType"]) == "binary"
+    ):
+        if "string" not in (declared_types(schema) or ["string"]):
+            schema.pop("format", None)
+            return
+        schema.update(bytes_schema(), type=schema.get("type", "string"))
+        # These speak of the bytes, and would be applied to their base64.
+        for keyword in _OF_BASE64:
+            schema.pop(keyword, None)

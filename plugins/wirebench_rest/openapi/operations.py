@@ -1,0 +1,192 @@
+"""Compiles one operation: its arguments, its results and its form on the wire."""
+
+import re
+from typing import NamedTuple
+
+from wirebench_core.model.contract import Operation, Schema
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import media_type
+from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.files import SAFE_METHODS, operation_key
+from wirebench_rest.openapi.contents import Content, Contents
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.parameters import Declared, Parameters
+from wirebench_rest.openapi.paths import Endpoint
+from wirebench_rest.openapi.schemas import Converter
+from wirebench_rest.openapi.security import Security
+from wirebench_rest.wire import FORM, GROUPS, Media, Style, Wire, kind_of
+
+_STATUS = re.compile(r"[1-5](\d\d|XX)|default")
+
+
+class Body(NamedTuple):
+    contents: list[Content]
+    is_required: bool = False
+
+
+class Operations:
+    def __init__(
+        self, documents: Documents, security: Security, requests: Converter, responses: Converter
+    ) -> None:
+        self._documents = documents
+        self._security = security
+        self._requests = Contents(documents, requests)
+        self._responses = Contents(documents, responses)
+        self._parameters = Parameters(documents, requests, self._requests)
+
+    def compile(self, endpoint: Endpoint) -> Operation:
+        method, path, node = endpoint.method, endpoint.path, endpoint.node
+        declared = self._parameters.of(path, endpoint.path_item, node)
+        body = self._body(node, declared)
+        declared = [
+            each for each in declared if each.parameter.location not in ("body", "formData")
+        ]
+        responses = self._results(node)
+        wire = Wire(
+            method=method,
+            path=path,
+            server=endpoint.own_server,
+            auth=self._security.auth(node),
+            parameters=tuple(each.parameter for each in declared),
+            bodies=tuple(each.media for each in body.contents),
+            responses={key: tuple(e.media for e in found) for key, found in responses.items()},
+        )
+        key = operation_key(method, path)
+        identifier = node.text("operationId")
+        summary = " ".join(node.text("summary").split())
+        return Operation(
+            key=key,
+            name=identifier or f"{method.lower()}_{path}",
+            summary=summary or endpoint.path_item.text("summary"),
+            description=node.text("description") or endpoint.path_item.text("description"),
+            aliases=tuple(filter(None, (identifier, f"{method.lower()} {path}"))),
+            tags=tuple(node.texts("tags")),
+            safe=method in SAFE_METHODS,
+            idempotent=method in SAFE_METHODS or method in ("PUT", "DELETE"),
+            listing={"method": method, "path": path}
+            | ({"operationId": identifier} if identifier else {}),
+            input=self._input(declared, body),
+            outputs={key: found[0].schema if found else {} for key, found in responses.items()},
+            traits=self._traits(endpoint, wire),
+            folder=_folder(node, path),
+            request_name=summary or identifier or key,
+            wire=wire,
+        )
+
+    def _body(self, operation: Node, declared: list[Declared]) -> Body:
+        holder = self._documents.resolved(operation["requestBody"])
+        consumes = self._inherited(operation, "consumes")
+        by_location = {each.parameter.location: each.node for each in declared}
+        if "body" in by_location:
+            holder = by_location["body"]
+            contents = self._requests.of_swagger(holder, consumes)
+        elif "formData" in by_location:
+            return _swagger_form(declared, consumes)
+        else:
+            contents = self._requests.of(holder)
+        if contents and (description := holder.text("description")):
+            contents[0].schema.setdefault("description", description)
+        return Body(contents, holder.get("required") is True)
+
+    def _results(self, operation: Node) -> dict[str, list[Content]]:
+        results = {}
+        for given in self._documents.resolved(operation["responses"]).members():
+            status = given.key if given.key == "default" else given.key.upper()
+            response = self._documents.resolved(given)
+            if _STATUS.fullmatch(status) and self._documents.is_swagger:
+                produces = self._inherited(operation, "produces")
+                results[status] = self._responses.of_swagger(response, produces)
+            elif _STATUS.fullmatch(status):
+                results[status] = self._responses.of(response)
+            elif not status.startswith("X-"):
+                message = f"'{given.key}' is not a status, so this response is ignored."
+                self._documents.report("invalid-response", message, given)
+        return dict(sorted(results.items(), key=lambda result: (result[0][0] != "2", result[0])))
+
+    def _inherited(self, operation: Node, key: str) -> list[str]:
+        return operation.texts(key) or self._documents.root.texts(key)
+
+    def _input(self, declared: list[Declared], body: Body) -> Schema:
+        arguments = _object()
+        for parameter, schema, is_required, _ in declared:
+            if parameter.location == "querystring":
+                _add(arguments, "query", schema, is_required)
+                continue
+            if parameter.location != "path":
+                is_required &= not self._security.supplies(parameter.location, parameter.name)
+            _add_parameter(
+                arguments, GROUPS[parameter.location], parameter.name, schema, is_required
+            )
+        if body.contents:
+            first, *others = body.contents
+            alike = [each for each in others if each.media.schema == first.media.schema]
+            names = [
+                e.media.content_type for e in (first, *alike) if "*" not in e.media.content_type
+            ]
+            is_declared = any(each.parameter.name.lower() == "content-type" for each in declared)
+            if len(names) > 1 and not is_declared:
+                choice = {"type": "string", "enum": names, "default": names[0]}
+                _add_parameter(arguments, "headers", "Content-Type", choice, False)
+            _add(arguments, "body", first.schema, body.is_required)
+        return arguments
+
+    def _traits(self, endpoint: Endpoint, wire: Wire) -> JsonObject:
+        return {
+            "endpoint": sorted(endpoint.servers),
+            "security": self._security.trait(endpoint.node),
+            "parameter": {
+                f"{each.location} {each.name}": each.content_type
+                or each.style + " explode" * each.explode
+                for each in wire.parameters
+            },
+            "requestMediaType": _names(wire.bodies),
+            "responseMediaType": {key: _names(found) for key, found in wire.responses.items()},
+        }
+
+
+def _names(declared: tuple[Media, ...]) -> list[str]:
+    return sorted({media_type(each.content_type).name for each in declared})
+
+
+def _object() -> Schema:
+    return {"type": "object", "properties": {}, "additionalProperties": False}
+
+
+def _add(holder: Schema, name: str, schema: Schema, is_required: bool) -> None:
+    holder.setdefault("properties", {})[name] = schema
+    if is_required and name not in holder.get("required", ()):
+        holder.setdefault("required", []).append(name)
+
+
+def _add_parameter(
+    arguments: Schema, group: str, name: str, schema: Schema, is_required: bool
+) -> None:
+    members = arguments["properties"].get(group) or _object()
+    _add(members, name, schema, is_required)
+    _add(arguments, group, members, is_required)
+
+
+def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:
+    fields = [each for each in declared if each.parameter.location == "formData"]
+    schema = _object()
+    for field in fields:
+        _add(schema, field.parameter.name, field.schema, field.is_required)
+    has_file = any(is_bytes(field.schema.get("items") or field.schema) for field in fields)
+    kinds = set(map(kind_of, consumes))
+    is_multipart = has_file or ("multipart" in kinds and "form" not in kinds)
+    media = Media(
+        content_type="multipart/form-data" if is_multipart else FORM,
+        schema=schema,
+        encodings={
+            parameter.name: Style(style=parameter.style, explode=False)
+            for parameter, field_schema, *_ in fields
+            if not parameter.explode and not is_bytes(field_schema.get("items", {}))
+        },
+    )
+    return Body([Content(media, schema)], "required" in schema)
+
+
+def _folder(operation: Node, path: str) -> tuple[str, ...]:
+    segments = [each for each in re.split("[?#]", path)[0].split("/") if each and "{" not in each]
+    names = operation.texts("tags") or ["Deprecated"] * (operation.get("deprecated") is True)
+    return tuple((names or segments)[:1])

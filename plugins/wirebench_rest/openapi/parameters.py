@@ -1,0 +1,120 @@
+"""The parameters of an operation, each with its schema and its style."""
+
+from typing import NamedTuple
+
+from wirebench_core.model.contract import Schema
+from wirebench_rest.files import HTTP_TOKEN
+from wirebench_rest.openapi.contents import Contents, examples_of, is_exploded
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.schemas import Converter
+from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, variable_name
+
+_SWAGGER_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+_SET_BY_TRANSPORT = ("content-length", "host", "transfer-encoding")
+_SET_ELSEWHERE = ("accept", "authorization", "content-type")
+
+
+class Declared(NamedTuple):
+    parameter: Parameter
+    schema: Schema
+    is_required: bool
+    node: Node
+
+
+class Parameters:
+    def __init__(self, documents: Documents, converter: Converter, contents: Contents) -> None:
+        self._documents = documents
+        self._converter = converter
+        self._contents = contents
+        self._read: dict[int, Declared | None] = {}
+
+    def of(self, path: str, path_item: Node, operation: Node) -> list[Declared]:
+        """The operation's own parameters replace those of its path that have the same name."""
+        by_name: dict[tuple[str, str], Declared] = {}
+        for holder in (path_item, operation):
+            for given in self._documents.resolved(holder["parameters"]).items():
+                if declared := self._declared(self._documents.resolved(given)):
+                    location, name = declared.parameter.location, declared.parameter.name
+                    by_name[location, name.lower() if location == "header" else name] = declared
+        in_path = [
+            self._variable(name, by_name, operation)
+            for name in dict.fromkeys(PATH_VARIABLE.findall(path.partition("#")[0]))
+        ]
+        for (location, name), unused in by_name.items():
+            if location == "path":
+                message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
+                self._documents.report("invalid-parameter", message, unused.node)
+        return in_path + [each for (location, _), each in by_name.items() if location != "path"]
+
+    def _variable(
+        self, name: str, by_name: dict[tuple[str, str], Declared], operation: Node
+    ) -> Declared:
+        """Take the parameter for a variable of the path; one that is not declared is a string."""
+        declared = by_name.pop(("path", name), None)
+        declared = declared or by_name.pop(("path", variable_name(name)), None)
+        if declared is None:
+            message = f"The path's {{{name}}} is not declared, so it is taken as a string."
+            self._documents.report("invalid-parameter", message, operation)
+            parameter = Parameter(name=variable_name(name), location="path", style="simple")
+            return Declared(parameter, {"type": "string"}, True, operation)
+        return declared._replace(is_required=True)
+
+    def _declared(self, node: Node) -> Declared | None:
+        if id(node.value) not in self._read:
+            self._read[id(node.value)] = self._convert(node) if self._is_usable(node) else None
+        return self._read[id(node.value)]
+
+    def _is_usable(self, node: Node) -> bool:
+        name, location = node.text("name"), node.text("in")
+        others = ("body", "formData") if self._documents.is_swagger else ("querystring",)
+        if node.value is None:
+            return False
+        if location not in (*GROUPS, *others) or not (name or location == "body"):
+            problem = f"A parameter needs a name, and 'in' one of {', '.join((*GROUPS, *others))}"
+        elif location in ("header", "cookie") and not HTTP_TOKEN.fullmatch(name):
+            problem = f"A {location} cannot be called '{name}'"
+        else:
+            ignored = _SET_BY_TRANSPORT + _SET_ELSEWHERE * (not self._documents.is_swagger)
+            return location != "header" or name.lower() not in ignored
+        self._documents.report("invalid-parameter", f"{problem}, so this one is ignored.", node)
+        return False
+
+    def _convert(self, node: Node) -> Declared:
+        name, location = node.text("name"), node.text("in")
+        content_type = None
+        if location == "body":
+            schema: Schema = {}
+        elif contents := self._contents.of(node):
+            content_type, schema = contents[0].media.content_type, contents[0].schema
+        elif "schema" in node:
+            schema = self._converter.illustrated(node["schema"], examples_of(self._documents, node))
+        else:
+            given = [(node["x-example"], node.get("x-example"))] if "x-example" in node else []
+            schema = self._converter.illustrated(node, given)
+        if not schema.keys() - {"description"}:
+            schema["type"] = "string"
+        if description := node.text("description"):
+            schema["description"] = description
+        if node.get("deprecated") is True:
+            schema["deprecated"] = True
+        style, explode = self._style(node, location)
+        parameter = Parameter(
+            name=name,
+            location=location,
+            style=style,
+            explode=explode,
+            allow_reserved=node.get("allowReserved") is True and location == "query",
+            content_type=content_type,
+        )
+        is_filled = location == "header" and name.lower() in _SET_ELSEWHERE
+        return Declared(parameter, schema, node.get("required") is True and not is_filled, node)
+
+    def _style(self, node: Node, location: str) -> tuple[str, bool]:
+        usual = "simple" if location in ("path", "header") else "form"
+        if self._documents.is_swagger:
+            collection = node.text("collectionFormat")
+            is_list = node.get("type") == "array"
+            explode = usual == "form" and (collection == "multi" or not is_list)
+            return _SWAGGER_STYLES.get(collection, usual), explode
+        style = node.text("style") or usual
+        return style, is_exploded(node, style)

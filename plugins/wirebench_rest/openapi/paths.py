@@ -1,0 +1,53 @@
+"""Finds the operations of a document."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wirebench_rest.files import HTTP_TOKEN
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.servers import absolute, declared_servers
+
+METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+
+
+class Endpoint(NamedTuple):
+    method: str
+    path: str
+    path_item: Node
+    node: Node
+    servers: list[str]
+    """As the document writes them."""
+    own_server: str | None
+    """Where it is, if that is none of the servers of the whole API."""
+
+
+def endpoints(documents: Documents, servers: list[str]) -> Iterator[Endpoint]:
+    """Webhooks and callbacks are what the service sends, so they are not among them."""
+    for given in documents.resolved(documents.root["paths"]).members():
+        if given.key.startswith("x-"):
+            continue
+        referred = documents.resolved(given)
+        shared = given if "parameters" in given or "servers" in given else referred
+        for method, node in (
+            _operations(documents, referred) | _operations(documents, given)
+        ).items():
+            own = declared_servers(documents, node) or declared_servers(documents, shared)
+            urls = [server.url for server in own] or servers
+            is_apart = set(urls).isdisjoint(servers)
+            base = absolute(documents, servers[0])
+            own_server = absolute(documents, urls[0], base) if is_apart else None
+            yield Endpoint(method, given.key, shared, node, urls, own_server)
+
+
+def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:
+    given = [each for each in path_item.members() if each.key.lower() in METHODS]
+    operations = {}
+    for each in given + path_item["additionalOperations"].members():
+        node = documents.resolved(each)
+        if HTTP_TOKEN.fullmatch(each.key) and isinstance(node.value, dict):
+            operations[each.key.upper()] = node
+        elif each.reference is None:
+            documents.report(
+                "invalid-operation", "This is not an operation, so it is skipped.", each
+            )
+    return operations

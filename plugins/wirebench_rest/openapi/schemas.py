@@ -1,0 +1,260 @@
+"""Converts the schemas of every OpenAPI version to JSON Schema 2020-12, for one direction."""
+
+from collections import deque
+from typing import NamedTuple
+
+from wirebench_core import limits
+from wirebench_core.model.contract import Schema
+from wirebench_core.model.findings import Direction
+from wirebench_core.schemas.keywords import SUBTYPES, Subschema, declared_types
+from wirebench_core.schemas.merge import both
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.openapi.definitions import Definitions
+from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.keywords import NOTES, plain_keywords, usable_pattern
+from wirebench_rest.openapi.visibility import Visibility
+
+_OF_MEMBERS = frozenset(
+    {
+        "additionalProperties",
+        "contains",
+        "items",
+        "propertyNames",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+    }
+)
+_OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
+_COMPOSITIONS = frozenset({"allOf", "anyOf", "oneOf"})
+_MAPS = frozenset({"dependentSchemas", "patternProperties", "properties"})
+_APPLICATORS = _OF_MEMBERS | _OF_SAME_VALUE | _COMPOSITIONS | _MAPS | {"prefixItems"}
+_BARS_NULL = _COMPOSITIONS | _OF_SAME_VALUE | {"$ref", "const"}
+
+
+class Context(NamedTuple):
+    """What the schemas around one say about the same value."""
+
+    hidden: frozenset[str] = frozenset()
+    """Properties that another part of the composition hides."""
+    is_part: bool = False
+    """It is included by `allOf`, so it stands for itself and not for its subtypes."""
+    within: int = 0
+    """The identity of the definition that includes it."""
+
+
+class Example(NamedTuple):
+    given: Node
+    value: Json
+    origin: Node
+    """The schema that it is an example of."""
+    schema: Schema
+    """That schema, converted."""
+
+
+_ALONE = Context()
+
+
+class Converter:
+    def __init__(
+        self, documents: Documents, definitions: Definitions, direction: Direction
+    ) -> None:
+        self.examples: list[Example] = []
+        self.visibility = Visibility(documents, direction)
+        self._documents = documents
+        self._definitions = definitions
+        self._discriminators = Discriminators(documents, self.visibility)
+        self._suffix = "" if direction == "request" else ".response"
+        self._references: dict[tuple[int, frozenset[str], str], str] = {}
+        self._pending: deque[tuple[str, Node, Context]] = deque()
+        self._depth = 0
+
+    def convert(self, node: Node, context: Context = _ALONE) -> Schema:
+        """Convert one schema. The definitions that it refers to are filled by `finish`."""
+        if not isinstance(node.value, dict) or self._depth >= limits.NESTING // 2:
+            return self._unusable(node)
+        self._depth += 1
+        schema = plain_keywords(self._documents, node)
+        reference = node.reference or node.text("$dynamicRef")
+        if reference and not self._documents.is_json_schema:
+            schema = {key: value for key, value in schema.items() if key in NOTES}
+        elif not _APPLICATORS.isdisjoint(node.value) or "required" in schema:
+            context = self._apply(node, schema, context)
+        if reference and (target := self._documents.target(node, reference)):
+            schema["$ref"] = self._refer(target, context)
+        self._depth -= 1
+        if _is_nullable(node):
+            schema = _with_null(schema)
+        if not is_bytes(schema):
+            self._note_examples(node, schema)
+        return schema
+
+    def illustrated(self, node: Node, examples: list[tuple[Node, Json]]) -> Schema:
+        """Convert the schema of a parameter or a body, whose own examples come first."""
+        start = len(self.examples)
+        schema = self.convert(node)
+        if not is_bytes(schema):
+            self.examples[start:start] = [Example(*each, node, schema) for each in examples]
+        return schema
+
+    def define(self, node: Node) -> None:
+        """Convert a named schema, whether or not anything refers to it."""
+        self._refer(node, _ALONE)
+
+    def has_seen(self, node: Node) -> bool:
+        return (id(node.value), frozenset(), "") in self._references
+
+    def finish(self) -> None:
+        """Fill the definitions, one after another, as a chain of them can be thousands long."""
+        while self._pending:
+            reference, node, context = self._pending.popleft()
+            self._definitions.fill(reference, self.convert(node, context))
+
+    def attach_examples(self) -> None:
+        """Put each example in its schema, now that it is known what this direction hides."""
+        for at, example in enumerate(self.examples):
+            value = self.visibility.pruned(example.value, example.origin)
+            self.examples[at] = example._replace(value=value)
+            example.schema.setdefault("examples", []).append(value)
+
+    def _note_examples(self, node: Node, schema: Schema) -> None:
+        if "example" in node.value or "examples" in node.value:
+            given = [node["example"]] * ("example" in node) + node["examples"].items()
+            self.examples += [Example(each, each.value, node, schema) for each in given]
+
+    def _unusable(self, node: Node) -> Schema:
+        if node.value is False:
+            return {"not": {}}
+        if isinstance(node.value, dict):
+            message = f"Schemas are nested over {self._depth} deep, so this one allows any value."
+            self._documents.report("invalid-schema", message, node)
+        elif node.value is not True and node.value is not None:
+            message = "A schema must be an object, so this one allows any value."
+            self._documents.report("invalid-schema", message, node)
+        return {}
+
+    def _apply(self, node: Node, schema: Schema, context: Context) -> Context:
+        """Add the keywords that hold schemas. Returns the context of those for the same value."""
+        hidden = context.hidden | self.visibility.fields(node).hidden
+        if hidden and "required" in schema:
+            schema["required"] = [name for name in schema["required"] if name not in hidden]
+        context = context._replace(hidden=hidden)
+        for keyword in node.value:
+            if keyword in _APPLICATORS and (held := self._held(node[keyword], context)) is not None:
+                schema[keyword] = held
+        if (union := union_of(node)) and (family := self._discriminators.family(node)):
+            if context.is_part and context.within in map(_identity, family.members.values()):
+                # A subtype includes its parent for the shared fields, not for the choice again.
+                schema.pop(union.key, None)
+            elif union.key in schema:
+                self._name_branches(schema, family, context)
+        return context
+
+    def _held(self, node: Node, context: Context) -> Json:
+        """The converted value of one keyword; None to leave the keyword out."""
+        keyword = node.key
+        if keyword == "properties":
+            members = self._documents.resolved(node).members()
+            return {
+                each.key: self.convert(each) for each in members if each.key not in context.hidden
+            }
+        if keyword in _COMPOSITIONS:
+            inner = context._replace(is_part=keyword == "allOf")
+            return [self.convert(each, inner) for each in node.items()] or None
+        if keyword == "items" and isinstance(node.value, list):
+            # No OpenAPI version has tuples under `items`; authors mean a choice of items.
+            return {"anyOf": [self.convert(each) for each in node.items()]} if node.value else None
+        if keyword in _OF_MEMBERS:
+            return self._subschema(node, _ALONE)
+        if keyword in _OF_SAME_VALUE:
+            # A condition that lost a hidden name from its `required` would always hold.
+            return self._subschema(node, _ALONE if keyword in ("if", "not") else context)
+        if keyword == "prefixItems":
+            return [self.convert(each) for each in node.items()] or None
+        if keyword == "dependentSchemas":
+            return {each.key: self.convert(each, context) for each in node.members()}
+        return {
+            usable_pattern(self._documents, each, each.key) or each.key: self._subschema(
+                each, _ALONE
+            )
+            for each in node.members()
+        }
+
+    def _subschema(self, node: Node, context: Context) -> Subschema:
+        return node.value if isinstance(node.value, bool) else self.convert(node, context)
+
+    def _name_branches(self, schema: Schema, family: Family, context: Context) -> None:
+        context = context._replace(is_part=False)
+        mapping = {value: self._plain(member, context) for value, member in family.members.items()}
+        schema[SUBTYPES] = {"property": family.property, "mapping": mapping}
+        if family.is_closed:
+            properties = schema.setdefault("properties", {})
+            named = {"type": "string", "enum": list(mapping)}
+            properties[family.property] = both(properties.get(family.property, True), named)
+
+    def _refer(self, target: Node, context: Context) -> str:
+        """The reference to a schema; if others extend it, to the choice among them all."""
+        is_base = "discriminator" in target and not context.is_part and not union_of(target)
+        family = self._discriminators.family(target) if is_base else None
+        if family is None:
+            return self._plain(target, context)
+        key = (id(target.value), context.hidden, "family")
+        if key not in self._references:
+            name = f"{name_of(target)}.family{self._suffix}"
+            self._references[key] = self._definitions.reserve(name, target)
+            schema: Schema = {}
+            self._name_branches(schema, family, context)
+            schema[SUBTYPES]["base"] = self._plain(target, context)
+            references = [*schema[SUBTYPES]["mapping"].values(), schema[SUBTYPES]["base"]]
+            schema["anyOf"] = [{"$ref": each} for each in dict.fromkeys(references)]
+            self._definitions.fill(self._references[key], schema)
+        return self._references[key]
+
+    def _plain(self, target: Node, context: Context) -> str:
+        hidden = context.hidden
+        if hidden:
+            fields = self.visibility.fields(target)
+            hidden = (hidden & fields.named) - fields.hidden
+        family = self._discriminators.family(target) if context.is_part else None
+        is_parent = bool(
+            family
+            and union_of(target)
+            and context.within in map(_identity, family.members.values())
+        )
+        key = (id(target.value), hidden, "shared" if is_parent else "")
+        if key not in self._references:
+            name = name_of(target) + ".shared" * is_parent + self._suffix
+            self._references[key] = self._definitions.reserve(name, target)
+            within = context.within if is_parent else id(target.value)
+            self._pending.append(
+                (self._references[key], target, Context(hidden, is_parent, within))
+            )
+        return self._references[key]
+
+
+def _identity(node: Node) -> int:
+    return id(node.value)
+
+
+def _is_nullable(node: Node) -> bool:
+    """The flag counts wherever generators put it: beside a `$ref` too, or alone in an `allOf`."""
+    value = node.value
+    if value.get("nullable") is True or value.get("x-nullable") is True:
+        return True
+    return "allOf" in value and any(
+        part.get("nullable") is True and part.value.keys() - NOTES == {"nullable"}
+        for part in node["allOf"].items()
+    )
+
+
+def _with_null(schema: Schema) -> Schema:
+    if not _BARS_NULL.isdisjoint(schema):
+        notes = {key: schema.pop(key) for key in list(schema) if key in NOTES}
+        branches = schema["anyOf"] if schema.keys() == {"anyOf"} else [schema]
+        return {**notes, "anyOf": [*branches, {"type": "null"}]}
+    if (types := declared_types(schema)) and "null" not in types:
+        schema["type"] = [*types, "null"]
+    if "enum" in schema and None not in schema["enum"]:
+        schema["enum"] = [*schema["enum"], None]
+    return schema

@@ -1,0 +1,168 @@
+"""Turns security schemes into a project's `auth`, which names secrets and never holds one."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.servers import absolute
+
+Requirement: TypeAlias = tuple[str, ...]
+"""The names of schemes that are all needed at once."""
+
+_KEY_LOCATIONS = ("header", "query", "cookie")
+_HINTS = {
+    "api-key": "the key",
+    "basic": "the password, and `auth.username` in api.yaml",
+    "bearer": "the token",
+    "digest": "the password, and `auth.username` in api.yaml",
+    "oauth2": "the client secret, and `auth.clientId` in api.yaml",
+}
+
+
+class Security:
+    def __init__(self, documents: Documents, operations: list[Node], servers: list[str]) -> None:
+        """`servers` is every base URL that the contract may send to, the usual one first."""
+        self._documents = documents
+        self._servers = servers
+        declared = documents.components("securitySchemes").members()
+        declared = declared or documents.resolved(documents.root["securityDefinitions"]).members()
+        self._schemes = {each.key: documents.resolved(each) for each in declared}
+        self._hints: dict[str, str] = {}
+        counts = Counter(
+            requirement
+            for holder in (documents.root, *operations)
+            for requirement in self._requirements(holder)
+            if requirement
+        )
+        self._usual = counts.most_common(1)[0][0] if counts else ()
+        self._settings = self._usual_settings()
+
+    def settings(self) -> JsonObject:
+        """The keys of `api.yaml`, once each operation has been asked for its auth."""
+        return {**self._settings, "optionalSecrets": list(self._hints)} if self._hints else {}
+
+    def notes(self) -> list[str]:
+        return [
+            f"Set WIREBENCH_SECRET_{variable} to {hint}. Until then, requests go without it."
+            for variable, hint in self._hints.items()
+        ]
+
+    def auth(self, operation: Node) -> JsonObject | None:
+        """The auth of an operation that does not take the usual one."""
+        if operation.get("security") == []:
+            return {"type": "none"}
+        requirements = self._requirements(operation)
+        if not requirements or any(set(each) <= set(self._usual) for each in requirements):
+            return None
+        return self._first_auth(name for each in requirements for name in each)
+
+    def trait(self, operation: Node) -> list[list[str]]:
+        """The alternatives, in words that do not depend on what the schemes are called."""
+        alternatives = [
+            sorted(
+                {self._label(self._schemes[each.key]) for each in used}
+                | {f"scope {scope}" for each in used for scope in listed.texts(each.key)}
+            )
+            for listed in self._listed(operation)
+            for used in [[each for each in listed.members() if each.key in self._schemes]]
+        ]
+        return sorted(alternatives) or [[]]
+
+    def supplies(self, location: str, name: str) -> bool:
+        """Whether a parameter is also declared as a key, so that the auth can fill it."""
+        return any(
+            scheme.text("in") == location and scheme.text("name").lower() == name.lower()
+            for scheme in self._schemes.values()
+        )
+
+    def _listed(self, holder: Node) -> list[Node]:
+        return (holder if "security" in holder else self._documents.root)["security"].items()
+
+    def _requirements(self, holder: Node) -> list[Requirement]:
+        requirements = []
+        for listed in self._listed(holder):
+            for each in listed.members():
+                if each.key not in self._schemes:
+                    message = f"No security scheme is called '{each.key}', so it is ignored."
+                    self._documents.report("invalid-security", message, each)
+            requirements.append(tuple(e.key for e in listed.members() if e.key in self._schemes))
+        return requirements
+
+    def _usual_settings(self) -> JsonObject:
+        """One scheme becomes the auth, and further keys go beside it."""
+        keys = [name for name in self._usual if self._schemes[name].text("type") == "apiKey"]
+        auth = self._first_auth(name for name in self._usual if name not in keys)
+        extra = []
+        for name in keys:
+            if auth is None and (auth := self._auth(name)):
+                continue
+            if self._schemes[name].text("in") in _KEY_LOCATIONS:
+                extra.append(self._key(name))
+        return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
+
+    def _first_auth(self, names: Iterable[str]) -> JsonObject | None:
+        return next(filter(None, map(self._auth, names)), None)
+
+    def _auth(self, name: str) -> JsonObject | None:
+        scheme = self._schemes[name]
+        kind = _kind(scheme)
+        if kind == "apikey" and scheme.text("in") in _KEY_LOCATIONS:
+            return {"type": "api-key", **self._key(name)}
+        if kind in ("basic", "digest"):
+            return {"type": kind, "username": "", "passwordEnv": self._variable(name, kind)}
+        if token_url := _token_url(scheme):
+            token_url = absolute(self._documents, token_url, self._servers[0])
+            return {
+                "type": "oauth2",
+                "grant": "client-credentials",
+                "tokenUrl": token_url,
+                "clientId": "",
+                "clientSecretEnv": self._variable(name, "oauth2", token_url),
+            }
+        if kind in ("bearer", "oauth2", "openidconnect"):
+            return {"type": "bearer", "tokenEnv": self._variable(name, "bearer")}
+        if scheme.text("type") == "http" and kind.isalnum():
+            variable = self._variable(name, "bearer")
+            return {"type": "bearer", "scheme": scheme.text("scheme"), "tokenEnv": variable}
+        return None
+
+    def _key(self, name: str) -> JsonObject:
+        scheme = self._schemes[name]
+        variable = self._variable(name, "api-key")
+        return {"name": scheme.text("name") or name, "in": scheme.text("in"), "valueEnv": variable}
+
+    def _variable(self, name: str, auth_type: str, token_url: str = "") -> str:
+        """The name ends in a digest of where the secret goes.
+
+        A contract picks its own title, and must not thereby pick a secret meant for another API.
+        """
+        title = self._documents.resolved(self._documents.root["info"]).text("title")
+        places = "\n".join([name, token_url, *sorted(set(self._servers))])
+        digest = hashlib.sha256(places.encode(errors="replace")).hexdigest()[:8]
+        words = re.findall("[A-Z0-9]+", f"{title[:24]} {name[:24]} {digest}".upper())
+        variable = "_".join(words if words[0][0].isalpha() else ["API", *words])
+        self._hints[variable] = _HINTS[auth_type]
+        return variable
+
+    @staticmethod
+    def _label(scheme: Node) -> str:
+        if (kind := _kind(scheme)) != "apikey":
+            return kind
+        location, name = scheme.text("in"), scheme.text("name")
+        return f"apiKey {location} {name.lower() if location == 'header' else name}"
+
+
+def _kind(scheme: Node) -> str:
+    return scheme.text("scheme" if scheme.text("type") == "http" else "type").lower()
+
+
+def _token_url(scheme: Node) -> str:
+    """Where a client gets a token on its own, if that is the only way that the scheme offers."""
+    if scheme.text("flow") == "application":
+        return scheme.text("tokenUrl")
+    flows = scheme["flows"]
+    return flows["clientCredentials"].text("tokenUrl") if len(flows.members()) == 1 else ""

@@ -1,0 +1,131 @@
+"""The bytes of a saved request's body, with its placeholders filled."""
+
+import mimetypes
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from wirebench_core.errors import ProjectError, UsageError
+from wirebench_core.model.files import FileBytes
+from wirebench_core.model.send import Place, Send
+from wirebench_core.toolbox import jsontext, media
+from wirebench_rest.codecs import multipart
+from wirebench_rest.codecs.uploads import OCTETS
+from wirebench_rest.files import (
+    BinaryBody,
+    Body,
+    FilePart,
+    FormBody,
+    GraphqlBody,
+    MultipartBody,
+    RawBody,
+    TextPart,
+)
+from wirebench_rest.wire import FORM, kind_of
+
+DEFAULT_TYPES = {
+    "json": "application/json",
+    "xml": "application/xml",
+    "text": "text/plain",
+    "html": "text/html",
+    "javascript": "application/javascript",
+}
+_PLACES: dict[str, Place] = {"json": "json", "lines": "json", "xml": "xml", "html": "xml"}
+
+
+class Payload(NamedTuple):
+    content: bytes | None = None
+    content_type: str | None = None
+
+
+def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
+    """`typed` is the request's own Content-Type header, which beats the body's."""
+    if send.body is not None:
+        looks = DEFAULT_TYPES[media.format_of(send.body)]
+        return _text(send.body, typed or _declared_type(body) or looks)
+    content_type = typed or _declared_type(body)
+    match body:
+        case RawBody():
+            content_type = content_type or DEFAULT_TYPES[body.language]
+            place = _PLACES.get(body.language) or _place(content_type)
+            return _text(send.expand(_sibling(send, body.file), place), content_type)
+        case FormBody():
+            rows = [row for row in body.fields if row.enabled]
+            fields = [(send.expand(row.name), send.expand(row.value)) for row in rows]
+            return Payload(urlencode(fields, errors="replace").encode(), content_type)
+        case MultipartBody():
+            return _multipart(send, body, content_type or body.content_type)
+        case BinaryBody():
+            return Payload(send.content(body.source), content_type)
+        case GraphqlBody():
+            return Payload(_graphql(send, body), content_type)
+    return Payload(None, typed)
+
+
+def _declared_type(body: Body) -> str | None:
+    match body:
+        case RawBody():
+            return body.content_type or DEFAULT_TYPES[body.language]
+        case FormBody():
+            return FORM
+        case BinaryBody():
+            return body.content_type or OCTETS
+        case GraphqlBody():
+            return DEFAULT_TYPES["json"]
+    return None
+
+
+def _place(content_type: str) -> Place:
+    kind = kind_of(content_type)
+    return "url-part" if kind == "form" else _PLACES.get(kind, "text")
+
+
+def _text(text: str, content_type: str) -> Payload:
+    encoding = media.encoding_of(text[:200].encode(errors="replace"), content_type)
+    try:
+        return Payload(text.removeprefix("\ufeff").encode(encoding), content_type)
+    except (UnicodeError, LookupError):
+        raise UsageError(
+            "invalid-input", f"The body cannot be written in {encoding}. Declare UTF-8 instead."
+        ) from None
+
+
+def _sibling(send: Send, name: str) -> str:
+    text = send.sibling(name)
+    if text is None:
+        raise ProjectError(
+            "file-not-found",
+            f"The body of {send.request.path} is missing. Put '{name}' beside the request's file.",
+        )
+    return text
+
+
+def _multipart(send: Send, body: MultipartBody, content_type: str) -> Payload:
+    given = media.media_type(content_type).parameters.get("boundary")
+    parts = [_part(send, part) for part in body.parts if part.enabled]
+    content, boundary = multipart.join(parts, given)
+    return Payload(content, content_type if given else f"{content_type}; boundary={boundary}")
+
+
+def _part(send: Send, part: TextPart | FilePart) -> multipart.Part:
+    name = send.expand(part.name)
+    if isinstance(part, TextPart):
+        text = send.expand(part.value, _place(part.content_type or ""))
+        return multipart.Part(name, text.encode(errors="replace"), part.content_type)
+    own_name = (
+        PureWindowsPath(part.source.path).name if isinstance(part.source, FileBytes) else name
+    )
+    file_name = send.expand(part.file_name or own_name)
+    content_type = part.content_type or mimetypes.guess_type(file_name)[0] or OCTETS
+    return multipart.Part(name, send.content(part.source), content_type, file_name)
+
+
+def _graphql(send: Send, body: GraphqlBody) -> bytes:
+    # GraphQL escapes its strings as JSON does.
+    request = {"query": send.expand(_sibling(send, body.file), "json")}
+    if variables := (body.variables or "").strip():
+        text = variables if variables.startswith(("{", "$")) else _sibling(send, variables)
+        request["variables"] = jsontext.parse(send.expand(text, "json").strip() or "{}")
+    if body.operation_name:
+        request["operationName"] = send.expand(body.operation_name)
+    return jsontext.encode(request)

@@ -1,0 +1,92 @@
+"""Percent-encoding, and the URL of a saved request."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from urllib.parse import quote, unquote
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.send import Send
+from wirebench_rest.files import ApiFile, RestRequestFile
+from wirebench_rest.wire import PATH_VARIABLE
+
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*")
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_DELIMITERS = "/?:@!$&'()*+,;="
+
+escape_value = partial(quote, safe="", errors="replace")
+escape_but_reserved = partial(quote, safe="/?:@!$'()*,;=%", errors="replace")
+"""For `allowReserved`. What would end the value or change its meaning is still escaped."""
+
+
+def encode_row(text: str, safe: str = ",") -> str:
+    """Encode the text of a row. A valid `%XX` stays, and so does the comma of a list."""
+    return quote(_STRAY_PERCENT.sub("%25", text), safe=safe + "%", errors="replace")
+
+
+def as_row(encoded: str) -> str | None:
+    """The most readable text that `encode_row` turns into this; None if there is none."""
+    return next((text for text in (unquote(encoded), encoded) if encode_row(text) == encoded), None)
+
+
+def query_text(pairs: Iterable[tuple[str, str]]) -> str:
+    return "&".join(f"{name}={value}" if value else name for name, value in pairs)
+
+
+def url_of(send: Send, spec: RestRequestFile, api: ApiFile, more_query: list[str]) -> str:
+    """`more_query` holds encoded `name=value` texts that go last."""
+    encode = encode_row if spec.settings.encode_url else lambda text, safe="": text
+    path, _, inline = send.expand(spec.url, "url").strip().partition("#")[0].partition("?")
+    if origin := _ABSOLUTE.match(path):
+        base, path, base_query = origin[0], path[origin.end() :], ""
+    else:
+        base, _, base_query = _base_url(send, spec, api).partition("?")
+        base, path = base.rstrip("/"), "/" * bool(path) + path.lstrip("/")
+    rows = [row for row in reversed(spec.path_params) if row.enabled]
+    values = {row.name: encode(send.expand(row.value, "url-part")) for row in rows}
+    path = "/".join(_segment(each, values, spec.url) for each in path.split("/"))
+    inline = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), inline)
+    pairs = [
+        (encode(send.expand(row.name, "url-part")), encode(send.expand(row.value, "url-part")))
+        for row in spec.query
+        if row.enabled and row.name
+    ]
+    parts = (base_query, encode(inline, _DELIMITERS), query_text(pairs), *more_query)
+    query = "&".join(filter(None, parts))
+    return base + encode(path, _DELIMITERS) + "?" * bool(query) + query
+
+
+def _base_url(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
+    # A base URL that the user changed is where the whole API now is.
+    is_declared = not api.base_url or any(server.url == api.base_url for server in api.servers)
+    chosen = send.endpoint or (spec.server if is_declared else None) or api.base_url
+    base = send.setting(chosen, "url").strip()
+    if not _ABSOLUTE.match(base) or PATH_VARIABLE.search(base):
+        slug = send.request.container.slug
+        found = f"only '{base}' for an address" if base else "no address"
+        raise RefusedError(
+            "no-endpoint",
+            f"{send.request.container.name} has {found}. Set baseUrl in its api.yaml, "
+            f"or run: wirebench env set NAME --endpoint '{slug}=URL'",
+        )
+    return base
+
+
+def _segment(template: str, values: dict[str, str], url: str) -> str:
+    def fill(found: re.Match[str]) -> str:
+        if value := values.get(found[1]):
+            return value
+        if template.endswith("$", 0, found.start()) and found[1] not in values:
+            return found[0]
+        raise RefusedError(
+            "invalid-input", f"The path parameter '{found[1]}' has no value. Give it one."
+        )
+
+    segment = PATH_VARIABLE.sub(fill, template)
+    if unquote(segment) in (".", "..") and segment not in url.split("/"):
+        raise RefusedError(
+            "invalid-input",
+            f"'{unquote(segment)}' as a segment of {url} would select another path. "
+            "Give the parameter another value.",
+        )
+    return segment

@@ -1,0 +1,118 @@
+"""Checks a body against what the contract declares for its status and media type."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import UNSET
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Operation, Schema
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Direction, Problem, Validation
+from wirebench_core.schemas.check import Checker
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.media import format_of, media_type
+from wirebench_rest.codecs.decoding import decode
+from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.wire import Media, Wire, kind_of, matching, wire_of
+
+_WITHOUT_BODY = (204, 205, 304)
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["ok", "violation", "unmatched", "no-schema", "skipped", "not-checked"]
+    notes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    value: Json = UNSET
+    """The body as JSON, if it had to be read."""
+
+
+def validate(
+    contract: Contract,
+    operation: Operation,
+    message: Message,
+    direction: Direction,
+    status: int | None,
+) -> Validation:
+    status = (status or 200) if direction == "response" else None
+    verdict = judge(contract, operation, message, status)
+    return Validation(
+        checked=verdict.outcome in ("ok", "violation"),
+        problems=verdict.problems,
+        notes=verdict.notes,
+        details={"contract": verdict.outcome} | ({"status": status} if status else {}),
+    )
+
+
+def judge(
+    contract: Contract, operation: Operation, message: Message, status: int | None
+) -> Verdict:
+    """Judge a response, or with no status a request."""
+    wire = wire_of(contract, operation)
+    declared = wire.bodies if status is None else wire.response(status)
+    if declared is None:
+        known = ", ".join(wire.responses) or "none"
+        return Verdict("unmatched", (f"The contract declares no status {status}, only {known}.",))
+    if not declared:
+        return Verdict("no-schema", ("The contract declares no body here.",))
+    if len(message.body) > limits.MESSAGE_BYTES:
+        size = limits.MESSAGE_BYTES // limits.MIB
+        return Verdict("skipped", (f"The body is over {size} MiB, so it is not checked.",))
+    if not message.body:
+        return _judge_absence(operation, wire, declared, status)
+    content_type = message.content_type or _likely_type(message, declared)
+    media = matching(declared, content_type)
+    if media is None:
+        names = " or ".join(each.content_type for each in declared)
+        note = f"The body is {media_type(content_type).name}, but the contract declares {names}."
+        return Verdict("unmatched", (note,))
+    if media.schema is None:
+        return Verdict("no-schema", (f"The contract has no schema for {media.content_type}.",))
+    return _judge_body(contract, message, content_type, media, media.schema)
+
+
+def _judge_absence(
+    operation: Operation, wire: Wire, declared: tuple[Media, ...], status: int | None
+) -> Verdict:
+    if status is None:
+        is_due = "body" in operation.input.get("required", ())
+    else:
+        has_none = wire.method == "HEAD" or status in _WITHOUT_BODY
+        is_due = not has_none and all(e.schema and e.kind in ("json", "xml") for e in declared)
+    if not is_due:
+        return Verdict("not-checked", ("The body is empty.",))
+    return _violation("required", "The body is empty, but the contract declares one.")
+
+
+def _likely_type(message: Message, declared: tuple[Media, ...]) -> str:
+    """A file or a text comes without a Content-Type."""
+    looks = format_of(message.text or "")
+    fitting = [each.content_type for each in declared if each.kind == looks]
+    first = declared[0].content_type
+    return next(iter(fitting), first if "*" not in first else f"application/{looks}")
+
+
+def _judge_body(
+    contract: Contract, message: Message, content_type: str, media: Media, schema: Schema
+) -> Verdict:
+    # The media lives as long as the contract does, so its identity is a stable key.
+    shape, checker = contract.once(
+        ("judge", id(media)),
+        lambda: (Shape([schema], contract.definitions), Checker(schema, contract.definitions)),
+    )
+    try:
+        value = decode(message, content_type, shape, media.encodings)
+    except UsageError as error:
+        return _violation(error.code, f"The body is not {media.content_type}: {error.message}")
+    kind = kind_of(content_type)
+    is_sequence = kind in ("events", "lines")
+    if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
+        note = f"The schema does not describe a whole body of {media_type(content_type).name}."
+        return Verdict("not-checked", (note,), value=value)
+    problems = () if shape.is_bytes else tuple(checker.problems(value))
+    return Verdict("violation" if problems else "ok", checker.notes, problems, value)
+
+
+def _violation(code: str, message: str) -> Verdict:
+    problem = Problem(severity="error", code=code, message=message, path="/")
+    return Verdict("violation", problems=(problem,))

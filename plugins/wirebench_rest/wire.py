@@ -1,0 +1,118 @@
+"""How an operation's arguments and results travel over HTTP: the content of `Operation.wire`."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.contract import Contract, Operation, Schema
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import media_type
+
+BodyKind = Literal["json", "form", "multipart", "xml", "lines", "events", "text", "binary"]
+
+GROUPS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
+"""The argument that holds the parameters of each location."""
+
+PATH_VARIABLE = re.compile(r"\{([^{}/]+)\}")
+FORM = "application/x-www-form-urlencoded"
+EVENT_STREAM = "text/event-stream"
+
+_JSON = re.compile(r".*[/+](x-)?json|application/x-amz-json-.*")
+_LINES = re.compile(r".*[/+](x-)?(jsonl|ndjson|jsonlines|json-seq)")
+_TEXT = re.compile(r"text/.*|.*[/+](x-)?(yaml|javascript|graphql|sql|jwt|toml|sparql-query)")
+
+
+class Style(Record, frozen=True, kw_only=True):
+    """How a parameter or a field of a form is written."""
+
+    style: str = "form"
+    explode: bool = True
+    allow_reserved: bool = False
+    content_type: str | None = None
+    """If set, the value is written in this media type rather than in the style."""
+
+
+class Parameter(Style, frozen=True, kw_only=True):
+    name: str
+    location: str
+    """A key of `GROUPS`, or `querystring` for one value that is the whole query."""
+
+
+class Media(Record, frozen=True, kw_only=True):
+    """One form that a body may take."""
+
+    content_type: str
+    schema: Schema | None = None
+    """The body as JSON, without its examples. A sequence of events or lines is an array."""
+    encodings: dict[str, Style] = {}
+    """For a form, the fields that are not written in the default way."""
+    xml_name: str = "root"
+
+    @property
+    def kind(self) -> BodyKind:
+        return kind_of(self.content_type)
+
+
+class Wire(Record, frozen=True, kw_only=True):
+    method: str
+    path: str
+    server: str | None = None
+    """Set if the operation is not on the contract's first server."""
+    auth: JsonObject | None = None
+    """Set if the operation does not take the auth of the API as a whole."""
+    parameters: tuple[Parameter, ...] = ()
+    bodies: tuple[Media, ...] = ()
+    """The one that calls use comes first."""
+    responses: dict[str, tuple[Media, ...]] = {}
+    """By `200`, `2XX` or `default`."""
+
+    def response(self, status: int) -> tuple[Media, ...] | None:
+        """What the contract declares for a status; None if it does not declare the status."""
+        for key in (str(status), f"{status // 100}XX", "default"):
+            if key in self.responses:
+                return self.responses[key]
+        return None
+
+
+def wire_of(contract: Contract, operation: Operation) -> Wire:
+    return contract.once(("wire", operation.key), lambda: msgspec.convert(operation.wire, Wire))
+
+
+def kind_of(content_type: str) -> BodyKind:
+    media = media_type(content_type)
+    if _JSON.fullmatch(media.name):
+        return "json"
+    if media.name == FORM:
+        return "form"
+    if media.name.startswith("multipart/"):
+        return "multipart"
+    if media.is_xml:
+        return "xml"
+    if media.name == EVENT_STREAM:
+        return "events"
+    if _LINES.fullmatch(media.name):
+        return "lines"
+    return "text" if _TEXT.fullmatch(media.name) else "binary"
+
+
+def matching(declared: Iterable[Media], content_type: str) -> Media | None:
+    """The declared form of a body: by name, then as any JSON or any XML, then by wildcard."""
+    name = media_type(content_type).name
+    kind = kind_of(content_type)
+    ranges = (name.partition("/")[0] + "/*", "*/*")
+
+    def distance(media: Media) -> int:
+        other = media_type(media.content_type).name
+        alike = media.kind == kind and kind in ("json", "xml", "lines")
+        return [other == name, alike, other == ranges[0], other == ranges[1], True].index(True)
+
+    nearest = min(declared, key=distance, default=None)
+    return nearest if nearest and distance(nearest) < 4 else None
+
+
+def variable_name(variable: str) -> str:
+    """The name in a path variable of some gateway's dialect: `{+name}`, `{proxy+}`, `{id:\\d+}`."""
+    return variable.partition(":")[0].partition("=")[0].strip("+*?") or variable
