@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from wirebench_core.checking.expectation import Expectation, Scalar
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult, Outcome, Problem
+from wirebench_core.model.shown import Entry
 from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
@@ -38,12 +39,17 @@ class Status(Assertion, frozen=True, kw_only=True, tag="status"):
 
     def check(self, subject: Subject) -> AssertionResult:
         allowed = [subject.expand(status) for status in self._allowed]
-        code = str(subject.exchange.status)
-        names = {code, subject.exchange.status_text.upper().replace(" ", "_")}
-        if len(code) == 3:
-            names.add(f"{code[0]}XX")
-        holds = any(status.upper() in names for status in allowed)
-        return result(self, holds, expected=" or ".join(allowed), actual=code)
+        exchange = subject.exchange
+        holds = _among(exchange.status, exchange.status_text, allowed)
+        return result(self, holds, expected=" or ".join(allowed), actual=str(exchange.status))
+
+    def allows(self, entry: Entry) -> bool:
+        return _among(entry.status, entry.status_text, self._allowed)
+
+
+def _among(status: int, status_text: str, allowed: Iterable[str]) -> bool:
+    names = {str(status), status_text.upper().replace(" ", "_"), f"{status // 100}XX"}
+    return any(each.upper() in names for each in allowed)
 
 
 class _OfValue(Assertion, frozen=True, kw_only=True):
@@ -160,6 +166,18 @@ def judge(assertions: Iterable[Assertion], subject: Subject) -> list[AssertionRe
     return [_judged(assertion, subject) for assertion in assertions]
 
 
+def expect_failure(assertions: Iterable[Assertion], entry: Entry) -> bool:
+    """Whether a request's assertions ask for the failure that an entry holds."""
+    verdicts = [
+        each.allows(entry)
+        if isinstance(each, Status)
+        else structs.replace(each, name=None) == each.suggested(entry)
+        for each in assertions
+        if isinstance(each, Status) or each.suggested(entry)
+    ]
+    return bool(verdicts) and all(verdicts)
+
+
 def outcome(results: Iterable[AssertionResult]) -> Outcome:
     """The worst of them: errored outranks failed."""
     outcomes = {judged.outcome for judged in results}
@@ -177,11 +195,12 @@ def result(
     why: str | None = None,
 ) -> AssertionResult:
     """The result of any assertion. One that holds shows no values."""
+    label = assertion.name or assertion.label
     if holds:
-        return AssertionResult(type=assertion.type_name, label=_label(assertion), outcome="passed")
+        return AssertionResult(type=assertion.type_name, label=label, outcome="passed")
     return AssertionResult(
         type=assertion.type_name,
-        label=_label(assertion),
+        label=label,
         outcome="failed",
         expected=expected,
         actual=actual,
@@ -194,12 +213,12 @@ def _judged(assertion: Assertion, subject: Subject) -> AssertionResult:
         return assertion.check(subject)
     except WirebenchError as error:
         return AssertionResult(
-            type=assertion.type_name, label=_label(assertion), outcome="errored", message=str(error)
+            type=assertion.type_name,
+            label=assertion.name or assertion.label,
+            outcome="errored",
+            message=error.message,
+            code=error.code,
         )
-
-
-def _label(assertion: Assertion) -> str:
-    return assertion.name or getattr(assertion, "label", assertion.type_name)
 
 
 def _located(problem: Problem) -> str:

@@ -1,20 +1,24 @@
 """Goldens: finding one, comparing a response with it, and replacing it."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from wirebench_core import limits
 from wirebench_core.checking import golden_file
 from wirebench_core.checking.golden_file import Golden
-from wirebench_core.errors import ProjectError, WirebenchError
+from wirebench_core.errors import ProjectError, RefusedError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult, Baseline, Diff, Rules
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Mask, ShownMessage
 from wirebench_core.project.reading import read_file
+from wirebench_core.project.writing import edit_file
 from wirebench_core.toolbox import files
+from wirebench_core.toolbox.diff import render_changes, rules_to_hide
+from wirebench_core.toolbox.tables import counted
 
 SUFFIX = ".golden.yaml"
 
@@ -30,18 +34,23 @@ class Update(Record, frozen=True, kw_only=True):
     """The paths that were saved as `<redacted>`."""
 
 
-def path_of(request: Request) -> Path | None:
-    """Where a request's golden belongs; None for a request that is not saved."""
-    return request.file and request.file.with_name(request.slug + SUFFIX)
+def path_of(request: Request) -> Path:
+    assert request.file is not None, "only a saved request has a golden"
+    return request.file.with_name(request.slug + SUFFIX)
+
+
+def name_of(request: Request, root: Path) -> str:
+    """The golden's path as results show it."""
+    return path_of(request).relative_to(root).as_posix()
 
 
 def read(request: Request, root: Path) -> Golden | None:
-    """None if there is no golden. Raises `golden-unreadable`, which is exit code 3."""
-    path = path_of(request)
-    if path is None:
+    """None if there is no golden. Raises `golden-unreadable`."""
+    if request.file is None:
         return None
+    path = path_of(request)
     if path.is_symlink() or path.is_dir():
-        raise WirebenchError(
+        raise RefusedError(
             "golden-unreadable",
             f"{path} is a {'link' if path.is_symlink() else 'folder'}. "
             "Remove it, or put the golden itself there.",
@@ -49,7 +58,7 @@ def read(request: Request, root: Path) -> Golden | None:
     try:
         return read_file(files.inside(root, path), Golden) if path.exists() else None
     except ProjectError as error:
-        raise WirebenchError(
+        raise RefusedError(
             "golden-unreadable", f"{error.message.rstrip('.')}. Repair the file, or delete it."
         ) from None
 
@@ -89,7 +98,7 @@ def as_assertion(baseline: Baseline) -> AssertionResult | None:
             type="baseline", label=_LABEL, outcome="errored", message=baseline.error
         )
     if baseline.status == "matched":
-        label = f"{_LABEL} ({baseline.ignored} ignored)" if baseline.ignored else _LABEL
+        label = _LABEL + _ignored(baseline)
         return AssertionResult(type="baseline", label=label, outcome="passed")
     return AssertionResult(
         type="baseline", label=_LABEL, outcome="failed", message=summary(baseline)
@@ -98,9 +107,42 @@ def as_assertion(baseline: Baseline) -> AssertionResult | None:
 
 def summary(baseline: Baseline) -> str:
     """Such as `2 differences (1 ignored)`. It names no value, so it needs no redaction."""
-    count = len(baseline.changes or ())
-    counted = f"{'More than ' if baseline.truncated else ''}{count} difference{'s' * (count != 1)}"
-    return f"{counted} ({baseline.ignored} ignored)" if baseline.ignored else counted
+    count = counted(len(baseline.changes or ()), "difference")
+    return ("More than " if baseline.truncated else "") + count + _ignored(baseline)
+
+
+def explain(baseline: Baseline, item: str, accept: str | None = None) -> str:
+    """A redacted comparison for a terminal, with the commands that would settle its differences.
+
+    `accept` is the command that refreshes the golden, for a send that is not in History.
+    """
+    named = shlex.quote(item)
+    match baseline.status:
+        case "matched":
+            lines = ["Matches the snapshot" + _ignored(baseline)]
+        case "differs":
+            lines = [
+                f"{summary(baseline)} from the snapshot",
+                render_changes(baseline.changes or ()),
+            ]
+            if rules := " ".join(map(shlex.quote, rules_to_hide(baseline.changes or ()))):
+                lines.append(f"If these vary: wirebench snapshot ignore {named} {rules}")
+            lines.append(f"If intended:   {accept or f'wirebench snapshot update {named}'}")
+        case "missing":
+            lines = [
+                f"No snapshot saved. To keep one: {accept or f'wirebench snapshot save {named}'}"
+            ]
+        case "unsupported":
+            lines = ["This kind of request has no snapshot."]
+        case _:
+            return f"Not compared with the snapshot. {baseline.error}"
+    if baseline.error:
+        lines.insert(1, f"Compared as text. {baseline.error}")
+    return "\n".join(lines + [f"warning: {warning}" for warning in baseline.warnings])
+
+
+def _ignored(baseline: Baseline) -> str:
+    return f" ({baseline.ignored} ignored)" if baseline.ignored else ""
 
 
 def update(
@@ -109,11 +151,9 @@ def update(
     """Make a redacted response the golden, keeping the rules and comments of the old one.
 
     A golden is left as it is if `compared` says that it matches, or if it has this very body.
-    Each refusal has exit code 3, and leaves the file alone.
+    Each refusal leaves the file alone.
     """
-    path = path_of(request)
-    assert path is not None, "only a saved request has a golden"
-    file = path.relative_to(root).as_posix()
+    path, file = path_of(request), name_of(request, root)
     old = read(request, root)
     if not response.text:
         return Update(status="skipped", file=file)
@@ -126,7 +166,7 @@ def update(
     text = files.read_text(path) if old else None
     content = golden_file.with_body(text, body, response.content_type).encode()
     if len(content) > limits.FILE_BYTES:
-        raise WirebenchError(
+        raise RefusedError(
             "too-large",
             f"The golden would be over {limits.FILE_BYTES // limits.MIB} MiB. "
             "Ask the service for a smaller response.",
@@ -136,10 +176,24 @@ def update(
     return Update(status="updated" if old else "created", file=file, redacted=redacted)
 
 
+def set_ignore_rules(request: Request, root: Path, rules: list[str]) -> None:
+    def change(document: Any) -> None:
+        # The list is edited in place, so that the rules which stay keep their comments.
+        listed = document["ignore"] = document.get("ignore") or []
+        for position in reversed(range(len(listed))):
+            if listed[position] not in rules:
+                del listed[position]
+        if list(listed) != rules[: len(listed)]:
+            listed.clear()
+        listed.extend(rules[len(listed) :])
+
+    edit_file(root, path_of(request), change)
+
+
 def refuse_secrets(response: ShownMessage) -> None:
     places = [mask.path for mask in _body_masks(response) if mask.kind == "secret"]
     if places:
-        raise WirebenchError(
+        raise RefusedError(
             "golden-holds-secret",
             f"The response holds a secret value at {', '.join(places[:5])}, so it cannot be a "
             "golden. Check it with assertions instead.",

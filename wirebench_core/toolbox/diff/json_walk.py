@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from itertools import zip_longest
 
+from wirebench_core.model.shown import MASK
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.pairing import Pair, Pairing
@@ -106,7 +107,7 @@ def _same(expected: Json, actual: Json, place: Place) -> bool:
 def _behind_mask(expected: str, actual: Json) -> bool:
     if isinstance(actual, str):
         return values.fits_mask(expected, actual)
-    return expected == values.MASK and isinstance(actual, _NUMBERS)
+    return expected == MASK and isinstance(actual, _NUMBERS)
 
 
 def _key_order(key: str) -> int:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 
 from wirebench_core.model.findings import Change
+from wirebench_core.toolbox.tables import table
 
 SHOWN_UNITS = 200
 """The length of a value in a result, in UTF-16 code units."""
 
 _COLUMN = 48
 _LEAD_IN = 12
+_SUGGESTED_RULES = 8
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -34,10 +36,17 @@ def render_changes(changes: Sequence[Change]) -> str:
     """A table for a terminal, one line a change. A path is never cut, so it can become a rule."""
     if not changes:
         return ""
-    rows = [("KIND", "PATH", "EXPECTED", "ACTUAL")]
-    rows += [(change.kind, _printable(change.path), *_cells(change)) for change in changes]
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    rows = [(change.kind, _printable(change.path), *_cells(change)) for change in changes]
+    return table(rows, ("KIND", "PATH", "EXPECTED", "ACTUAL"))
+
+
+def rules_to_hide(changes: Sequence[Change]) -> list[str]:
+    """A few ignore rules for the values that changed, each for every item of a list."""
+    paths = (change.path for change in changes if change.kind == "changed")
+    rules = dict.fromkeys(
+        re.sub(r"\[\d+\](?=/|$)", "", re.sub(r"(?<=/)\d+(?=/|$)", "*", path)) for path in paths
+    )
+    return [rule for rule in rules if rule.strip("/*")][:_SUGGESTED_RULES]
 
 
 def _cells(change: Change) -> tuple[str, str]:

@@ -1,0 +1,153 @@
+"""`save`: a send from History becomes a request that a run can repeat and judge."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import structs
+
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError
+from wirebench_core.model.checks import Assertion
+from wirebench_core.model.request import Container, Draft
+from wirebench_core.model.shown import Entry
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.redaction.redactor import SECRET_PREFIX
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+
+if TYPE_CHECKING:
+    from wirebench_core.checking.saving import References
+
+
+class SaveInput(Input, frozen=True, kw_only=True):
+    history_id: Annotated[str, about("The send to keep.", positional=True, metavar="HISTORY-ID")]
+    name: Annotated[str, about("The new request's name.", metavar="N")]
+    snapshot: Annotated[bool, about("Also keep the response as its golden.")] = False
+
+
+class Saved(Result, frozen=True, kw_only=True):
+    item: str
+    file: str
+    assertions: list[JsonObject]
+    golden: str | None = None
+    redacted: tuple[str, ...] = ()
+    """The paths that the golden holds as `<redacted>`."""
+    secrets: list[str] = []
+    """The variables that must be set before the request is sent."""
+    notes: list[str] = []
+
+    def render(self) -> str:
+        checks = ", ".join(each["type"] for each in self.assertions)
+        lines = [f"Saved '{self.item}' as {self.file}", f"It asserts: {checks}"]
+        if self.golden:
+            lines.append(f"Its golden is {self.golden}")
+        if self.redacted:
+            lines.append(f"Saved as <redacted>: {', '.join(self.redacted)}")
+        return "\n".join(lines + [f"note: {note}" for note in self.notes])
+
+
+@verb(
+    "save",
+    tool="save",
+    gate="write",
+    example="wirebench save 01JB2Z9XK4T7M3QW8R5N6V0HCD --name 'Add two numbers' --snapshot",
+)
+def save(bench: Workbench, arguments: SaveInput) -> Saved:
+    """Keep a send from History as a saved request with assertions, so that `run` tests it.
+
+    A credential in the request becomes a reference to a secret. Nothing is sent.
+    """
+    from wirebench_core.checking import goldens
+    from wirebench_core.checking.saving import References
+    from wirebench_core.project.selection import disk_path
+    from wirebench_core.project.writing import add_request
+
+    entry = bench.history.get(arguments.history_id)
+    container = bench.project.container(entry.unexpanded.container)
+    references = References(container.slug)
+    draft, folder = _draft(bench, entry, container, references)
+    name = _free_name(bench, container, folder, arguments.name)
+    with_golden = arguments.snapshot and bench.plugins.protocol(container.kind).goldens
+    if with_golden:
+        goldens.refuse_secrets(entry.response)
+    notes: list[str] = []
+    own = draft.fields.get("assertions") if entry.unexpanded.body is None else None
+    assertions = own or _assertions(bench, entry, notes)
+    draft = structs.replace(draft, fields={**draft.fields, "assertions": assertions})
+    file = add_request(bench.project, container, folder, name, draft, escaped=True)
+
+    bench.reload()
+    request = next(each for each in bench.project.requests([container]) if each.file == file)
+    update = goldens.update(request, bench.project.root, entry.response) if with_golden else None
+    golden = update if update and update.status == "created" else None
+    if arguments.snapshot and not golden:
+        notes.append("No golden was saved: this response has no text body to compare.")
+    secrets = [SECRET_PREFIX + each.upper() for each in references.names]
+    if secrets:
+        notes.append(f"Credentials are not saved. Before a send, set {', '.join(secrets)}.")
+    return Saved(
+        item=request.path,
+        file=disk_path(bench.project, request) + file.name.removeprefix(request.slug),
+        assertions=assertions,
+        golden=golden.file if golden else None,
+        redacted=golden.redacted if golden else (),
+        secrets=secrets,
+        notes=notes,
+    )
+
+
+def _draft(
+    bench: Workbench, entry: Entry, container: Container, references: "References"
+) -> tuple[Draft, Path]:
+    """The new request, and the folder that it belongs in."""
+    from wirebench_core.checking import saving
+    from wirebench_core.project.writing import request_folder
+
+    sent = entry.unexpanded
+    if sent.file is not None:
+        file = bench.project.root / sent.file
+        if not file.parent.is_dir():
+            raise RefusedError(
+                "cannot-save",
+                f"The folder of '{entry.item}' is gone. Send it from where it is now.",
+            )
+        return saving.draft_of_saved(sent, file, references), file.parent
+    target = bench.catalog.by_key(container, sent.operation_key or "")
+
+    def generate(arguments: JsonObject) -> Draft:
+        try:
+            arguments = target.checker.accept(arguments)
+        except UsageError:
+            if not references.names:  # What stands in for a secret need not fit its schema.
+                raise
+        return bench.plugins.generate(target.contract, target.operation, arguments, "call")
+
+    draft = saving.draft_of_call(sent.arguments or {}, references, generate)
+    return draft, request_folder(container, target.entry.key, target.operation.folder)
+
+
+def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str) -> str:
+    name = " ".join(wanted.split())
+    if not name:
+        raise UsageError("invalid-input", "The name is empty. Give the request a name.")
+    for request in bench.project.requests([container]):
+        if request.name == name and request.file and request.file.parent == folder:
+            raise UsageError("item-exists", f"'{request.path}' exists. Choose another name.")
+    return name
+
+
+def _assertions(bench: Workbench, entry: Entry, notes: list[str]) -> list[JsonObject]:
+    """What held for this response, and should hold for the next: never a value or a time."""
+    assertions: list[JsonObject] = [{"type": "status", "equals": entry.status}]
+    for member in bench.variants(Assertion).values():
+        if issubclass(member, Assertion) and (suggested := member.suggested(entry)):
+            assertions.append(jsontext.plain(suggested))
+    try:
+        validated = bench.invoke("validate", {"historyId": entry.id})
+    except WirebenchError:
+        return assertions  # The request has no contract.
+    if not validated["valid"]:
+        notes.append("It has no schema assertion, as this response departs from the contract.")
+    elif validated["checked"]:
+        assertions.append({"type": "schema"})
+    return assertions
