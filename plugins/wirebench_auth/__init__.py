@@ -1,12 +1,20 @@
 """Auth schemes for HTTP, and the `auth set` command that writes them to a project."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from wirebench_core.model.auth import Auth
+    from wirebench_core.model.verb import Verb
+
+
+@hookimpl
+def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
+    from wirebench_auth.verbs import set_auth
+
+    return (set_auth,)
 
 
 @hookimpl

@@ -24,7 +24,7 @@ def signed(
 ) -> str:
     import jwt
 
-    payload = jsontext.compact(claims).encode()
+    payload = jsontext.encode(claims)
     try:
         # The service chose the key, so a warning that it is short helps nobody here.
         with warnings.catch_warnings(action="ignore"):

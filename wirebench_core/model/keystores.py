@@ -6,7 +6,6 @@ from wirebench_core.errors import ProjectError, near_names
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import SecretVariable
 from wirebench_core.model.send import Send
-from wirebench_core.toolbox import files
 
 if TYPE_CHECKING:
     from wirebench_core.toolbox.keys import Keys
@@ -19,6 +18,8 @@ class Keystore(Record, frozen=True, kw_only=True):
     name: str = ""
     path: str
     """Absolute, or relative to the project. A private key is best kept outside it."""
+    key_path: str | None = None
+    """The private key, if it is in a PEM file of its own."""
     type: Literal["pkcs12", "pem"] | None = None
     password_secret_ref: str | None = None
     password_env: SecretVariable | None = None
@@ -29,7 +30,7 @@ class Keystore(Record, frozen=True, kw_only=True):
         password = None
         if (ref := self.password_secret_ref or password_ref) or self.password_env:
             password = send.secret(ref, self.password_env, f"the keystore {self.path}")
-        return read_keys(send, self.path, password)
+        return read_keys(send, self.path, self.key_path, password)
 
 
 class KeystoresFile(Record, frozen=True, kw_only=True):
@@ -49,8 +50,10 @@ def find_keystore(send: Send, ref: str) -> Keystore:
     return known[ref]
 
 
-def read_keys(send: Send, path: str, password: str | None = None) -> "Keys":
+def read_keys(
+    send: Send, path: str, key_path: str | None = None, password: str | None = None
+) -> "Keys":
     from wirebench_core.toolbox import keys
 
-    content = files.read_bytes(send.project_folder / send.setting(path))
-    return keys.read(content, password, path)
+    paths = [send.project_folder / send.setting(each) for each in (path, key_path) if each]
+    return keys.read(paths, password)

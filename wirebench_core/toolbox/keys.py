@@ -1,7 +1,9 @@
 """Certificates and private keys, read from PEM, DER and PKCS#12 with `cryptography`."""
 
 import warnings
+from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -11,7 +13,9 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError, near_names
-from wirebench_core.toolbox import media
+from wirebench_core.toolbox import files, media
+
+_DER_SEQUENCE = b"\x30"
 
 
 class Keys(Struct, frozen=True):
@@ -56,20 +60,31 @@ class Keys(Struct, frozen=True):
         )
 
 
+def read(paths: Sequence[Path], password: str | None = None) -> Keys:
+    """One file, or several PEM files that together hold a key and its certificates."""
+    return _parsed(tuple(map(files.read_bytes, paths)), password, paths[0].name)
+
+
 @lru_cache(maxsize=16)
-def read(content: bytes, password: str | None, name: str) -> Keys:
+def _parsed(contents: tuple[bytes, ...], password: str | None, name: str) -> Keys:
     """Cached, because unlocking a key is slow by design."""
-    secret = password.encode() if password else None
-    text = media.text_of(content)
+    secret = password.encode(errors="surrogateescape") if password else None
+    pem = "\n".join(media.text_of(content) or "" for content in contents).encode()
+    is_binary = media.text_of(contents[0]) is None
     try:
-        if text is not None:
-            return _from_pem(text.encode(), secret, name)
-        return _from_der(content, secret, name)
+        if is_binary:
+            return _from_der(contents[0], secret, name)
+        return _from_pem(pem, secret, name)
     except (ValueError, TypeError, UnsupportedAlgorithm):
-        cause = "the password is wrong" if password else "it needs a password (passwordEnv)"
+        if b"ENCRYPTED" in pem or (is_binary and contents[0].startswith(_DER_SEQUENCE)):
+            cause = "The password is wrong" if password else "It needs a password"
+            raise RefusedError(
+                "keystore-locked",
+                f"Cannot open {name}. {cause}: check the keystore's passwordEnv and its variable.",
+            ) from None
         raise RefusedError(
             "keystore-invalid",
-            f"Cannot read {name}: {cause}, or it is not a PEM or PKCS#12 file. "
+            f"{name} holds no certificate or key in PEM, DER or PKCS#12. "
             "Convert a Java keystore with `keytool -importkeystore -deststoretype pkcs12`.",
         ) from None
 

@@ -4,7 +4,7 @@ from wirebench_core.toolbox.http.client import Client, new_cookie_jar
 from wirebench_core.toolbox.http.headers import basic
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
 from wirebench_core.toolbox.http.tls import Tls
-from wirebench_core.toolbox.http.urls import origin
+from wirebench_core.toolbox.http.urls import address_of, origin
 
 __all__ = [
     "Client",
@@ -12,6 +12,7 @@ __all__ = [
     "HttpResponse",
     "Options",
     "Tls",
+    "address_of",
     "basic",
     "new_cookie_jar",
     "origin",

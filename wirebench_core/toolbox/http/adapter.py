@@ -26,6 +26,11 @@ class Reply(Response):
     connection: "Adapter"
     notes: tuple[str, ...] = ()
 
+    @property
+    def lines(self) -> Headers:
+        """The headers in wire order; urllib3's own are grouped by name."""
+        return list(self.raw._original_response.msg.raw_items())
+
     @cached_property
     def content(self) -> bytes:
         try:

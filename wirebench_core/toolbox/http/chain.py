@@ -36,7 +36,7 @@ def send(
     return HttpResponse(
         status=last.status_code,
         reason=headers.from_wire(last.raw.reason),
-        headers=[(name, headers.from_wire(value)) for name, value in last.raw.headers.items()],
+        headers=[(name, headers.from_wire(value)) for name, value in last.lines],
         body=last.content,
         url=first.url,
         sent_headers=sent_headers,

@@ -2,6 +2,7 @@
 
 import threading
 from typing import Any, NamedTuple
+from urllib.request import proxy_bypass
 
 from requests import utils
 from urllib3 import HTTPConnectionPool, PoolManager, ProxyManager
@@ -59,11 +60,18 @@ def new_pool(route: Route, size: int) -> HTTPConnectionPool:
     if scheme == "https":
         context = route.tls.context()
         settings |= {"ssl_context": context, "cert_reqs": context.verify_mode}
-    proxy = utils.select_proxy(route.origin, utils.get_environ_proxies(route.origin))
+    proxy = _proxy_for(route.origin)
     manager = _proxy_manager(proxy, route, settings) if proxy else PoolManager(**settings)
     pool = manager.connection_from_url(route.origin)
     pool.ConnectionCls = SecureConnection if pool.scheme == "https" else Connection  # type: ignore[assignment]
     return pool
+
+
+def _proxy_for(origin: str) -> str | None:
+    """In NO_PROXY, only requests understands networks, and only urllib an address with a port."""
+    if proxy_bypass(origin.partition("://")[2]):
+        return None
+    return utils.select_proxy(origin, utils.get_environ_proxies(origin))
 
 
 def _proxy_manager(proxy: str, route: Route, settings: dict[str, Any]) -> ProxyManager:

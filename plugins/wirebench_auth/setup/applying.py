@@ -1,0 +1,57 @@
+"""`auth set`, from its options to its result."""
+
+from wirebench_auth.setup.plan import Plan
+from wirebench_auth.setup.schemes import plan_scheme
+from wirebench_auth.setup.wss import plan_wss
+from wirebench_auth.unsupported import AwsSigV4, Kerberos
+from wirebench_auth.verbs import AuthSet, SetInput
+from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.auth import Auth, Inherit
+from wirebench_core.toolbox import jsontext
+from wirebench_core.workbench import Workbench
+
+
+def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
+    container = bench.project.container(arguments.container)
+    plan = Plan(bench.project.root, container, arguments)
+    notes = []
+    if plan.type == "tls":
+        _plan_tls(plan)
+    elif plan.type == "wss":
+        plan_wss(plan)
+    else:
+        plan_scheme(plan, _scheme(bench, plan.type))
+        requests = bench.project.requests([container])
+        if own := [each.path for each in requests if each.auth is not container.spec.auth]:
+            notes.append(f"{len(own)} saved requests keep an auth of their own, such as {own[0]}.")
+    files = plan.write()
+    bench.reload()
+    return AuthSet(
+        container=container.name, type=plan.type, files=files, variables=plan.variables, notes=notes
+    )
+
+
+def _scheme(bench: Workbench, name: str) -> type[Auth]:
+    schemes = {
+        tag: scheme
+        for tag, scheme in bench.variants(Auth).items()
+        if issubclass(scheme, Auth) and scheme not in (Inherit, Kerberos, AwsSigV4)
+    }
+    if name not in schemes:
+        known = sorted([*schemes, "tls", "wss"])
+        raise UsageError(
+            "invalid-input", f"TYPE is one of {', '.join(known)}.{near_names(name, known)}"
+        )
+    return schemes[name]
+
+
+def _plan_tls(plan: Plan) -> None:
+    """The CA and the client certificate can be set one at a time."""
+    keys = jsontext.plain(plan.container.spec.tls)
+    if not plan.has("ca") and not plan.has("keystore"):
+        raise UsageError("invalid-input", "tls needs --ca, --keystore or both.")
+    if plan.has("ca"):
+        keys["caFile"] = plan.certificates(plan.take("ca"))
+    if plan.has("keystore"):
+        keys["keystoreRef"] = plan.own_keystore()
+    plan.container_keys["tls"] = keys

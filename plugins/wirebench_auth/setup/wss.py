@@ -1,0 +1,59 @@
+"""An interface's default WS-Security configurations."""
+
+from wirebench_auth.setup.plan import Plan
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.jsontext import JsonObject
+
+
+def plan_wss(plan: Plan) -> None:
+    if plan.container.kind != "soap":
+        raise UsageError(
+            "invalid-input",
+            f"WS-Security is for SOAP, and {plan.container.name} is {plan.container.kind}. "
+            "Choose another type.",
+        )
+    own = plan.own_keystore() if plan.has("sign") or plan.has("decrypt") else None
+    entries = _entries(plan, own)
+    verify = plan.take("verify")
+    incoming = {
+        "signatureKeystoreRef": verify and plan.their_keystore(verify, "signer"),
+        "decryptKeystoreRef": plan.take("decrypt") and own,
+    }
+    if not entries and not any(incoming.values()):
+        raise UsageError(
+            "invalid-input",
+            "wss needs --username, --timestamp, --sign, --encrypt-for, --verify or --decrypt.",
+        )
+    _configure(plan, "outgoing", {"entries": entries})
+    _configure(plan, "incoming", incoming)
+
+
+def _entries(plan: Plan, own: str | None) -> list[JsonObject]:
+    entries: list[JsonObject] = []
+    if plan.take("timestamp") or plan.has("sign"):
+        entries.append({"kind": "timestamp", "timeToLiveSeconds": 300})
+    if plan.has("username"):
+        password_type = plan.take("password_type") or "text"
+        token = {
+            "kind": "username-token",
+            "username": plan.take("username"),
+            "passwordEnv": plan.variable("password_env", "WSS_PASSWORD"),
+            "passwordType": password_type,
+            "addNonce": password_type == "digest",
+            "addCreated": password_type == "digest",
+        }
+        entries.append(token)
+    if plan.take("sign"):
+        entries.append({"kind": "signature", "keystoreRef": own})
+    if recipient := plan.take("encrypt_for"):
+        ref = plan.their_keystore(recipient, "recipient")
+        entries.append({"kind": "encryption", "keystoreRef": ref})
+    return entries
+
+
+def _configure(plan: Plan, direction: str, keys: JsonObject) -> None:
+    """The file has a name of its own kind, so that it replaces none that a person wrote."""
+    name, used = f"{plan.container.slug}-default", any(keys.values())
+    plan.container_keys[f"wss{direction.title()}Ref"] = name if used else None
+    if used:
+        plan.new_files[f"wss/{direction}/{name}.yaml"] = {"id": name, "name": name, **keys}

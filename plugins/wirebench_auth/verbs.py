@@ -1,0 +1,100 @@
+"""`auth set`."""
+
+from typing import Annotated, Literal
+
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.workbench import Workbench
+
+Text = str | None
+
+_TYPES = "basic, digest, ntlm, bearer, api-key, oauth2, jwt or none; or tls or wss, which add to it"
+
+
+class SetInput(Input, frozen=True, kw_only=True):
+    """An option for a scheme has the name of its key in the project's files."""
+
+    container: Annotated[str, about("The interface or API.", positional=True)]
+    type: Annotated[str, about(f"{_TYPES}.", positional=True)]
+
+    username: Annotated[Text, about("basic, digest, ntlm, wss, and oauth2's password grant.")] = (
+        None
+    )
+    domain: Annotated[Text, about("ntlm: the Windows domain.")] = None
+    scheme: Annotated[Text, about("bearer: the word before the token.")] = None
+    name: Annotated[Text, about("api-key, jwt: the header, parameter or cookie.")] = None
+    place: Annotated[
+        Literal["header", "query", "cookie"] | None,
+        about("api-key, jwt: where it goes. Default: header.", flags=("--in",)),
+    ] = None
+
+    grant: Annotated[
+        Literal["client-credentials", "password", "refresh-token"] | None,
+        about("oauth2. Default: client-credentials."),
+    ] = None
+    token_url: Annotated[Text, about("oauth2: the token endpoint.", metavar="URL")] = None
+    client_id: Annotated[Text, about("oauth2.")] = None
+    scopes: Annotated[tuple[str, ...], about("oauth2. Repeats.", flags=("--scope",))] = ()
+    audience: Annotated[Text, about("oauth2.")] = None
+    client_auth: Annotated[Text, about("oauth2: basic (default), body, or see the manual.")] = None
+    algorithm: Annotated[Text, about("jwt. Default: HS256.")] = None
+    claims: Annotated[Text, about("jwt.", metavar="JSON")] = None
+    expires_in_seconds: Annotated[int | None, about("jwt.")] = None
+
+    password_env: Annotated[Text, about("Read WIREBENCH_SECRET_NAME.", metavar="NAME")] = None
+    token_env: Annotated[Text, about("The same, for a bearer token.", metavar="NAME")] = None
+    value_env: Annotated[Text, about("The same, for an API key.", metavar="NAME")] = None
+    secret_env: Annotated[Text, about("The same, for a JWT's key.", metavar="NAME")] = None
+    client_secret_env: Annotated[Text, about("The same, for oauth2.", metavar="NAME")] = None
+    refresh_token_env: Annotated[Text, about("The same, for oauth2.", metavar="NAME")] = None
+    keystore_password_env: Annotated[Text, about("The same, for a key.", metavar="NAME")] = None
+
+    ca: Annotated[Text, about("tls: a private CA to trust.", metavar="FILE")] = None
+    keystore: Annotated[
+        Text,
+        about("tls, wss, jwt, oauth2: your certificate and key, PEM or PKCS#12.", metavar="FILE"),
+    ] = None
+    key: Annotated[Text, about("Your key, if it is not in --keystore.", metavar="FILE")] = None
+
+    password_type: Annotated[Literal["text", "digest"] | None, about("wss. Default: text.")] = None
+    timestamp: Annotated[bool, about("wss: add a Timestamp.")] = False
+    sign: Annotated[bool, about("wss: sign requests, and a Timestamp, with --keystore.")] = False
+    decrypt: Annotated[bool, about("wss: decrypt responses with --keystore.")] = False
+    encrypt_for: Annotated[
+        Text, about("wss: encrypt requests for this certificate.", metavar="FILE")
+    ] = None
+    verify: Annotated[
+        Text, about("wss: require responses signed by this certificate or CA.", metavar="FILE")
+    ] = None
+
+
+class AuthSet(Result, frozen=True, kw_only=True):
+    container: str
+    type: str
+    files: list[str]
+    variables: list[str]
+    """The environment variables that must hold its secrets."""
+    notes: list[str]
+
+    def render(self) -> str:
+        lines = [f"Set {self.type} for {self.container}, in {', '.join(self.files)}."]
+        if self.variables:
+            lines.append(f"Before you send, set {' and '.join(self.variables)}.")
+        return "\n".join([*lines, *self.notes])
+
+
+@verb(
+    "auth set",
+    gate="write",
+    example="wirebench auth set Shop bearer\n"
+    "wirebench auth set Shop oauth2 --token-url https://id.example.com/token --client-id ci\n"
+    "wirebench auth set Shop tls --ca company-ca.pem --keystore me.p12\n"
+    "wirebench auth set Orders wss --username ada --password-type digest --timestamp",
+)
+def set_auth(bench: Workbench, arguments: SetInput) -> AuthSet:
+    """Set how an interface or API signs in, and learn which variables hold its secrets.
+
+    No secret goes on the command line or in the project: each is read from the environment.
+    """
+    from wirebench_auth.setup.applying import apply
+
+    return apply(bench, arguments)
