@@ -55,6 +55,8 @@ def near_names(wanted: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(wanted.casefold()[:200], by_folded, n=3)
     if not close:
         return ""
+    ratios = [difflib.SequenceMatcher(None, wanted.casefold(), name).ratio() for name in close]
+    close = [name for name, ratio in zip(close, ratios, strict=True) if ratio > max(ratios) - 0.08]
     return " Did you mean " + " or ".join(f"'{by_folded[name]}'" for name in close) + "?"
 
 

@@ -1,12 +1,14 @@
 """The base of assertions. The kernel has the common ones, and `wirebench_assertions` adds more."""
 
 from collections.abc import Callable
+from typing import Self
 
 from msgspec import Struct
 
 from wirebench_core.model.base import Variant
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Validation
+from wirebench_core.model.shown import Entry
 
 
 class Subject(Struct, frozen=True):
@@ -24,6 +26,11 @@ class Assertion(Variant, frozen=True, kw_only=True):
     """A check in a request's file. A subclass sets `tag` to its `type`."""
 
     name: str | None = None
+
+    @classmethod
+    def suggested(cls, entry: Entry) -> Self | None:
+        """The assertion of this type that `save` gives a request made from a History entry."""
+        return None
 
     @property
     def label(self) -> str:

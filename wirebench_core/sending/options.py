@@ -1,6 +1,6 @@
 """What a caller of the pipeline chooses, and what it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from msgspec import UNSET, Struct
@@ -32,6 +32,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     own_assertions: bool = True
     assertions: tuple[Assertion, ...] = ()
     """Checked after the request's own."""
+    also_check: Callable[[Subject], list[AssertionResult]] | None = None
+    """Sees the true response before anything is redacted. Its results are not assertions."""
     baseline: bool = False
     record: bool = True
     handles: bool = False

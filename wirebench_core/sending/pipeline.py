@@ -85,7 +85,8 @@ class Pipeline:
         real, origins = self._handles.swap(arguments) if PREFIX in text else (arguments, set())
         masker = self.around.redactor.masker()
         try:
-            request = self.request_for(target, real)
+            accepted = target.checker.accept(real)
+            request = self.request_for(target, accepted)
             session = Session(
                 self.around, request, sending, environment, masker, target, frozenset(origins)
             )
@@ -94,17 +95,16 @@ class Pipeline:
             masker.value(real)
             error.message = masker.finding(error.message)
             raise
-        before_expansion = partial(unexpanded.of_call, request, arguments, masker)
+        before_expansion = partial(unexpanded.of_call, request, accepted, masker)
         return self._conclude(session, exchange, sending, masker, before_expansion)
 
     def find(self, operation: str) -> Target:
         """An operation that the gates let this caller reach."""
         return self.around.catalog.find(operation, self.around.gates.tools)
 
-    def request_for(self, target: Target, arguments: JsonObject) -> Request:
-        """Check arguments, and have the protocol build a request of them."""
+    def request_for(self, target: Target, accepted: JsonObject) -> Request:
+        """Have the protocol build a request of arguments that the target's checker accepted."""
         container = target.container
-        accepted = target.checker.accept(arguments)
         draft = self._plugins.generate(target.contract, target.operation, accepted, "call")
         request_file = self._plugins.protocol(container.kind).request_file
         spec = self.around.project.reader.convert(draft.fields, request_file)
@@ -166,6 +166,8 @@ class Pipeline:
         )
         checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
         results = assertions.judge(checks, subject) if checks else _by_default(exchange)
+        if sending.also_check:
+            results += sending.also_check(subject)
         baseline = self._baseline(request, exchange, results) if sending.baseline else None
 
         entry, result, handles = self._redacted(

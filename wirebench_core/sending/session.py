@@ -22,7 +22,7 @@ from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, origin
+from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, address_of
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
@@ -127,7 +127,10 @@ class Session:
         self._around.redactor.conceal(value)
 
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
-        self.origin = origin(url)
+        address = address_of(url)
+        self.origin = address.origin
+        if address.login:
+            self.conceal(address.login.partition(":")[2] or address.login)
         if strangers := self._handle_origins - {self.origin}:
             raise RefusedError(
                 "handle-origin",

@@ -17,12 +17,15 @@ def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
         messages,
         operations,
         project,
+        save,
         send,
+        snapshot,
     )
 
     return (
         project.init,
         project.plugins,
+        project.schemas,
         contracts.import_contract,
         contracts.lint,
         environments.list_environments,
@@ -38,4 +41,11 @@ def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
         history.show_entry,
         history.diff_entries,
         history.prune,
+        save.save,
+        snapshot.save,
+        snapshot.update,
+        snapshot.show,
+        snapshot.compare,
+        snapshot.ignore,
+        snapshot.delete,
     )

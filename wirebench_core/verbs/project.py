@@ -1,4 +1,4 @@
-"""`init` and `plugins`."""
+"""`init`, `plugins` and `schemas`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +8,7 @@ from wirebench_core.hookspecs import API_VERSION
 from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.plugins import Status
+from wirebench_core.toolbox import files, jsontext
 from wirebench_core.toolbox.tables import table
 from wirebench_core.workbench import Workbench
 
@@ -78,3 +79,32 @@ def plugins(bench: Workbench, arguments: Input) -> PluginList:
         for plugin in bench.plugins.found
     ]
     return PluginList(api_version=API_VERSION, plugins=rows)
+
+
+class SchemasInput(Input, frozen=True, kw_only=True):
+    folder: Annotated[str, about("Where to write them.", positional=True, metavar="DIR")]
+
+
+class SchemaFiles(Result, frozen=True, kw_only=True):
+    files: list[str]
+
+    def render(self) -> str:
+        return "\n".join(self.files)
+
+
+@verb("schemas", gate="write", example="wirebench schemas .vscode/wirebench")
+def schemas(bench: Workbench, arguments: SchemasInput) -> SchemaFiles:
+    """Write JSON Schemas of the project files, so that an editor completes and checks them."""
+    from wirebench_core.checking.golden_file import Golden
+    from wirebench_core.project.json_schemas import file_types, json_schema
+
+    types = file_types(bench.plugins.protocols.values())
+    for name, file_type in [("golden", Golden), *bench.plugins.gather("wirebench_file_types")]:
+        types[name] = {"": file_type}
+    written = []
+    for name, by_kind in sorted(types.items()):
+        path = Path(arguments.folder, f"{name}.schema.json")
+        text = jsontext.pretty(json_schema(by_kind, bench.variants))
+        files.write_atomically(path, f"{text}\n".encode())
+        written.append(str(path))
+    return SchemaFiles(files=written)

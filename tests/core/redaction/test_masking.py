@@ -1,0 +1,106 @@
+import base64
+import json
+from urllib.parse import quote, quote_plus
+from xml.sax.saxutils import escape
+
+import pytest
+from lxml import etree
+
+from wirebench_core.model.exchange import Message
+from wirebench_core.redaction import Redactor
+
+SECRET = 'p@ss/w"rd+é<&> 1'
+
+
+def shown(text, *secrets, content_type="text/plain"):
+    redactor = Redactor()
+    for secret in secrets:
+        redactor.conceal(secret)
+    return redactor.masker().message(Message.of_text(text, content_type))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        SECRET,
+        quote(SECRET),
+        quote(SECRET, safe=""),
+        quote_plus(SECRET).lower(),
+        json.dumps(SECRET)[1:-1],
+        escape(SECRET),
+        base64.b64encode(SECRET.encode()).decode(),
+    ],
+)
+def test_a_secret_is_masked_in_each_encoded_form(form):
+    assert shown(f"got {form}!", SECRET).text == "got <redacted>!"
+
+
+@pytest.mark.parametrize("user", ["a", "ab", "abc"])
+def test_a_secret_is_masked_inside_basic_credentials(user):
+    pair = base64.b64encode(f"{user}:{SECRET}".encode()).decode()
+    assert len(shown(pair, SECRET).text.replace("<redacted>", "")) <= 10
+
+
+def test_overlapping_secrets_leave_no_fragment_and_a_whole_mask():
+    assert shown("x abcdef y", "abcd", "cdef", "bc", "red").text == "x <redacted> y"
+
+
+def test_masked_json_stays_json_and_says_where():
+    body = '{"Access_Token": 7, "a": [{"pass\\u0077ord": "x"}], "nextPageToken": "p", "n": 1.10}'
+    message = shown(body)
+    assert message.text == (
+        '{"Access_Token":"<redacted>","a":[{"password":"<redacted>"}],"nextPageToken":"p","n":1.10}'
+    )
+    assert [mask.path for mask in message.masks] == ["/Access_Token", "/a/0/password"]
+
+
+def test_masked_xml_stays_xml():
+    body = (
+        '<a xmlns:w="urn:w" sessionId="s"><w:Password Type="text">p</w:Password>'
+        "<ApiToken>t</ApiToken><b>&#115;3cr3t</b></a>"
+    )
+    root = etree.fromstring(shown(body, "s3cr3t").text)
+    assert [child.text for child in root] == ["<redacted>", "t", "<redacted>"]
+    assert (root.get("sessionId"), root[0].get("Type")) == ("<redacted>", "text")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "user=a&client_secret=hunter2&b=1",
+        "user%5Bpassword%5D=hunter2",
+        '{"cut": {"token": "hunter2',
+        "<a><Password>hunter2</Password><unclosed>",
+        '{"data": "{\\"apiKey\\": \\"hunter2\\"}"}',
+        "<a>&lt;token&gt;hunter2&lt;/token&gt;</a>",
+        '--b\r\nContent-Disposition: form-data; name="password"\r\n\r\nhunter2\r\n--b--',
+        '{"secret": {"value": "hunter2"}}',
+    ],
+)
+def test_a_credential_is_masked_whatever_holds_it(body):
+    assert "hunter2" not in shown(body).text
+
+
+def test_a_body_with_nothing_to_mask_is_kept_as_written():
+    body = '{ "tokens":  [1.0],\t"é": "\\u00e9" }'
+    assert shown(body, "unrelated").text == body
+
+
+def test_a_binary_body_is_masked_too():
+    redactor = Redactor()
+    redactor.conceal(SECRET)
+    message = redactor.masker().message(Message(b"\0\xff" + SECRET.encode()))
+    assert message.binary == b"\0\xff<redacted>"
+
+
+def test_urls_and_headers():
+    masker = Redactor().masker()
+    assert masker.url("https://me:pw@h/p?key=1&keys=2&api_key=3") == (
+        "https://me:<redacted>@h/p?key=<redacted>&keys=2&api_key=<redacted>"
+    )
+    headers = [("set-COOKIE", "a=b"), ("Location", "/x?sig=1"), ("X-Token-Count", "3")]
+    assert [value for _, value in masker.headers(headers)] == [
+        "<redacted>",
+        "/x?sig=<redacted>",
+        "3",
+    ]

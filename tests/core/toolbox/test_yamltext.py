@@ -1,0 +1,73 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox import yamltext
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.text() | st.text("0.:-e \n#'\"yno~")
+VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner))
+
+
+def test_the_c_parser_is_installed():
+    from ruamel.yaml import __with_libyaml__
+
+    assert __with_libyaml__
+
+
+def test_only_json_types_come_out():
+    text = "200: {at: 2020-01-02, on: no, price: 1.10, big: 12345678901234567890, none: ~}"
+    assert yamltext.load(text) == {
+        "200": {
+            "at": "2020-01-02",
+            "on": "no",
+            "price": Decimal("1.10"),
+            "big": 12345678901234567890,
+            "none": None,
+        }
+    }
+
+
+def test_merge_keys_apply_and_the_last_duplicate_wins():
+    text = "base: &b {a: 1, b: 2}\nuse: {b: 3, <<: *b}\ntwice: 1\ntwice: 2"
+    loaded = yamltext.load(text)
+    assert (loaded["use"], loaded["twice"]) == ({"a": 1, "b": 3}, 2)
+
+
+def test_a_url_in_a_flow_mapping_is_read():
+    assert yamltext.load("{url: http://a:1/b}") == {"url": "http://a:1/b"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a: 1\nb: [1\nc: 2", "line 3"),
+        ("a:\n\tb: 1", "line 2"),
+        ("a: 1\n---\nb: 2", "second document"),
+        ("a: " + "[" * 5000 + "]" * 5000, "nested"),
+        ("a: &a [*a]", "anchor"),
+        (
+            "a0: &a0 [x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "aliases expand",
+        ),
+    ],
+    ids=["unclosed", "tab", "two documents", "deep", "loop", "alias bomb"],
+)
+def test_bad_yaml_is_refused_with_its_cause(text, cause):
+    with pytest.raises(UsageError, match=cause):
+        yamltext.load(text)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(VALUES)
+def test_what_is_written_reads_back_the_same(value):
+    assert repr(yamltext.load(yamltext.dump({"v": value}, sort_keys=False))) == repr({"v": value})
+
+
+def test_an_edit_keeps_comments_spelling_and_line_ends():
+    text = "# top\r\nversion: 1.10 # why\r\nlist:\r\n  - '01'\r\n"
+    edited = yamltext.edited(text, lambda document: document.update(added="x"))
+    assert edited == text + "added: x\r\n"
