@@ -13,21 +13,22 @@ from elementpath.xpath_tokens import XPathArray, XPathMap
 
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_core.toolbox.query import xpath
+from wirebench_core.toolbox.query import xpath, xquery
 from wirebench_core.toolbox.query.matches import Matches, Query, failed
 from wirebench_core.toolbox.query.xpath_syntax import syntax_of
 from wirebench_core.toolbox.xmltext import Element
 
-_XQUERY_ONLY = re.compile(r"\s(?:where|order\s+by|group\s+by|let|for)\s|\bdeclare\s|</|/>")
+_XQUERY_ONLY = re.compile(r"\s(?:where|at|order\s+by|group\s+by)\s|\bdeclare\s|</|/>")
 
 
 def find(query: Query, root: Element) -> Matches:
     body = syntax_of(query.expression).body
     if outside := syntax_of(query.expression).outside:
         raise failed(f"{outside}() is not available: an expression reads only the message.")
+    spelled = xquery.as_xpath(body) if query.language == "xquery" else body
     document: Any = root.getroottree()
     try:
-        token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
+        token = _compiled(spelled, tuple(xpath.namespaces_for(query, root).items()))
         found = list(_results(token, XPathContext(document)))
     except ElementPathError as error:
         advice = _advice(body, error, root)
@@ -75,7 +76,7 @@ def _advice(body: str, error: ElementPathError, root: Element) -> str:
         return f"Bind the prefix, or write *:name. The document's prefixes: {declared}."
     if "XPST0003" in str(error) and _XQUERY_ONLY.search(body):
         return (
-            "Of XQuery, only namespace declarations and XPath 3.1 are supported. "
-            "Use a predicate for 'where', sort() for 'order by', and a 'return' between clauses."
+            "The xquery language adds only for, let and where clauses to XPath 3.1. "
+            "Use sort() to order, a predicate to filter, and return values, not new elements."
         )
     return "Correct the expression."

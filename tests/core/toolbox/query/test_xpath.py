@@ -53,6 +53,22 @@ def test_an_element_comes_back_as_markup(expression):
     assert evaluate(expression, Message(b'<a><b c="1">x</b>tail</a>')).values == ['<b c="1">x</b>']
 
 
+@pytest.mark.parametrize(
+    ("expression", "texts"),
+    [
+        ("for $n in //n where $n > 1 return $n/text()", ["2", "3"]),
+        ("for $n in //n let $d := $n * 2 where $d > 2 where $d < 6 return $d", ["4"]),
+        ("count(for $a in //n for $b in //n where $a < $b return 1), 'where'", ["3", "where"]),
+        ("let $all := /r/* where (for $n in $all where $n = '2' return $n) return 'y'", ["y"]),
+        ("for $w in /r/where (: where :) where $w/return = 'x' return $w/return", ["x"]),
+        ("for $n in //n[1] return let $m := $n return $m", ["1"]),
+    ],
+)
+def test_xquery_chains_for_let_and_where(expression, texts):
+    body = Message(b"<r><n>1</n><n>2</n><n>3</n><where><return>x</return></where></r>")
+    assert evaluate(expression, body, language="xquery").texts == texts
+
+
 def test_given_prefixes_beat_those_of_the_document():
     assert evaluate("//s:Price", REPLY, namespaces={"s": "urn:quotes"}).texts == ["0.1", "0.2"]
 
@@ -83,7 +99,7 @@ def test_any_other_empty_result_has_no_hint(expression):
     [
         ("//a[", "Correct the expression"),
         ("//q:Price", "prefixes: s, n"),
-        ("for $p in //*:Price where $p > 0 return $p", "Of XQuery"),
+        ("for $p in //*:Price order by $p return $p", "Use sort"),
     ],
 )
 def test_a_bad_expression_names_the_next_step(expression, advice):
