@@ -4,10 +4,8 @@ from typing import Literal
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Result
-from wirebench_core.toolbox.jsontext import JsonObject
 
 Severity = Literal["breaking", "compatible"]
-FailOn = Literal["breaking", "any", "none"]
 
 
 class ContractChange(Record, frozen=True, kw_only=True):
@@ -38,18 +36,15 @@ class ContractDiff(Result, frozen=True, kw_only=True):
     """It counts every change, also when `changes` is cut."""
     affected: Affected | None = None
     truncated: bool | None = None
-    fail_on: FailOn = "none"
-
-    def to_json(self) -> JsonObject:
-        fields = super().to_json()
-        fields.pop("failOn", None)
-        return fields
 
     def render(self) -> str:
         from wirebench_contract_diff.reports import as_text
 
         return as_text(self)
 
+
+class FailingDiff(ContractDiff, frozen=True, kw_only=True):
+    """A comparison with changes of the sort that `--fail-on` names."""
+
     def exit_code(self) -> int:
-        counts = {"breaking": self.summary.breaking, "any": len(self.changes), "none": 0}
-        return 1 if counts[self.fail_on] else 0
+        return 1

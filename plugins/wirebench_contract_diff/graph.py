@@ -25,25 +25,32 @@ _REFERENCE = re.compile(rb'"#/\$defs/([^"]+)"')
 class Pair:
     """An old and a new schema that may differ."""
 
-    __slots__ = ("differences", "inner", "outer")
+    __slots__ = ("differences", "has_references", "inner", "outer")
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_references: bool) -> None:
+        self.has_references = has_references
         self.differences: dict[Difference, None] = {}
         self.inner: list[tuple[str, Pair]] = []
         self.outer: list[Pair] = []
 
     def reached(self) -> Iterator[tuple[str, Difference]]:
-        """Each difference in or under it, with the steps that lead there."""
-        paths = {self: ""}
-        queue = [self]
-        for pair in queue:
-            path = paths[pair]
+        """Each difference in or under it, with the steps that lead there.
+
+        There can be endless ways to a named type, so its differences are told only where it is
+        nearest, and the types inside it are entered once.
+        """
+        depths = {self: 0}
+        queue = [(self, "", 0, True)]
+        for pair, path, depth, is_entered in queue:
             for difference in pair.differences:
                 yield path + difference.step, difference
             for step, inner in pair.inner:
-                if inner not in paths:
-                    paths[inner] = path + step
-                    queue.append(inner)
+                if not inner.has_references:
+                    queue.append((inner, path + step, depth + 1, True))
+                elif is_entered:
+                    is_first = inner not in depths
+                    if depths.setdefault(inner, depth + 1) == depth + 1:
+                        queue.append((inner, path + step, depth + 1, is_first))
 
 
 class Graph:
@@ -54,7 +61,7 @@ class Graph:
         self._pending: list[tuple[Pair, Subschema, Subschema]] = []
 
     def add(self, old: Subschema, new: Subschema) -> Pair | None:
-        """The pair of two schemas, to be read after `compare`; None if they are plainly the same."""
+        """The pair of two schemas, filled in by `compare`; None if they are plainly the same."""
         key = (_encode(old), _encode(new))
         if key[0] == key[1] and self._touched.isdisjoint(_REFERENCE.findall(key[0])):
             return None
@@ -65,7 +72,7 @@ class Graph:
                     f"The contracts make over {PAIRS:,} pairs of schemas to compare. "
                     "Check that they are versions of the same contract.",
                 )
-            self._pairs[key] = Pair()
+            self._pairs[key] = Pair(has_references=any(map(_REFERENCE.search, key)))
             self._pending.append((self._pairs[key], old, new))
         return self._pairs[key]
 

@@ -45,7 +45,8 @@ def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
 
 
 def _rest(flat: Schema) -> Subschema:
-    rest: Subschema = flat.get("additionalProperties", flat.get("unevaluatedProperties", True))
+    rest: Subschema = flat.get("unevaluatedProperties", True)
+    rest = flat.get("additionalProperties", rest)
     return rest
 
 

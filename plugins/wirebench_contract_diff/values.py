@@ -1,4 +1,4 @@
-"""Compare what two flattened schemas say of a value itself: its enum, bounds, pattern and format."""
+"""Compare what two flattened schemas say of a value itself: enum, bounds, pattern and format."""
 
 import math
 from collections.abc import Iterator

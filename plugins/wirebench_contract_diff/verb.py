@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import structs
 
-from wirebench_contract_diff.changes import ContractDiff, FailOn, Summary
+from wirebench_contract_diff.changes import ContractDiff, FailingDiff, Summary
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container
@@ -27,7 +27,8 @@ class DiffInput(Input, frozen=True, kw_only=True):
         str, about("The later contract: a file, a URL or project:NAME.", positional=True)
     ]
     fail_on: Annotated[
-        FailOn, about("Which changes make the exit code 1. Default: breaking.", only="terminal")
+        Literal["breaking", "any", "none"],
+        about("Which changes make the exit code 1. Default: breaking.", only="terminal"),
     ] = "breaking"
     reporter: Annotated[
         tuple[str, ...],
@@ -67,11 +68,11 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
         )
     changes = compare_contracts(old, new)
     breaking = sum(change.severity == "breaking" for change in changes)
-    diff = ContractDiff(
+    fails = {"breaking": breaking, "any": len(changes), "none": 0}[arguments.fail_on]
+    diff = (FailingDiff if fails else ContractDiff)(
         changes=changes,
         summary=Summary(breaking=breaking, compatible=len(changes) - breaking),
         affected=affected(bench, list(containers.values()), changes) if containers else None,
-        fail_on=arguments.fail_on,
     )
     for write, path in reports:
         files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())

@@ -1,7 +1,7 @@
 """Make a plausible value that satisfies a schema: bounded in size, and the same each time."""
 
 from collections.abc import Hashable, Iterator
-from itertools import chain, islice, repeat
+from itertools import chain, count, islice, repeat
 from typing import Literal
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from wirebench_core.schemas.keywords import (
     Definitions,
     Subschema,
     allowed_values,
+    constraints,
     identity,
     meant_types,
 )
@@ -96,6 +97,7 @@ class _Sampler:
         self._engine = engine
         self._optional_depth = optional_depth
         self._lenient = lenient
+        self._ids = count(1)
 
     def values(self, schema: Subschema, place: _Place, outer: Test | None = None) -> Iterator[Json]:
         """`outer` is what the unions around this schema will ask of the same value."""
@@ -103,7 +105,7 @@ class _Sampler:
         if self.steps < 0 or place.depth > _DEPTH:
             return
         flat, names = flatten(schema, self._engine.definitions)
-        if is_impossible(flat):
+        if is_impossible(flat) and not (self._lenient and "type" in flat):
             return
         if names in place.trail:
             yield from self._endings(flat)
@@ -160,7 +162,7 @@ class _Sampler:
         if (options := allowed_values(flat)) is not None:
             yield from self._listed(flat, options)
         elif union_keyword(flat) or SUBTYPES in flat or "if" in flat:
-            for branch in _branches(flat):
+            for branch in _branches(flat, with_optional=place.depth < self._optional_depth):
                 yield from self.values(branch, place, test)
         else:
             for kind in sorted(meant_types(flat) or _UNTYPED, key=lambda kind: kind == "null"):
@@ -183,7 +185,9 @@ class _Sampler:
             case "array":
                 return self._arrays(flat, place.inside(place.name))
             case "string":
-                return chain(strings(flat, place.name), ["string"] * self._lenient)
+                # No two IDs of an XML document may be the same.
+                first = next(self._ids) if flat.get("format") == "xml-id" else 1
+                return chain(strings(flat, place.name, first), ["string"] * self._lenient)
             case "integer" | "number":
                 return chain(
                     numbers(flat, place.name, whole=kind == "integer"), [1] * self._lenient
@@ -194,8 +198,8 @@ class _Sampler:
         """A list has an item even where it may be empty, to show what one is like."""
         least = flat.get("minItems", 0)
         wanted = max(least, len(flat.get("prefixItems", ())) + _contained(flat), 1)
-        count = min(wanted, flat.get("maxItems", wanted), _STEPS)
-        items = list(islice(self._items(flat, inner), count))
+        size = min(wanted, flat.get("maxItems", wanted), _STEPS)
+        items = list(islice(self._items(flat, inner), size))
         if len(items) >= least or self._lenient:
             yield items
         if items and least == 0:
@@ -220,7 +224,7 @@ def _contained(flat: Schema) -> int:
     return int(flat.get("minContains", 1)) if "contains" in flat else 0
 
 
-def _branches(flat: Schema) -> Iterator[Schema]:
+def _branches(flat: Schema, *, with_optional: bool) -> Iterator[Schema]:
     """Each alternative, joined with what the schema says besides."""
     keyword = union_keyword(flat)
     rest = {key: value for key, value in without_union(flat).items() if key not in _AUTHORED}
@@ -228,11 +232,21 @@ def _branches(flat: Schema) -> Iterator[Schema]:
     if SUBTYPES in flat:
         branches = chain(_subtypes(Subtypes.of(flat)), flat[keyword] if keyword else ())
     elif keyword:
-        branches = iter(sorted(flat[keyword], key=lambda branch: branch == {"type": "null"}))
+        branches = iter(sorted(flat[keyword], key=lambda branch: _rank(branch, with_optional)))
     else:
         condition, then, otherwise = (rest.pop(key, True) for key in ("if", "then", "else"))
         branches = iter([both(condition, then), both({"not": condition}, otherwise)])
     return ({"allOf": [rest, branch]} for branch in branches)
+
+
+def _rank(branch: Subschema, with_optional: bool) -> int:
+    """Null comes last. A branch that only rules fields out makes its choice an optional one."""
+    schema = constraints(branch)
+    if schema.keys() == {"properties"} and all(
+        each is False for each in schema["properties"].values()
+    ):
+        return 1 if with_optional else -1
+    return 1 if schema == {"type": "null"} else 0
 
 
 def _subtypes(family: Subtypes) -> Iterator[Schema]:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.merge import common_multiple
+from wirebench_core.schemas.sample_patterns import texts
 
 _LONGEST = 65_536
-_VARIANTS = range(1, 257)
+_VARIANTS = 256
 
 # Hosts and addresses are from the ranges reserved for documentation. {n} makes variants.
 _BY_FORMAT = {
@@ -40,6 +42,7 @@ _BY_FORMAT = {
     "uri-template": "https://example.com/{n}",
     "url": "https://example.com/{n}",
     "uuid": "123e4567-e89b-42d3-a456-{n:012}",
+    "xml-id": "id{n}",
 }
 _BY_LAST_WORD = {
     **{word: _BY_FORMAT[word] for word in ("date", "email", "hostname", "uri", "url", "uuid")},
@@ -60,20 +63,21 @@ _NUMBER_BY_LAST_WORD = {"limit": 10, "offset": 0, "port": 8080, "size": 10, "yea
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
-def strings(schema: Schema, name: str) -> Iterator[str]:
-    """Texts for a flattened schema; `name` is the field's."""
+def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
+    """Texts for a flattened schema; `name` is the field's, and `first` numbers the variants."""
     shortest = min(schema.get("minLength", 0), _LONGEST)
     longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
     wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
-    for text in _drafts(schema, name, wanted, shortest, longest):
+    variants = range(first, first + (1 if wanted else _VARIANTS))
+    drafts = _drafts(schema, name, variants, shortest, longest)
+    for text in chain(drafts, *(texts(pattern, shortest, longest) for pattern in wanted)):
         if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
             yield text
 
 
 def _drafts(
-    schema: Schema, name: str, wanted: list[str], shortest: int, longest: int
+    schema: Schema, name: str, variants: range, shortest: int, longest: int
 ) -> Iterator[str]:
-    variants = _VARIANTS[:1] if wanted else _VARIANTS
     if schema.get("contentEncoding") == "base64" or schema.get("format") == "byte":
         size = min(max(6, math.ceil(shortest / 4) * 3), longest // 4 * 3)
         for number in variants:
@@ -85,10 +89,6 @@ def _drafts(
     for number in variants:
         suffix = str(number) if number > 1 else ""
         yield ("string".ljust(shortest, "x")[: max(0, longest - len(suffix))] + suffix)
-    for pattern in wanted:
-        from wirebench_core.schemas.sample_patterns import texts
-
-        yield from texts(pattern, shortest, longest)
 
 
 def _fill(template: str, number: int) -> str:

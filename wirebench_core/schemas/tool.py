@@ -37,7 +37,7 @@ _EXACT_IN_JAVASCRIPT = 2**53
 
 _CUT = "Not all shown; see describe."
 _NUMERIC = frozenset({*LOWER_BOUNDS[:-1], *UPPER_BOUNDS[:-1], "multipleOf"})
-_COPIED = frozenset({"contentEncoding", "deprecated", "format", "uniqueItems"})
+_COPIED = frozenset({"contentEncoding", "deprecated", "format"})
 
 # What ECMAScript's strict mode and Python both read, and alike.
 _PORTABLE = re.compile(
@@ -218,6 +218,8 @@ def _outline(shape: Shape, description_length: int, *, is_cut: bool) -> Schema:
         outline["description"] = description
     if "array" in types:
         outline["items"] = {}
+        if flat.get("uniqueItems"):
+            outline["uniqueItems"] = True
     if types[0] == "object":
         outline["properties"] = {}
     return outline

@@ -98,7 +98,7 @@ def _union(
         return Shape(shown, names + only.names, only.notes)
     if values and all(values):
         shown["enum"] = [value for options in values for value in options or ()]
-    elif possible:
+    elif any(shape.notes or shape.flat.keys() != {"type"} for shape in substantial):
         shown["anyOf"] = [branch for branch, _ in possible]
     return Shape(shown, names)
 

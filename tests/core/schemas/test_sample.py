@@ -50,6 +50,8 @@ from wirebench_core.toolbox import jsontext
         ),
         ({**record(a=INTEGER, b=INTEGER), "examples": [{"b": 5}]}, {"b": 5}),
         ({**closed("a", a=INTEGER), "examples": [{"id": 1, "a": 5}]}, {"a": 5}),
+        (listed({**STRING, "format": "xml-id"}, minItems=2), ["id1", "id2"]),
+        ({**record(a=STRING), "oneOf": [{"required": ["a"]}, {"properties": {"a": False}}]}, {}),
         (ref("AnyPet"), {"name": "string"}),
         (ref("SomePet"), {"_type": "Cat", "lives": 1}),
     ],
@@ -146,6 +148,7 @@ def test_a_type_that_contains_itself_ends_validly(optional):
 def test_a_schema_that_nothing_satisfies_gets_the_nearest_value():
     definitions = {"Loop": record("id", "again", id=INTEGER, again=ref("Loop"))}
     assert sample(ref("Loop"), definitions) == {"id": 1}
+    assert sample(record("a", a={"allOf": [STRING, INTEGER]}), {}) == {"a": "string"}
 
 
 def doubling(*required):

@@ -29,7 +29,11 @@ def tool(schema, definitions=PETS):
             {"type": ["string", "null"], "enum": ["a", None]},
         ),
         ({"oneOf": [{"const": "a"}, {"const": "b"}]}, {**STRING, "enum": ["a", "b"]}),
-        ({"oneOf": [STRING, INTEGER]}, {"type": ["string", "integer"], "anyOf": [STRING, INTEGER]}),
+        ({"oneOf": [STRING, INTEGER]}, {"type": ["string", "integer"]}),
+        (
+            {"oneOf": [STRING, ref("Pet")]},
+            {"type": ["string", "object"], "anyOf": [STRING, PETS["Pet"]]},
+        ),
         ({"allOf": [record("a", a=STRING), record(b=INTEGER)]}, record("a", a=STRING, b=INTEGER)),
         ({"minimum": Decimal("0.5"), "maximum": 2**63}, {"type": "number", "minimum": 0.5}),
         ({**STRING, "nullable": True, "exclusiveMinimum": True, "x-vendor": 1}, STRING),

@@ -1,0 +1,203 @@
+"""`diff-contract` and `import --update`, as users call them."""
+
+import json
+
+import pytest
+
+from tests.support.schemas import INTEGER, STRING, record
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.gates import Gates
+from wirebench_core.workbench import Workbench
+
+
+def shop(*, order=None, paths=("/orders", "/stock"), server="http://127.0.0.1:9/v1"):
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Order"}}}
+    operations = {
+        "/orders": {
+            "post": {
+                "operationId": "placeOrder",
+                "requestBody": {"required": True, "content": content},
+            }
+        },
+        "/stock": {"get": {"operationId": "getStock"}},
+        "/health": {"get": {"operationId": "getHealth"}},
+    }
+    responses = {"responses": {"204": {"description": "Done"}}}
+    return json.dumps(
+        {
+            "openapi": "3.1.0",
+            "info": {"title": "Shop", "version": "1"},
+            "servers": [{"url": server}],
+            "paths": {
+                path: {method: each | responses for method, each in operations[path].items()}
+                for path in paths
+            },
+            "components": {"schemas": {"Order": order or record("sku", sku=STRING)}},
+        }
+    )
+
+
+CALCULATOR = """\
+<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/"
+    xmlns:xs="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:calc" targetNamespace="urn:calc">
+  <types><xs:schema targetNamespace="urn:calc" elementFormDefault="qualified">
+    <xs:complexType name="Term"><xs:sequence>
+      <xs:element name="value" type="xs:int"/>
+    </xs:sequence></xs:complexType>
+    <xs:element name="Add"><xs:complexType><xs:sequence>
+      <xs:element name="a" type="t:Term" minOccurs="0"/>
+      <xs:choice><xs:element name="b" type="xs:int"/><xs:element name="c" type="xs:int"/></xs:choice>
+    </xs:sequence></xs:complexType></xs:element>
+    <xs:element name="AddResponse"><xs:complexType><xs:sequence>
+      <xs:element name="sum" type="xs:decimal"/>
+    </xs:sequence></xs:complexType></xs:element>
+  </xs:schema></types>
+  <message name="In"><part name="p" element="t:Add"/></message>
+  <message name="Out"><part name="p" element="t:AddResponse"/></message>
+  <portType name="Calc"><operation name="Add">
+    <input message="t:In"/><output message="t:Out"/>
+  </operation></portType>
+  <binding name="CalcSoap" type="t:Calc"><s:binding transport="http://schemas.xmlsoap.org/soap/http"/>
+    <operation name="Add"><s:operation soapAction="urn:add"/>
+      <input><s:body use="literal"/></input><output><s:body use="literal"/></output>
+    </operation>
+  </binding>
+  <service name="Calc"><port name="Calc" binding="t:CalcSoap">
+    <s:address location="http://127.0.0.1:9/calc"/>
+  </port></service>
+</definitions>
+"""
+SUBTYPE = """<xs:complexType name="Fraction"><xs:complexContent><xs:extension base="t:Term"/>
+</xs:complexContent></xs:complexType></xs:schema>"""
+
+
+@pytest.fixture
+def cli(cli):
+    required = record("sku", "count", sku=STRING, count=INTEGER)
+    cli.write(
+        {
+            "v1.json": shop(),
+            "v2.json": shop(order=required, paths=("/health", "/orders")),
+            "grown.json": shop(paths=("/orders", "/stock", "/health")),
+            "calc.wsdl": CALCULATOR,
+        }
+    )
+    return cli
+
+
+def brief(diff):
+    return [
+        (each["severity"], each["kind"], each["operation"], each["location"])
+        for each in diff["changes"]
+    ]
+
+
+def test_breaking_changes_come_first(cli):
+    diff = cli.json("diff-contract", "v1.json", "v2.json", code=1)
+    assert brief(diff) == [
+        ("breaking", "field-added", "POST /orders", "request.body.count"),
+        ("breaking", "operation-removed", "GET /stock", "operation"),
+        ("compatible", "operation-added", "GET /health", "operation"),
+    ]
+    assert list(diff) == ["changes", "summary"]
+    assert diff["summary"] == {"breaking": 2, "compatible": 1}
+
+
+def test_the_terminal_groups_changes_by_operation(cli):
+    assert cli("diff-contract", "v1.json", "v1.json").out == "No changes.\n"
+    assert cli("diff-contract", "v1.json", "v2.json").out.splitlines()[:3] == [
+        "Breaking:",
+        "  POST /orders",
+        "    request.body.count: A required field was added.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "code"),
+    [
+        ("grown.json", [], 0),
+        ("grown.json", ["--fail-on", "any"], 1),
+        ("v1.json", ["--fail-on", "any"], 0),
+        ("v2.json", ["--fail-on", "none"], 0),
+        ("v2.json", ["--reporter", "pdf=out.pdf"], 2),
+        ("calc.wsdl", [], 2),
+        ("missing.json", [], 2),
+        ("project:Shop", [], 2),
+    ],
+)
+def test_the_exit_code(cli, new, options, code):
+    assert cli("diff-contract", "v1.json", new, *options).code == code
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("urn:add", "urn:plus", [("breaking", "action-changed")]),
+        ("9/calc", "9/sum", [("breaking", "endpoint-changed")]),
+        (' minOccurs="0"', "", [("breaking", "field-required")]),
+        ('"xs:decimal"', '"xs:decimal" nillable="true"', [("breaking", "type-changed")]),
+        ("</xs:schema>", SUBTYPE, [("compatible", "alternative-added")]),
+        (
+            "</xs:choice>",
+            '<xs:element name="d" type="xs:int"/></xs:choice>',
+            [("compatible", "field-added")],
+        ),
+        ("<xs:choice>", '<xs:choice minOccurs="0">', [("compatible", "choice-changed")]),
+        ("Term", "Operand", []),
+    ],
+)
+def test_a_wsdl_is_compared_too(cli, old, new, expected):
+    cli.write({"new.wsdl": CALCULATOR.replace(old, new)})
+    diff = cli.json("diff-contract", "calc.wsdl", "new.wsdl", "--fail-on", "none")
+    assert [change[:2] for change in brief(diff)] == expected
+
+
+def test_reports_keep_a_contracts_text_as_text(cli):
+    cli.write({"odd.json": shop(order=record("sku", **{"<b>|\n[x](y)": STRING, "sku": STRING}))})
+    reporters = ["--reporter", "markdown=out/report.md", "--reporter", "json=out/report.json"]
+    printed = cli.json("diff-contract", "v1.json", "odd.json", *reporters)
+    assert json.loads((cli.project / "out/report.json").read_text()) == printed
+    assert (cli.project / "out/report.md").read_text().splitlines()[-1] == (
+        r"| POST /orders | request.body.\<b\>\| \[x\](y) | An optional field was added. |"
+    )
+
+
+def test_the_saved_requests_that_break_are_named(cli):
+    cli.json("import", "grown.json")
+    affected = cli.json("diff-contract", "project:Shop", "v2.json", code=1)["affected"]
+    assert [path.rpartition("/")[2] for path in affected["requests"]] == ["placeOrder", "getStock"]
+
+
+def test_an_agent_needs_the_write_gate_to_read_a_file(cli):
+    cli.json("import", "v1.json")
+    with Workbench(cli.project, gates=Gates(agent=True, write=False)) as bench:
+        same = bench.invoke("diff-contract", {"old": "project:Shop", "new": "project:Shop"})
+        assert same["changes"] == []
+        with pytest.raises(RefusedError, match="write-not-allowed"):
+            bench.invoke("diff-contract", {"old": "project:Shop", "new": "v2.json"})
+
+
+def test_an_agent_gets_the_first_changes_and_the_whole_count(cli):
+    with Workbench(cli.project, gates=Gates(agent=True, max_result=300)) as bench:
+        diff = bench.invoke("diff-contract", {"old": "v1.json", "new": "v2.json"})
+    assert [change["kind"] for change in diff["changes"]] == ["field-added"]
+    assert (diff["truncated"], diff["summary"]["breaking"]) == (True, 2)
+
+
+def test_an_update_reports_the_changes_and_keeps_the_users_work(cli):
+    cli.json("import", "v1.json")
+    saved = {path.name: path for path in cli.project.rglob("*.request.yaml")}
+    for path in saved.values():
+        path.write_text(f"# Mine\n{path.read_text()}assertions: [{{type: status, equals: 204}}]\n")
+    kept = saved["placeOrder.request.yaml"].read_bytes()
+    expected = cli.json("diff-contract", "project:Shop", "v2.json", code=1)
+
+    updated = cli.json("import", "v2.json", "--update")
+
+    assert {key: updated[key] for key in expected} == expected
+    assert saved["placeOrder.request.yaml"].read_bytes() == kept
+    orphan = saved["getStock.request.yaml"].read_text()
+    assert orphan.startswith("# Mine\n")
+    assert "orphaned: true" in orphan
+    assert len(list(cli.project.rglob("getHealth.request.yaml"))) == 1
+    assert cli("diff-contract", "project:Shop", "v2.json").out == "No changes.\n"
