@@ -13,6 +13,7 @@ from wirebench_contract_diff.differences import (
 )
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import Subschema
+from wirebench_core.toolbox.jsontext import Json
 
 
 def fields_of(flat: Schema) -> dict[str, Subschema]:
@@ -44,10 +45,8 @@ def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
     yield from _other_fields(_rest(old), _rest(new))
 
 
-def _rest(flat: Schema) -> Subschema:
-    rest: Subschema = flat.get("unevaluatedProperties", True)
-    rest = flat.get("additionalProperties", rest)
-    return rest
+def _rest(flat: Schema) -> Json:
+    return flat.get("additionalProperties", flat.get("unevaluatedProperties", True))
 
 
 def _other_fields(old: Subschema, new: Subschema) -> Iterator[Found]:

@@ -1,7 +1,7 @@
 """Check values against a schema, and take an agent's arguments."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from wirebench_core.model.findings import Problem
 from wirebench_core.schemas.argument_names import safe_names
 from wirebench_core.schemas.engine import Engine, Path
 from wirebench_core.schemas.explain import Explainer, Finding
-from wirebench_core.schemas.fields import fields_at
+from wirebench_core.schemas.fields import shapes_at
 from wirebench_core.schemas.keywords import Definitions
 from wirebench_core.schemas.wording import describe
 from wirebench_core.toolbox import jsontext
@@ -104,13 +104,11 @@ class Checker:
     def _problems(self, findings: Iterable[Finding], value: Json) -> Iterator[Problem]:
         seen = set()
         for finding in findings:
-            known = []
-            if finding.keyword.endswith("Properties"):
-                known = fields_at(self._schema, self._engine.definitions, value, finding.path)
+            shapes = partial(shapes_at, self._schema, self._engine.definitions, value, finding.path)
             problem = Problem(
                 severity="error",
                 code=_CODES.get(finding.keyword, finding.keyword),
-                message=describe(finding, known),
+                message=describe(finding, shapes),
                 path=jsontext.pointer(finding.path),
             )
             if problem not in seen:

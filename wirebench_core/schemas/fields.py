@@ -1,4 +1,4 @@
-"""Find the fields that a schema knows at some place in a value, to suggest them for a typo."""
+"""Find what a schema says of the fields at some place in a value, to word a problem there."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,9 +9,10 @@ from wirebench_core.schemas.subtypes import Subtypes
 from wirebench_core.toolbox.jsontext import Json
 
 
-def fields_at(
+def shapes_at(
     schema: Schema, definitions: Definitions, value: Json, path: Sequence[str | int]
-) -> list[str]:
+) -> list[Schema]:
+    """The flattened schemas that may apply to the part of a value at `path`."""
     schemas: list[Subschema] = [schema]
     for step in path:
         shapes = _shapes(schemas, definitions, value)
@@ -24,8 +25,7 @@ def fields_at(
         else:
             schemas = [shape.get("items", True) for shape in shapes]
         value = value[step]
-    shapes = _shapes(schemas, definitions, value)
-    return list(dict.fromkeys(name for shape in shapes for name in shape.get("properties", ())))
+    return list(_shapes(schemas, definitions, value))
 
 
 def _shapes(schemas: list[Subschema], definitions: Definitions, value: Json) -> Iterator[Schema]:

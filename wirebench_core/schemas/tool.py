@@ -32,12 +32,13 @@ _DESCRIPTIONS = ((600, _DEPTH), (120, 3), (40, 2), (0, 0))
 """The length of descriptions, and how many levels must be whole for that length to stay."""
 _FRAME_BYTES = 64
 _ENUM_BYTES = 2_000
+_NOTES_LENGTH = 1_000
 _VALUE_BYTES = 200
 _EXACT_IN_JAVASCRIPT = 2**53
 
 _CUT = "Not all shown; see describe."
 _NUMERIC = frozenset({*LOWER_BOUNDS[:-1], *UPPER_BOUNDS[:-1], "multipleOf"})
-_COPIED = frozenset({"contentEncoding", "deprecated", "format"})
+_COPIED = frozenset({"contentEncoding", "default", "deprecated", "format", "pattern"})
 
 # What ECMAScript's strict mode and Python both read, and alike.
 _PORTABLE = re.compile(
@@ -189,22 +190,13 @@ def _outline(shape: Shape, description_length: int, *, is_cut: bool) -> Schema:
     flat = shape.flat
     types = flat["type"]
     outline: Schema = {"type": types if len(types) > 1 else types[0]}
+    outline |= {
+        keyword: _for_clients(value) for keyword, value in flat.items() if _is_kept(keyword, value)
+    }
     notes = list(shape.notes)
-    for keyword, value in flat.items():
-        if keyword in _COPIED:
-            outline[keyword] = value
-        elif keyword in _NUMERIC and abs(value) < _EXACT_IN_JAVASCRIPT:
-            if isinstance(value, int) or (
-                keyword != "multipleOf" and Decimal(repr(float(value))) == value
-            ):
-                outline[keyword] = _for_clients(value)
-        elif keyword == "default" and len(jsontext.encode(value)) <= _VALUE_BYTES:
-            outline[keyword] = _for_clients(value)
-        elif keyword == "pattern":
-            if len(value) <= _VALUE_BYTES and _is_portable(value):
-                outline[keyword] = value
-            else:
-                notes.append(f"Matches {value}" if len(value) <= description_length else _CUT)
+    if "pattern" in flat and "pattern" not in outline:
+        is_short = len(flat["pattern"]) <= description_length
+        notes.append(f"Matches {flat['pattern']}" if is_short else _CUT)
     if options := allowed_values(flat):
         if len(jsontext.encode(options)) <= _ENUM_BYTES:
             outline["enum"] = _for_clients(options)
@@ -214,7 +206,8 @@ def _outline(shape: Shape, description_length: int, *, is_cut: bool) -> Schema:
     if is_cut or "prefixItems" in flat or "patternProperties" in flat:
         notes.append(_CUT)
     text = _shortened(flat.get("description") or flat.get("title", ""), description_length)
-    if description := " ".join(filter(None, [text, *dict.fromkeys(notes)])):
+    told = " ".join(dict.fromkeys(notes))
+    if description := f"{text} {told if len(told) <= _NOTES_LENGTH else _CUT}".strip():
         outline["description"] = description
     if "array" in types:
         outline["items"] = {}
@@ -223,6 +216,16 @@ def _outline(shape: Shape, description_length: int, *, is_cut: bool) -> Schema:
     if types[0] == "object":
         outline["properties"] = {}
     return outline
+
+
+def _is_kept(keyword: str, value: Json) -> bool:
+    """Whether a keyword is small, and means to every client what it means here."""
+    if keyword in _NUMERIC:
+        # With floating point, 19.99 is no multiple of 0.01.
+        is_exact = keyword != "multipleOf" and Decimal(repr(float(Decimal(value)))) == value
+        return abs(value) < _EXACT_IN_JAVASCRIPT and (isinstance(value, int) or is_exact)
+    is_small = keyword in _COPIED and len(jsontext.encode(value)) <= _VALUE_BYTES
+    return is_small and (keyword != "pattern" or _is_portable(value))
 
 
 def _shortened(text: str, length: int) -> str:
@@ -234,7 +237,7 @@ def _shortened(text: str, length: int) -> str:
 
 def _for_clients(value: Json) -> Json:
     """MCP libraries write a Decimal as a string, which would make the schema invalid."""
-    return json.loads(jsontext.encode(value))
+    return value if isinstance(value, str | int) else json.loads(jsontext.encode(value))
 
 
 @lru_cache(maxsize=1024)

@@ -3,6 +3,9 @@
 The shape accepts whatever the schema accepts. What it cannot express, its notes say in words.
 """
 
+from collections.abc import Iterator
+from itertools import count
+
 from msgspec import Struct
 
 from wirebench_core.model.contract import Schema
@@ -20,7 +23,7 @@ from wirebench_core.schemas.merge import flatten, is_impossible
 from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
 
 _BRANCHES = 24
-_UNION_DEPTH = 4
+_UNIONS_FOLLOWED = 100
 _SELECTOR = "_type"
 
 
@@ -31,40 +34,51 @@ class Shape(Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
-def shape_of(schema: Subschema, definitions: Definitions, depth: int = 0) -> Shape:
+def shape_of(schema: Subschema, definitions: Definitions) -> Shape:
+    return _shape(schema, definitions, count())
+
+
+def _shape(schema: Subschema, definitions: Definitions, followed: Iterator[int]) -> Shape:
+    """`followed` counts the unions inside unions, of which there may be no end."""
     flat, names = flatten(schema, definitions)
     keyword = union_keyword(flat)
-    if depth > _UNION_DEPTH and (keyword or SUBTYPES in flat):
+    if (keyword or SUBTYPES in flat) and next(followed) > _UNIONS_FOLLOWED:
         return Shape({"type": list(TYPES)}, names)
     if SUBTYPES in flat:
         family = Subtypes.of(flat)
         if family.property == _SELECTOR or not keyword or len(flat[keyword]) > _BRANCHES:
-            return _named_subtypes(flat, family, names, definitions, depth)
+            return _named_subtypes(flat, family, names, definitions, followed)
     if "properties" in flat:
         return _with_all_fields(flat, names, definitions)
     if keyword:
-        return _union(flat, flat[keyword], names, definitions, depth)
+        return _union(flat, flat[keyword], names, definitions, followed)
     flat["type"] = meant_types(flat) or list(TYPES)
     return Shape(flat, names)
 
 
 def _named_subtypes(
-    flat: Schema, family: Subtypes, names: tuple[str, ...], definitions: Definitions, depth: int
+    flat: Schema,
+    family: Subtypes,
+    names: tuple[str, ...],
+    definitions: Definitions,
+    followed: Iterator[int],
 ) -> Shape:
     """The base type's fields, and the names of the subtypes, whose fields stay out."""
     rest = without_union(flat)
-    base = shape_of({**rest, "$ref": family.base} if family.base else rest, definitions, depth + 1)
+    base = _shape({**rest, "$ref": family.base} if family.base else rest, definitions, followed)
     shown = {key: value for key, value in base.flat.items() if key != "anyOf"}
     shown.pop("additionalProperties", None)
-    selector = {"type": "string", "enum": list(family.mapping)}
-    others = {k: v for k, v in shown.get("properties", {}).items() if k != family.property}
-    shown["properties"] = {family.property: selector, **others}
+    selector = {family.property: {"type": "string", "enum": list(family.mapping)}}
+    others = {
+        name: each for name, each in shown.get("properties", {}).items() if name not in selector
+    }
+    shown["properties"] = selector | others
     written = [branch for keyword in UNIONS for branch in flat.get(keyword, ())]
     also = [kind for branch in written for kind in meant_types(flatten(branch, {})[0]) or ()]
     own = base.flat["type"] if family.base else []
     shown["type"] = list(dict.fromkeys(["object", *own, *also]))
-    verb = "may name" if family.base else "must name"
-    note = f"'{family.property}' {verb} a subtype, whose own fields describe lists."
+    modal = "may name" if family.base else "must name"
+    note = f"'{family.property}' {modal} a subtype; see describe for its fields."
     return Shape(shown, names + base.names, (*base.notes, note))
 
 
@@ -73,12 +87,12 @@ def _union(
     written: list[Subschema],
     names: tuple[str, ...],
     definitions: Definitions,
-    depth: int,
+    followed: Iterator[int],
 ) -> Shape:
     rest = without_union(flat)
     constraints = {key: value for key, value in rest.items() if key not in ANNOTATIONS}
     branches = [{"allOf": [constraints, branch]} for branch in written]
-    shapes = [shape_of(branch, definitions, depth + 1) for branch in branches]
+    shapes = [_shape(branch, definitions, followed) for branch in branches]
     possible = [
         pair for pair in zip(branches, shapes, strict=True) if not is_impossible(pair[1].flat)
     ]

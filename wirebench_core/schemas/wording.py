@@ -4,11 +4,12 @@ A text is quoted only where a fixed set of values was expected: any other may be
 is never shortened, because redaction would miss a part of a secret.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from wirebench_core.errors import near_names
+from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.explain import Finding
-from wirebench_core.schemas.keywords import type_of
+from wirebench_core.schemas.keywords import constraints, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
@@ -31,7 +32,6 @@ _SIZES = {
     "maxProperties": ("at most", "field"),
 }
 _SENTENCES = {
-    "ambiguous": "Fits {} alternatives, and must fit exactly one.",
     "contains": "Expected an item of the kind that the list must contain.",
     "falseSchema": "Not allowed here.",
     "format": "Expected the format {}.",
@@ -44,8 +44,8 @@ _SENTENCES = {
 }
 
 
-def describe(finding: Finding, known_fields: Sequence[str]) -> str:
-    """One or two sentences. `known_fields` are those of the object that the finding is about."""
+def describe(finding: Finding, shapes: Callable[[], list[Schema]]) -> str:
+    """One or two sentences. `shapes` finds the schemas of the value that the finding is about."""
     keyword, value, expected = finding.keyword, finding.value, finding.expected
     if keyword in _BOUNDS:
         return f"Expected {_BOUNDS[keyword].format(expected)}, got {value}."
@@ -58,7 +58,10 @@ def describe(finding: Finding, known_fields: Sequence[str]) -> str:
         case "enum" | "const":
             return _wrong_value(value, expected)
         case "additionalProperties" | "unevaluatedProperties":
-            return _unknown_field(expected, [name for name in known_fields if name not in value])
+            known = dict.fromkeys(name for each in shapes() for name in each.get("properties", ()))
+            return _unknown_field(expected, [name for name in known if name not in value])
+        case "ambiguous":
+            return _ambiguous(value, expected, shapes())
         case "subtype":
             return f"Needs '{expected.property}', one of {listing(expected.mapping)}."
         case "oneOf" | "anyOf":
@@ -93,6 +96,19 @@ def _wrong_value(value: Json, options: list[Json]) -> str:
 def _unknown_field(name: str, unused: list[str]) -> str:
     others = f" Other fields: {listing(unused)}." if unused else ""
     return f"Unknown field '{name}'.{near_names(name, unused) or others}"
+
+
+def _ambiguous(value: Json, fitting: int, shapes: list[Schema]) -> str:
+    for shape in shapes if isinstance(value, dict) else ():
+        needs = (constraints(branch).get("required") for branch in shape.get("oneOf", ()))
+        chosen = {
+            " and ".join(f"'{name}'" for name in names): None
+            for names in needs
+            if names and value.keys() >= set(names)
+        }
+        if len(chosen) > 1:
+            return f"Give only one of: {', or '.join(chosen)}."
+    return f"Fits {fitting} alternatives, and must fit exactly one."
 
 
 def _excluded(value: Json, schema: Json) -> str:

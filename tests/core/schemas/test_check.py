@@ -63,6 +63,11 @@ def test_numbers_are_exact():
             {"_type": "Cat"},
             ("/", "required", "The required field 'lives' is missing."),
         ),
+        (
+            {"oneOf": [record("a"), record("b")]},
+            {"a": 1, "b": 1},
+            ("/", "oneOf", "Give only one of: 'a', or 'b'."),
+        ),
         (ref("AnyPet"), {"name": 1}, ("/name", "type", "Expected string, got integer.")),
         (
             ref("AnyPet"),

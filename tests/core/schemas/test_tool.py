@@ -92,6 +92,11 @@ def test_a_schema_that_doubles_at_each_level_stays_in_the_budget():
     assert 10_000 < len(json.dumps(tool(record(x=ref("T0")), definitions))) <= 15_000
 
 
+def test_a_union_that_includes_itself_ends():
+    definitions = {"Loop": {"anyOf": [STRING, *[ref("Loop")] * 30]}}
+    assert "string" in tool(record(x=ref("Loop")), definitions)["properties"]["x"]["type"]
+
+
 def test_unsafe_names_are_renamed_and_mapped_back():
     names = ["filter[a]", "filter_a", "Date<", "Date>", "$top", "имя", "x" * 70, "x" * 71]
     schema = closed(*names, **dict.fromkeys(names, INTEGER))

@@ -46,7 +46,9 @@ CALCULATOR = """\
     </xs:sequence></xs:complexType>
     <xs:element name="Add"><xs:complexType><xs:sequence>
       <xs:element name="a" type="t:Term" minOccurs="0"/>
-      <xs:choice><xs:element name="b" type="xs:int"/><xs:element name="c" type="xs:int"/></xs:choice>
+      <xs:choice>
+        <xs:element name="b" type="xs:int"/><xs:element name="c" type="xs:int"/>
+      </xs:choice>
     </xs:sequence></xs:complexType></xs:element>
     <xs:element name="AddResponse"><xs:complexType><xs:sequence>
       <xs:element name="sum" type="xs:decimal"/>
