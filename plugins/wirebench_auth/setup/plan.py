@@ -1,4 +1,4 @@
-"""The edits that one `auth set` will make. Nothing is written until all of it is known to be good."""
+"""The edits that one `auth set` will make. Nothing is written until all are known to be good."""
 
 import re
 from functools import partial

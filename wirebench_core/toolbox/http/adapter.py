@@ -1,6 +1,5 @@
 """One request and its response, over requests' adapter and with its auth handlers."""
 
-from functools import cached_property
 from typing import Any
 
 from requests import PreparedRequest, Response
@@ -25,20 +24,23 @@ class Reply(Response):
 
     connection: "Adapter"
     notes: tuple[str, ...] = ()
+    _body: bytes | None = None
 
     @property
     def lines(self) -> Headers:
         """The headers in wire order; urllib3's own are grouped by name."""
         return list(self.raw._original_response.msg.raw_items())
 
-    @cached_property
+    @property
     def content(self) -> bytes:
-        try:
-            body, self.notes = bodies.read(self.raw, self.connection.options)
-        except BaseException:
-            self.raw.close()
-            raise
-        return body
+        # Not a `cached_property`: on Python 3.11 its lock would make all threads read in turn.
+        if self._body is None:
+            try:
+                self._body, self.notes = bodies.read(self.raw, self.connection.options)
+            except BaseException:
+                self.raw.close()
+                raise
+        return self._body
 
 
 class Adapter(HTTPAdapter):

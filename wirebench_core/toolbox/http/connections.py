@@ -106,17 +106,15 @@ class Connection(connection.HTTPConnection):
         # The user chose whether to verify, so urllib3 has nothing to warn of.
         self.is_verified = True
 
-    def request(  # type: ignore[override]
-        self, method: str, url: str, *arguments: Any, **keywords: Any
-    ) -> None:
-        """Send the attempt's target, since the pool has normalised `url`."""
+    def putrequest(self, method: str, url: str, *arguments: Any, **keywords: Any) -> None:
+        """The real target is never shown to the pool, which would normalise it and log it."""
         attempt = current_attempt.get()
         if self.sock is None:
             self.connect()
         attempt.deadline.remaining()
         attempt.delivered = True
         self._used_at = time.monotonic()
-        super().request(method, attempt.target, *arguments, **keywords)
+        super().putrequest(method, attempt.target, *arguments, **keywords)
 
     def putheader(self, header: str, *values: str) -> None:
         (value,) = values

@@ -1,0 +1,1 @@
+"""MTOM and SOAP with Attachments."""

@@ -1,0 +1,73 @@
+"""How a message names an X.509 certificate (the X.509 Token Profile)."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.security.configurations import KeyIdentifier
+from wirebench_soap.security.markup import BASE64, DS, OASIS, WSSE, id_of
+
+_PROFILE = f"{OASIS}x509-token-profile-1.0#"
+_THUMBPRINT = "http://docs.oasis-open.org/wss/oasis-wss-soap-message-security-1.1#ThumbprintSHA1"
+_CARRIERS = ("{*}BinarySecurityToken", "{*}X509Certificate", "{*}KeyIdentifier")
+_MOST_CARRIED = 8
+
+
+def key_info(
+    chain: Sequence[x509.Certificate], identifier: KeyIdentifier
+) -> tuple[Element, list[Element]]:
+    """The `KeyInfo` that names the first certificate, and any token that must come before it."""
+    tokens = []
+    if identifier == "BinarySecurityToken":
+        tokens.append(token := _binary_token(chain))
+        reference = WSSE.Reference(URI=f"#{id_of(token)}", ValueType=token.attrib["ValueType"])
+    elif identifier == "IssuerSerial":
+        issuer = DS.X509IssuerName(chain[0].issuer.rfc4514_string())
+        serial = DS.X509SerialNumber(str(chain[0].serial_number))
+        reference = DS.X509Data(DS.X509IssuerSerial(issuer, serial))
+    else:
+        value_type, value = _identifier(chain[0], identifier)
+        reference = WSSE.KeyIdentifier(_text(value), EncodingType=BASE64, ValueType=value_type)
+    return DS.KeyInfo(WSSE.SecurityTokenReference(reference)), tokens
+
+
+def carried(security: Element) -> Iterator[x509.Certificate]:
+    """The certificates that a Security header holds. Nothing says that they can be trusted."""
+    for element in islice(security.iter(*_CARRIERS), _MOST_CARRIED):
+        with suppress(ValueError, x509.InvalidVersion):
+            yield x509.load_der_x509_certificate(b64decode(element.text or ""))
+
+
+def _binary_token(chain: Sequence[x509.Certificate]) -> Element:
+    encoded = [certificate.public_bytes(Encoding.DER) for certificate in chain]
+    value_type, value = "X509v3", encoded[0]
+    if len(chain) > 1:
+        # A PkiPath is a DER sequence of certificates, from the root down.
+        path = b"".join(reversed(encoded))
+        length = len(path).to_bytes((len(path).bit_length() + 7) // 8)
+        value_type, value = "X509PKIPathv1", bytes([0x30, 0x80 + len(length)]) + length + path
+    return WSSE.BinarySecurityToken(
+        _text(value), EncodingType=BASE64, ValueType=_PROFILE + value_type
+    )
+
+
+def _identifier(certificate: x509.Certificate, identifier: KeyIdentifier) -> tuple[str, bytes]:
+    if identifier == "Thumbprint":
+        return _THUMBPRINT, certificate.fingerprint(hashes.SHA1())
+    if identifier == "X509KeyIdentifier":
+        return f"{_PROFILE}X509v3", certificate.public_bytes(Encoding.DER)
+    try:
+        subject = certificate.extensions.get_extension_for_class(x509.SubjectKeyIdentifier).value
+    except x509.ExtensionNotFound:
+        subject = x509.SubjectKeyIdentifier.from_public_key(certificate.public_key())
+    return f"{_PROFILE}X509SubjectKeyIdentifier", subject.digest
+
+
+def _text(value: bytes) -> str:
+    return b64encode(value).decode()

@@ -1,0 +1,139 @@
+"""The Security header of a response: decrypt, verify, and hand on what was protected."""
+
+from datetime import UTC, datetime
+
+from lxml import etree
+
+from wirebench_core.errors import SendError, UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.keystores import find_keystore
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox import media, xmltext
+from wirebench_core.toolbox.keys import Keys
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.security import verifying
+from wirebench_soap.security.configurations import Incoming, find
+from wirebench_soap.security.decrypting import decrypt
+from wirebench_soap.security.markup import PREFIXES, WSSE, WSU_ID, soap_name
+from wirebench_soap.security.verifying import Proof
+
+
+class Inspector:
+    """Made before the request is sent, so that a missing key stops the send, not the reading."""
+
+    def __init__(self, send: Send, ref: str) -> None:
+        self._configuration = configuration = find(send, Incoming, ref)
+        self._trusted: Keys | None = None
+        self._own: Keys | None = None
+        if store := configuration.signature_keystore_ref:
+            self._trusted = find_keystore(send, store).open(send)
+        if store := configuration.decrypt_keystore_ref:
+            self._own = find_keystore(send, store).open(
+                send, configuration.decrypt_key_password_ref
+            )
+            self._own.private_key_pem()
+        self._must_be_signed = bool(self._trusted) and configuration.require_signature is not False
+
+    def inspect(self, response: Message, status: int) -> tuple[Message, tuple[str, ...]]:
+        """The envelope without its Security header, which differs each time, and what was done."""
+        root = _envelope(response)
+        if root is None:
+            accepted_one_way = status in (202, 204) and not response.body
+            if self._must_be_signed and not accepted_one_way:
+                raise _unsigned(f"status {status}, and no SOAP envelope")
+            return response, ()
+        root, notes = self._open(root, status)
+        for security in root.findall(_security_path(root), PREFIXES):
+            security.getparent().remove(security)  # type: ignore[union-attr]
+        etree.strip_attributes(root, WSU_ID)
+        # A signature ignores comments, so one could be slipped in to cut a value short.
+        etree.strip_tags(root, etree.Comment)
+        content_type = (
+            f"{media.media_type(response.content_type).name or 'text/xml'}; charset=utf-8"
+        )
+        return Message.of_text(xmltext.dump(root), content_type, response.headers), notes
+
+    def _open(self, root: Element, status: int) -> tuple[Element, tuple[str, ...]]:
+        """A service may sign before it encrypts, or after."""
+        if root.find(".//xenc:EncryptedData", PREFIXES) is None:
+            return root, self._check(root, status)
+        if self._own is None:
+            raise SendError(
+                "wss-decryption-failed",
+                "The response is encrypted. Name your key's keystore with decryptKeystoreRef in "
+                f"the incoming configuration {self._configuration.name}.",
+            )
+        try:
+            notes = self._check(root, status)
+        except SendError:
+            notes = ()
+        root = decrypt(root, self._own)
+        return root, ("WS-Security: decrypted.", *(notes or self._check(root, status)))
+
+    def _check(self, root: Element, status: int) -> tuple[str, ...]:
+        security = next(root.iterfind(_security_path(root), PREFIXES), WSSE.Security())
+        proof = self._trusted and verifying.verify(root, security, self._trusted)
+        if proof is None and self._must_be_signed:
+            reason = root.findtext("*/{*}Fault/faultstring") or root.findtext("*/{*}Fault//{*}Text")
+            raise _unsigned(f"status {status}" + (f", with the fault: {reason}" if reason else ""))
+        if proof:
+            bodies = root.findall("{*}Body")
+            if [body.tag for body in bodies] != [soap_name(root, "Body")]:
+                raise verifying.invalid("the envelope does not have exactly one Body")
+            if not proof.covers(bodies[0]):
+                raise verifying.invalid("it does not cover the Body")
+        self._check_time(security, proof)
+        return (f"WS-Security: the Body is signed by {proof.signer}.",) if proof else ()
+
+    def _check_time(self, security: Element, proof: Proof | None) -> None:
+        stamps = security.findall("wsu:Timestamp", PREFIXES)
+        sure = [stamp for stamp in stamps if proof is None or proof.covers(stamp)]
+        if self._configuration.require_timestamp and not sure:
+            raise _stale("is missing, or is not signed")
+        skew = self._configuration.timestamp_skew_seconds
+        for stamp in stamps:
+            if _seconds_since(stamp, "wsu:Expires") > skew:
+                raise _stale("has expired")
+            if _seconds_since(stamp, "wsu:Created") < -skew:
+                raise _stale("is in the future")
+
+
+def _envelope(response: Message) -> Element | None:
+    """A tree of our own, to change. SOAP forbids a DTD, which could declare ids of its own."""
+    try:
+        root = xmltext.parse(response.text or response.body)
+    except UsageError:
+        return None
+    is_envelope = etree.QName(root).localname == "Envelope"
+    return root if is_envelope and not root.getroottree().docinfo.doctype else None
+
+
+def _security_path(root: Element) -> str:
+    return f"{soap_name(root, 'Header')}/wsse:Security"
+
+
+def _seconds_since(stamp: Element, path: str) -> float:
+    text = stamp.findtext(path, None, PREFIXES)
+    if text is None:
+        return 0
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise _stale("is not a date and time") from None
+    return (datetime.now(UTC) - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
+
+
+def _unsigned(what: str) -> SendError:
+    return SendError(
+        "wss-signature-missing",
+        f"The response is not signed ({what}). If this service signs only some responses, set "
+        "requireSignature: false in the incoming configuration.",
+    )
+
+
+def _stale(cause: str) -> SendError:
+    return SendError(
+        "wss-timestamp-invalid",
+        f"The response's Timestamp {cause}. Check this machine's clock, and the incoming "
+        "configuration's requireTimestamp and timestampSkewSeconds.",
+    )

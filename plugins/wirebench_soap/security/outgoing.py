@@ -1,0 +1,105 @@
+"""The Security header of a request."""
+
+from msgspec.structs import replace
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.keystores import find_keystore
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.files import Properties
+from wirebench_soap.security import tokens
+from wirebench_soap.security.configurations import Entry, Outgoing, find
+from wirebench_soap.security.markup import PREFIXES, WSSE, actor_attribute, header_of, soap_name
+
+_WITH_KEYS = ("signature", "encryption")
+
+
+def secure(send: Send, root: Element, ref: str | None, properties: Properties) -> None:
+    """Tokens come first, so that they can be signed. Signing and encryption keep their order."""
+    configuration = find(send, Outgoing, ref) if ref else Outgoing()
+    entries = _with_properties(send, configuration.entries, properties)
+    if not entries:
+        return
+    security = _security_header(root, configuration)
+    for entry in sorted(entries, key=lambda each: each.kind in _WITH_KEYS):
+        if entry.kind == "timestamp":
+            _remove(security, "wsu:Timestamp")
+            security.insert(0, tokens.timestamp(entry))
+        elif entry.kind == "username-token":
+            _remove(security, "wsse:UsernameToken")
+            security.append(tokens.username_token(send, entry, configuration))
+        elif entry.kind in _WITH_KEYS:
+            _apply_keys(send, root, security, entry, configuration)
+        else:
+            raise RefusedError(
+                "unsupported-feature",
+                f"The WS-Security entry '{entry.kind}' of {configuration.name} is not supported. "
+                "Use timestamp, username-token, signature or encryption.",
+            )
+
+
+def _with_properties(send: Send, given: tuple[Entry, ...], properties: Properties) -> list[Entry]:
+    """`wssTimeToLive` and `wssPasswordType` change an entry of their kind, or else add one."""
+    entries, kinds = list(given), {entry.kind for entry in given}
+    if seconds := properties.wss_time_to_live:
+        if "timestamp" not in kinds:
+            entries.append(Entry(kind="timestamp"))
+        entries = [replace(entry, time_to_live_seconds=seconds) for entry in entries]
+    if password_type := properties.wss_password_type:
+        if "username-token" not in kinds:
+            entries.append(_token_from_auth(send))
+        entries = [replace(entry, password_type=password_type) for entry in entries]
+    return entries
+
+
+def _token_from_auth(send: Send) -> Entry:
+    auth = send.request.auth
+    if not (username := getattr(auth, "username", None)):
+        raise RefusedError(
+            "auth-invalid",
+            "wssPasswordType needs a user. Give the request's auth a username and a passwordEnv.",
+        )
+    return Entry(
+        kind="username-token",
+        username=username,
+        password_ref=getattr(auth, "password_ref", None),
+        password_env=getattr(auth, "password_env", None),
+        add_nonce=True,
+        add_created=True,
+    )
+
+
+def _apply_keys(
+    send: Send, root: Element, security: Element, entry: Entry, configuration: Outgoing
+) -> None:
+    from wirebench_soap.security import encrypting, signing
+
+    store = find_keystore(send, entry.keystore_ref)
+    if entry.kind == "signature":
+        keys = store.open(send, entry.key_password_ref or configuration.default_password_ref)
+        alias = entry.alias or configuration.default_alias or store.default_alias
+        signing.sign(root, security, entry, keys, alias)
+    else:
+        recipient = store.open(send).certificate(entry.alias or store.default_alias)
+        encrypting.encrypt(root, security, entry, recipient)
+
+
+def _security_header(root: Element, configuration: Outgoing) -> Element:
+    """An envelope has one for each actor, so one that is already there is added to."""
+    header, attribute = header_of(root), actor_attribute(root)
+    actor = configuration.actor or None
+    written = header.iterfind("wsse:Security", PREFIXES)
+    security = next((each for each in written if each.get(attribute) == actor), None)
+    if security is None:
+        security = WSSE.Security()
+        header.append(security)
+    if actor:
+        security.set(attribute, actor)
+    if configuration.must_understand:
+        security.set(soap_name(root, "mustUnderstand"), "1")
+    return security
+
+
+def _remove(security: Element, path: str) -> None:
+    for stale in security.findall(path, PREFIXES):
+        security.remove(stale)

@@ -1,0 +1,116 @@
+"""What happens to an envelope between the request and the wire, and on the way back.
+
+A plain send passes through untouched, and imports none of the parts that do this work.
+"""
+
+from typing import TYPE_CHECKING, cast
+
+from msgspec import Struct, structs
+
+from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.model.exchange import Attachment, Message
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox import media, xmltext
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
+
+if TYPE_CHECKING:
+    from wirebench_soap.security.incoming import Inspector
+
+
+class Unwrapped(Struct, frozen=True):
+    envelope: Message
+    attachments: tuple[Attachment, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Wrapped(Struct, frozen=True):
+    envelope: Message
+    """With its added headers, as History keeps it."""
+    wire: Message
+    inspector: "Inspector | None"
+    inline_all: bool
+
+    def unwrap(self, response: Message, status: int) -> Unwrapped:
+        attachments: tuple[Attachment, ...] = ()
+        notes: tuple[str, ...] = ()
+        if response.body and response.content_type.lower().startswith("multipart/"):
+            from wirebench_soap.attachments.incoming import unpack
+
+            response, attachments = unpack(response, inline_all=self.inline_all)
+        if self.inspector:
+            response, notes = self.inspector.inspect(response, status)
+        return Unwrapped(response, attachments, notes)
+
+
+def wrap(send: Send, envelope: Message, url: str, action: str) -> Wrapped:
+    request = cast(SoapRequest, send.request.spec)
+    interface = cast(SoapInterface, send.request.container.spec)
+    properties = request.properties
+    inspector = None
+    if incoming_ref := _chosen(request.wss_incoming_ref, interface.wss_incoming_ref):
+        from wirebench_soap.security.incoming import Inspector
+
+        inspector = Inspector(send, incoming_ref)
+    wsa = _addressing(send, request, interface)
+    outgoing_ref = _chosen(request.wss_outgoing_ref, interface.wss_outgoing_ref)
+    mtom = properties.enable_mtom or properties.force_mtom or interface.enable_mtom
+    secured = bool(outgoing_ref or properties.wss_password_type or properties.wss_time_to_live)
+    packed = bool(mtom or request.attachments or properties.enable_inline_files)
+    wire = envelope
+    if wsa.enabled or secured or packed:
+        from wirebench_soap.attachments.outgoing import Package
+        from wirebench_soap.security.addressing import add_addressing
+        from wirebench_soap.security.outgoing import secure
+
+        root, package = _own_tree(envelope), Package(mtom)
+        if packed:
+            package.fill(send, root, request)
+        try:
+            if wsa.enabled:
+                add_addressing(send, root, wsa, url, action)
+            if secured:
+                secure(send, root, outgoing_ref, properties)
+        except ValueError:
+            raise RefusedError(
+                "invalid-header",
+                "A user name, password or address for a SOAP header holds a character that XML "
+                "cannot carry. Remove it.",
+            ) from None
+        package.take_out(root)
+        envelope = _written(root, envelope)
+        wire = package.pack(envelope, properties)
+    # A signature covers the bytes of each XOP part, as base64 in its element.
+    expands = properties.inline_response_attachments or properties.expand_mtom_attachments
+    return Wrapped(envelope, wire, inspector, expands or inspector is not None)
+
+
+def _chosen(own: str | None, usual: str | None) -> str | None:
+    """An empty ref on a request turns off its interface's."""
+    return usual if own is None else own
+
+
+def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> Addressing:
+    """A request's keys beat its interface's, except for a call, whose keys only the WSDL chose."""
+    weaker, stronger = interface.wsa, request.wsa
+    if weaker is None or stronger is None:
+        return weaker or stronger or Addressing()
+    if send.call:
+        weaker, stronger = stronger, weaker
+    chosen = {key: value for key, value in structs.asdict(stronger).items() if value is not None}
+    return structs.replace(weaker, **chosen)
+
+
+def _own_tree(envelope: Message) -> Element:
+    try:
+        return xmltext.parse(envelope.text or envelope.body)
+    except UsageError as error:
+        raise RefusedError(
+            error.code, f"Headers and attachments need a well-formed envelope. {error.message}"
+        ) from None
+
+
+def _written(root: Element, like: Message) -> Message:
+    encoding = media.media_type(like.content_type).parameters.get("charset", "UTF-8")
+    text = f'<?xml version="1.0" encoding="{encoding}"?>\n{xmltext.dump(root)}'
+    return Message(text.encode(encoding, "xmlcharrefreplace"), like.headers, like.content_type)
