@@ -1,0 +1,80 @@
+"""Runs an ASGI application on 127.0.0.1. uvicorn is imported only when one is served."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from starlette.types import ASGIApp
+
+from wirebench_core.errors import UsageError, WirebenchError
+
+if TYPE_CHECKING:
+    import uvicorn
+
+_ADDRESS = "127.0.0.1"
+_BACKLOG = 2048
+_SHUTDOWN_SECONDS = 1
+
+
+def listen(port: int = 0) -> socket.socket:
+    """Take a port, or with 0 any free one. From here on, clients wait to be served."""
+    try:
+        listener = socket.create_server((_ADDRESS, port), backlog=_BACKLOG)
+    except (OSError, OverflowError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise UsageError(
+            "port-unavailable", f"Cannot listen on port {port}: {reason}. Choose another port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    return f"http://{_ADDRESS}:{listener.getsockname()[1]}"
+
+
+def serve(app: ASGIApp, listener: socket.socket, *, lifespan: bool = False) -> None:
+    """Serve until the process is interrupted, which then raises `KeyboardInterrupt`."""
+    with listener:
+        _server(app, lifespan).run([listener])
+
+
+@contextmanager
+def running(app: ASGIApp, port: int = 0, *, lifespan: bool = False) -> Iterator[str]:
+    """Serve in a thread for as long as the block runs, and give the server's URL."""
+    server = _server(app, lifespan)
+    with listen(port) as listener:
+        url = url_of(listener)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            while not server.started:
+                if not thread.is_alive():
+                    raise WirebenchError("server-failed", f"The server at {url} did not start.")
+                time.sleep(0.002)
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _server(app: ASGIApp, lifespan: bool) -> "uvicorn.Server":
+    import uvicorn
+
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="on" if lifespan else "off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        backlog=_BACKLOG,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)
