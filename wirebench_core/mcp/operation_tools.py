@@ -1,0 +1,76 @@
+"""The contract tools: one for each operation, all of which run the verb `call`."""
+
+from collections.abc import Collection
+from functools import partial
+from textwrap import shorten
+
+from wirebench_core.contracts.catalog import Listed, Target
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.contract import Schema
+from wirebench_core.model.verb import Tool
+from wirebench_core.schemas.tool import tool_schema
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+
+_DESCRIPTION_CHARACTERS = 800
+_ENVIRONMENTS_NAMED = 8
+_SELECT = {"type": "string", "description": "A JSONPath or XPath: return only its matches."}
+
+
+def operation_tools(bench: Workbench, operations: list[Listed]) -> list[Tool]:
+    options = {"environment": _environment_schema(bench), "select": _SELECT}
+    return [_tool(bench.catalog.load(each), each.tool, options) for each in operations if each.tool]
+
+
+def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
+    operation = target.operation
+    schema = tool_schema(operation.input, target.contract.definitions)
+    own = {*schema["properties"], *operation.input.get("properties", ())}
+    keys = {option: _unlike(own, option) for option in options}
+    schema["properties"] |= {key: options[option] for option, key in keys.items()}
+    return Tool(
+        name=name,
+        description=_description(target),
+        input_schema=schema,
+        verb="call",
+        arguments=partial(_call_arguments, name, keys),
+        read_only=operation.safe,
+        idempotent=operation.idempotent,
+    )
+
+
+def _unlike(own: Collection[str], option: str) -> str:
+    """The operation's arguments keep their names, and ours make way."""
+    return _unlike(own, f"wirebench_{option}") if option in own else option
+
+
+def _call_arguments(name: str, keys: dict[str, str], arguments: JsonObject) -> JsonObject:
+    own = dict(arguments)
+    options = {option: own.pop(key, None) for option, key in keys.items()}
+    return {"operation": name, "arguments": own, **options}
+
+
+def _description(target: Target) -> str:
+    summary, description = target.operation.summary.strip(), target.operation.description.strip()
+    if summary and not description.startswith(summary):
+        description = f"{summary.rstrip('.')}. {description}"
+    text = shorten(description[: 2 * _DESCRIPTION_CHARACTERS], _DESCRIPTION_CHARACTERS)
+    return f"{text} ({target.ref})" if text else f"Call {target.ref}."
+
+
+def _environment_schema(bench: Workbench) -> Schema:
+    usable = [each.name for each in bench.project.environments if _may_use(bench, each.name)]
+    if not usable:
+        return {"type": "string", "description": "The environment, if the project has any."}
+    schema: Schema = {"type": "string", "description": "The environment to send to. Required."}
+    return {**schema, "enum": usable} if len(usable) <= _ENVIRONMENTS_NAMED else schema
+
+
+def _may_use(bench: Workbench, name: str) -> bool:
+    from wirebench_core.sending.environments import choose_environment
+
+    try:
+        choose_environment(bench.project, bench.gates, name)
+    except WirebenchError:
+        return False
+    return True

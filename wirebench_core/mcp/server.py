@@ -1,0 +1,114 @@
+"""The SDK's server over a toolset. Tools run in threads, so that a slow one holds up no other."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel.server import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from wirebench_core.mcp.instructions import instructions
+from wirebench_core.mcp.toolset import Answer, Toolset
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.jsontext import JsonObject
+
+CALLS_AT_ONCE = 256
+_WATCH_SECONDS = 0.25
+
+_Context = ServerRequestContext[None]
+
+
+class ToolServer(Server[None]):
+    def __init__(self, toolset: Toolset) -> None:
+        self._toolset = toolset
+        self._announced = toolset.revision
+        self._changes = InMemorySubscriptionBus()
+        self._threads = ThreadPoolExecutor(CALLS_AT_ONCE, "tool")
+        super().__init__(
+            "wirebench",
+            version=version("wirebench-toolkit"),
+            instructions=instructions(toolset.bench.gates, on_demand=toolset.on_demand),
+            lifespan=lambda _: self._watching(),
+            # No argument is mirrored in a header. Without this, each call would list the tools.
+            get_tool_input_schema=lambda name: None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=ListenHandler(self._changes),
+        )
+        self.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, self._tell_of_changes
+        )
+        # The one default is tracing, whose spans would leave without passing redaction.
+        self.middleware.clear()
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        """The HTTP transport passes no options, so the promise of change notices is made here."""
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
+        await asyncio.to_thread(self._toolset.refresh)
+        await self._announce()
+        return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
+
+    async def _call_tool(
+        self, context: _Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        arguments = params.arguments
+        if arguments and context.request is not None:
+            # Over HTTP the SDK has read fractions as floats, so the body is read again, exactly.
+            arguments = jsontext.parse(await context.request.body())["params"]["arguments"]
+        cancelled = threading.Event()
+        try:
+            answer = await asyncio.get_running_loop().run_in_executor(
+                self._threads, self._run, params.name, arguments or {}, cancelled
+            )
+        except asyncio.CancelledError:
+            cancelled.set()
+            raise
+        await self._announce()
+        return types.CallToolResult(
+            content=[types.TextContent(text=answer.text)], is_error=answer.is_error
+        )
+
+    def _run(self, name: str, arguments: JsonObject, cancelled: threading.Event) -> Answer:
+        cancellation.set(cancelled)
+        return self._toolset.call(name, arguments)
+
+    @asynccontextmanager
+    async def _watching(self) -> AsyncIterator[None]:
+        watcher = asyncio.create_task(self._watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()
+            self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            await asyncio.to_thread(self._toolset.refresh, if_due=True)
+            await self._announce()
+
+    async def _announce(self) -> None:
+        if self._announced != self._toolset.revision:
+            self._announced = self._toolset.revision
+            await self._changes.publish(ToolsListChanged())
+
+    async def _tell_of_changes(self, context: _Context, params: object) -> None:
+        """For a handshake client, which does not subscribe. It runs until the session ends."""
+        changed = asyncio.Event()
+        unsubscribe = self._changes.subscribe(lambda event: changed.set())
+        try:
+            while await changed.wait():
+                changed.clear()
+                await context.session.send_tool_list_changed()
+        finally:
+            unsubscribe()

@@ -1,0 +1,129 @@
+"""The tools of one project, kept in step with its files. Nothing here knows the SDK."""
+
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from wirebench_core.errors import UsageError, near_names
+from wirebench_core.mcp import selection
+from wirebench_core.mcp.operation_tools import operation_tools
+from wirebench_core.mcp.verb_tools import verb_tools
+from wirebench_core.mcp.watch import Watch
+from wirebench_core.model.verb import Gate, Tool
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+
+
+class Answer(NamedTuple):
+    text: str
+    is_error: bool = False
+
+
+class Toolset:
+    """Safe to share between threads. Making one raises whatever should stop the server's start."""
+
+    def __init__(self, bench: Workbench, *, on_demand: bool) -> None:
+        self.bench = bench
+        self.on_demand = on_demand
+        self.revision = 0
+        """Counts the changes to `listing`."""
+        self._watch = Watch(bench.folder or Path.cwd())
+        self._refreshing = threading.Lock()
+        self._writing = threading.Lock()
+        self._gone: set[str] = set()
+        self._fixed = verb_tools(bench)
+        # With --allow-write, the agent's first import makes the project.
+        if bench.root or not bench.gates.write:
+            selection.check_flags(bench)
+        self._tools = self._read(starting=True)
+        self.listing = self._listing()
+        """The tools as `tools/list` gives them."""
+
+    def call(self, name: str, arguments: JsonObject) -> Answer:
+        try:
+            return Answer(self._call(name, arguments))
+        except Exception as error:
+            shown = self.bench.shown_error(error)
+            return Answer(jsontext.dump({"code": shown.code, "message": shown.message}), True)
+
+    def refresh(self, *, if_due: bool = False) -> None:
+        """Take in what has changed on disk. While a file is broken, the tools stay as they were."""
+        if if_due and not self._watch.is_due and not self._refreshing.locked():
+            return
+        with self._refreshing:
+            if not self._watch.changed():
+                return
+            self.bench.reload()
+            try:
+                tools = self._read(starting=False)
+            except Exception as error:
+                self.bench.console.warn(str(self.bench.shown_error(error)))
+                return
+            self._gone |= self._tools.keys() - tools.keys()
+            self._tools = tools
+            before, self.listing = self.listing, self._listing()
+            self.revision += before != self.listing
+
+    def _call(self, name: str, arguments: JsonObject) -> str:
+        # Operations are called in bursts, and a scan before each would double their cost.
+        self.refresh(if_due=name in self._tools and self._tools[name].verb == "call")
+        tool = self._tools.get(name)
+        if tool is None:
+            raise self._unknown(name)
+        gate = self._gate(tool)
+        self.bench.gates.require(gate)
+        if gate != "write":
+            return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
+        with self._writing:
+            result = self.bench.run(tool.verb, tool.arguments(arguments))
+        self.refresh()
+        return result.to_text()
+
+    def _unknown(self, name: str) -> UsageError:
+        if name in self._gone:
+            return UsageError(
+                "operation-gone", f"'{name}' is no longer a tool. List the tools again."
+            )
+        advice = " `call` runs any operation that `operations` lists." * ("call" in self._tools)
+        return UsageError(
+            "tool-not-found", f"There is no tool '{name}'.{near_names(name, self._tools)}{advice}"
+        )
+
+    def _read(self, *, starting: bool) -> dict[str, Tool]:
+        """Where two tools have one name, the first keeps it."""
+        bench = self.bench
+        tools = list(self._fixed)
+        if bench.root:
+            operations = [] if self.on_demand else selection.selected(bench)
+            if refusal := selection.too_many(operations):
+                if starting:
+                    raise refusal
+                bench.console.warn(f"Some operations can be reached only by `call`. {refusal}")
+            tools += operation_tools(bench, selection.that_fit(operations))
+            tools += bench.plugins.gather("wirebench_tools", bench=bench)
+        by_name: dict[str, Tool] = {}
+        for tool in tools:
+            if by_name.setdefault(tool.name, tool) is not tool:
+                bench.console.warn(f"A second tool named '{tool.name}' is left out.")
+        return by_name
+
+    def _listing(self) -> list[JsonObject]:
+        return self.bench.redactor.result([self._entry(tool) for tool in self._tools.values()])
+
+    def _entry(self, tool: Tool) -> JsonObject:
+        return {
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.input_schema,
+            "annotations": {
+                "readOnlyHint": tool.read_only,
+                "destructiveHint": not tool.read_only,
+                "idempotentHint": tool.read_only or tool.idempotent,
+                "openWorldHint": self._gate(tool) is not None,
+            },
+        }
+
+    def _gate(self, tool: Tool) -> Gate | None:
+        verb = self.bench.plugins.verb(tool.verb)
+        return verb.gate if verb else None

@@ -1,0 +1,80 @@
+"""`mcp`: turns its flags into gates, and serves the project behind them."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.gates import Gates
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.workbench import Workbench
+
+
+class McpInput(Input, frozen=True, kw_only=True):
+    allow_send: Annotated[bool, about("Let the agent send requests.")] = False
+    allow_write: Annotated[bool, about("Let the agent change the project.")] = False
+    read_only: Annotated[bool, about("Send only safe HTTP methods, such as GET.")] = False
+    environments: Annotated[
+        tuple[str, ...],
+        about("Allow only these environments.", flags=("-e", "--env"), metavar="A,B"),
+    ] = ()
+    tools: Annotated[
+        tuple[str, ...],
+        about(
+            "Serve only these operations: containers, CONTAINER/TAG, or globs over tool names.",
+            metavar="LIST|none",
+        ),
+    ] = ()
+    on_demand: Annotated[
+        bool, about("List no tool per operation: the agent searches, describes and calls.")
+    ] = False
+    max_result: Annotated[
+        int, Meta(ge=1), about("Cut results at this many characters.", metavar="CHARS")
+    ] = limits.RESULT_CHARACTERS
+    http: Annotated[
+        int | None, about("Serve Streamable HTTP on 127.0.0.1, not stdio.", metavar="PORT")
+    ] = None
+
+
+class Served(Result, frozen=True, kw_only=True):
+    def render(self) -> str:
+        return ""
+
+
+@verb("mcp", example="wirebench mcp --project /path/to/project --allow-send -e local")
+def mcp(bench: Workbench, arguments: McpInput) -> Served:
+    """Serve the project to a coding agent, over MCP.
+
+    Without --allow-send and --allow-write, the agent can only read. Over HTTP, clients send the
+    token in WIREBENCH_MCP_TOKEN, or else the one that is printed at the start.
+    """
+    from wirebench_core.mcp.launch import launch
+
+    tools = _names(arguments.tools, "--tools")
+    gates = Gates(
+        agent=True,
+        send=arguments.allow_send,
+        write=arguments.allow_write,
+        read_only=arguments.read_only,
+        environments=_names(arguments.environments, "-e"),
+        tools=() if tools == ("none",) else tools,
+        max_result=min(arguments.max_result, limits.RESULT_CHARACTERS),
+    )
+    with Workbench(
+        bench.root or bench.folder,
+        history_dir=bench.history_folder,
+        gates=gates,
+        origin="mcp",
+        plugins=bench.plugins,
+    ) as gated:
+        launch(gated, on_demand=arguments.on_demand, port=arguments.http)
+    return Served()
+
+
+def _names(lists: tuple[str, ...], flag: str) -> tuple[str, ...] | None:
+    """An empty list is refused: from an unset shell variable, it would lift the restriction."""
+    names = tuple(filter(None, map(str.strip, ",".join(lists).split(","))))
+    if lists and not names:
+        raise UsageError("invalid-input", f"{flag} is empty. Give it names, or leave it out.")
+    return names or None

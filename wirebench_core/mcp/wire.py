@@ -1,0 +1,32 @@
+"""Takes stdin and stdout for the protocol alone."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import NamedTuple
+
+
+class Pipes(NamedTuple):
+    """The client's ends, as file descriptors."""
+
+    incoming: int
+    outgoing: int
+
+
+@contextmanager
+def claim() -> Iterator[Pipes]:
+    """Meanwhile a plugin, a C library or a child process prints to stderr, and reads nothing."""
+    pipes = Pipes(os.dup(0), os.dup(1))
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    # What a plugin printed while it was imported may still be in the buffer.
+    sys.stdout.flush()
+    try:
+        with redirect_stdout(sys.stderr):
+            yield pipes
+    finally:
+        sys.stdout.flush()
+        os.dup2(pipes.incoming, 0)
+        os.dup2(pipes.outgoing, 1)
