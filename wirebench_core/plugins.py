@@ -1,6 +1,8 @@
 """Finds the plugins, and calls their hooks with types. A broken one is named, and the rest work."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -148,7 +150,8 @@ class Plugins:
             self._set_aside(plugin, "clash", "Another plugin has the same name.")
             return
         try:
-            plugin.module = plugin.entry.load()
+            with redirect_stdout(sys.stderr):  # Stdout may be carrying JSON or MCP frames.
+                plugin.module = plugin.entry.load()
             self._manager.register(plugin.module, plugin.name)
             self._manager.check_pending()
             plugin.protocol = self._alone(plugin, "wirebench_protocol")
@@ -196,7 +199,8 @@ class Plugins:
         """One plugin's answer to a hook without arguments, so that a failure is its own."""
         implementations = getattr(self._manager.hook, hook).get_hookimpls()
         own = (each for each in implementations if each.plugin is plugin.module)
-        return next((each.function() for each in own), None)
+        with redirect_stdout(sys.stderr):
+            return next((each.function() for each in own), None)
 
     def _hook(self, name: str, kind: str) -> Callable[..., Any]:
         """A hook as one protocol implements it, along with any plugin that wraps it."""

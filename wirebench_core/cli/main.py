@@ -1,5 +1,6 @@
 """The `wirebench` command. It finds a subcommand among the verbs only when that is asked for."""
 
+import gc
 import io
 import os
 import sys
@@ -149,7 +150,12 @@ def _report(error: WirebenchError) -> int:
 
 
 def main() -> None:
+    # A contract is millions of small objects with no cycles. At its default pace, the collector
+    # scans them again and again, for half of an import's time.
+    gc.set_threshold(100_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    exit_code = run(sys.argv[1:])
+    gc.freeze()  # Spares the exit one last scan of everything.
+    sys.exit(exit_code)

@@ -95,6 +95,12 @@ class Project:
             found += self._requests[container.file]
         return found
 
+    @property
+    def folders(self) -> list[str]:
+        """The top folders whose files may have been read, and so are worth watching."""
+        fixed = [layout.ENVIRONMENTS, *(each.folder for each in layout.LAYOUTS.values())]
+        return sorted({*fixed, *(folder.partition("/")[0] for folder, _ in list(self._loaded))})
+
     def load(self, folder: str, file_type: type[_File]) -> list[_File]:
         """Each YAML file in a folder that a plugin owns, such as `sequences`."""
         if (folder, file_type) not in self._loaded:
