@@ -29,7 +29,8 @@ def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
     was_required, is_required = set(old.get("required", ())), set(new.get("required", ()))
     for name in before | after:
         step = f".{name}"
-        if name not in after:
+        is_undeclared = name in old.get("properties", ()) and name not in new.get("properties", ())
+        if name not in after or is_undeclared:
             # A client that sends it is refused or ignored, and one that reads it finds nothing.
             yield Difference("field-removed", BOTH, "The field was removed.", step)
         elif name not in before and name in is_required:

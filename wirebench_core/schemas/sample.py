@@ -198,7 +198,7 @@ class _Sampler:
         """A list has an item even where it may be empty, to show what one is like."""
         least = flat.get("minItems", 0)
         wanted = max(least, len(flat.get("prefixItems", ())) + _contained(flat), 1)
-        size = min(wanted, flat.get("maxItems", wanted), _STEPS)
+        size = min(wanted, flat.get("maxItems", _STEPS), _STEPS)
         items = list(islice(self._items(flat, inner), size))
         if len(items) >= least or self._lenient:
             yield items

@@ -144,7 +144,7 @@ def _members(items: tuple[Any, ...]) -> str:
 def _contains(operator: str, argument: Any, character: str) -> bool:
     if operator == "IN":
         is_listed = any(_contains(inner.name, each, character) for inner, each in argument)
-        return is_listed != (argument[0][0].name == "NEGATE")
+        return is_listed != bool(argument[0][0].name == "NEGATE")
     if operator == "LITERAL":
         return bool(argument == ord(character))
     if operator == "RANGE":

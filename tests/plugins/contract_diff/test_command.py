@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.support.mcp import connect
 from tests.support.schemas import INTEGER, STRING, record
-from wirebench_core.errors import RefusedError
 from wirebench_core.model.gates import Gates
 from wirebench_core.workbench import Workbench
 
@@ -172,11 +172,12 @@ def test_the_saved_requests_that_break_are_named(cli):
 
 def test_an_agent_needs_the_write_gate_to_read_a_file(cli):
     cli.json("import", "v1.json")
-    with Workbench(cli.project, gates=Gates(agent=True, write=False)) as bench:
-        same = bench.invoke("diff-contract", {"old": "project:Shop", "new": "project:Shop"})
-        assert same["changes"] == []
-        with pytest.raises(RefusedError, match="write-not-allowed"):
-            bench.invoke("diff-contract", {"old": "project:Shop", "new": "v2.json"})
+    with connect(cli.project) as agent:
+        assert agent.call("diff_contract", old="project:Shop", new="project:Shop")["changes"] == []
+        refusal = agent.refusal("diff_contract", old="project:Shop", new="v2.json")
+        assert refusal["code"] == "write-not-allowed"
+        sides = {"old": "project:Shop", "new": "project:Shop", "reporter": ["json=out.json"]}
+        assert agent.refusal("diff_contract", sides)["code"] == "invalid-input"
 
 
 def test_an_agent_gets_the_first_changes_and_the_whole_count(cli):

@@ -118,6 +118,7 @@ def test_narrowing_breaks_requests_and_widening_breaks_responses(
         (record(), record("a", a=STRING), "field-added", "breaking", "compatible"),
         (record(a=STRING), record(), "field-removed", "breaking", "breaking"),
         (STRING, {**INTEGER, "minimum": 1}, "type-changed", "breaking", "breaking"),
+        (record("a", a=STRING), record("a"), "field-removed", "breaking", "breaking"),
         (STRING, listed(STRING), "type-changed", "breaking", "breaking"),
         ({"pattern": "a"}, {"pattern": "b"}, "pattern-changed", "breaking", "breaking"),
         ({"default": 1}, {"default": True}, "default-changed", "breaking", "compatible"),
