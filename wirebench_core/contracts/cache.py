@@ -41,6 +41,7 @@ class _Head(Struct):
     name: str
     settings: JsonObject
     problems: tuple[Defect, ...]
+    notes: tuple[str, ...]
     entries: list[OperationEntry]
     stems: list[str]
 
@@ -114,6 +115,7 @@ def store(path: Path, contract: Contract) -> bytes:
         contract.name,
         contract.settings,
         contract.problems,
+        contract.notes,
         msgspec.convert(operations, list[OperationEntry], from_attributes=True),
         [snake(operation.name) for operation in operations],
     )
@@ -150,5 +152,6 @@ def _decoded(content: memoryview) -> Compiled:
         parts=_Records(file.parts, jsontext.parse),
         settings=head.settings,
         problems=head.problems,
+        notes=head.notes,
     )
     return Compiled(contract, head.entries, head.stems)

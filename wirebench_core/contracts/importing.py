@@ -1,6 +1,7 @@
 """Writes a compiled contract into the project: a new container, or an update of one."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout, writing
 from wirebench_core.project.project import Project
+from wirebench_core.project.reading import read_file
 from wirebench_core.project.staging import staged, write_new
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.ids import new_id
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs, slug
 
 
@@ -27,6 +30,7 @@ class Written(Struct, frozen=True):
     slug: str
     requests: int
     problems: list[Defect]
+    notes: list[str]
     orphaned: tuple[str, ...] = ()
 
 
@@ -60,6 +64,7 @@ class Importer:
         self._protocol = plugins.protocol(contract.kind)
         self._layout = layout.LAYOUTS[self._protocol.layout]
         self._problems = list(contract.problems)
+        self._notes: list[str] = []
 
     def add(self, name: str) -> Written:
         """Add a container. Where the name is taken, it gets a number."""
@@ -76,14 +81,14 @@ class Importer:
             write_new(stage, stage, {self._layout.file: writing.yaml_bytes(document)})
             self._write_definition(stage)
             count = self._write_requests(stage, list(self._contract.operations.values()), 0)
-        return Written(name, stem, count, self._problems)
+        return Written(name, stem, count, self._problems, list(self._contract.notes))
 
-    def update(self, container: Container, known_keys: set[str]) -> Written:
-        """Replace a container's contract. `known_keys` are the old contract's operations."""
+    def update(self, container: Container, old: Contract | None) -> Written:
+        """Replace a container's contract; `old` is None if that one could not be read."""
         operations = self._contract.operations
         spellings = {each for one in operations.values() for each in (one.key, *one.aliases)}
         requests = self._project.requests([container])
-        known = known_keys | {request.operation_key for request in requests}
+        known = {*(old.operations if old else ()), *(each.operation_key for each in requests)}
         added = [
             each for each in operations.values() if known.isdisjoint((each.key, *each.aliases))
         ]
@@ -100,18 +105,30 @@ class Importer:
             for request in requests:
                 if request.operation_key:
                     _mark(stage, request, orphaned=request.file in orphan_files)
-            writing.edit_file(stage, stage / self._layout.file, self._merge_settings)
+            merge = partial(self._merge_settings, container, old)
+            writing.edit_file(stage, stage / self._layout.file, merge)
             first_order = max((each.spec.order or 0 for each in requests), default=-1) + 1
             count = self._write_requests(stage, added, first_order)
         paths = tuple(each.path for each in orphans)
-        return Written(container.name, container.slug, count, self._problems, paths)
+        news = [note for note in self._contract.notes if not old or note not in old.notes]
+        return Written(
+            container.name, container.slug, count, self._problems, self._notes + news, paths
+        )
 
-    def _merge_settings(self, document: Any) -> None:
-        """Refresh the keys that only describe the contract; the rest may be the user's."""
+    def _merge_settings(self, container: Container, old: Contract | None, document: Any) -> None:
+        """A key follows the contract, unless the user has changed it since the import."""
         settings = writing.literal(self._contract.settings)
-        for key in self._protocol.container_file.FROM_CONTRACT:
-            if key in settings and document.get(key) != settings[key]:
-                document[key] = settings[key]
+        before = writing.literal(old.settings) if old else {}
+        current = read_file(container.file, JsonObject)
+        for key, value in settings.items():
+            if key == "operations" or value in (before.get(key), current.get(key)):
+                continue
+            if current.get(key) == before.get(key):
+                document[key] = value
+            else:
+                self._notes.append(
+                    f"The contract has another '{key}'; {container.file.name} keeps yours."
+                )
         rows = document.get("operations") or []
         listed = {str(row.get("slug") or slug(str(row.get("name")))) for row in rows}
         new = [row for row in settings.get("operations", ()) if row["slug"] not in listed]

@@ -5,7 +5,7 @@ and keeps the text of an unquoted value in a string field. A `ValueError` from `
 is reported in the same way.
 """
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -63,9 +63,6 @@ class ContainerTls(Record, frozen=True, kw_only=True):
 
 class ContainerFile(FolderFile, frozen=True, kw_only=True):
     """`api.yaml` or `interface.yaml`."""
-
-    FROM_CONTRACT: ClassVar[tuple[str, ...]] = ()
-    """The keys of `Contract.settings` that `import --update` rewrites. It keeps all others."""
 
     kind: str = ""
     tls: ContainerTls = ContainerTls()

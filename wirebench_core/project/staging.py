@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from wirebench_core.project import layout
 from wirebench_core.toolbox import files
+
+_SCRATCH_PREFIX = ".new-"
+_ABANDONED_SECONDS = 600
 
 
 @contextmanager
@@ -16,12 +20,16 @@ def staged(root: Path, folder: Path, *, replace: bool) -> Iterator[Path]:
 
     With `replace` it starts as a copy of `folder`; without, `folder` must not exist.
     """
-    stage = files.inside(root, folder).with_name(f".new-{os.urandom(6).hex()}")
+    scratch = files.inside(root, folder).with_name(_SCRATCH_PREFIX + os.urandom(6).hex())
+    stage = scratch / "stage"
     try:
+        _sweep(folder.parent)
+        scratch.mkdir(parents=True)
+        (scratch / ".gitignore").write_text("*\n")
         if replace:
             shutil.copytree(folder, stage, symlinks=True)
         else:
-            stage.mkdir(parents=True)
+            stage.mkdir()
         yield stage
         if replace:
             _swap(stage, folder)
@@ -30,7 +38,14 @@ def staged(root: Path, folder: Path, *, replace: bool) -> Iterator[Path]:
     except OSError as error:
         raise files.write_failed(folder, error) from None
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _sweep(parent: Path) -> None:
+    """Delete what killed imports left. A young folder may be another import's, still at work."""
+    for scratch in parent.glob(f"{_SCRATCH_PREFIX}{'[0-9a-f]' * 12}"):
+        if time.time() - scratch.lstat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _swap(stage: Path, folder: Path) -> None:

@@ -18,7 +18,6 @@ from wirebench_core.toolbox.tables import counted
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:
-    from wirebench_core.contracts.catalog import Listed
     from wirebench_core.contracts.fetching import FetchedSource
     from wirebench_core.contracts.importing import Written
 
@@ -115,8 +114,8 @@ def _to_update(
     project = bench.project
     same_kind = [each for each in project.containers if each.kind == contract.kind]
     if not arguments.name and not project.find_container(name) and len(same_kind) == 1:
-        known = {each.entry.key for each in _known_operations(bench, same_kind[0])}
-        if not known.isdisjoint(contract.operations):
+        old = _old_contract(bench, same_kind[0])
+        if old and any(key in old.operations for key in contract.operations):
             return same_kind[0]
     container = project.find_container(name)
     if container not in same_kind or container is None:
@@ -129,11 +128,11 @@ def _to_update(
     return container
 
 
-def _known_operations(bench: Workbench, container: Container) -> list["Listed"]:
+def _old_contract(bench: Workbench, container: Container) -> Contract | None:
     """An update also mends a contract that can no longer be read."""
     with suppress(WirebenchError):
-        return bench.catalog.operations(container)
-    return []
+        return bench.catalog.contract(container)
+    return None
 
 
 def _update(
@@ -141,16 +140,16 @@ def _update(
 ) -> Imported:
     from wirebench_core.contracts.importing import Importer
 
-    known = {each.entry.key for each in _known_operations(bench, container)}
+    old = _old_contract(bench, container)
     report = None
-    if known and bench.plugins.verb("diff-contract"):
+    if old and bench.plugins.verb("diff-contract"):
         sides = {"old": f"project:{container.slug}", "new": source.asked, "failOn": "none"}
         bench.pinned_contracts[source.asked] = (source, contract)
         try:
             report = bench.run("diff-contract", sides)
         finally:
             bench.pinned_contracts.pop(source.asked, None)
-    written = Importer(bench.project, bench.plugins, source, contract).update(container, known)
+    written = Importer(bench.project, bench.plugins, source, contract).update(container, old)
     return structs.replace(
         _imported(contract, written, []),
         orphaned=written.orphaned,
@@ -160,7 +159,7 @@ def _update(
 
 
 def _imported(contract: Contract, written: "Written", notes: list[str]) -> Imported:
-    notes = [*notes, *contract.notes]
+    notes = [*notes, *written.notes]
     if sum(each.has_tool for each in contract.operations.values()) > limits.TOOLS:
         notes.append(
             f"That is over {limits.TOOLS} tools, so serve it with 'wirebench mcp --on-demand'."

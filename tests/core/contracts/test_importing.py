@@ -203,3 +203,14 @@ def test_a_full_disk_changes_nothing(cli, tmp_path, monkeypatch):
         ran = cli("import", tmp_path / "contract.json", *options)
         assert (ran.code, ran.error_code) == (3, "write-failed")
         assert snapshot(cli.project) == before
+
+
+def test_an_update_follows_the_contracts_address_unless_it_was_edited(cli, tmp_path):
+    add(cli, "Shop", ["list"])
+    file = cli.project / "apis/Shop/api.yaml"
+    (tmp_path / "contract.json").write_text(openapi("Shop", ["list"], "http://127.0.0.1:2"))
+    cli.json("import", tmp_path / "contract.json", "--update")
+    assert "baseUrl: http://127.0.0.1:2" in file.read_text()
+    file.write_text(file.read_text().replace("baseUrl: http://127.0.0.1:2", "baseUrl: mine"))
+    assert "'baseUrl'" in add(cli, "Shop", ["list"], "--update")["notes"][0]
+    assert "baseUrl: mine" in file.read_text()
