@@ -13,12 +13,14 @@ class RawServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, servers, answer):
+    def __init__(self, servers, answer, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer if callable(answer) else lambda request: answer
         self.requests = []
         self.clients = []
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, True, do_handshake_on_connect=False)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         servers.callback(self.server_close)
         servers.callback(self.shutdown)
