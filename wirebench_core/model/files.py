@@ -5,7 +5,8 @@ and keeps the text of an unquoted value in a string field. A `ValueError` from `
 is reported in the same way.
 """
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
@@ -13,6 +14,9 @@ from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Record
 from wirebench_core.model.checks import Assertion
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.model.send import Send
 
 SecretVariable = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]*$")]
 """The type of an `x_env` field: what follows `WIREBENCH_SECRET_`."""
@@ -125,6 +129,13 @@ class RequestFile(FolderFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject | None:
         """Its own row in `operations`, used when the container has no contract; None for no row."""
         return {}
+
+    def consults(self, send: "Send") -> Iterable[object]:
+        """The settings that a send reads besides this file and its container's.
+
+        `secrets list` searches them.
+        """
+        return (send.request.auth,)
 
 
 class Protocol(Record, frozen=True, kw_only=True):
