@@ -14,6 +14,8 @@ from wirebench_rest.wire import kind_of
 def diff(expected: Message, actual: Message, rules: Rules) -> Diff | None:
     """Parts compare whatever their boundary, and events and lines one by one."""
     content_type = expected.content_type or actual.content_type
+    if not content_type and expected.body.lstrip().startswith(b"--"):
+        content_type = "multipart/mixed"
     kind = kind_of(content_type)
     if kind not in ("multipart", "events", "lines"):
         return None

@@ -64,6 +64,8 @@ def _filled_out(
     for group, schema in operation.input["properties"].items():
         if group == "body":
             body = given[group] if group in given else sample(schema, contract.definitions)
+            if body == {} and wire_of(contract, operation).bodies[0].kind == "multipart":
+                body = sample(schema, contract.definitions, optional="all")  # It needs a part.
             filled[group] = _with_sample_files(body, shape.member(group))
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             filled[group] = {

@@ -41,7 +41,8 @@ def url_of(send: Send, spec: RestRequestFile, api: ApiFile, more_query: list[str
         base, path, base_query = origin[0], path[origin.end() :], ""
     else:
         base, _, base_query = _base_url(send, spec, api).partition("?")
-        base, path = base.rstrip("/"), "/" * bool(path) + path.lstrip("/")
+        if path:
+            base, path = base.rstrip("/"), "/" + path.lstrip("/")
     rows = [row for row in reversed(spec.path_params) if row.enabled]
     values = {row.name: encode(send.expand(row.value, "url-part")) for row in rows}
     path = "/".join(_segment(each, values, spec.url) for each in path.split("/"))

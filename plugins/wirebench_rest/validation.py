@@ -6,7 +6,7 @@ from msgspec import UNSET
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Contract, Operation, Schema
+from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
 from wirebench_core.schemas.check import Checker
@@ -68,7 +68,12 @@ def judge(
         return Verdict("unmatched", (note,))
     if media.schema is None:
         return Verdict("no-schema", (f"The contract has no schema for {media.content_type}.",))
-    return _judge_body(contract, message, content_type, media, media.schema)
+    schema, definitions = media.schema, contract.definitions
+    shape, checker = contract.once(
+        ("body", operation.key, status, media.content_type),
+        lambda: (Shape([schema], definitions), Checker(schema, definitions)),
+    )
+    return _judge_body(message, content_type, media, shape, checker)
 
 
 def _judge_absence(
@@ -87,19 +92,16 @@ def _judge_absence(
 def _likely_type(message: Message, declared: tuple[Media, ...]) -> str:
     """A file or a text comes without a Content-Type."""
     looks = format_of(message.text or "")
-    fitting = [each.content_type for each in declared if each.kind == looks]
-    first = declared[0].content_type
-    return next(iter(fitting), first if "*" not in first else f"application/{looks}")
+    named = [each for each in declared if "*" not in each.content_type]
+    fitting = [each for each in named if each.kind == looks] or named
+    if fitting:
+        return fitting[0].content_type
+    return "application/xml" if looks == "xml" else "application/json"
 
 
 def _judge_body(
-    contract: Contract, message: Message, content_type: str, media: Media, schema: Schema
+    message: Message, content_type: str, media: Media, shape: Shape, checker: Checker
 ) -> Verdict:
-    # The media lives as long as the contract does, so its identity is a stable key.
-    shape, checker = contract.once(
-        ("judge", id(media)),
-        lambda: (Shape([schema], contract.definitions), Checker(schema, contract.definitions)),
-    )
     try:
         value = decode(message, content_type, shape, media.encodings)
     except UsageError as error:

@@ -17,7 +17,8 @@ from wirebench_rest.openapi.schemas import Example
 
 
 def check_schemas(documents: Documents, nodes: Iterable[Node]) -> None:
-    dialect = OAS31Validator if documents.is_json_schema else OAS30Validator
+    dialect = OAS31Validator if documents.version < "3.2" else OAS32Validator
+    dialect = dialect if documents.is_json_schema else OAS30Validator
     for node in {id(node.value): node for node in nodes}.values():
         is_file = documents.is_swagger and node.get("type") == "file"
         try:

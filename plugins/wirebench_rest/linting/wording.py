@@ -21,8 +21,13 @@ def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node
 
 def nearest(error: ValidationError) -> ValidationError:
     """Of the branches of a choice that all failed, the error of the one that was meant."""
-    meant = [each for each in error.context or () if "'$ref'" not in each.message]
+    meant = [each for each in error.context or () if not _is_beside_the_point(each)]
     return nearest(best_match(meant) or meant[0]) if meant else error
+
+
+def _is_beside_the_point(error: ValidationError) -> bool:
+    """Nearly everything may also be a reference, and much may also be null."""
+    return "'$ref'" in error.message or error.validator_value == "null"
 
 
 def sentence(error: ValidationError) -> str:

@@ -18,7 +18,7 @@ from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import Security
 from wirebench_rest.openapi.servers import absolute, declared_servers
 
-_DECLARATION = re.compile(r"""(?:^|[\s{,])["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""")
+_DECLARATION = re.compile(r"""\b(openapi|swagger)["']?\s*:\s*["']?\d""")
 _VERSIONS = re.compile(r"2(\.0.*)?|3(\.\d.*)?")
 
 
@@ -27,17 +27,18 @@ def open_documents(source: Source) -> Documents | None:
     if source.root is None:
         return None
     content = source.root.content
-    text = media.text_of(content) or content.decode(errors="replace")
-    if media.format_of(text) == "xml" or not _DECLARATION.search(text):
+    if media.format_of(content[:1024].decode(errors="ignore").lstrip("\ufeff")) == "xml":
         return None
     name = file_name(source.location) or source.location
     try:
         value = parse(source.root)
     except UsageError as error:
+        if not _DECLARATION.search(media.text_of(content) or content.decode(errors="replace")):
+            return None
         raise UsageError(error.code, f"Cannot read {name}: {error.message}") from None
-    if not isinstance(value, dict) or not value.keys() & {"openapi", "swagger"}:
-        return None
     documents = Documents(source, source.root, value)
+    if not documents.version:
+        return None
     if not _VERSIONS.fullmatch(documents.version):
         raise UsageError(
             "unsupported-version",
@@ -84,7 +85,7 @@ class Compiler:
         owners: dict[str, str] = {}
         for endpoint in found:
             operation = compiler.compile(endpoint)
-            identifier = endpoint.node.text("operationId")
+            identifier = endpoint.node.text("operationId").strip()
             if identifier and owners.setdefault(identifier, operation.key) != operation.key:
                 message = f"{owners[identifier]} has the operationId '{identifier}' too."
                 self._documents.report("duplicate-operation-id", message, endpoint.node)

@@ -124,7 +124,7 @@ def is_exploded(node: Node, style: str) -> bool:
     return explode if isinstance(explode, bool) else style in ("form", "cookie")
 
 
-def _rank(content: Content) -> tuple[bool, int, bool, bool]:
+def _rank(content: Content) -> tuple[bool, int, bool, bool, str]:
     name = media_type(content.media.content_type).name
     kind = "json" if name == "*/*" else content.media.kind
     # A JSON Patch is a list of edits, so a schema that it shares with other types is not its own.
@@ -134,4 +134,5 @@ def _rank(content: Content) -> tuple[bool, int, bool, bool]:
         _PREFERRED_KINDS.index(kind),
         is_odd,
         name != "application/json",
+        content.media.content_type,
     )

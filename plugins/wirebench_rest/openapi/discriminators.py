@@ -31,15 +31,16 @@ class Discriminators:
 
     def family(self, node: Node) -> Family | None:
         """The branches of a union, or else the schemas that extend this one."""
-        if "discriminator" not in node:
+        if "discriminator" not in node and "oneOf" not in node:
             return None
         if id(node.value) not in self._families:
             self._families[id(node.value)] = self._family(node)
         return self._families[id(node.value)]
 
     def _family(self, node: Node) -> Family | None:
-        discriminator = node["discriminator"]
-        name = discriminator.text("propertyName") or node.text("discriminator")
+        holder = node if "discriminator" in node else self._shared_parent(node)
+        discriminator = holder["discriminator"]
+        name = discriminator.text("propertyName") or holder.text("discriminator")
         if not name:
             return None
         union = union_of(node)
@@ -48,20 +49,31 @@ class Discriminators:
         if not all(self._is_text(candidate, name) for candidate in (node, *candidates)):
             return None
         members = self._explicit(discriminator["mapping"])
+        if holder is not node:
+            offered = {id(candidate.value) for candidate in candidates}
+            members = {key: each for key, each in members.items() if id(each.value) in offered}
         mapped = {id(member.value) for member in members.values()}
         is_closed = union is not None and "defaultMapping" not in discriminator
         for branch, candidate in zip(branches, candidates, strict=True):
             if id(candidate.value) in mapped:
                 continue
             values = self._own_values(candidate, name)
-            is_closed = is_closed and bool(values)
-            if union is None or branch.reference:
-                implied = [name_of(candidate)]
-                # A subtype inherits the enum that lists every subtype, which names none of them.
-                for value in values if len(values) == 1 else implied:
-                    members.setdefault(value, candidate)
-            is_closed = is_closed and branch.reference is not None and len(values) == 1
+            is_named = union is None or branch.reference is not None
+            # Several values are an inherited list of every subtype, which tells nothing.
+            is_closed = is_closed and is_named and len(values) == 1
+            if is_named:
+                members.setdefault(values[0] if len(values) == 1 else name_of(candidate), candidate)
         return Family(name, members, is_closed) if members else None
+
+    def _shared_parent(self, node: Node) -> Node:
+        """The schema whose discriminator every branch inherits; the union itself if none."""
+        lineages = [self._visibility.parts(branch) for branch in node["oneOf"].items()]
+        for parent in lineages[0] if len(lineages) > 1 else ():
+            if "discriminator" in parent and all(
+                any(part.value is parent.value for part in parts) for parts in lineages
+            ):
+                return parent
+        return node
 
     def _explicit(self, mapping: Node) -> dict[str, Node]:
         members = {}

@@ -62,7 +62,11 @@ def plain_keywords(documents: Documents, node: Node) -> Schema:
     if len(schema) < len(given):
         _report_malformed(documents, node, given.keys() - schema.keys())
         if isinstance(given.get("xml"), dict):
-            schema["xml"] = given["xml"]
+            schema["xml"] = {
+                key: value
+                for key, value in given["xml"].items()
+                if isinstance(value, bool if key in ("attribute", "wrapped", "x-text") else str)
+            }
     if "pattern" in schema:
         _respell_pattern(documents, node, schema)
     if "enum" in schema:

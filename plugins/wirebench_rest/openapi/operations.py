@@ -52,7 +52,7 @@ class Operations:
             responses={key: tuple(e.media for e in found) for key, found in responses.items()},
         )
         key = operation_key(method, path)
-        identifier = node.text("operationId")
+        identifier = node.text("operationId").strip()
         summary = " ".join(node.text("summary").split())
         return Operation(
             key=key,

@@ -91,7 +91,7 @@ class Parameters:
         else:
             given = [(node["x-example"], node.get("x-example"))] if "x-example" in node else []
             schema = self._converter.illustrated(node, given)
-        if not schema.keys() - {"description"}:
+        if content_type is None and not schema.keys() - {"description"}:
             schema["type"] = "string"
         if description := node.text("description"):
             schema["description"] = description

@@ -7,6 +7,7 @@ _SIGNS = frozenset(
     {
         *("$ref", "$schema", "additionalProperties", "allOf", "anyOf", "const", "enum", "format"),
         *("items", "not", "nullable", "oneOf", "pattern", "properties", "required", "example"),
+        *("maximum", "maxItems", "maxLength", "minimum", "minItems", "minLength", "discriminator"),
         *("content", "examples", "externalValue", "flows", "in", "responses", "schema", "scheme"),
         *("delete", "get", "head", "options", "patch", "post", "put", "operationId", "parameters"),
     }

@@ -10,6 +10,7 @@ from wirebench_core.schemas.keywords import SUBTYPES, Subschema, declared_types
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.openapi.contradictions import forbidden_yet_required
 from wirebench_rest.openapi.definitions import Definitions
 from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
 from wirebench_rest.openapi.documents import Documents, Node
@@ -38,6 +39,8 @@ class Context(NamedTuple):
 
     hidden: frozenset[str] = frozenset()
     """Properties that another part of the composition hides."""
+    is_open: bool = False
+    """The composition holds only if `additionalProperties: false` is ignored in all its parts."""
     is_part: bool = False
     """It is included by `allOf`, so it stands for itself and not for its subtypes."""
     within: int = 0
@@ -66,7 +69,7 @@ class Converter:
         self._definitions = definitions
         self._discriminators = Discriminators(documents, self.visibility)
         self._suffix = "" if direction == "request" else ".response"
-        self._references: dict[tuple[int, frozenset[str], str], str] = {}
+        self._references: dict[tuple[int, Context, str], str] = {}
         self._pending: deque[tuple[str, Node, Context]] = deque()
         self._depth = 0
 
@@ -103,7 +106,7 @@ class Converter:
         self._refer(node, _ALONE)
 
     def has_seen(self, node: Node) -> bool:
-        return (id(node.value), frozenset(), "") in self._references
+        return (id(node.value), _ALONE, "") in self._references
 
     def finish(self) -> None:
         """Fill the definitions, one after another, as a chain of them can be thousands long."""
@@ -136,20 +139,38 @@ class Converter:
 
     def _apply(self, node: Node, schema: Schema, context: Context) -> Context:
         """Add the keywords that hold schemas. Returns the context of those for the same value."""
-        hidden = context.hidden | self.visibility.fields(node).hidden
-        if hidden and "required" in schema:
-            schema["required"] = [name for name in schema["required"] if name not in hidden]
-        context = context._replace(hidden=hidden)
+        context = self._widened(node, context)
+        if context.hidden and "required" in schema:
+            schema["required"] = [name for name in schema["required"] if name not in context.hidden]
         for keyword in node.value:
             if keyword in _APPLICATORS and (held := self._held(node[keyword], context)) is not None:
                 schema[keyword] = held
+        if context.is_open and schema.get("additionalProperties") is False:
+            del schema["additionalProperties"]
         if (union := union_of(node)) and (family := self._discriminators.family(node)):
-            if context.is_part and context.within in map(_identity, family.members.values()):
-                # A subtype includes its parent for the shared fields, not for the choice again.
+            if self._is_parent(node, context):
                 schema.pop(union.key, None)
             elif union.key in schema:
                 self._name_branches(schema, family, context)
         return context
+
+    def _widened(self, node: Node, context: Context) -> Context:
+        """Add what this schema says of its parts."""
+        fields = self.visibility.fields(node)
+        hidden, is_open = context.hidden | fields.hidden, context.is_open
+        if not is_open and (names := forbidden_yet_required(self.visibility, node) - hidden):
+            is_open = union_of(node) is not None or not names.isdisjoint(fields.declared)
+            hidden |= frozenset() if is_open else names
+            ignored = "additionalProperties" if is_open else "the requirement"
+            message = f"'{min(names)}' is required but not allowed, so {ignored} is ignored."
+            self._documents.report("invalid-schema", message, node)
+        return Context(hidden, is_open, context.is_part, context.within)
+
+    def _is_parent(self, node: Node, context: Context) -> bool:
+        """A branch that includes its own union wants the shared fields, not the choice again."""
+        family = self._discriminators.family(node) if context.is_part and union_of(node) else None
+        members = family.members.values() if family else ()
+        return any(id(member.value) == context.within for member in members)
 
     def _held(self, node: Node, context: Context) -> Json:
         """The converted value of one keyword; None to leave the keyword out."""
@@ -174,12 +195,11 @@ class Converter:
             return [self.convert(each) for each in node.items()] or None
         if keyword == "dependentSchemas":
             return {each.key: self.convert(each, context) for each in node.members()}
-        return {
-            usable_pattern(self._documents, each, each.key) or each.key: self._subschema(
-                each, _ALONE
-            )
-            for each in node.members()
-        }
+        by_pattern = {}
+        for each in node.members():
+            pattern = usable_pattern(self._documents, each, each.key) or each.key
+            by_pattern[pattern] = self._subschema(each, _ALONE)
+        return by_pattern
 
     def _subschema(self, node: Node, context: Context) -> Subschema:
         return node.value if isinstance(node.value, bool) else self.convert(node, context)
@@ -199,7 +219,7 @@ class Converter:
         family = self._discriminators.family(target) if is_base else None
         if family is None:
             return self._plain(target, context)
-        key = (id(target.value), context.hidden, "family")
+        key = (id(target.value), Context(context.hidden, context.is_open), "family")
         if key not in self._references:
             name = f"{name_of(target)}.family{self._suffix}"
             self._references[key] = self._definitions.reserve(name, target)
@@ -212,29 +232,19 @@ class Converter:
         return self._references[key]
 
     def _plain(self, target: Node, context: Context) -> str:
+        """A schema gets a second definition only where its context changes what it allows."""
         hidden = context.hidden
         if hidden:
             fields = self.visibility.fields(target)
-            hidden = (hidden & fields.named) - fields.hidden
-        family = self._discriminators.family(target) if context.is_part else None
-        is_parent = bool(
-            family
-            and union_of(target)
-            and context.within in map(_identity, family.members.values())
-        )
-        key = (id(target.value), hidden, "shared" if is_parent else "")
+            hidden = (hidden & (fields.declared | fields.required)) - fields.hidden
+        own = Context(hidden, context.is_open, self._is_parent(target, context))
+        key = (id(target.value), own, "")
         if key not in self._references:
-            name = name_of(target) + ".shared" * is_parent + self._suffix
+            name = name_of(target) + ".part" * (own != _ALONE) + self._suffix
             self._references[key] = self._definitions.reserve(name, target)
-            within = context.within if is_parent else id(target.value)
-            self._pending.append(
-                (self._references[key], target, Context(hidden, is_parent, within))
-            )
+            within = context.within if own.is_part else id(target.value)
+            self._pending.append((self._references[key], target, own._replace(within=within)))
         return self._references[key]
-
-
-def _identity(node: Node) -> int:
-    return id(node.value)
 
 
 def _is_nullable(node: Node) -> bool:

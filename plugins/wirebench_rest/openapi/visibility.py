@@ -10,8 +10,9 @@ from wirebench_rest.openapi.documents import Documents, Node
 class Fields(NamedTuple):
     """The property names of a schema, and of all that it is composed of."""
 
-    named: frozenset[str] = frozenset()
-    hidden: frozenset[str] = frozenset()
+    declared: frozenset[str]
+    required: frozenset[str]
+    hidden: frozenset[str]
 
 
 class Visibility:
@@ -24,16 +25,14 @@ class Visibility:
 
     def fields(self, node: Node) -> Fields:
         if id(node.value) not in self._fields:
-            named: set[str] = set()
-            hidden = set()
-            for part in self.parts(node):
-                named.update(part.texts("required"))
-                for member in self.properties(part).members():
-                    named.add(member.key)
-                    if self._is_hidden(member):
-                        hidden.add(member.key)
-                        self.hides_anything = True
-            self._fields[id(node.value)] = Fields(frozenset(named), frozenset(hidden))
+            parts = self.parts(node)
+            members = [member for part in parts for member in self.properties(part).members()]
+            fields = self._fields[id(node.value)] = Fields(
+                frozenset(member.key for member in members),
+                frozenset(name for part in parts for name in part.texts("required")),
+                frozenset(member.key for member in members if self._is_hidden(member)),
+            )
+            self.hides_anything |= bool(fields.hidden)
         return self._fields[id(node.value)]
 
     def properties(self, node: Node) -> Node:

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.rest import Api, Recorder
+
+
+@pytest.fixture
+def server(serve):
+    return Recorder(serve)
+
+
+@pytest.fixture
+def api(cli, server):
+    return Api(cli, server)

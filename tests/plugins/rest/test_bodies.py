@@ -1,0 +1,174 @@
+import base64
+import json
+
+import pytest
+from lxml import etree
+
+BYTES = bytes(range(256))
+BASE64 = base64.b64encode(BYTES).decode()
+
+
+@pytest.mark.parametrize(
+    ("schema", "body"), [("{type: array}", [1, "é"]), ("{type: string}", 'a"b'), ("{}", None)]
+)
+def test_a_json_body_need_not_be_an_object(api, schema, body):
+    api.posting(schema)
+    seen = api.sent(body=body)
+    assert (json.loads(seen.body), seen.headers["Content-Type"]) == (body, "application/json")
+
+
+def test_a_form_follows_its_encodings(api):
+    api.load("""
+        paths:
+          /x:
+            post:
+              requestBody:
+                content:
+                  application/x-www-form-urlencoded:
+                    schema: {type: object}
+                    encoding:
+                      card: {style: deepObject, explode: true}
+                      csv: {explode: false}
+    """)
+    card = {"owner": {"name": "A"}, "items": [{"id": 1}]}
+    body = {"text": "a&b %41+", "on": False, "list": [1, 2], "map": {"a": 1}, "csv": [1, 2]}
+    assert api.sent(body={**body, "card": card}).form == [
+        ("text", "a&b %41+"),
+        ("on", "false"),
+        ("list", "1"),
+        ("list", "2"),
+        ("map", '{"a":1}'),
+        ("csv", "1,2"),
+        ("card[owner][name]", "A"),
+        ("card[items][0][id]", "1"),
+    ]
+
+
+UPLOAD = """
+    type: object
+    required: [file]
+    example: {file: my photo.png}
+    properties:
+      file: {type: string, format: binary, maxLength: 300}
+      more: {type: array, items: {type: string, contentMediaType: image/png}}
+      note: {type: string}
+      meta: {type: object}
+"""
+
+
+def test_multipart_files_keep_their_bytes(api):
+    api.posting(UPLOAD, "multipart/form-data")
+    more = ["data:image/gif;name=a%20b.gif;base64,R0lG", "UE5H"]
+    seen = api.sent(body={"file": BASE64, "more": more, "note": "é", "meta": {"a": 1}})
+    assert seen.files == [
+        ("file", "file", "application/octet-stream", BYTES),
+        ("more", "a b.gif", "image/gif", b"GIF"),
+        ("more", "more", "image/png", b"PNG"),
+    ]
+    assert (seen.form[0], json.loads(seen.form[1][1])) == (("note", "é"), {"a": 1})
+    assert "/body/file" in api.refusal(body={"file": "not base64!"})
+
+
+def test_the_saved_request_of_an_upload_can_be_sent(api):
+    api.posting(UPLOAD, "multipart/form-data")
+    api.cli.json("send", "POST /x")
+    assert api.server.last.files == [("file", "file", "application/octet-stream", b"sample")]
+
+
+def test_swagger_form_parameters_become_a_form_or_parts(api):
+    api.load(
+        """
+        paths:
+          /x:
+            post:
+              parameters:
+                - {name: file, in: formData, type: file, required: true}
+                - {name: tags, in: formData, type: array, items: {type: string}}
+            put:
+              parameters: [{name: age, in: formData, type: integer, minimum: 1}]
+        """,
+        "2.0",
+    )
+    seen = api.sent(body={"file": BASE64, "tags": ["a", "b"]})
+    assert (seen.files[0][3], seen.form) == (BYTES, [("tags", "a,b")])
+    assert api.sent("PUT /x", body={"age": 3}).body == b"age=3"
+    assert "age" in api.refusal("PUT /x", body={"age": 0})
+
+
+@pytest.mark.parametrize(
+    ("declared", "schema", "body", "content_type", "content"),
+    [
+        ("text/csv", "{type: string}", "a,é\r\n", "text/csv", "a,é\r\n".encode()),
+        ("text/plain; charset=latin-1", "{}", "é", "text/plain; charset=latin-1", b"\xe9"),
+        ("application/pdf", "null", BASE64, "application/pdf", BYTES),
+        ("image/*", "{format: binary}", f"data:image/png;base64,{BASE64}", "image/png", BYTES),
+        ("*/*", "{type: object}", {}, "application/json", b"{}"),
+        ("application/yaml", "{type: object}", {"a": "no"}, "application/yaml", b'a: "no"\n'),
+        ("application/x-ndjson", "{}", [{"a": 1}, 2], "application/x-ndjson", b'{"a":1}\n2\n'),
+    ],
+    ids=["text", "charset", "bytes", "range", "anything", "yaml", "lines"],
+)
+def test_a_body_is_written_in_its_media_type(api, declared, schema, body, content_type, content):
+    api.posting(schema, declared)
+    seen = api.sent(body=body)
+    assert (seen.headers["Content-Type"], seen.body) == (content_type, content)
+
+
+BOOK = """
+    Book:
+      type: object
+      xml: {namespace: "urn:books", prefix: b}
+      properties:
+        id: {type: integer, xml: {attribute: true}}
+        title: {type: string, xml: {name: Title}}
+        lent: {type: boolean}
+        note: {type: string, nullable: true}
+        authors: {type: array, items: {type: string, xml: {name: author}}}
+        tags: {type: array, xml: {wrapped: true}, items: {type: integer, xml: {name: tag}}}
+"""
+
+
+def test_xml_is_laid_out_by_the_schema_in_both_directions(api):
+    api.posting("{$ref: '#/components/schemas/Book'}", "application/xml", schemas=BOOK)
+    book = {"id": 7, "title": "a<b&", "lent": True, "note": None, "authors": ["A"], "tags": [1, 2]}
+    sent = api.sent(body=book).body
+    root = etree.fromstring(sent)
+    assert (root.tag, root.attrib, root.findtext("Title")) == (
+        "{urn:books}Book",
+        {"id": "7"},
+        "a<b&",
+    )
+    assert (root.findtext("author"), root.xpath("tags/tag/text()")) == ("A", ["1", "2"])
+    api.server.answer(sent, "text/xml; charset=utf-8")
+    assert api.call(body=book)["result"] == book
+    assert api.problems("<Book id='x'/>") == [("type", "/id")]
+    assert "XML" in api.refusal(body={"title": "\0"})
+
+
+def test_json_is_preferred_and_the_caller_may_choose_another_type(api):
+    api.load("""
+        paths:
+          /x:
+            post:
+              requestBody:
+                content: &both
+                  application/xml: {schema: {type: object, xml: {name: a}}}
+                  application/json: {schema: {type: object, xml: {name: a}}}
+              responses: {200: {content: *both}}
+    """)
+    seen = api.sent(body={})
+    assert (seen.body, seen.headers["Accept"].split(",")[0]) == (b"{}", "application/json")
+    seen = api.sent(body={"b": 1}, headers={"Content-Type": "application/xml"})
+    assert b"".join(seen.body.split()) == b"<a><b>1</b></a>"
+
+
+def test_an_optional_body_is_shown_but_never_invented_for_a_call(api):
+    api.load("""
+        paths:
+          /x:
+            post:
+              requestBody:
+                content: {application/json: {schema: {type: object}, example: '{"a": 1}'}}
+    """)
+    assert json.loads(api.generated()["body"]) == {"a": 1}
+    assert api.sent().body == b""

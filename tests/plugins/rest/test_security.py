@@ -1,0 +1,76 @@
+import pytest
+
+SECURED = """
+    security: [token: []]
+    paths:
+      /x: {post: {}, get: {security: []}, put: {security: [key: []]}}
+    components:
+      securitySchemes:
+        token: {type: http, scheme: Bearer}
+        key: {type: apiKey, in: query, name: k}
+        app: {type: apiKey, in: header, name: X-App}
+"""
+
+
+def variables(api):
+    return [f"WIREBENCH_SECRET_{name}" for name in api.saved("api")["optionalSecrets"]]
+
+
+def test_a_first_call_needs_no_secret_and_a_rejection_names_it(api):
+    imported = api.load(SECURED)
+    token, _ = variables(api)
+    assert token in " ".join(imported["notes"])
+    assert "Authorization" not in api.sent().headers
+    api.server.answer({}, status=401)
+    assert token in " ".join(api.call()["notes"])
+
+
+def test_each_operation_gets_the_auth_that_it_declares(api, monkeypatch):
+    api.load(SECURED)
+    for variable, value in zip(variables(api), ("the-token", "the-key"), strict=True):
+        monkeypatch.setenv(variable, value)
+    assert api.sent().headers["Authorization"] == "Bearer the-token"
+    assert "Authorization" not in api.sent("GET /x").headers
+    assert api.sent("PUT /x").target == "/x?k=the-key"
+
+
+def test_schemes_that_are_needed_together_are_all_sent(api, monkeypatch):
+    api.load(SECURED, security=[{"token": [], "app": [], "key": []}])
+    for variable, value in zip(variables(api), ("the-token", "the-app", "the-key"), strict=True):
+        monkeypatch.setenv(variable, value)
+    seen = api.sent()
+    assert (seen.headers["Authorization"], seen.headers["X-App"]) == ("Bearer the-token", "the-app")
+    assert seen.target == "/x?k=the-key"
+
+
+def test_auth_that_the_user_wrote_needs_its_secret_and_serves_every_operation(api, monkeypatch):
+    api.load(SECURED)
+    file = api.cli.project / "apis/Api/api.yaml"
+    name = api.saved("api")["auth"]["tokenEnv"]
+    file.write_text(file.read_text().replace(f"tokenEnv: {name}", "tokenEnv: MINE"))
+    assert api.cli("call", "Api/POST /x").error_code == "secret-missing"
+    monkeypatch.setenv("WIREBENCH_SECRET_MINE", "my-token")
+    assert api.sent("PUT /x").headers["Authorization"] == "Bearer my-token"
+
+
+def test_a_contract_for_another_address_cannot_name_the_same_secret(api, serve):
+    first = api.load(SECURED)["notes"]
+    second = api.load(SECURED, servers=[{"url": serve.closed()}])["notes"]
+    assert set(first).isdisjoint(second)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "auth_type"),
+    [
+        ({"type": "http", "scheme": "basic"}, "basic"),
+        ({"type": "http", "scheme": "digest"}, "digest"),
+        ({"type": "apiKey", "in": "cookie", "name": "s"}, "api-key"),
+        ({"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/token"}}}, "oauth2"),
+        ({"type": "oauth2", "flows": {"implicit": {}}}, "bearer"),
+    ],
+)
+def test_every_kind_of_scheme_imports_and_calls_without_its_secret(api, scheme, auth_type):
+    api.load(SECURED, components={"securitySchemes": {"token": scheme}})
+    assert api.saved("api")["auth"]["type"] == auth_type
+    assert api.call()["ok"]
+    assert len(api.server.seen) == 1
