@@ -1,0 +1,74 @@
+"""Opens the project for one pytest process, and adds it to what that process collects."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.workbench import Workbench
+from wirebench_pytest import RUN_OPTIONS
+from wirebench_pytest.nodes import ProjectTests
+
+_PROJECT_FILE = "wirebench.yaml"
+
+
+def activate(config: pytest.Config) -> None:
+    """A bad project or option is pytest's usage error, before any test has run."""
+    bench = Workbench(config.invocation_params.dir / config.getoption("--wirebench"))
+    config.add_cleanup(bench.close)
+    options = _run_options(config)
+    try:
+        tests = bench.invoke("list-tests", options)["tests"]
+    except WirebenchError as error:
+        raise pytest.UsageError(bench.console.clean(str(error))) from None
+    file = bench.project.root / _PROJECT_FILE
+    config.pluginmanager.register(_Collection(bench, file, options, tests), "wirebench-project")
+    config.addinivalue_line("markers", "wirebench: a request or a sequence of a Wirebench project")
+    _add_to_arguments(config, file)
+    if any(test["ordered"] for test in tests):
+        _keep_groups_together(config)
+
+
+class _Collection:
+    def __init__(
+        self, bench: Workbench, file: Path, options: dict[str, Any], tests: list[dict[str, Any]]
+    ) -> None:
+        self._file = file
+        self._contents: dict[str, Any] = {"bench": bench, "options": options, "tests": tests}
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ProjectTests | None:
+        if file_path.name != _PROJECT_FILE or file_path.resolve() != self._file.resolve():
+            return None
+        return ProjectTests.from_parent(parent, path=file_path, **self._contents)
+
+
+def _run_options(config: pytest.Config) -> dict[str, Any]:
+    """The arguments of `run`, by their names in a verb's input."""
+    options = {}
+    for name in RUN_OPTIONS:
+        first, *others = name.split("-")
+        options[first + "".join(others).title()] = config.getoption(f"--wirebench-{name}")
+    options["environment"] = options.pop("env")
+    pairs = [pair.partition("=") for pair in options["var"] or ()]
+    if not all(key and equals for key, equals, _ in pairs):
+        raise pytest.UsageError("--wirebench-var takes KEY=VALUE.")
+    options["var"] = {key: value for key, _, value in pairs}
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _add_to_arguments(config: pytest.Config, file: Path) -> None:
+    """With no path on the command line, the project is all that runs."""
+    if config.args_source is not pytest.Config.ArgsSource.ARGS:
+        config.args = []
+    named = (config.invocation_params.dir / each.partition("::")[0] for each in config.args)
+    if not any(file.is_relative_to(path.resolve()) for path in named):
+        config.args.append(str(file))
+
+
+def _keep_groups_together(config: pytest.Config) -> None:
+    """xdist heeds `xdist_group` only under `loadgroup`, which is otherwise the same as `load`."""
+    if hasattr(config, "workerinput"):
+        config.option.loadgroup = True
+    elif config.getoption("dist", None) in ("load", "worksteal"):
+        config.option.dist = "loadgroup"

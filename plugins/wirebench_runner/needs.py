@@ -1,0 +1,33 @@
+"""The secrets that a selection needs, each with what reads it."""
+
+from collections.abc import Iterator
+
+from wirebench_core.model.request import Request
+from wirebench_core.sending.options import Sending
+from wirebench_core.sending.secret_use import SecretUse, secrets_of
+from wirebench_core.workbench import Workbench
+from wirebench_runner.options import Selection
+from wirebench_runner.planning import Runnable, choose
+
+
+def secrets_needed(bench: Workbench, selection: Selection) -> list[tuple[SecretUse, list[str]]]:
+    environment = bench.pipeline.environment(selection.environment)
+    uses: dict[tuple[str, ...], SecretUse] = {}
+    users: dict[tuple[str, ...], dict[str, None]] = {}
+    for runnable in choose(bench.project, selection):
+        for request, sending in _sends(runnable, selection.var):
+            for use in secrets_of(bench.pipeline.around, request, environment, sending):
+                if use.variables not in uses or not use.optional:
+                    uses[use.variables] = use
+                users.setdefault(use.variables, {})[runnable.path] = None
+    return [(uses[variables], list(users[variables])) for variables in sorted(uses)]
+
+
+def _sends(runnable: Runnable, variables: dict[str, str]) -> Iterator[tuple[Request, Sending]]:
+    if isinstance(runnable, Request):
+        yield runnable, Sending(variables=variables)
+        return
+    for step in runnable.steps:
+        if step.request and step.spec.enabled:
+            sending = Sending(variables=variables, own_assertions=False, assertions=step.assertions)
+            yield step.request, sending

@@ -1,0 +1,126 @@
+"""The arguments of `run` and `secrets list`, and the combinations that make no sense."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.verb import Input, about
+
+MOST_JOBS = 256
+MOST_RETRIES = 100
+
+_DAY_MS = 86_400_000
+_Milliseconds = Annotated[int, Meta(ge=1, le=_DAY_MS)]
+
+
+class Selection(Input, frozen=True, kw_only=True):
+    project: Annotated[
+        str | None,
+        about(
+            "The project. Default: the nearest at or above this folder.",
+            positional=True,
+            metavar="PATH",
+            only="terminal",
+        ),
+    ] = None
+    selectors: Annotated[
+        tuple[str, ...],
+        about(
+            "A container, folder, operation or request, by its item path or its path on disk. "
+            "Default: every request.",
+            positional=True,
+            metavar="SELECTOR",
+        ),
+    ] = ()
+    environment: Annotated[
+        str | None,
+        about(
+            "The environment to use; needed if the project has any.",
+            flags=("-e", "--env"),
+            metavar="ENV",
+        ),
+    ] = None
+    var: Annotated[
+        dict[str, str], about("Lay a property over the environment's.", metavar="KEY=VALUE")
+    ] = {}
+    sequence: Annotated[
+        tuple[str, ...], about("Choose a sequence by name; '*' is all of them.", metavar="NAME")
+    ] = ()
+    tag: Annotated[
+        tuple[str, ...], about("Keep only what has one of these tags.", metavar="TAG")
+    ] = ()
+    skip_tag: Annotated[tuple[str, ...], about("Leave out what has this tag.", metavar="TAG")] = ()
+
+
+class RunOptions(Selection, frozen=True, kw_only=True):
+    baseline: Annotated[bool, about("Compare each response with its golden.")] = False
+    require_baseline: Annotated[bool, about("With --baseline, a missing golden is an error.")] = (
+        False
+    )
+    update_baseline: Annotated[bool, about("Write the goldens that differ or are missing.")] = False
+    reporter: Annotated[
+        tuple[str, ...],
+        about("cli, junit=FILE, json=FILE or html=FILE. With no FILE: stdout.", metavar="KIND"),
+    ] = ()
+    bail: Annotated[bool, about("Skip the rest once something does not pass.")] = False
+    timeout: Annotated[_Milliseconds | None, about("The deadline of every send.", metavar="MS")] = (
+        None
+    )
+    sla: Annotated[
+        _Milliseconds | None,
+        about("Fail a slower response, unless it has an sla of its own.", metavar="MS"),
+    ] = None
+    require_assertions: Annotated[bool, about("A request that checks nothing is an error.")] = False
+    insecure: Annotated[bool, about("Do not check TLS certificates.")] = False
+    retry: Annotated[
+        int,
+        Meta(ge=0, le=MOST_RETRIES),
+        about("Try up to N more times, where that can do no harm.", metavar="N"),
+    ] = 0
+    delay: Annotated[int, Meta(ge=0, le=_DAY_MS), about("Wait between sends.", metavar="MS")] = 0
+    data: Annotated[
+        str | None, about("Run once for each row of a CSV or JSON file.", metavar="FILE")
+    ] = None
+    iterations: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        about("Run N times; with --data, its rows take turns.", metavar="N"),
+    ] = None
+    jobs: Annotated[
+        int, Meta(ge=1, le=MOST_JOBS), about("Send up to N requests side by side.", metavar="N")
+    ] = 1
+    shard: Annotated[str | None, about("Run only part I of N, such as 2/4.", metavar="I/N")] = None
+    quiet: Annotated[bool, about("Print only what did not pass.", flags=("-q",))] = False
+    verbose: Annotated[
+        bool, about("Print every check, and the messages of a failure.", flags=("-v",))
+    ] = False
+    no_color: Annotated[bool, about("Print no colour, as NO_COLOR does.")] = False
+
+    def refuse_conflicts(self) -> None:
+        not_with_update = {
+            "--baseline": self.baseline,
+            "--require-baseline": self.require_baseline,
+            "--sequence": self.sequence,
+        }
+        for flag, given in not_with_update.items():
+            if given and self.update_baseline:
+                raise UsageError(
+                    "invalid-input", f"--update-baseline cannot go with {flag}. Leave one out."
+                )
+        if self.require_baseline and not self.baseline:
+            raise UsageError("invalid-input", "--require-baseline needs --baseline. Add it.")
+        if self.quiet and self.verbose:
+            raise UsageError("invalid-input", "-q cannot go with -v. Leave one out.")
+
+    def part(self) -> tuple[int, int]:
+        """The shard's number, from 1, and how many there are."""
+        found = re.fullmatch(
+            r"([0-9]{1,6})/([0-9]{1,6})", "1/1" if self.shard is None else self.shard
+        )
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise UsageError(
+                "invalid-input",
+                f"--shard takes I/N with I from 1 to N, as in 2/4; got '{self.shard}'.",
+            )
+        return int(found[1]), int(found[2])

@@ -1,0 +1,147 @@
+"""Decides what a run sends, and in which order. All that can be wrong beforehand shows here."""
+
+from collections.abc import Iterable, Mapping
+from itertools import cycle, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from msgspec import Struct
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.request import Request
+from wirebench_core.project.project import Project
+from wirebench_core.project.selection import select
+from wirebench_core.workbench import Workbench
+from wirebench_runner.options import RunOptions, Selection
+
+if TYPE_CHECKING:
+    from wirebench_runner.sequences.loading import Sequence
+
+MOST_UNITS = 1_000_000
+
+Runnable: TypeAlias = "Request | Sequence"
+
+
+class Unit(Struct, frozen=True):
+    """A request or a sequence, in one iteration."""
+
+    runnable: Runnable
+    iteration: int | None
+    """From 1; None if the run has no --data and no --iterations."""
+    data: Mapping[str, str]
+    shares_cookies: bool
+
+    @property
+    def title(self) -> str:
+        path = self.runnable.path
+        return f"{path} [{self.iteration}]" if self.iteration else path
+
+    @property
+    def file(self) -> Path | None:
+        return self.runnable.file
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self.runnable.spec.tags
+
+
+def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:
+    """Requests, then sequences. Sequences are left out unless named, or with `everything`."""
+    chosen: list[Runnable] = []
+    if selection.selectors or not selection.sequence:
+        chosen += select(project, selection.selectors)
+    if selection.sequence or everything:
+        from wirebench_runner.sequences.loading import choose_sequences
+
+        chosen += choose_sequences(project, selection.sequence)
+    wanted, unwanted = set(selection.tag), set(selection.skip_tag)
+    tagged = [
+        each
+        for each in chosen
+        if unwanted.isdisjoint(each.spec.tags) and (not wanted or wanted & set(each.spec.tags))
+    ]
+    if not chosen:
+        raise UsageError(
+            "empty-selection",
+            f"{project.root} has no saved request. Add some with 'wirebench import' or 'save'.",
+        )
+    if not tagged:
+        known = ", ".join(sorted({tag for each in chosen for tag in each.spec.tags})) or "none"
+        raise UsageError(
+            "empty-selection",
+            f"--tag and --skip-tag leave nothing to run. The tags in the selection: {known}.",
+        )
+    return tagged
+
+
+def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> list[Unit]:
+    """The units of this shard, in the order of the report."""
+    options.refuse_conflicts()
+    number, shards = options.part()
+    chosen = choose(bench.project, options, everything=everything)
+    rows = _data_rows(bench, options)
+    count = options.iterations or len(rows)
+    _refuse_iterations(count, len(chosen), options)
+    is_numbered = options.data is not None or count > 1
+    ordered = {
+        each.container.file
+        for each in chosen
+        if isinstance(each, Request) and each.spec.transport.send_cookies
+    }
+    units = [
+        Unit(
+            each,
+            iteration if is_numbered else None,
+            row,
+            isinstance(each, Request) and each.container.file in ordered,
+        )
+        for iteration, row in enumerate(islice(cycle(rows), count), start=1)
+        for each in chosen
+    ]
+    kept = sorted(index for lane in lanes(units)[number - 1 :: shards] for index in lane)
+    if not kept:
+        bench.console.warn(f"Shard {options.shard} is empty: the other shards hold every request.")
+    return [units[index] for index in kept]
+
+
+def lanes(units: Iterable[Unit]) -> list[list[int]]:
+    """The units' indexes, in groups that can run apart: those that share cookies are one."""
+    groups: dict[int | None, list[int]] = {}
+    for index, unit in enumerate(units):
+        groups.setdefault(None if unit.shares_cookies else index, []).append(index)
+    return list(groups.values())
+
+
+def _data_rows(bench: Workbench, options: RunOptions) -> list[dict[str, str]]:
+    if options.data is None:
+        return [{}]
+    from wirebench_runner.data.rows import read_rows
+
+    rows = read_rows(options.data)
+    environment = bench.pipeline.environment(options.environment)
+    properties = {
+        *options.var,
+        *bench.project.spec.enabled_properties,
+        *(environment.spec.enabled_properties if environment else ()),
+    }
+    for name in sorted(properties & rows[0].keys()):
+        bench.console.warn(
+            f"'{name}' is both a property and a column of {options.data}. "
+            f"${{{name}}} reads the property; write ${{#Data#{name}}} for the column."
+        )
+    return rows
+
+
+def _refuse_iterations(count: int, size: int, options: RunOptions) -> None:
+    if count > 1 and options.update_baseline:
+        raise UsageError(
+            "invalid-input",
+            "A request has one golden, so --update-baseline takes one iteration. "
+            "Pass --iterations 1.",
+        )
+    if count * size > MOST_UNITS:
+        raise UsageError(
+            "too-large",
+            f"{count:,} iterations of {size:,} are over {MOST_UNITS:,} runs. "
+            "Select less, or split the data.",
+        )

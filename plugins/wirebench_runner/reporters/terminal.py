@@ -1,0 +1,82 @@
+"""The cli reporter: a line for each request as it ends, with colour and progress on a terminal."""
+
+import os
+from collections.abc import Callable
+from typing import TextIO
+
+import click
+
+from wirebench_runner.options import RunOptions
+from wirebench_runner.reporters.wording import Wording, headline, totals
+from wirebench_runner.results import Report, Row
+
+_MARKS = {
+    "passed": ("PASS ", "green"),
+    "failed": ("FAIL ", "red"),
+    "errored": ("ERROR", "magenta"),
+    "skipped": ("SKIP ", "yellow"),
+}
+_INDENT = " " * 8
+
+
+class Terminal:
+    def __init__(
+        self,
+        out: TextIO | None,
+        clean: Callable[[str], str],
+        options: RunOptions,
+        wording: Wording,
+        total: int,
+    ) -> None:
+        """`clean` redacts a text, and spells out its control characters."""
+        self._out = out
+        self._clean = clean
+        self._options = options
+        self._wording = wording
+        self._total = total
+        self._done = 0
+        self._progress = ""
+        self._is_live = bool(out and out.isatty()) and os.environ.get("TERM") != "dumb"
+        self._has_colour = self._is_live and not (options.no_color or os.environ.get("NO_COLOR"))
+        self._write("", self._counter())
+
+    def show(self, rows: list[Row]) -> None:
+        """Print the rows of one request or sequence."""
+        self._done += 1
+        if self._out:
+            shown = [row for row in rows if not self._options.quiet or _is_news(row)]
+            self._write("".join(map(self._text, shown)), self._counter())
+
+    def finish(self, report: Report) -> None:
+        gap = "" if self._options.quiet else "\n"
+        colour = "red" if report.exit_code() else "green"
+        self._write(f"{gap}{self._painted(totals(report), colour)}\n", "")
+
+    def _text(self, row: Row) -> str:
+        lines = [f"{self._painted(*_MARKS[row.outcome])} {self._clean(headline(row))}"]
+        explained = self._wording.lines(row, verbose=self._options.verbose)
+        lines += [(_INDENT + self._clean(line)).rstrip() for line in explained]
+        return "\n".join(lines) + "\n"
+
+    def _painted(self, text: str, colour: str) -> str:
+        return click.style(text, fg=colour, bold=True) if self._has_colour else text
+
+    def _counter(self) -> str:
+        return f"{self._done:,} of {self._total:,} done" if self._is_live else ""
+
+    def _write(self, text: str, progress: str) -> None:
+        """`progress` stays on the last line, until the next write wipes it."""
+        wipe = f"\r{' ' * len(self._progress)}\r" if self._progress else ""
+        self._progress = progress
+        if self._out and (output := wipe + text + progress):
+            try:
+                click.echo(output, self._out, nl=False, color=True)
+            except BrokenPipeError:
+                # The reader, such as `head`, has left. The run and its reports go on.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+
+
+def _is_news(row: Row) -> bool:
+    """What even -q prints: a request that did not pass, or a golden that was written."""
+    wrote = row.baseline is not None and row.baseline.status in ("created", "updated")
+    return row.went_wrong or wrote

@@ -1,0 +1,108 @@
+"""What every reporter says about a row, as plain lines."""
+
+import shlex
+
+from wirebench_core.model.findings import Baseline
+from wirebench_core.toolbox.tables import counted
+from wirebench_runner.options import RunOptions
+from wirebench_runner.results import Report, ReportedExchange, ReportedMessage, Row
+
+
+class Wording:
+    def __init__(self, options: RunOptions) -> None:
+        self._options = options
+
+    def lines(self, row: Row, *, verbose: bool) -> list[str]:
+        """What stands under a row's headline. `verbose` adds the messages of a failure."""
+        said = [self.findings(row, verbose=verbose)]
+        if verbose and row.exchange:
+            said.append("\n" + exchange_text(row.exchange))
+        return "\n".join(said).splitlines()
+
+    def findings(self, row: Row, *, verbose: bool = False) -> str:
+        """Why a row has its outcome. `verbose` adds what went well."""
+        said = [
+            each.render()
+            for each in row.assertions
+            if (verbose or each.outcome != "passed") and each.type != "baseline"
+        ]
+        if row.error and all(each.outcome != "errored" for each in row.assertions):
+            said.append(f"{row.error.code}: {row.error.message}")
+        if row.baseline:
+            said.append(self._baseline(row, verbose))
+        if verbose:
+            said += [f"transfer: {name} = {value}" for name, value in (row.transfers or {}).items()]
+        if verbose or row.went_wrong or row.sequence:
+            said += [f"note: {note}" for note in row.notes]
+        return "\n".join(filter(None, said))
+
+    def _baseline(self, row: Row, verbose: bool) -> str:
+        from wirebench_core.checking import goldens
+
+        found = row.baseline
+        if isinstance(found, goldens.Update):
+            if found.status == "skipped":
+                return "No golden was written: the response has no text body."
+            masked = (
+                f" (saved as <redacted>: {', '.join(found.redacted)})" if found.redacted else ""
+            )
+            is_news = verbose or found.status != "unchanged"
+            return f"{found.status}: {found.file}{masked}" if is_news else ""
+        assert isinstance(found, Baseline)
+        if found.status == "matched" and not (verbose or found.warnings):
+            return ""
+        return goldens.explain(found, row.path, accept=self._accept(row))
+
+    def _accept(self, row: Row) -> str:
+        """The command that makes this response the golden. A --var may hold a credential."""
+        options = self._options
+        words = ["wirebench", "run", options.project or ".", row.path]
+        if options.environment:
+            words += ["-e", options.environment]
+        for name in options.var:
+            words += ["--var", f"{name}=..."]
+        return shlex.join([*words, "--update-baseline"])
+
+
+def headline(row: Row) -> str:
+    return " ".join(f"{row.group}/{row.title}  {facts(row)}".splitlines()).rstrip()
+
+
+def facts(row: Row) -> str:
+    """Such as `200, 12 ms, 2 attempts`."""
+    if row.reason:
+        return row.reason
+    said = [] if row.status is None else [str(row.status), f"{row.duration_ms:.0f} ms"]
+    if row.attempts > 1:
+        said.append(f"{row.attempts} attempts")
+    if row.outcome == "passed" and not row.assertions:
+        said.append("no assertions")
+    return ", ".join(said)
+
+
+def exchange_text(exchange: ReportedExchange) -> str:
+    return f"{message_text(exchange.request)}\n{message_text(exchange.response)}"
+
+
+def message_text(message: ReportedMessage) -> str:
+    """A request or a response, laid out as HTTP would."""
+    start = (message.method, message.url) if message.url else (message.status, message.status_text)
+    lines = [f"{start[0]} {start[1]}"]
+    lines += [f"{name}: {value}" for name, value in message.headers.items()]
+    if message.body:
+        lines += ["", message.body.rstrip() + ("\n(cut here)" if message.body_truncated else "")]
+    return "\n".join(lines) + "\n"
+
+
+def totals(report: Report) -> str:
+    """Such as `3 requests: 2 passed, 1 failed (0.41 s)`."""
+    summary = report.summary
+    counts = {
+        "passed": summary.passed,
+        "failed": summary.failed,
+        "errored": summary.errored,
+        "skipped": summary.skipped,
+    }
+    said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "none run"
+    line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
+    return f"Interrupted. {line}" if report.interrupted else line

@@ -1,0 +1,132 @@
+"""What a run found. The JSON of `Report` is the JSON report, and all in it is redacted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Self
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
+from wirebench_core.model.verb import Result
+
+if TYPE_CHECKING:
+    from wirebench_core.checking.goldens import Update
+
+Verdict = Outcome | Literal["skipped"]
+
+FORMAT_VERSION = 1
+INTERRUPTED = 130
+
+
+class ReportedMessage(Record, frozen=True, kw_only=True):
+    """A request has `method` and `url`; a response has `status` and `status_text`."""
+
+    method: str | None = None
+    url: str | None = None
+    status: int | None = None
+    status_text: str | None = None
+    headers: dict[str, str]
+    body: str
+    body_truncated: bool = False
+
+
+class ReportedExchange(Record, frozen=True, kw_only=True):
+    request: ReportedMessage
+    response: ReportedMessage
+
+
+class StepPlace(Record, frozen=True, kw_only=True):
+    id: str
+    name: str
+    step: int
+    """From 1."""
+    step_id: str = ""
+    request: str = ""
+    """The item path of the request that the step sends."""
+
+
+class Row(Record, frozen=True, kw_only=True):
+    """One request, or one step of a sequence."""
+
+    path: str
+    group: str
+    name: str
+    protocol: str
+    outcome: Verdict
+    status: int | None = None
+    duration_ms: float | None = None
+    unasserted: bool
+    assertions: Sequence[AssertionResult]
+    baseline: "Baseline | Update | None" = None
+    error: Failure | None = None
+    exchange: ReportedExchange | None = None
+    reason: str | None = None
+    """Why it was skipped."""
+    attempts: int = 1
+    iteration: int | None = None
+    sequence: StepPlace | None = None
+    transfers: dict[str, str] | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.outcome in ("failed", "errored")
+
+    @property
+    def title(self) -> str:
+        """Its name within its group, told apart from other steps and iterations."""
+        title = f"{self.sequence.step}. {self.name}" if self.sequence else self.name
+        return f"{title} [{self.iteration}]" if self.iteration else title
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    total: int
+    passed: int
+    failed: int
+    errored: int
+    skipped: int
+    duration_ms: float
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], duration_ms: float) -> Self:
+        counts = Counter(row.outcome for row in rows)
+        return cls(
+            total=len(rows),
+            passed=counts["passed"],
+            failed=counts["failed"],
+            errored=counts["errored"],
+            skipped=counts["skipped"],
+            duration_ms=round(duration_ms, 1),
+        )
+
+
+class Tool(Record, frozen=True, kw_only=True):
+    name: str
+    version: str
+
+
+class Report(Result, frozen=True, kw_only=True):
+    format_version: int
+    tool: Tool
+    started_at: str
+    environment: str | None = None
+    summary: Summary
+    requests: list[Row]
+    interrupted: bool = False
+
+    def render(self) -> str:
+        """Nothing: the cli reporter printed each result as it came."""
+        return ""
+
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return INTERRUPTED
+        if self.summary.errored:
+            return 3
+        return 1 if self.summary.failed else 0
+
+    def groups(self) -> dict[str, list[Row]]:
+        """The rows of each folder, operation or sequence, in project order."""
+        groups: dict[str, list[Row]] = {}
+        for row in self.requests:
+            groups.setdefault(row.group, []).append(row)
+        return groups

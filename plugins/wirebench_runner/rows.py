@@ -1,0 +1,79 @@
+"""Makes the rows of a report."""
+
+from msgspec.structs import replace
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Failure
+from wirebench_core.model.request import Request
+from wirebench_core.model.shown import ShownMessage
+from wirebench_core.sending.options import Sent
+from wirebench_runner.results import ReportedExchange, ReportedMessage, Row
+from wirebench_runner.sender import Tried
+
+BODY_CHARACTERS = 16_384
+
+INTERRUPTED = "The run was interrupted."
+
+
+def unsent(request: Request, iteration: int | None, reason: str | None = None) -> Row:
+    """A skipped row. The functions below fill it in with what happened."""
+    return Row(
+        path=request.path,
+        group=request.group,
+        name=request.name,
+        protocol=request.container.kind,
+        outcome="skipped",
+        unasserted=not request.spec.assertions,
+        assertions=(),
+        iteration=iteration,
+        reason=reason,
+    )
+
+
+def filled(row: Row, tried: Tried) -> Row:
+    if tried.cancelled:
+        return replace(row, reason=INTERRUPTED)
+    if not isinstance(sent := tried.answer, Sent):
+        return errored(replace(row, attempts=tried.attempts), sent)
+    return replace(
+        row,
+        outcome=sent.outcome,
+        status=sent.entry.status,
+        duration_ms=sent.entry.duration_ms,
+        assertions=sent.assertions,
+        baseline=sent.baseline,
+        error=sent.failure,
+        exchange=None if sent.outcome == "passed" else _exchange(sent),
+        attempts=tried.attempts,
+        notes=tuple(sent.notes),
+    )
+
+
+def errored(row: Row, error: WirebenchError, sent: Sent | None = None) -> Row:
+    return replace(
+        row,
+        outcome="errored",
+        error=Failure(code=error.code, message=error.message),
+        exchange=sent and _exchange(sent),
+        reason=None,
+    )
+
+
+def _exchange(sent: Sent) -> ReportedExchange:
+    entry = sent.entry
+    request = _message(entry.request, sent.exchange.request)
+    response = _message(entry.response, sent.exchange.response)
+    return ReportedExchange(
+        request=replace(request, method=entry.method, url=entry.url),
+        response=replace(response, status=entry.status, status_text=entry.status_text),
+    )
+
+
+def _message(shown: ShownMessage, original: Message) -> ReportedMessage:
+    body = f"({len(original.body):,} bytes, not text)" if shown.text is None else shown.text
+    return ReportedMessage(
+        headers=shown.header_map(),
+        body=body[:BODY_CHARACTERS],
+        body_truncated=len(body) > BODY_CHARACTERS,
+    )

@@ -1,0 +1,114 @@
+"""Spreads a run over threads, and hands its rows on in project order.
+
+Even one job has a thread of its own. Ctrl-C then always lands in a main thread that only waits,
+never in the middle of a send or of writing a golden.
+"""
+
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from wirebench_core.toolbox.deadline import cancellation
+from wirebench_runner import rows
+from wirebench_runner.planning import Unit, lanes
+from wirebench_runner.results import Row
+from wirebench_runner.suite import Suite, skipped
+
+_POLL_SECONDS = 0.2
+"""On Windows, a wait without a timeout does not notice Ctrl-C."""
+
+_GRACE_SECONDS = 2.0
+"""How long cancelled sends get to end before the reports are written without them."""
+
+_BAILED = "--bail stopped the run."
+
+
+class Schedule:
+    def __init__(
+        self, suite: Suite, units: list[Unit], show: Callable[[list[Row]], None], *, bail: bool
+    ) -> None:
+        """`show` gets the rows of each unit, in order, and from one thread at a time."""
+        self.rows: list[Row] = []
+        self.interrupted = False
+        self._suite = suite
+        self._units = units
+        self._show = show
+        self._bail = bail
+        self._lock = threading.Lock()
+        self._waiting: dict[int, list[Row]] = {}
+        self._shown = 0
+        self._stopped = False
+        self._crash: Exception | None = None
+
+    def run(self, jobs: int) -> None:
+        queue = deque(lanes(self._units) if jobs > 1 else [list(range(len(self._units)))])
+        endings: list[threading.Event] = []
+        try:
+            with _terminate_as_interrupt():
+                for _ in range(min(jobs, len(queue))):
+                    endings.append(ended := threading.Event())
+                    threading.Thread(target=self._work, args=(queue, ended), daemon=True).start()
+                for ended in endings:
+                    while not ended.wait(_POLL_SECONDS):
+                        pass
+        except KeyboardInterrupt:
+            self.interrupted = self._stopped = True
+            self._suite.cancelled.set()
+            ends = time.monotonic() + _GRACE_SECONDS
+            for ended in endings:
+                ended.wait(max(ends - time.monotonic(), 0))
+        if self._crash:
+            raise self._crash
+        for index in range(self._shown, len(self._units)):
+            reason = rows.INTERRUPTED if self.interrupted else _BAILED
+            self._deliver(index, skipped(self._units[index], reason))
+
+    def _work(self, queue: deque[list[int]], ended: threading.Event) -> None:
+        cancellation.set(self._suite.cancelled)
+        try:
+            for index in _drained(queue):
+                if self._stopped:
+                    break
+                found = self._suite.run(self._units[index])
+                if self._bail and any(row.went_wrong for row in found):
+                    self._stopped = True
+                self._deliver(index, found)
+        except Exception as error:
+            self._crash, self._stopped = error, True
+        finally:
+            ended.set()
+
+    def _deliver(self, index: int, found: list[Row]) -> None:
+        """The first rows that come for a unit stand."""
+        with self._lock:
+            self._waiting.setdefault(index, found)
+            while self._shown in self._waiting:
+                ready = self._waiting.pop(self._shown)
+                self._shown += 1
+                self.rows += ready
+                self._show(ready)
+
+
+def _drained(queue: deque[list[int]]) -> Iterator[int]:
+    while True:
+        try:
+            yield from queue.popleft()
+        except IndexError:
+            return
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """CI cancels a job with SIGTERM, and its reports are wanted all the same."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

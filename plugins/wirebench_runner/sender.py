@@ -1,0 +1,81 @@
+"""Sends one request of a run, with the run's pauses and retries."""
+
+import threading
+
+from msgspec import Struct
+
+from wirebench_core.errors import SendError, WirebenchError
+from wirebench_core.model.findings import Outcome
+from wirebench_core.model.request import Request
+from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.workbench import Workbench
+from wirebench_runner.options import RunOptions
+
+FIRST_PAUSE_SECONDS = 0.1
+LONGEST_PAUSE_SECONDS = 5.0
+LONGEST_RETRY_AFTER_SECONDS = 60
+
+
+class Tried(Struct, frozen=True):
+    """How the last attempt ended: with a response, or else with an error that is fit to show."""
+
+    answer: Sent | WirebenchError
+    attempts: int = 1
+
+    @property
+    def sent(self) -> Sent | None:
+        return self.answer if isinstance(self.answer, Sent) else None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.answer.outcome if isinstance(self.answer, Sent) else "errored"
+
+    @property
+    def cancelled(self) -> bool:
+        return isinstance(self.answer, WirebenchError) and self.answer.code == "cancelled"
+
+
+class Sender:
+    def __init__(self, bench: Workbench, options: RunOptions, cancelled: threading.Event) -> None:
+        self._bench = bench
+        self._pipeline = bench.pipeline
+        self._options = options
+        self._cancelled = cancelled
+        self._has_sent = False
+
+    def send(self, request: Request, sending: Sending, pause_seconds: float = 0) -> Tried:
+        attempts = 1
+        answer = self._attempt(request, sending, pause_seconds)
+        while attempts <= self._options.retry and _may_retry(request, answer):
+            answer = self._attempt(request, sending, _backoff(attempts, answer))
+            attempts += 1
+        return Tried(answer, attempts)
+
+    def _attempt(self, request: Request, sending: Sending, pause: float) -> Sent | WirebenchError:
+        if self._has_sent:
+            pause = max(pause, self._options.delay / 1000)
+        self._has_sent = True
+        if self._cancelled.wait(pause) if pause else self._cancelled.is_set():
+            return SendError("cancelled", "The run was interrupted.", delivered=False)
+        try:
+            return self._pipeline.send(request, sending)
+        except Exception as error:
+            return self._bench.shown_error(error)
+
+
+def _may_retry(request: Request, answer: Sent | WirebenchError) -> bool:
+    """A request that the service may have seen is repeated only if that can have no effect."""
+    spec = request.spec
+    is_harmless = spec.safe if spec.repeatable is None else spec.repeatable
+    if isinstance(answer, Sent):
+        return is_harmless and answer.outcome != "passed"
+    if isinstance(answer, SendError) and answer.code != "cancelled":
+        return is_harmless or not answer.delivered
+    return False
+
+
+def _backoff(attempts: int, answer: Sent | WirebenchError) -> float:
+    asked = answer.exchange.response.header("retry-after") if isinstance(answer, Sent) else None
+    if asked and asked.isdecimal():
+        return min(float(asked), LONGEST_RETRY_AFTER_SECONDS)
+    return min(FIRST_PAUSE_SECONDS * 2.0 ** (attempts - 1), LONGEST_PAUSE_SECONDS)

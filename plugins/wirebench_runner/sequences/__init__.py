@@ -1,0 +1,1 @@
+"""Sequences: saved requests sent in turn, with transfers between them and branches."""

@@ -1,0 +1,38 @@
+"""A project's requests and sequences, for a test framework that picks and runs them one by one."""
+
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox import jsontext
+from wirebench_core.workbench import Workbench
+from wirebench_runner.options import RunOptions
+from wirebench_runner.planning import plan
+from wirebench_runner.reporters.wording import Wording, headline
+from wirebench_runner.results import Verdict
+from wirebench_runner.suite import Suite
+
+_WORST_FIRST: tuple[Verdict, ...] = ("errored", "failed", "passed", "skipped")
+
+
+class SingleTests:
+    def __init__(self, bench: Workbench, options: RunOptions) -> None:
+        self._suite = Suite(bench, options)
+        self._wording = Wording(options)
+        self._clean = bench.console.clean
+        units = plan(bench, options, everything=True)
+        self.units = {str(number): unit for number, unit in enumerate(units, start=1)}
+
+    @staticmethod
+    def of(bench: Workbench, options: RunOptions) -> "SingleTests":
+        key = (SingleTests, jsontext.dump(options))
+        return bench.once(key, lambda: SingleTests(bench, options))
+
+    def run(self, test_id: str) -> tuple[Verdict, str]:
+        """Its outcome, and the text that explains it."""
+        if test_id not in self.units:
+            raise UsageError("item-not-found", f"There is no test '{test_id}'. See `list-tests`.")
+        rows = self._suite.run(self.units[test_id])
+        lines = []
+        for row in rows:
+            lines.append(f"{row.outcome}: {headline(row)}")
+            lines += [f"    {line}" for line in self._wording.lines(row, verbose=True)]
+        outcome = min((row.outcome for row in rows), key=_WORST_FIRST.index)
+        return outcome, self._clean("\n".join(lines))

@@ -1,0 +1,96 @@
+"""Runs the units of one plan, each of them to its rows."""
+
+import threading
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from wirebench_core.model.request import Request
+from wirebench_core.redaction.masker import SHORTEST_ECHO
+from wirebench_core.sending.options import Sending
+from wirebench_core.toolbox.http import new_cookie_jar
+from wirebench_core.workbench import Workbench
+from wirebench_runner import checks, rows
+from wirebench_runner.options import RunOptions
+from wirebench_runner.planning import Unit
+from wirebench_runner.results import Row
+from wirebench_runner.sender import Sender
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
+
+class Suite:
+    """Threads may share one, as long as the units that share cookies stay on one of them."""
+
+    def __init__(self, bench: Workbench, options: RunOptions) -> None:
+        self.environment = bench.pipeline.environment(options.environment)
+        self.cancelled = threading.Event()
+        self._bench = bench
+        self._options = options
+        self._sender = Sender(bench, options, self.cancelled)
+        self._jars: dict[int | None, CookieJar] = {}
+        self._sending = Sending(
+            environment=options.environment,
+            variables=options.var,
+            timeout_ms=options.timeout,
+            insecure=options.insecure,
+            record=False,
+        )
+        self._conceal_credentials(options.var)
+
+    def run(self, unit: Unit) -> list[Row]:
+        self._conceal_credentials(unit.data)
+        sending = replace(self._sending, data=unit.data)
+        if isinstance(unit.runnable, Request):
+            return [self._run_request(unit.runnable, unit.iteration, sending)]
+        from wirebench_runner.sequences.walk import Walk
+
+        walk = Walk(unit.runnable, unit.iteration, self._sender, self._bench, self._options)
+        return walk.run(sending)
+
+    def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
+        options = self._options
+        row = rows.unsent(request, iteration)
+        if options.require_assertions and row.unasserted and not self._has_golden(request):
+            return rows.errored(row, checks.nothing_asserted())
+        sending = replace(
+            sending,
+            baseline=options.baseline,
+            cookies=self._jar(iteration) if request.spec.transport.send_cookies else None,
+            also_check=partial(checks.default_sla, options.sla, request.spec.assertions),
+        )
+        tried = self._sender.send(request, sending)
+        row = rows.filled(row, tried)
+        if tried.sent and options.require_baseline:
+            return checks.with_baseline_required(row, tried.sent)
+        if tried.sent and options.update_baseline:
+            return checks.with_baseline_updated(row, tried.sent, self._bench)
+        return row
+
+    def _has_golden(self, request: Request) -> bool:
+        from wirebench_core.checking import goldens
+
+        path = goldens.path_of(request)
+        return self._options.baseline and path is not None and path.exists()
+
+    def _jar(self, iteration: int | None) -> "CookieJar":
+        """Each row of data may log in as someone else, so no cookie outlives its iteration."""
+        if iteration not in self._jars:
+            self._jars[iteration] = new_cookie_jar()
+        return self._jars[iteration]
+
+    def _conceal_credentials(self, values: Mapping[str, str]) -> None:
+        """A placeholder can put `--var password=...` where no name would give it away."""
+        redactor = self._bench.redactor
+        for name, value in values.items():
+            if len(value) >= SHORTEST_ECHO and redactor.names.is_field(name):
+                redactor.conceal(value, for_good=values is self._options.var)
+
+
+def skipped(unit: Unit, reason: str) -> list[Row]:
+    if isinstance(unit.runnable, Request):
+        return [rows.unsent(unit.runnable, unit.iteration, reason)]
+    return [replace(row, reason=reason) for row in unit.runnable.unsent_rows(unit.iteration)]
