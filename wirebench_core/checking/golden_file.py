@@ -80,6 +80,9 @@ def with_body(text: str | None, body: str, content_type: str) -> str:
     """A golden's text with a new body. Its rules, comments and line endings stay."""
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
 
+    # The editor is slow on a large body, so the old one is cut out first.
+    without_body = _BODY_KEY.sub(_stub, re.sub(r"\r(?!\n)", "\n", text or _NEW_FILE), count=1)
+
     def edited(value: str) -> str:
         def change(document: Any) -> None:
             document["body"] = Quoted(value)
@@ -89,8 +92,7 @@ def with_body(text: str | None, body: str, content_type: str) -> str:
             else:
                 document.pop("contentType", None)
 
-        # The editor is slow on a large body, so the old one is cut out first.
-        return yamltext.edited(_BODY_KEY.sub(_stub, text or _NEW_FILE, count=1), change)
+        return yamltext.edited(without_body, change)
 
     # YAML emitters give up a literal block for a tab, a trailing space or an emoji; we need not.
     stand_in = ids.new_id()

@@ -46,6 +46,11 @@ def test_a_new_body_leaves_rules_comments_and_line_endings(newline):
     assert text.startswith(kept.replace("\n", newline))
 
 
+def test_rules_survive_lines_that_end_in_a_carriage_return():
+    old = TYPED.partition("\n")[2].replace("\n", "\r")
+    assert yamltext.load(with_body(old, "new", ""))["ignore"] == ["/at"]
+
+
 def test_a_long_line_is_indented_with_its_numbers_as_written():
     body = "[" + ",".join(['{"price":1.10,"id":1e400}'] * 20) + "]"
     lines = reviewable(body, "application/json").splitlines()

@@ -39,6 +39,8 @@ def evaluate(
             raise
         needs = {"invalid-json": "JSONPath needs JSON. ", "invalid-xml": "XPath needs XML. "}
         raise failed(needs.get(error.code, "") + error.message) from None
+    except UnicodeEncodeError:
+        raise failed("The expression is not valid Unicode. Pass it as UTF-8.") from None
     except RecursionError:
         raise failed("The expression or the body is nested too deeply to query.") from None
 

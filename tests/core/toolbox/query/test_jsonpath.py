@@ -71,7 +71,15 @@ def test_length_as_a_member_gets_a_hint():
 
 @pytest.mark.parametrize(
     "expression",
-    ["$[", "$.items[?@.a ==]", " ", "$.limit.`sub(/a/, b)`", "$[?" + "(" * 3000, "$" + ".a" * 9000],
+    [
+        "$[",
+        "\udc80",
+        "$.items[?@.a ==]",
+        " ",
+        "$.limit.`sub(/a/, b)`",
+        "$[?" + "(" * 3000,
+        "$" + ".a" * 9000,
+    ],
 )
 def test_a_bad_expression_is_a_usage_error(expression):
     with pytest.raises(UsageError, match="query-failed"):
