@@ -3,7 +3,7 @@
 import hashlib
 from urllib.parse import urlencode
 
-from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -60,6 +60,10 @@ def _filled_out(
     """Add what a person would want to see: a body that is not marked required, and spare rows."""
     from wirebench_core.schemas.sample import sample
 
+    def spare(schema: Schema) -> Json:
+        """Hundreds of operations may share one parameter, and so one schema."""
+        return contract.once(("sample", id(schema)), lambda: sample(schema, contract.definitions))
+
     filled = dict(given)
     for group, schema in operation.input["properties"].items():
         if group == "body":
@@ -68,10 +72,8 @@ def _filled_out(
                 body = sample(schema, contract.definitions, optional="all")  # It needs a part.
             filled[group] = _with_sample_files(body, shape.member(group))
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
-            filled[group] = {
-                name: members[name] if name in members else sample(each, contract.definitions)
-                for name, each in schema.get("properties", {}).items()
-            } | members
+            declared = schema.get("properties", {}).items()
+            filled[group] = {name: spare(each) for name, each in declared} | members
     return filled
 
 

@@ -51,8 +51,6 @@ class ExtraKey(Record, frozen=True, kw_only=True):
 
 
 class ApiFile(ContainerFile, frozen=True, kw_only=True):
-    FROM_CONTRACT = ("servers", "definition")
-
     base_url: str = ""
     servers: tuple[Server, ...] = ()
     definition: Definition | None = None

@@ -6,7 +6,6 @@ from typing import Any
 from jsonschema.exceptions import SchemaError, ValidationError
 from jsonschema.validators import extend
 from openapi_schema_validator import OAS30Validator, OAS31Validator, OAS32Validator
-from referencing import Registry
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
@@ -37,7 +36,7 @@ def check_examples(
 ) -> None:
     """Examples are judged by the converted schemas, and so just as messages are."""
     dialect = extend(OAS32Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-    judge = dialect({"$defs": definitions}, registry=Registry())
+    judge = dialect({"$defs": definitions})
     for example in examples:
         try:
             found = next(judge.descend(example.value, example.schema), None)

@@ -18,6 +18,7 @@ from wirebench_rest.linting.wording import descend, nearest, sentence
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.paths import METHODS
 
+_PIECE_DEPTH = 3
 _SWAGGER_SECTIONS = ("parameters", "responses")
 _SCHEMA_SECTIONS = ("definitions", "schemas")
 _DATA = frozenset({"dataValue", "default", "enum", "example", "value"})
@@ -58,7 +59,7 @@ class Structure:
             try:
                 _Parser(head | piece).parse()
             except prance.ValidationError as error:
-                self._report(head | piece, error.__cause__ or error)
+                self._report(head, piece, error.__cause__ or error)
 
     def _pieces(self, root: Node) -> Iterator[JsonObject]:
         if "info" not in root:
@@ -133,9 +134,9 @@ class Structure:
     def _is_there(self, node: Node) -> bool:
         return node.reference is None or self._documents.resolved(node).value is not None
 
-    def _report(self, piece: JsonObject, cause: BaseException) -> None:
+    def _report(self, head: JsonObject, piece: JsonObject, cause: BaseException) -> None:
         """prance's validator says only that no branch fits; the specification's schema says why."""
-        errors = [nearest(error) for error in self._explainer.iter_errors(piece)]
+        errors = [nearest(error) for error in self._explainer.iter_errors(head | piece)]
         for error in errors:
             node = descend(self._documents, self._documents.root, error.absolute_path)
             self._documents.report("invalid-document", sentence(error), node)
@@ -145,10 +146,10 @@ class Structure:
             self._documents.report("invalid-document", message, node)
 
 
-def _place_of(piece: JsonObject) -> list[str]:
-    section = next(reversed(piece)) if not piece["paths"] else "paths"
-    entries = piece[section]
-    if section != "paths":
-        return [section]
-    path, path_item = next(iter(entries.items()))
-    return [section, path, *(key for key in path_item if key in METHODS)]
+def _place_of(piece: Json) -> list[str]:
+    """The path that leads to all that a piece holds."""
+    steps: list[str] = []
+    while isinstance(piece, dict) and len(piece) == 1 and len(steps) < _PIECE_DEPTH:
+        ((step, piece),) = piece.items()
+        steps.append(step)
+    return steps

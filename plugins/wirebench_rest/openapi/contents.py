@@ -11,7 +11,7 @@ from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import json_or_text
 from wirebench_rest.openapi.discriminators import name_of
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.keywords import bytes_schema
+from wirebench_rest.openapi.keywords import NOTES, bytes_schema
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.wire import Media, Style, kind_of
 
@@ -78,11 +78,14 @@ class Contents:
             schema: Schema = {"type": "array", "items": self._converter.convert(node["itemSchema"])}
         else:
             schema = self._converter.illustrated(node["schema"], examples)
-        is_declared = node.get("schema") is not None or bool(schema)
+        is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
+        encodings = {each.key: _encoding(each) for each in node["encoding"].members()}
+        if kind == "multipart":
+            _mark_files(schema, encodings)
         media = Media(
             content_type=content_type,
             schema=dict(schema) if is_declared else None,
-            encodings={each.key: _encoding(each) for each in node["encoding"].members()},
+            encodings=encodings,
             xml_name=self._xml_name(node) if kind == "xml" else "root",
         )
         if not is_declared:
@@ -108,7 +111,20 @@ def _assumed_schema(content_type: str) -> Schema:
         return {}
     if kind in ("form", "multipart"):
         return {"type": "object"}
+    if kind == "lines":
+        return {"type": "array"}
     return bytes_schema() if kind == "binary" else {"type": "string"}
+
+
+def _mark_files(schema: Schema, encodings: dict[str, Style]) -> None:
+    """Since 3.1, a part may be a file by its media type alone, with a schema that says nothing."""
+    for name, style in encodings.items():
+        member = schema.get("properties", {}).get(name)
+        content_type = style.content_type or "*/*"
+        if member is not None and content_type != "*/*" and kind_of(content_type) == "binary":
+            file = member["items"] if isinstance(member.get("items"), dict) else member
+            if file.keys() <= NOTES:
+                file.update(bytes_schema())
 
 
 def _encoding(node: Node) -> Style:

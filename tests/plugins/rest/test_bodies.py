@@ -69,6 +69,16 @@ def test_multipart_files_keep_their_bytes(api):
     assert "/body/file" in api.refusal(body={"file": "not base64!"})
 
 
+def test_a_part_may_be_a_file_by_its_media_type_alone(api):
+    content = {
+        "schema": {"properties": {"logo": {}}},
+        "encoding": {"logo": {"contentType": "image/png"}},
+    }
+    operation = {"requestBody": {"content": {"multipart/form-data": content}}}
+    api.load("", "3.1.0", paths={"/x": {"post": operation}})
+    assert api.sent(body={"logo": BASE64}).files == [("logo", "logo", "image/png", BYTES)]
+
+
 def test_the_saved_request_of_an_upload_can_be_sent(api):
     api.posting(UPLOAD, "multipart/form-data")
     api.cli.json("send", "POST /x")
@@ -100,7 +110,7 @@ def test_swagger_form_parameters_become_a_form_or_parts(api):
     [
         ("text/csv", "{type: string}", "a,é\r\n", "text/csv", "a,é\r\n".encode()),
         ("text/plain; charset=latin-1", "{}", "é", "text/plain; charset=latin-1", b"\xe9"),
-        ("application/pdf", "null", BASE64, "application/pdf", BYTES),
+        ("application/pdf", "{}", BASE64, "application/pdf", BYTES),
         ("image/*", "{format: binary}", f"data:image/png;base64,{BASE64}", "image/png", BYTES),
         ("*/*", "{type: object}", {}, "application/json", b"{}"),
         ("application/yaml", "{type: object}", {"a": "no"}, "application/yaml", b'a: "no"\n'),

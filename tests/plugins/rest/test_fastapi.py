@@ -8,6 +8,8 @@ from fastapi import Cookie, Depends, FastAPI, Form, Header, Query, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
+from tests.support.mcp import connect
+
 
 class Cat(BaseModel):
     kind: Literal["cat"]
@@ -70,6 +72,18 @@ def test_calls_give_typed_results(cli, imported):
         "call", "shelter_upload", "--args", {"body": {"photo": photo, "caption": "é"}}
     )
     assert called["result"] == ["cat.png", [0, 255], "é"]
+
+
+def test_an_agent_calls_an_operation_as_a_tool(cli, imported):
+    pet = {"kind": "cat", "lives": 9}
+    with connect(cli.project, "--allow-send") as agent:
+        assert (
+            agent.call("shelter_adopt", path={"home": 1}, body={"pet": pet})["result"]["pet"] == pet
+        )
+        refusal = agent.refusal(
+            "shelter_adopt", path={"home": 1}, body={"pet": pet | {"lives": 10}}
+        )
+    assert "/body/pet/lives" in refusal["message"]
 
 
 def test_the_server_accepts_the_saved_samples(cli, imported):
