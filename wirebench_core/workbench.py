@@ -110,6 +110,11 @@ class Workbench:
         """Any failure as a coded error that is fit to show."""
         if isinstance(error, RecursionError):
             error = UsageError("too-deep", "The input is nested too deeply. Flatten it.")
+        elif isinstance(error, UnicodeEncodeError) and error.encoding == "ascii":
+            error = UsageError(
+                "invalid-input",
+                "A name is not ASCII, and this system's locale is. Set PYTHONUTF8=1.",
+            )
         elif not isinstance(error, WirebenchError):
             error = WirebenchError(
                 "internal-error",

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,7 +15,9 @@ from wirebench_core.model.request import Container, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
-from wirebench_core.schemas.check import Checker
+
+if TYPE_CHECKING:
+    from wirebench_core.schemas.check import Checker
 
 
 class Listed(Struct, frozen=True):
@@ -44,8 +47,10 @@ class Target(Listed, frozen=True):
     operation: Operation
 
     @property
-    def checker(self) -> Checker:
+    def checker(self) -> "Checker":
         """Checks the operation's arguments."""
+        from wirebench_core.schemas.check import Checker
+
         return self.contract.once(
             (Checker, self.operation.key),
             lambda: Checker(self.operation.input, self.contract.definitions),

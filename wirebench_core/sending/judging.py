@@ -6,7 +6,6 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Diff, Direction, Problem, Rules, Validation
 from wirebench_core.plugins import Plugins
-from wirebench_core.schemas.check import Checker
 
 
 def validate(
@@ -22,6 +21,8 @@ def validate(
 def _validate_as_json(
     target: Target, message: Message, direction: Direction, status: int | None
 ) -> Validation:
+    from wirebench_core.schemas.check import Checker
+
     outputs = target.operation.outputs
     output = outputs.get(str(status), next(iter(outputs.values()), None))
     schema = target.operation.input if direction == "request" else output
