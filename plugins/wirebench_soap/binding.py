@@ -1,0 +1,63 @@
+"""How one operation travels: what its `Operation.wire` holds."""
+
+import msgspec
+from msgspec import Struct
+
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_soap.versions import Number
+from wirebench_soap.xsd.model import Element
+
+
+class Port(Struct, frozen=True):
+    id: str
+    name: str
+    url: str
+
+
+class MimePart(Struct, frozen=True):
+    """A part of a message that travels beside the envelope."""
+
+    name: str
+    content_type: str
+
+
+class Demands(Struct, frozen=True, omit_defaults=True):
+    """What a binding's policies ask of a client."""
+
+    addressing: str | None = None
+    """The version of WS-Addressing."""
+    mtom: bool = False
+    security: tuple[str, ...] = ()
+
+
+class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One direction of an operation."""
+
+    parts: str
+    """The name of a type whose elements are the message's parts."""
+    wrapper: str | None = None
+    """In rpc style, the element that holds the parts. Otherwise the Body holds them."""
+    sole: Element | None = None
+    """The only part, if its children are the arguments."""
+    encoded: bool = False
+    headers: tuple[Element, ...] = ()
+    attachments: tuple[MimePart, ...] = ()
+
+
+class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    version: Number
+    action: str
+    addressing_action: str
+    """The Action header of a request, if WS-Addressing is on."""
+    demands: Demands = Demands()
+    request: Payload
+    response: Payload | None = None
+    """None for a one-way operation."""
+    faults: tuple[Element, ...] = ()
+    """The elements that the detail of a declared fault holds."""
+    ports: tuple[Port, ...] = ()
+    uses_default_port: bool = False
+
+    @classmethod
+    def of(cls, contract: Contract, operation: Operation) -> "Binding":
+        return contract.once((cls, operation.key), lambda: msgspec.convert(operation.wire, cls))

@@ -1,0 +1,1 @@
+"""Check messages against the contract, and against each other."""

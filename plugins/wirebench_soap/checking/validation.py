@@ -1,0 +1,181 @@
+"""Check an envelope against its operation."""
+
+import re
+
+from lxml import etree
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Direction, Problem, Validation
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.binding import Binding, Payload
+from wirebench_soap.checking import locations
+from wirebench_soap.checking.validator import Validator, Violation
+from wirebench_soap.codec import faults
+from wirebench_soap.codec.encoded import LiteralForm
+from wirebench_soap.codec.envelope import Envelope
+from wirebench_soap.codec.messages import Content
+from wirebench_soap.codec.reader import XOP_INCLUDE, is_nil
+from wirebench_soap.codec.references import reference_of
+from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import Element
+
+_SYNTAX_POSITION = re.compile(r"line (\d+), column (\d+)")
+_QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
+_CODES = {
+    "SCHEMAV_ELEMENT_CONTENT": "content",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_3": "type",
+    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_1": "attribute",
+    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_2": "attribute",
+    "SCHEMAV_CVC_COMPLEX_TYPE_4": "attribute",
+    "SCHEMAV_CVC_ELT_3_1": "nil",
+}
+_FACET = re.compile(r"\[facet '(\w+)'\]")
+_VIOLATIONS_READ = 20 * limits.PROBLEMS
+
+
+def validate(
+    contract: Contract, operation: Operation, message: Message, direction: Direction
+) -> Validation:
+    binding = Binding.of(contract, operation)
+    payload = binding.request if direction == "request" else binding.response
+    if payload is None and not message.body.strip():
+        return Validation(checked=True)
+    try:
+        envelope = Envelope.of(message)
+        check = Check(contract, binding, envelope)
+        if (fault := envelope.fault) is not None and direction == "response":
+            check.fault(fault)
+        elif payload is None:
+            return Validation(checked=False, notes=("The operation is one-way.",))
+        else:
+            check.content(Content.of(envelope, payload, Catalog.of(contract)), payload)
+    except UsageError as error:
+        return Validation(checked=True, problems=(_unreadable(error),))
+    return check.validation(message)
+
+
+class Check:
+    """Collects what is wrong with one envelope."""
+
+    def __init__(self, contract: Contract, binding: Binding, envelope: Envelope) -> None:
+        self._contract = contract
+        self._binding = binding
+        self._envelope = envelope
+        self._found: list[Violation] = []
+        self._notes: dict[str, None] = {}
+        self._is_checked = True
+        if envelope.version.number != binding.version:
+            self._report(
+                envelope.root,
+                "soap-version",
+                f"This is SOAP {envelope.version.number}; the binding is SOAP {binding.version}.",
+            )
+
+    def content(self, content: Content, payload: Payload) -> None:
+        for header, node in content.headers:
+            self._element(header, node, content.origins)
+        holder = content.parts
+        is_free = payload.encoded and payload is not self._binding.request
+        if holder is None or (payload.wrapper not in (None, holder.tag) and not is_free):
+            found = self._envelope.body if holder is None else content.origins.get(holder, holder)
+            self._report(found, "content", f"The Body must hold the element {payload.wrapper}.")
+        else:
+            self._element(Element(str(holder.tag), "", payload.parts), holder, content.origins)
+
+    def fault(self, fault: Node) -> None:
+        summary = faults.summary(fault)
+        if not summary["code"]:
+            self._report(fault, "content", "The fault has no code.")
+        detail = faults.detail_of(fault)
+        declared = {each.tag: each for each in self._binding.faults}
+        for node in () if detail is None else detail.iterchildren(etree.Element):
+            element = declared.get(str(node.tag))
+            if element and self._binding.request.encoded:
+                literal = LiteralForm(self._envelope.root, Catalog.of(self._contract))
+                self._element(element, literal.of_element(node, element.type), literal.origins)
+            elif element:
+                self._element(element, node, {})
+
+    def departures(self, most: int) -> list[str]:
+        """The first problems, each as a sentence that starts with its place."""
+        told = [f"{locations.path_of(each.node)}: {each.message}" for each in self._found[:most]]
+        return told + ["There are more problems."] * (len(self._found) > most)
+
+    def validation(self, message: Message) -> Validation:
+        found = self._found[: limits.PROBLEMS + 1]
+        nodes = {each.node for each in found}
+        at = locations.positions(message.text or "", self._envelope.root, nodes) if found else {}
+        problems = tuple(
+            Problem(
+                severity="error",
+                code=each.code,
+                message=each.message,
+                line=at[each.node][0] if each.node in at else each.node.sourceline,
+                column=at[each.node][1] if each.node in at else None,
+                path=locations.path_of(each.node),
+            )
+            for each in found
+        )
+        return Validation(checked=self._is_checked, problems=problems, notes=tuple(self._notes))
+
+    def _report(self, node: Node, code: str, message: str) -> None:
+        self._found.append(Violation(node, code, message))
+
+    def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
+        validator = Validator.of(self._contract, declared)
+        violations = validator.violations(node, _VIOLATIONS_READ)
+        unchecked = validator.unchecked
+        if violations is None:
+            self._is_checked = False
+            unchecked = [declared.tag]
+        for name in unchecked:
+            local = names.local_part(name).strip("/")
+            self._notes[f"{local} is not checked: its schema breaks XML Schema's rules."] = None
+        for each in violations or ():
+            if not _is_excused(each, is_encoded=bool(origins)):
+                facet = _FACET.search(each.message)
+                code = facet[1] if facet else _CODES.get(each.code, "schema")
+                self._report(origins.get(each.node, each.node), code, _readable(each.message))
+
+
+def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
+    """What SOAP allows on top of a schema."""
+    node = violation.node
+    if is_encoded and (is_nil(node) or reference_of(node) is not None):
+        return True
+    if "attribute '{" in violation.message and "is not allowed" in violation.message:
+        envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
+        is_body = names.split(str(node.tag))[0] in envelopes
+        is_id = "wssecurity-utility" in violation.message
+        return (
+            is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
+        )
+    is_attached = (node.text or "").strip().startswith("cid:") and "base64" in violation.message
+    return is_attached or node.find(XOP_INCLUDE) is not None
+
+
+def _readable(message: str) -> str:
+    """Drop a message's namespaces, unless they are what tells two of its names apart."""
+    spellings: dict[str, set[str]] = {}
+    for namespace, local in _QUALIFIED.findall(message):
+        spellings.setdefault(local, set()).add(namespace)
+    return _QUALIFIED.sub(
+        lambda name: name[0] if len(spellings[name[2]]) > 1 else name[2], message
+    ).strip()
+
+
+def _unreadable(error: UsageError) -> Problem:
+    at = _SYNTAX_POSITION.search(error.message)
+    return Problem(
+        severity="error",
+        code=error.code,
+        message=error.message,
+        line=int(at[1]) if at else 1,
+        column=int(at[2]) if at else 1,
+    )

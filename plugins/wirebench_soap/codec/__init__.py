@@ -1,0 +1,1 @@
+"""Between JSON and envelopes, in both directions."""

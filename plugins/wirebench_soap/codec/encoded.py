@@ -1,0 +1,171 @@
+"""Rewrite a SOAP-encoded message as the literal one that says the same.
+
+Encoding lets a sender share values, order a struct's members freely and name an array's items
+as it likes. With those freedoms undone, the literal reader and validator serve both styles.
+"""
+
+import math
+import re
+
+from lxml import etree
+
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.codec.reader import named_type, places_of
+from wirebench_soap.codec.references import References
+from wirebench_soap.xsd import builtins, values
+from wirebench_soap.xsd.builtins import ANY_TYPE, ARRAY
+from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import ComplexType, Element, leaves
+
+_ARRAY_TYPE = names.qualified(names.ENCODING_11, "arrayType")
+_ITEM_TYPE = names.qualified(names.ENCODING_12, "itemType")
+_ARRAY_SIZE = names.qualified(names.ENCODING_12, "arraySize")
+_OFFSET = names.qualified(names.ENCODING_11, "offset")
+_POSITION = names.qualified(names.ENCODING_11, "position")
+_RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
+_DROPPED = (
+    names.XSI_TYPE,
+    *(f"{{{each}}}" for each in (*names.ENCODINGS, names.ENVELOPE_11, names.ENVELOPE_12)),
+)
+_COUNT = re.compile(r"[0-9]{1,9}")
+
+
+class LiteralForm:
+    def __init__(self, envelope: Node, catalog: Catalog) -> None:
+        self.origins: dict[Node, Node] = {}
+        """The element of the message that each new one was made from."""
+        self._catalog = catalog
+        self._references = References(envelope)
+
+    def of_parts(self, holder: Node, type_name: str) -> Node:
+        root = etree.Element(holder.tag)
+        self.origins[root] = holder
+        is_body = names.local_part(str(holder.tag)) == "Body"
+        members = [
+            node
+            for node in holder.iterchildren(etree.Element)
+            if node.tag != _RPC_RESULT and not (is_body and self._references.is_independent(node))
+        ]
+        if first := self._first_if_renamed(members, type_name):
+            self._copy(members.pop(0), root, first.tag, first.type)
+        self._members(members, root, type_name)
+        return root
+
+    def of_element(self, node: Node, type_name: str) -> Node:
+        return self._copy(node, etree.Element("holder"), str(node.tag), type_name)
+
+    def _first_if_renamed(self, members: list[Node], type_name: str) -> Element | None:
+        """The name of a return value means nothing, so an unknown one is the first part."""
+        found = self._catalog[type_name]
+        if not members or not isinstance(found, ComplexType) or not found.content:
+            return None
+        places = places_of(type_name, self._catalog)
+        known = [places.declared_as(str(node.tag)) for node in members]
+        first = next(leaves(found.content))
+        is_missing = all(each is None or each[1] is not first for each in known)
+        return first if known[0] is None and is_missing and isinstance(first, Element) else None
+
+    def _copy(
+        self, node: Node, parent: Node, tag: str, declared: str, stated: str | None = None
+    ) -> Node:
+        with self._references.followed(node) as source:
+            actual = self._actual_type(source, declared, stated)
+            found = self._catalog[actual]
+            attributes = {
+                name: value
+                for name, value in self._references.own_attributes(source).items()
+                if not name.startswith(_DROPPED)
+            }
+            is_name = values.simple_type(actual, self._catalog).builtin == "QName"
+            prefixes = dict(source.nsmap) if is_name else {}
+            if actual != declared:
+                namespace, local = names.split(actual)
+                prefixes |= {"typed": namespace} if namespace else {}
+                attributes[names.XSI_TYPE] = f"typed:{local}" if namespace else local
+            copy = etree.SubElement(parent, tag, attributes, prefixes)
+            self.origins[copy] = source
+            children = list(source.iterchildren(etree.Element))
+            copy.text = source.text if children or not len(source) else "".join(source.itertext())
+            if isinstance(found, ComplexType) and found.item:
+                self._items(source, children, copy, found.item)
+            else:
+                self._members(children, copy, actual)
+        return copy
+
+    def _actual_type(self, source: Node, declared: str, stated: str | None) -> str:
+        if declared == ANY_TYPE and (_sizes(source) or source.get(_ITEM_TYPE)):
+            return ARRAY
+        found = self._catalog[declared]
+        if declared != ANY_TYPE and not (isinstance(found, ComplexType) and found.subtypes):
+            return declared
+        actual = named_type(source) or stated
+        if actual is None or not self._catalog.has(actual):
+            return declared
+        is_allowed = isinstance(found, ComplexType) and actual in found.subtypes.values()
+        return actual if is_allowed or declared == ANY_TYPE else declared
+
+    def _members(self, nodes: list[Node], into: Node, type_name: str) -> None:
+        places = places_of(type_name, self._catalog)
+        placed = [(places.declared_as(str(node.tag)), node) for node in nodes]
+        for found, node in sorted(placed, key=lambda pair: (not pair[0], pair[0] and pair[0][0])):
+            if found:
+                self._copy(node, into, found[1].tag, found[1].type)
+            else:
+                self._copy(node, into, str(node.tag), ANY_TYPE)
+
+    def _items(self, source: Node, nodes: list[Node], into: Node, item: Element) -> None:
+        """Positions that a sparse or partial array leaves out are nil."""
+        sizes = _sizes(source)
+        cells: dict[int, Node] = {}
+        index = _index(source.get(_OFFSET, ""), sizes) or 0
+        for node in nodes:
+            position = _index(node.get(_POSITION, ""), sizes)
+            index = index if position is None or position in cells else position
+            cells[index] = node
+            index += 1
+        count = max(cells, default=-1) + 1
+        self._references.spend(count - len(cells))
+        rows = [into]
+        for _ in sizes[1:]:
+            inner = self._catalog[item.type]
+            if isinstance(inner, ComplexType) and inner.item:
+                rows.append(into)
+                item = inner.item
+        stated = self._stated_item_type(source) if item.type == ANY_TYPE else None
+        for index in range(count):
+            row = self._row(rows, index, sizes, item.tag)
+            if index in cells:
+                self._copy(cells[index], row, item.tag, item.type, stated)
+            else:
+                self.origins[etree.SubElement(row, item.tag, {names.XSI_NIL: "true"})] = source
+
+    def _row(self, rows: list[Node], index: int, sizes: list[int], tag: str) -> Node:
+        """The innermost list that a cell belongs to, opened if the cell is its first."""
+        for level in range(1, len(rows)):
+            if index % (math.prod(sizes[level:]) or 1) == 0:
+                rows[level] = etree.SubElement(rows[level - 1], tag)
+                self.origins[rows[level]] = self.origins[rows[0]]
+        return rows[-1]
+
+    @staticmethod
+    def _stated_item_type(source: Node) -> str:
+        """The type that an array gives to the items that name none themselves."""
+        written = source.get(_ITEM_TYPE) or source.get(_ARRAY_TYPE, "").rpartition("[")[0]
+        return builtins.canonical(names.resolve(written, source))
+
+
+def _sizes(array: Node) -> list[int]:
+    written = array.get(_ARRAY_SIZE) or array.get(_ARRAY_TYPE)
+    if written is None:
+        return []
+    counts = written.rpartition("[")[2].rstrip("] ").replace(",", " ").split()
+    return [int(count) if _COUNT.fullmatch(count) else 0 for count in counts[:8]] or [0]
+
+
+def _index(written: str, sizes: list[int]) -> int | None:
+    """A position such as `[2,3]`, counted in cells."""
+    index = None
+    for count, width in zip(_COUNT.findall(written), sizes or [0], strict=False):
+        index = (index or 0) * width + int(count)
+    return index

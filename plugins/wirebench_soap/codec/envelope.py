@@ -1,0 +1,56 @@
+"""The parts of an envelope that was received."""
+
+from lxml import etree
+from msgspec import Struct
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.versions import VERSIONS, Version
+
+_BY_TAG = {version.tag("Envelope"): version for version in VERSIONS.values()}
+_IS_ROOT = names.qualified(names.ENCODING_11, "root")
+
+
+class Envelope(Struct, frozen=True):
+    version: Version
+    root: Node
+    body: Node
+    headers: list[Node]
+
+    @classmethod
+    def of(cls, message: Message) -> "Envelope":
+        """Raises `invalid-xml` or `not-soap`."""
+        root = message.xml
+        version = _BY_TAG.get(str(root.tag))
+        if version is None:
+            raise UsageError("not-soap", f"Its root element is {root.tag!s}, not a SOAP Envelope.")
+        body = None
+        headers: list[Node] = []
+        for child in root:
+            if child.tag == version.tag("Body") and body is None:
+                body = child
+            elif child.tag == version.tag("Header"):
+                headers += child.iterchildren(etree.Element)
+        if body is None:
+            raise UsageError("not-soap", "Its Envelope has no Body.")
+        return cls(version, root, body, headers)
+
+    @classmethod
+    def within(cls, message: Message) -> "Envelope | None":
+        """None if the message is not SOAP."""
+        try:
+            return cls.of(message)
+        except UsageError:
+            return None
+
+    @property
+    def fault(self) -> Node | None:
+        return next(self.body.iterchildren(self.version.tag("Fault")), None)
+
+    @property
+    def first(self) -> Node | None:
+        """The Body's first element, apart from values that are there to be referred to."""
+        elements = self.body.iterchildren(etree.Element)
+        return next((node for node in elements if node.get(_IS_ROOT) != "0"), None)

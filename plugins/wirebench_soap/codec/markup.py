@@ -1,0 +1,94 @@
+"""XML as text: escaping, prefixes, and the fragments that `_any` holds."""
+
+import re
+from functools import lru_cache
+
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox import xmltext
+from wirebench_soap import names
+
+_FORBIDDEN = r"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
+_IN_TEXT = re.compile(f"[&<>\r{_FORBIDDEN}]")
+_IN_ATTRIBUTE = re.compile(f'[&<>"\t\n\r{_FORBIDDEN}]')
+_ESCAPES = {
+    "&": "&amp;",
+    "<": "&lt;",
+    ">": "&gt;",
+    '"': "&quot;",
+    **{character: f"&#{ord(character)};" for character in "\t\n\r"},
+}
+_LOCAL_NAME = re.compile(r"[^\W\d][\w.\u00b7\u0300-\u036f-]*")
+_DECLARATION = re.compile(r' xmlns:([^=\s]+)="[^"]*"')
+_USUAL_PREFIXES = {
+    names.XML: "xml",
+    names.XSD: "xsd",
+    names.XSI: "xsi",
+    names.ENVELOPE_11: "soapenv",
+    names.ENVELOPE_12: "soap",
+    names.ENCODING_11: "soapenc",
+    names.ENCODING_12: "enc",
+}
+
+
+def text(value: str) -> str:
+    """Raises `ValueError` for a character that XML cannot hold."""
+    return _IN_TEXT.sub(_escape, value)
+
+
+def attribute(name: str, value: str) -> str:
+    return f' {name}="{_IN_ATTRIBUTE.sub(_escape, value)}"'
+
+
+def _escape(found: re.Match[str]) -> str:
+    if found[0] not in _ESCAPES:
+        raise ValueError(f"XML cannot hold the character U+{ord(found[0]):04X}")
+    return _ESCAPES[found[0]]
+
+
+@lru_cache(maxsize=4096)
+def is_name(local: str) -> bool:
+    return _LOCAL_NAME.fullmatch(local) is not None
+
+
+class Prefixes(dict[str, str]):
+    """The prefixed form of each name in one document, which has no default namespace."""
+
+    def __init__(self) -> None:
+        self._by_namespace: dict[str, str] = {}
+        self._numbered = 0
+
+    def __missing__(self, name: str) -> str:
+        namespace, local = names.split(name)
+        self[name] = f"{self.prefix(namespace)}:{local}" if namespace else local
+        return self[name]
+
+    def prefix(self, namespace: str) -> str:
+        if namespace not in self._by_namespace:
+            self._numbered += namespace not in _USUAL_PREFIXES
+            self._by_namespace[namespace] = _USUAL_PREFIXES.get(namespace, f"ns{self._numbered}")
+        return self._by_namespace[namespace]
+
+    def declarations(self) -> str:
+        return "".join(
+            attribute(f"xmlns:{prefix}", namespace)
+            for namespace, prefix in self._by_namespace.items()
+            if namespace != names.XML
+        )
+
+
+def checked_fragment(markup: str) -> str:
+    """Raises `ValueError` unless the markup is well-formed by itself."""
+    try:
+        xmltext.parse(f"<fragment>{markup}</fragment>")
+    except UsageError as error:
+        raise ValueError(error.message) from None
+    return markup
+
+
+def fragment_of(node: xmltext.Element) -> str:
+    """An element's markup, declaring only the prefixes that its names or values may use."""
+    markup = xmltext.dump(node)
+    start, _, rest = markup.partition(">")
+    bare = _DECLARATION.sub("", start) + rest
+    start = _DECLARATION.sub(lambda found: found[0] if f"{found[1]}:" in bare else "", start)
+    return f"{start}>{rest}"

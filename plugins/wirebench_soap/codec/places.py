@@ -1,0 +1,125 @@
+"""Which particle of a content model an element belongs to, whatever order a server sends."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.xsd import values
+from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Type, Wildcard, list_keys
+
+
+class Place(Struct):
+    particle: Particle
+    key: str
+    is_list: bool
+    position: int
+    branches: dict[int, int]
+    """For each choice around it, the branch that it is in."""
+    parse: values.Parse | None = None
+    """Set, at first use, if it is an element that holds only text."""
+    inner: "Places | None" = None
+    """Set if it is a repeated group."""
+
+    def can_follow(self, earlier: "Place") -> bool:
+        return self.position > earlier.position and all(
+            earlier.branches.get(choice, branch) == branch
+            for choice, branch in self.branches.items()
+        )
+
+
+class Places:
+    """The places in one JSON object. Threads may share it: at worst, two learn the same."""
+
+    def __init__(self, group: Group | None, types: Mapping[str, Type]) -> None:
+        self.certain: dict[object, Place] = {}
+        """The tags met so far that have just one place."""
+        self.repeated_groups: list[Place] = []
+        self._types = types
+        self._lists = list_keys(group) if group else set()
+        self._count = 0
+        self._by_tag: dict[str, list[Place]] = {}
+        self._open: list[Place] = []
+        if group:
+            self._add(group, {})
+        self._by_local = {names.local_part(tag): tag for tag in reversed(self._by_tag)}
+
+    def _add(self, group: Group, branches: dict[int, int]) -> None:
+        for index, member in enumerate(group.members):
+            own = {**branches, id(group): index} if group.kind == "choice" else branches
+            if isinstance(member, Group) and not member.key:
+                self._add(member, own)
+                continue
+            self._count += 1
+            place = Place(member, member.key, member.key in self._lists, self._count, own)
+            if isinstance(member, Element):
+                self._by_tag.setdefault(member.tag, []).append(place)
+            elif isinstance(member, Wildcard):
+                self._open.append(place)
+            else:
+                place.inner = Places(member, self._types)
+                self.repeated_groups.append(place)
+                for tag in place.inner._by_tag:
+                    self._by_tag.setdefault(tag, []).append(place)
+                self._open += [place] * bool(place.inner._open)
+
+    def declared_as(self, tag: str) -> tuple[int, Element] | None:
+        """The position and declaration of an element, whatever namespace it comes in."""
+        for place in self._by_tag.get(self._by_local.get(names.local_part(tag), ""), ()):
+            if isinstance(place.particle, Element):
+                return place.position, place.particle
+        return None
+
+    def place(self, tag: str, previous: Place | None, filled: JsonObject) -> Place | None:
+        """The first place with room after the previous one, else any with room."""
+        candidates = self._candidates(tag)
+        if len(self._by_tag.get(tag, ())) == 1:
+            self.certain[tag] = self._by_tag[tag][0]
+        free = [place for place in candidates if place.is_list or place.key not in filled]
+        for place in free:
+            if previous is None or place is previous or place.can_follow(previous):
+                return place
+        return free[0] if free else None
+
+    def occurrences(self, nodes: list[Node]) -> Iterator[list[Node]]:
+        """Split the elements of a repeated group, starting anew only where one must."""
+        current: list[Node] = []
+        previous: Place | None = None
+        count = 0
+        for node in nodes:
+            candidates = self._candidates(str(node.tag))
+            following = [place for place in candidates if _continues(previous, count, place)]
+            if current and not following:
+                yield current
+                current = []
+            place = next(iter(following or candidates), None)
+            count = count + 1 if current and place is previous else 1
+            previous = place
+            current.append(node)
+        yield current
+
+    def _candidates(self, tag: str) -> list[Place]:
+        """Declared places first. An element in the wrong namespace is taken by its local name."""
+        found = self._by_tag.get(tag, []) + [each for each in self._open if _admits(each, tag)]
+        found = found or self._by_tag.get(self._by_local.get(names.local_part(tag), ""), [])
+        for place in found:
+            if place.parse is None and isinstance(place.particle, Element):
+                declared = self._types[place.particle.type]
+                if isinstance(declared, SimpleType) or declared.is_bare_text:
+                    simple = values.simple_type(place.particle.type, self._types)
+                    place.parse = values.parser(simple, self._types)
+        return found
+
+
+def _admits(place: Place, tag: str) -> bool:
+    if place.inner:
+        return any(_admits(each, tag) for each in place.inner._open)
+    return isinstance(place.particle, Wildcard) and place.particle.allows(tag)
+
+
+def _continues(previous: Place | None, count: int, place: Place) -> bool:
+    if place is previous:
+        return bool(place.inner) or place.particle.most is None or count < place.particle.most
+    return previous is not None and place.can_follow(previous)

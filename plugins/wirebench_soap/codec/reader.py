@@ -1,0 +1,241 @@
+"""From XML to JSON. Nothing is dropped: what the contract does not declare is read generically."""
+
+from collections.abc import Iterable
+
+from lxml import etree
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.codec import markup
+from wirebench_soap.codec.places import Place, Places
+from wirebench_soap.codec.writer import type_of
+from wirebench_soap.xsd import builtins, values
+from wirebench_soap.xsd.builtins import ANY_TYPE
+from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import ANY, TYPE, VALUE, ComplexType, Element, SimpleType
+
+XOP_INCLUDE = "{http://www.w3.org/2004/08/xop/include}Include"
+
+_MACHINERY = tuple(
+    f"{{{namespace}}}"
+    for namespace in (names.XSI, names.ENVELOPE_11, names.ENVELOPE_12, *names.ENCODINGS)
+)
+
+
+def is_nil(node: Node) -> bool:
+    return node.get(names.XSI_NIL, "").strip() in ("true", "1")
+
+
+def named_type(node: Node) -> str | None:
+    """The type that an element's `xsi:type` names."""
+    written = node.get(names.XSI_TYPE)
+    return builtins.canonical(names.resolve(written, node)) if written else None
+
+
+def places_of(type_name: str, catalog: Catalog) -> Places:
+    if type_name not in catalog.derived:
+        found = catalog[type_name]
+        group = found.content if isinstance(found, ComplexType) else None
+        catalog.derived[type_name] = Places(group, catalog)
+    places: Places = catalog.derived[type_name]
+    return places
+
+
+class Reader:
+    """Reads the elements of one message."""
+
+    def __init__(self, catalog: Catalog, *, encoded: bool = False) -> None:
+        self.undeclared: dict[str, None] = {}
+        """The names of the elements and types that had to be read without a declaration."""
+        self._catalog = catalog
+        self._encoded = encoded
+        self._depth = 0
+
+    def read(self, node: Node, type_name: str) -> Json:
+        """Raises `too-deep` for a message past the limit of nesting."""
+        self._depth += 1
+        if self._depth > limits.NESTING:
+            raise UsageError("too-deep", f"It is nested over {limits.NESTING} levels deep.")
+        value = self._typed(node, type_name, bool(node.keys()))
+        self._depth -= 1
+        return value
+
+    def generic(self, node: Node) -> Json:
+        """An element without a declaration: keys are local names, and a repeated one is a list."""
+        return self.read(node, "")
+
+    def _typed(self, node: Node, declared: str, has_attributes: bool) -> Json:
+        if declared in (ANY_TYPE, ""):
+            return self._anything(node, is_declared=bool(declared))
+        found = self._catalog[declared]
+        if isinstance(found, SimpleType):
+            found = ComplexType(text=declared)
+        value: JsonObject = {}
+        if has_attributes:
+            declared, found = self._subtype(node, declared, found, value)
+            self._attributes(node, found, value)
+            if is_nil(node):
+                return value | {VALUE: None} if value.keys() - {TYPE} else None
+        if found.item:
+            return [self.read(item, found.item.type) for item in node.iterchildren(etree.Element)]
+        self._children(node, places_of(declared, self._catalog), value)
+        if found.text:
+            return self._with_text(node, found, value)
+        if found.mixed or (node.text and not node.text.isspace()):
+            _add_runs(node, value)
+        return value
+
+    def _subtype(
+        self, node: Node, declared: str, found: ComplexType, into: JsonObject
+    ) -> tuple[str, ComplexType]:
+        actual = named_type(node)
+        if actual is None or (actual == declared and not found.subtypes):
+            return declared, found
+        local = names.local_part(actual)
+        label = local if found.subtypes.get(local) == actual else actual
+        if label in found.subtypes:
+            into[TYPE] = label
+            subtype = self._catalog[actual]
+            assert isinstance(subtype, ComplexType)
+            return actual, subtype
+        if not found.is_bare_text and not found.item and actual != declared:
+            into[TYPE] = local
+            self.undeclared[f"type {local}"] = None
+        return declared, found
+
+    def _attributes(self, node: Node, found: ComplexType, into: JsonObject) -> None:
+        for tag, text in node.items():
+            declared = next((each for each in found.attributes if each.tag == tag), None)
+            if declared:
+                into[declared.key] = self._parse(text, declared.type, node)
+            elif tag.startswith(_MACHINERY):
+                continue
+            elif found.other_attributes:
+                into[tag if tag.startswith("{") else "{}" + tag] = text
+            else:
+                local = names.local_part(tag)
+                is_taken = next(node.iterchildren(f"{{*}}{local}"), None) is not None
+                into["_" * is_taken + local] = text
+
+    def _parse(self, text: str, type_name: str, node: Node) -> Json:
+        simple = values.simple_type(type_name, self._catalog)
+        return values.parser(simple, self._catalog)(text, node)
+
+    def _with_text(self, node: Node, found: ComplexType, value: JsonObject) -> Json:
+        assert found.text is not None
+        if (include := node.find(XOP_INCLUDE) if len(node) else None) is not None:
+            text: Json = include.get("href", "")
+        else:
+            text = self._parse("".join(_runs(node)), found.text, node)
+        if found.is_bare_text and not value:
+            return text
+        is_layout = len(node) and isinstance(text, str) and not text.strip()
+        return value if is_layout else {VALUE: text, **value}
+
+    def _children(self, nodes: Iterable[Node], places: Places, into: JsonObject) -> None:
+        certain = places.certain
+        previous: Place | None = None
+        strays = []
+        for node in nodes:
+            place = certain.get(node.tag)
+            if place is None or (place.key in into and not place.is_list):
+                if not isinstance(node.tag, str) or node.tag == XOP_INCLUDE:
+                    continue
+                place = places.place(node.tag, previous, into)
+                if place is None:
+                    strays.append(node)
+                    continue
+            previous = place
+            parse = place.parse
+            # Most elements are just text. This loop is where a large reply spends its time.
+            if parse and (text := node.text) and not len(node) and not node.keys():
+                value = parse(text, node)
+            elif isinstance(place.particle, Element):
+                value = self.read(node, place.particle.type)
+            else:
+                value = node if place.inner else markup.fragment_of(node)
+            if place.is_list:
+                into.setdefault(place.key, []).append(value)
+            else:
+                into[place.key] = value
+        for place in places.repeated_groups:
+            if place.inner and place.key in into:
+                into[place.key] = self._occurrences(into[place.key], place.inner)
+        if strays:
+            self.undeclared |= dict.fromkeys(names.local_part(str(node.tag)) for node in strays)
+            self._add_generic(strays, into, places)
+
+    def _occurrences(self, nodes: list[Node], places: Places) -> list[JsonObject]:
+        objects: list[JsonObject] = []
+        for occurrence in places.occurrences(nodes):
+            objects.append({})
+            self._children(occurrence, places, objects[-1])
+        return objects
+
+    def _add_generic(self, nodes: Iterable[Node], into: JsonObject, known: Places | None) -> None:
+        """One that repeats against its declaration still has its declared type."""
+        by_key: dict[str, list[Json]] = {}
+        for node in nodes:
+            declared = known and known.declared_as(str(node.tag))
+            value = self.read(node, declared[1].type if declared else "")
+            by_key.setdefault(names.local_part(str(node.tag)), []).append(value)
+        for key, found in by_key.items():
+            found = [into[key], *found] if key in into else found
+            into[key] = found if len(found) > 1 else found[0]
+
+    def _anything(self, node: Node, *, is_declared: bool) -> Json:
+        """An element that may be of any type, or that has no declaration at all."""
+        actual = named_type(node)
+        if actual is not None and actual != ANY_TYPE and self._catalog.has(actual):
+            return self._self_described(node, actual, is_declared)
+        if is_nil(node):
+            return None
+        value: JsonObject = {}
+        if actual is not None and actual != ANY_TYPE:
+            is_declared = False
+            value[TYPE] = names.local_part(actual)
+            self.undeclared[f"type {value[TYPE]}"] = None
+        keeps_markup = is_declared and not self._encoded
+        any_type = self._catalog[ANY_TYPE]
+        assert isinstance(any_type, ComplexType)
+        self._attributes(node, any_type if keeps_markup else ComplexType(), value)
+        elements = list(node.iterchildren(etree.Element))
+        if not elements and not value:
+            return "".join(_runs(node))
+        if elements and keeps_markup:
+            value[ANY] = list(map(markup.fragment_of, elements))
+        else:
+            self._add_generic(elements, value, None)
+        _add_runs(node, value)
+        return value
+
+    def _self_described(self, node: Node, actual: str, is_declared: bool) -> Json:
+        """It keeps its `_type`, unless its JSON alone would be sent as that type again."""
+        value = self._typed(node, actual, True)
+        label = self._catalog.label(actual)
+        if isinstance(value, dict):
+            return {TYPE: label} | value | {TYPE: label}
+        if value is None or self._encoded or not is_declared or type_of(value) == actual:
+            return value
+        return {TYPE: label, VALUE: value}
+
+
+def _runs(node: Node) -> list[str]:
+    """The text before, between and after an element's child elements."""
+    runs = [node.text or ""]
+    for child in node:
+        if isinstance(child.tag, str):
+            runs.append("")
+        runs[-1] += child.tail or ""
+    return runs
+
+
+def _add_runs(node: Node, into: JsonObject) -> None:
+    first, *later = runs = _runs(node)
+    if any(run.strip() for run in later):
+        into[VALUE] = runs
+    elif first.strip() or (first and not later):
+        into[VALUE] = first

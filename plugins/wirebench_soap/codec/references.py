@@ -1,0 +1,95 @@
+"""SOAP encoding's shared values: an `href` or `enc:ref` stands for the element with that id."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lxml import etree
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+
+COPIES = 1_000_000
+"""The most elements that references and sparse arrays may add to a message."""
+
+_ID_12 = names.qualified(names.ENCODING_12, "id")
+_REF_12 = names.qualified(names.ENCODING_12, "ref")
+_ROOT = names.qualified(names.ENCODING_11, "root")
+_NAMESPACES = {"enc": names.ENCODING_12}
+
+
+def reference_of(node: Node) -> str | None:
+    """The id that an element refers to. One with content of its own is no reference."""
+    href = node.get("href", "")
+    written = href if href.startswith("#") else node.get(_REF_12)
+    if written is None or len(node) or (node.text or "").strip():
+        return None
+    return written.removeprefix("#")
+
+
+class References:
+    def __init__(self, root: Node) -> None:
+        referring = root.xpath("//*[@href or @enc:ref]", namespaces=_NAMESPACES)
+        wanted = set(map(reference_of, referring)) - {None}
+        identified = root.xpath("//*[@id or @enc:id]", namespaces=_NAMESPACES) if wanted else ()
+        self.targets: dict[str | None, Node] = {
+            key: node for node in identified if (key := _id_of(node)) in wanted
+        }
+        self._left = COPIES + int(root.xpath("count(//*)"))
+        self._around: list[Node] = []
+
+    def is_shared(self, node: Node) -> bool:
+        return self.targets.get(_id_of(node)) is node
+
+    def is_independent(self, node: Node) -> bool:
+        """Whether a child of the Body is there only to be referred to."""
+        return node.get(_ROOT) == "0" or self.is_shared(node)
+
+    def own_attributes(self, node: Node) -> dict[str, str]:
+        dropped = (_ROOT, "id", _ID_12) if self.is_shared(node) else (_ROOT,)
+        return {name: value for name, value in node.items() if name not in dropped}
+
+    def spend(self, count: int) -> None:
+        self._left -= count
+        if self._left < 0:
+            raise UsageError("too-large", f"Its references expand to over {COPIES:,} elements.")
+
+    @contextmanager
+    def followed(self, node: Node) -> Iterator[Node]:
+        """The element that holds a node's value. A reference into a cycle stays a reference."""
+        self.spend(1)
+        if len(self._around) > limits.NESTING:
+            raise UsageError("too-deep", f"It is nested over {limits.NESTING} levels deep.")
+        target = self.targets.get(reference_of(node), node)
+        self._around.append(node if target in self._around else target)
+        yield self._around[-1]
+        self._around.pop()
+
+
+def _id_of(node: Node) -> str | None:
+    return node.get("id", node.get(_ID_12))
+
+
+def inlined(envelope: Node, body: Node) -> Node:
+    """The envelope with each shared value in the place of its references."""
+    references = References(envelope)
+    if not references.targets:
+        return envelope
+
+    def fill(copy: Node, source: Node) -> None:
+        copy.text = source.text
+        for child in source.iterchildren(etree.Element):
+            if source is body and references.is_independent(child):
+                continue
+            with references.followed(child) as target:
+                attributes = references.own_attributes(target)
+                if target is not child:
+                    attributes = {k: v for k, v in attributes.items() if "encodingStyle" not in k}
+                inner = etree.SubElement(copy, child.tag, attributes, target.nsmap)
+                inner.tail = child.tail
+                fill(inner, target)
+
+    root = etree.Element(envelope.tag, dict(envelope.items()), envelope.nsmap)
+    fill(root, envelope)
+    return root

@@ -1,0 +1,86 @@
+"""Turn an operation's arguments into a request."""
+
+import base64
+import hashlib
+
+import msgspec
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.request import Draft
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_soap.binding import Binding, MimePart
+from wirebench_soap.codec.messages import write_message
+from wirebench_soap.files import Properties
+from wirebench_soap.versions import VERSIONS
+from wirebench_soap.xsd.catalog import Catalog
+
+_NEW_PROPERTIES = {
+    field.encode_name: field.default
+    for field in msgspec.structs.fields(Properties)
+    if field.default is not None
+}
+
+
+def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Draft:
+    binding = Binding.of(contract, operation)
+    version = VERSIONS[binding.version]
+    parts = dict(arguments)
+    files = {
+        part: _decoded(part, parts.pop(part.name))
+        for part in binding.request.attachments
+        if part.name in parts
+    }
+    envelope = write_message(Catalog.of(contract), version, binding.request, parts)
+    rows = [_row(part, content) for part, content in files.items()]
+    shared: JsonObject = {"soapVersion": version.number}
+    if binding.action:
+        shared["soapAction"] = binding.action
+    fields = {**shared, "headers": [], "attachments": rows, "properties": _NEW_PROPERTIES}
+    if not binding.uses_default_port:
+        fields["endpointId"] = binding.ports[0].id
+    if binding.demands.addressing:
+        fields["wsa"] = {
+            "enabled": True,
+            "version": binding.demands.addressing,
+            "action": binding.addressing_action,
+        }
+    if binding.demands.mtom:
+        fields["properties"] = _NEW_PROPERTIES | {"enableMtom": True}
+    headers = version.headers(binding.action)
+    return Draft(
+        fields=fields,
+        files={"request.xml": envelope},
+        attachments={hashlib.sha256(content).hexdigest(): content for content in files.values()},
+        shown={
+            **shared,
+            "contentType": headers["Content-Type"],
+            "headers": headers,
+            "body": envelope,
+            "problems": [],
+        },
+    )
+
+
+def _decoded(part: MimePart, text: str) -> bytes:
+    try:
+        return base64.b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise UsageError(
+            "invalid-input", f"/{part.name} is an attachment. Give its bytes as base64."
+        ) from None
+
+
+def _row(part: MimePart, content: bytes) -> JsonObject:
+    digest = hashlib.sha256(content).hexdigest()
+    return {
+        "id": part.name,
+        "name": part.name,
+        "part": part.name,
+        "type": "MIME",
+        "contentType": part.content_type,
+        "contentId": f"{part.name}={digest[:16]}@wirebench",
+        "size": len(content),
+        "cached": True,
+        "source": {"kind": "cache", "sha256": digest},
+    }

@@ -1,0 +1,1 @@
+"""Send an envelope over HTTP, and say what came back."""

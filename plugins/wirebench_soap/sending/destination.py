@@ -1,0 +1,70 @@
+"""Where a request goes, and with which auth."""
+
+from msgspec import Struct, structs
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.auth import Auth, Inherit
+from wirebench_core.model.files import Transport
+from wirebench_core.model.send import Send
+from wirebench_soap.binding import Binding
+from wirebench_soap.files import Endpoint, SoapInterface, SoapRequest
+
+
+class Destination(Struct, frozen=True):
+    url: str
+    """Not yet expanded."""
+    auth: Auth | None = None
+    """None leaves it to the request and its interface."""
+    transport: Transport | None = None
+
+
+def destination_of(send: Send, spec: SoapRequest, interface: SoapInterface) -> Destination:
+    """An endpoint's own auth and trust never follow a request to some other address."""
+    if url := send.endpoint or spec.endpoint_url:
+        return Destination(url)
+    endpoint = _endpoint(send, spec, interface)
+    transport = None
+    if endpoint.trust_invalid:
+        transport = structs.replace(spec.transport, trust_invalid=True)
+    return Destination(endpoint.url, _auth(endpoint, spec.auth), transport)
+
+
+def _endpoint(send: Send, spec: SoapRequest, interface: SoapInterface) -> Endpoint:
+    by_id = {endpoint.id: endpoint for endpoint in interface.endpoints}
+    if spec.endpoint_id in by_id:
+        return by_id[spec.endpoint_id]
+    if spec.endpoint_id and send.call:
+        # Another program gave this project's endpoints their ids.
+        for port in Binding.of(*send.call).ports:
+            for endpoint in interface.endpoints:
+                if endpoint.url == port.url or endpoint.name == port.name:
+                    return endpoint
+    if interface.default_endpoint_id in by_id:
+        return by_id[interface.default_endpoint_id]
+    if interface.endpoints:
+        return interface.endpoints[0]
+    slug = send.request.container.slug
+    raise RefusedError(
+        "no-endpoint",
+        f"{send.request.container.name} has no address. Give it one with: "
+        f"wirebench env set NAME --endpoint '{slug}=URL'",
+    )
+
+
+def _auth(endpoint: Endpoint, own: Auth | None) -> Auth | None:
+    shared = endpoint.auth
+    if shared is None or isinstance(shared, Inherit):
+        return None
+    if endpoint.auth_mode == "override" or own is None or isinstance(own, Inherit):
+        return shared
+    if type(own) is not type(shared):
+        return own
+    given = {name: value for name, value in structs.asdict(own).items() if value not in (None, "")}
+    # A secret's two keys come from one side, or the endpoint's could beat the request's.
+    for name in list(given):
+        stem, _, half = name.rpartition("_")
+        if half in ("ref", "env"):
+            for key in (f"{stem}_ref", f"{stem}_env"):
+                if hasattr(own, key):
+                    given[key] = getattr(own, key)
+    return structs.replace(shared, **given)

@@ -1,0 +1,93 @@
+"""Say what a response is, by its body: a result, a fault, or not SOAP at all."""
+
+from msgspec import UNSET, Struct
+
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap.binding import Binding
+from wirebench_soap.checking.validation import Check
+from wirebench_soap.codec import faults
+from wirebench_soap.codec.envelope import Envelope
+from wirebench_soap.codec.messages import Content, read_message
+from wirebench_soap.codec.reader import Reader
+from wirebench_soap.xsd.catalog import Catalog
+
+_WITHOUT_ANSWER = (202, 204)
+_NOTES = 5
+
+Call = tuple[Contract, Operation]
+
+
+class Reply(Struct, frozen=True):
+    ok: bool
+    fault: JsonObject | None = None
+    result: Json = UNSET
+    notes: tuple[str, ...] = ()
+
+
+def read_reply(message: Message, status: int, call: Call | None) -> Reply:
+    succeeded = 200 <= status < 300
+    is_one_way = call is not None and Binding.of(*call).response is None
+    needs_answer = not is_one_way and status not in _WITHOUT_ANSWER
+    if not message.body.strip():
+        return Reply(succeeded, notes=("The response has no body.",) if needs_answer else ())
+    try:
+        envelope = Envelope.of(message)
+    except UsageError as error:
+        is_accepted = succeeded and status in _WITHOUT_ANSWER
+        return Reply(is_accepted, notes=(f"The response is not SOAP. {_cause(message, error)}",))
+    if (fault := envelope.fault) is not None:
+        return _fault(fault, call)
+    if call is None or is_one_way:
+        return Reply(succeeded)
+    try:
+        result, notes = _result(message, envelope, call)
+    except UsageError as error:
+        return Reply(succeeded, notes=(f"The response is not turned into JSON. {error.message}",))
+    return Reply(succeeded, result=result, notes=notes)
+
+
+def _cause(message: Message, error: UsageError) -> str:
+    if message.text is None:
+        return "It is binary, or not in the encoding that it claims."
+    if "<html" in message.text[:1000].lower():
+        return "It is a web page, such as a login or an error page. Check the address and the auth."
+    return error.message
+
+
+def _fault(node: Node, call: Call | None) -> Reply:
+    fault = faults.summary(node)
+    detail = faults.detail_of(node)
+    if detail is None:
+        return Reply(False, fault)
+    binding, catalog = (Binding.of(*call), Catalog.of(call[0])) if call else (None, Catalog({}))
+    try:
+        value = faults.read_detail(detail, binding, catalog)
+    except UsageError as error:
+        return Reply(False, fault, notes=(f"The fault's detail is left out. {error.message}",))
+    return Reply(False, {**fault, "detail": value} if value else fault)
+
+
+def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tuple[str, ...]]:
+    contract = call[0]
+    binding = Binding.of(*call)
+    payload = binding.response
+    assert payload is not None
+    catalog = Catalog.of(contract)
+    content = Content.of(envelope, payload, catalog)
+    reader = Reader(catalog, encoded=payload.encoded)
+    result = read_message(content, payload, reader)
+    notes = []
+    if len(message.body) <= limits.MESSAGE_BYTES:
+        check = Check(contract, binding, envelope)
+        check.content(content, payload)
+        departures = check.departures(_NOTES)
+        notes += [f"The response departs from the contract. {each}" for each in departures]
+    if reader.undeclared:
+        listed = ", ".join(list(reader.undeclared)[:_NOTES])
+        notes.append(f"What the contract does not declare is read generically: {listed}.")
+    return result, tuple(notes)

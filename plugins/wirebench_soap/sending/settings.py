@@ -1,0 +1,28 @@
+"""What a send would read besides the request's own files, found without sending."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.send import Send
+from wirebench_soap.files import SoapInterface, SoapRequest
+from wirebench_soap.security.configurations import Incoming, Outgoing, find
+from wirebench_soap.sending.destination import destination_of
+
+
+def settings_of(send: Send, spec: SoapRequest) -> Iterator[object]:
+    interface = send.request.container.spec
+    assert isinstance(interface, SoapInterface)
+    auth = None
+    # Without an address, a request still has its secrets.
+    with suppress(RefusedError):
+        destination = destination_of(send, spec, interface)
+        auth = destination.auth
+        yield destination.url
+    yield auth or send.request.auth
+    own = spec.wss_outgoing_ref
+    if outgoing := interface.wss_outgoing_ref if own is None else own:
+        yield find(send, Outgoing, outgoing)
+    own = spec.wss_incoming_ref
+    if incoming := interface.wss_incoming_ref if own is None else own:
+        yield find(send, Incoming, incoming)

@@ -1,0 +1,79 @@
+"""The steps of one send."""
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox.http import HttpRequest
+from wirebench_soap import wrapping
+from wirebench_soap.binding import Binding
+from wirebench_soap.checking.validation import Check
+from wirebench_soap.codec.envelope import Envelope
+from wirebench_soap.codec.messages import Content
+from wirebench_soap.files import SoapInterface, SoapRequest
+from wirebench_soap.sending.destination import destination_of
+from wirebench_soap.sending.incoming import read_reply
+from wirebench_soap.sending.outgoing import envelope_of, headers_of
+from wirebench_soap.xsd.catalog import Catalog
+
+_REFUSAL_PROBLEMS = 8
+_NO_DUMP = (
+    "dumpFile is not written, since it would hold unmasked secrets. History has the response."
+)
+
+
+def send_request(send: Send) -> Exchange:
+    spec, interface = send.request.spec, send.request.container.spec
+    assert isinstance(spec, SoapRequest)
+    assert isinstance(interface, SoapInterface)
+    destination = destination_of(send, spec, interface)
+    url = send.setting(destination.url, "url")
+    headers = headers_of(send, spec)
+    envelope = envelope_of(send, spec, headers)
+    if send.call:
+        _refuse_unless_valid(*send.call, envelope)
+
+    wrapped = wrapping.wrap(send, envelope, url, _addressing_action(send, spec))
+    others = [(name, value) for name, value in headers if name.lower() != "content-type"]
+    headers = [("Content-Type", wrapped.wire.content_type), *others]
+    request = HttpRequest("POST", url, headers, wrapped.wire.body)
+    response = send.http(request, destination.auth, destination.transport)
+    unwrapped = wrapped.unwrap(Message(response.body, response.headers), response.status)
+
+    reply = read_reply(unwrapped.envelope, response.status, send.call)
+    notes = (*response.notes, *unwrapped.notes, *reply.notes)
+    return Exchange(
+        method="POST",
+        url=response.url,
+        request=Message(wrapped.envelope.body, response.sent_headers, envelope.content_type),
+        response=unwrapped.envelope,
+        status=response.status,
+        status_text=response.reason,
+        duration_ms=response.duration_ms,
+        ok=reply.ok,
+        broken=reply.fault is not None or response.status >= 500,
+        fault=reply.fault,
+        result=reply.result,
+        notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,
+        attachments=unwrapped.attachments,
+    )
+
+
+def _refuse_unless_valid(contract: Contract, operation: Operation, message: Message) -> None:
+    """The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form."""
+    binding = Binding.of(contract, operation)
+    envelope = Envelope.of(message)
+    check = Check(contract, binding, envelope)
+    check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
+    if problems := check.departures(_REFUSAL_PROBLEMS):
+        raise UsageError(
+            "invalid-input",
+            f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "
+            "The describe tool and 'call --schema' show the whole schema.",
+        )
+
+
+def _addressing_action(send: Send, spec: SoapRequest) -> str:
+    if send.call:
+        return Binding.of(*send.call).addressing_action
+    return send.expand(spec.soap_action or "")

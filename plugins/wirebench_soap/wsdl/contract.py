@@ -1,0 +1,181 @@
+"""Compile a WSDL into a contract."""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Contract, Document, Operation, Source
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.slugs import Slugs
+from wirebench_soap import names
+from wirebench_soap.binding import Binding
+from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
+from wirebench_soap.wsdl.documents import Documents, root_of
+from wirebench_soap.wsdl.messages import Messages
+from wirebench_soap.wsdl.operations import BindingReader, BoundOperation
+from wirebench_soap.wsdl.policies import Policies
+from wirebench_soap.wsdl.signatures import Signatures
+from wirebench_soap.xsd.catalog import as_parts
+from wirebench_soap.xsd.compiler import Compiler
+
+_FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
+
+
+def compile_contract(source: Source, document: Document) -> Contract | None:
+    root = root_of(document)
+    if root is None:
+        return None
+    try:
+        return _Compilation(source, Documents(source, document, root)).contract()
+    except RecursionError:
+        raise UsageError(
+            "too-deep",
+            f"The schemas of {document.location} nest or derive hundreds of levels deep. "
+            "Check that it is a real contract.",
+        ) from None
+
+
+class _Compilation:
+    def __init__(self, source: Source, documents: Documents) -> None:
+        self._location = source.location
+        self._root = documents.wsdls[0]
+        self._library = documents.library
+        self._compiler = Compiler(self._library)
+        self._definitions = Definitions(documents.wsdls, self._library)
+        self._policies = Policies(wsdl.node for wsdl in documents.wsdls)
+
+    def contract(self) -> Contract:
+        self._compiler.finish()
+        keys = Slugs()
+        bound = {keys.claim(each.name): each for each in self._bound_operations()}
+        if not bound:
+            self._report_no_operations()
+        elements = self._compiler.finish()
+        signatures = Signatures(self._compiler.types)
+        with_tool = {each.abstract: key for key, each in reversed(bound.items())}
+        operations = {
+            key: self._operation(key, each, signatures, with_tool[each.abstract] == key)
+            for key, each in bound.items()
+        }
+        return Contract(
+            kind="soap",
+            format="wsdl",
+            name=self._name(),
+            operations=operations,
+            definitions=signatures.schemas.definitions(),
+            parts=as_parts(self._compiler.types, elements),
+            settings=self._settings(bound),
+            problems=tuple(self._library.defects),
+            notes=self._notes(bound),
+        )
+
+    def _bound_operations(self) -> list[BoundOperation]:
+        messages = Messages(self._definitions, self._compiler)
+        found: list[BoundOperation] = []
+        for name, (node, _) in self._definitions.declared["binding"].items():
+            if version := version_of(node):
+                ports = self._definitions.ports.get(node, {})
+                demands = self._policies.demands([node, *ports.values()])
+                reader = BindingReader(
+                    name, version, demands, self._definitions, messages, self._library
+                )
+                found += reader.operations()
+        return found
+
+    def _report_no_operations(self) -> None:
+        for defect in self._library.defects:
+            if defect.code == "missing-document":
+                raise UsageError(
+                    defect.code, f"The WSDL has no operations without its imports. {defect.message}"
+                )
+        message = "The WSDL binds no operation to SOAP. Import the WSDL that has its bindings."
+        self._library.report(message, self._root, "no-operations")
+
+    def _operation(
+        self, key: str, bound: BoundOperation, signatures: Signatures, has_tool: bool
+    ) -> Operation:
+        binding = bound.binding
+        binding_name = names.local_part(bound.binding_name)
+        listing = {"binding": binding_name, "operation": bound.name}
+        if binding.action:
+            listing["soapAction"] = binding.action
+        summary = _FIRST_SENTENCE.match(bound.description)
+        return Operation(
+            key=key,
+            name=bound.name,
+            summary=summary[0] if summary else "",
+            description=bound.description,
+            tags=(binding_name,),
+            has_tool=has_tool,
+            listing=listing,
+            input=signatures.input(binding),
+            outputs=signatures.outputs(binding),
+            traits=_traits(binding),
+            folder=(bound.name,),
+            wire=msgspec.to_builtins(binding),
+        )
+
+    def _name(self) -> str:
+        services = [name_of(node) for node, _ in self._definitions.declared["service"].values()]
+        file_name = PurePosixPath(unquote(urlsplit(self._location).path)).stem
+        return next(filter(None, [*services, name_of(self._root.node), file_name]), "Service")
+
+    def _settings(self, bound: dict[str, BoundOperation]) -> JsonObject:
+        ports = self._definitions.all_ports
+        addressed = [each.binding.demands.addressing for each in bound.values()]
+        optional = {
+            "targetNamespace": self._root.origin.namespace,
+            "defaultEndpointId": ports[0].id if ports else None,
+        }
+        return {
+            "definitionUrl": self._location,
+            "cacheDefinition": True,
+            "endpoints": [
+                {**msgspec.to_builtins(port), "authMode": "complement"} for port in ports
+            ],
+            "wsa": {"enabled": True} if addressed and all(addressed) else {},
+            "operations": [
+                {"name": each.name, "bindingName": each.binding_name, "slug": key, "order": order}
+                for order, (key, each) in enumerate(bound.items())
+            ],
+            **{key: value for key, value in optional.items() if value},
+        }
+
+    def _notes(self, bound: dict[str, BoundOperation]) -> tuple[str, ...]:
+        notes = []
+        if not self._definitions.all_ports:
+            notes.append(
+                "The WSDL gives no address. Set one with "
+                "'wirebench env set NAME --endpoint CONTAINER=URL'."
+            )
+        tokens = sorted({name for each in bound.values() for name in each.binding.demands.security})
+        if tokens:
+            notes.append(
+                f"The WSDL's policy asks for WS-Security ({', '.join(tokens)}). "
+                "See 'wirebench auth set --help'."
+            )
+        return tuple(notes)
+
+
+def _traits(binding: Binding) -> JsonObject:
+    demands = binding.demands
+    request = binding.request
+    element = request.wrapper or (request.sole.tag if request.sole else None)
+    optional = {
+        "element": element,
+        "addressing": demands.addressing,
+        "mtom": demands.mtom,
+    }
+    return {
+        "action": binding.action,
+        "soapVersion": binding.version,
+        "style": "/".join(
+            ("rpc" if request.wrapper else "document", "encoded" if request.encoded else "literal")
+        ),
+        "endpoint": sorted({port.url for port in binding.ports}),
+        "security": [list(demands.security)],
+        **{key: value for key, value in optional.items() if value},
+    }

@@ -1,0 +1,51 @@
+"""What a binding's policies ask of a client."""
+
+from collections.abc import Iterable, Iterator
+
+from lxml import etree
+
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.binding import Demands
+from wirebench_soap.xsd.library import children
+
+_ADDRESSING = ("UsingAddressing", "Addressing")
+_MTOM = ("OptimizedMimeSerialization", "MTOM")
+_SECURITY = ("UsernameToken", "X509Token")
+
+
+class Policies:
+    def __init__(self, roots: Iterable[Node]) -> None:
+        self._by_id = {
+            value: policy
+            for root in roots
+            for policy in root.iterchildren("{*}Policy")
+            for attribute, value in policy.items()
+            if names.local_part(attribute) in ("Id", "id", "Name")
+        }
+
+    def demands(self, subjects: Iterable[Node]) -> Demands:
+        """`subjects` are a binding and its ports."""
+        asked = {names.local_part(tag): tag for tag in self._assertions(subjects)}
+        addressing = next((asked[local] for local in _ADDRESSING if local in asked), None)
+        return Demands(
+            addressing and ("2004/08" if "/2004/08/" in addressing else "2005/08"),
+            any(local in asked for local in _MTOM),
+            tuple(local for local in _SECURITY if local in asked),
+        )
+
+    def _assertions(self, subjects: Iterable[Node]) -> Iterator[str]:
+        pending = list(subjects)
+        seen = set()
+        while pending:
+            node = pending.pop()
+            attributes = {names.local_part(name): value for name, value in node.items()}
+            is_optional = attributes.get("Optional") == "true"
+            if node in seen or is_optional or attributes.get("required") == "false":
+                continue
+            seen.add(node)
+            yield etree.QName(node).text
+            pending += [child for kind, child in children(node) if kind != "operation"]
+            for uri in attributes.get("URI", attributes.get("PolicyURIs", "")).split():
+                if (policy := self._by_id.get(uri.rpartition("#")[2])) is not None:
+                    pending.append(policy)

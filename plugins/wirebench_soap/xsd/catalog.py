@@ -1,0 +1,69 @@
+"""The compiled types of a contract: how they are stored in its parts, and read back one by one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from wirebench_core.model.contract import Contract
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_soap import names
+from wirebench_soap.xsd import builtins
+from wirebench_soap.xsd.model import Element, Type, is_anonymous
+
+_TYPE_NAMES = "type names"
+
+
+def as_parts(types: Mapping[str, Type], elements: Mapping[str, Element]) -> dict[str, Json]:
+    own = {name: found for name, found in types.items() if name not in builtins.TYPES}
+    parts: dict[str, Json] = msgspec.to_builtins(
+        {
+            **{f"type {name}": found for name, found in own.items()},
+            **{f"element {tag}": element for tag, element in elements.items()},
+            _TYPE_NAMES: {
+                names.local_part(name): name for name in reversed(own) if not is_anonymous(name)
+            },
+        }
+    )
+    return parts
+
+
+class Catalog(dict[str, Type]):
+    """Types by name. Each is read from the contract's parts when it is first asked for."""
+
+    def __init__(self, parts: Mapping[str, Json]) -> None:
+        super().__init__(builtins.TYPES)
+        self.derived: dict[str, Any] = {}
+        """What the codec has worked out about each type."""
+        self._parts = parts
+
+    @classmethod
+    def of(cls, contract: Contract) -> "Catalog":
+        return contract.once(cls, lambda: cls(contract.parts))
+
+    def __missing__(self, name: str) -> Type:
+        found: Type = msgspec.convert(self._parts[f"type {name}"], Type)
+        self[name] = found
+        return found
+
+    def has(self, name: str) -> bool:
+        return name in self or f"type {name}" in self._parts
+
+    def element(self, tag: str) -> Element | None:
+        """The global declaration of an element, if there is one."""
+        stored = self._parts.get(f"element {tag}")
+        return None if stored is None else msgspec.convert(stored, Element)
+
+    def named(self, label: str) -> str | None:
+        """The type that a `_type` means where any type may stand."""
+        if label.startswith("{"):
+            return label if self.has(label) else None
+        if builtins.builtin(label) in self:
+            return builtins.builtin(label)
+        found: str | None = self._parts.get(_TYPE_NAMES, {}).get(label)
+        return found
+
+    def label(self, name: str) -> str:
+        """The reverse of `named`."""
+        local = names.local_part(name)
+        return local if self.named(local) == name else name

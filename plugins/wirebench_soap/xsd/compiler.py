@@ -1,0 +1,228 @@
+"""Compile every type of a library into the model."""
+
+import re
+from collections import Counter
+
+from msgspec.structs import replace
+
+from wirebench_core.errors import UsageError
+from wirebench_soap import names
+from wirebench_soap.xsd import builtins, content, facets
+from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
+from wirebench_soap.xsd.declarations import PARTICLES, Declarations, is_true
+from wirebench_soap.xsd.library import Declaration, Library, children, documentation
+from wirebench_soap.xsd.model import (
+    Attribute,
+    ComplexType,
+    Element,
+    Particle,
+    SimpleType,
+    Type,
+    is_anonymous,
+)
+
+PARTICLE_LIMIT = 2_000_000
+"""The most particles in all types together, once groups and base types are written out."""
+
+_ARRAY_TYPE = re.compile(r"\s*([^\[\s]+)((?:\[[^\]]*\])*)")
+
+
+class Compiler:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.declarations = Declarations(library)
+        self.types: dict[str, Type] = dict(builtins.TYPES)
+        self._unkeyed: dict[str, Particle | None] = {}
+        self._compiling: set[str] = set()
+        self._particles_left = PARTICLE_LIMIT
+
+    def finish(self) -> dict[str, Element]:
+        """Compile all that is declared, and return the global elements.
+
+        A type that no operation mentions can still be named by a message's `xsi:type`.
+        """
+        spaces = self.library.spaces
+        elements: dict[str, Element] = {}
+        while True:
+            for tag in [tag for tag in spaces["element"] if tag not in elements]:
+                if element := self.declarations.global_element(tag):
+                    elements[tag] = element
+            pending = [name for name in spaces["type"] if name not in self.types]
+            if not pending:
+                break
+            for name in pending:
+                self.type(name)
+        self._list_subtypes()
+        return elements
+
+    def type(self, name: str) -> Type:
+        if name not in self.types:
+            at = self.library.spaces["type"][name]
+            self._compiling.add(name)
+            is_simple = at.node.tag.endswith("simpleType")  # type: ignore[union-attr,arg-type]
+            self.types[name] = self._simple(at, name) if is_simple else self._complex(at, name)
+            self._compiling.remove(name)
+        return self.types[name]
+
+    def _used(self, text: str, at: Declaration, owner: str, fallback: str) -> str:
+        """The name of a type that another is made from."""
+        name = self.declarations.reference("type", text, at, owner)
+        if name in self._compiling:
+            self.library.report(f"The type {name} is made from itself.", at, "invalid-schema")
+            return fallback
+        return name or fallback
+
+    def _simple_types(self, at: Declaration, attribute: str, owner: str) -> list[str]:
+        """The simple types that a node names in an attribute, then those that it holds."""
+        found = [
+            self._used(text, at, owner, ANY_SIMPLE_TYPE)
+            for text in at.node.get(attribute, "").split()
+        ]
+        found += [
+            self.declarations.anonymous(Declaration(node, at.origin), f"{owner}/")
+            for kind, node in children(at.node)
+            if kind == "simpleType"
+        ]
+        return [self._text_of(name) or ANY_SIMPLE_TYPE for name in found]
+
+    def _text_of(self, name: str) -> str | None:
+        found = self.type(name)
+        return name if isinstance(found, SimpleType) else found.text
+
+    def _simple(self, at: Declaration, name: str) -> SimpleType:
+        compiled = SimpleType("anySimpleType")
+        doc = ""
+        for kind, node in children(at.node):
+            inner = Declaration(node, at.origin)
+            if kind == "annotation":
+                doc = documentation(node)
+            elif kind == "restriction":
+                bases = self._simple_types(inner, "base", name)
+                compiled = self._restricted(bases[0] if bases else ANY_SIMPLE_TYPE, inner)
+            elif kind in ("list", "union"):
+                attribute = "itemType" if kind == "list" else "memberTypes"
+                members = self._simple_types(inner, attribute, name) or [ANY_SIMPLE_TYPE]
+                compiled = SimpleType(kind, members=tuple(members))
+        return replace(compiled, doc=doc)
+
+    def _restricted(self, base_name: str, at: Declaration) -> SimpleType:
+        base = self.type(base_name)
+        assert isinstance(base, SimpleType)
+        return facets.restrict(replace(base, base=base_name, doc=""), at, self.library)
+
+    def _complex(self, at: Declaration, name: str) -> ComplexType:
+        own = ComplexType(
+            mixed=is_true(at.node.get("mixed")), abstract=is_true(at.node.get("abstract"))
+        )
+        for kind, node in children(at.node):
+            if kind == "annotation":
+                own = replace(own, doc=documentation(node))
+            elif kind in ("simpleContent", "complexContent"):
+                own = replace(own, mixed=is_true(node.get("mixed", at.node.get("mixed"))))
+                for method, derivation in children(node):
+                    if method in ("extension", "restriction"):
+                        inner = Declaration(derivation, at.origin)
+                        return self._derived(own, inner, name, method, kind == "simpleContent")
+        return self._filled(own, at, name)
+
+    def _derived(
+        self, own: ComplexType, at: Declaration, name: str, method: str, is_simple: bool
+    ) -> ComplexType:
+        base_name = self._used(at.node.get("base", ""), at, name, ANY_TYPE)
+        base = self.type(base_name)
+        if isinstance(base, ComplexType) and base.item:
+            return self._array(replace(own, item=base.item, rank=base.rank), at, name)
+        text = self._text_of(base_name)
+        if is_simple:
+            text = text or ANY_SIMPLE_TYPE
+        if text and method == "restriction":
+            inline = self._simple_types(at, "none", name)
+            self.types[f"{name}/text"] = self._restricted(inline[0] if inline else text, at)
+            text = f"{name}/text"
+        own = replace(own, text=text, mixed=own.mixed and not text)
+        if isinstance(base, SimpleType) or base_name == ANY_TYPE:
+            return self._filled(own, at, name)
+        own = replace(own, base=base_name, attributes=base.attributes)
+        if method == "restriction":
+            return self._filled(own, at, name)
+        own = replace(own, other_attributes=base.other_attributes, mixed=own.mixed or base.mixed)
+        return self._filled(own, at, name, self._unkeyed[base_name])
+
+    def _filled(
+        self, own: ComplexType, at: Declaration, name: str, inherited: Particle | None = None
+    ) -> ComplexType:
+        """Add the particle and the attributes that a node declares to what the type inherits."""
+        particle = content.grouped("sequence", [inherited, self._particle(at, name)])
+        self._unkeyed[name] = particle
+        self._spend(particle, name)
+        found = self.declarations.attributes(at, name)
+        attributes: dict[str, Attribute | None] = {
+            each.tag: replace(each, key=names.local_part(each.tag)) for each in own.attributes
+        }
+        attributes |= found.declared
+        keyed_content, keyed_attributes = content.keyed(particle, filter(None, attributes.values()))
+        return replace(
+            own,
+            content=keyed_content,
+            text=own.text if particle is None else None,
+            attributes=keyed_attributes,
+            other_attributes=found.others or own.other_attributes,
+        )
+
+    def _particle(self, at: Declaration, name: str) -> Particle | None:
+        for kind, node in children(at.node):
+            if kind in PARTICLES:
+                return self.declarations.particle(kind, Declaration(node, at.origin), name)
+        return None
+
+    def _spend(self, particle: Particle | None, name: str) -> None:
+        if particle is not None:
+            self._particles_left -= content.size(particle, self._particles_left)
+        if self._particles_left < 0:
+            raise UsageError(
+                "too-large",
+                f"At the type {name}, the schema's groups expand to over {PARTICLE_LIMIT:,} "
+                "elements. Check it for groups that multiply each other.",
+            )
+
+    def _array(self, own: ComplexType, at: Declaration, name: str) -> ComplexType:
+        """A SOAP-encoded array names its items in `wsdl:arrayType`, in an element, or in both."""
+        assert own.item is not None
+        item = own.item
+        if isinstance(declared := self._particle(at, name), Element):
+            item = replace(item, tag=declared.tag, type=declared.type)
+        ranks = [own.rank]
+        for _, node in children(at.node):
+            for attribute, text in node.items():
+                is_item_type = names.local_part(attribute) in ("arrayType", "itemType")
+                if is_item_type and (written := _ARRAY_TYPE.match(text)):
+                    found = self.library.find("type", written[1], Declaration(node, at.origin))
+                    item = replace(item, type=found or ANY_TYPE)
+                    ranks = [each.count(",") + 1 for each in written[2].split("]")[:-1]] or [1]
+        # From the inside out: `int[][,]` is a two-dimensional array of arrays of int.
+        levels = [level for rank in ranks for level in range(1, rank + 1)]
+        for depth, level in enumerate(levels[:-1]):
+            self.types[f"{name}/{depth}"] = ComplexType(item=item, rank=level)
+            item = replace(item, type=f"{name}/{depth}")
+        return replace(own, item=item, rank=ranks[-1])
+
+    def _list_subtypes(self) -> None:
+        families: dict[str, list[str]] = {}
+        complex_types = {
+            name: found for name, found in self.types.items() if isinstance(found, ComplexType)
+        }
+        for name, found in complex_types.items():
+            ancestor = None if found.abstract or is_anonymous(name) else found.base
+            while ancestor is not None:
+                families.setdefault(ancestor, []).append(name)
+                ancestor = complex_types[ancestor].base
+        for name, descendants in families.items():
+            head = complex_types[name]
+            members = descendants if head.abstract else [name, *descendants]
+            locals_ = [names.local_part(member) for member in members]
+            counts = Counter(locals_)
+            subtypes = {
+                local if counts[local] == 1 else member: member
+                for local, member in zip(locals_, members, strict=True)
+            }
+            self.types[name] = replace(head, subtypes=subtypes)

@@ -1,0 +1,116 @@
+"""Bring a content model to its simplest form, and give each of its particles a JSON key."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec.structs import replace
+
+from wirebench_soap.xsd.model import (
+    ITEMS,
+    TYPE,
+    VALUE,
+    Attribute,
+    Element,
+    Group,
+    Particle,
+)
+
+HEADERS = "soap_headers"
+
+
+def repeated(particle: Particle, least: int, most: int | None) -> Particle:
+    """The particle, as it is when what holds it alone occurs so many times."""
+    if least == most == 1:
+        return particle
+    product = None if most is None or particle.most is None else most * particle.most
+    return replace(particle, least=least * particle.least, most=product)
+
+
+def grouped(
+    kind: Literal["sequence", "choice", "all"], members: Iterable[Particle | None]
+) -> Particle | None:
+    """One particle for several, without needless nesting. None stands for empty content."""
+    flat: list[Particle] = []
+    has_empty = False
+    for member in members:
+        if member is None:
+            has_empty = True
+        elif isinstance(member, Group) and member.kind == kind and member.least == member.most == 1:
+            flat += member.members
+        else:
+            flat.append(member)
+    if not flat:
+        return None
+    whole = flat[0] if len(flat) == 1 else Group(kind, tuple(flat))
+    return repeated(whole, 0, 1) if has_empty and kind == "choice" else whole
+
+
+def size(particle: Particle, most: int) -> int:
+    """How many particles it expands to; counting stops once it is past `most`."""
+    count = 0
+    pending = [particle]
+    while pending and count <= most:
+        current = pending.pop()
+        if isinstance(current, Group):
+            count += len(current.members)
+            pending += current.members
+    return count
+
+
+def keyed(
+    particle: Particle | None, attributes: Iterable[Attribute] = ()
+) -> tuple[Group | None, tuple[Attribute, ...]]:
+    """A type's content and attributes, with keys that do not clash."""
+    keys = _Keys()
+    content = None
+    if particle is not None:
+        is_plain_group = isinstance(particle, Group) and particle.least == particle.most == 1
+        root = particle if is_plain_group else Group("sequence", (particle,))
+        assert isinstance(root, Group)
+        content = keys.inside(root)
+    return content, tuple(map(keys.attribute, attributes))
+
+
+class _Keys:
+    """The keys of one JSON object. Only the branches of a choice may share one."""
+
+    def __init__(self) -> None:
+        self._owners = dict.fromkeys((VALUE, TYPE, HEADERS), "")
+        self._taken = dict.fromkeys(self._owners)
+
+    def inside(self, group: Group) -> Group:
+        if group.kind != "choice":
+            return replace(group, members=tuple(map(self._particle, group.members)))
+        before = len(self._taken)
+        in_any_branch: dict[str, None] = {}
+        members = []
+        for member in group.members:
+            members.append(self._particle(member))
+            while len(self._taken) > before:
+                in_any_branch[self._taken.popitem()[0]] = None
+        self._taken.update(in_any_branch)
+        return replace(group, members=tuple(members))
+
+    def attribute(self, attribute: Attribute) -> Attribute:
+        if attribute.key in self._taken:
+            return replace(attribute, key=self._free("_" + attribute.key, ""))
+        self._taken[attribute.key] = None
+        return attribute
+
+    def _particle(self, particle: Particle) -> Particle:
+        if not isinstance(particle, Group):
+            owner = particle.tag if isinstance(particle, Element) else particle.key
+            key = self._free(particle.key, owner)
+            return particle if key == particle.key else replace(particle, key=key)
+        if particle.most == 1:
+            return self.inside(particle)
+        return replace(_Keys().inside(particle), key=self._free(ITEMS, str(len(self._owners))))
+
+    def _free(self, wanted: str, owner: str) -> str:
+        key = wanted
+        number = 1
+        while key in self._taken or self._owners.setdefault(key, owner) != owner:
+            number += 1
+            key = f"{wanted}_{number}"
+        self._taken[key] = None
+        return key

@@ -1,0 +1,247 @@
+"""Compile the declarations inside a type: elements, groups, wildcards and attributes."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from wirebench_soap import names
+from wirebench_soap.xsd import content
+from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
+from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children, documentation
+from wirebench_soap.xsd.model import Attribute, Element, Particle, Wildcard
+
+PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
+
+_Compiled = TypeVar("_Compiled")
+
+
+class Attributes:
+    """The attributes that a type or an attribute group declares. A prohibited one is None."""
+
+    def __init__(self) -> None:
+        self.declared: dict[str, Attribute | None] = {}
+        self.others: Wildcard | None = None
+
+
+def is_true(text: str | None) -> bool:
+    return text is not None and text.strip() in ("true", "1")
+
+
+class Declarations:
+    """It only names the types that it meets, and adds anonymous ones to the library."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._elements: dict[str, Element | None] = {}
+        self._groups: dict[str, Particle | None] = {}
+        self._attributes: dict[str, Attribute | None] = {}
+        self._attribute_groups: dict[str, Attributes | None] = {}
+        self._substitutes: dict[str, Particle | None] = {}
+
+    def reference(self, space: str, text: str, at: Declaration, owner: str) -> str | None:
+        """Inside an `xs:redefine`, a declaration's own name means the one that it replaces."""
+        name = self._library.find(space, text, at)
+        if name == owner.replace(ORIGINAL, "") and owner + ORIGINAL in self._library.spaces[space]:
+            return owner + ORIGINAL
+        return name
+
+    def anonymous(self, at: Declaration, place: str) -> str:
+        """Name a type that has no name."""
+        types = self._library.spaces["type"]
+        name = place
+        while name in types:
+            name = f"{place}/{len(types)}"
+        types[name] = at
+        return name
+
+    def particle(self, kind: str, at: Declaration, owner: str) -> Particle | None:
+        """None if it has no content."""
+        node = at.node
+        least, most = self._occurrences(at)
+        found: Particle | None
+        if most == 0:
+            return None
+        if kind == "element" and node.get("ref") is None:
+            return self._element(at, owner, least, most)
+        if kind == "element":
+            found = self.element_reference(node.get("ref", ""), at)
+        elif kind == "any":
+            found = _wildcard(at)
+        elif kind == "group":
+            name = self.reference("group", node.get("ref", ""), at, owner)
+            found = Wildcard(least=0, most=None) if name is None else self._group(name)
+        else:
+            members = [
+                self.particle(inner, Declaration(child, at.origin), owner)
+                for inner, child in children(node)
+                if inner in PARTICLES and child.get("maxOccurs") != "0"
+            ]
+            found = content.grouped(kind, members)  # type: ignore[arg-type]
+        return None if found is None else content.repeated(found, least, most)
+
+    def element_reference(self, text: str, at: Declaration) -> Particle:
+        """A global element; with a substitution group, a choice among its concrete members."""
+        tag = self._library.find("element", text, at)
+        if tag is None:
+            tag = at.origin.resolve(text, at.node)
+            return Element(tag, names.local_part(tag), ANY_TYPE)
+        if tag not in self._substitutes:
+            members = map(self.global_element, self._concrete(tag))
+            self._substitutes[tag] = content.grouped("choice", members)
+        # The members of a group that has none here are in schemas that the contract leaves out.
+        return self._substitutes[tag] or Wildcard()
+
+    def global_element(self, tag: str) -> Element | None:
+        return self._once(self._elements, "element", tag, self._global_element)
+
+    def attributes(self, holder: Declaration, owner: str) -> Attributes:
+        found = Attributes()
+        for kind, node in children(holder.node):
+            at = Declaration(node, holder.origin)
+            if kind == "attribute":
+                attribute = self._attribute_use(at, owner)
+                is_prohibited = node.get("use") == "prohibited"
+                found.declared[attribute.tag] = None if is_prohibited else attribute
+            elif kind == "anyAttribute":
+                found.others = _wildcard(at)
+            elif kind == "attributeGroup":
+                name = self.reference("attributeGroup", node.get("ref", ""), at, owner)
+                if name is None:
+                    found.others = Wildcard()
+                elif group := self._once(self._attribute_groups, kind, name, self.attributes):
+                    found.declared |= group.declared
+                    found.others = found.others or group.others
+        return found
+
+    def _once(
+        self,
+        compiled: dict[str, _Compiled | None],
+        space: str,
+        name: str,
+        make: Callable[[Declaration, str], _Compiled | None],
+    ) -> _Compiled | None:
+        """Compile a top-level declaration. One that contains itself finds None there."""
+        if name not in compiled:
+            compiled[name] = None
+            compiled[name] = make(self._library.spaces[space][name], name)
+        return compiled[name]
+
+    def _group(self, name: str) -> Particle | None:
+        def make(at: Declaration, owner: str) -> Particle | None:
+            for kind, node in children(at.node):
+                if kind in PARTICLES:
+                    return self.particle(kind, Declaration(node, at.origin), owner)
+            return None
+
+        return self._once(self._groups, "group", name, make)
+
+    def _occurrences(self, at: Declaration) -> tuple[int, int | None]:
+        least = at.node.get("minOccurs", "1")
+        most = at.node.get("maxOccurs", "1")
+        try:
+            lowest = max(int(least), 0)
+            if most.strip() in ("unbounded", "*"):
+                return lowest, None
+            return lowest, int(most) and max(int(most), lowest, 1)
+        except ValueError:
+            message = f"minOccurs '{least}' or maxOccurs '{most}' is no count; any is allowed."
+            self._library.report(message, at, "invalid-schema")
+            return 0, None
+
+    def _element(self, at: Declaration, owner: str, least: int, most: int | None) -> Element:
+        get = at.node.get
+        local = get("name", "").strip()
+        is_qualified = get("form", at.origin.element_form) == "qualified"
+        tag = names.qualified(at.origin.namespace, local) if is_qualified else local
+        type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
+        nillable = is_true(get("nillable"))
+        default, fixed = get("default"), get("fixed")
+        return Element(
+            tag, local, type_name or ANY_TYPE, least, most, nillable, default, fixed, doc
+        )
+
+    def _global_element(self, at: Declaration, tag: str) -> Element:
+        element = self._element(at, names.qualified(at.origin.namespace, ""), 1, 1)
+        if element.type == ANY_TYPE and at.node.get("type") is None and tag in self._heads:
+            element = replace(element, type=(self.global_element(self._heads[tag]) or element).type)
+        return replace(element, tag=tag)
+
+    def _type_and_doc(self, at: Declaration, place: str) -> tuple[str | None, str]:
+        named = at.node.get("type")
+        type_name = None if named is None else self._library.find("type", named, at)
+        doc = ""
+        if len(at.node):
+            for kind, node in children(at.node):
+                if kind == "annotation":
+                    doc = documentation(node)
+                elif kind in ("complexType", "simpleType") and type_name is None:
+                    type_name = self.anonymous(Declaration(node, at.origin), place)
+        return type_name, doc
+
+    @cached_property
+    def _heads(self) -> dict[str, str]:
+        return {
+            tag: head
+            for tag, at in list(self._library.spaces["element"].items())
+            if (text := at.node.get("substitutionGroup"))
+            and (head := self._library.find("element", text, at))
+        }
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        members: dict[str, list[str]] = {}
+        for tag, head in self._heads.items():
+            members.setdefault(head, []).append(tag)
+        return members
+
+    def _concrete(self, head: str) -> Iterator[str]:
+        declared = self._library.spaces["element"]
+        blocked = declared[head].node.get("block", declared[head].origin.blocked)
+        tags = [head]
+        for tag in tags:
+            if not is_true(declared[tag].node.get("abstract")):
+                yield tag
+            if "substitution" not in blocked and "#all" not in blocked:
+                tags += [member for member in self._members.get(tag, ()) if member != head]
+
+    def _attribute_use(self, at: Declaration, owner: str) -> Attribute:
+        get = at.node.get
+        text = get("ref")
+        if text is None:
+            attribute = self._attribute(at, owner)
+            if get("form", at.origin.attribute_form) != "qualified":
+                attribute = replace(attribute, tag=attribute.key)
+        else:
+            tag = self._library.find("attribute", text, at)
+            found = tag and self._once(self._attributes, "attribute", tag, self._attribute)
+            tag = tag or at.origin.resolve(text, at.node)
+            attribute = found or Attribute(tag, names.local_part(tag), ANY_SIMPLE_TYPE)
+        return replace(
+            attribute,
+            required=get("use") == "required",
+            default=get("default", attribute.default),
+            fixed=get("fixed", attribute.fixed),
+        )
+
+    def _attribute(self, at: Declaration, owner: str) -> Attribute:
+        get = at.node.get
+        local = get("name", "").strip()
+        type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
+        tag = names.qualified(at.origin.namespace, local)
+        return Attribute(
+            tag, local, type_name or ANY_SIMPLE_TYPE, False, get("default"), get("fixed"), doc
+        )
+
+
+def _wildcard(at: Declaration) -> Wildcard:
+    own = at.origin.namespace
+    process = at.node.get("processContents", "strict")
+    listed = at.node.get("namespace", "##any").split()
+    if "##any" in listed or not listed:
+        return Wildcard(process=process)
+    if "##other" in listed:
+        return Wildcard(tuple(dict.fromkeys((own, ""))), process=process)
+    meanings = {"##targetNamespace": own, "##local": ""}
+    return Wildcard(tuple(meanings.get(each, each) for each in listed), False, process)

@@ -1,0 +1,223 @@
+"""Turn compiled types into JSON Schemas, with a definition for each type that is reached."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping
+from xml.sax.saxutils import quoteattr
+
+from wirebench_core.model.contract import Schema
+from wirebench_soap import names
+from wirebench_soap.xsd import builtins, rules, values
+from wirebench_soap.xsd.model import (
+    TYPE,
+    VALUE,
+    Attribute,
+    ComplexType,
+    Element,
+    Group,
+    Particle,
+    SimpleType,
+    Type,
+    Wildcard,
+    is_anonymous,
+    is_optional,
+    leaves,
+    list_keys,
+)
+from wirebench_soap.xsd.scalar_schemas import scalar_schema
+
+_UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]+")
+_SAMPLE_NAMESPACE = "urn:example"
+_ANYTHING: Schema = {
+    "type": ["string", "number", "boolean", "object", "array"],
+    "items": {},
+    "description": f"Any value. An object may name its type in {TYPE}.",
+}
+
+
+class JsonSchemas:
+    def __init__(self, types: Mapping[str, Type]) -> None:
+        self._types = types
+        self._definitions: dict[str, Schema] = {}
+        self._references: dict[Hashable, Schema] = {}
+        self._pending: list[tuple[str, Callable[[], Schema]]] = []
+        self._by_type: dict[str, Schema] = {builtins.ANY_TYPE: _ANYTHING}
+        self._by_element: dict[Element, Schema] = {}
+
+    def definitions(self) -> dict[str, Schema]:
+        """Every definition that the schemas handed out so far can reach."""
+        while self._pending:
+            name, make = self._pending.pop()
+            self._definitions[name] = make()
+        return self._definitions
+
+    def of_type(self, name: str) -> Schema:
+        if name not in self._by_type:
+            self._by_type[name] = self._new(name, self._types[name])
+        return self._by_type[name]
+
+    def of_object(self, found: ComplexType, label: str | None = None) -> Schema:
+        """The schema of exactly this type, written out. With a label, it must have that `_type`."""
+        schema = self._occurrence(found.content) if found.content else closed({})
+        properties = schema["properties"]
+        required = list(schema.get("required", ()))
+        if label is not None:
+            properties = {TYPE: {"type": "string", "const": label}, **properties}
+            required.insert(0, TYPE)
+        if found.text:
+            properties[VALUE] = self.of_type(found.text)
+            required.append(VALUE)
+        elif found.mixed:
+            properties[VALUE] = _mixed_text(found)
+        for attribute in found.attributes:
+            properties[attribute.key] = self._declared(attribute)
+            required += [attribute.key] * attribute.required
+        schema["properties"] = properties
+        if required:
+            schema["required"] = required
+        if found.other_attributes:
+            schema["patternProperties"] = {r"^\{[^{}]*\}.": {"type": "string"}}
+        if found.doc:
+            schema["description"] = found.doc
+        return schema
+
+    def _new(self, name: str, found: Type) -> Schema:
+        if isinstance(found, SimpleType):
+            if name in builtins.TYPES or is_anonymous(name):
+                return self._scalar(found)
+            return self._defined(name, name, lambda: self._scalar(found))
+        if found.text and found.is_bare_text:
+            return self.of_type(found.text)
+        if item := found.item:
+            return self._defined(name, name, lambda: self._list(self.of_element(item), item))
+        if found.subtypes:
+            return self._defined((name,), f"{name}/family", lambda: self._family(name, found))
+        return self._defined(name, name, lambda: self.of_object(found))
+
+    def _defined(self, identity: Hashable, type_name: str, make: Callable[[], Schema]) -> Schema:
+        """A reference to a definition that is made later, since types may nest without end."""
+        if identity not in self._references:
+            wanted = _UNSAFE_IN_NAME.sub(".", names.local_part(type_name)).strip(".") or "type"
+            name = (
+                wanted if wanted not in self._definitions else f"{wanted}.{len(self._references)}"
+            )
+            self._definitions[name] = {}
+            self._pending.append((name, make))
+            self._references[identity] = {"$ref": f"#/$defs/{name}"}
+        return self._references[identity]
+
+    def _scalar(self, simple: SimpleType) -> Schema:
+        return scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
+
+    def _family(self, name: str, head: ComplexType) -> Schema:
+        branches = {label: self._subtype(label, member) for label, member in head.subtypes.items()}
+        mapping = {label: branch["$ref"] for label, branch in branches.items()}
+        subtypes = {"property": TYPE, "mapping": mapping}
+        union = list(branches.values())
+        if not head.abstract:
+            union.insert(0, self._defined(name, name, lambda: self.of_object(head)))
+            subtypes["base"] = union[0]["$ref"]
+        described = {"description": head.doc} if head.doc else {}
+        return {"type": "object", "anyOf": union, "x-subtypes": subtypes, **described}
+
+    def _subtype(self, label: str, name: str) -> Schema:
+        found = self._types[name]
+        assert isinstance(found, ComplexType)
+        return self._defined((name, label), f"{name}/named", lambda: self.of_object(found, label))
+
+    def _occurrence(self, group: Group) -> Schema:
+        lists = list_keys(group)
+        properties: dict[str, Schema] = {}
+        for leaf in leaves(group):
+            schema = self._particle(leaf, leaf.key in lists)
+            earlier = properties.setdefault(leaf.key, schema)
+            if earlier is not schema and earlier != schema:
+                properties[leaf.key] = {"anyOf": [earlier, schema]}
+        schema = closed(properties)
+        for keyword, rule in rules.presence(group).items():
+            schema[keyword] = rule
+        return schema
+
+    def _particle(self, particle: Particle, is_list: bool) -> Schema:
+        if isinstance(particle, Group):
+            return self._list(self._occurrence(particle), particle)
+        if isinstance(particle, Wildcard):
+            return _wildcard(particle, is_list)
+        schema = self.of_element(particle)
+        return self._list(schema, particle) if is_list else schema
+
+    @staticmethod
+    def _list(item: Schema, particle: Particle) -> Schema:
+        schema: Schema = {"type": "array", "items": item}
+        if not is_optional(particle):
+            schema["minItems"] = particle.least
+        if particle.most is not None:
+            schema["maxItems"] = particle.most
+        return schema
+
+    def of_element(self, element: Element) -> Schema:
+        if element not in self._by_element:
+            schema = self._declared(element)
+            if element.nillable and element.fixed is None:
+                schema = self._nillable(schema, self._types[element.type])
+            self._by_element[element] = schema
+        return self._by_element[element]
+
+    def _nillable(self, schema: Schema, found: Type) -> Schema:
+        if "type" in schema and schema.keys().isdisjoint(("enum", "allOf")):
+            kinds = schema["type"]
+            return schema | {"type": [*([kinds] if isinstance(kinds, str) else kinds), "null"]}
+        attributes = found.attributes if isinstance(found, ComplexType) else ()
+        required = [attribute.key for attribute in attributes if attribute.required]
+        nils: list[Schema] = [] if required else [{"type": "null"}]
+        if isinstance(found, ComplexType) and attributes and (required or found.text):
+            properties = {each.key: self._declared(each) for each in attributes}
+            nil = closed({VALUE: {"type": "null"}, **properties})
+            nils.append(nil | {"required": [VALUE, *required]})
+        value = dict(schema)
+        described = {"description": value.pop("description")} if "description" in value else {}
+        return {"anyOf": [value, *nils], **described}
+
+    def _declared(self, declared: Element | Attribute) -> Schema:
+        """A type's schema, with what an element or attribute adds to it."""
+        found = self._types[declared.type]
+        is_scalar = isinstance(found, SimpleType) or found.is_bare_text
+        if isinstance(declared, Attribute) and not is_scalar:
+            return {"type": "string"}
+        schema = self.of_type(declared.type)
+        given = declared.default if declared.fixed is None else declared.fixed
+        if given is not None and declared.type != builtins.ANY_TYPE:
+            simple = values.simple_type(declared.type, self._types)
+            value = values.parser(simple, self._types)(given, None)
+            added = {"default" if declared.fixed is None else "const": value}
+            if simple.builtin != "QName":
+                schema = schema | (added if is_scalar else {"properties": {VALUE: added}})
+        return schema | {"description": declared.doc} if declared.doc else schema
+
+
+def closed(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _mixed_text(found: ComplexType) -> Schema:
+    if found.content is None:
+        return {"type": "string"}
+    return {
+        "type": ["string", "array"],
+        "items": {"type": "string"},
+        "description": "The text. A list has the runs before, between and after the elements.",
+    }
+
+
+def _wildcard(wildcard: Wildcard, is_list: bool) -> Schema:
+    namespace = _SAMPLE_NAMESPACE if wildcard.excluding else wildcard.namespaces[0]
+    attributes = f" xmlns={quoteattr(namespace)}" if namespace else ""
+    if wildcard.process == "strict":
+        # An element that no schema declares passes a strict wildcard only by naming its type.
+        attributes += f' xmlns:i="{names.XSI}" xmlns:s="{names.XSD}" i:type="s:string"'
+    markup = {"type": "string", "examples": [f"<any{attributes}>string</any>"]}
+    if not is_list:
+        return markup | {"description": "An XML element, as markup."}
+    return JsonSchemas._list(markup, wildcard) | {
+        "type": ["array", "string"],
+        "description": "XML elements, as markup.",
+    }

@@ -1,0 +1,140 @@
+"""The top-level declarations of all schema documents, and what a reference to one means."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+
+from wirebench_core.model.findings import Defect
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.xsd import builtins, well_known
+
+_NAMESPACES = (names.XSD, *names.XSD_DRAFTS)
+_SPACES = {
+    "complexType": "type",
+    "simpleType": "type",
+    "element": "element",
+    "attribute": "attribute",
+    "group": "group",
+    "attributeGroup": "attributeGroup",
+}
+_DOC_CHARACTERS = 2_000
+
+SCHEMA_TAGS = tuple(names.qualified(namespace, "schema") for namespace in _NAMESPACES)
+ORIGINAL = "/original"
+"""Ends the name of a declaration that an `xs:redefine` has replaced."""
+
+
+def children(node: Node) -> Iterator[tuple[str, Node]]:
+    """A node's child elements, each with its local name."""
+    for child in node:
+        tag = child.tag
+        if isinstance(tag, str):
+            yield tag.rpartition("}")[2], child
+
+
+def documentation(holder: Node) -> str:
+    """The text of the `documentation` children of an annotation, or of a WSDL element."""
+    texts = [
+        "".join(child.itertext()) if len(child) else child.text or ""
+        for kind, child in children(holder)
+        if kind == "documentation"
+    ]
+    return " ".join(" ".join(texts).split())[:_DOC_CHARACTERS]
+
+
+class Origin:
+    """The `xs:schema` or `wsdl:definitions` in which something is written."""
+
+    def __init__(self, root: Node, location: str, adopted_by: str = "") -> None:
+        own = root.get("targetNamespace", "").strip()
+        self.location = location
+        self.namespace = own or adopted_by
+        self.element_form = root.get("elementFormDefault")
+        self.attribute_form = root.get("attributeFormDefault")
+        self.blocked = root.get("blockDefault", "")
+        self._adopted_by = "" if own else adopted_by
+        self._resolved: dict[str, str] = {}
+        # Finding a node's namespaces is slow, and most prefixes mean one thing throughout.
+        outer = root.nsmap
+        self._varying = {
+            prefix
+            for _, (prefix, namespace) in etree.iterwalk(root, events=("start-ns",))
+            if outer.get(prefix or None) != namespace
+        }
+
+    def resolve(self, text: str, node: Node) -> str:
+        name = self._resolved.get(text)
+        if name is None:
+            name = names.resolve(text, node)
+            if not name.startswith("{"):
+                name = names.qualified(self._adopted_by, name)
+            if text.strip().rpartition(":")[0] not in self._varying:
+                self._resolved[text] = name
+        return name
+
+
+class Declaration(NamedTuple):
+    node: Node
+    origin: Origin
+
+
+class Library:
+    """Every document of a namespace adds to it. Of two declarations of a name, the first wins."""
+
+    def __init__(self) -> None:
+        self.spaces: dict[str, dict[str, Declaration]] = {space: {} for space in _SPACES.values()}
+        self.defects: dict[Defect, None] = {}
+        self._redefined: set[tuple[str, str]] = set()
+        self._by_local: dict[str, dict[str, str]] = {}
+
+    def add(self, schema: Node, origin: Origin, *, redefining: bool = False) -> None:
+        for kind, node in children(schema):
+            if kind == "redefine":
+                self.add(node, origin, redefining=True)
+            elif kind in _SPACES and (local := node.get("name")):
+                space = _SPACES[kind]
+                name = names.qualified(origin.namespace, local.strip())
+                while (space, name) in self._redefined:
+                    name += ORIGINAL
+                if redefining:
+                    self._redefined.add((space, name))
+                    self._displace(space, name)
+                self.spaces[space].setdefault(name, Declaration(node, origin))
+
+    def _displace(self, space: str, name: str) -> None:
+        if name in self.spaces[space]:
+            self.spaces[space][name + ORIGINAL] = self.spaces[space].pop(name)
+
+    def find(self, space: str, text: str, at: Declaration) -> str | None:
+        """The name that a reference means; None, with a defect, if nothing has that name."""
+        name = at.origin.resolve(text, at.node)
+        declared = self.spaces[space]
+        if space == "type":
+            if name in builtins.TYPES:
+                return name
+            if (usual := builtins.canonical(name)) in builtins.TYPES:
+                return usual
+        if name in declared:
+            return name
+        namespace, local = names.split(name)
+        if (schema := well_known.schema(namespace)) is not None:
+            self.add(schema, Origin(schema, namespace))
+            if name in declared:
+                return name
+        meant = self._namesake(space, local.rpartition(":")[2])
+        outcome = f"{meant} is used in its place" if meant else "its content is not checked"
+        self.report(f"The {space} {name} is not defined; {outcome}.", at, "undefined-reference")
+        return meant
+
+    def _namesake(self, space: str, local: str) -> str | None:
+        """Handwritten contracts often give a reference the wrong prefix, or none."""
+        if space not in self._by_local:
+            known = [*(builtins.TYPES if space == "type" else ()), *reversed(self.spaces[space])]
+            self._by_local[space] = {names.local_part(name): name for name in known}
+        return self._by_local[space].get(local)
+
+    def report(self, message: str, at: Declaration, code: str) -> None:
+        where = f"{at.origin.location}:{at.node.sourceline}"
+        self.defects[Defect(code=code, message=message, where=where)] = None

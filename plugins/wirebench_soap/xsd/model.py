@@ -1,0 +1,139 @@
+"""A compiled schema: inheritance flattened, groups expanded, and every JSON key decided.
+
+Types refer to each other by name, so that each can be stored and read alone. An anonymous type is
+named after its place, with a `/`, which no real name holds.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from wirebench_soap import names
+
+VALUE = "_value"
+TYPE = "_type"
+ANY = "_any"
+ITEMS = "_items"
+
+
+class _Node(Struct, frozen=True, omit_defaults=True, tag_field="is", gc=False):
+    pass
+
+
+class Element(_Node, frozen=True, tag="element"):
+    tag: str
+    key: str
+    type: str
+    least: int = 1
+    most: int | None = 1
+    """None is unbounded."""
+    nillable: bool = False
+    default: str | None = None
+    fixed: str | None = None
+    doc: str = ""
+
+
+class Wildcard(_Node, frozen=True, tag="any"):
+    namespaces: tuple[str, ...] = ()
+    excluding: bool = True
+    """Whether `namespaces` are the ones that it refuses, rather than the ones that it allows."""
+    process: str = "lax"
+    key: str = ANY
+    least: int = 1
+    most: int | None = 1
+
+    def allows(self, tag: str) -> bool:
+        return (names.split(tag)[0] in self.namespaces) != self.excluding
+
+
+class Group(_Node, frozen=True, tag="group"):
+    kind: Literal["sequence", "choice", "all"]
+    members: "tuple[Particle, ...]"
+    least: int = 1
+    most: int | None = 1
+    key: str = ""
+    """Set if it repeats: it is then a list of objects, one for each occurrence."""
+
+
+Particle: TypeAlias = Element | Wildcard | Group
+
+
+class Attribute(_Node, frozen=True):
+    tag: str
+    key: str
+    type: str
+    required: bool = False
+    default: str | None = None
+    fixed: str | None = None
+    doc: str = ""
+
+
+class SimpleType(_Node, frozen=True, tag="simple"):
+    builtin: str
+    """The nearest built-in type, or `list`, or `union`."""
+    base: str | None = None
+    members: tuple[str, ...] = ()
+    """A list's item type, or a union's member types."""
+    facets: dict[str, str] = {}
+    enumeration: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    """One for each restriction that has any; a value matches them all."""
+    doc: str = ""
+
+
+class ComplexType(_Node, frozen=True, tag="complex"):
+    content: Group | None = None
+    text: str | None = None
+    """The type of its text, if it has simple content."""
+    attributes: tuple[Attribute, ...] = ()
+    other_attributes: Wildcard | None = None
+    mixed: bool = False
+    abstract: bool = False
+    base: str | None = None
+    subtypes: dict[str, str] = {}
+    """The concrete types that can stand for it, by their `_type`; empty if it has no others."""
+    item: Element | None = None
+    """Set if it is a SOAP-encoded array."""
+    rank: int = 1
+    """How many of the nested lists of an array are dimensions of one array on the wire."""
+    doc: str = ""
+
+    @property
+    def is_bare_text(self) -> bool:
+        """Whether its JSON is just that of its text."""
+        return self.text is not None and not self.attributes and not self.subtypes
+
+
+Type: TypeAlias = SimpleType | ComplexType
+
+
+def is_anonymous(type_name: str) -> bool:
+    return "/" in names.local_part(type_name)
+
+
+def leaves(group: Group) -> Iterator[Particle]:
+    """The particles that have keys in the object of one occurrence of a group."""
+    for member in group.members:
+        if member.key:
+            yield member
+        elif isinstance(member, Group):
+            yield from leaves(member)
+
+
+def keys_of(particle: Particle) -> list[str]:
+    if isinstance(particle, Group) and not particle.key:
+        return [leaf.key for leaf in leaves(particle)]
+    return [particle.key]
+
+
+def is_optional(particle: Particle) -> bool:
+    """Whether it can match no element at all."""
+    if particle.least == 0 or not isinstance(particle, Group):
+        return particle.least == 0
+    return (any if particle.kind == "choice" else all)(map(is_optional, particle.members))
+
+
+def list_keys(group: Group) -> set[str]:
+    """The keys that hold lists. One that repeats in any branch of a choice is a list in all."""
+    return {leaf.key for leaf in leaves(group) if leaf.most != 1}

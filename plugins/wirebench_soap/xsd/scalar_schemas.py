@@ -1,0 +1,135 @@
+"""The JSON Schema of a simple type, with its facets."""
+
+import base64
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+
+from wirebench_core.model.contract import Schema
+from wirebench_soap.xsd import builtins, patterns, values
+from wirebench_soap.xsd.model import SimpleType, Type
+
+_ZONE = r"(Z|[+-]\d\d:\d\d)?$"
+_NAME = {"pattern": r"^[^\d\s:.-][^\s:]*$"}
+_STRINGS: dict[str, Schema] = {
+    "date": {"format": "date"},
+    "time": {"format": "time"},
+    "dateTime": {"format": "date-time"},
+    "duration": {"format": "duration"},
+    "anyURI": {"format": "uri-reference"},
+    "base64Binary": {"contentEncoding": "base64"},
+    "hexBinary": {"pattern": "^([0-9a-fA-F]{2})*$", "examples": ["CAFE"]},
+    "gYear": {"pattern": r"^-?\d{4,}" + _ZONE, "examples": ["2024"]},
+    "gYearMonth": {"pattern": r"^-?\d{4,}-\d\d" + _ZONE, "examples": ["2024-01"]},
+    "gMonth": {"pattern": r"^--\d\d" + _ZONE, "examples": ["--01"]},
+    "gMonthDay": {"pattern": r"^--\d\d-\d\d" + _ZONE, "examples": ["--01-15"]},
+    "gDay": {"pattern": r"^---\d\d" + _ZONE, "examples": ["---15"]},
+    "language": {"pattern": "^[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*$", "examples": ["en"]},
+    "QName": {"pattern": r"^(\{[^{}]*\})?[^\d\s:{}.-][^\s:{}]*$", "examples": ["name"]},
+    "NMTOKEN": {"pattern": r"^[^\s/@+]+$"},
+    "Name": {"pattern": r"^[^\d\s.-][^\s/@]*$"},
+    "NCName": _NAME,
+    "ID": {**_NAME, "format": "xml-id"},
+    "IDREF": _NAME,
+    "ENTITY": _NAME,
+}
+_BOUNDS = {
+    "minInclusive": "minimum",
+    "maxInclusive": "maximum",
+    "minExclusive": "exclusiveMinimum",
+    "maxExclusive": "exclusiveMaximum",
+}
+_FLOAT_AS_TEXT = r"^(-?INF|NaN|[-+.\deE]+)$"
+_MOST_DIGITS = 100
+_LONGEST_EXAMPLE = 4_096
+
+
+def scalar_schema(simple: SimpleType, types: Mapping[str, Type], members: list[Schema]) -> Schema:
+    """`members` are the schemas of a list's item type, or of a union's member types."""
+    kind = simple.builtin
+    schema: Schema
+    if kind == "list":
+        schema = {"type": "array", "items": members[0], **_lengths(simple, "Items")}
+    elif kind == "union":
+        schema = {"anyOf": members}
+    elif kind == "boolean":
+        schema = {"type": "boolean"}
+    elif kind in builtins.NUMBERS:
+        schema = _number(simple, types)
+    else:
+        schema = _string(simple)
+    if simple.enumeration:
+        parse = values.parser(simple, types)
+        schema["enum"] = [parse(text, None) for text in simple.enumeration]
+    elif kind not in ("list", "boolean"):
+        _add_patterns(schema, simple)
+    if simple.doc:
+        schema["description"] = simple.doc
+    return schema
+
+
+def _add_patterns(schema: Schema, simple: SimpleType) -> None:
+    """The most derived pattern comes first, since samples are made from it."""
+    found = [each for each in map(patterns.translate, reversed(simple.patterns)) if each]
+    if not found:
+        return
+    if "pattern" in schema and simple.builtin not in builtins.FLOATS:
+        found.append(schema["pattern"])
+    schema["pattern"] = found[0]
+    if found[1:]:
+        schema["allOf"] = [{"pattern": pattern} for pattern in found[1:]]
+
+
+def _lengths(simple: SimpleType, unit: str) -> dict[str, int]:
+    lengths = {}
+    for end in ("min", "max"):
+        count = simple.facets.get("length", simple.facets.get(f"{end}Length"))
+        if count is not None:
+            lengths[end + unit] = int(count)
+    return lengths
+
+
+def _string(simple: SimpleType) -> Schema:
+    schema: Schema = {"type": "string", **_STRINGS.get(simple.builtin, {})}
+    lengths = _lengths(simple, "Length")
+    if simple.builtin == "hexBinary":
+        lengths = {keyword: 2 * count for keyword, count in lengths.items()}
+    elif simple.builtin == "base64Binary" and lengths:
+        size = min(lengths.get("minLength") or 3, lengths.get("maxLength", _LONGEST_EXAMPLE))
+        if size <= _LONGEST_EXAMPLE:
+            schema["examples"] = [base64.b64encode(b"x" * size).decode()]
+        lengths = {keyword: 4 * math.ceil(count / 3) for keyword, count in lengths.items()}
+    # JSON Schema cannot bound a date, so the bounds are told, and an inclusive one is the sample.
+    if bounds := {facet: text for facet, text in simple.facets.items() if facet in _BOUNDS}:
+        schema["description"] = ", ".join(f"{facet} {text}" for facet, text in bounds.items())
+        if inclusive := [text for facet, text in bounds.items() if facet.endswith("Inclusive")]:
+            schema["examples"] = inclusive
+    return schema | lengths
+
+
+def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
+    kind = "integer" if simple.builtin in builtins.INTEGERS else "number"
+    schema: Schema = {"type": kind}
+    if simple.builtin in builtins.FLOATS and not simple.enumeration:
+        schema = {"type": [kind, "string"], "pattern": _FLOAT_AS_TEXT}
+    if simple.patterns:
+        schema["type"] = ["string", kind]
+    lowest, highest = builtins.INTEGERS.get(simple.builtin, (None, None))
+    if (digits := int(simple.facets.get("totalDigits", _MOST_DIGITS))) < _MOST_DIGITS:
+        largest = 10**digits - 1
+        lowest = -largest if lowest is None else max(lowest, -largest)
+        highest = largest if highest is None else min(highest, largest)
+    if lowest is not None:
+        schema["minimum"] = lowest
+    if highest is not None:
+        schema["maximum"] = highest
+    parse = values.parser(SimpleType(simple.builtin), types)
+    for facet, keyword in _BOUNDS.items():
+        if facet in simple.facets and not isinstance(
+            bound := parse(simple.facets[facet], None), str
+        ):
+            schema[keyword] = bound
+    places = int(simple.facets.get("fractionDigits", _MOST_DIGITS))
+    if kind == "number" and places < _MOST_DIGITS:
+        schema["multipleOf"] = Decimal(1).scaleb(-places)
+    return schema

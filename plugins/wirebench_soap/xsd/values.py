@@ -1,0 +1,132 @@
+"""Simple values: from XML Schema's lexical forms to JSON, and back. Numbers stay exact."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import TypeAlias
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.xsd import builtins
+from wirebench_soap.xsd.model import SimpleType, Type
+
+Parse: TypeAlias = Callable[[str, Node | None], Json]
+"""Reads a text, whose prefixes are those of the node. What is not of the type stays text."""
+
+DIGITS = 4_000
+"""The most digits of a number."""
+
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def simple_type(name: str, types: Mapping[str, Type]) -> SimpleType:
+    """The type of the text in an element or attribute of the named type."""
+    found = types[name]
+    if not isinstance(found, SimpleType):
+        found = types[found.text or builtins.ANY_SIMPLE_TYPE]
+    assert isinstance(found, SimpleType)
+    return found
+
+
+def parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
+    kind = simple.builtin
+    if kind == "list":
+        item = parser(simple_type(simple.members[0], types), types)
+        return lambda text, node: [item(word, node) for word in text.split()]
+    if kind == "union":
+        return _union_parser([simple_type(name, types) for name in simple.members], types)
+    if kind in builtins.NUMBERS:
+        parse = _integer if kind in builtins.INTEGERS else _decimal
+        return _keeping_form(parse) if simple.patterns else parse
+    if simple.facets.get("whiteSpace") == "collapse" and kind in ("string", "normalizedString"):
+        return _collapsed
+    return _PARSERS.get(kind, _collapsed)
+
+
+def lexical(
+    value: Json, simple: SimpleType, types: Mapping[str, Type], prefixed: Callable[[str], str]
+) -> str:
+    """Write a value. Raises `ValueError` if it has no lexical form."""
+    if isinstance(value, str):
+        return prefixed(value) if simple.builtin == "QName" else value
+    if isinstance(value, bool):
+        is_digit = bool(simple.patterns) and "true" not in simple.patterns[-1]
+        return str(int(value)) if is_digit else str(value).lower()
+    if isinstance(value, list):
+        item = simple_type(simple.members[0], types) if simple.members else simple
+        return " ".join(lexical(each, item, types, prefixed) for each in value)
+    if isinstance(value, int | Decimal | float):
+        return _number(Decimal(repr(value) if isinstance(value, float) else value), simple.builtin)
+    raise ValueError("it must be a string, a number or a boolean")
+
+
+def _number(number: Decimal, kind: str) -> str:
+    if not number.is_finite():
+        return str(number).replace("Infinity", "INF")
+    if kind in builtins.FLOATS:
+        return str(number)
+    if abs(number.adjusted()) >= DIGITS:
+        raise ValueError(f"it has over {DIGITS:,} digits")
+    is_whole = kind in builtins.INTEGERS and number == number.to_integral_value()
+    return str(int(number)) if is_whole else format(number, "f")
+
+
+def _as_it_is(text: str, _node: Node | None) -> Json:
+    return text
+
+
+def _collapsed(text: str, _node: Node | None) -> Json:
+    return " ".join(text.split()) if text.isascii() else text.strip(" \t\r\n")
+
+
+def _integer(text: str, _node: Node | None) -> Json:
+    try:
+        return int(text) if text.isascii() and "_" not in text else text
+    except ValueError:
+        return text
+
+
+def _decimal(text: str, _node: Node | None) -> Json:
+    try:
+        number = Decimal(text)
+    except ArithmeticError:
+        return text
+    return number if number.is_finite() and text.isascii() and "_" not in text else text.strip()
+
+
+def _keeping_form(parse: Parse) -> Parse:
+    """Under a pattern, `007` is not `7`: a number that would lose its form stays text."""
+
+    def parse_or_keep(text: str, node: Node | None) -> Json:
+        number = parse(text, node)
+        return number if str(number) == text.strip() else text.strip()
+
+    return parse_or_keep
+
+
+def _union_parser(members: list[SimpleType], types: Mapping[str, Type]) -> Parse:
+    parsers = [(member, parser(member, types)) for member in members]
+
+    def parse(text: str, node: Node | None) -> Json:
+        for member, parse_member in parsers:
+            if member.enumeration and text.strip() not in member.enumeration:
+                continue
+            value = parse_member(text, node)
+            if isinstance(value, list) and len(value) < 2:
+                continue
+            takes_any_text = member.builtin in ("string", "token") and not member.patterns
+            if not isinstance(value, str) or member.enumeration or takes_any_text:
+                return value
+        return text
+
+    return parse
+
+
+_PARSERS: dict[str, Parse] = {
+    "string": _as_it_is,
+    "normalizedString": _as_it_is,
+    "anySimpleType": _as_it_is,
+    "boolean": lambda text, _: _BOOLEANS.get(text.strip(), text),
+    "base64Binary": lambda text, _: "".join(text.split()),
+    "QName": lambda text, node: text if node is None or not text else names.resolve(text, node),
+}
