@@ -1,12 +1,12 @@
 """`operations`, `describe` and `generate`: what can be called, and with what."""
 
+import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from wirebench_core.errors import WirebenchError
-from wirebench_core.model.contract import Schema
 from wirebench_core.model.request import Container
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 _PAGE = 100
 _SEARCH_PAGE = 20
+
+_CUT = "Cut to size. To read what is left out, ask again with its name or pointer as `part`."
+_CUT_CHARACTERS = 200
+"""Room for that note, and for the keys around the schemas."""
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
 
@@ -130,6 +134,13 @@ def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
 
 class DescribeInput(Input, frozen=True, kw_only=True):
     operation: OperationName
+    part: Annotated[
+        str | None,
+        about(
+            "Only this part: a name from $defs, or a pointer such as /inputSchema/properties/body.",
+            metavar="POINTER",
+        ),
+    ] = None
 
 
 class Description(Result, frozen=True, kw_only=True):
@@ -139,8 +150,9 @@ class Description(Result, frozen=True, kw_only=True):
     summary: str = ""
     description: str = ""
     read_only: bool
-    input_schema: Schema
-    output_schema: Schema | None = None
+    details: JsonObject
+    """`inputSchema` and perhaps `outputSchema`; or the `schema` of a part."""
+    truncated: bool = False
     notes: list[str] = []
 
 
@@ -152,31 +164,32 @@ class Description(Result, frozen=True, kw_only=True):
 )
 def describe(bench: Workbench, arguments: DescribeInput) -> Description:
     """Show an operation whole: what it does, and the schemas of its arguments and its result."""
-    from wirebench_core.schemas.bundle import bundle
+    from wirebench_core.verbs.describing import part_at, size, within
 
     target = bench.catalog.find(arguments.operation, bench.gates.tools)
     operation, definitions = target.operation, target.contract.definitions
-    input_schema = bundle(operation.input, definitions)
-    output = next(iter(operation.outputs.values()), None)
-    output_schema = None if output is None else bundle(output, definitions)
-    notes = []
-    if (
-        bench.gates.agent
-        and len(jsontext.encode([input_schema, output_schema])) > bench.gates.max_result
-    ):
-        output_schema = None
-        notes.append("The result's schema is left out, to keep this answer within its limit.")
-    return Description(
+    schemas = {"inputSchema": operation.input}
+    if operation.outputs:
+        schemas["outputSchema"] = next(iter(operation.outputs.values()))
+    if arguments.part:
+        schemas = {"schema": part_at(arguments.part, schemas, definitions)}
+    limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
+    head = Description(
         operation=target.ref,
         tool=target.tool,
         kind=target.container.kind,
-        summary=operation.summary,
-        description=operation.description,
+        summary=operation.summary[: limit // 8],
+        description="" if arguments.part else operation.description[: limit // 8],
         read_only=operation.safe,
-        input_schema=input_schema,
-        output_schema=output_schema,
-        notes=notes,
+        details={},
     )
+    room = limit - size(head) - _CUT_CHARACTERS
+    truncated = not arguments.part and head.description != operation.description
+    for key, schema in schemas.items():
+        schemas[key], is_cut = within(schema, definitions, room)
+        room -= size(schemas[key])
+        truncated |= is_cut
+    return structs.replace(head, details=schemas, truncated=truncated, notes=[_CUT] * truncated)
 
 
 class GenerateInput(Input, frozen=True, kw_only=True):
