@@ -4,7 +4,7 @@
         assert agent.call("calculator_add", a=2, b=3)["result"] == {"result": 5}
         assert agent.refusal("import", source="x")["code"] == "write-not-allowed"
 
-Each server is a process of its own, and takes about half a second to start.
+`connect` starts a process, which takes half a second. `embed` serves in this one, at once.
 """
 
 import json
@@ -13,12 +13,15 @@ import queue
 import tempfile
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
-from tests.support.cli import COMMAND
+from tests.support.cli import COMMAND, Cli
+from wirebench_core.mcp.server import ToolServer
+from wirebench_core.mcp.toolset import Toolset
 
 
 class Agent:
@@ -80,6 +83,21 @@ def connect(project, *flags, env=None, mode="legacy", cwd=None):
         log = Path(folder, "stderr")
         with log.open("w") as errors, attach(stdio_client(server, errors), mode, log) as agent:
             yield agent
+
+
+@contextmanager
+def embed(project, *flags, mode="legacy"):
+    """The server that these flags would start, with the SDK's in-memory transport for stdio."""
+    with mock.patch("wirebench_core.mcp.launch.launch") as launch:
+        ran = Cli(project)("mcp", "--project", project, *flags)
+    assert ran.code == 0, ran.err
+    (bench,), options = launch.call_args
+    with tempfile.TemporaryDirectory() as folder, bench:
+        log = Path(folder, "stderr")
+        with log.open("w", encoding="utf-8") as bench.console.err:
+            server = ToolServer(Toolset(bench, on_demand=options["on_demand"]))
+            with attach(server, mode, log) as agent:
+                yield agent
 
 
 @contextmanager

@@ -3,26 +3,23 @@
 import logging
 
 from wirebench_core.mcp import endpoint, wire
-from wirebench_core.mcp.sdk import starting
+from wirebench_core.mcp.sdk import quick_import
 from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.workbench import Workbench
 
 
 def launch(bench: Workbench, *, on_demand: bool, port: int | None) -> None:
     """Serve over stdio, or over HTTP on `port`, until the client or the user ends it."""
-    if port is None:
-        with wire.claim() as pipes:
-            with starting():
-                toolset = Toolset(bench, on_demand=on_demand)
+    _redact_logs(bench)
+    with wire.claim() if port is None else endpoint.claim(port) as claimed:
+        toolset = Toolset(bench, on_demand=on_demand)
+        if isinstance(claimed, wire.Pipes):
+            with quick_import():
                 from wirebench_core.mcp import stdio
-            _redact_logs(bench)
-            stdio.serve(toolset, pipes)
-    else:
-        with endpoint.claim(port) as claimed:
-            with starting():
-                toolset = Toolset(bench, on_demand=on_demand)
+            stdio.serve(toolset, claimed)
+        else:
+            with quick_import():
                 from wirebench_core.mcp import http
-            _redact_logs(bench)
             endpoint.announce(claimed, bench)
             http.serve(toolset, claimed)
 

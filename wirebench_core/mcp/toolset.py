@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from wirebench_core.errors import UsageError, near_names
+from wirebench_core.errors import UsageError, WirebenchError, near_names
 from wirebench_core.mcp import selection
 from wirebench_core.mcp.operation_tools import operation_tools
 from wirebench_core.mcp.verb_tools import verb_tools
@@ -28,7 +28,7 @@ class Toolset:
         self.on_demand = on_demand
         self.revision = 0
         """Counts the changes to `listing`."""
-        self._watch = Watch(bench.folder or Path.cwd())
+        self._watch = Watch(bench.folder or Path.cwd(), self._folders())
         self._refreshing = threading.Lock()
         self._writing = threading.Lock()
         self._gone: set[str] = set()
@@ -52,7 +52,7 @@ class Toolset:
         if if_due and not self._watch.is_due and not self._refreshing.locked():
             return
         with self._refreshing:
-            if not self._watch.changed():
+            if not self._watch.changed(self._folders()):
                 return
             self.bench.reload()
             try:
@@ -64,6 +64,12 @@ class Toolset:
             self._tools = tools
             before, self.listing = self.listing, self._listing()
             self.revision += before != self.listing
+
+    def _folders(self) -> list[str]:
+        try:
+            return self.bench.project.folders
+        except WirebenchError:
+            return []
 
     def _call(self, name: str, arguments: JsonObject) -> str:
         # Operations are called in bursts, and a scan before each would double their cost.

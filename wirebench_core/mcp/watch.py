@@ -6,18 +6,12 @@ before it runs, and it works alike on network drives and in containers.
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from wirebench_core.project import layout
 
-_FOLDERS = (
-    *(each.folder for each in layout.LAYOUTS.values()),
-    layout.ENVIRONMENTS,
-    "wss",
-    "sequences",
-    "workflows",
-)
 _REST_PER_SCAN = 100
 """A rest is this many times as long as a scan, so watching takes 1% of a core at most."""
 
@@ -25,8 +19,9 @@ _Stamp = tuple[str, int, int]
 
 
 class Watch:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, folders: Iterable[str]) -> None:
         self._root = root
+        self._folders = set(folders)
         self._due = 0.0
         self._stamps = self._scan()
 
@@ -34,8 +29,9 @@ class Watch:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def changed(self) -> bool:
-        """Whether any file differs from when this was last asked."""
+    def changed(self, folders: Iterable[str]) -> bool:
+        """Whether any file differs from when this was last asked. `folders` join those watched."""
+        self._folders.update(folders)
         before, self._stamps = self._stamps, self._scan()
         return before != self._stamps
 
@@ -43,7 +39,7 @@ class Watch:
         started = time.thread_time()
         stamps: set[_Stamp] = set()
         _add_stamp(stamps, os.path.join(self._root, layout.PROJECT_FILE))
-        folders = [os.path.join(self._root, name) for name in _FOLDERS]
+        folders = [os.path.join(self._root, name) for name in self._folders]
         for folder in folders:
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
