@@ -1,0 +1,44 @@
+"""`save` and goldens against a SOAP server that checks each request with its own XSD."""
+
+import pytest
+
+spyne = pytest.importorskip("spyne")
+
+
+@pytest.fixture
+def desk(cli, serve):
+    from spyne.protocol.soap import Soap11
+    from spyne.server.wsgi import WsgiApplication
+
+    class Desk(spyne.ServiceBase):
+        @spyne.rpc(spyne.Unicode, spyne.Unicode(pattern="[a-z&]+"), _returns=spyne.Unicode)
+        def greet(self, user, password):
+            if password != "open&sesame":
+                raise spyne.Fault("Client.Denied", "Wrong password")
+            return f"Hello, {user}"
+
+    protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
+    url = serve.wsgi(WsgiApplication(spyne.Application([Desk], "urn:desk", **protocols)))
+    cli.json("import", f"{url}/?wsdl")
+
+
+@pytest.mark.usefixtures("desk")
+@pytest.mark.parametrize(("password", "fault"), [("open&sesame", "none"), ("guessing", "present")])
+def test_a_saved_call_passes_with_its_secret_and_its_golden(cli, monkeypatch, password, fault):
+    called = cli.json("call", "desk_greet", "--args", {"user": "A<b", "password": password})
+    saved = cli.json("save", called["historyId"], "--name", "Greet", "--snapshot")
+    checks = {each["type"]: each for each in saved["assertions"]}
+    assert (saved["item"], checks["soap-fault"].get("expect", "none")) == (
+        "Desk/greet/Greet",
+        fault,
+    )
+    envelope = (cli.project / saved["file"]).with_name("Greet.xml").read_text()
+    assert ">${secret:desk_password}<" in envelope
+
+    monkeypatch.setenv("WIREBENCH_SECRET_DESK_PASSWORD", password)
+    assert cli.json("send", "Greet", "--baseline")["baseline"]["status"] == "matched"
+    assert cli.json("snapshot", "update", "Greet")["status"] == "unchanged"
+
+    other = "guessing" if fault == "none" else "open&sesame"
+    monkeypatch.setenv("WIREBENCH_SECRET_DESK_PASSWORD", other)
+    assert cli.json("send", "Greet", "--baseline", code=1)["baseline"]["status"] == "differs"
