@@ -7,6 +7,7 @@ from wirebench_contract_diff.members import fields_of
 from wirebench_contract_diff.values import kind_of
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
+    PREFIX,
     SUBTYPES,
     TYPES,
     Definitions,
@@ -110,7 +111,8 @@ def _expand(root: Alternative, definitions: Definitions) -> Iterator[Alternative
         if SUBTYPES in flat:
             family = Subtypes.of(flat)
             for name, reference in family.mapping.items():
-                if reference != family.base:
+                # The base type under its own name is no further alternative.
+                if family.base not in (reference, PREFIX + name):
                     yield Alternative({"$ref": reference}, definitions, name)
             named = set(family.references())
             branches = [each for each in branches if constraints(each).get("$ref") not in named]

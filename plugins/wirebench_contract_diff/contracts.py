@@ -1,6 +1,7 @@
 """Compare two compiled contracts, operation by operation."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wirebench_contract_diff.changes import ContractChange
@@ -8,6 +9,7 @@ from wirebench_contract_diff.graph import Graph, Pair
 from wirebench_contract_diff.traits import compare_traits
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.findings import Direction
+from wirebench_core.schemas.keywords import identity
 
 
 class _Message(NamedTuple):
@@ -24,9 +26,8 @@ def compare_contracts(old: Contract, new: Contract) -> list[ContractChange]:
     graph = Graph(old.definitions, new.definitions)
     changes: list[ContractChange] = []
     messages: list[_Message] = []
-    keys = dict.fromkeys([*old.operations, *new.operations])
-    for key in keys:
-        before, after = old.operations.get(key), new.operations.get(key)
+    pairs = list(_pair_operations(list(old.operations.values()), list(new.operations.values())))
+    for key, before, after in pairs:
         if before and after:
             changes += _outside_schemas(before, after)
             messages += _messages(before, after, graph)
@@ -43,8 +44,35 @@ def compare_contracts(old: Contract, new: Contract) -> list[ContractChange]:
         for path, found in pair.reached() if pair else ():
             is_breaking = direction in found.breaks
             changes.append(_change(found.kind, is_breaking, key, location + path, found.message))
-    order = {key: index for index, key in enumerate(keys)}
+    order = {key: index for index, (key, _, _) in enumerate(pairs)}
     return sorted(dict.fromkeys(changes), key=lambda each: (each.severity, order[each.operation]))
+
+
+def _pair_operations(
+    old: list[Operation], new: list[Operation]
+) -> Iterator[tuple[str, Operation | None, Operation | None]]:
+    """Operations that share a name are numbered by their order, which may change. So those that
+    the protocol lists alike are paired first, and the others by key.
+    """
+    unpaired = {operation.key: operation for operation in new}
+    old_keys, new_keys = _keys_by_listing(old), _keys_by_listing(new)
+    partners = {
+        key: unpaired.pop(new_keys[row]) for row, key in old_keys.items() if row in new_keys
+    }
+    for operation in old:
+        yield (
+            operation.key,
+            operation,
+            partners.get(operation.key) or unpaired.pop(operation.key, None),
+        )
+    for key, operation in unpaired.items():
+        yield key, None, operation
+
+
+def _keys_by_listing(operations: list[Operation]) -> dict[Hashable, str]:
+    rows = {each.key: identity([each.name, each.listing]) for each in operations if each.listing}
+    counts = Counter(rows.values())
+    return {row: key for key, row in rows.items() if counts[row] == 1}
 
 
 def _change(

@@ -230,6 +230,21 @@ def test_a_trait_breaks_when_a_way_that_worked_is_gone(name, old, new, severity)
     )
 
 
+def test_operations_that_swap_their_numbers_are_still_paired():
+    def numbered(*bindings):
+        operations = {
+            key: Operation(
+                key=key, name="Op", input={}, listing={"in": each}, traits={"style": each}
+            )
+            for key, each in zip(("Op", "Op-2"), bindings, strict=False)
+        }
+        return Contract(kind="k", format="f", name="n", operations=operations)
+
+    assert changes(numbered("a", "b"), numbered("b", "a")) == []
+    (removed,) = compare_contracts(numbered("a", "b"), numbered("b"))
+    assert (removed.kind, removed.operation) == ("operation-removed", "Op")
+
+
 def test_only_the_loss_of_the_usual_response_breaks():
     old, new = contract(outputs={"200": {}, "404": {}}), contract(outputs={"201": {}})
     assert changes(old, new) == [
