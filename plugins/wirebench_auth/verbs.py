@@ -35,7 +35,9 @@ class SetInput(Input, frozen=True, kw_only=True):
     client_id: Annotated[Text, about("oauth2.")] = None
     scopes: Annotated[tuple[str, ...], about("oauth2. Repeats.", flags=("--scope",))] = ()
     audience: Annotated[Text, about("oauth2.")] = None
-    client_auth: Annotated[Text, about("oauth2: basic (default), body, or see the manual.")] = None
+    client_auth: Annotated[
+        Text, about("oauth2: basic (default), body, or a method in docs/auth.md.")
+    ] = None
     algorithm: Annotated[Text, about("jwt. Default: HS256.")] = None
     claims: Annotated[Text, about("jwt.", metavar="JSON")] = None
     expires_in_seconds: Annotated[int | None, about("jwt.")] = None

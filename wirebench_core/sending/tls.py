@@ -20,7 +20,7 @@ def resolve(send: Send, transport: Transport) -> Tls:
     certificates = keys.certificates_pem()
     if keys.private_key is None:
         return Tls(verify=verify, authorities=authorities + certificates)
-    keys.certificate()
+    keys.certificate()  # Refuses a key that has none.
     return Tls(
         verify=verify,
         authorities=authorities + certificates,

@@ -39,6 +39,7 @@ def decrypt(root: Element, keys: Keys) -> Element:
         for data in list(root.iter(_DATA)):
             secret = unwrap(_key_of(data, by_uri, wrapped_keys[0]))
             plaintexts.append(_opened(data, session_key(secret, _algorithm(data))))
+            _require_balanced(plaintexts[-1], data)
             _mark(data, f"{marker}:{len(plaintexts) - 1}")
         marked = etree.tostring(root, encoding="utf-8")
         places = re.compile(rf"<!--{marker}:(\d+)-->".encode())
@@ -69,6 +70,13 @@ def _opened(sealed: Element, key: xmlsec.Key) -> bytes:
     context.key = key
     content: bytes = context.decrypt(bare)  # type: ignore[assignment]
     return content
+
+
+def _require_balanced(plaintext: bytes, place: Element) -> None:
+    """Anyone can encrypt for us, and markup that left its place could displace a signed Body."""
+    holder = etree.Element("holder", nsmap=place.nsmap)
+    holder.text = "content"
+    xmltext.parse(etree.tostring(holder).replace(b">content<", b">%b<" % plaintext))
 
 
 def _mark(data: Element, marker: str) -> None:

@@ -21,23 +21,20 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
     cipher = entry.symmetric_algorithm
     secret = os.urandom(int(cipher.removeprefix("aes").partition("-")[0]) // 8)
     try:
-        wrapped = _sealed(
-            "EncryptedKey", secret, entry.key_transport_algorithm, public_key(recipient)
-        )
+        wrapped = _sealed(secret, entry.key_transport_algorithm, public_key(recipient))
     except xmlsec.Error:
         raise RefusedError(
             "wss-encryption-failed",
             f"Cannot encrypt for {recipient.subject.rfc4514_string()}. "
             "Use a certificate with an RSA key.",
         ) from None
+    wrapped.tag = f"{{{PREFIXES['xenc']}}}EncryptedKey"
     references = XENC.ReferenceList()
     for part in entry.parts or (Target(name="Body"),):
         # Innermost first, so that an outer element is encrypted as it finally stands.
         for element in reversed(targets(root, part)):
             whole = part.encode == "Element" and element.getparent() is not root
-            data = _sealed(
-                "EncryptedData", _plaintext(element, whole), cipher, session_key(secret, cipher)
-            )
+            data = _sealed(_plaintext(element, whole), cipher, session_key(secret, cipher))
             data.set("Type", PREFIXES["xenc"] + ("Element" if whole else "Content"))
             data.insert(1, _pointer_to(wrapped))
             _put(data, element, whole)
@@ -50,9 +47,8 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
     security[place:place] = [*tokens, wrapped]
 
 
-def _sealed(tag: str, content: bytes, algorithm: str, key: xmlsec.Key) -> Element:
-    template = XENC(
-        tag,
+def _sealed(content: bytes, algorithm: str, key: xmlsec.Key) -> Element:
+    template = XENC.EncryptedData(
         XENC.EncryptionMethod(Algorithm=ALGORITHMS[algorithm]),
         XENC.CipherData(XENC.CipherValue()),
         Id=new_id(),

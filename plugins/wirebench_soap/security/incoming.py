@@ -31,7 +31,7 @@ class Inspector:
             self._own = find_keystore(send, store).open(
                 send, configuration.decrypt_key_password_ref
             )
-            self._own.private_key_pem()
+            self._own.private_key_pem()  # Refuses a keystore that has none.
         self._must_be_signed = bool(self._trusted) and configuration.require_signature is not False
 
     def inspect(self, response: Message, status: int) -> tuple[Message, tuple[str, ...]]:
@@ -68,20 +68,19 @@ class Inspector:
         except SendError:
             notes = ()
         root = decrypt(root, self._own)
+        if notes:
+            # What was encrypted outside the signed Body must not turn out to be another one.
+            _only_body(root)
         return root, ("WS-Security: decrypted.", *(notes or self._check(root, status)))
 
     def _check(self, root: Element, status: int) -> tuple[str, ...]:
         security = next(root.iterfind(_security_path(root), PREFIXES), WSSE.Security())
-        proof = self._trusted and verifying.verify(root, security, self._trusted)
+        proof = verifying.verify(root, security, self._trusted) if self._trusted else None
         if proof is None and self._must_be_signed:
             reason = root.findtext("*/{*}Fault/faultstring") or root.findtext("*/{*}Fault//{*}Text")
             raise _unsigned(f"status {status}" + (f", with the fault: {reason}" if reason else ""))
-        if proof:
-            bodies = root.findall("{*}Body")
-            if [body.tag for body in bodies] != [soap_name(root, "Body")]:
-                raise verifying.invalid("the envelope does not have exactly one Body")
-            if not proof.covers(bodies[0]):
-                raise verifying.invalid("it does not cover the Body")
+        if proof and not proof.covers(_only_body(root)):
+            raise verifying.invalid("it does not cover the Body")
         self._check_time(security, proof)
         return (f"WS-Security: the Body is signed by {proof.signer}.",) if proof else ()
 
@@ -106,6 +105,13 @@ def _envelope(response: Message) -> Element | None:
         return None
     is_envelope = etree.QName(root).localname == "Envelope"
     return root if is_envelope and not root.getroottree().docinfo.doctype else None
+
+
+def _only_body(root: Element) -> Element:
+    bodies = root.findall("{*}Body")
+    if [body.tag for body in bodies] != [soap_name(root, "Body")]:
+        raise verifying.invalid("the envelope does not have exactly one Body")
+    return bodies[0]
 
 
 def _security_path(root: Element) -> str:

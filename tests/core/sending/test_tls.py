@@ -84,6 +84,9 @@ def set_client_certificate(cli, files):
 @pytest.mark.parametrize("form", KEYSTORES)
 def test_a_client_certificate_is_shown(cli, serve, monkeypatch, form):
     write_api(cli, secure_server(serve, mutual=True).url)
+    cli.write({"ca.pem": CA})
+    cli.json("auth", "set", "Shop", "tls", "--ca=ca.pem")
+    assert "tls --keystore FILE" in cli("send", "Shop/Get").err
     for variable in set_client_certificate(cli, KEYSTORES[form]())["variables"]:
         monkeypatch.setenv(variable, "wrong")
         assert cli("send", "Shop/Get").error_code == "keystore-locked"

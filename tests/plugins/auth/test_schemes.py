@@ -42,6 +42,18 @@ def test_a_password_signs_in_and_a_wrong_one_does_not(cli, httpbin, monkeypatch,
     assert_hidden(cli, sent, secret=PASSWORD)
 
 
+def test_digest_picks_one_of_several_challenges(cli, serve):
+    challenges = (
+        b'WWW-Authenticate: Digest realm="a", nonce="1", algorithm=SHA-512-256, qop="auth"\r\n'
+        b'WWW-Authenticate: Digest realm="b", nonce="2", qop="auth-int, auth"\r\n'
+        b'WWW-Authenticate: Basic realm="c"\r\n'
+    )
+    server = RawServer(serve, b"HTTP/1.1 401 No\r\n%bContent-Length: 0\r\n\r\n" % challenges)
+    write_api(cli, server.url, {"type": "digest", "username": "ada"})
+    cli("send", "Shop/Get")
+    assert b'Digest username="ada", realm="b", nonce="2"' in server.requests[1]
+
+
 def test_basic_can_wait_for_the_challenge(cli, serve, monkeypatch):
     challenge = b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic realm=x\r\nContent-Length: 0\r\n\r\n"
     server = RawServer(serve, lambda request: OK if b"Basic YWRhOnB3" in request else challenge)

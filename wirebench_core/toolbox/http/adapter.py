@@ -91,7 +91,8 @@ class Adapter(HTTPAdapter):
             try:
                 return self.send(request)
             except OSError:
-                if not attempt.reused or attempt.answered or request.method not in SAFE_METHODS:
+                was_stale = attempt.reused and attempt.delivered and not attempt.answered
+                if not was_stale or request.method not in SAFE_METHODS:
                     raise
 
     def _answer(self, request: PreparedRequest, handshake: AuthBase) -> Reply:

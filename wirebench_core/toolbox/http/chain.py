@@ -35,7 +35,7 @@ def send(
         raise
     return HttpResponse(
         status=last.status_code,
-        reason=headers.from_wire(last.raw.reason),
+        reason=headers.from_wire(last.raw.reason or ""),
         headers=[(name, headers.from_wire(value)) for name, value in last.lines],
         body=last.content,
         url=first.url,

@@ -116,7 +116,7 @@ class Connection(connection.HTTPConnection):
         self._used_at = time.monotonic()
         super().putrequest(method, attempt.target, *arguments, **keywords)
 
-    def putheader(self, header: str, *values: str) -> None:
+    def putheader(self, header: str, *values: str) -> None:  # type: ignore[override]
         (value,) = values
         super().putheader(header, value if value.isascii() else to_wire(value))  # type: ignore[arg-type]
 

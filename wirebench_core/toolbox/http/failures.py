@@ -45,12 +45,7 @@ def translate(error: Exception, attempt: Attempt, origin: str) -> SendError:
             "To get it plain, send the header Accept-Encoding: identity.",
         )
     if isinstance(cause, OSError | http.client.IncompleteRead):
-        when = "in the middle of its response" if attempt.answered else "without a response"
-        return SendError(
-            "connection-closed",
-            f"{origin} closed the connection {when}. It may have acted on the request; "
-            "check the service's log, and whether the port expects https://.",
-        )
+        return _closed(origin, attempt.answered)
     # What a server of another protocol says may echo the request, and a cut could split a secret.
     detail = "" if isinstance(cause, http.client.BadStatusLine | ValueError) else f" ({said})"
     return SendError(
@@ -64,6 +59,22 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
     held = (getattr(error, "reason", None), *error.args, error.__cause__)
     if inner := next((each for each in held if isinstance(each, BaseException)), None):
         yield from _causes(inner)
+
+
+def _closed(origin: str, answered: bool) -> SendError:
+    if answered:
+        when, hint = "in the middle of its response", ""
+    elif origin.startswith("https:"):
+        # Under TLS 1.3, the alert that asks for a certificate is often lost in the reset.
+        when = "without a response"
+        hint = f" If it wants a client certificate, set one with {_SET_A_CERTIFICATE}."
+    else:
+        when, hint = "without a response", " If the port expects TLS, use https://."
+    return SendError(
+        "connection-closed",
+        f"{origin} closed the connection {when}. It may have acted on the request; "
+        f"check the service's log.{hint}",
+    )
 
 
 def _unreached(cause: BaseException, origin: str, said: str) -> SendError:

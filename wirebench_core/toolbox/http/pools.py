@@ -63,7 +63,7 @@ def new_pool(route: Route, size: int) -> HTTPConnectionPool:
     proxy = _proxy_for(route.origin)
     manager = _proxy_manager(proxy, route, settings) if proxy else PoolManager(**settings)
     pool = manager.connection_from_url(route.origin)
-    pool.ConnectionCls = SecureConnection if pool.scheme == "https" else Connection  # type: ignore[assignment]
+    pool.ConnectionCls = SecureConnection if pool.scheme == "https" else Connection
     return pool
 
 
