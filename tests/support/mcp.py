@@ -23,6 +23,23 @@ from tests.support.cli import COMMAND, Cli
 from wirebench_core.mcp.server import ToolServer
 from wirebench_core.mcp.toolset import Toolset
 
+INITIALIZE = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    },
+}
+EXACT_CALL = (
+    '{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "shop_create_order", '
+    '"arguments": {"body": {"item": "tea", "price": 0.10000000000000000001, '
+    '"counts": [123456789012345678901234567890]}}}}'
+)
+"""As text, since the SDK's client would round it."""
+
 
 class Agent:
     """A connected client. Give a tool's arguments as keywords, or as one dict."""
@@ -86,10 +103,12 @@ def connect(project, *flags, env=None, mode="legacy", cwd=None):
 
 
 @contextmanager
-def embed(project, *flags, mode="legacy"):
+def embed(project, *flags, mode="legacy", without=None):
     """The server that these flags would start, with the SDK's in-memory transport for stdio."""
     with mock.patch("wirebench_core.mcp.launch.launch") as launch:
-        ran = Cli(project)("mcp", "--project", project, *flags)
+        ran = Cli(project)(
+            *(["--no-plugin", without] if without else []), "mcp", "--project", project, *flags
+        )
     assert ran.code == 0, ran.err
     (bench,), options = launch.call_args
     with tempfile.TemporaryDirectory() as folder, bench:

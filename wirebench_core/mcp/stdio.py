@@ -1,12 +1,13 @@
 """The stdio transport: one JSON-RPC message a line.
 
-The SDK's own reads fractions as floats, and hands each line between threads three times.
+The SDK's own reads fractions as floats, and hands each call between threads three times.
 """
 
 import asyncio
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Self
+from typing import BinaryIO, Self
 
 import mcp_types as types
 from mcp.shared.message import SessionMessage
@@ -21,8 +22,8 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 _LINE_BYTES = limits.FILE_BYTES
-_LAST_ANSWERS_SECONDS = 1.5
-"""After the input closes. Clients wait about two seconds before they end the process."""
+_LAST_ANSWERS_SECONDS = 2
+"""How long the calls under way may go on once the input has closed."""
 
 
 def serve(toolset: Toolset, pipes: Pipes) -> None:
@@ -38,36 +39,33 @@ class Lines:
     """Both of the SDK's streams. A thread reads, since not every system can poll a pipe."""
 
     def __init__(self, pipes: Pipes) -> None:
-        self._output = open(pipes.outgoing, "wb", closefd=False)  # noqa: SIM115
-        self._received: asyncio.Queue[bytes] = asyncio.Queue()
-        self._unanswered: set[types.RequestId | None] = set()
-        reading = (pipes.incoming, asyncio.get_running_loop())
-        threading.Thread(target=self._read, args=reading, daemon=True).start()
+        self._pipes = pipes
+        self._loop = asyncio.get_running_loop()
+        self._received: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._unanswered: set[str] = set()
+        threading.Thread(target=self._read, daemon=True).start()
 
     async def send(self, item: SessionMessage, /) -> None:
-        message = item.message
-        self._unanswered.discard(getattr(message, "id", None))
-        line = message.model_dump_json(by_alias=True, exclude_unset=True)
+        self._unanswered.discard(str(getattr(item.message, "id", None)))
+        line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
         # A client that has gone away also closes the input, which ends the server.
         with suppress(OSError):
-            self._output.write(line.encode() + b"\n")
-            self._output.flush()
+            self._pipes.outgoing.write(line.encode() + b"\n")
+            self._pipes.outgoing.flush()
 
     async def receive(self) -> SessionMessage:
         while line := await self._received.get():
-            if line.isspace():
-                continue
-            message = _decoded(line)
-            if isinstance(message, _Malformed):
-                await self.send(SessionMessage(message))
-                continue
-            if isinstance(message, types.JSONRPCRequest) and message.method != _LISTEN:
-                self._unanswered.add(message.id)
-            return SessionMessage(message)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_LAST_ANSWERS_SECONDS):
-                while self._unanswered:
-                    await asyncio.sleep(0.01)
+            value = None
+            try:
+                value = jsontext.parse(line)
+                return SessionMessage(self._message(value))
+            except UsageError as error:
+                await self._refuse(None, types.PARSE_ERROR, error.message)
+            except ValidationError:
+                await self._refuse(value, types.INVALID_REQUEST, "Not one JSON-RPC message.")
+        last_moment = self._loop.time() + _LAST_ANSWERS_SECONDS
+        while self._unanswered and self._loop.time() < last_moment:
+            await asyncio.sleep(0.01)
         raise StopAsyncIteration
 
     __anext__ = receive
@@ -84,41 +82,40 @@ class Lines:
     async def aclose(self) -> None:
         """The pipes are the process's own, and close with it."""
 
-    def _read(self, descriptor: int, loop: asyncio.AbstractEventLoop) -> None:
-        """An empty line marks the end. Of a line that is too long, only the start is kept."""
-        with suppress(RuntimeError), open(descriptor, "rb", closefd=False) as source:
-            with suppress(OSError):
-                while line := (part := source.readline(_LINE_BYTES)):
-                    while part and not part.endswith(b"\n"):
-                        part = source.readline(_LINE_BYTES)
-                    loop.call_soon_threadsafe(self._received.put_nowait, line)
-            loop.call_soon_threadsafe(self._received.put_nowait, b"")
-
-
-_LISTEN = "subscriptions/listen"
-
-
-class _Malformed(types.JSONRPCError):
-    """The answer to a line that is no message."""
-
-
-def _decoded(line: bytes) -> types.JSONRPCMessage:
-    try:
-        value = jsontext.parse(line)
-    except UsageError as error:
-        return _malformed(None, types.PARSE_ERROR, error.message)
-    try:
-        if isinstance(value, dict) and "method" in value and value.get("id") is not None:
-            return types.JSONRPCRequest.model_validate(value)
+    def _message(self, value: Json) -> types.JSONRPCMessage:
+        match value:
+            case {"method": method, "id": request_id} if request_id is not None:
+                request = types.JSONRPCRequest.model_validate(value)
+                if method != "subscriptions/listen":
+                    self._unanswered.add(str(request_id))
+                return request
+            case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
+                self._unanswered.discard(str(request_id))
         return types.jsonrpc_message_adapter.validate_python(value)
-    except ValidationError:
-        return _malformed(value, types.INVALID_REQUEST, "This is not one JSON-RPC message.")
+
+    async def _refuse(self, value: Json, code: int, message: str) -> None:
+        given = value.get("id") if isinstance(value, dict) else None
+        refusal = types.JSONRPCError(
+            jsonrpc="2.0",
+            id=given if type(given) in (int, str) else None,
+            error=types.ErrorData(code=code, message=message),
+        )
+        await self.send(SessionMessage(refusal))
+
+    def _read(self) -> None:
+        # After an interrupt, the loop may close while this still reads.
+        with suppress(RuntimeError):
+            for line in _lines(self._pipes.incoming):
+                self._loop.call_soon_threadsafe(self._received.put_nowait, line)
+            self._loop.call_soon_threadsafe(self._received.put_nowait, None)
 
 
-def _malformed(value: Json, code: int, message: str) -> _Malformed:
-    given = value.get("id") if isinstance(value, dict) else None
-    return _Malformed(
-        jsonrpc="2.0",
-        id=given if type(given) in (int, str) else None,
-        error=types.ErrorData(code=code, message=message),
-    )
+def _lines(source: BinaryIO) -> Iterator[bytes]:
+    """Of a line that is too long only the start is kept, which is then refused as broken JSON."""
+    with suppress(OSError):
+        while line := source.readline(_LINE_BYTES):
+            rest = line
+            while rest and not rest.endswith(b"\n"):
+                rest = source.readline(_LINE_BYTES)
+            if not line.isspace():
+                yield line

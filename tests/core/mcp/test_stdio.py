@@ -1,0 +1,113 @@
+"""The real process, over its standard streams."""
+
+import json
+import os
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.cli import COMMAND
+from tests.support.mcp import EXACT_CALL, INITIALIZE, connect
+
+NOISY_PLUGIN = '''
+import os, subprocess, sys
+from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.verb import Input, Result, Tool, verb
+
+print("noise at import", flush=True)
+
+class Nothing(Input, frozen=True):
+    pass
+
+@verb("shout", tool="shout", example="wirebench shout")
+def shout(bench, arguments: Nothing):
+    """Make a noise."""
+    print("noise from print")
+    os.write(1, b"noise from C")
+    subprocess.run([sys.executable, "-Sc", "import sys; print('noise from a child', sys.stdin.read())"])
+    raise ValueError(os.environ["WIREBENCH_SECRET_KEY"])
+
+@hookimpl
+def wirebench_verbs():
+    return [shout]
+
+@hookimpl
+def wirebench_tools(bench):
+    print("noise from a hook")
+    schema = {"type": "object", "properties": {}}
+    return [Tool(name="mine", description="", input_schema=schema, verb="send", arguments=dict)]
+'''
+
+
+def converse(first, last, *flags, env=None):
+    """Write the first lines and await an answer to each, then the last ones and close the input."""
+
+    def text(lines):
+        return "".join(f"{each if type(each) is str else json.dumps(each)}\r\n\n" for each in lines)
+
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command, env = [*COMMAND, "mcp", *flags], {**os.environ, **(env or {})}
+    with subprocess.Popen(command, env=env, text=True, **pipes) as process:
+        initialized = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+        print(text([INITIALIZE, initialized, *first]), file=process.stdin, flush=True)
+        answers = [process.stdout.readline() for _ in [INITIALIZE, *first]]
+        rest, log = process.communicate(text(last))
+    assert process.returncode == 0, log
+    return [json.loads(line) for line in answers[1:] + rest.splitlines()], log
+
+
+def call(number, tool, **arguments):
+    params = {"name": tool, "arguments": arguments}
+    return {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_the_sdks_client_calls_cancels_and_hears_of_changes(cli, shop, project, mode):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        shop.save(f"url: http://127.0.0.1:{silent.getsockname()[1]}/")
+        with connect(project, "--allow-send", mode=mode, cwd=project.parent) as agent:
+            assert (agent.client.protocol_version >= "2026") == (mode == "auto")
+            assert agent.call("shop_create_order", body={"item": "tea", "price": 19.99})["ok"]
+            assert b'"price":19.99' in shop.received[0].data.replace(b" ", b"")
+
+            hung = agent.start("send", item="Mine")
+            with silent.accept()[0] as connection:
+                hung.cancel()
+                connection.settimeout(20)
+                while connection.recv(4096):
+                    pass
+
+            cli.json("import", shop.contract, "--name", "Second")
+            agent.wait_for_notice()
+            assert agent.call("second_who_am_i")["ok"]
+            assert agent.log == ""
+
+
+def test_bad_lines_are_answered_numbers_stay_exact_and_closing_the_input_ends_it(shop):
+    lines = ["{not json", "[]", '{"jsonrpc": "2.0", "id": 4, "method": 5}', "[" * 100_000]
+    last = [call(8, "shop_hang"), call(9, "shop_who_am_i")]
+    answers, log = converse([*lines, EXACT_CALL], last, "--allow-send")
+    errors = [(each["id"], each["error"]["code"]) for each in answers if "error" in each]
+    assert errors[:4] == [(None, -32700), (None, -32600), (4, -32600), (None, -32700)]
+    assert [each["id"] for each in answers if "result" in each] == [2, 9]
+    (posted,) = (request for request in shop.received if request.method == "POST")
+    assert b"0.10000000000000000001" in posted.data
+    assert b"123456789012345678901234567890" in posted.data
+    assert log == ""
+
+
+def test_stdout_holds_only_frames_whatever_a_plugin_does(cli, shop, project):
+    cli.write(
+        {
+            "site/noisy.py": NOISY_PLUGIN,
+            "site/noisy-1.dist-info/METADATA": "Name: noisy\nVersion: 1",
+            "site/noisy-1.dist-info/entry_points.txt": "[wirebench]\nnoisy = noisy",
+        }
+    )
+    env = {"PYTHONPATH": str(project / "site"), "WIREBENCH_SECRET_KEY": "planted-secret"}
+    answers, log = converse([call(2, "shout"), call(3, "mine", item="Mine")], [], env=env)
+    said = {each["id"]: json.loads(each["result"]["content"][0]["text"]) for each in answers}
+    assert (said[2]["code"], said[3]["code"]) == ("internal-error", "send-not-allowed")
+    assert "ValueError: <redacted>" in said[2]["message"]
+    assert log.count("noise") == 5

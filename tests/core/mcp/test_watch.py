@@ -1,0 +1,81 @@
+"""The tools follow the project's files."""
+
+import shutil
+
+import pytest
+
+from tests.support.projects import openapi
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_an_import_adds_tools_and_tells_the_client(shop, start, mode):
+    agent = start("--allow-send", "--allow-write", mode=mode)
+    assert agent.client.server_capabilities.tools.list_changed
+    added = agent.call("import", source=str(shop.contract), name="Second")["added"]
+    assert added[0]["operations"] == 6
+    agent.wait_for_notice()
+    assert agent.call("call", operation="second_who_am_i")["ok"]
+    assert agent.call("second_who_am_i")["ok"]
+    assert {"shop_who_am_i", "second_who_am_i"} <= set(agent.tools())
+
+
+def test_a_change_on_disk_is_announced_unasked(agent, project):
+    shutil.rmtree(project / "apis/Shop")
+    agent.wait_for_notice()
+    assert "shop_who_am_i" not in agent.tools()
+    assert agent.refusal("shop_who_am_i")["code"] == "operation-gone"
+
+
+def test_a_send_sees_an_edit_made_just_before_it(agent, shop):
+    for number in (1, 22, 333):
+        shop.save(f"url: /orders/{number}")
+        assert agent.call("send", item="Mine")["url"].endswith(f"/orders/{number}")
+
+
+@pytest.mark.parametrize("file", ["wirebench.yaml", "apis/Shop/api.yaml"])
+def test_a_broken_file_is_an_error_until_it_is_mended(agent, project, file):
+    tools, good = agent.tools(), (project / file).read_text()
+    (project / file).write_text("name: [unclosed")
+    assert agent.tools() == tools
+    for tool in ("operations", "shop_who_am_i"):
+        refusal = agent.refusal(tool)
+        assert refusal["code"] == "project-file-invalid"
+        assert (project / file).name in refusal["message"]
+    (project / file).write_text(good)
+    assert agent.call("operations")["total"] == 6
+    assert agent.call("shop_who_am_i")["ok"]
+
+
+def test_a_lost_contract_costs_only_its_own_tools(cli, shop, project, start):
+    cli.json("import", shop.contract, "--name", "Second")
+    (project / "apis/Shop/definition/manifest.yaml").write_text("documents: 5")
+    agent = start()
+    assert ("shop_hang" in agent.tools(), "second_hang" in agent.tools()) == (False, True)
+    assert "Shop has no tools" in agent.log
+
+
+def test_an_import_past_the_cap_keeps_the_tools_and_call_reaches_the_rest(cli, shop, start):
+    cli.write({"big.json": openapi("Big", [f"op{number}" for number in range(129)], shop.url)})
+    agent = start("--allow-send", "--allow-write")
+    tools = agent.tools()
+    assert "--on-demand" in " ".join(agent.call("import", source="big.json")["notes"])
+    assert agent.tools() == tools
+    assert agent.call("call", operation="big_op128")["ok"]
+
+
+def test_the_first_import_may_create_the_project(project, serve, start):
+    from werkzeug import Response
+
+    url = serve.function(lambda request: Response(openapi("Remote", ["ping"])))
+    agent = start("--allow-write")
+    assert agent.refusal("operations")["code"] == "project-not-found"
+    agent.call("import", source=f"{url}/openapi.json")
+    assert "remote_ping" in agent.tools()
+    assert (project / "wirebench.yaml").exists()
+
+
+def test_imports_at_once_all_land(shop, start):
+    agent = start("--allow-write")
+    imports = [agent.start("import", source=str(shop.contract)) for _ in range(3)]
+    assert not any(each.result().is_error for each in imports)
+    assert sum(name.endswith("who_am_i") for name in agent.tools()) == 3
