@@ -1,9 +1,6 @@
-"""Writes a compiled contract into the project: a new container, or an update of one."""
+"""Writes a compiled contract into the project, with a saved request for each operation."""
 
-import shutil
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -13,15 +10,13 @@ from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.findings import Defect
-from wirebench_core.model.request import Container, Draft, Request
+from wirebench_core.model.request import Draft
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout, writing
 from wirebench_core.project.project import Project
-from wirebench_core.project.reading import read_file
 from wirebench_core.project.staging import staged, write_new
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.ids import new_id
-from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs, slug
 
 
@@ -64,7 +59,6 @@ class Importer:
         self._protocol = plugins.protocol(contract.kind)
         self._layout = layout.LAYOUTS[self._protocol.layout]
         self._problems = list(contract.problems)
-        self._notes: list[str] = []
 
     def add(self, name: str) -> Written:
         """Add a container. Where the name is taken, it gets a number."""
@@ -82,60 +76,6 @@ class Importer:
             self._write_definition(stage)
             count = self._write_requests(stage, list(self._contract.operations.values()), 0)
         return Written(name, stem, count, self._problems, list(self._contract.notes))
-
-    def update(self, container: Container, old: Contract | None) -> Written:
-        """Replace a container's contract; `old` is None if that one could not be read."""
-        operations = self._contract.operations
-        spellings = {each for one in operations.values() for each in (one.key, *one.aliases)}
-        requests = self._project.requests([container])
-        known = {*(old.operations if old else ()), *(each.operation_key for each in requests)}
-        added = [
-            each for each in operations.values() if known.isdisjoint((each.key, *each.aliases))
-        ]
-        orphans = [
-            each for each in requests if each.operation_key and each.operation_key not in spellings
-        ]
-        with staged(self._project.root, container.folder, replace=True) as stage:
-            definition = stage / layout.DEFINITION
-            if definition.is_symlink():
-                definition.unlink()
-            shutil.rmtree(definition, ignore_errors=True)
-            self._write_definition(stage)
-            orphan_files = {each.file for each in orphans}
-            for request in requests:
-                if request.operation_key:
-                    _mark(stage, request, orphaned=request.file in orphan_files)
-            merge = partial(self._merge_settings, container, old)
-            writing.edit_file(stage, stage / self._layout.file, merge)
-            first_order = max((each.spec.order or 0 for each in requests), default=-1) + 1
-            count = self._write_requests(stage, added, first_order)
-        paths = tuple(each.path for each in orphans)
-        news = [note for note in self._contract.notes if not old or note not in old.notes]
-        return Written(
-            container.name, container.slug, count, self._problems, self._notes + news, paths
-        )
-
-    def _merge_settings(self, container: Container, old: Contract | None, document: Any) -> None:
-        """A key follows the contract, unless the user has changed it since the import."""
-        settings = writing.literal(self._contract.settings)
-        before = writing.literal(old.settings) if old else {}
-        current = read_file(container.file, JsonObject)
-        for key, value in settings.items():
-            if key == "operations" or value in (before.get(key), current.get(key)):
-                continue
-            if current.get(key) == before.get(key):
-                document[key] = value
-            else:
-                self._notes.append(
-                    f"The contract has another '{key}'; {container.file.name} keeps yours."
-                )
-        rows = document.get("operations") or []
-        listed = {str(row.get("slug") or slug(str(row.get("name")))) for row in rows}
-        new = [row for row in settings.get("operations", ()) if row["slug"] not in listed]
-        if new:
-            last = max((row.get("order") or 0 for row in rows), default=-1)
-            rows.extend({**row, "order": last + number} for number, row in enumerate(new, 1))
-            document["operations"] = rows
 
     def _write_definition(self, stage: Path) -> None:
         folder = stage / layout.DEFINITION
@@ -182,14 +122,3 @@ class Importer:
             message = f"No request was saved: {error.message}"
             self._problems.append(Defect(code=error.code, message=message, where=operation.key))
             return None
-
-
-def _mark(stage: Path, request: Request, *, orphaned: bool) -> None:
-    if request.file and request.spec.orphaned != orphaned:
-        writing.edit_file(
-            stage,
-            stage / request.file.relative_to(request.container.folder),
-            lambda document: (
-                document.update(orphaned=True) if orphaned else document.pop("orphaned")
-            ),
-        )

@@ -138,7 +138,7 @@ def _old_contract(bench: Workbench, container: Container) -> Contract | None:
 def _update(
     bench: Workbench, source: "FetchedSource", contract: Contract, container: Container
 ) -> Imported:
-    from wirebench_core.contracts.importing import Importer
+    from wirebench_core.contracts.updating import Updater
 
     old = _old_contract(bench, container)
     report = None
@@ -149,7 +149,7 @@ def _update(
             report = bench.run("diff-contract", sides)
         finally:
             bench.pinned_contracts.pop(source.asked, None)
-    written = Importer(bench.project, bench.plugins, source, contract).update(container, old)
+    written = Updater(bench.project, bench.plugins, source, contract).update(container, old)
     return structs.replace(
         _imported(contract, written, []),
         orphaned=written.orphaned,

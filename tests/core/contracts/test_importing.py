@@ -214,3 +214,34 @@ def test_an_update_follows_the_contracts_address_unless_it_was_edited(cli, tmp_p
     file.write_text(file.read_text().replace("baseUrl: http://127.0.0.1:2", "baseUrl: mine"))
     assert "'baseUrl'" in add(cli, "Shop", ["list"], "--update")["notes"][0]
     assert "baseUrl: mine" in file.read_text()
+
+
+def wsdl_with_bindings(*names):
+    """Each binding has one operation, and all of those are named `service`."""
+    bindings = "".join(
+        f'<binding name="{name}" type="t:Port"><s:binding style="rpc"/><operation name="service">'
+        f'<s:operation soapAction="{name}"/><input><s:body use="literal"/></input></operation></binding>'
+        for name in names
+    )
+    return (
+        '<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" targetNamespace="urn:t" '
+        'xmlns:t="urn:t" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/"><message name="In"/>'
+        '<portType name="Port"><operation name="service"><input message="t:In"/></operation>'
+        f"</portType>{bindings}</definitions>"
+    )
+
+
+def test_requests_stay_with_their_operation_when_an_update_renumbers_it(cli, tmp_path):
+    source = tmp_path / "air.wsdl"
+    source.write_text(wsdl_with_bindings("Search", "Book", "Cancel"))
+    cli.json("import", source, "--name", "Air")
+    source.write_text(wsdl_with_bindings("Cancel", "Book", "Price", "Refund"))
+    cli.json("import", source, "--name", "Air", "--update")
+    source.write_text(wsdl_with_bindings("Refund", "Cancel", "Book"))
+    assert len(cli.json("import", source, "--name", "Air", "--update")["orphaned"]) == 2
+    for row in cli.json("operations")["operations"]:
+        folder = cli.project / "interfaces/Air/operations" / row["ref"].removeprefix("Air/")
+        (saved,) = folder.glob("*.request.yaml")
+        assert f"soapAction: {row['soapAction']}" in saved.read_text()
+        assert "orphaned" not in saved.read_text()
+    assert len(list(cli.project.rglob("*.request.yaml"))) == 5
