@@ -30,6 +30,7 @@ def shown_change(change: Change, masker: Masker) -> Change:
 
     masked = structs.replace(
         change,
+        path=masker.finding(change.path),
         expected=change.expected and masker.finding(change.expected, change.path),
         actual=change.actual and masker.finding(change.actual, change.path),
     )

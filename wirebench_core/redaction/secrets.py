@@ -87,6 +87,7 @@ def _escaped_forms(value: str, data: bytes) -> Iterator[str]:
             yield encoded
             yield "%".join([first, *(part[:2].lower() + part[2:] for part in escapes)])
     yield quote(quote(data, ""), "")
+    yield value.replace("~", "~0").replace("/", "~1")  # As a key, in a JSON Pointer.
     for ascii_only in (True, False):
         escaped = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
         yield from (escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])

@@ -36,12 +36,13 @@ def test_a_wrong_file_leaves_no_project(cli, tmp_path, content, said):
 
 
 def test_a_source_out_of_reach_leaves_no_project(cli, serve, monkeypatch):
-    monkeypatch.setattr("wirebench_core.limits.TIMEOUT_MS", 200)
     missing = serve.function(lambda request: Response(status=404))
-    codes = [cli("import", each).error_code for each in ("none.wsdl", missing, serve.silent())]
-    assert codes == ["file-not-found", "fetch-failed", "timeout"]
+    codes = [cli("import", each).error_code for each in ("none.wsdl", missing)]
+    assert codes == ["file-not-found", "fetch-failed"]
     refused = cli("import", serve.closed())
     assert (refused.code, "refused" in refused.err) == (3, True)
+    monkeypatch.setattr("wirebench_core.limits.TIMEOUT_MS", 200)
+    assert cli("import", serve.silent()).error_code == "timeout"
     assert list(cli.project.iterdir()) == []
 
 
@@ -220,7 +221,8 @@ def wsdl_with_bindings(*names):
     """Each binding has one operation, and all of those are named `service`."""
     bindings = "".join(
         f'<binding name="{name}" type="t:Port"><s:binding style="rpc"/><operation name="service">'
-        f'<s:operation soapAction="{name}"/><input><s:body use="literal"/></input></operation></binding>'
+        f'<s:operation soapAction="{name}"/><input><s:body use="literal"/></input>'
+        "</operation></binding>"
         for name in names
     )
     return (
