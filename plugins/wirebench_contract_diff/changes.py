@@ -1,6 +1,6 @@
 """The answer of `diff-contract`."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Result
@@ -16,6 +16,24 @@ class ContractChange(Record, frozen=True, kw_only=True):
     location: str
     """Such as `request.body.tags[]`, `response.200.id`, `endpoint` or `operation`."""
     message: str
+
+
+class Judged(NamedTuple):
+    """A change in the operation at hand."""
+
+    kind: str
+    is_breaking: bool
+    location: str
+    message: str
+
+    def of(self, operation: str) -> ContractChange:
+        return ContractChange(
+            kind=self.kind,
+            severity="breaking" if self.is_breaking else "compatible",
+            operation=operation,
+            location=self.location,
+            message=self.message,
+        )
 
 
 class Summary(Record, frozen=True, kw_only=True):

@@ -2,50 +2,49 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from wirebench_contract_diff.changes import ContractChange
+from wirebench_contract_diff.changes import ContractChange, ContractDiff, Judged, Summary
 from wirebench_contract_diff.graph import Graph, Pair
 from wirebench_contract_diff.traits import compare_traits
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.findings import Direction
 from wirebench_core.schemas.keywords import identity
 
+LISTED = 200
+"""The most changes listed for one operation. One in a type that all share can reach thousands."""
+
 
 class _Message(NamedTuple):
     """The old and new schemas of an operation's request, or of one of its responses."""
 
-    operation: str
     direction: Direction
     location: str
     pair: Pair | None
 
 
-def compare_contracts(old: Contract, new: Contract) -> list[ContractChange]:
-    """Every change: the breaking ones first, and otherwise in the order of the operations."""
+def compare_contracts(old: Contract, new: Contract) -> ContractDiff:
+    """The changes: the breaking ones first, and otherwise in the order of the operations."""
     graph = Graph(old.definitions, new.definitions)
-    changes: list[ContractChange] = []
-    messages: list[_Message] = []
     pairs = list(_pair_operations(list(old.operations.values()), list(new.operations.values())))
-    for key, before, after in pairs:
-        if before and after:
-            changes += _outside_schemas(before, after)
-            messages += _messages(before, after, graph)
-        elif before:
-            changes.append(
-                _change("operation-removed", True, key, "operation", "The operation was removed.")
-            )
-        else:
-            changes.append(
-                _change("operation-added", False, key, "operation", "The operation was added.")
-            )
+    messages = [
+        list(_messages(before, after, graph)) if before and after else []
+        for _, before, after in pairs
+    ]
     graph.compare()
-    for key, direction, location, pair in messages:
-        for path, found in pair.reached() if pair else ():
-            is_breaking = direction in found.breaks
-            changes.append(_change(found.kind, is_breaking, key, location + path, found.message))
-    order = {key: index for index, (key, _, _) in enumerate(pairs)}
-    return sorted(dict.fromkeys(changes), key=lambda each: (each.severity, order[each.operation]))
+    changes: list[ContractChange] = []
+    counts: Counter[bool] = Counter()
+    for (key, before, after), own in zip(pairs, messages, strict=True):
+        found = dict.fromkeys(chain(_outside_schemas(before, after), _inside_schemas(own)))
+        counts.update(each.is_breaking for each in found)
+        listed = sorted(found, key=lambda each: not each.is_breaking)[:LISTED]
+        changes += [each.of(key) for each in listed]
+    return ContractDiff(
+        changes=sorted(changes, key=lambda each: each.severity != "breaking"),
+        summary=Summary(breaking=counts[True], compatible=counts[False]),
+        truncated=len(changes) < counts.total() or None,
+    )
 
 
 def _pair_operations(
@@ -75,35 +74,31 @@ def _keys_by_listing(operations: list[Operation]) -> dict[Hashable, str]:
     return {row: key for key, row in rows.items() if counts[row] == 1}
 
 
-def _change(
-    kind: str, is_breaking: bool, operation: str, location: str, message: str
-) -> ContractChange:
-    return ContractChange(
-        kind=kind,
-        severity="breaking" if is_breaking else "compatible",
-        operation=operation,
-        location=location,
-        message=message,
-    )
-
-
 def _messages(old: Operation, new: Operation, graph: Graph) -> Iterator[_Message]:
-    yield _Message(old.key, "request", "request", graph.add(old.input, new.input))
+    yield _Message("request", "request", graph.add(old.input, new.input))
     for outcome, schema in old.outputs.items():
         if outcome in new.outputs:
-            pair = graph.add(schema, new.outputs[outcome])
-            yield _Message(old.key, "response", f"response.{outcome}", pair)
+            yield _Message(
+                "response", f"response.{outcome}", graph.add(schema, new.outputs[outcome])
+            )
 
 
-def _outside_schemas(old: Operation, new: Operation) -> Iterator[ContractChange]:
-    for trait in compare_traits(old.traits, new.traits):
-        yield _change(trait.kind, trait.is_breaking, old.key, trait.location, trait.message)
+def _inside_schemas(messages: list[_Message]) -> Iterator[Judged]:
+    for direction, location, pair in messages:
+        for path, found in pair.reached() if pair else ():
+            yield Judged(found.kind, direction in found.breaks, location + path, found.message)
+
+
+def _outside_schemas(old: Operation | None, new: Operation | None) -> Iterator[Judged]:
+    if old is None or new is None:
+        action = "added" if new else "removed"
+        yield Judged(f"operation-{action}", not new, "operation", f"The operation was {action}.")
+        return
+    yield from compare_traits(old.traits, new.traits)
     for index, outcome in enumerate(old.outputs | new.outputs):
         location = f"response.{outcome}"
         if outcome not in new.outputs:
             # A client counts on the usual success, which comes first, and not on any failure.
-            yield _change(
-                "response-removed", index == 0, old.key, location, "The response was removed."
-            )
+            yield Judged("response-removed", index == 0, location, "The response was removed.")
         elif outcome not in old.outputs:
-            yield _change("response-added", False, old.key, location, "The response was added.")
+            yield Judged("response-added", False, location, "The response was added.")

@@ -75,7 +75,8 @@ def _totals(diff: ContractDiff) -> str:
     breaking, compatible = diff.summary.breaking, diff.summary.compatible
     if not breaking and not compatible:
         return "No changes."
-    return f"{counted(breaking, 'breaking change')}, {compatible:,} compatible."
+    listed = f" {len(diff.changes):,} of them are listed." if diff.truncated else ""
+    return f"{counted(breaking, 'breaking change')}, {compatible:,} compatible.{listed}"
 
 
 def _one_line(text: str) -> str:

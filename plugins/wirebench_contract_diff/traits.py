@@ -6,27 +6,20 @@ holds things that are all needed. A dict is compared on the keys that both sides
 
 import re
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
+from wirebench_contract_diff.changes import Judged
 from wirebench_core.schemas.keywords import identity
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 
-class TraitChange(NamedTuple):
-    kind: str
-    is_breaking: bool
-    location: str
-    message: str
-
-
-def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[TraitChange]:
+def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[Judged]:
     for name in old | new:
         kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower() + "-changed"
         for location, before, after in _facts(name, old.get(name), new.get(name)):
             if _needs(before) != _needs(after):
                 message = f"Changed from {_text(before)} to {_text(after)}."
-                yield TraitChange(kind, _is_breaking(before, after), location, message)
+                yield Judged(kind, _is_breaking(before, after), location, message)
 
 
 def _facts(name: str, old: Json, new: Json) -> Iterator[tuple[str, Json, Json]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import structs
 
-from wirebench_contract_diff.changes import ContractDiff, FailingDiff, Summary
+from wirebench_contract_diff.changes import ContractDiff, FailingDiff
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container
@@ -66,14 +66,13 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
             f"The old contract is {old.kind} and the new one is {new.kind}. "
             "Name two versions of the same contract.",
         )
-    changes = compare_contracts(old, new)
-    breaking = sum(change.severity == "breaking" for change in changes)
-    fails = {"breaking": breaking, "any": len(changes), "none": 0}[arguments.fail_on]
-    diff = (FailingDiff if fails else ContractDiff)(
-        changes=changes,
-        summary=Summary(breaking=breaking, compatible=len(changes) - breaking),
-        affected=affected(bench, list(containers.values()), changes) if containers else None,
-    )
+    diff = compare_contracts(old, new)
+    if containers:
+        diff = structs.replace(
+            diff, affected=affected(bench, list(containers.values()), diff.changes)
+        )
+    if {"breaking": diff.summary.breaking, "any": diff.changes, "none": 0}[arguments.fail_on]:
+        diff = FailingDiff(**structs.asdict(diff))
     for write, path in reports:
         files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())
     return _within(diff, bench.gates.max_result) if bench.gates.agent else diff

@@ -19,7 +19,9 @@ def contract(schema=STRING, definitions=PETS, **fields):
 
 
 def changes(old, new):
-    return [(each.kind, each.location, each.severity) for each in compare_contracts(old, new)]
+    return [
+        (each.kind, each.location, each.severity) for each in compare_contracts(old, new).changes
+    ]
 
 
 def one_of(*names):
@@ -241,8 +243,15 @@ def test_operations_that_swap_their_numbers_are_still_paired():
         return Contract(kind="k", format="f", name="n", operations=operations)
 
     assert changes(numbered("a", "b"), numbered("b", "a")) == []
-    (removed,) = compare_contracts(numbered("a", "b"), numbered("b"))
+    (removed,) = compare_contracts(numbered("a", "b"), numbered("b")).changes
     assert (removed.kind, removed.operation) == ("operation-removed", "Op")
+
+
+def test_a_flood_of_changes_is_counted_and_the_breaking_ones_are_listed():
+    many = record("last", **{f"field{n}": STRING for n in range(300)}, last=STRING)
+    diff = compare_contracts(contract(record()), contract(many))
+    assert (diff.summary.breaking, diff.summary.compatible, diff.truncated) == (1, 601, True)
+    assert (len(diff.changes), diff.changes[0].location) == (200, "request.x.last")
 
 
 def test_only_the_loss_of_the_usual_response_breaks():

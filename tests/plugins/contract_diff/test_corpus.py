@@ -63,11 +63,11 @@ def test_order_is_no_change_and_each_mutation_is_found(corpus, tmp_path, kind, r
         original = compiled(path)
         editor = reorder(path)
         for same in (original, compiled(path)):
-            faults += [(path, change) for change in compare_contracts(original, same)[:3]]
+            faults += [(path, change) for change in compare_contracts(original, same).changes[:3]]
         count = max(1, min(8, BYTES_TO_MUTATE // size))
         for expected in editor.mutations(Random(path.parent.name), count):
             tried[expected.kind] += 1
-            changes = compare_contracts(original, compiled(path))
+            changes = compare_contracts(original, compiled(path)).changes
             if not expected.is_among(changes):
                 faults.append((path, expected, changes[:3]))
     assert not faults, "\n".join(map(str, faults))
