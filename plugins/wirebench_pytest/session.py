@@ -15,9 +15,10 @@ _PROJECT_FILE = "wirebench.yaml"
 
 def activate(config: pytest.Config) -> None:
     """A bad project or option is pytest's usage error, before any test has run."""
-    bench = Workbench(config.invocation_params.dir / config.getoption("--wirebench"))
+    folder = config.invocation_params.dir / Path(config.getoption("--wirebench")).expanduser()
+    bench = Workbench(folder)
     config.add_cleanup(bench.close)
-    options = _run_options(config)
+    options = {"project": str(folder), **_run_options(config)}
     try:
         tests = bench.invoke("list-tests", options)["tests"]
     except WirebenchError as error:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.request import Request
-from wirebench_core.project.project import Project
+from wirebench_core.project.project import Project, find_root
 from wirebench_core.project.selection import select
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions, Selection
@@ -47,6 +47,10 @@ class Unit(Struct, frozen=True):
 
 def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:
     """Requests, then sequences. Sequences are left out unless named, or with `everything`."""
+    if selection.project and find_root(Path(selection.project).expanduser()) != project.root:
+        raise UsageError(
+            "invalid-input", f"{selection.project} is not the open project. Open a Workbench on it."
+        )
     chosen: list[Runnable] = []
     if selection.selectors or not selection.sequence:
         chosen += select(project, selection.selectors)

@@ -26,12 +26,17 @@ class _Line(NamedTuple):
 def read_csv(text: str) -> list[dict[str, str]]:
     if declared := _DECLARED_SEPARATOR.match(text):
         text, separator = text[declared.end() :], declared[1]
+    elif _ONE_COLUMN.match(text):
+        separator = min(_SEPARATORS, key=text.count)
     else:
         separator = max(_SEPARATORS, key=lambda each: _regular_rows(text, each))
     lines = list(_lines(text, separator))
     if not lines:
         return []
-    header, *body = lines if _ONE_COLUMN.match(text) else _below_title(lines)
+    header, *body = _below_title(lines)
+    if header.cells[1:] and all(name.startswith(" ") for name in header.cells[1:]):
+        # Typed by hand, as `id, name`: the space is part of the separator.
+        header, *body = _below_title(list(_lines(text, separator, spaced=True)))
     names = [name.strip() for name in header.cells]
     for name, count in Counter(names).items():
         if name and count > 1:
@@ -39,9 +44,10 @@ def read_csv(text: str) -> list[dict[str, str]]:
     return [_row(names, line) for line in body]
 
 
-def _lines(text: str, separator: str) -> Iterator[_Line]:
+def _lines(text: str, separator: str, *, spaced: bool = False) -> Iterator[_Line]:
     """The rows that hold anything, each with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=spaced, strict=True)
     number = 1
     try:
         for cells in reader:
@@ -72,6 +78,9 @@ def _below_title(lines: list[_Line]) -> list[_Line]:
 
 
 def _row(names: list[str], line: _Line) -> dict[str, str]:
+    if any(absent := names[len(line.cells) :]):
+        problem = f"it ends before the column '{next(filter(None, absent))}'"
+        raise _invalid(line.number, f"{problem}. Complete the row, or delete it")
     row = {}
     for column, (name, cell) in enumerate(zip_longest(names, line.cells, fillvalue=""), start=1):
         if name:

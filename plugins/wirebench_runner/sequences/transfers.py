@@ -4,7 +4,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import AssertionResult
-from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.redaction import MASK, Masker, Redactor
 from wirebench_core.redaction.masker import SHORTEST_ECHO
 from wirebench_core.toolbox import query
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, Transfer
@@ -18,23 +18,24 @@ class Transfers:
     def __init__(self, transfers: tuple[Transfer, ...], redactor: Redactor) -> None:
         self._transfers = transfers
         self._redactor = redactor
-        self._found: dict[str, str] = {}
+        self._found: list[tuple[Transfer, str]] = []
 
     def take(self, subject: Subject) -> list[AssertionResult]:
         """Call this before the response is redacted, so that a secret one is masked there too."""
-        self._found = {}
+        self._found = []
         return [result for each in self._transfers if (result := self._take(each, subject))]
 
     def hand_on(self, values: dict[str, str], masker: Masker) -> dict[str, str]:
         """Put what was found into the sequence's values, and return it as a report may show it."""
         shown = {}
-        for name, value in self._found.items():
+        for transfer, value in self._found:
+            name = transfer.name
+            masked = MASK if isinstance(transfer, FromCookie) else masker.finding(value, name)
             # What was masked in this response must stay masked wherever a later step puts it.
-            is_credential = self._redactor.names.is_field(name) or masker.finding(value) != value
-            if is_credential and len(value) >= SHORTEST_ECHO:
+            if masked != value and len(value) >= SHORTEST_ECHO:
                 self._redactor.conceal(value)
-            shown[name] = masker.finding(value, name)[:_SHOWN_CHARACTERS]
-        values.update(self._found)
+            values[name] = value
+            shown[name] = masked[:_SHOWN_CHARACTERS]
         return shown
 
     def withdraw(self, values: dict[str, str]) -> None:
@@ -58,7 +59,7 @@ class Transfers:
             return None if transfer.optional else failed
         if transfer.secret:
             self._redactor.conceal(value)
-        self._found[transfer.name] = value
+        self._found.append((transfer, value))
         return None
 
 

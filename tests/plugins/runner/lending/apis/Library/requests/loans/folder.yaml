@@ -1,0 +1,3 @@
+id: 01JH7Q2M4KX9T3V8B6N5R00006
+name: Loans
+order: 1

@@ -1,0 +1,3 @@
+id: 01JH7Q2M4KX9T3V8B6N5R00015
+name: Steps
+order: 3
