@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
+SCRIPT_LITERAL = re.compile(r"/(?P<pattern>\^.*|.*[^\\]\$)/(?P<flags>[gimsu]*)")
+"""A pattern pasted from JavaScript with its slashes. With an anchor inside, it matches nothing."""
+
 _TOKENS = re.compile(r"\[\^?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\Q.*?\\E|\\.|\{\d*,?\d*\}|\{", re.DOTALL)
 _CLASS_MEMBERS = re.compile(r"\\[pP]\{[^}]*\}|\[:\w+:\]|\\.|.", re.DOTALL)
 _SHORTHAND = re.compile(r"\\[dDsSwWpP]")
@@ -15,6 +18,8 @@ _SHORTHAND = re.compile(r"\\[dDsSwWpP]")
 @lru_cache(maxsize=4096)
 def usable(pattern: str) -> str | None:
     """The pattern, respelled if need be so that it can be checked; None if it cannot be."""
+    if literal := SCRIPT_LITERAL.fullmatch(pattern):
+        pattern = "(?i)" * ("i" in literal["flags"]) + literal["pattern"]
     for spelling in (pattern, _TOKENS.sub(_respell, pattern)):
         if _compiled(spelling) is not None:
             return spelling

@@ -40,6 +40,7 @@ def texts(pattern: str, shortest: int, longest: int) -> Iterator[str]:
 def _parse(pattern: str) -> Any:
     spelling = _CLASS_OR_PROPERTY.sub(_for_python, patterns.usable(pattern) or pattern)
     spelling = re.sub(r"\(\?<(?=\w)", "(?P<", spelling)
+    spelling = re.sub(r"(?<!\\)\(\?[a-zU-]+\)", "", spelling)
     try:
         with warnings.catch_warnings(action="ignore"):
             return _parser.parse(spelling)

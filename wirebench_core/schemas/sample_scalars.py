@@ -59,6 +59,18 @@ _BY_LAST_WORD = {
     "timezone": "UTC",
     "zip": "12345",
 }
+_OFTEN_MEANT = (
+    "1",
+    "2024-01-15",
+    "2024-01-15T09:30:00Z",
+    "2024-01-15T09:30:00",
+    "09:30:00",
+    "09:30",
+    "user1@example.com",
+    "https://example.com/1",
+    "192.0.2.1",
+)
+"""What patterns often stand for. Written from the pattern alone, a date would have month 67."""
 _NUMBER_BY_LAST_WORD = {"limit": 10, "offset": 0, "port": 8080, "size": 10, "year": 2024}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -69,7 +81,9 @@ def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
     longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
     wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
     variants = range(first, first + (1 if wanted else _VARIANTS))
-    drafts = _drafts(schema, name, variants, shortest, longest)
+    drafts = chain(
+        _drafts(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
+    )
     for text in chain(drafts, *(texts(pattern, shortest, longest) for pattern in wanted)):
         if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
             yield text

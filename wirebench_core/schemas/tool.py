@@ -23,6 +23,7 @@ from wirebench_core.schemas.keywords import (
     allowed_values,
 )
 from wirebench_core.schemas.merge import is_impossible
+from wirebench_core.schemas.patterns import SCRIPT_LITERAL
 from wirebench_core.schemas.tool_shapes import Shape, shape_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
@@ -243,7 +244,7 @@ def _for_clients(value: Json) -> Json:
 @lru_cache(maxsize=1024)
 def _is_portable(pattern: str) -> bool:
     """Some clients refuse a whole tool list over one pattern that they cannot compile."""
-    if not _PORTABLE.fullmatch(pattern):
+    if not _PORTABLE.fullmatch(pattern) or SCRIPT_LITERAL.fullmatch(pattern):
         return False
     try:
         with warnings.catch_warnings(action="error"):
