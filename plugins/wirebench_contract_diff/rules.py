@@ -7,7 +7,7 @@ same choice can be written in many ways. Any other is compared as it is written.
 from collections.abc import Hashable, Iterator
 from itertools import chain, combinations
 
-from wirebench_contract_diff.differences import Difference, Found, Inner, effect
+from wirebench_contract_diff.differences import NARROWED, WIDENED, Difference, Found, Inner, effect
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import (
@@ -56,26 +56,34 @@ def compare_rules(
     if _RULE_KEYWORDS.isdisjoint(old) and _RULE_KEYWORDS.isdisjoint(new):
         return
     before, after = _Rules(old, old_definitions), _Rules(new, new_definitions)
-    if before.branches and after.branches:
-        yield Inner("", {"anyOf": before.branches}, {"anyOf": after.branches})
-    elif before.branches or after.branches:
-        breaks = effect(narrowed=bool(after.branches), widened=bool(before.branches))
-        tense = "now" if after.branches else "no longer"
-        yield Difference(
-            "constraint-changed", breaks, f"It must {tense} fit one of some alternatives."
-        )
-    if before.written.keys() != after.written.keys():
-        added = [after.written[key] for key in after.written.keys() - before.written.keys()]
-        removed = [before.written[key] for key in before.written.keys() - after.written.keys()]
-        breaks = effect(narrowed=bool(added), widened=bool(removed))
-        names = " and ".join(f"'{name}'" for name in sorted({*added, *removed}))
-        yield Difference("constraint-changed", breaks, f"The rule under {names} changed.")
-    for sign, first, second in ((True, before, after), (False, after, before)):
-        if (fields := first.refused_by(second)) is not None:
-            names = ", ".join(f"'{name}'" for name in fields)
-            subject = f"Having only {names}" if fields else "Having none"
-            message = f"{subject} of a choice's fields is {'no longer' if sign else 'now'} allowed."
-            yield Difference("choice-changed", effect(narrowed=sign, widened=not sign), message)
+    yield from _compare_branches(before.branches, after.branches)
+    yield from _compare_written(before.written, after.written)
+    if (fields := before.refused_by(after)) is not None:
+        yield Difference("choice-changed", NARROWED, f"{_having(fields)} is no longer allowed.")
+    if (fields := after.refused_by(before)) is not None:
+        yield Difference("choice-changed", WIDENED, f"{_having(fields)} is now allowed.")
+
+
+def _compare_branches(old: list[Subschema], new: list[Subschema]) -> Iterator[Found]:
+    if old and new:
+        yield Inner("", {"anyOf": old}, {"anyOf": new})
+    elif new:
+        yield Difference("constraint-changed", NARROWED, "It must now fit an alternative.")
+    elif old:
+        yield Difference("constraint-changed", WIDENED, "It need no longer fit an alternative.")
+
+
+def _compare_written(old: dict[Hashable, str], new: dict[Hashable, str]) -> Iterator[Difference]:
+    added = {keyword for rule, keyword in new.items() if rule not in old}
+    removed = {keyword for rule, keyword in old.items() if rule not in new}
+    for keyword in sorted(added | removed):
+        breaks = effect(narrowed=keyword in added, widened=keyword in removed)
+        yield Difference("constraint-changed", breaks, f"The rule under '{keyword}' changed.")
+
+
+def _having(fields: list[str]) -> str:
+    names = " and ".join(f"'{name}'" for name in fields)
+    return f"Having {f'only {names}' if fields else 'none'} of a choice's fields"
 
 
 class _Rules:
@@ -100,25 +108,18 @@ class _Rules:
 
     def refused_by(self, other: "_Rules") -> list[str] | None:
         """A set of fields that these rules allow and one of the other's does not, if any."""
+        # A field that only one side has is reported as added or removed.
+        unshared = self._declared.keys() ^ other._declared.keys()
         for key, rule in other._presence.items():
             if key in self._presence:
                 continue
             names = set(_names(rule))
-            related = [
-                each for each in self._presence.values() if not names.isdisjoint(_names(each))
-            ]
-            # A field that only one side has is reported as added or removed.
-            known = {name for each in (rule, *related) for name in _names(each)}
-            known = {
-                name for name in known if name in self._declared or name not in other._declared
-            }
-            ours, theirs = Checker({"allOf": [True, *related]}, {}), Checker(rule, {})
-            for fields in _combinations(sorted(known), [*related, rule]):
+            related = [each for each in self._presence.values() if names & set(_names(each))]
+            ours, theirs = Checker({"allOf": related}, {}), Checker(rule, {})
+            shared = names.union(*map(_names, related)) - unshared
+            for fields in _combinations(sorted(shared), [*related, rule]):
                 value = dict.fromkeys([*fields, *self._required])
-                is_comparable = all(
-                    name in other._declared or name not in self._declared for name in fields
-                )
-                if is_comparable and ours.allows(value) and not theirs.allows(value):
+                if ours.allows(value) and not theirs.allows(value):
                     return fields
         return None
 
