@@ -110,10 +110,11 @@ class Workbench:
         """Any failure as a coded error that is fit to show."""
         if isinstance(error, RecursionError):
             error = UsageError("too-deep", "The input is nested too deeply. Flatten it.")
-        elif isinstance(error, UnicodeEncodeError) and error.encoding == "ascii":
+        elif isinstance(error, UnicodeEncodeError) and error.encoding in ("ascii", "utf-8"):
             error = UsageError(
                 "invalid-input",
-                "A name is not ASCII, and this system's locale is. Set PYTHONUTF8=1.",
+                "An argument or a file's name is not UTF-8 text. Retype or rename it; "
+                "under an ASCII locale, set PYTHONUTF8=1.",
             )
         elif not isinstance(error, WirebenchError):
             error = WirebenchError(
@@ -139,7 +140,7 @@ class Workbench:
             raise ProjectError(
                 "project-not-found",
                 f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
-                "Start a project with 'wirebench import SOURCE', or name one with --project.",
+                "Start a project with 'wirebench import SOURCE', or name its folder.",
             )
         project = Project(root, self.plugins, self.variants, self.console.warn)
         names = project.spec.credential_names

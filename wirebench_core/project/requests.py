@@ -68,6 +68,12 @@ class _Walk(Struct, frozen=True):
         for entry in list(os.scandir(self.reader.inside(folder))):
             if entry.name.startswith("."):
                 continue
+            if not entry.name.isascii() and any(
+                "\ud800" <= letter <= "\udfff" for letter in entry.name
+            ):
+                raise ProjectError(
+                    "project-file-invalid", f"The name of {entry.path!a} is not UTF-8. Rename it."
+                )
             if entry.name.endswith(layout.REQUEST_SUFFIX):
                 request = self._request(folder / entry.name, ancestry)
                 groups.append((layout.sibling_order(request.spec.order, request.name), [request]))
