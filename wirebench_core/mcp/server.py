@@ -1,10 +1,9 @@
 """The SDK's server over a toolset. Tools run in threads, so that a slow one holds up no other."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,12 +14,10 @@ from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from wirebench_core.mcp.instructions import instructions
-from wirebench_core.mcp.toolset import Answer, Toolset
+from wirebench_core.mcp.toolset import Toolset
+from wirebench_core.mcp.workers import Workers
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.deadline import cancellation
-from wirebench_core.toolbox.jsontext import JsonObject
 
-CALLS_AT_ONCE = 256
 _WATCH_SECONDS = 0.25
 
 _Context = ServerRequestContext[None]
@@ -31,7 +28,7 @@ class ToolServer(Server[None]):
         self._toolset = toolset
         self._announced = toolset.revision
         self._changes = InMemorySubscriptionBus()
-        self._threads = ThreadPoolExecutor(CALLS_AT_ONCE, "tool")
+        self._workers = Workers()
         super().__init__(
             "wirebench",
             version=version("wirebench-toolkit"),
@@ -54,7 +51,7 @@ class ToolServer(Server[None]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
-        await asyncio.to_thread(self._toolset.refresh)
+        await self._workers.run(self._toolset.refresh)
         await self._announce()
         return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
 
@@ -65,22 +62,11 @@ class ToolServer(Server[None]):
         if arguments and context.request is not None:
             # Over HTTP the SDK has read fractions as floats, so the body is read again, exactly.
             arguments = jsontext.parse(await context.request.body())["params"]["arguments"]
-        cancelled = threading.Event()
-        try:
-            answer = await asyncio.get_running_loop().run_in_executor(
-                self._threads, self._run, params.name, arguments or {}, cancelled
-            )
-        except asyncio.CancelledError:
-            cancelled.set()
-            raise
+        answer = await self._workers.run(partial(self._toolset.call, params.name, arguments or {}))
         await self._announce()
         return types.CallToolResult(
             content=[types.TextContent(text=answer.text)], is_error=answer.is_error
         )
-
-    def _run(self, name: str, arguments: JsonObject, cancelled: threading.Event) -> Answer:
-        cancellation.set(cancelled)
-        return self._toolset.call(name, arguments)
 
     @asynccontextmanager
     async def _watching(self) -> AsyncIterator[None]:
@@ -89,12 +75,11 @@ class ToolServer(Server[None]):
             yield
         finally:
             watcher.cancel()
-            self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            await asyncio.to_thread(self._toolset.refresh, if_due=True)
+            await self._workers.run(partial(self._toolset.refresh, if_due=True))
             await self._announce()
 
     async def _announce(self) -> None:

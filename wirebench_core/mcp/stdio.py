@@ -4,6 +4,7 @@ The SDK's own reads fractions as floats, and hands each call between threads thr
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,11 @@ from wirebench_core.mcp.wire import Pipes
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
+if sys.platform == "win32":
+    from asyncio import run as run_loop
+else:
+    from uvloop import run as run_loop
+
 _LINE_BYTES = limits.FILE_BYTES
 _LAST_ANSWERS_SECONDS = 2
 """How long the calls under way may go on once the input has closed."""
@@ -32,7 +38,7 @@ def serve(toolset: Toolset, pipes: Pipes) -> None:
         lines = Lines(pipes)
         await server.run(lines, lines, server.create_initialization_options())
 
-    asyncio.run(run())
+    run_loop(run())
 
 
 class Lines:

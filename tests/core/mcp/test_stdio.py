@@ -25,7 +25,8 @@ def shout(bench, arguments: Nothing):
     """Make a noise."""
     print("noise from print")
     os.write(1, b"noise from C")
-    subprocess.run([sys.executable, "-Sc", "import sys; print('noise from a child', sys.stdin.read())"])
+    child = "import sys; print('noise from a child', sys.stdin.read())"
+    subprocess.run([sys.executable, "-Sc", child])
     raise ValueError(os.environ["WIREBENCH_SECRET_KEY"])
 
 @hookimpl
