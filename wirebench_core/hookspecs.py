@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.checks import Assertion
     from wirebench_core.model.contract import Contract, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.mocking import Inspected, Inspector, Service
     from wirebench_core.model.request import Draft, Purpose
     from wirebench_core.model.send import Send
     from wirebench_core.model.targets import Target
@@ -93,6 +96,23 @@ def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
     """Check a contract more strictly than its import does. Called by `lint`, after the import.
 
     Returning nothing leaves the import's own problems as the whole report.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_mock(contract: "Contract", source: "Source", part: str | None) -> "Service | None":
+    """Play the server of a contract. Called once for each mock that `wirebench mock` starts.
+
+    `source` holds the documents of the contract. `part` is what a mock file narrows the contract
+    to, if anything. Returning nothing leaves the container without a mock.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_inspect(app: "ASGIApp", server: "Inspected") -> "Inspector | None":
+    """Put an inspection surface in front of a server. Called for each port of `mock --inspect`.
+
+    If every plugin returns nothing, `--inspect` is refused.
     """
 
 

@@ -20,6 +20,9 @@ from wirebench_core.model.verb import Verb
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from wirebench_core.model.mocking import Inspected, Inspector, Service
     from wirebench_core.model.send import Send
 
 GROUP = "wirebench"
@@ -122,6 +125,16 @@ class Plugins:
 
     def lint(self, kind: str, source: Source) -> list[Defect]:
         return list(self._hook("lint", kind)(source=source) or ())
+
+    def mock(self, contract: Contract, source: Source, part: str | None) -> "Service | None":
+        service: Service | None = self._hook("mock", contract.kind)(
+            contract=contract, source=source, part=part
+        )
+        return service
+
+    def inspect(self, app: "ASGIApp", server: "Inspected") -> "Inspector | None":
+        inspector: Inspector | None = self._manager.hook.wirebench_inspect(app=app, server=server)
+        return inspector
 
     def gather(self, hook: str, **arguments: object) -> list[Any]:
         """Join every plugin's answer to a hook that adds things, such as `wirebench_tools`."""
