@@ -1,0 +1,221 @@
+"""Calls over pooled channels, in bytes, within a deadline and a size."""
+
+import re
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import urlsplit
+
+import grpc
+from grpc import StatusCode
+
+from wirebench_core.errors import RefusedError, SendError
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http import Tls, address_of
+from wirebench_grpc.files import MethodKind
+from wirebench_grpc.trust import channel_security
+
+Metadata: TypeAlias = Sequence[tuple[str, str | bytes]]
+
+MESSAGES = 100_000
+"""The most messages that are read from one stream."""
+
+_SECURE = {"grpc": False, "http": False, "grpcs": True, "https": True}
+_UNREACHED = re.compile(r"failed to connect to all|errors resolving|DNS resolution failed")
+_OPTIONS = (
+    ("grpc.primary_user_agent", "wirebench"),
+    # Otherwise DNS could set a retry policy, and a send could be made twice.
+    ("grpc.service_config_disable_resolution", 1),
+    # A shared subchannel would pass its wait after a failure on to the next channel.
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+class Server(NamedTuple):
+    authority: str
+    """`host:port`."""
+    secure: bool
+
+    @property
+    def origin(self) -> str:
+        return f"{'grpcs' if self.secure else 'grpc'}://{self.authority}"
+
+
+def server_at(target: str, *, secure: bool) -> Server:
+    """Read `host:port`, or a URL, whose scheme then says whether to use TLS."""
+    scheme, _, rest = target.strip().removeprefix("dns:///").rpartition("://")
+    if scheme and scheme.lower() not in _SECURE:
+        raise RefusedError(
+            "invalid-url", "A gRPC target is host:port, grpc://host:port or grpcs://host:port."
+        )
+    secure = _SECURE.get(scheme.lower(), secure)
+    address = address_of(f"grpc://{rest}")
+    if address.login or address.target != "/":
+        raise RefusedError(
+            "invalid-url", "A gRPC target has no path and no login. Give host:port, and use `auth`."
+        )
+    parts = urlsplit(address.origin)
+    return Server(parts.netloc if parts.port else f"{parts.netloc}:{443 if secure else 80}", secure)
+
+
+class Answer(NamedTuple):
+    code: StatusCode
+    reason: str
+    metadata: Metadata
+    """The headers, then the trailers."""
+    messages: list[bytes]
+
+
+class _Route(NamedTuple):
+    server: Server
+    tls: Tls
+    max_bytes: int
+
+
+class Channels:
+    """One channel for each server and way of reaching it. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._open: dict[_Route, grpc.Channel] = {}
+        self._lock = threading.Lock()
+
+    def line(self, server: Server, tls: Tls, max_bytes: int, deadline: Deadline) -> "Line":
+        return Line(self, _Route(server, tls, max_bytes), deadline)
+
+    def get(self, route: _Route, deadline: Deadline) -> grpc.Channel:
+        if channel := self._open.get(route):
+            return channel
+        target = f"dns:///{route.server.authority}"
+        options = [*_OPTIONS, ("grpc.max_receive_message_length", min(route.max_bytes, 2**31 - 1))]
+        if route.server.secure:
+            credentials, more = channel_security(route.server.origin, route.tls, deadline)
+            channel = grpc.secure_channel(target, credentials, [*options, *more])
+        else:
+            channel = grpc.insecure_channel(target, options)
+        with self._lock:
+            return self._open.setdefault(route, channel)
+
+    def forget(self, route: _Route) -> None:
+        """A channel that failed to connect fails at once for a while, even if the server is up."""
+        with self._lock:
+            self._open.pop(route, None)
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()
+
+
+class Line:
+    """The calls of one send."""
+
+    def __init__(self, channels: Channels, route: _Route, deadline: Deadline) -> None:
+        self.server = route.server
+        self._channels = channels
+        self._route = route
+        self._deadline = deadline
+
+    def call(self, path: str, kind: MethodKind, sent: list[bytes], metadata: Metadata) -> Answer:
+        """Any status is an answer, and so is a stream that was cut. With none, this raises."""
+        channel = self._channels.get(self._route, self._deadline)
+        options: dict[str, Any] = {"timeout": self._deadline.remaining(), "metadata": metadata}
+        match kind:
+            case "unary":
+                answer = self._single(channel.unary_unary(path), sent[0], options)
+            case "client-streaming":
+                answer = self._single(channel.stream_unary(path), iter(sent), options)
+            case "server-streaming":
+                answer = self._stream(channel.unary_stream(path)(sent[0], **options))
+            case "bidi-streaming":
+                answer = self._stream(channel.stream_stream(path)(iter(sent), **options))
+        if answer.code != StatusCode.OK:
+            self._require_a_response(answer)
+        return answer
+
+    def _single(self, method: Any, sent: object, options: dict[str, Any]) -> Answer:
+        try:
+            message, call = method.with_call(sent, **options)
+        except grpc.RpcError as failed:
+            return _answer(failed, [])
+        return _answer(call, [message])
+
+    def _stream(self, call: Any) -> Answer:
+        messages: list[bytes] = []
+        room = self._route.max_bytes
+        try:
+            with self._deadline.watched(call.cancel):
+                for message in call:
+                    room -= len(message)
+                    if room < 0 or len(messages) == MESSAGES:
+                        call.cancel()
+                        return _answer(call, messages)._replace(
+                            code=StatusCode.RESOURCE_EXHAUSTED,
+                            reason=f"The stream was cut at the limit of {MESSAGES:,} messages "
+                            f"or {self._route.max_bytes:,} bytes (maxSizeBytes).",
+                        )
+                    messages.append(message)
+        except grpc.RpcError:
+            if self._timed_out(call.code()):
+                return _answer(call, messages)._replace(
+                    code=StatusCode.DEADLINE_EXCEEDED,
+                    reason=f"The stream was still open after {self._deadline.milliseconds} ms.",
+                )
+        finally:
+            call.cancel()
+        return _answer(call, messages)
+
+    def _timed_out(self, code: StatusCode) -> bool:
+        """A server may report the end of the deadline, or cancel, just before it is seen here."""
+        ended = (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED)
+        try:
+            return code in ended and self._deadline.remaining() < 0.02
+        except SendError:
+            return True
+
+    def _require_a_response(self, answer: Answer) -> None:
+        if self._deadline.cancelled or (not answer.messages and self._timed_out(answer.code)):
+            raise self._deadline.error()
+        if answer.messages or answer.metadata:
+            return
+        if answer.code == StatusCode.UNAVAILABLE and _UNREACHED.match(answer.reason):
+            self._channels.forget(self._route)
+            raise _unreached(self.server, answer.reason)
+        if answer.reason.startswith("CLIENT: Received message larger"):
+            raise SendError(
+                "response-too-large",
+                f"The response is over {self._route.max_bytes:,} bytes. Raise maxSizeBytes.",
+            )
+
+
+def _answer(call: Any, messages: list[bytes]) -> Answer:
+    metadata = [*(call.initial_metadata() or ()), *(call.trailing_metadata() or ())]
+    return Answer(call.code(), call.details() or "", metadata, messages)
+
+
+def _unreached(server: Server, reason: str) -> SendError:
+    said = reason.lower()
+    if "refused" in said:
+        return SendError(
+            "connection-refused",
+            f"{server.origin} refused the connection. Check that the service is up, and its port.",
+            delivered=False,
+        )
+    if "resol" in said:
+        return SendError(
+            "host-not-found",
+            f"Cannot find the host of {server.origin}. Check its name, and your network or VPN.",
+            delivered=False,
+        )
+    if "verif" in said:
+        return SendError(
+            "tls-untrusted",
+            f"The certificate of {server.origin} is not trusted, or is for another name. Trust its "
+            "CA with `wirebench auth set CONTAINER tls --ca FILE` or SSL_CERT_FILE.",
+            delivered=False,
+        )
+    return SendError(
+        "connection-failed",
+        f"Cannot connect to {server.origin}: {reason.rpartition('last error: ')[2]}. Check whether "
+        "it expects TLS (grpcs:// or tls: true) or a client certificate.",
+        delivered=False,
+    )

@@ -1,0 +1,1 @@
+"""Turns .proto files, descriptor sets and reflection into a contract."""

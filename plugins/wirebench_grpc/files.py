@@ -1,0 +1,65 @@
+"""The keys of `api.yaml` and of a saved request, for the `grpc` kind."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.files import ContainerFile, ContainerTls, RequestFile, Row, Transport
+from wirebench_core.toolbox.jsontext import JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.model.send import Send
+
+KIND = "grpc"
+
+MethodKind = Literal["unary", "server-streaming", "client-streaming", "bidi-streaming"]
+ReflectionVersion = Literal["auto", "v1", "v1alpha"]
+
+
+class Definition(Record, frozen=True, kw_only=True):
+    """Where the contract came from."""
+
+    kind: Literal["proto", "reflection"] = "proto"
+    source: str = ""
+    cache: bool = True
+    roots: tuple[str, ...] = ()
+    reflection_version: ReflectionVersion = "auto"
+    trust_invalid: bool = False
+
+
+class GrpcApiFile(ContainerFile, frozen=True, kw_only=True):
+    target: str = ""
+    tls: bool | ContainerTls = False  # type: ignore[assignment]
+    """Whether to use TLS. A mapping turns it on, and says whom to trust."""
+    metadata: tuple[Row, ...] = ()
+    definition: Definition | None = None
+
+    @property
+    def trust(self) -> ContainerTls:
+        return self.tls if isinstance(self.tls, ContainerTls) else ContainerTls()
+
+
+class GrpcRequestFile(RequestFile, frozen=True, kw_only=True):
+    service: str
+    method: str
+    method_kind: MethodKind = "unary"
+    """For the reader of the file. The contract decides how a method is called."""
+    metadata: tuple[Row, ...] = ()
+    message: str | None = None
+    """The name of a JSON file beside this one."""
+    settings: Transport = Transport()
+
+    @property
+    def transport(self) -> Transport:
+        return self.settings
+
+    @property
+    def operation_key(self) -> str:
+        return f"{self.service}/{self.method}"
+
+    @property
+    def listing(self) -> JsonObject:
+        return {"service": self.service, "method": self.method, "methodKind": self.method_kind}
+
+    def consults(self, send: "Send") -> Iterable[object]:
+        return (send.request.auth, self.message and send.sibling(self.message))

@@ -1,0 +1,65 @@
+"""The metadata of a call. Under a name that ends in `-bin`, a value is written as base64."""
+
+import base64
+import re
+from typing import cast
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.auth import Credentials
+from wirebench_core.model.exchange import Headers
+from wirebench_core.model.send import Send
+from wirebench_grpc.channels import Metadata
+from wirebench_grpc.files import GrpcApiFile, GrpcRequestFile
+
+_NAME = re.compile(r"[0-9a-z_.-]+")
+_VALUE = re.compile(r"[ -~]*")
+
+
+def metadata_of(send: Send, credentials: Credentials) -> Metadata:
+    """The request's rows, then the API's, then the auth's; the first to name one wins."""
+    if credentials.query or credentials.handshake:
+        raise RefusedError(
+            "unsupported-feature",
+            "gRPC carries credentials only as metadata. Use an auth that sets a header, such as "
+            "bearer, oauth2, or an api-key with `in: header`.",
+        )
+    spec = cast(GrpcRequestFile, send.request.spec)
+    api = cast(GrpcApiFile, send.request.container.spec)
+    pairs: list[tuple[str, str]] = []
+    for rows, expand in ((spec.metadata, send.expand), (api.metadata, send.setting)):
+        taken = {name for name, _ in pairs}
+        named = ((expand(row.name).lower(), row) for row in rows if row.enabled and row.name)
+        pairs += [(name, expand(row.value)) for name, row in named if name not in taken]
+    taken = {name for name, _ in pairs}
+    pairs += [
+        (name.lower(), text) for name, text in credentials.headers if name.lower() not in taken
+    ]
+    return [(name, _for_wire(name, value.strip(" \t"))) for name, value in pairs]
+
+
+def as_headers(metadata: Metadata) -> Headers:
+    return [
+        (name, value if isinstance(value, str) else base64.b64encode(value).decode())
+        for name, value in metadata
+    ]
+
+
+def _for_wire(name: str, value: str) -> str | bytes:
+    if not _NAME.fullmatch(name):
+        raise RefusedError(
+            "invalid-header", f"{name!r} cannot name metadata. Use letters, digits and _ . -"
+        )
+    if name.endswith("-bin"):
+        try:
+            return base64.b64decode(value + "=" * (-len(value) % 4), validate=True)
+        except ValueError:
+            raise RefusedError(
+                "invalid-header", f"The metadata {name} holds bytes. Write its value as base64."
+            ) from None
+    if not _VALUE.fullmatch(value):
+        raise RefusedError(
+            "invalid-header",
+            f"The metadata {name} can hold only printable ASCII. For anything else, end its name "
+            "in -bin and write the value as base64.",
+        )
+    return value

@@ -1,0 +1,84 @@
+"""The keys of `api.yaml` and of a saved request, for the `websocket` kind."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.files import ContainerFile, RequestFile, Row, Transport
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.model.send import Send
+
+KIND = "websocket"
+
+
+class Definition(Record, frozen=True, kw_only=True):
+    """The document that the requests were made from. Sends do not read it."""
+
+    kind: str = "asyncapi"
+    source: str = ""
+    cache: bool = True
+    server: str | None = None
+    auth: Json = None
+
+
+class Dialect(Record, frozen=True, kw_only=True):
+    """How a workflow talks to the API."""
+
+    format: Literal["json", "text"] = "json"
+    command_key: str = "type"
+    """The key of a JSON message that names its command."""
+    reply_key: str | None = None
+    """The key that names the kind of a reply, if it is not `command_key`."""
+    greeting: bool = False
+    """The server speaks first."""
+    ignore: tuple[str, ...] = ()
+    """The kinds of message that answer no command, such as heartbeats."""
+    subprotocols: tuple[str, ...] = ()
+
+
+class WebSocketApiFile(ContainerFile, frozen=True, kw_only=True):
+    url: str = ""
+    headers: tuple[Row, ...] = ()
+    definition: Definition | None = None
+    workflow: Dialect = Dialect()
+
+
+class SavedMessage(Record, frozen=True, kw_only=True):
+    id: str = ""
+    name: str = ""
+    file: str
+    format: Literal["text", "binary"] = "text"
+    """A binary message's file holds base64."""
+    contract: Json = None
+
+
+class Settings(Transport, frozen=True, kw_only=True):
+    handshake_timeout_ms: int | None = None
+    max_message_bytes: int | None = None
+    replies: Annotated[int, Meta(ge=0)] | None = None
+    """Gather this many messages in all, not just those up to the answer to the last one sent."""
+
+
+class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
+    url: str = ""
+    query: tuple[Row, ...] = ()
+    headers: tuple[Row, ...] = ()
+    subprotocols: tuple[str, ...] = ()
+    messages: tuple[SavedMessage, ...] = ()
+    contract: Json = None
+    settings: Settings = Settings()
+
+    @property
+    def transport(self) -> Transport:
+        return self.settings
+
+    @property
+    def listing(self) -> JsonObject:
+        return {"url": self.url}
+
+    def consults(self, send: "Send") -> Iterable[object]:
+        return (send.request.auth, [send.sibling(each.file) for each in self.messages])

@@ -1,0 +1,184 @@
+"""An open socket, with the frames that have passed over it."""
+
+import socket
+import time
+from contextlib import ExitStack, suppress
+from typing import Any, Literal, NamedTuple, cast
+
+from websockets import exceptions
+from websockets.frames import Close
+from websockets.http11 import Request, Response
+from websockets.sync.client import ClientConnection, connect
+
+from wirebench_core.errors import SendError
+from wirebench_core.model.exchange import Headers
+from wirebench_core.model.send import Send
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_websocket.handshake import Handshake
+
+MESSAGES = 100_000
+"""The most messages that one send, or one step of a workflow, receives."""
+
+_POLL_SECONDS = 0.05
+_CLOSE_SECONDS = 0.5
+
+
+class Frame(NamedTuple):
+    direction: Literal["sent", "received"]
+    at: float
+    """Milliseconds since the handshake began."""
+    payload: str | bytes | Close
+
+
+class RejectedError(Exception):
+    """The server answered the handshake, but not with 101."""
+
+    def __init__(self, request: Request, response: Response) -> None:
+        self.sent_headers: Headers = list(request.headers.raw_items())
+        self.response = response
+
+
+class _Connection(ClientConnection):
+    def handshake(self, *arguments: Any, **keywords: Any) -> None:
+        """The library would follow a redirect, and take custom key headers to another origin."""
+        try:
+            super().handshake(*arguments, **keywords)
+        except exceptions.InvalidStatus as error:
+            raise RejectedError(cast(Request, self.request), error.response) from None
+
+
+class Socket:
+    """Raises `RejectedError` or a `SendError` if it cannot be opened."""
+
+    def __init__(self, send: Send, handshake: Handshake) -> None:
+        self._started = time.perf_counter()
+        self._max_bytes = send.max_bytes
+        self._closing = ExitStack()
+        self._connection = self._open(send, handshake)
+        self.sent_headers: Headers = list(
+            cast(Request, self._connection.request).headers.raw_items()
+        )
+        self.response = cast(Response, self._connection.response)
+        self.is_open = True
+        self.start_afresh()
+
+    @property
+    def elapsed_ms(self) -> float:
+        return (time.perf_counter() - self._started) * 1000
+
+    @property
+    def is_full(self) -> bool:
+        return self._received_bytes > self._max_bytes or self.received >= MESSAGES
+
+    @property
+    def server_closed_first(self) -> bool:
+        return bool(self._connection.protocol.close_rcvd_then_sent)
+
+    @property
+    def close_code(self) -> int | None:
+        """The code of whichever side closed first; 1006 if neither said why."""
+        protocol = self._connection.protocol
+        first = protocol.close_rcvd if self.server_closed_first else protocol.close_sent
+        return first.code if first else protocol.close_code
+
+    def start_afresh(self) -> None:
+        """Forget the frames so far, which then count towards no limit."""
+        self.frames: list[Frame] = []
+        self.received = 0
+        self._received_bytes = 0
+
+    def write(self, message: str | bytes, deadline: Deadline) -> bool:
+        """False if the socket has closed."""
+        try:
+            with deadline.watched(self._abort):
+                self._connection.send(message)
+        except exceptions.ConnectionClosed:
+            return False
+        self.frames.append(Frame("sent", self.elapsed_ms, message))
+        return True
+
+    def read(self, deadline: Deadline, seconds: float = float("inf")) -> str | bytes | None:
+        """The next message; None if there is none in time, or the socket is closed or full."""
+        ends = time.monotonic() + seconds
+        while self.is_open and not self.is_full and not deadline.over:
+            try:
+                message = self._connection.recv(min(_POLL_SECONDS, ends - time.monotonic()))
+            except TimeoutError:
+                if time.monotonic() >= ends:
+                    break
+            except exceptions.ConnectionClosed:
+                self.is_open = False
+            else:
+                self.frames.append(Frame("received", self.elapsed_ms, message))
+                self.received += 1
+                self._received_bytes += size_of(message)
+                return message
+        return None
+
+    def drain(self, deadline: Deadline) -> None:
+        """Read what has already arrived."""
+        while self.read(deadline, 0) is not None:
+            pass
+
+    def settle(self, seconds: float) -> None:
+        """Wait for one round trip, in which a greeting has time to arrive."""
+        with suppress(exceptions.ConnectionClosed):
+            self._connection.ping(ack_on_close=True).wait(seconds)
+
+    def close(self, deadline: Deadline) -> None:
+        """Messages that the server sent before it saw the close are still read."""
+        self._closing.close()
+        self.drain(deadline)
+        protocol = self._connection.protocol
+        closes: list[tuple[Literal["sent", "received"], Close | None]] = [
+            ("sent", protocol.close_sent),
+            ("received", protocol.close_rcvd),
+        ]
+        for direction, close in reversed(closes) if self.server_closed_first else closes:
+            if close:
+                self.frames.append(Frame(direction, self.elapsed_ms, close))
+
+    def _abort(self) -> None:
+        with suppress(OSError):
+            self._connection.socket.shutdown(socket.SHUT_RDWR)
+
+    def _open(self, send: Send, handshake: Handshake) -> ClientConnection:
+        settings, origin = handshake.settings, handshake.address.origin
+        deadline = send.deadline
+        if (limit := settings.handshake_timeout_ms) and limit / 1000 < deadline.remaining():
+            deadline = Deadline(limit)
+        try:
+            opening = connect(
+                handshake.address.url,
+                ssl=send.tls().context() if origin.startswith("wss:") else None,
+                subprotocols=handshake.subprotocols or None,
+                additional_headers=handshake.headers,
+                user_agent_header="wirebench",
+                open_timeout=deadline.remaining(),
+                ping_interval=None,
+                close_timeout=_CLOSE_SECONDS,
+                max_size=min(settings.max_message_bytes or send.max_bytes, send.max_bytes),
+                create_connection=_Connection,
+                source_address=(settings.bind_address, 0) if settings.bind_address else None,
+            )
+            return self._closing.enter_context(opening)
+        except (OSError, exceptions.WebSocketException) as error:
+            raise _unopened(error, origin, deadline) from None
+
+
+def size_of(message: str | bytes) -> int:
+    return len(message.encode() if isinstance(message, str) else message)
+
+
+def _unopened(error: Exception, origin: str, deadline: Deadline) -> SendError:
+    from wirebench_core.toolbox.http.connections import Attempt
+    from wirebench_core.toolbox.http.failures import translate
+
+    if isinstance(error, OSError):
+        return translate(error, Attempt(deadline, ""), origin)
+    return SendError(
+        "handshake-failed",
+        f"The WebSocket handshake with {origin} failed: {error}. Check the scheme (ws or wss), "
+        "the port and the subprotocols.",
+        delivered=False,
+    )
