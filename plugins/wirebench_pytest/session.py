@@ -38,6 +38,10 @@ class _Collection:
         self._file = file
         self._contents: dict[str, Any] = {"bench": bench, "options": options, "tests": tests}
 
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """A project under a folder that pytest passes over, such as `build`, still runs."""
+        return False if self._file.is_relative_to(collection_path) else None
+
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ProjectTests | None:
         if file_path.name != _PROJECT_FILE or file_path.resolve() != self._file.resolve():
             return None

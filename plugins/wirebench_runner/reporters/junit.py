@@ -57,7 +57,7 @@ def _fill(case: Element, row: Row, wording: Wording) -> None:
     elif row.error:
         SubElement(case, "error", type=row.error.code, message=row.error.message).text = text
     elif failed := [each for each in row.assertions if each.outcome == "failed"]:
-        message = "; ".join(" ".join(each.render().split()) for each in failed)
+        message = "; ".join(each.render().replace("\n  ", ": ") for each in failed)
         SubElement(case, "failure", type=failed[0].type, message=message).text = text
     if row.exchange:
         SubElement(case, "system-out").text = exchange_text(row.exchange)

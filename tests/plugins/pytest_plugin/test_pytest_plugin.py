@@ -47,7 +47,7 @@ def test_each_request_and_sequence_is_a_test(shop, run_pytest, project, tmp_path
 
 def test_k_selects_by_name_or_tag_beside_other_tests(shop, run_pytest, tmp_path):
     (tmp_path / "test_other.py").write_text("def test_other(): pass")
-    done = run_pytest("--wirebench", "project", "test_other.py", "-k", "smoke or other")
+    done = run_pytest("--wirebench", "project", ".", "-onorecursedirs=project", "-ksmoke or other")
     assert outcomes(done) == [
         "PASSED project/wirebench.yaml::Shop/good",
         "PASSED test_other.py::test_other",

@@ -136,6 +136,15 @@ def test_its_golden_catches_a_change(run, library):
     ]
 
 
+def test_it_runs_without_its_contracts_but_for_the_schema_checks(run, project):
+    for folder in project.glob("*/*/definition"):
+        shutil.rmtree(folder)
+    rows = run(*FOLDERS, "--json").json["requests"]
+    checks = [(each["type"], each["outcome"]) for row in rows for each in row["assertions"]]
+    assert [each for each in checks if each[1] != "passed"] == [("schema", "errored")] * 2
+    assert all("status" in row for row in rows)
+
+
 def test_its_secrets_are_those_that_a_run_would_read(run, cli):
     def listed(environment, code):
         found = cli.json("secrets", "list", ".", "-e", environment, code=code)["secrets"]

@@ -104,10 +104,10 @@ def test_a_golden_never_holds_a_token_that_the_server_issued(shop, project):
 
 def test_secrets_list_follows_properties_bodies_and_inherited_auth(shop, monkeypatch):
     monkeypatch.setenv("WIREBENCH_SECRET_IN_BODY", SECRET)
-    monkeypatch.setenv("WIREBENCH_SECRET_NESTED", "")
+    monkeypatch.setenv("WIREBENCH_SECRET_NEST", "")
     shop.cli.write(
         {
-            "wirebench.yaml": "properties: {a: '${b}${a}', b: '${secret:nested}', c: '${secret:c}'}",
+            "wirebench.yaml": "properties: {a: '${b}${a}', b: '${secret:nest}', c: '${secret:c}'}",
             "apis/Shop/requests/f/folder.yaml": "auth: {type: bearer, tokenRef: v-7, tokenEnv: T}",
         }
     )
@@ -118,7 +118,7 @@ def test_secrets_list_follows_properties_bodies_and_inherited_auth(shop, monkeyp
     assert (ran.code, leaks(ran.out), shop.seen) == (3, [], [])
     assert [" ".join(line.split()) for line in ran.out.splitlines()[1:]] == [
         "WIREBENCH_SECRET_IN_BODY set Shop/f/a",
-        "WIREBENCH_SECRET_NESTED missing Shop/f/a",
+        "WIREBENCH_SECRET_NEST missing Shop/f/a",
         "WIREBENCH_SECRET_T or WIREBENCH_SECRET_V_7 missing Shop/f/a",
     ]
     assert shop.cli.json("secrets", "list", ".", "Shop/f/open") == {"secrets": []}
