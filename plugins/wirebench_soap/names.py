@@ -14,6 +14,7 @@ ENVELOPE_11 = "http://schemas.xmlsoap.org/soap/envelope/"
 ENVELOPE_12 = "http://www.w3.org/2003/05/soap-envelope"
 ENCODING_11 = "http://schemas.xmlsoap.org/soap/encoding/"
 ENCODING_12 = "http://www.w3.org/2003/05/soap-encoding"
+APACHE = "http://xml.apache.org/xml-soap"
 ENCODINGS = (ENCODING_11, ENCODING_12)
 
 XSI_NIL = f"{{{XSI}}}nil"

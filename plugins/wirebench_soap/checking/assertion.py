@@ -5,7 +5,6 @@ from typing import Literal, Self
 from wirebench_core.checking.assertions import result
 from wirebench_core.errors import UsageError
 from wirebench_core.model.checks import Assertion, Subject
-from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.model.shown import Entry
 
@@ -25,7 +24,7 @@ class SoapFault(Assertion, frozen=True, kw_only=True, tag="soap-fault"):
             return None
         from wirebench_soap.codec.envelope import Envelope
 
-        envelope = Envelope.within(Message.of_text(entry.response.body or ""))
+        envelope = Envelope.within(entry.response.message())
         return cls(expect="none" if envelope is None or envelope.fault is None else "present")
 
     def check(self, subject: Subject) -> AssertionResult:

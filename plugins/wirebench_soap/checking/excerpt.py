@@ -8,9 +8,8 @@ import re
 from collections.abc import Mapping
 from enum import IntEnum
 
-from msgspec.structs import replace
-
 from wirebench_soap import names
+from wirebench_soap.checking import loosening
 from wirebench_soap.codec.markup import Prefixes, attribute
 from wirebench_soap.xsd import builtins
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
@@ -40,7 +39,9 @@ class Rigour(IntEnum):
     EXACT = 0
     PLAIN = 1
     """Without defaults, fixed values, bounds and patterns, and with each wildcard spelled out."""
-    OPEN = 2
+    UNORDERED = 2
+    """Its elements in any order and number."""
+    OPEN = 3
     """Any content."""
 
 
@@ -165,8 +166,10 @@ class Excerpt:
         if self._level is Rigour.OPEN:
             return _ANY_CONTENT + _ANY_ATTRIBUTE
         group = Group("sequence", (found.item,)) if found.item else found.content
-        if group and self._level is Rigour.PLAIN:
-            group = self._spelled_out(group)
+        if group and self._level >= Rigour.PLAIN:
+            group = loosening.without_wildcards(group, self._tags)
+        if group and self._level is Rigour.UNORDERED:
+            group = loosening.unordered(group)
         content = self._particle(group, namespace) if group else ""
         base = self._catalog[found.base] if found.base and self._owner in self._derived else None
         if found.base and isinstance(base, ComplexType):
@@ -269,31 +272,6 @@ class Excerpt:
         if element.tag not in self._globals:
             self._globals.add(element.tag)
             self._add(names.split(element.tag)[0], self._element(element))
-
-    def _spelled_out(self, group: Group) -> Group:
-        """The model with no wildcard that competes with an element, and no `all` that repeats."""
-        declared = set(_tags_in(group))
-
-        def rewritten(particle: Particle) -> Particle:
-            if isinstance(particle, Wildcard):
-                tags = sorted(filter(particle.allows, self._tags - declared))
-                declared.update(tags)
-                others = tuple(Element(tag, "", "", nillable=True) for tag in tags)
-                return Group("choice" if others else "sequence", others, 0, None)
-            if isinstance(particle, Group):
-                members = tuple(map(rewritten, particle.members))
-                if particle.kind == "all":
-                    return Group("choice", members, 0, None)
-                return replace(particle, members=members)
-            return particle
-
-        return Group("sequence", (rewritten(group),))
-
-
-def _tags_in(particle: Particle) -> list[str]:
-    if isinstance(particle, Group):
-        return [tag for member in particle.members for tag in _tags_in(member)]
-    return [particle.tag] if isinstance(particle, Element) else []
 
 
 def _derived(content: str, method: str, base: str, inner: str) -> str:

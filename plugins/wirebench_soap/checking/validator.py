@@ -1,6 +1,7 @@
 """Check an element with libxml2's XML Schema validator."""
 
 import re
+from contextlib import suppress
 from threading import Lock
 from typing import Any
 
@@ -17,6 +18,8 @@ from wirebench_soap.xsd.model import Element
 
 _BASE_URL = "excerpt:/"
 _NAMES_KEPT = 20_000
+_LARGE = 20_000
+_CHUNK_BYTES = 64 * 1024
 _STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
 _TYPED = "descendant-or-self::*/@xsi:type"
 
@@ -50,7 +53,8 @@ class Validator:
 
     def violations(self, node: Node, most: int) -> list[Violation] | None:
         """None if no validator could be made."""
-        tags = {each.tag for each in node.iter(etree.Element)}
+        every_tag = [each.tag for each in node.iter(etree.Element)]
+        tags = set(every_tag)
         typed = node.xpath(_TYPED, namespaces={"xsi": names.XSI})
         types = {names.resolve(text, text.getparent()) for text in typed}
         with self._lock:
@@ -62,7 +66,8 @@ class Validator:
                 self._schema = self._compile()
             if self._schema is None:
                 return None
-            if self._schema.validate(node):
+            judged = node if len(every_tag) < _LARGE else _faulty_start(node, self._schema, most)
+            if judged is None or self._schema.validate(judged):
                 return []
             errors = list(self._schema.error_log)[:most]
         return [Violation(_at(node, each.path), each.type_name, each.message) for each in errors]
@@ -94,6 +99,25 @@ def _compiled(documents: list[str]) -> etree.XMLSchema:
     parser = xmltext.parser()
     parser.resolvers.add(_Documents(documents))
     return etree.XMLSchema(etree.fromstring(documents[0], parser, base_url=f"{_BASE_URL}0"))
+
+
+def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None:
+    """As much of a large element as holds `most` errors; None if it has none.
+
+    Placing an error costs a walk over its siblings, so placing all of them could take minutes.
+    A validating parser places none, and can be stopped.
+    """
+    markup = etree.tostring(node, with_tail=False)
+    parser = etree.XMLParser(schema=schema, huge_tree=True)
+    with suppress(etree.XMLSyntaxError):
+        for start in range(0, len(markup), _CHUNK_BYTES):
+            parser.feed(markup[start : start + _CHUNK_BYTES])
+            if len(parser.feed_error_log) > most:
+                lenient = etree.XMLParser(recover=True, huge_tree=True)
+                return etree.fromstring(markup[: start + _CHUNK_BYTES], lenient)
+        parser.close()
+        return None
+    return node
 
 
 def _blamed(error: etree.XMLSchemaParseError, excerpt: Excerpt) -> set[str]:

@@ -47,7 +47,7 @@ class Content(Struct, frozen=True):
 
 
 def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObject:
-    value = {} if content.parts is None else reader.read(content.parts, payload.parts) or {}
+    value = {} if content.parts is None else reader.parts(content.parts, payload.parts)
     if payload.sole and payload.sole.key in value:
         inner = value.pop(payload.sole.key)
         value = (

@@ -44,6 +44,11 @@ class Places:
         self._open: list[Place] = []
         if group:
             self._add(group, {})
+        for places in self._by_tag.values():
+            # An element that several branches share does not tell which of them was taken.
+            for place in places:
+                if sum(other.key == place.key for other in places) > 1:
+                    place.branches = {}
         self._by_local = {names.local_part(tag): tag for tag in reversed(self._by_tag)}
 
     def _add(self, group: Group, branches: dict[int, int]) -> None:
@@ -75,12 +80,14 @@ class Places:
     def place(self, tag: str, previous: Place | None, filled: JsonObject) -> Place | None:
         """The first place with room after the previous one, else any with room."""
         candidates = self._candidates(tag)
-        if len(self._by_tag.get(tag, ())) == 1:
-            self.certain[tag] = self._by_tag[tag][0]
         free = [place for place in candidates if place.is_list or place.key not in filled]
-        for place in free:
-            if previous is None or place is previous or place.can_follow(previous):
-                return place
+        declared = self._by_tag.get(tag, ())
+        if len(declared) == 1:
+            self.certain[tag] = declared[0]
+        else:
+            for place in free:
+                if previous is None or place is previous or place.can_follow(previous):
+                    return place
         return free[0] if free else None
 
     def occurrences(self, nodes: list[Node]) -> Iterator[list[Node]]:

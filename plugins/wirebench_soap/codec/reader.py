@@ -63,6 +63,12 @@ class Reader:
         self._depth -= 1
         return value
 
+    def parts(self, holder: Node, type_name: str) -> JsonObject:
+        """The children of a Body or an rpc wrapper, whose own attributes are SOAP's business."""
+        value: JsonObject = {}
+        self._children(holder, places_of(type_name, self._catalog), value)
+        return value
+
     def generic(self, node: Node) -> Json:
         """An element without a declaration: keys are local names, and a repeated one is a list."""
         return self.read(node, "")
@@ -142,11 +148,11 @@ class Reader:
         for node in nodes:
             place = certain.get(node.tag)
             if place is None or (place.key in into and not place.is_list):
-                if not isinstance(node.tag, str) or node.tag == XOP_INCLUDE:
+                if not isinstance(node.tag, str):
                     continue
                 place = places.place(node.tag, previous, into)
                 if place is None:
-                    strays.append(node)
+                    strays += [node] * (node.tag != XOP_INCLUDE)
                     continue
             previous = place
             parse = place.parse

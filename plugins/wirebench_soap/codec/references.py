@@ -10,8 +10,9 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 
-COPIES = 1_000_000
-"""The most elements that references and sparse arrays may add to a message."""
+GROWTH = 10
+COPIES = 50_000
+"""References and sparse arrays may make a message GROWTH times its size, and this many elements."""
 
 _ID_12 = names.qualified(names.ENCODING_12, "id")
 _REF_12 = names.qualified(names.ENCODING_12, "ref")
@@ -36,7 +37,7 @@ class References:
         self.targets: dict[str | None, Node] = {
             key: node for node in identified if (key := _id_of(node)) in wanted
         }
-        self._left = COPIES + int(root.xpath("count(//*)"))
+        self._left = COPIES + GROWTH * int(root.xpath("count(//*)"))
         self._around: list[Node] = []
 
     def is_shared(self, node: Node) -> bool:
@@ -53,7 +54,7 @@ class References:
     def spend(self, count: int) -> None:
         self._left -= count
         if self._left < 0:
-            raise UsageError("too-large", f"Its references expand to over {COPIES:,} elements.")
+            raise UsageError("too-large", f"Its references expand it over {GROWTH} times.")
 
     @contextmanager
     def followed(self, node: Node) -> Iterator[Node]:

@@ -48,13 +48,15 @@ class _Compilation:
         self._policies = Policies(wsdl.node for wsdl in documents.wsdls)
 
     def contract(self) -> Contract:
-        self._compiler.finish()
         keys = Slugs()
         bound = {keys.claim(each.name): each for each in self._bound_operations()}
         if not bound:
             self._report_no_operations()
+        if any(each.binding.request.encoded for each in bound.values()):
+            # Encoded replies hold Apache's maps without the contract ever naming them.
+            self._library.add_well_known(names.APACHE)
         elements = self._compiler.finish()
-        signatures = Signatures(self._compiler.types)
+        signatures = Signatures(self._compiler.types, elements)
         with_tool = {each.abstract: key for key, each in reversed(bound.items())}
         operations = {
             key: self._operation(key, each, signatures, with_tool[each.abstract] == key)

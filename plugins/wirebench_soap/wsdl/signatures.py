@@ -6,12 +6,12 @@ from wirebench_core.model.contract import Schema
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.xsd.content import HEADERS
 from wirebench_soap.xsd.json_schemas import JsonSchemas, closed
-from wirebench_soap.xsd.model import TYPE, ComplexType, Type
+from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
 
 
 class Signatures:
-    def __init__(self, types: Mapping[str, Type]) -> None:
-        self.schemas = JsonSchemas(types)
+    def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
+        self.schemas = JsonSchemas(types, elements)
         self._types = types
 
     def input(self, binding: Binding) -> Schema:

@@ -5,7 +5,6 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from wirebench_core.errors import UsageError
 from wirebench_soap import names
 from wirebench_soap.xsd import builtins, content, facets
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
@@ -21,9 +20,6 @@ from wirebench_soap.xsd.model import (
     is_anonymous,
 )
 
-PARTICLE_LIMIT = 2_000_000
-"""The most particles in all types together, once groups and base types are written out."""
-
 _ARRAY_TYPE = re.compile(r"\s*([^\[\s]+)((?:\[[^\]]*\])*)")
 
 
@@ -34,10 +30,9 @@ class Compiler:
         self.types: dict[str, Type] = dict(builtins.TYPES)
         self._unkeyed: dict[str, Particle | None] = {}
         self._compiling: set[str] = set()
-        self._particles_left = PARTICLE_LIMIT
 
     def finish(self) -> dict[str, Element]:
-        """Compile all that is declared, and return the global elements.
+        """Compile all that is declared, and return the global elements that are not abstract.
 
         A type that no operation mentions can still be named by a message's `xsi:type`.
         """
@@ -53,7 +48,12 @@ class Compiler:
             for name in pending:
                 self.type(name)
         self._list_subtypes()
-        return elements
+        declared = spaces["element"]
+        return {
+            tag: element
+            for tag, element in elements.items()
+            if not is_true(declared[tag].node.get("abstract"))
+        }
 
     def type(self, name: str) -> Type:
         if name not in self.types:
@@ -146,7 +146,7 @@ class Compiler:
         if method == "restriction":
             return self._filled(own, at, name)
         own = replace(own, other_attributes=base.other_attributes, mixed=own.mixed or base.mixed)
-        return self._filled(own, at, name, self._unkeyed[base_name])
+        return self._filled(own, at, name, self.declarations.copied(self._unkeyed[base_name], at))
 
     def _filled(
         self, own: ComplexType, at: Declaration, name: str, inherited: Particle | None = None
@@ -154,7 +154,6 @@ class Compiler:
         """Add the particle and the attributes that a node declares to what the type inherits."""
         particle = content.grouped("sequence", [inherited, self._particle(at, name)])
         self._unkeyed[name] = particle
-        self._spend(particle, name)
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {
             each.tag: replace(each, key=names.local_part(each.tag)) for each in own.attributes
@@ -174,16 +173,6 @@ class Compiler:
             if kind in PARTICLES:
                 return self.declarations.particle(kind, Declaration(node, at.origin), name)
         return None
-
-    def _spend(self, particle: Particle | None, name: str) -> None:
-        if particle is not None:
-            self._particles_left -= content.size(particle, self._particles_left)
-        if self._particles_left < 0:
-            raise UsageError(
-                "too-large",
-                f"At the type {name}, the schema's groups expand to over {PARTICLE_LIMIT:,} "
-                "elements. Check it for groups that multiply each other.",
-            )
 
     def _array(self, own: ComplexType, at: Declaration, name: str) -> ComplexType:
         """A SOAP-encoded array names its items in `wsdl:arrayType`, in an element, or in both."""

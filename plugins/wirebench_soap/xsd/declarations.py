@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from wirebench_core.errors import UsageError
 from wirebench_soap import names
 from wirebench_soap.xsd import content
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
@@ -13,6 +14,9 @@ from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children,
 from wirebench_soap.xsd.model import Attribute, Element, Particle, Wildcard
 
 PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
+
+COPIED_PARTICLES = 2_000_000
+"""The most particles that groups and base types may add, in all types together."""
 
 _Compiled = TypeVar("_Compiled")
 
@@ -34,6 +38,7 @@ class Declarations:
 
     def __init__(self, library: Library) -> None:
         self._library = library
+        self._copies_left = COPIED_PARTICLES
         self._elements: dict[str, Element | None] = {}
         self._groups: dict[str, Particle | None] = {}
         self._attributes: dict[str, Attribute | None] = {}
@@ -66,12 +71,14 @@ class Declarations:
         if kind == "element" and node.get("ref") is None:
             return self._element(at, owner, least, most)
         if kind == "element":
-            found = self.element_reference(node.get("ref", ""), at)
+            found = self.copied(self.element_reference(node.get("ref", ""), at), at)
         elif kind == "any":
             found = _wildcard(at)
         elif kind == "group":
             name = self.reference("group", node.get("ref", ""), at, owner)
-            found = Wildcard(least=0, most=None) if name is None else self._group(name)
+            found = (
+                Wildcard(least=0, most=None) if name is None else self.copied(self._group(name), at)
+            )
         else:
             members = [
                 self.particle(inner, Declaration(child, at.origin), owner)
@@ -80,6 +87,18 @@ class Declarations:
             ]
             found = content.grouped(kind, members)  # type: ignore[arg-type]
         return None if found is None else content.repeated(found, least, most)
+
+    def copied(self, particle: Particle | None, at: Declaration) -> Particle | None:
+        """Count a particle that is written out once more, which a small file can do endlessly."""
+        if particle is not None:
+            self._copies_left -= content.size(particle, self._copies_left)
+        if self._copies_left < 0:
+            raise UsageError(
+                "too-large",
+                f"By {at.origin.location}:{at.node.sourceline}, groups and base types have added "
+                f"over {COPIED_PARTICLES:,} elements. Check for groups that multiply each other.",
+            )
+        return particle
 
     def element_reference(self, text: str, at: Declaration) -> Particle:
         """A global element; with a substitution group, a choice among its concrete members."""

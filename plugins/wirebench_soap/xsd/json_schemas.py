@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
-from xml.sax.saxutils import quoteattr
 
 from wirebench_core.model.contract import Schema
 from wirebench_soap import names
@@ -24,9 +23,9 @@ from wirebench_soap.xsd.model import (
     list_keys,
 )
 from wirebench_soap.xsd.scalar_schemas import scalar_schema
+from wirebench_soap.xsd.wildcards import sample_markup
 
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]+")
-_SAMPLE_NAMESPACE = "urn:example"
 _ANYTHING: Schema = {
     "type": ["string", "number", "boolean", "object", "array"],
     "items": {},
@@ -35,7 +34,9 @@ _ANYTHING: Schema = {
 
 
 class JsonSchemas:
-    def __init__(self, types: Mapping[str, Type]) -> None:
+    def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
+        self._elements = elements
+        self._samples: dict[Wildcard, str] = {}
         self._types = types
         self._definitions: dict[str, Schema] = {}
         self._references: dict[Hashable, Schema] = {}
@@ -141,9 +142,18 @@ class JsonSchemas:
         if isinstance(particle, Group):
             return self._list(self._occurrence(particle), particle)
         if isinstance(particle, Wildcard):
-            return _wildcard(particle, is_list)
+            return self._wildcard(particle, is_list)
         schema = self.of_element(particle)
         return self._list(schema, particle) if is_list else schema
+
+    def _wildcard(self, wildcard: Wildcard, is_list: bool) -> Schema:
+        if wildcard not in self._samples:
+            self._samples[wildcard] = sample_markup(wildcard, self._elements, self._types)
+        markup = {"type": "string", "examples": [self._samples[wildcard]]}
+        if not is_list:
+            return markup | {"description": "An XML element, as markup."}
+        described = {"type": ["array", "string"], "description": "XML elements, as markup."}
+        return self._list(markup, wildcard) | described
 
     @staticmethod
     def _list(item: Schema, particle: Particle) -> Schema:
@@ -205,19 +215,4 @@ def _mixed_text(found: ComplexType) -> Schema:
         "type": ["string", "array"],
         "items": {"type": "string"},
         "description": "The text. A list has the runs before, between and after the elements.",
-    }
-
-
-def _wildcard(wildcard: Wildcard, is_list: bool) -> Schema:
-    namespace = _SAMPLE_NAMESPACE if wildcard.excluding else wildcard.namespaces[0]
-    attributes = f" xmlns={quoteattr(namespace)}" if namespace else ""
-    if wildcard.process == "strict":
-        # An element that no schema declares passes a strict wildcard only by naming its type.
-        attributes += f' xmlns:i="{names.XSI}" xmlns:s="{names.XSD}" i:type="s:string"'
-    markup = {"type": "string", "examples": [f"<any{attributes}>string</any>"]}
-    if not is_list:
-        return markup | {"description": "An XML element, as markup."}
-    return JsonSchemas._list(markup, wildcard) | {
-        "type": ["array", "string"],
-        "description": "XML elements, as markup.",
     }

@@ -87,6 +87,7 @@ class Library:
         self.spaces: dict[str, dict[str, Declaration]] = {space: {} for space in _SPACES.values()}
         self.defects: dict[Defect, None] = {}
         self._redefined: set[tuple[str, str]] = set()
+        self._filled: set[str] = set()
         self._by_local: dict[str, dict[str, str]] = {}
 
     def add(self, schema: Node, origin: Origin, *, redefining: bool = False) -> None:
@@ -102,6 +103,12 @@ class Library:
                     self._redefined.add((space, name))
                     self._displace(space, name)
                 self.spaces[space].setdefault(name, Declaration(node, origin))
+
+    def add_well_known(self, namespace: str) -> None:
+        """Fill the gaps of a standard namespace with our own declarations."""
+        if namespace not in self._filled and (schema := well_known.schema(namespace)) is not None:
+            self._filled.add(namespace)
+            self.add(schema, Origin(schema, namespace))
 
     def _displace(self, space: str, name: str) -> None:
         if name in self.spaces[space]:
@@ -119,10 +126,9 @@ class Library:
         if name in declared:
             return name
         namespace, local = names.split(name)
-        if (schema := well_known.schema(namespace)) is not None:
-            self.add(schema, Origin(schema, namespace))
-            if name in declared:
-                return name
+        self.add_well_known(namespace)
+        if name in declared:
+            return name
         meant = self._namesake(space, local.rpartition(":")[2])
         outcome = f"{meant} is used in its place" if meant else "its content is not checked"
         self.report(f"The {space} {name} is not defined; {outcome}.", at, "undefined-reference")

@@ -10,7 +10,9 @@ from wirebench_soap.xsd import builtins, patterns, values
 from wirebench_soap.xsd.model import SimpleType, Type
 
 _ZONE = r"(Z|[+-]\d\d:\d\d)?$"
-_NAME = {"pattern": r"^[^\d\s:.-][^\s:]*$"}
+_START = r"A-Za-z_\u00C0-\uFFFD"
+_REST = r"\w.\u00B7-\uFFFD-"
+_NAME = {"pattern": f"^[{_START}][{_REST}]*$"}
 _STRINGS: dict[str, Schema] = {
     "date": {"format": "date"},
     "time": {"format": "time"},
@@ -26,8 +28,8 @@ _STRINGS: dict[str, Schema] = {
     "gDay": {"pattern": r"^---\d\d" + _ZONE, "examples": ["---15"]},
     "language": {"pattern": "^[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*$", "examples": ["en"]},
     "QName": {"pattern": r"^(\{[^{}]*\})?[^\d\s:{}.-][^\s:{}]*$", "examples": ["name"]},
-    "NMTOKEN": {"pattern": r"^[^\s/@+]+$"},
-    "Name": {"pattern": r"^[^\d\s.-][^\s/@]*$"},
+    "NMTOKEN": {"pattern": f"^[:{_REST}]+$"},
+    "Name": {"pattern": f"^[:{_START}][:{_REST}]*$"},
     "NCName": _NAME,
     "ID": {**_NAME, "format": "xml-id"},
     "IDREF": _NAME,
@@ -39,6 +41,11 @@ _BOUNDS = {
     "minExclusive": "exclusiveMinimum",
     "maxExclusive": "exclusiveMaximum",
 }
+# A text made from a pattern alone may be no date. One of these spellings usually fits it.
+_MOMENTS = {"date": "2024-01-15", "time": "09:30:00", "dateTime": "2024-01-15T09:30:00"}
+_ZONES = ("", "Z", "+01:00")
+_CLOCK_ENDINGS = tuple(fraction + zone for fraction in ("", ".000") for zone in _ZONES)
+_ENDINGS = {"date": _ZONES, "time": _CLOCK_ENDINGS, "dateTime": _CLOCK_ENDINGS}
 _FLOAT_AS_TEXT = r"^(-?INF|NaN|[-+.\deE]+)$"
 _MOST_DIGITS = 100
 _LONGEST_EXAMPLE = 4_096
@@ -100,10 +107,16 @@ def _string(simple: SimpleType) -> Schema:
             schema["examples"] = [base64.b64encode(b"x" * size).decode()]
         lengths = {keyword: 4 * math.ceil(count / 3) for keyword, count in lengths.items()}
     # JSON Schema cannot bound a date, so the bounds are told, and an inclusive one is the sample.
-    if bounds := {facet: text for facet, text in simple.facets.items() if facet in _BOUNDS}:
+    bounds = {facet: text for facet, text in simple.facets.items() if facet in _BOUNDS}
+    samples = [text for facet, text in bounds.items() if facet.endswith("Inclusive")]
+    if bounds:
         schema["description"] = ", ".join(f"{facet} {text}" for facet, text in bounds.items())
-        if inclusive := [text for facet, text in bounds.items() if facet.endswith("Inclusive")]:
-            schema["examples"] = inclusive
+    if simple.patterns and simple.builtin in _MOMENTS:
+        samples += [_MOMENTS[simple.builtin] + ending for ending in _ENDINGS[simple.builtin]]
+    if samples:
+        # The formats of JSON Schema demand a time zone, which these may lack.
+        schema.pop("format", None)
+        schema["examples"] = samples
     return schema | lengths
 
 
@@ -132,4 +145,9 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     places = int(simple.facets.get("fractionDigits", _MOST_DIGITS))
     if kind == "number" and places < _MOST_DIGITS:
         schema["multipleOf"] = Decimal(1).scaleb(-places)
+    if simple.patterns:
+        whole = max(1, schema.get("minimum", 1), schema.get("exclusiveMinimum", 0) + 1)
+        whole = min(whole, schema.get("maximum", whole))
+        endings = ("", ".0", ".00") if kind == "number" and whole == int(whole) else ("",)
+        schema["examples"] = [f"{whole}{ending}" for ending in endings]
     return schema

@@ -30,7 +30,7 @@ _FILES = {
     "http://www.w3.org/2001/04/xmlenc#": "security",
     _OASIS + "secext-1.0.xsd": "security",
     _OASIS + "utility-1.0.xsd": "security",
-    "http://xml.apache.org/xml-soap": "apache",
+    names.APACHE: "apache",
 }
 
 

@@ -1,0 +1,40 @@
+"""Sample markup for a wildcard."""
+
+from collections.abc import Mapping
+
+from wirebench_soap import names
+from wirebench_soap.xsd.model import Element, SimpleType, Type, Wildcard, is_optional
+
+_SAMPLE_NAMESPACE = "urn:example"
+_MAY_BE_EMPTY = ("string", "normalizedString", "token", "anyURI", "anySimpleType", "base64Binary")
+
+
+def sample_markup(
+    wildcard: Wildcard, elements: Mapping[str, Element], types: Mapping[str, Type]
+) -> str:
+    """A strict wildcard takes only a declared element, or one that names its own type."""
+    namespace = _SAMPLE_NAMESPACE if wildcard.excluding else wildcard.namespaces[0]
+    if wildcard.process != "strict":
+        return f"<any{_default(namespace)}>string</any>"
+    for tag, element in elements.items():
+        if wildcard.allows(tag) and _may_be_empty(element.type, types):
+            namespace, local = names.split(tag)
+            return f"<{local}{_default(namespace)}/>"
+    typed = f'xmlns:i="{names.XSI}" xmlns:s="{names.XSD}" i:type="s:string"'
+    return f"<any{_default(namespace)} {typed}>string</any>"
+
+
+def _default(namespace: str) -> str:
+    return f' xmlns="{namespace.replace("&", "&amp;")}"' if namespace else ""
+
+
+def _may_be_empty(type_name: str, types: Mapping[str, Type]) -> bool:
+    found = types[type_name]
+    if isinstance(found, SimpleType):
+        is_restricted = found.facets or found.enumeration or found.patterns
+        return found.builtin in _MAY_BE_EMPTY and not is_restricted
+    if found.abstract or any(attribute.required for attribute in found.attributes):
+        return False
+    if found.text:
+        return _may_be_empty(found.text, types)
+    return found.content is None or is_optional(found.content)

@@ -1,0 +1,110 @@
+"""`validate`, the diff of envelopes, and the `soap-fault` assertion."""
+
+import pytest
+
+from tests.plugins.soap.contracts import SOAP_11, SOAP_12, envelope, go
+from tests.plugins.soap.test_messages import FAULT, GO, publish_encoded
+
+ORDER = go("""<xs:element name="n" type="xs:int" maxOccurs="unbounded"/>
+    <xs:element name="file" type="xs:base64Binary" minOccurs="0"/>""")
+
+
+def problems(cli, text, *options):
+    cli.write({"message.xml": text.encode()})
+    ran = cli("validate", "message.xml", "--operation", "Shop/Go", *options, "--json")
+    assert ran.code == (1 if ran.json["problems"] else 0)
+    return [
+        (p["code"], p.get("line"), p.get("column"), p.get("path")) for p in ran.json["problems"]
+    ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_each_problem_has_its_line_column_and_path(shop, cli, newline):
+    shop.publish(ORDER)
+    body = '<Go xmlns="urn:t">\n<!-- é <n> --><n>1</n><n>x</n>\n  <t:n\n>y</t:n><other/></Go>'
+    assert problems(cli, ("\n" + envelope(body)).replace("\n", newline)) == [
+        ("type", 3, 23, "/Envelope/Body/Go/n[2]"),
+        ("type", 4, 3, "/Envelope/Body/Go/n[3]"),
+        ("content", 5, 9, "/Envelope/Body/Go/other"),
+    ]
+
+
+def test_the_envelope_itself_is_checked(shop, cli):
+    shop.publish(ORDER)
+    good = "<t:Go><t:n>1</t:n></t:Go>"
+    assert problems(cli, envelope(good), "--direction", "request") == []
+    assert problems(cli, envelope(FAULT.format(""))) == []
+    assert problems(cli, envelope(good, soap=SOAP_12))[0][0] == "soap-version"
+    assert problems(cli, envelope(""))[0][::3] == ("content", "/Envelope/Body")
+    assert problems(cli, "<Go/>")[0][0] == "not-soap"
+    assert problems(cli, "<a>\n<b></a>")[0][:2] == ("invalid-xml", 2)
+
+
+def test_what_soap_adds_to_a_message_is_no_problem(shop, cli):
+    shop.publish(ORDER)
+    include = '<Include xmlns="http://www.w3.org/2004/08/xop/include" href="cid:big"/>'
+    text = envelope(f"<t:Go><t:n>1</t:n><t:file>{include}</t:file></t:Go>", "<o:Trace/>")
+    text = text.replace("<s:Body>", '<s:Body o:Id="signed">')
+    assert problems(cli, text) == []
+    shop.answer(text)
+    assert shop.call({"n": [1]})["result"] == {"n": [1], "file": "cid:big"}
+
+
+def test_a_problem_in_a_shared_value_is_placed_where_the_value_is(shop, cli):
+    publish_encoded(shop, "t:Person")
+    body = '<t:GoResponse><v href="#p"/></t:GoResponse>\n<m id="p"><age>old</age></m>'
+    assert problems(cli, envelope(body)) == [("type", 2, 11, "/Envelope/Body/m/age")]
+
+
+def test_a_message_that_is_wrong_throughout_lists_its_first_problems(shop, cli):
+    shop.publish(ORDER)
+    found = problems(cli, envelope("<t:Go>" + "<t:n>x</t:n>" * 100_000 + "</t:Go>"))
+    assert [path for *_, path in found] == [f"/Envelope/Body/Go/n[{n}]" for n in range(1, 51)]
+
+
+def changes(shop, cli, first, second):
+    ids = []
+    for text in (first, second):
+        shop.answer(text)
+        ids.append(cli("send", "Shop/Go/Request 1", "--json").json["historyId"])
+    return [
+        (c["path"], c["actual"]) for c in cli("history", "diff", *ids, "--json").json["changes"]
+    ]
+
+
+def test_a_diff_sees_through_shared_values(shop, cli):
+    publish_encoded(shop, "t:Person")
+    inline = envelope('<t:R><v xsi:type="t:Person"><age>1</age></v></t:R>')
+    shared = envelope("""<t:R><v href="#id7"/></t:R><multiRef id="id7" enc:root="0"
+        s:encodingStyle="x" xsi:type="n:Person" xmlns:n="urn:t"><age>1</age></multiRef>""")
+    assert changes(shop, cli, inline, shared) == []
+    assert changes(shop, cli, inline, shared.replace(">1<", ">2<")) == [
+        ("/Envelope/Body/R/v/age", "2")
+    ]
+
+
+def test_fault_codes_compare_by_namespace(shop, cli):
+    shop.publish(GO)
+    fault = envelope(FAULT.format(""))
+    renamed = fault.replace("<faultcode>s:", f'<faultcode xmlns:e="{SOAP_11}">e:')
+    assert changes(shop, cli, fault, renamed) == []
+    assert len(changes(shop, cli, fault, fault.replace("s:Client", "t:Client"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("assertions", "is_fault", "outcome"),
+    [
+        ("[]", True, "failed"),
+        ("[{type: soap-fault}]", False, "passed"),
+        ("[{type: soap-fault}]", True, "failed"),
+        ("[{type: soap-fault, expect: present}]", True, "passed"),
+        ("[{type: soap-fault, expect: present}]", False, "failed"),
+        ("[{type: schema}]", False, "passed"),
+    ],
+)
+def test_a_fault_fails_a_request_unless_it_is_expected(shop, cli, assertions, is_fault, outcome):
+    shop.publish(GO)
+    cli.write({"interfaces/Shop/operations/Go/Request 1.request.yaml": f"assertions: {assertions}"})
+    if is_fault:
+        shop.answer(envelope(FAULT.format("")))
+    assert cli("send", "Shop/Go/Request 1", "--json").json["outcome"] == outcome
