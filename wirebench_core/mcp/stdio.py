@@ -5,16 +5,13 @@ The SDK's own reads fractions as floats, and hands each call between threads thr
 
 import asyncio
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import BinaryIO, Self
+import time
+from typing import Self
 
 import mcp_types as types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.mcp.server import ToolServer
 from wirebench_core.mcp.toolset import Toolset
@@ -27,7 +24,6 @@ if sys.platform == "win32":
 else:
     from uvloop import run as run_loop
 
-_LINE_BYTES = limits.FILE_BYTES
 _LAST_ANSWERS_SECONDS = 2
 """How long the calls under way may go on once the input has closed."""
 
@@ -42,35 +38,33 @@ def serve(toolset: Toolset, pipes: Pipes) -> None:
 
 
 class Lines:
-    """Both of the SDK's streams. A thread reads, since not every system can poll a pipe."""
+    """Both of the SDK's streams."""
 
     def __init__(self, pipes: Pipes) -> None:
+        self._input = pipes.reader()
         self._pipes = pipes
-        self._loop = asyncio.get_running_loop()
-        self._received: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._unanswered: set[str] = set()
-        threading.Thread(target=self._read, daemon=True).start()
 
     async def send(self, item: SessionMessage, /) -> None:
         self._unanswered.discard(str(getattr(item.message, "id", None)))
         line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
-        # A client that has gone away also closes the input, which ends the server.
-        with suppress(OSError):
-            self._pipes.outgoing.write(line.encode() + b"\n")
-            self._pipes.outgoing.flush()
+        self._pipes.write(line.encode() + b"\n")
 
     async def receive(self) -> SessionMessage:
-        while line := await self._received.get():
+        while not self._input.at_eof():
             value = None
             try:
-                value = jsontext.parse(line)
-                return SessionMessage(self._message(value))
+                if (line := await self._input.readline()).strip():
+                    value = jsontext.parse(line)
+                    return SessionMessage(self._message(value))
             except UsageError as error:
                 await self._refuse(None, types.PARSE_ERROR, error.message)
             except ValidationError:
                 await self._refuse(value, types.INVALID_REQUEST, "Not one JSON-RPC message.")
-        last_moment = self._loop.time() + _LAST_ANSWERS_SECONDS
-        while self._unanswered and self._loop.time() < last_moment:
+            except ValueError:
+                await self._refuse(None, types.INVALID_REQUEST, "The message is too large.")
+        last_moment = time.monotonic() + _LAST_ANSWERS_SECONDS
+        while self._unanswered and time.monotonic() < last_moment:
             await asyncio.sleep(0.01)
         raise StopAsyncIteration
 
@@ -107,21 +101,3 @@ class Lines:
             error=types.ErrorData(code=code, message=message),
         )
         await self.send(SessionMessage(refusal))
-
-    def _read(self) -> None:
-        # After an interrupt, the loop may close while this still reads.
-        with suppress(RuntimeError):
-            for line in _lines(self._pipes.incoming):
-                self._loop.call_soon_threadsafe(self._received.put_nowait, line)
-            self._loop.call_soon_threadsafe(self._received.put_nowait, None)
-
-
-def _lines(source: BinaryIO) -> Iterator[bytes]:
-    """Of a line that is too long only the start is kept, which is then refused as broken JSON."""
-    with suppress(OSError):
-        while line := source.readline(_LINE_BYTES):
-            rest = line
-            while rest and not rest.endswith(b"\n"):
-                rest = source.readline(_LINE_BYTES)
-            if not line.isspace():
-                yield line

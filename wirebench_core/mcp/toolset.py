@@ -72,7 +72,7 @@ class Toolset:
             return []
 
     def _call(self, name: str, arguments: JsonObject) -> str:
-        # Operations are called in bursts, and a scan before each would double their cost.
+        # Operations are called in bursts, and a whole scan before each would double their cost.
         self.refresh(if_due=name in self._tools and self._tools[name].verb == "call")
         tool = self._tools.get(name)
         if tool is None:

@@ -6,55 +6,84 @@ before it runs, and it works alike on network drives and in containers.
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from wirebench_core.project import layout
 
 _REST_PER_SCAN = 100
-"""A rest is this many times as long as a scan, so watching takes 1% of a core at most."""
+"""A rest is this many times as long as a scan, so that watching takes 1% of a core."""
 
-_Stamp = tuple[str, int, int]
+_LONGEST_REST_SECONDS = 2
+_HEAD_FILES = (layout.PROJECT_FILE, *(each.file for each in layout.LAYOUTS.values()))
+
+_Stamp = tuple[int, int] | None
 
 
 class Watch:
+    """Watches some folders whole, and the YAML files at the top of the others.
+
+    The others may be a plugin's, or else anything at all that shares a repository with the project.
+    """
+
     def __init__(self, root: Path, folders: Iterable[str]) -> None:
-        self._root = root
+        self._root = os.fspath(root)
         self._folders = set(folders)
-        self._due = 0.0
-        self._stamps = self._scan()
+        self._scan()
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() >= self._due
+        """The rest is over, or a file that says where requests go has changed."""
+        is_rested = time.perf_counter() >= self._rest_ends
+        return is_rested or any(_stamp(path) != stamp for path, stamp in self._heads)
 
     def changed(self, folders: Iterable[str]) -> bool:
         """Whether any file differs from when this was last asked. `folders` join those watched."""
         self._folders.update(folders)
-        before, self._stamps = self._stamps, self._scan()
+        before = self._stamps
+        self._scan()
         return before != self._stamps
 
-    def _scan(self) -> set[_Stamp]:
-        started = time.thread_time()
-        stamps: set[_Stamp] = set()
-        _add_stamp(stamps, os.path.join(self._root, layout.PROJECT_FILE))
-        folders = [os.path.join(self._root, name) for name in self._folders]
-        for folder in folders:
-            with suppress(OSError), os.scandir(folder) as entries:
-                for entry in entries:
-                    # A dot marks what an import or an editor is still writing.
-                    if entry.name.startswith("."):
-                        continue
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-                    else:
-                        _add_stamp(stamps, entry.path)
-        self._due = time.monotonic() + (time.thread_time() - started) * _REST_PER_SCAN
-        return stamps
+    def _scan(self) -> None:
+        started = time.perf_counter()
+        self._stamps: dict[str, _Stamp] = {path: _stamp(path) for path in self._files()}
+        environments = os.path.join(self._root, layout.ENVIRONMENTS, "")
+        self._heads = [
+            (path, stamp)
+            for path, stamp in self._stamps.items()
+            if path.endswith(_HEAD_FILES) or path.startswith(environments)
+        ]
+        now = time.perf_counter()
+        self._rest_ends = now + min((now - started) * _REST_PER_SCAN, _LONGEST_REST_SECONDS)
+
+    def _files(self) -> Iterator[str]:
+        yield os.path.join(self._root, layout.PROJECT_FILE)
+        for top in _entries(self._root):
+            if top.name in self._folders:
+                yield from _below(top.path)
+            else:
+                yield from (each.path for each in _entries(top.path) if each.name.endswith(".yaml"))
 
 
-def _add_stamp(stamps: set[_Stamp], path: str) -> None:
-    with suppress(OSError):
+def _below(folder: str) -> Iterator[str]:
+    for entry in _entries(folder):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _below(entry.path)
+        else:
+            yield entry.path
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """A dot marks what an import or an editor is still writing."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [entry for entry in entries if not entry.name.startswith(".")]
+    return []
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
         status = os.stat(path)
-        stamps.add((path, status.st_mtime_ns, status.st_size))
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
+from werkzeug import Response
 
 from tests.support.cli import COMMAND, Cli
 from tests.support.mcp import EXACT_CALL, INITIALIZE, attach
@@ -198,35 +199,31 @@ def test_a_refused_or_taken_port_stops_the_start(cli, shop, serve):
 
 @pytest.mark.system
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_the_inspector_lists_and_calls(server, tmp_path, transport):
-    project = str(server.shop.cli.project)
-    arguments = [*COMMAND[1:], "mcp", "--project", project, "--allow-send"]
-    places = {name: value for name, value in os.environ.items() if name.endswith("_DIR")}
-    servers = {
-        "stdio": {"command": COMMAND[0], "args": arguments, "env": places},
-        "http": {
-            "type": "http",
-            "url": server.url,
-            "headers": {"Authorization": f"Bearer {TOKEN}"},
-        },
-    }
-    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+def test_the_inspector_lists_and_calls(server, serve, tmp_path, transport):
+    def add_the_token(request):
+        """Not every release of the Inspector's command line can send a header."""
+        if request.method == "GET":
+            return Response(status=405)
+        headers = {name: value for name, value in request.headers if name.startswith("Mcp-")}
+        reply = server.ask(request.get_data(), headers, request.method)
+        return Response(reply.body, reply.status, reply.getheaders())
+
+    if transport == "http":
+        target = [f"{serve.function(add_the_token)}/mcp"]
+    else:
+        arguments = [*COMMAND[1:], "mcp", "--project", str(server.shop.cli.project), "--allow-send"]
+        places = {name: value for name, value in os.environ.items() if name.endswith("_DIR")}
+        entry = {"command": COMMAND[0], "args": arguments, "env": places}
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"it": entry}}))
+        target = ["--config", "mcp.json", "--server", "it"]
     program = os.path.join(os.environ["WIREBENCH_TEST_NODE_MODULES"], ".bin", "mcp-inspector")
 
-    def inspect(*words):
-        command = [program, "--cli", "--config", "mcp.json", "--server", transport, *words]
-        env = {**os.environ, "HOME": str(tmp_path)}
-        done = subprocess.run(command, capture_output=True, text=True, env=env)
+    def inspect(method, *words):
+        command = [program, "--cli", *target, "--method", method, *words]
+        done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    assert "shop_get_order" in [tool["name"] for tool in inspect("--method", "tools/list")["tools"]]
-    call = [
-        "--method",
-        "tools/call",
-        "--tool-name",
-        "shop_get_order",
-        "--tool-arg",
-        'path={"id":1}',
-    ]
-    assert json.loads(inspect(*call)["content"][0]["text"])["result"] == {"item": "tea"}
+    assert "shop_get_order" in [tool["name"] for tool in inspect("tools/list")["tools"]]
+    called = inspect("tools/call", "--tool-name", "shop_get_order", "--tool-arg", 'path={"id":1}')
+    assert json.loads(called["content"][0]["text"])["result"] == {"item": "tea"}

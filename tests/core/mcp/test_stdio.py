@@ -112,3 +112,10 @@ def test_stdout_holds_only_frames_whatever_a_plugin_does(cli, shop, project):
     assert (said[2]["code"], said[3]["code"]) == ("internal-error", "send-not-allowed")
     assert "ValueError: <redacted>" in said[2]["message"]
     assert log.count("noise") == 5
+
+
+def test_the_input_may_be_a_file(shop, cli, tmp_path):
+    (tmp_path / "lines").write_text(json.dumps(INITIALIZE))
+    with (tmp_path / "lines").open() as lines:
+        ran = cli.process("mcp", stdin=lines)
+    assert (ran.code, ran.json["result"]["serverInfo"]["name"]) == (0, "wirebench")

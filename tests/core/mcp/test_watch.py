@@ -3,8 +3,10 @@
 import shutil
 
 import pytest
+from werkzeug import Response
 
 from tests.support.projects import openapi
+from wirebench_core.model.verb import Tool
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -30,6 +32,29 @@ def test_a_send_sees_an_edit_made_just_before_it(agent, shop):
     for number in (1, 22, 333):
         shop.save(f"url: /orders/{number}")
         assert agent.call("send", item="Mine")["url"].endswith(f"/orders/{number}")
+
+
+def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeypatch):
+    monkeypatch.setattr("wirebench_core.mcp.watch._REST_PER_SCAN", 1_000_000)
+    cli.write({"environments/live.yaml": "protected: false"})
+    agent.tools()
+    assert agent.call("shop_who_am_i", environment="live")["ok"]
+    cli.write({"environments/live.yaml": "protected: true"})
+    assert agent.refusal("shop_who_am_i", environment="live")["code"] == "environment-protected"
+
+
+def test_a_plugins_tools_follow_the_files_in_its_own_folder(cli, shop, project, start, monkeypatch):
+    def gather(self, hook, **arguments):
+        names = [file.stem for file in project.glob("recipes/*.yaml") if hook == "wirebench_tools"]
+        options = {"description": "", "input_schema": {"type": "object"}, "arguments": dict}
+        return [Tool(name=name, verb="history list", **options) for name in names]
+
+    monkeypatch.setattr("wirebench_core.plugins.Plugins.gather", gather)
+    agent = start()
+    cli.write({"recipes/soup.yaml": "", "recipes/send.yaml": ""})
+    agent.wait_for_notice()
+    assert agent.call("soup")["total"] == 0
+    assert agent.refusal("send", item="Mine")["code"] == "send-not-allowed"
 
 
 @pytest.mark.parametrize("file", ["wirebench.yaml", "apis/Shop/api.yaml"])
@@ -64,8 +89,6 @@ def test_an_import_past_the_cap_keeps_the_tools_and_call_reaches_the_rest(cli, s
 
 
 def test_the_first_import_may_create_the_project(project, serve, start):
-    from werkzeug import Response
-
     url = serve.function(lambda request: Response(openapi("Remote", ["ping"])))
     agent = start("--allow-write")
     assert agent.refusal("operations")["code"] == "project-not-found"
@@ -78,4 +101,4 @@ def test_imports_at_once_all_land(shop, start):
     agent = start("--allow-write")
     imports = [agent.start("import", source=str(shop.contract)) for _ in range(3)]
     assert not any(each.result().is_error for each in imports)
-    assert sum(name.endswith("who_am_i") for name in agent.tools()) == 3
+    assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3

@@ -1,0 +1,85 @@
+"""`describe` on schemas of any size."""
+
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+LIMIT = 3000
+
+
+@pytest.fixture
+def chain(cli):
+    """`POST /linked` reaches 40 definitions in a row, and `POST /inline` is as large alone."""
+
+    def fields(number):
+        return {f"field{number}_{each}": {"type": "string"} for each in range(10)}
+
+    def link(number):
+        return {"$ref": f"#/components/schemas/Link{number % 40}"}
+
+    def posting(schema):
+        content = {"content": {"application/json": {"schema": schema}}}
+        return {"post": {"requestBody": content, "responses": {"200": content}}}
+
+    schemas = {
+        f"Link{number}": {"properties": {**fields(number), "next": link(number + 1)}}
+        for number in range(40)
+    }
+    inline = {
+        "properties": {f"group{number}": {"properties": fields(number)} for number in range(40)}
+    }
+    document = {
+        "openapi": "3.1.0",
+        "info": {"title": "Chain", "version": "1"},
+        "paths": {"/linked": posting(link(0)), "/inline": posting(inline)},
+        "components": {"schemas": schemas},
+    }
+    cli.write({"chain.json": json.dumps(document)})
+    cli.json("import", "chain.json")
+
+
+def described(agent, operation, **more):
+    found = agent.call("describe", operation=f"Chain/POST /{operation}", **more)
+    assert len(json.dumps(found, separators=(",", ":"))) <= LIMIT
+    for key in found.keys() & {"inputSchema", "outputSchema", "schema"}:
+        Draft202012Validator.check_schema(found[key])
+    return found
+
+
+def test_what_fits_is_whole(chain, cli, start):
+    found = start().call("describe", operation="Chain/POST /linked")
+    assert found["inputSchema"] == cli.json("call", "Chain/POST /linked", "--schema")
+    assert len(found["outputSchema"]["$defs"]) == 40
+    assert "truncated" not in found
+
+
+def test_the_nearest_definitions_come_first_and_the_rest_on_request(chain, start):
+    agent = start("--max-result", LIMIT)
+    found = described(agent, "linked")
+    assert found["truncated"]
+    assert "`part`" in found["notes"][0]
+    *shown, (name, stand_in) = found["inputSchema"]["$defs"].items()
+    assert len(shown) >= 3
+    assert stand_in == {"$comment": "left out"}
+    for part in (name, f"#/$defs/{name}", f"/inputSchema/$defs/{name}"):
+        assert (
+            f"field{len(shown)}_0" in described(agent, "linked", part=part)["schema"]["properties"]
+        )
+
+
+def test_a_schema_too_large_in_itself_is_outlined_and_read_by_pointer(chain, start):
+    agent = start("--max-result", LIMIT)
+    outline = described(agent, "inline")["inputSchema"]
+    assert "group0" in outline["properties"]["body"]["properties"]
+    part = described(agent, "inline", part="/inputSchema/properties/body/properties/group39")
+    assert (len(part["schema"]["properties"]), "truncated" in part) == (10, False)
+    through = "/outputSchema/properties/next/properties/field1_0"
+    assert described(agent, "linked", part=through)["schema"] == {"type": "string"}
+
+
+def test_a_wrong_part_gets_near_names(chain, start):
+    refusal = start().refusal(
+        "describe", operation="Chain/POST /linked", part="inputSchema/propertes"
+    )
+    assert (refusal["code"], "'properties'" in refusal["message"]) == ("invalid-input", True)
