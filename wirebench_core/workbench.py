@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +21,7 @@ from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Catalog
@@ -67,8 +67,8 @@ class Workbench:
         self.pinned_contracts: dict[str, tuple[FetchedSource, Contract]] = {}
         """An update pins its contract here, so that its report is of the very same bytes."""
         self._history_dir = history_dir
-        self._kept: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        self._kept = Kept()
+        self._read = Kept()
         self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
 
     def call(
@@ -130,46 +130,25 @@ class Workbench:
         """The project's folder; None if there is no project yet."""
         from wirebench_core.project.project import find_root
 
-        return self.project.root if "project" in vars(self) else find_root(self.folder)
+        return self.project.root if "project" in self._read else find_root(self.folder)
 
-    @cached_property
+    @property
     def project(self) -> "Project":
-        from wirebench_core.project.project import Project
+        return self._read.once("project", self._open_project)
 
-        if (root := self.root) is None:
-            raise ProjectError(
-                "project-not-found",
-                f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
-                "Start a project with 'wirebench import SOURCE', or name its folder.",
-            )
-        project = Project(root, self.plugins, self.variants, self.console.warn)
-        names = project.spec.credential_names
-        self.redactor.names = Names(names.add, names.exempt)
-        return project
-
-    @cached_property
+    @property
     def catalog(self) -> "Catalog":
-        from wirebench_core.contracts.catalog import Catalog
+        return self._read.once("catalog", self._open_catalog)
 
-        return Catalog(
-            self.project,
-            self.plugins,
-            lambda: [verb.tool for verb in self.plugins.verbs() if verb.tool],
-        )
-
-    @cached_property
+    @property
     def pipeline(self) -> "Pipeline":
-        from wirebench_core.sending.pipeline import Pipeline
-        from wirebench_core.sending.session import Surroundings
+        return self._read.once("pipeline", self._open_pipeline)
 
-        around = Surroundings(self.project, self.catalog, self.gates, self.redactor, self.client)
-        return Pipeline(around, self.plugins, self.handles, self.origin, self.record)
-
-    @cached_property
+    @property
     def client(self) -> "Client":
         from wirebench_core.toolbox.http import Client
 
-        return Client()
+        return self.once("client", Client)
 
     @cached_property
     def history_folder(self) -> Path:
@@ -177,11 +156,10 @@ class Workbench:
 
         return Path(self._history_dir or default_folder()).expanduser().absolute()
 
-    @cached_property
+    @property
     def history(self) -> "History":
-        from wirebench_core.history import History
-
-        return History(self.history_folder, self.project.spec.id or str(self.project.root))
+        project = self.project
+        return self.once("history", lambda: self._open_history(project))
 
     def record(self, entry: "Entry") -> str | None:
         """Add a redacted entry to History. If that fails, warn and return the warning."""
@@ -226,23 +204,14 @@ class Workbench:
 
     def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         """A plugin's own state, kept until the bench closes. If it has `close`, that is called."""
-        with self._lock:
-            if key not in self._kept:
-                self._kept[key] = make()
-            kept: _Made = self._kept[key]
-        return kept
+        return self._kept.once(key, make)
 
     def reload(self) -> None:
         """Forget what was read from the project's files. Sends under way finish as they began."""
-        for name in ("project", "catalog", "pipeline"):
-            vars(self).pop(name, None)
+        self._read = Kept()
 
     def close(self) -> None:
-        parts = [vars(self).pop(name, None) for name in ("history", "client")]
-        for part in (*self._kept.values(), *parts):
-            if hasattr(part, "close"):
-                part.close()
-        self._kept.clear()
+        self._kept.close()
         self.reload()
 
     def __enter__(self) -> Self:
@@ -250,6 +219,39 @@ class Workbench:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _open_project(self) -> "Project":
+        from wirebench_core.project.project import Project
+
+        if (root := self.root) is None:
+            raise ProjectError(
+                "project-not-found",
+                f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
+                "Start a project with 'wirebench import SOURCE', or name its folder.",
+            )
+        project = Project(root, self.plugins, self.variants, self.console.warn)
+        names = project.spec.credential_names
+        self.redactor.names = Names(names.add, names.exempt)
+        return project
+
+    def _open_catalog(self) -> "Catalog":
+        from wirebench_core.contracts.catalog import Catalog
+
+        return Catalog(self.project, self.plugins)
+
+    def _open_pipeline(self) -> "Pipeline":
+        from wirebench_core.sending.pipeline import Pipeline
+        from wirebench_core.sending.session import Surroundings
+
+        around = Surroundings(
+            self.project, self.catalog, self.gates, self.redactor, self.client, self._kept
+        )
+        return Pipeline(around, self.plugins, self.handles, self.origin, self.record)
+
+    def _open_history(self, project: "Project") -> "History":
+        from wirebench_core.history import History
+
+        return History(self.history_folder, project.spec.id or str(project.root))
 
 
 def _typed(input_type: type[_Input], arguments: Mapping[str, Any]) -> _Input:

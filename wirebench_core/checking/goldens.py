@@ -111,12 +111,14 @@ def summary(baseline: Baseline) -> str:
     return ("More than " if baseline.truncated else "") + count + _ignored(baseline)
 
 
-def explain(baseline: Baseline, item: str, accept: str | None = None) -> str:
+def explain(
+    baseline: Baseline, item: str, accept: str | None = None, project: str | None = None
+) -> str:
     """A redacted comparison for a terminal, with the commands that would settle its differences.
 
     `accept` is the command that refreshes the golden, for a send that is not in History.
     """
-    named = shlex.quote(item)
+    named = shlex.join([item, "--project", project] if project else [item])
     match baseline.status:
         case "matched":
             lines = ["Matches the snapshot" + _ignored(baseline)]

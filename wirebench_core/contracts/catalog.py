@@ -1,7 +1,7 @@
 """The project's operations, found by ref or by tool name."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -58,13 +58,9 @@ class Target(Listed, frozen=True):
 
 
 class Catalog:
-    def __init__(
-        self, project: Project, plugins: Plugins, reserved: Callable[[], Iterable[str]]
-    ) -> None:
-        """`reserved` gives the names of the fixed tools."""
+    def __init__(self, project: Project, plugins: Plugins) -> None:
         self._project = project
         self._plugins = plugins
-        self._reserved = reserved
         self._lock = threading.RLock()
         self._compiled: dict[str, cache.Compiled] = {}
         self._listed: dict[str, list[Listed]] = {}
@@ -170,7 +166,7 @@ class Catalog:
         """Earlier containers keep their tool names, so that adding a contract renames nothing."""
         compiled = self._compile(container)
         prefix = naming.prefix_of(container.slug)
-        taken = dict.fromkeys(self._reserved(), 1)
+        taken = {verb.tool: 1 for verb in self._plugins.verbs() if verb.tool}
         for earlier in self._family(naming.family(prefix)):
             if earlier is container:
                 break

@@ -26,7 +26,7 @@ def definition_files(source: FetchedSource, contract: Contract) -> dict[str, byt
     for document, keys in source.kept.values():
         path = PurePosixPath(unquote(urlsplit(document.location).path))
         suffix = path.suffix if slug("a" + path.suffix) == "a" + path.suffix else ""
-        name = stems.claim(path.stem or "contract") + suffix[:12]
+        name = keys.get("file") or stems.claim(path.stem or "contract") + suffix[:12]
         contents[name] = document.content
         rows.append(
             {

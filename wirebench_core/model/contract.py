@@ -58,7 +58,10 @@ class Source(Protocol):
         """Read what `referrer` refers to; raises a `WirebenchError` if it is missing or barred."""
 
     def keep(self, document: Document, **manifest_keys: Json) -> None:
-        """Store a document that the plugin fetched itself, or add keys to one's manifest row."""
+        """Store a document that the plugin fetched itself, or add keys to one's manifest row.
+
+        The key `file` chooses its path in the `definition` folder.
+        """
 
     def discard(self, document: Document) -> None:
         """Leave out of the project a document that proved not to be part of the contract."""

@@ -71,6 +71,11 @@ class ContainerFile(FolderFile, frozen=True, kw_only=True):
     kind: str = ""
     tls: ContainerTls = ContainerTls()
 
+    @property
+    def trust(self) -> ContainerTls:
+        """A protocol whose files give `tls` another form says here what it means."""
+        return self.tls
+
 
 class OperationFolder(Record, frozen=True, kw_only=True):
     """A row of an interface's `operations`. Its `slug` is the operation's key."""

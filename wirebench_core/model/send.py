@@ -1,5 +1,6 @@
 """What the pipeline hands to a protocol for one send."""
 
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
@@ -18,6 +19,7 @@ Place = Literal["text", "json", "xml", "url", "url-part"]
 `url` is a whole URL or its start; `url-part` is one segment or query value, left percent-encoded.
 """
 
+_Made = TypeVar("_Made")
 _File = TypeVar("_File")
 
 
@@ -71,6 +73,9 @@ class Send(Protocol):
 
     def load(self, folder: str, file_type: type[_File]) -> list[_File]:
         """Read each YAML file in a folder of the project, such as `wss/outgoing`."""
+
+    def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """Keep something for later sends, such as a connection, and `close` it at the end."""
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
         """Read the secret of an `xRef` and `xEnv` pair, and mask it from now on."""

@@ -65,5 +65,7 @@ def write_new(stage: Path, folder: Path, contents: Mapping[str, bytes]) -> None:
     """Create files in a staged folder. Nothing there is replaced, and no link is followed out."""
     files.inside(stage, folder).mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
+        if "/" in name or "\\" in name:
+            files.inside(stage, folder / name).parent.mkdir(parents=True, exist_ok=True)
         with open(os.path.join(folder, name), "xb") as file:
             file.write(content)

@@ -18,7 +18,8 @@ from wirebench_core.model.findings import (
     Rules,
     Validation,
 )
-from wirebench_core.model.request import Request
+from wirebench_core.model.request import Container, Draft, Request
+from wirebench_core.model.send import Send
 from wirebench_core.model.shown import Entry, Unexpanded
 from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import Environment
@@ -104,23 +105,16 @@ class Pipeline:
 
     def request_for(self, target: Target, accepted: JsonObject) -> Request:
         """Have the protocol build a request of arguments that the target's checker accepted."""
-        container = target.container
         draft = self._plugins.generate(target.contract, target.operation, accepted, "call")
-        request_file = self._plugins.protocol(container.kind).request_file
-        spec = self.around.project.reader.convert(draft.fields, request_file)
-        ancestry = Ancestry.of(container).down(target.entry.key, spec)
-        return Request(
-            id=target.ref,
-            name=target.entry.key,
-            slug=draft.stem,
-            path=ancestry.path,
-            container=container,
-            spec=spec,
-            auth=ancestry.auth,
-            operation_key=target.entry.key,
-            draft=draft,
-            scripted=ancestry.scripted,
-        )
+        return self._request_of(target.container, target.entry.key, draft)
+
+    def open(self, container: Container, sending: Sending) -> Send:
+        """A container's address, auth and TLS, for a connection that outlives one exchange."""
+        self.around.gates.require("send")
+        request = self._request_of(container, "connection", Draft(fields={}))
+        _refuse_scripts(request)
+        environment = self.environment(sending.environment)
+        return Session(self.around, request, sending, environment, self.around.redactor.masker())
 
     def validate(
         self, target: Target, message: Message, direction: Direction, status: int | None
@@ -130,18 +124,30 @@ class Pipeline:
     def diff(self, kind: str, expected: Message, actual: Message, rules: Rules) -> Diff:
         return judging.diff(self._plugins, kind, expected, actual, rules)
 
+    def _request_of(self, container: Container, key: str, draft: Draft) -> Request:
+        request_file = self._plugins.protocol(container.kind).request_file
+        spec = self.around.project.reader.convert(draft.fields, request_file)
+        ancestry = Ancestry.of(container).down(key, spec)
+        return Request(
+            id=ancestry.path,
+            name=key,
+            slug=draft.stem,
+            path=ancestry.path,
+            container=container,
+            spec=spec,
+            auth=ancestry.auth,
+            operation_key=key,
+            draft=draft,
+            scripted=ancestry.scripted,
+        )
+
     def _pass_gates(self, what: str, safe: bool, sending: Sending) -> Environment | None:
         self.around.gates.require("send")
         self.around.gates.require_safe(safe, f"'{what}'")
         return self.environment(sending.environment)
 
     def _exchange(self, session: Session, masker: Masker) -> Exchange:
-        if session.request.scripted:
-            raise RefusedError(
-                "unsupported-feature",
-                f"'{session.request.path}' or what holds it has scripts, which are not run here. "
-                "Replace them with placeholders, transfers and assertions.",
-            )
+        _refuse_scripts(session.request)
         try:
             return self._plugins.send(session)
         except WirebenchError as error:
@@ -254,6 +260,15 @@ class Pipeline:
         if verdict := goldens.as_assertion(baseline):
             results.append(verdict)
         return baseline
+
+
+def _refuse_scripts(request: Request) -> None:
+    if request.scripted:
+        raise RefusedError(
+            "unsupported-feature",
+            f"'{request.path}' or what holds it has scripts, which are not run here. "
+            "Replace them with placeholders, transfers and assertions.",
+        )
 
 
 def _refuse_placeholders(text: str, what: str) -> None:

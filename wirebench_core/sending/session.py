@@ -23,6 +23,7 @@ from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, address_of
+from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
@@ -38,6 +39,7 @@ class Surroundings(Struct, frozen=True):
     gates: Gates
     redactor: Redactor
     client: Client
+    kept: Kept
 
     def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         properties = environment.spec.enabled_properties if environment else {}
@@ -76,6 +78,7 @@ class Session:
         endpoints = environment.spec.endpoints if environment else {}
         self.endpoint = endpoints.get(request.container.slug) or None
         self.body = sending.body
+        self.once = around.kept.once
         self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
         self.deadline = Deadline(
             sending.timeout_ms

@@ -8,7 +8,7 @@ from wirebench_core.toolbox.http import Tls
 
 def resolve(send: Send, transport: Transport) -> Tls:
     """The request's settings beat the container's. A keystore's certificates are trusted too."""
-    usual = send.request.container.spec.tls
+    usual = send.request.container.spec.trust
     verify = not (
         usual.trust_invalid if transport.trust_invalid is None else transport.trust_invalid
     )

@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from wirebench_core.errors import SendError
@@ -34,6 +36,23 @@ class Deadline:
         if left <= 0 or self.cancelled:
             raise self.error()
         return left
+
+    @contextmanager
+    def watched(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """Call `interrupt` from another thread if the send ends or is cancelled in here."""
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                if self.over:
+                    interrupt()
+                    return
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def error(self, *, delivered: bool = True) -> SendError:
         if self.cancelled:

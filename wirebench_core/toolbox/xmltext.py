@@ -1,5 +1,6 @@
 """XML that cannot reach outside its own bytes: no external entity, no DTD load, no network."""
 
+import threading
 from typing import TypeAlias
 
 from lxml import etree
@@ -17,12 +18,21 @@ def parser(encoding: str | None = None) -> etree.XMLParser:
     )
 
 
+class _Parsers(threading.local):
+    def __init__(self) -> None:
+        self.for_text = parser("utf-8")
+        self.for_bytes = parser()
+
+
+_parsers = _Parsers()
+
+
 def parse(content: str | bytes) -> Element:
     """Read XML, or refuse it with `invalid-xml`. Bytes are decoded as the document declares."""
     try:
         if isinstance(content, str):
-            return etree.fromstring(content.lstrip("\ufeff \t\r\n").encode(), parser("utf-8"))
-        return etree.fromstring(content.lstrip(b" \t\r\n"), parser())
+            return etree.fromstring(content.lstrip("\ufeff \t\r\n").encode(), _parsers.for_text)
+        return etree.fromstring(content.lstrip(b" \t\r\n"), _parsers.for_bytes)
     except (etree.XMLSyntaxError, UnicodeEncodeError) as error:
         cause = error.msg if isinstance(error, etree.XMLSyntaxError) else error
         raise UsageError("invalid-xml", f"XML is malformed: {cause}") from None

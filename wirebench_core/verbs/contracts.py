@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_RETURNED = 200
 
-Source = Annotated[str, about("The contract's file or URL.", positional=True)]
+Source = Annotated[str, about("The contract's file, folder or URL.", positional=True)]
 
 
 class ImportInput(Input, frozen=True, kw_only=True):

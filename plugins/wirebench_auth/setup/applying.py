@@ -47,7 +47,7 @@ def _scheme(bench: Workbench, name: str) -> type[Auth]:
 
 def _plan_tls(plan: Plan) -> None:
     """The CA and the client certificate can be set one at a time."""
-    keys = jsontext.plain(plan.container.spec.tls)
+    keys = jsontext.plain(plan.container.spec.trust)
     if not plan.has("ca") and not plan.has("keystore"):
         raise UsageError("invalid-input", "tls needs --ca, --keystore or both.")
     if plan.has("ca"):
