@@ -51,7 +51,7 @@ class Wording:
         assert isinstance(found, Baseline)
         if found.status == "matched" and not (verbose or found.warnings):
             return ""
-        return goldens.explain(found, row.path, accept=self._accept(row))
+        return goldens.explain(found, row.path, self._accept(row), self._options.project)
 
     def _accept(self, row: Row) -> str:
         """The command that makes this response the golden. A --var may hold a credential."""

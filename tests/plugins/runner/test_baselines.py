@@ -92,3 +92,12 @@ def test_a_golden_that_cannot_be_read_errors_and_is_left_alone(shop, golden, pro
 def test_sequences_are_not_compared(shop, golden):
     shop.sequence("a")
     assert "baseline" not in shop.rows("--sequence", "Flow", "--baseline", "--require-baseline")[0]
+
+
+def test_the_printed_ignore_command_works_from_outside_the_project(shop, golden, monkeypatch):
+    shop.script("/a", reply({"price": 2}))
+    monkeypatch.chdir("..")
+    printed = shop.cli("run", "project", "--baseline").out
+    command = printed.partition("If these vary:")[2].splitlines()[0]
+    assert shop.cli(*shlex.split(command)[1:]).code == 0
+    assert shop.cli("run", "project", "--baseline").code == 0
