@@ -10,9 +10,9 @@ from wirebench_core.workbench import Workbench
 
 def launch(bench: Workbench, *, on_demand: bool, port: int | None) -> None:
     """Serve over stdio, or over HTTP on `port`, until the client or the user ends it."""
-    _redact_logs(bench)
     with wire.claim() if port is None else endpoint.claim(port) as claimed:
         toolset = Toolset(bench, on_demand=on_demand)
+        _redact_logs(bench)
         if isinstance(claimed, wire.Pipes):
             with quick_import():
                 from wirebench_core.mcp import stdio

@@ -12,11 +12,14 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.shared.exceptions import MCPError
 
+from wirebench_core.errors import UsageError
 from wirebench_core.mcp.instructions import instructions
 from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.mcp.workers import Workers
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
 
 _WATCH_SECONDS = 0.25
 
@@ -60,8 +63,7 @@ class ToolServer(Server[None]):
     ) -> types.CallToolResult:
         arguments = params.arguments
         if arguments and context.request is not None:
-            # Over HTTP the SDK has read fractions as floats, so the body is read again, exactly.
-            arguments = jsontext.parse(await context.request.body())["params"]["arguments"]
+            arguments = _exact_arguments(await context.request.body())
         answer = await self._workers.run(partial(self._toolset.call, params.name, arguments or {}))
         await self._announce()
         return types.CallToolResult(
@@ -97,3 +99,11 @@ class ToolServer(Server[None]):
                 await context.session.send_tool_list_changed()
         finally:
             unsubscribe()
+
+
+def _exact_arguments(body: bytes) -> Json:
+    """Over HTTP the SDK has read fractions as floats, so the request is read again."""
+    try:
+        return jsontext.parse(body)["params"]["arguments"]
+    except UsageError as error:
+        raise MCPError(types.PARSE_ERROR, error.message) from None

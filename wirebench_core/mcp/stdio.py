@@ -4,6 +4,7 @@ The SDK's own reads fractions as floats, and hands each call between threads thr
 """
 
 import asyncio
+import json
 import sys
 import time
 from typing import Self
@@ -52,17 +53,16 @@ class Lines:
 
     async def receive(self) -> SessionMessage:
         while not self._input.at_eof():
-            value = None
+            line = b""
             try:
                 if (line := await self._input.readline()).strip():
-                    value = jsontext.parse(line)
-                    return SessionMessage(self._message(value))
+                    return SessionMessage(self._message(jsontext.parse(line)))
             except UsageError as error:
-                await self._refuse(None, types.PARSE_ERROR, error.message)
+                await self._refuse(line, types.PARSE_ERROR, error.message)
             except ValidationError:
-                await self._refuse(value, types.INVALID_REQUEST, "Not one JSON-RPC message.")
+                await self._refuse(line, types.INVALID_REQUEST, "Not one JSON-RPC message.")
             except ValueError:
-                await self._refuse(None, types.INVALID_REQUEST, "The message is too large.")
+                await self._refuse(line, types.INVALID_REQUEST, "The message is too large.")
         last_moment = time.monotonic() + _LAST_ANSWERS_SECONDS
         while self._unanswered and time.monotonic() < last_moment:
             await asyncio.sleep(0.01)
@@ -93,11 +93,16 @@ class Lines:
                 self._unanswered.discard(str(request_id))
         return types.jsonrpc_message_adapter.validate_python(value)
 
-    async def _refuse(self, value: Json, code: int, message: str) -> None:
-        given = value.get("id") if isinstance(value, dict) else None
-        refusal = types.JSONRPCError(
-            jsonrpc="2.0",
-            id=given if type(given) in (int, str) else None,
-            error=types.ErrorData(code=code, message=message),
-        )
+    async def _refuse(self, line: bytes, code: int, message: str) -> None:
+        error = types.ErrorData(code=code, message=message)
+        refusal = types.JSONRPCError(jsonrpc="2.0", id=_id_in(line), error=error)
         await self.send(SessionMessage(refusal))
+
+
+def _id_in(line: bytes) -> types.RequestId | None:
+    """Read leniently, so that a client that sent NaN or half a character is not left waiting."""
+    try:
+        given = json.loads(line)["id"]
+    except (ValueError, RecursionError, TypeError, KeyError):
+        return None
+    return given if type(given) is int or (type(given) is str and given.isprintable()) else None

@@ -114,6 +114,8 @@ def test_the_sdks_client_calls_cancels_and_hears_of_changes(server, mode):
 def test_numbers_stay_exact(server):
     assert b'"isError":false' in server.ask(EXACT_CALL, server.session()).body
     assert b"0.10000000000000000001" in server.shop.received[-1].data
+    refused = server.ask(EXACT_CALL.replace('"tea"', "NaN"), server.session())
+    assert json.loads(refused.body)["error"]["code"] == -32700
 
 
 @pytest.mark.parametrize(

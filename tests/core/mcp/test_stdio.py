@@ -87,10 +87,11 @@ def test_the_sdks_client_calls_cancels_and_hears_of_changes(cli, shop, project, 
 
 def test_bad_lines_are_answered_numbers_stay_exact_and_closing_the_input_ends_it(shop):
     lines = ["{not json", "[]", '{"jsonrpc": "2.0", "id": 4, "method": 5}', "[" * 100_000]
+    lines.append(call(5, "query", text="half a character: \ud83d"))
     last = [call(8, "shop_hang"), call(9, "shop_who_am_i")]
     answers, log = converse([*lines, EXACT_CALL], last, "--allow-send")
     errors = [(each["id"], each["error"]["code"]) for each in answers if "error" in each]
-    assert errors[:4] == [(None, -32700), (None, -32600), (4, -32600), (None, -32700)]
+    assert errors[:5] == [(None, -32700), (None, -32600), (4, -32600), (None, -32700), (5, -32700)]
     assert [each["id"] for each in answers if "result" in each] == [2, 9]
     (posted,) = (request for request in shop.received if request.method == "POST")
     assert b"0.10000000000000000001" in posted.data

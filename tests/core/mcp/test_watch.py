@@ -57,6 +57,16 @@ def test_a_plugins_tools_follow_the_files_in_its_own_folder(cli, shop, project, 
     assert agent.refusal("send", item="Mine")["code"] == "send-not-allowed"
 
 
+def test_a_plugin_that_fails_to_list_its_tools_takes_no_others_away(shop, start, monkeypatch):
+    def gather(self, hook, **arguments):
+        return [1 / 0] if hook == "wirebench_tools" else []
+
+    monkeypatch.setattr("wirebench_core.plugins.Plugins.gather", gather)
+    agent = start()
+    assert "shop_who_am_i" in agent.tools()
+    assert "ZeroDivisionError" in agent.log
+
+
 @pytest.mark.parametrize("file", ["wirebench.yaml", "apis/Shop/api.yaml"])
 def test_a_broken_file_is_an_error_until_it_is_mended(agent, project, file):
     tools, good = agent.tools(), (project / file).read_text()
