@@ -68,7 +68,7 @@ class Workbench:
         """An update pins its contract here, so that its report is of the very same bytes."""
         self._history_dir = history_dir
         self._kept = Kept()
-        self._read = Kept()
+        self._read = Kept(sharing=self._kept)
         self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
 
     def call(
@@ -208,7 +208,7 @@ class Workbench:
 
     def reload(self) -> None:
         """Forget what was read from the project's files. Sends under way finish as they began."""
-        self._read = Kept()
+        self._read = Kept(sharing=self._kept)
 
     def close(self) -> None:
         self._kept.close()

@@ -8,9 +8,10 @@ _Made = TypeVar("_Made")
 
 
 class Kept:
-    def __init__(self) -> None:
+    def __init__(self, sharing: "Kept | None" = None) -> None:
+        """Where things are made of another's, `sharing` its lock keeps the two from deadlock."""
         self._made: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        self._lock: threading.RLock = sharing._lock if sharing else threading.RLock()
 
     def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         if key not in self._made:
