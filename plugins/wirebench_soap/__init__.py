@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Diff, Direction, Rules, Validation
-    from wirebench_core.model.request import Draft
+    from wirebench_core.model.mocking import Service
+    from wirebench_core.model.request import Draft, Purpose
     from wirebench_core.model.send import Send
     from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -39,11 +40,11 @@ def wirebench_import(source: "Source") -> "Contract | None":
 
 @hookimpl
 def wirebench_generate(
-    contract: "Contract", operation: "Operation", arguments: "JsonObject"
+    contract: "Contract", operation: "Operation", arguments: "JsonObject", purpose: "Purpose"
 ) -> "Draft":
     from wirebench_soap.drafting import draft
 
-    return draft(contract, operation, arguments)
+    return draft(contract, operation, arguments, purpose)
 
 
 @hookimpl
@@ -67,6 +68,13 @@ def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "D
     from wirebench_soap.checking.diffing import diff
 
     return diff(expected, actual, rules)
+
+
+@hookimpl
+def wirebench_mock(contract: "Contract", source: "Source", part: str | None) -> "Service | None":
+    from wirebench_soap.mocking.service import SoapService
+
+    return SoapService(contract, source, part) if contract.operations else None
 
 
 @hookimpl

@@ -39,9 +39,14 @@ class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """In rpc style, the element that holds the parts. Otherwise the Body holds them."""
     sole: Element | None = None
     """The only part, if its children are the arguments."""
-    encoded: bool = False
+    encoding: str | None = None
+    """The namespace of its SOAP encoding; None if it is literal."""
     headers: tuple[Element, ...] = ()
     attachments: tuple[MimePart, ...] = ()
+
+    @property
+    def encoded(self) -> bool:
+        return self.encoding is not None
 
 
 class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,9 +7,11 @@ import msgspec
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
-from wirebench_core.model.request import Draft
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_soap.binding import Binding, MimePart
+from wirebench_soap.checking.validation import request_departures
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.files import Properties
 from wirebench_soap.versions import VERSIONS
@@ -22,7 +24,9 @@ _NEW_PROPERTIES = {
 }
 
 
-def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Draft:
+def draft(
+    contract: Contract, operation: Operation, arguments: JsonObject, purpose: Purpose
+) -> Draft:
     binding = Binding.of(contract, operation)
     version = VERSIONS[binding.version]
     parts = dict(arguments)
@@ -36,7 +40,11 @@ def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Dr
     shared: JsonObject = {"soapVersion": version.number}
     if binding.action:
         shared["soapAction"] = binding.action
-    fields = {**shared, "headers": [], "attachments": rows, "properties": _NEW_PROPERTIES}
+    # An imported request spells out its keys, for a person to edit.
+    spelled_out = {"headers": [], "attachments": [], "properties": _NEW_PROPERTIES}
+    fields = shared | (spelled_out if purpose == "import" else {})
+    if rows:
+        fields["attachments"] = rows
     if not binding.uses_default_port:
         fields["endpointId"] = binding.ports[0].id
     if binding.demands.addressing:
@@ -46,7 +54,10 @@ def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Dr
             "action": binding.addressing_action,
         }
     if binding.demands.mtom:
-        fields["properties"] = _NEW_PROPERTIES | {"enableMtom": True}
+        fields["properties"] = fields.get("properties", {}) | {"enableMtom": True}
+    problems = []
+    if purpose == "generate":
+        problems = request_departures(contract, operation, Message.of_text(envelope))
     headers = version.headers(binding.action)
     return Draft(
         fields=fields,
@@ -57,7 +68,7 @@ def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Dr
             "contentType": headers["Content-Type"],
             "headers": headers,
             "body": envelope,
-            "problems": [],
+            "problems": problems,
         },
     )
 

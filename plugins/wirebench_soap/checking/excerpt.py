@@ -5,7 +5,7 @@ type only if its name occurs in the messages, and a subtype is there only if the
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from wirebench_soap import names
@@ -30,6 +30,7 @@ _ANY_CONTENT = (
     '<xsd:sequence><xsd:any processContents="skip" minOccurs="0" maxOccurs="unbounded"/>'
     "</xsd:sequence>"
 )
+_WIDE = 24
 _MOST_COUNTED = 100_000
 
 
@@ -133,7 +134,7 @@ class Excerpt:
                     namespace, f"<xsd:simpleType{head}>{self._simple(found)}</xsd:simpleType>"
                 )
             else:
-                head += ' abstract="true"' * found.abstract
+                head += ' abstract="true"' * (found.abstract and bool(found.subtypes))
                 head += ' mixed="true"' * (found.mixed or self._level is Rigour.OPEN)
                 inner = self._complex(found, namespace)
                 self._add(namespace, f"<xsd:complexType{head}>{inner}</xsd:complexType>")
@@ -170,6 +171,9 @@ class Excerpt:
             group = loosening.without_wildcards(group, self._tags)
         if group and self._level is Rigour.UNORDERED:
             group = loosening.unordered(group)
+        if group and len(group.members) == 1 and isinstance(group.members[0], Group):
+            # An optional `all` is held by a sequence in the model, which XML Schema forbids.
+            group = group.members[0] if group.least == group.most == 1 else group
         content = self._particle(group, namespace) if group else ""
         base = self._catalog[found.base] if found.base and self._owner in self._derived else None
         if found.base and isinstance(base, ComplexType):
@@ -233,7 +237,8 @@ class Excerpt:
             return self._wildcard(particle, here, counts)
         if isinstance(particle, Group):
             kind = particle.kind
-            inner = "".join(self._particle(each, here, kind == "all") for each in particle.members)
+            members = self._telling(particle)
+            inner = "".join(self._particle(each, here, kind == "all") for each in members)
             return f"<xsd:{kind}{counts}>{inner}</xsd:{kind}>"
         # A schema document declares only elements of its own namespace, or of none.
         namespace = names.split(particle.tag)[0]
@@ -245,6 +250,16 @@ class Excerpt:
             return f'<xsd:element ref="{self._prefixes[particle.tag]}"{counts}/>'
         inner = f"<xsd:sequence>{self._element(particle, form + counts)}</xsd:sequence>"
         return f'<xsd:group ref="{self._add_unnamed(namespace, "group", inner)}"/>'
+
+    def _telling(self, group: Group) -> Sequence[Particle]:
+        """Compiling costs the cube of a group's size, so a wide one loses what cannot matter."""
+        if len(group.members) <= _WIDE or group.kind == "choice":
+            return group.members
+        return [
+            each
+            for each in group.members
+            if each.least or not isinstance(each, Element) or each.tag in self._tags
+        ]
 
     def _wildcard(self, wildcard: Wildcard, here: str, counts: str) -> str:
         """Even a strict one is lax: the service may know schemas that its contract leaves out."""

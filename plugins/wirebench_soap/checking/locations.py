@@ -15,9 +15,10 @@ def path_of(node: Node) -> str:
     """Local names from the root, each with `[n]` if its siblings share it."""
     steps = []
     for each in (node, *node.iterancestors()):
-        local = names.local_part(str(each.tag))
-        before = sum(1 for _ in each.itersiblings(each.tag, preceding=True))
-        is_repeated = before or next(each.itersiblings(each.tag), None) is not None
+        tag = str(each.tag)
+        local = names.local_part(tag)
+        before = len(list(each.itersiblings(tag, preceding=True)))
+        is_repeated = before or next(each.itersiblings(tag), None) is not None
         steps.append(f"{local}[{before + 1}]" if is_repeated else local)
     return "/" + "/".join(reversed(steps))
 

@@ -36,6 +36,7 @@ _CODES = {
     "SCHEMAV_CVC_ELT_3_1": "nil",
 }
 _FACET = re.compile(r"\[facet '(\w+)'\]")
+_TOLD = 5
 _VIOLATIONS_READ = 20 * limits.PROBLEMS
 
 
@@ -58,6 +59,15 @@ def validate(
     except UsageError as error:
         return Validation(checked=True, problems=(_unreadable(error),))
     return check.validation(message)
+
+
+def request_departures(contract: Contract, operation: Operation, message: Message) -> list[str]:
+    """The first ways in which a request that we wrote departs from the contract."""
+    binding = Binding.of(contract, operation)
+    envelope = Envelope.of(message)
+    check = Check(contract, binding, envelope)
+    check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
+    return check.departures()
 
 
 class Check:
@@ -102,10 +112,10 @@ class Check:
             elif element:
                 self._element(element, node, {})
 
-    def departures(self, most: int) -> list[str]:
+    def departures(self) -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
-        told = [f"{locations.path_of(each.node)}: {each.message}" for each in self._found[:most]]
-        return told + ["There are more problems."] * (len(self._found) > most)
+        told = [f"{locations.path_of(each.node)}: {each.message}" for each in self._found[:_TOLD]]
+        return told + ["There are more problems."] * (len(self._found) > _TOLD)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]

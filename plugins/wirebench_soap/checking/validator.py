@@ -21,7 +21,7 @@ _NAMES_KEPT = 20_000
 _LARGE = 20_000
 _CHUNK_BYTES = 64 * 1024
 _STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
-_TYPED = "descendant-or-self::*/@xsi:type"
+_TYPE_ATTRIBUTES = etree.XPath("descendant-or-self::*/@xsi:type", namespaces={"xsi": names.XSI})
 
 
 class Violation(Struct, frozen=True):
@@ -44,7 +44,9 @@ class Validator:
 
     @classmethod
     def of(cls, contract: Contract, root: Element) -> "Validator":
-        return contract.once((cls, root), lambda: cls(Catalog.of(contract), root))
+        return contract.once(
+            (cls, root.tag, root.type, root.nillable), lambda: cls(Catalog.of(contract), root)
+        )
 
     @property
     def unchecked(self) -> list[str]:
@@ -55,8 +57,7 @@ class Validator:
         """None if no validator could be made."""
         every_tag = [each.tag for each in node.iter(etree.Element)]
         tags = set(every_tag)
-        typed = node.xpath(_TYPED, namespaces={"xsi": names.XSI})
-        types = {names.resolve(text, text.getparent()) for text in typed}
+        types = {names.resolve(text, text.getparent()) for text in _TYPE_ATTRIBUTES(node)}
         with self._lock:
             if not (tags <= self._tags and types <= self._types):
                 if len(self._tags) + len(self._types) > _NAMES_KEPT:
@@ -90,9 +91,9 @@ class _Documents(etree.Resolver):
     def __init__(self, documents: list[str]) -> None:
         self._documents = documents
 
-    def resolve(self, url: str | None, _id: str | None, context: object, /) -> Any:  # type: ignore[override]
+    def resolve(self, url: str | None, _id: str | None, context: object, /) -> Any:
         document = self._documents[int(str(url).removeprefix(_BASE_URL))]
-        return self.resolve_string(document, context, base_url=url)  # type: ignore[arg-type]
+        return self.resolve_string(document, context, base_url=url)
 
 
 def _compiled(documents: list[str]) -> etree.XMLSchema:

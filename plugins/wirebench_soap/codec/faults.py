@@ -60,7 +60,7 @@ def write_fault(
 ) -> str:
     """The envelope of a fault. `detail` holds values for the operation's declared faults."""
     version = VERSIONS[binding.version]
-    writer = Writer(catalog, version.encoding if binding.request.encoded else None)
+    writer = Writer(catalog, binding.request.encoding)
     soap = writer.prefixes.prefix(version.namespace)
     indent = INNER + STEP
     entries = "".join(

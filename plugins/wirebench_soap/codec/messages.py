@@ -59,13 +59,13 @@ def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObje
 
 
 def write_message(catalog: Catalog, version: Version, payload: Payload, value: JsonObject) -> str:
-    writer = Writer(catalog, version.encoding if payload.encoded else None)
+    writer = Writer(catalog, payload.encoding)
     body_name = writer.prefixes[version.tag("Body")]
     parts = dict(value)
     headers = _headers(writer, payload, parts.pop(HEADERS, None) or {})
     style = ""
-    if payload.encoded:
-        style = markup.attribute(writer.prefixes[version.tag("encodingStyle")], version.encoding)
+    if payload.encoding:
+        style = markup.attribute(writer.prefixes[version.tag("encodingStyle")], payload.encoding)
     if sole := payload.sole:
         content = writer.checked(sole.tag, sole.type, parts, INNER)
     elif payload.wrapper:

@@ -10,7 +10,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_soap import names
 from wirebench_soap.codec import markup
 from wirebench_soap.xsd import builtins, values
-from wirebench_soap.xsd.builtins import ANY_TYPE, ARRAY
+from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, ARRAY
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import (
     ANY,
@@ -28,6 +28,8 @@ from wirebench_soap.xsd.model import (
 )
 
 STEP = "  "
+
+_STRING = builtins.builtin("string")
 
 
 class Writer:
@@ -82,7 +84,9 @@ class Writer:
 
     def _actual_type(self, declared: str, value: Json) -> str:
         if not isinstance(value, dict):
-            return type_of(value) if declared == ANY_TYPE else declared
+            if declared != ANY_TYPE:
+                return declared
+            return _STRING if self._encoding and isinstance(value, str) else type_of(value)
         if TYPE not in value:
             return declared
         label = str(value[TYPE])
@@ -95,7 +99,8 @@ class Writer:
 
     def _type_attribute(self, type_name: str) -> str:
         name = self._visible_name(type_name)
-        if name == ANY_TYPE or (name == ARRAY and self._encoding != names.ENCODING_11):
+        is_vague = name in (ANY_TYPE, ANY_SIMPLE_TYPE)
+        if is_vague or (name == ARRAY and self._encoding != names.ENCODING_11):
             return ""
         return f' {self.prefixes[names.XSI_TYPE]}="{self.prefixes[name]}"'
 
@@ -140,7 +145,7 @@ class Writer:
     def _attributes(self, found: ComplexType, left: JsonObject) -> str:
         given = [(each.key, each.tag, each.type) for each in found.attributes if each.key in left]
         if found.other_attributes:
-            given += [(key, key, builtins.ANY_SIMPLE_TYPE) for key in left if key.startswith("{")]
+            given += [(key, key, ANY_SIMPLE_TYPE) for key in left if key.startswith("{")]
         written = ""
         for key, tag, type_name in given:
             self._path.append(key)
@@ -239,7 +244,7 @@ class Writer:
 
 
 def type_of(value: Json) -> str:
-    """The type that a value is sent as where any type may stand."""
+    """The type that a value is sent as where any type may stand. A string names none."""
     if isinstance(value, bool):
         return builtins.builtin("boolean")
     if isinstance(value, int):
@@ -247,7 +252,7 @@ def type_of(value: Json) -> str:
         return builtins.builtin("int" if bits < 32 else "long" if bits < 64 else "integer")
     if isinstance(value, Decimal | float):
         return builtins.builtin("decimal")
-    return ARRAY if isinstance(value, list) else builtins.builtin("string")
+    return ARRAY if isinstance(value, list) else ANY_SIMPLE_TYPE
 
 
 def _branch(choice: Group, left: JsonObject) -> Particle:

@@ -17,7 +17,7 @@ from wirebench_soap.codec.reader import Reader
 from wirebench_soap.xsd.catalog import Catalog
 
 _WITHOUT_ANSWER = (202, 204)
-_NOTES = 5
+_NAMES_TOLD = 5
 
 Call = tuple[Contract, Operation]
 
@@ -85,9 +85,9 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     if len(message.body) <= limits.MESSAGE_BYTES:
         check = Check(contract, binding, envelope)
         check.content(content, payload)
-        departures = check.departures(_NOTES)
+        departures = check.departures()
         notes += [f"The response departs from the contract. {each}" for each in departures]
     if reader.undeclared:
-        listed = ", ".join(list(reader.undeclared)[:_NOTES])
+        listed = ", ".join(list(reader.undeclared)[:_NAMES_TOLD])
         notes.append(f"What the contract does not declare is read generically: {listed}.")
     return result, tuple(notes)

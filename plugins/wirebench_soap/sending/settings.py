@@ -1,4 +1,4 @@
-"""What a send would read besides the request's own files, found without sending."""
+"""What a send would read besides the request's own keys, found without sending."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +13,8 @@ from wirebench_soap.sending.destination import destination_of
 def settings_of(send: Send, spec: SoapRequest) -> Iterator[object]:
     interface = send.request.container.spec
     assert isinstance(interface, SoapInterface)
+    yield send.sibling(f"{send.request.slug}.xml")
+    yield interface.wsa
     auth = None
     # Without an address, a request still has its secrets.
     with suppress(RefusedError):

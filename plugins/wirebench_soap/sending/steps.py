@@ -7,16 +7,12 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap import wrapping
 from wirebench_soap.binding import Binding
-from wirebench_soap.checking.validation import Check
-from wirebench_soap.codec.envelope import Envelope
-from wirebench_soap.codec.messages import Content
+from wirebench_soap.checking.validation import request_departures
 from wirebench_soap.files import SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
 from wirebench_soap.sending.incoming import read_reply
 from wirebench_soap.sending.outgoing import envelope_of, headers_of
-from wirebench_soap.xsd.catalog import Catalog
 
-_REFUSAL_PROBLEMS = 8
 _NO_DUMP = (
     "dumpFile is not written, since it would hold unmasked secrets. History has the response."
 )
@@ -61,11 +57,7 @@ def send_request(send: Send) -> Exchange:
 
 def _refuse_unless_valid(contract: Contract, operation: Operation, message: Message) -> None:
     """The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form."""
-    binding = Binding.of(contract, operation)
-    envelope = Envelope.of(message)
-    check = Check(contract, binding, envelope)
-    check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
-    if problems := check.departures(_REFUSAL_PROBLEMS):
+    if problems := request_departures(contract, operation, message):
         raise UsageError(
             "invalid-input",
             f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "

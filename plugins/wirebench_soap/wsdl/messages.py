@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import MimePart, Payload
+from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, extensions, name_of, named
 from wirebench_soap.xsd import content
 from wirebench_soap.xsd.builtins import ANY_TYPE
@@ -24,7 +25,11 @@ class Messages:
         self._types: dict[Group | None, str] = {}
 
     def payload(
-        self, bound: Declaration | None, abstract: Declaration | None, wrapper: str | None
+        self,
+        bound: Declaration | None,
+        abstract: Declaration | None,
+        wrapper: str | None,
+        version: Number,
     ) -> Payload:
         """`bound` is the binding's input or output, and `abstract` is the port type's."""
         message = abstract and self._definitions.find("message", "message", abstract)
@@ -53,8 +58,10 @@ class Messages:
             parts=self._type_of(parts),
             wrapper=wrapper,
             sole=None if wrapper else self._sole(parts),
-            encoded=encoded,
-            headers=_with_distinct_keys(list(headers.values())),
+            encoding=_encoding(settings.get("encodingStyle", ""), version) if encoded else None,
+            headers=_with_distinct_keys(
+                list({each.tag: each for each in headers.values()}.values())
+            ),
             attachments=tuple(attachments.values()),
         )
 
@@ -108,6 +115,11 @@ class Messages:
         if not isinstance(found, ComplexType) or found.item or found.is_bare_text:
             return None
         return parts[0]
+
+
+def _encoding(styles: str, version: Number) -> str:
+    named_here = (each for each in names.ENCODINGS if each in styles.split())
+    return next(named_here, VERSIONS[version].encoding)
 
 
 def _holders(bound: Node) -> Iterator[Node]:

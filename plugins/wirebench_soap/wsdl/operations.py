@@ -81,7 +81,9 @@ class BindingReader:
         outputs = (_child(bound, "output"), _child(abstract, "output"))
         response = None
         if outputs[1] or (outputs[0] and not abstract):
-            response = self._messages.payload(*outputs, wrapper and f"{wrapper}Response")
+            response = self._messages.payload(
+                *outputs, wrapper and f"{wrapper}Response", self._version
+            )
         faults = {
             element.tag: element
             for node in (named(abstract.node, "fault") if abstract else ())
@@ -94,7 +96,7 @@ class BindingReader:
             action=action,
             demands=self._demands,
             addressing_action=self._addressing_action(bound, inputs[1], action),
-            request=self._messages.payload(*inputs, wrapper),
+            request=self._messages.payload(*inputs, wrapper, self._version),
             response=response,
             faults=tuple(faults.values()),
             ports=self._ports,

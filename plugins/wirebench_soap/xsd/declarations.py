@@ -72,6 +72,8 @@ class Declarations:
             return self._element(at, owner, least, most)
         if kind == "element":
             found = self.copied(self.element_reference(node.get("ref", ""), at), at)
+            if least == 0 and isinstance(found, Wildcard):
+                return None
         elif kind == "any":
             found = _wildcard(at)
         elif kind == "group":

@@ -29,7 +29,7 @@ _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]+")
 _ANYTHING: Schema = {
     "type": ["string", "number", "boolean", "object", "array"],
     "items": {},
-    "description": f"Any value. An object may name its type in {TYPE}.",
+    "description": f"Any value. To name its type, give an object with {TYPE}, and text in {VALUE}.",
 }
 
 
@@ -166,9 +166,12 @@ class JsonSchemas:
 
     def of_element(self, element: Element) -> Schema:
         if element not in self._by_element:
+            found = self._types[element.type]
             schema = self._declared(element)
-            if element.nillable and element.fixed is None:
-                schema = self._nillable(schema, self._types[element.type])
+            if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
+                schema = {"not": {}}
+            elif element.nillable and element.fixed is None:
+                schema = self._nillable(schema, found)
             self._by_element[element] = schema
         return self._by_element[element]
 

@@ -1,7 +1,7 @@
 """The top-level declarations of all schema documents, and what a reference to one means."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -58,10 +58,9 @@ class Origin:
         self._resolved: dict[str, str] = {}
         # Finding a node's namespaces is slow, and most prefixes mean one thing throughout.
         outer = root.nsmap
+        bindings: Iterable[Any] = etree.iterwalk(root, events=("start-ns",))
         self._varying = {
-            prefix
-            for _, (prefix, namespace) in etree.iterwalk(root, events=("start-ns",))
-            if outer.get(prefix or None) != namespace
+            prefix for _, (prefix, namespace) in bindings if outer.get(prefix or None) != namespace
         }
 
     def resolve(self, text: str, node: Node) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_soap.xsd import builtins, patterns, values
 from wirebench_soap.xsd.model import SimpleType, Type
 
@@ -146,8 +147,13 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     if kind == "number" and places < _MOST_DIGITS:
         schema["multipleOf"] = Decimal(1).scaleb(-places)
     if simple.patterns:
-        whole = max(1, schema.get("minimum", 1), schema.get("exclusiveMinimum", 0) + 1)
-        whole = min(whole, schema.get("maximum", whole))
-        endings = ("", ".0", ".00") if kind == "number" and whole == int(whole) else ("",)
-        schema["examples"] = [f"{whole}{ending}" for ending in endings]
+        schema["examples"] = _spellings(schema, may_have_fraction=kind == "number")
     return schema
+
+
+def _spellings(schema: Schema, *, may_have_fraction: bool) -> list[str]:
+    """A number within the bounds, in the forms that patterns usually ask for."""
+    lowest: Json = max(1, schema.get("minimum", 1), schema.get("exclusiveMinimum", 0) + 1)
+    number = min(lowest, schema.get("maximum", lowest))
+    endings = ("", ".0", ".00") if may_have_fraction and number == int(number) else ("",)
+    return [f"{number}{ending}" for ending in endings]

@@ -40,7 +40,9 @@ def wsdl(
         xmlns:soap="http://schemas.xmlsoap.org/wsdl/soap{version}/">
       <types>{types}</types>
       <message name="In">{parts}</message>{more}
-      <portType name="Shop"><operation name="Go"><input message="t:In"/>{output}</operation></portType>
+      <portType name="Shop">
+        <operation name="Go"><input message="t:In"/>{output}</operation>
+      </portType>
       <binding name="ShopSoap" type="t:Shop">{in_binding}
         <soap:binding style="{style}" transport="http://schemas.xmlsoap.org/soap/http"/>
         <operation name="Go"><soap:operation soapAction="{action}"/>

@@ -46,8 +46,8 @@ class OriginalSchemas:
                 self._add(root, path)
             else:
                 self._wsdls.append(root)
-                for node in root.iterfind(f"{WSDL}import"):
-                    self._read((path.parent / node.get("location")).resolve())
+                for location in root.xpath("*/@location | */*[not(*)]/@schemaLocation"):
+                    self._read((path.parent / location).resolve())
                 for schema in root.iterfind(f"{WSDL}types/{XSD}schema"):
                     self._add(etree.fromstring(etree.tostring(schema)), path)
         return self._files[path]

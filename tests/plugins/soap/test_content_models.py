@@ -88,9 +88,7 @@ def test_a_repeatable_element_is_a_list_even_of_one(shop, content):
 
 
 def test_all_takes_any_order(shop):
-    shop.publish(
-        f'<xs:element name="Go"><xs:complexType><xs:all>{A}{B}</xs:all></xs:complexType></xs:element>'
-    )
+    shop.publish(go(A + B).replace("xs:sequence", "xs:all"))
     shop.answer(envelope("<t:Go><t:b>2</t:b><t:a>1</t:a></t:Go>"))
     shop.echoes({"a": 1, "b": 2})
 
@@ -182,6 +180,20 @@ def test_an_element_of_any_type_says_which(shop):
     shop.publish(PETS + go('<xs:element name="v" maxOccurs="9"/>'))
     long, pet = {"_type": "long", "_value": 5}, {"_type": "Pet", "id": 1}
     shop.echoes({"v": ["text", 5, True, long, pet, {"_any": ["<k>1</k>"]}]})
+    assert [meaning(node)[1].get(f"{{{XSI}}}type", (0, None))[1] for node in shop.sent] == [
+        *(None, "int", "boolean", "long", "Pet", None)
+    ]
+
+
+def test_samples_leave_out_what_nothing_can_stand_for(shop, cli):
+    abstract = """<xs:complexType name="Later" abstract="true"/>
+        <xs:element name="hook" abstract="true"/>"""
+    fields = """<xs:element name="later" type="t:Later" minOccurs="0"/>
+        <xs:element ref="t:hook" minOccurs="0"/>"""
+    shop.publish(abstract + go(fields + A))
+    generated = cli.json("generate", "Shop/Go", "--optional", "all")
+    assert [node.tag for node in etree.fromstring(generated["body"])[0][0]] == ["{urn:t}a"]
+    assert generated["problems"] == []
 
 
 def test_a_type_may_contain_itself(shop, cli):
@@ -235,7 +247,8 @@ def test_an_ambiguous_content_model_still_has_its_values_checked(shop):
     date = '<xs:element name="d" type="xs:date" minOccurs="0"/>'
     shop.publish(
         go(
-            f'<xs:choice><xs:sequence>{date}{A}</xs:sequence><xs:sequence>{date}{B}</xs:sequence></xs:choice><xs:any minOccurs="0"/>'
+            f"""<xs:choice><xs:sequence>{date}{A}</xs:sequence><xs:sequence>{date}{B}</xs:sequence>
+            </xs:choice><xs:any minOccurs="0"/>"""
         )
     )
     shop.echoes({"d": "2030-01-01", "b": 1, "_any": "<x/>"})

@@ -30,8 +30,9 @@ def mend(schema):
         if node.get("name"):
             node.set("name", node.get("name").strip())
     for node in schema.iter(f"{XSD}complexType"):
-        # wcf-partner-service: a type cannot be nillable.
+        # wcf-partner-service: a type has attributes that only an element may have.
         node.attrib.pop("nillable", None)
+        node.attrib.pop("type", None)
         # exchange-ews: this model is ambiguous. Its last element's substitutes cover the rest.
         if node.get("name") == "ArrayOfTransitionsType":
             del node[0][:-1]
@@ -117,6 +118,7 @@ def rewritten_by_zeep(client, text):
     return etree.tostring(document, encoding="unicode")
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:zeep")
 def test_zeeps_xml_becomes_json_and_then_the_same_xml(rows):
     failures = []
     compared = 0

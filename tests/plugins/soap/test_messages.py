@@ -15,7 +15,8 @@ WITH_FAULT = {
     "more": '<message name="Short"><part name="fault" element="t:Short"/></message>',
 }
 SHORT = """<xs:element name="Short"><xs:complexType><xs:sequence>
-    <xs:element name="left" type="xs:int" maxOccurs="9"/></xs:sequence></xs:complexType></xs:element>"""
+    <xs:element name="left" type="xs:int" maxOccurs="9"/>
+    </xs:sequence></xs:complexType></xs:element>"""
 
 
 @pytest.mark.parametrize(
@@ -166,7 +167,7 @@ def publish_encoded(shop, part_type, **options):
     shop.publish(
         person + arrays,
         parts=f'<part name="v" type="{part_type}"/>',
-        bound=f'<soap:body use="encoded" namespace="urn:t" encodingStyle="{ENCODING}"/>',
+        bound='<soap:body use="encoded" namespace="urn:t"/>',
         style="rpc",
         **options,
     )
@@ -199,7 +200,8 @@ def test_shared_values_are_resolved(shop):
         envelope("""<t:GoResponse><goReturn href="#all"/></t:GoResponse>
         <multiRef id="all" enc:root="0" enc:arrayType="t:Person[4]">
           <x href="#p"/><y href="#p"/><z enc:position="[3]" href="#self"/></multiRef>
-        <multiRef id="p" enc:root="0" xsi:type="t:Person"><boss xsi:nil="1"/><age href="#n"/></multiRef>
+        <multiRef id="p" enc:root="0" xsi:type="t:Person">
+          <boss xsi:nil="1"/><age href="#n"/></multiRef>
         <multiRef id="self" enc:root="0"><age>1</age><boss href="#self"/></multiRef>
         <multiRef id="n" enc:root="0" xsi:type="enc:int">7</multiRef>""")
     )

@@ -54,7 +54,8 @@ def term(kind, occurs, chance, numbers, depth):
         return f"<xs:sequence {occurs}>{inner}</xs:sequence>", each
     xsd = f"""<xs:element name="{name}" {occurs}><xs:complexType><xs:sequence>{inner}</xs:sequence>
         <xs:attribute name="k" type="xs:int"/></xs:complexType></xs:element>"""
-    return xsd, lambda: f"<t:{name}{chance.choice(['', ' k=%r' % '5'])}>{each()}</t:{name}>"
+    attributes = ["", ' k="5"']
+    return xsd, lambda: f"<t:{name}{chance.choice(attributes)}>{each()}</t:{name}>"
 
 
 def check_one_model(seed, bench, file):

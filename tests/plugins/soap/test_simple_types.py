@@ -31,7 +31,7 @@ def assert_sample_is_valid(cli, content):
         ("string", [("enumeration", "a"), ("enumeration", "b")], "b", "c"),
         ("int", [("enumeration", "+1"), ("enumeration", "2")], 1, 3),
         ("int", [("minExclusive", "5"), ("maxInclusive", "7")], 7, 5),
-        ("decimal", [("totalDigits", "3"), ("fractionDigits", "1")], 12.5, 123.5),
+        ("decimal", [("totalDigits", "3"), ("fractionDigits", "2")], 9.99, 12.34),
         ("string", [("length", "3")], "abc", "ab"),
         ("string", [("pattern", "[A-Z-[AEIOU]]{2}\\d"), ("pattern", "\\i\\c*!")], "BC1", "AB1"),
         ("string", [("pattern", "\\w+ \\$\\p{IsBasicLatin}")], "Zoë $5", "a_b $5"),
@@ -88,7 +88,8 @@ def test_numbers_are_exact_and_in_the_forms_of_xml_schema(shop, cli):
         )
     )
     exact = "0.1000000000000000000000001"
-    arguments = f'{{"d": [1e-7, 1E3, "{exact}"], "n": [1e2, 9007199254740993], "f": ["-INF", 1.5], "b": [true]}}'
+    arguments = f"""{{"d": [1e-7, 1E3, "{exact}"], "n": [1e2, 9007199254740993],
+        "f": ["-INF", 1.5], "b": [true]}}"""
     result = shop.call(arguments)["result"]
     texts = ["0.0000001", "1000", exact, "100", "9007199254740993", "-INF", "1.5", "true"]
     assert [node.text for node in shop.sent] == texts
@@ -107,7 +108,8 @@ def test_numbers_are_exact_and_in_the_forms_of_xml_schema(shop, cli):
 def test_lists_unions_and_qualified_names(shop):
     limit = restricted("string", [("enumeration", "none")])
     shop.publish(
-        go(f"""<xs:element name="list"><xs:simpleType><xs:list itemType="xs:int"/></xs:simpleType></xs:element>
+        go(f"""<xs:element name="list">
+          <xs:simpleType><xs:list itemType="xs:int"/></xs:simpleType></xs:element>
         <xs:element name="limit" maxOccurs="2"><xs:simpleType>
           <xs:union memberTypes="xs:int">{limit}</xs:union></xs:simpleType></xs:element>
         <xs:element name="code" type="xs:QName"/>""")
