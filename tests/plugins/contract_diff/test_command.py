@@ -204,3 +204,26 @@ def test_an_update_reports_the_changes_and_keeps_the_users_work(cli):
     assert "orphaned: true" in orphan
     assert len(list(cli.project.rglob("getHealth.request.yaml"))) == 1
     assert cli("diff-contract", "project:Shop", "v2.json").out == "No changes.\n"
+
+
+def test_the_workflows_that_break_are_named(cli, serve):
+    def done(environ, start_response):
+        start_response("204 No Content", [])
+        return []
+
+    server = serve.wsgi(done)
+    cli.write(
+        {"live.json": shop(server=server), "next.json": shop(server=server, paths=["/orders"])}
+    )
+    cli.json("import", "live.json")
+    steps = {
+        "count": {"command": "Shop/GET /stock"},
+        "order": {"command": "Shop/POST /orders", "arguments": {"body": {"sku": "A"}}},
+    }
+    for name, step in steps.items():
+        for _ in range(5):
+            recorded = cli("workflow", "record", name, "--target", "Shop", stdin=json.dumps(step))
+            assert recorded.code == 0, recorded.err
+        cli.json("workflow", "compile", name)
+    diff = cli.json("diff-contract", "project:Shop", "next.json", code=1)
+    assert diff["affected"]["workflows"] == ["count"]
