@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.mocking import Service
     from wirebench_core.model.request import Draft, Purpose
     from wirebench_core.model.send import Send
     from wirebench_core.toolbox.jsontext import JsonObject
@@ -77,3 +78,10 @@ def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
     from wirebench_rest.linting import lint
 
     return lint(documents)
+
+
+@hookimpl
+def wirebench_mock(contract: "Contract", source: "Source") -> "Service":
+    from wirebench_rest.mocking.service import RestService
+
+    return RestService(contract, source)

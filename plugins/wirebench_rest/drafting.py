@@ -32,9 +32,7 @@ def draft(
     contract: Contract, operation: Operation, arguments: JsonObject, purpose: Purpose
 ) -> Draft:
     wire = wire_of(contract, operation)
-    shape = contract.once(
-        ("input", operation.key), lambda: Shape([operation.input], contract.definitions)
-    )
+    shape = input_shape(contract, operation)
     given = with_plain_integers(arguments, shape)
     filled = given if purpose == "call" else _filled_out(contract, operation, given, purpose, shape)
     rows = _rows(wire, given, filled, purpose)
@@ -54,6 +52,23 @@ def draft(
     return request if body is None else _with_body(request, body)
 
 
+def on_the_wire(
+    contract: Contract, operation: Operation, arguments: JsonObject
+) -> tuple[str, dict[str, str], Encoded | None]:
+    """The path with its query, the headers and the body of a call."""
+    wire = wire_of(contract, operation)
+    shape = input_shape(contract, operation)
+    given = with_plain_integers(arguments, shape)
+    rows = _rows(wire, given, given, "call")
+    return _target(_url(wire), rows), _headers(rows), _body(wire, given, shape.member("body"))
+
+
+def input_shape(contract: Contract, operation: Operation) -> Shape:
+    return contract.once(
+        ("input", operation.key), lambda: Shape([operation.input], contract.definitions)
+    )
+
+
 def _filled_out(
     contract: Contract, operation: Operation, given: JsonObject, purpose: Purpose, shape: Shape
 ) -> JsonObject:
@@ -70,19 +85,19 @@ def _filled_out(
             body = given[group] if group in given else sample(schema, contract.definitions)
             if body == {} and wire_of(contract, operation).bodies[0].kind == "multipart":
                 body = sample(schema, contract.definitions, optional="all")  # It needs a part.
-            filled[group] = _with_sample_files(body, shape.member(group))
+            filled[group] = with_sample_files(body, shape.member(group))
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             declared = schema.get("properties", {}).items()
             filled[group] = {name: spare(each) for name, each in declared} | members
     return filled
 
 
-def _with_sample_files(value: Json, shape: Shape) -> Json:
+def with_sample_files(value: Json, shape: Shape) -> Json:
     """An author's example of a file is its name, or a remark, and seldom base64."""
     if isinstance(value, dict):
-        return {name: _with_sample_files(each, shape.member(name)) for name, each in value.items()}
+        return {name: with_sample_files(each, shape.member(name)) for name, each in value.items()}
     if isinstance(value, list):
-        return [_with_sample_files(each, shape.items) for each in value]
+        return [with_sample_files(each, shape.items) for each in value]
     return _SAMPLE_FILE if isinstance(value, str) and shape.is_bytes else value
 
 
@@ -174,13 +189,24 @@ def _language(content_type: str) -> str:
     return next((name for name, usual in DEFAULT_TYPES.items() if usual == content_type), "text")
 
 
-def _shown(wire: Wire, url: str, rows: Rows, body: Encoded | None) -> JsonObject:
+def _target(url: str, rows: Rows) -> str:
     values = {row["name"]: row["value"] for row in rows.path}
     url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), url)
-    if query := query_text((row["name"], row["value"]) for row in rows.query):
-        url += ("&" if "?" in url else "?") + query
-    headers = {row["name"]: row["value"] for row in rows.headers}
-    shown = {"method": wire.method, "path": wire.path, "url": url, "headers": headers}
+    query = query_text((row["name"], row["value"]) for row in rows.query)
+    return url + ("&" if "?" in url else "?") + query if query else url
+
+
+def _headers(rows: Rows) -> dict[str, str]:
+    return {row["name"]: row["value"] for row in rows.headers}
+
+
+def _shown(wire: Wire, url: str, rows: Rows, body: Encoded | None) -> JsonObject:
+    shown = {
+        "method": wire.method,
+        "path": wire.path,
+        "url": _target(url, rows),
+        "headers": _headers(rows),
+    }
     return shown if body is None else shown | _shown_body(body)
 
 

@@ -1,10 +1,12 @@
 """The keys of `api.yaml` and of a saved request, for the `rest` kind."""
 
 import re
-from typing import Literal, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from msgspec import field
 
+from wirebench_core.model.auth import NoAuth
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import (
     CachedBytes,
@@ -16,6 +18,9 @@ from wirebench_core.model.files import (
     Transport,
 )
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.model.send import Send
 
 Language = Literal["json", "xml", "text", "html", "javascript"]
 
@@ -58,6 +63,9 @@ class ApiFile(ContainerFile, frozen=True, kw_only=True):
     extra_keys: tuple[ExtraKey, ...] = ()
     optional_secrets: tuple[SecretVariable, ...] = ()
     """While one of these is unset, a request goes without the auth that reads it."""
+
+    def can_go_without(self, variable: str) -> bool:
+        return variable in self.optional_secrets
 
 
 class _Kind(Record, frozen=True, kw_only=True, tag_field="kind"):
@@ -109,6 +117,12 @@ class GraphqlBody(_Kind, frozen=True, kw_only=True, tag="graphql"):
     """JSON text, or the name of a sibling file that holds it."""
     operation_name: str | None = None
 
+    @property
+    def variables_file(self) -> str | None:
+        """`variables` is JSON, a placeholder, or the name of a file that holds either."""
+        text = (self.variables or "").strip()
+        return None if text.startswith(("{", "$")) else text or None
+
 
 Body: TypeAlias = NoBody | RawBody | FormBody | MultipartBody | BinaryBody | GraphqlBody
 
@@ -159,6 +173,16 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     @property
     def listing(self) -> JsonObject:
         return {"method": self.method.upper(), "path": self.url}
+
+    def consults(self, send: "Send") -> Iterator[object]:
+        api = cast(ApiFile, send.request.container.spec)
+        yield from (send.request.auth, send.endpoint or api.base_url)
+        if not isinstance(send.request.auth, NoAuth):
+            yield api.extra_keys
+        if isinstance(self.body, RawBody | GraphqlBody):
+            yield send.sibling(self.body.file)
+        if isinstance(self.body, GraphqlBody) and (name := self.body.variables_file):
+            yield send.sibling(name)
 
 
 def operation_key(method: str, path: str) -> str:

@@ -124,7 +124,7 @@ def _graphql(send: Send, body: GraphqlBody) -> bytes:
     # GraphQL escapes its strings as JSON does.
     request = {"query": send.expand(_sibling(send, body.file), "json")}
     if variables := (body.variables or "").strip():
-        text = variables if variables.startswith(("{", "$")) else _sibling(send, variables)
+        text = _sibling(send, body.variables_file) if body.variables_file else variables
         request["variables"] = jsontext.parse(send.expand(text, "json").strip() or "{}")
     if body.operation_name:
         request["operationName"] = send.expand(body.operation_name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -71,16 +72,19 @@ class Wire(Record, frozen=True, kw_only=True):
 
     def response(self, status: int) -> tuple[Media, ...] | None:
         """What the contract declares for a status; None if it does not declare the status."""
-        for key in (str(status), f"{status // 100}XX", "default"):
-            if key in self.responses:
-                return self.responses[key]
-        return None
+        key = self.response_key(status)
+        return self.responses[key] if key else None
+
+    def response_key(self, status: int) -> str | None:
+        keys = (str(status), f"{status // 100}XX", "default")
+        return next((key for key in keys if key in self.responses), None)
 
 
 def wire_of(contract: Contract, operation: Operation) -> Wire:
     return contract.once(("wire", operation.key), lambda: msgspec.convert(operation.wire, Wire))
 
 
+@lru_cache(maxsize=256)
 def kind_of(content_type: str) -> BodyKind:
     media = media_type(content_type)
     if _JSON.fullmatch(media.name):

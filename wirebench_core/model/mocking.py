@@ -11,6 +11,7 @@ from wirebench_core.model.contract import Document, Operation, Schema, Source
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.request import Request
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import Format
 
@@ -45,9 +46,25 @@ class Reply(Struct, frozen=True):
     headers: Headers = ()
     body: bytes = b""
 
+    @classmethod
+    def error(
+        cls, status: int, code: str, message: str, headers: Headers = (), **more: object
+    ) -> "Reply":
+        """A refusal as `{code, message}`, the shape of every error."""
+        body = jsontext.encode({"code": code, "message": message, **more})
+        return cls(status, (("Content-Type", "application/json"), *headers), body)
+
+
+def sentence(problem: Problem) -> str:
+    """A problem with its place, as a refusal and a log word it."""
+    return f"{problem.path}: {problem.message}" if problem.path else problem.message
+
 
 class Service(Protocol):
     """The answer of `wirebench_mock`: the server's side of one contract."""
+
+    def serves(self, key: str) -> bool:
+        """Whether an operation is in the part of the contract that is served."""
 
     def route(self, request: Incoming) -> Call | Reply:
         """Find the operation, or else answer: with the contract's documents, or a refusal."""

@@ -33,7 +33,7 @@ def decode(message: Message, content_type: str, shape: Shape, encodings: dict[st
 
         return markup.read(message.xml, shape)
     if kind == "form":
-        return _form(parse_qsl(text, keep_blank_values=True), shape, encodings)
+        return read_form(parse_qsl(text, keep_blank_values=True), shape, encodings)
     if kind in ("events", "lines"):
         return streams.read_events(text) if kind == "events" else streams.read_lines(text)
     if "yaml" in media.media_type(content_type).name:
@@ -50,7 +50,7 @@ def _multipart(message: Message, shape: Shape, encodings: dict[str, Style]) -> J
     for part in parts:
         member = shape.member(part.name)
         fields.append((part.name, _part(part, member.items if "array" in member.types else member)))
-    return _form(fields, shape, encodings)
+    return read_form(fields, shape, encodings)
 
 
 def _part(part: multipart.Part, shape: Shape) -> Json:
@@ -62,9 +62,10 @@ def _part(part: multipart.Part, shape: Shape) -> Json:
     return message.text if value is UNSET else value
 
 
-def _form(
+def read_form(
     fields: Iterable[tuple[str, Json]], shape: Shape, encodings: dict[str, Style]
 ) -> JsonObject:
+    """The object that the fields of a form or a query spell."""
     by_name: dict[str, list[Json]] = {}
     deep: JsonObject = {}
     for name, value in fields:

@@ -1,10 +1,12 @@
 """Writes a JSON value as the body of a message, in a declared media type."""
 
 from typing import NamedTuple, TypeAlias
+from urllib.parse import urlencode
 
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_rest.codecs import streams, styles
+from wirebench_core.toolbox.media import encoding_of
+from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import Part
 from wirebench_rest.codecs.shapes import Shape, scalar_text
 from wirebench_rest.codecs.uploads import OCTETS, upload
@@ -46,6 +48,19 @@ def encode(value: Json, media: Media, shape: Shape) -> Encoded:
     is_text = isinstance(value, str) and kind != "json"
     content_type = _concrete(declared, "text/plain" if is_text else "application/json")
     return Text(content_type, _text(value, content_type, shape, media.xml_name))
+
+
+def as_bytes(body: Encoded) -> Bytes:
+    """The body as it goes on the wire."""
+    match body:
+        case Text(content_type, text):
+            return Bytes(content_type, text.encode(encoding_of(b"", content_type), "replace"))
+        case Form(content_type, fields):
+            return Bytes(content_type, urlencode(fields).encode())
+        case Parts(content_type, parts):
+            content, boundary = multipart.join(parts)
+            return Bytes(f"{content_type}; boundary={boundary}", content)
+    return body
 
 
 def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[str, str]]:

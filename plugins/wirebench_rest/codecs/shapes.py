@@ -6,7 +6,14 @@ from functools import cached_property
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import Definitions, Subschema, meant_types, name_of, type_of
+from wirebench_core.schemas.keywords import (
+    Definitions,
+    Subschema,
+    allowed_values,
+    meant_types,
+    name_of,
+    type_of,
+)
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import format_of
@@ -66,12 +73,16 @@ class Shape:
     def member(self, name: str) -> "Shape":
         return self.properties.get(name) or self._others
 
+    def within(self, name: str) -> "Shape":
+        """The shape of an object whose member `name` is this."""
+        return Shape([{"properties": {name: {"allOf": self._schemas}}}], self._definitions)
+
     def keyword(self, name: str) -> Json:
         return next((part[name] for part in self._parts if name in part), None)
 
     def typed(self, text: str) -> Json:
         """The value that a text stands for. It stays text unless the schema allows none."""
-        if "string" in self.types or not self.types:
+        if not self.types or ("string" in self.types and self._may_be(text)):
             return text
         try:
             value = jsontext.parse(text)
@@ -79,7 +90,17 @@ class Shape:
             return text
         numbers = {"integer", "number"}
         fits = type_of(value) in self.types or (type_of(value) in numbers and numbers & self.types)
-        return value if fits else text
+        return value if fits and not isinstance(value, str) else text
+
+    def _may_be(self, text: str) -> bool:
+        """False beside a number where the only strings are a few words, as in `7` or `never`."""
+        return self._words is None or text in self._words
+
+    @cached_property
+    def _words(self) -> list[Json] | None:
+        texts = [part for part in self._parts if "string" in (meant_types(part) or ())]
+        listed = [allowed_values(part) for part in texts]
+        return None if None in listed else [word for words in listed for word in words or ()]
 
 
 def is_bytes(schema: Schema) -> bool:

@@ -1,0 +1,99 @@
+"""The keys of the files under `mocks/<slug>/`."""
+
+import re
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, field
+
+from wirebench_core.errors import UsageError
+from wirebench_core.model.base import Record
+from wirebench_core.model.files import Head, Row
+from wirebench_core.toolbox import patterns
+
+VERSION = 2
+LONGEST_DELAY_MS = 600_000
+
+Validation: TypeAlias = Literal["reject", "report", "off"]
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+
+
+class MockSource(Record, frozen=True, kw_only=True):
+    container: str
+    """The id of an interface or an API; its name will do."""
+    binding: str | None = None
+
+
+class MockFile(Head, frozen=True, kw_only=True):
+    """`mock.yaml`."""
+
+    kind: Literal["mock"] = "mock"
+    version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
+    source: MockSource
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    path: str = "/"
+    validation: Validation = "reject"
+
+
+class OperationFile(Head, frozen=True, kw_only=True):
+    """`operations/<slug>/operation.yaml`."""
+
+    operation: str
+    dispatch: Literal["sequence", "random", "match", "script"] = "sequence"
+    default: str | None = None
+    """The id of the response for a request that no other is for."""
+
+
+class Origin(Record, frozen=True, kw_only=True):
+    """Where in a request a value is."""
+
+    part: Literal["body", "query", "header", "path"] = field(name="from")
+    name: str = ""
+    expression: str = ""
+    language: Literal["xpath", "jsonpath"] | None = None
+    namespaces: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        needed = "expression" if self.part == "body" else "name"
+        if not getattr(self, needed).strip():
+            raise ValueError(f"'from: {self.part}' needs '{needed}'")
+
+
+class Condition(Origin, frozen=True, kw_only=True):
+    """Each check that it has must hold. With none, the value must exist."""
+
+    equals: str | None = None
+    matches: str | None = None
+    exists: bool | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            patterns.search(self.matches or "", "")
+        except UsageError as error:
+            raise ValueError(error.message) from None
+
+
+class Scenario(Record, frozen=True, kw_only=True):
+    name: str
+    state: str | None = None
+    """The response is given only in this state."""
+    next: str | None = None
+    """The state that giving it leads to."""
+
+
+class ResponseFile(Head, frozen=True, kw_only=True):
+    """`operations/<slug>/<slug>.response.yaml`."""
+
+    status: Annotated[int, Meta(ge=200, le=599)] = 200
+    headers: tuple[Row, ...] = ()
+    delay_ms: Annotated[int, Meta(ge=0, le=LONGEST_DELAY_MS)] = 0
+    body: Literal["none", "xml", "json", "text"] = "none"
+    match: tuple[Condition, ...] = ()
+    scenario: Scenario | None = None
+    values: dict[str, Origin] = {}
+
+    def __post_init__(self) -> None:
+        for row in self.headers:
+            if row.enabled and not _HEADER_NAME.fullmatch(row.name):
+                raise ValueError(f"A header cannot be called '{row.name}'")

@@ -1,0 +1,145 @@
+"""Reads the mocks of a project."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.model.files import Head
+from wirebench_core.model.request import Container
+from wirebench_core.project.layout import sibling_order
+from wirebench_core.project.project import Project
+from wirebench_core.toolbox import files
+from wirebench_mock.files import MockFile, MockSource, OperationFile, ResponseFile
+
+_RESPONSE_SUFFIX = ".response.yaml"
+_EXTENSIONS = {"xml": "xml", "json": "json", "text": "txt"}
+
+_File = TypeVar("_File", bound=Head)
+
+
+class Plan(Struct, frozen=True):
+    """A mock that is yet to be started."""
+
+    spec: MockFile
+    slug: str
+    container: Container
+    folder: Path | None = None
+    """None for a container that has no mock file."""
+
+
+class Response(Struct, frozen=True):
+    spec: ResponseFile
+    text: str
+
+
+class Stub(Struct, frozen=True):
+    """What the files say of one operation."""
+
+    spec: OperationFile
+    file: Path
+    responses: list[Response]
+
+
+def plans(project: Project, names: tuple[str, ...]) -> list[Plan]:
+    """Those that are named, or all. A container without a mock file has a plan of its own."""
+    found = [
+        (_read(project, file, MockFile, file.parent.name), file.parent)
+        for file in project.root.glob("mocks/[!.]*/mock.yaml")
+    ]
+    found.sort(key=lambda each: sibling_order(each[0].order, each[0].name))
+    if not names:
+        written = [_plan(project, *each) for each in found]
+        mocked = {plan.container.file for plan in written}
+        return written + [_bare(each) for each in project.containers if each.file not in mocked]
+    chosen = [plan for name in names for plan in _named(project, name, found)]
+    return list({(plan.folder, plan.container.file): plan for plan in chosen}.values())
+
+
+def stubs(project: Project, plan: Plan) -> list[Stub]:
+    paths = plan.folder.glob("operations/[!.]*/operation.yaml") if plan.folder else ()
+    found = (_stub(project, path) for path in paths)
+    return sorted(found, key=lambda each: sibling_order(each.spec.order or 0, each.spec.name))
+
+
+def place(project: Project, file: Path, key: str) -> str:
+    """The file and the line of a key, to start a message with."""
+    return project.reader.open(file).place((key,))
+
+
+def _named(project: Project, name: str, found: list[tuple[MockFile, Path]]) -> list[Plan]:
+    own = [
+        (spec, folder)
+        for spec, folder in found
+        if name.casefold() in (spec.name.casefold(), spec.id.casefold(), folder.name.casefold())
+    ]
+    if not own and (container := project.find_container(name)):
+        own = [each for each in found if _container(project, each[0]) is container]
+        if not own:
+            return [_bare(container)]
+    if not own:
+        known = [spec.name for spec, _ in found] + [each.name for each in project.containers]
+        hint = near_names(name, known) or f" It has: {', '.join(known) or 'none'}."
+        raise UsageError(
+            "mock-not-found", f"The project has no mock, interface or API '{name}'.{hint}"
+        )
+    return [_plan(project, *each) for each in own]
+
+
+def _container(project: Project, spec: MockFile) -> Container | None:
+    wanted = spec.source.container
+    by_id = next((each for each in project.containers if each.id == wanted), None)
+    return by_id or project.find_container(wanted)
+
+
+def _plan(project: Project, spec: MockFile, folder: Path) -> Plan:
+    if container := _container(project, spec):
+        return Plan(spec, folder.name, container, folder)
+    known = ", ".join(each.name for each in project.containers) or "none"
+    raise ProjectError(
+        "container-not-found",
+        f"{place(project, folder / 'mock.yaml', 'source')}: The project has no interface or API "
+        f"'{spec.source.container}'. It has: {known}.",
+    )
+
+
+def _bare(container: Container) -> Plan:
+    spec = MockFile(name=container.name, source=MockSource(container=container.id))
+    return Plan(spec, container.slug, container)
+
+
+def _stub(project: Project, file: Path) -> Stub:
+    spec = _read(project, file, OperationFile, file.parent.name)
+    responses = [_response(project, path) for path in file.parent.glob(f"[!.]*{_RESPONSE_SUFFIX}")]
+    responses.sort(key=lambda each: sibling_order(each.spec.order or 0, each.spec.name))
+    ids = [each.spec.id for each in responses]
+    if spec.default and spec.default not in ids:
+        known = ", ".join(ids) or "none"
+        raise ProjectError(
+            "project-file-invalid",
+            f"{place(project, file, 'default')}: No response has the id '{spec.default}'. "
+            f"The ids are: {known}.",
+        )
+    return Stub(spec, file, responses)
+
+
+def _response(project: Project, file: Path) -> Response:
+    slug = file.name.removesuffix(_RESPONSE_SUFFIX)
+    spec = _read(project, file, ResponseFile, slug)
+    if spec.body == "none":
+        return Response(spec, "")
+    body = file.with_name(f"{slug}.body.{_EXTENSIONS[spec.body]}")
+    if not body.exists():
+        raise ProjectError(
+            "file-not-found",
+            f"{place(project, file, 'body')}: Put '{body.name}' beside this file, "
+            "or set 'body: none'.",
+        )
+    return Response(spec, files.read_text(project.reader.inside(body)))
+
+
+def _read(project: Project, file: Path, file_type: type[_File], slug: str) -> _File:
+    spec = project.reader.read(file, file_type)
+    return replace(spec, id=spec.id or slug, name=spec.name or slug)

@@ -1,0 +1,104 @@
+"""Checks a request's parameters and body against its operation."""
+
+from urllib.parse import parse_qsl, unquote
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.findings import Problem
+from wirebench_core.model.mocking import Call
+from wirebench_core.schemas.check import Checker
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_rest.codecs import unstyling
+from wirebench_rest.codecs.decoding import read_form
+from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.codecs.unstyling import Pairs
+from wirebench_rest.drafting import input_shape
+from wirebench_rest.validation import judge
+from wirebench_rest.wire import GROUPS, Parameter, kind_of, wire_of
+
+MEDIA_TYPE = "media-type"
+"""The code of the problem that a body of an undeclared type is."""
+
+
+class RequestChecker:
+    """What the contract does not declare, such as an extra query parameter, is let through."""
+
+    def __init__(self, contract: Contract, operation: Operation) -> None:
+        self._contract = contract
+        self._wire = wire_of(contract, operation)
+        self._shape = input_shape(contract, operation)
+        self._located: dict[str, dict[str, Parameter]] = {}
+        for parameter in self._wire.parameters:
+            self._located.setdefault(parameter.location, {})[parameter.name] = parameter
+        groups = {key: each for key, each in operation.input["properties"].items() if key != "body"}
+        self._checker = Checker({"properties": groups}, contract.definitions)
+
+    def problems(self, call: Call) -> list[Problem]:
+        problems = self._checker.problems(self._parameters(call)) if self._located else []
+        return problems + self._of_body(call) if self._wire.bodies else problems
+
+    def _of_body(self, call: Call) -> list[Problem]:
+        verdict = judge(self._contract, call.operation, call.message, None)
+        if verdict.outcome == "unmatched":
+            return [
+                Problem(severity="error", code=MEDIA_TYPE, message=verdict.notes[0], path="/body")
+            ]
+        return [replace(each, path=f"/body{each.path}".rstrip("/")) for each in verdict.problems]
+
+    def _parameters(self, call: Call) -> JsonObject:
+        arguments = {}
+        for location, declared in self._located.items():
+            group = GROUPS.get(location, "query")
+            shape = self._shape.member(group)
+            if location == "querystring":
+                parameter = next(iter(declared.values()))
+                arguments[group] = _whole_query(call.request.query, parameter, shape)
+            elif location in ("path", "header"):
+                arguments[group] = _from_texts(call, declared, shape)
+            else:
+                arguments[group] = _from_pairs(_pairs(call, location), declared, shape)
+        return arguments
+
+
+def _pairs(call: Call, location: str) -> Pairs:
+    if location == "query":
+        return parse_qsl(call.request.query, keep_blank_values=True)
+    cookies = ";".join(_header_values(call, "cookie")).split(";")
+    return [(name, unquote(value)) for name, value in unstyling.assignments(cookies) if name]
+
+
+def _header_values(call: Call, name: str) -> list[str]:
+    return [value for key, value in call.message.headers if key.lower() == name]
+
+
+def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
+    values = {}
+    for name, parameter in declared.items():
+        if parameter.location == "header":
+            texts = _header_values(call, name.lower())
+        elif name in call.path_values:
+            texts = [call.path_values[name]]
+        else:
+            # The path's template has this variable in a query, as in `/find?id={id}`.
+            texts = [text for key, text in _pairs(call, "query") if key == name]
+        if texts:
+            values[name] = unstyling.from_text(name, ",".join(texts), parameter, shape.member(name))
+    return values
+
+
+def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
+    others = [pair for pair in pairs if pair[0] not in declared]
+    values = {}
+    for name, parameter in declared.items():
+        value = unstyling.from_pairs(name, pairs, parameter, shape.member(name), others)
+        if value is not UNSET:
+            values[name] = value
+    return values
+
+
+def _whole_query(query: str, parameter: Parameter, shape: Shape) -> Json:
+    if kind_of(parameter.content_type or "") == "form":
+        return read_form(parse_qsl(query, keep_blank_values=True), shape, {})
+    return unstyling.from_text("", unquote(query), parameter, shape)

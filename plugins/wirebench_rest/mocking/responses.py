@@ -1,0 +1,78 @@
+"""The replies that an operation's contract describes."""
+
+import re
+from functools import lru_cache
+
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.mocking import Reply
+from wirebench_core.schemas.sample import sample
+from wirebench_core.toolbox.media import media_type
+from wirebench_rest.codecs.encoding import as_bytes, encode
+from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.drafting import with_sample_files
+from wirebench_rest.validation import judge
+from wirebench_rest.wire import Media, wire_of
+
+_PREFERRED_CODE = re.compile(r'\bcode\s*=\s*"?([2-5][0-9][0-9])\b')
+_QUALITY = re.compile(r"0(\.[0-9]{0,3})?")
+
+
+class Responses:
+    """Each reply is made once."""
+
+    def __init__(self, contract: Contract, operation: Operation) -> None:
+        self._contract = contract
+        self._operation = operation
+        self._wire = wire_of(contract, operation)
+        self._statuses = _statuses(list(self._wire.responses))
+        self._usual = self._statuses[0]
+        self.reply = lru_cache(maxsize=32)(self._reply)
+
+    def likely_status(self, response: Message) -> int:
+        """The first status whose schema the body fits, or else the usual one."""
+        for status in self._statuses:
+            outcome = judge(self._contract, self._operation, response, status).outcome
+            if outcome == "ok" or (status == self._usual and outcome != "violation"):
+                return status
+        return self._usual
+
+    def _reply(self, accept: str | None, prefer: str | None) -> Reply:
+        """`accept` and `prefer` are the request's headers. `Prefer: code=404` picks a status."""
+        preferred = _PREFERRED_CODE.search(prefer or "")
+        status = int(preferred[1]) if preferred else self._usual
+        key = self._wire.response_key(status)
+        if key is None and preferred:
+            declared = ", ".join(self._wire.responses) or "none"
+            message = f"The operation declares no status {status}. It declares: {declared}."
+            return Reply.error(400, "status-not-declared", message)
+        offered = self._wire.responses[key] if key else ()
+        if key is None or not offered:
+            return Reply(status)
+        media = max(offered, key=lambda each: _quality(each, accept or "*/*"))
+        # The examples are kept with the first form of the body.
+        is_alike = media is offered[0] or (media.schema and media.schema == offered[0].schema)
+        schema = self._operation.outputs[key] if is_alike else media.schema or {"type": "string"}
+        shape = Shape([schema], self._contract.definitions)
+        value = sample(schema or {"type": "object"}, self._contract.definitions, optional="all")
+        body = as_bytes(encode(with_sample_files(value, shape), media, shape))
+        return Reply(status, (("Content-Type", body.content_type),), body.content)
+
+
+def _statuses(keys: list[str]) -> list[int]:
+    """A status for each response, the usual one first. Beside a success, `default` is an error."""
+    statuses = sorted(int(key.replace("X", "0")) for key in keys if key[0] in "2345")
+    if statuses and statuses[0] < 400:
+        return statuses + [500] * ("default" in keys)
+    return [200, *statuses]
+
+
+def _quality(media: Media, accept: str) -> float:
+    """How much a client wants a media type, by the most exact of its ranges that holds it."""
+    name = media_type(media.content_type).name
+    ranges = {each.name: each for each in map(media_type, accept.split(","))}
+    for held_by in (name, name.partition("/")[0] + "/*", "*/*"):
+        if held_by in ranges:
+            quality = ranges[held_by].parameters.get("q", "")
+            return float(quality) if _QUALITY.fullmatch(quality) else 1
+    return 0

@@ -1,0 +1,119 @@
+"""An OpenAPI contract as a mock's `Service`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import cast
+from urllib.parse import parse_qsl, urlsplit
+
+from wirebench_core import limits
+from wirebench_core.errors import near_names
+from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Problem
+from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
+from wirebench_core.model.request import Request
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import Format
+from wirebench_rest.files import RestRequestFile
+from wirebench_rest.mocking import documents, requests
+from wirebench_rest.mocking.checking import MEDIA_TYPE, RequestChecker
+from wirebench_rest.mocking.responses import Responses
+from wirebench_rest.mocking.routes import Found, Route, Routes, named_values
+from wirebench_rest.payloads import DEFAULT_TYPES
+from wirebench_rest.wire import wire_of
+
+
+class RestService:
+    def __init__(self, contract: Contract, source: Source) -> None:
+        self._contract = contract
+        self._routes = Routes(contract.operations)
+        paths = (urlsplit(each["url"]).path for each in contract.settings.get("servers", ()))
+        self._base_paths = sorted({path.rstrip("/") + "/" for path in paths} - {"/"}, reverse=True)
+        self._operation = cache(lambda key: contract.operations[key])
+        self._checker = cache(lambda key: RequestChecker(contract, self._operation(key)))
+        self._responses = cache(lambda key: Responses(contract, self._operation(key)))
+        self._published = cache(lambda base_url: documents.Published(source, base_url))
+
+    def serves(self, key: str) -> bool:
+        return key in self._contract.operations
+
+    def route(self, request: Incoming) -> Call | Reply:
+        if document := self._document(request):
+            return document
+        methods: set[str] = set()
+        for routes, values in self._found(request.path):
+            if fitting := _fitting(routes, request):
+                return self._best(fitting, values, request)
+            methods.update(route.method for route in routes)
+        if methods and request.method not in methods:
+            allowed = ", ".join(sorted(methods))
+            message = f"{request.path} takes {allowed}, not {request.method}."
+            return Reply.error(405, "method-not-allowed", message, [("Allow", allowed)])
+        wanted = f"{request.method} {request.path}"
+        hint = near_names(wanted, self._contract.operations) or " See /openapi.json."
+        return Reply.error(404, "operation-not-found", f"The contract has no {wanted}.{hint}")
+
+    def problems(self, call: Call) -> Sequence[Problem]:
+        return self._checker(call.operation.key).problems(call)
+
+    def refusal(self, call: Call, problems: Sequence[Problem]) -> Reply:
+        status = 415 if all(each.code == MEDIA_TYPE for each in problems) else 400
+        listed = problems[: limits.PROBLEMS]
+        message = f"The request does not fit {call.operation.key}. {sentence(listed[0])}"
+        return Reply.error(status, "invalid-request", message, problems=listed)
+
+    def sample(self, call: Call) -> Reply:
+        header = call.message.header
+        return self._responses(call.operation.key).reply(header("accept"), header("prefer"))
+
+    def content_type(self, operation: Operation, body: Format) -> str:
+        responses = wire_of(self._contract, operation).responses
+        successes = (
+            each for key, offered in responses.items() if key[0] == "2" for each in offered
+        )
+        fitting = (each.content_type for each in successes if each.kind == body)
+        return next((name for name in fitting if "*" not in name), DEFAULT_TYPES[body])
+
+    def status(self, operation: Operation, response: Message) -> int:
+        return self._responses(operation.key).likely_status(response)
+
+    def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
+        return requests.of_arguments(self._contract, operation, arguments)
+
+    def saved(self, request: Request, sibling: Callable[[str], str | None]) -> Call | None:
+        call = self.route(requests.of_file(cast(RestRequestFile, request.spec), sibling))
+        return call if isinstance(call, Call) else None
+
+    def _document(self, request: Incoming) -> Reply | None:
+        """The contract's own paths win over those at which it is served."""
+        path = request.path
+        is_ours = path in documents.ROOTS or path.startswith(documents.PARTS)
+        if not is_ours or request.method != "GET" or f"GET {path}" in self._contract.operations:
+            return None
+        return self._published(request.base_url).reply(path)
+
+    def _found(self, path: str) -> Iterator[Found]:
+        """A client that was given only another host still sends the base path of its server."""
+        yield from self._routes.find(path)
+        for base_path in self._base_paths:
+            if (path + "/").startswith(base_path):
+                yield from self._routes.find("/" + path[len(base_path) :])
+
+    def _best(self, routes: list[Route], values: tuple[str, ...], request: Incoming) -> Call:
+        """Of operations with paths of one shape, the first that the request is right for."""
+        calls = [
+            Call(self._operation(each.key), request, request.message, named_values(each, values))
+            for each in routes
+        ]
+        return min(calls, key=lambda call: bool(self.problems(call))) if calls[1:] else calls[0]
+
+
+def _fitting(routes: list[Route], request: Incoming) -> list[Route]:
+    fitting = [route for route in routes if route.method == request.method]
+    if not fitting and request.method == "HEAD":
+        fitting = [route for route in routes if route.method == "GET"]
+    return [
+        route
+        for route in fitting
+        if not route.fixed_query or route.fixed_query.issubset(parse_qsl(request.query, True))
+    ]

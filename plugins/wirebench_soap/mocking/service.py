@@ -1,0 +1,150 @@
+"""A WSDL as a mock's `Service`."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from wirebench_core.console import printable
+from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Problem
+from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
+from wirebench_core.model.request import Request
+from wirebench_core.schemas.sample import sample
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import Format, media_type
+from wirebench_soap import names
+from wirebench_soap.attachments.incoming import unpack
+from wirebench_soap.binding import Binding
+from wirebench_soap.checking.validation import validate
+from wirebench_soap.codec.envelope import Envelope
+from wirebench_soap.codec.faults import write_fault
+from wirebench_soap.codec.messages import write_message
+from wirebench_soap.drafting import draft
+from wirebench_soap.mocking import documents
+from wirebench_soap.mocking.dispatch import Dispatcher, action_of
+from wirebench_soap.versions import VERSIONS, Number
+from wirebench_soap.xsd.catalog import Catalog
+
+_FAULT_PROBLEMS = 8
+_ACCEPTED = 202
+_SENDER_FAULT = {"1.1": 500, "1.2": 400}
+
+
+class SoapService:
+    def __init__(self, contract: Contract, source: Source, binding_name: str | None) -> None:
+        self._contract = contract
+        self._dispatcher = Dispatcher(contract, _operations(contract, binding_name))
+        self._served = {each.operation.key: each for each in self._dispatcher.candidates}
+        self._sample = cache(self._make_sample)
+        self._published = cache(lambda url: documents.published(source, url))
+
+    def serves(self, key: str) -> bool:
+        return key in self._served
+
+    def route(self, request: Incoming) -> Call | Reply:
+        if request.method != "POST":
+            return self._document(request)
+        message = request.message
+        try:
+            if media_type(message.content_type).name == "multipart/related":
+                message, _ = unpack(message, inline_all=True)
+            envelope = Envelope.of(message)
+        except UsageError as error:
+            is_new = media_type(message.content_type).name == VERSIONS["1.2"].media_type
+            return self._fault("1.2" if is_new else "1.1", f"This is not SOAP. {error.message}")
+        if found := self._dispatcher.find(envelope, action_of(request.message, envelope)):
+            return Call(found.operation, request, message)
+        element = "" if envelope.first is None else names.local_part(str(envelope.first.tag))
+        hint = near_names(element, self._dispatcher.by_element)
+        held = f"the element '{element}'" if element else "an empty Body"
+        return self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
+
+    def problems(self, call: Call) -> Sequence[Problem]:
+        problems = validate(self._contract, call.operation, call.message, "request").problems
+        served = self._served[call.operation.key]
+        action = action_of(call.request.message, Envelope.of(call.message))
+        if action and served.binding.action and not served.answers_to(action):
+            message = f"The action is '{action}', but the binding says '{served.binding.action}'."
+            return (Problem(severity="error", code="action", message=message), *problems)
+        return problems
+
+    def refusal(self, call: Call, problems: Sequence[Problem]) -> Reply:
+        told = " ".join(map(sentence, problems[:_FAULT_PROBLEMS]))
+        reason = f"The request does not fit {call.operation.name}. {told}"
+        return self._fault(Envelope.of(call.message).version.number, reason)
+
+    def sample(self, call: Call) -> Reply:
+        return self._sample(call.operation.key)
+
+    def content_type(self, operation: Operation, body: Format) -> str:
+        if body != "xml":
+            return "application/json" if body == "json" else "text/plain"
+        return _content_type(Binding.of(self._contract, operation).version)
+
+    def status(self, operation: Operation, response: Message) -> int:
+        if envelope := Envelope.within(response):
+            return 200 if envelope.fault is None else 500
+        return 200 if response.body else _ACCEPTED
+
+    def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
+        shown = draft(self._contract, operation, arguments, "call").shown
+        return Incoming(
+            "POST", "/", "", Message(shown["body"].encode(), [*shown["headers"].items()])
+        )
+
+    def saved(self, request: Request, sibling: Callable[[str], str | None]) -> Call | None:
+        served = self._served.get(request.operation_key or "")
+        if served is None:
+            return None
+        message = Message.of_text(sibling(f"{request.slug}.xml") or "")
+        return Call(served.operation, Incoming("POST", "/", "", message), message)
+
+    def _document(self, request: Incoming) -> Reply:
+        query = documents.ROOT if request.path.endswith(".wsdl") else request.query.lower()
+        if request.method in ("GET", "HEAD"):
+            url = request.base_url + "/" * (request.base_url.count("/") == 2)
+            if document := self._published(url).get(query.removesuffix("=")):
+                return document
+        message = f"POST an envelope here, or GET the contract at {request.base_url}?wsdl"
+        return Reply.error(405, "method-not-allowed", message, [("Allow", "POST")])
+
+    def _make_sample(self, key: str) -> Reply:
+        served = self._served[key]
+        binding, contract = served.binding, self._contract
+        if binding.response is None:
+            return Reply(_ACCEPTED)
+        value = sample(served.operation.outputs["result"], contract.definitions, optional="all")
+        text = write_message(
+            Catalog.of(contract), VERSIONS[binding.version], binding.response, value
+        )
+        return Reply(200, (("Content-Type", _content_type(binding.version)),), text.encode())
+
+    def _fault(self, version: Number, reason: str) -> Reply:
+        """A fault is in the client's version, so that the client can read it."""
+        binding = replace(self._dispatcher.candidates[0].binding, version=version)
+        catalog = Catalog.of(self._contract)
+        text = write_fault(catalog, binding, printable(reason), {}, blames_sender=True)
+        headers = (("Content-Type", _content_type(version)),)
+        return Reply(_SENDER_FAULT[version], headers, text.encode())
+
+
+def _content_type(version: Number) -> str:
+    return VERSIONS[version].headers(None, "utf-8")["Content-Type"]
+
+
+def _operations(contract: Contract, binding_name: str | None) -> list[Operation]:
+    operations = list(contract.operations.values())
+    if binding_name is None:
+        return operations
+    wanted = names.local_part(binding_name)
+    known = [each.listing["binding"] for each in operations]
+    if wanted not in known:
+        raise UsageError(
+            "binding-not-found",
+            f"{contract.name} has no binding '{wanted}'. "
+            f"Name one of: {', '.join(dict.fromkeys(known))}.",
+        )
+    return [each for each in operations if each.listing["binding"] == wanted]
