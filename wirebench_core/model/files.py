@@ -76,6 +76,10 @@ class ContainerFile(FolderFile, frozen=True, kw_only=True):
         """A protocol whose files give `tls` another form says here what it means."""
         return self.tls
 
+    def can_go_without(self, variable: str) -> bool:
+        """Whether its requests are still sent while the secret of this `xEnv` key is unset."""
+        return False
+
 
 class OperationFolder(Record, frozen=True, kw_only=True):
     """A row of an interface's `operations`. Its `slug` is the operation's key."""
@@ -136,11 +140,15 @@ class RequestFile(FolderFile, frozen=True, kw_only=True):
         return {}
 
     def consults(self, send: "Send") -> Iterable[object]:
-        """The settings that a send reads besides this file and its container's.
+        """All that a send reads besides this file: auth, address, settings and sibling texts.
 
-        `secrets list` searches them.
+        `secrets list` searches their strings and Structs, so leave placeholders unexpanded.
         """
-        return (send.request.auth,)
+        return (send.request.auth, send.endpoint)
+
+    def body_file(self, slug: str) -> str | None:
+        """The sibling file that the `body` of a send replaces."""
+        return None
 
 
 class Protocol(Record, frozen=True, kw_only=True):

@@ -110,11 +110,9 @@ class Masker:
             )
         return self.value(arguments)
 
-    def named(self, name: str, value: str) -> str:
-        """Mask a value whose name is a credential's in a header, a query or a form."""
-        names = self._names
-        is_credential = names.is_header(name) or names.is_query(name)
-        return MASK if is_credential and self._hide(value, f"/{name}") else value
+    def settings(self, fields: Json) -> Json:
+        """Mask the keys of a project file, in which a row's name stands beside its value."""
+        return self.value(self._rows(fields))
 
     def finding(self, text: str, path: str | None = None) -> str:
         """Mask what a check says, since it may quote a value. `path` is where that value stood."""
@@ -153,6 +151,18 @@ class Masker:
             is_secret = not self._echoes or present(text, self._secrets.forms)
             self.found.append(Found(path, "secret" if is_secret else "name", ""))
         return cleaned
+
+    def _rows(self, node: Json) -> Json:
+        if isinstance(node, list):
+            return [self._rows(item) for item in node]
+        if not isinstance(node, dict):
+            return self.url(node) if isinstance(node, str) else node
+        name, value = node.get("name"), node.get("value")
+        if isinstance(name, str) and isinstance(value, str):
+            is_credential = self._names.is_header(name) or self._names.is_query(name)
+            if is_credential and self._hide(value, f"/{name}"):
+                return {**node, "value": MASK}
+        return {key: self._rows(item) for key, item in node.items()}
 
     def _document(self, message: Message, text: str) -> str:
         forms = self._forms

@@ -5,7 +5,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Unexpanded
 from wirebench_core.redaction import Masker
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 
 _NOT_THE_REQUEST = ("id", "name", "order", "kind", "orphaned")
 
@@ -30,20 +30,7 @@ def of_saved(
         container=request.container.slug,
         operation_key=request.operation_key,
         file=file,
-        fields=masker.value(_with_rows_masked(kept, masker)),
+        fields=masker.settings(kept),
         files={name: shown(text) for name, text in siblings.items()},
         body=body and shown(body),
     )
-
-
-def _with_rows_masked(node: Json, masker: Masker) -> Json:
-    """In a row of headers, parameters or fields, the name stands beside the value."""
-    if isinstance(node, list):
-        return [_with_rows_masked(item, masker) for item in node]
-    if isinstance(node, str):
-        return masker.url(node) if "?" in node or "@" in node else node
-    if not isinstance(node, dict):
-        return node
-    if isinstance(node.get("name"), str) and isinstance(node.get("value"), str):
-        return {**node, "value": masker.named(node["name"], node["value"])}
-    return {key: _with_rows_masked(value, masker) for key, value in node.items()}
