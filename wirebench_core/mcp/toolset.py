@@ -8,8 +8,8 @@ from wirebench_core.errors import UsageError, WirebenchError, near_names
 from wirebench_core.mcp import selection
 from wirebench_core.mcp.operation_tools import operation_tools
 from wirebench_core.mcp.verb_tools import verb_tools
-from wirebench_core.mcp.watch import Watch
 from wirebench_core.model.verb import Gate, Tool
+from wirebench_core.project.watch import Watch
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench

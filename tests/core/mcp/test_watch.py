@@ -35,7 +35,7 @@ def test_a_send_sees_an_edit_made_just_before_it(agent, shop):
 
 
 def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeypatch):
-    monkeypatch.setattr("wirebench_core.mcp.watch._REST_PER_SCAN", 1_000_000)
+    monkeypatch.setattr("wirebench_core.project.watch._REST_PER_SCAN", 1_000_000)
     cli.write({"environments/live.yaml": "protected: false"})
     agent.tools()
     assert agent.call("shop_who_am_i", environment="live")["ok"]
