@@ -15,12 +15,6 @@ from wirebench_core.sending.placeholders import PLACEHOLDER, SECRET
 from wirebench_core.sending.secrets import variables_of
 from wirebench_core.sending.session import Session, Surroundings
 
-_NEVER_SENT = frozenset({"description", "examples", "scripts", "definition", "operations"})
-_CHOSEN_ELSEWHERE = frozenset({"auth", "endpoints", "servers", "assertions"})
-"""Which of these apply depends on the request, the environment or the caller."""
-
-_NAMES_A_SIBLING = frozenset({"file", "message", "variables"})
-
 
 class SecretUse(Struct, frozen=True):
     name: str
@@ -40,12 +34,10 @@ def secrets_of(
 ) -> list[SecretUse]:
     session = Session(around, request, sending, environment, around.redactor.masker())
     search = _Search(session, around, sending)
-    search.record(request.spec, without=_CHOSEN_ELSEWHERE)
-    search.record(request.container.spec, without=_CHOSEN_ELSEWHERE)
-    search.value([session.endpoint, *request.spec.consults(session), sending.assertions])
-    search.value(request.spec.assertions if sending.own_assertions else ())
-    # The one body file that no key names.
-    search.value(session.sibling(f"{request.slug}.xml"))
+    checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
+    # Which auth applies is for `consults` to say.
+    search.value(structs.replace(request.spec, auth=None, assertions=checks))
+    search.value([request.container.spec.trust, *request.spec.consults(session)])
     return list(search.found.values())
 
 
@@ -53,7 +45,6 @@ class _Search:
     def __init__(self, session: Session, around: Surroundings, sending: Sending) -> None:
         self._session = session
         self._scopes = around.scopes(session.environment, sending)
-        self._optional = getattr(session.request.container.spec, "optional_secrets", ())
         self._followed: set[str] = set()
         self.found: dict[tuple[str, ...], SecretUse] = {}
 
@@ -61,17 +52,17 @@ class _Search:
         if isinstance(value, str):
             self._text(value)
         elif isinstance(value, Struct):
-            self.record(value)
-        elif isinstance(value, list | tuple | dict):
-            for item in value.values() if isinstance(value, dict) else value:
+            self._record(value)
+        elif isinstance(value, list | tuple):
+            for item in value:
                 self.value(item)
 
-    def record(self, record: Struct, without: frozenset[str] = frozenset()) -> None:
+    def _record(self, record: Struct) -> None:
         fields = structs.asdict(record)
         if isinstance(record, NoAuth) or fields.get("enabled") is False:
             return
         for key, value in fields.items():
-            if not value or key in _NEVER_SENT or key in without:
+            if not value or key == "description":
                 continue
             stem, _, ending = key.rpartition("_")
             if stem.endswith("keystore"):
@@ -79,8 +70,6 @@ class _Search:
                 self._pair(store.password_secret_ref, store.password_env)
             elif ending in ("ref", "env") and (f"{stem}_env" in fields or "password" in stem):
                 self._pair(fields.get(f"{stem}_ref"), fields.get(f"{stem}_env"))
-            elif key in _NAMES_A_SIBLING and isinstance(value, str) and "{" not in value:
-                self.value(self._session.sibling(value))
             else:
                 self.value(value)
 
@@ -94,7 +83,8 @@ class _Search:
 
     def _pair(self, ref: str | None, env: str | None) -> None:
         if name := env or ref:
-            self._add(SecretUse(name, tuple(variables_of(ref, env)), env in self._optional))
+            optional = self._session.request.container.spec.can_go_without(env or "")
+            self._add(SecretUse(name, tuple(variables_of(ref, env)), optional))
 
     def _add(self, use: SecretUse) -> None:
         if use.variables not in self.found or not use.optional:
