@@ -1,0 +1,123 @@
+"""The two verbs that only the page needs: the project's tree, and one saved request."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.base import Record
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.request import Container, Request
+from wirebench_core.model.verb import Input, Result, verb
+from wirebench_core.project.project import Project
+from wirebench_core.project.selection import find_item, item_name
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+
+_NOT_SETTINGS = ("id", "name", "order", "kind")
+
+
+class Leaf(Record, frozen=True, kw_only=True):
+    item: str
+    """What names this request, and no other, to a verb."""
+    name: str
+    folder: str
+    """The folders or the operation between the container and the request."""
+    method: str
+
+
+class Branch(Record, frozen=True, kw_only=True):
+    name: str
+    kind: str
+    requests: list[Leaf]
+    problem: str | None = None
+    """Why its requests cannot be read."""
+
+
+class Tree(Result, frozen=True, kw_only=True):
+    name: str
+    containers: list[Branch]
+
+
+@verb("tree", terminal=False, example="POST /api/tree")
+def tree(bench: Workbench, arguments: Input) -> Tree:
+    """List the project's containers with their saved requests, in project order."""
+    project = bench.project
+    readable: list[tuple[Container, list[Request], str | None]] = []
+    namesakes: defaultdict[str, list[Request]] = defaultdict(list)
+    for container in project.containers:
+        try:
+            readable.append((container, project.requests([container]), None))
+        except WirebenchError as error:
+            readable.append((container, [], error.message))
+        for each in readable[-1][1]:
+            namesakes[each.path].append(each)
+    branches = [
+        Branch(
+            name=container.name,
+            kind=container.kind,
+            requests=[_leaf(project, each, namesakes[each.path]) for each in requests],
+            problem=problem,
+        )
+        for container, requests, problem in readable
+    ]
+    return Tree(name=project.name, containers=branches)
+
+
+def _leaf(project: Project, saved: Request, namesakes: list[Request]) -> Leaf:
+    return Leaf(
+        item=item_name(project, saved, namesakes),
+        name=saved.name,
+        folder=saved.group[len(saved.container.name) + 1 :],
+        method=_method(saved),
+    )
+
+
+def _method(saved: Request) -> str:
+    """A method in capitals, such as GET, says more than the kind. Any other is only a name."""
+    method = str((saved.spec.listing or {}).get("method", ""))
+    return method if method.isupper() else saved.container.kind
+
+
+class RequestInput(Input, frozen=True, kw_only=True):
+    item: str
+
+
+class Opened(Result, frozen=True, kw_only=True):
+    name: str
+    group: str
+    method: str
+    settings: JsonObject
+    """What its file says, with placeholders unfilled."""
+    body: str | None
+    """None if it has no body that a text could replace."""
+    body_masked: bool
+    goldens: bool
+    newest_id: str | None
+    """Its newest entry in History."""
+
+
+@verb("request", terminal=False, example="POST /api/request")
+def request(bench: Workbench, arguments: RequestInput) -> Opened:
+    """Read one saved request, with its credentials masked."""
+    saved = find_item(bench.project, arguments.item)
+    masker = bench.masker()
+    fields = jsontext.plain(saved.spec)
+    settings = {key: value for key, value in fields.items() if key not in _NOT_SETTINGS}
+    file = saved.spec.body_file(saved.slug)
+    text = bench.project.sibling(saved, file) if file else None
+    body = None if text is None else masker.message(Message.of_text(text))
+    protocol = bench.plugins.protocols.get(saved.container.kind)
+    newest = None
+    with suppress(WirebenchError):  # A damaged History never stops a send.
+        newest = next(bench.history.newest_of(saved.path), None)
+    return Opened(
+        name=saved.name,
+        group=saved.group,
+        method=_method(saved),
+        settings=masker.settings(settings),
+        body=body.text if body else None,
+        body_masked=bool(body and body.masks),
+        goldens=bool(protocol and protocol.goldens),
+        newest_id=newest.id if newest else None,
+    )

@@ -1,0 +1,70 @@
+// Lays a body out as lines, on demand. Only blanks between tokens change, so `19.90` stays
+// `19.90`, a 20-digit number keeps every digit, and keys keep their order and their repeats.
+
+const DEEPEST_INDENT = 40;
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\],:"]+/g;
+const XML_OPAQUE = /<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)/.source;
+const XML_TAG = /<[^<>"']*(?:(?:"[^"<]*"|'[^'<]*')[^<>"']*)*>/.source;
+const XML_LEAF = /(?<=[^/]>)[^<]*<\/[^<>]*>/y;
+
+/** "json", "xml" or "text". */
+export function formatOf(text, contentType = "") {
+  if (/^\s*</.test(text)) return contentType.includes("text/html") ? "text" : "xml";
+  try {
+    JSON.parse(text);
+    return "json";
+  } catch {
+    return "text";
+  }
+}
+
+export function linesOf(text, format) {
+  return { json: jsonLines, xml: xmlLines, text: textLines }[format](text);
+}
+
+function* textLines(text) {
+  for (const [, line] of text.matchAll(/(?!$)([^\r\n]*)(?:\r\n?|\n|$)/g)) yield line;
+}
+
+function* jsonLines(text) {
+  let depth = 0;
+  let line = "";
+  for (const [token] of text.matchAll(JSON_TOKEN)) {
+    if (token === "}" || token === "]") {
+      yield line;
+      depth -= 1;
+      line = indent(depth) + token;
+    } else if (token === "{" || token === "[" || token === ",") {
+      yield line + token;
+      if (token !== ",") depth += 1;
+      line = indent(depth);
+    } else {
+      line += token === ":" ? ": " : token.replace(/^([{[])\s+/, "$1");
+    }
+  }
+  yield line;
+}
+
+function* xmlLines(text) {
+  const tokens = new RegExp(`${XML_OPAQUE}|${XML_TAG}|<?[^<]+|<`, "gs");
+  let depth = 0;
+  for (let found = tokens.exec(text); found; found = tokens.exec(text)) {
+    let token = found[0].trim();
+    let opens = /^<[^/!?]/.test(token) && !token.endsWith("/>");
+    if (token.startsWith("</")) depth = Math.max(depth - 1, 0);
+    XML_LEAF.lastIndex = tokens.lastIndex;
+    const leaf = opens && XML_LEAF.exec(text);
+    if (leaf) {
+      // An element that holds only text stays on one line, with every blank of that text.
+      token += leaf[0];
+      tokens.lastIndex += leaf[0].length;
+      opens = false;
+    }
+    if (token) yield* textLines(indent(depth) + token);
+    if (opens) depth += 1;
+  }
+}
+
+function indent(depth) {
+  return "  ".repeat(Math.min(depth, DEEPEST_INDENT));
+}

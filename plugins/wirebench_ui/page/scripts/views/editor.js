@@ -1,0 +1,51 @@
+// A request's body, to change for a send. The file is never written.
+
+import { button, element } from "../dom.js";
+
+const MASK = /<redacted>|&lt;redacted&gt;|%3Credacted%3E/i;
+
+// Edits outlive a look at History or at another request, and end with the page.
+const drafts = new Map();
+
+/** `{view, editedBody}`, or null if the request has no text body. */
+export function bodyEditor(item, { body, bodyMasked }) {
+  if (body === null) return null;
+  const attributes = { "aria-label": "Request body", spellcheck: "false", oninput: update };
+  const field = element("textarea.editor", attributes);
+  const state = element("span.muted.grow");
+  const reset = button("Reset", restore, { class: "quiet" });
+  field.value = body;
+  // A text area has line endings of its own, so this is what "unchanged" looks like in it.
+  const saved = field.value;
+  field.value = drafts.get(item) ?? saved;
+
+  function update() {
+    const edited = field.value !== saved;
+    if (edited) drafts.set(item, field.value);
+    else drafts.delete(item);
+    reset.hidden = !edited;
+    state.textContent = edited
+      ? "Edited: sent as written, and not saved."
+      : "As saved. An edit is sent, and the file stays as it is.";
+  }
+
+  function restore() {
+    field.value = saved;
+    field.focus();
+    update();
+  }
+
+  /** Null while the saved body stands. */
+  function editedBody() {
+    if (field.value === saved) return null;
+    if (bodyMasked && MASK.test(field.value)) {
+      throw new Error(
+        "The edited body holds <redacted> in place of a credential. Type the value, or reset it.",
+      );
+    }
+    return field.value;
+  }
+
+  update();
+  return { view: element("div.stack", field, element("div.toolbar", state, reset)), editedBody };
+}

@@ -1,0 +1,99 @@
+// The History panel: the newest sends of every process, and the two that are picked to compare.
+
+import { newestCall } from "../api.js";
+import { changes } from "../changes.js";
+import { button, byId, element, fill } from "../dom.js";
+import { arrowKeys, keepingFocus } from "../parts/arrows.js";
+import { methodBadge, originBadge } from "../parts/badges.js";
+import { empty, problem } from "../parts/notices.js";
+import { go, linkTo, markCurrent } from "../routes.js";
+import { duration, moment, number, shortMoment } from "../text/wording.js";
+
+const LISTED = 200;
+
+const listEntries = newestCall("history list");
+const list = byId("entries");
+const filter = byId("history-filter");
+let picked = [];
+
+export function startHistory() {
+  arrowKeys(filter, list);
+  filter.addEventListener("input", load);
+  changes.addEventListener("history", load);
+  addEventListener("hashchange", () => markCurrent(list));
+  showPicked();
+}
+
+async function load() {
+  try {
+    const { entries, total } = await listEntries({ item: filter.value.trim(), limit: LISTED });
+    const part = entries.length < total ? `newest ${entries.length} of ` : "";
+    byId("history-count").textContent = part + number(total);
+    keepingFocus(list, () => fill(list, total ? element("ol", entries.map(row)) : nothing()));
+    markCurrent(list);
+  } catch (error) {
+    fill(list, problem(error));
+  }
+}
+
+function nothing() {
+  if (filter.value.trim()) return empty("No send matches", element("p", "Try a shorter text."));
+  const advice = "Sends from this page, a terminal or an agent appear here as they happen.";
+  return empty("Nothing sent yet", element("p", advice));
+}
+
+function row(entry) {
+  const box = element("input", {
+    type: "checkbox",
+    value: entry.id,
+    checked: picked.some((each) => each.id === entry.id),
+    tabindex: -1,
+    "aria-label": `Compare ${entry.item}, ${moment(entry.at)}`,
+    onchange: () => pick(entry, box.checked),
+  });
+  function onkeydown(event) {
+    if (event.key !== " ") return;
+    event.preventDefault();
+    box.click();
+  }
+  const link = element(
+    "a",
+    { href: linkTo({ entry: entry.id }), tabindex: -1, "data-row": entry.id, onkeydown },
+    element("span.clipped.item", { title: entry.item }, element("bdi", entry.item)),
+    originBadge(entry),
+    element(
+      "small",
+      methodBadge(entry.method),
+      element(entry.ok ? "span.good" : "span.bad", entry.status),
+      element("span", duration(entry.durationMs)),
+    ),
+    element("time", { datetime: entry.at, title: moment(entry.at) }, shortMoment(entry.at)),
+  );
+  return element("li.entry", box, link);
+}
+
+function pick(entry, wanted) {
+  const others = picked.filter((each) => each.id !== entry.id);
+  picked = wanted ? [...others.slice(-1), entry] : others;
+  showPicked();
+  if (picked.length === 2) {
+    const [earlier, later] = picked.toSorted((one, other) => one.at.localeCompare(other.at));
+    go({ from: earlier.id, to: later.id });
+  }
+}
+
+function showPicked() {
+  for (const box of list.querySelectorAll("input")) {
+    box.checked = picked.some((each) => each.id === box.value);
+  }
+  function clear() {
+    picked = [];
+    showPicked();
+  }
+  const advice = ["Tick two entries to compare them", "Tick one more", "Two entries picked"];
+  fill(
+    byId("picked"),
+    element("span.grow", advice[picked.length]),
+    picked.length > 0 && button("Clear", clear, { class: "quiet" }),
+  );
+}

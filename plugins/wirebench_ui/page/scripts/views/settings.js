@@ -1,0 +1,46 @@
+// What a request's file says, as tabs. It goes by the shape of a value, and knows no protocol.
+
+import { element } from "../dom.js";
+import { pill } from "../parts/badges.js";
+import { pairsTable } from "../parts/tables.js";
+
+/** Each list, such as `headers`, gets a tab. All other keys share the last one. */
+export function settingsPages({ settings, method }) {
+  const inHeading = ([key, value]) => key === "url" || (key === "method" && value === method);
+  const keys = Object.entries(settings).filter((each) => !inHeading(each));
+  const lists = keys.filter(([, value]) => isRows(value));
+  const others = keys.filter(([, value]) => !isRows(value)).flatMap(flattened);
+  const pages = lists.map(([key, rows]) => ({
+    name: titled(key),
+    badge: pill("plain", rows.length),
+    build: () => pairsTable(rows.map(pairOf)),
+  }));
+  return others.length ? [...pages, { name: "Settings", build: () => pairsTable(others) }] : pages;
+}
+
+function isRows(value) {
+  return Array.isArray(value) && value.length > 0 && value.every(isMapping);
+}
+
+function isMapping(value) {
+  return value?.constructor === Object;
+}
+
+function pairOf({ enabled, description, ...row }) {
+  const { [row.type && !row.source ? "type" : "name"]: name, ...rest } = row;
+  const facts = Object.entries(rest).flatMap(flattened);
+  const text = facts.map(([key, value]) => (key === "value" ? value : `${key}: ${value}`));
+  const remarks = [enabled === false && "not sent", description].filter(Boolean);
+  return [name, [text.join(", "), remarks.map((remark) => element("small", remark))]];
+}
+
+function flattened([key, value]) {
+  if (!isMapping(value) && !isRows(value)) {
+    return [[key, typeof value === "string" ? value : JSON.stringify(value)]];
+  }
+  return Object.entries(value).flatMap(([inner, held]) => flattened([`${key}.${inner}`, held]));
+}
+
+function titled(key) {
+  return key[0].toUpperCase() + key.slice(1).replace(/[A-Z]/g, (each) => ` ${each.toLowerCase()}`);
+}

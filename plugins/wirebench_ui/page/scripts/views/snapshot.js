@@ -1,0 +1,152 @@
+// The Snapshot tab: how a response compares with its request's golden, and what to do about it.
+
+import { call } from "../api.js";
+import { button, element, fill } from "../dom.js";
+import { pill } from "../parts/badges.js";
+import { confirm, inform } from "../parts/dialogs.js";
+import { empty, problem, toast } from "../parts/notices.js";
+import { sideBySide } from "../parts/side-by-side.js";
+import { changesTable } from "../parts/tables.js";
+import { caveats, verdict } from "../parts/verdict.js";
+import { moment } from "../text/wording.js";
+import { rulesBox } from "./rules.js";
+
+const NO_TEXT = "This response has no text body to compare.";
+
+/** It compares at once, so that its badge speaks before the tab is opened. */
+export function snapshotPage(item, exchange) {
+  const tab = new SnapshotTab(item, exchange);
+  tab.change(() => {});
+  return { name: "Snapshot", badge: tab.badge, build: () => tab.view };
+}
+
+class SnapshotTab {
+  badge = element("span");
+  #failure = element("div");
+  #content = element("div.stack", element("p.hint", "Comparing…"));
+  view = element("div.stack.snapshot", { tabindex: -1 }, this.#failure, this.#content);
+
+  // These stay in place from one comparison to the next, and so keep the focus and any typing.
+  #headline = element("div.grow", { role: "status" });
+  #findings = element("div.scroller");
+  #rules = rulesBox((rules) => this.#ignore({ rules, replace: true }));
+  #compare = button("Compare side by side", () => this.#showBoth());
+  #update = button("Update snapshot", () => this.#confirmUpdate());
+  #delete = button("Delete snapshot", () => this.#confirmDelete());
+  #review = element(
+    "div.stack",
+    element("div.toolbar.roomy", this.#headline, this.#compare, this.#update, this.#delete),
+    element("div.review", this.#findings, this.#rules.view),
+  );
+
+  #queue = Promise.resolve();
+  #golden = null;
+  #item;
+  #entryId;
+  #body;
+
+  constructor(item, { id, response }) {
+    this.#item = item;
+    this.#entryId = id;
+    this.#body = response.body;
+  }
+
+  /** Runs an action and compares again. Actions take turns, as a click may follow a blur. */
+  change(action) {
+    this.#queue = this.#queue.then(async () => {
+      const hadFocus = this.view.contains(document.activeElement);
+      try {
+        await action();
+        await this.#load();
+        fill(this.#failure);
+      } catch (error) {
+        fill(this.#failure, problem(error));
+      }
+      if (hadFocus && document.activeElement === document.body) this.view.focus();
+    });
+  }
+
+  async #load() {
+    const item = this.#item;
+    if (!this.#entryId) throw new Error("This send is not in History, so it cannot be compared.");
+    const { baseline } = await call("snapshot compare", { item, from: this.#entryId });
+    const readable = !["missing", "unreadable"].includes(baseline.status);
+    this.#golden = readable ? await call("snapshot show", { item }) : null;
+    fill(this.badge, this.#body ? badgeOf(baseline) : null);
+    if (baseline.status === "missing") this.#drawMissing();
+    else this.#drawReview(baseline);
+  }
+
+  #drawMissing() {
+    const save = () => this.change(() => this.#write("snapshot save"));
+    const offer = [
+      element("p", "Keep this response as the known-good one, and each send is compared with it."),
+      button("Save as snapshot", save, { class: "primary" }),
+    ];
+    fill(this.#content, empty("No snapshot saved", this.#body ? offer : element("p", NO_TEXT)));
+  }
+
+  #drawReview(baseline) {
+    const golden = this.#golden;
+    const [headline, findings] = this.#report(baseline);
+    const saved = golden?.savedAt ? `Saved ${moment(golden.savedAt)}` : null;
+    fill(this.#headline, headline, element("small", { title: golden?.file }, saved));
+    fill(this.#findings, findings);
+    this.#compare.hidden = this.#update.hidden = !golden || !this.#body;
+    this.#rules.show(golden?.ignore);
+    if (!this.#review.parentNode) fill(this.#content, this.#review);
+  }
+
+  #report(baseline) {
+    const refusal = (title) => [element("h3.verdict", title), element("p.hint", baseline.error)];
+    if (baseline.status === "unreadable") return refusal("The snapshot cannot be read");
+    if (!this.#body) return [element("h3.verdict", NO_TEXT), null];
+    if (baseline.status === "too-large") return refusal("Too large to compare semantically");
+    const ignoring = ({ path }) =>
+      button("Ignore", () => this.#ignore({ rules: [path] }), { "aria-label": `Ignore ${path}` });
+    const findings = baseline.changes
+      ? changesTable(baseline.changes, ["Expected", "Actual"], ignoring)
+      : element("p.hint", "The comparison is by meaning: key order and formatting do not count.");
+    return [verdict(baseline, "Matches the snapshot"), [caveats(baseline), findings]];
+  }
+
+  #ignore(input) {
+    this.change(() => call("snapshot ignore", { item: this.#item, ...input }));
+  }
+
+  async #write(command) {
+    const { file, redacted } = await call(command, { item: this.#item, from: this.#entryId });
+    toast(`Saved ${file}${redacted ? `, with <redacted> at ${redacted.join(", ")}` : ""}`);
+  }
+
+  #showBoth() {
+    const snapshot = { title: "Snapshot", body: this.#golden.body };
+    const both = sideBySide(snapshot, { title: "This response", body: this.#body });
+    inform("Snapshot and response", both, { wide: true });
+  }
+
+  #confirmUpdate() {
+    confirm({
+      title: "Update the snapshot?",
+      content: element("p", "This response becomes the known-good one. The ignore rules are kept."),
+      label: "Update",
+      action: () => this.change(() => this.#write("snapshot update")),
+    });
+  }
+
+  #confirmDelete() {
+    confirm({
+      title: "Delete the snapshot?",
+      content: element("p", "Its file is removed from the project, with its ignore rules."),
+      label: "Delete",
+      danger: true,
+      action: () => this.change(() => call("snapshot delete", { item: this.#item })),
+    });
+  }
+}
+
+function badgeOf({ status, changes, truncated }) {
+  if (status === "missing") return null;
+  if (status === "matched") return pill("good", "✓");
+  return pill("bad", changes ? `${changes.length}${truncated ? "+" : ""}` : "!");
+}

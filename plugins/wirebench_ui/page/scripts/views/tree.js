@@ -1,0 +1,96 @@
+// The project's containers, folders and saved requests, with a search over them.
+
+import { newestCall } from "../api.js";
+import { changes } from "../changes.js";
+import { byId, element, fill } from "../dom.js";
+import { arrowKeys, keepingFocus } from "../parts/arrows.js";
+import { methodBadge } from "../parts/badges.js";
+import { empty, problem } from "../parts/notices.js";
+import { currentRoute, linkTo, markCurrent } from "../routes.js";
+import { number } from "../text/wording.js";
+
+// With more requests than this, folders start closed.
+const MOST_UNFOLDED = 100;
+
+const readTree = newestCall("tree");
+const list = byId("tree");
+const search = byId("request-search");
+const toggled = new Map();
+let containers = [];
+
+export function startTree() {
+  arrowKeys(search, list);
+  search.addEventListener("input", draw);
+  addEventListener("hashchange", () => markCurrent(list));
+  changes.addEventListener("project", async () => {
+    try {
+      const tree = await readTree();
+      containers = tree.containers;
+      byId("project-name").textContent = tree.name;
+      document.title = `${tree.name} · Wirebench`;
+      keepingFocus(list, draw);
+    } catch (error) {
+      fill(list, problem(error));
+    }
+  });
+}
+
+function draw() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const fits = ({ method, item }) =>
+    words.every((word) => `${method} ${item}`.toLowerCase().includes(word));
+  const shown = containers
+    .map((each) => ({ ...each, requests: each.requests.filter(fits) }))
+    .filter((each) => each.requests.length || !words.length);
+  const count = shown.reduce((sum, each) => sum + each.requests.length, 0);
+  const unfolded = count <= MOST_UNFOLDED;
+  byId("request-count").textContent = number(count);
+  fill(list, shown.length ? shown.map((each) => containerRows(each, unfolded)) : nothing(words));
+  markCurrent(list);
+}
+
+function nothing(words) {
+  if (words.length) return empty("No request matches", element("p", "Try fewer words."));
+  const command = element("code", "wirebench import SOURCE");
+  return empty("No requests yet", element("p", "Import a contract, and they appear here."), command);
+}
+
+function containerRows({ name, kind, requests, problem: message }, unfolded) {
+  const rows = [...Map.groupBy(requests, (each) => each.folder)].map(([folder, held]) => {
+    if (!folder) return held.map(requestRow);
+    const open = unfolded || held.some((each) => each.item === currentRoute().request);
+    return branch(`${name}/${folder}`, folder, number(held.length), open, held.map(requestRow));
+  });
+  if (message) rows.push(problem({ message }));
+  if (!rows.length) rows.push(element("p.hint", "No saved requests"));
+  return branch(name, name, kind.toUpperCase(), true, rows);
+}
+
+function branch(path, name, remark, openByDefault, rows) {
+  const searching = Boolean(search.value.trim());
+  function turn(open) {
+    details.open = open;
+    if (!searching) toggled.set(path, open);
+  }
+  function onclick(event) {
+    event.preventDefault();
+    turn(!details.open);
+  }
+  function onkeydown({ key }) {
+    if (key === "ArrowLeft" || key === "ArrowRight") turn(key === "ArrowRight");
+  }
+  const summary = element(
+    "summary.row",
+    { tabindex: -1, "data-row": `${path}/`, onclick, onkeydown },
+    element("span.clipped.grow", name),
+    element("small", remark),
+  );
+  const open = searching || (toggled.get(path) ?? openByDefault);
+  const details = element("details", { open }, summary, rows);
+  return details;
+}
+
+function requestRow({ item, name, method }) {
+  const attributes = { href: linkTo({ request: item }), title: item, tabindex: -1, "data-row": item };
+  return element("a.row", attributes, methodBadge(method), element("span.clipped", name));
+}

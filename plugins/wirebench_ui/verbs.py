@@ -1,0 +1,39 @@
+"""The `ui` command."""
+
+from typing import Annotated
+
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.workbench import Workbench
+
+
+class UiInput(Input, frozen=True, kw_only=True):
+    port: Annotated[int, about("The port on 127.0.0.1. Default: a free one.", metavar="N")] = 0
+
+
+class Served(Result, frozen=True, kw_only=True):
+    def render(self) -> str:
+        return ""
+
+
+@verb("ui", example="wirebench ui --port 7420")
+def ui(bench: Workbench, arguments: UiInput) -> Served:
+    """Serve a local page to send requests, watch History and review snapshots.
+
+    It prints a link that holds the page's token, and runs until it is interrupted.
+    """
+    from wirebench_core.toolbox import loopback
+    from wirebench_ui.application import application
+
+    project = bench.project
+    token = loopback.new_token()
+    with Workbench(
+        project.root, history_dir=bench.history_folder, origin="ui", plugins=bench.plugins
+    ) as served:
+        app = application(served, token)
+        listener = loopback.listen(arguments.port)
+        # A browser sends no fragment to any server, so the token stays out of logs and referrers.
+        link = f"{loopback.url_of(listener)}/#token={token}"
+        announce = bench.console.say if bench.console.out else bench.console.note
+        announce(f"{project.name} is at {link}\nPress Ctrl+C to stop.")
+        loopback.serve(app, listener)
+    return Served()
