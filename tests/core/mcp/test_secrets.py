@@ -96,6 +96,11 @@ def test_credentials_are_masked_by_name(agent, shop):
     assert [each["actual"] for each in sent["assertions"]] == [MASK, MASK]
 
 
+def test_a_key_in_the_place_of_a_urls_user_is_not_shown(agent, shop):
+    shop.save(f"url: {shop.url.replace('//', '//key-as-user:@')}/me")
+    assert agent.call("send", item="Mine")["url"] == f"{shop.url}/me"
+
+
 def test_a_query_runs_on_the_masked_message(agent):
     xml = '<a xmlns:w="urn:w"><w:Password>hunter2</w:Password></a>'
     assert agent.call("query", text=xml, expression="string(//w:Password)")["results"] == [MASK]

@@ -15,7 +15,7 @@ from wirebench_core.toolbox.http.adapter import Adapter, Reply
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
 from wirebench_core.toolbox.http.pools import Pools, Route, new_pool
 from wirebench_core.toolbox.http.redirects import Hop
-from wirebench_core.toolbox.http.urls import address_of
+from wirebench_core.toolbox.http.urls import address_of, with_login
 
 
 def send(
@@ -26,7 +26,8 @@ def send(
             "invalid-method", f"{request.method!r} is not an HTTP method. Use one such as GET."
         )
     started = time.perf_counter()
-    hop = Hop(address_of(request.url), request, credentials, options)
+    address = address_of(request.url)
+    hop = Hop(address, request, credentials, options)
     first, sent_headers = _exchange(pools, hop)
     try:
         last, notes = _follow_redirects(pools, hop, first)
@@ -38,7 +39,7 @@ def send(
         reason=headers.from_wire(last.raw.reason or ""),
         headers=[(name, headers.from_wire(value)) for name, value in last.lines],
         body=last.content,
-        url=first.url,
+        url=with_login(first.url, address.login),
         sent_headers=sent_headers,
         duration_ms=(time.perf_counter() - started) * 1000,
         notes=notes + last.notes,

@@ -75,6 +75,9 @@ class _Response(http.client.HTTPResponse):
 class Connection(connection.HTTPConnection):
     response_class = _Response
     _used_at = 0.0
+    _has_small_body = False
+    _holds_next_write = False
+    _held = b""
 
     @property
     def is_connected(self) -> bool:
@@ -106,6 +109,10 @@ class Connection(connection.HTTPConnection):
         # The user chose whether to verify, so urllib3 has nothing to warn of.
         self.is_verified = True
 
+    def request(self, method: str, url: str, body: Any = None, *rest: Any, **keywords: Any) -> None:
+        self._has_small_body = 0 < len(body or b"") <= _WRITE_BYTES
+        super().request(method, url, body, *rest, **keywords)
+
     def putrequest(self, method: str, url: str, *arguments: Any, **keywords: Any) -> None:
         """The real target is never shown to the pool, which would normalise it and log it."""
         attempt = current_attempt.get()
@@ -120,9 +127,17 @@ class Connection(connection.HTTPConnection):
         (value,) = values
         super().putheader(header, value if value.isascii() else to_wire(value))  # type: ignore[arg-type]
 
+    def endheaders(self, *arguments: Any, **keywords: Any) -> None:
+        """The head waits for a small body, so that both leave in one packet."""
+        self._holds_next_write = self._has_small_body
+        super().endheaders(*arguments, **keywords)
+
     def send(self, data: Any) -> None:
+        if self._holds_next_write:
+            self._holds_next_write, self._held = False, data
+            return
         deadline = current_attempt.get().deadline
-        rest = memoryview(data)
+        rest, self._held = memoryview(self._held + data), b""
         while rest:
             deadline.remaining()
             if wait_for_write(self.sock, POLL_SECONDS):

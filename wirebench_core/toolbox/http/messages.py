@@ -33,7 +33,7 @@ class HttpResponse(Struct, frozen=True):
     body: bytes
     """Decompressed."""
     url: str
-    """The first URL as it was sent, with the auth's query and without a user and password."""
+    """The first URL as it was sent, with the auth's query and any user and password."""
     sent_headers: Headers
     """The headers of the first request."""
     duration_ms: float

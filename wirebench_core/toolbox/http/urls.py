@@ -49,6 +49,17 @@ class Address(NamedTuple):
         return self._replace(target=f"{path}?{kept}" if kept else path)
 
 
+def with_login(url: str, login: str | None) -> str:
+    """Put `user:password` back before the host, encoded so that redaction finds all of it.
+
+    A user with no password is left out, since it is then often a key itself.
+    """
+    user, _, password = (login or "").partition(":")
+    if not password:
+        return url
+    return url.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
+
+
 def address_of(url: str) -> Address:
     """Split an absolute URL, or refuse it with `invalid-url`."""
     parts = _PARTS.match(url.strip())

@@ -87,7 +87,8 @@ def test_netrc_is_never_read(raw, send, tmp_path, monkeypatch):
 
 def test_a_login_in_the_url_becomes_basic_auth(httpbin, send):
     response = send(httpbin.replace("//", "//ada:p%40ss@") + "/basic-auth/ada/p@ss")
-    assert (response.status, response.url) == (200, f"{httpbin}/basic-auth/ada/p@ss")
+    assert response.status == 200
+    assert response.url == f"{httpbin.replace('//', '//ada:p%40ss@')}/basic-auth/ada/p@ss"
 
 
 def test_cookies_are_kept_only_in_a_jar(httpbin, send):
