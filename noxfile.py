@@ -79,6 +79,15 @@ def package(session: nox.Session) -> None:
 
 
 @nox.session
+def tutorial(session: nox.Session) -> None:
+    """Install the tutorial's plugin into a clean environment, and run its tests there."""
+    example = ROOT / "docs/examples/wirebench-jsonrpc"
+    session.install(str(ROOT), str(example), "pytest")
+    with session.chdir(session.create_tmp()):
+        session.run("pytest", "-c", str(example / "pyproject.toml"), str(example))
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Time Wirebench beside its peers, which are installed outside the checkout."""
     install(session, ".[test]")

@@ -2,27 +2,28 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 from urllib.parse import unquote_plus
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.shown import MASK, Mask, ShownMessage
 from wirebench_core.redaction import patterns
+from wirebench_core.redaction.documents import Walk
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.secrets import Secrets, forms_of, masked, present
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
-
-if TYPE_CHECKING:
-    from wirebench_core.toolbox.xmltext import Element
 
 _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
 """A placeholder or a handle stands for a credential; it is not one."""
 
 _ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
 """Spellings that hide a name or a secret from a search of the unparsed text."""
+
+_FIELD_MARK = re.compile(r'[="<]')
+"""A text without one of these has no fields."""
 
 SHORTEST_ECHO = 8
 """A credential this long is also masked where it comes back under another name."""
@@ -93,7 +94,7 @@ class Masker:
         forms = present(text, self._forms)
         if not forms and not self._names.mentioned_in(text):
             return value
-        return self._json(value, "", forms and self._forms, hidden=False)
+        return Walk(self._names, partial(self._leaf, forms and self._forms, None)).json(value)
 
     def arguments(self, arguments: Json) -> Json:
         """Mask a call's arguments, also those that proved to be credentials on the wire."""
@@ -164,88 +165,56 @@ class Masker:
                 return {**node, "value": MASK}
         return {key: self._rows(item) for key, item in node.items()}
 
-    def _document(self, message: Message, text: str) -> str:
-        forms = self._forms
-        if not (present(text, forms) or self._names.mentioned_in(text) or _has_escapes(text)):
+    def _document(self, message: Message, text: str, holder: str | None = None) -> str:
+        """Mask a body; or a document that is itself a value, at the path `holder`."""
+        has_escapes = any(escape in text for escape in _ESCAPES)
+        forms = self._forms if has_escapes or present(text, self._forms) else ()
+        if not (forms or has_escapes or self._names.mentioned_in(text)):
             return text
         first = len(self.found)
+        walk = Walk(self._names, partial(self._leaf, forms, holder))
         try:
             match media.format_of(text):
                 case "json":
-                    cleaned = self._json(message.json, "", forms, hidden=False)
+                    cleaned = walk.json(message.json)
                     write = jsontext.pretty if "\n" in text.strip() else jsontext.dump
-                    written = write(cleaned) if len(self.found) > first else text
+                    return write(cleaned) if len(self.found) > first else text
                 case "xml":
-                    written = self._xml(text, forms)
-                case _:
-                    return self._text(text, "/", forms)
+                    return self._xml(text, walk, forms, holder or "/")
         except UsageError:
-            return self._text(text, "/", forms)
-        return written
+            pass  # It only looked like a document.
+        return self._text(text, holder or "/", forms)
 
-    def _text(self, text: str, path: str, forms: tuple[str, ...]) -> str:
-        text = self._without_secrets(text, path, forms)
-        if len(text) > 5 and self._names.mentioned_in(text):
-            return patterns.mask_fields(text, self._names, lambda value: self._hide(value, path))
-        return text
-
-    def _json(self, node: Json, path: str, forms: tuple[str, ...], *, hidden: bool) -> Json:
-        if isinstance(node, dict):
-            cleaned = {}
-            for key, item in node.items():
-                below = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
-                if is_credential := self._names.is_field(key):
-                    shown_key = key
-                else:
-                    shown_key = self._without_secrets(key, path or "/", forms)
-                cleaned[shown_key] = self._json(item, below, forms, hidden=hidden or is_credential)
-            return cleaned
-        if isinstance(node, list | tuple):
-            items = enumerate(node)
-            return [self._json(item, f"{path}/{at}", forms, hidden=hidden) for at, item in items]
-        if type(node) not in (str, int, Decimal):
-            return node
-        text = str(node)
-        cleaned_text = self._leaf(text, path or "/", forms, hidden=hidden)
-        return node if cleaned_text == text else cleaned_text
-
-    def _leaf(self, text: str, path: str, forms: tuple[str, ...], *, hidden: bool) -> str:
-        if hidden:
-            return MASK if self._hide(text, path) else text
-        return self._text(text, path, forms)
-
-    def _xml(self, text: str, forms: tuple[str, ...]) -> str:
+    def _xml(self, text: str, walk: Walk, forms: tuple[str, ...], path: str) -> str:
         from wirebench_core.toolbox import xmltext
 
         first = len(self.found)
         root = xmltext.parse(text)
-        self._element(root, "", forms, hidden=False)
+        walk.xml(root)
         written = xmltext.dump(root) if len(self.found) > first else text
-        # What is left can only be in a namespace, a DOCTYPE or a comment outside the root.
+        # What is left can only be in a name, a DOCTYPE or a comment outside the root. A short
+        # secret that also spells a tag must not break the markup.
         outside = tuple(form for form in forms if len(form) >= 2 * SHORTEST_ECHO)
-        cleaned = self._without_secrets(written, "/", outside)
+        cleaned = self._without_secrets(written, path, outside)
         return written if cleaned == written else cleaned.replace(MASK, "&lt;redacted&gt;")
 
-    def _element(
-        self, element: "Element", above: str, forms: tuple[str, ...], hidden: bool
-    ) -> None:
-        name = element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
-        path = f"{above}/{name}"
-        hidden = hidden or self._names.is_field(name)
-        for key, value in element.items() if name else ():
-            local = key.rpartition("}")[2]
-            named = self._names.is_field(local) or (hidden and local.lower() == "value")
-            element.set(key, self._leaf(value, f"{path}/@{local}", forms, hidden=named))
-        if element.text and (text := self._leaf(element.text, path, forms, hidden=hidden)):
-            element.text = text
-        for child in element:
-            self._element(child, path, forms, hidden)
-            if child.tail:
-                child.tail = self._leaf(child.tail, path, forms, hidden=hidden)
+    def _leaf(
+        self, forms: tuple[str, ...], holder: str | None, text: str, path: str, named: bool
+    ) -> str:
+        path = holder or path
+        if named:
+            return MASK if self._hide(text, path) else text
+        if text.startswith(("{", "[", "<")):
+            whole = self._without_secrets(text, path, forms)
+            return self._document(Message.of_text(whole), whole, path)
+        return self._text(text, path, forms)
 
-
-def _has_escapes(text: str) -> bool:
-    return any(escape in text for escape in _ESCAPES)
+    def _text(self, text: str, path: str, forms: tuple[str, ...]) -> str:
+        if forms:
+            text = self._without_secrets(text, path, forms)
+        if _FIELD_MARK.search(text) and self._names.mentioned_in(text):
+            return patterns.mask_fields(text, self._names, lambda value: self._hide(value, path))
+        return text
 
 
 def _is_credential(value: str) -> bool:

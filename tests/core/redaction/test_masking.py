@@ -75,6 +75,8 @@ def test_masked_xml_stays_xml():
         "<a>&lt;token&gt;hunter2&lt;/token&gt;</a>",
         '--b\r\nContent-Disposition: form-data; name="password"\r\n\r\nhunter2\r\n--b--',
         '{"secret": {"value": "hunter2"}}',
+        json.dumps({"frame": json.dumps({"secret": {"value": ["hunter2"]}})}),
+        '<a><password href="#id0"/><multiRef id="id0">hunter2</multiRef></a>',
     ],
 )
 def test_a_credential_is_masked_whatever_holds_it(body):

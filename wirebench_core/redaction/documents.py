@@ -1,0 +1,71 @@
+"""Walks JSON and XML to their values, so that a masked document stays well-formed."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from wirebench_core.redaction.names import Names
+from wirebench_core.toolbox.jsontext import Json
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.xmltext import Element
+
+
+class Walk(Struct, frozen=True):
+    names: Names
+    leaf: Callable[[str, str, bool], str]
+    """Masks one value. It gets the text, its path, and whether a credential's name is above it."""
+
+    def json(self, node: Json, path: str = "", named: bool = False) -> Json:
+        """A masked copy. Booleans and nulls give nothing away, and stay."""
+        if isinstance(node, dict):
+            copy = {}
+            for key, item in node.items():
+                below = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
+                is_credential = self.names.is_field(key)
+                shown_key = key if is_credential else self.leaf(key, path or "/", False)
+                copy[shown_key] = self.json(item, below, named or is_credential)
+            return copy
+        if isinstance(node, list | tuple):
+            return [self.json(item, f"{path}/{index}", named) for index, item in enumerate(node)]
+        if type(node) not in (str, int, Decimal):
+            return node
+        text = str(node)
+        shown = self.leaf(text, path or "/", named)
+        return node if shown == text else shown
+
+    def xml(self, root: "Element") -> None:
+        """Mask a tree in place."""
+        references: set[str] = set()
+        self._element(root, "", False, references)
+        # An element may only point at its value, which then stands elsewhere under an id.
+        for element in root.iter("*") if references else ():
+            if any(value in references for value in _attributes(element, "id")):
+                self._element(element, "", True, set())
+
+    def _element(self, element: "Element", above: str, named: bool, references: set[str]) -> None:
+        name = _local(element.tag) if isinstance(element.tag, str) else ""
+        path = f"{above}/{name}"
+        named = named or self.names.is_field(name)
+        if named and name:
+            references.update(each.lstrip("#") for each in _attributes(element, "href", "ref"))
+        for key, value in element.items() if name else ():
+            local = _local(key)
+            holds = self.names.is_field(local) or (named and local.lower() == "value")
+            element.set(key, self.leaf(value, f"{path}/@{local}", holds))
+        if element.text and (shown := self.leaf(element.text, path, named)) != element.text:
+            element.text = shown
+        for child in element:
+            self._element(child, path, named, references)
+            if child.tail:
+                child.tail = self.leaf(child.tail, path, named)
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _attributes(element: "Element", *names: str) -> list[str]:
+    return [value for key, value in element.items() if _local(key) in names]
