@@ -1,1 +1,42 @@
-"""The workflows plugin."""
+"""Learned workflows: record a task a few times, then run it as one call with no model."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from wirebench_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from wirebench_core.model.targets import Target
+    from wirebench_core.model.verb import Tool, Verb
+    from wirebench_core.workbench import Workbench
+
+
+@hookimpl
+def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
+    from wirebench_workflows.verbs import VERBS
+
+    return VERBS
+
+
+@hookimpl
+def wirebench_tools(bench: "Workbench") -> "Iterable[Tool]":
+    if not (bench.project.root / "workflows").is_dir():
+        return []
+    from wirebench_workflows.tools import driver_tools
+
+    return list(driver_tools(bench))
+
+
+@hookimpl
+def wirebench_targets(bench: "Workbench") -> "Iterable[Target]":
+    from wirebench_workflows.targets.directory import own_targets
+
+    return own_targets(bench)
+
+
+@hookimpl
+def wirebench_file_types() -> dict[str, type]:
+    from wirebench_workflows.machine.driver import Driver
+    from wirebench_workflows.targets.tcp_file import TcpFile
+
+    return {"workflow": Driver, "target": TcpFile}

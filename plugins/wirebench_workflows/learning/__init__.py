@@ -1,0 +1,1 @@
+"""From recordings to a gated driver. Nothing here knows a target or a protocol."""

@@ -1,0 +1,195 @@
+"""Matches the requests of one step to the items of a list, in order."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import names
+from wirebench_workflows.learning.candidates import across_replies
+from wirebench_workflows.learning.places import Index, Places, holds, moved
+from wirebench_workflows.learning.traces import Trace, Visit, sends
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.loops import items_of
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.sources import Element, Input, Item, Reply, Request, Stored
+
+_WEAK_SHARE = 0.75
+"""How many of a step's requests a link must match when only small numbers speak for it."""
+
+
+class Link(NamedTuple):
+    """An argument of a step that may hold a field of a list's items."""
+
+    label: str
+    argument: str
+    field: str
+    via: "Lookup | None" = None
+
+
+class Lookup(NamedTuple):
+    """The argument is `path` of the row of a reply's list whose `by` holds the item's field."""
+
+    rows: Stored
+    path: str
+    by: str
+
+    def key_of(self, value: Json, memory: Memory) -> Json:
+        rows = items_of(self.rows.read(memory))
+        row = next((row for row in rows if values.same(values.at(row, self.path), value)), None)
+        return values.at(row, self.by)
+
+
+class Use(NamedTuple):
+    visit: Visit
+    run: Hashable
+    """Which pass over which list."""
+    position: int
+    items: list[Json]
+
+
+def gathers(over: Stored) -> bool:
+    """Whether a list is made of all the replies of a step, as the rows of several pages are."""
+    return isinstance(over, Reply) and over.nth == "all"
+
+
+def run_of(over: Stored, recording: int, memory: Memory) -> Hashable:
+    return recording, None if gathers(over) else id(over.root(memory))
+
+
+def proposals(
+    traces: Sequence[Trace], places: Places, inside: Sequence[str] = ()
+) -> list[tuple[Stored, list[Link]]]:
+    """Lists that some request takes a value from. With `inside`, those in these loops."""
+    found: dict[Stored, dict[Link, None]] = defaultdict(dict)
+    for trace in traces:
+        by_label = defaultdict(list)
+        for visit, step in sends(trace):
+            by_label[visit.label].append((visit, step))
+        for visit, step in (each for same in by_label.values() for each in same[:2]):
+            scalars = [each for each in values.nodes(step.arguments) if values.text_of(each[1])]
+            for root, index in places.roots(visit.before):
+                if _may_hold_lists(root, inside) and len(index.collections) > 1:
+                    for argument, value in scalars:
+                        for over, field in _lists_with(value, root, index):
+                            found[over][Link(visit.label, argument, field)] = None
+                        for over, field, via in _lookups(
+                            value, root, index, places.index(visit.before.inputs)
+                        ):
+                            found[over][Link(visit.label, argument, field, via)] = None
+    return [(over, list(each)) for over, each in found.items()]
+
+
+def _may_hold_lists(root: Stored, inside: Sequence[str]) -> bool:
+    if inside or isinstance(root, Item):
+        return isinstance(root, Item) and root.loop in inside
+    return not isinstance(root, Request | Element)
+
+
+def _lists_with(value: Json, root: Stored, index: Index) -> Iterator[tuple[Stored, str]]:
+    root = structs.replace(root, nth=-1) if isinstance(root, Reply) else root
+    keys = [values.identity(value) or ""]
+    if isinstance(value, str) and not value.isalpha():
+        keys += [key for key in index.scalars if key in value and holds(value, key)]
+    for path in (path for key in keys for path in index.scalars.get(key, ())):
+        passed = index.lists_on(path)
+        for list_path, field in passed[:1]:
+            yield moved(root, list_path), field
+        if len(passed) == 2:
+            inner = passed[0][1].removesuffix(passed[1][1]).rpartition("/")[0]
+            yield moved(root, f"{passed[0][0]}/*{inner}/*"), passed[1][1]
+        if isinstance(root, Reply):
+            whole, field = (f"{passed[0][0]}/*", passed[0][1]) if passed else ("/body", path[5:])
+            if path.startswith("/body"):
+                yield across_replies(root, whole), field
+    if isinstance(root, Input | Item):
+        for path, entries in index.collections:
+            is_map = path and isinstance(entries, dict) and not index.lists_on(path)
+            if is_map and any(holds(value, key) for key in entries):
+                yield moved(root, path), "/key"
+
+
+def _lookups(
+    value: Json, root: Stored, index: Index, inputs: Index
+) -> Iterator[tuple[Stored, str, Lookup]]:
+    """Input lists whose items name the row that a value was read from."""
+    for path in (
+        index.scalars.get(values.identity(value) or "", ()) if isinstance(root, Reply) else ()
+    ):
+        for rows, inner in index.lists_on(path)[:1]:
+            for by, key in values.fields(values.at(index.document, path.removesuffix(inner))):
+                places = inputs.scalars.get(values.identity(key) or "", ()) if by != inner else ()
+                for list_path, field in (
+                    each for place in places for each in inputs.lists_on(place)[:1]
+                ):
+                    yield Input(path=list_path), field, Lookup(moved(root, rows), inner, by)
+
+
+def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> list[list[Use]]:
+    """For each step, the uses under its best link; the step that takes the most items is first."""
+    best: dict[str, tuple[tuple[int, int], list[Use]]] = {}
+    for link in links:
+        uses, offered = _uses(over, link, traces)
+        seen = {values.identity(values.at(use.items[use.position], link.field)) for use in uses}
+        taken = len({(use.run, use.position) for use in uses})
+        passes = len({use.run for use in uses})
+        argument = names.words(names.last_name(link.argument))
+        named = argument & names.words(names.last_name(link.field) or over.path + " id")
+        strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
+        if not uses or (taken == passes and _sent_whole(link, uses[0])):
+            continue
+        if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
+            score = (taken, len(seen))
+            if link.label not in best or score > best[link.label][0]:
+                best[link.label] = (score, uses)
+    return [uses for _, uses in sorted(best.values(), key=lambda each: each[0], reverse=True)]
+
+
+def _sent_whole(link: Link, use: Use) -> bool:
+    """Whether the argument stands in a list as long as the items, which may be those items."""
+    arguments = use.visit.step.arguments if use.visit.step else {}
+    lists = (values.at(arguments, path) for path, _ in Index(arguments).lists_on(link.argument))
+    return any(len(each) == len(use.items) for each in lists)
+
+
+def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use], int]:
+    uses = []
+    offered = 0
+    positions: dict[Hashable, int] = {}
+    for trace in traces:
+        root, items, last = None, [], None
+        for visit in trace:
+            if visit.label == link.label and visit.step:
+                if root is not (root := over.root(visit.before)):
+                    items = items_of(over.read(visit.before))
+                run = run_of(over, visit.recording, visit.before)
+                value = values.at(visit.step.arguments, link.argument)
+                value = link.via.key_of(value, visit.before) if link.via else value
+                position = _position(value, link, items, positions.get(run, -1), last)
+                offered += bool(items)
+                if position is not None:
+                    positions[run] = position
+                    uses.append(Use(visit, run, position, items))
+                last = visit
+    return uses, offered
+
+
+def _position(
+    value: Json, link: Link, items: list[Json], current: int, last: Visit | None
+) -> int | None:
+    """A retry stays on its item, and what an error has offered is no item of the list."""
+    order = [current + 1, current, *range(current + 2, len(items))]
+    if last and last.step and not last.step.ok:
+        asked = values.at(last.step.arguments, link.argument)
+        if values.same(asked, value):
+            order = [current]
+        elif any(values.same(each, value) for _, each in values.nodes(last.step.reply["body"])):
+            return None
+    within = [position for position in order if 0 <= position < len(items)]
+    for fits in (values.same, holds):
+        for position in within:
+            if fits(value, values.at(items[position], link.field)):
+                return position
+    return None

@@ -1,0 +1,107 @@
+"""Explains a longer string as fixed text with values in it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from wirebench_workflows import names
+from wirebench_workflows.learning import candidates
+from wirebench_workflows.learning.places import Places, holds, occurrences
+from wirebench_workflows.learning.samples import Sample, distinct, witnesses
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.sources import (
+    Element,
+    Failure,
+    Input,
+    Item,
+    Request,
+    Source,
+    Text,
+)
+
+_ID = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{3,}")
+_MOST_IDS = 8
+
+_Offsets = tuple[int, ...]
+"""How much of each sample's string is explained."""
+
+Order = Callable[[list[Source]], list[Source]]
+
+
+def embedded(samples: Sequence[Sample], places: Places) -> list[Source]:
+    """The sources whose value stands somewhere in every sample."""
+    proposed: list[Source] = []
+    for text, memory, _ in witnesses(samples):
+        parts = {key for _, index in places.roots(memory) for key in index.scalars if key in text}
+        for part in sorted(parts):
+            if next(occurrences(part, text), None) is not None:
+                proposed += candidates.direct(part, memory, places)
+        for part in [text, *_ID.findall(text)[:_MOST_IDS]]:
+            proposed += candidates.derived("", part, memory, places)
+    return [
+        source
+        for source in distinct(proposed)
+        if all(holds(value, source.read(memory)) for value, memory, _ in samples)
+    ]
+
+
+def template(samples: Sequence[Sample], places: Places, order: Order) -> Text | None:
+    """The same pieces must spell every sample. At each place the longest value is tried first."""
+    if not all(isinstance(sample.value, str) for sample in samples):
+        return None
+    usable = []
+    for source in order(embedded(samples, places)):
+        texts = [str(values.text_of(source.read(sample.memory))) for sample in samples]
+        if len(set(texts)) > 1 or _worth_following(source, texts[0], samples):
+            usable.append((source, texts))
+    usable.sort(key=lambda each: -sum(map(len, each[1])))
+    pieces = _spell([sample.value for sample in samples], usable) if usable else None
+    if pieces is None or all(isinstance(piece, str) for piece in pieces):
+        return None
+    return Text(pieces=tuple(pieces))
+
+
+def _worth_following(source: Source, text: str, samples: Sequence[Sample]) -> bool:
+    """Whether a value that never varied is more likely to be passed on than to be fixed text."""
+    if isinstance(source, Input | Item | Element):
+        return names.is_distinctive(text) or len({each.visit.recording for each in samples}) == 1
+    if isinstance(source, Failure):
+        return names.is_distinctive(text)
+    is_id = names.is_distinctive(text) and not names.is_plain(text)
+    return is_id and not isinstance(source, Request) and len(samples) == 1
+
+
+def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:
+    def moves(offsets: _Offsets) -> Iterator[tuple[str | Source, _Offsets]]:
+        for source, parts in usable:
+            if all(map(str.startswith, texts, parts, offsets)) and offsets[0] in occurrences(
+                parts[0], texts[0]
+            ):
+                yield source, tuple(at + len(part) for at, part in zip(offsets, parts, strict=True))
+        letters = {text[at : at + 1] for text, at in zip(texts, offsets, strict=True)}
+        if len(letters) == 1 and "" not in letters:
+            yield letters.pop(), tuple(at + 1 for at in offsets)
+
+    end = tuple(map(len, texts))
+    start = (0,) * len(texts)
+    stack: list[tuple[str | Source, Iterator[tuple[str | Source, _Offsets]]]] = [("", moves(start))]
+    tried = {start}
+    while stack:
+        piece, offsets = next(stack[-1][1], ("", None))
+        if offsets is None:
+            stack.pop()
+        elif offsets == end:
+            return _joined([*(each for each, _ in stack[1:]), piece])
+        elif offsets not in tried:
+            tried.add(offsets)
+            stack.append((piece, moves(offsets)))
+    return None
+
+
+def _joined(pieces: list[str | Source]) -> list[str | Source]:
+    joined: list[str | Source] = []
+    for piece in pieces:
+        if isinstance(piece, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return joined

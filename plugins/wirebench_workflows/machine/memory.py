@@ -1,0 +1,67 @@
+"""What a run knows at one moment. The learner and the driver read it through the same sources."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct, structs
+
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_workflows.machine.values import ABSENT
+
+if TYPE_CHECKING:
+    from wirebench_workflows.machine.loops import Loop
+
+
+class UnseenError(Exception):
+    """The run has met something that no recording shows, and must hand back to its caller."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class Cursor(Struct, frozen=True):
+    """A loop's place in its list."""
+
+    root: Json
+    """What the list was read from. A new one starts the loop again."""
+    items: list[Json]
+    position: int
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    """Each mapping is by the name of a step, and a reply is `{headers, body}`."""
+
+    goal: str
+    inputs: JsonObject
+    loops: Mapping[str, "Loop"]
+    requests: dict[str, tuple[JsonObject, ...]] = {}
+    replies: dict[str, tuple[JsonObject, ...]] = {}
+    """Those that reported success."""
+    failures: dict[str, tuple[JsonObject, ...]] = {}
+    history: tuple[JsonObject, ...] = ()
+    """Every reply, in order."""
+    cursors: dict[str, Cursor] = {}
+    element: Json = ABSENT
+    """The item that is being filtered or reshaped."""
+
+    def after(self, step: str, arguments: JsonObject, reply: JsonObject, *, ok: bool) -> Self:
+        kept = self.replies if ok else self.failures
+        return structs.replace(
+            self,
+            requests={**self.requests, step: (*self.requests.get(step, ()), arguments)},
+            history=(*self.history, reply),
+            **{"replies" if ok else "failures": {**kept, step: (*kept.get(step, ()), reply)}},
+        )
+
+    def moved(self, loop: str, cursor: Cursor) -> Self:
+        return structs.replace(self, cursors={**self.cursors, loop: cursor})
+
+    def holding(self, element: Json) -> Self:
+        return structs.replace(self, element=element)
+
+    @property
+    def positions(self) -> tuple[tuple[int, int], ...]:
+        """Equal at two moments if no loop has moved between them."""
+        return tuple([(id(each.root), each.position) for each in self.cursors.values()])

@@ -1,0 +1,128 @@
+"""Paths into JSON values, and an equality under which 42 and "42" are the same value."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import lru_cache
+
+from msgspec import UNSET
+
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+ABSENT: Json = UNSET
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,99})?")
+_INDEX = re.compile(r"-?[0-9]{1,9}")
+
+
+def child(path: str, key: str | int) -> str:
+    """Extend a path. It is a JSON Pointer in which `*` is each item and `-1` is the last."""
+    return f"{path}/{str(key).replace('~', '~0').replace('/', '~1').replace('*', '~2')}"
+
+
+@lru_cache(maxsize=4096)
+def keys_of(path: str) -> tuple[str | None, ...]:
+    """The keys of a path, with None for `*`."""
+    return tuple(
+        None if key == "*" else key.replace("~2", "*").replace("~1", "/").replace("~0", "~")
+        for key in path.split("/")[1:]
+    )
+
+
+def at(value: Json, path: str) -> Json:
+    """The value at a path, or ABSENT. A path with `*` gives one flat list."""
+    return _follow(value, keys_of(path))
+
+
+def _follow(value: Json, keys: Sequence[str | None]) -> Json:
+    for depth, key in enumerate(keys):
+        if isinstance(value, dict) and key is not None:
+            value = value.get(key, ABSENT)
+        elif not isinstance(value, list | tuple):
+            return ABSENT
+        elif key is None:
+            rest = keys[depth + 1 :]
+            found = [each for item in value if (each := _follow(item, rest)) is not ABSENT]
+            return [item for each in found for item in each] if None in rest else found
+        elif _INDEX.fullmatch(key) and -len(value) <= int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return ABSENT
+    return value
+
+
+def put(document: JsonObject, path: str, value: Json) -> None:
+    """Set a field, making the objects above it."""
+    *parents, last = map(str, keys_of(path))
+    for key in parents:
+        document = document.setdefault(key, {})
+    document[last] = value
+
+
+def fields(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
+    """The values of nested objects, with their paths. A list is one value."""
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from fields(inner, child(path, key))
+    else:
+        yield path, value
+
+
+def nodes(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
+    """A value and everything in it, with their paths."""
+    yield path, value
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from nodes(inner, child(path, key))
+
+
+def text_of(value: Json) -> str | None:
+    """A scalar as it stands in a longer string; None for anything else."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value) if isinstance(value, int | Decimal) else None
+
+
+def number_of(value: Json) -> int | Decimal | None:
+    """A number, or the number that a string spells."""
+    if isinstance(value, str):
+        spelled = _NUMBER.fullmatch(value)
+        if spelled is None:
+            return None
+        return Decimal(value) if spelled[2] else int(value)
+    return value if isinstance(value, int | Decimal) and not isinstance(value, bool) else None
+
+
+def identity(value: Json) -> str | None:
+    """One text for all the spellings of a scalar."""
+    text = text_of(value)
+    if text is not None and "." in text and _NUMBER.fullmatch(text):
+        return text.rstrip("0").rstrip(".")
+    return text
+
+
+def same(first: Json, second: Json) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(same, first, second))
+    key = identity(first)
+    return first is second if key is None else key == identity(second)
+
+
+def is_empty(value: Json) -> bool:
+    """Absent, null, false, or a string or collection with nothing in it. Zero is a value."""
+    if isinstance(value, str | list | dict):
+        return not value
+    return value is ABSENT or value is None or value is False
+
+
+def kind_of(value: Json) -> str:
+    """The JSON Schema type of a value."""
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int | Decimal):
+        return "number"
+    return {str: "string", list: "array", dict: "object"}.get(type(value), "null")

@@ -1,0 +1,136 @@
+"""Follows a machine one request at a time. Runs, probes and the gates' replays all use it."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from msgspec import Struct
+
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.driver import START, TAKEN, Action, Machine, Outcome, Rule
+from wirebench_workflows.machine.memory import Memory, UnseenError
+from wirebench_workflows.machine.sources import Fresh, all_hold, build
+
+
+class Move(Struct, frozen=True):
+    """The request to send next."""
+
+    state: str
+    action: Action
+    arguments: JsonObject
+    repeat: int
+    """How often this very request has been sent already."""
+    key: Hashable
+
+
+class Walk:
+    """Call `next` and `observe` in turn. Either raises `UnseenError` rather than guess."""
+
+    def __init__(self, machine: Machine, goal: str, inputs: JsonObject) -> None:
+        self.machine = machine
+        self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops)
+        self.state = START
+        self._outcome = machine.states[START].on[TAKEN]
+        self._useful = machine.leading_to(goal)
+        self._visits: Counter[str] = Counter()
+        self._most_visits = machine.caps.visits + sum(1 for _ in values.nodes(inputs))
+        self._sent: dict[Hashable, tuple[int, bool]] = {}
+
+    def resume(self, state: str, outcome: Outcome, memory: Memory) -> None:
+        """Go on from another point of the same task."""
+        self.state, self._outcome, self.memory = state, outcome, memory
+
+    def next(self) -> Move | None:
+        """None once the goal is reached."""
+        while (name := self._rule().go) is not None:
+            state = self.machine.states[name]
+            self._visits[name] += 1
+            if self._visits[name] > self._most_visits:
+                raise UnseenError(
+                    "cap-reached", f"'{name}' has been reached {self._most_visits} times."
+                )
+            if state.send:
+                return self._move(name, state.send)
+            memory = self._taken(state.take) if state.take else self.memory
+            self.resume(name, state.on.get(TAKEN, Outcome()), memory)
+        return None
+
+    def observe(self, move: Move, outcome: str, reply: JsonObject, *, ok: bool) -> None:
+        self.state = move.state
+        self.memory = self.memory.after(move.action.step, move.arguments, reply, ok=ok)
+        self._sent[move.key] = (move.repeat + 1, ok)
+        known = self.machine.states[move.state].on
+        if outcome not in known:
+            raise UnseenError(
+                "unseen-outcome",
+                f"{move.action.ref} answered '{outcome}', and the recordings show only "
+                f"{', '.join(map(repr, known))} here.",
+            )
+        self._outcome = known[outcome]
+        if departure := self._outcome.expect.departure(reply):
+            raise UnseenError(
+                "unseen-reply", f"The reply of {move.action.ref} is new: {departure}."
+            )
+
+    def _rule(self) -> Rule:
+        memory = self.memory
+        rule = next((rule for rule in self._outcome.next if all_hold(rule.when, memory)), None)
+        if rule is None:
+            raise UnseenError(
+                "unseen-branch",
+                f"No recording shows what follows '{self.state}' with {self._situation()}.",
+            )
+        if rule.goal != memory.goal and rule.go not in self._useful:
+            raise UnseenError(
+                "no-path", f"What follows '{self.state}' here does not lead to '{memory.goal}'."
+            )
+        if skipped := [step for step in rule.after if step not in memory.requests]:
+            raise UnseenError(
+                "required-step",
+                f"Going on from '{self.state}' would skip {skipped[0]}, which every recording has.",
+            )
+        return rule
+
+    def _situation(self) -> str:
+        seen = {}
+        for condition in (each for rule in self._outcome.next for each in rule.when):
+            value = condition.value.read(self.memory)
+            seen[jsontext.dump(condition.value)] = None if value is values.ABSENT else value
+        return " and ".join(f"{source} = {jsontext.dump(value)}" for source, value in seen.items())
+
+    def _taken(self, loop: str) -> Memory:
+        cursor = self.machine.loops[loop].upcoming(loop, self.memory)
+        if cursor is None:
+            raise UnseenError("unseen-branch", f"The loop '{loop}' has no item left.")
+        return self.memory.moved(loop, cursor)
+
+    def _move(self, name: str, action: Action) -> Move:
+        arguments, missing = build(action.arguments, self.memory)
+        if missing:
+            source = jsontext.dump(action.arguments[missing[0]])
+            raise UnseenError(
+                "missing-value", f"{action.ref} needs {missing[0]}, and {source} has no value."
+            )
+        key = request_key(action, arguments, self.memory)
+        repeat, succeeded = self._sent.get((name, key), (0, False))
+        if succeeded and not (action.safe or action.repeats):
+            raise UnseenError(
+                "repeated-write", f"{action.ref} has succeeded, and no recording sends it twice."
+            )
+        caps = self.machine.caps
+        if repeat >= (caps.polls if succeeded or action.safe else caps.retries):
+            raise UnseenError(
+                "cap-reached", f"{action.ref} has been sent {repeat} times with no way forward."
+            )
+        return Move(name, action, arguments, repeat, (name, key))
+
+
+def request_key(action: Action, arguments: JsonObject, memory: Memory) -> Hashable:
+    """Equal for two requests that differ at most in their fresh ids, for the same items."""
+    steady = [
+        None if (value := values.at(arguments, path)) is values.ABSENT else value
+        for path, source in action.arguments.items()
+        if not isinstance(source, Fresh)
+    ]
+    return jsontext.encode(steady), memory.positions

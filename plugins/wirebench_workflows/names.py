@@ -1,0 +1,85 @@
+"""What the names of fields suggest. Names only break ties and add caution; data decides."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows.machine import values
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PLAIN = re.compile(r"[^\W\d]+([-. :/]+[^\W\d]+){0,5}")
+_FILLER = frozenset(
+    {"body", "path", "query", "headers", "text", "result", "x", "the"}
+    | {"get", "post", "put", "patch", "delete"}
+)
+_SYNONYMS = {"qty": "quantity", "no": "id", "number": "id", "ref": "id", "location": "id"}
+
+STATE = frozenset(
+    {"status", "state", "phase", "stage", "outcome", "decision", "verdict", "action"}
+    | {"ok", "success", "valid"}
+)
+PAGING = frozenset({"page", "offset", "cursor", "next", "more", "continuation", "marker", "after"})
+FRESH = frozenset({"idempotency", "nonce", "correlation", "trace"})
+WHOLE = frozenset({"id", "quantity", "count", "page", "limit"})
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> frozenset[str]:
+    """The words of a name or a path, in lower case and in the singular."""
+    found = (word.lower() for word in _WORD.findall(name))
+    singular = (re.sub(r"(?<=..[^su])s$", "", word) for word in found if word not in _FILLER)
+    return frozenset(_SYNONYMS.get(word, word) for word in singular)
+
+
+@lru_cache(maxsize=8192)
+def last_name(path: str) -> str:
+    """The last key of a path that is no index."""
+    keys = [key for key in values.keys_of(path) if key and not key.lstrip("-").isdigit()]
+    return keys[-1] if keys else ""
+
+
+def tells_state(path: str) -> bool:
+    name = last_name(path)
+    return name.lower() in ("code", "result") or bool(words(name) & STATE)
+
+
+def paging_role(path: str) -> Literal["page", "pages", "size", "total"] | None:
+    """What a number says about a listing: this page, how many, their size, or all rows."""
+    name = words(last_name(path))
+    if name & {"limit", "size", "per"} or (name & {"max"} and "page" not in name):
+        return "size"
+    if "page" in name:
+        many = name & {"total", "count", "last", "max", "num"} or path.lower().endswith("pages")
+        return "pages" if many else "page"
+    return "total" if name & {"total", "count"} else None
+
+
+def is_plain(value: Json) -> bool:
+    """A few words with no digit, as an enumeration's values are and ids are not."""
+    return isinstance(value, str) and len(value) <= 60 and bool(_PLAIN.fullmatch(value))
+
+
+def is_distinctive(value: Json) -> bool:
+    """Unlikely to turn up in two places by chance."""
+    text = values.text_of(value)
+    if text is None:
+        return not values.is_empty(value)
+    if isinstance(value, bool):
+        return False
+    return len(text.strip("0")) >= 3 if values.number_of(value) is not None else len(text) >= 2
+
+
+def camel(name: str) -> str:
+    first, *rest = [word.lower() for word in _WORD.findall(name)] or ["value"]
+    return first + "".join(map(str.capitalize, rest))
+
+
+def kebab(name: str) -> str:
+    return "-".join(word.lower() for word in _WORD.findall(name)) or "step"
+
+
+def unused(name: str, taken: "set[str] | dict[str, Json]", separator: str = "") -> str:
+    """`name`, with a number added if it is taken."""
+    numbered = (f"{name}{separator}{number}" for number in range(2, len(taken) + 3))
+    return name if name not in taken else next(each for each in numbered if each not in taken)

@@ -1,0 +1,163 @@
+"""The recordings that are open in this process, and their way to the store."""
+
+import threading
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.model.shown import MASK
+from wirebench_core.redaction.handles import HANDLE
+from wirebench_core.toolbox import ids, jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_workflows.recording import DEFAULT_GOAL, Recording
+from wirebench_workflows.store import Store
+from wirebench_workflows.targets.conversation import Answer, Conversation
+from wirebench_workflows.targets.credentials import replaced
+
+MOST_OPEN = 32
+MOST_STEPS = 2000
+
+
+@dataclass
+class Draft:
+    conversation: Conversation
+    goal: str | None = None
+    inputs: JsonObject | None = None
+    """The goal and the inputs of the run that was handed over, if one was."""
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Recorder:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._drafts: dict[tuple[str, str], Draft] = {}
+        self._lock = threading.Lock()
+        self.typed: dict[str, str] = {}
+        """By marker, the credentials that were typed in this process, for a probe to send again."""
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "Recorder":
+        return bench.once(cls, lambda: cls(bench))
+
+    def open_ids(self) -> list[tuple[str, str]]:
+        with self._lock:
+            return [key for key, draft in self._drafts.items() if draft.conversation.answers]
+
+    def step(
+        self,
+        key: tuple[str, str],
+        target: str | None,
+        command: str,
+        arguments: JsonObject,
+        environment: str | None,
+    ) -> tuple[Answer, int]:
+        """Send and record one step. Also returns its place in the recording."""
+        with self._lock:
+            draft = self._drafts.get(key) or self._open(key, Draft(Conversation(self._bench, None)))
+        with draft.lock:
+            conversation = draft.conversation
+            if environment != conversation.environment and not conversation.answers:
+                conversation.close()
+                conversation = draft.conversation = Conversation(self._bench, environment)
+            elif environment not in (None, conversation.environment):
+                raise UsageError(
+                    "invalid-input", "A recording stays in the environment of its first step."
+                )
+            if len(conversation.answers) >= MOST_STEPS:
+                raise RefusedError(
+                    "too-large", f"A recording holds {MOST_STEPS} steps. Record a shorter task."
+                )
+            answer = conversation.send(*conversation.resolve(target, command, arguments))
+            return answer, len(conversation.answers) - 1
+
+    def hand_over(self, name: str, draft: Draft) -> str:
+        """Keep an escalated run open as a recording, so that its caller can finish it."""
+        key = (name, f"run-{ids.new_id()[-8:].lower()}")
+        with self._lock:
+            self._open(key, draft)
+        return key[1]
+
+    def finish(
+        self, key: tuple[str, str], goal: str | None, inputs: JsonObject | None
+    ) -> tuple[int, Recording]:
+        draft = self._draft(key)
+        with draft.lock:
+            given = draft.inputs if inputs is None else inputs
+            recording = self._redacted(
+                draft.conversation, goal or draft.goal or DEFAULT_GOAL, given or {}
+            )
+            number = Store(self._bench, key[0]).add(recording)
+        self.discard(key)
+        return number, recording
+
+    def discard(self, key: tuple[str, str]) -> int:
+        """Returns how many steps it had."""
+        conversation = self._draft(key).conversation
+        with self._lock:
+            self._drafts.pop(key, None)
+        conversation.close()
+        return len(conversation.answers)
+
+    def close(self) -> None:
+        for draft in self._drafts.values():
+            draft.conversation.close()
+
+    def _draft(self, key: tuple[str, str]) -> Draft:
+        draft = self._drafts.get(key)
+        if draft is None or not draft.conversation.answers:
+            which = f" '{key[1]}'" if key[1] else ""
+            raise UsageError(
+                "recording-not-found",
+                f"'{key[0]}' has no open recording{which}. Its first step opens one.",
+            )
+        return draft
+
+    def _open(self, key: tuple[str, str], draft: Draft) -> Draft:
+        """Room is made by closing a recording with no step, or else the oldest run."""
+        if len(self._drafts) >= MOST_OPEN:
+            spare = [each for each, kept in self._drafts.items() if not kept.conversation.answers]
+            spare += [each for each, kept in self._drafts.items() if kept.goal]
+            if spare:
+                self._drafts.pop(spare[0]).conversation.close()
+            elif draft.goal is None:
+                raise RefusedError(
+                    "too-many-recordings",
+                    f"{MOST_OPEN} recordings are open. Finish or discard one.",
+                )
+        self._drafts[key] = draft
+        return draft
+
+    def _redacted(self, conversation: Conversation, goal: str, inputs: JsonObject) -> Recording:
+        """Each credential becomes a marker that is the same throughout this recording alone."""
+        identifier = ids.new_id()
+        masker = self._bench.masker()
+        masker.value(inputs)
+        conversation.credentials.note(masker.found, {}, inputs)
+        steps = [answer.step for answer in conversation.answers]
+        handles = HANDLE.findall(jsontext.dump([inputs, steps]))
+        secrets = dict.fromkeys([*conversation.credentials.typed, *handles, MASK])
+        markers = {each: f"<credential:{identifier[-8:]}n{at}>" for at, each in enumerate(secrets)}
+        self.typed.update({markers[each]: each for each in conversation.credentials.typed})
+
+        def marked(scalar: Json) -> Json:
+            if type(scalar) is not str:
+                return markers.get(str(scalar), scalar) if type(scalar) is int else scalar
+            text = self._bench.redactor.text(replaced(scalar, markers, anywhere=False))
+            return text.replace(MASK, markers[MASK])
+
+        return Recording(
+            id=identifier,
+            goal=goal,
+            inputs=jsontext.map_scalars(inputs, marked),
+            steps=tuple(
+                structs.replace(
+                    step,
+                    arguments=jsontext.map_scalars(step.arguments, marked),
+                    reply=jsontext.map_scalars(step.reply, marked),
+                )
+                for step in steps
+            ),
+            environment=conversation.environment,
+        )

@@ -1,0 +1,237 @@
+"""What the workflow commands answer."""
+
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import UNSET
+
+from wirebench_core.model.base import Record
+from wirebench_core.model.findings import Failure
+from wirebench_core.model.verb import Result
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+
+class WorkflowRow(Record, frozen=True, kw_only=True):
+    name: str
+    sessions: int
+    compiled: bool
+    passed: bool | None = None
+    """Of the active driver if there is one, and else of the last compile."""
+    coverage: Decimal | None = None
+    version: int | None = None
+    hash: str | None = None
+    tool: str | None = None
+    goals: list[str] | None = None
+    inputs: JsonObject | None = None
+    operations: list[str] | None = None
+    states: list[str] | None = None
+    drifted: bool = False
+    open_recordings: list[str] = []
+    mermaid: str | None = None
+    error: Failure | None = None
+
+    def line(self) -> str:
+        if self.error:
+            state = self.error.message
+        elif self.compiled:
+            goals = ", ".join(self.goals or ())
+            state = f"version {self.version}, coverage {self.coverage}, goals: {goals}"
+        else:
+            state = "refused by the gates" if self.passed is False else "not compiled"
+        return f"{self.name}  {self.sessions} recorded, {state}" + ", drifted" * self.drifted
+
+
+class TargetRow(Record, frozen=True, kw_only=True):
+    name: str
+    description: str
+    commands: tuple[str, ...] = ()
+
+
+class Status(Result, frozen=True, kw_only=True):
+    protocols: list[WorkflowRow]
+    targets: list[TargetRow]
+
+    def render(self) -> str:
+        if drawings := [row.mermaid for row in self.protocols if row.mermaid]:
+            return "\n\n".join(drawings)
+        lines = ["Workflows:" if self.protocols else "No workflow is recorded yet."]
+        lines += [f"  {row.line()}" for row in self.protocols]
+        lines.append("Targets:")
+        for target in self.targets:
+            lines.append(f"  {target.name}  {target.description}")
+            lines += [f"    {command}" for command in target.commands]
+        return "\n".join(lines)
+
+
+class Stepped(Result, frozen=True, kw_only=True):
+    protocol: str
+    recording: str | None = None
+    step: int
+    command: str
+    status: int | str
+    outcome: str
+    ok: bool
+    headers: JsonObject = {}
+    response: Json
+    truncated: bool = False
+    handles: dict[str, str] = {}
+    history_id: str | None = None
+
+
+class Recorded(Result, frozen=True, kw_only=True):
+    protocol: str
+    session_index: int | None = None
+    sessions: int
+    steps: int
+    goal: str | None = None
+    discarded: bool = False
+
+    def render(self) -> str:
+        return f"Saved recording {self.session_index} of '{self.protocol}': {self.steps} steps."
+
+
+class Report(Result, frozen=True, kw_only=True):
+    protocol: str
+    accepted: bool | None = None
+    passed: bool
+    sessions: int
+    states: int
+    transitions: int
+    coverage: Decimal
+    unsafe_continuation_rate: Decimal
+    requires_finer_abstraction: bool
+    failed_gates: list[str]
+    advice: list[str] = []
+    seen_once: list[str] = []
+    notes: list[str] = []
+    left_out: list[int] = []
+    goals: list[str]
+    inputs: JsonObject
+    version: int | None = None
+    """Of the driver that is active now, as are the hashes."""
+    hash: str | None = None
+    parent_hash: str | None = None
+    drift: JsonObject | None = None
+
+    def render(self) -> str:
+        lines = [
+            f"recordings={self.sessions} states={self.states} transitions={self.transitions} "
+            f"coverage={self.coverage} unsafeContinuationRate={self.unsafe_continuation_rate}",
+            f"GATE PASSED={jsontext.dump(self.passed)}",
+            *(f"failed: {gate}" for gate in self.failed_gates),
+            *(f"next: {line}" for line in self.advice),
+            *(f"seen once: {line}" for line in self.seen_once),
+            *(f"note: {line}" for line in self.notes),
+        ]
+        if self.left_out:
+            lines.append(f"Left out: recording {', '.join(map(str, self.left_out))}.")
+        lines.append(
+            f"Version {self.version} is active." if self.version else "No driver is active."
+        )
+        return "\n".join(lines)
+
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1
+
+
+class Divergence(Record, frozen=True, kw_only=True):
+    session_index: int
+    step: int
+    command: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    code: str
+    message: str
+
+
+class Probed(Result, frozen=True, kw_only=True):
+    protocol: str
+    status: Literal["PASS", "DRIFT"]
+    sessions_probed: int
+    steps_sent: int
+    divergences: list[Divergence]
+
+    def render(self) -> str:
+        found = (
+            f"recording {each.session_index}, step {each.step}: {each.message}"
+            for each in self.divergences
+        )
+        return "\n".join([f"{self.status} after {self.steps_sent} steps", *found])
+
+    def exit_code(self) -> int:
+        return 1 if self.divergences else 0
+
+
+class Made(Record, frozen=True, kw_only=True):
+    """A step of a run. Its outcome is `unknown` if it was sent and no reply came."""
+
+    step: int
+    command: str
+    arguments: JsonObject | None = None
+    outcome: str
+    ok: bool
+    write: bool
+    response: Json = UNSET
+    history_id: str | None = None
+
+    def line(self) -> str:
+        arguments = f" {jsontext.dump(self.arguments)}" if self.arguments else ""
+        return f"{self.command}{arguments} -> {self.outcome}"
+
+
+class Ran(Result, frozen=True, kw_only=True):
+    protocol: str
+    version: int
+    goal: str
+    reached_goal: bool
+    escalated: bool
+    reason: Failure | None = None
+    model_calls_used: int
+    wrong_actions: int
+    commands: list[str]
+    result: Json = UNSET
+    state: str | None = None
+    recording: str | None = None
+    steps: list[Made]
+    writes: list[Made]
+    values: JsonObject | None = None
+    truncated: bool = False
+
+    def render(self) -> str:
+        lines = [step.line() for step in self.steps]
+        if self.result not in (UNSET, None):
+            lines.append(f"Last reply: {jsontext.dump(self.result)}")
+        if self.reason:
+            lines.append(f"ESCALATED ({self.reason.code}): {self.reason.message}")
+        else:
+            lines.append(f"Reached '{self.goal}'.")
+        return "\n".join([*lines, f"MODEL CALLS USED: {self.model_calls_used}"])
+
+    def exit_code(self) -> int:
+        return 1 if self.escalated else 0
+
+
+class Demonstrated(Result, frozen=True, kw_only=True):
+    recordings: list[list[str]]
+    compile: Report
+    run: Ran
+    escalation: Ran
+
+    def render(self) -> str:
+        sections = {
+            f"1. Record {len(self.recordings)} sessions on the ops terminal": "\n".join(
+                map(" ".join, self.recordings)
+            ),
+            "2. Compile them": self.compile.render(),
+            f'3. Run toward goal="{self.run.goal}", with new inputs': self.run.render(),
+            f'4. Ask for goal="{self.escalation.goal}", which is unseen': self.escalation.render(),
+        }
+        return "\n\n".join(
+            f"{title}\n  " + text.replace("\n", "\n  ") for title, text in sections.items()
+        )
+
+    def exit_code(self) -> int:
+        return (
+            0 if self.compile.passed and self.run.reached_goal and self.escalation.escalated else 1
+        )

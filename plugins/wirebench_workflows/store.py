@@ -1,0 +1,134 @@
+"""Where a workflow is kept: its driver in the project, and its recordings beside History."""
+
+import hashlib
+import re
+from contextlib import suppress
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Literal, get_args
+
+import msgspec
+
+from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.toolbox import files, jsontext, yamltext
+from wirebench_core.workbench import Workbench
+from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver
+from wirebench_workflows.recording import Recording
+from wirebench_workflows.targets.directory import FOLDER
+
+Event = Literal["drift", "refused"]
+"""What has happened since the last driver was activated: the service departed, or a gate failed."""
+
+_SUFFIX = ".workflow.yaml"
+_NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
+
+
+def workflow_names(bench: Workbench) -> list[str]:
+    recorded = (path.parent.name for path in _recordings_root(bench).glob("*/0.json"))
+    return sorted({*driver_names(bench), *recorded})
+
+
+def driver_names(bench: Workbench) -> list[str]:
+    paths = (bench.project.root / FOLDER).glob(f"[!.]*{_SUFFIX}")
+    return sorted(path.name.removesuffix(_SUFFIX) for path in paths)
+
+
+def hash_of(driver: Driver) -> str:
+    """Of its content, so that comments, line ends and key order do not count."""
+    content = msgspec.json.encode(jsontext.plain(driver), order="sorted")
+    return hashlib.sha256(content).hexdigest()
+
+
+def _recordings_root(bench: Workbench) -> Path:
+    return bench.history.file.with_suffix(".workflows")
+
+
+class Store:
+    def __init__(self, bench: Workbench, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise UsageError(
+                "invalid-input",
+                f"'{name[:80]}' cannot name a workflow. Use up to 64 letters, digits, '-' and '_'.",
+            )
+        self.name = name
+        self.file = bench.project.root / FOLDER / f"{name}{_SUFFIX}"
+        self._bench = bench
+
+    def driver(self) -> Driver | None:
+        """Read again only when its file has changed."""
+        if not self.file.exists():
+            return None
+        status = self.file.stat()
+        stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+        read: dict[Path, tuple[object, Driver]] = self._bench.once(Driver, dict)
+        if self.file not in read or read[self.file][0] != stamp:
+            read[self.file] = (stamp, self._read_driver())
+        return read[self.file][1]
+
+    def activate(self, driver: Driver) -> None:
+        text = yamltext.dump(jsontext.plain(driver), sort_keys=False)
+        files.write_atomically(files.inside(self._bench.project.root, self.file), text.encode())
+        for event in get_args(Event):
+            with suppress(OSError):
+                (self._folder / event).unlink()
+
+    def numbers(self) -> list[int]:
+        """An empty file is a number that a writer has claimed and not yet filled."""
+        paths = (path for path in self._folder.glob("*.json") if path.stem.isdecimal())
+        return sorted(int(path.stem) for path in paths if path.stat().st_size)
+
+    def recordings(self) -> dict[int, Recording]:
+        found = {number: self._read_recording(number) for number in self.numbers()}
+        if not found:
+            hint = near_names(self.name, workflow_names(self._bench))
+            raise UsageError(
+                "workflow-not-found",
+                f"'{self.name}' has no recording here.{hint or ' Record the task first.'}",
+            )
+        return found
+
+    def add(self, recording: Recording) -> int:
+        try:
+            for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for number in count(max(self.numbers(), default=-1) + 1):
+                with suppress(FileExistsError):
+                    (self._folder / f"{number}.json").touch(exist_ok=False)
+                    break
+        except OSError as error:
+            raise files.write_failed(self._folder, error) from None
+        files.write_atomically(self._folder / f"{number}.json", jsontext.encode(recording))
+        return number
+
+    def noted(self, event: Event) -> bool:
+        return (self._folder / event).exists()
+
+    def note(self, event: Event) -> None:
+        """A note is a hint, so one that cannot be written stops nothing."""
+        with suppress(OSError):
+            (self._folder / event).touch()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return _recordings_root(self._bench) / self.name
+
+    def _read_driver(self) -> Driver:
+        file = self._bench.project.reader.open(self.file)
+        version = file.peek("formatVersion")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ProjectError(
+                "project-format-too-new",
+                f"{self.file} has formatVersion {version}, and this Wirebench reads up to "
+                f"{FORMAT_VERSION}. Upgrade Wirebench.",
+            )
+        return self._bench.project.reader.read(file, Driver)
+
+    def _read_recording(self, number: int) -> Recording:
+        path = self._folder / f"{number}.json"
+        try:
+            return msgspec.convert(jsontext.parse(files.read_bytes(path)), Recording)
+        except (UsageError, msgspec.ValidationError) as error:
+            raise ProjectError(
+                "recording-invalid", f"{path} is damaged ({error}). Delete it."
+            ) from None

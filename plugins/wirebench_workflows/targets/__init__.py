@@ -1,0 +1,1 @@
+"""What a workflow talks to: the operations of the project, lines over TCP, and plugins."""

@@ -1,0 +1,183 @@
+"""The sends of one recording or one run, with their own cookies and connections."""
+
+import re
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import UNSET, Struct
+
+from wirebench_core.errors import RefusedError, UsageError, near_names
+from wirebench_core.model.targets import Command, Connection, Target
+from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_workflows.outcomes import outcome_of
+from wirebench_workflows.recording import Step
+from wirebench_workflows.targets import directory
+from wirebench_workflows.targets.credentials import Credentials
+
+if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
+_TRANSPORT_HEADERS = frozenset(
+    {"content-encoding", "content-length", "content-type", "transfer-encoding"}
+    | {"connection", "date", "keep-alive", "server", "vary"}
+)
+_LINK = re.compile(r"<([^>]*)>[^<]*?rel=\"?([\w-]+)")
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    step: Step
+    """Its reply holds handles. Its arguments are as they were given, a password included."""
+    command: str
+    status: int | str
+    shown_arguments: JsonObject
+    handles: dict[str, str]
+    history_id: str | None = None
+
+
+class Conversation:
+    def __init__(self, bench: Workbench, environment: str | None) -> None:
+        self.bench = bench
+        self.environment = environment
+        self.credentials = Credentials(bench.redactor)
+        self.answers: list[Answer] = []
+        self._connections: dict[str, Connection] = {}
+
+    def resolve(
+        self, target: str | None, command: str, arguments: JsonObject
+    ) -> tuple[str, Command]:
+        """A step as it was typed: a target's command, or an operation's ref, key or tool name."""
+        if target in self._targets:
+            return str(target), self._targets[str(target)].read(command, arguments)
+        project = self.bench.project
+        container = project.find_container(target) if target else None
+        if target and container is None:
+            known = [*self._targets, *(each.name for each in project.containers)]
+            hint = near_names(target, known) or f" There are: {', '.join(known)}."
+            raise UsageError("target-not-found", f"There is no target '{target}'.{hint}")
+        own = self.bench.catalog.operations(container) if container else []
+        keyed = (each.ref for each in own if command in (each.entry.key, *each.entry.aliases))
+        found = self.bench.pipeline.find(next(keyed, command))
+        return found.container.name, Command(found.entry.key, arguments)
+
+    def permit(self, target: str, operation: str) -> bool:
+        """Pass the gates for an operation without sending it. Returns whether it is safe."""
+        gates, ref = self.bench.gates, f"{target}/{operation}"
+        gates.require("send")
+        own = self._targets.get(target)
+        if own:
+            directory.require_selected(self.bench, own)
+        safe = operation in own.safe if own else self.bench.pipeline.find(ref).entry.safe
+        gates.require_safe(safe, f"'{ref}'")
+        if not (own and own.sandbox):
+            self.bench.pipeline.environment(self.environment)
+        return safe
+
+    def send(self, target: str, command: Command) -> Answer:
+        own = self._targets.get(target)
+        answer = self._exchange(own, command) if own else self._call(target, command)
+        self.answers.append(answer)
+        return answer
+
+    def close(self) -> None:
+        for connection in self._connections.values():
+            connection.close()
+
+    @cached_property
+    def _targets(self) -> dict[str, Target]:
+        return directory.all_targets(self.bench)
+
+    @cached_property
+    def _cookies(self) -> "CookieJar":
+        from wirebench_core.toolbox.http import new_cookie_jar
+
+        return new_cookie_jar()
+
+    def _call(self, target: str, command: Command) -> Answer:
+        found = self.bench.pipeline.find(f"{target}/{command.operation}")
+        sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
+        sent = self.bench.pipeline.call(found, command.arguments, sending)
+        self.credentials.note(sent.masker.found, sent.handles, command.arguments)
+        entry = sent.entry
+        reply = {"headers": self._headers(sent), "body": self._body(sent)}
+        return Answer(
+            step=_step(target, command, str(entry.status), reply, entry.ok, found.entry.safe),
+            command=found.ref,
+            status=entry.status,
+            shown_arguments=sent.masker.arguments(command.arguments),
+            handles=sent.handles,
+            history_id=sent.history_id,
+        )
+
+    def _body(self, sent: Sent) -> Json:
+        if sent.fault:
+            return sent.fault
+        if sent.result is not UNSET:
+            return self.credentials.with_handles(sent.exchange.result, sent.result)
+        return (
+            self.credentials.with_handles(sent.exchange.response.text, sent.entry.response.text)
+            or None
+        )
+
+    def _headers(self, sent: Sent) -> JsonObject:
+        headers: JsonObject = {}
+        for name, shown in sent.entry.response.header_map().items():
+            if name == "set-cookie":
+                headers[name] = sent.handles.get("header:set-cookie", shown)
+            elif name not in _TRANSPORT_HEADERS:
+                true = [
+                    value for key, value in sent.exchange.response.headers if key.lower() == name
+                ]
+                headers[name] = self.credentials.with_handles(", ".join(true), shown)
+        if "link" in headers:
+            headers["link"] = {rel: url for url, rel in _LINK.findall(headers["link"])}
+        return headers
+
+    def _exchange(self, target: Target, command: Command) -> Answer:
+        safe = self.permit(target.name, command.operation)
+        origin = f"the target '{target.name}'" + (
+            f" in {self.environment}" if self.environment else ""
+        )
+        real, origins = self.bench.handles.swap(command.arguments)
+        if strangers := origins - {origin}:
+            raise RefusedError(
+                "handle-origin",
+                f"A handle from {min(strangers)} cannot be sent to {origin}. Log in there first.",
+            )
+        masker = self.bench.masker()
+        shown_arguments = masker.value(command.arguments)
+        masker.expect_echoes()
+        if target.name not in self._connections:
+            self._connections[target.name] = target.connect(self.environment)
+        reply = self._connections[target.name].send(Command(command.operation, real))
+        first = len(masker.found)
+        true = {"headers": reply.headers, "body": reply.body}
+        shown = masker.value(true)
+        handles = self.bench.handles.issue(masker.found[first:], origin)
+        self.credentials.note(masker.found, handles, command.arguments)
+        held = self.credentials.with_handles(true, shown)
+        return Answer(
+            step=_step(target.name, command, reply.status, held, reply.ok, safe),
+            command=command.operation,
+            status=reply.status,
+            shown_arguments=shown_arguments,
+            handles={path.removeprefix("/body"): handle for path, handle in handles.items()},
+        )
+
+
+def _step(
+    target: str, command: Command, status: str, reply: JsonObject, ok: bool, safe: bool
+) -> Step:
+    outcome, ok = outcome_of(status, reply["body"], ok=ok)
+    return Step(
+        target=target,
+        operation=command.operation,
+        arguments=command.arguments,
+        outcome=outcome,
+        ok=ok,
+        safe=safe,
+        reply=reply,
+        at=int(time.time()),
+    )

@@ -1,0 +1,71 @@
+"""Makes each active driver an MCP tool whose arguments are the task's inputs."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.verb import Tool
+from wirebench_core.schemas.argument_names import safe_names
+from wirebench_core.schemas.tool import tool_schema
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_workflows.machine.driver import Driver
+from wirebench_workflows.store import Store, driver_names
+
+_LONGEST_NAME = 48
+
+
+def tool_name(name: str) -> str:
+    return ("workflow_" + re.sub(r"[^a-z0-9]+", "_", name.lower()))[:_LONGEST_NAME]
+
+
+def driver_tools(bench: Workbench) -> Iterator[Tool]:
+    """A driver that cannot be read is named and skipped, so that the others are still served."""
+    for name in driver_names(bench):
+        try:
+            driver = Store(bench, name).driver()
+        except WirebenchError as error:
+            bench.console.warn(str(error))
+            continue
+        if driver:
+            yield _tool(name, driver)
+
+
+def _tool(name: str, driver: Driver) -> Tool:
+    machine = driver.machine
+    inputs = machine.inputs.get("properties", {})
+    own = {key: f"wirebench_{key}" if key in inputs else key for key in ("goal", "environment")}
+    properties = {
+        **inputs,
+        own["goal"]: {"type": "string", "enum": list(machine.goals)},
+        own["environment"]: {"type": "string", "description": "Needed if the project has any."},
+    }
+    required = [*machine.inputs.get("required", ()), *[own["goal"]] * (len(machine.goals) > 1)]
+    schema = {**machine.inputs, "properties": properties, "required": required}
+    steps = ", ".join(dict.fromkeys(action.ref for action in machine.actions()))
+    return Tool(
+        name=tool_name(name),
+        description=(
+            f"Run the learned workflow '{name}' as one call: {steps[:600]}. On anything unseen it "
+            "stops with `escalated`, and `writes` lists what must not be repeated."
+        ),
+        input_schema=tool_schema(schema, {}),
+        verb="workflow run",
+        arguments=partial(
+            _arguments, name, own, {safe: key for key, safe in safe_names(properties).items()}
+        ),
+        read_only=all(action.safe for action in machine.actions()),
+    )
+
+
+def _arguments(
+    name: str, own: dict[str, str], keys: dict[str, str], given: JsonObject
+) -> dict[str, Any]:
+    inputs = {keys.get(key, key): value for key, value in given.items() if key not in own.values()}
+    return {
+        "protocol": name,
+        "inputs": inputs,
+        **{key: given.get(each) for key, each in own.items()},
+    }
