@@ -28,9 +28,11 @@ if TYPE_CHECKING:
     from wirebench_core.contracts.fetching import FetchedSource
     from wirebench_core.history import History
     from wirebench_core.model.contract import Contract
+    from wirebench_core.model.exchange import Exchange
     from wirebench_core.model.shown import Entry
     from wirebench_core.project.project import Project
     from wirebench_core.sending.pipeline import Pipeline
+    from wirebench_core.sending.recording import Recorded
     from wirebench_core.toolbox.http import Client
 
 _Made = TypeVar("_Made")
@@ -161,15 +163,11 @@ class Workbench:
         project = self.project
         return self.once("history", lambda: self._open_history(project))
 
-    def record(self, entry: "Entry") -> str | None:
-        """Add a redacted entry to History. If that fails, warn and return the warning."""
-        try:
-            self.history.add(entry)
-        except WirebenchError as error:
-            warning = f"This send is not in History. {error.message}"
-            self.console.warn(warning)
-            return warning
-        return None
+    def record_exchange(self, item: str, kind: str, exchange: "Exchange") -> "Recorded":
+        """Redact an exchange that belongs to no container, and keep it in History."""
+        from wirebench_core.sending.recording import Recorder
+
+        return Recorder(self.origin, self._store).record(item, kind, exchange, self.masker())
 
     def masker(self) -> Masker:
         """A masker that knows the project's own credential names, if there is a project."""
@@ -220,6 +218,16 @@ class Workbench:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _store(self, entry: "Entry") -> str | None:
+        """Add a redacted entry to History. If that fails, warn and return the warning."""
+        try:
+            self.history.add(entry)
+        except WirebenchError as error:
+            warning = f"This send is not in History. {error.message}"
+            self.console.warn(warning)
+            return warning
+        return None
+
     def _open_project(self) -> "Project":
         from wirebench_core.project.project import Project
 
@@ -241,12 +249,13 @@ class Workbench:
 
     def _open_pipeline(self) -> "Pipeline":
         from wirebench_core.sending.pipeline import Pipeline
+        from wirebench_core.sending.recording import Recorder
         from wirebench_core.sending.session import Surroundings
 
         around = Surroundings(
             self.project, self.catalog, self.gates, self.redactor, self.client, self._kept
         )
-        return Pipeline(around, self.plugins, self.handles, self.origin, self.record)
+        return Pipeline(around, self.plugins, self.handles, Recorder(self.origin, self._store))
 
     def _open_history(self, project: "Project") -> "History":
         from wirebench_core.history import History

@@ -44,7 +44,7 @@ class Unexpanded(Record, frozen=True, kw_only=True):
     """The request before its placeholders and handles were filled, from which `save` works."""
 
     container: str
-    """The container's slug."""
+    """The container's slug; empty for an exchange that belongs to none."""
     operation_key: str | None = None
     arguments: JsonObject | None = None
     """Set for a call. The other fields below are for a saved request."""

@@ -88,6 +88,10 @@ class Masker:
         url = patterns.mask_url(url, self._names, lambda value: self._hide(value, path))
         return self._without_secrets(url, path, self._forms)
 
+    def text(self, text: str) -> str:
+        """Mask the secrets in a text that holds no fields."""
+        return masked(text, self._forms)
+
     def value(self, value: Json) -> Json:
         """Mask a JSON value. With nothing to mask, it is returned itself."""
         text = jsontext.dump(value)

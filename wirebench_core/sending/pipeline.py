@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from msgspec import UNSET
-
 from wirebench_core.checking import assertions
 from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
@@ -20,7 +18,7 @@ from wirebench_core.model.findings import (
 )
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.model.send import Send
-from wirebench_core.model.shown import Entry, Unexpanded
+from wirebench_core.model.shown import Unexpanded
 from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.requests import Ancestry
@@ -31,29 +29,22 @@ from wirebench_core.redaction.handles import PREFIX, Handles
 from wirebench_core.sending import judging, unexpanded
 from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.sending.recording import Recorder
 from wirebench_core.sending.session import Session, Surroundings
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.ids import new_id, timestamp
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 
 
 class Pipeline:
     """Safe to share between threads. A send with no response raises a `WirebenchError`."""
 
     def __init__(
-        self,
-        around: Surroundings,
-        plugins: Plugins,
-        handles: Handles,
-        origin: str,
-        record: Callable[[Entry], str | None],
+        self, around: Surroundings, plugins: Plugins, handles: Handles, recorder: Recorder
     ) -> None:
-        """`record` stores an entry, and returns why it could not."""
         self.around = around
         self._plugins = plugins
         self._handles = handles
-        self._origin = origin
-        self._record = record
+        self._recorder = recorder
 
     def environment(self, name: str | None) -> Environment | None:
         """The environment that a send would use, once the gates allow it."""
@@ -176,71 +167,34 @@ class Pipeline:
             results += sending.also_check(subject)
         baseline = self._baseline(request, exchange, results) if sending.baseline else None
 
-        entry, result, handles = self._redacted(
-            session, exchange, sending, masker, before_expansion
+        recorded = self._recorder.record(
+            request.path,
+            request.container.kind,
+            exchange,
+            masker,
+            environment=session.environment.name if session.environment else None,
+            before_expansion=before_expansion,
+            keep=sending.record,
         )
-        notes = [masker.finding(note) for note in exchange.notes]
-        unrecorded = self._record(entry) if sending.record else None
+        handles = {}
+        if sending.handles and session.origin and recorded.credentials:
+            handles = self._handles.issue(recorded.credentials, session.origin)
         return Sent(
             request=request,
             subject=subject,
             masker=masker,
-            entry=entry,
-            history_id=entry.id if sending.record and not unrecorded else None,
+            entry=recorded.entry,
+            history_id=recorded.history_id,
             outcome=assertions.outcome(results),
             unasserted=not checks,
             assertions=[shown_assertion(each, masker) for each in results],
             baseline=baseline and shown_baseline(baseline, masker),
-            result=result,
+            result=recorded.result,
             fault=exchange.fault and masker.value(exchange.fault),
             details=exchange.details and masker.value(exchange.details),
-            notes=[*notes, unrecorded] if unrecorded else notes,
+            notes=recorded.notes,
             handles=handles,
         )
-
-    def _redacted(
-        self,
-        session: Session,
-        exchange: Exchange,
-        sending: Sending,
-        masker: Masker,
-        before_expansion: Callable[[], Unexpanded],
-    ) -> tuple[Entry, Json, dict[str, str]]:
-        url = masker.url(exchange.url)
-        shown_request = masker.message(exchange.request)
-        unexpanded_request = before_expansion()
-        masker.expect_echoes()
-        first = len(masker.found)
-        result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
-        in_result = len(masker.found)
-        shown_response = masker.message(exchange.response)
-        handles = {}
-        if sending.handles and session.origin and len(masker.found) > first:
-            found = masker.found[first:in_result] + [
-                each
-                for each in masker.found[in_result:]
-                if result is UNSET or each.path.startswith("header:")
-            ]
-            handles = self._handles.issue(found, session.origin)
-        entry = Entry(
-            id=new_id(),
-            at=timestamp(),
-            item=session.request.path,
-            kind=session.request.container.kind,
-            method=exchange.method,
-            url=url,
-            status=exchange.status,
-            status_text=self.around.redactor.text(exchange.status_text),
-            ok=exchange.ok,
-            broken=exchange.broken,
-            duration_ms=round(exchange.duration_ms, 1),
-            tags=(self._origin,),
-            environment=session.environment.name if session.environment else None,
-            request=shown_request,
-            response=shown_response,
-            unexpanded=unexpanded_request,
-        )
-        return entry, result, handles
 
     def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
         target = self.around.catalog.of_request(request)

@@ -63,6 +63,8 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     from wirebench_core.project.writing import add_request
 
     entry = bench.history.get(arguments.history_id)
+    if not entry.unexpanded.container:
+        raise UsageError("cannot-save", "This entry belongs to no interface or API. Save another.")
     container = bench.project.container(entry.unexpanded.container)
     references = References(container.slug)
     draft, folder = _draft(bench, entry, container, references)
