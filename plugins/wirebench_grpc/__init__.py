@@ -1,5 +1,6 @@
 """gRPC: contracts from .proto files or by reflection, and calls in protobuf's JSON mapping."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -68,6 +69,8 @@ def wirebench_validate(
 
 @contextmanager
 def _extra() -> Iterator[None]:
+    # grpcio would log on stderr each failure that a call already reports.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:
         yield
     except ModuleNotFoundError:

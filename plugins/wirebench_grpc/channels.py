@@ -22,6 +22,7 @@ MESSAGES = 100_000
 
 _SECURE = {"grpc": False, "http": False, "grpcs": True, "https": True}
 _UNREACHED = re.compile(r"failed to connect to all|errors resolving|DNS resolution failed")
+_TOO_LARGE = "CLIENT: Received message larger"
 _OPTIONS = (
     ("grpc.primary_user_agent", "wirebench"),
     # Otherwise DNS could set a retry policy, and a send could be made twice.
@@ -117,7 +118,7 @@ class Line:
 
     def call(self, path: str, kind: MethodKind, sent: list[bytes], metadata: Metadata) -> Answer:
         """Any status is an answer, and so is a stream that was cut. With none, this raises."""
-        channel = self._channels.get(self._route, self._deadline)
+        channel: Any = self._channels.get(self._route, self._deadline)
         options: dict[str, Any] = {"timeout": self._deadline.remaining(), "metadata": metadata}
         match kind:
             case "unary":
@@ -175,12 +176,13 @@ class Line:
     def _require_a_response(self, answer: Answer) -> None:
         if self._deadline.cancelled or (not answer.messages and self._timed_out(answer.code)):
             raise self._deadline.error()
-        if answer.messages or answer.metadata:
+        if answer.messages:
             return
-        if answer.code == StatusCode.UNAVAILABLE and _UNREACHED.match(answer.reason):
+        is_unavailable = answer.code == StatusCode.UNAVAILABLE and not answer.metadata
+        if is_unavailable and _UNREACHED.match(answer.reason):
             self._channels.forget(self._route)
             raise _unreached(self.server, answer.reason)
-        if answer.reason.startswith("CLIENT: Received message larger"):
+        if answer.code == StatusCode.RESOURCE_EXHAUSTED and _TOO_LARGE in answer.reason:
             raise SendError(
                 "response-too-large",
                 f"The response is over {self._route.max_bytes:,} bytes. Raise maxSizeBytes.",

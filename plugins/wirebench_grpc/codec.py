@@ -62,7 +62,8 @@ class Codec:
     @classmethod
     def of(cls, contract: Contract) -> "Codec":
         return contract.once(
-            cls, lambda: cls(read_descriptors(base64.b64decode(contract.parts[DESCRIPTORS])))
+            DESCRIPTORS,
+            lambda: cls(read_descriptors(base64.b64decode(contract.parts[DESCRIPTORS]))),
         )
 
     def encode(self, type_name: str, value: Json) -> bytes:

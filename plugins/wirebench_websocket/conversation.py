@@ -19,8 +19,9 @@ class Conversation:
         self._name = send.request.container.name
         self._dialect = cast(WebSocketApiFile, send.request.container.spec).workflow
         self._milliseconds = send.deadline.milliseconds
+        handshake = handshake_of(send, map(send.setting, self._dialect.subprotocols))
         try:
-            self._socket = Socket(send, handshake_of(send, self._dialect.subprotocols))
+            self._socket = Socket(send, handshake)
         except RejectedError as rejected:
             raise SendError(
                 "handshake-failed",
@@ -31,7 +32,7 @@ class Conversation:
         if self._dialect.greeting:
             self._socket.read(send.deadline)
         else:
-            self._socket.settle(0.5)
+            self._socket.settle(send.deadline)
 
     def send(self, command: Command) -> Reply:
         deadline = Deadline(self._milliseconds)

@@ -1,7 +1,7 @@
 """The keys of `api.yaml` and of a saved request, for the `websocket` kind."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 from msgspec import Meta
 
@@ -81,4 +81,6 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
         return {"url": self.url}
 
     def consults(self, send: "Send") -> Iterable[object]:
-        return (send.request.auth, [send.sibling(each.file) for each in self.messages])
+        api = cast(WebSocketApiFile, send.request.container.spec)
+        messages = [send.sibling(each.file) for each in self.messages]
+        return (send.request.auth, send.endpoint or api.url, api.headers, messages)

@@ -1,6 +1,6 @@
 """The address and the headers with which a socket is opened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 from urllib.parse import quote
 
@@ -30,7 +30,7 @@ class Handshake(NamedTuple):
     credentials: Credentials
 
 
-def handshake_of(send: Send, subprotocols: Sequence[str]) -> Handshake:
+def handshake_of(send: Send, subprotocols: Iterable[str]) -> Handshake:
     spec = cast(WebSocketRequestFile, send.request.spec)
     api = cast(WebSocketApiFile, send.request.container.spec)
     url = _url(send, spec, api)
@@ -46,7 +46,7 @@ def handshake_of(send: Send, subprotocols: Sequence[str]) -> Handshake:
         address = address.with_query(credentials.query)
     request = HttpRequest("GET", url, _typed_headers(send, spec, api), None, _NOT_GENERATED)
     headers = assemble(request, address, credentials.headers)
-    offered = [send.expand(each) for each in subprotocols]
+    offered = list(subprotocols)
     for name, value in headers:
         if name.lower() == _SUBPROTOCOLS:
             offered += value.split(",")

@@ -2,6 +2,7 @@
 
 import base64
 import time
+from collections.abc import Sequence
 from typing import cast
 
 from websockets.frames import CloseCode
@@ -28,7 +29,7 @@ def send_request(send: Send) -> Exchange:
     messages = (
         [_payload(send, each) for each in spec.messages] if send.body is None else [send.body]
     )
-    handshake = handshake_of(send, spec.subprotocols)
+    handshake = handshake_of(send, map(send.expand, spec.subprotocols))
     started = time.perf_counter()
     try:
         socket = Socket(send, handshake)
@@ -42,7 +43,7 @@ def send_request(send: Send) -> Exchange:
         socket.close(send.deadline)
     _require_usable(socket, send)
     has_failed = hung_up and socket.close_code not in _ORDERLY
-    notes = () if is_complete else (_why_incomplete(socket, send.deadline, hung_up),)
+    shortfall = None if is_complete else _why_incomplete(socket, send.deadline, hung_up)
     headers = list(socket.response.headers.raw_items())
     return Exchange(
         method="GET",
@@ -54,8 +55,8 @@ def send_request(send: Send) -> Exchange:
         duration_ms=duration_ms,
         ok=not has_failed,
         broken=has_failed,
-        fault={"code": socket.close_code, "reason": notes[0]} if has_failed else None,
-        notes=notes,
+        fault={"code": socket.close_code, "reason": shortfall} if has_failed else None,
+        notes=(shortfall,) if shortfall else (),
         attachments=tuple(
             Attachment(f"frame-{index}.bin", "application/octet-stream", frame.payload)
             for index, frame in enumerate(socket.frames[:FRAMES])
@@ -66,12 +67,12 @@ def send_request(send: Send) -> Exchange:
 
 
 def _converse(
-    socket: Socket, messages: list[str | bytes], replies: int | None, deadline: Deadline
+    socket: Socket, messages: Sequence[str | bytes], replies: int | None, deadline: Deadline
 ) -> bool:
     """Whether every message was sent, and all that was waited for came."""
     unanswered = 0
     if messages:
-        socket.settle(min(PAUSE_SECONDS, deadline.remaining()))
+        socket.settle(deadline)
     for number, message in enumerate(messages, 1):
         socket.drain(deadline)
         if deadline.over or not socket.write(message, deadline):

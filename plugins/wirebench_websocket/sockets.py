@@ -20,7 +20,8 @@ MESSAGES = 100_000
 """The most messages that one send, or one step of a workflow, receives."""
 
 _POLL_SECONDS = 0.05
-_CLOSE_SECONDS = 0.5
+_ROUND_TRIP_SECONDS = 0.5
+"""The longest wait for the answer to a ping or a close, which a server need not give."""
 
 
 class Frame(NamedTuple):
@@ -120,10 +121,11 @@ class Socket:
         while self.read(deadline, 0) is not None:
             pass
 
-    def settle(self, seconds: float) -> None:
+    def settle(self, deadline: Deadline) -> None:
         """Wait for one round trip, in which a greeting has time to arrive."""
         with suppress(exceptions.ConnectionClosed):
-            self._connection.ping(ack_on_close=True).wait(seconds)
+            pong = self._connection.ping(ack_on_close=True)
+            pong.wait(min(_ROUND_TRIP_SECONDS, deadline.milliseconds / 4000))
 
     def close(self, deadline: Deadline) -> None:
         """Messages that the server sent before it saw the close are still read."""
@@ -156,7 +158,7 @@ class Socket:
                 user_agent_header="wirebench",
                 open_timeout=deadline.remaining(),
                 ping_interval=None,
-                close_timeout=_CLOSE_SECONDS,
+                close_timeout=_ROUND_TRIP_SECONDS,
                 max_size=min(settings.max_message_bytes or send.max_bytes, send.max_bytes),
                 create_connection=_Connection,
                 source_address=(settings.bind_address, 0) if settings.bind_address else None,

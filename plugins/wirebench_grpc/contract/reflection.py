@@ -52,6 +52,8 @@ class _Reflection(NamedTuple):
             for file in found.values()
             if any(f"{file.package}.{each.name}".lstrip(".") in services for each in file.service)
         ]
+        if not roots:
+            raise _failed(self.line, "it describes none of its services")
         while missing := {name for file in found.values() for name in file.dependency} - {*found}:
             more = self._files(ServerReflectionRequest(file_by_filename=name) for name in missing)
             if missing.isdisjoint(more):
