@@ -174,6 +174,9 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"method": self.method.upper(), "path": self.url}
 
+    def body_file(self, slug: str) -> str | None:
+        return self.body.file if isinstance(self.body, RawBody) else None
+
     def consults(self, send: "Send") -> Iterator[object]:
         api = cast(ApiFile, send.request.container.spec)
         yield from (send.request.auth, send.endpoint or api.base_url)

@@ -3,12 +3,17 @@
 import re
 from functools import lru_cache
 
-from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.mocking import Reply
+from wirebench_core.schemas.check import Checker
+from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.merge import flatten
 from wirebench_core.schemas.sample import sample
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
-from wirebench_rest.codecs.encoding import as_bytes, encode
+from wirebench_rest.codecs.encoding import Bytes, as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import with_sample_files
 from wirebench_rest.validation import judge
@@ -53,10 +58,25 @@ class Responses:
         # The examples are kept with the first form of the body.
         is_alike = media is offered[0] or (media.schema and media.schema == offered[0].schema)
         schema = self._operation.outputs[key] if is_alike else media.schema or {"type": "string"}
-        shape = Shape([schema], self._contract.definitions)
-        value = sample(schema or {"type": "object"}, self._contract.definitions, optional="all")
-        body = as_bytes(encode(with_sample_files(value, shape), media, shape))
+        # Hundreds of operations may answer with one type.
+        body = self._contract.once(
+            ("mock body", jsontext.dump([schema, media])), lambda: self._body(schema, media)
+        )
         return Reply(status, (("Content-Type", body.content_type),), body.content)
+
+    def _body(self, schema: Schema, media: Media) -> Bytes:
+        definitions = self._contract.definitions
+        shape = Shape([schema], definitions)
+        value = _value(schema, definitions)
+        return as_bytes(encode(with_sample_files(value, shape), media, shape))
+
+
+def _value(schema: Schema, definitions: Definitions) -> Json:
+    """A valid example is served as its author wrote it, where a sample would add to it."""
+    examples = flatten(schema, definitions)[0].get("examples", ())
+    for example in filter(Checker(schema, definitions).allows, examples):
+        return example
+    return sample(schema or {"type": "object"}, definitions, optional="all")
 
 
 def _statuses(keys: list[str]) -> list[int]:

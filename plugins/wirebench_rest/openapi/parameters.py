@@ -57,6 +57,8 @@ class Parameters:
             self._documents.report("invalid-parameter", message, operation)
             parameter = Parameter(name=variable_name(name), location="path", style="simple")
             return Declared(parameter, {"type": "string"}, True, operation)
+        if declared.schema.get("type") == "object" and not declared.parameter.content_type:
+            declared.schema.setdefault("minProperties", 1)  # A segment cannot be empty.
         return declared._replace(is_required=True)
 
     def _declared(self, node: Node) -> Declared | None:

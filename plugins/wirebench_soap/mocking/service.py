@@ -1,7 +1,9 @@
 """A WSDL as a mock's `Service`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -17,14 +19,14 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format, media_type
 from wirebench_soap import names
 from wirebench_soap.attachments.incoming import unpack
-from wirebench_soap.binding import Binding
+from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking.validation import validate
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.faults import write_fault
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.drafting import draft
 from wirebench_soap.mocking import documents
-from wirebench_soap.mocking.dispatch import Dispatcher, action_of
+from wirebench_soap.mocking.dispatch import Candidate, Dispatcher, action_of
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.xsd.catalog import Catalog
 
@@ -112,15 +114,25 @@ class SoapService:
         return Reply.error(405, "method-not-allowed", message, [("Allow", "POST")])
 
     def _make_sample(self, key: str) -> Reply:
+        """XML Schema forbids more than its JSON form can, so a full sample may have to shrink."""
         served = self._served[key]
-        binding, contract = served.binding, self._contract
-        if binding.response is None:
+        payload = served.binding.response
+        if payload is None:
             return Reply(_ACCEPTED)
-        value = sample(served.operation.outputs["result"], contract.definitions, optional="all")
-        text = write_message(
-            Catalog.of(contract), VERSIONS[binding.version], binding.response, value
-        )
-        return Reply(200, (("Content-Type", _content_type(binding.version)),), text.encode())
+        with suppress(UsageError):
+            full = self._envelope(served, payload, "all")
+            message = Message(full.body, full.headers)
+            if not validate(self._contract, served.operation, message, "response").problems:
+                return full
+        return self._envelope(served, payload, "required")
+
+    def _envelope(
+        self, served: Candidate, payload: Payload, optional: Literal["required", "all"]
+    ) -> Reply:
+        contract, version = self._contract, served.binding.version
+        value = sample(served.operation.outputs["result"], contract.definitions, optional=optional)
+        text = write_message(Catalog.of(contract), VERSIONS[version], payload, value)
+        return Reply(200, (("Content-Type", _content_type(version)),), text.encode())
 
     def _fault(self, version: Number, reason: str) -> Reply:
         """A fault is in the client's version, so that the client can read it."""
