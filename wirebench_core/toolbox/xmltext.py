@@ -10,11 +10,15 @@ from wirebench_core.errors import UsageError
 Element: TypeAlias = etree._Element
 
 
-def parser(encoding: str | None = None) -> etree.XMLParser:
+def parser(encoding: str | None = None, *, recover: bool = False) -> etree.XMLParser:
     """A new safe parser. One is not shared between threads, where it would be a bottleneck."""
     # huge_tree admits text nodes over 10 MB; libxml2 still stops entity amplification.
     return etree.XMLParser(
-        encoding=encoding, resolve_entities="internal", no_network=True, huge_tree=True
+        encoding=encoding,
+        resolve_entities="internal",
+        no_network=True,
+        huge_tree=True,
+        recover=recover,
     )
 
 
@@ -29,13 +33,30 @@ _parsers = _Parsers()
 
 def parse(content: str | bytes) -> Element:
     """Read XML, or refuse it with `invalid-xml`. Bytes are decoded as the document declares."""
+    if isinstance(content, str):
+        data, encoding = content.lstrip("\ufeff \t\r\n").encode(errors="surrogatepass"), "utf-8"
+    else:
+        data, encoding = content.lstrip(b" \t\r\n"), None
     try:
-        if isinstance(content, str):
-            return etree.fromstring(content.lstrip("\ufeff \t\r\n").encode(), _parsers.for_text)
-        return etree.fromstring(content.lstrip(b" \t\r\n"), _parsers.for_bytes)
-    except (etree.XMLSyntaxError, UnicodeEncodeError) as error:
-        cause = error.msg if isinstance(error, etree.XMLSyntaxError) else error
-        raise UsageError("invalid-xml", f"XML is malformed: {cause}") from None
+        return etree.fromstring(data, _parsers.for_text if encoding else _parsers.for_bytes)
+    except etree.XMLSyntaxError as error:
+        if error.code != etree.ErrorTypes.WAR_NS_URI:
+            raise _malformed(error.msg) from None
+    return _parse_with_any_namespace(data, encoding)
+
+
+def _parse_with_any_namespace(data: bytes, encoding: str | None) -> Element:
+    """XML allows a namespace that is no URI, such as `My Service`, and real services have them."""
+    lenient = parser(encoding, recover=True)
+    root = etree.fromstring(data, lenient)
+    for entry in lenient.error_log.filter_from_errors():
+        if entry.type != etree.ErrorTypes.WAR_NS_URI:
+            raise _malformed(f"{entry.message}, line {entry.line}, column {entry.column}")
+    return root
+
+
+def _malformed(cause: str | None) -> UsageError:
+    return UsageError("invalid-xml", f"XML is malformed: {cause}")
 
 
 def dump(element: Element) -> str:

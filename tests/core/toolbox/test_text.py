@@ -59,3 +59,9 @@ def test_slugs_are_safe_file_names(name, expected):
 def test_slugs_that_clash_in_any_case_are_numbered():
     slugs = Slugs(["add"])
     assert [slugs.claim(name) for name in ("Add", "Add-2", "ADD")] == ["Add-2", "Add-2-2", "ADD-3"]
+
+
+def test_a_namespace_need_not_be_a_uri_but_the_rest_must_be_well_formed():
+    assert xmltext.parse('<a xmlns="Моя служба"/>').tag == "{Моя служба}a"
+    with pytest.raises(UsageError, match="invalid-xml"):
+        xmltext.parse("<a>" + '<b xmlns="My Service"/>' * 200 + "<c></a>")
