@@ -41,7 +41,7 @@ def draft(
     if binding.action:
         shared["soapAction"] = binding.action
     # An imported request spells out its keys, for a person to edit.
-    spelled_out = {"headers": [], "attachments": [], "properties": _NEW_PROPERTIES}
+    spelled_out: JsonObject = {"headers": [], "attachments": [], "properties": _NEW_PROPERTIES}
     fields = shared | (spelled_out if purpose == "import" else {})
     if rows:
         fields["attachments"] = rows

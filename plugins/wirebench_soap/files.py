@@ -133,6 +133,9 @@ class SoapRequest(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"soapAction": self.soap_action} if self.soap_action else {}
 
+    def body_file(self, slug: str) -> str:
+        return f"{slug}.xml"
+
     def consults(self, send: "Send") -> Iterable[object]:
         from wirebench_soap.sending.settings import settings_of
 

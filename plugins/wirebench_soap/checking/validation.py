@@ -92,8 +92,8 @@ class Check:
             self._element(header, node, content.origins)
         holder = content.parts
         is_free = payload.encoded and payload is not self._binding.request
-        if holder is None or (payload.wrapper not in (None, holder.tag) and not is_free):
-            found = self._envelope.body if holder is None else content.origins.get(holder, holder)
+        found = self._envelope.body if holder is None else content.origins.get(holder, holder)
+        if holder is None or (payload.wrapper not in (None, found.tag) and not is_free):
             self._report(found, "content", f"The Body must hold the element {payload.wrapper}.")
         else:
             self._element(Element(str(holder.tag), "", payload.parts), holder, content.origins)

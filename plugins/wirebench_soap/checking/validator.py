@@ -9,7 +9,6 @@ from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.model.contract import Contract
-from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
@@ -44,9 +43,8 @@ class Validator:
 
     @classmethod
     def of(cls, contract: Contract, root: Element) -> "Validator":
-        return contract.once(
-            (cls, root.tag, root.type, root.nillable), lambda: cls(Catalog.of(contract), root)
-        )
+        key = ("validator", root.tag, root.type, root.nillable)
+        return contract.once(key, lambda: cls(Catalog.of(contract), root))
 
     @property
     def unchecked(self) -> list[str]:
@@ -97,7 +95,8 @@ class _Documents(etree.Resolver):
 
 
 def _compiled(documents: list[str]) -> etree.XMLSchema:
-    parser = xmltext.parser()
+    # Recovery admits a namespace name that is no URI, as some contracts have.
+    parser = etree.XMLParser(recover=True, huge_tree=True)
     parser.resolvers.add(_Documents(documents))
     return etree.XMLSchema(etree.fromstring(documents[0], parser, base_url=f"{_BASE_URL}0"))
 

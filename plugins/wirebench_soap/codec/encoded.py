@@ -12,11 +12,11 @@ from lxml import etree
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.codec.reader import named_type, places_of
-from wirebench_soap.codec.references import References
+from wirebench_soap.codec.references import References, new_child
 from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.builtins import ANY_TYPE, ARRAY
 from wirebench_soap.xsd.catalog import Catalog
-from wirebench_soap.xsd.model import ComplexType, Element, leaves
+from wirebench_soap.xsd.model import ComplexType, Element, Type, leaves
 
 _ARRAY_TYPE = names.qualified(names.ENCODING_11, "arrayType")
 _ITEM_TYPE = names.qualified(names.ENCODING_12, "itemType")
@@ -24,9 +24,11 @@ _ARRAY_SIZE = names.qualified(names.ENCODING_12, "arraySize")
 _OFFSET = names.qualified(names.ENCODING_11, "offset")
 _POSITION = names.qualified(names.ENCODING_11, "position")
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
+_XSI_DRAFTS = tuple(f"{each}-instance" for each in names.XSD_DRAFTS)
 _DROPPED = (
     names.XSI_TYPE,
     *(f"{{{each}}}" for each in (*names.ENCODINGS, names.ENVELOPE_11, names.ENVELOPE_12)),
+    *(f"{{{each}}}" for each in _XSI_DRAFTS),
 )
 _COUNT = re.compile(r"[0-9]{1,9}")
 
@@ -39,9 +41,9 @@ class LiteralForm:
         self._references = References(envelope)
 
     def of_parts(self, holder: Node, type_name: str) -> Node:
-        root = etree.Element(holder.tag)
+        root = etree.Element(names.local_part(str(holder.tag)))
         self.origins[root] = holder
-        is_body = names.local_part(str(holder.tag)) == "Body"
+        is_body = root.tag == "Body"
         members = [
             node
             for node in holder.iterchildren(etree.Element)
@@ -72,18 +74,14 @@ class LiteralForm:
         with self._references.followed(node) as source:
             actual = self._actual_type(source, declared, stated)
             found = self._catalog[actual]
-            attributes = {
-                name: value
-                for name, value in self._references.own_attributes(source).items()
-                if not name.startswith(_DROPPED)
-            }
+            attributes = self._literal_attributes(source, found)
             is_name = values.simple_type(actual, self._catalog).builtin == "QName"
             prefixes = dict(source.nsmap) if is_name else {}
             if actual != declared:
                 namespace, local = names.split(actual)
                 prefixes |= {"typed": namespace} if namespace else {}
                 attributes[names.XSI_TYPE] = f"typed:{local}" if namespace else local
-            copy = etree.SubElement(parent, tag, attributes, prefixes)
+            copy = new_child(parent, tag, attributes, prefixes)
             self.origins[copy] = source
             children = list(source.iterchildren(etree.Element))
             copy.text = source.text if children or not len(source) else "".join(source.itertext())
@@ -92,6 +90,15 @@ class LiteralForm:
             else:
                 self._members(children, copy, actual)
         return copy
+
+    def _literal_attributes(self, source: Node, found: Type) -> dict[str, str]:
+        attributes = {k: v for k, v in source.items() if not k.startswith(_DROPPED)}
+        declared = found.attributes if isinstance(found, ComplexType) else ()
+        if all(attribute.tag != "id" for attribute in declared):
+            attributes.pop("id", None)
+        if any(source.get(f"{{{each}}}null") in ("true", "1") for each in _XSI_DRAFTS):
+            attributes[names.XSI_NIL] = "true"
+        return attributes
 
     def _actual_type(self, source: Node, declared: str, stated: str | None) -> str:
         if declared == ANY_TYPE and (_sizes(source) or source.get(_ITEM_TYPE)):

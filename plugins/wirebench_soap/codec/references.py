@@ -1,6 +1,7 @@
 """SOAP encoding's shared values: an `href` or `enc:ref` stands for the element with that id."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from lxml import etree
@@ -72,14 +73,23 @@ def _id_of(node: Node) -> str | None:
     return node.get("id", node.get(_ID_12))
 
 
+def new_child(
+    parent: Node, tag: str, attributes: dict[str, str], prefixes: Mapping[str | None, str]
+) -> Node:
+    try:
+        return etree.SubElement(parent, tag, attributes, prefixes)
+    except ValueError as error:
+        raise UsageError("invalid-xml", f"Its encoding cannot be undone: {error}.") from None
+
+
 def inlined(envelope: Node, body: Node) -> Node:
     """The envelope with each shared value in the place of its references."""
     references = References(envelope)
     if not references.targets:
         return envelope
 
-    def fill(copy: Node, source: Node) -> None:
-        copy.text = source.text
+    def fill(into: Node, source: Node) -> None:
+        into.text = source.text
         for child in source.iterchildren(etree.Element):
             if source is body and references.is_independent(child):
                 continue
@@ -87,10 +97,11 @@ def inlined(envelope: Node, body: Node) -> Node:
                 attributes = references.own_attributes(target)
                 if target is not child:
                     attributes = {k: v for k, v in attributes.items() if "encodingStyle" not in k}
-                inner = etree.SubElement(copy, child.tag, attributes, target.nsmap)
+                inner = new_child(into, str(child.tag), attributes, target.nsmap)
                 inner.tail = child.tail
                 fill(inner, target)
 
-    root = etree.Element(envelope.tag, dict(envelope.items()), envelope.nsmap)
+    root = copy.copy(envelope)
+    del root[:]
     fill(root, envelope)
     return root

@@ -87,6 +87,8 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
         check.content(content, payload)
         departures = check.departures()
         notes += [f"The response departs from the contract. {each}" for each in departures]
+    else:
+        notes.append("The response is too large to check against the contract.")
     if reader.undeclared:
         listed = ", ".join(list(reader.undeclared)[:_NAMES_TOLD])
         notes.append(f"What the contract does not declare is read generically: {listed}.")

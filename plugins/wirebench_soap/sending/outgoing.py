@@ -29,7 +29,7 @@ def headers_of(send: Send, spec: SoapRequest) -> Headers:
 def envelope_of(send: Send, spec: SoapRequest, headers: Headers) -> Message:
     text = send.body
     if text is None:
-        name = f"{send.request.slug}.xml"
+        name = spec.body_file(send.request.slug)
         saved = send.sibling(name)
         if saved is None:
             raise RefusedError(

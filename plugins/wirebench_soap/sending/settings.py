@@ -13,7 +13,7 @@ from wirebench_soap.sending.destination import destination_of
 def settings_of(send: Send, spec: SoapRequest) -> Iterator[object]:
     interface = send.request.container.spec
     assert isinstance(interface, SoapInterface)
-    yield send.sibling(f"{send.request.slug}.xml")
+    yield send.sibling(spec.body_file(send.request.slug))
     yield interface.wsa
     auth = None
     # Without an address, a request still has its secrets.

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from lxml import etree
-
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import Demands
@@ -44,7 +42,7 @@ class Policies:
             if node in seen or is_optional or attributes.get("required") == "false":
                 continue
             seen.add(node)
-            yield etree.QName(node).text
+            yield str(node.tag)
             pending += [child for kind, child in children(node) if kind != "operation"]
             for uri in attributes.get("URI", attributes.get("PolicyURIs", "")).split():
                 if (policy := self._by_id.get(uri.rpartition("#")[2])) is not None:

@@ -35,27 +35,12 @@ class Signatures:
         if payload.headers:
             headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
             added = {**added, HEADERS: closed(headers)}
-        found = self._complex(payload.sole.type if payload.sole else payload.parts)
-        schema = self.schemas.of_object(found)
-        if found.subtypes:
-            schema = self._with_subtypes(schema, found, added)
-        schema["properties"] |= added
-        return schema
-
-    def _with_subtypes(self, base: Schema, head: ComplexType, added: dict[str, Schema]) -> Schema:
-        """A subtype's own definition would refuse the headers, so each is written out here."""
-        branches = [] if head.abstract else [base]
-        for label, name in head.subtypes.items():
-            branches.append(self.schemas.of_object(self._complex(name), label))
-        selector = {TYPE: {"type": "string", "enum": list(head.subtypes)}}
-        allowed = dict.fromkeys(added, True)
-        return {
-            "type": "object",
-            "properties": selector | base["properties"],
-            "anyOf": [each | {"properties": each["properties"] | allowed} for each in branches],
-        }
-
-    def _complex(self, name: str) -> ComplexType:
+        name = payload.sole.type if payload.sole else payload.parts
         found = self._types[name]
         assert isinstance(found, ComplexType)
-        return found
+        schema = self.schemas.of_object(found)
+        properties = schema["properties"] | added
+        if not found.subtypes:
+            return schema | {"properties": properties}
+        family = self.schemas.of_family(name, found, tuple(added))
+        return {"type": "object", "properties": {TYPE: {"type": "string"}} | properties, **family}

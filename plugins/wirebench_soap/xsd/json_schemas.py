@@ -81,6 +81,11 @@ class JsonSchemas:
             schema["description"] = found.doc
         return schema
 
+    def of_family(self, name: str, head: ComplexType, beside: tuple[str, ...] = ()) -> Schema:
+        """A reference to a type or any of its subtypes. Each also allows the keys in `beside`."""
+        identity = (name, beside)
+        return self._defined(identity, f"{name}/family", lambda: self._family(name, head, beside))
+
     def _new(self, name: str, found: Type) -> Schema:
         if isinstance(found, SimpleType):
             if name in builtins.TYPES or is_anonymous(name):
@@ -90,9 +95,7 @@ class JsonSchemas:
             return self.of_type(found.text)
         if item := found.item:
             return self._defined(name, name, lambda: self._list(self.of_element(item), item))
-        if found.subtypes:
-            return self._defined((name,), f"{name}/family", lambda: self._family(name, found))
-        return self._defined(name, name, lambda: self.of_object(found))
+        return self.of_family(name, found) if found.subtypes else self._exact(name)
 
     def _defined(self, identity: Hashable, type_name: str, make: Callable[[], Schema]) -> Schema:
         """A reference to a definition that is made later, since types may nest without end."""
@@ -109,21 +112,30 @@ class JsonSchemas:
     def _scalar(self, simple: SimpleType) -> Schema:
         return scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
 
-    def _family(self, name: str, head: ComplexType) -> Schema:
-        branches = {label: self._subtype(label, member) for label, member in head.subtypes.items()}
+    def _family(self, name: str, head: ComplexType, beside: tuple[str, ...]) -> Schema:
+        branches = {
+            label: self._exact(each, label, beside) for label, each in head.subtypes.items()
+        }
         mapping = {label: branch["$ref"] for label, branch in branches.items()}
         subtypes = {"property": TYPE, "mapping": mapping}
         union = list(branches.values())
         if not head.abstract:
-            union.insert(0, self._defined(name, name, lambda: self.of_object(head)))
+            union.insert(0, self._exact(name, None, beside))
             subtypes["base"] = union[0]["$ref"]
         described = {"description": head.doc} if head.doc else {}
         return {"type": "object", "anyOf": union, "x-subtypes": subtypes, **described}
 
-    def _subtype(self, label: str, name: str) -> Schema:
-        found = self._types[name]
-        assert isinstance(found, ComplexType)
-        return self._defined((name, label), f"{name}/named", lambda: self.of_object(found, label))
+    def _exact(self, name: str, label: str | None = None, beside: tuple[str, ...] = ()) -> Schema:
+        """A reference to the schema of a type without its subtypes."""
+
+        def make() -> Schema:
+            found = self._types[name]
+            assert isinstance(found, ComplexType)
+            schema = self.of_object(found, label)
+            schema["properties"] |= dict.fromkeys(beside, True)
+            return schema
+
+        return self._defined((name, label, beside), f"{name}/named" if label else name, make)
 
     def _occurrence(self, group: Group) -> Schema:
         lists = list_keys(group)

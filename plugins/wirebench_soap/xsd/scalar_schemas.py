@@ -154,6 +154,6 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
 def _spellings(schema: Schema, *, may_have_fraction: bool) -> list[str]:
     """A number within the bounds, in the forms that patterns usually ask for."""
     lowest: Json = max(1, schema.get("minimum", 1), schema.get("exclusiveMinimum", 0) + 1)
-    number = min(lowest, schema.get("maximum", lowest))
+    number = min(lowest, schema["maximum"]) if "maximum" in schema else lowest
     endings = ("", ".0", ".00") if may_have_fraction and number == int(number) else ("",)
     return [f"{number}{ending}" for ending in endings]

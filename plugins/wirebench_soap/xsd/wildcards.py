@@ -17,24 +17,31 @@ def sample_markup(
     if wildcard.process != "strict":
         return f"<any{_default(namespace)}>string</any>"
     for tag, element in elements.items():
-        if wildcard.allows(tag) and _may_be_empty(element.type, types):
-            namespace, local = names.split(tag)
-            return f"<{local}{_default(namespace)}/>"
+        if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=False):
+            return _empty(tag, "")
+    for tag, element in elements.items():
+        if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=element.nillable):
+            return _empty(tag, f' xmlns:i="{names.XSI}" i:nil="true"')
     typed = f'xmlns:i="{names.XSI}" xmlns:s="{names.XSD}" i:type="s:string"'
     return f"<any{_default(namespace)} {typed}>string</any>"
+
+
+def _empty(tag: str, attributes: str) -> str:
+    namespace, local = names.split(tag)
+    return f"<{local}{_default(namespace)}{attributes}/>"
 
 
 def _default(namespace: str) -> str:
     return f' xmlns="{namespace.replace("&", "&amp;")}"' if namespace else ""
 
 
-def _may_be_empty(type_name: str, types: Mapping[str, Type]) -> bool:
+def _may_be_empty(type_name: str, types: Mapping[str, Type], *, is_nil: bool) -> bool:
     found = types[type_name]
     if isinstance(found, SimpleType):
         is_restricted = found.facets or found.enumeration or found.patterns
-        return found.builtin in _MAY_BE_EMPTY and not is_restricted
+        return is_nil or (found.builtin in _MAY_BE_EMPTY and not is_restricted)
     if found.abstract or any(attribute.required for attribute in found.attributes):
         return False
     if found.text:
-        return _may_be_empty(found.text, types)
-    return found.content is None or is_optional(found.content)
+        return _may_be_empty(found.text, types, is_nil=is_nil)
+    return is_nil or found.content is None or is_optional(found.content)

@@ -135,9 +135,13 @@ def test_a_subtype_is_chosen_by_type_and_keeps_all_it_inherits(shop):
 
 
 def test_the_body_element_itself_may_be_of_a_subtype(shop):
-    shop.publish(PETS + '<xs:element name="Go" type="t:Pet"/>')
-    shop.echoes({"id": 1})
-    shop.echoes({"_type": "Cat", "id": 1, "lives": 9})
+    shop.publish(
+        PETS + '<xs:element name="Go" type="t:Pet"/><xs:element name="Key" type="xs:int"/>',
+        more='<message name="Head"><part name="key" element="t:Key"/></message>',
+        bound='<soap:header message="t:Head" part="key"/><soap:body/>',
+    )
+    shop.echoes({"id": 1, "soap_headers": {"key": 1}})
+    shop.echoes({"_type": "Cat", "id": 1, "lives": 9, "soap_headers": {"key": 1}})
     shop.refusal({"id": 1, "lives": 9})
 
 

@@ -184,6 +184,15 @@ def test_a_policy_switches_addressing_on(shop):
     assert shop.sent.getroottree().findtext(".//{*}Action") == "urn:t:Shop:GoRequest"
 
 
+@pytest.mark.parametrize("namespace", ["My Service", "http://пример.example/Заказ"])
+def test_a_namespace_need_not_be_a_uri(shop, cli, namespace):
+    text = wsdl(schema(go('<xs:element name="Код" type="xs:date"/>')), shop.url)
+    cli.write({"a.wsdl": text.replace("urn:t", namespace).encode()})
+    cli.json("import", "a.wsdl")
+    shop.echoes({"Код": "2030-01-01"})
+    shop.refusal({"Код": "soon"})
+
+
 def test_documentation_reaches_the_schema(shop, cli):
     note = "<xs:annotation><xs:documentation> How\n many. </xs:documentation></xs:annotation>"
     shop.publish(go(f'<xs:element name="a" type="xs:int">{note}</xs:element>'))
