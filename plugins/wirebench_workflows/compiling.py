@@ -66,7 +66,7 @@ def _successor(name: str, active: Driver | None, evidence: Evidence, machine: Ma
         format_version=FORMAT_VERSION,
         name=name,
         version=active.version + 1 if active else 1,
-        parent_hash=active and hash_of(active),
+        parent_hash=hash_of(active) if active else None,
         evidence=evidence,
         machine=structs.replace(machine, caps=active.machine.caps) if active else machine,
     )
@@ -161,16 +161,18 @@ def _report(
         notes=notes,
         goals=list(machine.goals),
         inputs=machine.inputs,
-        version=driver and driver.version,
-        hash=driver and hash_of(driver),
-        parent_hash=driver and driver.parent_hash,
+        version=driver.version if driver else None,
+        hash=hash_of(driver) if driver else None,
+        parent_hash=driver.parent_hash if driver else None,
     )
 
 
 def _changes(old: Machine, new: Machine) -> JsonObject:
     def outcomes(machine: Machine) -> set[str]:
         states = machine.states.values()
-        return {f"{each.send.step} -> {key}" for each in states if each.send for key in each.on}
+        return {
+            f"{each.send.step} -> {key}" for each in states if each.send for key in each.outcomes
+        }
 
     def requests(machine: Machine, step: str) -> set[str]:
         return {jsontext.dump(each.arguments) for each in machine.actions() if each.step == step}

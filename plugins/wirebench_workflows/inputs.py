@@ -17,7 +17,7 @@ def accepted(
     bench: Workbench, name: str, machine: Machine, goal: str, given: JsonObject
 ) -> JsonObject:
     """With defaults and secrets filled in, and numbers and strings as they were recorded."""
-    inputs = dict(given)
+    inputs: JsonObject = dict(given)
     properties = machine.inputs.get("properties", {})
     for key, schema in properties.items():
         if key not in inputs and "default" in schema:
@@ -28,7 +28,7 @@ def accepted(
         elif schema.get("writeOnly") and len(str(inputs[key])) >= SHORTEST_ECHO:
             bench.redactor.conceal(str(inputs[key]))
     schema = {**machine.inputs, "required": list(machine.goals[goal])}
-    inputs = _respelled(inputs, schema)
+    inputs = dict(_respelled(inputs, schema))
     if problems := Checker(schema, {}).problems(inputs):
         masker = bench.masker()
         found = " ".join(

@@ -15,7 +15,7 @@ def diagram(machine: Machine) -> str:
             title = state.send.step if state.send else name.replace("-", " ")
             lines.append(f'    state "{_escaped(title)}" as {ids[name]}')
     for name, state in machine.states.items():
-        for key, outcome in state.on.items():
+        for key, outcome in state.outcomes.items():
             for rule in outcome.next:
                 label = _escaped(_label(key, rule))
                 arrow = f"    {ids[name]} --> {ids[rule.go] if rule.go else '[*]'}"

@@ -72,7 +72,7 @@ def is_distinctive(value: Json) -> bool:
 
 def camel(name: str) -> str:
     first, *rest = [word.lower() for word in _WORD.findall(name)] or ["value"]
-    return first + "".join(map(str.capitalize, rest))
+    return "".join([first, *map(str.capitalize, rest)])
 
 
 def kebab(name: str) -> str:

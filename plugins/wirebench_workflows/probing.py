@@ -120,9 +120,9 @@ def _replay(
     return Divergence(
         session_index=number,
         step=max(len(conversation.answers) - 1, 0),
-        command=last and last.command,
+        command=last.command if last else None,
         expected=" or ".join(dict.fromkeys(alike)) or None,
-        actual=last and last.step.outcome,
+        actual=last.step.outcome if last else None,
         code=stop.reason.code,
         message=stop.reason.message,
     )

@@ -39,7 +39,7 @@ class Recorder:
 
     @classmethod
     def of(cls, bench: Workbench) -> "Recorder":
-        return bench.once(cls, lambda: cls(bench))
+        return bench.once(__name__, lambda: cls(bench))
 
     def open_ids(self) -> list[tuple[str, str]]:
         with self._lock:

@@ -94,7 +94,7 @@ def _result(driver: Driver, goal: str, conversation: Conversation, stop: Stop | 
         reached_goal=stop is None,
         wrong_actions=0,
         escalated=stop is not None,
-        reason=stop and stop.reason,
+        reason=stop.reason if stop else None,
         result=conversation.answers[-1].step.reply["body"] if conversation.answers else UNSET,
         steps=steps,
         writes=[structs.replace(step, response=UNSET) for step in steps if step.write],

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 import msgspec
 
 from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.project.reading import YamlFile
 from wirebench_core.toolbox import files, jsontext, yamltext
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver
@@ -40,6 +41,11 @@ def hash_of(driver: Driver) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _refuse_key(file: YamlFile, steps: tuple[str | int, ...], hint: str) -> None:
+    """Passing over a misspelt condition would change what is sent."""
+    raise ProjectError("project-file-invalid", f"{file.place(steps)}: This key is unknown.{hint}")
+
+
 def _recordings_root(bench: Workbench) -> Path:
     return bench.history.file.with_suffix(".workflows")
 
@@ -61,7 +67,7 @@ class Store:
             return None
         status = self.file.stat()
         stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
-        read: dict[Path, tuple[object, Driver]] = self._bench.once(Driver, dict)
+        read: dict[Path, tuple[object, Driver]] = self._bench.once(__name__, dict)
         if self.file not in read or read[self.file][0] != stamp:
             read[self.file] = (stamp, self._read_driver())
         return read[self.file][1]
@@ -122,7 +128,7 @@ class Store:
                 f"{self.file} has formatVersion {version}, and this Wirebench reads up to "
                 f"{FORMAT_VERSION}. Upgrade Wirebench.",
             )
-        return self._bench.project.reader.read(file, Driver)
+        return file.as_type(Driver, unknown_key=_refuse_key)
 
     def _read_recording(self, number: int) -> Recording:
         path = self._folder / f"{number}.json"

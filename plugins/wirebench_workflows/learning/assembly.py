@@ -40,6 +40,8 @@ class Hole(NamedTuple):
     label: str
     path: str
     visits: list[Visit]
+    peers: list[Visit]
+    """All the visits of the same step."""
 
 
 class Fork(NamedTuple):
@@ -77,8 +79,8 @@ class Assembly:
         sharing.keep_apart(points, self._later_junctions)
         states = {}
         for name, visits in self._visits.items():
-            on = {each.outcome: self._outcome(each) for each in points if each.state == name}
-            states[name] = State(send=self._actions[name], take=visits[0].loop, on=on)
+            outcomes = {each.outcome: self._outcome(each) for each in points if each.state == name}
+            states[name] = State(send=self._actions[name], take=visits[0].loop, outcomes=outcomes)
         by_goal = defaultdict(list)
         for recording in recordings.values():
             by_goal[recording.goal].append(recording.inputs)
@@ -99,7 +101,8 @@ class Assembly:
             return None
         sources, holes = explainer.arguments(visits)
         holes += [path for path, source in sources.items() if self._frozen(source, path, visits)]
-        self.holes += [Hole(label, path, visits) for path in holes]
+        peers = [visit for visit in self.states if visit.label == label] if holes else []
+        self.holes += [Hole(label, path, visits, peers) for path in holes]
         action = Action(
             step=label,
             target=step.target,
@@ -155,7 +158,7 @@ class Assembly:
         return self.states[visit.following] if visit.following else visit.choice
 
     def _rules(self, state: str, visits: list[Visit]) -> list[Guarded]:
-        ways = {visit.choice: self._next(visit) for visit in visits}
+        ways: dict[object, object] = {visit.choice: self._next(visit) for visit in visits}
         needs = {choice: self._reads(way) for choice, way in ways.items()}
         hints = structs.replace(self._hints, fresh=visits[0].news, needs=needs)
         rules = decide([Case(each.after, each.choice) for each in visits], hints)

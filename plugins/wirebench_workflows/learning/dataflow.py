@@ -31,6 +31,7 @@ from wirebench_workflows.machine.sources import (
     Item,
     Maybe,
     Object,
+    Request,
     Source,
 )
 from wirebench_workflows.machine.values import ABSENT
@@ -145,6 +146,11 @@ class Explainer:
         if not (sources and argument.distinctive):
             sources += self._derived(argument.path, samples)
         usual = [each for each in sources if each in self._habits[names.last_name(argument.path)]]
+        # A string that an earlier request put together is made anew, as its parts may have changed.
+        if sources and all(isinstance(each, Request) for each in sources):
+            text = texts.template(argument.samples, self._places, argument.ordered)
+            if text and explains(text, samples):
+                return text
         if sources:
             return argument.best(argument.offered(sources) or usual or sources)
         return self._made(argument, samples)

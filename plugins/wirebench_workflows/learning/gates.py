@@ -125,5 +125,5 @@ def _about_fork(fork: Fork) -> str:
 
 def _untold_rules(machine: Machine) -> Iterator[str]:
     for name, state in machine.states.items():
-        if any(not rule.when for outcome in state.on.values() for rule in outcome.next[:-1]):
+        if any(not rule.when for outcome in state.outcomes.values() for rule in outcome.next[:-1]):
             yield f"Several steps may follow '{name}', and no condition tells which. Record each."

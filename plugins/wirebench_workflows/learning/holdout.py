@@ -137,6 +137,8 @@ class Holdout:
             for peer in self._edges[self._edge(visit)]:
                 if state := states.get((peer.recording, peer.index, peer.label)):
                     memory = structs.replace(visit.after, loops=learned.machine.loops)
-                    walk.resume(state, learned.machine.states[state].on[visit.outcome], memory)
+                    walk.resume(
+                        state, learned.machine.states[state].outcomes[visit.outcome], memory
+                    )
                     return visit.index + 1
         return None

@@ -124,7 +124,7 @@ def _pattern(hole: Hole, places: Places) -> str | None:
     """What stands around the new part of a string: fixed text, and values that have a source."""
     samples = [
         Sample(value, visit.before, visit)
-        for visit, step in sends(hole.visits)
+        for visit, step in sends(hole.peers)
         if (value := values.at(step.arguments, hole.path)) is not values.ABSENT
     ]
     if len(samples) < 2 or not all(isinstance(sample.value, str) for sample in samples):

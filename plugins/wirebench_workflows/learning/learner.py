@@ -92,7 +92,7 @@ class _MergeTest:
 
 def _carried(traces: Sequence[Trace], order: Order) -> frozenset[str]:
     """The inputs that a usual step sends as data."""
-    carried, kept_back = set(), set()
+    carried, kept_back = set[str](), set[str]()
     for trace in traces:
         usual = [step.arguments for visit, step in sends(trace) if visit.label in order.usual]
         sent = [each for arguments in usual for each in values.fields(arguments)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import structs
@@ -15,6 +16,7 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.loops import items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import Element, Input, Item, Reply, Request, Stored
+from wirebench_workflows.recording import Step
 
 _WEAK_SHARE = 0.75
 """How many of a step's requests a link must match when only small numbers speak for it."""
@@ -159,34 +161,35 @@ def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use],
     offered = 0
     positions: dict[Hashable, int] = {}
     for trace in traces:
-        root, items, last = None, [], None
-        for visit in trace:
-            if visit.label == link.label and visit.step:
+        root, items = None, []
+        for (_, earlier), (visit, step) in pairwise([(trace[0], None), *sends(trace)]):
+            if visit.label == link.label and step:
                 if root is not (root := over.root(visit.before)):
                     items = items_of(over.read(visit.before))
                 run = run_of(over, visit.recording, visit.before)
-                value = values.at(visit.step.arguments, link.argument)
+                value = values.at(step.arguments, link.argument)
                 value = link.via.key_of(value, visit.before) if link.via else value
-                position = _position(value, link, items, positions.get(run, -1), last)
+                failed = (
+                    earlier if earlier and not earlier.ok and earlier.reply is not root else None
+                )
+                position = _position(value, link, items, positions.get(run, -1), failed)
                 offered += bool(items)
                 if position is not None:
                     positions[run] = position
                     uses.append(Use(visit, run, position, items))
-                last = visit
     return uses, offered
 
 
 def _position(
-    value: Json, link: Link, items: list[Json], current: int, last: Visit | None
+    value: Json, link: Link, items: list[Json], current: int, failed: Step | None
 ) -> int | None:
     """A retry stays on its item, and what an error has offered is no item of the list."""
     order = [current + 1, current, *range(current + 2, len(items))]
-    if last and last.step and not last.step.ok:
-        asked = values.at(last.step.arguments, link.argument)
-        if values.same(asked, value):
-            order = [current]
-        elif any(values.same(each, value) for _, each in values.nodes(last.step.reply["body"])):
-            return None
+    if failed and values.same(values.at(failed.arguments, link.argument), value):
+        order = [current]
+    elif failed and names.is_distinctive(value):
+        offers = (each for _, each in values.nodes(failed.reply["body"]))
+        order = [] if any(values.same(each, value) for each in offers) else order
     within = [position for position in order if 0 <= position < len(items)]
     for fits in (values.same, holds):
         for position in within:

@@ -58,7 +58,7 @@ def _adopt(
     takes: dict[tuple[int, int], list[tuple[str, int]]],
 ) -> list[str]:
     """Add the best loops, passing over those whose steps another already explains."""
-    added = []
+    added: list[str] = []
     for loop, moves in sorted(found, key=_preference):
         outer = loops.keys() - added if isinstance(loop.over, Item) else set()
         places = [(use.visit.recording, use.visit.index) for use in moves]

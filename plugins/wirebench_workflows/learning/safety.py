@@ -35,11 +35,11 @@ def secured(machine: Machine, order: Order) -> Machine:
     closed = {id(each.rule): each.skipped for each in shortcuts(machine, order)}
     states = {}
     for name, state in machine.states.items():
-        on = {}
-        for key, outcome in state.on.items():
+        outcomes = {}
+        for key, outcome in state.outcomes.items():
             rules = [structs.replace(rule, after=closed.get(id(rule), ())) for rule in outcome.next]
-            on[key] = structs.replace(outcome, next=tuple(rules))
-        states[name] = structs.replace(state, on=on)
+            outcomes[key] = structs.replace(outcome, next=tuple(rules))
+        states[name] = structs.replace(state, outcomes=outcomes)
     return structs.replace(machine, states=states)
 
 

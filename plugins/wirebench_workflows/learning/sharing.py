@@ -69,11 +69,14 @@ def _adopt(point: Point, other: Point, moves: Mapping[object, Loop]) -> bool:
         offered = list(
             dropwhile(lambda rule: not _in_reach(moves.get(rule.choice), point), offered)
         )
-    own, choices = {rule.choice for rule in point.rules}, {rule.choice for rule in offered}
-    if choices <= own or choices.isdisjoint(own):
+    own, choices = {choice: when for when, choice in point.rules}, {rule.choice for rule in offered}
+    if choices <= own.keys() or choices.isdisjoint(own):
         return False
     kept = [rule for rule in point.rules if rule.choice not in choices]
-    rules = kept + offered
+    rules = kept + [
+        Guarded((*when, *(each for each in own.get(choice, ()) if each not in when)), choice)
+        for when, choice in offered
+    ]
     told_apart = all(rule.when for rule in kept) and len(
         {repr(each.when) for each in rules}
     ) == len(rules)

@@ -40,7 +40,8 @@ def embedded(samples: Sequence[Sample], places: Places) -> list[Source]:
     return [
         source
         for source in distinct(proposed)
-        if all(holds(value, source.read(memory)) for value, memory, _ in samples)
+        if not isinstance(source, Request)
+        and all(holds(value, source.read(memory)) for value, memory, _ in samples)
     ]
 
 
@@ -67,7 +68,7 @@ def _worth_following(source: Source, text: str, samples: Sequence[Sample]) -> bo
     if isinstance(source, Failure):
         return names.is_distinctive(text)
     is_id = names.is_distinctive(text) and not names.is_plain(text)
-    return is_id and not isinstance(source, Request) and len(samples) == 1
+    return is_id and len(samples) == 1
 
 
 def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:

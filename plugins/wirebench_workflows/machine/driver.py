@@ -60,10 +60,10 @@ class State(Part, frozen=True, kw_only=True):
 
     send: Action | None = None
     take: str | None = None
-    on: dict[str, Outcome] = {}
+    outcomes: dict[str, Outcome] = {}
 
     def rules(self) -> Iterator[Rule]:
-        return (rule for outcome in self.on.values() for rule in outcome.next)
+        return (rule for outcome in self.outcomes.values() for rule in outcome.next)
 
 
 class Caps(Part, frozen=True, kw_only=True):
@@ -85,7 +85,7 @@ class Machine(Part, frozen=True, kw_only=True):
     caps: Caps = Caps()
 
     def __post_init__(self) -> None:
-        if START not in self.states or TAKEN not in self.states[START].on:
+        if START not in self.states or TAKEN not in self.states[START].outcomes:
             raise ValueError(f"'states' needs a state '{START}' with the outcome '{TAKEN}'")
         for name, state in self.states.items():
             if state.send and state.take:

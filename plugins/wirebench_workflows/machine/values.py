@@ -125,4 +125,6 @@ def kind_of(value: Json) -> str:
         return "boolean"
     if isinstance(value, int | Decimal):
         return "number"
-    return {str: "string", list: "array", dict: "object"}.get(type(value), "null")
+    if isinstance(value, str):
+        return "string"
+    return "array" if isinstance(value, list) else "object" if isinstance(value, dict) else "null"

@@ -31,7 +31,7 @@ class Walk:
         self.machine = machine
         self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops)
         self.state = START
-        self._outcome = machine.states[START].on[TAKEN]
+        self._outcome = machine.states[START].outcomes[TAKEN]
         self._useful = machine.leading_to(goal)
         self._visits: Counter[str] = Counter()
         self._most_visits = machine.caps.visits + sum(1 for _ in values.nodes(inputs))
@@ -53,14 +53,14 @@ class Walk:
             if state.send:
                 return self._move(name, state.send)
             memory = self._taken(state.take) if state.take else self.memory
-            self.resume(name, state.on.get(TAKEN, Outcome()), memory)
+            self.resume(name, state.outcomes.get(TAKEN, Outcome()), memory)
         return None
 
     def observe(self, move: Move, outcome: str, reply: JsonObject, *, ok: bool) -> None:
         self.state = move.state
         self.memory = self.memory.after(move.action.step, move.arguments, reply, ok=ok)
         self._sent[move.key] = (move.repeat + 1, ok)
-        known = self.machine.states[move.state].on
+        known = self.machine.states[move.state].outcomes
         if outcome not in known:
             raise UnseenError(
                 "unseen-outcome",

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 from tests.plugins.workflows.simulation import Shape
 
-WORDS = "amber birch cedar delta ember fjord grove heron inlet juniper kelp larch".split()
+WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "inlet", "kelp"]
 
 
 def word(random):
@@ -222,7 +222,7 @@ class OptionalSteps(Shape):
     def on_coupon(self, booking, code):
         return {"discount": self.random.randint(1, 30)}
 
-    on_breakfast = on_deposit = on_confirm = lambda self, booking: {"booking": booking}  # noqa: E731
+    on_breakfast = on_deposit = on_confirm = lambda self, booking: {"booking": booking}
 
     @staticmethod
     def inputs(random, size):

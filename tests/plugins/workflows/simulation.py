@@ -75,7 +75,7 @@ class Simulation:
     def done(self, **arguments):
         return self.bench.invoke("workflow record-done", {"protocol": self.name, **arguments})
 
-    def invoke(self, command, **arguments):
+    def invoke(self, command, /, **arguments):
         return self.bench.invoke(f"workflow {command}", {"protocol": self.name, **arguments})
 
     def learn(self, seeds=range(5)):
