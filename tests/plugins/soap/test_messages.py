@@ -216,7 +216,8 @@ def test_replies_in_the_drafts_of_xml_schema_are_read(shop):
     old = 'xmlns:old="http://www.w3.org/1999/XMLSchema-instance"'
     person = '<age old:type="xs:int">7</age><boss old:null="1"/>'
     shop.answer(envelope(f'<t:R {old}><v id="unused">{person}</v></t:R>'))
-    shop.echoes({"v": {"age": 7, "boss": None}})
+    called = shop.call({"v": None})
+    assert (called["result"], called["notes"]) == ({"v": {"age": 7, "boss": None}}, [])
 
 
 def test_references_that_multiply_are_not_expanded(shop):
