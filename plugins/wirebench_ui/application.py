@@ -53,10 +53,10 @@ def application(bench: Workbench, token: str) -> ASGIApp:
 
     def answer(command: str, body: bytes) -> Response:
         try:
-            status, content = 200, front.perform(command, body).to_text()
+            status, content = 200, jsontext.encode(front.perform(command, body))
         except Exception as error:
             shown = bench.shown_error(error)
-            status, content = 400, jsontext.dump({"code": shown.code, "message": shown.message})
+            status, content = 400, jsontext.encode({"code": shown.code, "message": shown.message})
         return Response(content, status, _HEADERS, "application/json")
 
     async def call(request: Request) -> Response:

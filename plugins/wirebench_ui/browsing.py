@@ -11,7 +11,7 @@ from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project.project import Project
 from wirebench_core.project.selection import find_item, item_name
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 
 _NOT_SETTINGS = ("id", "name", "order", "kind")
@@ -88,7 +88,7 @@ class Opened(Result, frozen=True, kw_only=True):
     group: str
     method: str
     settings: JsonObject
-    """What its file says, with placeholders unfilled."""
+    """What its file says, with placeholders unfilled, and every scalar as text."""
     body: str | None
     """None if it has no body that a text could replace."""
     body_masked: bool
@@ -115,9 +115,14 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
         name=saved.name,
         group=saved.group,
         method=_method(saved),
-        settings=masker.settings(settings),
+        settings=jsontext.map_scalars(masker.settings(settings), _as_text),
         body=body.text if body else None,
         body_masked=bool(body and body.masks),
         goldens=bool(protocol and protocol.goldens),
         newest_id=newest.id if newest else None,
     )
+
+
+def _as_text(scalar: Json) -> str:
+    """JavaScript would round a long number, and drop the zero of 19.90."""
+    return scalar if isinstance(scalar, str) else jsontext.dump(scalar)

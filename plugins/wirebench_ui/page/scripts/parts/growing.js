@@ -1,6 +1,6 @@
 // A list that is built as it is scrolled, so that a long one opens as fast as a short one.
 
-const BATCH = 150;
+const BATCH = 100;
 
 /** Fills `parent` from an iterator of elements, a batch at a time. */
 export function growing(parent, rows) {

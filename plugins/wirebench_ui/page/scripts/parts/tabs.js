@@ -45,5 +45,5 @@ export function tabs(label, pages, { numbered = false, aside = null } = {}) {
 
   show(Math.max(pages.findIndex((page) => page.name === lastChosen.get(label)), 0));
   const list = element("div", { role: "tablist", "aria-label": label, onkeydown }, controls);
-  return element("section.tabs", element("div.tab-bar", list, aside), panel);
+  return element("section.tabs", element("div.tab-bar", element("h2", label), list, aside), panel);
 }

@@ -1,6 +1,6 @@
 // Pairs the lines of two texts for the side-by-side view, by Myers' shortest edit script.
 
-const MOST_EDITS = 2000;
+const MOST_EDITS = 1000;
 
 /**
  * Yields `{left, right, same}`: the index of a line on each side, or null where a side has none.

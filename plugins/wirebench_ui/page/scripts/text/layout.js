@@ -2,7 +2,7 @@
 // `19.90`, a 20-digit number keeps every digit, and keys keep their order and their repeats.
 
 const DEEPEST_INDENT = 40;
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\],:"]+/g;
+const INDENTS = Array.from({ length: DEEPEST_INDENT + 1 }, (_, depth) => "  ".repeat(depth));
 const XML_OPAQUE = /<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)/.source;
 const XML_TAG = /<[^<>"']*(?:(?:"[^"<]*"|'[^'<]*')[^<>"']*)*>/.source;
 const XML_LEAF = /(?<=[^/]>)[^<]*<\/[^<>]*>/y;
@@ -26,23 +26,41 @@ function* textLines(text) {
   for (const [, line] of text.matchAll(/(?!$)([^\r\n]*)(?:\r\n?|\n|$)/g)) yield line;
 }
 
+/** The text is known to be JSON. A scan by character is several times as fast as a pattern. */
 function* jsonLines(text) {
   let depth = 0;
   let line = "";
-  for (const [token] of text.matchAll(JSON_TOKEN)) {
-    if (token === "}" || token === "]") {
+  let justOpened = false;
+  for (let at = 0; at < text.length; at += 1) {
+    const character = text[at];
+    if (character <= " ") continue;
+    const closes = character === "}" || character === "]";
+    if (closes) depth -= 1;
+    // A line ends after an opening bracket and before a closing one, but `{}` stays whole.
+    if (justOpened !== closes) {
       yield line;
-      depth -= 1;
-      line = indent(depth) + token;
-    } else if (token === "{" || token === "[" || token === ",") {
-      yield line + token;
-      if (token !== ",") depth += 1;
+      line = indent(depth);
+    }
+    justOpened = character === "{" || character === "[";
+    if (justOpened) depth += 1;
+    if (character === '"') {
+      const start = at;
+      at = closingQuote(text, at);
+      line += text.slice(start, at + 1);
+    } else if (character === ",") {
+      yield `${line},`;
       line = indent(depth);
     } else {
-      line += token === ":" ? ": " : token.replace(/^([{[])\s+/, "$1");
+      line += character === ":" ? ": " : character;
     }
   }
   yield line;
+}
+
+function closingQuote(text, opening) {
+  let at = opening + 1;
+  while (text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+  return at;
 }
 
 function* xmlLines(text) {
@@ -66,5 +84,5 @@ function* xmlLines(text) {
 }
 
 function indent(depth) {
-  return "  ".repeat(Math.min(depth, DEEPEST_INDENT));
+  return INDENTS[Math.min(depth, DEEPEST_INDENT)];
 }

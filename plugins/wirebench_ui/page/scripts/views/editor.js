@@ -26,7 +26,7 @@ export function bodyEditor(item, { body, bodyMasked }) {
     reset.hidden = !edited;
     state.textContent = edited
       ? "Edited: sent as written, and not saved."
-      : "As saved. An edit is sent, and the file stays as it is.";
+      : "Edit it to try something else. The saved file is never changed.";
   }
 
   function restore() {

@@ -28,7 +28,8 @@ export async function entryView(id) {
     originBadge(entry),
   );
   const [body, headers] = messagePages(entry.request);
-  const requestPages = entry.request.body || entry.request.binaryBytes ? [body, headers] : [headers];
+  const hasBody = entry.request.body || entry.request.binaryBytes;
+  const requestPages = hasBody ? [body, headers] : [headers];
   const options = { numbered: true, aside: summary(entry) };
   return element(
     "article.stack",

@@ -21,7 +21,8 @@ export function startEnvironments() {
 function draw({ environments }) {
   const remembered = sessionStorage.getItem("environment");
   // Where the chosen one is gone, no other takes its place unasked.
-  const chosen = environments.find((each) => (remembered ? each.name === remembered : !each.protected));
+  const isWanted = (each) => (remembered ? each.name === remembered : !each.protected);
+  const chosen = environments.find(isWanted);
   if (chosen) sessionStorage.setItem("environment", chosen.name);
   const options = environments.map((each) =>
     element(

@@ -9,11 +9,12 @@ import { empty, problem } from "../parts/notices.js";
 import { go, linkTo, markCurrent } from "../routes.js";
 import { duration, moment, number, shortMoment } from "../text/wording.js";
 
-const LISTED = 200;
+const LISTED = 100;
 
 const listEntries = newestCall("history list");
 const list = byId("entries");
 const filter = byId("history-filter");
+let rows = new Map();
 let picked = [];
 
 export function startHistory() {
@@ -29,7 +30,8 @@ async function load() {
     const { entries, total } = await listEntries({ item: filter.value.trim(), limit: LISTED });
     const part = entries.length < total ? `newest ${entries.length} of ` : "";
     byId("history-count").textContent = part + number(total);
-    keepingFocus(list, () => fill(list, total ? element("ol", entries.map(row)) : nothing()));
+    rows = new Map(entries.map((entry) => [entry.id, rows.get(entry.id) ?? row(entry)]));
+    keepingFocus(list, () => fill(list, total ? element("ol", [...rows.values()]) : nothing()));
     markCurrent(list);
   } catch (error) {
     fill(list, problem(error));
@@ -43,12 +45,13 @@ function nothing() {
 }
 
 function row(entry) {
+  const sent = moment(entry.at);
   const box = element("input", {
     type: "checkbox",
     value: entry.id,
     checked: picked.some((each) => each.id === entry.id),
     tabindex: -1,
-    "aria-label": `Compare ${entry.item}, ${moment(entry.at)}`,
+    "aria-label": `Compare ${entry.item}, ${sent}`,
     onchange: () => pick(entry, box.checked),
   });
   function onkeydown(event) {
@@ -60,14 +63,14 @@ function row(entry) {
     "a",
     { href: linkTo({ entry: entry.id }), tabindex: -1, "data-row": entry.id, onkeydown },
     element("span.clipped.item", { title: entry.item }, element("bdi", entry.item)),
-    originBadge(entry),
     element(
       "small",
+      originBadge(entry),
       methodBadge(entry.method),
       element(entry.ok ? "span.good" : "span.bad", entry.status),
       element("span", duration(entry.durationMs)),
     ),
-    element("time", { datetime: entry.at, title: moment(entry.at) }, shortMoment(entry.at)),
+    element("time", { datetime: entry.at, title: sent }, shortMoment(entry.at)),
   );
   return element("li.entry", box, link);
 }

@@ -59,7 +59,8 @@ function assertionsPage({ assertions }) {
     return nothing("No assertions", "List some under “assertions” in the request's file.");
   }
   const passed = assertions.filter((each) => each.outcome === "passed").length;
-  const badge = pill(passed === assertions.length ? "good" : "bad", `${passed}/${assertions.length}`);
+  const tone = passed === assertions.length ? "good" : "bad";
+  const badge = pill(tone, `${passed}/${assertions.length}`);
   return page(() => element("ul.assertions", assertions.map(assertionRow)), badge);
 }
 
@@ -80,5 +81,6 @@ function assertionRow({ outcome, label, expected, actual, message }) {
 
 function attachmentsPage(attachments) {
   const pairs = attachments.map((each) => [each.name, `${each.contentType}, ${size(each.size)}`]);
-  return { name: "Attachments", badge: pill("plain", pairs.length), build: () => pairsTable(pairs) };
+  const badge = pill("plain", pairs.length);
+  return { name: "Attachments", badge, build: () => pairsTable(pairs) };
 }

@@ -8,7 +8,10 @@ import { pairsTable } from "../parts/tables.js";
 export function settingsPages({ settings, method }) {
   const inHeading = ([key, value]) => key === "url" || (key === "method" && value === method);
   const keys = Object.entries(settings).filter((each) => !inHeading(each));
-  const lists = keys.filter(([, value]) => isRows(value));
+  const isAssertions = ([key]) => key === "assertions";
+  const lists = keys
+    .filter(([, value]) => isRows(value))
+    .sort((one, other) => isAssertions(one) - isAssertions(other));
   const others = keys.filter(([, value]) => !isRows(value)).flatMap(flattened);
   const pages = lists.map(([key, rows]) => ({
     name: titled(key),
@@ -30,13 +33,15 @@ function pairOf({ enabled, description, ...row }) {
   const { [row.type && !row.source ? "type" : "name"]: name, ...rest } = row;
   const facts = Object.entries(rest).flatMap(flattened);
   const text = facts.map(([key, value]) => (key === "value" ? value : `${key}: ${value}`));
-  const remarks = [enabled === false && "not sent", description].filter(Boolean);
+  const remarks = [enabled === "false" && "not sent", description].filter(Boolean);
   return [name, [text.join(", "), remarks.map((remark) => element("small", remark))]];
 }
 
 function flattened([key, value]) {
-  if (!isMapping(value) && !isRows(value)) {
-    return [[key, typeof value === "string" ? value : JSON.stringify(value)]];
+  if (typeof value === "string") return [[key, value]];
+  if (Object.values(value).length === 0) return [[key, "(empty)"]];
+  if (Array.isArray(value) && value.every((each) => typeof each === "string")) {
+    return [[key, value.join(", ")]];
   }
   return Object.entries(value).flatMap(([inner, held]) => flattened([`${key}.${inner}`, held]));
 }

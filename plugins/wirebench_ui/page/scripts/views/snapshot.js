@@ -1,6 +1,7 @@
 // The Snapshot tab: how a response compares with its request's golden, and what to do about it.
 
 import { call } from "../api.js";
+import { changes } from "../changes.js";
 import { button, element, fill } from "../dom.js";
 import { pill } from "../parts/badges.js";
 import { confirm, inform } from "../parts/dialogs.js";
@@ -16,7 +17,10 @@ const NO_TEXT = "This response has no text body to compare.";
 /** It compares at once, so that its badge speaks before the tab is opened. */
 export function snapshotPage(item, exchange) {
   const tab = new SnapshotTab(item, exchange);
-  tab.change(() => {});
+  const followFile = () =>
+    tab.badge.isConnected ? tab.compareAfter() : changes.removeEventListener("project", followFile);
+  changes.addEventListener("project", followFile);
+  tab.compareAfter();
   return { name: "Snapshot", badge: tab.badge, build: () => tab.view };
 }
 
@@ -41,6 +45,7 @@ class SnapshotTab {
 
   #queue = Promise.resolve();
   #golden = null;
+  #drawn = "";
   #item;
   #entryId;
   #body;
@@ -51,14 +56,14 @@ class SnapshotTab {
     this.#body = response.body;
   }
 
-  /** Runs an action and compares again. Actions take turns, as a click may follow a blur. */
-  change(action) {
+  /** Runs an action, if given, and compares. Actions take turns, as a click may follow a blur. */
+  compareAfter(action) {
     this.#queue = this.#queue.then(async () => {
       const hadFocus = this.view.contains(document.activeElement);
       try {
-        await action();
+        await action?.();
+        if (action) fill(this.#failure);
         await this.#load();
-        fill(this.#failure);
       } catch (error) {
         fill(this.#failure, problem(error));
       }
@@ -72,13 +77,17 @@ class SnapshotTab {
     const { baseline } = await call("snapshot compare", { item, from: this.#entryId });
     const readable = !["missing", "unreadable"].includes(baseline.status);
     this.#golden = readable ? await call("snapshot show", { item }) : null;
+    // Drawing the same again would take the focus from a button, or a click from under the mouse.
+    const drawn = JSON.stringify([baseline, this.#golden?.ignore, this.#golden?.savedAt]);
+    if (drawn === this.#drawn) return;
+    this.#drawn = drawn;
     fill(this.badge, this.#body ? badgeOf(baseline) : null);
     if (baseline.status === "missing") this.#drawMissing();
     else this.#drawReview(baseline);
   }
 
   #drawMissing() {
-    const save = () => this.change(() => this.#write("snapshot save"));
+    const save = () => this.compareAfter(() => this.#write("snapshot save"));
     const offer = [
       element("p", "Keep this response as the known-good one, and each send is compared with it."),
       button("Save as snapshot", save, { class: "primary" }),
@@ -111,7 +120,7 @@ class SnapshotTab {
   }
 
   #ignore(input) {
-    this.change(() => call("snapshot ignore", { item: this.#item, ...input }));
+    this.compareAfter(() => call("snapshot ignore", { item: this.#item, ...input }));
   }
 
   async #write(command) {
@@ -130,7 +139,7 @@ class SnapshotTab {
       title: "Update the snapshot?",
       content: element("p", "This response becomes the known-good one. The ignore rules are kept."),
       label: "Update",
-      action: () => this.change(() => this.#write("snapshot update")),
+      action: () => this.compareAfter(() => this.#write("snapshot update")),
     });
   }
 
@@ -140,13 +149,13 @@ class SnapshotTab {
       content: element("p", "Its file is removed from the project, with its ignore rules."),
       label: "Delete",
       danger: true,
-      action: () => this.change(() => call("snapshot delete", { item: this.#item })),
+      action: () => this.compareAfter(() => call("snapshot delete", { item: this.#item })),
     });
   }
 }
 
-function badgeOf({ status, changes, truncated }) {
+function badgeOf({ status, changes: found, truncated }) {
   if (status === "missing") return null;
   if (status === "matched") return pill("good", "✓");
-  return pill("bad", changes ? `${changes.length}${truncated ? "+" : ""}` : "!");
+  return pill("bad", found ? `${found.length}${truncated ? "+" : ""}` : "!");
 }

@@ -51,25 +51,29 @@ function draw() {
 
 function nothing(words) {
   if (words.length) return empty("No request matches", element("p", "Try fewer words."));
-  const command = element("code", "wirebench import SOURCE");
-  return empty("No requests yet", element("p", "Import a contract, and they appear here."), command);
+  const advice = element("p", "Import a contract, and they appear here.");
+  return empty("No requests yet", advice, element("code", "wirebench import SOURCE"));
 }
 
 function containerRows({ name, kind, requests, problem: message }, unfolded) {
   const rows = [...Map.groupBy(requests, (each) => each.folder)].map(([folder, held]) => {
     if (!folder) return held.map(requestRow);
     const open = unfolded || held.some((each) => each.item === currentRoute().request);
-    return branch(`${name}/${folder}`, folder, number(held.length), open, held.map(requestRow));
+    const inside = () => held.map(requestRow);
+    return branch(`${name}/${folder}`, folder, number(held.length), open, inside);
   });
   if (message) rows.push(problem({ message }));
   if (!rows.length) rows.push(element("p.hint", "No saved requests"));
-  return branch(name, name, kind.toUpperCase(), true, rows);
+  return branch(name, name, kind.toUpperCase(), true, () => rows);
 }
 
+/** `rows` is called when the branch is first open. */
 function branch(path, name, remark, openByDefault, rows) {
   const searching = Boolean(search.value.trim());
   function turn(open) {
     details.open = open;
+    if (!summary.nextSibling) markCurrent(fill(details, summary, rows()));
+    summary.focus();
     if (!searching) toggled.set(path, open);
   }
   function onclick(event) {
@@ -86,11 +90,12 @@ function branch(path, name, remark, openByDefault, rows) {
     element("small", remark),
   );
   const open = searching || (toggled.get(path) ?? openByDefault);
-  const details = element("details", { open }, summary, rows);
+  const details = element("details", { open }, summary, open && rows());
   return details;
 }
 
 function requestRow({ item, name, method }) {
-  const attributes = { href: linkTo({ request: item }), title: item, tabindex: -1, "data-row": item };
+  const href = linkTo({ request: item });
+  const attributes = { href, title: item, tabindex: -1, "data-row": item };
   return element("a.row", attributes, methodBadge(method), element("span.clipped", name));
 }

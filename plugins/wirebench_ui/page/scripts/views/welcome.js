@@ -5,6 +5,6 @@ import { empty } from "../parts/notices.js";
 import { shortcutGuide } from "../shortcuts.js";
 
 export async function welcomeView() {
-  const advice = "Every send appears in History as it happens, from here, a terminal or an agent.";
-  return empty("Open a request, or watch History", element("p", advice), shortcutGuide());
+  const advice = "Choose a request on the left to send it and review its snapshot.";
+  return empty("Nothing is open", element("p", advice), shortcutGuide());
 }

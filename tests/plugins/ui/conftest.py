@@ -1,0 +1,95 @@
+import shutil
+from dataclasses import dataclass, field
+
+import pytest
+from werkzeug import Response
+
+from tests.support.projects import request, typed_project
+from wirebench_core.toolbox import loopback
+from wirebench_core.workbench import Workbench
+from wirebench_ui.application import application
+
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@dataclass
+class Service:
+    """It gives one answer, which a test may change, and keeps the bodies that it got."""
+
+    body: str | bytes = '{"id": 7, "price": 19.90, "at": "09:00"}'
+    content_type: str = "application/json"
+    headers: dict = field(default_factory=dict)
+    received: list = field(default_factory=list)
+    url: str = ""
+
+    def answer(self, incoming):
+        self.received.append(incoming.get_data(as_text=True))
+        return Response(self.body, headers=self.headers, content_type=self.content_type)
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str
+    token: str
+
+
+@pytest.fixture
+def service(cli, serve):
+    service = Service()
+    service.url = serve.function(service.answer)
+    files = {
+        **request("Get order", "url: /orders/7\nassertions: [{type: status, equals: 200}]"),
+        **request("new/Create", "method: POST\nurl: /orders\nbody: {kind: raw, file: Create.json}"),
+        "apis/Api/requests/new/Create.json": '{"sku": "tea"}',
+    }
+    typed_project(cli, service.url, files)
+    return service
+
+
+@pytest.fixture
+def served(service, project):
+    token = loopback.new_token()
+    with (
+        Workbench(project, origin="ui") as bench,
+        loopback.running(application(bench, token)) as url,
+    ):
+        yield Served(url, token)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "These tests need chromium on the PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=15_000)
+    return expect
+
+
+@pytest.fixture
+def page(browser, served):
+    """The open page. A script's error, or a breach of the page's policy, fails the test."""
+    faults = []
+    with browser.new_context(viewport={"width": 1400, "height": 850}) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
+        page.goto(f"{served.url}/#token={served.token}")
+        page.get_by_role("link", name="Get order").wait_for()
+        yield page
+    assert not faults

@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+from tests.support.projects import request
+
+pytestmark = pytest.mark.system
+
+MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b id="planted">'
+
+
+def send(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+    page.get_by_role("heading", level=1, name=name).wait_for()
+    page.get_by_role("button", name="Send").click()
+
+
+def lines(page):
+    return page.locator(".outcome .line")
+
+
+def test_a_request_is_found_edited_and_sent_by_keyboard(page, expect, service, project):
+    assert "token" not in page.url
+    page.keyboard.press("/")
+    page.keyboard.type("post cre")
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(1)
+    for key in ("ArrowDown", "End", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Request body")).to_have_value('{"sku": "tea"}')
+    for key in ("b", "ControlOrMeta+a", *"[1]", "ControlOrMeta+Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("main")).to_contain_text("200 OK")
+    for key in ("Escape", "2"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("row", name="content-type")).to_contain_text("application/json")
+    assert service.received == ["[1]"]
+    assert (project / "apis/Api/requests/new/Create.json").read_text() == '{"sku": "tea"}'
+
+
+def test_a_mask_is_never_sent_for_a_credential(page, expect, service, cli):
+    cli.write({"apis/Api/requests/new/Create.json": '{"password": "open sesame"}'})
+    send(page, "Create")
+    expect(page.get_by_role("main")).to_contain_text("200 OK")
+    body = page.get_by_label("Request body")
+    body.fill(body.input_value() + " ")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("holds <redacted>")
+    assert service.received == ['{"password": "open sesame"}']
+
+
+def test_formatting_changes_only_blanks(page, expect, service):
+    service.body = r'{"big":12345678901234567890.10,"2":[1E+2,{ }],"1":"a\",[ b"}'
+    send(page, "Get order")
+    expect(lines(page)).to_have_count(8)
+    assert lines(page).all_text_contents() == [
+        "{",
+        '  "big": 12345678901234567890.10,',
+        '  "2": [',
+        "    1E+2,",
+        "    {}",
+        "  ],",
+        r'  "1": "a\",[ b"',
+        "}",
+    ]
+    service.body = '<a k="x>y"><b> 1 </b><c/><!-- <d> --><e></e></a>'
+    page.get_by_role("button", name="Send").click()
+    expect(lines(page)).to_have_count(6)
+    assert lines(page).all_text_contents() == [
+        '<a k="x>y">',
+        "  <b> 1 </b>",
+        "  <c/>",
+        "  <!-- <d> -->",
+        "  <e></e>",
+        "</a>",
+    ]
+
+
+def test_a_long_body_grows_as_it_is_scrolled_and_is_filtered_whole(page, expect, service):
+    service.body = json.dumps([f"row {number}" for number in range(50_000)])
+    send(page, "Get order")
+    expect(lines(page)).to_have_count(100)
+    lines(page).last.scroll_into_view_if_needed()
+    expect(lines(page).nth(100)).to_have_text('"row 99",')
+    page.get_by_label("Filter lines").fill("ROW 49999")
+    expect(lines(page)).to_have_text(['"row 49999"'])
+
+
+def test_markup_stays_text_in_every_view(page, expect, service, cli):
+    def shows_text(scope):
+        expect(scope).to_contain_text(MARKUP)
+        assert page.locator("#planted, img[src=x], body script").count() == 0
+
+    main = page.get_by_role("main")
+    cli.write(request("Marked", f"name: {json.dumps(MARKUP)}\nurl: /"))
+    shows_text(page.get_by_role("navigation"))
+    service.body, service.content_type = "<p>before</p>", "text/html"
+    cli.json("send", "Get order")
+    cli.json("snapshot", "save", "Get order")
+    service.body, service.headers = MARKUP, {"X-Note": MARKUP}
+    send(page, "Get order")
+    for name in ("Body", "Headers", "Snapshot"):
+        page.get_by_role("tab", name=name).click()
+        shows_text(main.get_by_role("tabpanel", name=name))
+    boxes = page.get_by_role("complementary").get_by_role("checkbox")
+    expect(boxes).to_have_count(2)
+    for box in boxes.all():
+        box.check()
+    shows_text(main.get_by_role("tabpanel", name="Differences"))
+    page.get_by_role("tab", name="Side by side").click()
+    expect(main.locator("ins").first).to_contain_text("<img src=x")
+    assert page.evaluate("window.ran") is None
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>'")
+
+
+def test_sends_of_other_processes_are_listed_compared_and_kept(page, expect, service, cli):
+    history = page.get_by_role("complementary")
+    expect(history).to_contain_text("Nothing sent yet")
+    service.body = json.dumps(list(range(40)))
+    assert cli.process("send", "Get order").code == 0
+    expect(history.get_by_role("link")).to_contain_text(["Api/Get ordercli"])
+    service.body = json.dumps([*range(20), *range(21, 40)])
+    send(page, "Create")
+    expect(history.locator(".origin")).to_have_text(["ui", "cli"])
+
+    page.keyboard.press("h")
+    for key in ("ArrowDown", "Space", "ArrowDown", "Space"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("row", name="removed /39")).to_be_visible()
+    page.get_by_role("tab", name="Side by side").click()
+    expect(page.locator("del")).to_have_text(["20,"])
+    expect(page.locator("ins")).to_have_count(0)
+    page.get_by_role("button", name="Show 13 equal lines").click()
+    expect(page.locator(".line", has_text="10,")).to_have_count(2)
+
+    page.get_by_label("Filter History").fill("get ORDER")
+    expect(history.get_by_role("link")).to_have_count(1)
+    history.get_by_role("link").click()
+    page.get_by_role("button", name="Keep as request").click()
+    page.get_by_label("Name").fill("Get order")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("item-exists")
+    page.get_by_label("Name").fill("Kept")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Api / Kept")
+    assert cli.json("send", "Kept")["outcome"] == "passed"
+
+
+def test_a_protected_environment_is_used_only_when_chosen(page, expect, service, serve, cli):
+    cli.write(
+        {
+            "environments/live.yaml": f"protected: true\nendpoints: {{Api: '{serve.closed()}'}}",
+            "environments/local.yaml": "{}",
+        }
+    )
+    picker = page.get_by_label("Environment")
+    expect(picker).to_have_value("local")
+    send(page, "Get order")
+    expect(page.get_by_role("tab", name="Assertions 1/1")).to_be_visible()
+    picker.select_option("live")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("refused")
+    assert len(service.received) == 1
+
+
+def test_without_the_token_the_page_asks_for_the_link(page, expect, served):
+    other = page.context.new_page()
+    other.goto(served.url)
+    expect(other.get_by_role("alert")).to_contain_text("Open the link")
+    other.goto(f"{served.url}/#token={served.token}")
+    expect(other.get_by_role("link", name="Get order")).to_be_visible()

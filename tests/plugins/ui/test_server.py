@@ -1,0 +1,156 @@
+import re
+import subprocess
+
+import pytest
+import requests
+
+from tests.support.cli import COMMAND
+from tests.support.projects import request
+
+
+@pytest.fixture
+def post(served):
+    def post(command, arguments=None, **headers):
+        headers = {"Authorization": f"Bearer {served.token}", **headers}
+        url = f"{served.url}/api/{command.replace(' ', '/')}"
+        return requests.post(url, json={} if arguments is None else arguments, headers=headers)
+
+    return post
+
+
+def test_the_command_prints_a_link_whose_token_opens_the_api(service, cli):
+    with subprocess.Popen([*COMMAND, "ui"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            link = re.search(r"(http://127.0.0.1:\d+)/#token=(\S{40,})", process.stdout.readline())
+            sent = requests.post(
+                f"{link[1]}/api/send",
+                json={"item": "Get order"},
+                headers={"Authorization": f"Bearer {link[2]}"},
+            )
+        finally:
+            process.terminate()
+    assert sent.json()["outcome"] == "passed"
+    assert [each["tags"] for each in cli.json("history", "list")["entries"]] == [["ui"]]
+
+
+def test_the_command_needs_a_project(cli):
+    assert cli("ui").error_code == "project-not-found"
+
+
+def test_the_command_names_a_port_that_is_taken(cli, service):
+    assert cli("ui", "--port", service.url.rpartition(":")[2]).error_code == "port-unavailable"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status", "code"),
+    [
+        ({"Authorization": None}, 401, "unauthorized"),
+        ({"Authorization": "Bearer wrong"}, 401, "unauthorized"),
+        ({"Host": "rebound.example"}, 403, "host-not-allowed"),
+        ({"Origin": "http://elsewhere.example"}, 403, "origin-not-allowed"),
+        ({"Origin": "null"}, 403, "origin-not-allowed"),
+    ],
+)
+def test_a_guarded_call_sends_nothing(post, service, headers, status, code):
+    answer = post("send", {"item": "Get order"}, **headers)
+    assert (answer.status_code, answer.json()["code"]) == (status, code)
+    assert service.received == []
+
+
+def test_the_pages_files_need_no_token_but_a_local_host(served):
+    page = requests.get(served.url)
+    assert page.headers["content-type"] == "text/html; charset=utf-8"
+    assert served.token not in page.text
+    policy = page.headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+    for address in re.findall(r'(?:src|href)="([^"]+)"', page.text):
+        assert requests.get(f"{served.url}/{address}").status_code == 200
+    assert requests.get(served.url, headers={"Host": "rebound.example"}).status_code == 403
+    assert requests.get(f"{served.url}/%2e%2e/front.py").status_code == 404
+
+
+@pytest.mark.parametrize("command", ["import", "history prune", "env set", "ui", "mcp"])
+def test_only_the_pages_verbs_are_served(post, command):
+    assert post(command).json()["code"] == "command-not-found"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"item": "Create", "bodyFile": "wirebench.yaml"},
+        {"item": "Create", "saveAttachments": "out"},
+        {"item": "Create", "body_file": "wirebench.yaml"},
+        ["Create"],
+    ],
+)
+def test_wrong_arguments_and_local_files_are_refused(post, service, arguments):
+    answer = post("send", arguments)
+    assert (answer.status_code, answer.json()["code"]) == (400, "invalid-input")
+    assert service.received == []
+
+
+def test_the_tree_tells_namesakes_apart(post, cli):
+    cli.write(request("Twin", "name: Get order\nurl: /twin"))
+    (api,) = post("tree").json()["containers"]
+    rows = [(each["method"], each["folder"], each["name"]) for each in api["requests"]]
+    assert rows == [("GET", "", "Get order"), ("GET", "", "Get order"), ("POST", "new", "Create")]
+    opened = [post("request", {"item": each["item"]}).json() for each in api["requests"]]
+    assert {each["settings"]["url"] for each in opened} == {"/orders/7", "/twin", "/orders"}
+
+
+def test_a_broken_file_hides_only_its_container_until_it_is_mended(post, cli):
+    cli.write({"apis/Other/api.yaml": "{}", "apis/Other/requests/A.request.yaml": "url: [1"})
+    good, broken = post("tree").json()["containers"]
+    assert len(good["requests"]) == 2
+    assert "A.request.yaml" in broken["problem"]
+    before = post("revisions").json()["project"]
+    cli.write({"apis/Other/requests/A.request.yaml": "url: /mended"})
+    assert post("tree").json()["containers"][1]["requests"][0]["item"] == "Other/A"
+    assert post("revisions").json()["project"] > before
+
+
+def test_a_request_is_shown_with_its_credentials_masked(post, cli):
+    text = """
+        url: /login?api_key=key-in-url
+        headers: [{name: Authorization, value: Bearer in-header}, {name: X-Id, value: "${id}"}]
+        body: {kind: raw, file: Login.json}
+    """
+    body = '{"user": "ann", "password": "in-body"}'
+    cli.write({**request("Login", text), "apis/Api/requests/Login.json": body})
+    answer = post("request", {"item": "Login"})
+    assert not re.search("key-in-url|in-header|in-body", answer.text)
+    assert answer.json()["body"] == '{"user":"ann","password":"<redacted>"}'
+    assert answer.json()["bodyMasked"]
+    assert answer.json()["settings"]["headers"][1]["value"] == "${id}"
+
+
+def test_a_requests_numbers_keep_their_digits(post, cli):
+    cli.write(request("Exact", "url: /\nexamples: {price: 12345678901234567890.10}"))
+    settings = post("request", {"item": "Exact"}).json()["settings"]
+    assert settings["examples"] == {"price": "12345678901234567890.10"}
+
+
+def test_a_response_is_redacted(post, service):
+    service.body = '{"accessToken": "hush-hush-hush"}'
+    sent = post("send", {"item": "Get order"})
+    shown = post("history show", {"id": sent.json()["historyId"]})
+    assert sent.json()["body"] == shown.json()["response"]["body"] == '{"accessToken":"<redacted>"}'
+
+
+def test_another_fronts_send_moves_the_revision(post, cli):
+    before = post("revisions").json()
+    sent = cli.json("send", "Get order")
+    assert post("revisions").json() == {**before, "history": before["history"] + 1}
+    assert post("request", {"item": "Get order"}).json()["newestId"] == sent["historyId"]
+
+
+def test_a_damaged_history_stops_no_send(service, cli, tmp_path, request):
+    cli.json("send", "Get order")
+    (file,) = (tmp_path / "_history").glob("*.sqlite3")
+    file.write_bytes(b"not a database" * 100)
+    post = request.getfixturevalue("post")
+    assert post("revisions").json()["history"] is None
+    assert post("request", {"item": "Get order"}).json()["newestId"] is None
+    assert post("send", {"item": "Get order"}).json()["status"] == 200
+    assert post("history list").json()["code"] == "history-unavailable"
