@@ -74,6 +74,11 @@ class Plugins:
         callers = self._manager.get_hookcallers(plugin.module) if plugin.module else None
         return sorted(caller.name for caller in callers or ())
 
+    def imports(self, kind: str) -> bool:
+        """Whether an active protocol of that kind reads contracts."""
+        own = (each for each in self.found if each.protocol is self.protocols.get(kind))
+        return kind in self.protocols and "wirebench_import" in self.hooks_of(next(own))
+
     def compile(self, source: Source, kind: str | None = None) -> Contract | None:
         hook = self._hook("import", kind) if kind else self._manager.hook.wirebench_import
         contract: Contract | None = hook(source=source)

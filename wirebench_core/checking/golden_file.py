@@ -1,6 +1,7 @@
 """`<slug>.golden.yaml`: its keys, and its text as a pull request shows it."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -104,6 +105,15 @@ def with_body(text: str | None, body: str, content_type: str) -> str:
             if yamltext.load(written)["body"] == body:
                 return written
     return edited(body)
+
+
+def with_rest_edited(text: str, change: Callable[[Any], object]) -> str:
+    """Edit a golden's other keys. A large body would slow the editor, so it is set aside."""
+    body = _BODY_KEY.search(text)
+    if body is None or len(body[0]) <= _SHORT or not body[0].endswith("\n"):
+        return yamltext.edited(text, change)
+    edited = yamltext.edited(text[: body.start()] + _stub(body) + text[body.end() :], change)
+    return _BODY_KEY.sub(lambda stub: body[0], edited, count=1)
 
 
 def _stub(found: re.Match[str]) -> str:

@@ -15,7 +15,6 @@ from wirebench_core.model.findings import AssertionResult, Baseline, Diff, Rules
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Mask, ShownMessage
 from wirebench_core.project.reading import read_file
-from wirebench_core.project.writing import edit_file
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.diff import render_changes, rules_to_hide
 from wirebench_core.toolbox.tables import counted
@@ -189,7 +188,8 @@ def set_ignore_rules(request: Request, root: Path, rules: list[str]) -> None:
             listed.clear()
         listed.extend(rules[len(listed) :])
 
-    edit_file(root, path_of(request), change)
+    path = files.inside(root, path_of(request))
+    files.write_atomically(path, with_rest_edited(files.read_text(path), change).encode())
 
 
 def refuse_secrets(response: ShownMessage) -> None:

@@ -68,7 +68,7 @@ class Catalog:
 
     def has_contract(self, container: Container) -> bool:
         has_copy = (container.folder / layout.DEFINITION / MANIFEST).exists()
-        return has_copy and container.kind in self._plugins.protocols
+        return has_copy and self._plugins.imports(container.kind)
 
     def source(self, container: Container) -> StoredSource:
         """The documents of a container's contract."""

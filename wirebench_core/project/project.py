@@ -147,7 +147,7 @@ class Project:
             spec = self.reader.read(file, protocol.container_file)
         else:
             bare = InterfaceFile if layout_name == "interface" else ContainerFile
-            spec = self.reader.read(file, bare, whole=False)
+            spec = file.outline(bare)
         slug = path.parent.name
         return Container(
             kind=kind, id=spec.id or slug, name=spec.name or slug, slug=slug, file=path, spec=spec

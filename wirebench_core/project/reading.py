@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _File = TypeVar("_File")
 
+_OUTLINE = ("id", "name", "order", "tags", "operations")
+
 Variants = Callable[[type[Variant]], Mapping[str, type[Variant]]]
 
 
@@ -71,6 +73,12 @@ class YamlFile:
             ) from None
         return converted
 
+    def outline(self, file_type: type[_File]) -> _File:
+        """Only what names and orders the file: the rest is an absent plugin's to judge."""
+        if isinstance(self._document, dict):
+            self._document = {key: self._document[key] for key in _OUTLINE if key in self._document}
+        return self.as_type(file_type)
+
     def place(self, steps: Steps) -> str:
         """Such as `a.request.yaml, line 4: headers[0].name`."""
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
@@ -102,11 +110,8 @@ class Reader:
     def open(self, path: Path) -> YamlFile:
         return YamlFile(self.inside(path))
 
-    def read(self, file: Path | YamlFile, file_type: type[_File], *, whole: bool = True) -> _File:
-        """`whole` is false where the type knows only some keys, because its plugin is absent."""
+    def read(self, file: Path | YamlFile, file_type: type[_File]) -> _File:
         opened = file if isinstance(file, YamlFile) else self.open(file)
-        if not whole:
-            return opened.as_type(file_type, self._variants, plugins_missing=True)
         return opened.as_type(
             file_type, self._variants, self._unknown_key, plugins_missing=self._plugins_missing
         )

@@ -94,7 +94,7 @@ class _Walk(Struct, frozen=True):
         if self.protocol:
             spec = self.reader.read(file, self.protocol.request_file)
         else:
-            spec = self.reader.read(file, RequestFile, whole=False)
+            spec = self.reader.open(file).outline(RequestFile)
         stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
         own = ancestry.down(spec.name or stem, spec)
         return Request(

@@ -54,7 +54,7 @@ class Handles:
                     "handle-expired",
                     f"The handle {match[0]} is unknown or has expired. Log in again for a new one.",
                 )
-            self._redactor.conceal(issued.value)
+            self._conceal(issued.value, shortest=1)
             origins.add(issued.origin)
             return issued.value
 
@@ -64,8 +64,7 @@ class Handles:
         return map_scalars(arguments, swapped), origins
 
     def _handle(self, value: str, origin: str) -> str:
-        if len(value) >= SHORTEST_ECHO:
-            self._redactor.conceal(value)
+        self._conceal(value, shortest=SHORTEST_ECHO)
         with self._lock:
             same = (key for key, each in self._issued.items() if each[:2] == (value, origin))
             handle = next(same, None) or PREFIX + os.urandom(16).hex()
@@ -74,3 +73,11 @@ class Handles:
             if len(self._issued) > KEPT:
                 del self._issued[next(iter(self._issued))]
         return handle
+
+    def _conceal(self, value: str, shortest: int) -> None:
+        if value.startswith("<") and value.endswith(">"):
+            # Of a credential in markup, the texts are secret. Masking its tags would break XML.
+            for text in re.findall(rf">([^<>]{{{SHORTEST_ECHO},}})<", value):
+                self._redactor.conceal(text)
+        elif len(value) >= shortest:
+            self._redactor.conceal(value)

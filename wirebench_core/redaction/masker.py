@@ -198,7 +198,9 @@ class Masker:
         written = xmltext.dump(root) if len(self.found) > first else text
         # What is left can only be in a name, a DOCTYPE or a comment outside the root. A short
         # secret that also spells a tag must not break the markup.
-        outside = tuple(form for form in forms if len(form) >= 2 * SHORTEST_ECHO)
+        outside = tuple(
+            form for form in forms if len(form) >= 2 * SHORTEST_ECHO and "<" not in form
+        )
         cleaned = self._without_secrets(written, path, outside)
         return written if cleaned == written else cleaned.replace(MASK, "&lt;redacted&gt;")
 
