@@ -189,7 +189,8 @@ def set_ignore_rules(request: Request, root: Path, rules: list[str]) -> None:
         listed.extend(rules[len(listed) :])
 
     path = files.inside(root, path_of(request))
-    files.write_atomically(path, with_rest_edited(files.read_text(path), change).encode())
+    text = golden_file.with_rest_edited(files.read_text(path), change)
+    files.write_atomically(path, text.encode())
 
 
 def refuse_secrets(response: ShownMessage) -> None:
