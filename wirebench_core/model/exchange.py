@@ -38,7 +38,10 @@ class Message:
     def header(self, name: str) -> str | None:
         """The first value of a header, in any case."""
         name = name.lower()
-        return next((value for key, value in self.headers if key.lower() == name), None)
+        for key, value in self.headers:
+            if key.lower() == name:
+                return value
+        return None
 
     @cached_property
     def text(self) -> str | None:

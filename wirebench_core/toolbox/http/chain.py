@@ -83,7 +83,7 @@ def _exchange(pools: Pools, hop: Hop) -> tuple[Reply, Headers]:
     lines = headers.assemble(request, address, credentials.headers)
     if options.cookies and (cookies := _cookies_for(address.url, options.cookies)):
         headers.add_cookies(lines, cookies)
-    route = Route(address.origin, options.tls, options.transport.bind_address)
+    route = Route(address.origin, options.tls, options.transport.bind_address, options.direct)
     # NTLM signs in a connection, not a request, so a handshake never shares one.
     pool = new_pool(route, 1) if credentials.handshake else pools.shared(route)
     adapter = Adapter(pool, address, options)

@@ -50,3 +50,5 @@ class Options(Struct, frozen=True):
     cookies: "CookieJar | None" = None
     safe_only: bool = False
     """Follow a redirect only with a method that changes nothing, and only within the origin."""
+    direct: bool = False
+    """Take no proxy, whatever the environment says."""

@@ -23,6 +23,7 @@ class Route(NamedTuple):
     origin: str
     tls: Tls
     bind_address: str | None
+    direct: bool = False
 
 
 class Pools:
@@ -60,7 +61,7 @@ def new_pool(route: Route, size: int) -> HTTPConnectionPool:
     if scheme == "https":
         context = route.tls.context()
         settings |= {"ssl_context": context, "cert_reqs": context.verify_mode}
-    proxy = _proxy_for(route.origin)
+    proxy = None if route.direct else _proxy_for(route.origin)
     manager = _proxy_manager(proxy, route, settings) if proxy else PoolManager(**settings)
     pool = manager.connection_from_url(route.origin)
     pool.ConnectionCls = SecureConnection if pool.scheme == "https" else Connection
