@@ -25,7 +25,7 @@ class Site:
         self._prefixes = sorted((path + "/" for path in mocks), reverse=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["raw_path"].decode("utf-8", "replace")
+        path = scope["raw_path"].decode(errors="replace")
         mount = self._mount(path + "/")
         if mount is None:
             known = ", ".join(self._prefixes)
@@ -35,11 +35,14 @@ class Site:
         if body is None:
             return
         started = time.perf_counter()
-        message = Message(body, [(_text(name), _text(value)) for name, value in scope["headers"]])
+        headers = [
+            (name.decode(), value.decode(errors="replace")) for name, value in scope["headers"]
+        ]
+        message = Message(body, headers)
         request = Incoming(
             scope["method"],
             path[len(mount) :] or "/",
-            _text(scope["query_string"]),
+            scope["query_string"].decode(errors="replace"),
             message,
             f"http://{message.header('host')}{mount}",
         )
@@ -54,10 +57,6 @@ class Site:
             if path.startswith(prefix):
                 return prefix[:-1]
         return None
-
-
-def _text(raw: bytes) -> str:
-    return raw.decode("utf-8", "replace")
 
 
 async def _body(receive: Receive) -> bytes | None:

@@ -1,7 +1,7 @@
 """How an operation's arguments and results travel over HTTP: the content of `Operation.wire`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -102,19 +102,21 @@ def kind_of(content_type: str) -> BodyKind:
     return "text" if _TEXT.fullmatch(media.name) else "binary"
 
 
-def matching(declared: Iterable[Media], content_type: str) -> Media | None:
+def matching(declared: Sequence[Media], content_type: str) -> Media | None:
     """The declared form of a body: by name, then as any JSON or any XML, then by wildcard."""
     name = media_type(content_type).name
+    for media in declared:
+        if media_type(media.content_type).name == name:
+            return media
     kind = kind_of(content_type)
-    ranges = (name.partition("/")[0] + "/*", "*/*")
-
-    def distance(media: Media) -> int:
-        other = media_type(media.content_type).name
-        alike = media.kind == kind and kind in ("json", "xml", "lines")
-        return [other == name, alike, other == ranges[0], other == ranges[1], True].index(True)
-
-    nearest = min(declared, key=distance, default=None)
-    return nearest if nearest and distance(nearest) < 4 else None
+    alike = (each for each in declared if each.kind == kind and kind in ("json", "xml", "lines"))
+    in_range = (
+        each
+        for wildcard in (name.partition("/")[0] + "/*", "*/*")
+        for each in declared
+        if media_type(each.content_type).name == wildcard
+    )
+    return next(alike, None) or next(in_range, None)
 
 
 def variable_name(variable: str) -> str:

@@ -16,7 +16,7 @@ from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.unstyling import Pairs
 from wirebench_rest.drafting import input_shape
 from wirebench_rest.validation import judge
-from wirebench_rest.wire import GROUPS, Parameter, kind_of, wire_of
+from wirebench_rest.wire import GROUPS, Parameter, kind_of, variable_name, wire_of
 
 MEDIA_TYPE = "media-type"
 """The code of the problem that a body of an undeclared type is."""
@@ -78,8 +78,8 @@ def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> Jso
     for name, parameter in declared.items():
         if parameter.location == "header":
             texts = _header_values(call, name.lower())
-        elif name in call.path_values:
-            texts = [call.path_values[name]]
+        elif text := call.path_values.get(name) or call.path_values.get(variable_name(name)):
+            texts = [text]
         else:
             # The path's template has this variable in a query, as in `/find?id={id}`.
             texts = [text for key, text in _pairs(call, "query") if key == name]
@@ -89,9 +89,13 @@ def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> Jso
 
 
 def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
+    given = dict(pairs)
     others = [pair for pair in pairs if pair[0] not in declared]
     values = {}
     for name, parameter in declared.items():
+        # An operation may declare dozens, of which a request gives a few.
+        if name not in given and not others:
+            continue
         value = unstyling.from_pairs(name, pairs, parameter, shape.member(name), others)
         if value is not UNSET:
             values[name] = value

@@ -1,8 +1,8 @@
 """Finds the operations whose path template fits a request's path."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from wirebench_rest.wire import PATH_VARIABLE, variable_name
@@ -17,12 +17,12 @@ class Route(NamedTuple):
     fixed_query: frozenset[tuple[str, str]]
     """Some contracts tell operations apart by a query in the path, as in `/?Action=List`."""
 
+    def admits(self, query: str) -> bool:
+        return not self.fixed_query or self.fixed_query.issubset(parse_qsl(query, True))
 
-class Found(NamedTuple):
-    routes: list[Route]
-    """Of every method."""
-    values: tuple[str, ...]
-    """One for each variable of the path, decoded."""
+
+Found: TypeAlias = tuple[list[Route], tuple[str, ...]]
+"""The routes of a path, of every method, and the decoded value of each of its variables."""
 
 
 class _Branch:
@@ -46,22 +46,24 @@ class _Branch:
             return self.mixed.setdefault(_pattern(segment), _Branch())
         return self.literals.setdefault(unquote(segment), _Branch())
 
-    def find(self, segments: list[str], at: int, values: tuple[str, ...]) -> Iterator[Found]:
+    def collect(
+        self, segments: list[str], at: int, values: tuple[str, ...], found: list[Found]
+    ) -> None:
         """The most literal paths come first, as OpenAPI asks."""
         if at == len(segments):
             if self.routes:
-                yield Found(self.routes, values)
+                found.append((self.routes, values))
             return
         segment = segments[at]
         if segment in self.literals:
-            yield from self.literals[segment].find(segments, at + 1, values)
+            self.literals[segment].collect(segments, at + 1, values, found)
         for pattern, branch in self.mixed.items():
-            if found := pattern.fullmatch(segment):
-                yield from branch.find(segments, at + 1, values + found.groups())
+            if match := pattern.fullmatch(segment):
+                branch.collect(segments, at + 1, values + match.groups(), found)
         if self.variable and segment:
-            yield from self.variable.find(segments, at + 1, (*values, segment))
-        if self.rest and self.rest.routes and segment:
-            yield Found(self.rest.routes, (*values, "/".join(segments[at:])))
+            self.variable.collect(segments, at + 1, (*values, segment), found)
+        if self.rest and segment:
+            found.append((self.rest.routes, (*values, "/".join(segments[at:]))))
 
 
 class Routes:
@@ -76,24 +78,16 @@ class Routes:
             for count, segment in enumerate(segments, 1):
                 branch = branch.grow(segment, is_last=count == len(segments))
             fixed = (pair for pair in parse_qsl(query, True) if "{" not in pair[1])
-            branch.routes.append(
-                Route(key, method, tuple(PATH_VARIABLE.findall(path)), frozenset(fixed))
-            )
+            variables = tuple(map(variable_name, PATH_VARIABLE.findall(path)))
+            branch.routes.append(Route(key, method, variables, frozenset(fixed)))
             branch.routes.sort(key=lambda route: -len(route.fixed_query))
 
-    def find(self, path: str) -> Iterator[Found]:
-        """The best first. The path with or without a last `/` comes after the path as it is."""
+    def find(self, path: str) -> list[Found]:
+        """The best first."""
         segments = path[1:].split("/")
-        if "%" in path:
-            segments = list(map(unquote, segments))
-        yield from self._root.find(segments, 0, ())
-        yield from self._root.find([*segments, ""] if segments[-1] else segments[:-1], 0, ())
-
-
-def named_values(route: Route, values: tuple[str, ...]) -> dict[str, str]:
-    """By the variable as the path spells it, and by its bare name."""
-    named = dict(zip(route.variables, values, strict=True))
-    return {variable_name(variable): value for variable, value in named.items()} | named
+        found: list[Found] = []
+        self._root.collect(list(map(unquote, segments)) if "%" in path else segments, 0, (), found)
+        return found
 
 
 def _split(template: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import cast
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from wirebench_core import limits
 from wirebench_core.errors import near_names
@@ -18,7 +18,7 @@ from wirebench_rest.files import RestRequestFile
 from wirebench_rest.mocking import documents, requests
 from wirebench_rest.mocking.checking import MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.responses import Responses
-from wirebench_rest.mocking.routes import Found, Route, Routes, named_values
+from wirebench_rest.mocking.routes import Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
 from wirebench_rest.wire import wire_of
 
@@ -41,10 +41,12 @@ class RestService:
         if document := self._document(request):
             return document
         methods: set[str] = set()
-        for routes, values in self._found(request.path):
-            if fitting := _fitting(routes, request):
-                return self._best(fitting, values, request)
-            methods.update(route.method for route in routes)
+        for path in self._spellings(request.path):
+            for routes, values in self._routes.find(path):
+                if calls := self._calls(routes, values, request):
+                    # Of operations with paths of one shape, the first that the request fits.
+                    return min(calls, key=self._is_wrong) if len(calls) > 1 else calls[0]
+                methods.update(route.method for route in routes)
         if methods and request.method not in methods:
             allowed = ", ".join(sorted(methods))
             message = f"{request.path} takes {allowed}, not {request.method}."
@@ -92,28 +94,29 @@ class RestService:
             return None
         return self._published(request.base_url).reply(path)
 
-    def _found(self, path: str) -> Iterator[Found]:
+    def _spellings(self, path: str) -> Iterator[str]:
         """A client that was given only another host still sends the base path of its server."""
-        yield from self._routes.find(path)
+        yield path
+        yield _with_other_ending(path)
         for base_path in self._base_paths:
             if (path + "/").startswith(base_path):
-                yield from self._routes.find("/" + path[len(base_path) :])
+                rest = "/" + path[len(base_path) :]
+                yield from (rest, _with_other_ending(rest))
 
-    def _best(self, routes: list[Route], values: tuple[str, ...], request: Incoming) -> Call:
-        """Of operations with paths of one shape, the first that the request is right for."""
-        calls = [
-            Call(self._operation(each.key), request, request.message, named_values(each, values))
-            for each in routes
-        ]
-        return min(calls, key=lambda call: bool(self.problems(call))) if calls[1:] else calls[0]
+    def _calls(self, routes: list[Route], values: tuple[str, ...], request: Incoming) -> list[Call]:
+        method = request.method
+        if method == "HEAD" and all(route.method != method for route in routes):
+            method = "GET"
+        calls = []
+        for route in routes:
+            if route.method == method and route.admits(request.query):
+                named = dict(zip(route.variables, values, strict=True))
+                calls.append(Call(self._operation(route.key), request, request.message, named))
+        return calls
+
+    def _is_wrong(self, call: Call) -> bool:
+        return bool(self.problems(call))
 
 
-def _fitting(routes: list[Route], request: Incoming) -> list[Route]:
-    fitting = [route for route in routes if route.method == request.method]
-    if not fitting and request.method == "HEAD":
-        fitting = [route for route in routes if route.method == "GET"]
-    return [
-        route
-        for route in fitting
-        if not route.fixed_query or route.fixed_query.issubset(parse_qsl(request.query, True))
-    ]
+def _with_other_ending(path: str) -> str:
+    return path[:-1] if path.endswith("/") else path + "/"

@@ -12,7 +12,21 @@ from wirebench_mock.verbs import MockInput
 
 pytestmark = pytest.mark.corpus
 
-EXCEPTIONS = {}
+SAME_PATH = "Its path differs from another's only after a #, and the request fits both."
+IMPOSSIBLE = "The contract wants a body that is both a string and an integer."
+EXCEPTIONS = {
+    ("box", "GET /shared_items#app_items"): SAME_PATH,
+    ("box", "GET /shared_items#folders"): SAME_PATH,
+    ("box", "GET /shared_items#web_links"): SAME_PATH,
+    ("box", "POST /metadata_templates/schema#classifications"): SAME_PATH,
+    ("schema-types-3-0", "PATCH /anything/quirks/polymorphism"): IMPOSSIBLE,
+    ("schema-types-3-0", "PUT /anything/quirks/polymorphism"): IMPOSSIBLE,
+    ("schema-types-3-1", "PATCH /anything/quirks/polymorphism"): IMPOSSIBLE,
+    ("schema-types-3-1", "PUT /anything/quirks/polymorphism"): IMPOSSIBLE,
+    ("stripe", "POST /v1/billing_portal/configurations"): (
+        "The sample's required members are empty objects, which a form cannot spell."
+    ),
+}
 """By contract and operation: why the round trip cannot succeed."""
 
 
@@ -46,6 +60,7 @@ def faults_of(file, folder):
             return {each.entry.key: fault_of(bench, bench.catalog.load(each)) for each in listed}
 
 
+@pytest.mark.timeout(900)
 def test_a_call_to_its_own_mock_gives_a_valid_reply(corpus, tmp_path):
     with (corpus / "MANIFEST.tsv").open(encoding="utf-8") as manifest:
         rows = list(csv.DictReader(manifest, delimiter="\t"))
@@ -56,6 +71,7 @@ def test_a_call_to_its_own_mock_gives_a_valid_reply(corpus, tmp_path):
         for key, fault in faults_of(corpus / entry, tmp_path / str(number)).items()
     }
     failed = {key: fault for key, fault in outcomes.items() if fault}
-    print(f"{len(outcomes) - len(failed)} of {len(outcomes)} operations")
     assert {key: fault for key, fault in failed.items() if key not in EXCEPTIONS} == {}
+    assert failed.keys() == EXCEPTIONS.keys()
+    assert len(outcomes) > 6000
     assert len(failed) <= 0.01 * len(outcomes)

@@ -109,7 +109,7 @@ def test_values_stay_text_in_json_xml_pages_and_headers(cli, write, start):
     )
     cli.write(
         {
-            f"{GET}/a.body.json": r'{"in": "\"{{q}}", "bare": [{{q}}, {{ no }}, {{none}}, "{{x}}"]}',
+            f"{GET}/a.body.json": r'{"in": "\"{{q}}", "bare": [{{q}}, {{ no }},{{none}},"{{x}}"]}',
             f"{GET}/b.body.xml": "<r a='{{q}}'><t>{{q}}</t><c><![CDATA[<{{q}}]]></c></r>",
             f"{GET}/c.body.txt": "<p>{{q}}</p>",
         }

@@ -38,7 +38,7 @@ def test_the_golden_of_the_nearest_saved_request_answers(cli, library, start):
 def test_soap_goldens_are_chosen_by_the_envelope(cli, stock, start):
     answers = {
         "GOOD": '<Quoted xmlns="urn:stock"><price>42</price></Quoted>',
-        "BAD": "<e:Fault><faultcode>e:Server</faultcode><faultstring>Halted</faultstring></e:Fault>",
+        "BAD": "<e:Fault><faultcode>e:Server</faultcode><faultstring>Shut</faultstring></e:Fault>",
     }
     for symbol, answer in answers.items():
         stem = f"interfaces/Stock/operations/Quote/{symbol}"
@@ -52,5 +52,5 @@ def test_soap_goldens_are_chosen_by_the_envelope(cli, stock, start):
         )
     service = zeep.Client(start(from_goldens=True) + "?wsdl").service
     assert [service.Quote(symbol).price for symbol in ("GOOD", "NEW")] == [42, 42]
-    with pytest.raises(zeep.exceptions.Fault, match="Halted"):
+    with pytest.raises(zeep.exceptions.Fault, match="Shut"):
         service.Quote("BAD")
