@@ -52,18 +52,20 @@ class Toolset:
         if if_due and not self._watch.is_due and not self._refreshing.locked():
             return
         with self._refreshing:
-            if not self._watch.changed(self._folders()):
-                return
-            self.bench.reload()
-            try:
-                tools = self._read(starting=False)
-            except Exception as error:
-                self.bench.console.warn(str(self.bench.shown_error(error)))
-                return
-            self._gone |= self._tools.keys() - tools.keys()
-            self._tools = tools
-            before, self.listing = self.listing, self._listing()
-            self.revision += before != self.listing
+            if self._watch.changed(self._folders()):
+                self._reread()
+
+    def _reread(self) -> None:
+        self.bench.reload()
+        try:
+            tools = self._read(starting=False)
+        except Exception as error:
+            self.bench.console.warn(str(self.bench.shown_error(error)))
+            return
+        self._gone |= self._tools.keys() - tools.keys()
+        self._tools = tools
+        before, self.listing = self.listing, self._listing()
+        self.revision += before != self.listing
 
     def _folders(self) -> list[str]:
         try:
@@ -82,9 +84,14 @@ class Toolset:
         if gate != "write":
             return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
         with self._writing:
-            result = self.bench.run(tool.verb, tool.arguments(arguments))
-        self.refresh()
-        return result.to_text()
+            try:
+                return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
+            finally:
+                # Even if the watch has seen the files: the verb's own reload may have come
+                # in the middle of that reading.
+                with self._refreshing:
+                    self._watch.changed(self._folders())
+                    self._reread()
 
     def _unknown(self, name: str) -> UsageError:
         if name in self._gone:
