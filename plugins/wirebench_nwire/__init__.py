@@ -3,7 +3,8 @@
 `client` reads a surface for the tools, `serving` is a surface, and `asgi` gives one to an app.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from wirebench_core.hookspecs import hookimpl
 
@@ -11,6 +12,14 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
     from wirebench_core.model.mocking import Inspected, Inspector
+    from wirebench_core.model.verb import Verb
+
+
+@hookimpl
+def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
+    from wirebench_nwire.client.verbs import VERBS
+
+    return VERBS
 
 
 @hookimpl

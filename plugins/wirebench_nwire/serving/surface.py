@@ -1,6 +1,7 @@
 """The four addresses under `/_nwire`, for callers on this machine only."""
 
 import logging
+import re
 from collections.abc import Sequence
 from ipaddress import IPv6Address, ip_address
 from typing import Annotated, Protocol
@@ -134,11 +135,10 @@ class Surface:
 
 
 def _limit(request: Request) -> int:
-    try:
-        text = request.query_params.get("limit", wire.KEPT_RECORDS)
-        return msgspec.convert(text, Annotated[int, Meta(ge=1)], strict=False)  # type: ignore[no-any-return]
-    except msgspec.ValidationError:
-        raise invalid("limit: give a whole number, 1 or more.") from None
+    text = request.query_params.get("limit", str(wire.KEPT_RECORDS))
+    if not re.fullmatch(r"[1-9][0-9]{0,17}", text):
+        raise invalid("limit: give a whole number, 1 or more.")
+    return int(text)
 
 
 def _is_from_this_machine(scope: Scope) -> bool:

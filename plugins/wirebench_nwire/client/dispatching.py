@@ -1,0 +1,122 @@
+"""A dispatch: gated, redacted and recorded like any other send."""
+
+from msgspec import UNSET
+
+from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.http import HttpResponse
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_nwire import wire
+from wirebench_nwire.client import replies, sizes
+from wirebench_nwire.client.connection import Connection, connect
+from wirebench_nwire.client.credentials import shown_input
+from wirebench_nwire.client.results import Dispatched
+
+
+def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched:
+    """`asked` is the body to post."""
+    action = asked["action"]
+    bench.gates.require_safe(False, f"The action '{action}'")
+    app = connect(bench, url)
+    shown = jsontext.encode({**asked, "input": shown_input(bench.redactor, app.manifest, asked)})
+    notes: list[str] = []
+    tells_events = app.manifest.get("dialect") == wire.DIALECT
+    earlier = None if tells_events else _buffered_events(app, notes)
+    response = app.post(wire.DISPATCH, jsontext.encode(asked))
+    reply = replies.json_of(response)
+    fields = reply if isinstance(reply, dict) else {}
+    ok = 200 <= response.status < 300 and fields.get("ok") is not False
+    outcome: Json = UNSET
+    if ok:
+        events = _caused(app, fields, earlier, notes)
+        outcome = {"result": fields.get("result", reply), "events": events}
+    recorded = bench.record_exchange(
+        f"nwire/{action}", "nwire", _exchange(shown, response, ok, outcome)
+    )
+    if not ok:
+        code, message = replies.refusal(recorded.masker.value(reply))
+        raise _failure(response.status, code, recorded.masker.finding(message))
+    status = fields["status"] if tells_events else response.status
+    correlation = replies.correlation_of(fields)
+    cut = _within(recorded.result, bench.gates.max_result)
+    if cut["truncated"]:
+        how = recorded.history_id and f" Use `query` with historyId {recorded.history_id}."
+        notes.append(f"The result or its events are cut to size.{how or ''}")
+    return Dispatched(
+        action=action,
+        url=app.shown_root,
+        status=status,
+        ok=status < 400,
+        duration_ms=recorded.entry.duration_ms,
+        correlation_id=correlation and str(correlation),
+        notes=notes + recorded.notes,
+        history_id=recorded.history_id,
+        **cut,
+    )
+
+
+def _exchange(body: bytes, response: HttpResponse, ok: bool, outcome: Json) -> Exchange:
+    return Exchange(
+        method="POST",
+        url=response.url,
+        request=Message(body, response.sent_headers),
+        response=Message(response.body, response.headers),
+        status=response.status,
+        status_text=response.reason,
+        duration_ms=response.duration_ms,
+        ok=ok,
+        broken=response.status >= 500,
+        result=outcome,
+    )
+
+
+def _caused(
+    app: Connection, reply: JsonObject, earlier: list[JsonObject] | None, notes: list[str]
+) -> list[JsonObject]:
+    """The events in the reply; else those with its correlation id; else those that are new."""
+    if (told := replies.records(reply.get("events"))) is not None:
+        return told
+    if earlier is None:
+        return []
+    events = _buffered_events(app, notes) or []
+    if correlation := replies.correlation_of(reply):
+        return [each for each in events if replies.correlation_of(each) == correlation]
+    notes.append("The app gave no correlation id, so these are all events since the dispatch.")
+    known = set(map(jsontext.dump, earlier))
+    return [each for each in events if jsontext.dump(each) not in known]
+
+
+def _buffered_events(app: Connection, notes: list[str]) -> list[JsonObject] | None:
+    """An action that has run must be reported and recorded, even if its events cannot be."""
+    try:
+        return app.recent(wire.EVENTS, wire.KEPT_RECORDS)
+    except WirebenchError as error:
+        notes.append(f"The events could not be read. {error.message}")
+        return None
+
+
+def _within(outcome: JsonObject, room: int) -> JsonObject:
+    """The result may take half of the room, and more if the events leave it."""
+    text = jsontext.dump(outcome["result"])
+    events = sizes.newest_within(outcome["events"], room - min(len(text), room // 2))
+    room -= len(jsontext.dump(events))
+    if len(text) > room:
+        return {"body": text[:room], "events": events, "truncated": True}
+    return {**outcome, "events": events, "truncated": events != outcome["events"]}
+
+
+def _failure(status: int, code: str, message: str) -> WirebenchError:
+    if code == "validation_failed" or (not code and status in (400, 422)):
+        return UsageError("validation_failed", message or "The app refused the input.")
+    if code == "action_not_found" or (not code and status == 404):
+        return UsageError("action_not_found", message or "No such action. See `list_actions`.")
+    if code == "internal_error":
+        return WirebenchError("internal_error", message or "The app failed. See its own log.")
+    if status >= 500:
+        # Only under `internal_error` has the app chosen what to tell.
+        return WirebenchError("internal_error", f"The app failed with {status}. See its own log.")
+    if code != "action_refused":
+        message = f"{status} {code}: {message}".strip(": ")
+    return WirebenchError("action_refused", message)
