@@ -82,12 +82,11 @@ def _after_change(
         return merged, used
     if len(new) >= (2 if store.noted("drift") else _NEW_WITHOUT_DRIFT):
         alone = compile_recordings(new, gate)
-        if alone.passed and (
-            not merged.passed or len(_patches(alone, active.machine)) < len(patches)
-        ):
-            return alone, new
+        if alone.passed:
+            simpler = len(_patches(alone, active.machine)) < len(patches)
+            return (merged, used) if merged.passed and not simpler else (alone, new)
     changed = any(replay(active.machine, merged.fit.reading.of(each)) for each in new.values())
-    if store.noted("drift") and changed and (not merged.passed or len(new) < 2):
+    if store.noted("drift") and changed:
         advice = (
             "If the service has changed, record the new flow again with other inputs: two or more "
             "new recordings that pass the gates by themselves replace the old ones."

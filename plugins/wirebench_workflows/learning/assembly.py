@@ -18,7 +18,14 @@ from wirebench_workflows.learning.order import Order
 from wirebench_workflows.learning.places import Places
 from wirebench_workflows.learning.schema import InputSchema
 from wirebench_workflows.learning.sharing import Point
-from wirebench_workflows.learning.traces import End, Visit, junction_label, sends, take_label
+from wirebench_workflows.learning.traces import (
+    End,
+    Visit,
+    junction_label,
+    recordings_of,
+    sends,
+    take_label,
+)
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Action, Machine, Outcome, Rule, State
 from wirebench_workflows.machine.loops import Loop
@@ -119,13 +126,21 @@ class Assembly:
         return action
 
     def _frozen(self, source: Source, path: str, visits: list[Visit]) -> bool:
-        """Whether a constant is only the one recording's value of an argument that varies."""
-        if not isinstance(source, Constant) or len(visits) > 1:
+        """Whether a constant is only what this state's recordings gave an argument that varies.
+
+        If they make the same step in another state too, the two have roles of their own.
+        """
+        if not isinstance(source, Constant):
             return False
-        peers = [each for each in sends(self.states) if each[0].label == visits[0].label]
-        alone = sum(visit.recording == visits[0].recording for visit, _ in peers) == 1
-        seen = (values.at(step.arguments, path) for _, step in peers)
-        return alone and any(not values.is_empty(each) and each != source.value for each in seen)
+        own, state = recordings_of(visits), self.states[visits[0]]
+        others = [
+            (visit, step)
+            for visit, step in sends(self.states)
+            if visit.label == visits[0].label and self.states[visit] != state
+        ]
+        if any(visit.recording in own for visit, _ in others):
+            return False
+        return any(values.at(step.arguments, path) != source.value for _, step in others)
 
     def _points(self) -> Iterator[Point]:
         for name, visits in self._visits.items():

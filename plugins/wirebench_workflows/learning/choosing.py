@@ -123,7 +123,7 @@ class Argument:
             names.words(names.last_name(source.path)) if isinstance(source, Field) else frozenset()
         )
         wanted = names.words(names.last_name(self.path))
-        return own == wanted or "id" in own & wanted
+        return own - {"id"} == wanted - {"id"} or "id" in own & wanted
 
     def _casts_doubt(self, source: Source) -> bool:
         root, value = ranking.origin(source), self.samples[0].value
@@ -131,7 +131,9 @@ class Argument:
             return False
         if isinstance(root, Input | Item | Failure):
             return ranking.indirection(source) == 0 and not isinstance(value, bool)
-        return self.distinctive and (self.recordings < 3 or not names.is_plain(value))
+        if not self.distinctive:
+            return self.recordings < 3 and self.affinity(source) >= 2
+        return self.recordings < 3 or not names.is_plain(value)
 
 
 def _agreed(source: Source, rivals: list[Source]) -> Source:

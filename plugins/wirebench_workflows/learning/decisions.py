@@ -267,5 +267,12 @@ def _rivals(best: _Split, other: _Split, hints: Hints) -> bool:
     field = ranking.origin(other.source)
     if best.tier > Tier.EARLIER or (isinstance(field, Input) and field.path in hints.carried):
         return False
+    chosen = ranking.origin(best.source)
+    if (
+        isinstance(field, Field)
+        and isinstance(chosen, Field)
+        and chosen.path.startswith(f"{field.path}/")
+    ):
+        return False
     tie = _tie(best, hints)
     return _tie(other, hints) == tie and (tie == 0 or other.tier == best.tier)

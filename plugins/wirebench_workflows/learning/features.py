@@ -57,6 +57,8 @@ def facts(root: Stored, memory: Memory) -> Iterator[Source]:
     if document is values.ABSENT:
         return
     for path, value in values.fields(document):
+        if path == "/headers":
+            continue
         field = moved(root, path)
         named_state = names.tells_state(path) and isinstance(value, str | int)
         if named_state or names.is_plain(value):

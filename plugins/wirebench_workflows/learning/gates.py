@@ -68,6 +68,9 @@ def judge(
         advice["coverage"] += [_about_miss(*each) for each in unfit or tally.misses] or [
             "The recordings have too little in common. Record each way through the task twice."
         ]
+    rare: dict[tuple[int, str], str] = {}
+    for n, miss in tally.seen_once:
+        rare.setdefault((n, miss.message), f"Recording {n}, step {miss.step}: {_rare(miss)}")
     return Verdict(
         coverage=coverage,
         unsafe_rate=unsafe_rate,
@@ -76,9 +79,7 @@ def judge(
         advice=list(dict.fromkeys(line for lines in advice.values() for line in lines))[
             :_MOST_LISTED
         ],
-        seen_once=[
-            f"Recording {n}, step {miss.step}: {_rare(miss)}" for n, miss in tally.seen_once
-        ][:_MOST_LISTED],
+        seen_once=list(rare.values())[:_MOST_LISTED],
     )
 
 

@@ -63,12 +63,12 @@ def template(samples: Sequence[Sample], places: Places, order: Order) -> Text | 
 
 def _worth_following(source: Source, text: str, samples: Sequence[Sample]) -> bool:
     """Whether a value that never varied is more likely to be passed on than to be fixed text."""
+    seen_once = len({sample.visit.recording for sample in samples}) == 1
     if isinstance(source, Input | Item | Element):
-        return names.is_distinctive(text) or len({each.visit.recording for each in samples}) == 1
+        return seen_once or names.is_distinctive(text)
     if isinstance(source, Failure):
         return names.is_distinctive(text)
-    is_id = names.is_distinctive(text) and not names.is_plain(text)
-    return is_id and len(samples) == 1
+    return seen_once and names.is_distinctive(text) and not names.is_plain(text)
 
 
 def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:

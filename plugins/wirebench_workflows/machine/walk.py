@@ -79,7 +79,7 @@ class Walk:
         if rule is None:
             raise UnseenError(
                 "unseen-branch",
-                f"No recording shows what follows '{self.state}' with {self._situation()}.",
+                f"No recording shows what follows '{self.state}' here.{self._situation()}",
             )
         if rule.goal != memory.goal and rule.go not in self._useful:
             raise UnseenError(
@@ -97,7 +97,7 @@ class Walk:
         for condition in (each for rule in self._outcome.next for each in rule.when):
             value = condition.value.read(self.memory)
             seen[jsontext.dump(condition.value)] = None if value is values.ABSENT else value
-        return " and ".join(f"{source} = {jsontext.dump(value)}" for source, value in seen.items())
+        return "".join(f" {source} is {jsontext.dump(value)}." for source, value in seen.items())
 
     def _taken(self, loop: str) -> Memory:
         cursor = self.machine.loops[loop].upcoming(loop, self.memory)

@@ -161,3 +161,31 @@ def test_a_large_set_learns_a_branch_that_few_recordings_show(simulate):
     simulation.shape = shapes.VersionedCart
 
     assert simulation.score(range(100, 110)).reached == 10
+
+
+def test_a_newly_required_value_retires_the_old_recordings(simulate):
+    class Stricter(shapes.ExportJob):
+        def on_download(self, name, terms=None):
+            return "rows" if terms else (400, {"code": "TERMS"})
+
+    class Agreeing(Stricter):
+        @staticmethod
+        def task(send, inputs):
+            def with_terms(operation, **arguments):
+                added = {"terms": "accepted"} if operation == "download" else {}
+                return send(operation, **arguments, **added)
+
+            Stricter.task(with_terms, inputs)
+
+    simulation = simulate(shapes.ExportJob)
+    simulation.learn()
+    simulation.shape = Agreeing
+    assert simulation.run(50, simulation.inputs(50, 1))["escalated"]
+    simulation.record(60)
+    assert not simulation.invoke("recompile")["accepted"]
+    simulation.record(61)
+
+    report = simulation.invoke("recompile")
+
+    assert (report["version"], report["leftOut"]) == (2, [0, 1, 2, 3, 4])
+    assert simulation.score(range(70, 73)).reached == 3
