@@ -1,0 +1,1 @@
+"""Every feature, on a small and a large project."""

@@ -1,0 +1,47 @@
+"""nginx as the service under test, so that the client is what takes the time."""
+
+import json
+from contextlib import contextmanager
+
+from tests.benchmarks import inputs
+from tests.benchmarks.lab import free_port, listening
+
+CONFIGURATION = """
+load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;
+daemon off;
+master_process off;
+user root;
+pid nginx.pid;
+events {{ worker_connections 1024; }}
+http {{
+  access_log off;
+  keepalive_requests 1000000;
+  client_body_temp_path temporary;
+  fastcgi_temp_path temporary;
+  proxy_temp_path temporary;
+  scgi_temp_path temporary;
+  uwsgi_temp_path temporary;
+  types {{ text/xml xml; }}
+  default_type application/json;
+  server {{
+    listen 127.0.0.1:{port};
+    location / {{ return 200 '{page}'; }}
+    location /slow/ {{ echo_sleep 0.02; echo '{page}'; }}
+    location /soap {{ default_type text/xml; return 200 '{envelope}'; }}
+    location /files/ {{ root .; }}
+  }}
+}}
+"""
+
+
+@contextmanager
+def service(folder):
+    """Give the service's URL. It serves the files in `folder/files`."""
+    port = free_port()
+    page, envelope = json.dumps(inputs.page()), inputs.envelope()
+    (folder / "files").mkdir(parents=True)
+    (folder / "nginx.conf").write_text(
+        CONFIGURATION.format(port=port, page=page, envelope=envelope)
+    )
+    with listening(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port):
+        yield f"http://127.0.0.1:{port}"

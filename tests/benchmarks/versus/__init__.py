@@ -1,0 +1,23 @@
+"""Wirebench beside the best peer at each job."""
+
+from tests.benchmarks.versus import contracts, libraries, mcp_servers, mocks, runners
+from tests.benchmarks.versus.rows import HEADINGS
+
+__all__ = ["BENCHMARKS", "HEADINGS"]
+
+BENCHMARKS = (
+    runners.one_request,
+    runners.many_requests,
+    runners.parallel_requests,
+    mcp_servers.small_start,
+    mcp_servers.large_start,
+    mcp_servers.rest_calls,
+    mcp_servers.soap_calls,
+    contracts.openapi_import,
+    contracts.wsdl_imports,
+    contracts.cold_commands,
+    libraries.soap_reply,
+    libraries.schema_check,
+    libraries.diffs,
+    mocks.mock_rate,
+)
