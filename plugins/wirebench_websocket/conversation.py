@@ -32,7 +32,7 @@ class Conversation:
         if self._dialect.greeting:
             self._socket.read(send.deadline)
         else:
-            self._socket.settle(send.deadline)
+            self._socket.await_greeting(send.deadline)
 
     def send(self, command: Command) -> Reply:
         deadline = Deadline(self._milliseconds)

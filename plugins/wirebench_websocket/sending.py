@@ -72,7 +72,7 @@ def _converse(
     """Whether every message was sent, and all that was waited for came."""
     unanswered = 0
     if messages:
-        socket.settle(deadline)
+        socket.await_greeting(deadline)
     for number, message in enumerate(messages, 1):
         socket.drain(deadline)
         if deadline.over or not socket.write(message, deadline):

@@ -20,6 +20,7 @@ MESSAGES = 100_000
 """The most messages that one send, or one step of a workflow, receives."""
 
 _POLL_SECONDS = 0.05
+_GREETING_SECONDS = 0.1
 _ROUND_TRIP_SECONDS = 0.5
 """The longest wait for the answer to a ping or a close, which a server need not give."""
 
@@ -54,6 +55,8 @@ class Socket:
     def __init__(self, send: Send, handshake: Handshake) -> None:
         self._started = time.perf_counter()
         self._max_bytes = send.max_bytes
+        self._path = handshake.address.url.partition("?")[0]
+        self._silent = send.once((Socket, "silent"), set[str])
         self._closing = ExitStack()
         self._connection = self._open(send, handshake)
         self.sent_headers: Headers = list(
@@ -121,11 +124,18 @@ class Socket:
         while self.read(deadline, 0) is not None:
             pass
 
-    def settle(self, deadline: Deadline) -> None:
-        """Wait for one round trip, in which a greeting has time to arrive."""
+    def await_greeting(self, deadline: Deadline) -> None:
+        """Give the server time to speak first, so that its greeting is not taken for a reply.
+
+        That is one round trip; and a little more, until the address has proved to send none.
+        """
+        most = deadline.milliseconds / 1000 / 4  # The messages need the rest.
         with suppress(exceptions.ConnectionClosed):
-            pong = self._connection.ping(ack_on_close=True)
-            pong.wait(min(_ROUND_TRIP_SECONDS, deadline.milliseconds / 4000))
+            self._connection.ping(ack_on_close=True).wait(min(_ROUND_TRIP_SECONDS, most))
+        if self._path in self._silent:
+            return
+        if self.read(deadline, min(_GREETING_SECONDS, most)) is None:
+            self._silent.add(self._path)
 
     def close(self, deadline: Deadline) -> None:
         """Messages that the server sent before it saw the close are still read."""

@@ -53,7 +53,7 @@ def import_contract(source: Source, form: Form) -> Contract:
     return structs.replace(
         contract,
         manifest=manifest,
-        settings={"target": "", "tls": False, "definition": definition},
+        settings={"definition": definition},
         notes=(
             "A .proto file names no server. Set `target` in the API's api.yaml, or run: "
             "wirebench env set local --endpoint API=localhost:50051",

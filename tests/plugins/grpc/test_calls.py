@@ -180,7 +180,8 @@ def test_a_sequence_carries_a_value_from_one_call_to_the_next(imported):
     saved(imported, "Echo", '{"labelText": "${#Sequence#said}"}', "id: mine")
     imported.write(
         {
-            "apis/Depot/requests/First.request.yaml": "{id: first, service: depot.v1.Depot, method: Echo, message: First.json}",
+            "apis/Depot/requests/First.request.yaml": "id: first\nservice: depot.v1.Depot\n"
+            "method: Echo\nmessage: First.json",
             "apis/Depot/requests/First.json": r'{"street": "a \"b\""}',
             "sequences/Both.sequence.yaml": """
                 steps:

@@ -67,6 +67,11 @@ def test_the_descriptors_of_a_project_import_into_another(imported, tmp_path):
     assert methods(imported) == METHODS * 2
 
 
+def test_an_update_from_files_keeps_the_server(imported, protos):
+    imported.json("import", protos, "--update")
+    assert imported.json("call", "depot_echo")["ok"]
+
+
 def test_methods_that_share_a_name_get_their_services_in_their_tools(cli, tmp_path):
     services = "".join(f"service {name} {{ rpc Get(M) returns (M); }}" for name in ("A", "B"))
     (tmp_path / "two.proto").write_text(
