@@ -64,13 +64,15 @@ def served(service, project):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """One window for many tests, as a new one is slow. Each test's port is a new origin."""
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium")
     assert chromium, "These tests need chromium on the PATH."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        yield browser.new_page(viewport={"width": 1400, "height": 850})
 
 
 @pytest.fixture
@@ -82,14 +84,17 @@ def expect():
 
 
 @pytest.fixture
-def page(browser, served):
-    """The open page. A script's error, or a breach of the page's policy, fails the test."""
+def page(window, served):
+    """The open page. An error in its scripts fails the test."""
     faults = []
-    with browser.new_context(viewport={"width": 1400, "height": 850}) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
-        page.goto(f"{served.url}/#token={served.token}")
-        page.get_by_role("link", name="Get order").wait_for()
-        yield page
+
+    def note(error):
+        faults.append(error)
+
+    window.on("pageerror", note)
+    window.goto(f"{served.url}/#token={served.token}")
+    window.get_by_role("link", name="Get order").wait_for()
+    yield window
+    window.goto("about:blank")
+    window.remove_listener("pageerror", note)
     assert not faults

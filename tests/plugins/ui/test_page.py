@@ -164,8 +164,8 @@ def test_a_protected_environment_is_used_only_when_chosen(page, expect, service,
 
 
 def test_without_the_token_the_page_asks_for_the_link(page, expect, served):
-    other = page.context.new_page()
-    other.goto(served.url)
-    expect(other.get_by_role("alert")).to_contain_text("Open the link")
-    other.goto(f"{served.url}/#token={served.token}")
-    expect(other.get_by_role("link", name="Get order")).to_be_visible()
+    page.evaluate("sessionStorage.clear()")
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("Open the link")
+    page.goto(f"{served.url}/#token={served.token}")
+    expect(page.get_by_role("link", name="Get order")).to_be_visible()

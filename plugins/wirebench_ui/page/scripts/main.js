@@ -7,17 +7,19 @@ import { problem } from "./parts/notices.js";
 import { currentRoute } from "./routes.js";
 import { startShortcuts } from "./shortcuts.js";
 import { startTheme } from "./theme.js";
-import { comparisonView } from "./views/comparison.js";
-import { entryView } from "./views/entry.js";
 import { startEnvironments } from "./views/environments.js";
 import { startHistory } from "./views/history.js";
-import { requestView } from "./views/request.js";
 import { startTree } from "./views/tree.js";
 import { welcomeView } from "./views/welcome.js";
 
 let visit = new AbortController();
 
-function viewOf(route, signal) {
+// These need half of all the modules, so the two lists are drawn without waiting for them.
+const views = () => import("./views/index.js");
+
+async function viewOf(route, signal) {
+  if (!Object.keys(route).length) return welcomeView();
+  const { requestView, entryView, comparisonView } = await views();
   if (route.request) return requestView(route.request, signal);
   if (route.entry) return entryView(route.entry);
   if (route.from && route.to) return comparisonView(route.from, route.to);
@@ -46,3 +48,5 @@ startEnvironments();
 startTree();
 startHistory();
 watchForChanges();
+addEventListener("pointermove", views, { once: true });
+addEventListener("keydown", views, { once: true });

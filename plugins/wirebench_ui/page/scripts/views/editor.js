@@ -18,6 +18,7 @@ export function bodyEditor(item, { body, bodyMasked }) {
   // A text area has line endings of its own, so this is what "unchanged" looks like in it.
   const saved = field.value;
   field.value = drafts.get(item) ?? saved;
+  field.setSelectionRange(0, 0);
 
   function update() {
     const edited = field.value !== saved;

@@ -4,7 +4,7 @@ import { element } from "../dom.js";
 import { empty } from "../parts/notices.js";
 import { shortcutGuide } from "../shortcuts.js";
 
-export async function welcomeView() {
+export function welcomeView() {
   const advice = "Choose a request on the left to send it and review its snapshot.";
   return empty("Nothing is open", element("p", advice), shortcutGuide());
 }
