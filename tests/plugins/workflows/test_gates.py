@@ -181,9 +181,9 @@ def test_a_newly_required_value_retires_the_old_recordings(simulate):
     simulation.learn()
     simulation.shape = Agreeing
     assert simulation.run(50, simulation.inputs(50, 1))["escalated"]
-    simulation.record(60)
+    simulation.record(0)
     assert not simulation.invoke("recompile")["accepted"]
-    simulation.record(61)
+    simulation.record(1)
 
     report = simulation.invoke("recompile")
 
