@@ -82,18 +82,19 @@ class Scenario(Record, frozen=True, kw_only=True):
     """The state that giving it leads to."""
 
 
+class Header(Row, frozen=True, kw_only=True):
+    def __post_init__(self) -> None:
+        if self.enabled and not _HEADER_NAME.fullmatch(self.name):
+            raise ValueError(f"A header cannot be called '{self.name}'")
+
+
 class ResponseFile(Head, frozen=True, kw_only=True):
     """`operations/<slug>/<slug>.response.yaml`."""
 
     status: Annotated[int, Meta(ge=200, le=599)] = 200
-    headers: tuple[Row, ...] = ()
+    headers: tuple[Header, ...] = ()
     delay_ms: Annotated[int, Meta(ge=0, le=LONGEST_DELAY_MS)] = 0
     body: Literal["none", "xml", "json", "text"] = "none"
     match: tuple[Condition, ...] = ()
     scenario: Scenario | None = None
     values: dict[str, Origin] = {}
-
-    def __post_init__(self) -> None:
-        for row in self.headers:
-            if row.enabled and not _HEADER_NAME.fullmatch(row.name):
-                raise ValueError(f"A header cannot be called '{row.name}'")

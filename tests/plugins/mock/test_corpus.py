@@ -1,6 +1,7 @@
 """Every operation of the public contracts, called against the contract's own mock."""
 
 import csv
+import gc
 
 import pytest
 
@@ -30,6 +31,15 @@ EXCEPTIONS = {
 """By contract and operation: why the round trip cannot succeed."""
 
 
+@pytest.fixture(autouse=True)
+def calm_collector():
+    """The pace that the command sets for itself, which suits a process full of contracts."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, 20, 20)
+    yield
+    gc.set_threshold(*usual)
+
+
 def fault_of(bench, target):
     """What went wrong in a call with sample arguments, if anything."""
     arguments = sample(target.operation.input, target.contract.definitions)
@@ -40,7 +50,7 @@ def fault_of(bench, target):
         return str(error)
     declared = list(target.operation.outputs)
     is_due = declared and declared[0] == str(called["status"])
-    if not (called["ok"] or is_due) or "invalid-request" in str(called.get("result")):
+    if not (called["ok"] or is_due) or called["status"] in (400, 415):
         return f"{called['status']} {called.get('fault') or called.get('result')}"
     return None if verdict["valid"] else str(verdict["problems"][0])
 
