@@ -36,7 +36,7 @@ def send_request(send: Send) -> Exchange:
     metadata = metadata_of(send, credentials)
     tls = send.tls() if server.secure else Tls()
     line = send.once(Channels, Channels).line(server, tls, send.max_bytes, send.deadline)
-    contract = send.contract or _reflected(send, line, metadata)
+    contract = send.call[0] if send.call else send.contract or _reflected(send, line, metadata)
     method, codec = _method(contract, spec), Codec.of(contract)
     sent = _encoded(codec, method, text)
 
