@@ -67,7 +67,9 @@ def is_distinctive(value: Json) -> bool:
         return not values.is_empty(value)
     if isinstance(value, bool):
         return False
-    return len(text.strip("0")) >= 3 if values.number_of(value) is not None else len(text) >= 2
+    if values.number_of(value) is None:
+        return len(text) >= 2
+    return len(text) >= 3 and len(text.strip("0.")) >= 2
 
 
 def camel(name: str) -> str:

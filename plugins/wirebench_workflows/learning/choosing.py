@@ -13,6 +13,7 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import (
     Agreed,
     Constant,
+    Cut,
     Element,
     Failure,
     Field,
@@ -119,6 +120,8 @@ class Argument:
         return self.distinctive and self.recordings == 1 and not names.is_plain(value)
 
     def _same_name(self, source: Source) -> bool:
+        if isinstance(source, Cut):
+            return self.affinity(source) >= 2
         own = (
             names.words(names.last_name(source.path)) if isinstance(source, Field) else frozenset()
         )
@@ -132,7 +135,8 @@ class Argument:
         if isinstance(root, Input | Item | Failure):
             return ranking.indirection(source) == 0 and not isinstance(value, bool)
         if not self.distinctive:
-            return self.recordings < 3 and self.affinity(source) >= 2
+            unusual = self.recordings == 1 and (values.number_of(value) or 0) > 1
+            return unusual or (self.recordings < 3 and self.affinity(source) >= 2)
         return self.recordings < 3 or not names.is_plain(value)
 
 
