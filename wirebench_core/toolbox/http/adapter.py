@@ -25,6 +25,17 @@ class Reply(Response):
     connection: "Adapter"
     notes: tuple[str, ...] = ()
     _body: bytes | None = None
+    _content_consumed = False
+
+    def __init__(self, adapter: "Adapter", request: PreparedRequest, raw: BaseHTTPResponse) -> None:
+        """Only what auth handlers read: `Response`'s own would make a cookie jar for each reply."""
+        self.connection = adapter
+        self.request = request
+        self.url = str(request.url)
+        self.raw = raw
+        self.status_code = raw.status
+        self.headers = raw.headers  # type: ignore[assignment]
+        self.history = []
 
     @property
     def lines(self) -> Headers:
@@ -127,11 +138,4 @@ class Adapter(HTTPAdapter):
         return "/"
 
     def build_response(self, req: PreparedRequest, resp: BaseHTTPResponse) -> Reply:
-        reply = Reply()
-        reply.status_code = resp.status
-        reply.headers = resp.headers  # type: ignore[assignment]
-        reply.raw = resp
-        reply.url = self._address.url
-        reply.request = req
-        reply.connection = self
-        return reply
+        return Reply(self, req, resp)

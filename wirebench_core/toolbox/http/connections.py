@@ -4,7 +4,6 @@ A socket's timeout bounds one read, so a server that drips bytes would hold a se
 nothing could cancel it. Here every wait is short, and is followed by a look at the deadline.
 """
 
-import http.client
 import io
 import socket
 import threading
@@ -18,6 +17,7 @@ from urllib3.util import wait_for_write
 
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http.headers import to_wire
+from wirebench_core.toolbox.http.heads import HeadReader
 
 POLL_SECONDS = 0.05
 
@@ -56,7 +56,7 @@ class _Reader(socket.SocketIO):
             return count
 
 
-class _Response(http.client.HTTPResponse):
+class _Response(HeadReader):
     def __init__(self, sock: Any, *arguments: Any, **keywords: Any) -> None:
         super().__init__(self, *arguments, **keywords)  # type: ignore[arg-type]
         # As `makefile` does, this keeps the socket open for as long as the response reads it.
@@ -65,11 +65,6 @@ class _Response(http.client.HTTPResponse):
 
     def makefile(self, mode: str) -> None:
         """Stands in for the socket's, whose file would not watch the deadline."""
-
-    def _read_status(self) -> tuple[str, int, str]:
-        """http.client skips `100 Continue`, but takes `103 Early Hints` for the response."""
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if 101 < status < 200 else status, reason
 
 
 class Connection(connection.HTTPConnection):

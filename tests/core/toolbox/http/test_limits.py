@@ -85,6 +85,19 @@ def test_a_fast_event_stream_stops_at_the_size_limit(raw, send):
     assert send(server.url, max_bytes=20).body == b"data: 1\n\n" * 2
 
 
+def test_headers_after_a_malformed_or_folded_line_are_kept(raw, send):
+    head = b"no colon\r\nX-Note: one\r\n\ttwo \nX-Empty:\r\nContent-Length: 2\r\n"
+    response = send(raw(b"HTTP/1.1 200 OK\r\n" + head + b"\r\nok and more").url)
+    assert response.headers == [("X-Note", "one two"), ("X-Empty", ""), ("Content-Length", "2")]
+    assert response.body == b"ok"
+
+
+@pytest.mark.parametrize("status", [204, 304])
+def test_a_status_without_a_body_has_none_whatever_its_length(raw, send, status):
+    response = send(raw(b"HTTP/1.1 %d -\r\nContent-Length: 9\r\n\r\n" % status).url)
+    assert (response.status, response.body) == (status, b"")
+
+
 def test_early_hints_are_not_the_response(raw, send):
     response = send(raw(b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + OK).url)
     assert (response.status, response.body) == (200, b"ok")
