@@ -21,7 +21,7 @@ def mcp_memory(lab):
 
         def some_calls():
             agent.call("rest_fast", {"path": {"id": next(ids)}}, inputs.LAST_NAME, AT_ONCE)
-            agent.call("soap_go", {"id": next(ids)}, inputs.LAST_NAME, AT_ONCE)
+            agent.call("soap_go", {"id": next(ids)}, "Customer 2", AT_ONCE)
             return 2 * AT_ONCE
 
         yield _row(lab, "`mcp`, REST and SOAP calls", agent.server, some_calls)

@@ -5,8 +5,11 @@ import json
 from tests.plugins.soap import contracts
 
 RECORDS_IN_A_KILOBYTE = 6
-LAST_NAME = f"Customer {RECORDS_IN_A_KILOBYTE - 1}"
-"""A reply of the default size was read to its end if this came out of it."""
+LAST_NAME = "Customer 5"
+"""A page of the default size was read to its end if this came out of it."""
+
+SOAP_REPLIES = {"kilobyte": 3, "short": 1}
+"""The records in the reply of each SOAP route."""
 
 FIELDS = {
     "id": ("integer", "int"),
@@ -61,19 +64,19 @@ def changed(original):
     return {**original, "items": items}
 
 
-def envelope(content=None):
+def envelope(content):
     def text(value):
         return json.dumps(value).strip('"')
 
     items = (
         "".join(f"<{name}>{text(value)}</{name}>" for name, value in item.items())
-        for item in (content or page())["items"]
+        for item in content["items"]
     )
     listed = "".join(f"<items>{item}</items>" for item in items)
     return contracts.envelope(f'<GoResponse xmlns="urn:t">{listed}</GoResponse>')
 
 
-def wsdl(url):
+def wsdl(url, route="kilobyte"):
     """Its operation Go takes an id, and answers as `envelope` does."""
     fields = "".join(
         f'<xs:element name="{name}" type="xs:{kind}"/>' for name, (_, kind) in FIELDS.items()
@@ -85,7 +88,7 @@ def wsdl(url):
         </xs:sequence></xs:complexType></xs:element>"""
     return contracts.wsdl(
         contracts.schema(types),
-        f"{url}/soap",
+        f"{url}/soap/{route}",
         output='<output message="t:Out"/>',
         more='<message name="Out"><part name="parameters" element="t:GoResponse"/></message>',
     )

@@ -27,21 +27,26 @@ http {{
     listen 127.0.0.1:{port};
     location / {{ return 200 '{page}'; }}
     location /slow/ {{ echo_sleep 0.02; echo '{page}'; }}
-    location /soap {{ default_type text/xml; return 200 '{envelope}'; }}
+    {soap_routes}
     location /files/ {{ root .; }}
   }}
 }}
 """
+SOAP_ROUTE = "location /soap/{} {{ default_type text/xml; return 200 '{}'; }}"
 
 
 @contextmanager
 def service(folder):
     """Give the service's URL. It serves the files in `folder/files`."""
     port = free_port()
-    page, envelope = json.dumps(inputs.page()), inputs.envelope()
+    page = json.dumps(inputs.page())
+    soap_routes = "\n".join(
+        SOAP_ROUTE.format(route, inputs.envelope(inputs.page(records)))
+        for route, records in inputs.SOAP_REPLIES.items()
+    )
     (folder / "files").mkdir(parents=True)
     (folder / "nginx.conf").write_text(
-        CONFIGURATION.format(port=port, page=page, envelope=envelope)
+        CONFIGURATION.format(port=port, page=page, soap_routes=soap_routes)
     )
     with listening(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port):
         yield f"http://127.0.0.1:{port}"

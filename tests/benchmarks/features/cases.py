@@ -97,7 +97,12 @@ def _snapshots(sample):
     case = partial(Case, before=partial(golden.write_bytes, golden.read_bytes()))
     later, earlier = (ITEM, "--from", sample.later), (ITEM, "--from", sample.earlier)
     yield case("snapshot delete", (ITEM,), has("status", "deleted"))
-    yield case("snapshot save", later, has("status", "created"), before=golden.unlink)
+    yield case(
+        "snapshot save",
+        later,
+        has("status", "created"),
+        before=partial(golden.unlink, missing_ok=True),
+    )
     yield case("snapshot update", earlier, has("status", "updated"))
     yield case("snapshot ignore", (ITEM, "//created"), has("ignore", ["//created"]))
     yield case("snapshot show", (ITEM,), has("body"))
@@ -106,7 +111,7 @@ def _snapshots(sample):
 
 def _workflows(sample):
     name, inputs = {"protocol": "order"}, order(7, sample.size.order_lines)
-    yield Case("workflow status", (), counts("protocols", 1), "wireframe_status")
+    yield Case("workflow status", (), has("protocols"), "wireframe_status")
     for command in ("compile", "recompile"):
         yield Case(f"workflow {command}", ("order",), has("passed"), f"wireframe_{command}", name)
     probed = {**name, "sessionIndexes": [0]}

@@ -22,7 +22,7 @@ def commands(lab):
             yield _row(lab, _title(pair[0].command, pair[0]), *jobs)
     for words, expected in (
         ("--help", "Commands"),
-        ("demo", "passed"),
+        ("demo", "shop_get_product"),
         ("workflow demo", "submitted"),
     ):
         (cost,) = lab.in_turn(ROUNDS, partial(_plain_command, lab, words, expected))

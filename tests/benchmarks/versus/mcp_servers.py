@@ -76,7 +76,13 @@ def rest_calls(lab):
 
 
 def soap_calls(lab):
-    contract = lab.file("shop.wsdl", inputs.wsdl(lab.url))
+    yield _soap_row(lab, "MCP SOAP call", "kilobyte")
+    yield _soap_row(lab, "The same, a reply of one record", "short")
+
+
+def _soap_row(lab, job, route):
+    contract = lab.file("shop.wsdl", inputs.wsdl(lab.url, route))
+    last_name = f"Customer {inputs.SOAP_REPLIES[route] - 1}"
     settings = {"wsdl_url": str(contract), "allow_write_operations": True}
     configuration = {
         "server": {"name": "shop"},
@@ -87,14 +93,14 @@ def soap_calls(lab):
     with StdioAgent(_ours(lab, contract)) as wirebench, StdioAgent(peer) as legacy2mcp:
         ours, theirs = lab.in_turn(
             ROUNDS,
-            _calls(wirebench, "shop_go", {"id": 1}),
-            _calls(legacy2mcp, "shop_Go", {"id": 1}),
+            _calls(wirebench, "shop_go", {"id": 1}, last_name),
+            _calls(legacy2mcp, "shop_Go", {"id": 1}, last_name),
         )
-    yield row("MCP SOAP call", ours.seconds, "legacy2mcp", theirs.seconds, must=3, aim=5)
+    return row(job, ours.seconds, "legacy2mcp", theirs.seconds, must=3, aim=5)
 
 
-def _calls(agent, tool, arguments):
-    return repeated(partial(agent.call, tool, arguments, LAST_NAME), CALLS_IN_A_ROUND)
+def _calls(agent, tool, arguments, expected=LAST_NAME):
+    return repeated(partial(agent.call, tool, arguments, expected), CALLS_IN_A_ROUND)
 
 
 def _shop(lab):
