@@ -12,14 +12,19 @@ from wirebench_contract_diff.differences import (
     Inner,
 )
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import Subschema
+from wirebench_core.schemas.keywords import CREDENTIAL, Subschema
 from wirebench_core.toolbox.jsontext import Json
 
 
 def fields_of(flat: Schema) -> dict[str, Subschema]:
-    """The declared fields that may be present, and those that are only required."""
+    """The declared fields that may be present, and those that are only required.
+
+    An argument for a credential follows from the operation's security, which is compared itself.
+    """
     declared = {
-        name: each for name, each in flat.get("properties", {}).items() if each is not False
+        name: each
+        for name, each in flat.get("properties", {}).items()
+        if each is True or (each is not False and CREDENTIAL not in each)
     }
     return declared | {name: True for name in flat.get("required", ()) if name not in declared}
 

@@ -5,11 +5,13 @@ from urllib.parse import urlencode
 
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.request import Draft, Purpose
-from wirebench_core.toolbox import media
+from wirebench_core.schemas.keywords import CREDENTIAL
+from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs import multipart
 from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, encode
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
+from wirebench_rest.files import Slot
 from wirebench_rest.payloads import DEFAULT_TYPES
 from wirebench_rest.rows import Rows
 from wirebench_rest.urls import query_text
@@ -17,6 +19,7 @@ from wirebench_rest.wire import (
     FORM,
     GROUPS,
     PATH_VARIABLE,
+    Parameter,
     Wire,
     kind_of,
     matching,
@@ -38,7 +41,8 @@ def draft(
     rows = _rows(wire, given, filled, purpose)
     body = _body(wire, filled, shape.member("body"))
     url = _url(wire)
-    optional = {"server": wire.server, "auth": wire.auth}
+    own = jsontext.plain(list(_own_credentials(wire, given)))
+    optional = {"server": wire.server, "auth": wire.auth, "ownCredentials": own}
     request = Draft(
         fields={
             "method": wire.method,
@@ -88,7 +92,8 @@ def _filled_out(
             filled[group] = with_sample_files(body, shape.member(group))
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             declared = schema.get("properties", {}).items()
-            filled[group] = {name: spare(each) for name, each in declared} | members
+            spares = {name: spare(each) for name, each in declared if CREDENTIAL not in each}
+            filled[group] = spares | members
     return filled
 
 
@@ -111,11 +116,21 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
             is_spare = purpose == "import" and group in ("headers", "cookies")
             enabled = name in given.get(group, ()) and not is_spare
             rows.add(parameter, filled[group][name], enabled=enabled)
+    for slot, value in _own_credentials(wire, given).items():
+        rows.add(Parameter(name=slot.name, location=slot.location), value, enabled=True)
     offered = next((each for key, each in wire.responses.items() if key[0] == "2" and each), ())
     is_chosen = "accept" in map(str.lower, filled.get("headers", ()))
     if len(offered) > 1 and offered[0].kind == "json" and not is_chosen and purpose != "import":
         rows.add_header("Accept", f"{offered[0].content_type}, */*;q=0.1")
     return rows
+
+
+def _own_credentials(wire: Wire, arguments: JsonObject) -> dict[Slot, str]:
+    return {
+        slot: value
+        for slot in wire.credentials
+        if (value := arguments.get(GROUPS[slot.location], {}).get(slot.name))
+    }
 
 
 def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from msgspec import field
 
-from wirebench_core.model.auth import NoAuth
+from wirebench_core.model.auth import Auth, NoAuth
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import (
     CachedBytes,
@@ -47,11 +47,21 @@ class GraphqlSchema(Record, frozen=True, kw_only=True):
     fetched_at: str = ""
 
 
-class ExtraKey(Record, frozen=True, kw_only=True):
-    """A key that goes with the API's auth, for a service that wants several at once."""
+class Slot(Record, frozen=True, kw_only=True):
+    """Where in a request a credential goes."""
 
     name: str
     location: Literal["header", "query", "cookie"] = field(name="in", default="header")
+
+    def holds(self, location: str, name: str) -> bool:
+        if location == "header" == self.location:
+            return name.lower() == self.name.lower()
+        return (location, name) == (self.location, self.name)
+
+
+class ExtraKey(Slot, frozen=True, kw_only=True):
+    """A key that goes with the API's auth, for a service that wants several at once."""
+
     value_env: SecretVariable
 
 
@@ -147,6 +157,8 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     path_params: tuple[Row, ...] = ()
     query: tuple[Row, ...] = ()
     headers: tuple[Row, ...] = ()
+    own_credentials: tuple[Slot, ...] = ()
+    """The headers, query rows and cookies that are credentials, and are sent in place of auth."""
     body: Body = NoBody()
     settings: Settings = Settings()
     contract: ContractLink | None = None
@@ -177,11 +189,20 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     def body_file(self, slug: str) -> str | None:
         return self.body.file if isinstance(self.body, RawBody) else None
 
+    def credentials(self, auth: Auth | None, api: ApiFile) -> tuple[Auth | None, list[ExtraKey]]:
+        """The auth and extra keys that apply. An own credential replaces its key, else the auth."""
+        keys = [] if isinstance(auth, NoAuth) else list(api.extra_keys)
+        for own in self.own_credentials:
+            others = [key for key in keys if not own.holds(key.location, key.name)]
+            if others == keys:
+                auth = NoAuth()
+            keys = others
+        return auth, keys
+
     def consults(self, send: "Send") -> Iterator[object]:
         api = cast(ApiFile, send.request.container.spec)
-        yield from (send.request.auth, send.endpoint or api.base_url)
-        if not isinstance(send.request.auth, NoAuth):
-            yield api.extra_keys
+        yield from self.credentials(send.request.auth, api)
+        yield send.endpoint or api.base_url
         if isinstance(self.body, RawBody | GraphqlBody):
             yield send.sibling(self.body.file)
         if isinstance(self.body, GraphqlBody) and (name := self.body.variables_file):

@@ -33,8 +33,7 @@ def query_text(pairs: Iterable[tuple[str, str]]) -> str:
     return "&".join(f"{name}={value}" if value else name for name, value in pairs)
 
 
-def url_of(send: Send, spec: RestRequestFile, api: ApiFile, more_query: list[str]) -> str:
-    """`more_query` holds encoded `name=value` texts that go last."""
+def url_of(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
     encode = encode_row if spec.settings.encode_url else lambda text, safe="": text
     path, _, inline = send.expand(spec.url, "url").strip().partition("#")[0].partition("?")
     if origin := _ABSOLUTE.match(path):
@@ -52,7 +51,7 @@ def url_of(send: Send, spec: RestRequestFile, api: ApiFile, more_query: list[str
         for row in spec.query
         if row.enabled and row.name
     ]
-    parts = (base_query, encode(inline, _DELIMITERS), query_text(pairs), *more_query)
+    parts = (base_query, encode(inline, _DELIMITERS), query_text(pairs))
     query = "&".join(filter(None, parts))
     return base + encode(path, _DELIMITERS) + "?" * bool(query) + query
 

@@ -11,6 +11,7 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import media_type
+from wirebench_rest.files import Slot
 
 BodyKind = Literal["json", "form", "multipart", "xml", "lines", "events", "text", "binary"]
 
@@ -65,6 +66,8 @@ class Wire(Record, frozen=True, kw_only=True):
     auth: JsonObject | None = None
     """Set if the operation does not take the auth of the API as a whole."""
     parameters: tuple[Parameter, ...] = ()
+    credentials: tuple[Slot, ...] = ()
+    """Where a call may put a credential of its own."""
     bodies: tuple[Media, ...] = ()
     """The one that calls use comes first."""
     responses: dict[str, tuple[Media, ...]] = {}

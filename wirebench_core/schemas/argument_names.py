@@ -3,6 +3,11 @@
 import re
 from collections.abc import Collection
 
+from wirebench_core.errors import UsageError
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED
+from wirebench_core.toolbox.jsontext import JsonObject
+
 _LENGTH = 64
 _SAFE = re.compile(rf"[a-zA-Z0-9_.-]{{1,{_LENGTH}}}")
 _UNSAFE_RUN = re.compile(r"[^a-zA-Z0-9_.-]+")
@@ -23,6 +28,41 @@ def safe_names(names: Collection[str]) -> dict[str, str]:
         taken.add(safe)
         renamed[name] = safe
     return renamed
+
+
+def with_unlisted(schema: Schema) -> Schema:
+    """The schema, with the members that it takes without showing them."""
+    if UNLISTED not in schema:
+        return schema
+    properties = dict(schema["properties"])
+    for name, members in schema[UNLISTED].items():
+        holder = properties.get(name, {"type": "object", "additionalProperties": False})
+        added = {member: {"type": "string"} for member in members}
+        properties[name] = {ANY_CASE: name not in properties, **holder}
+        properties[name]["properties"] = holder.get("properties", {}) | added
+    return {**schema, "properties": properties}
+
+
+def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
+    """The arguments under the schema's names: as before a tool renamed them, and in its case."""
+    properties = schema.get("properties", {})
+    renamed = _renamed(arguments, {safe: own for own, safe in safe_names(properties).items()})
+    for name, value in renamed.items():
+        member = properties.get(name)
+        if isinstance(value, dict) and isinstance(member, dict) and member.get(ANY_CASE):
+            own = {each.lower(): each for each in member["properties"]}
+            renamed[name] = _renamed(value, {key: own.get(key.lower(), key) for key in value})
+    return renamed
+
+
+def _renamed(members: JsonObject, own_names: dict[str, str]) -> JsonObject:
+    given_as: dict[str, str] = {}
+    for name in members:
+        if (first := given_as.setdefault(own_names.get(name, name), name)) != name:
+            raise UsageError(
+                "invalid-input", f"'{first}' and '{name}' are the same argument. Give only one."
+            )
+    return {own: members[name] for own, name in given_as.items()}
 
 
 def _stem(name: str) -> str:

@@ -9,7 +9,7 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Problem
-from wirebench_core.schemas.argument_names import safe_names
+from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.schemas.engine import Engine, Path
 from wirebench_core.schemas.explain import Explainer, Finding
 from wirebench_core.schemas.fields import shapes_at
@@ -32,7 +32,7 @@ class Checker:
     """
 
     def __init__(self, schema: Schema, definitions: Definitions) -> None:
-        self._schema = schema
+        self._schema = with_unlisted(schema)
         self._engine = Engine(definitions, stepwise=False)
 
     @property
@@ -63,7 +63,7 @@ class Checker:
         list that came as JSON text is read, where the schema allows no string.
         """
         try:
-            return self._unquoted(self._with_own_names(arguments))
+            return self._unquoted(with_own_names(arguments, self._schema))
         except (ValueError, RecursionError) as error:
             raise _uncheckable(error) from None
 
@@ -77,7 +77,7 @@ class Checker:
             }
             if not unquoted:
                 raise self._refusal(findings, arguments)
-            arguments = _replaced(arguments, unquoted)
+            arguments = with_own_names(_replaced(arguments, unquoted), self._schema)
         return arguments
 
     @cached_property
@@ -87,19 +87,6 @@ class Checker:
     @cached_property
     def _explainer(self) -> Explainer:
         return Explainer(self._schema, self._engine.definitions)
-
-    @cached_property
-    def _safe_names(self) -> dict[str, str]:
-        return safe_names(self._schema.get("properties", {}))
-
-    def _with_own_names(self, arguments: JsonObject) -> JsonObject:
-        own = {safe: name for name, safe in self._safe_names.items() if safe in arguments}
-        for safe, name in own.items():
-            if name in arguments:
-                raise UsageError(
-                    "invalid-input", f"'{safe}' and '{name}' are the same argument. Give only one."
-                )
-        return {own.get(key, key): value for key, value in arguments.items()}
 
     def _problems(self, findings: Iterable[Finding], value: Json) -> Iterator[Problem]:
         seen = set()

@@ -12,6 +12,12 @@ Subschema: TypeAlias = Schema | bool
 
 PREFIX = "#/$defs/"
 SUBTYPES = "x-subtypes"
+CREDENTIAL = "x-credential"
+"""True on an optional argument that only its caller can know, so that no sample holds it."""
+ANY_CASE = "x-any-case"
+"""True on an argument that is an object whose members may be named in any case."""
+UNLISTED = "x-unlisted"
+"""On the arguments: by argument, the names of text members that it takes but does not show."""
 UNIONS = ("oneOf", "anyOf")
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 
@@ -175,6 +181,7 @@ _ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
     "description": _is(str),
     "examples": _is(list),
     "title": _is(str),
+    CREDENTIAL: _is(bool),
 }
 _KNOWN = _CONSTRAINTS | _ANNOTATIONS
 

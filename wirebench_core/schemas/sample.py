@@ -10,6 +10,7 @@ from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.engine import Engine
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
+    CREDENTIAL,
     SUBTYPES,
     Definitions,
     Subschema,
@@ -105,7 +106,7 @@ class _Sampler:
         if self.steps < 0 or place.depth > _DEPTH:
             return
         flat, names = flatten(schema, self._engine.definitions)
-        if is_impossible(flat) and not (self._lenient and "type" in flat):
+        if flat.get(CREDENTIAL) or (is_impossible(flat) and not (self._lenient and "type" in flat)):
             return
         if names in place.trail:
             yield from self._endings(flat)

@@ -7,14 +7,15 @@ from wirebench_core.model.contract import Operation, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import is_bytes
-from wirebench_rest.files import SAFE_METHODS, operation_key
+from wirebench_rest.files import SAFE_METHODS, Slot, operation_key
+from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object
 from wirebench_rest.openapi.contents import Content, Contents
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.parameters import Declared, Parameters
 from wirebench_rest.openapi.paths import Endpoint
 from wirebench_rest.openapi.schemas import Converter
-from wirebench_rest.openapi.security import Security
-from wirebench_rest.wire import FORM, GROUPS, Media, Style, Wire, kind_of
+from wirebench_rest.openapi.security import AUTHORIZATION, Security
+from wirebench_rest.wire import FORM, Media, Style, Wire, kind_of
 
 _STATUS = re.compile(r"[1-5](\d\d|XX)|default")
 
@@ -38,8 +39,12 @@ class Operations:
         method, path, node = endpoint.method, endpoint.path, endpoint.node
         declared = self._parameters.of(path, endpoint.path_item, node)
         body = self._body(node, declared)
+        credentials = self._credentials(node, declared)
         declared = [
-            each for each in declared if each.parameter.location not in ("body", "formData")
+            each
+            for each in declared
+            if each.parameter.location not in ("body", "formData")
+            and not any(_is_in(slot, each) for slot in credentials)
         ]
         responses = self._results(node)
         wire = Wire(
@@ -48,6 +53,7 @@ class Operations:
             server=endpoint.own_server,
             auth=self._security.auth(node),
             parameters=tuple(each.parameter for each in declared),
+            credentials=tuple(credentials),
             bodies=tuple(each.media for each in body.contents),
             responses={key: tuple(e.media for e in found) for key, found in responses.items()},
         )
@@ -65,7 +71,7 @@ class Operations:
             idempotent=method in SAFE_METHODS or method in ("PUT", "DELETE"),
             listing={"method": method, "path": path}
             | ({"operationId": identifier} if identifier else {}),
-            input=self._input(declared, body),
+            input=_input(declared, body, credentials),
             outputs={key: found[0].schema if found else {} for key, found in responses.items()},
             traits=self._traits(endpoint, wire),
             folder=_folder(node, path),
@@ -106,29 +112,20 @@ class Operations:
     def _inherited(self, operation: Node, key: str) -> list[str]:
         return operation.texts(key) or self._documents.root.texts(key)
 
-    def _input(self, declared: list[Declared], body: Body) -> Schema:
-        arguments = _object()
-        for parameter, schema, is_required, _ in declared:
-            if parameter.location == "querystring":
-                _add(arguments, "query", schema, is_required)
+    def _credentials(self, operation: Node, declared: list[Declared]) -> dict[Slot, bool]:
+        """Where a call may put a credential, and whether the arguments list that place.
+
+        A parameter that has the name of a key which the operation does not ask for is no key.
+        """
+        slots = {}
+        is_query_taken = any(each.parameter.location == "querystring" for each in declared)
+        for slot, is_asked in self._security.slots(operation).items():
+            is_declared = any(_is_in(slot, each) for each in declared)
+            if slot.location == "query" and is_query_taken:
                 continue
-            if parameter.location != "path":
-                is_required &= not self._security.supplies(parameter.location, parameter.name)
-            _add_parameter(
-                arguments, GROUPS[parameter.location], parameter.name, schema, is_required
-            )
-        if body.contents:
-            first, *others = body.contents
-            alike = [each for each in others if each.media.schema == first.media.schema]
-            names = [
-                e.media.content_type for e in (first, *alike) if "*" not in e.media.content_type
-            ]
-            is_declared = any(each.parameter.name.lower() == "content-type" for each in declared)
-            if len(names) > 1 and not is_declared:
-                choice = {"type": "string", "enum": names, "default": names[0]}
-                _add_parameter(arguments, "headers", "Content-Type", choice, False)
-            _add(arguments, "body", first.schema, body.is_required)
-        return arguments
+            if is_asked or not is_declared or slot == AUTHORIZATION:
+                slots[slot] = is_asked or is_declared
+        return slots
 
     def _traits(self, endpoint: Endpoint, wire: Wire) -> JsonObject:
         return {
@@ -148,29 +145,26 @@ def _names(declared: tuple[Media, ...]) -> list[str]:
     return sorted({media_type(each.content_type).name for each in declared})
 
 
-def _object() -> Schema:
-    return {"type": "object", "properties": {}, "additionalProperties": False}
+def _is_in(slot: Slot, declared: Declared) -> bool:
+    return slot.holds(declared.parameter.location, declared.parameter.name)
 
 
-def _add(holder: Schema, name: str, schema: Schema, is_required: bool) -> None:
-    holder.setdefault("properties", {})[name] = schema
-    if is_required and name not in holder.get("required", ()):
-        holder.setdefault("required", []).append(name)
-
-
-def _add_parameter(
-    arguments: Schema, group: str, name: str, schema: Schema, is_required: bool
-) -> None:
-    members = arguments["properties"].get(group) or _object()
-    _add(members, name, schema, is_required)
-    _add(arguments, group, members, is_required)
+def _input(declared: list[Declared], body: Body, credentials: dict[Slot, bool]) -> Schema:
+    arguments = Arguments()
+    for each in declared:
+        arguments.add_parameter(each)
+    if body.contents:
+        arguments.add_body(body.contents, body.is_required)
+    for slot, is_listed in credentials.items():
+        arguments.add_credential(slot, is_listed=is_listed)
+    return arguments.schema
 
 
 def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:
     fields = [each for each in declared if each.parameter.location == "formData"]
-    schema = _object()
+    schema = closed_object()
     for field in fields:
-        _add(schema, field.parameter.name, field.schema, field.is_required)
+        add_member(schema, field.parameter.name, field.schema, field.is_required)
     has_file = any(is_bytes(field.schema.get("items") or field.schema) for field in fields)
     kinds = set(map(kind_of, consumes))
     is_multipart = has_file or ("multipart" in kinds and "form" not in kinds)

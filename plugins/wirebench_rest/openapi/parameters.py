@@ -11,7 +11,7 @@ from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, variable_name
 
 _SWAGGER_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _SET_BY_TRANSPORT = ("content-length", "host", "transfer-encoding")
-_SET_ELSEWHERE = ("accept", "authorization", "content-type")
+_SET_ELSEWHERE = ("accept", "content-type")
 
 
 class Declared(NamedTuple):

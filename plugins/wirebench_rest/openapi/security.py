@@ -6,12 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
 
+import msgspec
+
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.servers import absolute
 
 Requirement: TypeAlias = tuple[str, ...]
 """The names of schemes that are all needed at once."""
+
+AUTHORIZATION = Slot(name="Authorization")
 
 _KEY_LOCATIONS = ("header", "query", "cookie")
 _HINTS = {
@@ -72,12 +77,20 @@ class Security:
         ]
         return sorted(alternatives) or [[]]
 
-    def supplies(self, location: str, name: str) -> bool:
-        """Whether a parameter is also declared as a key, so that the auth can fill it."""
-        return any(
-            scheme.text("in") == location and scheme.text("name").lower() == name.lower()
-            for scheme in self._schemes.values()
-        )
+    def slots(self, operation: Node) -> dict[Slot, bool]:
+        """Where a credential may go, and whether the operation says that it takes one there.
+
+        Many a service wants a token, or a declared key, that its document fails to ask for.
+        """
+        asked = {name for each in self._requirements(operation) for name in each}
+        if not asked and "security" not in operation:
+            asked = set(self._usual)
+        slots = {AUTHORIZATION: False}
+        for name in sorted(asked or self._schemes):
+            if slot := _slot(self._schemes[name]):
+                slot = next((e for e in slots if e.holds(slot.location, slot.name)), slot)
+                slots[slot] = bool(asked)
+        return slots
 
     def _listed(self, holder: Node) -> list[Node]:
         return (holder if "security" in holder else self._documents.root)["security"].items()
@@ -158,6 +171,14 @@ class Security:
 
 def _kind(scheme: Node) -> str:
     return scheme.text("scheme" if scheme.text("type") == "http" else "type").lower()
+
+
+def _slot(scheme: Node) -> Slot | None:
+    name, location = scheme.text("name"), scheme.text("in")
+    if _kind(scheme) != "apikey":
+        return None if _kind(scheme) == "mutualtls" else AUTHORIZATION
+    is_usable = location in _KEY_LOCATIONS and name
+    return msgspec.convert({"name": name, "in": location}, Slot) if is_usable else None
 
 
 def _token_url(scheme: Node) -> str:
