@@ -97,7 +97,8 @@ class Importer:
             stems = writing.slugs_in(folder)
             contents = {}
             for order, (operation, draft) in enumerate(members, first_order):
-                name = operation.request_name
+                usual = "Request 1" if self._protocol.layout == "interface" else operation.name
+                name = operation.request_name or usual
                 stem = stems.claim(name)
                 head = {"name": name + stem.removeprefix(slug(name)), "order": order}
                 contents.update(writing.request_files(self._contract.kind, draft, stem, head))

@@ -96,7 +96,8 @@ class Operation(OperationEntry, frozen=True, kw_only=True):
     """Named facts besides the schemas that a client depends on, such as endpoints or security."""
     folder: tuple[str, ...] = ()
     """Where `import` saves the operation's request. In an interface, the operation's name."""
-    request_name: str = "Request 1"
+    request_name: str = ""
+    """That request's name. Default: the operation's, or `Request 1` in an interface."""
     wire: Json = None
     """Whatever else the protocol's codec needs."""
 
