@@ -1,9 +1,10 @@
-"""The two verbs that only the page needs: the project's tree, and one saved request."""
+"""The verbs that only the page needs: the project's tree, a saved request, and its golden."""
 
 from collections import defaultdict
 from contextlib import suppress
 
-from wirebench_core.errors import WirebenchError
+from wirebench_core.checking import goldens
+from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.request import Container, Request
@@ -120,6 +121,24 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
         body_masked=bool(body and body.masks),
         goldens=bool(protocol and protocol.goldens),
         newest_id=newest.id if newest else None,
+    )
+
+
+class GoldenHead(Result, frozen=True, kw_only=True):
+    file: str
+    saved_at: str
+    ignore: tuple[str, ...]
+
+
+@verb("golden", terminal=False, example="POST /api/golden")
+def golden(bench: Workbench, arguments: RequestInput) -> GoldenHead:
+    """Describe a request's golden without its body, which may be megabytes and is seldom shown."""
+    saved, root = find_item(bench.project, arguments.item), bench.project.root
+    found = goldens.read(saved, root)
+    if found is None:
+        raise UsageError("golden-not-found", f"'{saved.path}' has no snapshot. Save one first.")
+    return GoldenHead(
+        file=goldens.name_of(saved, root), saved_at=found.saved_at, ignore=found.ignore
     )
 
 

@@ -38,7 +38,8 @@ class Front:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         shared = filter(None, map(bench.plugins.verb, _SHARED_COMMANDS))
-        self._verbs = {each.command: each for each in (*shared, browsing.tree, browsing.request)}
+        own = (browsing.tree, browsing.request, browsing.golden)
+        self._verbs = {each.command: each for each in (*shared, *own)}
         self._watch = Watch(bench.project.root, bench.project.folders)
         self._project_revision = 0
         self._refreshing = threading.Lock()

@@ -76,7 +76,7 @@ class SnapshotTab {
     if (!this.#entryId) throw new Error("This send is not in History, so it cannot be compared.");
     const { baseline } = await call("snapshot compare", { item, from: this.#entryId });
     const readable = !["missing", "unreadable"].includes(baseline.status);
-    this.#golden = readable ? await call("snapshot show", { item }) : null;
+    this.#golden = readable ? await call("golden", { item }) : null;
     // Drawing the same again would take the focus from a button, or a click from under the mouse.
     const drawn = JSON.stringify([baseline, this.#golden?.ignore, this.#golden?.savedAt]);
     if (drawn === this.#drawn) return;
@@ -128,10 +128,15 @@ class SnapshotTab {
     toast(`Saved ${file}${redacted ? `, with <redacted> at ${redacted.join(", ")}` : ""}`);
   }
 
-  #showBoth() {
-    const snapshot = { title: "Snapshot", body: this.#golden.body };
-    const both = sideBySide(snapshot, { title: "This response", body: this.#body });
-    inform("Snapshot and response", both, { wide: true });
+  async #showBoth() {
+    const response = { title: "This response", body: this.#body };
+    try {
+      const { body } = await call("snapshot show", { item: this.#item });
+      const both = sideBySide({ title: "Snapshot", body }, response);
+      inform("Snapshot and response", both, { wide: true });
+    } catch (error) {
+      fill(this.#failure, problem(error));
+    }
   }
 
   #confirmUpdate() {
