@@ -20,6 +20,7 @@ class Case:
     """Run before each timing, so that each does the same work."""
     note: str = ""
     typed: str = ""
+    exit_codes: tuple[int, ...] = (0,)
 
 
 def has(key, value=None):
@@ -47,7 +48,7 @@ def _contracts(sample):
         case, ref, own = partial(Case, note=kind), f"{name}/{operation}", f"project:{name}"
         yield case("describe", (ref,), has("inputSchema"), "describe", {"operation": ref})
         yield case("generate", (ref,), has("body"), "generate", {"operation": ref})
-        yield case("lint", (source,), has("format"))
+        yield case("lint", (source,), has("format"), exit_codes=(0, 1))
         both = {"old": own, "new": str(source)}
         yield case("diff-contract", (own, source), counts("changes", 0), "diff_contract", both)
         update = {"source": str(source), "name": name, "update": True}

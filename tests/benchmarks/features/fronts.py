@@ -74,8 +74,8 @@ def _command(lab, project, case):
     def job(empty_cache):
         case.before()
         words = (*case.command.split(), *case.words, "--json")
-        options = {"cwd": project.root, "input": case.typed, "empty_cache": empty_cache}
-        return lab.wirebench(*words, **options).showing(case.check)
+        options = {"cwd": project.root, "input": case.typed, "exit_codes": case.exit_codes}
+        return lab.wirebench(*words, empty_cache=empty_cache, **options).showing(case.check)
 
     return job
 

@@ -13,8 +13,8 @@ def one_request(lab):
 
 
 def many_requests(lab):
-    jobs = our_run(lab, 1000), _bruno(lab, 1000), _newman(lab, 1000)
-    ours, bruno, newman = lab.in_turn(3, *jobs)
+    ours, bruno = lab.in_turn(5, our_run(lab, 1000), _bruno(lab, 1000))
+    newman = _newman(lab, 1000)()  # Once, as it is slow and only its memory is compared.
     job = "`run`, 1,000 requests, 2 assertions each, JUnit, empty cache"
     yield row(job, ours.seconds, "Bruno", bruno.seconds, must=3, aim=5)
     job = "The same, peak memory"
