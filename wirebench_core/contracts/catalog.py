@@ -65,10 +65,13 @@ class Catalog:
         self._compiled: dict[str, cache.Compiled] = {}
         self._listed: dict[str, list[Listed]] = {}
         self._found: dict[str, Target] = {}
+        self._has_contract: dict[str, bool] = {}
 
     def has_contract(self, container: Container) -> bool:
-        has_copy = (container.folder / layout.DEFINITION / MANIFEST).exists()
-        return has_copy and self._plugins.imports(container.kind)
+        if container.slug not in self._has_contract:
+            has_copy = (container.folder / layout.DEFINITION / MANIFEST).exists()
+            self._has_contract[container.slug] = has_copy and self._plugins.imports(container.kind)
+        return self._has_contract[container.slug]
 
     def source(self, container: Container) -> StoredSource:
         """The documents of a container's contract."""

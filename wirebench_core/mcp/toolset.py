@@ -129,12 +129,13 @@ class Toolset:
             return []
 
     def _listing(self) -> list[JsonObject]:
-        return self.bench.redactor.result([self._entry(tool) for tool in self._tools.values()])
+        return [self._entry(tool) for tool in self._tools.values()]
 
     def _entry(self, tool: Tool) -> JsonObject:
+        """Only prose is masked: a secret such as "password" must not rename an argument."""
         return {
             "name": tool.name,
-            "description": tool.description,
+            "description": self.bench.redactor.text(tool.description),
             "inputSchema": tool.input_schema,
             "annotations": {
                 "readOnlyHint": tool.read_only,

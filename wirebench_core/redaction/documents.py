@@ -12,6 +12,9 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from wirebench_core.toolbox.xmltext import Element
 
+_PATH_CHARACTERS = 1000
+"""A path stops growing here, or a long key would be copied for each value under it."""
+
 
 class Walk(Struct, frozen=True):
     names: Names
@@ -23,9 +26,11 @@ class Walk(Struct, frozen=True):
         if isinstance(node, dict):
             copy = {}
             for key, item in node.items():
-                below = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
                 is_credential = self.names.is_field(key)
                 shown_key = key if is_credential else self.leaf(key, path or "/", False)
+                below = _below(path, shown_key.replace("~", "~0").replace("/", "~1"))
+                if shown_key in copy:  # Two keys were masked alike, and both values must stay.
+                    shown_key += f" ({len(copy)})"
                 copy[shown_key] = self.json(item, below, named or is_credential)
             return copy
         if isinstance(node, list | tuple):
@@ -47,20 +52,25 @@ class Walk(Struct, frozen=True):
 
     def _element(self, element: "Element", above: str, named: bool, references: set[str]) -> None:
         name = _local(element.tag) if isinstance(element.tag, str) else ""
-        path = f"{above}/{name}"
+        path = _below(above, name)
         named = named or self.names.is_field(name)
         if named and name:
             references.update(each.lstrip("#") for each in _attributes(element, "href", "ref"))
         for key, value in element.items() if name else ():
             local = _local(key)
             holds = self.names.is_field(local) or (named and local.lower() == "value")
-            element.set(key, self.leaf(value, f"{path}/@{local}", holds))
+            if (shown := self.leaf(value, f"{path}/@{local}", holds)) != value:
+                element.set(key, shown)
         if element.text and (shown := self.leaf(element.text, path, named)) != element.text:
             element.text = shown
         for child in element:
             self._element(child, path, named, references)
             if child.tail:
                 child.tail = self.leaf(child.tail, path, named)
+
+
+def _below(path: str, step: str) -> str:
+    return f"{path}/{step}"[:_PATH_CHARACTERS]
 
 
 def _local(name: str) -> str:

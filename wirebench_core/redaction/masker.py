@@ -1,20 +1,22 @@
 """Masks the messages of one exchange, and remembers what it found there."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
-from urllib.parse import unquote_plus
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.shown import MASK, Mask, ShownMessage
-from wirebench_core.redaction import patterns
+from wirebench_core.redaction import echoes, patterns
 from wirebench_core.redaction.documents import Walk
+from wirebench_core.redaction.echoes import Found
+from wirebench_core.redaction.forms import Forms, masked, present, spans, without
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import Secrets, forms_of, masked, present
+from wirebench_core.redaction.secrets import SHORTEST_ECHO, Secrets
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
+
+__all__ = ["SHORTEST_ECHO", "Found", "Masker"]
 
 _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
 """A placeholder or a handle stands for a credential; it is not one."""
@@ -22,19 +24,17 @@ _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
 _ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
 """Spellings that hide a name or a secret from a search of the unparsed text."""
 
-_FIELD_MARK = re.compile(r'[="<]')
+_FIELD_MARK = re.compile("[=\"'<]")
 """A text without one of these has no fields."""
 
-SHORTEST_ECHO = 8
-"""A credential this long is also masked where it comes back under another name."""
-
 _SHORTEST_QUOTE = 3
+"""What a check says is searched for credentials this long."""
 
+SHORTEST_REMEMBERED = 4
+"""A shorter secret is masked only in the exchange that used it."""
 
-class Found(NamedTuple):
-    path: str
-    kind: Literal["name", "secret"]
-    value: str
+ENCODED_CREDENTIALS = 1000
+"""Of more credentials than this in one exchange, the rest are looked for only as they are."""
 
 
 class Masker:
@@ -43,8 +43,12 @@ class Masker:
     def __init__(self, names: Names, secrets: Secrets) -> None:
         self._names = names
         self._secrets = secrets
-        self._echoes: tuple[str, ...] = ()
-        self._quotes: tuple[int, tuple[str, ...]] = (0, ())
+        self._short_secrets = Forms()
+        self._echoes = Forms()
+        self._quotes = Forms()
+        self._quoted = 0
+        """How many of `found` are in `_quotes`."""
+        self._credentials: set[str] = set()
         self._auth_headers: set[str] = set()
         self.found: list[Found] = []
 
@@ -52,9 +56,23 @@ class Masker:
         """Mask one more header: the one that the auth in use sets."""
         self._auth_headers.add(name.lower())
 
+    def conceal(self, value: str, *, for_good: bool = False) -> None:
+        """Mask a secret that this exchange uses: here however short it is, and later too."""
+        is_short = len(value) < SHORTEST_ECHO
+        if len(value) >= SHORTEST_REMEMBERED:
+            self._secrets.add(value, for_good=for_good, as_word=is_short)
+        if is_short and value.strip():
+            self._short_secrets.add(value)
+
     def expect_echoes(self) -> None:
-        """From now on, mask the credentials found so far wherever they stand."""
-        self._echoes = self._forms_of_found(SHORTEST_ECHO)
+        """From now on, mask the credentials that were sent wherever they stand."""
+        self._learn(self._echoes, self.found, partial(echoes.of_sent, names=self._names))
+
+    def repeats(self, issued: list[Found], shown: ShownMessage) -> bool:
+        """Expect echoes of a response's own credentials. True if it still shows one."""
+        self._learn(self._echoes, issued, partial(echoes.of_received, names=self._names))
+        texts = (shown.text or "", *(value for _, value in shown.headers))
+        return present("\n".join(texts), [self._echoes])
 
     def message(self, message: Message) -> ShownMessage:
         first = len(self.found)
@@ -74,13 +92,13 @@ class Masker:
         )
 
     def headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
-        forms = self._forms and present("\n".join(value for _, value in headers), self._forms)
-        return tuple([(name, self.header(name, value, forms)) for name, value in headers])
+        has_secrets = present("\n".join(value for _, value in headers), self._forms)
+        return tuple([(name, self.header(name, value, has_secrets)) for name, value in headers])
 
-    def header(self, name: str, value: str, forms: tuple[str, ...] = ()) -> str:
+    def header(self, name: str, value: str, has_secrets: bool = True) -> str:
         if self._names.is_header(name) or name.lower() in self._auth_headers:
             return MASK if self._hide(value, f"header:{name.lower()}") else value
-        if forms or "?" in value or "@" in value:
+        if has_secrets or "?" in value or "#" in value or "@" in value:
             return self.url(value, f"header:{name.lower()}")
         return value
 
@@ -93,12 +111,17 @@ class Masker:
         return masked(text, self._forms)
 
     def value(self, value: Json) -> Json:
-        """Mask a JSON value. With nothing to mask, it is returned itself."""
+        """Mask a JSON value. One that is too deep to walk comes back as masked text."""
         text = jsontext.dump(value)
-        forms = present(text, self._forms)
-        if not forms and not self._names.mentioned_in(text):
+        forms = self._forms_to_seek(text)
+        if forms is None:
             return value
-        return Walk(self._names, partial(self._leaf, forms and self._forms, None)).json(value)
+        first = len(self.found)
+        try:
+            cleaned = Walk(self._names, partial(self._leaf, forms, None)).json(value)
+        except RecursionError:
+            cleaned = self._text(text, "/", forms)
+        return cleaned if len(self.found) > first else value
 
     def arguments(self, arguments: Json) -> Json:
         """Mask a call's arguments, also those that proved to be credentials on the wire."""
@@ -106,8 +129,8 @@ class Masker:
             part
             for each in self.found
             if each.path.startswith(("header:", "url"))
-            for part in _parts(each)
-        } - {""}
+            for part in echoes.parts(each)
+        }
         if sent:
             arguments = jsontext.map_scalars(
                 arguments,
@@ -124,36 +147,54 @@ class Masker:
         steps = re.split(r"/@?|\[\d+\]", path or "")
         if any(map(self._names.is_field, steps)):
             return MASK
-        if self._quotes[0] != len(self.found):
-            self._quotes = (len(self.found), self._forms_of_found(_SHORTEST_QUOTE))
-        if any(text.strip('"') == each.value for each in self.found if each.kind == "name"):
+        if text.strip('"') in self._credentials:
             return MASK
-        text = masked(text, self._secrets.forms + self._quotes[1])
+        self._learn(self._quotes, self.found[self._quoted :], _quotable)
+        self._quoted = len(self.found)
+        text = masked(text, [*self._known_secrets, self._quotes])
         if self._names.mentioned_in(text):
             text = patterns.mask_fields(text, self._names, _is_credential)
         return patterns.mask_url(text, self._names, _is_credential)
 
     @property
-    def _forms(self) -> tuple[str, ...]:
-        return self._secrets.forms + self._echoes if self._echoes else self._secrets.forms
+    def _known_secrets(self) -> Sequence[Forms]:
+        return self._secrets.forms, self._short_secrets
 
-    def _forms_of_found(self, shortest: int) -> tuple[str, ...]:
-        values = {part for each in self.found if each.kind == "name" for part in _parts(each)}
-        return tuple(
-            {form for value in values if len(value) >= shortest for form in forms_of(value)}
-        )
+    @property
+    def _forms(self) -> Sequence[Forms]:
+        return [forms for forms in (*self._known_secrets, self._echoes) if forms]
+
+    def _forms_to_seek(self, document: str) -> Sequence[Forms] | None:
+        """What its values may hold. None if it has no credential either, and needs no parsing."""
+        forms = self._forms
+        escapes = ("\\", "&", *_ESCAPES) if any(each.needs_escaping for each in forms) else _ESCAPES
+        if any(escape in document for escape in escapes) or present(document, forms):
+            return forms
+        return () if self._names.mentioned_in(document) else None
+
+    def _learn(
+        self, forms: Forms, found: list[Found], pick: Callable[[Found], Iterable[str]]
+    ) -> None:
+        named = (each for each in found if each.kind == "name" and each.value)
+        for count, value in enumerate(dict.fromkeys(part for each in named for part in pick(each))):
+            as_word = len(value) < SHORTEST_ECHO or echoes.is_ordinary(value)
+            if count < ENCODED_CREDENTIALS and len(value) <= echoes.LONGEST:
+                forms.add(value, as_word=as_word)
+            else:
+                forms.add_verbatim(value, as_word=as_word)
 
     def _hide(self, value: str, path: str) -> bool:
         if not _is_credential(value):
             return False
         self.found.append(Found(path, "name", value))
-        self._without_secrets(value, path, self._secrets.forms)
+        self._credentials.add(value)
+        self._without_secrets(value, path, self._known_secrets)
         return True
 
-    def _without_secrets(self, text: str, path: str, forms: tuple[str, ...]) -> str:
+    def _without_secrets(self, text: str, path: str, forms: Sequence[Forms]) -> str:
         cleaned = masked(text, forms)
         if cleaned != text:
-            is_secret = not self._echoes or present(text, self._secrets.forms)
+            is_secret = not self._echoes or present(text, self._known_secrets)
             self.found.append(Found(path, "secret" if is_secret else "name", ""))
         return cleaned
 
@@ -171,41 +212,55 @@ class Masker:
 
     def _document(self, message: Message, text: str, holder: str | None = None) -> str:
         """Mask a body; or a document that is itself a value, at the path `holder`."""
-        has_escapes = any(escape in text for escape in _ESCAPES)
-        forms = self._forms if has_escapes or present(text, self._forms) else ()
-        if not (forms or has_escapes or self._names.mentioned_in(text)):
+        forms = self._forms_to_seek(text)
+        if forms is None:
             return text
-        first = len(self.found)
         walk = Walk(self._names, partial(self._leaf, forms, holder))
         try:
             match media.format_of(text):
                 case "json":
-                    cleaned = walk.json(message.json)
-                    write = jsontext.pretty if "\n" in text.strip() else jsontext.dump
-                    return write(cleaned) if len(self.found) > first else text
+                    return self._outside_values(self._json(message.json, text, walk), holder, forms)
                 case "xml":
-                    return self._xml(text, walk, forms, holder or "/")
-        except UsageError:
-            pass  # It only looked like a document.
+                    return self._outside_values(self._xml(text, walk), holder, forms)
+        except (UsageError, RecursionError):
+            pass  # It only looked like a document, or is too deep to walk.
         return self._text(text, holder or "/", forms)
 
-    def _xml(self, text: str, walk: Walk, forms: tuple[str, ...], path: str) -> str:
+    def _json(self, parsed: Json, text: str, walk: Walk) -> str:
+        first = len(self.found)
+        cleaned = walk.json(parsed)
+        if len(self.found) == first:
+            return text
+        return jsontext.pretty(cleaned) if "\n" in text.strip() else jsontext.dump(cleaned)
+
+    def _xml(self, text: str, walk: Walk) -> str:
         from wirebench_core.toolbox import xmltext
 
         first = len(self.found)
         root = xmltext.parse(text)
         walk.xml(root)
-        written = xmltext.dump(root) if len(self.found) > first else text
-        # What is left can only be in a name, a DOCTYPE or a comment outside the root. A short
-        # secret that also spells a tag must not break the markup.
-        outside = tuple(
-            form for form in forms if len(form) >= 2 * SHORTEST_ECHO and "<" not in form
-        )
-        cleaned = self._without_secrets(written, path, outside)
-        return written if cleaned == written else cleaned.replace(MASK, "&lt;redacted&gt;")
+        return xmltext.dump(root) if len(self.found) > first else text
+
+    def _outside_values(self, written: str, holder: str | None, forms: Sequence[Forms]) -> str:
+        """A secret may be a piece of the markup, or stand in a name, a comment or a repeated key.
+
+        A word that also spells a tag or `true` must not break the document.
+        """
+        left = [
+            (start, end)
+            for start, end in spans(written, self._known_secrets if forms else ())
+            if end - start >= SHORTEST_ECHO and not self._is_a_name(written[start:end])
+        ]
+        if left:
+            self.found.append(Found(holder or "/", "secret", ""))
+        is_xml = media.format_of(written) == "xml"
+        return without(written, left, "&lt;redacted&gt;" if is_xml else MASK)
+
+    def _is_a_name(self, text: str) -> bool:
+        return self._names.is_field(text) or echoes.is_ordinary(text)
 
     def _leaf(
-        self, forms: tuple[str, ...], holder: str | None, text: str, path: str, named: bool
+        self, forms: Sequence[Forms], holder: str | None, text: str, path: str, named: bool
     ) -> str:
         path = holder or path
         if named:
@@ -215,7 +270,7 @@ class Masker:
             return self._document(Message.of_text(whole), whole, path)
         return self._text(text, path, forms)
 
-    def _text(self, text: str, path: str, forms: tuple[str, ...]) -> str:
+    def _text(self, text: str, path: str, forms: Sequence[Forms]) -> str:
         if forms:
             text = self._without_secrets(text, path, forms)
         if _FIELD_MARK.search(text) and self._names.mentioned_in(text):
@@ -227,12 +282,5 @@ def _is_credential(value: str) -> bool:
     return bool(value.strip()) and value != MASK and not _REFERENCE.fullmatch(value)
 
 
-def _parts(found: Found) -> Iterable[str]:
-    """A credential, and the pieces of it that a server may echo alone."""
-    yield from (found.value, found.value.strip(), unquote_plus(found.value))
-    if found.path == "header:set-cookie":
-        yield found.value.partition(";")[0].partition("=")[2]
-    elif found.path == "header:cookie":
-        yield from (pair.partition("=")[2] for pair in found.value.split(";"))
-    elif found.path.startswith("header:"):
-        yield found.value.rpartition(" ")[2]
+def _quotable(found: Found) -> Iterable[str]:
+    return (part for part in echoes.parts(found) if len(part.strip()) >= _SHORTEST_QUOTE)

@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from wirebench_core.redaction.masker import SHORTEST_ECHO, Masker
+from wirebench_core.redaction.forms import Forms, masked, present
+from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import Secrets, masked, present
+from wirebench_core.redaction.secrets import SHORTEST_ECHO, Secrets
 from wirebench_core.toolbox import jsontext
 
 SECRET_PREFIX = "WIREBENCH_SECRET_"
@@ -15,8 +16,9 @@ TOKEN_VARIABLE = "WIREBENCH_MCP_TOKEN"
 
 _VOCABULARY = frozenset(
     {"id", "history_id", "at", "kind", "outcome", "status", "type", "code", "format", "language"}
+    | {"tool", "ref", "operation"}
 )
-"""Fields that hold only our own words, which a secret such as "pass" must not garble."""
+"""Our own words, and names to call by, which a secret such as "pass" must not garble."""
 
 _Value = TypeVar("_Value")
 
@@ -39,20 +41,20 @@ class Redactor:
         return Masker(self.names, self._secrets)
 
     def text(self, text: str) -> str:
-        return masked(text, self._secrets.forms)
+        return masked(text, [self._secrets.forms])
 
     def result(self, result: _Value) -> _Value:
         """Mask the secrets in every string of a Struct or a JSON value."""
         forms = self._secrets.forms
-        if not forms or not present(jsontext.dump(result), forms):
+        if not forms or not present(jsontext.dump(result), [forms]):
             return result
         cleaned: _Value = _without(result, forms)
         return cleaned
 
 
-def _without(node: Any, forms: tuple[str, ...]) -> Any:
+def _without(node: Any, forms: Forms) -> Any:
     if isinstance(node, str):
-        return masked(node, forms)
+        return masked(node, [forms])
     if isinstance(node, Struct):
         fields = structs.asdict(node).items()
         changed = {

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape as escape_markup
+
+from msgspec import structs
 
 from wirebench_core.checking import assertions
 from wirebench_core.contracts.catalog import Target
@@ -31,8 +34,15 @@ from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.recording import Recorder
 from wirebench_core.sending.session import Session, Surroundings
-from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
+
+_ESCAPE_IN: dict[media.Format, Callable[[str], str]] = {
+    "json": lambda value: jsontext.dump(value)[1:-1],
+    "xml": escape_markup,
+    "text": str,
+}
+"""How a handle's value is written into a body that was given as text."""
 
 
 class Pipeline:
@@ -53,10 +63,14 @@ class Pipeline:
     def send(self, request: Request, sending: Sending) -> Sent:
         """Send a saved request, and judge the response by its assertions."""
         environment = self._pass_gates(request.path, request.spec.safe, sending)
+        masker = self.around.redactor.masker()
+        real, origins = sending, set[str]()
         if sending.body is not None:
             _refuse_placeholders(sending.body, "A body that replaces the saved one")
-        masker = self.around.redactor.masker()
-        session = Session(self.around, request, sending, environment, masker)
+            escape = _ESCAPE_IN[media.format_of(sending.body)]
+            body, origins = self._handles.swap(sending.body, masker, escape)
+            real = structs.replace(sending, body=body)
+        session = Session(self.around, request, real, environment, masker, None, frozenset(origins))
         exchange = self._exchange(session, masker)
 
         def before_expansion() -> Unexpanded:
@@ -74,8 +88,10 @@ class Pipeline:
         environment = self._pass_gates(target.ref, target.operation.safe, sending)
         text = jsontext.dump(arguments)
         _refuse_placeholders(text, "An argument")
-        real, origins = self._handles.swap(arguments) if PREFIX in text else (arguments, set())
         masker = self.around.redactor.masker()
+        real, origins = arguments, set[str]()
+        if PREFIX in text:
+            real, origins = self._handles.swap(arguments, masker)
         try:
             accepted = target.checker.accept(real)
             request = self.request_for(target, accepted)

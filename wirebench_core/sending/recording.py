@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.shown import Entry, Unexpanded
 from wirebench_core.redaction import Masker
-from wirebench_core.redaction.masker import Found
+from wirebench_core.redaction.echoes import Found
 from wirebench_core.toolbox.ids import new_id, timestamp
 from wirebench_core.toolbox.jsontext import Json
 
@@ -52,6 +52,9 @@ class Recorder(Struct, frozen=True):
             for each in masker.found[before_response:]
             if result is UNSET or each.path.startswith("header:")
         ]
+        if credentials and masker.repeats(credentials, response):
+            result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
+            response = masker.message(exchange.response)
         entry = Entry(
             id=new_id(),
             at=timestamp(),

@@ -2,10 +2,16 @@
 
 import os
 import re
+from typing import Protocol
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.redaction import Redactor
 from wirebench_core.redaction.redactor import SECRET_PREFIX
+
+
+class Concealer(Protocol):
+    """The process's `Redactor`, or the `Masker` of the exchange that uses the secret."""
+
+    def conceal(self, value: str, *, for_good: bool = False) -> None: ...
 
 
 def variables_of(ref: str | None, env: str | None) -> list[str]:
@@ -14,11 +20,11 @@ def variables_of(ref: str | None, env: str | None) -> list[str]:
     return [SECRET_PREFIX + suffix for suffix in dict.fromkeys(suffixes) if suffix]
 
 
-def read_secret(variables: list[str], purpose: str, redactor: Redactor) -> str:
+def read_secret(variables: list[str], purpose: str, concealer: Concealer) -> str:
     """The first that is set. It is masked from now on."""
     for variable in variables:
         if value := os.environ.get(variable):
-            redactor.conceal(value, for_good=True)
+            concealer.conceal(value, for_good=True)
             return value
     advice = f"Set {' or '.join(variables)}." if variables else "Name its variable with an Env key."
     raise RefusedError("secret-missing", f"There is no secret for {purpose}. {advice}")

@@ -69,7 +69,7 @@ class Session:
         self._transport = transport = request.spec.transport
         self._expander = Expander(
             around.scopes(environment, sending),
-            around.redactor,
+            masker,
             escape=transport.escape_properties is not False,
         )
         self.request = request
@@ -124,10 +124,10 @@ class Session:
         return self._around.project.load(folder, file_type)
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
-        return read_secret(variables_of(ref, env), purpose, self._around.redactor)
+        return read_secret(variables_of(ref, env), purpose, self._masker)
 
     def conceal(self, value: str) -> None:
-        self._around.redactor.conceal(value)
+        self._masker.conceal(value)
 
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
         address = address_of(url)
