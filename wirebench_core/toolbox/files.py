@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from wirebench_core import limits
@@ -48,6 +49,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(scratch, "xb") as file:
+            _take_permissions(path, scratch)
             file.write(content)
             if durable:
                 file.flush()
@@ -58,6 +60,13 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
     finally:
         if os.path.lexists(scratch):
             scratch.unlink()
+
+
+def _take_permissions(old: Path, new: Path) -> None:
+    """A file that only its owner could read stays so."""
+    with suppress(OSError):
+        if stat.S_ISREG(mode := old.lstat().st_mode):
+            new.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)
 
 
 def write_failed(path: Path, error: OSError) -> WirebenchError:

@@ -14,6 +14,8 @@ _BYTE_ORDER_MARKS = (
 )
 _XML_DECLARATION = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
 _FIRST_CHARACTER = re.compile(r"\s*(\S)")
+_NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+"""Codecs that can yield half a character, or take quadratic time."""
 _BINARY = re.compile(r"(image|audio|video|font)/(?!.*xml)|application/(pdf|zip|gzip)$")
 
 
@@ -63,8 +65,9 @@ def text_of(content: bytes, content_type: str = "") -> str | None:
     if _BINARY.match(media_type(content_type).name):
         return None
     try:
-        text = content.decode(encoding_of(content, content_type))
-    except (UnicodeError, LookupError):
+        encoding = codecs.lookup(encoding_of(content, content_type)).name
+        text = content.decode("ascii" if encoding in _NOT_CHARSETS else encoding)
+    except (ValueError, LookupError):
         return None
     return None if "\0" in text else text
 

@@ -193,7 +193,9 @@ def _comparable(entry: Entry) -> Message:
 
 
 class PruneInput(Input, frozen=True, kw_only=True):
-    keep: Annotated[int, Meta(ge=0), about("How many to keep. Default: 1000.", metavar="N")] = 1000
+    keep: Annotated[
+        int, Meta(ge=0, lt=2**62), about("How many to keep. Default: 1000.", metavar="N")
+    ] = 1000
 
 
 class Pruned(Result, frozen=True, kw_only=True):

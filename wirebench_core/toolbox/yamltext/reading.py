@@ -22,6 +22,9 @@ _NUMBER = re.compile(
 _ALIASED_NODES = 5_000_000
 """How many nodes a document's aliases may stand for in all."""
 
+_NODE_CHARACTERS = 32
+"""A long text counts as one node for each this many characters."""
+
 
 class Unquoted(NamedTuple):
     """A scalar that reads as a number, a boolean or null, with its text as it was typed."""
@@ -61,17 +64,23 @@ def load(text: str, *, keep_unquoted: bool = False) -> Json:
     except YAMLError as error:
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise _invalid(problem, getattr(error, "problem_mark", None)) from None
+    except (ValueError, OverflowError, AssertionError):
+        raise _invalid("an escape or the %YAML version is out of range", None) from None
 
 
 def line_of(text: str, steps: Sequence[str | int]) -> int:
     """The line of the value at a path, or of as much of the path as exists."""
     from ruamel.yaml import YAML, MappingNode, SequenceNode
+    from ruamel.yaml.error import YAMLError
 
-    node = YAML(typ="safe", pure=True).compose(text)
+    try:
+        node = YAML(typ="safe", pure=True).compose(text)
+    except YAMLError:
+        return 1  # This parser is stricter than the one that read the text.
     line = node.start_mark.line if node else 0
     for step in steps:
         if isinstance(node, MappingNode):
-            children = {key.value: (key, value) for key, value in node.value}
+            children = {str(key.value): (key, value) for key, value in node.value}
         elif isinstance(node, SequenceNode):
             children = {index: (value, value) for index, value in enumerate(node.value)}
         else:
@@ -114,10 +123,10 @@ class _Builder:
         before = self._nodes
         self._nodes += 1
         if kind == "ScalarEvent":
-            value = event.value
+            value = self._text(event)
             if event.implicit[0] or (event.ctag and not event.tag.endswith(("str", "binary"))):
                 value = resolve(value)
-                if self._keep_unquoted and value is not event.value:
+                if self._keep_unquoted and not isinstance(value, str):
                     value = Unquoted(event.value, value)
         elif depth >= limits.NESTING:
             raise _invalid(f"nested more than {limits.NESTING} deep", event.start_mark)
@@ -131,11 +140,22 @@ class _Builder:
             self._anchors[event.anchor] = (value, self._nodes - before)
         return value
 
+    def _text(self, event: Any) -> str:
+        text: str = event.value
+        self._nodes += len(text) // _NODE_CHARACTERS
+        if event.style != '"' or text.isascii():
+            return text
+        # Writers that come from JSON escape a character such as an emoji as two halves.
+        try:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise _invalid("a \\u escape is half of a character", event.start_mark) from None
+
     def _mapping(self, depth: int) -> Json:
         mapping: dict[str, Json] = {}
         while (kind := type(key := self._next()).__name__) != "MappingEndEvent":
             if kind == "ScalarEvent" and not key.anchor:
-                name = key.value
+                name = self._text(key)
             elif not isinstance(name := self._node(key, depth), str):
                 raise _invalid(
                     "a key must be text; quote a value that starts with '{' or '['", key.start_mark

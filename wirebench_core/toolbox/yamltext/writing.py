@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.yamltext.reading import resolve
@@ -63,6 +64,7 @@ def edited(text: str, change: Callable[[Any], object]) -> str:
     """Apply `change` to a document's top mapping, keeping its comments, quotes and indentation."""
     from ruamel.yaml import YAML
     from ruamel.yaml.comments import CommentedMap
+    from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.preserve_quotes = True
@@ -70,7 +72,14 @@ def edited(text: str, change: Callable[[Any], object]) -> str:
     yaml.width = 1 << 30
     if re.search(r"(?m)^( *)[^\s#].*:[ \r]*\n\1 +- ", text):
         yaml.indent(mapping=2, sequence=4, offset=2)
-    document = yaml.load(text.replace("\r\n", "\n")) or CommentedMap()
+    try:
+        document = yaml.load(text.replace("\r\n", "\n")) or CommentedMap()
+    except (YAMLError, ValueError, LookupError, AttributeError) as error:
+        raise UsageError(
+            "invalid-yaml",
+            f"The file cannot be edited with its comments kept: {' '.join(str(error).split())}. "
+            "Put that value in quotes, or make the change by hand.",
+        ) from None
     change(document)
     stream = io.StringIO(newline="\r\n" if "\r\n" in text else "\n")
     yaml.dump(document, stream)
