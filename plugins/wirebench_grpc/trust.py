@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import grpc
 
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import Tls
+from wirebench_core.toolbox.http import Tls, connect_error
 
 
 def channel_security(
@@ -30,9 +30,6 @@ def channel_security(
 
 
 def _certificate_of(origin: str, tls: Tls, deadline: Deadline) -> bytes:
-    from wirebench_core.toolbox.http.connections import Attempt
-    from wirebench_core.toolbox.http.failures import translate
-
     url = urlsplit(origin)
     try:
         with (
@@ -41,7 +38,7 @@ def _certificate_of(origin: str, tls: Tls, deadline: Deadline) -> bytes:
         ):
             return secured.getpeercert(binary_form=True) or b""
     except OSError as error:
-        raise translate(error, Attempt(deadline, ""), origin) from None
+        raise connect_error(error, deadline, origin) from None
 
 
 def _name_in(content: bytes) -> str:

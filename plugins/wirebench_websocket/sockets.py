@@ -14,6 +14,7 @@ from wirebench_core.errors import SendError
 from wirebench_core.model.exchange import Headers
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http import connect_error
 from wirebench_websocket.handshake import Handshake
 
 MESSAGES = 100_000
@@ -183,11 +184,8 @@ def size_of(message: str | bytes) -> int:
 
 
 def _unopened(error: Exception, origin: str, deadline: Deadline) -> SendError:
-    from wirebench_core.toolbox.http.connections import Attempt
-    from wirebench_core.toolbox.http.failures import translate
-
     if isinstance(error, OSError):
-        return translate(error, Attempt(deadline, ""), origin)
+        return connect_error(error, deadline, origin)
     return SendError(
         "handshake-failed",
         f"The WebSocket handshake with {origin} failed: {error}. Check the scheme (ws or wss), "

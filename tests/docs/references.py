@@ -52,6 +52,19 @@ that request `errored`, and the exit code 3.
 |---|---|---|
 """
 
+TYPES = """# Plugin types
+
+What a protocol's [hooks](hooks.md) take and return, by module. `Json` and `JsonObject` come from
+`wirebench_core.toolbox.jsontext`. A `Record` is a msgspec `Struct` whose keys are camelCase in YAML
+and JSON. The types of the other hooks are in `model.verb`, `model.checks`, `model.targets` and
+`model.mocking`.
+"""
+
+TYPE_MODULES = (
+    *("model.files", "model.contract", "model.request", "model.send", "model.exchange"),
+    *("model.auth", "model.findings", "errors", "toolbox.deadline", "testing.specimen"),
+)
+
 
 def commands_page():
     plugins = Workbench().plugins
@@ -93,6 +106,45 @@ def hooks_page():
     return "\n".join(sections)
 
 
+def types_page():
+    sections = [TYPES]
+    for name in TYPE_MODULES:
+        source = (ROOT / "wirebench_core" / f"{name.replace('.', '/')}.py").read_text("utf-8")
+        module = ast.parse(source)
+        outline = "\n".join(_outline(module, source.splitlines())).strip()
+        sections.append(
+            f"## `wirebench_core.{name}`\n\n{ast.get_docstring(module)}\n\n"
+            f"```python\n{outline}\n```\n"
+        )
+    return "\n".join(sections)
+
+
+def _outline(holder, lines):
+    """The source of the public members, without the bodies of functions."""
+    is_public = False
+    for node in holder.body:
+        if not isinstance(node, ast.Expr):  # A docstring goes with what it follows.
+            target = getattr(node, "target", None) or getattr(node, "targets", [None])[0]
+            name = getattr(node, "name", None) or getattr(target, "id", "_")
+            is_public = name == "__init__" or not name.startswith("_")
+        elif node is holder.body[0]:
+            is_public = isinstance(holder, ast.ClassDef)
+        if not is_public:
+            continue
+        if not isinstance(node, ast.ClassDef | ast.FunctionDef):
+            yield from lines[node.lineno - 1 : node.end_lineno]
+            continue
+        start, first = min(each.lineno for each in (node, *node.decorator_list)), node.body[0]
+        yield ""
+        if isinstance(node, ast.ClassDef):
+            yield from lines[start - 1 : node.lineno]
+            yield from _outline(node, lines)
+        elif ast.get_docstring(node) or first.lineno == node.lineno:
+            yield from lines[start - 1 : first.end_lineno]
+        else:
+            yield "\n".join(lines[start - 1 : first.lineno - 1]).rpartition(":")[0] + ": ..."
+
+
 def errors_page():
     messages, exits = defaultdict(list), defaultdict(set)
     for path in sorted([*ROOT.glob("wirebench_core/**/*.py"), *ROOT.glob("plugins/**/*.py")]):
@@ -124,6 +176,7 @@ def pages():
     generated = {
         DOCS / "commands.md": GENERATED + commands_page(),
         DOCS / "hooks.md": GENERATED + hooks_page(),
+        DOCS / "plugin-types.md": GENERATED + types_page(),
         DOCS / "errors.md": GENERATED + errors_page(),
     }
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,10 @@
 """What holds for every protocol: it loads lightly, and its sends obey the pipeline."""
 
 import socket
+import socketserver
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,7 +20,6 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 
 _SECRET = "conformance-4f9a27c1"
-_BEARER = {"auth": {"type": "bearer", "tokenEnv": "CONFORMANCE"}}
 _LIST_MODULES = "import sys, wirebench_core.plugins as p; p.Plugins(); print(*sys.modules)"
 
 
@@ -70,13 +71,18 @@ class SendConformance:
     def test_auth_is_sent_and_never_shown(
         self, trial: Trial, monkeypatch: pytest.MonkeyPatch
     ) -> None:
-        trial.edit(trial.container.file, _BEARER)
+        if trial.specimen.auth is None:
+            trial.edit(trial.container.file, {"auth": {"type": "basic", "username": "a"}})
+            with pytest.raises(WirebenchError, match="unsupported-feature"):
+                trial.send()
+            return
+        masks_without_auth = _masks_in_request(trial, trial.send())
+        trial.edit(trial.container.file, {"auth": trial.specimen.auth})
         with pytest.raises(WirebenchError, match="secret-missing"):
             trial.send()
         monkeypatch.setenv("WIREBENCH_SECRET_CONFORMANCE", _SECRET)
         sent = trial.send()
-        request = trial.bench.history.get(sent["historyId"]).request
-        assert request.header_map().get("authorization") == MASK
+        assert _masks_in_request(trial, sent) > masks_without_auth
         kept = [jsontext.encode(sent), *contents_of(trial.history).values()]
         assert not any(_SECRET.encode() in content for content in kept)
 
@@ -95,6 +101,16 @@ class SendConformance:
             with pytest.raises(SendError, match=r"^timeout: "):
                 trial.send()
 
+    def test_a_server_that_hangs_up_is_an_error(self, trial: Trial) -> None:
+        with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as server:
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+            try:
+                _point_at_socket(trial, server.socket)
+                with pytest.raises(SendError):
+                    trial.send()
+            finally:
+                server.shutdown()
+
     def test_without_the_plugin_its_files_are_left_alone(self, trial: Trial) -> None:
         before = contents_of(trial.root)
         plugins = Plugins(without=[trial.specimen.plugin])
@@ -103,6 +119,11 @@ class SendConformance:
             with pytest.raises(WirebenchError, match="unsupported-kind"):
                 bench.send(trial.item, environment=ENVIRONMENT)
         assert contents_of(trial.root) == before
+
+
+def _masks_in_request(trial: Trial, sent: jsontext.JsonObject) -> int:
+    entry = trial.bench.history.get(sent["historyId"])
+    return str([entry.url, entry.request.headers, entry.request.text]).count(MASK)
 
 
 def _point_at_socket(trial: Trial, bound: socket.socket) -> None:

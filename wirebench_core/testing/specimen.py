@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wirebench_core.project import writing
 from wirebench_core.toolbox import files
@@ -22,7 +22,11 @@ class Specimen(Struct, frozen=True, kw_only=True):
     plugin: str
     """The name of the entry point."""
     endpoint: str
-    """The service's URL, with its port. It must accept a bearer token, and none."""
+    """The service's URL, with its port. It must accept any secret in `auth`, and no auth at all."""
+    auth: JsonObject | None = field(
+        default_factory=lambda: {"type": "bearer", "tokenEnv": "CONFORMANCE"}
+    )
+    """An auth that the protocol carries, whose secret is `CONFORMANCE`. None if it carries none."""
     source: str | None = None
     """A contract to import."""
     operation: str = ""

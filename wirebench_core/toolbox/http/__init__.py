@@ -1,6 +1,7 @@
 """The HTTP transport that protocols share. requests is imported at the first send."""
 
 from wirebench_core.toolbox.http.client import Client, new_cookie_jar
+from wirebench_core.toolbox.http.connecting import connect_error
 from wirebench_core.toolbox.http.headers import basic
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
 from wirebench_core.toolbox.http.tls import Tls
@@ -14,6 +15,7 @@ __all__ = [
     "Tls",
     "address_of",
     "basic",
+    "connect_error",
     "new_cookie_jar",
     "origin",
 ]
