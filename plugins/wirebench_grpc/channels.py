@@ -10,7 +10,7 @@ import grpc
 from grpc import StatusCode
 
 from wirebench_core.errors import RefusedError, SendError
-from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.deadline import Deadline, cancellation
 from wirebench_core.toolbox.http import Tls, address_of
 from wirebench_grpc.files import MethodKind
 from wirebench_grpc.trust import channel_security
@@ -135,7 +135,15 @@ class Line:
 
     def _single(self, method: Any, sent: object, options: dict[str, Any]) -> Answer:
         try:
-            message, call = method.with_call(sent, **options)
+            # A future doubles the cost of a call, so only a caller that can cancel pays for one.
+            if cancellation.get() is None:
+                message, call = method.with_call(sent, **options)
+            else:
+                call = method.future(sent, **options)
+                with self._deadline.watched(call.cancel):
+                    message = call.result()
+        except grpc.FutureCancelledError:
+            raise self._deadline.error() from None
         except grpc.RpcError as failed:
             return _answer(failed, [])
         return _answer(call, [message])

@@ -1,13 +1,14 @@
 """A grpcio server with every shape of method, built from code that protoc generates."""
 
 import importlib
+import queue
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 from grpc_tools import protoc
 
 PROTOS = {
@@ -53,6 +54,9 @@ service Depot {
 """,
 }
 
+HANGING = queue.SimpleQueue()
+"""For each call that hangs, an event that is set when its client leaves."""
+
 
 def write_protos(folder):
     for name, text in PROTOS.items():
@@ -70,7 +74,8 @@ class Depot:
         elif label == "hang":
             ended = threading.Event()
             context.add_callback(ended.set)
-            ended.wait(10)
+            HANGING.put(ended)
+            ended.wait(60)
         elif label == "foreign":
             parcel.attached.type_url = "type.googleapis.com/other.Thing"
             parcel.MergeFromString(b"\xf8\x07\x01")
@@ -83,7 +88,7 @@ class Depot:
         return self.Relay(parcel.contents, context)
 
     def Pack(self, parcels, context):  # noqa: N802
-        return sys.modules["depot.v1.parcel_pb2"].Parcel(contents=parcels)
+        return sys.modules["depot.v1.parcel_pb2"].Parcel(contents=self.Relay(parcels, context))
 
     def Relay(self, parcels, context):  # noqa: N802
         return (self.Echo(each, context) for each in parcels)
@@ -93,14 +98,14 @@ class Depot:
 
 
 @contextmanager
-def running(folder, credentials=None, reflects=True):
-    """Yields `host:port`."""
+def running(folder, credentials=None, reflects="v1alpha"):
+    """Yields `host:port`. `reflects` is the one version of reflection that it offers, if any."""
     if "depot.v1.depot_pb2_grpc" not in sys.modules:
         _generate(folder)
     server = grpc.server(ThreadPoolExecutor(4))
     sys.modules["depot.v1.depot_pb2_grpc"].add_DepotServicer_to_server(Depot(), server)
     if reflects:
-        reflection.enable_server_reflection(["depot.v1.Depot", reflection.SERVICE_NAME], server)
+        server.add_generic_rpc_handlers([_reflection(reflects)])
     if credentials:
         port = server.add_secure_port("127.0.0.1:0", credentials)
     else:
@@ -110,6 +115,17 @@ def running(folder, credentials=None, reflects=True):
         yield f"127.0.0.1:{port}"
     finally:
         server.stop(None)
+
+
+def _reflection(version):
+    """grpcio ships only v1alpha, whose messages v1 took over unchanged."""
+    service = f"grpc.reflection.{version}.ServerReflection"
+    handler = grpc.stream_stream_rpc_method_handler(
+        reflection.ReflectionServicer(["depot.v1.Depot", service]).ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    return grpc.method_handlers_generic_handler(service, {"ServerReflectionInfo": handler})
 
 
 def _generate(folder):

@@ -9,8 +9,8 @@ import grpc_tools
 
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
-from wirebench_core.toolbox import files
 from wirebench_grpc.contract.forms import local_path, protos_in
+from wirebench_grpc.contract.protoc import text_of
 
 _TOKEN = re.compile(
     r"""
@@ -71,7 +71,7 @@ def _folder_entries(source: Source) -> list[Document]:
 
 
 def _imports(document: Document) -> list[str]:
-    text = files.decode(document.content, document.location)
+    text = text_of(document.content, document.location)
     return [name for name in _TOKEN.findall(text) if name]
 
 

@@ -1,5 +1,6 @@
 """Runs the protobuf compiler that grpcio-tools carries."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,13 +16,18 @@ SECONDS = 60
 _ERRORS_SHOWN = 5
 
 
+def text_of(content: bytes, name: str) -> str:
+    """Only a line feed ends a comment for protoc, so every line is given one."""
+    return re.sub(r"\r\n?", "\n", files.decode(content, name))
+
+
 def compile_protos(contents: Mapping[str, bytes], includes: Sequence[str] = ()) -> bytes:
     """A FileDescriptorSet of these files, by path, with their comments and what they import."""
     with tempfile.TemporaryDirectory() as scratch:
         for name, content in contents.items():
             path = Path(scratch, "protos", name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(files.decode(content, name).encode())
+            path.write_bytes(text_of(content, name).encode())
         arguments = [
             *(f"--proto_path=protos/{folder}" for folder in includes),
             "--proto_path=protos",

@@ -84,6 +84,7 @@ class _Reflection(NamedTuple):
 def _failed(line: Line, cause: str) -> SendError:
     return SendError(
         "fetch-failed",
-        f"Cannot read the contract from {line.server.origin}: {cause}. Import its .proto files.",
+        f"Cannot read the contract from {line.server.origin}: {cause}. Import its .proto files, "
+        "or a descriptor set, such as `grpcurl -protoset-out` writes.",
         delivered=False,
     )

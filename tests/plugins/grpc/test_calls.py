@@ -1,8 +1,10 @@
+import queue
+
 import grpc
 import pytest
 
 from tests.support import certificates, grpc_depot
-from tests.support.mcp import connect
+from tests.support.mcp import embed
 from wirebench_core.testing import ContractConformance, Specimen
 
 PARCEL = {
@@ -196,11 +198,22 @@ def test_a_sequence_carries_a_value_from_one_call_to_the_next(imported):
 
 
 def test_methods_are_typed_tools_and_only_declared_ones_are_read_only(imported):
-    with connect(imported.project, "--allow-send", "--read-only") as agent:
+    with embed(imported.project, "--allow-send", "--read-only") as agent:
         properties = agent.tools()["depot_echo"]["inputSchema"]["properties"]
         assert properties["labelText"]["type"] == "string"
         assert agent.call("depot_echo", serial="7")["result"] == {"serial": "7"}
         assert agent.refusal("call", operation="depot_split")["code"] == "read-only"
+
+
+def test_a_cancelled_call_ends_at_the_server(imported, monkeypatch):
+    monkeypatch.setattr(grpc_depot, "HANGING", queue.SimpleQueue())
+    hang = {"labelText": "hang"}
+    with embed(imported.project, "--allow-send") as agent:
+        for tool in ("depot_echo", "depot_pack", "depot_relay"):
+            pending = agent.start(tool, hang if tool == "depot_echo" else {"messages": [hang]})
+            ended = grpc_depot.HANGING.get(timeout=20)
+            pending.cancel()
+            assert ended.wait(20)
 
 
 @pytest.mark.parametrize(

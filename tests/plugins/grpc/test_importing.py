@@ -55,9 +55,9 @@ def test_a_url_brings_its_imports(cli, serve):
     assert methods(cli) == METHODS
 
 
-def test_files_saved_on_windows_read_as_clean_ones(cli, protos):
-    for name, text in PROTOS.items():
-        (protos / name).write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+def test_other_encodings_and_line_endings_read_as_clean_ones(cli, protos):
+    for (name, text), ending in zip(PROTOS.items(), ("\r\n", "\r"), strict=True):
+        (protos / name).write_bytes(f"// Ours{text}".replace("\n", ending).encode("utf-16"))
     cli.json("import", protos)
     assert methods(cli) == METHODS
 
@@ -100,8 +100,17 @@ def test_a_bad_file_is_refused_with_its_cause(cli, tmp_path, text, code, said):
     assert (ran.error_code, said in ran.err, snapshot(cli.project)) == (code, True, {})
 
 
+@pytest.mark.parametrize("version", ["v1", "v1alpha"])
+def test_either_version_of_reflection_is_found(cli, tmp_path, version):
+    with grpc_depot.running(tmp_path, reflects=version) as target:
+        cli.json("import", f"grpc://{target}")
+    assert methods(cli) == METHODS
+    manifest = (cli.project / "apis/Depot/definition/manifest.yaml").read_text()
+    assert f"reflectionVersion: {version}\n" in manifest
+
+
 def test_a_server_without_reflection_is_named(cli, depot, tmp_path):
-    with grpc_depot.running(tmp_path, reflects=False) as target:
+    with grpc_depot.running(tmp_path, reflects=None) as target:
         assert "does not offer reflection" in cli("import", f"grpc://{target}").err
 
 
