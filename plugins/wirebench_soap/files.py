@@ -133,6 +133,15 @@ class SoapRequest(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"soapAction": self.soap_action} if self.soap_action else {}
 
+    def outgoing_ref(self, interface: SoapInterface) -> str | None:
+        """Its WS-Security configuration. An empty ref turns off the interface's."""
+        own = self.wss_outgoing_ref
+        return interface.wss_outgoing_ref if own is None else own
+
+    def incoming_ref(self, interface: SoapInterface) -> str | None:
+        own = self.wss_incoming_ref
+        return interface.wss_incoming_ref if own is None else own
+
     def body_file(self, slug: str) -> str:
         return f"{slug}.xml"
 

@@ -48,12 +48,12 @@ def wrap(send: Send, envelope: Message, url: str, action: str) -> Wrapped:
     interface = cast(SoapInterface, send.request.container.spec)
     properties = request.properties
     inspector = None
-    if incoming_ref := _chosen(request.wss_incoming_ref, interface.wss_incoming_ref):
+    if incoming_ref := request.incoming_ref(interface):
         from wirebench_soap.security.incoming import Inspector
 
         inspector = Inspector(send, incoming_ref)
     wsa = _addressing(send, request, interface)
-    outgoing_ref = _chosen(request.wss_outgoing_ref, interface.wss_outgoing_ref)
+    outgoing_ref = request.outgoing_ref(interface)
     mtom = properties.enable_mtom or properties.force_mtom or interface.enable_mtom
     secured = bool(outgoing_ref or properties.wss_password_type or properties.wss_time_to_live)
     packed = bool(mtom or request.attachments or properties.enable_inline_files)
@@ -83,11 +83,6 @@ def wrap(send: Send, envelope: Message, url: str, action: str) -> Wrapped:
     # A signature covers the bytes of each XOP part, as base64 in its element.
     expands = properties.inline_response_attachments or properties.expand_mtom_attachments
     return Wrapped(envelope, wire, inspector, expands or inspector is not None)
-
-
-def _chosen(own: str | None, usual: str | None) -> str | None:
-    """An empty ref on a request turns off its interface's."""
-    return usual if own is None else own
 
 
 def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> Addressing:

@@ -7,6 +7,7 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Attachment, Message
 from wirebench_core.toolbox import media, xmltext
+from wirebench_soap import names
 from wirebench_soap.attachments import mime, xop
 from wirebench_soap.attachments.mime import Part
 
@@ -51,7 +52,7 @@ def _resolved(envelope: Message, parts: list[Part], inline_all: bool) -> Message
         root = xmltext.parse(envelope.text or envelope.body)
     except UsageError:
         return envelope
-    includes = list(root.iterdescendants(xop.INCLUDE))
+    includes = list(root.iterdescendants(names.XOP_INCLUDE))
     if not includes:
         return envelope
     contents = {part.content_id: part.content for part in parts}

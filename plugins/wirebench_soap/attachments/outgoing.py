@@ -5,6 +5,7 @@ MTOM moves them out again as the last step.
 """
 
 import binascii
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Collection, Sequence
 
@@ -17,12 +18,14 @@ from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap import names
 from wirebench_soap.attachments import mime, xop
 from wirebench_soap.attachments.binary_names import binary_names
 from wirebench_soap.attachments.mime import Part
 from wirebench_soap.files import AttachmentRow, Properties, SoapRequest
 
 _ROOT_ID = "envelope@wirebench"
+_FILE_REFERENCE = re.compile(r">\s*(?:<!\[CDATA\[\s*)?(file:[^<]*?)(?:\]\]>\s*)?</")
 _BYTES = "application/octet-stream"
 _DECLARED_TYPE = "{http://www.w3.org/2005/05/xmlmime}contentType"
 
@@ -43,7 +46,7 @@ class Package(Struct):
 
     def _add_rows(self, send: Send, root: Element, rows: Sequence[AttachmentRow]) -> None:
         """An element takes an attachment by the text `cid:ID`, or by an `xop:Include`."""
-        includes = list(root.iterdescendants(xop.INCLUDE))
+        includes = list(root.iterdescendants(names.XOP_INCLUDE))
         self.mtom |= bool(includes)
         references = {each.getparent(): each.get("href", "") for each in includes}
         references |= {each: each.text or "" for each in _starting_with(root, "cid:")}
@@ -61,7 +64,7 @@ class Package(Struct):
                 self._embed(element, part)
             if not holders:
                 self.beside.append(part)
-        for include in root.iterdescendants(xop.INCLUDE):
+        for include in root.iterdescendants(names.XOP_INCLUDE):
             raise RefusedError(
                 "attachment-not-found",
                 f"The envelope refers to {include.get('href')!r}, but no attachment has that "
@@ -71,17 +74,18 @@ class Package(Struct):
     def _add_inline_files(self, send: Send, root: Element) -> None:
         """Only a `file:` that the saved envelope spells out is read, never one from a caller."""
         saved = send.sibling(f"{send.request.slug}.xml") if send.request.file else None
+        spelled_out = {each.strip() for each in _FILE_REFERENCE.findall(saved or "")}
         for element in _starting_with(root, "file:"):
             reference = (element.text or "").strip()
-            if send.body is None and saved and reference in saved:
+            if send.body is None and reference in spelled_out:
                 content = send.content(FileBytes(path=reference.removeprefix("file:")))
                 self._embed(element, self._new_part(element, content))
 
-    def _add_binary_elements(self, root: Element, names: Collection[str]) -> None:
+    def _add_binary_elements(self, root: Element, binary: Collection[str]) -> None:
         """Take the elements that the contract types as base64Binary."""
         for element in root.iter(etree.Element):
             taken = element in self.within or len(element) or not element.text
-            if not taken and xmltext.local_name(str(element.tag)) in names:
+            if not taken and xmltext.local_name(str(element.tag)) in binary:
                 text = (element.text or "").encode()
                 try:
                     content = b64decode(text)

@@ -6,9 +6,8 @@ from urllib.parse import quote, unquote
 from lxml import etree
 
 from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap import names
 
-NAMESPACE = "http://www.w3.org/2004/08/xop/include"
-INCLUDE = f"{{{NAMESPACE}}}Include"
 MEDIA_TYPE = "application/xop+xml"
 
 
@@ -21,7 +20,7 @@ def spellings(reference: str) -> tuple[str, ...]:
 def refer(element: Element, content_id: str) -> None:
     element.text = None
     href = f"cid:{quote(content_id, safe='@')}"
-    etree.SubElement(element, INCLUDE, href=href, nsmap={"xop": NAMESPACE})
+    etree.SubElement(element, names.XOP_INCLUDE, href=href, nsmap={"xop": names.XOP})
 
 
 def inline(element: Element, content: bytes) -> None:

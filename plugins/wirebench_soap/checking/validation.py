@@ -18,7 +18,7 @@ from wirebench_soap.codec import faults
 from wirebench_soap.codec.encoded import LiteralForm
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content
-from wirebench_soap.codec.reader import XOP_INCLUDE, is_nil
+from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.codec.references import reference_of
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
@@ -167,7 +167,7 @@ def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
             is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
         )
     is_attached = (node.text or "").strip().startswith("cid:") and "base64" in violation.message
-    return is_attached or node.find(XOP_INCLUDE) is not None
+    return is_attached or node.find(names.XOP_INCLUDE) is not None
 
 
 def _readable(message: str) -> str:

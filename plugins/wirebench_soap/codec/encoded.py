@@ -106,7 +106,7 @@ class LiteralForm:
         found = self._catalog[declared]
         if declared != ANY_TYPE and not (isinstance(found, ComplexType) and found.subtypes):
             return declared
-        actual = named_type(source) or stated
+        actual = _own_type(source) or stated
         if actual is None or not self._catalog.has(actual):
             return declared
         is_allowed = isinstance(found, ComplexType) and actual in found.subtypes.values()
@@ -116,10 +116,20 @@ class LiteralForm:
         places = places_of(type_name, self._catalog)
         placed = [(places.declared_as(str(node.tag)), node) for node in nodes]
         for found, node in sorted(placed, key=lambda pair: (not pair[0], pair[0] and pair[0][0])):
-            if found:
+            if found and self._is_wrapped_list(node, found[1]):
+                with self._references.followed(node) as array:
+                    for item in array.iterchildren(etree.Element):
+                        self._copy(item, into, found[1].tag, found[1].type)
+            elif found:
                 self._copy(node, into, found[1].tag, found[1].type)
             else:
                 self._copy(node, into, str(node.tag), ANY_TYPE)
+
+    def _is_wrapped_list(self, node: Node, declared: Element) -> bool:
+        """Whether the occurrences of a member that may repeat have come as one array."""
+        found = self._catalog[declared.type]
+        is_array = declared.type == ANY_TYPE or (isinstance(found, ComplexType) and found.item)
+        return declared.most != 1 and not is_array and bool(_sizes(self._references.target(node)))
 
     def _items(self, source: Node, nodes: list[Node], into: Node, item: Element) -> None:
         """Positions that a sparse or partial array leaves out are nil."""
@@ -160,6 +170,15 @@ class LiteralForm:
         """The type that an array gives to the items that name none themselves."""
         written = source.get(_ITEM_TYPE) or source.get(_ARRAY_TYPE, "").rpartition("[")[0]
         return builtins.canonical(names.resolve(written, source))
+
+
+def _own_type(node: Node) -> str | None:
+    """The type that `xsi:type` names, in any of its versions, or a name such as `enc:int`."""
+    for each in _XSI_DRAFTS:
+        if written := node.get(f"{{{each}}}type"):
+            return builtins.canonical(names.resolve(written, node))
+    is_type_name = names.split(str(node.tag))[0] in names.ENCODINGS
+    return named_type(node) or (builtins.canonical(str(node.tag)) if is_type_name else None)
 
 
 def _sizes(array: Node) -> list[int]:

@@ -10,6 +10,7 @@ from wirebench_soap import names
 from wirebench_soap.versions import VERSIONS, Version
 
 _BY_TAG = {version.tag("Envelope"): version for version in VERSIONS.values()}
+_FAULTS = {version.tag("Fault") for version in VERSIONS.values()}
 _IS_ROOT = names.qualified(names.ENCODING_11, "root")
 
 
@@ -47,10 +48,15 @@ class Envelope(Struct, frozen=True):
 
     @property
     def fault(self) -> Node | None:
-        return next(self.body.iterchildren(self.version.tag("Fault")), None)
+        """Handwritten servers give it the other version's namespace, or none."""
+        for node in self.body.iterchildren("{*}Fault"):
+            if node.tag in _FAULTS or (node.tag == "Fault" and node.find("faultcode") is not None):
+                return node
+        return None
 
     @property
     def first(self) -> Node | None:
         """The Body's first element, apart from values that are there to be referred to."""
         elements = self.body.iterchildren(etree.Element)
-        return next((node for node in elements if node.get(_IS_ROOT) != "0"), None)
+        roots = (node for node in elements if node.get(_IS_ROOT) != "0")
+        return min(roots, key=lambda node: "id" in node.attrib, default=None)

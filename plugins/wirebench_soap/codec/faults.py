@@ -9,7 +9,7 @@ from wirebench_soap.binding import Binding
 from wirebench_soap.codec import markup
 from wirebench_soap.codec.encoded import LiteralForm
 from wirebench_soap.codec.messages import INNER, OUTER, enveloped
-from wirebench_soap.codec.reader import Reader
+from wirebench_soap.codec.reader import Reader, add_runs
 from wirebench_soap.codec.writer import STEP, Writer
 from wirebench_soap.versions import VERSIONS
 from wirebench_soap.xsd.builtins import ANY_TYPE
@@ -21,14 +21,18 @@ _OPTIONAL = {"actor": "{*}faultactor", "node": "{*}Node", "role": "{*}Role"}
 def summary(fault: Node) -> JsonObject:
     """All but the detail. Servers mix up the versions' names and namespaces, so both are read."""
     codes = [(node.text or "").strip() for node in fault.iterfind("{*}Code//{*}Value")]
-    reason = fault.findtext("{*}faultstring") or fault.findtext("{*}Reason/{*}Text") or ""
-    optional = {key: (fault.findtext(path) or "").strip() for key, path in _OPTIONAL.items()}
+    optional = {key: _text(fault, path) for key, path in _OPTIONAL.items()}
     return {
-        "code": codes[0] if codes else (fault.findtext("{*}faultcode") or "").strip(),
-        "reason": reason.strip(),
+        "code": codes[0] if codes else _text(fault, "{*}faultcode"),
+        "reason": _text(fault, "{*}faultstring") or _text(fault, "{*}Reason/{*}Text"),
         **({"subcodes": codes[1:]} if codes[1:] else {}),
         **{key: text for key, text in optional.items() if text},
     }
+
+
+def _text(fault: Node, path: str) -> str:
+    node = fault.find(path)
+    return "" if node is None else "".join(node.itertext()).strip()
 
 
 def detail_of(fault: Node) -> Node | None:
@@ -52,7 +56,9 @@ def read_detail(detail: Node, binding: Binding | None, catalog: Catalog) -> Json
             node = literal.of_element(node, element.type if element else ANY_TYPE)
         value = reader.read(node, element.type) if element else reader.generic(node)
         by_key.setdefault(key, []).append(value)
-    return {key: found if len(found) > 1 else found[0] for key, found in by_key.items()}
+    read = {key: found if len(found) > 1 else found[0] for key, found in by_key.items()}
+    add_runs(detail, read)
+    return read
 
 
 def write_fault(

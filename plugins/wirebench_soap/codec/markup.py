@@ -1,6 +1,7 @@
 """XML as text: escaping, prefixes, and the fragments that `_any` holds."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 from wirebench_core.errors import UsageError
@@ -19,6 +20,7 @@ _ESCAPES = {
 }
 _LOCAL_NAME = re.compile(r"[^\W\d][\w.\u00b7\u0300-\u036f-]*")
 _DECLARATION = re.compile(r' xmlns:([^=\s]+)="[^"]*"')
+_PREFIX = re.compile(r"(?<![\w.\u00b7\u0300-\u036f-])[\w.\u00b7\u0300-\u036f-]++(?=:)")
 _USUAL_PREFIXES = {
     names.XML: "xml",
     names.XSD: "xsd",
@@ -76,6 +78,17 @@ class Prefixes(dict[str, str]):
         )
 
 
+def empty_element(tag: str, attributes: Mapping[str, str], bound: Mapping[str | None, str]) -> str:
+    """An element's markup. `bound` has the prefixes that its values need."""
+    prefixes = Prefixes()
+    written = "".join(attribute(prefixes[name], value) for name, value in attributes.items())
+    opening = f"<{prefixes[tag]}{written}{prefixes.declarations()}"
+    for prefix, namespace in bound.items():
+        if prefix and f" xmlns:{prefix}=" not in opening:
+            opening += attribute(f"xmlns:{prefix}", namespace)
+    return opening + "/>"
+
+
 def checked_fragment(markup: str) -> str:
     """Raises `ValueError` unless the markup is well-formed by itself."""
     try:
@@ -90,5 +103,6 @@ def fragment_of(node: xmltext.Element) -> str:
     markup = xmltext.dump(node)
     start, _, rest = markup.partition(">")
     bare = _DECLARATION.sub("", start) + rest
-    start = _DECLARATION.sub(lambda found: found[0] if f"{found[1]}:" in bare else "", start)
+    used = set(_PREFIX.findall(bare))
+    start = _DECLARATION.sub(lambda found: found[0] if found[1] in used else "", start)
     return f"{start}>{rest}"

@@ -1,6 +1,6 @@
 """Which particle of a content model an element belongs to, whatever order a server sends."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -8,7 +8,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.xsd import values
-from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Type, Wildcard, list_keys
+from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Wildcard, list_keys
 
 
 class Place(Struct):
@@ -33,11 +34,11 @@ class Place(Struct):
 class Places:
     """The places in one JSON object. Threads may share it: at worst, two learn the same."""
 
-    def __init__(self, group: Group | None, types: Mapping[str, Type]) -> None:
+    def __init__(self, group: Group | None, catalog: Catalog) -> None:
         self.certain: dict[object, Place] = {}
         """The tags met so far that have just one place."""
         self.repeated_groups: list[Place] = []
-        self._types = types
+        self._catalog = catalog
         self._lists = list_keys(group) if group else set()
         self._count = 0
         self._by_tag: dict[str, list[Place]] = {}
@@ -64,7 +65,7 @@ class Places:
             elif isinstance(member, Wildcard):
                 self._open.append(place)
             else:
-                place.inner = Places(member, self._types)
+                place.inner = Places(member, self._catalog)
                 self.repeated_groups.append(place)
                 for tag in place.inner._by_tag:
                     self._by_tag.setdefault(tag, []).append(place)
@@ -113,10 +114,9 @@ class Places:
         found = found or self._by_tag.get(self._by_local.get(names.local_part(tag), ""), [])
         for place in found:
             if place.parse is None and isinstance(place.particle, Element):
-                declared = self._types[place.particle.type]
+                declared = self._catalog[place.particle.type]
                 if isinstance(declared, SimpleType) or declared.is_bare_text:
-                    simple = values.simple_type(place.particle.type, self._types)
-                    place.parse = values.parser(simple, self._types)
+                    place.parse = self._catalog.parser(place.particle.type)
         return found
 
 

@@ -13,11 +13,9 @@ from wirebench_soap.codec import markup
 from wirebench_soap.codec.places import Place, Places
 from wirebench_soap.codec.writer import type_of
 from wirebench_soap.xsd import builtins, values
-from wirebench_soap.xsd.builtins import ANY_TYPE
+from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import ANY, TYPE, VALUE, ComplexType, Element, SimpleType
-
-XOP_INCLUDE = "{http://www.w3.org/2004/08/xop/include}Include"
 
 _MACHINERY = tuple(
     f"{{{namespace}}}"
@@ -26,7 +24,9 @@ _MACHINERY = tuple(
 
 
 def is_nil(node: Node) -> bool:
-    return node.get(names.XSI_NIL, "").strip() in ("true", "1")
+    """One that has content in spite of its `xsi:nil` is read for that content."""
+    says_nil = node.get(names.XSI_NIL, "").strip() in ("true", "1")
+    return says_nil and not "".join(node.itertext()).strip()
 
 
 def named_type(node: Node) -> str | None:
@@ -47,11 +47,13 @@ def places_of(type_name: str, catalog: Catalog) -> Places:
 class Reader:
     """Reads the elements of one message."""
 
-    def __init__(self, catalog: Catalog, *, encoded: bool = False) -> None:
+    def __init__(self, catalog: Catalog, *, encoded: bool = False, is_valid: bool = False) -> None:
+        """`is_valid` says that the message passed the XSD, and so has no text out of place."""
         self.undeclared: dict[str, None] = {}
         """The names of the elements and types that had to be read without a declaration."""
         self._catalog = catalog
         self._encoded = encoded
+        self._is_valid = is_valid
         self._depth = 0
 
     def read(self, node: Node, type_name: str) -> Json:
@@ -76,6 +78,8 @@ class Reader:
     def _typed(self, node: Node, declared: str, has_attributes: bool) -> Json:
         if declared in (ANY_TYPE, ""):
             return self._anything(node, is_declared=bool(declared))
+        if declared == ANY_SIMPLE_TYPE and named_type(node):
+            return self._anything(node, is_declared=True)
         found = self._catalog[declared]
         if isinstance(found, SimpleType):
             found = ComplexType(text=declared)
@@ -90,9 +94,12 @@ class Reader:
         self._children(node, places_of(declared, self._catalog), value)
         if found.text:
             return self._with_text(node, found, value)
-        if found.mixed or (node.text and not node.text.isspace()):
-            _add_runs(node, value)
+        if found.mixed or self._has_loose_text(node):
+            add_runs(node, value)
         return value
+
+    def _has_loose_text(self, node: Node) -> bool:
+        return not self._is_valid and any(map(str.strip, _runs(node)))
 
     def _subtype(
         self, node: Node, declared: str, found: ComplexType, into: JsonObject
@@ -116,7 +123,7 @@ class Reader:
         for tag, text in node.items():
             declared = next((each for each in found.attributes if each.tag == tag), None)
             if declared:
-                into[declared.key] = self._parse(text, declared.type, node)
+                into[declared.key] = self._catalog.parser(declared.type)(text, node)
             elif tag.startswith(_MACHINERY):
                 continue
             elif found.other_attributes:
@@ -126,16 +133,12 @@ class Reader:
                 is_taken = next(node.iterchildren(f"{{*}}{local}"), None) is not None
                 into["_" * is_taken + local] = text
 
-    def _parse(self, text: str, type_name: str, node: Node) -> Json:
-        simple = values.simple_type(type_name, self._catalog)
-        return values.parser(simple, self._catalog)(text, node)
-
     def _with_text(self, node: Node, found: ComplexType, value: JsonObject) -> Json:
         assert found.text is not None
-        if (include := node.find(XOP_INCLUDE) if len(node) else None) is not None:
+        if (include := node.find(names.XOP_INCLUDE) if len(node) else None) is not None:
             text: Json = include.get("href", "")
         else:
-            text = self._parse("".join(_runs(node)), found.text, node)
+            text = self._catalog.parser(found.text)("".join(_runs(node)), node)
         if found.is_bare_text and not value:
             return text
         is_layout = len(node) and isinstance(text, str) and not text.strip()
@@ -152,7 +155,7 @@ class Reader:
                     continue
                 place = places.place(node.tag, previous, into)
                 if place is None:
-                    strays += [node] * (node.tag != XOP_INCLUDE)
+                    strays += [node] * (node.tag != names.XOP_INCLUDE)
                     continue
             previous = place
             parse = place.parse
@@ -161,6 +164,8 @@ class Reader:
                 value = parse(text, node)
             elif isinstance(place.particle, Element):
                 value = self.read(node, place.particle.type)
+                if value == "":
+                    value = self._implied(place.particle)
             else:
                 value = node if place.inner else markup.fragment_of(node)
             if place.is_list:
@@ -173,6 +178,14 @@ class Reader:
         if strays:
             self.undeclared |= dict.fromkeys(names.local_part(str(node.tag)) for node in strays)
             self._add_generic(strays, into, places)
+
+    def _implied(self, declared: Element) -> Json:
+        """An empty element has its fixed value, or its default if `""` is not of its type."""
+        text = declared.fixed
+        if text is None and declared.default is not None:
+            simple = values.simple_type(declared.type, self._catalog)
+            text = None if values.takes_empty_text(simple) else declared.default
+        return "" if text is None else self._catalog.parser(declared.type)(text, None)
 
     def _occurrences(self, nodes: list[Node], places: Places) -> list[JsonObject]:
         objects: list[JsonObject] = []
@@ -215,7 +228,7 @@ class Reader:
             value[ANY] = list(map(markup.fragment_of, elements))
         else:
             self._add_generic(elements, value, None)
-        _add_runs(node, value)
+        add_runs(node, value)
         return value
 
     def _self_described(self, node: Node, actual: str, is_declared: bool) -> Json:
@@ -239,7 +252,8 @@ def _runs(node: Node) -> list[str]:
     return runs
 
 
-def _add_runs(node: Node, into: JsonObject) -> None:
+def add_runs(node: Node, into: JsonObject) -> None:
+    """Keep an element's own text as `_value`, unless it is only layout."""
     first, *later = runs = _runs(node)
     if any(run.strip() for run in later):
         into[VALUE] = runs

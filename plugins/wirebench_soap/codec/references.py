@@ -8,8 +8,10 @@ from lxml import etree
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
+from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
+from wirebench_soap.codec import markup
 
 GROWTH = 10
 COPIES = 50_000
@@ -52,6 +54,9 @@ class References:
         dropped = (_ROOT, "id", _ID_12) if self.is_shared(node) else (_ROOT,)
         return {name: value for name, value in node.items() if name not in dropped}
 
+    def target(self, node: Node) -> Node:
+        return self.targets.get(reference_of(node), node)
+
     def spend(self, count: int) -> None:
         self._left -= count
         if self._left < 0:
@@ -63,7 +68,7 @@ class References:
         self.spend(1)
         if len(self._around) > limits.NESTING:
             raise UsageError("too-deep", f"It is nested over {limits.NESTING} levels deep.")
-        target = self.targets.get(reference_of(node), node)
+        target = self.target(node)
         self._around.append(node if target in self._around else target)
         yield self._around[-1]
         self._around.pop()
@@ -78,8 +83,10 @@ def new_child(
 ) -> Node:
     try:
         return etree.SubElement(parent, tag, attributes, prefixes)
-    except ValueError as error:
-        raise UsageError("invalid-xml", f"Its encoding cannot be undone: {error}.") from None
+    except ValueError:
+        # lxml builds nothing in a namespace that is no URI, such as `My Service`, but parses it.
+        parent.append(xmltext.parse(markup.empty_element(tag, attributes, prefixes)))
+        return parent[-1]
 
 
 def inlined(envelope: Node, body: Node) -> Node:

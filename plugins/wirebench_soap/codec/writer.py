@@ -61,7 +61,8 @@ class Writer:
             raise ValueError(f"it is nested over {limits.NESTING} levels deep")
         name = self.prefixes[tag]
         if value is None:
-            return f'{indent}<{name} {self.prefixes[names.XSI_NIL]}="true"/>'
+            typed = self._concrete_attribute(declared)
+            return f'{indent}<{name}{typed} {self.prefixes[names.XSI_NIL]}="true"/>'
         actual = self._actual_type(declared, value)
         found = self._catalog[actual]
         is_named = isinstance(value, dict) and TYPE in value
@@ -84,7 +85,7 @@ class Writer:
 
     def _actual_type(self, declared: str, value: Json) -> str:
         if not isinstance(value, dict):
-            if declared != ANY_TYPE:
+            if declared not in (ANY_TYPE, ANY_SIMPLE_TYPE):
                 return declared
             return _STRING if self._encoding and isinstance(value, str) else type_of(value)
         if TYPE not in value:
@@ -96,6 +97,13 @@ class Writer:
         if actual is None:
             raise ValueError(f"the contract has no type '{label}'")
         return actual
+
+    def _concrete_attribute(self, declared: str) -> str:
+        """Even a nil element may not be of an abstract type, so it names a subtype."""
+        found = self._catalog[declared]
+        if isinstance(found, ComplexType) and found.abstract and found.subtypes:
+            return self._type_attribute(next(iter(found.subtypes.values())))
+        return ""
 
     def _type_attribute(self, type_name: str) -> str:
         name = self._visible_name(type_name)

@@ -11,6 +11,7 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.codec import faults
 from wirebench_soap.security import verifying
 from wirebench_soap.security.configurations import Incoming, find
 from wirebench_soap.security.decrypting import decrypt
@@ -77,7 +78,8 @@ class Inspector:
         security = next(root.iterfind(_security_path(root), PREFIXES), WSSE.Security())
         proof = verifying.verify(root, security, self._trusted) if self._trusted else None
         if proof is None and self._must_be_signed:
-            reason = root.findtext("*/{*}Fault/faultstring") or root.findtext("*/{*}Fault//{*}Text")
+            fault = root.find("*/{*}Fault")
+            reason = "" if fault is None else faults.summary(fault)["reason"]
             raise _unsigned(f"status {status}" + (f", with the fault: {reason}" if reason else ""))
         if proof and not proof.covers(_only_body(root)):
             raise verifying.invalid("it does not cover the Body")

@@ -7,6 +7,7 @@ from lxml.builder import ElementMaker
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap import names
 from wirebench_soap.security.configurations import Target
 
 OASIS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"
@@ -22,8 +23,6 @@ WSU_ID = f"{{{PREFIXES['wsu']}}}Id"
 WSSE, WSU, DS, XENC = (
     ElementMaker(namespace=uri, nsmap={prefix: uri}) for prefix, uri in PREFIXES.items()
 )
-
-_SOAP_11 = "http://schemas.xmlsoap.org/soap/envelope/"
 
 # Otherwise an id on the Body would get the prefix `ns0`.
 etree.register_namespace("wsu", PREFIXES["wsu"])
@@ -44,7 +43,7 @@ def header_of(root: Element) -> Element:
 
 
 def actor_attribute(root: Element) -> str:
-    return soap_name(root, "actor" if etree.QName(root).namespace == _SOAP_11 else "role")
+    return soap_name(root, "actor" if etree.QName(root).namespace == names.ENVELOPE_11 else "role")
 
 
 def id_of(element: Element) -> str:

@@ -79,8 +79,6 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     assert payload is not None
     catalog = Catalog.of(contract)
     content = Content.of(envelope, payload, catalog)
-    reader = Reader(catalog, encoded=payload.encoded)
-    result = read_message(content, payload, reader)
     notes = []
     if len(message.body) <= limits.MESSAGE_BYTES:
         check = Check(contract, binding, envelope)
@@ -89,6 +87,8 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
         notes += [f"The response departs from the contract. {each}" for each in departures]
     else:
         notes.append("The response is too large to check against the contract.")
+    reader = Reader(catalog, encoded=payload.encoded, is_valid=not notes)
+    result = read_message(content, payload, reader)
     if reader.undeclared:
         listed = ", ".join(list(reader.undeclared)[:_NAMES_TOLD])
         notes.append(f"What the contract does not declare is read generically: {listed}.")

@@ -22,9 +22,7 @@ def settings_of(send: Send, spec: SoapRequest) -> Iterator[object]:
         auth = destination.auth
         yield destination.url
     yield auth or send.request.auth
-    own = spec.wss_outgoing_ref
-    if outgoing := interface.wss_outgoing_ref if own is None else own:
+    if outgoing := spec.outgoing_ref(interface):
         yield find(send, Outgoing, outgoing)
-    own = spec.wss_incoming_ref
-    if incoming := interface.wss_incoming_ref if own is None else own:
+    if incoming := spec.incoming_ref(interface):
         yield find(send, Incoming, incoming)

@@ -6,7 +6,7 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import Port
 from wirebench_soap.versions import Number
-from wirebench_soap.xsd.library import Declaration, Library, children
+from wirebench_soap.xsd.library import Declaration, Library
 
 _VERSIONS: dict[str, Number] = {
     "http://schemas.xmlsoap.org/wsdl/soap/": "1.1",
@@ -47,8 +47,8 @@ class Definitions:
         self._library = library
         self._by_local: dict[tuple[str, str], Declaration] = {}
         for root, origin in wsdls:
-            for kind, node in children(root):
-                if kind in _KINDS:
+            for kind in _KINDS:
+                for node in named(root, kind):
                     found = Declaration(node, origin)
                     name = names.qualified(origin.namespace, name_of(node))
                     self.declared[kind].setdefault(name, found)

@@ -10,6 +10,7 @@ def builtin(local: str) -> str:
 
 ANY_TYPE = builtin("anyType")
 ANY_SIMPLE_TYPE = builtin("anySimpleType")
+QNAME = builtin("QName")
 ARRAY = names.qualified(names.ENCODING_11, "Array")
 
 INTEGERS: dict[str, tuple[int | None, int | None]] = {
@@ -29,11 +30,16 @@ INTEGERS: dict[str, tuple[int | None, int | None]] = {
 }
 FLOATS = ("float", "double")
 NUMBERS = frozenset({*INTEGERS, *FLOATS, "decimal"})
+TEMPORAL = (
+    *("date", "time", "dateTime", "duration"),
+    *("gYear", "gYearMonth", "gMonth", "gMonthDay", "gDay"),
+)
+MAY_BE_EMPTY = ("string", "normalizedString", "token", "anyURI", "anySimpleType", "base64Binary")
 
 _OTHERS = (
     *("anySimpleType", "string", "normalizedString", "token", "language", "boolean", "anyURI"),
     *("Name", "NCName", "NMTOKEN", "ID", "IDREF", "ENTITY", "QName", "NOTATION"),
-    *("date", "time", "dateTime", "duration", "gYear", "gYearMonth", "gMonth", "gMonthDay", "gDay"),
+    *TEMPORAL,
     *("base64Binary", "hexBinary"),
 )
 _LISTS = {"NMTOKENS": "NMTOKEN", "IDREFS": "IDREF", "ENTITIES": "ENTITY"}

@@ -8,7 +8,7 @@ import msgspec
 from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_soap import names
-from wirebench_soap.xsd import builtins
+from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import Element, Type, is_anonymous
 
 _TYPE_NAMES = "type names"
@@ -36,6 +36,7 @@ class Catalog(dict[str, Type]):
         self.derived: dict[str, Any] = {}
         """What the codec has worked out about each type."""
         self._parts = parts
+        self._parsers: dict[str, values.Parse] = {}
 
     @classmethod
     def of(cls, contract: Contract) -> "Catalog":
@@ -48,6 +49,12 @@ class Catalog(dict[str, Type]):
 
     def has(self, name: str) -> bool:
         return name in self or f"type {name}" in self._parts
+
+    def parser(self, type_name: str) -> values.Parse:
+        """What reads the text of an element or attribute of the named type."""
+        if type_name not in self._parsers:
+            self._parsers[type_name] = values.parser(values.simple_type(type_name, self), self)
+        return self._parsers[type_name]
 
     def element(self, tag: str) -> Element | None:
         """The global declaration of an element, if there is one."""

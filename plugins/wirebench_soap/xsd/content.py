@@ -22,6 +22,9 @@ def repeated(particle: Particle, least: int, most: int | None) -> Particle:
     """The particle, as it is when what holds it alone occurs so many times."""
     if least == most == 1:
         return particle
+    if least == 0 and particle.least > 1:
+        # None, or else at least two: no single range of counts says that.
+        return Group("sequence", (repeated(particle, 1, most),), least=0)
     product = None if most is None or particle.most is None else most * particle.most
     return replace(particle, least=least * particle.least, most=product)
 

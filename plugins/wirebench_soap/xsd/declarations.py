@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from wirebench_core.errors import UsageError
 from wirebench_soap import names
 from wirebench_soap.xsd import content
-from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
+from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, QNAME
 from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children, documentation
 from wirebench_soap.xsd.model import Attribute, Element, Particle, Wildcard
 
@@ -178,7 +178,7 @@ class Declarations:
         tag = names.qualified(at.origin.namespace, local) if is_qualified else local
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
         nillable = is_true(get("nillable"))
-        default, fixed = get("default"), get("fixed")
+        default, fixed = _given(at, type_name)
         return Element(
             tag, local, type_name or ANY_TYPE, least, most, nillable, default, fixed, doc
         )
@@ -239,11 +239,12 @@ class Declarations:
             found = tag and self._once(self._attributes, "attribute", tag, self._attribute)
             tag = tag or at.origin.resolve(text, at.node)
             attribute = found or Attribute(tag, names.local_part(tag), ANY_SIMPLE_TYPE)
+        default, fixed = _given(at, attribute.type)
         return replace(
             attribute,
             required=get("use") == "required",
-            default=get("default", attribute.default),
-            fixed=get("fixed", attribute.fixed),
+            default=attribute.default if default is None else default,
+            fixed=attribute.fixed if fixed is None else fixed,
         )
 
     def _attribute(self, at: Declaration, owner: str) -> Attribute:
@@ -251,9 +252,16 @@ class Declarations:
         local = get("name", "").strip()
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
         tag = names.qualified(at.origin.namespace, local)
-        return Attribute(
-            tag, local, type_name or ANY_SIMPLE_TYPE, False, get("default"), get("fixed"), doc
-        )
+        default, fixed = _given(at, type_name)
+        return Attribute(tag, local, type_name or ANY_SIMPLE_TYPE, False, default, fixed, doc)
+
+
+def _given(at: Declaration, type_name: str | None) -> list[str | None]:
+    """A declaration's default and fixed values. A prefix in one means something only here."""
+    texts = [at.node.get("default"), at.node.get("fixed")]
+    if type_name == QNAME:
+        return [text and at.origin.resolve(text, at.node) for text in texts]
+    return texts
 
 
 def _wildcard(at: Declaration) -> Wildcard:

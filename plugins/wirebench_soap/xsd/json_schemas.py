@@ -92,7 +92,8 @@ class JsonSchemas:
                 return self._scalar(found)
             return self._defined(name, name, lambda: self._scalar(found))
         if found.text and found.is_bare_text:
-            return self.of_type(found.text)
+            text = self.of_type(found.text)
+            return {"anyOf": [text, self._exact(name)]} if found.other_attributes else text
         if item := found.item:
             return self._defined(name, name, lambda: self._list(self.of_element(item), item))
         return self.of_family(name, found) if found.subtypes else self._exact(name)
@@ -182,7 +183,9 @@ class JsonSchemas:
             schema = self._declared(element)
             if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
                 schema = {"not": {}}
-            elif element.nillable and element.fixed is None:
+            elif element.type == builtins.ANY_SIMPLE_TYPE and element.fixed is None:
+                schema = _ANYTHING | schema | {"type": _ANYTHING["type"]}
+            if element.nillable and element.fixed is None:
                 schema = self._nillable(schema, found)
             self._by_element[element] = schema
         return self._by_element[element]
@@ -194,7 +197,7 @@ class JsonSchemas:
         attributes = found.attributes if isinstance(found, ComplexType) else ()
         required = [attribute.key for attribute in attributes if attribute.required]
         nils: list[Schema] = [] if required else [{"type": "null"}]
-        if isinstance(found, ComplexType) and attributes and (required or found.text):
+        if attributes:
             properties = {each.key: self._declared(each) for each in attributes}
             nil = closed({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
@@ -210,12 +213,13 @@ class JsonSchemas:
             return {"type": "string"}
         schema = self.of_type(declared.type)
         given = declared.default if declared.fixed is None else declared.fixed
-        if given is not None and declared.type != builtins.ANY_TYPE:
+        if given is not None:
             simple = values.simple_type(declared.type, self._types)
             value = values.parser(simple, self._types)(given, None)
             added = {"default" if declared.fixed is None else "const": value}
-            if simple.builtin != "QName":
-                schema = schema | (added if is_scalar else {"properties": {VALUE: added}})
+            is_whole_value = is_scalar or declared.type == builtins.ANY_TYPE
+            if simple.builtin != "QName" or declared.type == builtins.QNAME:
+                schema = schema | (added if is_whole_value else {"properties": {VALUE: added}})
         return schema | {"description": declared.doc} if declared.doc else schema
 
 

@@ -1,7 +1,10 @@
 """XML Schema's regular expressions, and their translation into JSON Schema's."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+
+from wirebench_core.schemas.patterns import matches
 
 _ESCAPE = r"\\[pP]\{[\w-]+\}|\\."
 _CLASS = re.compile(rf"\[(\^?)((?:{_ESCAPE}|-(?!\[)|[^\\\]-])+)", re.DOTALL)
@@ -22,9 +25,13 @@ _SETS = {
     r"\p{IsLatinExtended-B}": r"\u0180-\u024F",
     r"\p{IsGreek}": r"\u0370-\u03FF",
     r"\p{IsCyrillic}": r"\u0400-\u04FF",
+    r"\p{IsArmenian}": r"\u0530-\u058F",
     r"\p{IsHebrew}": r"\u0590-\u05FF",
     r"\p{IsArabic}": r"\u0600-\u06FF",
     r"\p{IsThai}": r"\u0E00-\u0E7F",
+    r"\p{IsLatinExtendedAdditional}": r"\u1E00-\u1EFF",
+    r"\p{IsGeneralPunctuation}": r"\u2000-\u206F",
+    r"\p{IsCurrencySymbols}": r"\u20A0-\u20CF",
     r"\p{IsHiragana}": r"\u3040-\u309F",
     r"\p{IsKatakana}": r"\u30A0-\u30FF",
     r"\p{IsCJKUnifiedIdeographs}": r"\u4E00-\u9FFF",
@@ -41,6 +48,11 @@ def without_anchors(pattern: str) -> str:
         inner = pattern[1:-1].replace("$|^", "|")
         return f"[\\^]?({inner})[$]?"
     return pattern
+
+
+def allow(patterns: Iterable[str], text: str) -> bool:
+    """Whether a text matches all of the patterns that can be translated."""
+    return all(matches(each, text) for each in map(translate, patterns) if each)
 
 
 @lru_cache(maxsize=1024)

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from wirebench_core.model.contract import Schema
-from wirebench_core.toolbox.jsontext import Json
-from wirebench_soap.xsd import builtins, patterns, values
+from wirebench_soap.xsd import builtins, examples, patterns, values
 from wirebench_soap.xsd.model import SimpleType, Type
 
 _ZONE = r"(Z|[+-]\d\d:\d\d)?$"
@@ -20,7 +19,8 @@ _STRINGS: dict[str, Schema] = {
     "dateTime": {"format": "date-time"},
     "duration": {"format": "duration"},
     "anyURI": {"format": "uri-reference"},
-    "base64Binary": {"contentEncoding": "base64"},
+    # libxml2 skips any other character, so it would let a file's name pass for its bytes.
+    "base64Binary": {"contentEncoding": "base64", "pattern": r"^[A-Za-z0-9+/=\s]*$"},
     "hexBinary": {"pattern": "^([0-9a-fA-F]{2})*$", "examples": ["CAFE"]},
     "gYear": {"pattern": r"^-?\d{4,}" + _ZONE, "examples": ["2024"]},
     "gYearMonth": {"pattern": r"^-?\d{4,}-\d\d" + _ZONE, "examples": ["2024-01"]},
@@ -42,11 +42,6 @@ _BOUNDS = {
     "minExclusive": "exclusiveMinimum",
     "maxExclusive": "exclusiveMaximum",
 }
-# A text made from a pattern alone may be no date. One of these spellings usually fits it.
-_MOMENTS = {"date": "2024-01-15", "time": "09:30:00", "dateTime": "2024-01-15T09:30:00"}
-_ZONES = ("", "Z", "+01:00")
-_CLOCK_ENDINGS = tuple(fraction + zone for fraction in ("", ".000") for zone in _ZONES)
-_ENDINGS = {"date": _ZONES, "time": _CLOCK_ENDINGS, "dateTime": _CLOCK_ENDINGS}
 _FLOAT_AS_TEXT = r"^(-?INF|NaN|[-+.\deE]+)$"
 _MOST_DIGITS = 100
 _LONGEST_EXAMPLE = 4_096
@@ -62,13 +57,17 @@ def scalar_schema(simple: SimpleType, types: Mapping[str, Type], members: list[S
         schema = {"anyOf": members}
     elif kind == "boolean":
         schema = {"type": "boolean"}
+        truths = [truth for truth in (False, True) if values.spellings(truth, simple)]
+        if len(truths) == 1:
+            schema["const"] = truths[0]
     elif kind in builtins.NUMBERS:
         schema = _number(simple, types)
     else:
         schema = _string(simple)
     if simple.enumeration:
         parse = values.parser(simple, types)
-        schema["enum"] = [parse(text, None) for text in simple.enumeration]
+        texts = [text for text in simple.enumeration if patterns.allow(simple.patterns, text)]
+        schema["enum"] = [parse(text, None) for text in texts or simple.enumeration]
     elif kind not in ("list", "boolean"):
         _add_patterns(schema, simple)
     if simple.doc:
@@ -107,24 +106,21 @@ def _string(simple: SimpleType) -> Schema:
         if size <= _LONGEST_EXAMPLE:
             schema["examples"] = [base64.b64encode(b"x" * size).decode()]
         lengths = {keyword: 4 * math.ceil(count / 3) for keyword, count in lengths.items()}
-    # JSON Schema cannot bound a date, so the bounds are told, and an inclusive one is the sample.
-    bounds = {facet: text for facet, text in simple.facets.items() if facet in _BOUNDS}
-    samples = [text for facet, text in bounds.items() if facet.endswith("Inclusive")]
-    if bounds:
-        schema["description"] = ", ".join(f"{facet} {text}" for facet, text in bounds.items())
-    if simple.patterns and simple.builtin in _MOMENTS:
-        samples += [_MOMENTS[simple.builtin] + ending for ending in _ENDINGS[simple.builtin]]
-    if samples:
+    # JSON Schema cannot bound a date, so the bounds are told.
+    if bounds := [f"{facet} {text}" for facet, text in simple.facets.items() if facet in _BOUNDS]:
+        schema["description"] = ", ".join(bounds)
+    if simple.builtin in builtins.TEMPORAL and (texts := examples.temporal(simple)):
         # The formats of JSON Schema demand a time zone, which these may lack.
         schema.pop("format", None)
-        schema["examples"] = samples
+        schema["examples"] = texts
     return schema | lengths
 
 
 def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     kind = "integer" if simple.builtin in builtins.INTEGERS else "number"
     schema: Schema = {"type": kind}
-    if simple.builtin in builtins.FLOATS and not simple.enumeration:
+    is_finite = simple.enumeration and {"INF", "-INF", "NaN"}.isdisjoint(simple.enumeration)
+    if simple.builtin in builtins.FLOATS and not is_finite:
         schema = {"type": [kind, "string"], "pattern": _FLOAT_AS_TEXT}
     if simple.patterns:
         schema["type"] = ["string", kind]
@@ -146,14 +142,6 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     places = int(simple.facets.get("fractionDigits", _MOST_DIGITS))
     if kind == "number" and places < _MOST_DIGITS:
         schema["multipleOf"] = Decimal(1).scaleb(-places)
-    if simple.patterns:
-        schema["examples"] = _spellings(schema, may_have_fraction=kind == "number")
+    if simple.patterns and (texts := examples.numeric(simple, schema, is_whole=kind == "integer")):
+        schema["examples"] = texts
     return schema
-
-
-def _spellings(schema: Schema, *, may_have_fraction: bool) -> list[str]:
-    """A number within the bounds, in the forms that patterns usually ask for."""
-    lowest: Json = max(1, schema.get("minimum", 1), schema.get("exclusiveMinimum", 0) + 1)
-    number = min(lowest, schema["maximum"]) if "maximum" in schema else lowest
-    endings = ("", ".0", ".00") if may_have_fraction and number == int(number) else ("",)
-    return [f"{number}{ending}" for ending in endings]

@@ -1,5 +1,6 @@
 """Simple values: from XML Schema's lexical forms to JSON, and back. Numbers stay exact."""
 
+import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import TypeAlias
@@ -7,7 +8,7 @@ from typing import TypeAlias
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.xsd import builtins
+from wirebench_soap.xsd import builtins, patterns
 from wirebench_soap.xsd.model import SimpleType, Type
 
 Parse: TypeAlias = Callable[[str, Node | None], Json]
@@ -17,6 +18,8 @@ DIGITS = 4_000
 """The most digits of a number."""
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_SPACES = re.compile(r"[ \t\r\n]+")
+_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
 def simple_type(name: str, types: Mapping[str, Type]) -> SimpleType:
@@ -34,13 +37,32 @@ def parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
         item = parser(simple_type(simple.members[0], types), types)
         return lambda text, node: [item(word, node) for word in text.split()]
     if kind == "union":
-        return _union_parser([simple_type(name, types) for name in simple.members], types)
+        # Each needs the other: members are told apart by their schemas, which hold parsed values.
+        from wirebench_soap.xsd.unions import union_parser
+
+        return union_parser(simple, types)
     if kind in builtins.NUMBERS:
         parse = _integer if kind in builtins.INTEGERS else _decimal
         return _keeping_form(parse) if simple.patterns else parse
-    if simple.facets.get("whiteSpace") == "collapse" and kind in ("string", "normalizedString"):
-        return _collapsed
+    if kind in ("string", "normalizedString") and "whiteSpace" in simple.facets:
+        return _BY_WHITE_SPACE.get(simple.facets["whiteSpace"], _as_it_is)
     return _PARSERS.get(kind, _collapsed)
+
+
+def takes_empty_text(simple: SimpleType) -> bool:
+    """Whether it is a kind of text that nothing requires to have any characters."""
+    return (
+        simple.builtin in builtins.MAY_BE_EMPTY
+        and not int(simple.facets.get("length", simple.facets.get("minLength", 0)))
+        and (not simple.enumeration or "" in simple.enumeration)
+        and patterns.allow(simple.patterns, "")
+    )
+
+
+def spellings(truth: bool, simple: SimpleType) -> list[str]:
+    """The ways to write a boolean that the type's patterns allow."""
+    texts = (text for text, meaning in _BOOLEANS.items() if meaning is truth)
+    return [text for text in texts if patterns.allow(simple.patterns, text)]
 
 
 def lexical(
@@ -50,8 +72,7 @@ def lexical(
     if isinstance(value, str):
         return prefixed(value) if simple.builtin == "QName" else value
     if isinstance(value, bool):
-        is_digit = bool(simple.patterns) and "true" not in simple.patterns[-1]
-        return str(int(value)) if is_digit else str(value).lower()
+        return next(iter(spellings(value, simple)), str(value).lower())
     if isinstance(value, list):
         item = simple_type(simple.members[0], types) if simple.members else simple
         return " ".join(lexical(each, item, types, prefixed) for each in value)
@@ -75,8 +96,13 @@ def _as_it_is(text: str, _node: Node | None) -> Json:
     return text
 
 
+def _replaced(text: str, _node: Node | None) -> Json:
+    return text.translate(_TO_SPACES)
+
+
 def _collapsed(text: str, _node: Node | None) -> Json:
-    return " ".join(text.split()) if text.isascii() else text.strip(" \t\r\n")
+    # `split` is quicker, but takes some characters outside ASCII for spaces.
+    return " ".join(text.split()) if text.isascii() else _SPACES.sub(" ", text).strip(" ")
 
 
 def _integer(text: str, _node: Node | None) -> Json:
@@ -104,27 +130,10 @@ def _keeping_form(parse: Parse) -> Parse:
     return parse_or_keep
 
 
-def _union_parser(members: list[SimpleType], types: Mapping[str, Type]) -> Parse:
-    parsers = [(member, parser(member, types)) for member in members]
-
-    def parse(text: str, node: Node | None) -> Json:
-        for member, parse_member in parsers:
-            if member.enumeration and text.strip() not in member.enumeration:
-                continue
-            value = parse_member(text, node)
-            if isinstance(value, list) and len(value) < 2:
-                continue
-            takes_any_text = member.builtin in ("string", "token") and not member.patterns
-            if not isinstance(value, str) or member.enumeration or takes_any_text:
-                return value
-        return text
-
-    return parse
-
-
+_BY_WHITE_SPACE = {"replace": _replaced, "collapse": _collapsed}
 _PARSERS: dict[str, Parse] = {
     "string": _as_it_is,
-    "normalizedString": _as_it_is,
+    "normalizedString": _replaced,
     "anySimpleType": _as_it_is,
     "boolean": lambda text, _: _BOOLEANS.get(text.strip(), text),
     "base64Binary": lambda text, _: "".join(text.split()),

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from wirebench_soap import names
+from wirebench_soap.xsd import values
 from wirebench_soap.xsd.model import Element, SimpleType, Type, Wildcard, is_optional
 
 _SAMPLE_NAMESPACE = "urn:example"
-_MAY_BE_EMPTY = ("string", "normalizedString", "token", "anyURI", "anySimpleType", "base64Binary")
 
 
 def sample_markup(
@@ -38,8 +38,7 @@ def _default(namespace: str) -> str:
 def _may_be_empty(type_name: str, types: Mapping[str, Type], *, is_nil: bool) -> bool:
     found = types[type_name]
     if isinstance(found, SimpleType):
-        is_restricted = found.facets or found.enumeration or found.patterns
-        return is_nil or (found.builtin in _MAY_BE_EMPTY and not is_restricted)
+        return is_nil or values.takes_empty_text(found)
     if found.abstract or any(attribute.required for attribute in found.attributes):
         return False
     if found.text:

@@ -257,3 +257,30 @@ def test_an_ambiguous_content_model_still_has_its_values_checked(shop):
     )
     shop.echoes({"d": "2030-01-01", "b": 1, "_any": "<x/>"})
     assert "/d" in shop.refusal({"d": "soon", "b": 1})
+
+
+def test_an_optional_group_keeps_the_least_count_of_its_element(shop, cli):
+    pair = A.replace("/>", ' minOccurs="2" maxOccurs="2"/>')
+    shop.publish(go(f'<xs:sequence minOccurs="0">{pair}</xs:sequence>'))
+    shop.echoes({})
+    shop.echoes({"a": [1, 2]})
+    shop.refusal({"a": [1]})
+
+
+def test_a_nil_element_may_have_attributes_or_an_abstract_type(shop):
+    shop.publish(
+        PETS
+        + go("""<xs:element name="pet" type="t:Pet" nillable="true"/>
+        <xs:element name="thing" type="t:Thing" nillable="true"/>""")
+    )
+    shop.echoes({"pet": {"_value": None, "tag": "lost"}, "thing": None})
+    assert "/pet/id" in shop.refusal({"pet": {"id": "x"}, "thing": None})
+
+
+def test_text_may_have_attributes_under_a_wildcard(shop):
+    shop.publish(
+        go("""<xs:element name="v" maxOccurs="2"><xs:complexType><xs:simpleContent>
+        <xs:extension base="xs:string"><xs:anyAttribute/></xs:extension>
+        </xs:simpleContent></xs:complexType></xs:element>""")
+    )
+    shop.echoes({"v": ["a", {"_value": "b", "{urn:o}unit": "kg"}]})

@@ -198,3 +198,16 @@ def test_documentation_reaches_the_schema(shop, cli):
     shop.publish(go(f'<xs:element name="a" type="xs:int">{note}</xs:element>'))
     shown = json.loads(cli("call", "Shop/Go", "--schema").out)
     assert shown["properties"]["a"]["description"] == "How many."
+
+
+def test_an_extension_does_not_hide_a_binding_of_its_name(shop, cli):
+    shop.publish(go(""), more='<o:binding name="ShopSoap"/>')
+    assert [row["ref"] for row in cli.json("operations")["operations"]] == ["Shop/Go"]
+
+
+def test_the_types_of_the_security_standards_are_known(shop):
+    bound = 'xmlns:ds="http://www.w3.org/2000/09/xmldsig#"'
+    content = f"""<xs:element {bound} name="value" type="ds:SignatureValueType"/>
+        <xs:element {bound} ref="ds:DigestMethod"/>"""
+    assert shop.publish(go(content))["problems"] == []
+    shop.echoes({"value": "AAH/", "DigestMethod": {"{}Algorithm": "urn:sha"}})

@@ -137,3 +137,73 @@ def test_a_pattern_in_another_dialect_is_a_problem_that_stops_nothing(shop, patt
     assert problem["code"] == "foreign-pattern"
     assert "shop.wsdl:" in problem["where"]
     shop.echoes({"v": "word"})
+
+
+@pytest.mark.parametrize(
+    ("base", "facets"),
+    [
+        ("date", [("maxExclusive", "2000-01-01")]),
+        ("date", [("minExclusive", "0001-01-01")]),
+        ("dateTime", [("minExclusive", "2030-01-01T00:00:00Z"), ("pattern", ".*Z")]),
+        ("dateTime", [("pattern", ".+\\.\\d{6}[+-].+")]),
+        ("time", [("minExclusive", "12:00:00"), ("maxExclusive", "12:01:00")]),
+        ("gYear", [("minExclusive", "2032")]),
+        ("gYearMonth", [("minExclusive", "2030-12")]),
+        ("duration", [("minExclusive", "P2Y")]),
+        ("duration", [("maxExclusive", "PT1M")]),
+        ("decimal", [("pattern", "\\d{2}\\.\\d{3}"), ("maxInclusive", "10")]),
+        ("boolean", [("pattern", "true")]),
+        ("boolean", [("pattern", "[a-z]+")]),
+        ("float", [("enumeration", "INF")]),
+        ("string", [("enumeration", "aa"), ("enumeration", "bb"), ("pattern", "b.")]),
+    ],
+)
+def test_a_sample_keeps_to_facets_that_json_schema_cannot_state(shop, cli, base, facets):
+    content = value_of(restricted(base, facets))
+    shop.publish(content)
+    assert_sample_is_valid(cli, content)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        (restricted("string", [("pattern", "\\d{5}")]), restricted("int", []), ["01234", 12]),
+        (restricted("int", [("maxInclusive", "5")]), restricted("string", []), [5, "500", "005"]),
+        (restricted("string", [("maxLength", "0")]), restricted("int", []), ["", 5]),
+        (restricted("decimal", []), restricted("string", []), [1.5, "12E45"]),
+        (restricted("date", []), restricted("int", []), ["2030-01-01", 5]),
+    ],
+    ids=["pattern", "bound", "length", "exponent", "date"],
+)
+def test_a_unions_value_is_read_as_the_member_that_allows_it(shop, first, second, values):
+    union = f"<xs:simpleType><xs:union>{first}{second}</xs:union></xs:simpleType>"
+    shop.publish(go(f'<xs:element name="v" maxOccurs="9">{union}</xs:element>'))
+    shop.echoes({"v": values})
+
+
+def test_an_empty_element_has_its_default_unless_it_is_text(shop):
+    shop.publish(
+        go("""<xs:element name="n" type="xs:int" default="5"/>
+        <xs:element name="s" type="xs:string" default="x"/>
+        <xs:element name="f" fixed="1.0"/>""")
+    )
+    shop.refusal({"n": 1, "s": "", "f": "2.0"})
+    shop.answer(envelope("<t:Go><t:n/><t:s/><t:f/></t:Go>"))
+    shop.echoes({"n": 5, "s": "", "f": "1.0"})
+
+
+def test_a_fixed_qualified_name_keeps_its_namespace(shop, cli):
+    content = go("", '<xs:attribute name="kind" type="xs:QName" fixed="o:Rush" use="required"/>')
+    shop.publish(content)
+    shop.echoes({"kind": "{urn:o}Rush"})
+    shop.refusal({"kind": "Rush"})
+
+
+def test_any_simple_type_keeps_the_type_that_it_names(shop):
+    shop.publish(go('<xs:element name="v" type="xs:anySimpleType" maxOccurs="9"/>'))
+    shop.echoes({"v": ["5", 5, {"_type": "date", "_value": "2030-01-01"}]})
+
+
+def test_a_file_name_does_not_pass_for_base64(shop):
+    shop.publish(go('<xs:element name="v" type="xs:base64Binary"/>'))
+    assert "/v" in shop.refusal({"v": "scan1.pdf"})

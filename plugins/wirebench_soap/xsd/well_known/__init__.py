@@ -21,7 +21,7 @@ _FILES = {
     "http://www.w3.org/2005/05/xmlmime": "attachments",
     "http://www.w3.org/2004/06/xmlmime": "attachments",
     "http://www.w3.org/2004/11/xmlmime": "attachments",
-    "http://www.w3.org/2004/08/xop/include": "attachments",
+    names.XOP: "attachments",
     "http://ws-i.org/profiles/basic/1.1/xsd": "attachments",
     "http://www.w3.org/2005/08/addressing": "addressing",
     "http://schemas.xmlsoap.org/ws/2004/08/addressing": "addressing",

@@ -136,6 +136,14 @@ def test_only_a_saved_envelope_can_name_a_file(vault):
     assert vault.tree.findtext(".//{*}label") == "file:scan.bin"
 
 
+def test_a_property_cannot_name_a_file_by_the_start_of_another_name(vault, monkeypatch):
+    content = "<v:content>${#System#NAME}</v:content><!-- file:scan.bin.old -->"
+    vault.save(content, properties={"enableInlineFiles": True})
+    monkeypatch.setenv("NAME", "file:scan.bin")
+    vault.send()
+    assert vault.tree.findtext(".//{*}content") == "file:scan.bin"
+
+
 def test_a_content_type_cannot_add_a_header(vault):
     vault.save(attachments=[row(contentType="a/b\r\nX: y")])
     assert (vault.send().error_code, vault.received) == ("invalid-attachment", None)

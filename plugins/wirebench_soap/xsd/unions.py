@@ -1,0 +1,48 @@
+"""Which member of a union a text belongs to."""
+
+from collections.abc import Mapping
+
+from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.check import Checker
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap.xsd import builtins, values
+from wirebench_soap.xsd.model import SimpleType, Type
+from wirebench_soap.xsd.scalar_schemas import scalar_schema
+
+
+def union_parser(union: SimpleType, types: Mapping[str, Type]) -> values.Parse:
+    """Of the members that allow a text, the first that would write it again as it came."""
+    # The JSON Schema of a date allows any string, so it must not be asked first.
+    members = sorted(_members(union, types), key=lambda each: each.builtin in builtins.TEMPORAL)
+    judges = [
+        (member, values.parser(member, types), Checker(_schema(member, types), {}))
+        for member in members
+    ]
+
+    def parse(text: str, node: Node | None) -> Json:
+        allowed = []
+        for member, parse_member, checker in judges:
+            value = parse_member(text, node)
+            if checker.allows(value):
+                if _is_exact(value, text, member, types):
+                    return value
+                allowed.append(value)
+        return allowed[0] if allowed else text
+
+    return parse
+
+
+def _members(simple: SimpleType, types: Mapping[str, Type]) -> list[SimpleType]:
+    return [values.simple_type(name, types) for name in simple.members]
+
+
+def _schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
+    return scalar_schema(simple, types, [_schema(each, types) for each in _members(simple, types)])
+
+
+def _is_exact(value: Json, text: str, member: SimpleType, types: Mapping[str, Type]) -> bool:
+    try:
+        return isinstance(value, str) or values.lexical(value, member, types, str) == text.strip()
+    except ValueError:
+        return False
