@@ -118,11 +118,18 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
             rows.add(parameter, filled[group][name], enabled=enabled)
     for slot, value in _own_credentials(wire, given).items():
         rows.add(Parameter(name=slot.name, location=slot.location), value, enabled=True)
-    offered = next((each for key, each in wire.responses.items() if key[0] == "2" and each), ())
-    is_chosen = "accept" in map(str.lower, filled.get("headers", ()))
-    if len(offered) > 1 and offered[0].kind == "json" and not is_chosen and purpose != "import":
-        rows.add_header("Accept", f"{offered[0].content_type}, */*;q=0.1")
+    if purpose != "import" and all(row["name"].lower() != "accept" for row in rows.headers):
+        accept = given.get("headers", {}).get("Accept") or _preferred_type(wire)
+        if accept:
+            rows.add_header("Accept", accept)
     return rows
+
+
+def _preferred_type(wire: Wire) -> str | None:
+    """Ask for JSON where the service could answer in something else."""
+    offered = next((each for key, each in wire.responses.items() if key[0] == "2" and each), ())
+    as_json = next((each.content_type for each in offered if each.kind == "json"), None)
+    return f"{as_json}, */*;q=0.1" if as_json and len(offered) > 1 else None
 
 
 def _own_credentials(wire: Wire, arguments: JsonObject) -> dict[Slot, str]:

@@ -15,13 +15,16 @@ _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _DELIMITERS = "/?:@!$&'()*+,;="
 
 escape_value = partial(quote, safe="", errors="replace")
-escape_but_reserved = partial(quote, safe="/?:@!$'()*,;=%", errors="replace")
-"""For `allowReserved`. What would end the value or change its meaning is still escaped."""
 
 
 def encode_row(text: str, safe: str = ",") -> str:
     """Encode the text of a row. A valid `%XX` stays, and so does the comma of a list."""
     return quote(_STRAY_PERCENT.sub("%25", text), safe=safe + "%", errors="replace")
+
+
+def escape_but_reserved(text: str) -> str:
+    """For `allowReserved`. What would end the value or change its meaning is still escaped."""
+    return encode_row(text, "/?:@!$'()*,;=")
 
 
 def as_row(encoded: str) -> str | None:

@@ -111,7 +111,10 @@ def _judge_body(
     if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
         note = f"The schema does not describe a whole body of {media_type(content_type).name}."
         return Verdict("not-checked", (note,), value=value)
-    problems = () if shape.is_bytes else tuple(checker.problems(value))
+    try:
+        problems = () if shape.is_bytes else tuple(checker.problems(value))
+    except UsageError as error:
+        return Verdict("skipped", (error.message,))
     return Verdict("violation" if problems else "ok", checker.notes, problems, value)
 
 

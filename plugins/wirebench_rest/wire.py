@@ -21,6 +21,8 @@ GROUPS = {"path": "path", "query": "query", "header": "headers", "cookie": "cook
 PATH_VARIABLE = re.compile(r"\{([^{}/]+)\}")
 FORM = "application/x-www-form-urlencoded"
 EVENT_STREAM = "text/event-stream"
+OTHER_PARTS = "*"
+"""In `Media.encodings`, the parts of a list that have no entry for their position."""
 
 _JSON = re.compile(r".*[/+](x-)?json|application/x-amz-json-.*")
 _LINES = re.compile(r".*[/+](x-)?(jsonl|ndjson|jsonlines|json-seq)")
@@ -72,6 +74,8 @@ class Wire(Record, frozen=True, kw_only=True):
     """The one that calls use comes first."""
     responses: dict[str, tuple[Media, ...]] = {}
     """By `200`, `2XX` or `default`."""
+    response_headers: dict[str, dict[str, Schema]] = {}
+    """By the same keys, then by name. A response that declares none is left out."""
 
     def response(self, status: int) -> tuple[Media, ...] | None:
         """What the contract declares for a status; None if it does not declare the status."""

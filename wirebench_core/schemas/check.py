@@ -13,7 +13,7 @@ from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.schemas.engine import Engine, Path
 from wirebench_core.schemas.explain import Explainer, Finding
 from wirebench_core.schemas.fields import shapes_at
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.keywords import OVERLAPPING, Definitions
 from wirebench_core.schemas.wording import describe
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -69,7 +69,10 @@ class Checker:
 
     def _unquoted(self, arguments: JsonObject) -> JsonObject:
         while not self._validator.is_valid(arguments):
-            findings = list(self._explainer.findings(arguments))
+            found = self._explainer.findings(arguments)
+            findings = [each for each in found if not self._is_excused(each, arguments)]
+            if not findings:
+                break
             unquoted = {
                 finding.path: parsed
                 for finding in findings
@@ -79,6 +82,12 @@ class Checker:
                 raise self._refusal(findings, arguments)
             arguments = with_own_names(_replaced(arguments, unquoted), self._schema)
         return arguments
+
+    def _is_excused(self, finding: Finding, arguments: JsonObject) -> bool:
+        return finding.keyword == "ambiguous" and any(
+            OVERLAPPING in shape
+            for shape in shapes_at(self._schema, self._engine.definitions, arguments, finding.path)
+        )
 
     @cached_property
     def _validator(self) -> "Validator":

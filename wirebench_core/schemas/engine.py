@@ -32,6 +32,13 @@ Path = tuple[str | int, ...]
 _DEFERRED = "x-deferred"
 _NEAREST_DEFINITIONS = 24
 
+_BY_FORMAT: dict[str, Schema] = {
+    "int32": {"minimum": -(2**31), "maximum": 2**31 - 1},
+    "int64": {"minimum": -(2**63), "maximum": 2**63 - 1},
+    "byte": {"pattern": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"},
+}
+"""What the formats that the library does not know ask of a value."""
+
 _entered: ContextVar[tuple[int, tuple["Deferred", ...]]] = ContextVar("entered", default=(0, ()))
 """The id of the value being checked, and the deferred schemas that are already at work on it."""
 
@@ -48,7 +55,7 @@ class Engine:
         self.stepwise = stepwise
         self.deferred: dict[str, Deferred] = {}
         self.skipped_patterns: dict[str, None] = {}
-        self._formats = formats
+        self.formats = formats
         self._by_reference: dict[str, Validator] = {}
 
     def compile(self, schema: Subschema) -> "Validator":
@@ -58,8 +65,8 @@ class Engine:
             piece = _Piece(self, may_defer=False)
             prepared = piece.prepare(schema)
         if piece.defers:
-            return _validator(prepared, self._formats, {_DEFERRED: self._keyword})
-        return _self_contained(jsontext.dump(prepared), self._formats)
+            return _validator(prepared, self.formats, {_DEFERRED: self._keyword})
+        return _self_contained(jsontext.dump(prepared), self.formats)
 
     def referenced(self, reference: str) -> "Validator":
         if reference not in self._by_reference:
@@ -155,8 +162,10 @@ class _Piece:
             self._names.append(name_of(schema["$ref"]))
         self._respell_patterns(schema)
         schema = map_subschemas(schema, self._clean)
+        self.defers |= bool(later)
+        if self._engine.formats and schema.get("format") in _BY_FORMAT:
+            later.append(_BY_FORMAT[schema["format"]])
         if later:
-            self.defers = True
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
 

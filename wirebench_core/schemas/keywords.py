@@ -18,6 +18,8 @@ ANY_CASE = "x-any-case"
 """True on an argument that is an object whose members may be named in any case."""
 UNLISTED = "x-unlisted"
 """On the arguments: by argument, the names of text members that it takes but does not show."""
+OVERLAPPING = "x-overlapping"
+"""True beside a `oneOf` with a branch that no argument could fit alone, so several may fit."""
 UNIONS = ("oneOf", "anyOf")
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 
@@ -182,6 +184,7 @@ _ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
     "examples": _is(list),
     "title": _is(str),
     CREDENTIAL: _is(bool),
+    OVERLAPPING: _is(bool),
 }
 _KNOWN = _CONSTRAINTS | _ANNOTATIONS
 

@@ -9,8 +9,8 @@ from wirebench_core.toolbox.media import encoding_of
 from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import Part
 from wirebench_rest.codecs.shapes import Shape, scalar_text
-from wirebench_rest.codecs.uploads import OCTETS, upload
-from wirebench_rest.wire import Media, Style, kind_of
+from wirebench_rest.codecs.uploads import OCTETS, is_data_url, upload
+from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 
 
 class Text(NamedTuple):
@@ -38,7 +38,7 @@ Encoded: TypeAlias = Text | Bytes | Form | Parts
 
 def encode(value: Json, media: Media, shape: Shape) -> Encoded:
     kind, declared = media.kind, media.content_type
-    if kind != "json" and isinstance(value, str) and shape.is_bytes:
+    if kind != "json" and _is_file(value, shape, may_be=kind == "binary"):
         given = upload(value, "/body")
         return Bytes(_concrete(declared, given.content_type or OCTETS), given.content)
     if kind == "form" and isinstance(value, dict):
@@ -77,6 +77,11 @@ def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[st
     return fields
 
 
+def _is_file(value: Json, shape: Shape, *, may_be: bool) -> bool:
+    """Where the contract leaves it open, a `data:` URL says that the caller means a file."""
+    return isinstance(value, str) and (shape.is_bytes or (may_be and is_data_url(value)))
+
+
 def _concrete(declared: str, otherwise: str) -> str:
     """A range such as `image/*` cannot be sent."""
     return otherwise if "*" in declared else declared
@@ -101,7 +106,7 @@ def _text(value: Json, content_type: str, shape: Shape, xml_name: str) -> str:
 
 def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
     if isinstance(value, list):
-        return [_part(str(at), item, shape.items, "*/*") for at, item in enumerate(value)]
+        return [_listed_part(at, item, media, shape) for at, item in enumerate(value)]
     parts = []
     for name, member in value.items():
         style, inner = media.encodings.get(name, Style(content_type="*/*")), shape.member(name)
@@ -118,8 +123,14 @@ def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
     return parts
 
 
+def _listed_part(position: int, value: Json, media: Media, shape: Shape) -> Part:
+    style = media.encodings.get(str(position)) or media.encodings.get(OTHER_PARTS, Style())
+    return _part(str(position), value, shape.item(position), style.content_type or "*/*")
+
+
 def _part(name: str, value: Json, shape: Shape, declared: str) -> Part:
-    if shape.is_bytes and isinstance(value, str):
+    is_open = not shape.types or shape.keyword("contentMediaType") is not None
+    if _is_file(value, shape, may_be=is_open):
         given = upload(value, f"/body/{name}")
         otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
         content_type = given.content_type or _concrete(declared, otherwise)

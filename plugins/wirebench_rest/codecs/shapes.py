@@ -73,6 +73,11 @@ class Shape:
     def member(self, name: str) -> "Shape":
         return self.properties.get(name) or self._others
 
+    def item(self, position: int) -> "Shape":
+        leading = self.keyword("prefixItems") or ()
+        is_leading = position < len(leading)
+        return Shape([leading[position]], self._definitions) if is_leading else self.items
+
     def within(self, name: str) -> "Shape":
         """The shape of an object whose member `name` is this."""
         return Shape([{"properties": {name: {"allOf": self._schemas}}}], self._definitions)

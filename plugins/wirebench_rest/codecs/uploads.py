@@ -20,6 +20,10 @@ class Upload(NamedTuple):
     file_name: str | None = None
 
 
+def is_data_url(argument: str) -> bool:
+    return _DATA_URL.match(argument) is not None
+
+
 def upload(argument: str, where: str) -> Upload:
     head = _DATA_URL.match(argument)
     encoded = argument[head.end() if head else 0 :].translate(_STANDARD_ALPHABET)

@@ -1,5 +1,6 @@
 """Reports a library's error at its place in the document."""
 
+import re
 from collections.abc import Iterable
 
 from jsonschema.exceptions import ValidationError, best_match
@@ -7,6 +8,7 @@ from jsonschema.exceptions import ValidationError, best_match
 from wirebench_rest.openapi.documents import Documents, Node
 
 _QUOTED_CHARACTERS = 60
+_DECIMAL = re.compile(r"Decimal\('([^']*)'\)")
 
 
 def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node:
@@ -36,4 +38,5 @@ def sentence(error: ValidationError) -> str:
     message = error.message
     if len(quoted) > _QUOTED_CHARACTERS:
         message = message.replace(quoted, "The value")
+    message = _DECIMAL.sub(r"\1", message)
     return f"{message[:300]}."

@@ -29,22 +29,32 @@ class Arguments:
         first, *others = contents
         alike = [each for each in others if each.media.schema == first.media.schema]
         names = [e.media.content_type for e in (first, *alike) if "*" not in e.media.content_type]
-        headers = self.schema["properties"].get("headers", {}).get("properties", ())
-        if len(names) > 1 and "content-type" not in map(str.lower, headers):
+        if len(names) > 1 and not self._has_header("content-type"):
             choice = {"type": "string", "enum": names, "default": names[0]}
             self._add("headers", "Content-Type", choice, False)
         add_member(self.schema, "body", first.schema, is_required)
+
+    def allow_accept(self) -> None:
+        if not self._has_header("accept"):
+            self._add_unlisted("headers", "Accept")
 
     def add_credential(self, slot: Slot, *, is_listed: bool) -> None:
         """Call this last: a group that holds nothing else counts as a credential itself."""
         group = GROUPS[slot.location]
         if not is_listed:
-            self.schema.setdefault(UNLISTED, {}).setdefault(group, []).append(slot.name)
+            self._add_unlisted(group, slot.name)
             return
         is_new = group not in self.schema["properties"]
         self._add(group, slot.name, _CREDENTIAL, False)
         if is_new:
             self.schema["properties"][group][CREDENTIAL] = True
+
+    def _has_header(self, name: str) -> bool:
+        headers = self.schema["properties"].get("headers", {}).get("properties", ())
+        return name in map(str.lower, headers)
+
+    def _add_unlisted(self, group: str, name: str) -> None:
+        self.schema.setdefault(UNLISTED, {}).setdefault(group, []).append(name)
 
     def _add(self, group: str, name: str, schema: Schema, is_required: bool) -> None:
         members = self.schema["properties"].get(group) or closed_object()

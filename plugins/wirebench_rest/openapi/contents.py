@@ -13,10 +13,12 @@ from wirebench_rest.openapi.discriminators import name_of
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, bytes_schema
 from wirebench_rest.openapi.schemas import Converter
-from wirebench_rest.wire import Media, Style, kind_of
+from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 
 _PREFERRED_KINDS = ("json", "multipart", "form", "xml", "lines", "events", "text", "binary")
 _MEDIA_TYPE = re.compile(r"[\w.+*!#$&^-]+/[\w.+*!#$&^-]+( *;[ -~]*)?", re.ASCII)
+_OPAQUE = re.compile(r"(image|audio|video)/[^+]*|application/(octet-stream|pdf|g?zip)")
+_SAYS_MORE = ("allOf", "anyOf", "contentEncoding", "format", "oneOf", "properties")
 
 
 class Content(NamedTuple):
@@ -74,14 +76,16 @@ class Contents:
         elif kind != "text":
             # Such a string shows the body as it is on the wire, not as JSON.
             examples = [(given, value) for given, value in examples if not isinstance(value, str)]
-        if "itemSchema" in node and kind in ("lines", "events"):
+        if "itemSchema" in node and kind in ("lines", "events", "multipart"):
             schema: Schema = {"type": "array", "items": self._converter.convert(node["itemSchema"])}
+        elif _OPAQUE.fullmatch(content_type) and node["schema"].value == {"type": "object"}:
+            schema = bytes_schema()  # What generators write for a stream.
         else:
             schema = self._converter.illustrated(node["schema"], examples)
         is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
-        encodings = {each.key: _encoding(each) for each in node["encoding"].members()}
-        if kind == "multipart":
-            _mark_files(schema, encodings)
+        encodings = _encodings(node)
+        if kind == "multipart" and (files := self._files(node["schema"], encodings)):
+            schema["allOf"] = [*schema.get("allOf", ()), {"properties": files}]
         media = Media(
             content_type=content_type,
             schema=dict(schema) if is_declared else None,
@@ -91,6 +95,22 @@ class Contents:
         if not is_declared:
             schema.update(_assumed_schema(content_type))
         return Content(media, schema)
+
+    def _files(self, schema: Node, encodings: dict[str, Style]) -> dict[str, Schema]:
+        """Since 3.1, a part may be a file by its media type alone, and its schema not say so."""
+        visibility = self._converter.visibility
+        files = {}
+        for part in visibility.parts(schema):
+            for given in visibility.properties(part).members():
+                member = self._documents.resolved(given)
+                file = self._documents.resolved(member["items"]) if "items" in member else member
+                is_plain = file.get("type") in (None, "string") and not any(
+                    keyword in file for keyword in _SAYS_MORE
+                )
+                if is_plain and _is_binary(encodings.get(given.key, Style()).content_type):
+                    as_file = bytes_schema()
+                    files[given.key] = as_file if file is member else {"items": as_file}
+        return files
 
     def _xml_name(self, holder: Node) -> str:
         schema = holder["schema"]
@@ -116,15 +136,15 @@ def _assumed_schema(content_type: str) -> Schema:
     return bytes_schema() if kind == "binary" else {"type": "string"}
 
 
-def _mark_files(schema: Schema, encodings: dict[str, Style]) -> None:
-    """Since 3.1, a part may be a file by its media type alone, with a schema that says nothing."""
-    for name, style in encodings.items():
-        member = schema.get("properties", {}).get(name)
-        content_type = style.content_type or "*/*"
-        if member is not None and content_type != "*/*" and kind_of(content_type) == "binary":
-            file = member["items"] if isinstance(member.get("items"), dict) else member
-            if file.keys() <= NOTES:
-                file.update(bytes_schema())
+def _encodings(node: Node) -> dict[str, Style]:
+    """By field. For the parts of a list: by position, and under `OTHER_PARTS` for the rest."""
+    given = node["encoding"].members() or node["prefixEncoding"].items()
+    others = {OTHER_PARTS: _encoding(node["itemEncoding"])} if "itemEncoding" in node else {}
+    return {each.key: _encoding(each) for each in given} | others
+
+
+def _is_binary(content_type: str | None) -> bool:
+    return content_type not in (None, "*/*") and kind_of(content_type) == "binary"
 
 
 def _encoding(node: Node) -> Style:

@@ -200,6 +200,12 @@ class Documents:
     def _start(self, node: Node, address: str) -> Node | str:
         """The file, or the schema with an `$id`, that an address names."""
         try:
+            own = self.root.text("$self")
+            if own and urljoin(own, address) == own:
+                return self.root
+            if own and node.file is self.root.file:
+                # What lies beside the address that a document gives itself lies beside it.
+                address = address.removeprefix(urljoin(own, "."))
             location = urljoin(node.file.document.location, address)
             if self.is_json_schema:
                 base = next((each.text("$id") for each in node.lineage() if "$id" in each), "")

@@ -1,6 +1,5 @@
 """The keywords of one schema that hold no other schema, respelled for JSON Schema 2020-12."""
 
-import re
 from decimal import Decimal
 
 from wirebench_core.errors import UsageError
@@ -8,7 +7,9 @@ from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
+    CREDENTIAL,
     LOWER_BOUNDS,
+    OVERLAPPING,
     TYPES,
     UPPER_BOUNDS,
     declared_types,
@@ -21,7 +22,7 @@ from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.wire import kind_of
 
-NOTES = (ANNOTATIONS - {"examples"}) | {"xml"}
+NOTES = (ANNOTATIONS - {"examples", CREDENTIAL, OVERLAPPING}) | {"xml"}
 """What describes a value without limiting it."""
 
 _NUMBERS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"})
@@ -43,7 +44,6 @@ _TYPE_NAMES = {
     **dict.fromkeys(("date", "datetime", "date-time", "file", "str", "text", "uuid"), "string"),
     "bool": "boolean",
 }
-_DELIMITED = re.compile(r"/(?P<body>\^.*|.*\$)/(?P<flags>[gimsu]*)", re.DOTALL)
 _OF_BASE64 = ("const", "default", "enum", "maxLength", "minLength", "pattern")
 
 
@@ -69,6 +69,8 @@ def plain_keywords(documents: Documents, node: Node) -> Schema:
             }
     if "pattern" in schema:
         _respell_pattern(documents, node, schema)
+    if schema.get("format") == "file" and schema.get("type") != "array":
+        schema.update(type="string", format="binary")
     if "enum" in schema:
         _fit_enum(documents, node, schema)
     if "format" in schema or "contentMediaType" in schema:
@@ -81,8 +83,6 @@ def bytes_schema() -> Schema:
 
 
 def usable_pattern(documents: Documents, node: Node, pattern: str) -> str | None:
-    if literal := _DELIMITED.fullmatch(pattern):
-        pattern = "(?i)" * ("i" in literal["flags"]) + literal["body"]
     spelling = patterns.usable(pattern)
     if spelling is None:
         documents.report(

@@ -34,6 +34,7 @@ class Operations:
         self._requests = Contents(documents, requests)
         self._responses = Contents(documents, responses)
         self._parameters = Parameters(documents, requests, self._requests)
+        self._headers = Parameters(documents, responses, self._responses)
 
     def compile(self, endpoint: Endpoint) -> Operation:
         method, path, node = endpoint.method, endpoint.path, endpoint.node
@@ -46,7 +47,9 @@ class Operations:
             if each.parameter.location not in ("body", "formData")
             and not any(_is_in(slot, each) for slot in credentials)
         ]
-        responses = self._results(node)
+        by_status = self._by_status(node)
+        responses = {key: self._result(node, each) for key, each in by_status.items()}
+        headers = {key: self._headers.headers_of(each) for key, each in by_status.items()}
         wire = Wire(
             method=method,
             path=path,
@@ -56,6 +59,7 @@ class Operations:
             credentials=tuple(credentials),
             bodies=tuple(each.media for each in body.contents),
             responses={key: tuple(e.media for e in found) for key, found in responses.items()},
+            response_headers={key: each for key, each in headers.items() if each},
         )
         key = operation_key(method, path)
         identifier = node.text("operationId").strip()
@@ -94,20 +98,22 @@ class Operations:
             contents[0].schema.setdefault("description", description)
         return Body(contents, holder.get("required") is True)
 
-    def _results(self, operation: Node) -> dict[str, list[Content]]:
-        results = {}
+    def _by_status(self, operation: Node) -> dict[str, Node]:
+        """The responses, with the successes first."""
+        responses = {}
         for given in self._documents.resolved(operation["responses"]).members():
             status = given.key if given.key == "default" else given.key.upper()
-            response = self._documents.resolved(given)
-            if _STATUS.fullmatch(status) and self._documents.is_swagger:
-                produces = self._inherited(operation, "produces")
-                results[status] = self._responses.of_swagger(response, produces)
-            elif _STATUS.fullmatch(status):
-                results[status] = self._responses.of(response)
+            if _STATUS.fullmatch(status):
+                responses[status] = self._documents.resolved(given)
             elif not status.startswith("X-"):
                 message = f"'{given.key}' is not a status, so this response is ignored."
                 self._documents.report("invalid-response", message, given)
-        return dict(sorted(results.items(), key=lambda result: (result[0][0] != "2", result[0])))
+        return dict(sorted(responses.items(), key=lambda each: (each[0][0] != "2", each[0])))
+
+    def _result(self, operation: Node, response: Node) -> list[Content]:
+        if self._documents.is_swagger:
+            return self._responses.of_swagger(response, self._inherited(operation, "produces"))
+        return self._responses.of(response)
 
     def _inherited(self, operation: Node, key: str) -> list[str]:
         return operation.texts(key) or self._documents.root.texts(key)
@@ -155,6 +161,7 @@ def _input(declared: list[Declared], body: Body, credentials: dict[Slot, bool]) 
         arguments.add_parameter(each)
     if body.contents:
         arguments.add_body(body.contents, body.is_required)
+    arguments.allow_accept()
     for slot, is_listed in credentials.items():
         arguments.add_credential(slot, is_listed=is_listed)
     return arguments.schema

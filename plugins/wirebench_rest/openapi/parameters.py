@@ -27,6 +27,7 @@ class Parameters:
         self._converter = converter
         self._contents = contents
         self._read: dict[int, Declared | None] = {}
+        self._headers: dict[int, Schema] = {}
 
     def of(self, path: str, path_item: Node, operation: Node) -> list[Declared]:
         """The operation's own parameters replace those of its path that have the same name."""
@@ -45,6 +46,22 @@ class Parameters:
                 message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
                 self._documents.report("invalid-parameter", message, unused.node)
         return in_path + [each for (location, _), each in by_name.items() if location != "path"]
+
+    def headers_of(self, response: Node) -> dict[str, Schema]:
+        """The schemas of the headers that a response declares, by name."""
+        headers = {}
+        for given in self._documents.resolved(response["headers"]).members():
+            node = self._documents.resolved(given)
+            is_generated = given.key.lower() in (*_SET_BY_TRANSPORT, "content-type")
+            if (
+                isinstance(node.value, dict)
+                and HTTP_TOKEN.fullmatch(given.key)
+                and not is_generated
+            ):
+                if id(node.value) not in self._headers:
+                    self._headers[id(node.value)] = self._value(node)[1]
+                headers[given.key] = self._headers[id(node.value)]
+        return headers
 
     def _variable(
         self, name: str, by_name: dict[tuple[str, str], Declared], operation: Node
@@ -83,10 +100,23 @@ class Parameters:
 
     def _convert(self, node: Node) -> Declared:
         name, location = node.text("name"), node.text("in")
+        content_type, schema = (None, {}) if location == "body" else self._value(node)
+        style, explode = self._style(node, location)
+        parameter = Parameter(
+            name=name,
+            location=location,
+            style=style,
+            explode=explode,
+            allow_reserved=node.get("allowReserved") is True and location == "query",
+            content_type=content_type,
+        )
+        is_filled = location == "header" and name.lower() in _SET_ELSEWHERE
+        return Declared(parameter, schema, node.get("required") is True and not is_filled, node)
+
+    def _value(self, node: Node) -> tuple[str | None, Schema]:
+        """The media type, if it has one, and the schema of a parameter or a header."""
         content_type = None
-        if location == "body":
-            schema: Schema = {}
-        elif contents := self._contents.of(node):
+        if contents := self._contents.of(node):
             content_type, schema = contents[0].media.content_type, contents[0].schema
         elif "schema" in node:
             schema = self._converter.illustrated(node["schema"], examples_of(self._documents, node))
@@ -99,17 +129,7 @@ class Parameters:
             schema["description"] = description
         if node.get("deprecated") is True:
             schema["deprecated"] = True
-        style, explode = self._style(node, location)
-        parameter = Parameter(
-            name=name,
-            location=location,
-            style=style,
-            explode=explode,
-            allow_reserved=node.get("allowReserved") is True and location == "query",
-            content_type=content_type,
-        )
-        is_filled = location == "header" and name.lower() in _SET_ELSEWHERE
-        return Declared(parameter, schema, node.get("required") is True and not is_filled, node)
+        return content_type, schema
 
     def _style(self, node: Node, location: str) -> tuple[str, bool]:
         usual = "simple" if location in ("path", "header") else "form"

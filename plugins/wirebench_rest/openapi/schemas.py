@@ -6,11 +6,11 @@ from typing import NamedTuple
 from wirebench_core import limits
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Direction
-from wirebench_core.schemas.keywords import SUBTYPES, Subschema, declared_types
+from wirebench_core.schemas.keywords import OVERLAPPING, SUBTYPES, Subschema, declared_types
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
-from wirebench_rest.openapi.contradictions import forbidden_yet_required
+from wirebench_rest.openapi.contradictions import forbidden_yet_required, has_overlap
 from wirebench_rest.openapi.definitions import Definitions
 from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
 from wirebench_rest.openapi.documents import Documents, Node
@@ -68,7 +68,8 @@ class Converter:
         self._documents = documents
         self._definitions = definitions
         self._discriminators = Discriminators(documents, self.visibility)
-        self._suffix = "" if direction == "request" else ".response"
+        self._is_request = direction == "request"
+        self._suffix = "" if self._is_request else ".response"
         self._references: dict[tuple[int, Context, str], str] = {}
         self._pending: deque[tuple[str, Node, Context]] = deque()
         self._depth = 0
@@ -152,6 +153,8 @@ class Converter:
                 schema.pop(union.key, None)
             elif union.key in schema:
                 self._name_branches(schema, family, context)
+        elif self._is_request and "oneOf" in schema and has_overlap(self.visibility, node):
+            schema[OVERLAPPING] = True
         return context
 
     def _widened(self, node: Node, context: Context) -> Context:

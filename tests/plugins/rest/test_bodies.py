@@ -182,3 +182,60 @@ def test_an_optional_body_is_shown_but_never_invented_for_a_call(api):
     """)
     assert json.loads(api.generated()["body"]) == {"a": 1}
     assert api.sent().body == b""
+
+
+def test_a_part_is_a_file_by_its_encoding_also_behind_a_reference(api):
+    api.load(
+        """
+        paths:
+          /x:
+            post:
+              requestBody:
+                content:
+                  multipart/form-data:
+                    schema: {$ref: '#/components/schemas/Upload'}
+                    encoding: {photo: {contentType: image/png}}
+        components: {schemas: {Upload: {properties: {photo: {}, any: {}, link: {type: string}}}}}
+        """,
+        "3.1.0",
+    )
+    url = "data:text/csv;name=a.csv;base64,aGk="
+    seen = api.sent(body={"photo": "aGk=", "any": url, "link": url})
+    assert seen.files == [
+        ("photo", "photo", "image/png", b"hi"),
+        ("any", "a.csv", "text/csv", b"hi"),
+    ]
+    assert seen.form == [("link", url)]
+
+
+def test_the_parts_of_a_list_take_their_media_types_by_position(api):
+    api.load(
+        """
+        paths:
+          /x:
+            post:
+              requestBody:
+                content:
+                  multipart/mixed:
+                    schema: {type: array, prefixItems: [{type: string, format: binary}]}
+                    prefixEncoding: [{contentType: image/png}]
+                    itemEncoding: {contentType: text/csv}
+        """,
+        "3.2.0",
+    )
+    body = api.sent(body=["aGk=", "a,b"]).body
+    assert b"image/png\r\n\r\nhi\r\n" in body
+    assert b"text/csv\r\n\r\na,b\r\n" in body
+
+
+@pytest.mark.parametrize(
+    ("schema", "argument"),
+    [
+        ("{type: object}", "aGk="),
+        ("{type: object, format: file}", "aGk="),
+        ("{type: string}", "data:;base64,aGk="),
+    ],
+)
+def test_bytes_can_be_sent_however_the_schema_spells_them(api, schema, argument):
+    api.posting(schema, "application/octet-stream")
+    assert api.sent(body=argument).body == b"hi"

@@ -53,7 +53,7 @@ EXCEPTIONS = {
 
 @cache
 def load(url):
-    text = Path(url2pathname(urlsplit(url).path)).read_text("utf-8")
+    text = Path(url2pathname(urlsplit(url).path)).read_text("utf-8-sig")
     value = json.loads(text, parse_float=Decimal) if url.endswith(".json") else yamltext.load(text)
     return Resource(value, DRAFT202012)
 
@@ -65,6 +65,11 @@ class Original:
         self.url = file.as_uri()
         self.registry = Registry(retrieve=load)
         version = str(self.at(f"{self.url}#").get("openapi", "2.0"))
+        root = self.at(f"{self.url}#")
+        schemes = root.get("components", {}).get("securitySchemes") or {}
+        schemes = schemes or root.get("securityDefinitions", {})
+        self.keys = {(each.get("in"), each.get("name")) for each in schemes.values()}
+        """The parameters that auth fills, so that no sample holds them."""
         self.validator = OAS31Validator if version >= "3.1" else OAS30WriteValidator
 
     def at(self, place):
@@ -110,6 +115,7 @@ class Original:
         key = "body" if location == "body" else name
         if key not in holder:
             is_ignored = location == "header" and name.lower() in IGNORED_HEADERS
+            is_ignored |= (location, name) in self.keys
             return ["is missing"] if declared.get("required") and not is_ignored else []
         if "content" in declared:
             offered = declared["content"]

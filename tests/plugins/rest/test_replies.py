@@ -127,3 +127,23 @@ def test_lines_of_json_are_compared_with_a_golden_one_by_one(api):
     api.server.answer('{"a": 1}\n3', "application/jsonl")
     changes = api.cli.json("send", "it", "--baseline", code=1)["baseline"]["changes"]
     assert [change["path"] for change in changes] == ["/1"]
+
+
+def test_a_reply_too_deep_to_check_is_still_returned(api):
+    api.posting(
+        "{type: object, additionalProperties: {$ref: '#/components/schemas/N'}}",
+        schemas="{N: {type: object, additionalProperties: {$ref: '#/components/schemas/N'}}}",
+    )
+    api.server.answer('{"a":' * 400 + "1" + "}" * 400)
+    called = api.call(body={})
+    assert called["ok"]
+    assert "cannot be checked" in " ".join(called["notes"])
+    assert str(called["result"]).count("{") == 400
+
+
+def test_a_call_may_ask_for_another_media_type(api):
+    api.load(
+        "paths: {/x: {post: {responses: {200: {content: {application/json: {}, text/csv: {}}}}}}}"
+    )
+    assert api.sent().headers["Accept"] == "application/json, */*;q=0.1"
+    assert api.sent(headers={"accept": "text/csv"}).headers["Accept"] == "text/csv"

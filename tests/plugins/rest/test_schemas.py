@@ -194,3 +194,53 @@ def test_samples_merge_compositions_and_prefer_examples(api):
               - {required: [off], properties: {off: {type: integer}}}
     """)
     assert json.loads(api.generated()["body"]) == {"day": "2030-01-31", "on": "no"}
+
+
+@pytest.mark.parametrize(
+    ("branches", "body"),
+    [
+        ("[{properties: {a: {type: string}}}, {properties: {b: {type: string}}}]", {"b": "x"}),
+        (
+            "[{required: [a], properties: {a: {}}}, {required: [a, b], properties: {b: {}}}]",
+            {"a": 1, "b": 2},
+        ),
+        ("[{type: string, format: date}, {type: string, format: date-time}]", "2024-01-15"),
+        ("[{type: integer, minimum: 0}, {type: number}]", 7),
+    ],
+)
+def test_a_call_may_fit_several_branches_where_one_could_never_be_chosen(api, branches, body):
+    api.posting(f"{{type: object, properties: {{v: {{oneOf: {branches}}}, n: {{type: integer}}}}}}")
+    assert json.loads(api.sent(body={"v": body, "n": "1"}).body) == {"v": body, "n": 1}
+    assert "/body/n" in api.refusal(body={"v": body, "n": "x"})
+    assert api.problems({"v": body}, "--direction", "request") == [("oneOf", "/v")]
+
+
+def test_branches_that_can_be_told_apart_exclude_each_other(api):
+    api.posting(
+        "{oneOf: [{required: [a], properties: {a: {}}}, {required: [b], properties: {b: {}}}]}"
+    )
+    assert "only one" in api.refusal(body={"a": 1, "b": 2})
+
+
+@pytest.mark.parametrize(
+    ("schema", "sampled"),
+    [
+        ("{type: integer, format: int32, example: 2147483648}", 1),
+        ("{type: integer, format: int64, example: 2147483648}", 2147483648),
+        ("{type: string, format: byte, example: the file}", "MWRhdGEu"),
+    ],
+)
+def test_a_sample_passes_over_an_example_that_breaks_its_format(api, schema, sampled):
+    api.posting(schema)
+    assert json.loads(api.generated()["body"]) == sampled
+
+
+def test_references_may_use_the_address_that_a_document_gives_itself(api, server):
+    own = f"{server.url}/v1/openapi.yaml"
+    content = {"application/json": {"schema": {"$ref": f"{own}#/components/schemas/Count"}}}
+    paths = {"/x": {"post": {"requestBody": {"content": content}}}}
+    api.load(
+        "components: {schemas: {Count: {type: integer}}}", "3.2.0", paths=paths, **{"$self": own}
+    )
+    assert (api.defects(), server.seen) == ([], [])
+    assert "Expected integer" in api.refusal(body="x")
