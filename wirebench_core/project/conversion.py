@@ -135,15 +135,19 @@ def _keys(node: Json, steps: Steps) -> dict[str, Json]:
 
 
 def _struct(struct: type[Struct]) -> _Converter:
+    """A Struct that lists its `known_kinds` is read for only the `kind` of any other."""
     fields = {field.encode_name: field for field in msgspec.structs.fields(struct)}
     required = [key for key, field in fields.items() if field.required]
     tag_field = struct.__struct_config__.tag_field
+    known_kinds = getattr(struct, "known_kinds", None)
 
     def read(node: Json, steps: Steps, context: Context) -> Any:
+        if known_kinds and (kind := _tag(node, "kind", steps)) and kind not in known_kinds:
+            node = {"kind": kind}
         values = {}
         for key, child in _keys(node, steps).items():
             if field := fields.get(key):
-                if field.required or not _is_left_blank(child, field.type):
+                if field.required or not _is_left_blank(child, field, context):
                     values[field.name] = _converter(field.type)(child, (*steps, key), context)
             elif f"{key}Ref" in fields or (key in _PLAINTEXT_KEYS and issubclass(struct, Auth)):
                 raise MismatchError(
@@ -164,9 +168,17 @@ def _struct(struct: type[Struct]) -> _Converter:
     return read
 
 
-def _is_left_blank(node: Json, annotation: Any) -> bool:
-    """`key:` with nothing after it means the default, and so does a null where no text is meant."""
-    return type(node) is Unquoted and node.value is None and not (annotation is str and node.text)
+def _is_left_blank(node: Json, field: msgspec.structs.FieldInfo, context: Context) -> bool:
+    """A null means the default, and so does an empty text where the key cannot take one."""
+    if type(node) is Unquoted:
+        # In a row, `value: null` is four letters to send.
+        return node.value is None and not (field.name == "value" and field.type is str)
+    if node == "":
+        try:
+            _converter(field.type)(node, (), context)
+        except MismatchError:
+            return True
+    return False
 
 
 def _tag(node: Json, tag_field: str, steps: Steps) -> str:

@@ -120,7 +120,9 @@ class Project:
         if isinstance(source, CachedBytes):
             path = self.root / layout.ATTACHMENTS / source.sha256
         else:
-            path = self.root / (self.spec.settings.resource_root or "") / source.path
+            # A project that was saved on Windows has backslashes here.
+            parts = (self.spec.settings.resource_root or "", source.path)
+            path = self.root.joinpath(*(part.replace("\\", "/") for part in parts))
         return files.read_bytes(self.reader.inside(path))
 
     def _container_files(self, place: layout.Layout) -> Iterator[Path]:

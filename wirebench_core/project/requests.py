@@ -11,7 +11,7 @@ from wirebench_core.model.files import FolderFile, InterfaceFile, Protocol, Requ
 from wirebench_core.model.request import Container, Request
 from wirebench_core.project import layout
 from wirebench_core.project.reading import Reader
-from wirebench_core.toolbox.slugs import slug
+from wirebench_core.toolbox.slugs import Slugs, slug
 
 
 class Ancestry(Struct, frozen=True):
@@ -37,9 +37,10 @@ class Ancestry(Struct, frozen=True):
 
 
 def _has_scripts(spec: FolderFile) -> bool:
-    if isinstance(spec.scripts, dict):
-        return spec.scripts.get("enabled") is not False and any(spec.scripts.values())
-    return bool(spec.scripts)
+    if not isinstance(spec.scripts, dict):
+        return bool(spec.scripts)
+    given = (value for key, value in spec.scripts.items() if key != "enabled")
+    return spec.scripts.get("enabled") is not False and any(given)
 
 
 def read_requests(reader: Reader, container: Container, protocol: Protocol | None) -> list[Request]:
@@ -48,12 +49,29 @@ def read_requests(reader: Reader, container: Container, protocol: Protocol | Non
     if not isinstance(container.spec, InterfaceFile):
         return walk.folder(container.folder / "requests", top, layout.FOLDER_DEPTH)
     requests = []
-    rows = container.spec.operations
-    for row in sorted(rows, key=lambda row: layout.sibling_order(row.order, row.name)):
-        key = row.slug or slug(row.name)
-        ancestry = top.down(row.name, FolderFile(), key)
-        requests += walk.folder(container.folder / "operations" / key, ancestry, 0)
+    for key, (name, folder) in operation_folders(container.folder, container.spec).items():
+        requests += walk.folder(folder, top.down(name, FolderFile(), key), 0)
     return requests
+
+
+def operation_folders(interface: Path, spec: InterfaceFile) -> dict[str, tuple[str, Path]]:
+    """The name and the folder of each listed operation, by its key in the contract, in order.
+
+    A folder is called by that key, such as `Quote-2`, unless someone gave it another name.
+    """
+    rows = sorted(spec.operations, key=lambda row: layout.sibling_order(row.order, row.name))
+    by_slug = {row.slug or slug(row.name): row.name for row in rows}
+    keys = {own: own for own, name in by_slug.items() if _is_slug_of(name, own)}
+    spare = Slugs(keys)
+    return {
+        keys.get(own) or spare.claim(name): (name, interface / "operations" / own)
+        for own, name in by_slug.items()
+    }
+
+
+def _is_slug_of(name: str, candidate: str) -> bool:
+    stem, _, number = candidate.rpartition("-")
+    return slug(name) in (candidate, number.isdecimal() and stem)
 
 
 class _Walk(Struct, frozen=True):
@@ -77,7 +95,7 @@ class _Walk(Struct, frozen=True):
             if entry.name.endswith(layout.REQUEST_SUFFIX):
                 request = self._request(folder / entry.name, ancestry)
                 groups.append((layout.sibling_order(request.spec.order, request.name), [request]))
-            elif entry.is_dir() and not entry.name.endswith(".examples"):
+            elif entry.is_dir() and not _holds_examples(entry.path):
                 inner = folder / entry.name
                 if not levels_left:
                     _refuse_deeper_requests(inner)
@@ -109,6 +127,11 @@ class _Walk(Struct, frozen=True):
             file=file,
             scripted=own.scripted,
         )
+
+
+def _holds_examples(folder: str) -> bool:
+    stem = folder.removesuffix(".examples")
+    return stem != folder and os.path.exists(stem + layout.REQUEST_SUFFIX)
 
 
 def _refuse_deeper_requests(folder: Path) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from wirebench_core import limits
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.files import InterfaceFile
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
+from wirebench_core.project.requests import operation_folders
 from wirebench_core.toolbox import files, yamltext
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
@@ -71,9 +73,15 @@ def store_attachments(root: Path, draft: Draft) -> None:
 
 def request_folder(container: Container, key: str, folders: tuple[str, ...]) -> Path:
     """Where the requests of an operation belong."""
-    if isinstance(container.spec, InterfaceFile):
-        return container.folder / "operations" / slug(key)
-    return container.folder.joinpath("requests", *map(slug, folders))
+    if not isinstance(container.spec, InterfaceFile):
+        return container.folder.joinpath("requests", *map(slug, folders))
+    if listed := operation_folders(container.folder, container.spec).get(key):
+        return listed[1]
+    raise RefusedError(
+        "cannot-save",
+        f"{container.file} does not list '{key}' under operations, so a request of it would not "
+        "be loaded. Run 'wirebench import SOURCE --update' first.",
+    )
 
 
 def slugs_in(folder: Path) -> Slugs:
