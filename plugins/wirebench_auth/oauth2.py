@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import force_setattr
+
 from wirebench_auth import signing, tokens
 from wirebench_auth.token_endpoint import ClientAuth, Fields, TokenEndpoint
 from wirebench_core.errors import RefusedError, SendError
@@ -34,6 +36,17 @@ class OAuth2(Auth, frozen=True, kw_only=True, tag="oauth2"):
     authorization_url: str | None = None
     device_authorization_url: str | None = None
 
+    def __post_init__(self) -> None:
+        """A file keeps the secrets of its earlier settings, which nobody should be asked for."""
+        is_read = {
+            "password": self.grant == "password",
+            "refresh_token": self.grant not in ("client-credentials", "password"),
+            "client_secret": self.client_auth not in ("private-key-jwt", "tls-client-auth"),
+        }
+        for secret in (secret for secret, read in is_read.items() if not read):
+            force_setattr(self, f"{secret}_ref", None)
+            force_setattr(self, f"{secret}_env", None)
+
     def credentials(self, send: Send) -> Credentials:
         grant, endpoint = self._grant(send), self._endpoint(send)
         holder = tokens.holder_of((endpoint, grant))
@@ -53,27 +66,33 @@ class OAuth2(Auth, frozen=True, kw_only=True, tag="oauth2"):
                 "username": send.setting(self.username or ""),
                 "password": send.secret(self.password_ref, self.password_env, "the password"),
             }
-        elif self.grant == "refresh-token" or self.refresh_token_ref or self.refresh_token_env:
-            given = send.secret(self.refresh_token_ref, self.refresh_token_env, "the refresh token")
-            fields = {"grant_type": "refresh_token", "refresh_token": given.strip()}
         else:
-            raise RefusedError(
-                "auth-grant-unsupported",
-                f"The {self.grant} grant needs a person at a browser. Sign in elsewhere and name "
-                "the refresh token with `refreshTokenEnv`, or use `grant: client-credentials`.",
-            )
+            fields = {"grant_type": "refresh_token", "refresh_token": self._refresh_token(send)}
         if self.scopes:
             fields["scope"] = send.setting(" ".join(self.scopes))
         if self.audience:
             fields["audience"] = send.setting(self.audience)
         return tuple(fields.items())
 
+    def _refresh_token(self, send: Send) -> str:
+        try:
+            given = send.secret(self.refresh_token_ref, self.refresh_token_env, "the refresh token")
+        except RefusedError as missing:
+            if self.grant == "refresh-token":
+                raise
+            raise RefusedError(
+                "auth-grant-unsupported",
+                f"The {self.grant} grant needs a person at a browser. Use `grant: "
+                "client-credentials`, or sign in elsewhere and pass on the refresh token "
+                f"(`refreshTokenEnv`). {missing.message}",
+            ) from None
+        return given.strip()
+
     def _endpoint(self, send: Send) -> TokenEndpoint:
         if not self.token_url:
             raise RefusedError("auth-invalid", "OAuth2 needs a `tokenUrl`. Add it to the auth.")
         secret = ""
-        by_key = self.client_auth in ("private-key-jwt", "tls-client-auth")
-        if (self.client_secret_ref or self.client_secret_env) and not by_key:
+        if self.client_secret_ref or self.client_secret_env:
             secret = send.secret(
                 self.client_secret_ref, self.client_secret_env, "the OAuth2 client secret"
             )

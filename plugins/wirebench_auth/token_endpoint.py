@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 from urllib.parse import parse_qsl, quote, urlencode
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wirebench_auth import signing
 from wirebench_auth.tokens import Token
 from wirebench_core.errors import SendError, UsageError
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.files import Transport
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest, basic, origin
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -35,8 +35,9 @@ class TokenEndpoint(Struct, frozen=True, kw_only=True):
     algorithm: str | None
 
     def ask(self, send: Send, grant: Fields) -> Token:
-        certificate = self.keystore_ref if self.client_auth == "tls-client-auth" else None
-        transport = Transport(ssl_keystore_ref=certificate) if certificate else None
+        transport = None
+        if self.client_auth == "tls-client-auth" and self.keystore_ref:
+            transport = replace(send.request.spec.transport, ssl_keystore_ref=self.keystore_ref)
         try:
             response = send.side_request(self._request(send, grant), transport)
         except SendError as error:

@@ -1,4 +1,5 @@
 import json
+import ssl
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -6,8 +7,11 @@ from urllib.parse import unquote
 
 import jwt
 import pytest
+from cryptography import x509
 from werkzeug import Response
 
+from tests.support import certificates
+from tests.support.raw_http import OK, RawServer
 from tests.support.secured import SECRET, assert_hidden, write_api
 from wirebench_core.workbench import Workbench
 
@@ -20,6 +24,7 @@ class Provider:
         self.valid = set()
         self.refresh = SECRET
         self.lifetime = 3600
+        self.key = SECRET * 2
         self.url = serve.function(self.answer)
         self.token_url = f"{self.url}/{uuid.uuid4()}/token"
 
@@ -33,7 +38,8 @@ class Provider:
         proof = form.get("password") or form.get("client_secret")
         proof = proof or (login and unquote(login.password))
         if "client_assertion" in form:
-            jwt.decode(form["client_assertion"], SECRET * 2, ["HS256"], audience=self.token_url)
+            algorithm = "HS256" if isinstance(self.key, str) else "RS256"
+            jwt.decode(form["client_assertion"], self.key, [algorithm], audience=self.token_url)
         elif form.get("refresh_token", proof) != (
             self.refresh if "refresh_token" in form else SECRET
         ):
@@ -134,3 +140,30 @@ def test_a_wrong_secret_gives_the_providers_reason(cli, provider, monkeypatch):
     ran = cli("send", "Shop/Get")
     assert (ran.code, ran.error_code) == (3, "auth-token-failed")
     assert "invalid_grant: <redacted>" in ran.err
+
+
+def test_a_client_can_prove_itself_with_its_private_key(cli, provider):
+    cli.write({"me.pem": certificates.pem("client")})
+    provider.key = x509.load_pem_x509_certificate(certificates.certificate("client")).public_key()
+    set_up(cli, provider, "--keystore=me.pem")
+    sent = cli.json("send", "Shop/Get")
+    (form,) = provider.asked
+    claims = jwt.decode(form["client_assertion"], options={"verify_signature": False})
+    assert (sent["status"], claims["iss"], claims["sub"]) == (200, "ci", "ci")
+    assert_hidden(cli, sent, secret=form["client_assertion"])
+
+
+def test_a_client_can_prove_itself_with_its_certificate(cli, serve):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_REQUIRED
+    certificates.issued("server", "ours").configure_cert(context)
+    certificates.authority("ours").configure_trust(context)
+    token = b'HTTP/1.1 200 OK\r\nContent-Length: 27\r\n\r\n{"access_token":"for-a-ci"}'
+    issuer, api = RawServer(serve, token, context), RawServer(serve, OK)
+    write_api(cli, api.url, trustInvalid=True)
+    cli.write({"me.pem": certificates.pem("client")})
+    options = ["--client-id=ci", "--client-auth=tls-client-auth", "--keystore=me.pem"]
+    cli.json("auth", "set", "Shop", "oauth2", "--token-url", issuer.url, *options)
+    assert cli.json("send", "Shop/Get")["body"] == "ok"
+    assert issuer.requests[0].endswith(b"\r\n\r\ngrant_type=client_credentials&client_id=ci")
+    assert b"Bearer for-a-ci\r\n" in api.requests[0]
