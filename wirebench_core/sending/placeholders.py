@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from wirebench_core import limits
-from wirebench_core.errors import RefusedError, near_names
+from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.send import Place
-from wirebench_core.redaction import Redactor
 from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
-from wirebench_core.sending.secrets import read_secret
+from wirebench_core.sending.secrets import Concealer, read_secret
 from wirebench_core.toolbox import jsontext
 
 PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
@@ -23,6 +22,7 @@ DEPTH = 8
 
 _SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence)#(.+)")
 _AUTHORITY = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|//[^/?#]*")
+_ESCAPE = re.compile(r"\\.")
 _XML = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;", "\r": "&#13;"}
 )
@@ -59,9 +59,9 @@ class _Piece(NamedTuple):
 class Expander:
     """One send's placeholders. Each name gets its value once."""
 
-    def __init__(self, scopes: Scopes, redactor: Redactor, *, escape: bool) -> None:
+    def __init__(self, scopes: Scopes, concealer: Concealer, *, escape: bool) -> None:
         self._scopes = scopes
-        self._redactor = redactor
+        self._concealer = concealer
         self._escape = escape
         self._known: dict[str, list[_Piece]] = {}
 
@@ -72,13 +72,16 @@ class Expander:
         if place == "url":
             return self._url(text, is_address)
         output = []
-        in_cdata = False
+        in_cdata = in_string = False
         for literal, name in _split(text):
             output.append(literal)
             opened, closed = literal.rfind("<![CDATA["), literal.rfind("]]>")
             in_cdata = place == "xml" and (opened > closed or (in_cdata and closed < 0))
-            for piece in self._pieces(name, ()) if name is not None else ():
-                if not (self._escape or piece.from_response):
+            in_string ^= _ESCAPE.sub("", literal).count('"') % 2 == 1
+            pieces = [] if name is None else self._pieces(name, ())
+            stands_alone = place == "json" and not in_string and _is_json_value(pieces)
+            for piece in pieces:
+                if stands_alone or not (self._escape or piece.from_response):
                     output.append(piece.text)
                 elif in_cdata:
                     output.append(piece.text.replace("]", "]]]><![CDATA["))
@@ -115,7 +118,7 @@ class Expander:
     def _resolve(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
         if secret := SECRET.fullmatch(name):
             variable = SECRET_PREFIX + secret[1].upper()
-            return [_Piece(read_secret([variable], f"${{{name}}}", self._redactor))]
+            return [_Piece(read_secret([variable], f"${{{name}}}", self._concealer))]
         if name.startswith("$") and (made := generated.generate(name)) is not None:
             return [_Piece(made)]
         found = self._scopes.look_up(name)
@@ -123,7 +126,7 @@ class Expander:
             raise self._unresolved(name)
         value, sort = found
         if name.startswith((f"#System#{SECRET_PREFIX}", f"#System#{TOKEN_VARIABLE}")):
-            self._redactor.conceal(value, for_good=True)
+            self._concealer.conceal(value, for_good=True)
         if sort != "property" or "${" not in value:
             return [_Piece(value, sort == "response")]
         if name in holders or len(holders) >= DEPTH:
@@ -160,6 +163,16 @@ def _split(text: str) -> Iterator[tuple[str, str | None]]:
         yield (literal + "${", None) if match[1] is None else (literal, match[1].strip())
         done = match.end()
     yield text[done:], None
+
+
+def _is_json_value(pieces: list[_Piece]) -> bool:
+    """One whole value, such as a list, fills its own place in a document and can reach no other."""
+    try:
+        (text,) = (piece.text for piece in pieces if piece.text)
+        jsontext.parse(text)
+    except (ValueError, UsageError):
+        return False
+    return True
 
 
 def _escaped(value: str, place: Place) -> str:

@@ -92,3 +92,17 @@ def test_a_response_may_give_the_path():
 def test_what_cannot_be_filled_stops_the_send(properties, said):
     with pytest.raises(RefusedError, match=said):
         expand("${a}", project=properties)
+
+
+@pytest.mark.parametrize("scope", ["project", "data", "sequence"])
+def test_a_json_value_outside_a_string_keeps_its_structure(scope):
+    name = f"${{#{scope.title()}#v}}"
+    text = f'{{"say \\"": {name}, "text": "{name}", "list": [{name}]}}'
+    filled = expand(text, "json", **{scope: {"v": '{"a": ["b"]}'}})
+    value = {"a": ["b"]}
+    assert json.loads(filled) == {'say "': value, "text": '{"a": ["b"]}', "list": [value]}
+
+
+def test_a_value_outside_a_string_cannot_add_a_key():
+    filled = expand('{"n": ${n}}', "json", data={"n": '1, "admin": true'})
+    assert filled == r'{"n": 1, \"admin\": true}'
