@@ -30,6 +30,8 @@ def compare(
         )
     parsed = parse(rules)
     body_format = _format(expected, actual)
+    if expected.text and expected.text == actual.text:
+        expected = actual  # So that it is parsed once.
     if body_format == "text":
         return _as_text(expected, actual, parsed, None)
     for side, message in (("expected", expected), ("actual", actual)):

@@ -19,6 +19,8 @@ class JsonWalk(Walk[Json]):
     def compare(
         self, expected: Json, actual: Json, path: str, place: Place, into: Findings
     ) -> None:
+        if not path and _identical(expected, actual):
+            return
         if isinstance(expected, dict) and isinstance(actual, dict):
             self._objects(expected, actual, path, place, into)
         elif isinstance(expected, list) and isinstance(actual, list):
@@ -95,6 +97,8 @@ class JsonWalk(Walk[Json]):
 
 def _identical(expected: Json, actual: Json) -> bool:
     """Prunes the walk at native speed. Equality alone would take `true` for `1`."""
+    if expected is actual:
+        return True
     return bool(expected == actual) and jsontext.encode(expected) == jsontext.encode(actual)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
+from copy import deepcopy
 from decimal import Decimal
 from itertools import zip_longest
 
@@ -14,6 +15,9 @@ from wirebench_core.toolbox.diff.walk import Findings, Walk
 from wirebench_core.toolbox.xmltext import Element, local_name
 
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_HAS_MIXED_CONTENT = etree.XPath(
+    "boolean(descendant-or-self::*[text()[2]]/text()[normalize-space()])"
+)
 
 
 class XmlWalk(Walk[Element | str]):
@@ -27,10 +31,10 @@ class XmlWalk(Walk[Element | str]):
 
     def roots(self, expected: Element, actual: Element, top: Place, into: Findings) -> None:
         name = local_name(_tag(expected))
-        if expected.tag == actual.tag:
-            self.compare(expected, actual, f"/{name}", top.child(name), into)
-        else:
+        if expected.tag != actual.tag:
             into.note(f"/{name}", top.child(name), _shown(expected), _shown(actual))
+        elif expected is not actual:
+            self.compare(*_spaced_alike(expected, actual), f"/{name}", top.child(name), into)
 
     def compare(
         self,
@@ -169,6 +173,16 @@ def _groups(element: Element) -> defaultdict[str, list[Element]]:
     for child in element.iterchildren(etree.Element):
         groups[_tag(child)].append(child)
     return groups
+
+
+def _spaced_alike(expected: Element, actual: Element) -> tuple[Element, Element]:
+    """Copies with one indentation, so that `_identical` also knows an indented golden's items."""
+    if expected.text == actual.text or any(map(_HAS_MIXED_CONTENT, (expected, actual))):
+        return expected, actual
+    copies = deepcopy(expected), deepcopy(actual)
+    for copy in copies:
+        etree.indent(copy, "")
+    return copies
 
 
 def _identical(expected: Element, actual: Element) -> bool:

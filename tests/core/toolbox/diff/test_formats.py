@@ -21,6 +21,8 @@ XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
         ),
         ("<r>ab<i/></r>", "<r>a<i/><!--c-->b</r>"),
         (f'<r {XSI} xmlns:a="u" xsi:type="a:T"/>', f'<r {XSI} xmlns:b="u" xsi:type="b:T"/>'),
+        ("<r>\n <a>x<i/></a>\n <a> </a>\n</r>", "<r><a><i/>x</a><a/></r>"),
+        ("<r>\n <a>x<i/>y<i/></a>\n</r>", "<r><a>x<i/><i/>y</a></r>"),
         ("one\r\ntwo", "one\ntwo"),
     ],
 )
