@@ -14,6 +14,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "tag": {"metavar": "TAG", "action": "append", "help": "Keep only what has such a tag."},
     "skip-tag": {"metavar": "TAG", "action": "append", "help": "Leave out what has this tag."},
     "data": {"metavar": "FILE", "help": "A test for each row of a CSV or JSON file."},
+    "data-encoding": {"metavar": "NAME", "help": "That file's encoding, if not UTF-8."},
     "baseline": {"action": "store_true", "help": "Compare each response with its golden."},
     "require-baseline": {"action": "store_true", "help": "A missing golden is an error."},
     "require-assertions": {"action": "store_true", "help": "Checking nothing is an error."},

@@ -9,6 +9,7 @@ from wirebench_core.checking import assertions
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult, Baseline
+from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sent
 from wirebench_core.workbench import Workbench
 from wirebench_runner import rows
@@ -34,7 +35,7 @@ def with_baseline_required(row: Row, sent: Sent) -> Row:
     if not (isinstance(row.baseline, Baseline) and row.baseline.status == "missing"):
         return row
     missing = WirebenchError(
-        "baseline-missing", "It has no golden. Run with --update-baseline, and commit the file."
+        "baseline-missing", "--require-baseline needs a golden. Save one, and commit the file."
     )
     return rows.errored(row, missing, sent)
 
@@ -50,7 +51,15 @@ def with_baseline_updated(row: Row, sent: Sent, bench: Workbench) -> Row:
     try:
         diff = partial(bench.pipeline.diff, kind)
         compared = goldens.baseline(request, root, sent.exchange.response, diff)
+        if sent.entry.broken and compared.status != "matched" and not _expects_it(request):
+            raise goldens.response_failed(sent.entry)
         return replace(row, baseline=goldens.update(request, root, sent.entry.response, compared))
     except WirebenchError as error:
         error.message = sent.masker.finding(error.message)
         return rows.errored(row, error, sent)
+
+
+def _expects_it(request: Request) -> bool:
+    """A failure passes these assertions as a success does, so they do not ask for one."""
+    blind = (assertions.Sla, assertions.Header, assertions.Schema)
+    return not all(isinstance(each, blind) for each in request.spec.assertions)

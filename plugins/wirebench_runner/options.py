@@ -83,6 +83,10 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     data: Annotated[
         str | None, about("Run once for each row of a CSV or JSON file.", metavar="FILE")
     ] = None
+    data_encoding: Annotated[
+        str | None,
+        about("The encoding of --data, such as windows-1252. Default: UTF-8.", metavar="NAME"),
+    ] = None
     iterations: Annotated[
         Annotated[int, Meta(ge=1)] | None,
         about("Run N times; with --data, its rows take turns.", metavar="N"),

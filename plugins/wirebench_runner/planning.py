@@ -121,7 +121,7 @@ def _data_rows(bench: Workbench, options: RunOptions) -> list[dict[str, str]]:
         return [{}]
     from wirebench_runner.data.rows import read_rows
 
-    rows = read_rows(options.data)
+    rows = read_rows(options.data, options.data_encoding)
     environment = bench.pipeline.environment(options.environment)
     properties = {
         *options.var,

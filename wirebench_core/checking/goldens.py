@@ -13,7 +13,7 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult, Baseline, Diff, Rules
 from wirebench_core.model.request import Request
-from wirebench_core.model.shown import Mask, ShownMessage
+from wirebench_core.model.shown import Entry, Mask, ShownMessage
 from wirebench_core.project.reading import read_file
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.diff import render_changes, rules_to_hide
@@ -201,6 +201,14 @@ def refuse_secrets(response: ShownMessage) -> None:
             f"The response holds a secret value at {', '.join(places[:5])}, so it cannot be a "
             "golden. Check it with assertions instead.",
         )
+
+
+def response_failed(entry: Entry) -> RefusedError:
+    return RefusedError(
+        "response-failed",
+        f"The response is a failure ({entry.status} {entry.status_text}), so it is no golden. "
+        "If it is the expected one, say so with an assertion of the request.",
+    )
 
 
 def _body_masks(response: ShownMessage) -> list[Mask]:

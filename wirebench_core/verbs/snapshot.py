@@ -63,11 +63,7 @@ def _write(bench: Workbench, arguments: EntryInput) -> Written:
     request = _request(bench, arguments.item)
     entry = _entry(bench, request, arguments.history_id)
     if entry.broken and not assertions.expect_failure(request.spec.assertions, entry):
-        raise RefusedError(
-            "response-failed",
-            f"That response is a failure ({entry.status} {entry.status_text}). If it is the "
-            "expected one, say so with an assertion of the request, then save it.",
-        )
+        raise goldens.response_failed(entry)
     written = goldens.update(request, bench.project.root, entry.response)
     if written.status == "skipped":
         raise RefusedError(

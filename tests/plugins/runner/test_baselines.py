@@ -101,3 +101,12 @@ def test_the_printed_ignore_command_works_from_outside_the_project(shop, golden,
     command = printed.partition("If these vary:")[2].splitlines()[0]
     assert shop.cli(*shlex.split(command)[1:]).code == 0
     assert shop.cli("run", "project", "--baseline").code == 0
+
+
+def test_a_server_error_replaces_a_golden_only_if_an_assertion_expects_it(shop, golden):
+    shop.script("/a", reply({"error": "down"}, 503))
+    shop.request("a", assertions=[{"type": "sla", "maxMs": 600_000}])
+    assert shop.rows("--update-baseline", code=3)[0]["error"]["code"] == "response-failed"
+    assert "down" not in golden.read_text()
+    shop.request("a", assertions=[{"type": "status", "equals": "5xx"}])
+    assert shop.rows("--update-baseline")[0]["baseline"]["status"] == "updated"

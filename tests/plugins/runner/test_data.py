@@ -37,6 +37,11 @@ def test_a_file_reads_the_same_however_it_was_saved(sent, content):
     assert sent(content, name="rows.txt") == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+def test_a_named_code_page_is_read_unless_a_byte_order_mark_says_otherwise(sent, encoding):
+    assert sent(CLEAN.encode(encoding), "--data-encoding", "windows-1252") == ROWS
+
+
 def test_a_cell_keeps_its_line_breaks_and_may_be_empty(sent):
     assert sent('zip,name\n1,"a\nb"\n2,\n') == [["1", "a\nb"], ["2", ""]]
 
@@ -73,7 +78,8 @@ def test_an_assertion_can_expect_a_value_from_the_row(sent, shop):
         ("r.csv", "zip,zip\n1,2\n", "line 1: 2 columns are named 'zip'"),
         ("r.csv", "zip,name\n1,a\n2,b,c\n", "line 3: column 3 has a value"),
         ("r.csv", 'zip,name\n1,"a\n2,b\n', "line 2: unexpected end of data"),
-        ("r.csv", CLEAN.encode("cp1252"), "Save it as UTF-8"),
+        ("r.csv", CLEAN.encode("cp1252"), "as in --data-encoding windows-1252"),
+        ("r.json", "", "no row of values"),
         ("r.csv", CLEAN + "Exported today\n", "line 4: it ends before the column 'name'"),
         ("r.xlsx", b"PK\x03\x04", "Save its sheet as CSV"),
         ("r.json", '{"zip": 1}', "Write a list of rows"),
