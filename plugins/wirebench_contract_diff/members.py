@@ -15,6 +15,8 @@ from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import CREDENTIAL, Subschema
 from wirebench_core.toolbox.jsontext import Json
 
+_NAMES_SHOWN = 8
+
 
 def fields_of(flat: Schema) -> dict[str, Subschema]:
     """The declared fields that may be present, and those that are only required.
@@ -37,11 +39,14 @@ def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
         is_undeclared = name in old.get("properties", ()) and name not in new.get("properties", ())
         if name not in after or is_undeclared:
             # A client that sends it is refused or ignored, and one that reads it finds nothing.
-            yield Difference("field-removed", BOTH, "The field was removed.", step)
+            message = f"The field was removed{_holding(before[name])}."
+            yield Difference("field-removed", BOTH, message, step)
         elif name not in before and name in is_required:
-            yield Difference("field-added", NARROWED, "A required field was added.", step)
+            message = f"A required field was added{_holding(after[name])}."
+            yield Difference("field-added", NARROWED, message, step)
         elif name not in before:
-            yield Difference("field-added", NEITHER, "An optional field was added.", step)
+            message = f"An optional field was added{_holding(after[name])}."
+            yield Difference("field-added", NEITHER, message, step)
         else:
             if name in is_required and name not in was_required:
                 yield Difference("field-required", NARROWED, "The field is now required.", step)
@@ -49,6 +54,13 @@ def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
                 yield Difference("field-optional", WIDENED, "The field is now optional.", step)
             yield Inner(step, before[name], after[name])
     yield from _other_fields(_rest(old), _rest(new))
+
+
+def _holding(field: Subschema) -> str:
+    """An operation's first header arrives as a new `headers`, whose own name says too little."""
+    names = [] if isinstance(field, bool) else list(fields_of(field))
+    shown = names[:_NAMES_SHOWN] + ["more"] * (len(names) > _NAMES_SHOWN)
+    return f", with {', '.join(shown)}" if shown else ""
 
 
 def _rest(flat: Schema) -> Json:

@@ -227,3 +227,12 @@ def test_the_workflows_that_break_are_named(cli, serve):
         cli.json("workflow", "compile", name)
     diff = cli.json("diff-contract", "project:Shop", "next.json", code=1)
     assert diff["affected"]["workflows"] == ["count"]
+
+
+def test_an_operations_first_parameter_is_named(cli):
+    new = json.loads(shop())
+    tenant = {"name": "X-Tenant", "in": "header", "required": True, "schema": STRING}
+    new["paths"]["/stock"]["get"]["parameters"] = [tenant]
+    cli.write({"old.json": shop(), "new.json": json.dumps(new)})
+    (change,) = cli.json("diff-contract", "old.json", "new.json", code=1)["changes"]
+    assert change["message"] == "A required field was added, with X-Tenant."
