@@ -1,6 +1,6 @@
 """The files in `wss/outgoing` and `wss/incoming`."""
 
-from typing import Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar
 
 from wirebench_core.errors import ProjectError, near_names
 from wirebench_core.model.base import Record
@@ -25,6 +25,8 @@ class Target(Record, frozen=True, kw_only=True):
 
 class Entry(Record, frozen=True, kw_only=True):
     """One step. All kinds share one type, so that a file with a kind we lack still loads."""
+
+    known_kinds: ClassVar = ("timestamp", "username-token", "signature", "encryption")
 
     kind: str
 
