@@ -2,7 +2,9 @@
 
 import shlex
 
-from wirebench_core.model.findings import Baseline
+from msgspec.structs import replace
+
+from wirebench_core.model.findings import AssertionResult, Baseline
 from wirebench_core.toolbox.tables import counted
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Report, ReportedExchange, ReportedMessage, Row
@@ -22,7 +24,7 @@ class Wording:
     def findings(self, row: Row, *, verbose: bool = False) -> str:
         """Why a row has its outcome. `verbose` adds what went well."""
         said = [
-            each.render()
+            _with_code(each).render()
             for each in row.assertions
             if (verbose or each.outcome != "passed") and each.type != "baseline"
         ]
@@ -62,6 +64,11 @@ class Wording:
         for name in options.var:
             words += ["--var", f"{name}=..."]
         return shlex.join([*words, "--update-baseline"])
+
+
+def _with_code(result: AssertionResult) -> AssertionResult:
+    """A check that errored is worded as any error is, so that a log can be searched for a code."""
+    return replace(result, message=f"{result.code}: {result.message}") if result.code else result
 
 
 def headline(row: Row) -> str:
