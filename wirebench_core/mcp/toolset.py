@@ -14,6 +14,9 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
+_WITHOUT_A_SCAN = ("call", "query", "history list", "history diff")
+"""These come in bursts and read no saved request. A scan of the project would double their cost."""
+
 
 class Answer(NamedTuple):
     text: str
@@ -74,8 +77,7 @@ class Toolset:
             return []
 
     def _call(self, name: str, arguments: JsonObject) -> str:
-        # Operations are called in bursts, and a whole scan before each would double their cost.
-        self.refresh(if_due=name in self._tools and self._tools[name].verb == "call")
+        self.refresh(if_due=name in self._tools and self._tools[name].verb in _WITHOUT_A_SCAN)
         tool = self._tools.get(name)
         if tool is None:
             raise self._unknown(name)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from wirebench_core.redaction.names import Names
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 if TYPE_CHECKING:
@@ -15,16 +16,24 @@ if TYPE_CHECKING:
 _PATH_CHARACTERS = 1000
 """A path stops growing here, or a long key would be copied for each value under it."""
 
+_SKIMMED_LEVELS = 5
+"""Each level that is skimmed reads all that is under it once more."""
+
 
 class Walk(Struct, frozen=True):
     names: Names
     leaf: Callable[[str, str, bool], str]
     """Masks one value. It gets the text, its path, and whether a credential's name is above it."""
+    is_clean: Callable[[str], bool]
+    """Whether a part of a document, as text, has nothing to mask and need not be walked."""
 
     def json(self, node: Json, path: str = "", named: bool = False) -> Json:
         """A masked copy. Booleans and nulls give nothing away, and stay."""
         if isinstance(node, dict):
-            copy = {}
+            is_skimmed = not named and 0 < path.count("/") <= _SKIMMED_LEVELS
+            if is_skimmed and self.is_clean(jsontext.dump(node)):
+                return node
+            copy: dict[str, Json] = {}
             for key, item in node.items():
                 is_credential = self.names.is_field(key)
                 shown_key = key if is_credential else self.leaf(key, path or "/", False)

@@ -24,6 +24,8 @@ _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
 _ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
 """Spellings that hide a name or a secret from a search of the unparsed text."""
 
+_ANY_ESCAPE = re.compile(r"[\\&<]")
+
 _FIELD_MARK = re.compile("[=\"'<]")
 """A text without one of these has no fields."""
 
@@ -118,7 +120,7 @@ class Masker:
             return value
         first = len(self.found)
         try:
-            cleaned = Walk(self._names, partial(self._leaf, forms, None)).json(value)
+            cleaned = self._walk(forms, None).json(value)
         except RecursionError:
             cleaned = self._text(text, "/", forms)
         return cleaned if len(self.found) > first else value
@@ -215,7 +217,7 @@ class Masker:
         forms = self._forms_to_seek(text)
         if forms is None:
             return text
-        walk = Walk(self._names, partial(self._leaf, forms, holder))
+        walk = self._walk(forms, holder)
         try:
             match media.format_of(text):
                 case "json":
@@ -225,6 +227,14 @@ class Masker:
         except (UsageError, RecursionError):
             pass  # It only looked like a document, or is too deep to walk.
         return self._text(text, holder or "/", forms)
+
+    def _walk(self, forms: Sequence[Forms], holder: str | None) -> Walk:
+        def is_clean(part: str) -> bool:
+            if _ANY_ESCAPE.search(part) or self._names.mentioned_in(part):
+                return False
+            return not (forms and present(part, forms))
+
+        return Walk(self._names, partial(self._leaf, forms, holder), is_clean)
 
     def _json(self, parsed: Json, text: str, walk: Walk) -> str:
         first = len(self.found)

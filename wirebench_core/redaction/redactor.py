@@ -16,7 +16,7 @@ TOKEN_VARIABLE = "WIREBENCH_MCP_TOKEN"
 
 _VOCABULARY = frozenset(
     {"id", "history_id", "at", "kind", "outcome", "status", "type", "code", "format", "language"}
-    | {"tool", "ref", "operation"}
+    | {"tool", "operation"}
 )
 """Our own words, and names to call by, which a secret such as "pass" must not garble."""
 

@@ -1,13 +1,15 @@
 import base64
 import json
 from urllib.parse import quote, quote_plus
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from lxml import etree
 
 from wirebench_core.model.exchange import Message
-from wirebench_core.redaction import Redactor
+from wirebench_core.redaction import Redactor, secrets
 
 SECRET = 'p@ss/w"rd+é<&> 1'
 
@@ -77,6 +79,13 @@ def test_masked_xml_stays_xml():
         '{"secret": {"value": "hunter2"}}',
         json.dumps({"frame": json.dumps({"secret": {"value": ["hunter2"]}})}),
         '<a><password href="#id0"/><multiRef id="id0">hunter2</multiRef></a>',
+        "next=/back?token=hunter2",
+        "password=it's-hunter2&b=1",
+        "KeyError in {'password': 'hunter2'}",
+        'data: {"inner": "{\\"token\\": \\"hunter2\\"}"}',
+        "<a><token><![CDATA[a<hunter2]]></token><unclosed>",
+        pytest.param("[" * 990 + '{"token": "hunter2"}' + "]" * 990, id="deep JSON"),
+        pytest.param("<a>" * 1500 + "<token>hunter2</token>" + "</a>" * 1500, id="deep XML"),
     ],
 )
 def test_a_credential_is_masked_whatever_holds_it(body):
@@ -106,3 +115,75 @@ def test_urls_and_headers():
         "/x?sig=<redacted>",
         "3",
     ]
+
+
+def test_a_token_in_a_fragment_is_masked():
+    shown_header = Redactor().masker().header("Location", "/back#access_token=t&state=1")
+    assert shown_header == "/back#access_token=<redacted>&state=1"
+
+
+def test_an_empty_attribute_hides_nothing_after_it():
+    body = '<input token="" name="a"><br>'
+    assert shown(body).text == body
+
+
+@pytest.mark.parametrize(
+    ("secret", "body"),
+    [
+        ("s3cret-1", '{"a": "s3cret-1", "a": 1}'),
+        ("s3cret-1", "<!-- s3cret-1 --><a/>"),
+        ('{"k": "s3cret"}', '{"account": {"k": "s3cret"}}'),
+        ("<k>s3cret</k>", "<a><k>s3cret</k></a>"),
+        ("s3cret-1", '{"s3cret-1": {"token": "t"}}'),
+    ],
+)
+def test_a_secret_that_is_no_single_value_is_masked_too(secret, body):
+    assert "s3cret" not in repr(shown(body, secret))
+
+
+def test_keys_that_are_masked_alike_keep_both_values():
+    text = shown('{"s3cret-1": 1, "s3cret-2": 2}', "s3cret-1", "s3cret-2").text
+    assert list(json.loads(text).values()) == [1, 2]
+
+
+def test_a_long_key_is_not_copied_into_every_path():
+    message = shown(json.dumps({"k" * 50_000: [{"token": "t"}] * 50}))
+    assert sum(len(mask.path) for mask in message.masks) < 2000
+
+
+def test_many_secrets_are_found_as_few_are_and_the_oldest_are_forgotten(monkeypatch):
+    monkeypatch.setattr(secrets, "KEPT", 100)
+    values = [f"s3cret-{number:04}" for number in range(200)]
+    text = shown("s3cret-0001 s3cret-0100s3cret-0199 s3cret-019", *values).text
+    assert text == "s3cret-0001 <redacted><redacted> s3cret-019"
+
+
+def test_a_secret_that_overlaps_itself_leaves_no_fragment():
+    assert shown("(" + "ab" * 21 + ")", "ab" * 8).text == "(<redacted>)"
+
+
+AWKWARD = st.text(st.sampled_from("a1 \"'<>&\\/%+=é\n;#[]{}😀"), max_size=4)
+HOLDERS = {
+    "json": (lambda text: json.dumps({"k": [{"k": text}]}), json.loads),
+    "element": (lambda text: f"<k>{escape(text)}</k>", etree.fromstring),
+    "attribute": (lambda text: f"<k k={quoteattr(text)}/>", etree.fromstring),
+}
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    AWKWARD,
+    AWKWARD,
+    st.sampled_from([str, quote, quote_plus, escape]),
+    st.lists(st.sampled_from(list(HOLDERS)), min_size=1, max_size=3),
+)
+@example(">", "a", escape, ["attribute"])
+def test_a_secret_is_masked_through_layers_that_stay_well_formed(start, around, spell, holders):
+    secret = f"{start}Zq9XZq9X"
+    text = around + spell(secret) + around
+    for holder in holders:
+        write, read = HOLDERS[holder]
+        text = write(text)
+    masked = shown(text, secret).text
+    assert "Zq9X" not in masked
+    read(masked)

@@ -1,10 +1,13 @@
 """Plants secrets, uses every command that shows or stores a message, and searches all of it."""
 
 import base64
+import html
 import json
 from urllib.parse import quote, quote_plus
 
+from tests.support.mcp import embed
 from tests.support.projects import request, snapshot, typed_project
+from tests.support.shop import TOKEN, Shop
 
 SECRET = 'pl@nted/s"cret+1&é'
 CREDENTIAL = "typed-credential-77"
@@ -30,9 +33,78 @@ def forms(value):
         quote(value, safe=""),
         quote_plus(value),
         json.dumps(value)[1:-1],
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        html.escape(value),
+        html.escape(value, quote=False),
     )
     yield base64.b64encode(value.encode()).decode().rstrip("=")
     yield base64.b64encode(f"me:{value}".encode()).decode().rstrip("=")
+
+
+def at_the_terminal(cli, folder):
+    first, second = (cli.json("send", "Echo", code=1)["historyId"] for _ in range(2))
+    reports = [f"--reporter={kind}={folder}/report.{kind}" for kind in ("json", "junit", "html")]
+    commands = [
+        ("send", "Echo", "--baseline"),
+        ("send", "Down"),
+        ("call", "shop_log_in"),
+        ("call", "shop_get_order", "--args", {"path": {"id": SECRET}}),
+        ("history", "list"),
+        ("history", "show", first),
+        ("history", "diff", first, second),
+        ("query", "$..*", first),
+        ("query", "$..*", first, "--direction", "request"),
+        ("validate", first, "--operation", "shop_get_order"),
+        ("save", first, "--name", "Kept"),
+        ("snapshot", "update", "Echo"),
+        ("snapshot", "show", "Echo"),
+        ("secrets", "list", "."),
+        ("run", ".", "Api", "--baseline", "-v", "--reporter=cli", *reports),
+        ("run", ".", "Api", "--update-baseline"),
+        ("workflow", "status", "visit", "--mermaid"),
+    ]
+    runs = [cli(*command, *flag) for command in commands for flag in ((), ("--json",))]
+    assert not {"command-not-found", "internal-error"} & {ran.error_code for ran in runs}
+    return [ran.out + ran.err for ran in runs]
+
+
+def over_mcp(agent):
+    sent = agent.call("send", item="Echo", baseline=True)
+    entry = {"historyId": sent["historyId"]}
+    login = agent.call("shop_log_in")
+    session = {"X-Session": login["handles"]["/accessToken"]}
+    used = agent.call("shop_who_am_i", headers=session)
+    results = [
+        agent.tools(),
+        sent,
+        login,
+        used,
+        agent.call("shop_get_order", path={"id": 1}, select="$..*"),
+        agent.call("query", entry, expression="$..*"),
+        agent.call("validate", entry, operation="shop_get_order"),
+        agent.call("history_list"),
+        agent.call("history_diff", {"from": used["historyId"], "to": sent["historyId"]}),
+        agent.call("save", historyId=used["historyId"], name="Used"),
+        agent.refusal("send", item="Down"),
+        agent.refusal("shop_get_order", path={"id": session["X-Session"]}),
+    ]
+    results += learn_a_workflow(agent)
+    return [*(json.dumps(each, ensure_ascii=False) for each in results), agent.log]
+
+
+def learn_a_workflow(agent):
+    def step(command, **arguments):
+        return agent.call("wireframe_step", protocol="visit", command=command, arguments=arguments)
+
+    for _ in range(3):
+        login = step("shop_log_in")
+        yield login
+        yield step("shop_who_am_i", headers={"X-Session": login["handles"]["/accessToken"]})
+        yield step("shop_get_order", path={"id": 1})
+        yield agent.call("wireframe_record_done", protocol="visit")
+    yield agent.call("wireframe_compile", protocol="visit")
+    yield agent.call("wireframe_run", protocol="visit")
+    yield agent.call("wireframe_probe", protocol="visit", sessionIndexes=[0])
 
 
 def test_a_planted_secret_is_in_no_output_and_no_stored_file(
@@ -46,34 +118,24 @@ def test_a_planted_secret_is_in_no_output_and_no_stored_file(
         "apis/Api/requests/Echo.golden.yaml": "body: '{}'\nsavedAt: x\nignore: []\n",
     }
     typed_project(cli, httpbin, files)
-    typed = snapshot(cli.project)
-    first, second = (cli.json("send", "Echo", code=1)["historyId"] for _ in range(2))
-    reports = [f"--reporter={kind}={tmp_path}/report.{kind}" for kind in ("json", "junit", "html")]
-    commands = [
-        ("send", "Echo", "--baseline"),
-        ("send", "Down"),
-        ("history", "show", first),
-        ("history", "diff", first, second),
-        ("query", "$..*", first),
-        ("query", "$..*", first, "--direction", "request"),
-        ("save", first, "--name", "Kept"),
-        ("snapshot", "update", "Echo"),
-        ("secrets", "list", "."),
-        ("run", ".", "--baseline", "-v", "--reporter=cli", *reports),
-        ("run", ".", "--update-baseline"),
-    ]
-    runs = [cli(*command, *flag) for command in commands for flag in ((), ("--json",))]
-    assert not [
-        ran.err for ran in runs if ran.error_code in ("command-not-found", "internal-error")
-    ]
-    stored = {name: data for name, data in snapshot(tmp_path).items() if data not in typed.values()}
-    assert {"report.json", "report.junit", "report.html"} <= stored.keys()
-    outputs = {f"output {n}": (ran.out + ran.err).encode() for n, ran in enumerate(runs)}
-    assert b"<redacted>" in outputs["output 0"]
+    typed = snapshot(cli.project).values()
+    shop = Shop(cli, serve)
+    shop.answer({"item": SECRET, SECRET: list(forms(SECRET)), "password": CREDENTIAL})
+
+    with embed(cli.project, "--allow-send", "--allow-write") as agent:
+        outputs = over_mcp(agent)
+    outputs += at_the_terminal(cli, tmp_path)
+
+    assert TOKEN in [each.headers.get("X-Session") for each in shop.received]
+    stored = {name: data for name, data in snapshot(tmp_path).items() if data not in typed}
+    for kept in ("report.json", "report.junit", "report.html", ".sqlite3", "Used.request", "visit"):
+        assert any(kept in name for name in stored)
+    everything = {**stored, **{number: text.encode() for number, text in enumerate(outputs)}}
     leaks = [
         (name, form)
-        for name, data in {**stored, **outputs}.items()
-        for form in (*forms(SECRET), *forms(CREDENTIAL))
+        for name, data in everything.items()
+        for planted in (SECRET, CREDENTIAL, TOKEN, "c00kie-value-1")
+        for form in forms(planted)
         if form.encode() in data
     ]
     assert leaks == []

@@ -65,3 +65,10 @@ def test_a_namespace_need_not_be_a_uri_but_the_rest_must_be_well_formed():
     assert xmltext.parse('<a xmlns="Моя служба"/>').tag == "{Моя служба}a"
     with pytest.raises(UsageError, match="invalid-xml"):
         xmltext.parse("<a>" + '<b xmlns="My Service"/>' * 200 + "<c></a>")
+
+
+@pytest.mark.parametrize(
+    ("body", "charset"), [("+2AA-", "utf-7"), ("\\ud800", "unicode_escape"), ("a-b", "punycode")]
+)
+def test_a_charset_cannot_name_a_codec_that_is_no_safe_encoding(body, charset):
+    assert media.text_of(body.encode(), f"text/plain; charset={charset}") == body

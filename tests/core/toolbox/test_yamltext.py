@@ -71,3 +71,33 @@ def test_an_edit_keeps_comments_spelling_and_line_ends():
     text = "# top\r\nversion: 1.10 # why\r\nlist:\r\n  - '01'\r\n"
     edited = yamltext.edited(text, lambda document: document.update(added="x"))
     assert edited == text + "added: x\r\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('a: "\\UFFFFFFFF"', "out of range"),
+        ('a: "\\U0011FFFF"', "out of range"),
+        ("%YAML 1.3\n---\na: 1", "out of range"),
+        ('a: "\\ud83d"', "half of a character"),
+        pytest.param(f"a: &a {'x' * 200_000}\nb: [{'*a,' * 1000}]", "aliases expand", id="text"),
+    ],
+)
+def test_what_no_value_can_hold_is_refused(text, cause):
+    with pytest.raises(UsageError, match=cause):
+        yamltext.load(text)
+
+
+def test_a_character_escaped_as_two_halves_is_one():
+    assert yamltext.load('"\\ud83d\\ude00": "\\ud83d\\ude00"') == {"😀": "😀"}
+
+
+@pytest.mark.parametrize("text", ["a: 1\n---", "|#"])
+def test_any_text_that_was_read_has_a_line(text):
+    yamltext.load(text)
+    assert yamltext.line_of(text, ["a"]) == 1
+
+
+def test_an_edit_that_cannot_keep_the_file_is_refused():
+    with pytest.raises(UsageError, match="in quotes"):
+        yamltext.edited("due: 2030-13-45\n", lambda document: document.update(a=1))

@@ -78,6 +78,7 @@ def line_of(text: str, steps: Sequence[str | int]) -> int:
     except YAMLError:
         return 1  # This parser is stricter than the one that read the text.
     line = node.start_mark.line if node else 0
+    children: dict[str | int, tuple[Any, Any]]
     for step in steps:
         if isinstance(node, MappingNode):
             children = {str(key.value): (key, value) for key, value in node.value}
@@ -123,7 +124,7 @@ class _Builder:
         before = self._nodes
         self._nodes += 1
         if kind == "ScalarEvent":
-            value = self._text(event)
+            value: Json = self._text(event)
             if event.implicit[0] or (event.ctag and not event.tag.endswith(("str", "binary"))):
                 value = resolve(value)
                 if self._keep_unquoted and not isinstance(value, str):

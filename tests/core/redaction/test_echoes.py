@@ -1,0 +1,104 @@
+"""What is masked under another name than its own, and what must stay readable."""
+
+import json
+
+import pytest
+
+from tests.support.mcp import embed
+from tests.support.projects import snapshot
+from tests.support.shop import TOKEN, Shop
+
+MASK = "<redacted>"
+
+
+@pytest.fixture
+def shop(cli, serve):
+    return Shop(cli, serve)
+
+
+@pytest.fixture
+def agent(shop, project):
+    with embed(project, "--allow-send") as connected:
+        yield connected
+
+
+def reply(shop, agent, body, **options):
+    shop.answer(body, **options)
+    return agent.call("shop_get_order", path={"id": 1})
+
+
+@pytest.mark.parametrize(
+    ("body", "cookie", "later"),
+    [
+        ({"token": "Ethereum"}, "a=b", "Ethereum"),
+        ({"authorization": {"orderId": "ord_20300131"}}, "a=b", "ord_20300131"),
+        ({"secret": {"name": "production-db"}}, "a=b", "production-db"),
+        ({}, "lang=en-GB", "/home?lang=en-GB"),
+        ({}, "cart=5f0c9a7e-0001", "5f0c9a7e-0001"),
+    ],
+)
+def test_what_only_stands_near_a_credential_garbles_nothing(shop, agent, body, cookie, later):
+    first = reply(shop, agent, {**body, "item": later}, headers={"Set-Cookie": cookie})
+    assert first["result"]["item"] == later
+    assert reply(shop, agent, {"item": later})["result"] == {"item": later}
+
+
+def test_a_credential_that_its_reply_repeats_is_not_stored(cli, shop, tmp_path):
+    shop.save()
+    body = {"link": "/in/issued-0001;s=cookie-0002", "token": {"value": "issued-0001"}}
+    shop.answer(body, headers={"Set-Cookie": "JSESSIONID=cookie-0002", "X-Seen": "issued-0001"})
+    sent = cli.json("send", "Mine")
+    assert json.loads(sent["body"])["link"] == f"/in/{MASK};s={MASK}"
+    assert sent["headers"]["x-seen"] == MASK
+    assert b"issued-0001" not in b"".join(snapshot(tmp_path / "_history").values())
+
+
+def test_an_issued_token_is_masked_in_later_replies(shop, agent):
+    agent.call("shop_log_in")
+    later = reply(shop, agent, {"item": f"{TOKEN} c00kie-value-1"})
+    assert later["result"] == {"item": f"{MASK} {MASK}"}
+
+
+def test_a_word_under_the_parameter_key_is_no_echo(shop, agent):
+    shop.save("url: /orders/1?key=customer")
+    shop.answer({"customer_id": 1, "item": "customer"})
+    assert json.loads(agent.call("send", item="Mine")["body"]) == {
+        "customer_id": 1,
+        "item": "customer",
+    }
+
+
+def test_a_short_secret_is_a_whole_word_outside_its_own_exchange(shop, agent, monkeypatch):
+    monkeypatch.setenv("WIREBENCH_SECRET_WORD", "test")
+    shop.save("url: /orders/v${secret:word}")
+    assert agent.call("send", item="Mine")["url"].endswith(f"/v{MASK}")
+    later = reply(shop, agent, {"latest": "testing a test, a%20test"})
+    assert later["result"] == {"latest": f"testing a {MASK}, a%20{MASK}"}
+
+
+def test_a_tiny_value_behind_a_handle_is_masked_only_where_it_is_used(shop, agent):
+    handle = reply(shop, agent, {"token": "1"})["handles"]["/token"]
+    used = agent.call("shop_who_am_i", headers={"X-Session": f"x{handle}"})
+    assert used["result"] == {"seen": f"x{MASK}"}
+    assert reply(shop, agent, {"item": "1", "id": 1})["result"] == {"item": "1", "id": 1}
+
+
+def test_a_handle_in_the_body_of_a_send_is_escaped_for_it(cli, serve, shop, agent):
+    shop.save("{method: POST, url: /orders}")
+    shop.save(f"{{method: POST, url: '{serve.closed()}'}}", "Elsewhere")
+    handle = reply(shop, agent, {"token": 'a"<b>-0001'})["handles"]["/token"]
+    agent.call("send", item="Mine", body=json.dumps({"item": handle}))
+    assert shop.received[-1].json == {"item": 'a"<b>-0001'}
+    agent.call("send", item="Mine", body=f"<a>{handle}</a>")
+    assert shop.received[-1].data == b"<a>a&quot;&lt;b&gt;-0001</a>"
+    assert agent.refusal("send", item="Elsewhere", body=handle)["code"] == "handle-origin"
+
+
+def test_a_secret_that_is_a_word_renames_no_tool_or_argument(shop, project, monkeypatch):
+    with embed(project) as agent:
+        before = agent.tools()
+    monkeypatch.setenv("WIREBENCH_SECRET_A", "create_order")
+    monkeypatch.setenv("WIREBENCH_SECRET_B", "expression")
+    with embed(project) as agent:
+        assert agent.tools()["query"]["inputSchema"] == before["query"]["inputSchema"]
+        assert agent.tools().keys() == before.keys()
