@@ -1,0 +1,58 @@
+"""The table of limits says what the code does."""
+
+import re
+from pkgutil import resolve_name
+
+import pytest
+
+from tests.docs.references import DOCS
+
+UNITS = {"KiB": 2**10, "Ki": 2**10, "MiB": 2**20, "GiB": 2**30}
+CORE = "wirebench_core."
+CONSTANTS = {
+    "A contract document, project file, data file or attachment": CORE + "limits:FILE_BYTES",
+    "Documents of one contract": CORE + "contracts.fetching:DOCUMENTS",
+    "All documents of one contract": CORE + "contracts.fetching:TOTAL_BYTES",
+    "Nesting of YAML, arguments and SOAP results": CORE + "limits:NESTING",
+    "Depth of request folders": CORE + "project.layout:FOLDER_DEPTH",
+    "Nesting of properties": CORE + "sending.placeholders:DEPTH",
+    "A response": CORE + "limits:RESPONSE_BYTES",
+    "Redirects": CORE + "toolbox.http.redirects:MAX_REDIRECTS",
+    "A message that is validated, queried or compared": CORE + "limits:MESSAGE_BYTES",
+    "Problems of one validation": CORE + "limits:PROBLEMS",
+    "Changes from a baseline": CORE + "redaction.findings:BASELINE_CHANGES",
+    "Time for a query or a regular expression": CORE + "limits:EXPRESSION_SECONDS",
+    "Memory of a query's worker, on Linux": CORE + "toolbox.query.worker:MEMORY_BYTES",
+    "Fetched tokens that are remembered": CORE + "redaction.secrets:KEPT",
+    "Operations listed as tools": CORE + "limits:TOOLS",
+    "A tool's name": CORE + "contracts.naming:LENGTH",
+    "A body, `query`, `history_diff` or `describe`": CORE + "limits:RESULT_CHARACTERS",
+    "Handles for one response": CORE + "redaction.handles:PER_REPLY",
+    "Handles that are kept": CORE + "redaction.handles:KEPT",
+    "Life of a handle": CORE + "redaction.handles:SECONDS",
+    "Calls at once": CORE + "mcp.workers:CALLS_AT_ONCE",
+    "Sessions over HTTP": CORE + "mcp.sessions:MOST_SESSIONS",
+    "`--jobs`": "wirebench_runner.options:MOST_JOBS",
+    "`--retry`": "wirebench_runner.options:MOST_RETRIES",
+    "Steps in a sequence": "wirebench_runner.sequences.files:MOST_STEPS",
+    "Parts of a multipart response": "wirebench_soap.attachments.mime:MAX_PARTS",
+    "Events in a result": "wirebench_rest.replies:EVENTS",
+    "Pairs of schemas that may differ": "wirebench_contract_diff.graph:PAIRS",
+    "`delayMs`": "wirebench_mock.files:LONGEST_DELAY_MS",
+    "Steps in a recording": "wirebench_workflows.recorder:MOST_STEPS",
+}
+
+
+def documented(what):
+    page = (DOCS / "security.md").read_text("utf-8")
+    ((number, unit),) = re.findall(rf"\| {re.escape(what)} \| ([\d,]+) (\w*)", page)
+    return int(number.replace(",", "")) * UNITS.get(unit, 1)
+
+
+@pytest.mark.parametrize("what", CONSTANTS)
+def test_a_documented_limit_is_the_one_in_force(what):
+    assert documented(what) == resolve_name(CONSTANTS[what])
+
+
+def test_the_documented_deadline_is_the_one_in_force():
+    assert documented("Time for a send") * 1000 == resolve_name(CORE + "limits:TIMEOUT_MS")
