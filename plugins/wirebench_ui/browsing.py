@@ -7,6 +7,7 @@ from wirebench_core.checking import goldens
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
+from wirebench_core.model.files import InterfaceFile
 from wirebench_core.model.request import Container, Request
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project.project import Project
@@ -66,10 +67,12 @@ def tree(bench: Workbench, arguments: Input) -> Tree:
 
 
 def _leaf(project: Project, saved: Request, namesakes: list[Request]) -> Leaf:
+    # Two bindings of an interface name their operations alike, but their keys differ.
+    key = saved.operation_key if isinstance(saved.container.spec, InterfaceFile) else None
     return Leaf(
         item=item_name(project, saved, namesakes),
         name=saved.name,
-        folder=saved.group[len(saved.container.name) + 1 :],
+        folder=key or saved.group[len(saved.container.name) + 1 :],
         method=_method(saved),
     )
 
@@ -88,11 +91,13 @@ class Opened(Result, frozen=True, kw_only=True):
     name: str
     group: str
     method: str
+    operation: str | None
     settings: JsonObject
     """What its file says, with placeholders unfilled, and every scalar as text."""
     body: str | None
     """None if it has no body that a text could replace."""
-    body_masked: bool
+    files: dict[str, str]
+    """The other texts beside it that its file names."""
     goldens: bool
     newest_id: str | None
     """Its newest entry in History."""
@@ -106,8 +111,11 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
     fields = jsontext.plain(saved.spec)
     settings = {key: value for key, value in fields.items() if key not in _NOT_SETTINGS}
     file = saved.spec.body_file(saved.slug)
-    text = bench.project.sibling(saved, file) if file else None
-    body = None if text is None else masker.message(Message.of_text(text))
+    texts = {
+        name: masker.message(Message.of_text(text)).text or ""
+        for name in filter(None, (file, *_files_named(fields)))
+        if (text := bench.project.sibling(saved, name)) is not None
+    }
     protocol = bench.plugins.protocols.get(saved.container.kind)
     newest = None
     with suppress(WirebenchError):  # A damaged History never stops a send.
@@ -116,9 +124,10 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
         name=saved.name,
         group=saved.group,
         method=_method(saved),
+        operation=saved.operation_key,
         settings=jsontext.map_scalars(masker.settings(settings), _as_text),
-        body=body.text if body else None,
-        body_masked=bool(body and body.masks),
+        body=texts.pop(file or "", None),
+        files=texts,
         goldens=bool(protocol and protocol.goldens),
         newest_id=newest.id if newest else None,
     )
@@ -140,6 +149,14 @@ def golden(bench: Workbench, arguments: RequestInput) -> GoldenHead:
     return GoldenHead(
         file=goldens.name_of(saved, root), saved_at=found.saved_at, ignore=found.ignore
     )
+
+
+def _files_named(fields: JsonObject) -> list[str]:
+    """Those of its body and of its rows, such as the messages of a socket."""
+    parts = [each for value in fields.values() if isinstance(value, list) for each in value]
+    parts.append(fields.get("body"))
+    names = (each.get("file") for each in parts if isinstance(each, dict))
+    return [name for name in names if isinstance(name, str)]
 
 
 def _as_text(scalar: Json) -> str:

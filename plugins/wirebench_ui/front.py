@@ -8,7 +8,7 @@ from wirebench_core.model.verb import Result, input_fields
 from wirebench_core.project.watch import Watch
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
-from wirebench_ui import browsing
+from wirebench_ui import browsing, editing
 
 _SHARED_COMMANDS = (
     "env list",
@@ -38,7 +38,7 @@ class Front:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         shared = filter(None, map(bench.plugins.verb, _SHARED_COMMANDS))
-        own = (browsing.tree, browsing.request, browsing.golden)
+        own = (browsing.tree, browsing.request, browsing.golden, editing.send_edited)
         self._verbs = {each.command: each for each in (*shared, *own)}
         self._watch = Watch(bench.project.root, bench.project.folders)
         self._project_revision = 0

@@ -80,6 +80,10 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"url": self.url}
 
+    def body_file(self, slug: str) -> str | None:
+        is_one_text = [each.format for each in self.messages] == ["text"]
+        return self.messages[0].file if is_one_text else None
+
     def consults(self, send: "Send") -> Iterable[object]:
         api = cast(WebSocketApiFile, send.request.container.spec)
         messages = [send.sibling(each.file) for each in self.messages]

@@ -25,6 +25,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     sequence: Mapping[str, str] = {}
     """Values taken from earlier responses."""
     body: str | None = None
+    edits: Mapping[str, str] = {}
+    """Texts that stand in for the request's sibling files, by name."""
     timeout_ms: int | None = None
     """Beats the request's own and the project's."""
     insecure: bool = False

@@ -107,7 +107,8 @@ class Session:
         return self._expander.expand(text, place, is_address=True)
 
     def sibling(self, name: str) -> str | None:
-        text = self._around.project.sibling(self.request, name)
+        edits = self._sending.edits
+        text = edits[name] if name in edits else self._around.project.sibling(self.request, name)
         if text is not None:
             self.siblings[name] = text
         return text

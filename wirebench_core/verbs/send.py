@@ -4,6 +4,7 @@ from typing import Annotated
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
+from wirebench_core.model.request import Request
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -22,6 +23,9 @@ class SendInput(Input, frozen=True, kw_only=True):
     body_file: Annotated[
         str | None, about("Like --body, from a file.", metavar="FILE", only="terminal")
     ] = None
+    expand: Annotated[
+        bool, about("Fill the given body's placeholders, as in a saved one.", only="terminal")
+    ] = False
     baseline: Annotated[bool, about("Also compare the response with its golden.")] = False
     save_attachments: responses.AttachmentFolder = None
 
@@ -73,13 +77,16 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
 
     if arguments.body is not None and arguments.body_file:
         raise UsageError("invalid-input", "Pass --body or --body-file, not both.")
+    request = find_item(bench.project, arguments.item)
+    body = files.read_text(arguments.body_file) if arguments.body_file else arguments.body
     sending = Sending(
         environment=arguments.environment,
-        body=files.read_text(arguments.body_file) if arguments.body_file else arguments.body,
+        body=None if arguments.expand else body,
+        edits=_as_its_file(request, body) if arguments.expand else {},
         baseline=arguments.baseline,
         handles=bench.origin != "cli",
     )
-    sent = bench.pipeline.send(find_item(bench.project, arguments.item), sending)
+    sent = bench.pipeline.send(request, sending)
     entry, notes = sent.entry, list(sent.notes)
     body, truncated = responses.cut_body(sent, bench.gates.max_result, notes)
     return SendResult(
@@ -104,3 +111,13 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
         history_id=sent.history_id,
         details=sent.details,
     )
+
+
+def _as_its_file(request: Request, body: str | None) -> dict[str, str]:
+    file = request.spec.body_file(request.slug)
+    if body is None or file is None:
+        raise UsageError(
+            "invalid-input",
+            "--expand needs --body or --body-file, and a request whose body is a text file.",
+        )
+    return {file: body}

@@ -37,17 +37,6 @@ def test_a_request_is_found_edited_and_sent_by_keyboard(page, expect, service, p
     assert (project / "apis/Api/requests/new/Create.json").read_text() == '{"sku": "tea"}'
 
 
-def test_a_mask_is_never_sent_for_a_credential(page, expect, service, cli):
-    cli.write({"apis/Api/requests/new/Create.json": '{"password": "open sesame"}'})
-    send(page, "Create")
-    expect(page.get_by_role("main")).to_contain_text("200 OK")
-    body = page.get_by_label("Request body")
-    body.fill(body.input_value() + " ")
-    page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("holds <redacted>")
-    assert service.received == ['{"password": "open sesame"}']
-
-
 def test_formatting_changes_only_blanks(page, expect, service):
     service.body = r'{"big":12345678901234567890.10,"2":[1E+2,{ }],"1":"a\",[ b"}'
     send(page, "Get order")

@@ -5,6 +5,8 @@ import pytest
 import requests
 
 from tests.support.cli import COMMAND
+from tests.support.mcp import embed
+from tests.support.mocks import STOCK
 from tests.support.projects import request
 
 
@@ -121,8 +123,75 @@ def test_a_request_is_shown_with_its_credentials_masked(post, cli):
     answer = post("request", {"item": "Login"})
     assert not re.search("key-in-url|in-header|in-body", answer.text)
     assert answer.json()["body"] == '{"user":"ann","password":"<redacted>"}'
-    assert answer.json()["bodyMasked"]
     assert answer.json()["settings"]["headers"][1]["value"] == "${id}"
+
+
+@pytest.mark.parametrize(
+    ("saved", "sent"),
+    [
+        (r'{"n":1,"password":"a\"é","to":"${to}"}', r'{"n":2,"password":"a\"é","to":"B&B"}'),
+        (
+            '{"n":1,"to":${count},"token":"a\\tb"}',
+            '{"n":2,"to":7,"token":"a\\tb"}',
+        ),
+        (
+            '<a n="1"><secret>a&lt;b</secret><secret>c</secret><to>${to}</to></a>',
+            '<a n="2"><secret>a&lt;b</secret><secret>c</secret><to>B&amp;B</to></a>',
+        ),
+        ("n=1&password=a%26b", "n=2&password=a%26b"),
+    ],
+    ids=["json", "bare placeholder", "xml", "form"],
+)
+def test_an_edited_body_keeps_its_placeholders_and_credentials(post, cli, service, saved, sent):
+    file = "Mine." + {"{": "json", "<": "xml"}.get(saved[0], "txt")
+    cli.write(
+        {
+            "wirebench.yaml": "properties: {to: B&B, count: '7'}",
+            **request("Mine", f"method: POST\nurl: /\nbody: {{kind: raw, file: {file}}}"),
+            f"apis/Api/requests/{file}": saved,
+        }
+    )
+    shown = post("request", {"item": "Mine"}).json()["body"]
+    assert "redacted" in shown
+    answer = post("send edited", {"item": "Mine", "body": shown.replace("1", "2")})
+    assert service.received == [sent], answer.text
+
+
+def test_an_agent_cannot_have_its_body_expanded(service, project):
+    with embed(project, "--allow-send") as agent:
+        refused = agent.refusal("send", item="Create", body="${$guid}", expand=True)
+    assert (refused["code"], service.received) == ("invalid-input", [])
+
+
+def test_a_mask_that_was_moved_is_refused(post, cli, service):
+    cli.write({"apis/Api/requests/new/Create.json": '[{"token": "ann-1"}, {"token": "bob-2"}]'})
+    for second in ("", ', {"note": "<redacted>"}', ', {"secret": "<redacted>"}'):
+        body = f'[{{"token": "<redacted>"}}{second}]'
+        answer = post("send edited", {"item": "Create", "body": body})
+        assert answer.json()["code"] == "invalid-input"
+    assert service.received == []
+
+
+def test_the_messages_of_a_socket_can_be_read(post, cli):
+    cli.write(
+        {
+            "apis/Chat/api.yaml": "kind: websocket",
+            "apis/Chat/requests/one.request.yaml": "messages: [{file: a.json}]",
+            "apis/Chat/requests/two.request.yaml": "messages: [{file: a.json}, {file: b.txt}]",
+            "apis/Chat/requests/a.json": '{"token":"hush"}',
+            "apis/Chat/requests/b.txt": "bye",
+        }
+    )
+    one, two = (post("request", {"item": name}).json() for name in ("one", "two"))
+    assert (one["body"], one["files"]) == ('{"token":"<redacted>"}', {})
+    assert (two["body"], two["files"]) == (None, {"a.json": one["body"], "b.txt": "bye"})
+
+
+def test_the_tree_tells_two_bindings_apart(post, cli):
+    cli.write(STOCK)
+    cli.json("import", "contract/stock.wsdl")
+    (stock,) = [each for each in post("tree").json()["containers"] if each["name"] == "Stock"]
+    assert [each["folder"] for each in stock["requests"]] == ["Quote", "Ping", "Quote-2", "Ping-2"]
 
 
 def test_a_requests_numbers_keep_their_digits(post, cli):

@@ -2,13 +2,11 @@
 
 import { button, element } from "../dom.js";
 
-const MASK = /<redacted>|&lt;redacted&gt;|%3Credacted%3E/i;
-
 // Edits outlive a look at History or at another request, and end with the page.
 const drafts = new Map();
 
 /** `{view, editedBody}`, or null if the request has no text body. */
-export function bodyEditor(item, { body, bodyMasked }) {
+export function bodyEditor(item, { body }) {
   if (body === null) return null;
   const attributes = { "aria-label": "Request body", spellcheck: "false", oninput: update };
   const field = element("textarea.editor", attributes);
@@ -26,7 +24,7 @@ export function bodyEditor(item, { body, bodyMasked }) {
     else drafts.delete(item);
     reset.hidden = !edited;
     state.textContent = edited
-      ? "Edited: sent as written, and not saved."
+      ? "Edited: sent in place of the saved body, and not saved."
       : "Edit it to try something else. The saved file is never changed.";
   }
 
@@ -38,13 +36,7 @@ export function bodyEditor(item, { body, bodyMasked }) {
 
   /** Null while the saved body stands. */
   function editedBody() {
-    if (field.value === saved) return null;
-    if (bodyMasked && MASK.test(field.value)) {
-      throw new Error(
-        "The edited body holds <redacted> in place of a credential. Type the value, or reset it.",
-      );
-    }
-    return field.value;
+    return field.value === saved ? null : field.value;
   }
 
   update();

@@ -35,8 +35,9 @@ export async function requestView(item, signal) {
     if (sending) return;
     sending = control.ariaBusy = outcome.ariaBusy = true;
     try {
-      const input = { item, environment: chosenEnvironment(), body: editor?.editedBody() };
-      const sent = await call("send", input);
+      const body = editor?.editedBody() ?? null;
+      const input = { item, environment: chosenEnvironment(), body };
+      const sent = await call(body === null ? "send" : "send edited", input);
       const response = { ...sent, id: sent.historyId, ok: isSuccess(sent), response: sent };
       fill(outcome, responsePane(response, request.goldens && item));
     } catch (error) {
@@ -63,8 +64,8 @@ export async function requestView(item, signal) {
   return element("article.stack", heading, definition, outcome);
 }
 
-function title({ name, group, method, settings }) {
-  const address = settings.url ?? settings.endpointUrl ?? settings.soapAction;
+function title({ name, group, method, operation, settings }) {
+  const address = settings.url ?? settings.endpointUrl ?? operation;
   return element(
     "div.grow",
     element("h1.clipped", element("span.muted", `${group.replaceAll("/", " / ")} / `), name),

@@ -5,7 +5,7 @@ import { pill } from "../parts/badges.js";
 import { pairsTable } from "../parts/tables.js";
 
 /** Each list, such as `headers`, gets a tab. All other keys share the last one. */
-export function settingsPages({ settings, method }) {
+export function settingsPages({ settings, method, files }) {
   const inHeading = ([key, value]) => key === "url" || (key === "method" && value === method);
   const keys = Object.entries(settings).filter((each) => !inHeading(each));
   const isAssertions = ([key]) => key === "assertions";
@@ -18,7 +18,11 @@ export function settingsPages({ settings, method }) {
     badge: pill("plain", rows.length),
     build: () => pairsTable(rows.map(pairOf)),
   }));
-  return others.length ? [...pages, { name: "Settings", build: () => pairsTable(others) }] : pages;
+  return [...tablePage("Files", Object.entries(files)), ...pages, ...tablePage("Settings", others)];
+}
+
+function tablePage(name, pairs) {
+  return pairs.length ? [{ name, build: () => pairsTable(pairs) }] : [];
 }
 
 function isRows(value) {
@@ -29,7 +33,7 @@ function isMapping(value) {
   return value?.constructor === Object;
 }
 
-function pairOf({ enabled, description, ...row }) {
+function pairOf({ id, enabled, description, ...row }) {
   const { [row.type && !row.source ? "type" : "name"]: name, ...rest } = row;
   const facts = Object.entries(rest).flatMap(flattened);
   const text = facts.map(([key, value]) => (key === "value" ? value : `${key}: ${value}`));
