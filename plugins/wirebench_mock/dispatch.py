@@ -17,6 +17,9 @@ class Dispatcher:
         self.way = spec.dispatch
         self._responses = responses
         self._default = next((each for each in responses if each.spec.id == spec.default), None)
+        if self.way == "match" and self._default and self._default.spec.is_for_all:
+            # In its own place, it would take every request from the responses after it.
+            self._responses = [each for each in responses if each is not self._default]
         self._states = states
         self._next = 0
 

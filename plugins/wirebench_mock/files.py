@@ -98,3 +98,7 @@ class ResponseFile(Head, frozen=True, kw_only=True):
     match: tuple[Condition, ...] = ()
     scenario: Scenario | None = None
     values: dict[str, Origin] = {}
+
+    @property
+    def is_for_all(self) -> bool:
+        return not self.match and not (self.scenario and self.scenario.state)

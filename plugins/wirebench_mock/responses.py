@@ -8,9 +8,6 @@ from wirebench_mock.loading import Response
 from wirebench_mock.templates import Template, header_text
 from wirebench_mock.values import Value
 
-_OF_THE_TRANSPORT = ("content-length", "transfer-encoding", "content-encoding", "connection")
-"""Pasted from a real response, these would misdescribe the body that the mock sends."""
-
 
 class Written:
     def __init__(self, response: Response, usual_type: str | None) -> None:
@@ -21,7 +18,7 @@ class Written:
         self._headers = [
             (name, Template(value, spec.values))
             for name, value in rows
-            if name.lower() not in (*_OF_THE_TRANSPORT, "content-type")
+            if name.lower() != "content-type"
         ]
         content_type = own_type or usual_type or ""
         self._type = Template(content_type, spec.values)
@@ -29,7 +26,7 @@ class Written:
 
     def reply(self, values: Mapping[str, Value | None]) -> Reply:
         content_type, body = encoded(self._body.fill(values), self._type.fill(values))
-        headers = [(name, header_text(value.fill(values))) for name, value in self._headers]
+        headers = [(name, value.fill(values)) for name, value in self._headers]
         if content_type:
             headers.append(("Content-Type", content_type))
         return Reply(self.spec.status, headers, body)

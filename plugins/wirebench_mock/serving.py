@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from starlette.types import ASGIApp
 
-from wirebench_core.errors import RefusedError, UsageError, WirebenchError
+from wirebench_core.errors import ProjectError, RefusedError, UsageError, WirebenchError
 from wirebench_core.model.mocking import Service
 from wirebench_core.toolbox.loopback import Guard, running
 from wirebench_core.workbench import Workbench
@@ -67,6 +67,12 @@ def _mocks(bench: Workbench, arguments: MockInput) -> list[Mock]:
 
 def _service(bench: Workbench, plan: Plan) -> Service:
     container = plan.container
+    if not bench.catalog.has_contract(container):
+        raise ProjectError(
+            "definition-cache-missing",
+            f"A mock answers from a WSDL or an OpenAPI document, and {container.name} has none. "
+            f"If there is one, run: wirebench import SOURCE --update --name '{container.name}'",
+        )
     contract = bench.catalog.contract(container)
     source = bench.catalog.source(container)
     service = bench.plugins.mock(contract, source, plan.spec.source.binding)

@@ -10,11 +10,14 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.mocking import Incoming, Reply
 from wirebench_core.toolbox.loopback import refuse
 from wirebench_mock.mock import Answer, Mock
+from wirebench_mock.templates import header_text
 
 Watcher: TypeAlias = Callable[[Mock, Incoming, Answer, float], None]
 """Is told of each request, and of the milliseconds that its answer took."""
 
 _WITHOUT_BODY = (204, 205, 304)
+_OF_THE_TRANSPORT = ("content-length", "transfer-encoding", "content-encoding", "connection")
+"""From a contract or a real response, these would misdescribe the body that the mock sends."""
 
 
 class Site:
@@ -70,7 +73,11 @@ async def _body(receive: Receive) -> bytes | None:
 
 
 async def _send(send: Send, reply: Reply) -> None:
-    headers = [(name.encode(), value.encode()) for name, value in reply.headers]
+    headers = [
+        (name.encode(), header_text(value).encode())
+        for name, value in reply.headers
+        if name.lower() not in _OF_THE_TRANSPORT
+    ]
     body = b"" if reply.status in _WITHOUT_BODY else reply.body
     if reply.status not in (204, 304):
         headers.append((b"content-length", b"%d" % len(body)))

@@ -47,17 +47,14 @@ def _written(response: Response, operation: Operation, service: Service) -> Writ
 
 def _warn_of_idle_parts(bench: Workbench, stub: Stub) -> None:
     specs = [each.spec for each in stub.responses]
-    open_to_all = [
-        each
-        for each in specs[:-1]
-        if not each.match and not (each.scenario and each.scenario.state)
-    ]
+    contenders = [each for each in specs if each.id != stub.spec.default or not each.is_for_all]
+    open_to_all = [each for each in contenders[:-1] if each.is_for_all]
     if stub.spec.dispatch == "script":
         problem = "Scripts are not run, so this operation answers 501. Use 'match'."
     elif stub.spec.dispatch == "match" and open_to_all:
         problem = (
             f"'{open_to_all[0].name}' has no conditions, so no later response is ever given. "
-            "Give it a higher 'order'."
+            "Make it the 'default', or give it a higher 'order'."
         )
     elif stub.spec.dispatch != "match" and any(each.match for each in specs):
         problem = "The responses have conditions, which only 'dispatch: match' reads."

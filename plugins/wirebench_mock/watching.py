@@ -22,7 +22,9 @@ def log(bench: Workbench, mock: Mock, request: Incoming, answer: Answer, took_ms
     words = [mock.name, request.method, _url(masker, request), str(answer.reply.status)]
     words.append(f"{took_ms:.0f} ms")
     if answer.call:
-        words.append(f"{answer.call.operation.name}: {answer.origin}")
+        operation = answer.call.operation
+        name = operation.name if operation.name in operation.aliases else operation.key
+        words.append(f"{name}: {answer.origin}")
     if answer.call and answer.problems:
         masker.message(answer.call.message)  # It learns the credentials that a problem might quote.
         words += _problems(masker, answer)[:_LOGGED_PROBLEMS]

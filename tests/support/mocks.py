@@ -33,6 +33,10 @@ paths:
       responses:
         "201":
           description: ok
+          headers:
+            Location: {schema: {type: string}, example: "/loans/é\\n"}
+            X-Left: {schema: {type: array, items: {const: 3}, minItems: 2, maxItems: 2}}
+            Content-Encoding: {schema: {const: gzip}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Loan"}}}
   /loans/{no}:
     parameters: [{name: "no", in: path, required: true, schema: {type: integer}}]

@@ -13,13 +13,15 @@ from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
+from wirebench_rest.codecs import styles
 from wirebench_rest.codecs.encoding import Bytes, as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import with_sample_files
 from wirebench_rest.validation import judge
-from wirebench_rest.wire import Media, wire_of
+from wirebench_rest.wire import Media, Style, wire_of
 
 _PREFERRED_CODE = re.compile(r'\bcode\s*=\s*"?([2-5][0-9][0-9])\b')
+_SIMPLE = Style(style="simple", explode=False)
 _QUALITY = re.compile(r"0(\.[0-9]{0,3})?")
 
 
@@ -51,9 +53,11 @@ class Responses:
             declared = ", ".join(self._wire.responses) or "none"
             message = f"The operation declares no status {status}. It declares: {declared}."
             return Reply.error(400, "status-not-declared", message)
-        offered = self._wire.responses[key] if key else ()
-        if key is None or not offered:
+        if key is None:
             return Reply(status)
+        headers, offered = self._headers(key), self._wire.responses[key]
+        if not offered:
+            return Reply(status, headers)
         media = max(offered, key=lambda each: _quality(each, accept or "*/*"))
         # The examples are kept with the first form of the body.
         is_alike = media is offered[0] or (media.schema and media.schema == offered[0].schema)
@@ -62,7 +66,15 @@ class Responses:
         body = self._contract.once(
             ("mock body", jsontext.dump([schema, media])), lambda: self._body(schema, media)
         )
-        return Reply(status, (("Content-Type", body.content_type),), body.content)
+        return Reply(status, [("Content-Type", body.content_type), *headers], body.content)
+
+    def _headers(self, key: str) -> list[tuple[str, str]]:
+        declared = self._wire.response_headers.get(key, {})
+        return [
+            (name, styles.single(name, _value(schema, self._contract.definitions), _SIMPLE, str))
+            for name, schema in declared.items()
+            if name.lower() != "date"  # The server sends the true one.
+        ]
 
     def _body(self, schema: Schema, media: Media) -> Bytes:
         definitions = self._contract.definitions

@@ -170,6 +170,14 @@ def test_a_body_cannot_be_a_link_out_of_the_project(cli, write, tmp_path):
     assert (ran.code, "outside" in ran.err) == (2, True), ran.err
 
 
+def test_a_default_without_conditions_yields_to_later_responses(write, start, capsys):
+    nine = {"match": [{"from": "path", "name": "no", "equals": 9}]}
+    write(GET, "{operation: getLoan, dispatch: match, default: other}", other={}, nine=nine)
+    url = start()
+    assert [requests.get(f"{url}/loans/{no}").text for no in (9, 1)] == ["nine", "other"]
+    assert "warning" not in capsys.readouterr().err
+
+
 def test_parts_that_can_have_no_effect_are_warned_of(write, start, capsys):
     write(GET, "{operation: getLoan, dispatch: script}", a={})
     write(POST, "{operation: post /loan, dispatch: match}", first={}, second={})

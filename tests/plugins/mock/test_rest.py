@@ -18,6 +18,12 @@ def test_examples_come_first_and_samples_fill_in(library, start):
     assert (gone.status_code, gone.content) == (204, b"")
 
 
+def test_declared_headers_are_sent_unless_they_would_misdescribe_the_body(library, start):
+    headers = requests.post(f"{start()}/loans", json={"title": "Emma", "days": 3}).headers
+    assert (headers["location"], headers["x-left"]) == ("/loans/%C3%A9", "3,3")
+    assert "content-encoding" not in headers
+
+
 def test_a_request_is_routed_as_a_real_server_would(library, start):
     url = start()
     assert requests.get(f"{url}/loans/overdue").text == "none"
