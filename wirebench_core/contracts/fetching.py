@@ -100,7 +100,7 @@ class FetchedSource:
                 document = self._stand_in(url, referrer, error)
         elif url.startswith("file:") and is_local and not urlsplit(url).netloc:
             try:
-                document = self._read_local(local_path(url), reference)
+                document = self._read_local(_as_saved(local_path(url), url), reference)
             except WirebenchError as error:
                 document = self._stand_in(url, referrer, error)
         else:
@@ -120,8 +120,8 @@ class FetchedSource:
         name = unquote(urlsplit(url).path).replace("\\", "/").rpartition("/")[2]
         if not name or not referrer.location.startswith("file:"):
             raise error
-        beside = local_path(referrer.location).parent / name
-        if beside.is_file() and beside.as_uri() != referrer.location:
+        beside = _as_saved(local_path(referrer.location).parent / name, url)
+        if os.path.isfile(beside) and beside.as_uri() != referrer.location:
             return self._read_local(beside, name)
         raise type(error)(error.code, f"{error.message} A copy at {beside} would be used instead.")
 
@@ -166,6 +166,29 @@ class FetchedSource:
         parts = urlsplit(url)
         bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
         return self._redactor.masker().url(bare) if parts.scheme != "file" else url
+
+
+def _as_saved(path: Path, url: str) -> Path:
+    """A download tool keeps the query of a URL in the file's name, as in `service?xsd=1`."""
+    query = unquote(urlsplit(url).query).replace("/", "%2F")
+    with_query = _in_any_case(Path(f"{path}?{query}")) if query else None
+    return with_query or _in_any_case(path) or path
+
+
+def _in_any_case(path: Path) -> Path | None:
+    """A contract that was written on Windows may spell a path in another case than the disk."""
+    if os.path.exists(path):
+        return path
+    found = Path(path.anchor)
+    for part in path.parts[1:]:
+        if not os.path.exists(found / part):
+            names = (each.name for each in found.glob("*"))
+            alike = [name for name in names if name.casefold() == part.casefold()]
+            if len(alike) != 1:
+                return None
+            part = alike[0]
+        found /= part
+    return found
 
 
 def _within_reach(path: Path, home: Path, is_absolute: bool) -> bool:

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,25 @@ def test_a_file_beside_the_contract_stands_in_for_one_out_of_reach(cli, serve, t
     (tmp_path / "item.json").write_text('{"type": "object", "properties": {"sku": {}}}')
     assert cli.json("import", tmp_path / "api.json")["problems"] == []
     for path in (tmp_path / "item.json", *(tmp_path / "_cache").rglob("contracts/*")):
+        path.unlink()
+    assert "sku" in json.dumps(cli.json("describe", "shop_list")["outputSchema"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no question mark in a name")
+@pytest.mark.parametrize(
+    ("reference", "file"),
+    [
+        ("Types/Item.JSON", "types/item.json"),
+        ("api.json?part=1", "api.json?part=1"),
+        ("{closed}/Service?part=1", "service?part=1"),
+    ],
+)
+def test_a_file_is_found_as_it_was_saved(cli, serve, tmp_path, reference, file):
+    (tmp_path / "types").mkdir()
+    (tmp_path / "api.json").write_text(referring_to(reference.format(closed=serve.closed())))
+    (tmp_path / file).write_text('{"type": "object", "properties": {"sku": {}}}')
+    assert cli.json("import", tmp_path / "api.json")["problems"] == []
+    for path in (tmp_path / file, *(tmp_path / "_cache").rglob("contracts/*")):
         path.unlink()
     assert "sku" in json.dumps(cli.json("describe", "shop_list")["outputSchema"])
 
