@@ -190,7 +190,8 @@ class Masker:
             return False
         self.found.append(Found(path, "name", value))
         self._credentials.add(value)
-        self._without_secrets(value, path, self._known_secrets)
+        if not self._secrets.was_fetched(value):
+            self._without_secrets(value, path, self._known_secrets)
         return True
 
     def _without_secrets(self, text: str, path: str, forms: Sequence[Forms]) -> str:

@@ -34,6 +34,10 @@ class Secrets:
             if len(self._recent) >= 2 * KEPT:
                 self._forget_the_older_half()
 
+    def was_fetched(self, value: str) -> bool:
+        """Whether it is known only because a service issued it."""
+        return (value, False) in self._recent and (value, False) not in self._lasting
+
     def _forget_the_older_half(self) -> None:
         self._recent = dict.fromkeys(list(self._recent)[KEPT:])
         forms = Forms()

@@ -59,6 +59,15 @@ def test_an_issued_token_is_masked_in_later_replies(shop, agent):
     assert later["result"] == {"item": f"{MASK} {MASK}"}
 
 
+def test_a_token_that_is_issued_again_does_not_bar_a_golden(shop, project):
+    with embed(project, "--allow-send", "--allow-write") as agent:
+        agent.call("shop_log_in")
+        again = agent.call("shop_log_in")["historyId"]
+        agent.call("save", historyId=again, name="Again", snapshot=True)
+    (golden,) = project.rglob("Again.golden.yaml")
+    assert f'"accessToken":"{MASK}"' in golden.read_text("utf-8")
+
+
 def test_a_word_under_the_parameter_key_is_no_echo(shop, agent):
     shop.save("url: /orders/1?key=customer")
     shop.answer({"customer_id": 1, "item": "customer"})
