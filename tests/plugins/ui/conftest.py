@@ -1,4 +1,5 @@
 import shutil
+import uuid
 from dataclasses import dataclass, field
 
 import pytest
@@ -11,6 +12,8 @@ from wirebench_ui.application import application
 
 QUIET_CHROMIUM = [
     "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--in-process-gpu",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
@@ -53,19 +56,35 @@ def service(cli, serve):
     return service
 
 
-@pytest.fixture
-def served(service, project):
-    token = loopback.new_token()
-    with (
-        Workbench(project, origin="ui") as bench,
-        loopback.running(application(bench, token)) as url,
-    ):
-        yield Served(url, token)
+class Host:
+    """One server for many tests, as stopping one is slow. Each test gives it an app."""
+
+    vacant = app = loopback.Guard(None, token=loopback.new_token())
+    url = ""
+
+    async def __call__(self, scope, receive, send):
+        await self.app(scope, receive, send)
 
 
 @pytest.fixture(scope="module")
-def window():
-    """One window for many tests, as a new one is slow. Each test's port is a new origin."""
+def host():
+    host = Host()
+    with loopback.running(host) as host.url:
+        yield host
+
+
+@pytest.fixture
+def served(host, service, project):
+    token = loopback.new_token()
+    with Workbench(project, origin="ui") as bench:
+        host.app = application(bench, token)
+        yield Served(host.url, token)
+        host.app = host.vacant
+
+
+@pytest.fixture(scope="module")
+def window(host):
+    """One window for many tests, as a new one is slow."""
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium")
@@ -92,9 +111,10 @@ def page(window, served):
         faults.append(error)
 
     window.on("pageerror", note)
-    window.goto(f"{served.url}/#token={served.token}")
+    # Without a new query, the browser would only move within the last test's page.
+    window.goto(f"{served.url}/?{uuid.uuid4()}#token={served.token}")
     window.get_by_role("link", name="Get order").wait_for()
     yield window
-    window.goto("about:blank")
+    window.evaluate("localStorage.clear(); sessionStorage.clear()")
     window.remove_listener("pageerror", note)
     assert not faults

@@ -143,12 +143,13 @@ def test_a_request_is_shown_with_its_credentials_masked(post, cli):
     ids=["json", "bare placeholder", "xml", "form"],
 )
 def test_an_edited_body_keeps_its_placeholders_and_credentials(post, cli, service, saved, sent):
-    file = "Mine." + {"{": "json", "<": "xml"}.get(saved[0], "txt")
+    language = {"{": "json", "<": "xml"}.get(saved[0], "text")
+    body = f"{{kind: raw, file: Mine.body, language: {language}}}"
     cli.write(
         {
             "wirebench.yaml": "properties: {to: B&B, count: '7'}",
-            **request("Mine", f"method: POST\nurl: /\nbody: {{kind: raw, file: {file}}}"),
-            f"apis/Api/requests/{file}": saved,
+            **request("Mine", f"method: POST\nurl: /\nbody: {body}"),
+            "apis/Api/requests/Mine.body": saved,
         }
     )
     shown = post("request", {"item": "Mine"}).json()["body"]
