@@ -117,7 +117,7 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
             enabled = name in given.get(group, ()) and not is_spare
             rows.add(parameter, filled[group][name], enabled=enabled)
     for slot, value in _own_credentials(wire, given).items():
-        rows.add(Parameter(name=slot.name, location=slot.location), value, enabled=True)
+        rows.add(Parameter(name=slot.name, location=slot.location), value or None, enabled=True)
     if purpose != "import" and all(row["name"].lower() != "accept" for row in rows.headers):
         accept = given.get("headers", {}).get("Accept") or _preferred_type(wire)
         if accept:
@@ -136,7 +136,7 @@ def _own_credentials(wire: Wire, arguments: JsonObject) -> dict[Slot, str]:
     return {
         slot: value
         for slot in wire.credentials
-        if (value := arguments.get(GROUPS[slot.location], {}).get(slot.name))
+        if (value := arguments.get(GROUPS[slot.location], {}).get(slot.name)) is not None
     }
 
 

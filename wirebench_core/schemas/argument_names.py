@@ -50,8 +50,9 @@ def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
     for name, value in renamed.items():
         member = properties.get(name)
         if isinstance(value, dict) and isinstance(member, dict) and member.get(ANY_CASE):
-            own: dict[str, str] = {each.lower(): each for each in member["properties"]}
-            renamed[name] = _renamed(value, {key: own.get(key.lower(), key) for key in value})
+            own = {each.lower(): each for each in member["properties"]}
+            spellings = {key: own[key.lower()] for key in value if key.lower() in own}
+            renamed[name] = _renamed(value, spellings)
     return renamed
 
 

@@ -59,11 +59,16 @@ _BY_LAST_WORD = {
     "timezone": "UTC",
     "zip": "12345",
 }
+_DATE_TIMES = tuple(
+    f"2024-01-15T09:30:00{fraction}{zone}"
+    for fraction in ("", ".000")
+    for zone in ("Z", "+00:00", "+0000", "")
+)
+"""The spellings of one moment, of which a pattern or a length may allow only some."""
 _OFTEN_MEANT = (
     "1",
     "2024-01-15",
-    "2024-01-15T09:30:00Z",
-    "2024-01-15T09:30:00",
+    *_DATE_TIMES,
     "09:30:00",
     "09:30",
     "user1@example.com",
@@ -98,6 +103,8 @@ def _drafts(
             yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
     if template := _BY_FORMAT.get(schema.get("format", "")):
         yield from (_fill(template, number) for number in variants)
+    if schema.get("format") == "date-time":
+        yield from _DATE_TIMES
     if template := _BY_LAST_WORD.get(_last_word(name)):
         yield from (_fill(template, n) for n in (variants if "{" in template else variants[:1]))
     for number in variants:

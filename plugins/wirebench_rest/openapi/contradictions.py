@@ -9,9 +9,7 @@ from wirebench_rest.openapi.documents import Node
 from wirebench_rest.openapi.visibility import Visibility
 
 _BRANCHES_COMPARED = 32
-_SELECTIVE = frozenset(
-    {"anyOf", "const", "enum", "if", "maxProperties", "minProperties", "not", "oneOf"}
-)
+_SELECTIVE = frozenset({"anyOf", "const", "enum", "if", "maxProperties", "not", "oneOf"})
 _SCALARS = {"string": ("string",), "integer": ("integer",), "number": ("number", "integer")}
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 

@@ -150,6 +150,11 @@ def _fit_enum(documents: Documents, node: Node, schema: Schema) -> None:
     values = schema["enum"]
     if values and (values == [None] or any(type_of(value) in types for value in values)):
         return
+    if types == {"array"} and node["items"].value == {"type": "string"} and values:
+        schema["items"] = {"enum": node.texts("enum")}
+        del schema["enum"]
+        documents.report("invalid-schema", "The list's enum is applied to its items.", node)
+        return
     if "string" in types:
         retyped = [jsontext.dump(value) for value in values]
     else:

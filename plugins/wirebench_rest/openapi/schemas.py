@@ -54,6 +54,8 @@ class Example(NamedTuple):
     """The schema that it is an example of."""
     schema: Schema
     """That schema, converted."""
+    hidden: frozenset[str] = frozenset()
+    """What the composition around that schema hides."""
 
 
 _ALONE = Context()
@@ -91,7 +93,7 @@ class Converter:
         if _is_nullable(node):
             schema = _with_null(schema)
         if not is_bytes(schema):
-            self._note_examples(node, schema)
+            self._note_examples(node, schema, context.hidden)
         return schema
 
     def illustrated(self, node: Node, examples: list[tuple[Node, Json]]) -> Schema:
@@ -118,14 +120,14 @@ class Converter:
     def attach_examples(self) -> None:
         """Put each example in its schema, now that it is known what this direction hides."""
         for at, example in enumerate(self.examples):
-            value = self.visibility.pruned(example.value, example.origin)
+            value = self.visibility.pruned(example.value, example.origin, example.hidden)
             self.examples[at] = example._replace(value=value)
             example.schema.setdefault("examples", []).append(value)
 
-    def _note_examples(self, node: Node, schema: Schema) -> None:
+    def _note_examples(self, node: Node, schema: Schema, hidden: frozenset[str]) -> None:
         if "example" in node.value or "examples" in node.value:
             given = [node["example"]] * ("example" in node) + node["examples"].items()
-            self.examples += [Example(each, each.value, node, schema) for each in given]
+            self.examples += [Example(each, each.value, node, schema, hidden) for each in given]
 
     def _unusable(self, node: Node) -> Schema:
         if node.value is False:
@@ -145,7 +147,7 @@ class Converter:
             schema["required"] = [name for name in schema["required"] if name not in context.hidden]
         for keyword in node.value:
             if keyword in _APPLICATORS and (held := self._held(node[keyword], context)) is not None:
-                schema[keyword] = held
+                schema[keyword] = both(held, schema[keyword]) if keyword in schema else held
         if context.is_open and schema.get("additionalProperties") is False:
             del schema["additionalProperties"]
         if (union := union_of(node)) and (family := self._discriminators.family(node)):

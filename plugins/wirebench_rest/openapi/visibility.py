@@ -46,7 +46,7 @@ class Visibility:
             self._parts[id(node.value)] = self._reached(node, ("allOf",))
         return self._parts[id(node.value)]
 
-    def pruned(self, example: Json, node: Node) -> Json:
+    def pruned(self, example: Json, node: Node, hidden: frozenset[str] = frozenset()) -> Json:
         """An example without the properties that this direction lacks."""
         if not self.hides_anything or not isinstance(example, dict | list):
             return example
@@ -55,7 +55,6 @@ class Visibility:
             items = next((shape["items"] for shape in shapes if "items" in shape), None)
             return [self.pruned(item, items) for item in example] if items else example
         members: dict[str, Node] = {}
-        hidden: set[str] = set()
         for shape in shapes:
             hidden |= self.fields(shape).hidden
             members |= {member.key: member for member in self.properties(shape).members()}

@@ -99,3 +99,10 @@ def test_an_agent_passes_a_token_that_it_never_sees(api):
         called = agent.call("api_post_x", headers={"Authorization": f"Bearer {handle}"})
     assert api.server.last.headers["Authorization"] == "Bearer the-real-token"
     assert "the-real-token" not in json.dumps(called)
+
+
+def test_an_empty_one_sends_no_credential(api, monkeypatch):
+    load(api, "token")
+    (variable,) = api.saved("api")["optionalSecrets"]
+    monkeypatch.setenv(f"WIREBENCH_SECRET_{variable}", "project-token")
+    assert "Authorization" not in api.sent(headers={"Authorization": ""}).headers

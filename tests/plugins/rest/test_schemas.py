@@ -228,9 +228,12 @@ def test_branches_that_can_be_told_apart_exclude_each_other(api):
         ("{type: integer, format: int32, example: 2147483648}", 1),
         ("{type: integer, format: int64, example: 2147483648}", 2147483648),
         ("{type: string, format: byte, example: the file}", "MWRhdGEu"),
+        ("{type: string, format: date-time, minLength: 25}", "2024-01-15T09:30:00+00:00"),
+        ("{type: array, items: {type: string}, enum: [new, used]}", ["new"]),
+        ("{allOf: [{properties: {id: {readOnly: true}}}, {example: {id: 1, a: 2}}]}", {"a": 2}),
     ],
 )
-def test_a_sample_passes_over_an_example_that_breaks_its_format(api, schema, sampled):
+def test_a_sample_is_what_the_author_meant(api, schema, sampled):
     api.posting(schema)
     assert json.loads(api.generated()["body"]) == sampled
 
