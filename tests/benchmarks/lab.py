@@ -1,5 +1,6 @@
 """What every benchmark works with: a scratch folder, the peers, the corpus and a fast service."""
 
+import shutil
 import socket
 import subprocess
 import sys
@@ -44,7 +45,11 @@ class Lab:
 
     def cache(self, is_empty):
         """What goes before a command, to give it an empty cache or leave it the shared one."""
-        return ("env", f"WIREBENCH_CACHE_DIR={self.folder()}") if is_empty else ()
+        if not is_empty:
+            return ()
+        emptied = self.scratch / "emptied-cache"
+        shutil.rmtree(emptied, ignore_errors=True)
+        return ("env", f"WIREBENCH_CACHE_DIR={emptied}")
 
     def command(self, *arguments, empty_cache=False):
         return [*self.cache(empty_cache), WIREBENCH, *arguments]
