@@ -21,7 +21,11 @@ def headers_of(send: Send, spec: SoapRequest) -> Headers:
     """A header that the request spells out beats the generated one."""
     action = None if spec.properties.skip_soap_action else send.expand(spec.soap_action or "")
     generated = VERSIONS[spec.soap_version].headers(action, spec.properties.encoding or "UTF-8")
-    typed = [(send.expand(row.name), send.expand(row.value)) for row in spec.headers if row.enabled]
+    typed = [
+        (send.expand(row.name), send.expand(row.value))
+        for row in spec.headers
+        if row.enabled and row.name
+    ]
     taken = {name.lower() for name, _ in typed}
     return [*(each for each in generated.items() if each[0].lower() not in taken), *typed]
 
