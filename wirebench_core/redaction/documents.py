@@ -37,7 +37,7 @@ class Walk(Struct, frozen=True):
             for key, item in node.items():
                 is_credential = self.names.is_field(key)
                 shown_key = key if is_credential else self.leaf(key, path or "/", False)
-                below = _below(path, shown_key.replace("~", "~0").replace("/", "~1"))
+                below = _below(path, jsontext.escape_key(shown_key))
                 if shown_key in copy:  # Two keys were masked alike, and both values must stay.
                     shown_key += f" ({len(copy)})"
                 copy[shown_key] = self.json(item, below, named or is_credential)

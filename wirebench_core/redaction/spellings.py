@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
+from wirebench_core.toolbox import jsontext
+
 _SHORTEST_ENCODED = 6
 """A shorter piece of base64 would turn up in unrelated text by chance."""
 
@@ -42,7 +44,7 @@ def _in_urls(data: bytes) -> Iterator[str]:
 
 
 def _in_json(value: str) -> Iterator[str]:
-    yield value.replace("~", "~0").replace("/", "~1")  # As a key, in a JSON Pointer.
+    yield jsontext.escape_key(value)
     for ascii_only in (True, False):
         form = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
         yield from (form, form.replace("/", "\\/"), json.dumps(form)[1:-1])

@@ -49,7 +49,16 @@ def plain(value: object) -> Json:
 
 def pointer(steps: Iterable[str | int]) -> str:
     """The JSON Pointer of a path; the root is `/`."""
-    return "/" + "/".join(str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+    return "/" + "/".join(escape_key(str(step)) for step in steps)
+
+
+def escape_key(key: str) -> str:
+    """A key as one step of a JSON Pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def unescape_key(step: str) -> str:
+    return step.replace("~1", "/").replace("~0", "~")
 
 
 def portable(value: object) -> bytes:

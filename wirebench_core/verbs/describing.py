@@ -45,7 +45,7 @@ def _stand_ins(schema: Schema) -> dict[str, Schema]:
 def part_at(pointer: str, roots: dict[str, Schema], definitions: Definitions) -> Schema:
     """The schema at a pointer that starts with a root's key or a definition's name."""
     path = pointer.rpartition("$defs/")[2].strip("#/")
-    first, *steps = (step.replace("~1", "/").replace("~0", "~") for step in path.split("/"))
+    first, *steps = map(jsontext.unescape_key, path.split("/"))
     found: Json = roots.get(first, definitions.get(first))
     if found is None:
         raise _no_part(pointer, near_names(first, [*roots, *definitions]))

@@ -237,8 +237,7 @@ class Documents:
 
     def _walk(self, node: Node, pointer: str) -> Node | None:
         for escaped in pointer.removeprefix("/").split("/") if pointer.strip("/") else ():
-            step = escaped if escaped in node else unquote(escaped)
-            step = step.replace("~1", "/").replace("~0", "~")
+            step = jsontext.unescape_key(escaped if escaped in node else unquote(escaped))
             if step not in node:
                 node = self.resolved(node)
             if step in node:

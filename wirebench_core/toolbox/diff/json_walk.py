@@ -8,7 +8,7 @@ from wirebench_core.model.shown import MASK
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.pairing import Pair, Pairing
-from wirebench_core.toolbox.diff.rules import Place, escaped
+from wirebench_core.toolbox.diff.rules import Place
 from wirebench_core.toolbox.diff.walk import Findings, Walk
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
@@ -39,7 +39,7 @@ class JsonWalk(Walk[Json]):
         for key in (*sorted(expected, key=_key_order), *sorted(new, key=_key_order)):
             if key in expected and key in actual and _identical(expected[key], actual[key]):
                 continue
-            segment = escaped(key)
+            segment = jsontext.escape_key(key)
             inner_path, inner = f"{path}/{segment}", place.child(segment)
             if key not in actual:
                 into.note(inner_path, inner, jsontext.dump(expected[key]), None)

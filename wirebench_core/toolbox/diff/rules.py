@@ -42,11 +42,6 @@ def _rule(kind: Kind, text: str) -> Rule:
     return Rule(kind, text, tuple(filter(None, text.split("/"))), text.startswith("//"))
 
 
-def escaped(key: str) -> str:
-    """A JSON key as a path segment."""
-    return key.replace("~", "~0").replace("/", "~1")
-
-
 class Place:
     """What the rules say of one spot in a document. Spots that no rule tells apart share one."""
 
