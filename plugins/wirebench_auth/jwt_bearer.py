@@ -7,7 +7,7 @@ from msgspec import field
 
 from wirebench_auth import signing
 from wirebench_auth.keys import Place, placed
-from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Credentials
 from wirebench_core.model.files import SecretVariable
 from wirebench_core.model.send import Send
@@ -55,11 +55,7 @@ class Jwt(Auth, frozen=True, kw_only=True, tag="jwt"):
 
 
 def _object(send: Send, text: str, key: str) -> JsonObject:
-    expanded = send.setting(text.strip() or "{}", "json")
-    try:
-        value = jsontext.parse(expanded)
-    except UsageError:
-        value = None
+    value = jsontext.parse_or_text(send.setting(text.strip() or "{}", "json"))
     if not isinstance(value, dict):
         raise RefusedError(
             "auth-invalid", f"""The JWT's `{key}` must be a JSON object, as in '{{"sub": "me"}}'."""

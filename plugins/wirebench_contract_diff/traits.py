@@ -48,8 +48,5 @@ def _is_breaking(old: Json, new: Json) -> bool:
 
 
 def _text(fact: Json) -> str:
-    alternatives = (
-        " + ".join(each if isinstance(each, str) else jsontext.dump(each) for each in _listed(one))
-        for one in _listed(fact)
-    )
+    alternatives = (" + ".join(map(jsontext.as_text, _listed(one))) for one in _listed(fact))
     return " or ".join(text or "none" for text in alternatives) or "none"

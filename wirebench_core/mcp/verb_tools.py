@@ -1,6 +1,5 @@
 """The fixed tools: one for each verb that has a tool name."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any, get_origin
 
@@ -59,6 +58,5 @@ def _accepted(tool: str, fields: dict[str, InputField], arguments: JsonObject) -
 def _unquoted(field: InputField, value: Json) -> Json:
     """Some clients send an object or a list as JSON text."""
     if isinstance(value, str) and get_origin(field.type) in (dict, list, tuple):
-        with suppress(UsageError):
-            return jsontext.parse(value)
+        return jsontext.parse_or_text(value)
     return value

@@ -29,6 +29,14 @@ def parse(text: str | bytes) -> Json:
         raise UsageError("invalid-json", str(error)) from None
 
 
+def parse_or_text(text: str) -> Json:
+    """The value that a text spells in JSON, or else the text itself."""
+    try:
+        return parse(text)
+    except UsageError:
+        return text
+
+
 def encode(value: object) -> bytes:
     """Write JSON values and Structs as compact UTF-8."""
     return _ENCODER.encode(value)
@@ -36,6 +44,11 @@ def encode(value: object) -> bytes:
 
 def dump(value: object) -> str:
     return _ENCODER.encode(value).decode()
+
+
+def as_text(value: Json) -> str:
+    """A string without its quotes, and any other value as JSON."""
+    return value if isinstance(value, str) else dump(value)
 
 
 def pretty(value: object) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 
-from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
     Definitions,
@@ -89,10 +88,7 @@ class Shape:
         """The value that a text stands for. It stays text unless the schema allows none."""
         if not self.types or ("string" in self.types and self._may_be(text)):
             return text
-        try:
-            value = jsontext.parse(text)
-        except UsageError:
-            return text
+        value = jsontext.parse_or_text(text)
         numbers = {"integer", "number"}
         fits = type_of(value) in self.types or (type_of(value) in numbers and numbers & self.types)
         return value if fits and not isinstance(value, str) else text
@@ -117,16 +113,13 @@ def scalar_text(value: Json) -> str:
     """A value as text: booleans as JSON spells them, and a list or an object as JSON."""
     if isinstance(value, Decimal) and abs(value.adjusted()) < _PLAIN_DIGITS:
         return format(value, "f")
-    return value if isinstance(value, str) else jsontext.dump(value)
+    return jsontext.as_text(value)
 
 
 def json_or_text(value: Json) -> Json:
     """The object or list that a text holds as JSON; any other value as it is."""
-    try:
-        holds_json = isinstance(value, str) and format_of(value) == "json"
-        return jsontext.parse(value) if holds_json else value
-    except UsageError:
-        return value
+    holds_json = isinstance(value, str) and format_of(value) == "json"
+    return jsontext.parse_or_text(value) if holds_json else value
 
 
 def with_plain_integers(value: Json, shape: Shape, path: tuple[str | None, ...] = ()) -> Json:

@@ -2,7 +2,6 @@
 
 from msgspec import UNSET
 
-from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.decoding import read_form
@@ -59,7 +58,8 @@ def _is_list(texts: list[str], shape: Shape) -> bool:
 
 def _value(text: str, style: Style, shape: Shape, delimiter: str) -> Json:
     if style.content_type is not None:
-        return _parsed(text) if kind_of(style.content_type) == "json" else shape.typed(text)
+        is_json = kind_of(style.content_type) == "json"
+        return jsontext.parse_or_text(text) if is_json else shape.typed(text)
     if not shape.types or not shape.types <= {"array", "object", "null"}:
         return shape.typed(text)
     pieces = [piece.strip() for piece in text.split(delimiter)] if text else []
@@ -72,10 +72,3 @@ def _value(text: str, style: Style, shape: Shape, delimiter: str) -> Json:
     else:
         return shape.typed(text)
     return {key: shape.member(key).typed(each) for key, each in members.items()}
-
-
-def _parsed(text: str) -> Json:
-    try:
-        return jsontext.parse(text)
-    except UsageError:
-        return text

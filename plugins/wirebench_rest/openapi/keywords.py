@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import (
@@ -17,7 +16,7 @@ from wirebench_core.schemas.keywords import (
     well_formed,
 )
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.wire import kind_of
@@ -104,7 +103,9 @@ def _report_malformed(documents: Documents, node: Node, keywords: set[str]) -> N
 
 def _respell_numbers(given: JsonObject) -> None:
     for keyword in _NUMBERS.intersection(given):
-        value = _unquoted(given[keyword])
+        value = given[keyword]
+        if isinstance(value, str):
+            value = jsontext.parse_or_text(value)
         is_count = keyword.endswith(("Length", "Items", "Properties", "Contains"))
         if is_count and isinstance(value, Decimal) and abs(value) < 2**63 and value == int(value):
             value = int(value)
@@ -112,13 +113,6 @@ def _respell_numbers(given: JsonObject) -> None:
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(given.get(exclusive), bool) and given.pop(exclusive) and bound in given:
             given[exclusive] = given.pop(bound)
-
-
-def _unquoted(value: Json) -> Json:
-    try:
-        return jsontext.parse(value) if isinstance(value, str) else value
-    except UsageError:
-        return value
 
 
 def _respell_type(documents: Documents, node: Node, given: JsonObject) -> None:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import files, jsontext, media
-from wirebench_core.toolbox.jsontext import Json
 from wirebench_runner.data.spreadsheet import read_csv
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -45,8 +44,4 @@ def _read_json(text: str) -> list[dict[str, str]]:
     for number, row in enumerate(document, start=1):
         if not isinstance(row, dict):
             raise UsageError("data-invalid", f'Row {number} is not an object like {{"id": 1}}.')
-    return [{name: _text(value) for name, value in row.items()} for row in document]
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else jsontext.dump(value)
+    return [{name: jsontext.as_text(value) for name, value in row.items()} for row in document]

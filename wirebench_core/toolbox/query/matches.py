@@ -38,9 +38,7 @@ class Matches(Struct, frozen=True, kw_only=True):
 
 
 def json_matches(found: list[Json], hint: str | None = None) -> Matches:
-    values = list(
-        bounded(value if isinstance(value, str) else jsontext.dump(value) for value in found)
-    )
+    values = list(bounded(map(jsontext.as_text, found)))
     numeric = bool(found) and type(found[0]) in (int, Decimal)
     return Matches(
         language="jsonpath", values=values, texts=values, json=found, numeric=numeric, hint=hint
