@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from wirebench_core.model.request import Request
-from wirebench_core.redaction.masker import SHORTEST_ECHO
+from wirebench_core.redaction import SHORTEST_ECHO
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox.http import new_cookie_jar
 from wirebench_core.workbench import Workbench

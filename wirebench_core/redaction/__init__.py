@@ -5,7 +5,21 @@ credential is known by the name that it stands under, and is masked in messages 
 """
 
 from wirebench_core.model.shown import MASK
+from wirebench_core.redaction.echoes import Found
+from wirebench_core.redaction.findings import shown_assertion
+from wirebench_core.redaction.handles import HANDLE
 from wirebench_core.redaction.masker import Masker
+from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.redactor import Redactor
+from wirebench_core.redaction.secrets import SHORTEST_ECHO
 
-__all__ = ["MASK", "Masker", "Redactor"]
+__all__ = [
+    "HANDLE",
+    "MASK",
+    "SHORTEST_ECHO",
+    "Found",
+    "Masker",
+    "Names",
+    "Redactor",
+    "shown_assertion",
+]

@@ -4,7 +4,7 @@ from wirebench_core.checking.assertions import judge
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Assertion
 from wirebench_core.project.reading import Reader
-from wirebench_core.redaction.findings import shown_assertion
+from wirebench_core.redaction import shown_assertion
 from wirebench_runner.sender import Tried
 from wirebench_runner.sequences.files import Condition, WhenFault, WhenOutcome
 

@@ -4,8 +4,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import AssertionResult
-from wirebench_core.redaction import MASK, Masker, Redactor
-from wirebench_core.redaction.masker import SHORTEST_ECHO
+from wirebench_core.redaction import MASK, SHORTEST_ECHO, Masker, Redactor
 from wirebench_core.toolbox import query
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, Transfer
 
