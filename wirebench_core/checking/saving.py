@@ -10,14 +10,14 @@ from msgspec import structs
 from wirebench_core.contracts.naming import snake
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.request import Draft
-from wirebench_core.model.shown import MASK, Unexpanded
+from wirebench_core.model.shown import MASK, MASK_IN_XML, Unexpanded
 from wirebench_core.project import layout
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction.handles import HANDLE
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
-_HIDDEN = re.compile(rf"{MASK}|&lt;redacted&gt;|{HANDLE.pattern}")
+_HIDDEN = re.compile(rf"{MASK}|{MASK_IN_XML}|{HANDLE.pattern}")
 _NAME_BEFORE = re.compile(r"""([\w-]+)["']?\s*[:=]\s*["']?$""")
 _NAME_AFTER = re.compile(r"</(?:[\w.-]+:)?([\w.-]+)")
 _CONTEXT = 80

@@ -7,6 +7,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox.jsontext import JsonObject
 
 MASK = "<redacted>"
+MASK_IN_XML = "&lt;redacted&gt;"
 
 
 class Mask(Record, frozen=True, kw_only=True):

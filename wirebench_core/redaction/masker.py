@@ -6,7 +6,7 @@ from functools import partial
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.shown import MASK, Mask, ShownMessage
+from wirebench_core.model.shown import MASK, MASK_IN_XML, Mask, ShownMessage
 from wirebench_core.redaction import echoes, patterns
 from wirebench_core.redaction.documents import Walk
 from wirebench_core.redaction.echoes import Found
@@ -265,7 +265,7 @@ class Masker:
         if left:
             self.found.append(Found(holder or "/", "secret", ""))
         is_xml = media.format_of(written) == "xml"
-        return without(written, left, "&lt;redacted&gt;" if is_xml else MASK)
+        return without(written, left, MASK_IN_XML if is_xml else MASK)
 
     def _is_a_name(self, text: str) -> bool:
         return self._names.is_field(text) or echoes.is_ordinary(text)

@@ -4,10 +4,10 @@ import re
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_UP, Context, Decimal
 from itertools import pairwise
 
-from wirebench_core.model.shown import MASK
+from wirebench_core.model.shown import MASK, MASK_IN_XML
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?")
-_EMBEDDED_MASK = re.compile(f"{MASK}|&lt;redacted&gt;")
+_EMBEDDED_MASK = re.compile(f"{MASK}|{MASK_IN_XML}")
 _DISTANCE = Context(prec=200, rounding=ROUND_UP, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 
 
