@@ -35,7 +35,7 @@ UPPER_BOUNDS = tuple(
     keyword.replace("min", "max").replace("Min", "Max") for keyword in LOWER_BOUNDS
 )
 
-_HOLDS_ONE = frozenset(
+HOLDS_ONE = frozenset(
     {
         "additionalProperties",
         "contains",
@@ -49,8 +49,8 @@ _HOLDS_ONE = frozenset(
         "unevaluatedProperties",
     }
 )
-_HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
-_HOLDS_MAP = frozenset({"dependentSchemas", "patternProperties", "properties"})
+HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+HOLDS_MAP = frozenset({"dependentSchemas", "patternProperties", "properties"})
 
 _TYPE_OF: dict[type, str] = {
     str: "string",
@@ -110,11 +110,11 @@ def meant_types(schema: Schema) -> list[str] | None:
 def subschemas(schema: Schema) -> Iterator[Subschema]:
     """The schemas directly inside one. Examples and property names are never mistaken for them."""
     for keyword, value in schema.items():
-        if keyword in _HOLDS_ONE:
+        if keyword in HOLDS_ONE:
             yield value
-        elif keyword in _HOLDS_LIST:
+        elif keyword in HOLDS_LIST:
             yield from value
-        elif keyword in _HOLDS_MAP:
+        elif keyword in HOLDS_MAP:
             yield from value.values()
 
 
@@ -122,11 +122,11 @@ def map_subschemas(schema: Schema, change: Callable[[Subschema], Subschema]) -> 
     """A copy of a schema, with `change` applied to each schema directly inside it."""
     changed = dict(schema)
     for keyword, value in schema.items():
-        if keyword in _HOLDS_ONE:
+        if keyword in HOLDS_ONE:
             changed[keyword] = change(value)
-        elif keyword in _HOLDS_LIST:
+        elif keyword in HOLDS_LIST:
             changed[keyword] = [change(member) for member in value]
-        elif keyword in _HOLDS_MAP:
+        elif keyword in HOLDS_MAP:
             changed[keyword] = {name: change(member) for name, member in value.items()}
     return changed
 
@@ -156,9 +156,9 @@ def _is(*kinds: type) -> Callable[[Json], bool]:
 
 
 _CONSTRAINTS: dict[str, Callable[[Json], bool]] = {
-    **dict.fromkeys(_HOLDS_ONE, _is(dict, bool)),
-    **dict.fromkeys(_HOLDS_LIST, lambda value: isinstance(value, list) and bool(value)),
-    **dict.fromkeys(_HOLDS_MAP, _is(dict)),
+    **dict.fromkeys(HOLDS_ONE, _is(dict, bool)),
+    **dict.fromkeys(HOLDS_LIST, lambda value: isinstance(value, list) and bool(value)),
+    **dict.fromkeys(HOLDS_MAP, _is(dict)),
     **dict.fromkeys(LOWER_BOUNDS[:2] + UPPER_BOUNDS[:2], _is_number),
     **dict.fromkeys(LOWER_BOUNDS[2:] + UPPER_BOUNDS[2:], _is_count),
     "$ref": _is(str),

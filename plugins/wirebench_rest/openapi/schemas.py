@@ -6,7 +6,15 @@ from typing import NamedTuple
 from wirebench_core import limits
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Direction
-from wirebench_core.schemas.keywords import OVERLAPPING, SUBTYPES, Subschema, declared_types
+from wirebench_core.schemas.keywords import (
+    HOLDS_LIST,
+    HOLDS_MAP,
+    HOLDS_ONE,
+    OVERLAPPING,
+    SUBTYPES,
+    Subschema,
+    declared_types,
+)
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
@@ -17,20 +25,10 @@ from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, plain_keywords, usable_pattern
 from wirebench_rest.openapi.visibility import Visibility
 
-_OF_MEMBERS = frozenset(
-    {
-        "additionalProperties",
-        "contains",
-        "items",
-        "propertyNames",
-        "unevaluatedItems",
-        "unevaluatedProperties",
-    }
-)
 _OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
+_OF_MEMBERS = HOLDS_ONE - _OF_SAME_VALUE
 _COMPOSITIONS = frozenset({"allOf", "anyOf", "oneOf"})
-_MAPS = frozenset({"dependentSchemas", "patternProperties", "properties"})
-_APPLICATORS = _OF_MEMBERS | _OF_SAME_VALUE | _COMPOSITIONS | _MAPS | {"prefixItems"}
+_APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _BARS_NULL = _COMPOSITIONS | _OF_SAME_VALUE | {"$ref", "const"}
 
 
