@@ -1,6 +1,5 @@
 """The keys of `api.yaml` and of a saved request, for the `rest` kind."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
@@ -18,6 +17,7 @@ from wirebench_core.model.files import (
     Transport,
 )
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.media import TOKEN
 
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 Language = Literal["json", "xml", "text", "html", "javascript"]
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "QUERY"})
-HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
 class Server(Record, frozen=True, kw_only=True):
@@ -165,7 +164,7 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     examples: Json = None
 
     def __post_init__(self) -> None:
-        if not HTTP_TOKEN.fullmatch(self.method):
+        if not TOKEN.fullmatch(self.method):
             raise ValueError("'method' must be one word, such as GET or POST")
 
     @property

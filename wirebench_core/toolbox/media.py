@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 
 Format = Literal["json", "xml", "text"]
 
+TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+"""What RFC 9110 allows as a method, or as the name of a header or of a parameter."""
+
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF16_LE, "utf-16"),

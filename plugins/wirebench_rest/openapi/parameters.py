@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
-from wirebench_rest.files import HTTP_TOKEN
+from wirebench_core.toolbox.media import TOKEN
 from wirebench_rest.openapi.contents import Contents, examples_of, is_exploded
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.schemas import Converter
@@ -53,11 +53,7 @@ class Parameters:
         for given in self._documents.resolved(response["headers"]).members():
             node = self._documents.resolved(given)
             is_generated = given.key.lower() in (*_SET_BY_TRANSPORT, "content-type")
-            if (
-                isinstance(node.value, dict)
-                and HTTP_TOKEN.fullmatch(given.key)
-                and not is_generated
-            ):
+            if isinstance(node.value, dict) and TOKEN.fullmatch(given.key) and not is_generated:
                 if id(node.value) not in self._headers:
                     self._headers[id(node.value)] = self._value(node)[1]
                 headers[given.key] = self._headers[id(node.value)]
@@ -90,7 +86,7 @@ class Parameters:
             return False
         if location not in (*GROUPS, *others) or not (name or location == "body"):
             problem = f"A parameter needs a name, and 'in' one of {', '.join((*GROUPS, *others))}"
-        elif location in ("header", "cookie") and not HTTP_TOKEN.fullmatch(name):
+        elif location in ("header", "cookie") and not TOKEN.fullmatch(name):
             problem = f"A {location} cannot be called '{name}'"
         else:
             ignored = _SET_BY_TRANSPORT + _SET_ELSEWHERE * (not self._documents.is_swagger)

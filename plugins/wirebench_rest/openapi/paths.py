@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wirebench_rest.files import HTTP_TOKEN
+from wirebench_core.toolbox.media import TOKEN
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.servers import absolute, declared_servers
 
@@ -44,7 +44,7 @@ def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:
     operations = {}
     for each in given + path_item["additionalOperations"].members():
         node = documents.resolved(each)
-        if HTTP_TOKEN.fullmatch(each.key) and isinstance(node.value, dict):
+        if TOKEN.fullmatch(each.key) and isinstance(node.value, dict):
             operations[each.key.upper()] = node
         elif each.reference is None:
             documents.report(
