@@ -103,9 +103,7 @@ def _report_malformed(documents: Documents, node: Node, keywords: set[str]) -> N
 
 def _respell_numbers(given: JsonObject) -> None:
     for keyword in _NUMBERS.intersection(given):
-        value = given[keyword]
-        if isinstance(value, str):
-            value = jsontext.parse_or_text(value)
+        value = _unquoted(given[keyword])
         is_count = keyword.endswith(("Length", "Items", "Properties", "Contains"))
         if is_count and isinstance(value, Decimal) and abs(value) < 2**63 and value == int(value):
             value = int(value)
@@ -113,6 +111,10 @@ def _respell_numbers(given: JsonObject) -> None:
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(given.get(exclusive), bool) and given.pop(exclusive) and bound in given:
             given[exclusive] = given.pop(bound)
+
+
+def _unquoted(value: Json) -> Json:
+    return jsontext.parse_or_text(value) if isinstance(value, str) else value
 
 
 def _respell_type(documents: Documents, node: Node, given: JsonObject) -> None:

@@ -68,7 +68,7 @@ class JsonWalk(Walk[Json]):
 
     def children(self, node: Json) -> Iterable[tuple[str, Json]]:
         if isinstance(node, dict):
-            return zip(map(escaped, node), node.values(), strict=True)
+            return zip(map(jsontext.escape_key, node), node.values(), strict=True)
         if isinstance(node, list):
             return zip(map(str, range(len(node))), node, strict=True)
         return ()
