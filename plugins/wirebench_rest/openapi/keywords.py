@@ -16,7 +16,7 @@ from wirebench_core.schemas.keywords import (
     well_formed,
 )
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.wire import kind_of
