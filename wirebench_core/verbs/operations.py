@@ -1,10 +1,9 @@
-"""`operations`, `describe` and `generate`: what can be called, and with what."""
+"""`operations`: what can be called."""
 
-import sys
 from collections import defaultdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.request import Container
@@ -19,10 +18,6 @@ if TYPE_CHECKING:
 
 _PAGE = 100
 _SEARCH_PAGE = 20
-
-_CUT = "Cut to size. To read what is left out, ask again with its name or pointer as `part`."
-_CUT_CHARACTERS = 200
-"""Room for that note, and for the keys around the schemas."""
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
 
@@ -130,96 +125,3 @@ def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
         present = {key: value for key, value in optional.items() if value}
         rows.append({**row, "items": saved, **entry.listing, **present})
     return rows
-
-
-class DescribeInput(Input, frozen=True, kw_only=True):
-    operation: OperationName
-    part: Annotated[
-        str | None,
-        about(
-            "Only this part: a name from $defs, or a pointer such as /inputSchema/properties/body.",
-            metavar="POINTER",
-        ),
-    ] = None
-
-
-class Description(Result, frozen=True, kw_only=True):
-    operation: str
-    tool: str | None = None
-    kind: str
-    summary: str = ""
-    description: str = ""
-    read_only: bool
-    details: JsonObject
-    """`inputSchema` and perhaps `outputSchema`; or the `schema` of a part."""
-    truncated: bool = False
-    notes: list[str] = []
-
-
-@verb(
-    "describe",
-    tool="describe",
-    listed=reaches_operations,
-    example="wirebench describe shop_get_order",
-)
-def describe(bench: Workbench, arguments: DescribeInput) -> Description:
-    """Show an operation whole: what it does, and the schemas of its arguments and its result."""
-    from wirebench_core.verbs.describing import part_at, size, within
-
-    target = bench.catalog.find(arguments.operation, bench.gates.tools)
-    operation, definitions = target.operation, target.contract.definitions
-    schemas = {"inputSchema": operation.input}
-    if operation.outputs:
-        schemas["outputSchema"] = next(iter(operation.outputs.values()))
-    if arguments.part:
-        schemas = {"schema": part_at(arguments.part, schemas, definitions)}
-    limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
-    head = Description(
-        operation=target.ref,
-        tool=target.tool,
-        kind=target.container.kind,
-        summary=operation.summary[: limit // 8],
-        description="" if arguments.part else operation.description[: limit // 8],
-        read_only=operation.safe,
-        details={},
-    )
-    room = limit - size(head) - _CUT_CHARACTERS
-    truncated = not arguments.part and head.description != operation.description
-    for key, schema in schemas.items():
-        schemas[key], is_cut = within(schema, definitions, room)
-        room -= size(schemas[key])
-        truncated |= is_cut
-    return structs.replace(head, details=schemas, truncated=truncated, notes=[_CUT] * truncated)
-
-
-class GenerateInput(Input, frozen=True, kw_only=True):
-    operation: OperationName
-    optional: Annotated[
-        Literal["required", "all"], about("Fill only the required fields (default), or all.")
-    ] = "required"
-
-
-class Generated(Result, frozen=True, kw_only=True):
-    kind: str
-    operation: str
-    arguments: JsonObject
-    """The same sample, as `call` takes it."""
-    details: JsonObject = {}
-
-    def render(self) -> str:
-        body = self.details.get("body")
-        return body.rstrip() if isinstance(body, str) and body else jsontext.pretty(self.arguments)
-
-
-@verb("generate", tool="generate", example="wirebench generate 'Shop/POST /orders' --optional all")
-def generate(bench: Workbench, arguments: GenerateInput) -> Generated:
-    """Build a valid sample request for an operation. Nothing is sent or saved."""
-    from wirebench_core.schemas.sample import sample
-
-    target = bench.catalog.find(arguments.operation)
-    contract, operation = target.contract, target.operation
-    values = sample(operation.input, contract.definitions, optional=arguments.optional)
-    draft = bench.plugins.generate(contract, operation, values, "generate")
-    return Generated(
-        kind=contract.kind, operation=target.ref, arguments=values, details=draft.shown
-    )

@@ -1,4 +1,4 @@
-"""Fits the schemas that `describe` shows within a limit, and finds the parts that it left out."""
+"""Fits a schema within a limit for a reader, and finds the parts that were left out."""
 
 from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.contract import Schema

@@ -1,0 +1,75 @@
+"""`describe`: what one operation does, takes and returns."""
+
+import sys
+from typing import Annotated
+
+from msgspec import structs
+
+from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.verbs.operations import OperationName, reaches_operations
+from wirebench_core.workbench import Workbench
+
+_CUT = "Cut to size. To read what is left out, ask again with its name or pointer as `part`."
+_CUT_CHARACTERS = 200
+"""Room for that note, and for the keys around the schemas."""
+
+
+class DescribeInput(Input, frozen=True, kw_only=True):
+    operation: OperationName
+    part: Annotated[
+        str | None,
+        about(
+            "Only this part: a name from $defs, or a pointer such as /inputSchema/properties/body.",
+            metavar="POINTER",
+        ),
+    ] = None
+
+
+class Description(Result, frozen=True, kw_only=True):
+    operation: str
+    tool: str | None = None
+    kind: str
+    summary: str = ""
+    description: str = ""
+    read_only: bool
+    details: JsonObject
+    """`inputSchema` and perhaps `outputSchema`; or the `schema` of a part."""
+    truncated: bool = False
+    notes: list[str] = []
+
+
+@verb(
+    "describe",
+    tool="describe",
+    listed=reaches_operations,
+    example="wirebench describe shop_get_order",
+)
+def describe(bench: Workbench, arguments: DescribeInput) -> Description:
+    """Show an operation whole: what it does, and the schemas of its arguments and its result."""
+    from wirebench_core.schemas.excerpts import part_at, size, within
+
+    target = bench.catalog.find(arguments.operation, bench.gates.tools)
+    operation, definitions = target.operation, target.contract.definitions
+    schemas = {"inputSchema": operation.input}
+    if operation.outputs:
+        schemas["outputSchema"] = next(iter(operation.outputs.values()))
+    if arguments.part:
+        schemas = {"schema": part_at(arguments.part, schemas, definitions)}
+    limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
+    head = Description(
+        operation=target.ref,
+        tool=target.tool,
+        kind=target.container.kind,
+        summary=operation.summary[: limit // 8],
+        description="" if arguments.part else operation.description[: limit // 8],
+        read_only=operation.safe,
+        details={},
+    )
+    room = limit - size(head) - _CUT_CHARACTERS
+    truncated = not arguments.part and head.description != operation.description
+    for key, schema in schemas.items():
+        schemas[key], is_cut = within(schema, definitions, room)
+        room -= size(schemas[key])
+        truncated |= is_cut
+    return structs.replace(head, details=schemas, truncated=truncated, notes=[_CUT] * truncated)
