@@ -36,15 +36,36 @@ def draft(
         if part.name in parts
     }
     envelope = write_message(Catalog.of(contract), version, binding.request, parts)
-    rows = [_row(part, content) for part, content in files.items()]
+    digests = {part: hashlib.sha256(content).hexdigest() for part, content in files.items()}
+    rows = [_row(part, len(content), digests[part]) for part, content in files.items()]
     shared: JsonObject = {"soapVersion": version.number}
     if binding.action:
         shared["soapAction"] = binding.action
-    # An imported request spells out its keys, for a person to edit.
-    spelled_out: JsonObject = {"headers": [], "attachments": [], "properties": _NEW_PROPERTIES}
-    fields = shared | (spelled_out if purpose == "import" else {})
-    if rows:
-        fields["attachments"] = rows
+    problems = []
+    if purpose == "generate":
+        problems = request_departures(contract, operation, Message.of_text(envelope))
+    headers = version.headers(binding.action)
+    return Draft(
+        fields=shared | _settings(binding, rows, purpose),
+        files={"request.xml": envelope},
+        attachments={digests[part]: content for part, content in files.items()},
+        shown={
+            **shared,
+            "contentType": headers["Content-Type"],
+            "headers": headers,
+            "body": envelope,
+            "problems": problems,
+        },
+    )
+
+
+def _settings(binding: Binding, attachments: list[JsonObject], purpose: Purpose) -> JsonObject:
+    """An imported request spells out its keys, for a person to edit."""
+    fields: JsonObject = {}
+    if purpose == "import":
+        fields |= {"headers": [], "attachments": [], "properties": _NEW_PROPERTIES}
+    if attachments:
+        fields["attachments"] = attachments
     if not binding.uses_default_port:
         fields["endpointId"] = binding.ports[0].id
     if binding.demands.addressing:
@@ -55,22 +76,7 @@ def draft(
         }
     if binding.demands.mtom:
         fields["properties"] = fields.get("properties", {}) | {"enableMtom": True}
-    problems = []
-    if purpose == "generate":
-        problems = request_departures(contract, operation, Message.of_text(envelope))
-    headers = version.headers(binding.action)
-    return Draft(
-        fields=fields,
-        files={"request.xml": envelope},
-        attachments={hashlib.sha256(content).hexdigest(): content for content in files.values()},
-        shown={
-            **shared,
-            "contentType": headers["Content-Type"],
-            "headers": headers,
-            "body": envelope,
-            "problems": problems,
-        },
-    )
+    return fields
 
 
 def _decoded(part: MimePart, text: str) -> bytes:
@@ -82,8 +88,7 @@ def _decoded(part: MimePart, text: str) -> bytes:
         ) from None
 
 
-def _row(part: MimePart, content: bytes) -> JsonObject:
-    digest = hashlib.sha256(content).hexdigest()
+def _row(part: MimePart, size: int, digest: str) -> JsonObject:
     return {
         "id": part.name,
         "name": part.name,
@@ -91,7 +96,7 @@ def _row(part: MimePart, content: bytes) -> JsonObject:
         "type": "MIME",
         "contentType": part.content_type,
         "contentId": f"{part.name}={digest[:16]}@wirebench",
-        "size": len(content),
+        "size": size,
         "cached": True,
         "source": {"kind": "cache", "sha256": digest},
     }
