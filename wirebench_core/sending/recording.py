@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import UNSET, Struct
 
 from wirebench_core.model.exchange import Exchange
-from wirebench_core.model.shown import Entry, Unexpanded
+from wirebench_core.model.shown import Entry, ShownMessage, Unexpanded
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.echoes import Found
 from wirebench_core.toolbox.ids import new_id, timestamp
@@ -42,19 +42,7 @@ class Recorder(Struct, frozen=True):
         url = masker.url(exchange.url)
         request = masker.message(exchange.request)
         unexpanded = before_expansion()
-        masker.expect_echoes()
-        before_result = len(masker.found)
-        result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
-        before_response = len(masker.found)
-        response = masker.message(exchange.response)
-        credentials = masker.found[before_result:before_response] + [
-            each
-            for each in masker.found[before_response:]
-            if result is UNSET or each.path.startswith("header:")
-        ]
-        if credentials and masker.repeats(credentials, response):
-            result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
-            response = masker.message(exchange.response)
+        result, response, credentials = _masked_answer(exchange, masker)
         entry = Entry(
             id=new_id(),
             at=timestamp(),
@@ -83,3 +71,21 @@ class Recorder(Struct, frozen=True):
             notes=[*notes, warning] if warning else notes,
             credentials=credentials,
         )
+
+
+def _masked_answer(exchange: Exchange, masker: Masker) -> tuple[Json, ShownMessage, list[Found]]:
+    """The result, the response and their credentials. One that is repeated takes a second pass."""
+    masker.expect_echoes()
+    before_result = len(masker.found)
+    result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
+    before_response = len(masker.found)
+    response = masker.message(exchange.response)
+    credentials = masker.found[before_result:before_response] + [
+        each
+        for each in masker.found[before_response:]
+        if result is UNSET or each.path.startswith("header:")
+    ]
+    if credentials and masker.repeats(credentials, response):
+        result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
+        response = masker.message(exchange.response)
+    return result, response, credentials
