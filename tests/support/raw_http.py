@@ -1,7 +1,6 @@
 """A server that answers with exactly the bytes that a test gives it."""
 
 import socketserver
-import threading
 from contextlib import suppress
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -20,10 +19,7 @@ class RawServer(socketserver.ThreadingTCPServer):
         self.clients = []
         if tls:
             self.socket = tls.wrap_socket(self.socket, True, do_handshake_on_connect=False)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        servers.callback(self.server_close)
-        servers.callback(self.shutdown)
+        self.url = servers.run(self, is_tls=bool(tls))
 
 
 class _Handler(socketserver.StreamRequestHandler):

@@ -6,21 +6,39 @@ import time
 from contextlib import ExitStack
 
 
+def free_port():
+    """For a server that the product itself opens."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
 class Servers(ExitStack):
     """Each method starts a server and returns its URL. All stop when this is closed."""
 
-    def wsgi(self, app):
+    def wsgi(self, app, pem=None):
+        """Over TLS if `pem` is the file of a certificate and its key."""
         from werkzeug.serving import WSGIRequestHandler, make_server
 
         class Quiet(WSGIRequestHandler):
             def log(self, *arguments):
                 pass
 
-        server = make_server("127.0.0.1", 0, app, threaded=True, request_handler=Quiet)
+        server = make_server(
+            "127.0.0.1",
+            0,
+            app,
+            threaded=True,
+            request_handler=Quiet,
+            ssl_context=pem and (pem, None),
+        )
+        return self.run(server, is_tls=bool(pem))
+
+    def run(self, server, *, is_tls=False):
+        """Serve with a `socketserver` server that is already bound."""
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         self.callback(server.server_close)
         self.callback(server.shutdown)
-        return f"http://127.0.0.1:{server.server_port}"
+        return f"{'https' if is_tls else 'http'}://127.0.0.1:{server.server_address[1]}"
 
     def asgi(self, app):
         import uvicorn

@@ -14,7 +14,7 @@ from werkzeug import Response
 
 from tests.support.cli import COMMAND, Cli
 from tests.support.mcp import EXACT_CALL, INITIALIZE, attach
-from tests.support.servers import Servers
+from tests.support.servers import Servers, free_port
 from tests.support.shop import Shop
 
 TOKEN = "sixteen-letters!"
@@ -63,8 +63,7 @@ class Server:
 
 @contextmanager
 def serving(shop, *flags, token=None):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [*COMMAND, "mcp", "--project", shop.cli.project, "--http", str(port), *flags]
     env = {**os.environ, "WIREBENCH_MCP_TOKEN": token or ""}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:

@@ -1,7 +1,4 @@
-import threading
-
 import pytest
-from werkzeug.serving import make_server
 
 from tests.support import certificates
 from tests.support.suites import OK, reply
@@ -201,9 +198,6 @@ def test_from_python_it_prints_nothing_and_runs_only_the_open_project(shop, proj
 
 def test_insecure_accepts_a_certificate_that_is_not_trusted(shop, serve, tmp_path):
     (tmp_path / "server.pem").write_bytes(certificates.pem("server"))
-    server = make_server("127.0.0.1", 0, reply({}), ssl_context=(tmp_path / "server.pem", None))
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    serve.callback(server.shutdown)
-    shop.request("a", url=f"https://127.0.0.1:{server.server_port}")
+    shop.request("a", url=serve.wsgi(reply({}), tmp_path / "server.pem"))
     assert shop.rows(code=3)[0]["error"]["code"] == "tls-untrusted"
     assert shop.run("--insecure").code == 0
