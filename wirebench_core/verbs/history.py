@@ -1,6 +1,6 @@
 """`history list`, `show`, `diff` and `prune`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -104,9 +104,9 @@ class Shown(Result, frozen=True, kw_only=True):
 def show_entry(bench: Workbench, arguments: ShowInput) -> Shown:
     """Show one send whole: its request and its response."""
     entry = bench.history.get(arguments.id)
-    sides = {"request": Side.of(entry.request), "response": Side.of(entry.response)}
-    fields: dict[str, Any] = {name: getattr(entry, name) for name in Shown.__struct_fields__}
-    return Shown(**fields | sides)
+    fields = {name: getattr(entry, name) for name in Shown.__struct_fields__}
+    fields.update(request=Side.of(entry.request), response=Side.of(entry.response))
+    return Shown(**fields)
 
 
 class DiffInput(Input, frozen=True, kw_only=True, rename={"earlier": "from", "later": "to"}):
