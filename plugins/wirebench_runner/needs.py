@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sending
-from wirebench_core.sending.secret_use import SecretUse, secrets_of
+from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import Selection
 from wirebench_runner.planning import Runnable, choose
@@ -16,7 +16,7 @@ def secrets_needed(bench: Workbench, selection: Selection) -> list[tuple[SecretU
     users: dict[tuple[str, ...], dict[str, None]] = {}
     for runnable in choose(bench.project, selection):
         for request, sending in _sends(runnable, selection.var):
-            for use in secrets_of(bench.pipeline.around, request, environment, sending):
+            for use in bench.pipeline.secrets_of(request, environment, sending):
                 if use.variables not in uses or not use.optional:
                     uses[use.variables] = use
                 users.setdefault(use.variables, {})[runnable.path] = None

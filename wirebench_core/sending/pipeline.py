@@ -23,7 +23,7 @@ from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.model.send import Send
 from wirebench_core.model.shown import Unexpanded
 from wirebench_core.plugins import Plugins
-from wirebench_core.project.layout import Environment
+from wirebench_core.project.layout import REQUEST_SUFFIX, Environment
 from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import disk_path
 from wirebench_core.redaction import Masker
@@ -33,6 +33,7 @@ from wirebench_core.sending import judging, unexpanded
 from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.recording import Recorder
+from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.sending.session import Session, Surroundings
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -76,7 +77,7 @@ class Pipeline:
         def before_expansion() -> Unexpanded:
             if not sending.record:
                 return Unexpanded(container=request.container.slug)
-            file = disk_path(self.around.project, request) + ".request.yaml"
+            file = disk_path(self.around.project, request) + REQUEST_SUFFIX
             return unexpanded.of_saved(request, file, session.siblings, sending.body, masker)
 
         return self._conclude(session, exchange, sending, masker, before_expansion)
@@ -122,6 +123,14 @@ class Pipeline:
         _refuse_scripts(request)
         environment = self.environment(sending.environment)
         return Session(self.around, request, sending, environment, self.around.redactor.masker())
+
+    def secrets_of(
+        self, request: Request, environment: Environment | None, sending: Sending
+    ) -> list[SecretUse]:
+        """The secrets that a send would read. Nothing is sent."""
+        from wirebench_core.sending.secret_use import secrets_of
+
+        return secrets_of(self.around, request, environment, sending)
 
     def validate(
         self, target: Target, message: Message, direction: Direction, status: int | None

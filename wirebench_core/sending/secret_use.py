@@ -1,32 +1,15 @@
 """Finds the secrets that a send would read, from the project's files alone."""
 
-import os
-from typing import Literal
-
 from msgspec import Struct, structs
 
 from wirebench_core.model.auth import NoAuth
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
-from wirebench_core.redaction.redactor import SECRET_PREFIX
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import PLACEHOLDER, SECRET
-from wirebench_core.sending.secrets import variables_of
+from wirebench_core.sending.secrets import SecretUse, variable_of, variables_of
 from wirebench_core.sending.session import Session, Surroundings
-
-
-class SecretUse(Struct, frozen=True):
-    name: str
-    variables: tuple[str, ...]
-    optional: bool = False
-    """The request is sent without it while it is unset."""
-
-    @property
-    def status(self) -> Literal["set", "missing", "optional"]:
-        if any(map(os.environ.get, self.variables)):
-            return "set"
-        return "optional" if self.optional else "missing"
 
 
 def secrets_of(
@@ -77,7 +60,7 @@ class _Search:
         for name in {name.strip() for name in PLACEHOLDER.findall(text)} - self._followed:
             self._followed.add(name)
             if secret := SECRET.fullmatch(name):
-                self._add(SecretUse(secret[1], (SECRET_PREFIX + secret[1].upper(),)))
+                self._add(SecretUse(secret[1], (variable_of(secret[1]),)))
             elif (found := self._scopes.look_up(name)) and found[1] == "property":
                 self._text(found[0])
 

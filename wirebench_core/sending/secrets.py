@@ -2,7 +2,9 @@
 
 import os
 import re
-from typing import Protocol
+from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.redaction.redactor import SECRET_PREFIX
@@ -12,6 +14,24 @@ class Concealer(Protocol):
     """The process's `Redactor`, or the `Masker` of the exchange that uses the secret."""
 
     def conceal(self, value: str, *, for_good: bool = False) -> None: ...
+
+
+class SecretUse(Struct, frozen=True):
+    name: str
+    variables: tuple[str, ...]
+    optional: bool = False
+    """The request is sent without it while it is unset."""
+
+    @property
+    def status(self) -> Literal["set", "missing", "optional"]:
+        if any(map(os.environ.get, self.variables)):
+            return "set"
+        return "optional" if self.optional else "missing"
+
+
+def variable_of(name: str) -> str:
+    """The variable that `${secret:name}` reads."""
+    return SECRET_PREFIX + name.upper()
 
 
 def variables_of(ref: str | None, env: str | None) -> list[str]:

@@ -10,7 +10,7 @@ from wirebench_core.model.checks import Assertion
 from wirebench_core.model.request import Container, Draft
 from wirebench_core.model.shown import Entry
 from wirebench_core.model.verb import Input, Result, about, verb
-from wirebench_core.redaction.redactor import SECRET_PREFIX
+from wirebench_core.sending.secrets import variable_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
@@ -84,7 +84,7 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     golden = update if update and update.status == "created" else None
     if arguments.snapshot and not golden:
         notes.append("No golden was saved: this response has no text body to compare.")
-    secrets = [SECRET_PREFIX + each.upper() for each in references.names]
+    secrets = list(map(variable_of, references.names))
     if secrets:
         notes.append(f"Credentials are not saved. Before a send, set {', '.join(secrets)}.")
     return Saved(
