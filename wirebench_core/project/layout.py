@@ -15,6 +15,7 @@ ATTACHMENTS = "attachments"
 DEFINITION = "definition"
 FOLDER_FILE = "folder.yaml"
 REQUEST_SUFFIX = ".request.yaml"
+GOLDEN_SUFFIX = ".golden.yaml"
 FOLDER_DEPTH = 8
 
 SET_ASIDE_PREFIX = ".replaced-"

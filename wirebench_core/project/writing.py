@@ -74,7 +74,7 @@ def store_attachments(root: Path, draft: Draft) -> None:
 def request_folder(container: Container, key: str, folders: tuple[str, ...]) -> Path:
     """Where the requests of an operation belong."""
     if not isinstance(container.spec, InterfaceFile):
-        return container.folder.joinpath("requests", *map(slug, folders))
+        return container.folder.joinpath(layout.LAYOUTS["api"].requests, *map(slug, folders))
     if listed := operation_folders(container.folder, container.spec).get(key):
         return listed[1]
     raise RefusedError(
@@ -86,7 +86,7 @@ def request_folder(container: Container, key: str, folders: tuple[str, ...]) -> 
 
 def slugs_in(folder: Path) -> Slugs:
     """The slugs that a folder's requests, and any goldens left behind, already use."""
-    suffixes = (layout.REQUEST_SUFFIX, ".golden.yaml")
+    suffixes = (layout.REQUEST_SUFFIX, layout.GOLDEN_SUFFIX)
     names = os.listdir(folder) if folder.is_dir() else []
     return Slugs(name.rsplit(".", 2)[0] for name in names if name.endswith(suffixes))
 

@@ -229,14 +229,14 @@ class Pipeline:
         self, request: Request, exchange: Exchange, results: list[AssertionResult]
     ) -> Baseline:
         """Compare with the golden, and add the verdict to `results`."""
-        from wirebench_core.checking import goldens
+        from wirebench_core.checking import goldens, verdicts
 
         kind = request.container.kind
         if not self._plugins.protocol(kind).goldens:
             return Baseline(status="unsupported")
         root = self.around.project.root
         baseline = goldens.baseline(request, root, exchange.response, partial(self.diff, kind))
-        if verdict := goldens.as_assertion(baseline):
+        if verdict := verdicts.as_assertion(baseline):
             results.append(verdict)
         return baseline
 

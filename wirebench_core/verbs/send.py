@@ -60,7 +60,7 @@ class SendResult(Result, frozen=True, kw_only=True):
             *(each.render() for each in self.assertions),
         ]
         if self.baseline:
-            from wirebench_core.checking.goldens import explain
+            from wirebench_core.checking.verdicts import explain
 
             lines.append(explain(self.baseline, self.item))
         return "\n".join(lines + responses.trailer(self.notes, self.attachments, self.history_id))

@@ -120,7 +120,7 @@ class Compared(Result, frozen=True, kw_only=True):
     baseline: Baseline
 
     def render(self) -> str:
-        from wirebench_core.checking.goldens import explain
+        from wirebench_core.checking.verdicts import explain
 
         return explain(self.baseline, self.item)
 

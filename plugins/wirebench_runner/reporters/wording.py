@@ -39,7 +39,7 @@ class Wording:
         return "\n".join(filter(None, said))
 
     def _baseline(self, row: Row, verbose: bool) -> str:
-        from wirebench_core.checking import goldens
+        from wirebench_core.checking import goldens, verdicts
 
         found = row.baseline
         if isinstance(found, goldens.Update):
@@ -53,7 +53,7 @@ class Wording:
         assert isinstance(found, Baseline)
         if found.status == "matched" and not (verbose or found.warnings):
             return ""
-        return goldens.explain(found, row.path, self._accept(row), self._options.project)
+        return verdicts.explain(found, row.path, self._accept(row), self._options.project)
 
     def _accept(self, row: Row) -> str:
         """The command that makes this response the golden. A --var may hold a credential."""
