@@ -21,7 +21,13 @@ def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_rest.files import ApiFile, RestRequestFile
 
-    return Protocol(kind="rest", container_file=ApiFile, request_file=RestRequestFile, assumed=True)
+    return Protocol(
+        kind="rest",
+        container_file=ApiFile,
+        request_file=RestRequestFile,
+        assumed=True,
+        suffixes=(".json", ".yaml", ".yml"),
+    )
 
 
 @hookimpl

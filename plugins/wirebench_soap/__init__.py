@@ -25,7 +25,11 @@ def wirebench_protocol() -> "Protocol":
     from wirebench_soap.files import SoapInterface, SoapRequest
 
     return Protocol(
-        kind="soap", container_file=SoapInterface, request_file=SoapRequest, assumed=True
+        kind="soap",
+        container_file=SoapInterface,
+        request_file=SoapRequest,
+        assumed=True,
+        suffixes=(".wsdl", ".xsd", ".xml"),
     )
 
 

@@ -161,6 +161,8 @@ class Protocol(Record, frozen=True, kw_only=True):
     """It is the kind of a container of its layout whose file leaves `kind` out."""
     goldens: bool = True
     """False if its responses cannot be compared with a golden."""
+    suffixes: tuple[str, ...] = ()
+    """Of its contracts' files, in lower case. Only such a file is read from a nearby folder."""
     api_version: int = 1
     """The version of the plugin API that it was written for."""
 
