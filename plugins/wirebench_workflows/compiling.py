@@ -7,19 +7,16 @@ from msgspec import structs
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
-from wirebench_workflows.inputs import secret_variable
+from wirebench_workflows import changes
+from wirebench_workflows.inputs import secret_inputs, secret_variable
 from wirebench_workflows.learning.compiler import Compiled, compile_recordings
-from wirebench_workflows.learning.replay import replay
+from wirebench_workflows.learning.present import present_of
 from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver, Evidence, Machine
-from wirebench_workflows.recording import Recording
+from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.results import Report
 from wirebench_workflows.store import Store, hash_of
 from wirebench_workflows.targets.directory import all_targets
-
-_NEW_WITHOUT_DRIFT = 3
-"""The new recordings that may replace the old when no run or probe has seen the service change."""
 
 
 def compile_workflow(
@@ -36,27 +33,35 @@ def compile_workflow(
         raise UsageError(
             "invalid-input", f"`exclude` takes some of 0 to {max(every)}, and must leave some."
         )
-    compiled = compile_recordings(used, coverage_gate)
     if active and again:
-        compiled, used = _after_change(store, active, compiled, used, coverage_gate)
+        used = changes.dated(used, active.evidence)
+        compiled, used = changes.recompiled(
+            active, used, coverage_gate, drifted=store.noted("drift")
+        )
+    else:
+        compiled = compile_recordings(used, coverage_gate)
     machine = _with_defaults(bench, compiled)
     driver = active
     if compiled.passed:
         evidence = Evidence(
             coverage=compiled.verdict.coverage,
             recordings=tuple(each.id for each in used.values()),
+            outdated=tuple(each.id for each in used.values() if each.outdated),
             retired=tuple(each.id for number, each in every.items() if number not in used),
         )
         if again or not active or (active.machine, active.evidence) != (machine, evidence):
             driver = _successor(name, active, evidence, machine)
             store.activate(driver)
+        unnamed = {each.name for each in compiled.fit.reading.inventions}
+        secrets = unnamed.intersection(secret_inputs(machine))
+        Recorder.of(bench).keep_login(name, compiled.fit.recordings.values(), secrets)
     else:
         store.note("refused")
     report = _report(name, compiled, machine, len(used), driver)
     left_out = sorted(every.keys() - used.keys())
     if not (active and again):
         return structs.replace(report, left_out=left_out)
-    drift = _changes(active.machine, machine)
+    drift = changes.differences(active.machine, machine)
     return structs.replace(report, left_out=left_out, accepted=compiled.passed, drift=drift)
 
 
@@ -72,45 +77,9 @@ def _successor(name: str, active: Driver | None, evidence: Evidence, machine: Ma
     )
 
 
-def _after_change(
-    store: Store, active: Driver, merged: Compiled, used: dict[int, Recording], gate: Decimal
-) -> tuple[Compiled, dict[int, Recording]]:
-    """Old and new recordings can be made to agree by an input that only says which is which."""
-    new = {n: each for n, each in used.items() if each.id not in active.evidence.recordings}
-    patches = _patches(merged, active.machine)
-    if (merged.passed and not patches) or len(new) in (0, len(used)):
-        return merged, used
-    if len(new) >= (2 if store.noted("drift") else _NEW_WITHOUT_DRIFT):
-        alone = compile_recordings(new, gate)
-        if alone.passed:
-            simpler = len(_patches(alone, active.machine)) < len(patches)
-            return (merged, used) if merged.passed and not simpler else (alone, new)
-    changed = any(replay(active.machine, merged.fit.reading.of(each)) for each in new.values())
-    if store.noted("drift") and changed:
-        advice = (
-            "If the service has changed, record the new flow again with other inputs: two or more "
-            "new recordings that pass the gates by themselves replace the old ones."
-        )
-        verdict = merged.verdict
-        failed = verdict.failed or ["ambiguity"]
-        verdict = structs.replace(verdict, failed=failed, advice=[advice, *verdict.advice])
-        return Compiled(merged.fit, verdict), used
-    return merged, used
-
-
-def _patches(compiled: Compiled, active: Machine) -> list[str]:
-    """New inputs for old steps, and steps that were dropped, to make the recordings agree."""
-    reading, steps = compiled.fit.reading, {action.step for action in active.actions()}
-    known = active.inputs.get("properties", {})
-    invented = [
-        each.name for each in reading.inventions if each.label in steps and each.name not in known
-    ]
-    return invented + [label for label, _ in reading.detours if label not in steps]
-
-
 def _with_defaults(bench: Workbench, compiled: Compiled) -> Machine:
     """Where nothing real can change, a number of rounds defaults to the most that was recorded."""
-    machine = compiled.fit.learned.machine
+    machine = present_of(compiled.fit.learned)
     counts = [each for each in compiled.fit.reading.inventions if each.shape == "count"]
     sandboxes = (
         {name for name, target in all_targets(bench).items() if target.sandbox} if counts else set()
@@ -132,9 +101,11 @@ def _report(
     name: str, compiled: Compiled, machine: Machine, sessions: int, driver: Driver | None
 ) -> Report:
     verdict, reading = compiled.verdict, compiled.fit.reading
+    secrets = secret_inputs(machine)
     notes = [
         f"{each.label} varies with no source, so '{each.name}' is an input."
         for each in reading.inventions
+        if each.name not in secrets
     ]
     notes += [
         f"{label} ({outcome}) is left out as a detour."
@@ -142,8 +113,7 @@ def _report(
     ]
     notes += [
         f"'{key}' is a credential. Pass it to each run, or set {secret_variable(name, key)}."
-        for key, schema in machine.inputs.get("properties", {}).items()
-        if schema.get("writeOnly")
+        for key in secrets
     ]
     return Report(
         protocol=name,
@@ -164,23 +134,3 @@ def _report(
         hash=hash_of(driver) if driver else None,
         parent_hash=driver.parent_hash if driver else None,
     )
-
-
-def _changes(old: Machine, new: Machine) -> JsonObject:
-    def outcomes(machine: Machine) -> set[str]:
-        states = machine.states.values()
-        return {
-            f"{each.send.step} -> {key}" for each in states if each.send for key in each.outcomes
-        }
-
-    def requests(machine: Machine, step: str) -> set[str]:
-        return {jsontext.dump(each.arguments) for each in machine.actions() if each.step == step}
-
-    steps = {each.step for each in old.actions()} & {each.step for each in new.actions()}
-    return {
-        "added": sorted(outcomes(new) - outcomes(old)),
-        "removed": sorted(outcomes(old) - outcomes(new)),
-        "changedRequests": sorted(
-            each for each in steps if requests(old, each) != requests(new, each)
-        ),
-    }

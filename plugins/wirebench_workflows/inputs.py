@@ -3,7 +3,7 @@
 import os
 
 from wirebench_core.errors import UsageError
-from wirebench_core.redaction.masker import SHORTEST_ECHO
+from wirebench_core.redaction.secrets import SHORTEST_ECHO
 from wirebench_core.schemas.check import Checker
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.toolbox import jsontext
@@ -14,10 +14,14 @@ from wirebench_workflows.machine.driver import Machine
 
 
 def accepted(
-    bench: Workbench, name: str, machine: Machine, goal: str, given: JsonObject
+    bench: Workbench, name: str, machine: Machine, goal: str, given: JsonObject, login: JsonObject
 ) -> JsonObject:
-    """With defaults and secrets filled in, and numbers and strings as they were recorded."""
-    inputs: JsonObject = dict(given)
+    """With defaults and secrets filled in, and numbers and strings as they were recorded.
+
+    `login` holds the secrets to use if neither the call nor a variable gives them.
+    """
+    unset = (key for key in login if not os.environ.get(secret_variable(name, key)))
+    inputs: JsonObject = {**{key: login[key] for key in unset}, **given}
     properties = machine.inputs.get("properties", {})
     for key, schema in properties.items():
         if key not in inputs and "default" in schema:
@@ -39,6 +43,11 @@ def accepted(
             f"The inputs do not fit '{name}'. {found} It takes: {jsontext.dump(properties)}",
         )
     return inputs
+
+
+def secret_inputs(machine: Machine) -> list[str]:
+    properties = machine.inputs.get("properties", {})
+    return [key for key, schema in properties.items() if schema.get("writeOnly")]
 
 
 def secret_input(bench: Workbench, name: str, key: str) -> str:

@@ -20,6 +20,9 @@ STATE = frozenset(
     | {"ok", "success", "valid"}
 )
 PAGING = frozenset({"page", "offset", "cursor", "next", "more", "continuation", "marker", "after"})
+FAULTS = frozenset(
+    {"missing", "invalid", "required", "error", "problem", "violation", "issue", "field"}
+)
 FRESH = frozenset({"idempotency", "nonce", "correlation", "trace"})
 WHOLE = frozenset({"id", "quantity", "count", "page", "limit"})
 

@@ -6,9 +6,11 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
 
-_CODE = re.compile(r"[A-Za-z][A-Za-z_.:/#-]{1,99}|[A-Z]{0,6}[-_]?[0-9]{1,5}")
+_CODE = re.compile(r"[A-Za-z][A-Za-z_.-]{1,99}|[A-Za-z]{0,12}[-_.]?[0-9]{1,5}")
+_QUALIFIER = re.compile(r"^\S*[:/#}]")
+"""What stands before a code in a qualified name or a URI."""
 _NO_CODE = "failed"
-_CODE_NAMES = ("errorcode", "code", "error", "type", "reason", "kind")
+_CODE_NAMES = ("errorcode", "subcode", "code", "error", "type", "reason", "kind")
 _ONLY_BLAME = frozenset({"client", "server", "sender", "receiver", "blank", "error"})
 """Codes that say whose fault it was, but not what it was."""
 _SUCCESS = frozenset({"ok", "success", "valid"})
@@ -50,10 +52,9 @@ def _reports_failure(path: str, value: Json) -> bool:
 def _code(fields: list[tuple[str, Json]]) -> str | None:
     for wanted in _CODE_NAMES:
         for path, value in fields:
-            text = values.text_of(value) or ""
+            code = _QUALIFIER.sub("", values.text_of(value) or "")
             named = names.last_name(path).lower().replace("_", "") == wanted
-            if named and not isinstance(value, bool) and _CODE.fullmatch(text):
-                code = re.split("[:/#]", text)[-1]
-                if code and code.lower() not in _ONLY_BLAME:
-                    return code
+            telling = _CODE.fullmatch(code) and code.lower() not in _ONLY_BLAME
+            if named and telling and not isinstance(value, bool):
+                return code
     return None

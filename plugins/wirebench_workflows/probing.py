@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows import inputs as run_inputs
+from wirebench_workflows.changes import dated
 from wirebench_workflows.driving import drive
 from wirebench_workflows.learning.compiler import fit_all
-from wirebench_workflows.learning.replay import replay
+from wirebench_workflows.learning.replay import replay, walk_of
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.memory import UnseenError
 from wirebench_workflows.machine.walk import Move, Walk
@@ -41,7 +44,8 @@ def probe(
         for step in recording.steps[:most_steps]:
             conversation.permit(step.target, step.operation)
         inputs = _live_inputs(bench, name, recording.inputs, secrets)
-        plans.append((number, recording, Walk(machine, recording.goal, inputs), conversation))
+        walk = walk_of(machine, structs.replace(recording, inputs=inputs))
+        plans.append((number, recording, walk, conversation))
     divergences = [each for plan in plans if (each := _replay(*plan, most_steps))]
     if divergences:
         store.note("drift")
@@ -60,6 +64,7 @@ def _machines(
     """Each recording's data flow, learned from as many of its own time as agree with it."""
     driver = store.driver()
     eras = [driver.evidence.recordings, driver.evidence.retired] if driver else []
+    recordings = dated(recordings, driver.evidence) if driver else recordings
     groups: dict[tuple[bool, ...], dict[int, Recording]] = {}
     for number, recording in recordings.items():
         groups.setdefault(tuple(recording.id in era for era in eras), {})[number] = recording
@@ -79,14 +84,7 @@ def _live_inputs(
     bench: Workbench, name: str, recorded: JsonObject, given: JsonObject
 ) -> JsonObject:
     """A recording holds no credential, so each comes from the call, this process or a variable."""
-    typed = Recorder.of(bench).typed
-
-    def restored(scalar: Json) -> Json:
-        if not isinstance(scalar, str):
-            return scalar
-        return CREDENTIAL.sub(lambda marker: typed.get(marker[0], marker[0]), scalar)
-
-    inputs = {**jsontext.map_scalars(recorded, restored), **given}
+    inputs = {**Recorder.of(bench).restored(recorded), **given}
     for key, value in inputs.items():
         if CREDENTIAL.search(jsontext.dump(value)):
             inputs[key] = run_inputs.secret_input(bench, name, key)

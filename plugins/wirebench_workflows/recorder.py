@@ -1,6 +1,7 @@
 """The recordings that are open in this process, and their way to the store."""
 
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from msgspec import structs
@@ -11,7 +12,7 @@ from wirebench_core.redaction.handles import HANDLE
 from wirebench_core.toolbox import ids, jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
-from wirebench_workflows.recording import DEFAULT_GOAL, Recording
+from wirebench_workflows.recording import CREDENTIAL, DEFAULT_GOAL, Recording
 from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Answer, Conversation
 from wirebench_workflows.targets.credentials import replaced
@@ -34,12 +35,38 @@ class Recorder:
         self._bench = bench
         self._drafts: dict[tuple[str, str], Draft] = {}
         self._lock = threading.Lock()
-        self.typed: dict[str, str] = {}
-        """By marker, the credentials that were typed in this process, for a probe to send again."""
+        self._typed: dict[str, str] = {}
+        """By marker, the credentials that were typed in this process."""
+        self.logins: dict[tuple[str, str | None], JsonObject] = {}
+        """By workflow and environment, those that every recording typed alike and none named."""
 
     @classmethod
     def of(cls, bench: Workbench) -> "Recorder":
         return bench.once(__name__, lambda: cls(bench))
+
+    def restored(self, recorded: Json) -> Json:
+        """With each credential that was typed in this process in place of its marker."""
+
+        def restore(scalar: Json) -> Json:
+            if not isinstance(scalar, str):
+                return scalar
+            return CREDENTIAL.sub(lambda marker: self._typed.get(marker[0], marker[0]), scalar)
+
+        return jsontext.map_scalars(recorded, restore)
+
+    def keep_login(
+        self, name: str, recordings: Collection[Recording], keys: Collection[str]
+    ) -> None:
+        """A caller who took a password for a fixed value will not think to pass it to a run."""
+        for environment in {each.environment for each in recordings}:
+            there = [self.restored(r.inputs) for r in recordings if r.environment == environment]
+            self.logins[name, environment] = {
+                key: value
+                for key in keys
+                if isinstance(value := there[0].get(key), str)
+                and not CREDENTIAL.search(value)
+                and all(each.get(key) == value for each in there)
+            }
 
     def open_ids(self) -> list[tuple[str, str]]:
         with self._lock:
@@ -139,7 +166,7 @@ class Recorder:
         handles = HANDLE.findall(jsontext.dump([inputs, steps]))
         secrets = dict.fromkeys([*conversation.credentials.typed, *handles, MASK])
         markers = {each: f"<credential:{identifier[-8:]}n{at}>" for at, each in enumerate(secrets)}
-        self.typed.update({markers[each]: each for each in conversation.credentials.typed})
+        self._typed.update({markers[each]: each for each in conversation.credentials.typed})
 
         def marked(scalar: Json) -> Json:
             if type(scalar) is not str:

@@ -35,3 +35,5 @@ class Recording(Record, frozen=True, kw_only=True):
     inputs: JsonObject = {}
     steps: tuple[Step, ...]
     environment: str | None = None
+    outdated: bool = False
+    """The service has changed since. Only a driver's evidence keeps this."""

@@ -35,7 +35,8 @@ def run(bench: Workbench, name: str, goal: str, given: JsonObject, environment: 
     for state in sorted(machine.leading_to(aim.goal)):
         if action := machine.states[state].send:
             conversation.permit(action.target, action.operation)
-    inputs = run_inputs.accepted(bench, name, machine, aim.goal, given)
+    login = Recorder.of(bench).logins.get((name, environment), {})
+    inputs = run_inputs.accepted(bench, name, machine, aim.goal, given, login)
     walk = Walk(machine, aim.goal, inputs)
     handed_over = None
     try:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import structs
@@ -33,6 +34,7 @@ from wirebench_workflows.machine.sources import (
     Condition,
     Constant,
     Earlier,
+    Failure,
     More,
     Source,
     Stored,
@@ -180,14 +182,24 @@ class Assembly:
         if rules is None:
             self.forks.append(Fork(state, visits))
             return []
-        return [Guarded(self._completed(rule, visits), ways[rule.choice]) for rule in rules]
+        completed = [Guarded(self._completed(rule, visits), ways[rule.choice]) for rule in rules]
+        return [*self._further_faults(visits, ways), *completed]
+
+    def _further_faults(self, visits: list[Visit], ways: Collection[object]) -> Iterator[Guarded]:
+        """Each fault of an error is mended before the next try, though no recording had two."""
+        for name, loop in self._loops.items():
+            label = take_label(name)
+            retries = isinstance(loop.over, Failure) and set(ways) == {loop.over.step}
+            if retries and all(name in visit.after.cursors for visit in visits):
+                state = next(each for visit, each in self.states.items() if visit.label == label)
+                yield Guarded((Condition(value=More(loop=name), among=(True,)),), state)
 
     def _completed(self, rule: Guarded, visits: list[Visit]) -> tuple[Condition, ...]:
         """A loop moves only while it has items, and is left only once it has none."""
         added = []
         if loop := self._hints.loops.get(rule.choice):
             added.append(Condition(value=More(loop=loop), among=(True,)))
-        if rule.choice in self._order.usual:
+        if rule.choice in self._order.usual and not all(map(_is_retried, visits)):
             memories = [visit.after for visit in visits if visit.choice == rule.choice]
             for name in self._loops:
                 over = Condition(value=More(loop=name), among=(False,))
@@ -237,6 +249,12 @@ class Assembly:
             if isinstance(each, Earlier) and each.step == label
         }
         return Outcome(expect=expectation(own, peers, free, self._places), next=rules)
+
+
+def _is_retried(visit: Visit) -> bool:
+    """Whether a refused step is made again for the same item, so that its repair leaves no loop."""
+    in_round = takewhile(lambda each: not each.loop, visit.later())
+    return not visit.ok and any(each.label == visit.label for each in in_round)
 
 
 def _name(visit: Visit) -> str:

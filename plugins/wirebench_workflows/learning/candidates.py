@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from urllib.parse import quote
 
 from msgspec import structs
@@ -21,6 +22,7 @@ from wirebench_workflows.machine.sources import (
     Input,
     Item,
     Joined,
+    Minus,
     Newest,
     Pick,
     Plus,
@@ -80,6 +82,22 @@ def derived(path: str, value: Json, memory: Memory, places: Places) -> Iterator[
     yield from (Count(of=across_replies(Reply(step=step), "")) for step in memory.replies)
     if isinstance(number, int):
         yield from _counters(path, number, memory, places)
+
+
+def shortfalls(value: Json, memory: Memory, places: Places) -> Iterator[Source]:
+    """Differences in which an error has a part, such as what was asked less what is in stock."""
+    numbers = [
+        (moved(root, path), number)
+        for root, index in places.roots(memory)
+        if isinstance(root, Input | Item | Failure)
+        for text, paths in index.scalars.items()
+        if (number := values.number_of(text)) is not None
+        for path in paths
+        if not index.lists_on(path)
+    ]
+    for (left, more), (right, less) in permutations(numbers, 2):
+        if Failure in (type(left), type(right)) and more - less == values.number_of(value):
+            yield Minus(of=left, less=right)
 
 
 def lists(memory: Memory, places: Places) -> Iterator[Stored]:

@@ -49,7 +49,7 @@ class Argument:
     def best(self, sources: list[Source]) -> Source:
         """For values that vary, so that no source explains them by chance alone."""
         first, *others = self.ordered(sources)
-        return _agreed(first, [other for other in others if self._rivals(first, other)])
+        return agreed(first, [other for other in others if self._rivals(first, other)])
 
     def best_for_constant(self, sources: list[Source]) -> Source | None:
         """For a value that never varied; None if it is best taken for a constant."""
@@ -58,12 +58,12 @@ class Argument:
         if followed:
             return self.best(followed)
         doubts = [source for source in self.ordered(sources) if self._casts_doubt(source)]
-        return _agreed(Constant(value=value), doubts) if doubts else None
+        return agreed(Constant(value=value), doubts) if doubts else None
 
     def offered(self, sources: list[Source]) -> list[Source]:
         """Those in the element at hand or an error just come, unless they may be chance."""
         near = (each for each in sources if self._nearness(each) < 0 or isinstance(each, Element))
-        return [source for source in near if self.distinctive or self._same_name(source)]
+        return [source for source in near if self.distinctive or self._fits(source)]
 
     def _rank(self, source: Source) -> tuple[int, ...]:
         affinity, indirection = self.affinity(source), ranking.indirection(source)
@@ -77,6 +77,8 @@ class Argument:
     def _nearness(self, source: Source) -> int:
         """An error that has only just come says best what its repair needs."""
         root = ranking.origin(source)
+        if isinstance(root, Item):
+            root = self.samples[0].memory.loops[root.loop].over
         just_failed = isinstance(root, Failure) and all(
             any(reply is root.root(memory) for reply in memory.history[-2:])
             for _, memory, _ in self.samples
@@ -119,6 +121,16 @@ class Argument:
             return self.distinctive or self.recordings < 3
         return self.distinctive and self.recordings == 1 and not names.is_plain(value)
 
+    def _fits(self, source: Source) -> bool:
+        """By its name, or as an error's answer to the very argument that was refused."""
+        if not isinstance(source, Failure):
+            return self._same_name(source)
+        refused = Request(step=source.step, path=self.path)
+        corrects = source.step == self.step and not any(
+            values.same(refused.read(memory), value) for value, memory, _ in self.samples
+        )
+        return corrects or self._same_name(source) or self.affinity(source) >= 2
+
     def _same_name(self, source: Source) -> bool:
         if isinstance(source, Cut):
             return self.affinity(source) >= 2
@@ -140,5 +152,5 @@ class Argument:
         return self.recordings < 3 or not names.is_plain(value)
 
 
-def _agreed(source: Source, rivals: list[Source]) -> Source:
+def agreed(source: Source, rivals: list[Source]) -> Source:
     return Agreed(of=source, rivals=tuple(rivals[:_RIVALS])) if rivals else source

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, texts
-from wirebench_workflows.learning.choosing import Argument
+from wirebench_workflows.learning.choosing import Argument, agreed
 from wirebench_workflows.learning.fresh import fresh
 from wirebench_workflows.learning.places import Places
 from wirebench_workflows.learning.samples import (
@@ -26,6 +26,7 @@ from wirebench_workflows.machine.sources import (
     Converted,
     Each,
     Element,
+    Formerly,
     Fresh,
     Input,
     Item,
@@ -36,6 +37,8 @@ from wirebench_workflows.machine.sources import (
 )
 from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
+
+LEFT_OUT = Maybe(of=Constant(value=None))
 
 
 class Arguments(NamedTuple):
@@ -70,9 +73,19 @@ class Explainer:
                 nested = self._fields(base + step, inner)
                 found.sources.update({step + path: each for path, each in nested.sources.items()})
                 found.holes.extend(nested.holes)
+            elif changed := self._changed(base + step, inner):
+                found.sources[step] = changed
             else:
                 found.holes.append(base + step)
         return found
+
+    def _changed(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        """An argument that has had another source, or none, since the service changed."""
+        eras = [[each for each in samples if each.memory.outdated is old] for old in (False, True)]
+        if not all(eras):
+            return None
+        now, before = (self._value(path, each) if given(each) else LEFT_OUT for each in eras)
+        return now and before and Maybe(of=Formerly(now=now, before=before), keep_empty=True)
 
     def _value(self, path: str, samples: Sequence[Sample]) -> Source | None:
         present = given(samples)
@@ -175,12 +188,18 @@ class Explainer:
         return None if CREDENTIAL.search(str(value)) else Constant(value=value)
 
     def _made(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        """A string that is put together, or a value that is made up."""
+        """A string that is put together, a difference, or a value that is made up."""
         text = texts.template(argument.samples, self._places, argument.ordered)
         if text and explains(text, samples):
             return text
         if len(argument.samples) < len(samples):
             return None
+        value, memory, _ = samples[0]
+        proposed = candidates.shortfalls(value, memory, self._places)
+        if differences := [each for each in proposed if explains(each, samples)]:
+            if is_constant(samples):
+                return agreed(Constant(value=value), differences)
+            return argument.best(differences)
         return fresh(argument.path, samples, inputs_named=self._inputs_named)
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:

@@ -26,6 +26,7 @@ from wirebench_workflows.machine.sources import (
     Goal,
     Input,
     More,
+    Outdated,
     Present,
     Source,
     Stored,
@@ -93,6 +94,12 @@ def _best_splits(cases: Sequence[Case], hints: Hints, careful: bool) -> list[_Sp
     splits = _splits_in(Tier.FRESH, examples, cases, hints)
     if by_goal and not splits:
         return by_goal[:1]
+    if by_era := _splits([Outdated()], cases, Tier.FRESH):
+        # The first recording since a change may also be the first to take some branch.
+        best = _with_rivals(splits + _splits_in(Tier.TASK, examples, cases, hints), hints)
+        if best and _tie(best[0], hints):
+            return best
+        return best + [each for each in by_era if each.choice == (best or by_era)[0].choice]
     for tier in list(Tier)[1:]:
         if not splits or (careful and tier <= Tier.EARLIER):
             splits += _splits_in(tier, examples, cases, hints)
@@ -193,6 +200,9 @@ def _enumerates(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
     }
     counts = Counter(value for _, value in occasions if value is not None)
     if len(counts) < 2 or not all(map(names.is_plain, counts)):
+        return False
+    if len({case.choice for case, value in zip(cases, read, strict=True) if value}) == 1:
+        # Every word leads the same way, so what counts is that there is one.
         return False
     spare = 1 if tier <= Tier.TASK else 0
     return len(counts) <= _MOST_WORDS and len(counts) * 2 <= counts.total() + spare

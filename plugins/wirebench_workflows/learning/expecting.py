@@ -75,8 +75,7 @@ def _words(visits: Sequence[Visit]) -> tuple[str, ...]:
         return ()
     common = set.intersection(*(wording(step.reply) for _, step in sends(visits)))
     for visit in visits:
-        following = visit.following.after if visit.following else visit.after
-        common -= wording(
-            [visit.after.inputs, [list(each) for each in following.requests.values()]]
-        )
+        earlier = [list(each) for each in visit.after.requests.values()]
+        later = [each.arguments for each in visit.later()]
+        common -= wording([visit.after.inputs, earlier, later])
     return tuple(sorted(common))

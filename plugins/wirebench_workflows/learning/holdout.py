@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from wirebench_workflows.learning.learner import Learned
-from wirebench_workflows.learning.replay import Miss, follow
+from wirebench_workflows.learning.replay import Miss, follow, walk_of
 from wirebench_workflows.learning.traces import Trace, Visit, recordings_of, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.walk import Walk
@@ -75,11 +75,15 @@ class Holdout:
 
     def _replay(self, number: int, learned: Learned, tally: Tally) -> None:
         recording = self._recordings[number]
-        walk = Walk(learned.machine, recording.goal, recording.inputs)
+        walk = walk_of(learned.machine, recording)
         start: int | None = 0
         while start is not None:
             miss = follow(walk, recording, start)
-            if miss is None or not self._is_seen_once(miss, self._traces[number], learned, walk):
+            # A value may come from the branch that was just passed over, as an id from a sign-up.
+            knock_on = start > 0 and miss is not None and miss.code == "missing-value"
+            if miss is None or not (
+                knock_on or self._is_seen_once(miss, self._traces[number], learned, walk)
+            ):
                 tally.add(number, recording, start, miss)
                 return
             tally.add(
@@ -99,6 +103,8 @@ class Holdout:
 
     def _is_seen_once(self, miss: Miss, trace: Trace, learned: Learned, walk: Walk) -> bool:
         """Whether the other recordings could not have taught what the machine missed."""
+        if all(each[0].after.outdated != trace[0].after.outdated for each in learned.traces):
+            return True
         if miss.code in _NEW_SITUATION and all(fork.state != walk.state for fork in learned.forks):
             return True
         leading = [

@@ -5,7 +5,7 @@ optional steps came before it. Where the way on is a choice as well, a last junc
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +24,16 @@ class _Gap(NamedTuple):
 
     opener: Visit
     steps: list[Visit]
+    latest: Mapping[Choice, Visit]
+    """The last visit of each step before the gap."""
+
+    @property
+    def returns(self) -> bool:
+        """Whether it leads back to a step that is being retried or polled."""
+        earlier = self.latest.get(self.closing)
+        if earlier is None or earlier.step is None:
+            return False
+        return not earlier.ok or earlier.after.positions == self.opener.after.positions
 
     @property
     def opening(self) -> tuple[str, str]:
@@ -63,12 +73,7 @@ def _gaps(traces: Sequence[Trace], order: Order) -> list[_Gap]:
     """A step that always follows a fixed one, as a repair does its error, is fixed too."""
     fixed = set(order.usual)
     while True:
-        gaps: list[_Gap] = []
-        for visit in (visit for trace in traces for visit in trace):
-            if visit.step is None or visit.label in fixed:
-                gaps.append(_Gap(visit, []))
-            else:
-                gaps[-1].steps.append(visit)
+        gaps = [gap for trace in traces for gap in _between(fixed, trace)]
         firsts = defaultdict(set)
         for gap in gaps:
             firsts[gap.opening].add(gap.steps[0].label if gap.steps else None)
@@ -76,6 +81,18 @@ def _gaps(traces: Sequence[Trace], order: Order) -> list[_Gap]:
         if not always:
             return gaps
         fixed |= always
+
+
+def _between(fixed: set[object], trace: Trace) -> list[_Gap]:
+    gaps: list[_Gap] = []
+    latest: dict[Choice, Visit] = {}
+    for visit in trace:
+        if visit.step is None or visit.label in fixed:
+            latest = {**latest, visit.label: visit}
+            gaps.append(_Gap(visit, [], latest))
+        else:
+            gaps[-1].steps.append(visit)
+    return gaps
 
 
 def _in_order(gaps: Sequence[_Gap]) -> list[str]:
@@ -97,6 +114,13 @@ def _where_it_may_come(label: str, gaps: Sequence[_Gap], hints: Hints) -> list[_
     """The gaps after the same step or before the same step, if a fact tells in which it comes."""
     having = [gap for gap in gaps if gap.place(label) is not None]
     openings, closings = {gap.opening for gap in having}, {gap.closing for gap in having}
+    if not any(gap.returns for gap in having):
+        # What never came between two tries, or two polls, is not due there.
+        gaps = [
+            gap
+            for gap in gaps
+            if not gap.returns or (gap.opening in openings and gap.closing != gap.opener.label)
+        ]
     after = [gap for gap in gaps if gap.opening in openings]
     before = [gap for gap in gaps if gap.closing in closings] if len(closings) == 1 else []
     fact = _deciding(label, after, hints)

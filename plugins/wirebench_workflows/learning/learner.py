@@ -16,6 +16,7 @@ from wirebench_workflows.learning.places import Places, holds
 from wirebench_workflows.learning.traces import Selectors, Trace, Visit, sends, take_label
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Machine
+from wirebench_workflows.machine.sources import Item
 from wirebench_workflows.recording import Recording
 
 
@@ -39,8 +40,9 @@ class Setting(Struct, frozen=True, kw_only=True):
 def learn(recordings: Mapping[int, Recording], setting: Setting) -> Learned:
     loops, traces = with_loops(recordings, setting.selectors, setting.counted, setting.places)
     order = Order(traces)
+    inner_first = sorted(loops, key=lambda name: not isinstance(loops[name].over, Item))
     hints = Hints(
-        loops={take_label(name): name for name in loops},
+        loops={take_label(name): name for name in inner_first},
         usual=order.usual,
         carried=_carried(traces, order),
     )

@@ -117,16 +117,17 @@ def _lookups(
     value: Json, root: Stored, index: Index, inputs: Index
 ) -> Iterator[tuple[Stored, str, Lookup]]:
     """Input lists whose items name the row that a value was read from."""
-    for path in (
-        index.scalars.get(values.identity(value) or "", ()) if isinstance(root, Reply) else ()
-    ):
+    if not isinstance(root, Reply):
+        return
+    for path in index.scalars.get(values.identity(value) or "", ()):
         for rows, inner in index.lists_on(path)[:1]:
             for by, key in values.fields(values.at(index.document, path.removesuffix(inner))):
                 places = inputs.scalars.get(values.identity(key) or "", ()) if by != inner else ()
                 for list_path, field in (
                     each for place in places for each in inputs.lists_on(place)[:1]
                 ):
-                    yield Input(path=list_path), field, Lookup(moved(root, rows), inner, by)
+                    for whole in (moved(root, rows), across_replies(root, f"{rows}/*")):
+                        yield Input(path=list_path), field, Lookup(whole, inner, by)
 
 
 def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> list[list[Use]]:
@@ -151,7 +152,7 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
 
 def _sent_whole(link: Link, use: Use) -> bool:
     """Whether the argument stands in a list as long as the items, which may be those items."""
-    arguments = use.visit.step.arguments if use.visit.step else {}
+    arguments = use.visit.arguments
     lists = (values.at(arguments, path) for path, _ in Index(arguments).lists_on(link.argument))
     return any(len(each) == len(use.items) for each in lists)
 
@@ -172,7 +173,7 @@ def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use],
                 failed = (
                     earlier if earlier and not earlier.ok and earlier.reply is not root else None
                 )
-                position = _position(value, link, items, positions.get(run, -1), failed)
+                position = _position(value, link, items, positions.get(run, -1), failed, visit)
                 offered += bool(items)
                 if position is not None:
                     positions[run] = position
@@ -181,13 +182,13 @@ def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use],
 
 
 def _position(
-    value: Json, link: Link, items: list[Json], current: int, failed: Step | None
+    value: Json, link: Link, items: list[Json], current: int, failed: Step | None, visit: Visit
 ) -> int | None:
     """A retry stays on its item, and what an error has offered is no item of the list."""
     order = [current + 1, current, *range(current + 2, len(items))]
     if failed and values.same(values.at(failed.arguments, link.argument), value):
         order = [current]
-    elif failed and names.is_distinctive(value):
+    elif failed and (names.is_distinctive(value) or _comes_again(link, visit)):
         offers = (each for _, each in values.nodes(failed.reply["body"]))
         order = [] if any(values.same(each, value) for each in offers) else order
     within = [position for position in order if 0 <= position < len(items)]
@@ -196,3 +197,10 @@ def _position(
             if fits(value, values.at(items[position], link.field)):
                 return position
     return None
+
+
+def _comes_again(link: Link, visit: Visit) -> bool:
+    """A small number that is both on offer and an item is the offer, if the item is sent later."""
+    value = values.at(visit.arguments, link.argument)
+    alike = (each.arguments for each in visit.later() if each.label == visit.label)
+    return any(values.same(values.at(each, link.argument), value) for each in alike)

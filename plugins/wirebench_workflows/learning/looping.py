@@ -8,13 +8,15 @@ from typing import NamedTuple
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import links
+from wirebench_workflows.learning.conjunctions import decide_by_two
 from wirebench_workflows.learning.decisions import Hints, decide
 from wirebench_workflows.learning.features import Case
 from wirebench_workflows.learning.links import Use
 from wirebench_workflows.learning.places import Places
-from wirebench_workflows.learning.traces import Selectors, Trace, Visit, traces_of
+from wirebench_workflows.learning.traces import Selectors, Trace, Visit, sends, traces_of
+from wirebench_workflows.machine import values
 from wirebench_workflows.machine.loops import Loop, items_of
-from wirebench_workflows.machine.sources import Element, Input, Item, Stored, all_hold
+from wirebench_workflows.machine.sources import Element, Failure, Input, Item, Stored, all_hold
 from wirebench_workflows.recording import Recording
 
 _DEPTH = 3
@@ -107,7 +109,11 @@ def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -
             groups.append(uses)
     for group in groups:
         moves = _moves(group)
-        if isinstance(over, Input | Item) or _chose_among_several(moves):
+        if (
+            isinstance(over, Input | Item)
+            or _chose_among_several(moves)
+            or _mends_faults(over, moves, traces)
+        ):
             loop = _filtered(over, moves, traces, everywhere=True)
             if loop := loop or _filtered(over, moves, traces, everywhere=False):
                 yield _Found(loop, moves)
@@ -122,7 +128,39 @@ def _moves(uses: Sequence[Use]) -> list[Use]:
 
 def _chose_among_several(moves: Sequence[Use]) -> bool:
     """Whether two items that were both on offer were taken, and not just one picked."""
-    return any(a.run == b.run and b.position < len(a.items) for a, b in pairwise(moves))
+    return any(
+        a.run == b.run and b.position < len(a.items) and a.visit.arguments != b.visit.arguments
+        for a, b in pairwise(moves)
+    )
+
+
+def _mends_faults(over: Stored, moves: Sequence[Use], traces: Sequence[Trace]) -> bool:
+    """Whether an error lists faults, which are all to be mended, and not offers to choose from.
+
+    A fault is so named, or is in the task's own work; and the refused request comes again.
+    """
+    if not isinstance(over, Failure):
+        return False
+    named = names.words(names.last_name(over.path)) & names.FAULTS
+    return all(_retried(over.step, use.visit) and (named or _is_own(use, traces)) for use in moves)
+
+
+def _retried(label: str, repair: Visit) -> bool:
+    again = next((each for each in repair.later() if each.label == label), None)
+    return again is not None and again.arguments == repair.before.requests[label][-1]
+
+
+def _is_own(use: Use, traces: Sequence[Trace]) -> bool:
+    """Whether an item names something that one of the task's writes sent or made."""
+    trace = next(each for each in traces if each[0].recording == use.visit.recording)
+    writes = [
+        [step.arguments, step.reply["body"]]
+        for visit, step in sends(trace)
+        if visit.index < use.visit.index and step.ok and not step.safe
+    ]
+    own = {values.identity(each) for _, each in values.nodes(writes) if names.is_distinctive(each)}
+    item = use.items[use.position]
+    return any(values.identity(each) in own - {None} for _, each in values.nodes(item))
 
 
 def _filtered(
@@ -143,7 +181,7 @@ def _filtered(
         for run, (visit, items) in runs.items()
         for position, item in enumerate(items)
     ]
-    rules = decide(cases, Hints(fresh=Element()))
+    rules = decide(cases, Hints(fresh=Element())) or decide_by_two(cases, Element())
     if rules is None:
         return None
     by_choice = {choice: when for when, choice in rules}

@@ -23,7 +23,11 @@ class Miss(NamedTuple):
 
 
 def replay(machine: Machine, recording: Recording) -> Miss | None:
-    return follow(Walk(machine, recording.goal, recording.inputs), recording, 0)
+    return follow(walk_of(machine, recording), recording, 0)
+
+
+def walk_of(machine: Machine, recording: Recording) -> Walk:
+    return Walk(machine, recording.goal, recording.inputs, outdated=recording.outdated)
 
 
 def follow(walk: Walk, recording: Recording, start: int) -> Miss | None:

@@ -21,7 +21,7 @@ class InputSchema:
     def of(self, seen: Sequence[Json], path: str = "") -> JsonObject:
         kinds = list(dict.fromkeys(map(values.kind_of, seen)))
         if kinds == ["null"]:
-            return {}
+            return {} if self._is_read(path) else {"type": "null"}
         whole = names.words(names.last_name(path)) & names.WHOLE
         if whole and all(type(value) is int for value in seen):
             kinds = ["integer"]
@@ -42,20 +42,25 @@ class InputSchema:
         return schema
 
     def _object(self, objects: list[JsonObject], path: str) -> JsonObject:
-        if path in self._read and not any(
-            each.startswith(f"{path}/")
-            for each in self._read - {f"{path}/*/key", f"{path}/*/value"}
-        ):
+        open_ended = self._is_whole(path)
+        if open_ended and any(each.keys() != objects[0].keys() for each in objects):
             return {}
         keys = dict.fromkeys(key for each in objects for key in each)
         properties = {
             key: self.of([each[key] for each in objects if key in each], values.child(path, key))
             for key in keys
         }
+        if open_ended:
+            return {"properties": properties}
         required = [
             key for key in self.needed(objects, path) if not properties[key].get("writeOnly")
         ]
         return {"properties": properties, "required": required, "additionalProperties": False}
+
+    def _is_whole(self, path: str) -> bool:
+        """Whether an object among the inputs is passed on or gone through, whatever its keys."""
+        parts = self._read - {f"{path}/*/key", f"{path}/*/value"}
+        return bool(path) and path in parts and not any(e.startswith(f"{path}/") for e in parts)
 
     def needed(self, objects: Sequence[JsonObject], path: str = "") -> list[str]:
         """The keys that every recording has, and the machine reads."""
@@ -66,7 +71,7 @@ class InputSchema:
         """Itself or a part of it, or as part of a whole that is passed on."""
         return any(
             f"{each}/".startswith(f"{path}/")
-            or (path.startswith(f"{each}/") and "*" not in path[len(each) :])
+            or (path.startswith(f"{each}/") and not path.startswith(f"{each}/*"))
             for each in self._read
         )
 

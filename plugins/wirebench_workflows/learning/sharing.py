@@ -12,7 +12,7 @@ from wirebench_workflows.learning.decisions import Guarded
 from wirebench_workflows.learning.features import Case
 from wirebench_workflows.machine.loops import Loop
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.machine.sources import Present, all_hold
+from wirebench_workflows.machine.sources import Condition, More, Present, all_hold
 from wirebench_workflows.machine.values import ABSENT
 
 
@@ -70,7 +70,7 @@ def _adopt(point: Point, other: Point, moves: Mapping[object, Loop]) -> bool:
             dropwhile(lambda rule: not _in_reach(moves.get(rule.choice), point), offered)
         )
     own, choices = {choice: when for when, choice in point.rules}, {rule.choice for rule in offered}
-    if choices <= own.keys() or choices.isdisjoint(own):
+    if choices <= own.keys() or (choices.isdisjoint(own) and not _only_seen_last(point, other)):
         return False
     kept = [rule for rule in point.rules if rule.choice not in choices]
     rules = kept + [
@@ -84,6 +84,19 @@ def _adopt(point: Point, other: Point, moves: Mapping[object, Loop]) -> bool:
         return False
     point.rules = rules
     return True
+
+
+def _only_seen_last(point: Point, other: Point) -> bool:
+    """Whether one step and outcome was seen here only on last items, and there only on others."""
+    if (point.label, point.outcome) != (other.label, other.outcome):
+        return False
+    tests = (each for rule in other.rules[-1:] for each in rule.when)
+    ends = [
+        Condition(value=each.value, among=(False,))
+        for each in tests
+        if isinstance(each.value, More) and each.among == (True,)
+    ]
+    return any(all(end in rule.when for rule in point.rules) for end in ends)
 
 
 def _in_reach(loop: Loop | None, point: Point) -> bool:

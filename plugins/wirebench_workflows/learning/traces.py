@@ -1,11 +1,12 @@
 """Recordings as the learner sees them: chains of visits, each with what was known at the time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from msgspec import Struct
 
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import START, TAKEN
 from wirebench_workflows.machine.loops import Loop
@@ -50,6 +51,10 @@ class Visit:
         return self.step.outcome if self.step else TAKEN
 
     @property
+    def arguments(self) -> JsonObject:
+        return self.step.arguments if self.step else {}
+
+    @property
     def is_junction(self) -> bool:
         return self.step is None and self.loop is None and self.label != START
 
@@ -60,6 +65,12 @@ class Visit:
     @property
     def choice(self) -> Choice:
         return self.following.label if self.following else End(self.after.goal)
+
+    def later(self) -> Iterator["Visit"]:
+        visit = self.following
+        while visit:
+            yield visit
+            visit = visit.following
 
 
 Trace: TypeAlias = list[Visit]
@@ -90,7 +101,9 @@ def traces_of(
 def _trace(
     number: int, recording: Recording, selectors: Selectors, loops: Mapping[str, Loop], takes: Takes
 ) -> Trace:
-    memory = Memory(goal=recording.goal, inputs=recording.inputs, loops=loops)
+    memory = Memory(
+        goal=recording.goal, inputs=recording.inputs, loops=loops, outdated=recording.outdated
+    )
     trace = [Visit(number, -1, START, memory, memory)]
 
     def add(visit: Visit) -> Memory:

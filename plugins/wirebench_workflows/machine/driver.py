@@ -130,6 +130,8 @@ class Evidence(Part, frozen=True, kw_only=True):
 
     coverage: Decimal
     recordings: tuple[str, ...]
+    outdated: tuple[str, ...] = ()
+    """Those among them from before the service changed, which teach only what it has kept."""
     retired: tuple[str, ...] = ()
     """Recordings that later versions leave out too."""
 

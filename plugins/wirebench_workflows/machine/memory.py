@@ -36,6 +36,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     goal: str
     inputs: JsonObject
     loops: Mapping[str, "Loop"]
+    outdated: bool = False
+    """A recording from before a change of the service is being replayed."""
     requests: dict[str, tuple[JsonObject, ...]] = {}
     replies: dict[str, tuple[JsonObject, ...]] = {}
     """Those that reported success."""

@@ -43,6 +43,21 @@ class Goal(Tagged, frozen=True, kw_only=True, tag="goal"):
         return memory.goal
 
 
+class Outdated(Tagged, frozen=True, kw_only=True, tag="outdated"):
+    """With `Formerly`, it lets the gates replay old recordings. No driver keeps either."""
+
+    def read(self, memory: Memory) -> Json:
+        return memory.outdated
+
+
+class Formerly(Tagged, frozen=True, kw_only=True, tag="formerly"):
+    now: "Source"
+    before: "Source"
+
+    def read(self, memory: Memory) -> Json:
+        return (self.before if memory.outdated else self.now).read(memory)
+
+
 class Field(Tagged, frozen=True, kw_only=True):
     """A value at a path in something that the run holds."""
 
@@ -172,6 +187,14 @@ class Plus(Derived, frozen=True, kw_only=True, tag="plus"):
     def derive(self, value: Json, memory: Memory) -> Json:
         number = values.number_of(value)
         return ABSENT if number is None else number + self.add
+
+
+class Minus(Derived, frozen=True, kw_only=True, tag="minus"):
+    less: "Source"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        left, right = values.number_of(value), values.number_of(self.less.read(memory))
+        return ABSENT if left is None or right is None or left <= right else left - right
 
 
 class Count(Derived, frozen=True, kw_only=True, tag="count"):
@@ -336,7 +359,7 @@ class More(Tagged, frozen=True, kw_only=True, tag="more"):
 Source: TypeAlias = (
     Constant | Goal | Input | Element | Item | Reply | Failure | Request | Newest | Position
     | Fresh | Cut | Plus | Count | Sum | Joined | Pick | Entry | Each | Converted | Maybe | Agreed
-    | Text | Array | Object | Present | Compared | Band | More
+    | Text | Array | Object | Present | Compared | Band | More | Minus | Outdated | Formerly
 )  # fmt: skip
 Stored: TypeAlias = Input | Element | Item | Reply | Failure | Request
 

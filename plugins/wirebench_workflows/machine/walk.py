@@ -27,9 +27,11 @@ class Move(Struct, frozen=True):
 class Walk:
     """Call `next` and `observe` in turn. Either raises `UnseenError` rather than guess."""
 
-    def __init__(self, machine: Machine, goal: str, inputs: JsonObject) -> None:
+    def __init__(
+        self, machine: Machine, goal: str, inputs: JsonObject, *, outdated: bool = False
+    ) -> None:
         self.machine = machine
-        self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops)
+        self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops, outdated=outdated)
         self.state = START
         self._outcome = machine.states[START].outcomes[TAKEN]
         self._useful = machine.leading_to(goal)

@@ -140,13 +140,13 @@ class Conversation:
         origin = f"the target '{target.name}'" + (
             f" in {self.environment}" if self.environment else ""
         )
-        real, origins = self.bench.handles.swap(command.arguments)
+        masker = self.bench.masker()
+        real, origins = self.bench.handles.swap(command.arguments, masker)
         if strangers := origins - {origin}:
             raise RefusedError(
                 "handle-origin",
                 f"A handle from {min(strangers)} cannot be sent to {origin}. Log in there first.",
             )
-        masker = self.bench.masker()
         shown_arguments = masker.value(command.arguments)
         masker.expect_echoes()
         if target.name not in self._connections:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction import Redactor
+from wirebench_core.redaction.echoes import Found
 from wirebench_core.redaction.handles import HANDLE
-from wirebench_core.redaction.masker import SHORTEST_ECHO, Found
+from wirebench_core.redaction.secrets import SHORTEST_ECHO
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 

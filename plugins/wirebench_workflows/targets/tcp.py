@@ -108,7 +108,9 @@ class _Connection:
             while not last.fullmatch(read[-1]):
                 room -= len(read[-1]) + 1
                 read.append(self._line(deadline, room))
-        return lines.read_reply(read[:-1] if len(read) > 1 and not continued else read)
+        if len(read) > 1 and not continued:
+            read = [read[0], *(line.removeprefix(".") for line in read[1:-1])]
+        return lines.read_reply(read)
 
     def _line(self, deadline: Deadline, room: int) -> str:
         searched = 0

@@ -1,10 +1,11 @@
 from decimal import Decimal
 
+import pytest
 from msgspec import structs
 
 from tests.plugins.workflows import shapes
 from tests.plugins.workflows.simulation import Shape
-from wirebench_core.errors import SendError
+from wirebench_core.errors import SendError, UsageError
 from wirebench_workflows.learning.gates import judge
 from wirebench_workflows.learning.holdout import Tally
 from wirebench_workflows.learning.learner import Setting, learn
@@ -131,6 +132,22 @@ def test_an_escalated_run_is_finished_by_hand_and_its_branch_is_learned(simulate
     assert run(simulation, pay=declined)["commands"] == ["open", "pay", "invoice", "close"]
 
 
+def test_a_new_state_that_is_recorded_leaves_the_old_one_in_force(simulate):
+    simulation = simulate(Desk)
+    record(simulation, *["open check pay"] * 4)
+    simulation.invoke("compile")
+    held = {"status": "held"}
+
+    recording = run(simulation, check=held)["recording"]
+    for command in ("release", "pay"):
+        simulation.invoke("step", target="service", command=command, recording=recording)
+    simulation.done(recording=recording)
+
+    assert simulation.invoke("recompile")["accepted"]
+    assert run(simulation, check=held)["commands"] == ["open", "check", "release", "pay"]
+    assert run(simulation)["commands"] == ["open", "check", "pay"]
+
+
 def test_polling_ends_at_its_cap(simulate, cli):
     class Stuck(shapes.ExportJob):
         def on_job(self, authorization, job):
@@ -163,29 +180,14 @@ def test_a_large_set_learns_a_branch_that_few_recordings_show(simulate):
     assert simulation.score(range(100, 110)).reached == 10
 
 
-def test_a_newly_required_value_retires_the_old_recordings(simulate):
-    class Stricter(shapes.ExportJob):
-        def on_download(self, name, terms=None):
-            return "rows" if terms else (400, {"code": "TERMS"})
+def test_an_input_that_no_recording_filled_is_refused(simulate):
+    simulation = simulate(Desk)
+    for _ in range(2):
+        simulation.service = Desk(0)
+        simulation.step("open")
+        simulation.done(inputs={"notify": None})
+    simulation.invoke("compile")
 
-    class Agreeing(Stricter):
-        @staticmethod
-        def task(send, inputs):
-            def with_terms(operation, **arguments):
-                added = {"terms": "accepted"} if operation == "download" else {}
-                return send(operation, **arguments, **added)
-
-            Stricter.task(with_terms, inputs)
-
-    simulation = simulate(shapes.ExportJob)
-    simulation.learn()
-    simulation.shape = Agreeing
-    assert simulation.run(50, simulation.inputs(50, 1))["escalated"]
-    simulation.record(0)
-    assert not simulation.invoke("recompile")["accepted"]
-    simulation.record(1)
-
-    report = simulation.invoke("recompile")
-
-    assert (report["version"], report["leftOut"]) == (2, [0, 1, 2, 3, 4])
-    assert simulation.score(range(70, 73)).reached == 3
+    assert simulation.invoke("run", inputs={"notify": None})["reachedGoal"]
+    with pytest.raises(UsageError, match="/notify"):
+        simulation.invoke("run", inputs={"notify": "ann"})

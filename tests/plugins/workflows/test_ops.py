@@ -1,4 +1,3 @@
-import os
 import random
 import shutil
 from pathlib import Path
@@ -7,8 +6,6 @@ import pytest
 
 from wirebench_workflows.demo import record_order
 from wirebench_workflows.targets import ops
-
-SETS = int(os.environ.get("WIREBENCH_TEST_WORKFLOW_SETS", "10"))
 
 DRIVER = Path(__file__).with_name("ops.workflow.yaml")
 """Format 1, as it was first written. Every later version must open it and run it."""
@@ -70,19 +67,20 @@ def test_the_demo_learns_runs_both_recoveries_and_escalates(cli):
     assert {"SUBSTITUTE", "CORRECT"} <= set(cli.json("workflow", "demo")["run"]["commands"])
 
 
-def test_seeded_sets_pass_the_gates_and_no_run_acts_wrongly(bench, terminals):
+@pytest.mark.parametrize("sets", [10, pytest.param(100, marks=pytest.mark.corpus)])
+def test_seeded_sets_pass_the_gates_and_no_run_acts_wrongly(bench, terminals, sets):
     drivers = []
-    for seed in range(SETS):
+    for seed in range(sets):
         generator, name = random.Random(seed), f"set{seed}"
         orders = [seeded_order(generator, 3) for _ in range(5)]
         for order in orders:
             record_order(bench, name, order)
         if bench.invoke("workflow compile", {"protocol": name})["passed"]:
             drivers.append((name, set().union(*map(branches, orders))))
-    print(f"{len(drivers)} of {SETS} sets passed")
-    assert len(drivers) >= 0.95 * SETS
+    print(f"{len(drivers)} of {sets} sets passed")
+    assert len(drivers) >= 0.95 * sets
 
-    for seed in range(10 * SETS):
+    for seed in range(10 * sets):
         name, recorded = drivers[seed % len(drivers)]
         order = seeded_order(random.Random(f"run {seed}"), 6)
         ran = bench.invoke("workflow run", {"protocol": name, "goal": "submitted", "inputs": order})

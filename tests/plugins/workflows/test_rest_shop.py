@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.plugins.workflows.shop import ORDERS, PASSWORD, Shop, order, record_order
-from tests.support.mcp import connect
+from tests.support.mcp import connect, embed
 
 NEW = order("zed", GONE7=9, L1=1, M2=2, GONE8=4, N3=3, P4=7, GONE9=2)
 
@@ -66,8 +66,7 @@ def test_a_changed_service_is_noticed_and_learned_again(cli, shop, monkeypatch):
             [1, 1],
         )
 
-        for inputs in ORDERS[1:3]:
-            record_order(agent, inputs)
+        record_order(agent, ORDERS[0])
         second = agent.call("wireframe_recompile", protocol="order")
     assert (second["accepted"], second["version"], second["parentHash"]) == (True, 2, first["hash"])
 
@@ -103,3 +102,26 @@ def test_the_terminal_records_from_its_input_with_values_of_earlier_replies(cli,
     assert (shop.last["customer"], shop.last["items"]) == ("zed", [("Z9", 12)])
     (row,) = cli.json("workflow", "status")["protocols"]
     assert row["operations"] == [f"Shop/{command}" for command, _ in steps]
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_only_a_password_that_nobody_named_is_kept_for_runs_of_the_same_process(shop, cli, named):
+    user = {"user": "clerk"}
+    login = {"body": {**user, "password": PASSWORD}}
+    with embed(cli.project, "--allow-send", "--allow-write") as agent:
+        for _ in range(2):
+            agent.call("wireframe_step", protocol="in", command="Shop/POST /login", arguments=login)
+            agent.call(
+                "wireframe_record_done", protocol="in", inputs=login["body"] if named else {}
+            )
+        agent.call("wireframe_compile", protocol="in")
+        if named:
+            assert (
+                agent.refusal("wireframe_run", protocol="in", inputs=user)["code"]
+                == "secret-missing"
+            )
+        else:
+            ran = agent.call("workflow_in")
+            assert (ran["reachedGoal"], PASSWORD in json.dumps(ran)) == (True, False)
+
+    assert cli("workflow", "run", "in").error_code == "secret-missing"

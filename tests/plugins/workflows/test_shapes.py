@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugins.workflows import shapes
+from tests.plugins.workflows import errands, shapes
 
 
 @pytest.mark.parametrize("shape", shapes.SHAPES)
@@ -10,6 +10,26 @@ def test_a_driver_sends_exactly_what_the_task_would(simulate, shape):
     assert (report["passed"], report.get("notes")) == (True, None)
 
     score = simulation.score(range(100, 106))
+
+    assert (score.wrong, score.escalated, score.reached) == ([], [], 6)
+
+
+@pytest.mark.parametrize(
+    ("shape", "first"),
+    [
+        (errands.Trip, 10),
+        (errands.Picking, 0),
+        (errands.Helpdesk, 0),
+        (errands.Enrolment, 0),
+        (errands.Gym, 0),
+        (errands.Fleet, 0),
+    ],
+)
+def test_five_recordings_teach_loops_with_repairs_and_options(simulate, shape, first):
+    simulation = simulate(shape)
+    assert simulation.learn(range(first, first + 5))["passed"]
+
+    score = simulation.score(range(900, 906))
 
     assert (score.wrong, score.escalated, score.reached) == ([], [], 6)
 

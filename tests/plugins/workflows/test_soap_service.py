@@ -77,4 +77,5 @@ def test_soap_operations_and_faults_are_told_apart(cli, bench, serve):
     books = [title.replace("Lent", "Spare") for title in titles]
     stamped = [f"slip-{title}" for title in books]
     assert ran["reachedGoal"]
+    assert ran["steps"][1]["outcome"] == "500 Client.Lent"
     assert list(loans.values())[-1] == {"reader": "zed", "books": books, "stamped": stamped}

@@ -1,0 +1,51 @@
+import socketserver
+import ssl
+import threading
+
+import pytest
+
+from tests.support import certificates
+
+
+class Letters(socketserver.StreamRequestHandler):
+    def handle(self):
+        answers = {b"LIST": b"+OK\r\nm1\r\n..m2\r\n.\r\n", b"TOP": b"-ERR none\r\n"}
+        self.wfile.write(b"+OK ready\r\n")
+        for line in self.rfile:
+            self.wfile.write(answers.get(line.strip(), b"+OK bye\r\n"))
+
+
+@pytest.fixture
+def letters(cli):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    certificates.issued("letters", "ours").configure_cert(context)
+    with socketserver.TCPServer(("127.0.0.1", 0), Letters) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        cli.json("init")
+        target = (
+            f"address: 127.0.0.1:{server.server_address[1]}\ntls: true\nlistings: [LIST, TOP]\n"
+        )
+        cli.write({"workflows/letters.target.yaml": target})
+        yield
+        server.shutdown()
+
+
+def test_a_listing_is_read_to_its_dot_over_tls(letters, bench, monkeypatch, tmp_path):
+    certificates.authority("ours").cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+
+    listed, refused, last = (
+        bench.invoke("workflow step", {"protocol": "read", "target": "letters", "command": each})
+        for each in ("LIST", "TOP", "QUIT")
+    )
+    bench.invoke("workflow record-done", {"protocol": "read"})
+
+    assert listed["response"]["lines"] == ["", "m1", ".m2"]
+    assert (refused["ok"], last["response"]["text"]) == (False, "+OK bye")
+
+
+def test_a_certificate_that_nobody_vouches_for_is_refused(letters, cli):
+    ran = cli("workflow", "record", "read", "--target", "letters", stdin="LIST")
+
+    assert (ran.error_code, "certificate verify failed" in ran.err) == ("connection-failed", True)
