@@ -6,11 +6,10 @@ from typing import Any
 import pytest
 
 from wirebench_core.errors import WirebenchError
+from wirebench_core.project.layout import PROJECT_FILE
 from wirebench_core.workbench import Workbench
 from wirebench_pytest import RUN_OPTIONS
 from wirebench_pytest.nodes import ProjectTests
-
-_PROJECT_FILE = "wirebench.yaml"
 
 
 def activate(config: pytest.Config) -> None:
@@ -23,7 +22,7 @@ def activate(config: pytest.Config) -> None:
         tests = bench.invoke("list-tests", options)["tests"]
     except WirebenchError as error:
         raise pytest.UsageError(bench.console.clean(str(error))) from None
-    file = bench.project.root / _PROJECT_FILE
+    file = bench.project.root / PROJECT_FILE
     config.pluginmanager.register(_Collection(bench, file, options, tests), "wirebench-project")
     config.addinivalue_line("markers", "wirebench: a request or a sequence of a Wirebench project")
     _add_to_arguments(config, file)
@@ -43,7 +42,7 @@ class _Collection:
         return False if self._file.is_relative_to(collection_path) else None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ProjectTests | None:
-        if file_path.name != _PROJECT_FILE or file_path.resolve() != self._file.resolve():
+        if file_path.name != PROJECT_FILE or file_path.resolve() != self._file.resolve():
             return None
         return ProjectTests.from_parent(parent, path=file_path, **self._contents)
 

@@ -73,8 +73,7 @@ class Suite:
     def _has_golden(self, request: Request) -> bool:
         from wirebench_core.checking import goldens
 
-        path = goldens.path_of(request)
-        return self._options.baseline and path is not None and path.exists()
+        return self._options.baseline and goldens.path_of(request).exists()
 
     def _jar(self, iteration: int | None) -> "CookieJar":
         """Each row of data may log in as someone else, so no cookie outlives its iteration."""
