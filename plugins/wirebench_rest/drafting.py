@@ -1,6 +1,5 @@
 """Turns an operation's arguments into a request, in the form in which it would be saved."""
 
-import hashlib
 from urllib.parse import urlencode
 
 from wirebench_core.model.contract import Contract, Operation, Schema
@@ -9,11 +8,11 @@ from wirebench_core.schemas.keywords import CREDENTIAL
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs import multipart
-from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, encode
+from wirebench_rest.codecs.encoding import Encoded, Form, Parts, Text, encode
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
 from wirebench_rest.files import Slot
-from wirebench_rest.payloads import DEFAULT_TYPES
 from wirebench_rest.rows import Rows
+from wirebench_rest.saved_bodies import with_body
 from wirebench_rest.urls import query_text
 from wirebench_rest.wire import (
     FORM,
@@ -21,13 +20,11 @@ from wirebench_rest.wire import (
     PATH_VARIABLE,
     Parameter,
     Wire,
-    kind_of,
     matching,
     variable_name,
     wire_of,
 )
 
-_EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
 _SAMPLE_FILE = "c2FtcGxl"
 
 
@@ -53,7 +50,7 @@ def draft(
         },
         shown=_shown(wire, url, rows, body) if purpose == "generate" else {},
     )
-    return request if body is None else _with_body(request, body)
+    return request if body is None else with_body(request, body)
 
 
 def on_the_wire(
@@ -156,59 +153,6 @@ def _url(wire: Wire) -> str:
         wire.path.partition("#")[0],
     )
     return "/" + path.removeprefix("/")
-
-
-def _with_body(request: Draft, body: Encoded) -> Draft:
-    fields = dict(request.fields)
-    files = {}
-    attachments = {}
-
-    def source(content: bytes) -> JsonObject:
-        digest = hashlib.sha256(content).hexdigest()
-        attachments[digest] = content
-        return {"kind": "cache", "sha256": digest}
-
-    def part(given: multipart.Part) -> JsonObject:
-        named = {"name": given.name} | _unless(None, given.content_type)
-        if given.file_name is None:
-            return {"kind": "text", **named, "value": given.content.decode()}
-        return {
-            "kind": "file",
-            **named,
-            "fileName": given.file_name,
-            "source": source(given.content),
-        }
-
-    match body:
-        case Text(content_type, text):
-            language = _language(content_type)
-            name = f"{request.stem}.body.{_EXTENSIONS[language]}"
-            files[name] = text
-            fields["body"] = {"kind": "raw", "language": language, "file": name}
-            fields["body"] |= _unless(DEFAULT_TYPES[language], content_type)
-        case Bytes(content_type, content):
-            fields["body"] = {
-                "kind": "binary",
-                "source": source(content),
-                "contentType": content_type,
-            }
-        case Form(_, pairs):
-            rows = [{"name": name, "value": value} for name, value in pairs]
-            fields["body"] = {"kind": "form"} | ({"fields": rows} if rows else {})
-        case Parts(content_type, parts):
-            fields["body"] = {"kind": "multipart", "parts": list(map(part, parts))}
-            fields["body"] |= _unless("multipart/form-data", content_type)
-    return Draft(fields=fields, files=files, attachments=attachments, shown=request.shown)
-
-
-def _unless(usual: str | None, content_type: str | None) -> JsonObject:
-    return {} if content_type == usual else {"contentType": content_type}
-
-
-def _language(content_type: str) -> str:
-    if (kind := kind_of(content_type)) in ("json", "xml"):
-        return kind
-    return next((name for name, usual in DEFAULT_TYPES.items() if usual == content_type), "text")
 
 
 def _target(url: str, rows: Rows) -> str:
