@@ -182,8 +182,9 @@ class Workbench:
 
         if pinned := self.pinned_contracts.get(source):
             return pinned
-        fetched = FetchedSource(source, self.client, self.redactor)
-        return fetched, compile_source(self.plugins, fetched)
+        with self.console.working("Reading the contract"):
+            fetched = FetchedSource(source, self.client, self.redactor)
+            return fetched, compile_source(self.plugins, fetched)
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
         """The types of auth or of assertion that the kernel and the plugins supply, by tag."""
@@ -235,7 +236,7 @@ class Workbench:
             raise ProjectError(
                 "project-not-found",
                 f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
-                "Start a project with 'wirebench import SOURCE', or name its folder.",
+                "Name the project's own folder, or start one with 'wirebench import SOURCE'.",
             )
         project = Project(root, self.plugins, self.variants, self.console.warn)
         names = project.spec.credential_names
@@ -272,4 +273,6 @@ def _typed(input_type: type[_Input], arguments: Mapping[str, Any]) -> _Input:
         known = input_type.__struct_encode_fields__
         unknown = next((key for key in given if key not in known), None)
         hint = near_names(unknown, known) if unknown else ""
-        raise UsageError("invalid-input", f"{str(error).replace('`$.', '`')}.{hint}") from None
+        problem, _, place = str(error).partition(" - at `$.")
+        subject = f"The value of '{place.rstrip('`')}' is wrong. " if place else ""
+        raise UsageError("invalid-input", f"{subject}{problem}.{hint}") from None

@@ -6,7 +6,7 @@ from typing import Any
 import click
 import msgspec
 
-from wirebench_core.cli.parameters import argument, parameter
+from wirebench_core.cli.parameters import argument, folder_option, parameter
 from wirebench_core.console import printable
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Verb, input_fields
@@ -38,9 +38,9 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
     parameters = [parameter(field) for field in fields]
     if not any(field.name == "project" for field in fields):
         help_text = "The project. Default: the nearest at or above this folder."
-        parameters.append(click.Option(["--project"], metavar="DIR", help=help_text))
+        parameters.append(folder_option("--project", help_text))
     parameters += [
-        click.Option(["--history-dir"], metavar="DIR", help="Keep History in this folder."),
+        folder_option("--history-dir", "Keep History in this folder."),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
     ]
     arguments_help = [

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 import click
 
@@ -10,6 +10,11 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import InputField
 from wirebench_core.toolbox import files, jsontext
 from wirebench_core.toolbox.jsontext import Json
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_PATH_METAVARS = frozenset({"DIR", "FILE", "NEW", "OLD", "PATH", "SOURCE"})
 
 
 def parameter(field: InputField) -> click.Parameter:
@@ -25,6 +30,7 @@ def parameter(field: InputField) -> click.Parameter:
             required=field.required,
             nargs=-1 if repeats else 1,
             metavar=shown + "..." * repeats,
+            shell_complete=_path_completion(metavar),
         )
     flags = list(field.flags)
     if not any(flag.startswith("--") for flag in flags):
@@ -38,7 +44,21 @@ def parameter(field: InputField) -> click.Parameter:
         multiple=repeats,
         metavar=field.metavar,
         help=field.description,
+        shell_complete=_path_completion(field.metavar or ""),
     )
+
+
+def folder_option(flag: str, description: str) -> click.Option:
+    return click.Option(
+        [flag], metavar="DIR", help=description, shell_complete=_path_completion("DIR")
+    )
+
+
+def _path_completion(metavar: str) -> Callable[..., list["CompletionItem"]] | None:
+    """Once a command has completion, the shell offers file names only where it is told to."""
+    if _PATH_METAVARS.isdisjoint(metavar.split("|")):
+        return None
+    return click.Path().shell_complete
 
 
 def _click_type(annotation: Any) -> Any:

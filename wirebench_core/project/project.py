@@ -12,7 +12,7 @@ from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectFile, sibling_order
 from wirebench_core.project.reading import Reader, Variants
-from wirebench_core.project.requests import read_requests
+from wirebench_core.project.requests import read_requests, unlisted_folders
 from wirebench_core.toolbox import files
 
 _File = TypeVar("_File")
@@ -92,6 +92,11 @@ class Project:
             if container.file not in self._requests:
                 protocol = self._plugins.protocols.get(container.kind)
                 self._requests[container.file] = read_requests(self.reader, container, protocol)
+                for folder in unlisted_folders(container):
+                    self._warn(
+                        f"The requests in {folder} are not loaded. "
+                        f"List it under `operations` in {container.file.name}."
+                    )
             found += self._requests[container.file]
         return found
 

@@ -54,6 +54,19 @@ def read_requests(reader: Reader, container: Container, protocol: Protocol | Non
     return requests
 
 
+def unlisted_folders(container: Container) -> list[Path]:
+    """The operation folders that hold requests which an interface's file leaves out."""
+    if not isinstance(container.spec, InterfaceFile):
+        return []
+    listed = operation_folders(container.folder, container.spec).values()
+    names = {folder.name.casefold() for _, folder in listed}
+    return [
+        folder
+        for folder in sorted(container.folder.glob("operations/[!.]*/"))
+        if folder.name.casefold() not in names and any(folder.glob(f"*{layout.REQUEST_SUFFIX}"))
+    ]
+
+
 def operation_folders(interface: Path, spec: InterfaceFile) -> dict[str, tuple[str, Path]]:
     """The name and the folder of each listed operation, by its key in the contract, in order.
 

@@ -18,6 +18,12 @@ PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
 """Its group is the name, or None for `$${`."""
 
 SECRET = re.compile(r"secret:([A-Za-z_][A-Za-z0-9_]*)")
+_ADVICE = {
+    "#Sequence#": "Send the request with 'run --sequence', after a step that transfers the value",
+    "#Data#": "Pass 'run --data' a file that has this column",
+    "#System#": "Set the variable in this process's environment",
+    "#Project#": "Add it to `properties` in wirebench.yaml",
+}
 DEPTH = 8
 
 _SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence)#(.+)")
@@ -148,10 +154,13 @@ class Expander:
         scopes = self._scopes
         known = [*scopes.environment, *scopes.project, *scopes.data, *generated.NAMES]
         hint = near_names(name, [*known, *(f"#Sequence#{key}" for key in scopes.sequence)])
+        advice = next(
+            (advice for prefix, advice in _ADVICE.items() if name.startswith(prefix)),
+            "Set it with 'wirebench env set'",
+        )
         return RefusedError(
             "placeholder-unresolved",
-            f"${{{name}}} has no value.{hint} Set it with 'wirebench env set', "
-            "or write $${ for a literal ${.",
+            f"${{{name}}} has no value.{hint} {advice}, or write $${{ for a literal ${{.",
         )
 
 

@@ -83,9 +83,11 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     source, contract = bench.read_contract(arguments.source)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
     try:
-        if arguments.update:
-            return _update(bench, source, contract, _to_update(bench, arguments, contract, name))
-        return _add(bench, source, contract, name)
+        with bench.console.working(f"Importing {counted(len(contract.operations), 'operation')}"):
+            if arguments.update:
+                container = _to_update(bench, arguments, contract, name)
+                return _update(bench, source, contract, container)
+            return _add(bench, source, contract, name)
     finally:
         bench.reload()
 
@@ -196,5 +198,6 @@ class Linted(Result, frozen=True, kw_only=True):
 def lint(bench: Workbench, arguments: LintInput) -> Linted:
     """Check a contract against its specification, and list each problem with its place."""
     source, contract = bench.read_contract(arguments.source)
-    problems = dict.fromkeys([*contract.problems, *bench.plugins.lint(contract.kind, source)])
+    with bench.console.working("Checking the contract"):
+        problems = dict.fromkeys([*contract.problems, *bench.plugins.lint(contract.kind, source)])
     return Linted(format=contract.format, problems=list(problems))

@@ -98,7 +98,10 @@ def _target(bench: Workbench, operation: str | None, entry: Entry | None) -> "Ta
     if operation:
         return bench.catalog.find(operation)
     if entry is None or entry.unexpanded.operation_key is None:
-        raise UsageError("invalid-input", "Name the operation whose message this is.")
+        raise UsageError(
+            "invalid-input",
+            "Name the operation whose message this is, with --operation (over MCP: `operation`).",
+        )
     container = bench.project.container(entry.unexpanded.container)
     return bench.catalog.by_key(container, entry.unexpanded.operation_key)
 

@@ -6,6 +6,7 @@ from typing import TextIO
 
 import click
 
+from wirebench_core.console import is_terminal
 from wirebench_runner.options import RunOptions
 from wirebench_runner.reporters.wording import Wording, headline, totals
 from wirebench_runner.results import Report, Row
@@ -36,7 +37,7 @@ class Terminal:
         self._total = total
         self._done = 0
         self._progress = ""
-        self._is_live = bool(out and out.isatty()) and os.environ.get("TERM") != "dumb"
+        self._is_live = is_terminal(out)
         self._has_colour = self._is_live and not (options.no_color or os.environ.get("NO_COLOR"))
         self._write("", self._counter())
 

@@ -1,12 +1,17 @@
+import io
+import re
 import subprocess
 import sys
+import threading
 
 import pytest
 from werkzeug import Response
 
 import wirebench_core
 from tests.support.projects import openapi, request, typed_project
+from wirebench_core.console import Console
 from wirebench_core.plugins import Plugins
+from wirebench_core.redaction import Redactor
 
 HEAVY = {"lxml", "requests", "mcp", "zeep", "prance", "jsonschema_rs", "grpc", "websockets", "rich"}
 
@@ -96,6 +101,34 @@ def test_the_shell_completes_commands(cli, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("COMP_WORDS", "wirebench history d")
     assert cli.process().out.split() == ["plain,diff"]
+
+
+@pytest.mark.parametrize("line", ["import sh", "run . --data sh", "operations --project sh"])
+def test_the_shell_completes_paths(cli, monkeypatch, line):
+    monkeypatch.setenv("_WIREBENCH_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_CWORD", str(len(line.split())))
+    monkeypatch.setenv("COMP_WORDS", f"wirebench {line}")
+    assert cli.process().out.split() == ["file,sh"]
+
+
+def test_long_work_shows_progress_that_a_warning_and_the_end_wipe(monkeypatch):
+    written = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def flush(self):
+            written.set()
+
+    monkeypatch.setenv("TERM", "xterm")
+    screen = Terminal()
+    console = Console(Redactor(), screen, screen)
+    with console.working("Reading"):
+        assert written.wait(30)
+        console.warn("odd")
+    assert re.match(r"(\r *\rReading\.\.\. \d+ s)+\r +\rwarning: odd\n", screen.getvalue())
+    assert screen.getvalue().endswith(("\n", " \r"))
 
 
 def test_the_python_api_is_small_and_exact(cli, serve, tmp_path):
