@@ -28,6 +28,22 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8")))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_to_sections_find_their_heading(page):
+    links = re.findall(r"\]\(([\w./-]+\.md)?#([^)]+)\)", page.read_text("utf-8"))
+    missing = [
+        (name, anchor)
+        for name, anchor in links
+        if anchor not in anchors(page.parent / name if name else page)
+    ]
+    assert missing == []
+
+
 def refusal_of(line):
     """Why the terminal would refuse a command line, or None."""
     words = shlex.split(re.split(r" (?:[|<>]|&&|2>|<<)", line)[0], comments=True)[1:]

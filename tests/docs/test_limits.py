@@ -20,7 +20,7 @@ CONSTANTS = {
     "Redirects": CORE + "toolbox.http.redirects:MAX_REDIRECTS",
     "A message that is validated, queried or compared": CORE + "limits:MESSAGE_BYTES",
     "Problems of one validation": CORE + "limits:PROBLEMS",
-    "Changes from a baseline": CORE + "redaction.findings:BASELINE_CHANGES",
+    "Changes from a golden": CORE + "redaction.findings:BASELINE_CHANGES",
     "Time for a query or a regular expression": CORE + "limits:EXPRESSION_SECONDS",
     "Memory of a query's worker, on Linux": CORE + "toolbox.query.worker:MEMORY_BYTES",
     "Fetched tokens that are remembered": CORE + "redaction.secrets:KEPT",
@@ -37,6 +37,11 @@ CONSTANTS = {
     "Steps in a sequence": "wirebench_runner.sequences.files:MOST_STEPS",
     "Parts of a multipart response": "wirebench_soap.attachments.mime:MAX_PARTS",
     "Events in a result": "wirebench_rest.replies:EVENTS",
+    "Branches of a `oneOf` among which overlap is looked for": (
+        "wirebench_rest.openapi.contradictions:_BRANCHES_COMPARED"
+    ),
+    "A value in a change": CORE + "toolbox.diff.showing:SHOWN_UNITS",
+    "Changes listed for one operation": "wirebench_contract_diff.contracts:LISTED",
     "Pairs of schemas that may differ": "wirebench_contract_diff.graph:PAIRS",
     "`delayMs`": "wirebench_mock.files:LONGEST_DELAY_MS",
     "Steps in a recording": "wirebench_workflows.recorder:MOST_STEPS",
