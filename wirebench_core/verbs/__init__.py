@@ -16,12 +16,13 @@ def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
         environments,
         generate,
         history,
-        messages,
         operations,
         project,
+        query,
         save,
         send,
         snapshot,
+        validate,
     )
 
     return (
@@ -37,8 +38,8 @@ def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
         generate.generate,
         call.call,
         send.send,
-        messages.validate,
-        messages.query,
+        validate.validate,
+        query.query,
         history.list_entries,
         history.show_entry,
         history.diff_entries,

@@ -1,4 +1,4 @@
-"""`validate` and `query`."""
+"""`validate`: where a message departs from its contract."""
 
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -109,49 +109,3 @@ def _target(bench: Workbench, operation: str | None, entry: Entry | None) -> "Ta
 def _blames_a_mask(problem: Problem, masks: tuple[Mask, ...]) -> bool:
     path = re.sub(r"\[\d+\]", "", problem.path or "")
     return bool(masks) and (MASK in problem.message or any(mask.path == path for mask in masks))
-
-
-class QueryInput(SourceInput, frozen=True, kw_only=True):
-    expression: Annotated[
-        str, about("XPath for XML, JSONPath for JSON.", positional=True, metavar="EXPR")
-    ]
-    source: SourceName = None
-    namespaces: Annotated[
-        dict[str, str],
-        about(
-            "Prefixes to bind besides the document's own.", flags=("--namespace",), metavar="P=URI"
-        ),
-    ] = {}
-
-
-class Queried(Result, frozen=True, kw_only=True):
-    language: str
-    results: list[str]
-    truncated: bool
-    notes: list[str] = []
-
-    def render(self) -> str:
-        return "\n".join(self.results + [f"note: {note}" for note in self.notes])
-
-
-@verb("query", tool="query", example="wirebench query '$.items[*].id' reply.json")
-def query(bench: Workbench, arguments: QueryInput) -> Queried:
-    """Read parts of a message with XPath or JSONPath. Credentials are masked before it runs."""
-    from wirebench_core.toolbox.query import evaluate
-
-    shown = bench.masker().message(read_source(bench, arguments, arguments.source).message)
-    matches = evaluate(arguments.expression, shown.message(), namespaces=arguments.namespaces)
-    room = bench.gates.max_result
-    each_at_most = room // 4
-    results = []
-    for value in matches.values:
-        if room <= 0:
-            break
-        results.append(value[: min(each_at_most, room)])
-        room -= max(len(results[-1]), 1)
-    return Queried(
-        language=matches.language,
-        results=results,
-        truncated=results != matches.values,
-        notes=[matches.hint] if matches.hint else [],
-    )
