@@ -11,7 +11,7 @@ from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.send import Place
 from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
-from wirebench_core.sending.secrets import Concealer, read_secret
+from wirebench_core.sending.secrets import Concealer, read_secret, variable_of
 from wirebench_core.toolbox import jsontext
 
 PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
@@ -123,7 +123,7 @@ class Expander:
 
     def _resolve(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
         if secret := SECRET.fullmatch(name):
-            variable = SECRET_PREFIX + secret[1].upper()
+            variable = variable_of(secret[1])
             return [_Piece(read_secret([variable], f"${{{name}}}", self._concealer))]
         if name.startswith("$") and (made := generated.generate(name)) is not None:
             return [_Piece(made)]
