@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape as escape_markup
 
 from msgspec import structs
 
@@ -32,18 +31,12 @@ from wirebench_core.redaction.handles import PREFIX, Handles
 from wirebench_core.sending import judging, unexpanded
 from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.sending.placeholders import escaped
 from wirebench_core.sending.recording import Recorder
 from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.sending.session import Session, Surroundings
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
-
-_ESCAPE_IN: dict[media.Format, Callable[[str], str]] = {
-    "json": lambda value: jsontext.dump(value)[1:-1],
-    "xml": escape_markup,
-    "text": str,
-}
-"""How a handle's value is written into a body that was given as text."""
 
 
 class Pipeline:
@@ -68,7 +61,7 @@ class Pipeline:
         real, origins = sending, set[str]()
         if sending.body is not None:
             _refuse_placeholders(sending.body, "A body that replaces the saved one")
-            escape = _ESCAPE_IN[media.format_of(sending.body)]
+            escape = partial(escaped, place=media.format_of(sending.body))
             body, origins = self._handles.swap(sending.body, masker, escape)
             real = structs.replace(sending, body=body)
         session = Session(self.around, request, real, environment, masker, None, frozenset(origins))

@@ -92,7 +92,7 @@ class Expander:
                 elif in_cdata:
                     output.append(piece.text.replace("]", "]]]><![CDATA["))
                 else:
-                    output.append(_escaped(piece.text, place))
+                    output.append(escaped(piece.text, place))
         _require_within_limit(sum(map(len, output)))
         return "".join(output)
 
@@ -184,7 +184,7 @@ def _is_json_value(pieces: list[_Piece]) -> bool:
     return True
 
 
-def _escaped(value: str, place: Place) -> str:
+def escaped(value: str, place: Place) -> str:
     if place == "json":
         return jsontext.dump(value)[1:-1]
     if place == "xml":
