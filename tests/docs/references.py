@@ -83,7 +83,10 @@ def _command_section(verb, built):
         needs = f", which needs `--allow-{verb.gate}`" if verb.gate else ""
         lines += [f"Over MCP this is the tool `{verb.tool}`{needs}.", ""]
     shared = ("project", "history_dir", "as_json")
-    records = [each.get_help_record(context) for each in built.params if each.name not in shared]
+    options = [
+        each for each in built.params if isinstance(each, click.Option) and each.name not in shared
+    ]
+    records = [each.get_help_record(context) for each in options]
     rows = [f"| `{_cell(record[0])}` | {_cell(record[1])} |" for record in records if record]
     if rows:
         lines += ["| Option | Meaning |", "|---|---|", *rows, ""]
