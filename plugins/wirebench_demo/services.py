@@ -9,6 +9,7 @@ from importlib import resources
 
 from wirebench_core.toolbox import jsontext, xmltext
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.xmlnames import local_name
 
 _CONTRACTS = {"/calculator?wsdl": "calculator.wsdl", "/shop/openapi.yaml": "shop.yaml"}
 _ENVELOPE = '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>{}</s:Body></s:Envelope>'
@@ -55,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         envelope = xmltext.parse(self.rfile.read(int(self.headers["Content-Length"])))
         (operation,) = envelope.iterfind("{*}Body/*")
-        name = xmltext.local_name(str(operation.tag))
+        name = local_name(str(operation.tag))
         a, b = (int(operand.text or 0) for operand in operation)
         if name == "Divide" and b == 0:
             self._answer(500, "text/xml", _ENVELOPE.format(_FAULT.format("Cannot divide by zero")))

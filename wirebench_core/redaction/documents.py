@@ -9,6 +9,7 @@ from msgspec import Struct
 from wirebench_core.redaction.names import Names
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.xmlnames import local_name
 
 if TYPE_CHECKING:
     from wirebench_core.toolbox.xmltext import Element
@@ -60,13 +61,13 @@ class Walk(Struct, frozen=True):
                 self._element(element, "", True, set())
 
     def _element(self, element: "Element", above: str, named: bool, references: set[str]) -> None:
-        name = _local(element.tag) if isinstance(element.tag, str) else ""
+        name = local_name(element.tag) if isinstance(element.tag, str) else ""
         path = _below(above, name)
         named = named or self.names.is_field(name)
         if named and name:
             references.update(each.lstrip("#") for each in _attributes(element, "href", "ref"))
         for key, value in element.items() if name else ():
-            local = _local(key)
+            local = local_name(key)
             holds = self.names.is_field(local) or (named and local.lower() == "value")
             if (shown := self.leaf(value, f"{path}/@{local}", holds)) != value:
                 element.set(key, shown)
@@ -82,9 +83,5 @@ def _below(path: str, step: str) -> str:
     return f"{path}/{step}"[:_PATH_CHARACTERS]
 
 
-def _local(name: str) -> str:
-    return name.rpartition("}")[2]
-
-
 def _attributes(element: "Element", *names: str) -> list[str]:
-    return [value for key, value in element.items() if _local(key) in names]
+    return [value for key, value in element.items() if local_name(key) in names]

@@ -5,7 +5,8 @@ from lxml import etree
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.xmltext import Element, local_name
+from wirebench_core.toolbox.xmlnames import local_name
+from wirebench_core.toolbox.xmltext import Element
 from wirebench_rest.codecs.shapes import Shape, scalar_text
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"

@@ -16,7 +16,8 @@ from wirebench_core.errors import RefusedError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Send
-from wirebench_core.toolbox import media, xmltext
+from wirebench_core.toolbox import media
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap import names
 from wirebench_soap.attachments import mime, xop
@@ -85,7 +86,7 @@ class Package(Struct):
         """Take the elements that the contract types as base64Binary."""
         for element in root.iter(etree.Element):
             taken = element in self.within or len(element) or not element.text
-            if not taken and xmltext.local_name(str(element.tag)) in binary:
+            if not taken and local_name(str(element.tag)) in binary:
                 text = (element.text or "").encode()
                 try:
                     content = b64decode(text)

@@ -4,6 +4,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Diff, Rules
 from wirebench_core.toolbox.diff import compare
+from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_soap import names
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.references import inlined
@@ -11,10 +12,10 @@ from wirebench_soap.codec.references import inlined
 _HOLD_NAMES = frozenset(
     {
         "faultcode",
-        names.qualified(names.ENVELOPE_11, "faultcode"),
-        names.qualified(names.ENVELOPE_12, "Value"),
-        names.qualified(names.ENCODING_11, "arrayType"),
-        names.qualified(names.ENCODING_12, "itemType"),
+        qualified(names.ENVELOPE_11, "faultcode"),
+        qualified(names.ENVELOPE_12, "Value"),
+        qualified(names.ENCODING_11, "arrayType"),
+        qualified(names.ENCODING_12, "itemType"),
     }
 )
 

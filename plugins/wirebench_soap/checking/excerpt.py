@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
+from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_soap import names
 from wirebench_soap.checking import loosening
 from wirebench_soap.codec.markup import Prefixes, attribute
@@ -109,17 +110,17 @@ class Excerpt:
         """Declare a helper, and return how to refer to it."""
         local = f"{kind}.{len(self.lines.get(namespace, ()))}"
         self._add(namespace, f'<xsd:{kind} name="{local}">{inner}</xsd:{kind}>')
-        return self._prefixes[names.qualified(namespace, local)]
+        return self._prefixes[qualified(namespace, local)]
 
     def _reference(self, name: str) -> str:
         self._is_open |= name == ANY_TYPE
         if name in builtins.TYPES and name != builtins.ARRAY:
             return self._prefixes[name]
         if name not in self._written_as:
-            namespace, local = names.split(name)
+            namespace, local = split_name(name)
             if is_anonymous(name):
                 local = re.sub(r"\W+", ".", f"of/{local}/{len(self._written_as)}")
-            self._written_as[name] = names.qualified(namespace, local)
+            self._written_as[name] = qualified(namespace, local)
             self._pending.append(name)
         return self._prefixes[self._written_as[name]]
 
@@ -127,7 +128,7 @@ class Excerpt:
         while self._pending:
             self._owner = self._pending.pop()
             found = self._catalog[self._owner]
-            namespace, local = names.split(self._written_as[self._owner])
+            namespace, local = split_name(self._written_as[self._owner])
             head = attribute("name", local)
             if isinstance(found, SimpleType):
                 self._add(
@@ -210,7 +211,7 @@ class Excerpt:
         return "".join(written) + (_ANY_ATTRIBUTE if found.other_attributes else "")
 
     def _attribute(self, declared: Attribute, here: str) -> str:
-        namespace, local = names.split(declared.tag)
+        namespace, local = split_name(declared.tag)
         is_simple = isinstance(self._catalog[declared.type], SimpleType)
         type_name = self._reference(declared.type if is_simple else ANY_SIMPLE_TYPE)
         markup = f'<xsd:attribute{attribute("name", local)} type="{type_name}"'
@@ -241,7 +242,7 @@ class Excerpt:
             inner = "".join(self._particle(each, here, kind == "all") for each in members)
             return f"<xsd:{kind}{counts}>{inner}</xsd:{kind}>"
         # A schema document declares only elements of its own namespace, or of none.
-        namespace = names.split(particle.tag)[0]
+        namespace = split_name(particle.tag)[0]
         form = ' form="qualified"' * bool(namespace)
         if namespace in ("", here):
             return self._element(particle, form + counts)
@@ -275,7 +276,7 @@ class Excerpt:
         return f'<xsd:group ref="{self._add_unnamed(wildcard.namespaces[0], "group", inner)}"/>'
 
     def _element(self, element: Element, more: str = "") -> str:
-        markup = f"<xsd:element{attribute('name', names.local_part(element.tag))}{more}"
+        markup = f"<xsd:element{attribute('name', local_name(element.tag))}{more}"
         if element.tag in self._tags and element.type and self._level is not Rigour.OPEN:
             markup += f' type="{self._reference(element.type)}"'
             markup += self._given("fixed", element.fixed, element.type) or self._given(
@@ -286,7 +287,7 @@ class Excerpt:
     def _global(self, element: Element) -> None:
         if element.tag not in self._globals:
             self._globals.add(element.tag)
-            self._add(names.split(element.tag)[0], self._element(element))
+            self._add(split_name(element.tag)[0], self._element(element))
 
 
 def _derived(content: str, method: str, base: str, inner: str) -> str:

@@ -5,8 +5,8 @@ from xml.parsers import expat
 
 from lxml import etree
 
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 
 _LEADING = "\ufeff \t\r\n"
 
@@ -16,7 +16,7 @@ def path_of(node: Node) -> str:
     steps = []
     for each in (node, *node.iterancestors()):
         tag = str(each.tag)
-        local = names.local_part(tag)
+        local = local_name(tag)
         before = len(list(each.itersiblings(tag, preceding=True)))
         is_repeated = before or next(each.itersiblings(tag), None) is not None
         steps.append(f"{local}[{before + 1}]" if is_repeated else local)

@@ -9,6 +9,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
+from wirebench_core.toolbox.xmlnames import local_name, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import Binding, Payload
@@ -145,7 +146,7 @@ class Check:
             self._is_checked = False
             unchecked = [declared.tag]
         for name in unchecked:
-            local = names.local_part(name).strip("/")
+            local = local_name(name).strip("/")
             self._notes[f"{local} is not checked: its schema breaks XML Schema's rules."] = None
         for each in violations or ():
             if not _is_excused(each, is_encoded=bool(origins)):
@@ -161,7 +162,7 @@ def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
         return True
     if "attribute '{" in violation.message and "is not allowed" in violation.message:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
-        is_body = names.split(str(node.tag))[0] in envelopes
+        is_body = split_name(str(node.tag))[0] in envelopes
         is_id = "wssecurity-utility" in violation.message
         return (
             is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)

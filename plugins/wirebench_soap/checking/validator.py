@@ -9,6 +9,7 @@ from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.model.contract import Contract
+from wirebench_core.toolbox.xmlnames import resolve_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
@@ -55,7 +56,7 @@ class Validator:
         """None if no validator could be made."""
         every_tag = [each.tag for each in node.iter(etree.Element)]
         tags = set(every_tag)
-        types = {names.resolve(text, text.getparent()) for text in _TYPE_ATTRIBUTES(node)}
+        types = {resolve_name(text, text.getparent()) for text in _TYPE_ATTRIBUTES(node)}
         with self._lock:
             if not (tags <= self._tags and types <= self._types):
                 if len(self._tags) + len(self._types) > _NAMES_KEPT:

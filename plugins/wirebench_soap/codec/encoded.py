@@ -9,6 +9,7 @@ import re
 
 from lxml import etree
 
+from wirebench_core.toolbox.xmlnames import local_name, qualified, resolve_name, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.codec.reader import named_type, places_of
@@ -18,11 +19,11 @@ from wirebench_soap.xsd.builtins import ANY_TYPE, ARRAY
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import ComplexType, Element, Type, leaves
 
-_ARRAY_TYPE = names.qualified(names.ENCODING_11, "arrayType")
-_ITEM_TYPE = names.qualified(names.ENCODING_12, "itemType")
-_ARRAY_SIZE = names.qualified(names.ENCODING_12, "arraySize")
-_OFFSET = names.qualified(names.ENCODING_11, "offset")
-_POSITION = names.qualified(names.ENCODING_11, "position")
+_ARRAY_TYPE = qualified(names.ENCODING_11, "arrayType")
+_ITEM_TYPE = qualified(names.ENCODING_12, "itemType")
+_ARRAY_SIZE = qualified(names.ENCODING_12, "arraySize")
+_OFFSET = qualified(names.ENCODING_11, "offset")
+_POSITION = qualified(names.ENCODING_11, "position")
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
 _XSI_DRAFTS = tuple(f"{each}-instance" for each in names.XSD_DRAFTS)
 _DROPPED = (
@@ -41,7 +42,7 @@ class LiteralForm:
         self._references = References(envelope)
 
     def of_parts(self, holder: Node, type_name: str) -> Node:
-        root = etree.Element(names.local_part(str(holder.tag)))
+        root = etree.Element(local_name(str(holder.tag)))
         self.origins[root] = holder
         is_body = root.tag == "Body"
         members = [
@@ -78,7 +79,7 @@ class LiteralForm:
             is_name = values.simple_type(actual, self._catalog).builtin == "QName"
             prefixes = dict(source.nsmap) if is_name else {}
             if actual != declared:
-                namespace, local = names.split(actual)
+                namespace, local = split_name(actual)
                 prefixes |= {"typed": namespace} if namespace else {}
                 attributes[names.XSI_TYPE] = f"typed:{local}" if namespace else local
             copy = new_child(parent, tag, attributes, prefixes)
@@ -169,15 +170,15 @@ class LiteralForm:
     def _stated_item_type(source: Node) -> str:
         """The type that an array gives to the items that name none themselves."""
         written = source.get(_ITEM_TYPE) or source.get(_ARRAY_TYPE, "").rpartition("[")[0]
-        return builtins.canonical(names.resolve(written, source))
+        return builtins.canonical(resolve_name(written, source))
 
 
 def _own_type(node: Node) -> str | None:
     """The type that `xsi:type` names, in any of its versions, or a name such as `enc:int`."""
     for each in _XSI_DRAFTS:
         if written := node.get(f"{{{each}}}type"):
-            return builtins.canonical(names.resolve(written, node))
-    is_type_name = names.split(str(node.tag))[0] in names.ENCODINGS
+            return builtins.canonical(resolve_name(written, node))
+    is_type_name = split_name(str(node.tag))[0] in names.ENCODINGS
     return named_type(node) or (builtins.canonical(str(node.tag)) if is_type_name else None)
 
 

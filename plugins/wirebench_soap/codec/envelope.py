@@ -5,13 +5,14 @@ from msgspec import Struct
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.versions import VERSIONS, Version
 
 _BY_TAG = {version.tag("Envelope"): version for version in VERSIONS.values()}
 _FAULTS = {version.tag("Fault") for version in VERSIONS.values()}
-_IS_ROOT = names.qualified(names.ENCODING_11, "root")
+_IS_ROOT = qualified(names.ENCODING_11, "root")
 
 
 class Envelope(Struct, frozen=True):

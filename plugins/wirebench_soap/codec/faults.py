@@ -3,8 +3,8 @@
 from lxml import etree
 
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.binding import Binding
 from wirebench_soap.codec import markup
 from wirebench_soap.codec.encoded import LiteralForm
@@ -47,10 +47,10 @@ def read_detail(detail: Node, binding: Binding | None, catalog: Catalog) -> Json
     entries = list(detail.iterchildren(etree.Element))
     if not entries:
         return "".join(detail.itertext()).strip()
-    declared = {names.local_part(each.tag): each for each in (binding.faults if binding else ())}
+    declared = {local_name(each.tag): each for each in (binding.faults if binding else ())}
     by_key: dict[str, list[Json]] = {}
     for node in entries:
-        key = names.local_part(str(node.tag))
+        key = local_name(str(node.tag))
         element = declared.get(key) or catalog.element(str(node.tag))
         if literal:
             node = literal.of_element(node, element.type if element else ANY_TYPE)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import XML, split_name
 from wirebench_soap import names
 
 _FORBIDDEN = r"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
@@ -22,7 +23,7 @@ _LOCAL_NAME = re.compile(r"[^\W\d][\w.\u00b7\u0300-\u036f-]*")
 _DECLARATION = re.compile(r' xmlns:([^=\s]+)="[^"]*"')
 _PREFIX = re.compile(r"(?<![\w.\u00b7\u0300-\u036f-])[\w.\u00b7\u0300-\u036f-]++(?=:)")
 _USUAL_PREFIXES = {
-    names.XML: "xml",
+    XML: "xml",
     names.XSD: "xsd",
     names.XSI: "xsi",
     names.ENVELOPE_11: "soapenv",
@@ -60,7 +61,7 @@ class Prefixes(dict[str, str]):
         self._numbered = 0
 
     def __missing__(self, name: str) -> str:
-        namespace, local = names.split(name)
+        namespace, local = split_name(name)
         self[name] = f"{self.prefix(namespace)}:{local}" if namespace else local
         return self[name]
 
@@ -74,7 +75,7 @@ class Prefixes(dict[str, str]):
         return "".join(
             attribute(f"xmlns:{prefix}", namespace)
             for namespace, prefix in self._by_namespace.items()
-            if namespace != names.XML
+            if namespace != XML
         )
 
 

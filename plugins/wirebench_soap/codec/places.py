@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.xsd import values
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Wildcard, list_keys
@@ -50,7 +50,7 @@ class Places:
             for place in places:
                 if sum(other.key == place.key for other in places) > 1:
                     place.branches = {}
-        self._by_local = {names.local_part(tag): tag for tag in reversed(self._by_tag)}
+        self._by_local = {local_name(tag): tag for tag in reversed(self._by_tag)}
 
     def _add(self, group: Group, branches: dict[int, int]) -> None:
         for index, member in enumerate(group.members):
@@ -73,7 +73,7 @@ class Places:
 
     def declared_as(self, tag: str) -> tuple[int, Element] | None:
         """The position and declaration of an element, whatever namespace it comes in."""
-        for place in self._by_tag.get(self._by_local.get(names.local_part(tag), ""), ()):
+        for place in self._by_tag.get(self._by_local.get(local_name(tag), ""), ()):
             if isinstance(place.particle, Element):
                 return place.position, place.particle
         return None
@@ -111,7 +111,7 @@ class Places:
     def _candidates(self, tag: str) -> list[Place]:
         """Declared places first. An element in the wrong namespace is taken by its local name."""
         found = self._by_tag.get(tag, []) + [each for each in self._open if _admits(each, tag)]
-        found = found or self._by_tag.get(self._by_local.get(names.local_part(tag), ""), [])
+        found = found or self._by_tag.get(self._by_local.get(local_name(tag), ""), [])
         for place in found:
             if place.parse is None and isinstance(place.particle, Element):
                 declared = self._catalog[place.particle.type]

@@ -7,6 +7,7 @@ from lxml import etree
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.xmlnames import local_name, resolve_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.codec import markup
@@ -32,7 +33,7 @@ def is_nil(node: Node) -> bool:
 def named_type(node: Node) -> str | None:
     """The type that an element's `xsi:type` names."""
     written = node.get(names.XSI_TYPE)
-    return builtins.canonical(names.resolve(written, node)) if written else None
+    return builtins.canonical(resolve_name(written, node)) if written else None
 
 
 def places_of(type_name: str, catalog: Catalog) -> Places:
@@ -107,7 +108,7 @@ class Reader:
         actual = named_type(node)
         if actual is None or (actual == declared and not found.subtypes):
             return declared, found
-        local = names.local_part(actual)
+        local = local_name(actual)
         label = local if found.subtypes.get(local) == actual else actual
         if label in found.subtypes:
             into[TYPE] = label
@@ -129,7 +130,7 @@ class Reader:
             elif found.other_attributes:
                 into[tag if tag.startswith("{") else "{}" + tag] = text
             else:
-                local = names.local_part(tag)
+                local = local_name(tag)
                 is_taken = next(node.iterchildren(f"{{*}}{local}"), None) is not None
                 into["_" * is_taken + local] = text
 
@@ -176,7 +177,7 @@ class Reader:
             if place.inner and place.key in into:
                 into[place.key] = self._occurrences(into[place.key], place.inner)
         if strays:
-            self.undeclared |= dict.fromkeys(names.local_part(str(node.tag)) for node in strays)
+            self.undeclared |= dict.fromkeys(local_name(str(node.tag)) for node in strays)
             self._add_generic(strays, into, places)
 
     def _implied(self, declared: Element) -> Json:
@@ -200,7 +201,7 @@ class Reader:
         for node in nodes:
             declared = known and known.declared_as(str(node.tag))
             value = self.read(node, declared[1].type if declared else "")
-            by_key.setdefault(names.local_part(str(node.tag)), []).append(value)
+            by_key.setdefault(local_name(str(node.tag)), []).append(value)
         for key, found in by_key.items():
             found = [into[key], *found] if key in into else found
             into[key] = found if len(found) > 1 else found[0]
@@ -215,7 +216,7 @@ class Reader:
         value: JsonObject = {}
         if actual is not None and actual != ANY_TYPE:
             is_declared = False
-            value[TYPE] = names.local_part(actual)
+            value[TYPE] = local_name(actual)
             self.undeclared[f"type {value[TYPE]}"] = None
         keeps_markup = is_declared and not self._encoded
         any_type = self._catalog[ANY_TYPE]

@@ -9,6 +9,7 @@ from lxml import etree
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.codec import markup
@@ -17,9 +18,9 @@ GROWTH = 10
 COPIES = 50_000
 """References and sparse arrays may make a message GROWTH times its size, and this many elements."""
 
-_ID_12 = names.qualified(names.ENCODING_12, "id")
-_REF_12 = names.qualified(names.ENCODING_12, "ref")
-_ROOT = names.qualified(names.ENCODING_11, "root")
+_ID_12 = qualified(names.ENCODING_12, "id")
+_REF_12 = qualified(names.ENCODING_12, "ref")
+_ROOT = qualified(names.ENCODING_11, "root")
 _NAMESPACES = {"enc": names.ENCODING_12}
 
 

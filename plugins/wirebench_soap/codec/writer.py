@@ -7,6 +7,7 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_soap import names
 from wirebench_soap.codec import markup
 from wirebench_soap.xsd import builtins, values
@@ -157,7 +158,7 @@ class Writer:
         written = ""
         for key, tag, type_name in given:
             self._path.append(key)
-            if not markup.is_name(names.local_part(tag)):
+            if not markup.is_name(local_name(tag)):
                 raise ValueError("that is no name for an attribute")
             written += markup.attribute(self.prefixes[tag], self._lexical(left.pop(key), type_name))
             self._path.pop()
@@ -236,7 +237,7 @@ class Writer:
 
     def _array_attributes(self, item: Element, sizes: list[int]) -> str:
         def attribute(local: str, value: str) -> str:
-            return markup.attribute(self.prefixes[names.qualified(self._encoding, local)], value)
+            return markup.attribute(self.prefixes[qualified(self._encoding, local)], value)
 
         if self._encoding is None:
             return ""

@@ -8,6 +8,7 @@ from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.files import Properties, SoapRequest
@@ -88,7 +89,7 @@ def _remove_empty(root: Node) -> None:
             if not value.strip():
                 del node.attrib[name]
         parent = node.getparent()
-        is_kept = node.keys() or names.split(str(node.tag))[0] in _KEPT_WHEN_EMPTY
+        is_kept = node.keys() or split_name(str(node.tag))[0] in _KEPT_WHEN_EMPTY
         texts = [node.text, node.tail, *(child.tail for child in node)]
         has_content = node.find("*") is not None or any((text or "").strip() for text in texts)
         if parent is not None and not is_kept and not has_content:

@@ -10,6 +10,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Document, Operation, Source
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap import names
 from wirebench_soap.binding import Binding
 from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
@@ -100,7 +101,7 @@ class _Compilation:
         self, key: str, bound: BoundOperation, signatures: Signatures, has_tool: bool
     ) -> Operation:
         binding = bound.binding
-        binding_name = names.local_part(bound.binding_name)
+        binding_name = local_name(bound.binding_name)
         listing = {"binding": binding_name, "operation": bound.name}
         if binding.action:
             listing["soapAction"] = binding.action

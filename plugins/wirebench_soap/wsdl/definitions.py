@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import Port
@@ -17,7 +18,7 @@ _KINDS = ("message", "portType", "binding", "service")
 
 def extensions(node: Node, local: str) -> Iterator[Node]:
     """The children of that name from the SOAP binding's namespaces, such as `soap:body`."""
-    return node.iterchildren(*(names.qualified(namespace, local) for namespace in _VERSIONS))
+    return node.iterchildren(*(qualified(namespace, local) for namespace in _VERSIONS))
 
 
 def extension(node: Node, local: str) -> Node | None:
@@ -27,12 +28,12 @@ def extension(node: Node, local: str) -> Node | None:
 def version_of(binding: Node) -> Number | None:
     """None if it binds to something other than SOAP."""
     declared = extension(binding, "binding")
-    return None if declared is None else _VERSIONS[names.split(str(declared.tag))[0]]
+    return None if declared is None else _VERSIONS[split_name(str(declared.tag))[0]]
 
 
 def named(node: Node, local: str) -> Iterator[Node]:
     """A WSDL element's children of one kind."""
-    return node.iterchildren(names.qualified(names.WSDL, local))
+    return node.iterchildren(qualified(names.WSDL, local))
 
 
 def name_of(node: Node) -> str:
@@ -50,7 +51,7 @@ class Definitions:
             for kind in _KINDS:
                 for node in named(root, kind):
                     found = Declaration(node, origin)
-                    name = names.qualified(origin.namespace, name_of(node))
+                    name = qualified(origin.namespace, name_of(node))
                     self.declared[kind].setdefault(name, found)
                     self._by_local.setdefault((kind, name_of(node)), found)
         self.all_ports = list(self._read_ports())
@@ -58,7 +59,7 @@ class Definitions:
     def find(self, kind: str, attribute: str, at: Declaration) -> Declaration | None:
         """What an attribute refers to. With a wrong prefix, the name alone decides."""
         name = at.origin.resolve(at.node.get(attribute, ""), at.node)
-        local = names.local_part(name).rpartition(":")[2]
+        local = local_name(name).rpartition(":")[2]
         found = self.declared[kind].get(name) or self._by_local.get((kind, local))
         if found is None:
             self._library.report(f"The {kind} {name} is not defined.", at, "undefined-reference")

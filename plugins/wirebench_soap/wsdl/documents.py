@@ -5,12 +5,13 @@ from collections import deque
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.xsd import well_known
 from wirebench_soap.xsd.library import SCHEMA_TAGS, Declaration, Library, Origin, children
 
-_DEFINITIONS = names.qualified(names.WSDL, "definitions")
+_DEFINITIONS = qualified(names.WSDL, "definitions")
 
 
 def root_of(document: Document) -> Node | None:
@@ -23,7 +24,7 @@ def root_of(document: Document) -> Node | None:
         raise UsageError(
             error.code, f"{document.location}: {error.message}. Mend it, or download it again."
         ) from None
-    namespace, local = names.split(str(root.tag))
+    namespace, local = split_name(str(root.tag))
     if local == "description" and namespace.endswith("/wsdl"):
         raise UsageError(
             "unsupported-format",
@@ -78,7 +79,7 @@ class Documents:
     def _read_schema(self, document: Document, schema: Node, origin: Origin) -> None:
         self.library.add(schema, origin)
         for node in schema.iterchildren("{*}import", "{*}include", "{*}redefine"):
-            is_import = names.local_part(str(node.tag)) == "import"
+            is_import = local_name(str(node.tag)) == "import"
             adopted_by = node.get("namespace", "") if is_import else origin.namespace
             self._follow(document, Declaration(node, origin), adopted_by)
 

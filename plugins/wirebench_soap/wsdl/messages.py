@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import MimePart, Payload
@@ -38,7 +39,7 @@ class Messages:
         settings = {} if body is None else dict(body.items())
         encoded = settings.get("use") == "encoded"
         if wrapper and (namespace := settings.get("namespace", "").strip()):
-            wrapper = names.qualified(namespace, names.local_part(wrapper))
+            wrapper = qualified(namespace, local_name(wrapper))
         headers = dict(self._headers(holders, bound)) if bound else {}
         attachments = _attachments(holders)
         parts: list[Particle] = [Wildcard(least=0, most=None)]
@@ -97,7 +98,7 @@ class Messages:
                 part = self._part(Declaration(node, message.origin), True, False)
                 for element in _elements(part)[:1]:
                     if node.get("element") is None:
-                        tag = names.qualified(header.get("namespace"), element.tag)
+                        tag = qualified(header.get("namespace"), element.tag)
                         element = replace(element, tag=tag)
                     yield node, element
 
@@ -148,6 +149,6 @@ def _with_distinct_keys(headers: list[Element]) -> tuple[Element, ...]:
     """Parts of different messages may share a name; those go by their elements' names."""
     keys = [header.key for header in headers]
     return tuple(
-        header if keys.count(header.key) == 1 else replace(header, key=names.local_part(header.tag))
+        header if keys.count(header.key) == 1 else replace(header, key=local_name(header.tag))
         for header in headers
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.binding import Binding, Demands
 from wirebench_soap.versions import Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, name_of, named
@@ -76,7 +76,7 @@ class BindingReader:
         action = _attribute(settings, "soapAction")
         wrapper = None
         if (_attribute(settings, "style") or self._style) == "rpc":
-            wrapper = names.qualified((abstract or bound).origin.namespace, name_of(bound.node))
+            wrapper = qualified((abstract or bound).origin.namespace, name_of(bound.node))
         inputs = (_child(bound, "input"), _child(abstract, "input"))
         outputs = (_child(bound, "output"), _child(abstract, "output"))
         response = None
@@ -108,7 +108,7 @@ class BindingReader:
         if given is None or self._port_type is None:
             return action
         for attribute, value in given.node.items():
-            if names.local_part(attribute) == "Action" and value.strip():
+            if local_name(attribute) == "Action" and value.strip():
                 return value.strip()
         suffix = "Request" if _child(bound, "output") else ""
         namespace = self._port_type.origin.namespace

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.binding import Demands
 from wirebench_soap.xsd.library import children
 
@@ -19,12 +19,12 @@ class Policies:
             for root in roots
             for policy in root.iterchildren("{*}Policy")
             for attribute, value in policy.items()
-            if names.local_part(attribute) in ("Id", "id", "Name")
+            if local_name(attribute) in ("Id", "id", "Name")
         }
 
     def demands(self, subjects: Iterable[Node]) -> Demands:
         """`subjects` are a binding and its ports."""
-        asked = {names.local_part(tag): tag for tag in self._assertions(subjects)}
+        asked = {local_name(tag): tag for tag in self._assertions(subjects)}
         addressing = next((asked[local] for local in _ADDRESSING if local in asked), None)
         return Demands(
             addressing and ("2004/08" if "/2004/08/" in addressing else "2005/08"),
@@ -37,7 +37,7 @@ class Policies:
         seen = set()
         while pending:
             node = pending.pop()
-            attributes = {names.local_part(name): value for name, value in node.items()}
+            attributes = {local_name(name): value for name, value in node.items()}
             is_optional = attributes.get("Optional") == "true"
             if node in seen or is_optional or attributes.get("required") == "false":
                 continue

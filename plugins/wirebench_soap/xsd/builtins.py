@@ -1,17 +1,18 @@
 """The types that XML Schema itself defines."""
 
+from wirebench_core.toolbox.xmlnames import qualified, split_name
 from wirebench_soap import names
 from wirebench_soap.xsd.model import ComplexType, Element, Group, SimpleType, Type, Wildcard
 
 
 def builtin(local: str) -> str:
-    return names.qualified(names.XSD, local)
+    return qualified(names.XSD, local)
 
 
 ANY_TYPE = builtin("anyType")
 ANY_SIMPLE_TYPE = builtin("anySimpleType")
 QNAME = builtin("QName")
-ARRAY = names.qualified(names.ENCODING_11, "Array")
+ARRAY = qualified(names.ENCODING_11, "Array")
 
 INTEGERS: dict[str, tuple[int | None, int | None]] = {
     "integer": (None, None),
@@ -74,7 +75,7 @@ TYPES: dict[str, Type] = {
 
 def canonical(type_name: str) -> str:
     """The usual name of a built-in type that has several; any other name is left as it is."""
-    namespace, local = names.split(type_name)
+    namespace, local = split_name(type_name)
     if namespace != names.XSD and namespace not in (*names.XSD_DRAFTS, *names.ENCODINGS):
         return type_name
     usual = ARRAY if local == "Array" else builtin(_OTHER_NAMES.get(local, local))

@@ -7,7 +7,7 @@ import msgspec
 
 from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import Element, Type, is_anonymous
 
@@ -21,7 +21,7 @@ def as_parts(types: Mapping[str, Type], elements: Mapping[str, Element]) -> dict
             **{f"type {name}": found for name, found in own.items()},
             **{f"element {tag}": element for tag, element in elements.items()},
             _TYPE_NAMES: {
-                names.local_part(name): name for name in reversed(own) if not is_anonymous(name)
+                local_name(name): name for name in reversed(own) if not is_anonymous(name)
             },
         }
     )
@@ -72,5 +72,5 @@ class Catalog(dict[str, Type]):
 
     def label(self, name: str) -> str:
         """The reverse of `named`."""
-        local = names.local_part(name)
+        local = local_name(name)
         return local if self.named(local) == name else name

@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, content, facets
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.declarations import PARTICLES, Declarations, is_true
@@ -156,7 +156,7 @@ class Compiler:
         self._unkeyed[name] = particle
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {
-            each.tag: replace(each, key=names.local_part(each.tag)) for each in own.attributes
+            each.tag: replace(each, key=local_name(each.tag)) for each in own.attributes
         }
         attributes |= found.declared
         keyed_content, keyed_attributes = content.keyed(particle, filter(None, attributes.values()))
@@ -183,7 +183,7 @@ class Compiler:
         ranks = [own.rank]
         for _, node in children(at.node):
             for attribute, text in node.items():
-                is_item_type = names.local_part(attribute) in ("arrayType", "itemType")
+                is_item_type = local_name(attribute) in ("arrayType", "itemType")
                 if is_item_type and (written := _ARRAY_TYPE.match(text)):
                     found = self.library.find("type", written[1], Declaration(node, at.origin))
                     item = replace(item, type=found or ANY_TYPE)
@@ -208,7 +208,7 @@ class Compiler:
         for name, descendants in families.items():
             head = complex_types[name]
             members = descendants if head.abstract else [name, *descendants]
-            locals_ = [names.local_part(member) for member in members]
+            locals_ = [local_name(member) for member in members]
             counts = Counter(locals_)
             subtypes = {
                 local if counts[local] == 1 else member: member

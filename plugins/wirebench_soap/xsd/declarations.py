@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_soap.xsd import content
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, QNAME
 from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children, documentation
@@ -107,7 +107,7 @@ class Declarations:
         tag = self._library.find("element", text, at)
         if tag is None:
             tag = at.origin.resolve(text, at.node)
-            return Element(tag, names.local_part(tag), ANY_TYPE)
+            return Element(tag, local_name(tag), ANY_TYPE)
         if tag not in self._substitutes:
             members = map(self.global_element, self._concrete(tag))
             self._substitutes[tag] = content.grouped("choice", members)
@@ -175,7 +175,7 @@ class Declarations:
         get = at.node.get
         local = get("name", "").strip()
         is_qualified = get("form", at.origin.element_form) == "qualified"
-        tag = names.qualified(at.origin.namespace, local) if is_qualified else local
+        tag = qualified(at.origin.namespace, local) if is_qualified else local
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
         nillable = is_true(get("nillable"))
         default, fixed = _given(at, type_name)
@@ -184,7 +184,7 @@ class Declarations:
         )
 
     def _global_element(self, at: Declaration, tag: str) -> Element:
-        element = self._element(at, names.qualified(at.origin.namespace, ""), 1, 1)
+        element = self._element(at, qualified(at.origin.namespace, ""), 1, 1)
         if element.type == ANY_TYPE and at.node.get("type") is None and tag in self._heads:
             element = replace(element, type=(self.global_element(self._heads[tag]) or element).type)
         return replace(element, tag=tag)
@@ -238,7 +238,7 @@ class Declarations:
             tag = self._library.find("attribute", text, at)
             found = tag and self._once(self._attributes, "attribute", tag, self._attribute)
             tag = tag or at.origin.resolve(text, at.node)
-            attribute = found or Attribute(tag, names.local_part(tag), ANY_SIMPLE_TYPE)
+            attribute = found or Attribute(tag, local_name(tag), ANY_SIMPLE_TYPE)
         default, fixed = _given(at, attribute.type)
         return replace(
             attribute,
@@ -251,7 +251,7 @@ class Declarations:
         get = at.node.get
         local = get("name", "").strip()
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
-        tag = names.qualified(at.origin.namespace, local)
+        tag = qualified(at.origin.namespace, local)
         default, fixed = _given(at, type_name)
         return Attribute(tag, local, type_name or ANY_SIMPLE_TYPE, False, default, fixed, doc)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping
 
 from wirebench_core.model.contract import Schema
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, rules, values
 from wirebench_soap.xsd.model import (
     TYPE,
@@ -101,7 +101,7 @@ class JsonSchemas:
     def _defined(self, identity: Hashable, type_name: str, make: Callable[[], Schema]) -> Schema:
         """A reference to a definition that is made later, since types may nest without end."""
         if identity not in self._references:
-            wanted = _UNSAFE_IN_NAME.sub(".", names.local_part(type_name)).strip(".") or "type"
+            wanted = _UNSAFE_IN_NAME.sub(".", local_name(type_name)).strip(".") or "type"
             name = (
                 wanted if wanted not in self._definitions else f"{wanted}.{len(self._references)}"
             )

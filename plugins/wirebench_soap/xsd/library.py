@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from wirebench_core.model.findings import Defect
+from wirebench_core.toolbox.xmlnames import local_name, qualified, resolve_name, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.xsd import builtins, well_known
@@ -21,7 +22,7 @@ _SPACES = {
 }
 _DOC_CHARACTERS = 2_000
 
-SCHEMA_TAGS = tuple(names.qualified(namespace, "schema") for namespace in _NAMESPACES)
+SCHEMA_TAGS = tuple(qualified(namespace, "schema") for namespace in _NAMESPACES)
 ORIGINAL = "/original"
 """Ends the name of a declaration that an `xs:redefine` has replaced."""
 
@@ -31,7 +32,7 @@ def children(node: Node) -> Iterator[tuple[str, Node]]:
     for child in node:
         tag = child.tag
         if isinstance(tag, str):
-            yield tag.rpartition("}")[2], child
+            yield local_name(tag), child
 
 
 def documentation(holder: Node) -> str:
@@ -66,9 +67,9 @@ class Origin:
     def resolve(self, text: str, node: Node) -> str:
         name = self._resolved.get(text)
         if name is None:
-            name = names.resolve(text, node)
+            name = resolve_name(text, node)
             if not name.startswith("{"):
-                name = names.qualified(self._adopted_by, name)
+                name = qualified(self._adopted_by, name)
             if text.strip().rpartition(":")[0] not in self._varying:
                 self._resolved[text] = name
         return name
@@ -95,7 +96,7 @@ class Library:
                 self.add(node, origin, redefining=True)
             elif kind in _SPACES and (local := node.get("name")):
                 space = _SPACES[kind]
-                name = names.qualified(origin.namespace, local.strip())
+                name = qualified(origin.namespace, local.strip())
                 while (space, name) in self._redefined:
                     name += ORIGINAL
                 if redefining:
@@ -124,7 +125,7 @@ class Library:
                 return usual
         if name in declared:
             return name
-        namespace, local = names.split(name)
+        namespace, local = split_name(name)
         self.add_well_known(namespace)
         if name in declared:
             return name
@@ -137,7 +138,7 @@ class Library:
         """Handwritten contracts often give a reference the wrong prefix, or none."""
         if space not in self._by_local:
             known = [*(builtins.TYPES if space == "type" else ()), *reversed(self.spaces[space])]
-            self._by_local[space] = {names.local_part(name): name for name in known}
+            self._by_local[space] = {local_name(name): name for name in known}
         return self._by_local[space].get(local)
 
     def report(self, message: str, at: Declaration, code: str) -> None:

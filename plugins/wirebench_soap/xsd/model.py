@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name, split_name
 
 VALUE = "_value"
 TYPE = "_type"
@@ -44,7 +44,7 @@ class Wildcard(_Node, frozen=True, tag="any"):
     most: int | None = 1
 
     def allows(self, tag: str) -> bool:
-        return (names.split(tag)[0] in self.namespaces) != self.excluding
+        return (split_name(tag)[0] in self.namespaces) != self.excluding
 
 
 class Group(_Node, frozen=True, tag="group"):
@@ -109,7 +109,7 @@ Type: TypeAlias = SimpleType | ComplexType
 
 
 def is_anonymous(type_name: str) -> bool:
-    return "/" in names.local_part(type_name)
+    return "/" in local_name(type_name)
 
 
 def leaves(group: Group) -> Iterator[Particle]:

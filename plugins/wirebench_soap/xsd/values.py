@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.xmlnames import resolve_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.xsd import builtins, patterns
 from wirebench_soap.xsd.model import SimpleType, Type
 
@@ -137,5 +137,5 @@ _PARSERS: dict[str, Parse] = {
     "anySimpleType": _as_it_is,
     "boolean": lambda text, _: _BOOLEANS.get(text.strip(), text),
     "base64Binary": lambda text, _: "".join(text.split()),
-    "QName": lambda text, node: text if node is None or not text else names.resolve(text, node),
+    "QName": lambda text, node: text if node is None or not text else resolve_name(text, node),
 }

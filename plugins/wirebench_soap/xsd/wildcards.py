@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_soap import names
 from wirebench_soap.xsd import values
 from wirebench_soap.xsd.model import Element, SimpleType, Type, Wildcard, is_optional
@@ -27,7 +28,7 @@ def sample_markup(
 
 
 def _empty(tag: str, attributes: str) -> str:
-    namespace, local = names.split(tag)
+    namespace, local = split_name(tag)
     return f"<{local}{_default(namespace)}{attributes}/>"
 
 

@@ -12,7 +12,8 @@ from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.pairing import Pair, Pairing
 from wirebench_core.toolbox.diff.rules import Place
 from wirebench_core.toolbox.diff.walk import Findings, Walk
-from wirebench_core.toolbox.xmltext import Element, local_name
+from wirebench_core.toolbox.xmlnames import local_name, resolve_name
+from wirebench_core.toolbox.xmltext import Element
 
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _HAS_MIXED_CONTENT = etree.XPath(
@@ -100,9 +101,7 @@ class XmlWalk(Walk[Element | str]):
         """A QName means its namespace and local name, whatever its prefix."""
         if not value or name not in self._qnames:
             return value
-        prefix, _, local = value.strip().rpartition(":")
-        namespace = scope.nsmap.get(prefix or None)
-        return f"{{{namespace}}}{local}" if namespace else value.strip()
+        return resolve_name(value, scope)
 
     def children(self, node: Element | str) -> Iterator[tuple[str, Element | str]]:
         if isinstance(node, str):

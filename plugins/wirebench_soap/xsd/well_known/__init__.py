@@ -4,6 +4,7 @@ from importlib import resources
 from urllib.parse import urlsplit
 
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import XML
 from wirebench_soap import names
 
 _OASIS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-"
@@ -11,7 +12,7 @@ _SITES = ("w3.org", "xmlsoap.org", "ws-i.org", "oasis-open.org", "xml.apache.org
 
 # A file has no namespace of its own, so one serves every version of its standard.
 _FILES = {
-    names.XML: "xml",
+    XML: "xml",
     names.XSD: "schema",
     names.WSDL: "schema",
     names.ENCODING_11: "encoding",
@@ -40,7 +41,7 @@ def schema(namespace: str) -> xmltext.Element | None:
         return None
     content = resources.files(__name__).joinpath(f"{_FILES[namespace]}.xsd").read_bytes()
     opening = f'<xs:schema xmlns="{namespace}" targetNamespace="{namespace}"'
-    if namespace == names.XML:
+    if namespace == XML:
         opening = f'<xs:schema targetNamespace="{namespace}"'
     return xmltext.parse(content.replace(b"<xs:schema", opening.encode(), 1))
 
