@@ -15,6 +15,7 @@ from wirebench_core.model.request import Container, Request
 from wirebench_core.project.project import Project
 from wirebench_core.toolbox import jsontext, media, xmltext
 from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_mock.responses import encoded
 
 Facts = dict[tuple[str, ...], str]
@@ -101,9 +102,9 @@ def _xml_leaves(
     if text := (element.text or "").strip():
         yield place, text
     for name, text in element.items():
-        yield (*place, "@" + xmltext.local_name(name)), text
+        yield (*place, "@" + local_name(name)), text
     counts: dict[str, int] = {}
     for child in element.iterchildren("{*}*"):
-        name = xmltext.local_name(str(child.tag))
+        name = local_name(str(child.tag))
         counts[name] = counts.get(name, 0) + 1
         yield from _xml_leaves(child, (*place, f"{name}[{counts[name]}]"))

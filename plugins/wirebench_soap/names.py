@@ -1,7 +1,5 @@
 """The namespaces that the whole plugin uses."""
 
-from wirebench_core.toolbox import xmlnames
-
 XSD = "http://www.w3.org/2001/XMLSchema"
 XSD_DRAFTS = ("http://www.w3.org/1999/XMLSchema", "http://www.w3.org/2000/10/XMLSchema")
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
@@ -17,6 +15,3 @@ ENCODINGS = (ENCODING_11, ENCODING_12)
 XOP_INCLUDE = f"{{{XOP}}}Include"
 XSI_NIL = f"{{{XSI}}}nil"
 XSI_TYPE = f"{{{XSI}}}type"
-
-local_part = xmlnames.local_name
-qualified = xmlnames.qualified

@@ -61,7 +61,3 @@ def _malformed(cause: str | None) -> UsageError:
 
 def dump(element: Element) -> str:
     return etree.tostring(element, encoding="unicode", with_tail=False)
-
-
-def local_name(tag: str) -> str:
-    return tag.rpartition("}")[2]

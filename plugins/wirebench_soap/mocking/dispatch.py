@@ -7,7 +7,7 @@ from msgspec import Struct
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox.media import media_type
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.xsd.catalog import Catalog
@@ -35,12 +35,12 @@ class Dispatcher:
             tag = _first_tag(binding.request, Catalog.of(contract))
             candidate = Candidate(operation, binding, tag)
             self.candidates.append(candidate)
-            self.by_element.setdefault(names.local_part(tag), []).append(candidate)
+            self.by_element.setdefault(local_name(tag), []).append(candidate)
 
     def find(self, envelope: Envelope, action: str) -> Candidate | None:
         tag = "" if (first := envelope.first) is None else str(first.tag)
         # By the local name, so that a wrong namespace is reported as just that.
-        candidates = self.by_element.get(names.local_part(tag)) or [
+        candidates = self.by_element.get(local_name(tag)) or [
             each for each in self.candidates if action and each.answers_to(action)
         ]
         return max(

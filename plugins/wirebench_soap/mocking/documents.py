@@ -6,12 +6,13 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Document, Source
 from wirebench_core.model.mocking import Links, Reply
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 
 ROOT = "wsdl"
 
-_PORT = names.qualified(names.WSDL, "port")
+_PORT = qualified(names.WSDL, "port")
 _HEADERS = (("Content-Type", "text/xml; charset=utf-8"),)
 
 

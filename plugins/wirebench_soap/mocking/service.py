@@ -17,7 +17,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format, media_type
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.attachments.incoming import unpack
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking.validation import validate
@@ -59,7 +59,7 @@ class SoapService:
             return self._fault("1.2" if is_new else "1.1", f"This is not SOAP. {error.message}")
         if found := self._dispatcher.find(envelope, action_of(request.message, envelope)):
             return Call(found.operation, request, message)
-        element = "" if envelope.first is None else names.local_part(str(envelope.first.tag))
+        element = "" if envelope.first is None else local_name(str(envelope.first.tag))
         hint = near_names(element, self._dispatcher.by_element)
         held = f"the element '{element}'" if element else "an empty Body"
         return self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
@@ -151,7 +151,7 @@ def _operations(contract: Contract, binding_name: str | None) -> list[Operation]
     operations = list(contract.operations.values())
     if binding_name is None:
         return operations
-    wanted = names.local_part(binding_name)
+    wanted = local_name(binding_name)
     known = [each.listing["binding"] for each in operations]
     if wanted not in known:
         raise UsageError(
