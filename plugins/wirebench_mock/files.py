@@ -1,6 +1,5 @@
 """The keys of the files under `mocks/<slug>/`."""
 
-import re
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, field
@@ -9,13 +8,12 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import Head, Row
 from wirebench_core.toolbox import patterns
+from wirebench_core.toolbox.media import TOKEN
 
 VERSION = 2
 LONGEST_DELAY_MS = 600_000
 
 Validation: TypeAlias = Literal["reject", "report", "off"]
-
-_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
 class MockSource(Record, frozen=True, kw_only=True):
@@ -84,7 +82,7 @@ class Scenario(Record, frozen=True, kw_only=True):
 
 class Header(Row, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
-        if self.enabled and not _HEADER_NAME.fullmatch(self.name):
+        if self.enabled and not TOKEN.fullmatch(self.name):
             raise ValueError(f"A header cannot be called '{self.name}'")
 
 

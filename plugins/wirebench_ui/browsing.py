@@ -13,7 +13,7 @@ from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project.project import Project
 from wirebench_core.project.selection import find_item, item_name
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
 _NOT_SETTINGS = ("id", "name", "order", "kind")
@@ -125,7 +125,8 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
         group=saved.group,
         method=_method(saved),
         operation=saved.operation_key,
-        settings=jsontext.map_scalars(masker.settings(settings), _as_text),
+        # JavaScript would round a long number, and drop the zero of 19.90.
+        settings=jsontext.map_scalars(masker.settings(settings), jsontext.as_text),
         body=texts.pop(file or "", None),
         files=texts,
         goldens=bool(protocol and protocol.goldens),
@@ -157,8 +158,3 @@ def _files_named(fields: JsonObject) -> list[str]:
     parts.append(fields.get("body"))
     names = (each.get("file") for each in parts if isinstance(each, dict))
     return [name for name in names if isinstance(name, str)]
-
-
-def _as_text(scalar: Json) -> str:
-    """JavaScript would round a long number, and drop the zero of 19.90."""
-    return scalar if isinstance(scalar, str) else jsontext.dump(scalar)

@@ -2,17 +2,19 @@
 
 import html
 import re
+from urllib.parse import quote
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
+from wirebench_core.model.shown import MASK, MASK_IN_XML
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project.selection import find_item
-from wirebench_core.redaction.masker import Found
+from wirebench_core.redaction import Found
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.workbench import Workbench
 
-_MASK = re.compile("<redacted>|&lt;redacted&gt;|%3Credacted%3E", re.IGNORECASE)
+_MASK = re.compile(f"{MASK}|{MASK_IN_XML}|{quote(MASK)}", re.IGNORECASE)
 _UNPARSED = "/"
 """Where a credential is found in a body that is not well-formed. It is then as it was written."""
 

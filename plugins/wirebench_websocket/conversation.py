@@ -6,10 +6,10 @@ from typing import cast
 from wirebench_core.errors import SendError
 from wirebench_core.model.send import Send
 from wirebench_core.model.targets import Command, Reply
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_websocket.commands import message_of, reply_of
 from wirebench_websocket.files import WebSocketApiFile
-from wirebench_websocket.frames import parsed
 from wirebench_websocket.handshake import handshake_of
 from wirebench_websocket.sockets import RejectedError, Socket
 
@@ -46,7 +46,7 @@ class Conversation:
             if isinstance(received, bytes):
                 reply = Reply(status="binary", ok=True, body=base64.b64encode(received).decode())
             else:
-                reply = reply_of(self._dialect, parsed(received))
+                reply = reply_of(self._dialect, jsontext.parse_or_text(received))
             if reply.status not in self._dialect.ignore:
                 return reply
         raise self._ended(deadline, delivered=True)

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from websockets.frames import Close
 
-from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_websocket.sockets import Frame, size_of
 
 FRAMES = 200
@@ -17,17 +16,12 @@ PAYLOAD_BYTES = 64 * 1024
 """The most that the payloads of the listed frames hold in all."""
 
 
-def parsed(text: str) -> Json:
-    try:
-        return jsontext.parse(text)
-    except UsageError:
-        return text
-
-
 def body_of(frames: Iterable[Frame], direction: str) -> bytes:
     """The text messages of one direction as a JSON array, each parsed if it is JSON."""
     payloads = (frame.payload for frame in frames if frame.direction == direction)
-    return jsontext.encode([parsed(each) for each in payloads if isinstance(each, str)])
+    return jsontext.encode(
+        [jsontext.parse_or_text(each) for each in payloads if isinstance(each, str)]
+    )
 
 
 def listed(frames: list[Frame]) -> JsonObject:

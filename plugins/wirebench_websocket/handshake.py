@@ -10,8 +10,9 @@ from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest, address_of
-from wirebench_core.toolbox.http.headers import TOKEN, assemble
+from wirebench_core.toolbox.http.headers import assemble
 from wirebench_core.toolbox.http.urls import Address
+from wirebench_core.toolbox.media import TOKEN
 from wirebench_websocket.files import Settings, WebSocketApiFile, WebSocketRequestFile
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}

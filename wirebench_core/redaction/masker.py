@@ -16,8 +16,6 @@ from wirebench_core.redaction.secrets import SHORTEST_ECHO, Secrets
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
 
-__all__ = ["SHORTEST_ECHO", "Found", "Masker"]
-
 _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
 """A placeholder or a handle stands for a credential; it is not one."""
 
