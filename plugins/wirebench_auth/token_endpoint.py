@@ -16,6 +16,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest, basic, origin
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import FORM
 
 ClientAuth = Literal["basic", "body", "client-secret-jwt", "private-key-jwt", "tls-client-auth"]
 Fields: TypeAlias = tuple[tuple[str, str], ...]
@@ -62,10 +63,7 @@ class TokenEndpoint(Struct, frozen=True, kw_only=True):
 
     def _request(self, send: Send, grant: Fields) -> HttpRequest:
         fields = dict(grant)
-        headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
-            "Accept": "application/json",
-        }
+        headers = {"Content-Type": FORM, "Accept": "application/json"}
         if self.client_auth == "basic" and self.client_secret:
             login = f"{quote(self.client_id, safe='')}:{quote(self.client_secret, safe='')}"
             headers["Authorization"] = basic(login)

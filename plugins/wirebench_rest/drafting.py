@@ -15,7 +15,6 @@ from wirebench_rest.rows import Rows
 from wirebench_rest.saved_bodies import with_body
 from wirebench_rest.urls import query_text
 from wirebench_rest.wire import (
-    FORM,
     GROUPS,
     PATH_VARIABLE,
     Parameter,
@@ -181,7 +180,7 @@ def _shown_body(body: Encoded) -> JsonObject:
         case Text(content_type, text):
             return {"contentType": content_type, "body": text}
         case Form(_, pairs):
-            return {"contentType": FORM, "body": urlencode(pairs)}
+            return {"contentType": media.FORM, "body": urlencode(pairs)}
         case Parts(content_type, parts):
             joined = media.text_of(multipart.join(parts, "boundary")[0])
             note = "To call it, give each part as a member of 'body', and a file as base64."

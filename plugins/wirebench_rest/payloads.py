@@ -21,7 +21,7 @@ from wirebench_rest.files import (
     RawBody,
     TextPart,
 )
-from wirebench_rest.wire import FORM, kind_of
+from wirebench_rest.wire import kind_of
 
 DEFAULT_TYPES = {
     "json": "application/json",
@@ -67,7 +67,7 @@ def _declared_type(body: Body) -> str | None:
         case RawBody():
             return body.content_type or DEFAULT_TYPES[body.language]
         case FormBody():
-            return FORM
+            return media.FORM
         case BinaryBody():
             return body.content_type or OCTETS
         case GraphqlBody():

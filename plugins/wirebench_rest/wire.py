@@ -10,7 +10,7 @@ import msgspec
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.media import media_type
+from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.files import Slot
 
 BodyKind = Literal["json", "form", "multipart", "xml", "lines", "events", "text", "binary"]
@@ -19,7 +19,6 @@ GROUPS = {"path": "path", "query": "query", "header": "headers", "cookie": "cook
 """The argument that holds the parameters of each location."""
 
 PATH_VARIABLE = re.compile(r"\{([^{}/]+)\}")
-FORM = "application/x-www-form-urlencoded"
 EVENT_STREAM = "text/event-stream"
 OTHER_PARTS = "*"
 """In `Media.encodings`, the parts of a list that have no entry for their position."""

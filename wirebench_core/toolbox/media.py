@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 Format = Literal["json", "xml", "text"]
 
+FORM = "application/x-www-form-urlencoded"
+
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 """What RFC 9110 allows as a method, or as the name of a header or of a parameter."""
 

@@ -9,11 +9,12 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.files import Row
 from wirebench_core.model.mocking import Incoming
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.media import FORM
 from wirebench_rest.codecs.encoding import as_bytes
 from wirebench_rest.drafting import on_the_wire
 from wirebench_rest.files import FormBody, RawBody, RestRequestFile
 from wirebench_rest.urls import encode_row
-from wirebench_rest.wire import FORM, PATH_VARIABLE, wire_of
+from wirebench_rest.wire import PATH_VARIABLE, wire_of
 
 _BASE = re.compile(r"^(?:[a-z]+://[^/?]*|\$\{[^}]*\}(?=/))?/?")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wirebench_core.model.contract import Operation, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.media import media_type
+from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.files import SAFE_METHODS, Slot, operation_key
 from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object
@@ -15,7 +15,7 @@ from wirebench_rest.openapi.parameters import Declared, Parameters
 from wirebench_rest.openapi.paths import Endpoint
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import AUTHORIZATION, Security
-from wirebench_rest.wire import FORM, Media, Style, Wire, kind_of
+from wirebench_rest.wire import Media, Style, Wire, kind_of
 
 _STATUS = re.compile(r"[1-5](\d\d|XX)|default")
 
