@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
@@ -13,6 +13,8 @@ Json: TypeAlias = Any
 """None, bool, int, Decimal, str, or a list or a string-keyed dict of these."""
 
 JsonObject: TypeAlias = dict[str, Json]
+
+_Value = TypeVar("_Value")
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
@@ -53,6 +55,17 @@ def as_text(value: Json) -> str:
 
 def pretty(value: object) -> str:
     return msgspec.json.format(_ENCODER.encode(value), indent=2).decode()
+
+
+def leading(values: Iterable[_Value], room: int) -> list[_Value]:
+    """The first values that fit in `room` characters as a JSON array."""
+    kept = []
+    for value in values:
+        room -= len(dump(value)) + 1
+        if room < 1:
+            break
+        kept.append(value)
+    return kept
 
 
 def plain(value: object) -> Json:

@@ -158,14 +158,8 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     earlier, later = map(_comparable, entries)
     found = diff(bench.plugins, entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()
-    changes = []
-    room = bench.gates.max_result
-    for change in found.changes:
-        shown = shown_change(change, masker)
-        room -= len(jsontext.dump(shown)) + 1
-        if room < 1:
-            break
-        changes.append(shown)
+    shown = (shown_change(change, masker) for change in found.changes)
+    changes = jsontext.leading(shown, bench.gates.max_result)
     ends = [End(id=each.id, at=each.at, item=each.item, status=each.status) for each in entries]
     return Compared(
         earlier=ends[0],

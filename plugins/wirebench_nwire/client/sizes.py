@@ -10,13 +10,13 @@ def fits(value: object, room: int) -> bool:
 
 def first_within(rows: list[JsonObject], room: int) -> list[JsonObject]:
     """Names matter most in a listing, so schemas go before any row does."""
-    return rows if fits(rows, room) else _leading([_brief(row) for row in rows], room)
+    return rows if fits(rows, room) else jsontext.leading([_brief(row) for row in rows], room)
 
 
 def newest_within(records: list[JsonObject], room: int) -> list[JsonObject]:
     """The oldest records go first. One that is too large even alone loses its payload."""
     newest_first = [each if fits([each], room) else _brief(each) for each in reversed(records)]
-    return _leading(newest_first, room)[::-1]
+    return jsontext.leading(newest_first, room)[::-1]
 
 
 def _brief(row: JsonObject) -> JsonObject:
@@ -25,11 +25,3 @@ def _brief(row: JsonObject) -> JsonObject:
         for key, value in row.items()
         if key == "envelope" or not (key == "payload" or isinstance(value, dict | list))
     }
-
-
-def _leading(rows: list[JsonObject], room: int) -> list[JsonObject]:
-    for count, row in enumerate(rows):
-        room -= len(jsontext.dump(row)) + 1
-        if room < 1:
-            return rows[:count]
-    return rows
