@@ -7,7 +7,7 @@ from typing import cast
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
 from wirebench_core.model.exchange import Headers
-from wirebench_core.model.send import Send
+from wirebench_core.model.send import Send, expand_headers
 from wirebench_grpc.channels import Metadata
 from wirebench_grpc.files import GrpcApiFile, GrpcRequestFile
 
@@ -25,11 +25,8 @@ def metadata_of(send: Send, credentials: Credentials) -> Metadata:
         )
     spec = cast(GrpcRequestFile, send.request.spec)
     api = cast(GrpcApiFile, send.request.container.spec)
-    pairs: list[tuple[str, str]] = []
-    for rows, expand in ((spec.metadata, send.expand), (api.metadata, send.setting)):
-        taken = {name for name, _ in pairs}
-        named = ((expand(row.name).lower(), row) for row in rows if row.enabled and row.name)
-        pairs += [(name, expand(row.value)) for name, row in named if name not in taken]
+    typed = expand_headers(send, spec.metadata, api.metadata)
+    pairs = [(name.lower(), text) for name, text in typed]
     taken = {name for name, _ in pairs}
     pairs += [
         (name.lower(), text) for name, text in credentials.headers if name.lower() not in taken

@@ -8,7 +8,7 @@ from websockets.typing import Subprotocol
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
-from wirebench_core.model.send import Send
+from wirebench_core.model.send import Send, expand_headers
 from wirebench_core.toolbox.http import HttpRequest, address_of
 from wirebench_core.toolbox.http.headers import assemble
 from wirebench_core.toolbox.http.urls import Address
@@ -45,7 +45,8 @@ def handshake_of(send: Send, subprotocols: Iterable[str]) -> Handshake:
     address = address_of(url)
     if credentials.query:
         address = address.with_query(credentials.query)
-    request = HttpRequest("GET", url, _typed_headers(send, spec, api), None, _NOT_GENERATED)
+    typed = expand_headers(send, spec.headers, api.headers)
+    request = HttpRequest("GET", url, typed, None, _NOT_GENERATED)
     headers = assemble(request, address, credentials.headers)
     offered = list(subprotocols)
     for name, value in headers:
@@ -91,18 +92,6 @@ def _joined(base: str, relative: str, send: Send) -> str:
 
 def _with_fields(url: str, fields: list[str]) -> str:
     return url + ("&" if "?" in url else "?") + "&".join(fields) if fields else url
-
-
-def _typed_headers(
-    send: Send, spec: WebSocketRequestFile, api: WebSocketApiFile
-) -> list[tuple[str, str]]:
-    """The request's rows, then those of the API's that it does not name."""
-    headers: list[tuple[str, str]] = []
-    for rows, expand in ((spec.headers, send.expand), (api.headers, send.setting)):
-        taken = {name.lower() for name, _ in headers}
-        named = ((expand(row.name), row) for row in rows if row.enabled and row.name)
-        headers += [(name, expand(row.value)) for name, row in named if name.lower() not in taken]
-    return headers
 
 
 def _subprotocol(name: str) -> Subprotocol:

@@ -1,12 +1,12 @@
 """What the pipeline hands to a protocol for one send."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 from wirebench_core.model.auth import Auth, Credentials
 from wirebench_core.model.contract import Contract, Operation
-from wirebench_core.model.files import CachedBytes, FileBytes, Transport
+from wirebench_core.model.files import CachedBytes, FileBytes, Row, Transport
 from wirebench_core.model.request import Request
 from wirebench_core.toolbox.deadline import Deadline
 
@@ -104,3 +104,13 @@ class Send(Protocol):
         self, request: "HttpRequest", transport: Transport | None = None
     ) -> "HttpResponse":
         """Send what an auth scheme needs first, such as a token request, under this deadline."""
+
+
+def expand_headers(send: Send, own: Iterable[Row], shared: Iterable[Row]) -> list[tuple[str, str]]:
+    """A request's enabled rows, then those of its container that it does not name in any case."""
+    headers: list[tuple[str, str]] = []
+    for rows, expand in ((own, send.expand), (shared, send.setting)):
+        taken = {name.lower() for name, _ in headers}
+        named = ((expand(row.name), row) for row in rows if row.enabled and row.name)
+        headers += [(name, expand(row.value)) for name, row in named if name.lower() not in taken]
+    return headers
