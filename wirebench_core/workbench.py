@@ -182,8 +182,9 @@ class Workbench:
 
         if pinned := self.pinned_contracts.get(source):
             return pinned
+        suffixes = {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
         with self.console.working("Reading the contract"):
-            fetched = FetchedSource(source, self.client, self.redactor)
+            fetched = FetchedSource(source, self.client, self.redactor, suffixes)
             return fetched, compile_source(self.plugins, fetched)
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:

@@ -23,7 +23,9 @@ def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_grpc.files import KIND, GrpcApiFile, GrpcRequestFile
 
-    return Protocol(kind=KIND, container_file=GrpcApiFile, request_file=GrpcRequestFile)
+    return Protocol(
+        kind=KIND, container_file=GrpcApiFile, request_file=GrpcRequestFile, suffixes=(".proto",)
+    )
 
 
 @hookimpl

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
@@ -19,7 +20,6 @@ DOCUMENTS = 10_000
 TOTAL_BYTES = 256 * limits.MIB
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_CONTRACT_SUFFIXES = {".wsdl", ".xsd", ".xml", ".json", ".yaml", ".yml", ".proto"}
 
 
 def resolve(reference: str, referrer: Document) -> str:
@@ -41,7 +41,11 @@ class FetchedSource:
 
     folder = None
 
-    def __init__(self, source: str, client: http.Client, redactor: Redactor) -> None:
+    def __init__(
+        self, source: str, client: http.Client, redactor: Redactor, suffixes: Container[str]
+    ) -> None:
+        """Of the files outside the contract's own folder, it reads only those with `suffixes`."""
+        self._suffixes = suffixes
         self._client = client
         self._redactor = redactor
         self.asked = source if _URL.match(source) else Path(source).expanduser().resolve().as_uri()
@@ -129,7 +133,8 @@ class FetchedSource:
         start = local_path(self.location)
         home = start if self.root is None else start.parent
         is_absolute = reference.startswith(("/", "\\", "file:"))
-        if not _within_reach(Path(os.path.realpath(path)), home.resolve(), is_absolute):
+        real = Path(os.path.realpath(path))
+        if not _within_reach(real, home.resolve(), is_absolute, self._suffixes):
             raise RefusedError(
                 "reference-refused",
                 f"'{reference}' is hidden, or too far from the contract to be part of it. "
@@ -191,7 +196,7 @@ def _in_any_case(path: Path) -> Path | None:
     return found
 
 
-def _within_reach(path: Path, home: Path, is_absolute: bool) -> bool:
+def _within_reach(path: Path, home: Path, is_absolute: bool, suffixes: Container[str]) -> bool:
     """Whether a contract in `home` may refer to a file. Real ones do use `../common/types.xsd`."""
     shared = next((folder for folder in (home, *home.parents) if path.is_relative_to(folder)), None)
     if shared is None or any(part.startswith(".") for part in path.relative_to(shared).parts):
@@ -199,4 +204,4 @@ def _within_reach(path: Path, home: Path, is_absolute: bool) -> bool:
     if shared == home:
         return True
     too_wide = Path.home().is_relative_to(shared) or shared == shared.parent
-    return not is_absolute and not too_wide and path.suffix.lower() in _CONTRACT_SUFFIXES
+    return not is_absolute and not too_wide and path.suffix.lower() in suffixes
