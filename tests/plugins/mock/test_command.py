@@ -1,13 +1,13 @@
 """The command itself: what it prints, its ports, and `--inspect`."""
 
 import asyncio
-import socket
 from types import SimpleNamespace
 
 import pytest
 import requests
 
 from tests.support.mocks import in_a_process, in_this_process
+from tests.support.servers import free_port
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.mocking import Inspector
 from wirebench_core.plugins import Plugins
@@ -36,8 +36,7 @@ def test_quiet_prints_only_the_named_mock(project, library, stock):
 
 
 def test_mocks_that_share_a_port_get_a_path_each(project, library, stock):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     base = f"http://127.0.0.1:{port}"
     with in_this_process(project, port=port) as urls:
         assert urls == {"Library": f"{base}/Library", "Stock": f"{base}/Stock"}
