@@ -8,8 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
 from wirebench_core.model.contract import Schema
-from wirebench_core.redaction import Redactor
-from wirebench_core.redaction.names import Names
+from wirebench_core.redaction import Names, Redactor
 from wirebench_nwire.asgi.activity import Activity
 from wirebench_nwire.asgi.application import Application
 from wirebench_nwire.asgi.inner_request import DISPATCHED

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from wirebench_core.model.contract import Schema
-from wirebench_core.redaction.names import Names
+from wirebench_core.redaction import Names
 from wirebench_core.schemas.keywords import PREFIX, name_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject

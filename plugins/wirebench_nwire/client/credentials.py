@@ -3,8 +3,7 @@
 Those have credential names of their own, which the redaction of a body does not look for.
 """
 
-from wirebench_core.redaction import MASK, Redactor
-from wirebench_core.redaction.masker import SHORTEST_ECHO
+from wirebench_core.redaction import MASK, SHORTEST_ECHO, Redactor
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_nwire.client import replies
 
