@@ -16,12 +16,13 @@ from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Opti
 from wirebench_core.toolbox.http.pools import Pools, Route, new_pool
 from wirebench_core.toolbox.http.redirects import Hop
 from wirebench_core.toolbox.http.urls import address_of, with_login
+from wirebench_core.toolbox.media import TOKEN
 
 
 def send(
     pools: Pools, request: HttpRequest, credentials: Credentials, options: Options
 ) -> HttpResponse:
-    if not headers.TOKEN.fullmatch(request.method):
+    if not TOKEN.fullmatch(request.method):
         raise RefusedError(
             "invalid-method", f"{request.method!r} is not an HTTP method. Use one such as GET."
         )

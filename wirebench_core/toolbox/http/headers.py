@@ -7,8 +7,7 @@ from wirebench_core.errors import RefusedError
 from wirebench_core.model.exchange import Headers
 from wirebench_core.toolbox.http.messages import HttpRequest
 from wirebench_core.toolbox.http.urls import Address
-
-TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+from wirebench_core.toolbox.media import TOKEN
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _DEFAULTS = (("User-Agent", "wirebench"), ("Accept", "*/*"), ("Accept-Encoding", "gzip, deflate"))
