@@ -3,7 +3,7 @@
 import os
 
 from wirebench_core.errors import UsageError
-from wirebench_core.redaction.secrets import SHORTEST_ECHO
+from wirebench_core.redaction import SHORTEST_ECHO
 from wirebench_core.schemas.check import Checker
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.toolbox import jsontext

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.shown import MASK
-from wirebench_core.redaction.handles import HANDLE
+from wirebench_core.redaction import HANDLE
 from wirebench_core.toolbox import ids, jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench

@@ -40,6 +40,15 @@ class Argument:
         self.recordings = len({sample.visit.recording for sample in self.samples})
         self.distinctive = any(names.is_distinctive(sample.value) for sample in self.samples)
 
+    @property
+    def resent(self) -> bool:
+        """Whether it only ever repeats what the same step sent before, as a retry's does."""
+        return all(self._repeats())
+
+    def _repeats(self) -> list[bool]:
+        earlier = Request(step=self.step, path=self.path)
+        return [values.same(earlier.read(memory), value) for value, memory, _ in self.samples]
+
     def affinity(self, source: Source) -> int:
         return ranking.affinity(source, self.path, self.step)
 
@@ -125,10 +134,7 @@ class Argument:
         """By its name, or as an error's answer to the very argument that was refused."""
         if not isinstance(source, Failure):
             return self._same_name(source)
-        refused = Request(step=source.step, path=self.path)
-        corrects = source.step == self.step and not any(
-            values.same(refused.read(memory), value) for value, memory, _ in self.samples
-        )
+        corrects = source.step == self.step and not any(self._repeats())
         return corrects or self._same_name(source) or self.affinity(source) >= 2
 
     def _same_name(self, source: Source) -> bool:

@@ -174,7 +174,7 @@ class Explainer:
         usual = [each for each in habits if not isinstance(each, Fresh) and explains(each, samples)]
         if offered := argument.offered(sources):
             return argument.best(offered)
-        if usual and (argument.recordings < 3 or isinstance(usual[0], Constant)):
+        if usual and (argument.recordings < 3 or argument.resent or isinstance(usual[0], Constant)):
             return usual[0]
         source = argument.best_for_constant(sources)
         if source is None or (isinstance(source, Agreed) and isinstance(source.of, Constant)):

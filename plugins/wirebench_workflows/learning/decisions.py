@@ -146,7 +146,7 @@ def _splits_in(
         return [each for each in _splits(found, cases, tier) if _supported(each, cases, hints)]
     if tier == Tier.NUMBER:
         numbers = (each for memory in memories for each in features.quantities(memory, hints.fresh))
-        bounds = (bound for each in distinct(numbers) for bound in _bounds(each, cases, hints))
+        bounds = (bound for each in distinct(numbers) for bound in _bounds(each, cases))
         return _splits(bounds, cases, tier)
     return _splits(_facts(tier, examples, hints), cases, tier)
 
@@ -220,7 +220,7 @@ def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
     return min(inside, len(cases) - inside) >= needed and len(cases) > _EACH_SIDE_OF_A_THRESHOLD + 1
 
 
-def _bounds(source: Source, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
+def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
     numbers = [values.number_of(value) for value in features.readings(source, cases)]
     for choice in dict.fromkeys(case.choice for case in cases):
         pairs = [

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import UNSET
 
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject, escape_key, unescape_key
 
 ABSENT: Json = UNSET
 
@@ -17,15 +17,14 @@ _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 def child(path: str, key: str | int) -> str:
     """Extend a path. It is a JSON Pointer in which `*` is each item and `-1` is the last."""
-    return f"{path}/{str(key).replace('~', '~0').replace('/', '~1').replace('*', '~2')}"
+    return f"{path}/{escape_key(str(key)).replace('*', '~2')}"
 
 
 @lru_cache(maxsize=4096)
 def keys_of(path: str) -> tuple[str | None, ...]:
     """The keys of a path, with None for `*`."""
     return tuple(
-        None if key == "*" else key.replace("~2", "*").replace("~1", "/").replace("~0", "~")
-        for key in path.split("/")[1:]
+        None if key == "*" else unescape_key(key.replace("~2", "*")) for key in path.split("/")[1:]
     )
 
 

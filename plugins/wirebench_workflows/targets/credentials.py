@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from wirebench_core.model.shown import MASK
-from wirebench_core.redaction import Redactor
-from wirebench_core.redaction.echoes import Found
-from wirebench_core.redaction.handles import HANDLE
-from wirebench_core.redaction.secrets import SHORTEST_ECHO
+from wirebench_core.redaction import HANDLE, SHORTEST_ECHO, Found, Redactor
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 

@@ -53,16 +53,9 @@ def read_reply(lines: Sequence[str]) -> Reply:
         body["lines"] = [line.removeprefix(status).lstrip(" -") for line in lines]
     rest = text.removeprefix(status).strip()
     if rest.startswith(("{", "[")):
-        body["json"] = _json(rest)
+        body["json"] = jsontext.parse_or_text(rest)
     return Reply(status=status, ok=not _FAILURE.fullmatch(status), body=body)
 
 
 def _value(text: str) -> Json:
     return text.strip('"') if text.startswith('"') or "," not in text else text.split(",")
-
-
-def _json(text: str) -> Json:
-    try:
-        return jsontext.parse(text)
-    except UsageError:
-        return None

@@ -23,6 +23,7 @@ def test_a_driver_sends_exactly_what_the_task_would(simulate, shape):
         (errands.Enrolment, 0),
         (errands.Gym, 0),
         (errands.Fleet, 0),
+        (shapes.VersionedCart, 5),
     ],
 )
 def test_five_recordings_teach_loops_with_repairs_and_options(simulate, shape, first):
