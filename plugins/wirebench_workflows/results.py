@@ -10,6 +10,7 @@ from wirebench_core.model.findings import Failure
 from wirebench_core.model.verb import Result
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.tables import counted
 
 
 class WorkflowRow(Record, frozen=True, kw_only=True):
@@ -88,7 +89,8 @@ class Recorded(Result, frozen=True, kw_only=True):
     discarded: bool = False
 
     def render(self) -> str:
-        return f"Saved recording {self.session_index} of '{self.protocol}': {self.steps} steps."
+        steps = counted(self.steps, "step")
+        return f"Saved recording {self.session_index} of '{self.protocol}': {steps}."
 
 
 class Report(Result, frozen=True, kw_only=True):
@@ -157,7 +159,7 @@ class Probed(Result, frozen=True, kw_only=True):
             f"recording {each.session_index}, step {each.step}: {each.message}"
             for each in self.divergences
         )
-        return "\n".join([f"{self.status} after {self.steps_sent} steps", *found])
+        return "\n".join([f"{self.status} after {counted(self.steps_sent, 'step')}", *found])
 
     def exit_code(self) -> int:
         return 1 if self.divergences else 0
