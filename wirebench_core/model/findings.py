@@ -18,6 +18,9 @@ class Defect(Record, frozen=True, kw_only=True):
     message: str
     where: str | None = None
 
+    def render(self) -> str:
+        return f"{self.code}: {self.message}" + (f" ({self.where})" if self.where else "")
+
 
 class Problem(Record, frozen=True, kw_only=True):
     """One way in which a message departs from its schema."""

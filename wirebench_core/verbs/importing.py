@@ -1,4 +1,4 @@
-"""`import` and `lint`."""
+"""`import`: adds a contract to the project, or updates one."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_RETURNED = 200
 
-Source = Annotated[str, about("The contract's file, folder or URL.", positional=True)]
+ContractSource = Annotated[str, about("The contract's file, folder or URL.", positional=True)]
 
 
 class ImportInput(Input, frozen=True, kw_only=True):
-    source: Source
+    source: ContractSource
     name: Annotated[str | None, about("Its name in the project. Default: the contract's.")] = None
     update: Annotated[
         bool, about("Replace the contract of that name, and keep every request and edit.")
@@ -63,14 +63,10 @@ class Imported(Result, frozen=True, kw_only=True):
             f"{counted(added.requests, f'{new}saved request')}"
         )
         lines += [f"  orphaned: {path}" for path in self.orphaned or ()]
-        lines += [f"  {_line(problem)}" for problem in self.problems[:_PROBLEMS_SHOWN]]
+        lines += [f"  {problem.render()}" for problem in self.problems[:_PROBLEMS_SHOWN]]
         if len(self.problems) > _PROBLEMS_SHOWN:
             lines.append("  ... 'wirebench lint' lists all the problems.")
         return "\n".join([*lines, *self.notes, "Next: wirebench operations"])
-
-
-def _line(problem: Defect) -> str:
-    return f"{problem.code}: {problem.message}" + (f" ({problem.where})" if problem.where else "")
 
 
 @verb("import", tool="import", gate="write", example="wirebench import openapi.yaml --name Shop")
@@ -177,27 +173,3 @@ def _imported(contract: Contract, written: "Written", notes: list[str]) -> Impor
     )
     problems = written.problems[:_PROBLEMS_RETURNED]
     return Imported(format=contract.format, added=[added], problems=problems, notes=notes)
-
-
-class LintInput(Input, frozen=True, kw_only=True):
-    source: Source
-
-
-class Linted(Result, frozen=True, kw_only=True):
-    format: str
-    problems: list[Defect]
-
-    def render(self) -> str:
-        return "\n".join([*map(_line, self.problems), counted(len(self.problems), "problem")])
-
-    def exit_code(self) -> int:
-        return 1 if self.problems else 0
-
-
-@verb("lint", example="wirebench lint openapi.yaml")
-def lint(bench: Workbench, arguments: LintInput) -> Linted:
-    """Check a contract against its specification, and list each problem with its place."""
-    source, contract = bench.read_contract(arguments.source)
-    with bench.console.working("Checking the contract"):
-        problems = dict.fromkeys([*contract.problems, *bench.plugins.lint(contract.kind, source)])
-    return Linted(format=contract.format, problems=list(problems))
