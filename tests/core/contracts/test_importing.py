@@ -93,6 +93,16 @@ def test_a_local_contract_cannot_pull_in_private_files(cli, tmp_path, reference)
     assert b"very private" not in b"".join(snapshot(cli.project).values())
 
 
+@pytest.mark.parametrize(("name", "is_read"), [("item.JSON", True), ("item.txt", False)])
+def test_a_nearby_folder_gives_only_files_of_a_contracts_kind(cli, tmp_path, name, is_read):
+    for folder in ("vendor", "common"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "common" / name).write_text(PRIVATE)
+    (tmp_path / "vendor/api.json").write_text(referring_to(f"../common/{name}"))
+    assert (cli.json("import", tmp_path / "vendor/api.json")["problems"] == []) == is_read
+    assert (b"very private" in b"".join(snapshot(cli.project).values())) == is_read
+
+
 def test_a_file_beside_the_contract_stands_in_for_one_out_of_reach(cli, serve, tmp_path):
     (tmp_path / "api.json").write_text(referring_to(f"{serve.closed()}/schemas/item.json"))
     (tmp_path / "item.json").write_text('{"type": "object", "properties": {"sku": {}}}')
