@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import grpc_depot
+from tests.plugins.grpc import grpc_depot
 
 
 @pytest.fixture(scope="session")

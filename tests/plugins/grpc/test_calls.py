@@ -3,7 +3,8 @@ import queue
 import grpc
 import pytest
 
-from tests.support import certificates, grpc_depot
+from tests.plugins.grpc import grpc_depot
+from tests.support import certificates
 from tests.support.mcp import embed
 from wirebench_core.testing import ContractConformance, Specimen
 

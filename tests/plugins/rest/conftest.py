@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.rest import Api, Recorder
+from tests.plugins.rest.apis import Api, Recorder
 
 
 @pytest.fixture

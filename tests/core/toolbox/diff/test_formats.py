@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.diffing import changes, diff
+from tests.core.toolbox.diff.diffing import changes, diff
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message

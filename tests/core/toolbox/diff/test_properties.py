@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from tests.support.diffing import changes, diff
+from tests.core.toolbox.diff.diffing import changes, diff
 from wirebench_core.toolbox import jsontext
 
 KEYS = ["a", "b", "c", "0", "a/b", "~"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.diffing import changes, diff
+from tests.core.toolbox.diff.diffing import changes, diff
 
 
 def order(stamp):

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.diffing import changes, diff
+from tests.core.toolbox.diff.diffing import changes, diff
 
 
 def test_only_the_named_list_loses_its_order():
