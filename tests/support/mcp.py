@@ -71,6 +71,15 @@ class Agent:
         """The `{code, message}` of a call that must fail."""
         return answer(self.start(tool, arguments, **keywords).result(), is_error=True)
 
+    def cancel_send(self, item, listener):
+        """Send a request that hangs at `listener`, cancel it, and see its connection close."""
+        hung = self.start("send", item=item)
+        with listener.accept()[0] as connection:
+            hung.cancel()
+            connection.settimeout(20)
+            while connection.recv(4096):
+                pass
+
     def wait_for_notice(self):
         """Wait until the server says that its tools have changed."""
         self._notices.get(timeout=30)

@@ -98,12 +98,7 @@ def test_the_sdks_client_calls_cancels_and_hears_of_changes(server, mode):
         assert agent.refusal("import", source="x")["code"] == "write-not-allowed"
 
         shop.save(f"url: http://127.0.0.1:{mute.getsockname()[1]}/")
-        hung = agent.start("send", item="Mine")
-        with mute.accept()[0] as connection:
-            hung.cancel()
-            connection.settimeout(20)
-            while connection.recv(4096):
-                pass
+        agent.cancel_send("Mine", mute)
 
         shop.cli.json("import", shop.contract, "--name", mode, "--project", shop.cli.project)
         agent.wait_for_notice()

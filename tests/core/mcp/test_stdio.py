@@ -72,12 +72,7 @@ def test_the_sdks_client_calls_cancels_and_hears_of_changes(cli, shop, project, 
             assert agent.call("shop_create_order", body={"item": "tea", "price": 19.99})["ok"]
             assert b'"price":19.99' in shop.received[0].data.replace(b" ", b"")
 
-            hung = agent.start("send", item="Mine")
-            with silent.accept()[0] as connection:
-                hung.cancel()
-                connection.settimeout(20)
-                while connection.recv(4096):
-                    pass
+            agent.cancel_send("Mine", silent)
 
             cli.json("import", shop.contract, "--name", "Second")
             agent.wait_for_notice()
