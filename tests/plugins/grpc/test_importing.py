@@ -2,10 +2,10 @@ import csv
 import sys
 
 import pytest
-from tests.support.grpc_depot import PROTOS
 from werkzeug import Response
 
 from tests.plugins.grpc import grpc_depot
+from tests.plugins.grpc.grpc_depot import PROTOS
 from tests.support.projects import snapshot
 from wirebench_core.toolbox import yamltext
 
