@@ -31,7 +31,7 @@ from wirebench_core.redaction.handles import PREFIX, Handles
 from wirebench_core.sending import judging, unexpanded
 from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
-from wirebench_core.sending.placeholders import escaped
+from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorder
 from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.sending.session import Session, Surroundings
@@ -45,44 +45,46 @@ class Pipeline:
     def __init__(
         self, around: Surroundings, plugins: Plugins, handles: Handles, recorder: Recorder
     ) -> None:
-        self.around = around
+        self._around = around
         self._plugins = plugins
         self._handles = handles
         self._recorder = recorder
 
     def environment(self, name: str | None) -> Environment | None:
         """The environment that a send would use, once the gates allow it."""
-        return choose_environment(self.around.project, self.around.gates, name)
+        return choose_environment(self._around.project, self._around.gates, name)
 
     def send(self, request: Request, sending: Sending) -> Sent:
         """Send a saved request, and judge the response by its assertions."""
         environment = self._pass_gates(request.path, request.spec.safe, sending)
-        masker = self.around.redactor.masker()
+        masker = self._around.redactor.masker()
         real, origins = sending, set[str]()
         if sending.body is not None:
             _refuse_placeholders(sending.body, "A body that replaces the saved one")
             escape = partial(escaped, place=media.format_of(sending.body))
             body, origins = self._handles.swap(sending.body, masker, escape)
             real = structs.replace(sending, body=body)
-        session = Session(self.around, request, real, environment, masker, None, frozenset(origins))
+        session = Session(
+            self._around, request, real, environment, masker, None, frozenset(origins)
+        )
         exchange = self._exchange(session, masker)
 
         def before_expansion() -> Unexpanded:
             if not sending.record:
                 return Unexpanded(container=request.container.slug)
-            file = disk_path(self.around.project, request) + REQUEST_SUFFIX
+            file = disk_path(self._around.project, request) + REQUEST_SUFFIX
             return unexpanded.of_saved(request, file, session.siblings, sending.body, masker)
 
         return self._conclude(session, exchange, sending, masker, before_expansion)
 
     def call(self, operation: str | Target, arguments: JsonObject, sending: Sending) -> Sent:
         """Call an operation, named by its ref or its tool, with JSON arguments."""
-        self.around.gates.require("send")
+        self._around.gates.require("send")
         target = self.find(operation) if isinstance(operation, str) else operation
         environment = self._pass_gates(target.ref, target.operation.safe, sending)
         text = jsontext.dump(arguments)
         _refuse_placeholders(text, "An argument")
-        masker = self.around.redactor.masker()
+        masker = self._around.redactor.masker()
         real, origins = arguments, set[str]()
         if PREFIX in text:
             real, origins = self._handles.swap(arguments, masker)
@@ -90,7 +92,7 @@ class Pipeline:
             accepted = target.checker.accept(real)
             request = self.request_for(target, accepted)
             session = Session(
-                self.around, request, sending, environment, masker, target, frozenset(origins)
+                self._around, request, sending, environment, masker, target, frozenset(origins)
             )
             exchange = self._exchange(session, masker)
         except WirebenchError as error:
@@ -102,7 +104,7 @@ class Pipeline:
 
     def find(self, operation: str) -> Target:
         """An operation that the gates let this caller reach."""
-        return self.around.catalog.find(operation, self.around.gates.tools)
+        return self._around.catalog.find(operation, self._around.gates.tools)
 
     def request_for(self, target: Target, accepted: JsonObject) -> Request:
         """Have the protocol build a request of arguments that the target's checker accepted."""
@@ -111,11 +113,16 @@ class Pipeline:
 
     def open(self, container: Container, sending: Sending) -> Send:
         """A container's address, auth and TLS, for a connection that outlives one exchange."""
-        self.around.gates.require("send")
+        self._around.gates.require("send")
         request = self._request_of(container, "connection", Draft(fields={}))
         _refuse_scripts(request)
         environment = self.environment(sending.environment)
-        return Session(self.around, request, sending, environment, self.around.redactor.masker())
+        return Session(self._around, request, sending, environment, self._around.redactor.masker())
+
+    def expand(self, text: str, environment: Environment | None) -> str:
+        """Fill the placeholders of a setting that belongs to no request."""
+        scopes = self._around.scopes(environment, Sending())
+        return Expander(scopes, self._around.redactor, escape=False).expand(text, "text")
 
     def secrets_of(
         self, request: Request, environment: Environment | None, sending: Sending
@@ -123,7 +130,7 @@ class Pipeline:
         """The secrets that a send would read. Nothing is sent."""
         from wirebench_core.sending.secret_use import secrets_of
 
-        return secrets_of(self.around, request, environment, sending)
+        return secrets_of(self._around, request, environment, sending)
 
     def validate(
         self, target: Target, message: Message, direction: Direction, status: int | None
@@ -135,7 +142,7 @@ class Pipeline:
 
     def _request_of(self, container: Container, key: str, draft: Draft) -> Request:
         request_file = self._plugins.protocol(container.kind).request_file
-        spec = self.around.project.reader.convert(draft.fields, request_file)
+        spec = self._around.project.reader.convert(draft.fields, request_file)
         ancestry = Ancestry.of(container).down(key, spec)
         return Request(
             id=ancestry.path,
@@ -151,8 +158,8 @@ class Pipeline:
         )
 
     def _pass_gates(self, what: str, safe: bool, sending: Sending) -> Environment | None:
-        self.around.gates.require("send")
-        self.around.gates.require_safe(safe, f"'{what}'")
+        self._around.gates.require("send")
+        self._around.gates.require_safe(safe, f"'{what}'")
         return self.environment(sending.environment)
 
     def _exchange(self, session: Session, masker: Masker) -> Exchange:
@@ -215,7 +222,7 @@ class Pipeline:
         )
 
     def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
-        target = self.around.catalog.of_request(request)
+        target = self._around.catalog.of_request(request)
         return self.validate(target, exchange.response, "response", exchange.status)
 
     def _baseline(
@@ -227,7 +234,7 @@ class Pipeline:
         kind = request.container.kind
         if not self._plugins.protocol(kind).goldens:
             return Baseline(status="unsupported")
-        root = self.around.project.root
+        root = self._around.project.root
         baseline = goldens.baseline(request, root, exchange.response, partial(self.diff, kind))
         if verdict := verdicts.as_assertion(baseline):
             results.append(verdict)

@@ -8,8 +8,6 @@ from urllib.parse import urlsplit
 from wirebench_core import limits
 from wirebench_core.errors import ProjectError, SendError
 from wirebench_core.model.targets import Command, Reply, Target
-from wirebench_core.sending.options import Sending
-from wirebench_core.sending.placeholders import Expander
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.targets import lines
@@ -34,8 +32,7 @@ def tcp_target(bench: Workbench, name: str, spec: TcpFile) -> Target:
 def _address(bench: Workbench, name: str, spec: TcpFile, wanted: str | None) -> tuple[str, int]:
     environment = bench.pipeline.environment(wanted)
     written = (environment and environment.spec.endpoints.get(name)) or spec.address
-    scopes = bench.pipeline.around.scopes(environment, Sending())
-    address = Expander(scopes, bench.redactor, escape=False).expand(written, "text")
+    address = bench.pipeline.expand(written, environment)
     try:
         parts = urlsplit(address if "//" in address else f"//{address}")
         if parts.hostname and parts.port:
