@@ -28,17 +28,10 @@ from wirebench_workflows.learning.traces import (
     take_label,
 )
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.conditions import Condition
 from wirebench_workflows.machine.driver import Action, Machine, Outcome, Rule, State
 from wirebench_workflows.machine.loops import Loop
-from wirebench_workflows.machine.sources import (
-    Condition,
-    Constant,
-    Earlier,
-    Failure,
-    More,
-    Source,
-    Stored,
-)
+from wirebench_workflows.machine.sources import Constant, Earlier, Failure, More, Source, Stored
 from wirebench_workflows.machine.walk import request_key
 from wirebench_workflows.recording import Recording
 

@@ -7,7 +7,8 @@ from wirebench_workflows.learning import features
 from wirebench_workflows.learning.decisions import Guarded
 from wirebench_workflows.learning.features import Case
 from wirebench_workflows.learning.samples import distinct
-from wirebench_workflows.machine.sources import Condition, Source, Stored, all_hold
+from wirebench_workflows.machine.conditions import Condition, all_hold
+from wirebench_workflows.machine.sources import Source, Stored
 
 _FEWEST_CASES = 8
 _CASES_PER_VALUE = 3

@@ -16,10 +16,10 @@ from wirebench_workflows.learning import features, ranking
 from wirebench_workflows.learning.features import Case, Tier
 from wirebench_workflows.learning.samples import distinct
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.conditions import Condition
 from wirebench_workflows.machine.sources import (
     Band,
     Compared,
-    Condition,
     Count,
     Earlier,
     Field,

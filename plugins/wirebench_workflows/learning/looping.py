@@ -15,8 +15,9 @@ from wirebench_workflows.learning.links import Use
 from wirebench_workflows.learning.places import Places
 from wirebench_workflows.learning.traces import Selectors, Trace, Visit, sends, traces_of
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.conditions import all_hold
 from wirebench_workflows.machine.loops import Loop, items_of
-from wirebench_workflows.machine.sources import Element, Failure, Input, Item, Stored, all_hold
+from wirebench_workflows.machine.sources import Element, Failure, Input, Item, Stored
 from wirebench_workflows.recording import Recording
 
 _DEPTH = 3

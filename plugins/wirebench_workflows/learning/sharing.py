@@ -10,9 +10,10 @@ from itertools import dropwhile
 
 from wirebench_workflows.learning.decisions import Guarded
 from wirebench_workflows.learning.features import Case
+from wirebench_workflows.machine.conditions import Condition, all_hold
 from wirebench_workflows.machine.loops import Loop
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.machine.sources import Condition, More, Present, all_hold
+from wirebench_workflows.machine.sources import More, Present
 from wirebench_workflows.machine.values import ABSENT
 
 

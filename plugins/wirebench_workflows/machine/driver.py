@@ -8,9 +8,10 @@ from msgspec import Meta
 
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_workflows.machine.conditions import Condition
 from wirebench_workflows.machine.expectation import Expectation
 from wirebench_workflows.machine.loops import Loop
-from wirebench_workflows.machine.sources import Condition, Item, More, Position, Source, Tagged
+from wirebench_workflows.machine.sources import Item, More, Position, Source, Tagged
 
 FORMAT_VERSION = 1
 START = "start"

@@ -2,8 +2,9 @@
 
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows.machine.conditions import Condition, all_hold
 from wirebench_workflows.machine.memory import Cursor, Memory, UnseenError
-from wirebench_workflows.machine.sources import Condition, Reply, Stored, all_hold
+from wirebench_workflows.machine.sources import Reply, Stored
 
 MOST_ROUNDS = 100_000
 

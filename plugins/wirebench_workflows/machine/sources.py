@@ -375,17 +375,3 @@ def build(fields: dict[str, Source], memory: Memory) -> tuple[JsonObject, list[s
         elif not isinstance(source, Maybe):
             missing.append(path)
     return built, missing
-
-
-class Condition(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    value: Source
-    among: tuple[Json, ...]
-    """Null stands for an absent value too."""
-
-    def holds(self, memory: Memory) -> bool:
-        value = self.value.read(memory)
-        return (None if value is ABSENT else value) in self.among
-
-
-def all_hold(conditions: tuple[Condition, ...], memory: Memory) -> bool:
-    return all(condition.holds(memory) for condition in conditions)

@@ -8,9 +8,10 @@ from msgspec import Struct
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.conditions import all_hold
 from wirebench_workflows.machine.driver import START, TAKEN, Action, Machine, Outcome, Rule
 from wirebench_workflows.machine.memory import Memory, UnseenError
-from wirebench_workflows.machine.sources import Fresh, all_hold, build
+from wirebench_workflows.machine.sources import Fresh, build
 
 
 class Move(Struct, frozen=True):
