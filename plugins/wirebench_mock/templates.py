@@ -55,7 +55,7 @@ def _as_text(value: Value | None) -> str:
 
 
 def _in_json_string(value: Value | None) -> str:
-    return jsontext.dump(_as_text(value))[1:-1]
+    return jsontext.escape_string(_as_text(value))
 
 
 def _as_json(value: Value | None) -> str:

@@ -186,7 +186,7 @@ def _is_json_value(pieces: list[_Piece]) -> bool:
 
 def escaped(value: str, place: Place) -> str:
     if place == "json":
-        return jsontext.dump(value)[1:-1]
+        return jsontext.escape_string(value)
     if place == "xml":
         return value.translate(_XML)
     return quote(value, safe="") if place == "url-part" else value

@@ -53,6 +53,11 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else dump(value)
 
 
+def escape_string(text: str) -> str:
+    """A text as it stands between the quotes of a JSON string."""
+    return dump(text)[1:-1]
+
+
 def pretty(value: object) -> str:
     return msgspec.json.format(_ENCODER.encode(value), indent=2).decode()
 

@@ -23,7 +23,7 @@ class Credentials:
         given = jsontext.dump(arguments)
         for path, _, value in (each for each in found if each.kind == "name"):
             bare = value.rpartition(" ")[2] if path.endswith("authorization") else value
-            if bare and jsontext.dump(bare)[1:-1] in given and path not in handles:
+            if bare and jsontext.escape_string(bare) in given and path not in handles:
                 self.typed[bare] = None
             if value and (path in handles or value not in self._handles):
                 self._handles[value] = handles.get(path, MASK)
