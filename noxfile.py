@@ -19,6 +19,11 @@ def install(session: nox.Session, *arguments: str) -> None:
         session.install(*arguments)
 
 
+def add_playwright(session: nox.Session) -> None:
+    """On its own, because httpbin pins a greenlet that Playwright refuses, and does not use it."""
+    session.run("python", "-m", "pip", "install", "--quiet", "playwright>=1.55,<2")
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, mypy on the source, and the import rules."""
@@ -56,8 +61,7 @@ def corpus(session: nox.Session) -> None:
 def system(session: nox.Session) -> None:
     """Test against PHP, Node, nginx, xmlsec1 and Chromium, which must be on the PATH."""
     install(session, "-e", ".[test]")
-    # httpbin pins a greenlet that Playwright refuses, and does not use it.
-    session.run("python", "-m", "pip", "install", "--quiet", "playwright>=1.55,<2")
+    add_playwright(session)
     packages = ("soap@1", "@modelcontextprotocol/inspector")
     session.run("npm", "install", "--silent", "--prefix", str(TOOLS), *packages, external=True)
     variables = {"WIREBENCH_TEST_NODE_MODULES": str(TOOLS / "node_modules")}
@@ -90,5 +94,6 @@ def tutorial(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time Wirebench beside its peers, which are installed outside the checkout."""
-    install(session, ".[test]")
+    install(session, "-e", ".[test]")
+    add_playwright(session)
     session.run("python", "-m", "tests.benchmarks", "--tools", str(TOOLS), *session.posargs)
