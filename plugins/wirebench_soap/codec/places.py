@@ -1,12 +1,15 @@
 """Which particle of a content model an element belongs to, whatever order a server sends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap.codec import repeats
 from wirebench_soap.xsd import values
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Wildcard, list_keys
@@ -38,6 +41,7 @@ class Places:
         self.certain: dict[object, Place] = {}
         """The tags met so far that have just one place."""
         self.repeated_groups: list[Place] = []
+        self._group = group
         self._catalog = catalog
         self._lists = list_keys(group) if group else set()
         self._count = 0
@@ -51,6 +55,11 @@ class Places:
                 if sum(other.key == place.key for other in places) > 1:
                     place.branches = {}
         self._by_local = {local_name(tag): tag for tag in reversed(self._by_tag)}
+        has_repeats = bool(self.repeated_groups or (group and group.key))
+        self.needs_route = has_repeats and (
+            bool(self._open) or any(len(places) > 1 for places in self._by_tag.values())
+        )
+        """Whether an element's place may depend on how far a repeated group has come."""
 
     def _add(self, group: Group, branches: dict[int, int]) -> None:
         for index, member in enumerate(group.members):
@@ -91,22 +100,50 @@ class Places:
                     return place
         return free[0] if free else None
 
-    def occurrences(self, nodes: list[Node]) -> Iterator[list[Node]]:
+    def route(self, nodes: Iterable[Node]) -> dict[Node, Place]:
+        """The place of each element of one object. Empty if they break the rules of its group."""
+        tags = {node: node.tag for node in nodes if isinstance(node.tag, str)}
+        matches = repeats.match(self._once, tags.values()) or ()
+        return {
+            node: place
+            for (node, tag), matched in zip(tags.items(), matches, strict=False)
+            for place in self._candidates(tag)
+            if place.particle is matched.particle
+        }
+
+    def occurrences(self, nodes: list[Node]) -> list[list[Node]]:
         """Split the elements of a repeated group, starting anew only where one must."""
-        current: list[Node] = []
+        tags = [str(node.tag) for node in nodes]
+        matches = repeats.match(self._repeated, tags)
+        starts = (each.is_start for each in matches) if matches else self._loose_starts(tags)
+        found: list[list[Node]] = []
+        for node, is_start in zip(nodes, starts, strict=True):
+            if is_start:
+                found.append([])
+            found[-1].append(node)
+        return found
+
+    @cached_property
+    def _once(self) -> repeats.Term:
+        assert self._group is not None
+        return repeats.Term(replace(self._group, least=1, most=1))
+
+    @cached_property
+    def _repeated(self) -> repeats.Term:
+        assert self._group is not None
+        return repeats.Term(self._group)
+
+    def _loose_starts(self, tags: list[str]) -> Iterator[bool]:
+        """For elements that break the group's rules: each occurrence takes all that it can."""
         previous: Place | None = None
         count = 0
-        for node in nodes:
-            candidates = self._candidates(str(node.tag))
+        for tag in tags:
+            candidates = self._candidates(tag)
             following = [place for place in candidates if _continues(previous, count, place)]
-            if current and not following:
-                yield current
-                current = []
+            yield not following
             place = next(iter(following or candidates), None)
-            count = count + 1 if current and place is previous else 1
+            count = count + 1 if following and place is previous else 1
             previous = place
-            current.append(node)
-        yield current
 
     def _candidates(self, tag: str) -> list[Place]:
         """Declared places first. An element in the wrong namespace is taken by its local name."""

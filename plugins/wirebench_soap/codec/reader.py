@@ -146,7 +146,8 @@ class Reader:
         return value if is_layout else {VALUE: text, **value}
 
     def _children(self, nodes: Iterable[Node], places: Places, into: JsonObject) -> None:
-        certain = places.certain
+        route = places.route(nodes) if places.needs_route else None
+        certain = {} if route else places.certain
         previous: Place | None = None
         strays = []
         for node in nodes:
@@ -154,7 +155,7 @@ class Reader:
             if place is None or (place.key in into and not place.is_list):
                 if not isinstance(node.tag, str):
                     continue
-                place = places.place(node.tag, previous, into)
+                place = route[node] if route else places.place(node.tag, previous, into)
                 if place is None:
                     strays += [node] * (node.tag != names.XOP_INCLUDE)
                     continue

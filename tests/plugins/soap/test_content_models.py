@@ -1,5 +1,7 @@
 """Elements, groups, inheritance and wildcards, through a service that echoes."""
 
+import re
+
 import pytest
 from lxml import etree
 
@@ -62,6 +64,56 @@ def test_repeated_groups_nest(shop):
     shop.publish(go(f'<xs:sequence maxOccurs="3">{A}{inner}</xs:sequence>'))
     shop.echoes({"_items": [{"a": 1, "_items": [{"c": 2}, {"b": 3}]}, {"a": 4}]})
     shop.refusal({"_items": [{"a": 1}] * 4})
+
+
+def occurring(least, most, particle):
+    return re.sub(r"(?=/?>)", f' minOccurs="{least}" maxOccurs="{most}"', particle, count=1)
+
+
+def either(*members):
+    return f"<xs:choice>{''.join(members)}</xs:choice>"
+
+
+def in_order(*members):
+    return f"<xs:sequence>{''.join(members)}</xs:sequence>"
+
+
+@pytest.mark.parametrize(
+    ("content", "items"),
+    [
+        (occurring(0, 9, either(occurring(2, 3, A), B)), [{"a": [1, 2, 3]}]),
+        (occurring(0, 9, either(occurring(2, 3, A), B)), [{"a": [1, 2]}, {"a": [3, 4]}, {"b": 5}]),
+        (occurring(2, 2, either(occurring(1, "unbounded", A), B)), [{"a": [1, 2]}, {"a": [3]}]),
+        (occurring(2, 2, either(occurring(1, "unbounded", A), B)), [{"a": [1, 2]}, {"b": 3}]),
+        (occurring(2, 2, either(occurring(0, "unbounded", A), B)), [{"a": [1, 2]}]),
+        (occurring(99, 99, either(occurring(1, 9, A), B)), [{"a": [n]} for n in range(99)]),
+        (
+            occurring(1, 9, in_order(occurring(2, 2, either(A, B)), occurring(0, 1, C))),
+            [{"_items": [{"a": 1}, {"b": 2}]}, {"_items": [{"b": 3}, {"a": 4}], "c": 5}],
+        ),
+    ],
+)
+def test_occurrences_are_split_so_that_every_count_is_within_bounds(shop, content, items):
+    shop.publish(go(content))
+    shop.echoes({"_items": items})
+
+
+def test_a_name_in_and_after_a_repeated_group_goes_where_it_fits(shop):
+    shop.publish(go(occurring(1, "unbounded", in_order(A, B)) + occurring(0, 1, B)))
+    shop.echoes({"_items": [{"a": 1, "b": 2}, {"a": 3, "b": 4}], "b": 5})
+    shop.echoes({"_items": [{"a": 1, "b": 2}]})
+
+
+def test_a_name_twice_in_a_repeated_group_goes_where_it_fits(shop):
+    shop.publish(go(occurring(1, 9, in_order(occurring(0, 1, in_order(A, B)), B, C))))
+    shop.echoes({"_items": [{"b_2": 1, "c": 2}, {"a": 3, "b": 4, "b_2": 5, "c": 6}]})
+
+
+def test_a_repeated_group_that_breaks_its_bounds_comes_back_whole(shop):
+    shop.publish(go(occurring(1, 2, either(occurring(2, 2, A), B))))
+    shop.answer(envelope("<t:Go><t:a>1</t:a><t:a>2</t:a><t:a>3</t:a><t:b>4</t:b></t:Go>"))
+    called = shop.call({"_items": [{"b": 1}]})
+    assert called["result"] == {"_items": [{"a": [1, 2]}, {"a": [3]}, {"b": 4}]}
 
 
 def test_an_element_that_occurs_in_two_places_has_two_keys(shop):
