@@ -103,7 +103,7 @@ class Places:
     def route(self, nodes: Iterable[Node]) -> dict[Node, Place]:
         """The place of each element of one object. Empty if they break the rules of its group."""
         tags = {node: node.tag for node in nodes if isinstance(node.tag, str)}
-        matches = repeats.match(self._once, tags.values()) or ()
+        matches = repeats.match(self._once, list(tags.values())) or ()
         return {
             node: place
             for (node, tag), matched in zip(tags.items(), matches, strict=False)

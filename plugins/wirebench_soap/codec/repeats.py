@@ -4,7 +4,7 @@ The match can depend on what comes later: under `(a{2,3} | b)*`, the third `a` s
 if there are four, but not if there are three. So the possible readings are followed side by side.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -53,12 +53,17 @@ _Origin: TypeAlias = tuple[int, Match]
 """Which of the earlier readings one goes on from, and how."""
 
 
-def match(group: Term, tags: Iterable[str]) -> list[Match] | None:
+def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
     """One for each element, with occurrences that start as late as they can. None if none fits."""
+    # The foremost reading nearly always fits, and then the others need not be followed.
+    return _follow(group, tags, 1) or _follow(group, tags, _READINGS)
+
+
+def _follow(group: Term, tags: Sequence[str], most: int) -> list[Match] | None:
     readings: tuple[_Reading, ...] = ((),)
     history = []
     for tag in tags:
-        readings, origins = _step(group, readings, tag)
+        readings, origins = _step(group, readings, tag, most)
         history.append(origins)
     chosen = next((index for index, each in enumerate(readings) if _can_end(each)), None)
     if chosen is None:
@@ -72,7 +77,7 @@ def match(group: Term, tags: Iterable[str]) -> list[Match] | None:
 
 @lru_cache(maxsize=1024)
 def _step(
-    group: Term, readings: tuple[_Reading, ...], tag: str
+    group: Term, readings: tuple[_Reading, ...], tag: str, most: int
 ) -> tuple[tuple[_Reading, ...], tuple[_Origin, ...]]:
     """The readings after one more element, with those that start occurrences latest in front."""
     origins: dict[_Reading, _Origin] = {}
@@ -84,7 +89,7 @@ def _step(
                 origins.setdefault(following, (index, Match(_keyed(following), True)))
     kept = list(_worth_following(origins))
     # Both extremes stay: the readings with the fewest occurrences, and those with the most.
-    del kept[_READINGS // 2 : -_READINGS // 2]
+    del kept[(most + 1) // 2 : len(kept) - most // 2]
     return tuple(kept), tuple(origins[reading] for reading in kept)
 
 
