@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.toolbox.xmlnames import local_name
-from wirebench_soap.xsd import builtins, rules, values
+from wirebench_soap.xsd import builtins, member_examples, rules, values
 from wirebench_soap.xsd.model import (
     TYPE,
     VALUE,
@@ -111,7 +111,11 @@ class JsonSchemas:
         return self._references[identity]
 
     def _scalar(self, simple: SimpleType) -> Schema:
-        return scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
+        schema = scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
+        needs_example = simple.members and simple.patterns and not simple.enumeration
+        if needs_example and (examples := member_examples.patterned(simple, self._types)):
+            schema["examples"] = examples
+        return schema
 
     def _family(self, name: str, head: ComplexType, beside: tuple[str, ...]) -> Schema:
         branches = {

@@ -16,7 +16,7 @@ def union_parser(union: SimpleType, types: Mapping[str, Type]) -> values.Parse:
     # The JSON Schema of a date allows any string, so it must not be asked first.
     members = sorted(_members(union, types), key=lambda each: each.builtin in builtins.TEMPORAL)
     judges = [
-        (member, values.parser(member, types), Checker(_schema(member, types), {}))
+        (member, values.parser(member, types), Checker(whole_schema(member, types), {}))
         for member in members
     ]
 
@@ -37,8 +37,11 @@ def _members(simple: SimpleType, types: Mapping[str, Type]) -> list[SimpleType]:
     return [values.simple_type(name, types) for name in simple.members]
 
 
-def _schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
-    return scalar_schema(simple, types, [_schema(each, types) for each in _members(simple, types)])
+def whole_schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
+    """The schema of a simple type, with those of its members written out."""
+    return scalar_schema(
+        simple, types, [whole_schema(each, types) for each in _members(simple, types)]
+    )
 
 
 def _is_exact(value: Json, text: str, member: SimpleType, types: Mapping[str, Type]) -> bool:

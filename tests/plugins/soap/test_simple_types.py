@@ -1,6 +1,7 @@
 """Values, their lexical forms and their facets."""
 
 import json
+import re
 
 import pytest
 from lxml import etree
@@ -207,3 +208,25 @@ def test_any_simple_type_keeps_the_type_that_it_names(shop):
 def test_a_file_name_does_not_pass_for_base64(shop):
     shop.publish(go('<xs:element name="v" type="xs:base64Binary"/>'))
     assert "/v" in shop.refusal({"v": "scan1.pdf"})
+
+
+@pytest.mark.parametrize(
+    ("base", "pattern"),
+    [
+        ('<xs:list itemType="xs:int"/>', r"\d{3} \d{2}"),
+        ('<xs:list itemType="xs:date"/>', r"\S+ \S+ \S+"),
+        ('<xs:list itemType="xs:token"/>', "[A-Z]{2}( [A-Z]{2})+"),
+        ('<xs:union memberTypes="xs:int xs:token"/>', "[A-Z]{3}"),
+        ('<xs:union memberTypes="xs:int xs:boolean"/>', r"\d{5}"),
+        ('<xs:union memberTypes="xs:int xs:date"/>', ".+-.+"),
+    ],
+)
+def test_a_sample_of_a_list_or_union_matches_its_pattern(shop, cli, base, pattern):
+    shop.publish(
+        go(f"""<xs:element name="v"><xs:simpleType><xs:restriction>
+        <xs:simpleType>{base}</xs:simpleType><xs:pattern value="{pattern}"/>
+        </xs:restriction></xs:simpleType></xs:element>""")
+    )
+    generated = cli.json("generate", "Shop/Go")
+    assert re.fullmatch(pattern, re.search(r":v>([^<]*)<", generated["body"])[1])
+    assert generated["problems"] == []
