@@ -7,14 +7,13 @@ from requests.adapters import HTTPAdapter
 from requests.auth import AuthBase
 from requests.cookies import RequestsCookieJar
 from requests.hooks import dispatch_hook
-from urllib3 import BaseHTTPResponse, HTTPConnectionPool, HTTPHeaderDict, Retry
+from urllib3 import BaseHTTPResponse, HTTPConnectionPool, Retry
 from urllib3.exceptions import HTTPError
-from urllib3.util import SKIP_HEADER
 
 from wirebench_core.errors import SendError
 from wirebench_core.model.exchange import Headers
-from wirebench_core.toolbox.http import bodies, failures
-from wirebench_core.toolbox.http.connections import POLL_SECONDS, Attempt, current_attempt
+from wirebench_core.toolbox.http import bodies, failures, heads
+from wirebench_core.toolbox.http.connections import Attempt, current_attempt
 from wirebench_core.toolbox.http.messages import SAFE_METHODS, Options
 from wirebench_core.toolbox.http.urls import Address
 
@@ -40,7 +39,8 @@ class Reply(Response):
     @property
     def lines(self) -> Headers:
         """The headers in wire order; urllib3's own are grouped by name."""
-        return list(self.raw._original_response.msg.raw_items())
+        lines: Headers = self.raw._original_response.lines
+        return lines
 
     @property
     def content(self) -> bytes:
@@ -72,11 +72,7 @@ class Adapter(HTTPAdapter):
         request.method = method
         request.url = self._address.url
         request.body = body
-        request.headers = lines = HTTPHeaderDict()  # type: ignore[assignment]
-        for name, value in headers:
-            lines.add(name, value)
-        for name in ("User-Agent", "Accept-Encoding"):
-            lines.setdefault(name, SKIP_HEADER)
+        request.headers = heads.grouped(headers)  # type: ignore[assignment]
         return request
 
     def exchange(self, request: PreparedRequest, handshake: AuthBase | None) -> Reply:
@@ -123,7 +119,7 @@ class Adapter(HTTPAdapter):
         return reply
 
     def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Reply:
-        timeout = (self.options.deadline.remaining(), POLL_SECONDS)
+        timeout = self.options.deadline.remaining()
         reply: Reply = super().send(request, timeout=timeout)  # type: ignore[assignment]
         return reply
 

@@ -18,6 +18,10 @@ def read(response: BaseHTTPResponse, options: Options) -> tuple[bytes, tuple[str
     """The decompressed body, and notes on it."""
     if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
         return _listen(response, options)
+    length = response.length_remaining
+    is_plain = "content-encoding" not in response.headers
+    if is_plain and length is not None and length <= options.max_bytes:
+        return response.read(decode_content=False), ()
     chunks: list[bytes] = []
     if not _collect(response, chunks, options.max_bytes):
         raise SendError(

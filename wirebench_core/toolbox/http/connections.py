@@ -12,12 +12,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from urllib3 import connection
+from urllib3 import HTTPResponse, connection
 from urllib3.util import wait_for_write
 
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http.headers import to_wire
-from wirebench_core.toolbox.http.heads import HeadReader
+from wirebench_core.toolbox.http import heads
 
 POLL_SECONDS = 0.05
 
@@ -56,7 +55,7 @@ class _Reader(socket.SocketIO):
             return count
 
 
-class _Response(HeadReader):
+class _Response(heads.HeadReader):
     def __init__(self, sock: Any, *arguments: Any, **keywords: Any) -> None:
         super().__init__(self, *arguments, **keywords)  # type: ignore[arg-type]
         # As `makefile` does, this keeps the socket open for as long as the response reads it.
@@ -70,9 +69,6 @@ class _Response(HeadReader):
 class Connection(connection.HTTPConnection):
     response_class = _Response
     _used_at = 0.0
-    _has_small_body = False
-    _holds_next_write = False
-    _held = b""
 
     @property
     def is_connected(self) -> bool:
@@ -104,39 +100,53 @@ class Connection(connection.HTTPConnection):
         # The user chose whether to verify, so urllib3 has nothing to warn of.
         self.is_verified = True
 
-    def request(self, method: str, url: str, body: Any = None, *rest: Any, **keywords: Any) -> None:
-        self._has_small_body = 0 < len(body or b"") <= _WRITE_BYTES
-        super().request(method, url, body, *rest, **keywords)
-
-    def putrequest(self, method: str, url: str, *arguments: Any, **keywords: Any) -> None:
+    def request(
+        self, method: str, url: str, body: Any = None, headers: Any = None, **_: object
+    ) -> None:
         """The real target is never shown to the pool, which would normalise it and log it."""
         attempt = current_attempt.get()
+        head = heads.written(method, attempt.target, headers.items())
         if self.sock is None:
             self.connect()
         attempt.deadline.remaining()
         attempt.delivered = True
         self._used_at = time.monotonic()
-        super().putrequest(method, attempt.target, *arguments, **keywords)
-
-    def putheader(self, header: str, *values: str) -> None:  # type: ignore[override]
-        (value,) = values
-        super().putheader(header, value if value.isascii() else to_wire(value))  # type: ignore[arg-type]
-
-    def endheaders(self, *arguments: Any, **keywords: Any) -> None:
-        """The head waits for a small body, so that both leave in one packet."""
-        self._holds_next_write = self._has_small_body
-        super().endheaders(*arguments, **keywords)
+        self._method = method
+        self.sock.settimeout(self.timeout)
+        if len(body or b"") <= _WRITE_BYTES:
+            self.send(head + (body or b""))  # In one packet.
+        else:
+            self.send(head)
+            self.send(body)
 
     def send(self, data: Any) -> None:
-        if self._holds_next_write:
-            self._holds_next_write, self._held = False, data
-            return
         deadline = current_attempt.get().deadline
-        rest, self._held = memoryview(self._held + data), b""
+        rest = memoryview(data)
         while rest:
             deadline.remaining()
             if wait_for_write(self.sock, POLL_SECONDS):
                 rest = rest[self.sock.send(rest[:_WRITE_BYTES]) :]
+
+    def getresponse(self) -> HTTPResponse:  # type: ignore[override]
+        self.sock.settimeout(POLL_SECONDS)
+        response = _Response(self.sock, method=self._method)
+        try:
+            response.begin()
+        except BaseException:
+            response.close()
+            raise
+        if response.will_close:
+            self.close()
+        return HTTPResponse(
+            response,
+            response.fields,
+            response.status,
+            response.version,
+            reason=response.reason,
+            preload_content=False,
+            original_response=response,
+            request_method=self._method,
+        )
 
 
 class SecureConnection(Connection, connection.HTTPSConnection):
