@@ -1,5 +1,6 @@
 """What differs between SOAP 1.1 and SOAP 1.2."""
 
+from functools import lru_cache
 from string import punctuation
 from typing import Literal
 from urllib.parse import quote
@@ -28,11 +29,16 @@ class Version(Struct, frozen=True):
         content_type = f"{self.media_type}; charset={charset}"
         if action is None:
             return {"Content-Type": content_type}
-        # An action is a URI, so what a header cannot carry is percent-encoded.
-        quoted = f'"{quote(action, safe=_KEPT_IN_ACTION)}"'
+        quoted = _quoted(action)
         if self.number == "1.1":
             return {"Content-Type": content_type, "SOAPAction": quoted}
         return {"Content-Type": f"{content_type}; action={quoted}" if action else content_type}
+
+
+@lru_cache(maxsize=1024)
+def _quoted(action: str) -> str:
+    """An action is a URI, so what a header cannot carry is percent-encoded."""
+    return f'"{quote(action, safe=_KEPT_IN_ACTION)}"'
 
 
 VERSIONS: dict[Number, Version] = {

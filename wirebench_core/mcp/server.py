@@ -58,17 +58,15 @@ class ToolServer(Server[None]):
         await self._announce()
         return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
 
-    async def _call_tool(
-        self, context: _Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> Json:
+        """The result is in its wire form, which the SDK checks as it would a model."""
         arguments = params.arguments
         if arguments and context.request is not None:
             arguments = _exact_arguments(await context.request.body())
         answer = await self._workers.run(partial(self._toolset.call, params.name, arguments or {}))
         await self._announce()
-        return types.CallToolResult(
-            content=[types.TextContent(text=answer.text)], is_error=answer.is_error
-        )
+        content = [{"type": "text", "text": answer.text}]
+        return {"content": content, "isError": answer.is_error, "resultType": "complete"}
 
     @asynccontextmanager
     async def _watching(self) -> AsyncIterator[None]:

@@ -1,13 +1,13 @@
 """A request and its response, as they were on the wire. Nothing here is redacted."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from msgspec import UNSET, Struct
 
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.lazy import lazy
 
 if TYPE_CHECKING:
     from wirebench_core.toolbox.xmltext import Element
@@ -43,17 +43,17 @@ class Message:
                 return value
         return None
 
-    @cached_property
+    @lazy
     def text(self) -> str | None:
         """None if the body is binary."""
         return media.text_of(self.body, self.content_type)
 
-    @cached_property
+    @lazy
     def json(self) -> Json:
         """The parsed body, which readers must not change. Raises `invalid-json`."""
         return jsontext.parse(self.body if self.text is None else self.text)
 
-    @cached_property
+    @lazy
     def xml(self) -> "Element":
         """The parsed body, which readers must not change. Raises `invalid-xml`."""
         from wirebench_core.toolbox import xmltext

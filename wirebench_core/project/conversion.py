@@ -84,12 +84,13 @@ def _checked(value: Json, annotation: Any, steps: Steps) -> Any:
 
 
 def _scalar(annotation: Any) -> _Converter:
-    wants_text = annotation is str or any(type(choice) is str for choice in get_args(annotation))
+    texts = [choice for choice in get_args(annotation) if type(choice) is str]
+    wants_text = annotation is str or bool(texts)
 
     def read(node: Json, steps: Steps, context: Context) -> Any:
         if type(node) is Unquoted:
             node = node.text if wants_text else node.value
-        if type(node) is annotation:
+        if type(node) is annotation or node in texts:
             return node
         return _checked(
             float(node) if annotation is float and type(node) is Decimal else node,
@@ -140,6 +141,8 @@ def _struct(struct: type[Struct]) -> _Converter:
     required = [key for key, field in fields.items() if field.required]
     tag_field = struct.__struct_config__.tag_field
     known_kinds = getattr(struct, "known_kinds", None)
+    # By key, since an annotation is slow to hash; at first use, since a Struct may hold itself.
+    converter_of = cache(lambda key: _converter(fields[key].type))
 
     def read(node: Json, steps: Steps, context: Context) -> Any:
         if known_kinds and (kind := _tag(node, "kind", steps)) and kind not in known_kinds:
@@ -148,7 +151,7 @@ def _struct(struct: type[Struct]) -> _Converter:
         for key, child in _keys(node, steps).items():
             if field := fields.get(key):
                 if field.required or not _is_left_blank(child, field, context):
-                    values[field.name] = _converter(field.type)(child, (*steps, key), context)
+                    values[field.name] = converter_of(key)(child, (*steps, key), context)
             elif f"{key}Ref" in fields or (key in _PLAINTEXT_KEYS and issubclass(struct, Auth)):
                 raise MismatchError(
                     (*steps, key),

@@ -1,7 +1,7 @@
 """Finds known values in a text, in time that does not grow with their number."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from wirebench_core.model.shown import MASK
@@ -82,12 +82,12 @@ def spans(text: str, known: Iterable[Forms]) -> Iterator[Span]:
     return chain.from_iterable([forms.spans(text) for forms in known if forms])
 
 
-def present(text: str, known: Iterable[Forms]) -> bool:
-    return any(spans(text, known))
+def present(text: str, known: Sequence[Forms]) -> bool:
+    return bool(known) and any(spans(text, known))
 
 
-def masked(text: str, known: Iterable[Forms]) -> str:
-    return without(text, spans(text, known))
+def masked(text: str, known: Sequence[Forms]) -> str:
+    return without(text, spans(text, known)) if known else text
 
 
 def without(text: str, hidden: Iterable[Span], mask: str = MASK) -> str:

@@ -66,7 +66,8 @@ class Masker:
 
     def expect_echoes(self) -> None:
         """From now on, mask the credentials that were sent wherever they stand."""
-        self._learn(self._echoes, self.found, partial(echoes.of_sent, names=self._names))
+        if self.found:
+            self._learn(self._echoes, self.found, partial(echoes.of_sent, names=self._names))
 
     def repeats(self, issued: list[Found], shown: ShownMessage) -> bool:
         """Expect echoes of a response's own credentials. True if it still shows one."""
@@ -82,17 +83,18 @@ class Masker:
             text, binary = None, self._text(readable, "/", self._forms).encode("latin-1")
         else:
             text, binary = self._document(message, message.text), b""
-        places = dict.fromkeys((each.path, each.kind) for each in self.found[first:])
+        masks = [Mask(path=each.path, kind=each.kind) for each in self.found[first:]]
         return ShownMessage(
             headers=headers,
             content_type=message.content_type,
             text=text,
             binary=binary,
-            masks=tuple([Mask(path=path, kind=kind) for path, kind in places]),
+            masks=tuple(dict.fromkeys(masks)),
         )
 
     def headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
-        has_secrets = present("\n".join(value for _, value in headers), self._forms)
+        forms = self._forms
+        has_secrets = bool(forms) and present("\n".join(value for _, value in headers), forms)
         return tuple([(name, self.header(name, value, has_secrets)) for name, value in headers])
 
     def header(self, name: str, value: str, has_secrets: bool = True) -> str:
@@ -162,13 +164,12 @@ class Masker:
 
     @property
     def _forms(self) -> Sequence[Forms]:
-        return [forms for forms in (*self._known_secrets, self._echoes) if forms]
+        return [*filter(None, (self._secrets.forms, self._short_secrets, self._echoes))]
 
     def _forms_to_seek(self, document: str) -> Sequence[Forms] | None:
         """What its values may hold. None if it has no credential either, and needs no parsing."""
         forms = self._forms
-        escapes = ("\\", "&", *_ESCAPES) if any(each.needs_escaping for each in forms) else _ESCAPES
-        if any(escape in document for escape in escapes) or present(document, forms):
+        if _has_escapes(document, forms) or present(document, forms):
             return forms
         return () if self._names.mentioned_in(document) else None
 
@@ -285,6 +286,15 @@ class Masker:
         if _FIELD_MARK.search(text) and self._names.mentioned_in(text):
             return patterns.mask_fields(text, self._names, lambda value: self._hide(value, path))
         return text
+
+
+def _has_escapes(document: str, forms: Sequence[Forms]) -> bool:
+    """Whether a name or one of the forms may be spelled so that a search would miss it."""
+    if "\\" in document or "&" in document:
+        return any(each.needs_escaping for each in forms) or any(
+            map(document.__contains__, _ESCAPES)
+        )
+    return "!" in document and any(map(document.__contains__, _ESCAPES))
 
 
 def _is_credential(value: str) -> bool:

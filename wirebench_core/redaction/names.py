@@ -47,5 +47,4 @@ class Names:
 
     def mentioned_in(self, text: str) -> bool:
         """False only if no field of the text can be a credential, so it needs no parsing."""
-        folded = fold(text)
-        return any(stem in folded for stem in self._stems)
+        return any(map(fold(text).__contains__, self._stems))

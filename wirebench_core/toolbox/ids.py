@@ -2,7 +2,8 @@
 
 import os
 import time
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import lru_cache
 
 _CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _PAIRS = [first + second for first in _CROCKFORD for second in _CROCKFORD]
@@ -16,4 +17,12 @@ def new_id() -> str:
 
 def timestamp(moment: datetime | None = None) -> str:
     """A moment, by default now, as `2030-01-31T09:30:00.000Z`."""
-    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds")[:-6] + "Z"
+    if moment:
+        return moment.isoformat(timespec="milliseconds")[:-6] + "Z"
+    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_to_the_second(second)}.{millisecond:03}Z"
+
+
+@lru_cache(maxsize=1)
+def _to_the_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))

@@ -62,7 +62,8 @@ def write_message(catalog: Catalog, version: Version, payload: Payload, value: J
     writer = Writer(catalog, payload.encoding)
     body_name = writer.prefixes[version.tag("Body")]
     parts = dict(value)
-    headers = _headers(writer, payload, parts.pop(HEADERS, None) or {})
+    given = parts.pop(HEADERS, None)
+    headers = _headers(writer, payload, given) if given else ""
     style = ""
     if payload.encoding:
         style = markup.attribute(writer.prefixes[version.tag("encodingStyle")], payload.encoding)
@@ -83,8 +84,10 @@ def write_message(catalog: Catalog, version: Version, payload: Payload, value: J
 def enveloped(writer: Writer, version: Version, headers: str, body: str) -> str:
     """The whole document, with the prefixes that the writer has used."""
     envelope = writer.prefixes[version.tag("Envelope")]
-    header = writer.prefixes[version.tag("Header")]
-    head = f"{OUTER}<{header}>{headers}{OUTER}</{header}>" if headers else ""
+    head = ""
+    if headers:
+        header = writer.prefixes[version.tag("Header")]
+        head = f"{OUTER}<{header}>{headers}{OUTER}</{header}>"
     return f"<{envelope}{writer.prefixes.declarations()}>{head}{body}\n</{envelope}>\n"
 
 

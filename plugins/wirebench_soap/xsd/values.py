@@ -71,6 +71,8 @@ def lexical(
     """Write a value. Raises `ValueError` if it has no lexical form."""
     if isinstance(value, str):
         return prefixed(value) if simple.builtin == "QName" else value
+    if type(value) is int and value.bit_length() <= 64:
+        return str(value)
     if isinstance(value, bool):
         return next(iter(spellings(value, simple)), str(value).lower())
     if isinstance(value, list):

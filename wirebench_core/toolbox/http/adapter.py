@@ -16,6 +16,7 @@ from wirebench_core.toolbox.http import bodies, failures, heads
 from wirebench_core.toolbox.http.connections import Attempt, current_attempt
 from wirebench_core.toolbox.http.messages import SAFE_METHODS, Options
 from wirebench_core.toolbox.http.urls import Address
+from wirebench_core.toolbox.lazy import lazy
 
 
 class Reply(Response):
@@ -23,7 +24,6 @@ class Reply(Response):
 
     connection: "Adapter"
     notes: tuple[str, ...] = ()
-    _body: bytes | None = None
     _content_consumed = False
 
     def __init__(self, adapter: "Adapter", request: PreparedRequest, raw: BaseHTTPResponse) -> None:
@@ -42,16 +42,14 @@ class Reply(Response):
         lines: Headers = self.raw._original_response.lines
         return lines
 
-    @property
-    def content(self) -> bytes:
-        # Not a `cached_property`: on Python 3.11 its lock would make all threads read in turn.
-        if self._body is None:
-            try:
-                self._body, self.notes = bodies.read(self.raw, self.connection.options)
-            except BaseException:
-                self.raw.close()
-                raise
-        return self._body
+    @lazy
+    def content(self) -> bytes:  # type: ignore[override]
+        try:
+            body, self.notes = bodies.read(self.raw, self.connection.options)
+        except BaseException:
+            self.raw.close()
+            raise
+        return body
 
 
 class Adapter(HTTPAdapter):
