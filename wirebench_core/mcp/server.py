@@ -15,6 +15,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 
 from wirebench_core.errors import UsageError
+from wirebench_core.mcp.errands import Errands
 from wirebench_core.mcp.instructions import instructions
 from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.mcp.workers import Workers
@@ -27,11 +28,12 @@ _Context = ServerRequestContext[None]
 
 
 class ToolServer(Server[None]):
-    def __init__(self, toolset: Toolset) -> None:
+    def __init__(self, toolset: Toolset, errands: Errands | None = None) -> None:
         self._toolset = toolset
         self._announced = toolset.revision
         self._changes = InMemorySubscriptionBus()
-        self._workers = Workers()
+        self._calls = Workers(errands)
+        self._scans = Workers()
         super().__init__(
             "wirebench",
             version=version("wirebench-toolkit"),
@@ -54,7 +56,7 @@ class ToolServer(Server[None]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
-        await self._workers.run(self._toolset.refresh)
+        await self._scans.run(self._toolset.refresh)
         await self._announce()
         return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
 
@@ -63,7 +65,7 @@ class ToolServer(Server[None]):
         arguments = params.arguments
         if arguments and context.request is not None:
             arguments = _exact_arguments(await context.request.body())
-        answer = await self._workers.run(partial(self._toolset.call, params.name, arguments or {}))
+        answer = await self._calls.run(partial(self._toolset.call, params.name, arguments or {}))
         await self._announce()
         content = [{"type": "text", "text": answer.text}]
         return {"content": content, "isError": answer.is_error, "resultType": "complete"}
@@ -79,7 +81,7 @@ class ToolServer(Server[None]):
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            await self._workers.run(partial(self._toolset.refresh, if_due=True))
+            await self._scans.run(partial(self._toolset.refresh, if_due=True))
             await self._announce()
 
     async def _announce(self) -> None:

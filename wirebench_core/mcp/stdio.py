@@ -10,10 +10,12 @@ import time
 from typing import Self
 
 import mcp_types as types
+from mcp.server.runner import serve_loop
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from wirebench_core.errors import UsageError
+from wirebench_core.mcp.errands import Errands
 from wirebench_core.mcp.server import ToolServer
 from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.mcp.wire import Pipes
@@ -21,21 +23,28 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 if sys.platform == "win32":
-    from asyncio import run as run_loop
+    from asyncio import new_event_loop
 else:
-    from uvloop import run as run_loop
+    from uvloop import new_event_loop
 
 _LAST_ANSWERS_SECONDS = 2
 """How long the calls under way may go on once the input has closed."""
 
 
 def serve(toolset: Toolset, pipes: Pipes) -> None:
-    async def run() -> None:
-        server = ToolServer(toolset)
-        lines = Lines(pipes)
-        await server.run(lines, lines, server.create_initialization_options())
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        errands = Errands(runner.get_loop())
+        errands.run(_converse(ToolServer(toolset, errands), pipes))
 
-    run_loop(run())
+
+async def _converse(server: ToolServer, pipes: Pipes) -> None:
+    lines = Lines(pipes)
+    if await lines.opens_with_handshake():
+        # `run` would choose this too, and then pass each message through a queue of its own.
+        async with server.lifespan(server) as state:
+            await serve_loop(server, lines, lines, lifespan_state=state)
+    else:
+        await server.run(lines, lines, server.create_initialization_options())
 
 
 class Lines:
@@ -45,6 +54,12 @@ class Lines:
         self._input = pipes.reader()
         self._pipes = pipes
         self._unanswered: set[str] = set()
+        self._first: SessionMessage | None = None
+
+    async def opens_with_handshake(self) -> bool:
+        """Wait for the first message, which is still to be received."""
+        self._first = await anext(self, None)
+        return getattr(self._first and self._first.message, "method", None) == "initialize"
 
     async def send(self, item: SessionMessage, /) -> None:
         self._unanswered.discard(str(getattr(item.message, "id", None)))
@@ -52,6 +67,9 @@ class Lines:
         self._pipes.write(line.encode() + b"\n")
 
     async def receive(self) -> SessionMessage:
+        if first := self._first:
+            self._first = None
+            return first
         while not self._input.at_eof():
             line = b""
             try:

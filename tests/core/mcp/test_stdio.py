@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -115,3 +117,30 @@ def test_the_input_may_be_a_file(shop, cli, tmp_path):
     with (tmp_path / "lines").open() as lines:
         ran = cli.process("mcp", stdin=lines)
     assert (ran.code, ran.json["result"]["serverInfo"]["name"]) == (0, "wirebench")
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_a_call_that_hangs_after_brisk_ones_holds_up_no_other(shop, project, mode):
+    with connect(project, "--allow-send", mode=mode) as agent:
+        for _ in range(5):
+            agent.call("history_list")
+        hung = agent.start("shop_hang")
+        assert shop.hanging.acquire(timeout=20)
+        assert agent.call("shop_who_am_i")["ok"]
+        assert not hung.done()
+        shop.release.set()
+        assert not hung.result().is_error
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT to send.")
+def test_an_interrupt_ends_the_server_while_a_call_hangs(shop):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "mcp", "--allow-send"], text=True, **pipes) as process:
+        for line in (INITIALIZE, *(call(number, "history_list") for number in range(2, 6))):
+            print(json.dumps(line), file=process.stdin, flush=True)
+            assert "result" in json.loads(process.stdout.readline())
+        print(json.dumps(call(6, "shop_hang")), file=process.stdin, flush=True)
+        assert shop.hanging.acquire(timeout=20)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+        assert "Traceback" not in process.stderr.read()
