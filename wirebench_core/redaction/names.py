@@ -1,6 +1,7 @@
 """The names that credentials stand under. A name matches whole, ignoring case, `_` and `-`."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 _FIELDS = (
     "password",
@@ -28,7 +29,9 @@ class Names:
         added, exempted = set(map(fold, add)) - {""}, set(map(fold, exempt))
         self._fields = {*map(fold, _FIELDS), *added} - exempted
         self._query = {*self._fields, *_QUERY_ONLY} - exempted
-        self._headers = {*map(fold, _HEADERS), *added} - exempted
+        headers = {*map(fold, _HEADERS), *added} - exempted
+        # Every exchange asks about the same dozen.
+        self.is_header = lru_cache(maxsize=256)(lambda name: fold(name) in headers)
         self._stems = [
             name
             for name in self._fields
@@ -41,9 +44,6 @@ class Names:
 
     def is_query(self, name: str) -> bool:
         return fold(name) in self._query
-
-    def is_header(self, name: str) -> bool:
-        return fold(name) in self._headers
 
     def mentioned_in(self, text: str) -> bool:
         """False only if no field of the text can be a credential, so it needs no parsing."""

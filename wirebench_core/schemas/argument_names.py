@@ -46,7 +46,10 @@ def with_unlisted(schema: Schema) -> Schema:
 def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
     """The arguments under the schema's names: as before a tool renamed them, and in its case."""
     properties = schema.get("properties", {})
-    renamed = _renamed(arguments, {safe: own for own, safe in safe_names(properties).items()})
+    if arguments.keys() <= properties.keys():
+        renamed = dict(arguments)
+    else:
+        renamed = _renamed(arguments, {safe: own for own, safe in safe_names(properties).items()})
     for name, value in renamed.items():
         member = properties.get(name)
         if isinstance(value, dict) and isinstance(member, dict) and member.get(ANY_CASE):

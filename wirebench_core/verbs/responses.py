@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
+from wirebench_core.model.exchange import Attachment
 from wirebench_core.model.verb import about
 from wirebench_core.toolbox import files, jsontext, media
 from wirebench_core.toolbox.slugs import Slugs
@@ -56,8 +57,6 @@ def cut_note(sent: "Sent", size: int) -> str:
 
 def attachment_rows(sent: "Sent", folder: str | None) -> list[AttachmentRow]:
     """List the attachments, saving each in `folder` under a name that replaces nothing."""
-    from wirebench_core.model.exchange import Attachment
-
     response = sent.exchange.response
     attachments = sent.exchange.attachments
     if folder and not attachments and response.text is None:

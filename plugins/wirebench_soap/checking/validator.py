@@ -21,7 +21,6 @@ _NAMES_KEPT = 20_000
 _LARGE = 20_000
 _CHUNK_BYTES = 64 * 1024
 _STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
-_TYPE_ATTRIBUTES = etree.XPath("descendant-or-self::*/@xsi:type", namespaces={"xsi": names.XSI})
 
 
 class Violation(Struct, frozen=True):
@@ -54,9 +53,7 @@ class Validator:
 
     def violations(self, node: Node, most: int) -> list[Violation] | None:
         """None if no validator could be made."""
-        every_tag = [each.tag for each in node.iter(etree.Element)]
-        tags = set(every_tag)
-        types = {resolve_name(text, text.getparent()) for text in _TYPE_ATTRIBUTES(node)}
+        tags, types, count = _names_in(node)
         with self._lock:
             if not (tags <= self._tags and types <= self._types):
                 if len(self._tags) + len(self._types) > _NAMES_KEPT:
@@ -66,7 +63,7 @@ class Validator:
                 self._schema = self._compile()
             if self._schema is None:
                 return None
-            judged = node if len(every_tag) < _LARGE else _faulty_start(node, self._schema, most)
+            judged = node if count < _LARGE else _faulty_start(node, self._schema, most)
             if judged is None or self._schema.validate(judged):
                 return []
             errors = list(self._schema.error_log)[:most]
@@ -84,6 +81,16 @@ class Validator:
                 return None
             for name in blamed:
                 self._rigour[name] = Rigour(self._rigour.get(name, Rigour.EXACT) + 1)
+
+
+def _names_in(root: Node) -> tuple[set[Any], set[str], int]:
+    """The tags of its elements, the types that they name, and their number."""
+    tags, types = [], set()
+    for node in root.iter(etree.Element):
+        tags.append(node.tag)
+        if node.keys() and (written := node.get(names.XSI_TYPE)) is not None:
+            types.add(resolve_name(written, node))
+    return set(tags), types, len(tags)
 
 
 class _Documents(etree.Resolver):

@@ -1,9 +1,11 @@
+from datetime import UTC, datetime
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 
 from wirebench_core.errors import UsageError
-from wirebench_core.toolbox import jsontext, media, xmltext
+from wirebench_core.toolbox import ids, jsontext, media, xmltext
 from wirebench_core.toolbox.slugs import Slugs, slug
 
 
@@ -11,6 +13,21 @@ def test_numbers_that_a_double_would_alter_travel_as_strings():
     numbers = [2**53, 2**53 + 1, Decimal("19.99"), Decimal("0.12345678901234567890"), True]
     expected = b'[9007199254740992,"9007199254740993",19.99,"0.12345678901234567890",true]'
     assert jsontext.portable(numbers) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["-9007199254740993", "1E+400", "-1.5E-400", "0.10000000000000001"]
+)
+@pytest.mark.parametrize("around", ['{"a":%s}', "[%s]", '["",%s]'])
+def test_such_a_number_is_found_wherever_it_stands(text, around):
+    value = jsontext.parse(around % text)
+    assert jsontext.portable(value).decode() == around % f'"{text}"'
+
+
+def test_the_present_is_written_as_any_moment_is():
+    with mock.patch("time.time_ns", return_value=1_896_082_200_007_900_000):
+        assert ids.timestamp() == "2030-01-31T09:30:00.007Z"
+    assert ids.timestamp(datetime(2030, 1, 31, 9, 30, 0, 7900, UTC)) == "2030-01-31T09:30:00.007Z"
 
 
 @pytest.mark.parametrize(

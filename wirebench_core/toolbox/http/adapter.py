@@ -43,7 +43,7 @@ class Reply(Response):
         return lines
 
     @lazy
-    def content(self) -> bytes:  # type: ignore[override]
+    def content(self) -> bytes:
         try:
             body, self.notes = bodies.read(self.raw, self.connection.options)
         except BaseException:

@@ -1,38 +1,36 @@
 """The front of the transport, which costs nothing until it is used."""
 
-import threading
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wirebench_core.model.auth import Credentials
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
+from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
-
-    from wirebench_core.toolbox.http.pools import Pools
 
 
 class Client:
     """Keeps connections between sends, and nothing else. Threads may share one."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._pools: Pools | None = None
+        self._kept = Kept()
 
     def send(
         self, request: HttpRequest, credentials: Credentials, options: Options
     ) -> HttpResponse:
         """Any status is a response. Raises `RefusedError` before sending, or else `SendError`."""
-        with self._lock:
-            from wirebench_core.toolbox.http import chain, pools
-
-            if self._pools is None:
-                self._pools = pools.Pools()
-        return chain.send(self._pools, request, credentials, options)
+        return self._kept.once("send", self._start)(request, credentials, options)
 
     def close(self) -> None:
-        if self._pools is not None:
-            self._pools.close()
+        self._kept.close()
+
+    def _start(self) -> Callable[[HttpRequest, Credentials, Options], HttpResponse]:
+        from wirebench_core.toolbox.http import chain, pools
+
+        return partial(chain.send, self._kept.once("pools", pools.Pools))
 
 
 def new_cookie_jar() -> "CookieJar":

@@ -73,6 +73,13 @@ def test_the_size_limit_counts_decompressed_bytes(raw, send):
     assert send(server.url, max_bytes=1_000_000).body == bytes(1_000_000)
 
 
+def test_the_size_limit_holds_for_a_plain_body_of_declared_length(raw, send):
+    server = raw(OK)
+    with pytest.raises(SendError, match="response-too-large"):
+        send(server.url, max_bytes=1)
+    assert send(server.url, max_bytes=2).body == b"ok"
+
+
 def test_an_endless_event_stream_gives_what_arrived(raw, send, monkeypatch):
     monkeypatch.setattr(bodies, "EVENT_STREAM_MS", 200)
     response = send(raw(dripping(EVENTS + b"data: 1\n\ndata: cut", b".")).url)

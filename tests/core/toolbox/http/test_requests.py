@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from requests.auth import HTTPDigestAuth
 
 from tests.support.raw_http import OK
 from wirebench_core.errors import RefusedError, SendError
@@ -65,6 +66,14 @@ def test_a_header_cannot_inject(raw, send, header):
     with pytest.raises(RefusedError, match="invalid-header"):
         send(HttpRequest("GET", server.url, [header]))
     assert server.requests == []
+
+
+def test_an_auth_handler_cannot_inject_a_header(raw, send):
+    challenge = b'WWW-Authenticate: Digest realm="r", nonce="n"\r\nContent-Length: 0\r\n\r\n'
+    server = raw(b"HTTP/1.1 401 Unauthorized\r\n" + challenge)
+    with pytest.raises(SendError, match="auth-challenge-invalid"):
+        send(server.url, Credentials(handshake=HTTPDigestAuth("me\r\nEvil: 1", "secret")))
+    assert len(server.requests) == 1
 
 
 def test_header_values_beyond_latin_1_travel_as_utf_8(raw, send):
