@@ -62,9 +62,13 @@ class Lines:
         return getattr(self._first and self._first.message, "method", None) == "initialize"
 
     async def send(self, item: SessionMessage, /) -> None:
-        self._unanswered.discard(str(getattr(item.message, "id", None)))
-        line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
-        self._pipes.write(line.encode() + b"\n")
+        message = item.message
+        self._unanswered.discard(str(getattr(message, "id", None)))
+        if type(message) is types.JSONRPCResponse:
+            line = jsontext.encode(vars(message))  # The SDK has made plain JSON of its result.
+        else:
+            line = message.model_dump_json(by_alias=True, exclude_unset=True).encode()
+        self._pipes.write(line + b"\n")
 
     async def receive(self) -> SessionMessage:
         if first := self._first:

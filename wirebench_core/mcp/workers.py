@@ -28,23 +28,27 @@ class Workers:
         self._errands = errands
         self._was_brisk = False
         self._idle: list[SimpleQueue[Errand]] = []
+        self._unset: list[threading.Event] = []
+        """The signals of jobs that ended without them. Making one is 1% of a call."""
         self._places = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def run(self, work: Callable[[], _Outcome]) -> _Outcome:
         async with self._places:
             loop = asyncio.get_running_loop()
             outcome: asyncio.Future[_Outcome] = loop.create_future()
-            cancelled = threading.Event()
+            cancelled = self._unset.pop() if self._unset else threading.Event()
             job = partial(self._perform, work, cancelled, outcome)
             if self._errands and self._was_brisk and self._errands.offer(job):
                 self._was_brisk = False  # Until this one has proved so too.
             else:
                 (self._idle.pop() if self._idle else self._hire(loop)).put(job)
             try:
-                return await outcome
+                value = await outcome
             except asyncio.CancelledError:
                 cancelled.set()
                 raise
+            self._unset.append(cancelled)
+            return value
 
     def _hire(self, loop: asyncio.AbstractEventLoop) -> SimpleQueue[Errand]:
         inbox: SimpleQueue[Errand] = SimpleQueue()

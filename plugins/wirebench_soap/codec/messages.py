@@ -32,10 +32,7 @@ class Content(Struct, frozen=True):
     @classmethod
     def of(cls, envelope: Envelope, payload: Payload, catalog: Catalog) -> "Content":
         holder = envelope.first if payload.wrapper else envelope.body
-        declared = {header.tag: header for header in payload.headers}
-        headers = [
-            (declared[str(node.tag)], node) for node in envelope.headers if node.tag in declared
-        ]
+        headers = _declared_headers(envelope, payload) if envelope.headers else []
         if not payload.encoded:
             return cls(holder, headers)
         literal = LiteralForm(envelope.root, catalog)
@@ -44,6 +41,11 @@ class Content(Struct, frozen=True):
             [(header, literal.of_element(node, header.type)) for header, node in headers],
             literal.origins,
         )
+
+
+def _declared_headers(envelope: Envelope, payload: Payload) -> list[tuple[Element, Node]]:
+    declared = {header.tag: header for header in payload.headers}
+    return [(declared[str(node.tag)], node) for node in envelope.headers if node.tag in declared]
 
 
 def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObject:

@@ -23,6 +23,9 @@ POLL_SECONDS = 0.05
 IDLE_SECONDS = 4.0
 """Many servers close a connection after five idle seconds, and firewalls drop one in silence."""
 
+_BUFFERED_BYTES = 8 * 1024
+"""The system takes so much from an idle connection without a wait."""
+
 _WRITE_BYTES = 64 * 1024
 
 
@@ -113,11 +116,11 @@ class Connection(connection.HTTPConnection):
         self._used_at = time.monotonic()
         self._method = method
         self.sock.settimeout(self.timeout)
-        if len(body or b"") <= _WRITE_BYTES:
-            self.send(head + (body or b""))  # In one packet.
+        if len(head) + len(body or b"") <= _BUFFERED_BYTES:
+            self.sock.sendall(head + (body or b""))
         else:
             self.send(head)
-            self.send(body)
+            self.send(body or b"")
 
     def send(self, data: Any) -> None:
         deadline = current_attempt.get().deadline

@@ -25,8 +25,11 @@ def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list
 
     The body's length is always our own count: a wrong one would let a body pass for a request.
     """
-    headers = [_checked(*header) for header in request.headers if header[0].lower() not in _FRAMING]
-    taken = {name.lower() for name, _ in headers}
+    headers, taken = [], set()
+    for name, value in request.headers:
+        if name.lower() not in _FRAMING:
+            headers.append(_checked(name, value))
+            taken.add(name.lower())
     if "host" not in taken:
         headers.insert(0, ("Host", address.origin.partition("://")[2]))
     for name, value in from_auth:
@@ -36,7 +39,7 @@ def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list
             headers.append(_checked(name, value))
     if address.login and not any(name.lower() == "authorization" for name, _ in headers):
         headers.append(("Authorization", basic(address.login)))
-    taken.update(name.lower() for name in request.omit_headers)
+    taken.update(map(str.lower, request.omit_headers))
     headers += [header for header in _DEFAULTS if header[0].lower() not in taken]
     if request.body is not None or request.method in _METHODS_WITH_BODY:
         headers.append(("Content-Length", str(len(request.body or b""))))

@@ -60,6 +60,7 @@ def with_login(url: str, login: str | None) -> str:
     return url.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
 
 
+@lru_cache(maxsize=8)  # One send asks several times.
 def address_of(url: str) -> Address:
     """Split an absolute URL, or refuse it with `invalid-url`."""
     parts = _PARTS.match(url.strip())
