@@ -9,7 +9,6 @@ from wirebench_core.checking import assertions
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult, Baseline
-from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sent
 from wirebench_core.workbench import Workbench
 from wirebench_runner import rows
@@ -51,7 +50,7 @@ def with_baseline_updated(row: Row, sent: Sent, bench: Workbench) -> Row:
     try:
         diff = partial(bench.pipeline.diff, kind)
         compared = goldens.baseline(request, root, sent.exchange.response, diff)
-        if sent.entry.broken and compared.status != "matched" and not _expects_it(request):
+        if sent.entry.broken and compared.status != "matched" and not _is_expected(sent):
             raise goldens.response_failed(sent.entry)
         return replace(row, baseline=goldens.update(request, root, sent.entry.response, compared))
     except WirebenchError as error:
@@ -59,7 +58,5 @@ def with_baseline_updated(row: Row, sent: Sent, bench: Workbench) -> Row:
         return rows.errored(row, error, sent)
 
 
-def _expects_it(request: Request) -> bool:
-    """A failure passes these assertions as a success does, so they do not ask for one."""
-    blind = (assertions.Sla, assertions.Header, assertions.Schema)
-    return not all(isinstance(each, blind) for each in request.spec.assertions)
+def _is_expected(sent: Sent) -> bool:
+    return assertions.expect_failure(sent.request.spec.assertions, sent.entry, sent.subject.expand)

@@ -1,7 +1,7 @@
 """The assertions that work on any protocol, and the judging of a request's list of them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 from msgspec import Meta, structs
@@ -9,7 +9,8 @@ from msgspec import Meta, structs
 from wirebench_core.checking.expectation import Expectation, Scalar
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
-from wirebench_core.model.findings import AssertionResult, Outcome, Problem
+from wirebench_core.model.exchange import Exchange
+from wirebench_core.model.findings import AssertionResult, Outcome, Problem, Validation
 from wirebench_core.model.shown import Entry
 from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
@@ -39,17 +40,10 @@ class Status(Assertion, frozen=True, kw_only=True, tag="status"):
 
     def check(self, subject: Subject) -> AssertionResult:
         allowed = [subject.expand(status) for status in self._allowed]
-        exchange = subject.exchange
-        holds = _among(exchange.status, exchange.status_text, allowed)
-        return result(self, holds, expected=" or ".join(allowed), actual=str(exchange.status))
-
-    def allows(self, entry: Entry) -> bool:
-        return _among(entry.status, entry.status_text, self._allowed)
-
-
-def _among(status: int, status_text: str, allowed: Iterable[str]) -> bool:
-    names = {str(status), status_text.upper().replace(" ", "_"), f"{status // 100}XX"}
-    return any(each.upper() in names for each in allowed)
+        status, text = subject.exchange.status, subject.exchange.status_text
+        names = {str(status), text.upper().replace(" ", "_"), f"{status // 100}XX"}
+        holds = any(each.upper() in names for each in allowed)
+        return result(self, holds, expected=" or ".join(allowed), actual=str(status))
 
 
 class _OfValue(Assertion, frozen=True, kw_only=True):
@@ -166,16 +160,39 @@ def judge(assertions: Iterable[Assertion], subject: Subject) -> list[AssertionRe
     return [_judged(assertion, subject) for assertion in assertions]
 
 
-def expect_failure(assertions: Iterable[Assertion], entry: Entry) -> bool:
-    """Whether a request's assertions ask for the failure that an entry holds."""
-    verdicts = [
-        each.allows(entry)
-        if isinstance(each, Status)
-        else structs.replace(each, name=None) == each.suggested(entry)
-        for each in assertions
-        if isinstance(each, Status) or each.suggested(entry)
-    ]
-    return bool(verdicts) and all(verdicts)
+def expect_failure(
+    assertions: Iterable[Assertion], entry: Entry, expand: Callable[[str], str] = str
+) -> bool:
+    """Whether some assertion asks for the failure that an entry holds, and none for a success."""
+    subject = Subject(entry.kind, _exchange_of(entry), lambda: Validation(checked=False), expand)
+    verdicts = {_asks_for_failure(each, entry, subject) for each in assertions}
+    return True in verdicts and False not in verdicts
+
+
+def _asks_for_failure(assertion: Assertion, entry: Entry, subject: Subject) -> bool | None:
+    """None for one that does not tell, such as a time limit, an absence or the status 200."""
+    if isinstance(assertion, Status):
+        holds = _judged(assertion, subject).outcome == "passed"
+        return None if holds and entry.status // 100 == 2 else holds
+    if isinstance(assertion, Match):
+        holds = _judged(assertion, subject).outcome == "passed"
+        return True if holds and assertion.exists is not False else None
+    suggested = assertion.suggested(entry)
+    return None if suggested is None else structs.replace(assertion, name=None) == suggested
+
+
+def _exchange_of(entry: Entry) -> Exchange:
+    return Exchange(
+        method=entry.method,
+        url=entry.url,
+        request=entry.request.message(),
+        response=entry.response.message(),
+        status=entry.status,
+        status_text=entry.status_text,
+        duration_ms=entry.duration_ms,
+        ok=entry.ok,
+        broken=entry.broken,
+    )
 
 
 def outcome(results: Iterable[AssertionResult]) -> Outcome:

@@ -110,3 +110,24 @@ def test_a_server_error_replaces_a_golden_only_if_an_assertion_expects_it(shop, 
     assert "down" not in golden.read_text()
     shop.request("a", assertions=[{"type": "status", "equals": "5xx"}])
     assert shop.rows("--update-baseline")[0]["baseline"]["status"] == "updated"
+
+
+@pytest.mark.parametrize(
+    ("assertion", "is_expected"),
+    [
+        ({"type": "match", "expression": "$.password", "exists": False}, False),
+        ({"type": "match", "expression": "$.error", "equals": "down"}, True),
+        ({"type": "header", "header": "Content-Type", "exists": True}, False),
+    ],
+)
+def test_the_run_and_the_snapshot_command_agree_on_what_expects_a_failure(
+    shop, golden, assertion, is_expected
+):
+    shop.script("/a", reply({"error": "down"}, 503))
+    shop.request("a", assertions=[assertion])
+    before = golden.read_text()
+    assert shop.cli("send", "a").code == 0
+    for command in (("snapshot", "update", "a"), ("run", ".", "--update-baseline")):
+        golden.write_text(before)
+        assert (shop.cli(*command).code == 0) is is_expected
+        assert ("down" in golden.read_text()) is is_expected
