@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tests.benchmarks import endurance, growth, report, versus, workflows
-from tests.benchmarks.features import fronts
+from tests.benchmarks.features import fronts, inspection
 from tests.benchmarks.measuring import process
 
 
@@ -41,6 +41,7 @@ SECTIONS = (
     Section("commands", (fronts.commands,), fronts.HEADINGS),
     Section("tools", (fronts.tools,), fronts.HEADINGS),
     Section("fronts", (fronts.other_fronts,), fronts.HEADINGS),
+    Section("inspection", (inspection.inspection,), inspection.HEADINGS),
     Section("workflows", workflows.BENCHMARKS, versus.HEADINGS),
     Section("protocols", (protocols,)),
     Section("page", (page,)),
