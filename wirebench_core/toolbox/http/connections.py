@@ -140,7 +140,7 @@ class Connection(connection.HTTPConnection):
             raise
         if response.will_close:
             self.close()
-        return HTTPResponse(
+        wrapped = HTTPResponse(
             response,
             response.fields,
             response.status,
@@ -150,6 +150,9 @@ class Connection(connection.HTTPConnection):
             original_response=response,
             request_method=self._method,
         )
+        # urllib3 works out a length too, but the size limit must see the one that is read.
+        wrapped.length_remaining = response.length
+        return wrapped
 
 
 class SecureConnection(Connection, connection.HTTPSConnection):

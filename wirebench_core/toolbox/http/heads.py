@@ -17,7 +17,9 @@ from wirebench_core.toolbox.http.headers import to_wire
 _FOLD = re.compile(r"\n[ \t]")
 _WHOLE_FOLD = re.compile(r"\r?\n[ \t]+")
 _FIELD = re.compile(r"^([!-9;-~]+):[ \t]*([^\r\n]*)", re.MULTILINE)
-_LENGTH = re.compile(r"[0-9]{1,19}")
+_LENGTH = re.compile(r"([0-9]{1,19})(?:[ \t]*,[ \t]*\1)*")
+"""A proxy may have joined repeats of the header, as in `42, 42`."""
+
 _SWITCHING_PROTOCOLS = 101
 _WITHOUT_BODY = (_SWITCHING_PROTOCOLS, 204, 304)
 
@@ -67,8 +69,8 @@ class HeadReader(http.client.HTTPResponse):
     def _body_length(self) -> int | None:
         if self.status in _WITHOUT_BODY or self._method == "HEAD":
             return 0
-        declared = self._first("content-length")
-        return int(declared) if _LENGTH.fullmatch(declared) and not self.chunked else None
+        declared = _LENGTH.fullmatch(self._first("content-length"))
+        return int(declared[1]) if declared and not self.chunked else None
 
 
 def grouped(headers: Headers) -> HTTPHeaderDict:

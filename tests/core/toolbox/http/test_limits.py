@@ -80,6 +80,17 @@ def test_the_size_limit_holds_for_a_plain_body_of_declared_length(raw, send):
     assert send(server.url, max_bytes=2).body == b"ok"
 
 
+def test_a_length_that_a_proxy_repeated_ends_the_body(raw, send):
+    assert send(raw(b"HTTP/1.1 200 OK\r\nContent-Length: 2, 2\r\n\r\nok, more").url).body == b"ok"
+
+
+@pytest.mark.parametrize("length", [b"2, 02", b"0" * 20 + b"2", b"+2"])
+def test_the_size_limit_holds_for_a_body_whose_length_is_malformed(raw, send, length):
+    answer = b"HTTP/1.1 200 OK\r\nContent-Length: %s\r\n\r\n%s" % (length, bytes(1000))
+    with pytest.raises(SendError, match="response-too-large"):
+        send(raw(lambda request: [answer, None]).url, max_bytes=100)
+
+
 def test_an_endless_event_stream_gives_what_arrived(raw, send, monkeypatch):
     monkeypatch.setattr(bodies, "EVENT_STREAM_MS", 200)
     response = send(raw(dripping(EVENTS + b"data: 1\n\ndata: cut", b".")).url)
