@@ -35,14 +35,17 @@ class Errands:
         self._is_over = False
 
     def run(self, main: Coroutine[Any, Any, None]) -> None:
-        """Run the loop until `main` ends. This thread does no job, so none holds up the exit."""
+        """Run the loop until `main` ends. This thread does no job, so none holds up the exit.
+
+        An interrupt is raised at once, and the loop must then be left unclosed: its thread may be
+        stuck in a write to a client that has stopped reading.
+        """
         task = self._loop.create_task(main)
         task.add_done_callback(self._end)
         try:
             self._supervise()
         except KeyboardInterrupt:
-            self._loop.call_soon_threadsafe(task.cancel)
-            self._supervise()
+            self._loop.call_soon_threadsafe(self._end, task)
             raise
         task.result()
 

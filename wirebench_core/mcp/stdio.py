@@ -32,9 +32,10 @@ _LAST_ANSWERS_SECONDS = 2
 
 
 def serve(toolset: Toolset, pipes: Pipes) -> None:
-    with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        errands = Errands(runner.get_loop())
-        errands.run(_converse(ToolServer(toolset, errands), pipes))
+    runner = asyncio.Runner(loop_factory=new_event_loop)
+    errands = Errands(runner.get_loop())
+    errands.run(_converse(ToolServer(toolset, errands), pipes))
+    runner.close()  # Not after an interrupt.
 
 
 async def _converse(server: ToolServer, pipes: Pipes) -> None:

@@ -65,6 +65,9 @@ class Pipes(NamedTuple):
 def claim() -> Iterator[Pipes]:
     """Meanwhile a plugin, a C library or a child process prints to stderr, and reads nothing."""
     incoming, outgoing = os.dup(0), os.dup(1)
+    if sys.platform != "win32":
+        # A client may hand over an end that does not block, where a long answer would be cut.
+        os.set_blocking(outgoing, True)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)

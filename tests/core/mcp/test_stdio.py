@@ -143,4 +143,24 @@ def test_an_interrupt_ends_the_server_while_a_call_hangs(shop):
         assert shop.hanging.acquire(timeout=20)
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
-        assert "Traceback" not in process.stderr.read()
+        assert process.stderr.read().strip() == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Its pipes block, and it has no SIGINT.")
+def test_a_long_answer_waits_for_a_slow_reader_but_an_interrupt_does_not(shop):
+    shop.answer({"item": "tea" * 80_000})
+    ours, theirs = os.pipe()
+    os.set_blocking(theirs, False)
+    command = [*COMMAND, "mcp", "--allow-send"]
+    with (
+        subprocess.Popen(command, text=True, stdin=subprocess.PIPE, stdout=theirs) as process,
+        open(ours) as answers,
+    ):
+        os.close(theirs)
+        for line in (INITIALIZE, *(call(each, "shop_get_order", path={"id": 1}) for each in "ab")):
+            print(json.dumps(line), file=process.stdin, flush=True)
+        assert json.loads(answers.readline())["id"] == 1
+        assert "tea" * 80_000 in json.loads(answers.readline())["result"]["content"][0]["text"]
+        assert answers.read(1) == "{"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
