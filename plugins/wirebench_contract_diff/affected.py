@@ -1,6 +1,6 @@
 """Find what in a project calls the operations that a change breaks."""
 
-from wirebench_contract_diff.changes import Affected, ContractChange
+from wirebench_contract_diff.changes import RENAMED, Affected, ContractChange
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.request import Container
 from wirebench_core.workbench import Workbench
@@ -10,19 +10,24 @@ def affected(
     bench: Workbench, containers: list[Container], changes: list[ContractChange]
 ) -> Affected:
     broken = {change.operation for change in changes if change.severity == "breaking"}
-    if not broken:
+    # A saved request follows a renamed operation, but a workflow calls it by its old names.
+    renamed = {change.operation for change in changes if change.kind == RENAMED}
+    if not broken and not renamed:
         return Affected(requests=[], workflows=[])
     requests = []
     refs = set()
     for container in containers:
-        spellings = set(broken)
-        for listed in bench.catalog.operations(container):
-            if listed.entry.key in broken:
-                spellings.update(listed.entry.aliases)
+        spellings = _spellings(bench, container, broken)
         saved = bench.project.requests([container])
         requests += [request.path for request in saved if request.operation_key in spellings]
+        spellings |= _spellings(bench, container, renamed)
         refs |= {f"{name}/{key}" for name in (container.name, container.slug) for key in spellings}
     return Affected(requests=requests, workflows=_workflows(bench, refs))
+
+
+def _spellings(bench: Workbench, container: Container, keys: set[str]) -> set[str]:
+    entries = (listed.entry for listed in bench.catalog.operations(container))
+    return keys.union(*(entry.aliases for entry in entries if entry.key in keys))
 
 
 def _workflows(bench: Workbench, refs: set[str]) -> list[str]:

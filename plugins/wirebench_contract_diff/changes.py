@@ -7,6 +7,9 @@ from wirebench_core.model.verb import Result
 
 Severity = Literal["breaking", "compatible"]
 
+RENAMED = "operation-renamed"
+"""The kind of change that leaves messages as they are, but not the operation's key."""
+
 
 class ContractChange(Record, frozen=True, kw_only=True):
     kind: str

@@ -12,7 +12,8 @@ from wirebench_contract_diff.differences import (
     Inner,
 )
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import CREDENTIAL, Subschema
+from wirebench_core.schemas.argument_names import own_spellings
+from wirebench_core.schemas.keywords import ANY_CASE, CREDENTIAL, Subschema
 from wirebench_core.toolbox.jsontext import Json
 
 _NAMES_SHOWN = 8
@@ -31,7 +32,18 @@ def fields_of(flat: Schema) -> dict[str, Subschema]:
     return declared | {name: True for name in flat.get("required", ()) if name not in declared}
 
 
+def with_names(schema: Schema, names: dict[str, str]) -> Schema:
+    """An object's schema, with other names for some of its fields."""
+    properties = schema.get("properties", {})
+    return schema | {
+        "properties": {names.get(name, name): each for name, each in properties.items()},
+        "required": [names.get(name, name) for name in schema.get("required", ())],
+    }
+
+
 def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
+    if old.get(ANY_CASE):
+        new = with_names(new, own_spellings(fields_of(new), fields_of(old)))
     before, after = fields_of(old), fields_of(new)
     was_required, is_required = set(old.get("required", ())), set(new.get("required", ()))
     for name in before | after:

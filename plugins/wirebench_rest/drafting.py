@@ -7,7 +7,7 @@ from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.schemas.keywords import CREDENTIAL
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_rest.codecs import multipart
+from wirebench_rest.codecs import multipart, styles
 from wirebench_rest.codecs.encoding import Encoded, Form, Parts, Text, encode
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
 from wirebench_rest.files import Slot
@@ -16,7 +16,10 @@ from wirebench_rest.saved_bodies import with_body
 from wirebench_rest.urls import query_text
 from wirebench_rest.wire import (
     GROUPS,
+    OTHER_PARTS,
+    PART_HEADERS,
     PATH_VARIABLE,
+    SIMPLE,
     Parameter,
     Wire,
     matching,
@@ -86,6 +89,9 @@ def _filled_out(
             if body == {} and wire_of(contract, operation).bodies[0].kind == "multipart":
                 body = sample(schema, contract.definitions, optional="all")  # It needs a part.
             filled[group] = with_sample_files(body, shape.member(group))
+        elif group == PART_HEADERS:
+            needed = {part: spare(each) for part, each in schema["properties"].items()}
+            filled[group] = needed | given.get(group, {})
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             declared = schema.get("properties", {}).items()
             spares = {name: spare(each) for name, each in declared if CREDENTIAL not in each}
@@ -141,7 +147,20 @@ def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:
         return None
     chosen = arguments.get("headers", {}).get("Content-Type")
     declared = matching(wire.bodies, str(chosen)) if chosen else None
-    return encode(arguments["body"], declared or wire.bodies[0], shape)
+    body = encode(arguments["body"], declared or wire.bodies[0], shape)
+    if isinstance(body, Parts) and (by_part := arguments.get(PART_HEADERS)):
+        return body._replace(parts=[_with_headers(part, by_part) for part in body.parts])
+    return body
+
+
+def _with_headers(part: multipart.Part, by_part: JsonObject) -> multipart.Part:
+    given = by_part.get(part.name) or by_part.get(OTHER_PARTS, {})
+    headers = [
+        (name, styles.single(name, value, SIMPLE, str))
+        for name, value in given.items()
+        if value is not None
+    ]
+    return part._replace(headers=headers)
 
 
 def _url(wire: Wire) -> str:

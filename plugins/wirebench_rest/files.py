@@ -100,6 +100,7 @@ class TextPart(_Kind, frozen=True, kw_only=True, tag="text"):
     value: str = ""
     enabled: bool = True
     content_type: str | None = None
+    headers: tuple[Row, ...] = ()
 
 
 class FilePart(_Kind, frozen=True, kw_only=True, tag="file"):
@@ -108,6 +109,7 @@ class FilePart(_Kind, frozen=True, kw_only=True, tag="file"):
     file_name: str | None = None
     enabled: bool = True
     content_type: str | None = None
+    headers: tuple[Row, ...] = ()
 
 
 class MultipartBody(_Kind, frozen=True, kw_only=True, tag="multipart"):
@@ -180,6 +182,10 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
         if self.contract is None:
             return None
         return operation_key(self.contract.method, self.contract.path)
+
+    def tied_to(self, key: str) -> JsonObject:
+        method, _, path = key.partition(" ")
+        return {"contract": {"method": method.lower(), "path": path}}
 
     @property
     def listing(self) -> JsonObject:

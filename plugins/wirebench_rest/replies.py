@@ -9,11 +9,13 @@ from msgspec import UNSET
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Problem
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import format_of
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.streams import with_json_data
+from wirebench_rest.response_headers import header_problems
 from wirebench_rest.validation import Verdict, judge
 from wirebench_rest.wire import kind_of
 
@@ -34,7 +36,7 @@ class Reply(NamedTuple):
 
 def read_reply(contract: Contract, operation: Operation, message: Message, status: int) -> Reply:
     verdict = judge(contract, operation, message, status)
-    notes = _departures(verdict)
+    notes = _departures(verdict, header_problems(contract, operation, message, status))
     if not message.body:
         return Reply(notes=notes)
     result = _undeclared(message) if verdict.value is UNSET else verdict.value
@@ -61,12 +63,13 @@ def _binary_summary(message: Message) -> JsonObject:
     return summary
 
 
-def _departures(verdict: Verdict) -> tuple[str, ...]:
+def _departures(verdict: Verdict, of_headers: tuple[Problem, ...]) -> tuple[str, ...]:
+    problems = of_headers + verdict.problems
     notes = [
         f"The response departs from the contract at {problem.path}: {problem.message}"
-        for problem in verdict.problems[:_NOTED_PROBLEMS]
+        for problem in problems[:_NOTED_PROBLEMS]
     ]
-    if len(verdict.problems) > _NOTED_PROBLEMS:
+    if len(problems) > _NOTED_PROBLEMS:
         notes.append("There are more departures; 'validate' lists them.")
     if verdict.outcome in ("unmatched", "skipped"):
         notes += verdict.notes

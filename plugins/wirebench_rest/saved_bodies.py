@@ -7,9 +7,7 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.codecs import multipart
 from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text
 from wirebench_rest.payloads import DEFAULT_TYPES
-from wirebench_rest.wire import (
-    kind_of,
-)
+from wirebench_rest.wire import kind_of
 
 _EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
 
@@ -26,6 +24,8 @@ def with_body(request: Draft, body: Encoded) -> Draft:
 
     def part(given: multipart.Part) -> JsonObject:
         named = {"name": given.name} | _unless(None, given.content_type)
+        if given.headers:
+            named["headers"] = [{"name": name, "value": value} for name, value in given.headers]
         if given.file_name is None:
             return {"kind": "text", **named, "value": given.content.decode()}
         return {

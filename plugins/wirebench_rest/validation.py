@@ -1,4 +1,4 @@
-"""Checks a body against what the contract declares for its status and media type."""
+"""Checks a message against what the contract declares for its status and media type."""
 
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import format_of, media_type
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.response_headers import header_problems
 from wirebench_rest.wire import Media, Wire, kind_of, matching, wire_of
 
 _WITHOUT_BODY = (204, 205, 304)
@@ -36,6 +37,8 @@ def validate(
 ) -> Validation:
     status = (status or 200) if direction == "response" else None
     verdict = judge(contract, operation, message, status)
+    if status and (problems := header_problems(contract, operation, message, status)):
+        verdict = Verdict("violation", verdict.notes, problems + verdict.problems)
     return Validation(
         checked=verdict.outcome in ("ok", "violation"),
         problems=verdict.problems,
@@ -47,7 +50,7 @@ def validate(
 def judge(
     contract: Contract, operation: Operation, message: Message, status: int | None
 ) -> Verdict:
-    """Judge a response, or with no status a request."""
+    """Judge the body of a response, or with no status of a request."""
     wire = wire_of(contract, operation)
     declared = wire.bodies if status is None else wire.response(status)
     if declared is None:

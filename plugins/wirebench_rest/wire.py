@@ -18,6 +18,9 @@ BodyKind = Literal["json", "form", "multipart", "xml", "lines", "events", "text"
 GROUPS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
 """The argument that holds the parameters of each location."""
 
+PART_HEADERS = "partHeaders"
+"""The argument that holds the headers of a multipart body's parts, by part."""
+
 PATH_VARIABLE = re.compile(r"\{([^{}/]+)\}")
 EVENT_STREAM = "text/event-stream"
 OTHER_PARTS = "*"
@@ -36,6 +39,9 @@ class Style(Record, frozen=True, kw_only=True):
     allow_reserved: bool = False
     content_type: str | None = None
     """If set, the value is written in this media type rather than in the style."""
+
+
+SIMPLE = Style(style="simple", explode=False)
 
 
 class Parameter(Style, frozen=True, kw_only=True):
@@ -73,13 +79,16 @@ class Wire(Record, frozen=True, kw_only=True):
     """The one that calls use comes first."""
     responses: dict[str, tuple[Media, ...]] = {}
     """By `200`, `2XX` or `default`."""
-    response_headers: dict[str, dict[str, Schema]] = {}
-    """By the same keys, then by name. A response that declares none is left out."""
+    header_styles: dict[str, dict[str, Style]] = {}
+    """By the same keys, then by name: the response headers that are not written as `SIMPLE`."""
 
     def response(self, status: int) -> tuple[Media, ...] | None:
         """What the contract declares for a status; None if it does not declare the status."""
         key = self.response_key(status)
         return self.responses[key] if key else None
+
+    def header_style(self, response_key: str, name: str) -> Style:
+        return self.header_styles.get(response_key, {}).get(name, SIMPLE)
 
     def response_key(self, status: int) -> str | None:
         keys = (str(status), f"{status // 100}XX", "default")

@@ -24,9 +24,13 @@ class Updater(Importer):
         keys = _new_keys(current.get("operations") or [], settings.get("operations", []))
         followed, kept = _followed(current, writing.literal(old.settings) if old else {}, settings)
         requests = self._project.requests([container])
-        tied = [(each, keys.get(key, key)) for each in requests if (key := each.operation_key)]
+        renamed = old.renamed_in(self._contract) if old else {}
+        successors = keys | renamed
+        tied = [
+            (each, successors.get(key, key)) for each in requests if (key := each.operation_key)
+        ]
         known = {key for _, key in tied}
-        known.update(keys.get(key, key) for key in (old.operations if old else ()))
+        known.update(successors.get(key, key) for key in (old.operations if old else ()))
         operations = self._contract.operations.values()
         added = [each for each in operations if known.isdisjoint((each.key, *each.aliases))]
         present = {key for each in operations for key in (each.key, *each.aliases)}
@@ -39,7 +43,8 @@ class Updater(Importer):
             _remove(stage / layout.DEFINITION)
             self._write_definition(stage)
             for request, key in tied:
-                _mark(stage, request, orphaned=key not in present)
+                link = request.spec.tied_to(key) if request.operation_key in renamed else {}
+                _mark(stage, request, link, orphaned=key not in present)
             _rename_folders(files.inside(stage, stage / self._layout.requests), keys)
             writing.edit_file(stage, stage / self._layout.file, edit)
             first_order = max((each.spec.order or 0 for each in requests), default=-1) + 1
@@ -132,12 +137,13 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _mark(stage: Path, request: Request, *, orphaned: bool) -> None:
+def _mark(stage: Path, request: Request, link: JsonObject, *, orphaned: bool) -> None:
     def edit(document: Any) -> None:
+        document.update(writing.literal(link))
         if orphaned:
             document["orphaned"] = True
         else:
-            del document["orphaned"]
+            document.pop("orphaned", None)
 
-    if request.file and request.spec.orphaned != orphaned:
+    if request.file and (link or request.spec.orphaned != orphaned):
         writing.edit_file(stage, stage / request.file.relative_to(request.container.folder), edit)

@@ -87,11 +87,26 @@ class OperationEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The protocol's own fields in the operation's row of `operations`."""
 
 
+class Route(Struct, frozen=True):
+    """How a message picks an operation whose key names some of its arguments."""
+
+    pattern: str
+    """The key without those names."""
+    argument: str
+    """The property of `input` that holds them."""
+    names: tuple[str, ...]
+    """In the order in which their values travel."""
+
+
 class Operation(OperationEntry, frozen=True, kw_only=True):
     input: Schema
     """The arguments: `type: object`, with its `properties` written out rather than referred to."""
     outputs: dict[str, Schema] = {}
     """The results by outcome, such as `200` or `fault:NoStock`. The usual success comes first."""
+    output_headers: dict[str, Schema] = {}
+    """By outcome, an object of the named values that come beside the result, if it has any."""
+    route: Route | None = None
+    """Set if `key` holds names that no message carries, so that they may change."""
     traits: JsonObject = {}
     """Named facts besides the schemas that a client depends on, such as endpoints or security."""
     folder: tuple[str, ...] = ()
@@ -125,6 +140,23 @@ class Contract(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     """What the user should know after the import, such as which secret to set."""
     derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    def renamed_in(self, new: "Contract") -> dict[str, str]:
+        """The new keys of the operations that keep their route in a later version, by old key."""
+        gone, added = self._only_here(new), new._only_here(self)
+        return {
+            keys[0]: added[pattern][0]
+            for pattern, keys in gone.items()
+            if len(keys) == 1 == len(added.get(pattern, ()))
+        }
+
+    def _only_here(self, other: "Contract") -> dict[str, list[str]]:
+        """The keys that the other contract lacks, by the pattern of their route."""
+        keys: dict[str, list[str]] = {}
+        for key in self.operations:
+            if key not in other.operations and (route := self.operations[key].route):
+                keys.setdefault(route.pattern, []).append(key)
+        return keys
 
     def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         """Keep something that is costly to derive, such as a validator, beside the contract."""

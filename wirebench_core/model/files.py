@@ -134,6 +134,10 @@ class RequestFile(FolderFile, frozen=True, kw_only=True):
         """The operation that it calls. In an interface, the request's folder says that instead."""
         return None
 
+    def tied_to(self, key: str) -> JsonObject:
+        """The fields that make `operation_key` another key. Needed with `Operation.route`."""
+        return {}
+
     @property
     def listing(self) -> JsonObject | None:
         """Its own row in `operations`, used when the container has no contract; None for no row."""

@@ -1,7 +1,7 @@
 """Argument names that every MCP client takes, and the way back to the contract's own."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Schema
@@ -53,10 +53,14 @@ def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
     for name, value in renamed.items():
         member = properties.get(name)
         if isinstance(value, dict) and isinstance(member, dict) and member.get(ANY_CASE):
-            own = {each.lower(): each for each in member["properties"]}
-            spellings = {key: own[key.lower()] for key in value if key.lower() in own}
-            renamed[name] = _renamed(value, spellings)
+            renamed[name] = _renamed(value, own_spellings(value, member["properties"]))
     return renamed
+
+
+def own_spellings(names: Iterable[str], own_names: Iterable[str]) -> dict[str, str]:
+    """Map each name to the own name that differs from it only in case, if there is one."""
+    own = {each.lower(): each for each in own_names}
+    return {name: own[name.lower()] for name in names if name.lower() in own}
 
 
 def _renamed(members: JsonObject, own_names: dict[str, str]) -> JsonObject:

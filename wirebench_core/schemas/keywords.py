@@ -184,6 +184,7 @@ _ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
     "examples": _is(list),
     "title": _is(str),
     CREDENTIAL: _is(bool),
+    ANY_CASE: _is(bool),
     OVERLAPPING: _is(bool),
 }
 _KNOWN = _CONSTRAINTS | _ANNOTATIONS

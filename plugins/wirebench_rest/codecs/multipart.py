@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Message
-from wirebench_core.toolbox.media import media_type
+from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.model.exchange import Headers, Message
+from wirebench_core.toolbox.media import TOKEN, media_type
 
 _FIRST_DELIMITER = re.compile(rb"^--([ -~]*[!-~])[ \t]*\r?$", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_GENERATED = ("content-disposition", "content-type", "content-location")
+"""In the spelling that urllib3 gives them, they replace its own."""
 _END_OF_HEADERS = re.compile(rb"(?:^|\r?\n)\r?\n")
 
 
@@ -17,6 +20,7 @@ class Part(NamedTuple):
     content: bytes
     content_type: str | None = None
     file_name: str | None = None
+    headers: Headers = ()
 
 
 def join(parts: Iterable[Part], boundary: str | None = None) -> tuple[bytes, str]:
@@ -28,9 +32,20 @@ def join(parts: Iterable[Part], boundary: str | None = None) -> tuple[bytes, str
     for part in parts:
         field = RequestField(part.name, part.content, part.file_name)
         field.make_multipart(content_type=" ".join((part.content_type or "").split()) or None)
+        field.headers.update(_checked(name, value) for name, value in part.headers)
         fields.append(field)
     boundary = boundary or choose_boundary()
     return encode_multipart_formdata(fields, boundary)[0], boundary
+
+
+def _checked(name: str, value: str) -> tuple[str, str]:
+    if not TOKEN.fullmatch(name) or _CONTROL.search(value):
+        raise RefusedError(
+            "invalid-header",
+            f"The header {name!r} of a part cannot be sent. Name it with letters, digits and "
+            "hyphens, and remove line breaks and other control characters from its value.",
+        )
+    return name.title() if name.lower() in _GENERATED else name, value
 
 
 def split(message: Message) -> list[Part]:

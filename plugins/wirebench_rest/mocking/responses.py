@@ -18,10 +18,9 @@ from wirebench_rest.codecs.encoding import Bytes, as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import with_sample_files
 from wirebench_rest.validation import judge
-from wirebench_rest.wire import Media, Style, wire_of
+from wirebench_rest.wire import Media, wire_of
 
 _PREFERRED_CODE = re.compile(r'\bcode\s*=\s*"?([2-5][0-9][0-9])\b')
-_SIMPLE = Style(style="simple", explode=False)
 _QUALITY = re.compile(r"0(\.[0-9]{0,3})?")
 
 
@@ -69,11 +68,15 @@ class Responses:
         return Reply(status, [("Content-Type", body.content_type), *headers], body.content)
 
     def _headers(self, key: str) -> list[tuple[str, str]]:
-        declared = self._wire.response_headers.get(key, {})
-        return [
-            (name, styles.single(name, _value(schema, self._contract.definitions), _SIMPLE, str))
+        declared = self._operation.output_headers.get(key, {}).get("properties", {})
+        values = {
+            name: _value(schema, self._contract.definitions)
             for name, schema in declared.items()
             if name.lower() != "date"  # The server sends the true one.
+        }
+        return [
+            (name, styles.single(name, value, self._wire.header_style(key, name), str))
+            for name, value in values.items()
         ]
 
     def _body(self, schema: Schema, media: Media) -> Bytes:

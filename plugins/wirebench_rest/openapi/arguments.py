@@ -5,7 +5,7 @@ from wirebench_core.schemas.keywords import ANY_CASE, CREDENTIAL, UNLISTED
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.contents import Content
 from wirebench_rest.openapi.parameters import Declared
-from wirebench_rest.wire import GROUPS
+from wirebench_rest.wire import GROUPS, PART_HEADERS
 
 _CREDENTIAL = {
     "type": "string",
@@ -33,6 +33,11 @@ class Arguments:
             choice = {"type": "string", "enum": names, "default": names[0]}
             self._add("headers", "Content-Type", choice, False)
         add_member(self.schema, "body", first.schema, is_required)
+
+    def add_part_headers(self, part: str, headers: list[Declared], is_sent: bool) -> None:
+        """`is_sent` says that every call has this part."""
+        schema = headers_object(headers) | {"additionalProperties": False}
+        self._add(PART_HEADERS, part, schema, is_sent and "required" in schema)
 
     def allow_accept(self) -> None:
         if not self._has_header("accept"):
@@ -66,6 +71,13 @@ class Arguments:
 
 def closed_object() -> Schema:
     return {"type": "object", "properties": {}, "additionalProperties": False}
+
+
+def headers_object(headers: list[Declared]) -> Schema:
+    holder = {"type": "object", "properties": {}, ANY_CASE: True}
+    for parameter, schema, is_required, _ in headers:
+        add_member(holder, parameter.name, schema, is_required)
+    return holder
 
 
 def add_member(holder: Schema, name: str, schema: Schema, is_required: bool) -> None:

@@ -25,6 +25,8 @@ class Content(NamedTuple):
     media: Media
     schema: Schema
     """What stands for the body among the arguments or results, with its examples."""
+    node: Node | None = None
+    """Its Media Type Object; Swagger has none."""
 
 
 class Contents:
@@ -83,7 +85,7 @@ class Contents:
         else:
             schema = self._converter.illustrated(node["schema"], examples)
         is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
-        encodings = _encodings(node)
+        encodings = {name: _encoding(each) for name, each in encodings_of(node).items()}
         if kind == "multipart" and (files := self._files(node["schema"], encodings)):
             schema["allOf"] = [*schema.get("allOf", ()), {"properties": files}]
         media = Media(
@@ -94,7 +96,7 @@ class Contents:
         )
         if not is_declared:
             schema.update(_assumed_schema(content_type))
-        return Content(media, schema)
+        return Content(media, schema, node)
 
     def _files(self, schema: Node, encodings: dict[str, Style]) -> dict[str, Schema]:
         """Since 3.1, a part may be a file by its media type alone, and its schema not say so."""
@@ -136,11 +138,11 @@ def _assumed_schema(content_type: str) -> Schema:
     return bytes_schema() if kind == "binary" else {"type": "string"}
 
 
-def _encodings(node: Node) -> dict[str, Style]:
+def encodings_of(node: Node) -> dict[str, Node]:
     """By field. For the parts of a list: by position, and under `OTHER_PARTS` for the rest."""
     given = node["encoding"].members() or node["prefixEncoding"].items()
-    others = {OTHER_PARTS: _encoding(node["itemEncoding"])} if "itemEncoding" in node else {}
-    return {each.key: _encoding(each) for each in given} | others
+    others = {OTHER_PARTS: node["itemEncoding"]} if "itemEncoding" in node else {}
+    return {each.key: each for each in given} | others
 
 
 def _is_binary(content_type: str | None) -> bool:

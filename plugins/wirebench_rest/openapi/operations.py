@@ -3,19 +3,28 @@
 import re
 from typing import NamedTuple
 
-from wirebench_core.model.contract import Operation, Schema
+from wirebench_core.model.contract import Operation, Route, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.files import SAFE_METHODS, Slot, operation_key
-from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object
+from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object, headers_object
 from wirebench_rest.openapi.contents import Content, Contents
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.parameters import Declared, Parameters
 from wirebench_rest.openapi.paths import Endpoint
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import AUTHORIZATION, Security
-from wirebench_rest.wire import Media, Style, Wire, kind_of
+from wirebench_rest.wire import (
+    GROUPS,
+    PATH_VARIABLE,
+    SIMPLE,
+    Media,
+    Parameter,
+    Style,
+    Wire,
+    kind_of,
+)
 
 _STATUS = re.compile(r"[1-5](\d\d|XX)|default")
 
@@ -49,7 +58,11 @@ class Operations:
         ]
         by_status = self._by_status(node)
         responses = {key: self._result(node, each) for key, each in by_status.items()}
-        headers = {key: self._headers.headers_of(each) for key, each in by_status.items()}
+        headers = {
+            key: found
+            for key, each in by_status.items()
+            if "headers" in each and (found := self._headers.headers_of(each))
+        }
         wire = Wire(
             method=method,
             path=path,
@@ -59,7 +72,7 @@ class Operations:
             credentials=tuple(credentials),
             bodies=tuple(each.media for each in body.contents),
             responses={key: tuple(e.media for e in found) for key, found in responses.items()},
-            response_headers={key: each for key, each in headers.items() if each},
+            header_styles={key: odd for key, each in headers.items() if (odd := _styles(each))},
         )
         key = operation_key(method, path)
         identifier = node.text("operationId").strip()
@@ -75,8 +88,10 @@ class Operations:
             idempotent=method in SAFE_METHODS or method in ("PUT", "DELETE"),
             listing={"method": method, "path": path}
             | ({"operationId": identifier} if identifier else {}),
-            input=_input(declared, body, credentials),
+            input=self._input(declared, body, credentials),
             outputs={key: found[0].schema if found else {} for key, found in responses.items()},
+            output_headers={key: headers_object(each) for key, each in headers.items()},
+            route=_route(key, wire),
             traits=self._traits(endpoint, wire),
             folder=_folder(node, path),
             request_name=summary or identifier or key,
@@ -133,15 +148,30 @@ class Operations:
                 slots[slot] = is_asked or is_declared
         return slots
 
+    def _input(self, declared: list[Declared], body: Body, credentials: dict[Slot, bool]) -> Schema:
+        arguments = Arguments()
+        for each in declared:
+            arguments.add_parameter(each)
+        if body.contents:
+            arguments.add_body(body.contents, body.is_required)
+            self._add_part_headers(arguments, body)
+        arguments.allow_accept()
+        for slot, is_listed in credentials.items():
+            arguments.add_credential(slot, is_listed=is_listed)
+        return arguments.schema
+
+    def _add_part_headers(self, arguments: Arguments, body: Body) -> None:
+        media, _, node = body.contents[0]
+        if node is not None and media.kind == "multipart":
+            required = self._documents.resolved(node["schema"]).texts("required")
+            for part, headers in self._parameters.part_headers(node).items():
+                arguments.add_part_headers(part, headers, body.is_required and part in required)
+
     def _traits(self, endpoint: Endpoint, wire: Wire) -> JsonObject:
         return {
             "endpoint": sorted(endpoint.servers),
             "security": self._security.trait(endpoint.node),
-            "parameter": {
-                f"{each.location} {each.name}": each.content_type
-                or each.style + " explode" * each.explode
-                for each in wire.parameters
-            },
+            "parameter": _parameter_styles(wire.parameters),
             "requestMediaType": _names(wire.bodies),
             "responseMediaType": {key: _names(found) for key, found in wire.responses.items()},
         }
@@ -155,16 +185,28 @@ def _is_in(slot: Slot, declared: Declared) -> bool:
     return slot.holds(declared.parameter.location, declared.parameter.name)
 
 
-def _input(declared: list[Declared], body: Body, credentials: dict[Slot, bool]) -> Schema:
-    arguments = Arguments()
-    for each in declared:
-        arguments.add_parameter(each)
-    if body.contents:
-        arguments.add_body(body.contents, body.is_required)
-    arguments.allow_accept()
-    for slot, is_listed in credentials.items():
-        arguments.add_credential(slot, is_listed=is_listed)
-    return arguments.schema
+def _route(key: str, wire: Wire) -> Route | None:
+    names = tuple(each.name for each in wire.parameters if each.location == "path")
+    return Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], names) if names else None
+
+
+def _styles(headers: list[Declared]) -> dict[str, Style]:
+    styles = {
+        each.name: Style(style=each.style, explode=each.explode, content_type=each.content_type)
+        for each, *_ in headers
+    }
+    return {name: style for name, style in styles.items() if style != SIMPLE}
+
+
+def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
+    """By what tells a parameter on the wire: its place in a path, which comes first, or its name."""
+    styles = {}
+    for number, each in enumerate(parameters, 1):
+        name = {"path": number, "header": each.name.lower()}.get(each.location, each.name)
+        styles[f"{each.location} {name}"] = (
+            each.content_type or each.style + " explode" * each.explode
+        )
+    return styles
 
 
 def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:

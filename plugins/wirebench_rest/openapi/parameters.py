@@ -1,10 +1,11 @@
 """The parameters of an operation, each with its schema and its style."""
 
+from itertools import filterfalse
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.toolbox.media import TOKEN
-from wirebench_rest.openapi.contents import Contents, examples_of, is_exploded
+from wirebench_rest.openapi.contents import Contents, encodings_of, examples_of, is_exploded
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, variable_name
@@ -27,7 +28,7 @@ class Parameters:
         self._converter = converter
         self._contents = contents
         self._read: dict[int, Declared | None] = {}
-        self._headers: dict[int, Schema] = {}
+        self._headers: dict[tuple[str, int], Declared] = {}
 
     def of(self, path: str, path_item: Node, operation: Node) -> list[Declared]:
         """The operation's own parameters replace those of its path that have the same name."""
@@ -47,17 +48,25 @@ class Parameters:
                 self._documents.report("invalid-parameter", message, unused.node)
         return in_path + [each for (location, _), each in by_name.items() if location != "path"]
 
-    def headers_of(self, response: Node) -> dict[str, Schema]:
-        """The schemas of the headers that a response declares, by name."""
-        headers = {}
-        for given in self._documents.resolved(response["headers"]).members():
-            node = self._documents.resolved(given)
-            is_generated = given.key.lower() in (*_SET_BY_TRANSPORT, "content-type")
-            if isinstance(node.value, dict) and TOKEN.fullmatch(given.key) and not is_generated:
-                if id(node.value) not in self._headers:
-                    self._headers[id(node.value)] = self._value(node)[1]
-                headers[given.key] = self._headers[id(node.value)]
+    def headers_of(self, holder: Node) -> list[Declared]:
+        """The headers that a response, or a part of a multipart body, declares."""
+        headers = []
+        for given in self._documents.resolved(holder["headers"]).members():
+            name, node = given.key, self._documents.resolved(given)
+            is_generated = name.lower() in (*_SET_BY_TRANSPORT, "content-type")
+            if isinstance(node.value, dict) and TOKEN.fullmatch(name) and not is_generated:
+                if (name, id(node.value)) not in self._headers:
+                    self._headers[name, id(node.value)] = self._convert(node, name, "header")
+                headers.append(self._headers[name, id(node.value)])
         return headers
+
+    def part_headers(self, media: Node) -> dict[str, list[Declared]]:
+        """By part. A part's name and file name already make its `Content-Disposition`."""
+        return {
+            part: headers
+            for part, encoding in encodings_of(media).items()
+            if (headers := list(filterfalse(_is_disposition, self.headers_of(encoding))))
+        }
 
     def _variable(
         self, name: str, by_name: dict[tuple[str, str], Declared], operation: Node
@@ -76,7 +85,9 @@ class Parameters:
 
     def _declared(self, node: Node) -> Declared | None:
         if id(node.value) not in self._read:
-            self._read[id(node.value)] = self._convert(node) if self._is_usable(node) else None
+            name, location = node.text("name"), node.text("in")
+            declared = self._convert(node, name, location) if self._is_usable(node) else None
+            self._read[id(node.value)] = declared
         return self._read[id(node.value)]
 
     def _is_usable(self, node: Node) -> bool:
@@ -94,8 +105,7 @@ class Parameters:
         self._documents.report("invalid-parameter", f"{problem}, so this one is ignored.", node)
         return False
 
-    def _convert(self, node: Node) -> Declared:
-        name, location = node.text("name"), node.text("in")
+    def _convert(self, node: Node, name: str, location: str) -> Declared:
         content_type, schema = (None, {}) if location == "body" else self._value(node)
         style, explode = self._style(node, location)
         parameter = Parameter(
@@ -136,3 +146,7 @@ class Parameters:
             return _SWAGGER_STYLES.get(collection, usual), explode
         style = node.text("style") or usual
         return style, is_exploded(node, style)
+
+
+def _is_disposition(header: Declared) -> bool:
+    return header.parameter.name.lower() == "content-disposition"

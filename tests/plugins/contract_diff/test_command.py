@@ -236,3 +236,70 @@ def test_an_operations_first_parameter_is_named(cli):
     cli.write({"old.json": shop(), "new.json": json.dumps(new)})
     (change,) = cli.json("diff-contract", "old.json", "new.json", code=1)["changes"]
     assert change["message"] == "A required field was added, with X-Tenant."
+
+
+def pets(path="/pets/{id}/toys/{toy}", first=INTEGER, headers=None, sent="X-Tenant", **style):
+    names = [each.strip("{}") for each in path.split("/") if "{" in each]
+    parameters = [
+        {"name": names[1], "in": "path", "required": True, "schema": STRING},
+        {"name": names[0], "in": "path", "required": True, "schema": first, **style},
+        {"name": sent, "in": "header", "schema": STRING},
+    ]
+    response = {"description": "", "headers": headers or {}}
+    operation = {"operationId": "getToy", "parameters": parameters, "responses": {"200": response}}
+    return json.dumps(json.loads(shop()) | {"paths": {path: {"get": operation}}})
+
+
+def differences(cli, old, new):
+    cli.write({"old.json": old, "new.json": new})
+    diff = cli.json("diff-contract", "old.json", "new.json", "--fail-on", "none")
+    return [(severity, kind, location) for severity, kind, _, location in brief(diff)]
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ({}, ("breaking", "field-removed")),
+        ({"x-left": {"required": True, "schema": STRING}}, ("breaking", "type-changed")),
+        ({"X-Left": {"schema": INTEGER}}, ("breaking", "field-optional")),
+    ],
+)
+def test_a_changed_response_header_is_a_change(cli, new, expected):
+    old = pets(headers={"X-Left": {"required": True, "schema": INTEGER}})
+    assert differences(cli, old, pets(headers=new)) == [(*expected, "response.200.headers.X-Left")]
+
+
+def test_a_new_response_header_is_compatible(cli):
+    new = pets(headers={"ETag": {"required": True, "schema": STRING}})
+    assert differences(cli, pets(), new) == [
+        ("compatible", "field-added", "response.200.headers.ETag")
+    ]
+
+
+def test_the_case_of_a_headers_name_is_no_change(cli):
+    old = pets(headers={"ETag": {"schema": STRING}})
+    assert differences(cli, old, pets(headers={"etag": {"schema": STRING}}, sent="x-tenant")) == []
+
+
+@pytest.mark.parametrize("path", ["/pets/{petId}/toys/{toy}", "/pets/{toy}/toys/{id}"])
+def test_path_variables_are_compared_by_their_place(cli, path):
+    renamed = ("compatible", "operation-renamed", "operation")
+    assert differences(cli, pets(), pets(path)) == [renamed]
+    assert differences(cli, pets(), pets(path, {"type": "boolean"}, style="label")) == [
+        ("breaking", "parameter-changed", "parameter.path 1"),
+        ("breaking", "type-changed", "request.path.id"),
+        renamed,
+    ]
+
+
+def test_a_saved_request_follows_a_renamed_path_variable(cli):
+    cli.write({"old.json": pets(), "new.json": pets("/pets/{petId}/toys/{toy}")})
+    cli.json("import", "old.json")
+    (saved,) = cli.project.rglob("*.request.yaml")
+    before = f"# Mine\n{saved.read_text()}"
+    saved.write_text(before)
+
+    assert cli.json("import", "new.json", "--update")["orphaned"] == []
+
+    assert list(cli.project.rglob("*.request.yaml")) == [saved]
+    assert saved.read_text() == before.replace("path: /pets/{id}", "path: /pets/{petId}") != before

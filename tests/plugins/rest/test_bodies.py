@@ -1,4 +1,5 @@
 import base64
+import email
 import json
 
 import pytest
@@ -239,3 +240,54 @@ def test_the_parts_of_a_list_take_their_media_types_by_position(api):
 def test_bytes_can_be_sent_however_the_schema_spells_them(api, schema, argument):
     api.posting(schema, "application/octet-stream")
     assert api.sent(body=argument).body == b"hi"
+
+
+RELATED = """
+    paths:
+      /x:
+        post:
+          operationId: upload
+          requestBody:
+            required: true
+            content:
+              multipart/related:
+                schema:
+                  required: [photo]
+                  properties: {note: {type: string}, photo: {type: string, format: binary}}
+                encoding:
+                  note: {headers: {X-Lines: {required: true, schema: {type: integer}}}}
+                  photo:
+                    headers:
+                      Content-ID: {required: true, schema: {type: string}, example: <photo>}
+                      X-Size: {schema: {type: array, items: {type: integer}}}
+                      Content-Disposition: {required: true, schema: {type: string}}
+          responses: {200: {}}
+"""
+
+
+def parts_of(seen):
+    head = f"Content-Type: {seen.headers['Content-Type']}\r\n\r\n".encode()
+    return email.message_from_bytes(head + seen.body).get_payload()
+
+
+def test_a_part_is_sent_with_its_own_headers(api):
+    api.load(RELATED)
+    headers = {"photo": {"Content-ID": "<a@b>", "X-Size": [3, 4]}}
+    note, photo = parts_of(api.sent(body={"note": "Hi", "photo": "aGk="}, partHeaders=headers))
+    assert (photo["Content-ID"], photo["X-Size"], photo.get_filename()) == ("<a@b>", "3,4", "photo")
+    assert note.keys() == ["Content-Disposition"]
+    assert "partHeaders" in api.refusal(body={"photo": "aGk="})
+
+
+def test_a_saved_request_has_the_required_headers_of_its_parts(api):
+    api.load(RELATED)
+    api.cli.json("send", "upload")
+    (photo,) = parts_of(api.server.last)
+    assert (photo["Content-ID"], photo["X-Size"]) == ("<photo>", None)
+
+
+def test_a_line_break_in_a_parts_header_is_refused(api):
+    api.load(RELATED)
+    arguments = {"body": {"photo": "aGk="}, "partHeaders": {"photo": {"Content-ID": "a\r\nB: c"}}}
+    ran = api.cli("call", "Api/upload", "--args", arguments)
+    assert (ran.code, ran.error_code, api.server.seen) == (2, "invalid-header", [])

@@ -25,12 +25,13 @@ GROUPS = {"path": "path", "query": "query", "header": "headers", "cookie": "cook
 IGNORED_HEADERS = ("accept", "authorization", "content-type")
 
 AMBIGUOUS = (
-    "The contract's oneOf has branches that allow the same objects, so none matches just one."
+    "The contract's oneOf has open branches that require nothing, so an object matches just one "
+    "only if it gives a property of the other a wrong type."
 )
 IMPOSSIBLE = "The contract wants a body that is both a string and an integer."
 EXCEPTIONS = {
     ("discriminators", "PATCH /embedded-discriminator"): (
-        "The validator does not see a discriminator that the branches of a oneOf inherit."
+        "The validator does not see a discriminator that the open branches of a oneOf inherit."
     ),
     ("discriminators", "PATCH /mapping-of-schema-names"): (
         "The validator takes a schema's name in a mapping for a file."
@@ -48,7 +49,7 @@ EXCEPTIONS = {
     ("schema-types-3-1", "PATCH /anything/quirks/polymorphism"): IMPOSSIBLE,
     ("schema-types-3-1", "PUT /anything/quirks/polymorphism"): IMPOSSIBLE,
 }
-"""By contract and operation: why no sample can pass."""
+"""By contract and operation: why no sensible sample passes."""
 
 
 @cache
