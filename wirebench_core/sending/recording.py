@@ -1,5 +1,6 @@
 """Redacts an exchange, and keeps it in History."""
 
+from base64 import b64encode
 from collections.abc import Callable
 
 from msgspec import UNSET, Struct
@@ -9,7 +10,7 @@ from wirebench_core.model.shown import Entry, ShownMessage, Unexpanded
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.echoes import Found
 from wirebench_core.toolbox.ids import new_id, timestamp
-from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.jsontext import Json, map_scalars
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
@@ -88,4 +89,14 @@ def _masked_answer(exchange: Exchange, masker: Masker) -> tuple[Json, ShownMessa
     if credentials and masker.repeats(credentials, response):
         result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
         response = masker.message(exchange.response)
+    if response.binary and response.masks and result is not UNSET:
+        result = masker.value(
+            _with_masked_body(exchange.result, exchange.response.body, response.binary)
+        )
     return result, response, credentials
+
+
+def _with_masked_body(result: Json, sent: bytes, shown: bytes) -> Json:
+    """A result may hold a binary body in base64, where no credential would be found by its name."""
+    real, masked = b64encode(sent).decode(), b64encode(shown).decode()
+    return map_scalars(result, lambda each: masked if each == real else each)

@@ -96,6 +96,13 @@ def test_credentials_are_masked_by_name(agent, shop):
     assert [each["actual"] for each in sent["assertions"]] == [MASK, MASK]
 
 
+@pytest.mark.parametrize("content_type", ["application/json", "application/octet-stream"])
+def test_a_body_that_comes_back_in_base64_is_masked_by_name_too(agent, shop, content_type):
+    shop.answer(b'{"item": "th\xe9", "token": "latin-token-1"}', content_type)
+    result = agent.call("shop_get_order", path={"id": 1})["result"]
+    assert base64.b64decode(result["base64"]) == b'{"item": "th\xe9", "token": "<redacted>"}'
+
+
 def test_a_key_in_the_place_of_a_urls_user_is_not_shown(agent, shop):
     shop.save(f"url: {shop.url.replace('//', '//key-as-user:@')}/me")
     assert agent.call("send", item="Mine")["url"] == f"{shop.url}/me"
