@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from math import inf
 from pathlib import Path
 
 import msgspec
@@ -52,10 +53,11 @@ class History:
         """Other files that belong to this project's History take this name with another suffix."""
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
+        self._gave_up_at = -inf
 
     def add(self, entry: Entry) -> None:
         row = (entry.id, entry.item.casefold(), jsontext.encode(entry))
-        with self._open() as database:
+        with self._open(queued_at=time.monotonic()) as database:
             database.execute("INSERT INTO entries (id, folded_item, entry) VALUES (?, ?, ?)", row)
 
     def get(self, entry_id: str) -> Entry:
@@ -115,13 +117,19 @@ class History:
                 self._connection = None
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _open(self, queued_at: float = inf) -> Iterator[sqlite3.Connection]:
+        """Writers that queued behind one that gave up give up too, and do not each wait in turn."""
         with self._lock:
+            if queued_at < self._gave_up_at:
+                raise self._busy()
             try:
                 self._connection = self._connection or self._connect()
                 yield self._connection
             except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-                raise self._failure(error) from None
+                if not _is_busy(error):
+                    raise self._unavailable(error) from None
+                self._gave_up_at = time.monotonic()
+                raise self._busy() from None
 
     def _connect(self) -> sqlite3.Connection:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -141,11 +149,12 @@ class History:
                     raise
                 time.sleep(0.01)
 
-    def _failure(self, error: Exception) -> WirebenchError:
-        if _is_busy(error):
-            return WirebenchError(
-                "history-busy", f"Another process holds {self.file}. Try again when it is done."
-            )
+    def _busy(self) -> WirebenchError:
+        return WirebenchError(
+            "history-busy", f"Another process holds {self.file}. Try again when it is done."
+        )
+
+    def _unavailable(self, error: Exception) -> WirebenchError:
         return WirebenchError(
             "history-unavailable",
             f"Cannot use {self.file}: {error}. If it is damaged, move it away to start a new one.",

@@ -2,10 +2,13 @@ import sqlite3
 import stat
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
 from tests.support.projects import request, typed_project
+from wirebench_core import Workbench
+from wirebench_core.errors import WirebenchError
 
 
 @pytest.fixture
@@ -69,6 +72,26 @@ def test_a_busy_history_still_returns_the_result(cli, pinged, tmp_path, monkeypa
     holder.close()
     assert "historyId" not in sent
     assert "Another process holds" in sent["notes"][0]
+
+
+def test_writers_that_queued_behind_a_busy_history_do_not_each_wait(cli, pinged, monkeypatch):
+    sent = cli.json("send", "Ping")
+    busy = sqlite3.OperationalError()
+    busy.sqlite_errorname = "SQLITE_BUSY"
+    with Workbench(cli.project) as bench:
+        history = bench.history
+        entry = history.get(sent["historyId"])
+        # The clock as two writers read it: both come at 1, and the first gives up at 4.
+        clock = mock.Mock(**{"monotonic.side_effect": [1, 4, 1, 5]})
+        monkeypatch.setattr("wirebench_core.history.store.time", clock)
+        with mock.patch.object(history, "_connection") as connection:
+            connection.execute.side_effect = busy
+            for _ in range(2):
+                with pytest.raises(WirebenchError, match="history-busy"):
+                    history.add(entry)
+        assert connection.execute.call_count == 1
+        history.add(entry)
+        assert history.newest()[1] == 2
 
 
 def test_eight_processes_writing_one_new_history_lose_nothing(cli, pinged):
