@@ -11,6 +11,7 @@ from wirebench_core.mcp.verb_tools import verb_tools
 from wirebench_core.model.verb import Gate, Tool
 from wirebench_core.project.watch import Watch
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
@@ -86,6 +87,8 @@ class Toolset:
         if gate != "write":
             return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
         with self._writing:
+            if (cancelled := cancellation.get()) and cancelled.is_set():
+                raise WirebenchError("cancelled", "The call was cancelled.")
             try:
                 return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
             finally:

@@ -60,6 +60,17 @@ def converse(first, last, *flags, env=None):
     return [json.loads(line) for line in answers[1:] + rest.splitlines()], log
 
 
+def interruptible(**streams):
+    """Start a server. A shell starts a background job with SIGINT ignored, so that is undone."""
+    return subprocess.Popen(
+        [*COMMAND, "mcp", "--allow-send"],
+        text=True,
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **streams,
+    )
+
+
 def call(number, tool, **arguments):
     params = {"name": tool, "arguments": arguments}
     return {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
@@ -134,8 +145,7 @@ def test_a_call_that_hangs_after_brisk_ones_holds_up_no_other(shop, project, mod
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT to send.")
 def test_an_interrupt_ends_the_server_while_a_call_hangs(shop):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*COMMAND, "mcp", "--allow-send"], text=True, **pipes) as process:
+    with interruptible(stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         for line in (INITIALIZE, *(call(number, "history_list") for number in range(2, 6))):
             print(json.dumps(line), file=process.stdin, flush=True)
             assert "result" in json.loads(process.stdout.readline())
@@ -151,11 +161,7 @@ def test_a_long_answer_waits_for_a_slow_reader_but_an_interrupt_does_not(shop):
     shop.answer({"item": "tea" * 80_000})
     ours, theirs = os.pipe()
     os.set_blocking(theirs, False)
-    command = [*COMMAND, "mcp", "--allow-send"]
-    with (
-        subprocess.Popen(command, text=True, stdin=subprocess.PIPE, stdout=theirs) as process,
-        open(ours) as answers,
-    ):
+    with interruptible(stdout=theirs) as process, open(ours) as answers:
         os.close(theirs)
         for line in (INITIALIZE, *(call(each, "shop_get_order", path={"id": 1}) for each in "ab")):
             print(json.dumps(line), file=process.stdin, flush=True)

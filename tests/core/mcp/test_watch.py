@@ -1,12 +1,17 @@
 """The tools follow the project's files."""
 
+import json
 import shutil
+import threading
 
 import pytest
 from werkzeug import Response
 
 from tests.support.projects import openapi
+from wirebench_core import Workbench
+from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.model.verb import Tool
+from wirebench_core.toolbox.deadline import cancellation
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -112,3 +117,15 @@ def test_imports_at_once_all_land(shop, start):
     imports = [agent.start("import", source=str(shop.contract)) for _ in range(3)]
     assert not any(each.result().is_error for each in imports)
     assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3
+
+
+def test_a_write_that_is_cancelled_before_its_turn_is_not_made(shop, project):
+    cancelled = threading.Event()
+    cancelled.set()
+    with Workbench(project) as bench:
+        toolset = Toolset(bench, on_demand=False)
+        token = cancellation.set(cancelled)
+        answer = toolset.call("import", {"source": str(shop.contract), "name": "Second"})
+        cancellation.reset(token)
+    assert json.loads(answer.text)["code"] == "cancelled"
+    assert [each.name for each in (project / "apis").iterdir()] == ["Shop"]
