@@ -101,6 +101,23 @@ def test_arguments_that_do_not_fit_are_refused_by_name(agent, shop, arguments, s
     assert not shop.received
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "said"),
+    [
+        ("generate", {}, "The argument 'operation' is required. A ref or a tool name"),
+        ("generate", {"operation": "x", "optional": "some"}, "Expected one of: all, required."),
+        ("history_list", {"limit": 2.5}, "The value of 'limit' is wrong. Expected `int`"),
+        ("history_list", {"limit": 1e300}, "The value of 'limit' is wrong. Expected `int`"),
+    ],
+)
+def test_a_fixed_tool_says_what_it_expected(agent, tool, arguments, said):
+    assert said in agent.refusal(tool, arguments)["message"]
+
+
+def test_a_whole_number_may_be_written_with_a_fraction(agent):
+    assert len(agent.call("operations", limit=2.0, offset=1.0)["operations"]) == 2
+
+
 def test_json_text_is_read_only_where_no_string_is_allowed(agent, shop):
     body = {"item": "[1]", "id": "9007199254740993", "counts": "[1, 2]"}
     agent.call("shop_create_order", body=json.dumps(body))
