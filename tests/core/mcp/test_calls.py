@@ -105,7 +105,7 @@ def test_arguments_that_do_not_fit_are_refused_by_name(agent, shop, arguments, s
     ("tool", "arguments", "said"),
     [
         ("generate", {}, "The argument 'operation' is required. A ref or a tool name"),
-        ("generate", {"operation": "x", "optional": "some"}, "Expected one of: all, required."),
+        ("generate", {"operation": "x", "optional": "some"}, "Expected one of: required, all."),
         ("history_list", {"limit": 2.5}, "The value of 'limit' is wrong. Expected `int`"),
         ("history_list", {"limit": 1e300}, "The value of 'limit' is wrong. Expected `int`"),
     ],
