@@ -41,9 +41,11 @@ class YamlFile:
         except UsageError as error:
             raise ProjectError("project-file-invalid", error.message) from None
         try:
-            document = yamltext.load(self._text, keep_unquoted=True)
+            document = yamltext.load(self._text, by_hand=True)
         except UsageError as error:
-            raise ProjectError("project-file-invalid", f"{path}, {error.message}") from None
+            raise ProjectError(
+                "project-file-invalid", f"{path}, {error.message}. Correct the YAML there."
+            ) from None
         self._document = {} if document is None else document
 
     def peek(self, key: str) -> Json:
@@ -102,10 +104,12 @@ class Reader:
     def inside(self, path: Path) -> Path:
         """Like `files.inside`, but it resolves each folder only once."""
         folder, name = os.path.split(path)
+        if name == ".." or os.path.islink(path):
+            return files.inside(self._root, path)
         if folder not in self._checked_folders:
-            files.inside(self._root, Path(folder))
+            files.inside(self._root, path)
             self._checked_folders.add(folder)
-        return files.inside(self._root, path) if name == ".." or os.path.islink(path) else path
+        return path
 
     def open(self, path: Path) -> YamlFile:
         return YamlFile(self.inside(path))
@@ -128,8 +132,13 @@ class Reader:
 
     def read_folder(self, folder: Path, file_type: type[_File]) -> dict[str, _File]:
         """Each YAML file of a folder, by its name without `.yaml`."""
+        for misnamed in folder.glob("[!.]*.yml"):
+            self.passes_over(misnamed)
         paths = sorted(folder.glob("[!.]*.yaml"))
         return {path.stem: _named(self.read(path, file_type), path.stem) for path in paths}
+
+    def passes_over(self, misnamed: Path) -> None:
+        self._warn(f"{misnamed} is not loaded. Rename it to {misnamed.stem}.yaml.")
 
     def _unknown_key(self, file: YamlFile, steps: Steps, hint: str) -> None:
         names = tuple(step for step in steps if isinstance(step, str))

@@ -10,7 +10,7 @@ from wirebench_core.model.auth import Auth, Inherit
 from wirebench_core.model.files import FolderFile, InterfaceFile, Protocol, RequestFile
 from wirebench_core.model.request import Container, Request
 from wirebench_core.project import layout
-from wirebench_core.project.reading import Reader
+from wirebench_core.project.reading import Reader, YamlFile
 from wirebench_core.toolbox.slugs import Slugs, slug
 
 
@@ -108,6 +108,8 @@ class _Walk(Struct, frozen=True):
             if entry.name.endswith(layout.REQUEST_SUFFIX):
                 request = self._request(folder / entry.name, ancestry)
                 groups.append((layout.sibling_order(request.spec.order, request.name), [request]))
+            elif entry.name.endswith(".request.yml"):
+                self.reader.passes_over(folder / entry.name)
             elif entry.is_dir() and not _holds_examples(entry.path):
                 inner = folder / entry.name
                 if not levels_left:
@@ -123,7 +125,7 @@ class _Walk(Struct, frozen=True):
 
     def _request(self, file: Path, ancestry: Ancestry) -> Request:
         if self.protocol:
-            spec = self.reader.read(file, self.protocol.request_file)
+            spec = self.reader.read(self._of_its_kind(file), self.protocol.request_file)
         else:
             spec = self.reader.open(file).outline(RequestFile)
         stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
@@ -140,6 +142,16 @@ class _Walk(Struct, frozen=True):
             file=file,
             scripted=own.scripted,
         )
+
+    def _of_its_kind(self, path: Path) -> YamlFile:
+        file = self.reader.open(path)
+        if file.peek("kind") not in (None, "", self.container.kind):
+            raise ProjectError(
+                "project-file-invalid",
+                f"{file.place(('kind',))}: Expected {self.container.kind}, as in "
+                f"{self.container.file.name}. Move the request to a container of its own kind.",
+            )
+        return file
 
 
 def _holds_examples(folder: str) -> bool:

@@ -1,6 +1,7 @@
 """Finds saved requests by the paths that people type."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 from wirebench_core.errors import UsageError, near_names
@@ -23,8 +24,7 @@ def select(project: Project, selectors: Sequence[str]) -> list[Request]:
 
 def find_item(project: Project, item: str) -> Request:
     """One request: by its exact path, else by a selector that covers only it, else by its name."""
-    likely = [each for each in project.containers if item.startswith(f"{each.name}/")]
-    matches = [request for request in project.requests(likely) if request.path == item]
+    matches = _at_path(project, item)
     if not matches:
         requests = project.requests()
         matches = _covered(project, requests, item)
@@ -40,6 +40,25 @@ def find_item(project: Project, item: str) -> Request:
     return matches[0]
 
 
+def find_to_send(project: Project, item: str) -> Request:
+    """Like `find_item`. Where operations share a name, a path means the one that its ref does.
+
+    What writes a request's files guesses nothing, and uses `find_item`.
+    """
+    return _meant(_at_path(project, item)) or find_item(project, item)
+
+
+def names_to_send(project: Project, requests: Sequence[Request]) -> list[str]:
+    """For each, what `find_to_send` takes: its item path if that will do, else its path on disk."""
+    namesakes = defaultdict(list)
+    for request in requests:
+        namesakes[request.path].append(request)
+    meant = {path: _meant(sharing) for path, sharing in namesakes.items()}
+    return [
+        each.path if meant[each.path] is each else disk_path(project, each) for each in requests
+    ]
+
+
 def item_name(project: Project, request: Request, among: Sequence[Request]) -> str:
     """Its item path, or its path on disk where another request has the same item path."""
     shared = any(other.path == request.path and other is not request for other in among)
@@ -49,6 +68,19 @@ def item_name(project: Project, request: Request, among: Sequence[Request]) -> s
 def disk_path(project: Project, request: Request) -> str:
     relative = (request.file or project.root).parts[len(project.root.parts) :]
     return "/".join(relative).removesuffix(layout.REQUEST_SUFFIX)
+
+
+def _at_path(project: Project, path: str) -> list[Request]:
+    likely = [each for each in project.containers if path.startswith(f"{each.name}/")]
+    return [request for request in project.requests(likely) if request.path == path]
+
+
+def _meant(namesakes: list[Request]) -> Request | None:
+    by_ref = [
+        each for each in namesakes if each.group == f"{each.container.name}/{each.operation_key}"
+    ]
+    candidates = by_ref or namesakes
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _covered(project: Project, requests: Sequence[Request], selector: str) -> list[Request]:

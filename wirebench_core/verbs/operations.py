@@ -83,6 +83,7 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
     """A container's operations. Without a contract, its saved requests stand in for them."""
     from wirebench_core.contracts.catalog import Listed
     from wirebench_core.model.contract import OperationEntry
+    from wirebench_core.project.selection import names_to_send
 
     if container.kind not in bench.plugins.protocols:
         notes.append(f"{container.name}: no active plugin serves the kind '{container.kind}'.")
@@ -96,24 +97,26 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
         notes.append(f"{container.name} has no contract in the project; these are its requests.")
     masker = bench.masker()
     stand_ins = []
-    for request in bench.project.requests([container]):
+    requests = bench.project.requests([container])
+    for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
         if (listing := request.spec.listing) is not None:
             shown = jsontext.map_scalars(
                 listing, lambda each: masker.url(each) if type(each) is str else each
             )
             key = request.path.removeprefix(f"{container.name}/")
-            entry = OperationEntry(
-                key=key, name=request.name, listing={**shown, "items": [request.path]}
-            )
+            entry = OperationEntry(key=key, name=request.name, listing={**shown, "items": [name]})
             stand_ins.append(Listed(container, entry, None))
     return stand_ins
 
 
 def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
+    from wirebench_core.project.selection import names_to_send
+
     items: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     containers = {each.container.slug: each.container for each in page}
-    for request in bench.project.requests(containers.values()):
-        items[request.container.slug, request.operation_key].append(request.path)
+    requests = bench.project.requests(containers.values())
+    for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
+        items[request.container.slug, request.operation_key].append(name)
     rows = []
     for each in page:
         container, entry = each.container, each.entry

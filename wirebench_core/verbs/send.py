@@ -72,12 +72,12 @@ class SendResult(Result, frozen=True, kw_only=True):
 @verb("send", tool="send", gate="send", example="wirebench send 'Shop/orders/List orders' -e local")
 def send(bench: Workbench, arguments: SendInput) -> SendResult:
     """Send one saved request, check its assertions, and record it in History."""
-    from wirebench_core.project.selection import find_item
+    from wirebench_core.project.selection import find_to_send
     from wirebench_core.sending.options import Sending
 
     if arguments.body is not None and arguments.body_file:
         raise UsageError("invalid-input", "Pass --body or --body-file, not both.")
-    request = find_item(bench.project, arguments.item)
+    request = find_to_send(bench.project, arguments.item)
     body = files.read_text(arguments.body_file) if arguments.body_file else arguments.body
     sending = Sending(
         environment=arguments.environment,

@@ -32,6 +32,8 @@ def test_files_read_alike_however_they_were_saved(cli, httpbin, encoding):
         (GET + "headers: {a: b}\n", "line 3: headers: Expected a list"),
         (GET + "auth: {type: basic, password: hunter2}\n", "never goes in a project file"),
         (GET + "name: [unclosed\n", "line 4"),
+        (GET + "assertions: []\nassertions: []\n", "line 4: the key 'assertions' is given twice"),
+        (GET + "kind: grpc\n", "line 3: kind: Expected rest"),
         ("name: é".encode("cp1252"), "Save it as UTF-8"),
     ],
 )
@@ -50,6 +52,19 @@ def test_an_unknown_key_warns_with_the_nearest_known_one(cli, httpbin):
     assert ran.code == 0
     assert "line 3: asertions" in ran.err
     assert "Did you mean 'assertions'?" in ran.err
+
+
+def test_a_key_may_override_a_merged_one(cli, httpbin):
+    rows = "query: [&row {name: a, value: x}, {<<: *row, name: b}]\n"
+    typed_project(cli, httpbin, request("Ping", GET + rows))
+    assert cli.json("send", "Ping")["url"].endswith("?a=x&b=x")
+
+
+def test_a_yml_file_is_not_passed_over_in_silence(cli, httpbin):
+    misnamed = {"apis/Api/requests/Ping.request.yml": GET, "environments/local.yml": ""}
+    typed_project(cli, httpbin, misnamed)
+    assert "Rename it to Ping.request.yaml." in cli("operations").err
+    assert "Rename it to local.yaml." in cli("env", "list").err
 
 
 def test_a_newer_format_is_refused(cli):
@@ -88,6 +103,15 @@ def test_items_are_found_by_path_selector_or_unique_name(cli, httpbin):
         assert cli.json("send", item)["item"] == "Api/two/Get"
     assert cli("send", "Get").error_code == "item-ambiguous"
     assert "Did you mean 'Api/two/Get'" in cli("send", "Api/two/Got").err
+
+
+def test_requests_of_one_path_are_told_apart_by_their_files(cli, httpbin):
+    files = {name: f"name: Same\nurl: /anything/{name}\n" for name in ("one", "two")}
+    typed_project(cli, httpbin, request("one", files["one"]) | request("two", files["two"]))
+    first, second = (row["items"][0] for row in cli.json("operations")["operations"])
+    sent = [cli.json("send", item) for item in (first, second)]
+    assert [each["url"].rpartition("/")[2] for each in sent] == ["one", "two"]
+    assert cli.json("snapshot", "save", first)["historyId"] == sent[0]["historyId"]
 
 
 def test_scripts_are_refused_rather_than_skipped(cli, httpbin):

@@ -45,22 +45,23 @@ def resolve(text: str) -> Json:
     return int(text, 0) if number["prefixed"] else Decimal(text)
 
 
-def load(text: str, *, keep_unquoted: bool = False) -> Json:
+def load(text: str, *, by_hand: bool = False) -> Json:
     """Read one document, or refuse it with `invalid-yaml` and the line.
 
-    With `keep_unquoted`, each scalar that is not a string comes as an `Unquoted`.
+    With `by_hand`, for a file that people type, each scalar that is not a string comes as an
+    `Unquoted`, and a key that is given twice is refused.
     """
     from ruamel.yaml import YAML
     from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
     from ruamel.yaml.error import YAMLError
 
     try:
-        return _Builder(CParser(text).get_event, keep_unquoted).document()
+        return _Builder(CParser(text).get_event, by_hand).document()
     except (YAMLError, UnicodeEncodeError):
         pass  # The C parser refuses some valid YAML, such as `{url: http://a:1/b}`.
     try:
         events = YAML(typ="safe", pure=True).parse(text)
-        return _Builder(partial(next, events), keep_unquoted).document()
+        return _Builder(partial(next, events), by_hand).document()
     except YAMLError as error:
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise _invalid(problem, getattr(error, "problem_mark", None)) from None
@@ -99,9 +100,9 @@ def _invalid(problem: str, mark: Any) -> UsageError:
 
 
 class _Builder:
-    def __init__(self, next_event: Callable[[], Any], keep_unquoted: bool) -> None:
+    def __init__(self, next_event: Callable[[], Any], by_hand: bool) -> None:
         self._next = next_event
-        self._keep_unquoted = keep_unquoted
+        self._by_hand = by_hand
         self._anchors: dict[str, tuple[Json, int]] = {}
         self._nodes = 0
         self._aliased = 0
@@ -127,7 +128,7 @@ class _Builder:
             value: Json = self._text(event)
             if event.implicit[0] or (event.ctag and not event.tag.endswith(("str", "binary"))):
                 value = resolve(value)
-                if self._keep_unquoted and not isinstance(value, str):
+                if self._by_hand and not isinstance(value, str):
                     value = Unquoted(event.value, value)
         elif depth >= limits.NESTING:
             raise _invalid(f"nested more than {limits.NESTING} deep", event.start_mark)
@@ -154,6 +155,7 @@ class _Builder:
 
     def _mapping(self, depth: int) -> Json:
         mapping: dict[str, Json] = {}
+        merged: set[str] = set()
         while (kind := type(key := self._next()).__name__) != "MappingEndEvent":
             if kind == "ScalarEvent" and not key.anchor:
                 name = self._text(key)
@@ -166,8 +168,13 @@ class _Builder:
                 for base in value if isinstance(value, list) else [value]:
                     if not isinstance(base, dict):
                         raise _invalid("'<<' merges only mappings", key.start_mark)
+                    merged.update(base.keys() - mapping.keys())
                     mapping.update({k: v for k, v in base.items() if k not in mapping})
             else:
+                if self._by_hand and name in mapping:
+                    if name not in merged:
+                        raise _invalid(f"the key '{name}' is given twice", key.start_mark)
+                    merged.remove(name)
                 mapping[name] = value
         return mapping
 
