@@ -5,12 +5,11 @@ import sys
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TextIO, TypeVar
-
-import msgspec
+from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
 from wirebench_core.console import Console
 from wirebench_core.errors import ProjectError, UsageError, WirebenchError, near_names
+from wirebench_core.model.arguments import typed
 from wirebench_core.model.auth import Auth, Inherit, NoAuth
 from wirebench_core.model.base import Variant
 from wirebench_core.model.gates import Gates
@@ -19,7 +18,6 @@ from wirebench_core.plugins import Plugins
 from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
-from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.kept import Kept
 
@@ -104,7 +102,7 @@ class Workbench:
         """Gate, check and run a verb. What comes out, an error too, has its secrets masked."""
         try:
             self.gates.require(verb.gate)
-            return self.redactor.result(verb.function(self, _typed(verb.input, arguments)))
+            return self.redactor.result(verb.function(self, typed(verb.input, arguments)))
         except Exception as error:
             raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
 
@@ -177,15 +175,12 @@ class Workbench:
 
     def read_contract(self, source: str) -> tuple["FetchedSource", "Contract"]:
         """Compile the contract at a path or URL. It needs no project, and changes none."""
-        from wirebench_core.contracts.fetching import FetchedSource
-        from wirebench_core.contracts.importing import compile_source
+        from wirebench_core.contracts.opening import Opener
 
         if pinned := self.pinned_contracts.get(source):
             return pinned
-        suffixes = {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
         with self.console.working("Reading the contract"):
-            fetched = FetchedSource(source, self.client, self.redactor, suffixes)
-            return fetched, compile_source(self.plugins, fetched)
+            return Opener(self.plugins, self.client, self.redactor).open(source)
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
         """The types of auth or of assertion that the kernel and the plugins supply, by tag."""
@@ -263,17 +258,3 @@ class Workbench:
         from wirebench_core.history import History
 
         return History(self.history_folder, project.spec.id or str(project.root))
-
-
-def _typed(input_type: type[_Input], arguments: Mapping[str, Any]) -> _Input:
-    """The verb's input. A null stands for a left-out argument, and a float for its text."""
-    given = jsontext.plain({key: value for key, value in arguments.items() if value is not None})
-    try:
-        return msgspec.convert(given, input_type, strict=False)
-    except msgspec.ValidationError as error:
-        known = input_type.__struct_encode_fields__
-        unknown = next((key for key in given if key not in known), None)
-        hint = near_names(unknown, known) if unknown else ""
-        problem, _, place = str(error).partition(" - at `$.")
-        subject = f"The value of '{place.rstrip('`')}' is wrong. " if place else ""
-        raise UsageError("invalid-input", f"{subject}{problem}.{hint}") from None

@@ -31,6 +31,11 @@ class Listed(Struct, frozen=True):
     def ref(self) -> str:
         return f"{self.container.name}/{self.entry.key}"
 
+    @property
+    def refs(self) -> list[str]:
+        """Every spelling of `ref`, its own last."""
+        return [f"{self.container.name}/{key}" for key in (*self.entry.aliases, self.entry.key)]
+
     def is_selected(self, selectors: Iterable[str] | None) -> bool:
         """Whether `--tools` takes it: by its container, by `CONTAINER/TAG`, or by a glob."""
         if selectors is None:
@@ -141,11 +146,21 @@ class Catalog:
             for listed in self.operations(container):
                 if listed.tool == name:
                     return self.load(listed)
+        raise self._not_found(name)
+
+    def _not_found(self, name: str) -> UsageError:
+        """Where the name is of a container whose contract cannot be read, that is raised."""
+        prefixes = {naming.prefix_of(each.slug): each for each in self._project.containers}
+        if fitting := [prefix for prefix in prefixes if name.startswith(f"{prefix}_")]:
+            self._compile(prefixes[max(fitting, key=len)])
         every = [each for one in self._project.containers for each in self._usable(one)]
-        known = [each.ref if "/" in name else each.tool or each.ref for each in every]
-        same_key = [each.tool or each.ref for each in every if name == each.entry.name]
-        hint = near_names(same_key[0] if same_key else name, same_key or known)
-        raise UsageError(
+        if same_name := [each.tool or each.ref for each in every if name == each.entry.name]:
+            hint = near_names(same_name[0], same_name)
+        elif "/" in name:
+            hint = near_names(name, (ref for each in every for ref in each.refs))
+        else:
+            hint = near_names(name, (each.tool or each.ref for each in every))
+        return UsageError(
             "operation-not-found", f"There is no operation '{name}'.{hint or ' See `operations`.'}"
         )
 

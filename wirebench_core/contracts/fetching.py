@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
@@ -19,6 +20,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 DOCUMENTS = 10_000
 TOTAL_BYTES = 256 * limits.MIB
 
+_ADVICE = "Check the address, or download the contract and import the file."
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
 
@@ -36,6 +38,16 @@ def local_path(url: str) -> Path:
     return Path(url2pathname(urlsplit(url).path))
 
 
+def _as_url(source: str) -> str:
+    with suppress(ValueError, RuntimeError):  # A broken host, a null byte, or an unknown ~user.
+        if _URL.match(source):
+            urlsplit(source)
+            return source
+        if source.strip():
+            return Path(source).expanduser().resolve().as_uri()
+    raise UsageError("invalid-input", "The source is not a path or a URL. Name the contract's.")
+
+
 class FetchedSource:
     """The `Source` of an import. It keeps each document that was read, for the project's copy."""
 
@@ -48,7 +60,7 @@ class FetchedSource:
         self._suffixes = suffixes
         self._client = client
         self._redactor = redactor
-        self.asked = source if _URL.match(source) else Path(source).expanduser().resolve().as_uri()
+        self.asked = _as_url(source)
         self._by_request: dict[str, Document | WirebenchError] = {}
         self._bytes = 0
         self.manifest: JsonObject = {}
@@ -148,15 +160,18 @@ class FetchedSource:
             max_bytes=limits.FILE_BYTES,
             transport=Transport(follow_redirects=True),
         )
-        response = self._client.send(
-            http.HttpRequest("GET", self._with_login(url)), Credentials(), options
-        )
+        request = http.HttpRequest("GET", self._with_login(url))
+        try:
+            response = self._client.send(request, Credentials(), options)
+        except SendError as error:
+            if error.code != "timeout":
+                raise
+            # The usual advice names settings that a download does not read.
+            waited = f"gave no complete answer within {limits.TIMEOUT_MS} ms"
+            raise SendError("timeout", f"{self._public(url)} {waited}. {_ADVICE}") from None
         if response.status != 200:
-            raise SendError(
-                "fetch-failed",
-                f"{self._public(url)} answered {response.status} {response.reason}. "
-                "Check the address, or download the contract and import the file.",
-            )
+            answered = f"answered {response.status} {response.reason}"
+            raise SendError("fetch-failed", f"{self._public(url)} {answered}. {_ADVICE}")
         return Document(self._public(response.final_url), response.body)
 
     def _with_login(self, url: str) -> str:

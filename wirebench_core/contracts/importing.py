@@ -7,8 +7,8 @@ from msgspec import Struct
 from wirebench_core.contracts import cache
 from wirebench_core.contracts.definition import content_digest, definition_files
 from wirebench_core.contracts.fetching import FetchedSource
-from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.findings import Defect
 from wirebench_core.model.request import Draft
 from wirebench_core.plugins import Plugins
@@ -27,25 +27,6 @@ class Written(Struct, frozen=True):
     problems: list[Defect]
     notes: list[str]
     orphaned: tuple[str, ...] = ()
-
-
-def compile_source(plugins: Plugins, source: Source) -> Contract:
-    if contract := plugins.compile(source):
-        return contract
-    content = source.root.content[:2000].lower() if source.root else None
-    if content is None:
-        what = "is a folder, or an address that no active plugin can fetch"
-    elif not content.strip():
-        what = "is empty"
-    elif b"<html" in content or b"<!doctype html" in content:
-        what = "is a web page, such as a login or a viewer, and not the contract itself"
-    else:
-        what = "is not a contract in any format that the active plugins read"
-    raise UsageError(
-        "unknown-format",
-        f"{source.location} {what}. Name the contract's own file or URL; "
-        f"the active protocols are {', '.join(plugins.protocols) or 'none'}.",
-    )
 
 
 class Importer:

@@ -43,8 +43,29 @@ def test_a_source_out_of_reach_leaves_no_project(cli, serve, monkeypatch):
     refused = cli("import", serve.closed())
     assert (refused.code, "refused" in refused.err) == (3, True)
     monkeypatch.setattr("wirebench_core.limits.TIMEOUT_MS", 200)
-    assert cli("import", serve.silent()).error_code == "timeout"
+    silent = cli("import", serve.silent())
+    assert (silent.error_code, "download the contract" in silent.err) == ("timeout", True)
     assert list(cli.project.iterdir()) == []
+
+
+@pytest.mark.parametrize("source", ["", "http://[broken", "a\0b"])
+def test_a_source_that_is_no_address_is_a_wrong_call(cli, source):
+    ran = cli("import", source)
+    assert (ran.code, ran.error_code) == (2, "invalid-input")
+
+
+def test_a_folder_stands_for_its_one_contract(cli, tmp_path):
+    folder = tmp_path / "download"
+    folder.mkdir()
+    (folder / "package.json").write_text("{}")
+    assert "no contract at its top" in cli("import", folder).err
+
+    (folder / "common.json").write_text(openapi("Common", ["ping"]))
+    (folder / "shop.json").write_text(referring_to("common.json#/info"))
+    assert cli.json("import", folder)["added"][0]["name"] == "Shop"
+
+    (folder / "v2.yaml").write_text("openapi: 3.1.0\npaths: [")
+    assert "2 contracts. Name one, such as shop.json, v2.yaml." in cli("import", folder).err
 
 
 def test_credentials_in_the_address_are_used_and_not_stored(cli, serve):
@@ -277,3 +298,34 @@ def test_requests_stay_with_their_operation_when_an_update_renumbers_it(cli, tmp
         assert f"soapAction: {row['soapAction']}" in saved.read_text()
         assert "orphaned" not in saved.read_text()
     assert len(list(cli.project.rglob("*.request.yaml"))) == 5
+
+
+def test_operations_of_one_name_have_requests_of_their_own(cli, serve, tmp_path):
+    actions = []
+
+    def answer(request):
+        actions.append(request.headers["SOAPAction"].strip('"'))
+        return Response(status=202)
+
+    source = tmp_path / "air.wsdl"
+    source.write_text(wsdl_with_bindings("Search", "Book"))
+    cli.json("import", source, "--name", "Air")
+    cli.json("env", "set", "local", "--endpoint", f"Air={serve.function(answer)}")
+    rows = cli.json("operations")["operations"]
+    assert [row["items"] for row in rows] == [
+        ["Air/service/Request 1"],
+        ["interfaces/Air/operations/service-2/Request 1"],
+    ]
+    for row in rows:
+        cli.json("send", row["items"][0], "-e", "local")
+    cli.json("run", ".", "Air/service", "-e", "local")
+    assert actions == [row["soapAction"] for row in rows] * 2
+    assert cli("snapshot", "delete", "Air/service/Request 1").error_code == "item-ambiguous"
+
+
+def test_an_unknown_operation_is_told_why(cli):
+    add(cli, "Shop", ["listOrders"])
+    assert "Did you mean 'Shop/listOrders'?" in cli("generate", "Shop/listOrder").err
+    assert cli("--no-plugin", "rest", "generate", "shop_list_orders").error_code == (
+        "unsupported-kind"
+    )

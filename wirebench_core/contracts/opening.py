@@ -1,0 +1,82 @@
+"""Finds the contract at a path or a URL, and has its protocol compile it."""
+
+from collections.abc import Container
+from pathlib import Path
+
+from msgspec import Struct
+
+from wirebench_core.contracts.fetching import FetchedSource, local_path
+from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.contract import Contract
+from wirebench_core.plugins import Plugins
+from wirebench_core.redaction import Redactor
+from wirebench_core.toolbox import http
+
+
+class Opener(Struct, frozen=True):
+    plugins: Plugins
+    client: http.Client
+    redactor: Redactor
+
+    def open(self, address: str) -> tuple[FetchedSource, Contract]:
+        """A folder that no protocol reads as a whole stands for the one contract in it."""
+        source = self._fetch(address)
+        if contract := self.plugins.compile(source):
+            return source, contract
+        if source.root is None and source.location.startswith("file:"):
+            return self._only_contract_in(local_path(source.location))
+        raise self._unknown_format(source.location, _what_it_is(source))
+
+    @property
+    def _suffixes(self) -> Container[str]:
+        return {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
+
+    def _fetch(self, address: str) -> FetchedSource:
+        return FetchedSource(address, self.client, self.redactor, self._suffixes)
+
+    def _only_contract_in(self, folder: Path) -> tuple[FetchedSource, Contract]:
+        """A file that another contract refers to is a part of that one."""
+        found: dict[Path, tuple[FetchedSource, Contract] | WirebenchError] = {}
+        parts: set[str] = set()
+        for path in sorted(folder.glob("[!.]*")):
+            is_candidate = path.suffix.lower() in self._suffixes and path.is_file()
+            if not is_candidate or path.as_uri() in parts:
+                continue
+            try:
+                source = self._fetch(str(path))
+                if contract := self.plugins.compile(source):
+                    found[path] = source, contract
+                    parts.update(source.kept.keys() - {source.location})
+            except WirebenchError as error:
+                found[path] = error
+        roots = [path for path in found if path.as_uri() not in parts]
+        if not roots:
+            raise self._unknown_format(str(folder), "is a folder with no contract at its top")
+        if len(roots) > 1:
+            names = ", ".join(path.name for path in roots[:5])
+            raise UsageError(
+                "invalid-input",
+                f"{folder} holds {len(roots)} contracts. Name one, such as {names}.",
+            )
+        only = found[roots[0]]
+        if isinstance(only, WirebenchError):
+            raise only
+        return only
+
+    def _unknown_format(self, location: str, what: str) -> UsageError:
+        return UsageError(
+            "unknown-format",
+            f"{location} {what}. Name the contract's own file or URL; "
+            f"the active protocols are {', '.join(self.plugins.protocols) or 'none'}.",
+        )
+
+
+def _what_it_is(source: FetchedSource) -> str:
+    if source.root is None:
+        return "is an address that no active plugin can fetch"
+    start = source.root.content[:2000].lower()
+    if not start.strip():
+        return "is empty"
+    if b"<html" in start or b"<!doctype html" in start:
+        return "is a web page, such as a login or a viewer, and not the contract itself"
+    return "is not a contract in any format that the active plugins read"
