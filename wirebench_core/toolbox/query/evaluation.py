@@ -30,8 +30,11 @@ def evaluate(
         raise failed(f"Give an expression of 1 to {EXPRESSION_CHARACTERS:,} characters.")
     if message.text is None:
         raise failed("The body is binary. Only XML and JSON can be queried.")
-    language = language or ("xpath" if media.format_of(message.text) == "xml" else "jsonpath")
-    query = Query(language, expression.strip(), dict(namespaces or {}))
+    query = Query(
+        language or _language_for(expression, message.text),
+        expression.strip(),
+        dict(namespaces or {}),
+    )
     try:
         return _answer(query, message)
     except UsageError as error:
@@ -43,6 +46,17 @@ def evaluate(
         raise failed("The expression is not valid Unicode. Pass it as UTF-8.") from None
     except RecursionError:
         raise failed("The expression or the body is nested too deeply to query.") from None
+
+
+def _language_for(expression: str, text: str) -> Language:
+    """Each language is told by its first character, so a mix-up gets a message of its own."""
+    start = expression.lstrip()[0]
+    body = media.format_of(text)
+    if body == "xml" and start == "$":
+        raise failed("The message is XML, so it takes XPath. Write a path such as //*:Name.")
+    if body == "json" and start == "/":
+        raise failed("The message is JSON, so it takes JSONPath. Write a path such as $..name.")
+    return "xpath" if body == "xml" else "jsonpath"
 
 
 def _answer(query: Query, message: Message) -> Matches:

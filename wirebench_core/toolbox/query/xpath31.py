@@ -7,28 +7,27 @@ from functools import lru_cache
 from typing import Any
 
 from elementpath import ElementPathError, XPathContext, XPathToken
-from elementpath.xpath31 import XPath31Parser
 from elementpath.xpath_nodes import DocumentNode, XPathNode
 from elementpath.xpath_tokens import XPathArray, XPathMap
 
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_core.toolbox.query import xpath, xquery
+from wirebench_core.toolbox.query import xpath
 from wirebench_core.toolbox.query.matches import Matches, Query, failed
 from wirebench_core.toolbox.query.xpath_syntax import syntax_of
+from wirebench_core.toolbox.query.xquery import XQueryParser
 from wirebench_core.toolbox.xmltext import Element
 
-_XQUERY_ONLY = re.compile(r"\s(?:where|at|order\s+by|group\s+by)\s|\bdeclare\s|</|/>")
+_UNSUPPORTED = re.compile(r"\s(?:group\s+by|collation)\s|\b(?:declare|element)\s|</|/>")
 
 
 def find(query: Query, root: Element) -> Matches:
     body = syntax_of(query.expression).body
     if outside := syntax_of(query.expression).outside:
         raise failed(f"{outside}() is not available: an expression reads only the message.")
-    spelled = xquery.as_xpath(body) if query.language == "xquery" else body
     document: Any = root.getroottree()
     try:
-        token = _compiled(spelled, tuple(xpath.namespaces_for(query, root).items()))
+        token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
         found = list(_results(token, XPathContext(document)))
     except ElementPathError as error:
         advice = _advice(body, error, root)
@@ -38,9 +37,7 @@ def find(query: Query, root: Element) -> Matches:
 
 @lru_cache(maxsize=256)
 def _compiled(body: str, namespaces: tuple[tuple[str, str], ...]) -> XPathToken:
-    parser = XPath31Parser(
-        dict(namespaces), allow_environment=False, allow_external_resources=False
-    )
+    parser = XQueryParser(dict(namespaces), allow_environment=False, allow_external_resources=False)
     return parser.parse(body)
 
 
@@ -74,9 +71,9 @@ def _advice(body: str, error: ElementPathError, root: Element) -> str:
     if "XPST0081" in str(error):
         declared = ", ".join(xpath.document_prefixes(root)) or "none"
         return f"Bind the prefix, or write *:name. The document's prefixes: {declared}."
-    if "XPST0003" in str(error) and _XQUERY_ONLY.search(body):
+    if "XPST0003" in str(error) and _UNSUPPORTED.search(body):
         return (
-            "The xquery language adds only for, let and where clauses to XPath 3.1. "
-            "Use sort() to order, a predicate to filter, and return values, not new elements."
+            "Of XQuery, there are only the clauses for, let, where and order by. "
+            "Return values, not new elements, and group with distinct-values()."
         )
     return "Correct the expression."

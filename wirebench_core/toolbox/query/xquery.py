@@ -1,37 +1,147 @@
-"""XQuery's chains of `for`, `let` and `where` clauses, spelled as the XPath 3.1 that they equal."""
+"""XPath 3.1 with XQuery's clauses: `for`, `let`, `where` and `order by`. Runs in the worker."""
 
-import re
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import partial
+from typing import Any
 
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|\(:.*?:\)|:=|\$?[\w][\w.-]*+(?::[\w.-]++)?|\S""", re.DOTALL)
-_OPERAND = re.compile(r"""[\w$"')\]}.*]""")
-_OPERATOR = re.compile(
-    r"\*|and|or|i?div|mod|eq|ne|[lg][et]|is|to|union|intersect|except"
-    r"|for|let|in|where|return|satisfies|then|else"
-)
+from elementpath import XPathContext, XPathToken
+from elementpath.datatypes import UntypedAtomic
+from elementpath.xpath31 import XPath31Parser
+
+_Clause = Callable[[Iterable[XPathContext]], Iterable[XPathContext]]
+"""Turns the stream of variable bindings, each in a context of its own, into the next stream."""
+
+_SINGLE = 5
+"""The binding power at which an expression ends before a comma."""
 
 
-def as_xpath(expression: str) -> str:
-    """Each clause `return`s the next, and `where C` becomes `if (not(C)) then () else`."""
-    written = []
-    done = depth = 0
-    conditions: list[int] = []
-    after_operand = False
-    for found in _TOKEN.finditer(expression):
-        token = found[0]
-        if token.startswith("(:"):
-            continue
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        # XPath reserves no word: one is a keyword only where an operator could stand.
-        if after_operand and token in ("for", "let", "where", "return"):
-            link = " return "
-            if conditions and conditions[-1] == depth:
-                conditions.pop()
-                link = ")) then () else "
-            if token == "where":
-                conditions.append(depth)
-            clause = {"where": "if (not(", "return": ""}.get(token, token)
-            written += [expression[done : found.start()], link, clause]
-            done = found.end()
-        is_operator = after_operand and _OPERATOR.fullmatch(token)
-        after_operand = not is_operator and _OPERAND.match(token) is not None
-    return "".join(written) + expression[done:]
+class _Clauses(XPathToken):
+    """A chain of clauses, up to and including its `return`."""
+
+    label = "expression"
+    _clauses: list[_Clause]
+
+    def nud(self) -> XPathToken:
+        if self.parser.next_token.symbol != "$":
+            return self.as_name()  # XPath reserves no word, so this is an element's name.
+        self._clauses = []
+        keyword: str | None = self.symbol
+        while keyword != "return":
+            if keyword == "where":
+                self._clauses.append(partial(_where, self._operand()))
+            elif keyword in ("for", "let"):
+                self._read_bindings(keyword)
+            elif keyword:
+                self._read_order(keyword)
+            else:
+                raise self.parser.next_token.wrong_syntax()
+            keyword = self._take("for", "let", "where", "stable", "order", "return")
+        self._operand()
+        return self
+
+    def select(self, context: Any = None) -> Iterator[Any]:
+        if context is None:
+            raise self.missing_context()
+        bindings: Iterable[XPathContext] = [context]
+        for clause in self._clauses:
+            bindings = clause(bindings)
+        for bound in bindings:
+            yield from self[-1].select(copy(bound))
+
+    def _read_bindings(self, keyword: str) -> None:
+        while True:
+            name = self._variable()
+            if keyword == "let":
+                self._expect(":=")
+                self._clauses.append(partial(_let, name, self._operand()))
+            else:
+                position = self._variable() if self._take("at") else None
+                self._expect("in")
+                self._clauses.append(partial(_for, name, position, self._operand()))
+            if not self._take(","):
+                return
+
+    def _read_order(self, keyword: str) -> None:
+        if keyword == "stable":
+            self._expect("order")
+        self._expect("by")
+        sorts: list[_Clause] = []
+        while not sorts or self._take(","):
+            key = self._operand()
+            descending = self._take("ascending", "descending") == "descending"
+            empty_last = bool(self._take("empty")) and self._expect("least", "greatest") != "least"
+            sorts.append(partial(_order, key, descending, empty_last))
+        # Each sort is stable, so the first key decides when it is applied last.
+        self._clauses += reversed(sorts)
+
+    def _variable(self) -> str:
+        self.parser.next_token.expected("$")
+        return str(self.parser.expression(_SINGLE).value)
+
+    def _operand(self) -> XPathToken:
+        self.append(self.parser.expression(_SINGLE))
+        return self[-1]
+
+    def _take(self, *words: str) -> str | None:
+        token = self.parser.next_token
+        word = str(token.value) if token.symbol == "(name)" else token.symbol
+        if word not in words:
+            return None
+        self.parser.advance()
+        return word
+
+    def _expect(self, *words: str) -> str:
+        if word := self._take(*words):
+            return word
+        raise self.parser.next_token.wrong_syntax()
+
+
+class _For(_Clauses):
+    symbol = lookup_name = "for"
+
+
+class _Let(_Clauses):
+    symbol = lookup_name = "let"
+
+
+class XQueryParser(XPath31Parser):
+    symbol_table = {**XPath31Parser.symbol_table, "for": _For, "let": _Let}  # noqa: RUF012
+
+
+def _bound(context: XPathContext, variables: dict[str, Any]) -> XPathContext:
+    inner = copy(context)
+    inner.variables = context.variables | variables
+    return inner
+
+
+def _for(
+    name: str, position: str | None, items: XPathToken, bindings: Iterable[XPathContext]
+) -> Iterator[XPathContext]:
+    for context in bindings:
+        for number, item in enumerate(items.select(copy(context)), 1):
+            yield _bound(context, {name: item, position: number} if position else {name: item})
+
+
+def _let(name: str, value: XPathToken, bindings: Iterable[XPathContext]) -> Iterator[XPathContext]:
+    return (_bound(context, {name: value.evaluate(copy(context))}) for context in bindings)
+
+
+def _where(condition: XPathToken, bindings: Iterable[XPathContext]) -> Iterator[XPathContext]:
+    return (each for each in bindings if condition.boolean_value(condition.select(copy(each))))
+
+
+def _order(
+    key: XPathToken, descending: bool, empty_last: bool, bindings: Iterable[XPathContext]
+) -> list[XPathContext]:
+    def rank(context: XPathContext) -> tuple[Any, ...]:
+        """Nothing comes before NaN, and NaN before all values; or each after, if empty is last."""
+        values = list(key.atomization(context))
+        if len(values) > 1:
+            raise key.error("XPTY0004", "a key of 'order by' must be one value")
+        if not values or values[0] != values[0]:
+            distance = 1 if values else 2
+            return (distance if empty_last else -distance,)
+        return 0, str(values[0]) if isinstance(values[0], UntypedAtomic) else values[0]
+
+    return sorted(bindings, key=rank, reverse=descending)

@@ -69,6 +69,33 @@ def test_xquery_chains_for_let_and_where(expression, texts):
     assert evaluate(expression, body, language="xquery").texts == texts
 
 
+@pytest.mark.parametrize(
+    ("order", "places"),
+    [
+        ("order by $p/@n", "1324"),
+        ("order by number($p/@n)", "4321"),
+        ("order by number($p/@n) empty greatest", "3214"),
+        ("order by $p/@group descending", "1324"),
+        ("stable order by $p/@group descending empty greatest, number($p/@n) ascending", "4312"),
+        ("order by -$at where $at > 1", "432"),
+    ],
+)
+def test_xquery_orders_by_its_keys(order, places):
+    rows = '<p group="b" n="10"/><p group="a" n="9"/><p group="b" n="2"/><p n="x"/>'
+    expression = f"for $p at $at in //p {order} return $at"
+    found = evaluate(expression, Message(f"<r>{rows}</r>".encode()), language="xquery")
+    assert found.texts == list(places)
+
+
+@pytest.mark.parametrize(
+    ("expression", "body", "advice"),
+    [("$.a", b"<a/>", "is XML, so it takes XPath"), ("//a", b"{}", "so it takes JSONPath")],
+)
+def test_an_expression_in_the_other_language_is_told_which_to_use(expression, body, advice):
+    with pytest.raises(UsageError, match=f"query-failed.*{advice}"):
+        evaluate(expression, Message(body))
+
+
 def test_given_prefixes_beat_those_of_the_document():
     assert evaluate("//s:Price", REPLY, namespaces={"s": "urn:quotes"}).texts == ["0.1", "0.2"]
 
@@ -99,7 +126,9 @@ def test_any_other_empty_result_has_no_hint(expression):
     [
         ("//a[", "Correct the expression"),
         ("//q:Price", "prefixes: s, n"),
-        ("for $p in //*:Price order by $p return $p", "Use sort"),
+        ("for $p in //*:Price group by $p return $p", "group with distinct-values"),
+        ("for $p in //*:Price return <a>{$p}</a>", "not new elements"),
+        ("for $p in /* order by $p//*:Price return 1", "must be one value"),
     ],
 )
 def test_a_bad_expression_names_the_next_step(expression, advice):
