@@ -23,6 +23,10 @@ _EXAMPLE = """\b
 Example:
   wirebench demo
   wirebench import https://example.com/service?wsdl"""
+_SIDES = {
+    **dict.fromkeys(("--plugin", "--no-plugin"), "before"),
+    **dict.fromkeys(("--project", "--history-dir", "--json"), "after"),
+}
 
 
 class VerbGroup(click.Group):
@@ -130,12 +134,18 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return UsageError.exit_code
     except click.UsageError as error:
-        place = error.ctx.command_path if error.ctx else "wirebench"
-        return _report(UsageError("invalid-input", f"{error.format_message()} See {place} --help."))
+        return _report(UsageError("invalid-input", _explained(error)))
     except WirebenchError as error:
         return _report(error)
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
+
+
+def _explained(error: click.UsageError) -> str:
+    if isinstance(error, click.NoSuchOption) and (side := _SIDES.get(error.option_name)):
+        return f"The option '{error.option_name}' is in the wrong place. Put it {side} the command."
+    place = error.ctx.command_path if error.ctx else "wirebench"
+    return f"{error.format_message()} See {place} --help."
 
 
 def _report(error: WirebenchError) -> int:

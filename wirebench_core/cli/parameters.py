@@ -94,8 +94,11 @@ def _json(text: str) -> Json:
     elif text.startswith("@"):
         text = files.read_text(text[1:])
     try:
-        return jsontext.parse(text)
+        value = jsontext.parse(text)
     except UsageError as error:
         raise UsageError(
             "invalid-input", f"{error.message}. Pass one JSON value in quotes, or @FILE."
         ) from None
+    if value is None:
+        raise UsageError("invalid-input", "The JSON is null. Pass an object, or leave it out.")
+    return value

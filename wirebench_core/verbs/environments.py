@@ -73,6 +73,8 @@ def set_environment(bench: Workbench, arguments: SetInput) -> Environments:
     """Create or change an environment."""
     from wirebench_core.project import layout, writing
 
+    if not arguments.name.strip():
+        raise UsageError("invalid-input", "The name is empty. Give one, such as local.")
     project = bench.project
     endpoints = {project.container(name).slug: url for name, url in arguments.endpoint.items()}
     head: dict[str, Any] = {}
@@ -90,4 +92,10 @@ def set_environment(bench: Workbench, arguments: SetInput) -> Environments:
 
     writing.edit_file(project.root, project.root / layout.ENVIRONMENTS / f"{slug}.yaml", change)
     bench.reload()
+    for key, shown in bench.masker().value(arguments.properties).items():
+        if shown != arguments.properties[key] and "${" not in arguments.properties[key]:
+            bench.console.warn(
+                f"'{key}' is masked here, but {layout.ENVIRONMENTS}/{slug}.yaml holds it as typed. "
+                "To keep it out of the project, set it to '${secret:NAME}'."
+            )
     return Environments(environments=[row for row in _rows(bench) if row.slug == slug])

@@ -69,7 +69,7 @@ def validate(bench: Workbench, arguments: ValidateInput) -> Validated:
     target = _target(bench, arguments.operation, entry)
     masker = bench.masker()
     masker.message(message)  # It learns the credentials that a problem might quote.
-    status = arguments.status or (entry.status if entry else None)
+    status = entry.status if entry and arguments.status is None else arguments.status
     found = bench.pipeline.validate(target, message, arguments.direction, status)
     problems = [each for each in found.problems if not _blames_a_mask(each, masks)]
     valid = all(each.severity != "error" for each in problems)

@@ -56,6 +56,10 @@ def test_every_help_has_an_example(cli, command):
         (["opertions"], "command-not-found: There is no command 'opertions'. Did you mean"),
         (["call"], "invalid-input: Missing argument 'OPERATION'"),
         (["call", "x", "--args", "{oops"], "invalid-input: JSON is malformed"),
+        (["call", "x", "--args", "null"], "invalid-input: The JSON is null"),
+        (["--json", "plugins"], "invalid-input: The option '--json' is in the wrong place"),
+        (["plugins", "--plugin", "rest"], "invalid-input: The option '--plugin' is in the wrong"),
+        (["env", "set", ""], "invalid-input: The name is empty"),
         (["operations"], "project-not-found: "),
         (["--plugin", "saop", "plugins"], "plugin-not-found: There is no plugin 'saop'. Did you"),
     ],
@@ -64,6 +68,14 @@ def test_a_wrong_call_is_one_line_and_exit_2(cli, arguments, line):
     ran = cli(*arguments)
     assert (ran.code, ran.out, len(ran.err.splitlines())) == (2, "", 1)
     assert ran.err.startswith(line)
+
+
+def test_a_credential_set_as_a_property_is_said_to_be_in_the_file(cli):
+    cli.json("init")
+    ran = cli("env", "set", "local", "password=hunter2", "token=${secret:token}", "user=me")
+    (warning,) = ran.err.splitlines()
+    assert "'password' is masked here, but environments/local.yaml holds it" in warning
+    assert "hunter2" not in ran.out + ran.err
 
 
 def test_a_servers_text_cannot_drive_the_terminal(cli, serve):
