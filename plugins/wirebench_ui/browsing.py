@@ -119,7 +119,7 @@ def request(bench: Workbench, arguments: RequestInput) -> Opened:
     protocol = bench.plugins.protocols.get(saved.container.kind)
     newest = None
     with suppress(WirebenchError):  # A damaged History never stops a send.
-        newest = next(bench.history.newest_of(saved.path), None)
+        newest = bench.history.newest_of(saved, bench.project.root)
     return Opened(
         name=saved.name,
         group=saved.group,

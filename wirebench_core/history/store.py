@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Entry, Summary
 from wirebench_core.toolbox import jsontext
 
@@ -83,15 +84,17 @@ class History:
             )
             return [_SUMMARY.decode(entry) for (entry,) in rows], total
 
-    def newest_of(self, item: str) -> Iterator[Entry]:
-        """The entries of exactly this item, newest first, read one at a time."""
+    def newest_of(self, request: Request, root: Path) -> Entry | None:
+        """A saved request's newest entry. Two may share an item path, so its file must match."""
         with self._open() as database:
             ids = database.execute(
                 "SELECT id FROM entries INDEXED BY by_id WHERE folded_item = ? "
                 "ORDER BY position DESC",
-                (item.casefold(),),
+                (request.path.casefold(),),
             ).fetchall()
-        return (entry for (found,) in ids if (entry := self.get(found)).item == item)
+        entries = (self.get(found) for (found,) in ids)
+        own = (each for each in entries if root / (each.unexpanded.file or "") == request.file)
+        return next(own, None)
 
     def revision(self) -> int:
         """A number that changes when any process adds an entry."""

@@ -175,7 +175,7 @@ def ignore(bench: Workbench, arguments: IgnoreInput) -> Ignoring:
     golden = _golden(bench, request)
     rules = given if arguments.replace else list(dict.fromkeys([*golden.ignore, *given]))
     goldens.set_ignore_rules(request, bench.project.root, rules)
-    newest = _newest(bench, request)
+    newest = bench.history.newest_of(request, bench.project.root)
     response = newest.response.message() if newest else golden.message()
     return Ignoring(
         item=request.path,
@@ -213,17 +213,9 @@ def _request(bench: Workbench, item: str) -> Request:
     return request
 
 
-def _newest(bench: Workbench, request: Request) -> Entry | None:
-    """Two requests may share an item path, so the entry must also be of this one's file."""
-    root = bench.project.root
-    entries = bench.history.newest_of(request.path)
-    own = (each for each in entries if root / (each.unexpanded.file or "") == request.file)
-    return next(own, None)
-
-
 def _entry(bench: Workbench, request: Request, history_id: str | None) -> Entry:
     if history_id is None:
-        if newest := _newest(bench, request):
+        if newest := bench.history.newest_of(request, bench.project.root):
             return newest
         raise UsageError(
             "history-entry-not-found",

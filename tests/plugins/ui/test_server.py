@@ -101,6 +101,13 @@ def test_the_tree_tells_namesakes_apart(post, cli):
     assert {each["settings"]["url"] for each in opened} == {"/orders/7", "/twin", "/orders"}
 
 
+def test_a_request_never_shows_its_namesakes_response(post, cli):
+    cli.write(request("Twin", "name: Get order\nurl: /twin"))
+    items = [each["item"] for each in post("tree").json()["containers"][0]["requests"][:2]]
+    sent = [post("send", {"item": item}).json()["historyId"] for item in items]
+    assert [post("request", {"item": item}).json()["newestId"] for item in items] == sent
+
+
 def test_a_broken_file_hides_only_its_container_until_it_is_mended(post, cli):
     cli.write({"apis/Other/api.yaml": "{}", "apis/Other/requests/A.request.yaml": "url: [1"})
     good, broken = post("tree").json()["containers"]
