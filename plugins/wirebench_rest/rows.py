@@ -1,6 +1,5 @@
 """The path, query and header rows of a request, made from an operation's arguments."""
 
-from functools import partial
 from urllib.parse import quote
 
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -9,7 +8,7 @@ from wirebench_rest.codecs.encoding import form_fields
 from wirebench_rest.urls import as_row, escape_but_reserved, escape_value
 from wirebench_rest.wire import Parameter, kind_of
 
-_escape_cookie = partial(quote, safe="!#$%&'()*+/:<=>?@[]^`{|}", errors="replace")
+_COOKIE_SIGNS = "!#$&'()*+/:<=>?@[]^`{|}"
 
 
 class Rows:
@@ -28,7 +27,7 @@ class Rows:
             case "query":
                 escape = escape_but_reserved if parameter.allow_reserved else escape_value
                 pairs = styles.pairs(name, value, parameter, escape)
-                self.query += [_row(*pair, enabled) for pair in pairs]
+                self.query += [_query_row(*pair, enabled) for pair in pairs]
             case "querystring":
                 self.query += [_row(*pair, enabled) for pair in _whole_query(parameter, value)]
             case "cookie":
@@ -60,6 +59,17 @@ class Rows:
 
 def _row(name: str, value: str, enabled: bool = True) -> JsonObject:
     return {"name": name, "value": value} | ({} if enabled else {"enabled": False})
+
+
+def _query_row(name: str, value: str, enabled: bool) -> JsonObject:
+    """A row with no value sends its bare name, which some servers read as null, or not at all."""
+    return _row(name if value else f"{name}=", value, enabled)
+
+
+def _escape_cookie(text: str) -> str:
+    """What a cookie can hold goes as it is, since a server may have set it so."""
+    is_legal = quote(text, _COOKIE_SIGNS + "%", errors="replace") == text
+    return text if is_legal else quote(text, _COOKIE_SIGNS, errors="replace")
 
 
 def _whole_query(parameter: Parameter, value: Json) -> list[tuple[str, str]]:

@@ -44,6 +44,19 @@ _BY_FORMAT = {
     "uuid": "123e4567-e89b-42d3-a456-{n:012}",
     "xml-id": "id{n}",
 }
+_BY_FORMAT |= {
+    "datetime": _BY_FORMAT["date-time"],
+    "domain": _BY_FORMAT["hostname"],
+    "ipvanyaddress": _BY_FORMAT["ipv4"],
+    "ipvanynetwork": "192.0.2.{n}/32",
+    "iso-datetime": _BY_FORMAT["date-time"],
+    "json": '{{"key": {n}}}',
+    **dict.fromkeys(("guid", "uuid4"), _BY_FORMAT["uuid"]),
+    **dict.fromkeys(("double", "float", "number"), _BY_FORMAT["decimal"]),
+    **dict.fromkeys(("int", "integer", "uint32"), _BY_FORMAT["int32"]),
+    **dict.fromkeys(("phone", "phone-number"), "+120255501{minute:02}"),
+}
+"""No specification has these, but frameworks and authors write them."""
 _BY_LAST_WORD = {
     **{word: _BY_FORMAT[word] for word in ("date", "email", "hostname", "uri", "url", "uuid")},
     "city": "Springfield",
@@ -101,7 +114,7 @@ def _drafts(
         size = min(max(6, math.ceil(shortest / 4) * 3), longest // 4 * 3)
         for number in variants:
             yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
-    if template := _BY_FORMAT.get(schema.get("format", "")):
+    if template := _BY_FORMAT.get(_format(schema)):
         yield from (_fill(template, number) for number in variants)
     if schema.get("format") == "date-time":
         yield from _DATE_TIMES
@@ -110,6 +123,11 @@ def _drafts(
     for number in variants:
         suffix = str(number) if number > 1 else ""
         yield ("string".ljust(shortest, "x")[: max(0, longest - len(suffix))] + suffix)
+
+
+def _format(schema: Schema) -> str:
+    holds_json = schema.get("contentMediaType") == "application/json"
+    return str(schema.get("format", "json" * holds_json)).lower()
 
 
 def _fill(template: str, number: int) -> str:

@@ -6,6 +6,7 @@ from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
+    ANY_CASE,
     CREDENTIAL,
     LOWER_BOUNDS,
     OVERLAPPING,
@@ -21,7 +22,7 @@ from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.wire import kind_of
 
-NOTES = (ANNOTATIONS - {"examples", CREDENTIAL, OVERLAPPING}) | {"xml"}
+NOTES = (ANNOTATIONS - {"examples", ANY_CASE, CREDENTIAL, OVERLAPPING}) | {"xml"}
 """What describes a value without limiting it."""
 
 _NUMBERS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"})

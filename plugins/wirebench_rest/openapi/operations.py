@@ -199,7 +199,7 @@ def _styles(headers: list[Declared]) -> dict[str, Style]:
 
 
 def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
-    """By what tells a parameter on the wire: its place in a path, which comes first, or its name."""
+    """A path's variables come first, and are known by their place."""
     styles = {}
     for number, each in enumerate(parameters, 1):
         name = {"path": number, "header": each.name.lower()}.get(each.location, each.name)

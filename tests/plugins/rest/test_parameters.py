@@ -80,6 +80,21 @@ def test_headers_and_cookies(api):
     assert seen.headers["Cookie"] == "theme=a%3B%20b=c; seen=true"
 
 
+@pytest.mark.parametrize(
+    ("value", "sent"), [("s%3Aabc", "color=s%3Aabc"), ("5%41 off", "color=5%2541%20off")]
+)
+def test_a_cookie_is_sent_as_it_is_or_wholly_encoded(api, value, sent):
+    with_parameter(api, "cookie", {"type": "string"})
+    assert api.sent("get", cookies={"color": value}).headers["Cookie"] == sent
+
+
+def test_an_empty_query_value_keeps_its_equals_sign(api):
+    with_parameter(api, "query", {"type": "array"})
+    assert api.sent("get", query={"color": ["a b", "", "c"]}).target == (
+        "/x?color=a%20b&color=&color=c"
+    )
+
+
 def test_equal_names_in_different_places_stay_apart(api):
     api.load("""
         paths:
