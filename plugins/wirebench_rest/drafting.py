@@ -94,8 +94,11 @@ def _filled_out(
             filled[group] = needed | given.get(group, {})
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             declared = schema.get("properties", {}).items()
-            spares = {name: spare(each) for name, each in declared if CREDENTIAL not in each}
-            filled[group] = spares | members
+            filled[group] = members | {
+                name: spare(each)
+                for name, each in declared
+                if name not in members and CREDENTIAL not in each
+            }
     return filled
 
 
