@@ -5,13 +5,14 @@ type only if its name occurs in the messages, and a subtype is there only if the
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from enum import IntEnum
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
-from wirebench_soap import names
-from wirebench_soap.checking import loosening
-from wirebench_soap.codec.markup import Prefixes, attribute
+from wirebench_soap.checking import ambiguous
+from wirebench_soap.checking.schema_set import SchemaSet, optional
+from wirebench_soap.checking.vocabulary import Vocabulary
+from wirebench_soap.codec.markup import attribute
 from wirebench_soap.xsd import builtins
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
@@ -26,11 +27,11 @@ from wirebench_soap.xsd.model import (
     is_anonymous,
 )
 
-_ANY_ATTRIBUTE = '<xsd:anyAttribute processContents="skip"/>'
-_ANY_CONTENT = (
+_ANYTHING = (
     '<xsd:sequence><xsd:any processContents="skip" minOccurs="0" maxOccurs="unbounded"/>'
-    "</xsd:sequence>"
+    '</xsd:sequence><xsd:anyAttribute processContents="skip"/>'
 )
+_NAMESPACE = re.compile(r"\{([^}]*)\}")
 _WIDE = 24
 _MOST_COUNTED = 100_000
 
@@ -39,62 +40,46 @@ class Rigour(IntEnum):
     """A type that breaks a rule which libxml2 insists on is written less exactly."""
 
     EXACT = 0
-    PLAIN = 1
-    """Without defaults, fixed values, bounds and patterns, and with each wildcard spelled out."""
-    UNORDERED = 2
-    """Its elements in any order and number."""
+    UNORDERED = 1
+    """Its elements in any order and number, for `ambiguous` to check."""
+    PLAIN = 2
+    """Also without defaults, fixed values, bounds, patterns and identity constraints."""
     OPEN = 3
     """Any content."""
 
 
-class Excerpt:
+class Excerpt(SchemaSet):
     def __init__(
-        self,
-        catalog: Catalog,
-        root: Element,
-        tags: frozenset[str],
-        named_types: frozenset[str],
-        rigour: Mapping[str, Rigour],
+        self, catalog: Catalog, root: Element, used: Vocabulary, rigour: Mapping[str, Rigour]
     ) -> None:
-        self.lines: dict[str, list[tuple[str, str]]] = {}
-        """By namespace: each top-level declaration, after the name of the type that needs it."""
+        super().__init__()
+        self.owner = root.tag
         self._catalog = catalog
-        self._tags = tags
+        self._used = used
         self._rigour = rigour
-        self._prefixes = Prefixes()
-        self._prefixes.prefix(names.XSD)
         self._written_as: dict[str, str] = {}
         self._pending: list[str] = []
         self._globals: set[str] = set()
-        self._owner = root.tag
         self._is_open = False
-        self._derived = self._with_ancestors(named_types)
+        self._constrained = 0
+        self._derived = self._with_ancestors(used.types)
         self._global(root)
         for name in sorted(self._derived):
             self._reference(name)
         self._drain()
         if self._is_open:
-            for element in filter(None, map(catalog.element, sorted(tags))):
-                self._owner = element.tag
-                self._global(element)
+            self._add_what_wildcards_may_meet()
             self._drain()
 
-    def documents(self) -> list[str]:
-        """One for each namespace, named by its index. The declarations start on line 2."""
-        imports = {
-            namespace: f'<xsd:import{_optional("namespace", namespace)} schemaLocation="{index}"/>'
-            for index, namespace in enumerate(self.lines)
-        }
-        declarations = self._prefixes.declarations()
-        return [
-            f"<xsd:schema{declarations}{_optional('targetNamespace', namespace)}>"
-            + "".join(markup for other, markup in imports.items() if other != namespace)
-            + "".join(f"\n{markup}" for _, markup in lines)
-            + "</xsd:schema>"
-            for namespace, lines in self.lines.items()
-        ]
+    def _add_what_wildcards_may_meet(self) -> None:
+        for element in filter(None, map(self._catalog.element, sorted(self._used.tags))):
+            self.owner = element.tag
+            self._global(element)
+        for declared in filter(None, map(self._catalog.attribute, sorted(self._used.attributes))):
+            self.owner = declared.tag
+            self.add(split_name(declared.tag)[0], self._attribute_markup(declared))
 
-    def _with_ancestors(self, type_names: frozenset[str]) -> set[str]:
+    def _with_ancestors(self, type_names: set[str]) -> set[str]:
         found: set[str] = set()
         for name in type_names:
             ancestor = name if self._catalog.has(name) else None
@@ -103,46 +88,36 @@ class Excerpt:
                 ancestor = self._catalog[ancestor].base
         return found
 
-    def _add(self, namespace: str, markup: str) -> None:
-        self.lines.setdefault(namespace, []).append((self._owner, markup))
-
-    def _add_unnamed(self, namespace: str, kind: str, inner: str) -> str:
-        """Declare a helper, and return how to refer to it."""
-        local = f"{kind}.{len(self.lines.get(namespace, ()))}"
-        self._add(namespace, f'<xsd:{kind} name="{local}">{inner}</xsd:{kind}>')
-        return self._prefixes[qualified(namespace, local)]
-
     def _reference(self, name: str) -> str:
         self._is_open |= name == ANY_TYPE
         if name in builtins.TYPES and name != builtins.ARRAY:
-            return self._prefixes[name]
+            return self.prefixes[name]
         if name not in self._written_as:
             namespace, local = split_name(name)
             if is_anonymous(name):
                 local = re.sub(r"\W+", ".", f"of/{local}/{len(self._written_as)}")
             self._written_as[name] = qualified(namespace, local)
             self._pending.append(name)
-        return self._prefixes[self._written_as[name]]
+        return self.prefixes[self._written_as[name]]
 
     def _drain(self) -> None:
         while self._pending:
-            self._owner = self._pending.pop()
-            found = self._catalog[self._owner]
-            namespace, local = split_name(self._written_as[self._owner])
+            self.owner = self._pending.pop()
+            found = self._catalog[self.owner]
+            namespace, local = split_name(self._written_as[self.owner])
             head = attribute("name", local)
             if isinstance(found, SimpleType):
-                self._add(
-                    namespace, f"<xsd:simpleType{head}>{self._simple(found)}</xsd:simpleType>"
-                )
+                self.add(namespace, f"<xsd:simpleType{head}>{self._simple(found)}</xsd:simpleType>")
             else:
                 head += ' abstract="true"' * (found.abstract and bool(found.subtypes))
                 head += ' mixed="true"' * (found.mixed or self._level is Rigour.OPEN)
+                head += optional("block", " ".join(found.block))
                 inner = self._complex(found, namespace)
-                self._add(namespace, f"<xsd:complexType{head}>{inner}</xsd:complexType>")
+                self.add(namespace, f"<xsd:complexType{head}>{inner}</xsd:complexType>")
 
     @property
     def _level(self) -> Rigour:
-        return self._rigour.get(self._owner, Rigour.EXACT)
+        return self._rigour.get(self.owner, Rigour.EXACT)
 
     def _simple(self, simple: SimpleType) -> str:
         if self._level is Rigour.OPEN or simple.builtin == "anySimpleType":
@@ -155,81 +130,101 @@ class Excerpt:
         assert isinstance(base, SimpleType)
         facets = [("enumeration", text) for text in simple.enumeration]
         if simple.builtin == "QName":
-            facets = [(facet, self._prefixes[text]) for facet, text in facets]
+            facets = [(facet, self.prefixes[text]) for facet, text in facets]
         if simple.enumeration == base.enumeration:
             facets = []
-        if self._level is Rigour.EXACT:
+        if self._level < Rigour.PLAIN:
             facets += [each for each in simple.facets.items() if each not in base.facets.items()]
             facets += [("pattern", pattern) for pattern in simple.patterns[len(base.patterns) :]]
         inner = "".join(f"<xsd:{facet}{attribute('value', text)}/>" for facet, text in facets)
         return f'<xsd:restriction base="{self._reference(simple.base)}">{inner}</xsd:restriction>'
 
-    def _complex(self, found: ComplexType, namespace: str) -> str:
+    def _complex(self, found: ComplexType, here: str) -> str:
         if self._level is Rigour.OPEN:
-            return _ANY_CONTENT + _ANY_ATTRIBUTE
-        group = Group("sequence", (found.item,)) if found.item else found.content
-        if group and self._level >= Rigour.PLAIN:
-            group = loosening.without_wildcards(group, self._tags)
-        if group and self._level is Rigour.UNORDERED:
-            group = loosening.unordered(group)
+            return _ANYTHING
+        if found.base and self.owner in self._derived:
+            return self._derivation(found, found.base, here)
+        attributes = self._attributes(found, here)
+        if found.text:
+            return _derived("simple", "extension", self._reference(found.text), attributes)
+        return self._content(found.elements, here) + attributes
+
+    def _content(self, group: Group | None, here: str) -> str:
+        if group and self._level is not Rigour.EXACT:
+            group = ambiguous.unordered(group, self._used.tags, self._catalog)
         if group and len(group.members) == 1 and isinstance(group.members[0], Group):
             # An optional `all` is held by a sequence in the model, which XML Schema forbids.
             group = group.members[0] if group.least == group.most == 1 else group
-        content = self._particle(group, namespace) if group else ""
-        base = self._catalog[found.base] if found.base and self._owner in self._derived else None
-        if found.base and isinstance(base, ComplexType):
-            return self._derivation(found, found.base, base, content, namespace)
-        attributes = self._attributes(found, (), namespace)
-        if found.text:
-            return _derived("simple", "extension", self._reference(found.text), attributes)
-        return content + attributes
+        return self._particle(group, here) if group else ""
 
-    def _derivation(
-        self, found: ComplexType, base_name: str, base: ComplexType, content: str, namespace: str
-    ) -> str:
-        """Tie a flattened type to its base, which `xsi:type` needs.
-
-        An extension adds the new attributes. A restriction of that then states the whole content:
-        libxml2 takes it as it is, without comparing it with the base's.
-        """
+    def _derivation(self, found: ComplexType, base_name: str, here: str) -> str:
+        """Tie a flattened type to its base, which `xsi:type` needs."""
+        base = self._catalog[base_name]
+        assert isinstance(base, ComplexType)
         reference = self._reference(base_name)
-        attributes = self._attributes(found, base.attributes, namespace)
-        if base.text:
-            return _derived("simple", "extension", reference, attributes)
-        if base.content is None:
-            return _derived("complex", "extension", reference, content + attributes)
-        extended = _derived("complex", "extension", reference, attributes)
-        reference = self._add_unnamed(namespace, "complexType", extended)
-        others = _ANY_ATTRIBUTE if found.other_attributes else ""
-        return _derived("complex", "restriction", reference, content + others)
+        kind = "simple" if found.text else "complex"
+        is_exact = not self._level and not self._rigour.get(base_name)
+        if is_exact and found.method == "restriction":
+            return _derived(kind, "restriction", reference, self._restriction(found, base, here))
+        attributes = self._attributes(found, here, {each.tag for each in base.attributes})
+        if is_exact or base.content is None:
+            added = self._content(_added(found.content, base.content), here)
+            return _derived(kind, "extension", reference, added + attributes)
+        # A restriction states the whole content, and libxml2 does not compare it with the base's.
+        extended = _derived(kind, "extension", reference, attributes)
+        reference = self.add_unnamed(here, "complexType", extended)
+        inner = self._content(found.content, here) + self._other_attributes(found)
+        return _derived(kind, "restriction", reference, inner)
 
-    def _attributes(self, found: ComplexType, inherited: tuple[Attribute, ...], here: str) -> str:
-        known = {each.tag for each in inherited}
-        written = [
-            self._attribute(each, here) for each in found.attributes if each.tag not in known
-        ]
-        return "".join(written) + (_ANY_ATTRIBUTE if found.other_attributes else "")
+    def _restriction(self, found: ComplexType, base: ComplexType, here: str) -> str:
+        inner = self._content(found.content, here)
+        if found.text:
+            text = f'<xsd:restriction base="{self._reference(found.text)}"/>'
+            inner = f"<xsd:simpleType>{text}</xsd:simpleType>"
+        kept = {each.tag for each in found.attributes}
+        for namespace, local in (split_name(a.tag) for a in base.attributes if a.tag not in kept):
+            if namespace in ("", here):
+                inner += f'<xsd:attribute name="{local}"{_form(namespace)} use="prohibited"/>'
+        return inner + self._attributes(found, here)
+
+    def _attributes(self, found: ComplexType, here: str, inherited: Container[str] = ()) -> str:
+        own = (each for each in found.attributes if each.tag not in inherited)
+        return "".join(self._attribute(each, here) for each in own) + self._other_attributes(found)
+
+    def _other_attributes(self, found: ComplexType) -> str:
+        """The wildcard lists the namespaces that it allows, of those that the messages use."""
+        wildcard = found.other_attributes
+        if wildcard is None:
+            return ""
+        allowed = {split_name(tag)[0] for tag in self._used.attributes if wildcard.allows(tag)}
+        return f"<xsd:anyAttribute{self._admitted(wildcard, _listed(allowed))}/>" * bool(allowed)
 
     def _attribute(self, declared: Attribute, here: str) -> str:
-        namespace, local = split_name(declared.tag)
-        is_simple = isinstance(self._catalog[declared.type], SimpleType)
-        type_name = self._reference(declared.type if is_simple else ANY_SIMPLE_TYPE)
-        markup = f'<xsd:attribute{attribute("name", local)} type="{type_name}"'
-        markup += ' form="qualified"' * bool(namespace) + ' use="required"' * declared.required
-        markup += self._given("fixed", declared.fixed, declared.type) + "/>"
+        namespace = split_name(declared.tag)[0]
+        use = ' use="required"' * declared.required
+        markup = self._attribute_markup(declared, _form(namespace) + use)
         if namespace in ("", here):
             return markup
-        return (
-            f'<xsd:attributeGroup ref="{self._add_unnamed(namespace, "attributeGroup", markup)}"/>'
-        )
+        group = self.add_unnamed(namespace, "attributeGroup", markup)
+        return f'<xsd:attributeGroup ref="{group}"/>'
 
-    def _given(self, kind: str, text: str | None, type_name: str) -> str:
-        """A prefix in a value has lost its meaning, so such a value is left out."""
-        found = self._catalog[type_name]
+    def _attribute_markup(self, declared: Attribute, more: str = "") -> str:
+        is_simple = isinstance(self._catalog[declared.type], SimpleType)
+        type_name = self._reference(declared.type if is_simple else ANY_SIMPLE_TYPE)
+        name = attribute("name", local_name(declared.tag))
+        given = self._given(declared, takes_default=not declared.required)
+        return f'<xsd:attribute{name} type="{type_name}"{more}{given}/>'
+
+    def _given(self, declared: Element | Attribute, *, takes_default: bool = True) -> str:
+        """A fixed or default value. A prefix in one has lost its meaning, so that is left out."""
+        found = self._catalog[declared.type]
         is_name = isinstance(found, SimpleType) and found.builtin == "QName"
-        if text is None or is_name or self._level is not Rigour.EXACT:
+        if is_name or self._level >= Rigour.PLAIN:
             return ""
-        return attribute(kind, text)
+        if declared.fixed is not None:
+            return attribute("fixed", declared.fixed)
+        has_default = takes_default and declared.default is not None
+        return attribute("default", declared.default or "") * has_default
 
     def _particle(self, particle: Particle, here: str, in_all: bool = False) -> str:
         most = "unbounded" if (particle.most or _MOST_COUNTED) >= _MOST_COUNTED else particle.most
@@ -243,14 +238,13 @@ class Excerpt:
             return f"<xsd:{kind}{counts}>{inner}</xsd:{kind}>"
         # A schema document declares only elements of its own namespace, or of none.
         namespace = split_name(particle.tag)[0]
-        form = ' form="qualified"' * bool(namespace)
         if namespace in ("", here):
-            return self._element(particle, form + counts)
+            return self._element(particle, here, _form(namespace) + counts)
         if in_all:
             self._global(particle)
-            return f'<xsd:element ref="{self._prefixes[particle.tag]}"{counts}/>'
-        inner = f"<xsd:sequence>{self._element(particle, form + counts)}</xsd:sequence>"
-        return f'<xsd:group ref="{self._add_unnamed(namespace, "group", inner)}"/>'
+            return f'<xsd:element ref="{self.prefixes[particle.tag]}"{counts}/>'
+        markup = self._element(particle, namespace, _form(namespace) + counts)
+        return self._declared_in(namespace, markup)
 
     def _telling(self, group: Group) -> Sequence[Particle]:
         """Compiling costs the cube of a group's size, so a wide one loses what cannot matter."""
@@ -259,35 +253,70 @@ class Excerpt:
         return [
             each
             for each in group.members
-            if each.least or not isinstance(each, Element) or each.tag in self._tags
+            if each.least or not isinstance(each, Element) or each.tag in self._used.tags
         ]
 
     def _wildcard(self, wildcard: Wildcard, here: str, counts: str) -> str:
-        """Even a strict one is lax: the service may know schemas that its contract leaves out."""
-        self._is_open |= wildcard.process != "skip"
-        process = "skip" if wildcard.process == "skip" else "lax"
-        allowed = " ".join(namespace or "##local" for namespace in wildcard.namespaces)
+        allowed = _listed(wildcard.namespaces)
         if wildcard.excluding:
             allowed = "##other" if wildcard.namespaces else "##any"
-        markup = f'<xsd:any{attribute("namespace", allowed)} processContents="{process}"{counts}/>'
+        markup = f"<xsd:any{self._admitted(wildcard, allowed)}{counts}/>"
         if allowed != "##other" or wildcard.namespaces[0] == here:
             return markup
-        inner = f"<xsd:sequence>{markup}</xsd:sequence>"
-        return f'<xsd:group ref="{self._add_unnamed(wildcard.namespaces[0], "group", inner)}"/>'
+        return self._declared_in(wildcard.namespaces[0], markup)
 
-    def _element(self, element: Element, more: str = "") -> str:
+    def _admitted(self, wildcard: Wildcard, namespaces: str) -> str:
+        self._is_open |= wildcard.process != "skip"
+        process = wildcard.process if wildcard.process in ("skip", "strict") else "lax"
+        return f'{attribute("namespace", namespaces)} processContents="{process}"'
+
+    def _declared_in(self, namespace: str, particle: str) -> str:
+        group = self.add_unnamed(namespace, "group", f"<xsd:sequence>{particle}</xsd:sequence>")
+        return f'<xsd:group ref="{group}"/>'
+
+    def _element(self, element: Element, here: str, more: str = "") -> str:
         markup = f"<xsd:element{attribute('name', local_name(element.tag))}{more}"
-        if element.tag in self._tags and element.type and self._level is not Rigour.OPEN:
-            markup += f' type="{self._reference(element.type)}"'
-            markup += self._given("fixed", element.fixed, element.type) or self._given(
-                "default", element.default, element.type
-            )
-        return markup + ' nillable="true"' * element.nillable + "/>"
+        markup += ' nillable="true"' * element.nillable
+        if element.tag not in self._used.tags or not element.type or self._level is Rigour.OPEN:
+            return markup + "/>"
+        markup += f' type="{self._reference(element.type)}"{self._given(element)}'
+        markup += optional("block", " ".join(element.block))
+        return f"{markup}>{self._identities(element, here)}</xsd:element>"
+
+    def _identities(self, element: Element, here: str) -> str:
+        """An element may be written in many places, so its constraints are numbered."""
+        if self._level >= Rigour.PLAIN:
+            return ""
+        self._constrained += 1
+        markup = ""
+        for each in element.identities:
+            names = attribute("name", f"{each.name}.{self._constrained}")
+            if each.refer:
+                key = qualified(here, f"{each.refer}.{self._constrained}")
+                names += attribute("refer", self.prefixes[key])
+            paths = self._path("selector", each.selector)
+            paths += "".join(self._path("field", field) for field in each.fields)
+            markup += f"<xsd:{each.kind}{names}>{paths}</xsd:{each.kind}>"
+        return markup
+
+    def _path(self, kind: str, path: str) -> str:
+        prefixed = _NAMESPACE.sub(lambda found: f"{self.prefixes.prefix(found[1])}:", path)
+        return f"<xsd:{kind}{attribute('xpath', prefixed)}/>"
 
     def _global(self, element: Element) -> None:
         if element.tag not in self._globals:
             self._globals.add(element.tag)
-            self._add(split_name(element.tag)[0], self._element(element))
+            namespace = split_name(element.tag)[0]
+            self.add(namespace, self._element(element, namespace))
+
+
+def _added(whole: Group | None, inherited: Group | None) -> Group | None:
+    """The content that an extension has after that of its base."""
+    if whole is None or inherited is None:
+        return whole
+    count = len(inherited.members) if inherited.kind == "sequence" else 1
+    members = whole.members[count:] if whole.kind == "sequence" else ()
+    return Group("sequence", members) if members else None
 
 
 def _derived(content: str, method: str, base: str, inner: str) -> str:
@@ -295,5 +324,9 @@ def _derived(content: str, method: str, base: str, inner: str) -> str:
     return f"<xsd:{content}Content>{derivation}</xsd:{content}Content>"
 
 
-def _optional(name: str, value: str) -> str:
-    return attribute(name, value) if value else ""
+def _form(namespace: str) -> str:
+    return ' form="qualified"' * bool(namespace)
+
+
+def _listed(namespaces: Iterable[str]) -> str:
+    return " ".join(sorted(namespace or "##local" for namespace in namespaces))

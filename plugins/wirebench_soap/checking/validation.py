@@ -14,20 +14,26 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking import locations
-from wirebench_soap.checking.validator import Validator, Violation
+from wirebench_soap.checking.excerpt import Rigour
+from wirebench_soap.checking.validator import CONTENT, Validator, Violation
 from wirebench_soap.codec import faults
 from wirebench_soap.codec.encoded import LiteralForm
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content
 from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.codec.references import reference_of
+from wirebench_soap.xsd import well_known
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
+
+UNDECLARED = "undeclared"
+"""The code for a name under a strict wildcard that the contract does not declare."""
 
 _SYNTAX_POSITION = re.compile(r"line (\d+), column (\d+)")
 _QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
 _CODES = {
-    "SCHEMAV_ELEMENT_CONTENT": "content",
+    CONTENT: "content",
+    "SCHEMAV_CVC_IDC": "identity",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_3": "type",
@@ -35,6 +41,17 @@ _CODES = {
     "SCHEMAV_CVC_COMPLEX_TYPE_3_2_2": "attribute",
     "SCHEMAV_CVC_COMPLEX_TYPE_4": "attribute",
     "SCHEMAV_CVC_ELT_3_1": "nil",
+}
+_ABOUT_TEXT = tuple(
+    f"SCHEMAV_CVC_{rule}"
+    for rule in ("TYPE_3_1_2", "COMPLEX_TYPE_2_2", "DATATYPE", "LENGTH", "MINLENGTH", "PATTERN")
+)
+_STRICT = "demanded by the strict wildcard"
+_SUBJECT = re.compile(r"'([^']*)': ")
+_CONSTRAINT_NUMBER = re.compile(r"(?<=\w)\.\d+(?='(?:\.$| evaluates))")
+_LOSSES = {
+    Rigour.PLAIN: "is checked without its bounds, patterns, keys and fixed values",
+    Rigour.OPEN: "is not checked",
 }
 _FACET = re.compile(r"\[facet '(\w+)'\]")
 _TOLD = 5
@@ -63,12 +80,16 @@ def validate(
 
 
 def request_departures(contract: Contract, operation: Operation, message: Message) -> list[str]:
-    """The first ways in which a request that we wrote departs from the contract."""
+    """The first ways in which a request that we wrote departs from the contract.
+
+    An undeclared name under a strict wildcard is let through. .NET describes any XML so, and such
+    an operation could not be called at all.
+    """
     binding = Binding.of(contract, operation)
     envelope = Envelope.of(message)
     check = Check(contract, binding, envelope)
     check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
-    return check.departures()
+    return check.departures(but=UNDECLARED)
 
 
 class Check:
@@ -79,7 +100,7 @@ class Check:
         self._binding = binding
         self._envelope = envelope
         self._found: list[Violation] = []
-        self._notes: dict[str, None] = {}
+        self._validators: list[Validator] = []
         self._is_checked = True
         if envelope.version.number != binding.version:
             self._report(
@@ -113,10 +134,11 @@ class Check:
             elif element:
                 self._element(element, node, {})
 
-    def departures(self) -> list[str]:
+    def departures(self, but: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
-        told = [f"{locations.path_of(each.node)}: {each.message}" for each in self._found[:_TOLD]]
-        return told + ["There are more problems."] * (len(self._found) > _TOLD)
+        found = [each for each in self._found if each.code != but]
+        told = [f"{locations.path_of(each.node)}: {each.message}" for each in found[:_TOLD]]
+        return told + ["There are more problems."] * (len(found) > _TOLD)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]
@@ -133,7 +155,15 @@ class Check:
             )
             for each in found
         )
-        return Validation(checked=self._is_checked, problems=problems, notes=tuple(self._notes))
+        notes = {
+            f"{local_name(name).strip('/')} {loss}: its schema breaks XML Schema's rules.": None
+            for validator in self._validators
+            for level, loss in _LOSSES.items()
+            for name in validator.loosened(level)
+        }
+        if not self._is_checked:
+            notes["The contract's schemas are too faulty to check this message."] = None
+        return Validation(checked=self._is_checked, problems=problems, notes=tuple(notes))
 
     def _report(self, node: Node, code: str, message: str) -> None:
         self._found.append(Violation(node, code, message))
@@ -141,18 +171,17 @@ class Check:
     def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
         validator = Validator.of(self._contract, declared)
         violations = validator.violations(node, _VIOLATIONS_READ)
-        unchecked = validator.unchecked
-        if violations is None:
-            self._is_checked = False
-            unchecked = [declared.tag]
-        for name in unchecked:
-            local = local_name(name).strip("/")
-            self._notes[f"{local} is not checked: its schema breaks XML Schema's rules."] = None
+        self._validators.append(validator)
+        self._is_checked &= violations is not None
         for each in violations or ():
             if not _is_excused(each, is_encoded=bool(origins)):
-                facet = _FACET.search(each.message)
-                code = facet[1] if facet else _CODES.get(each.code, "schema")
-                self._report(origins.get(each.node, each.node), code, _readable(each.message))
+                self._report(origins.get(each.node, each.node), _code(each), _readable(each))
+
+
+def _code(violation: Violation) -> str:
+    if facet := _FACET.search(violation.message):
+        return facet[1]
+    return UNDECLARED if _STRICT in violation.message else _CODES.get(violation.code, "schema")
 
 
 def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
@@ -160,6 +189,11 @@ def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
     node = violation.node
     if is_encoded and (is_nil(node) or reference_of(node) is not None):
         return True
+    if _STRICT in violation.message:
+        # The standard schemas are here only in part, and libxml2 overlooks an `xsi:type`.
+        name = _SUBJECT.findall(violation.message)[0]
+        is_typed = name == node.tag and names.XSI_TYPE in node.attrib
+        return is_typed or well_known.is_known(split_name(name)[0])
     if "attribute '{" in violation.message and "is not allowed" in violation.message:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
         is_body = split_name(str(node.tag))[0] in envelopes
@@ -167,12 +201,16 @@ def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
         return (
             is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
         )
-    is_attached = (node.text or "").strip().startswith("cid:") and "base64" in violation.message
-    return is_attached or node.find(names.XOP_INCLUDE) is not None
+    if node.find(names.XOP_INCLUDE) is not None:
+        return violation.code.startswith(_ABOUT_TEXT) and ", attribute '" not in violation.message
+    return (node.text or "").strip().startswith("cid:") and "base64" in violation.message
 
 
-def _readable(message: str) -> str:
+def _readable(violation: Violation) -> str:
     """Drop a message's namespaces, unless they are what tells two of its names apart."""
+    message = violation.message
+    if _CODES.get(violation.code) == "identity":
+        message = _CONSTRAINT_NUMBER.sub("", message)
     spellings: dict[str, set[str]] = {}
     for namespace, local in _QUALIFIED.findall(message):
         spellings.setdefault(local, set()).add(namespace)

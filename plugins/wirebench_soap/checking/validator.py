@@ -1,22 +1,26 @@
 """Check an element with libxml2's XML Schema validator."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from threading import Lock
-from typing import Any
 
 from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.model.contract import Contract
-from wirebench_core.toolbox.xmlnames import resolve_name
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
+from wirebench_soap.checking.ambiguous import OrderCheck
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
+from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
 
-_BASE_URL = "excerpt:/"
+CONTENT = "SCHEMAV_ELEMENT_CONTENT"
+
+_NAMES_TOLD = 12
 _NAMES_KEPT = 20_000
 _LARGE = 20_000
 _CHUNK_BYTES = 64 * 1024
@@ -35,8 +39,8 @@ class Validator:
     def __init__(self, catalog: Catalog, root: Element) -> None:
         self._catalog = catalog
         self._root = root
-        self._tags: frozenset[Any] = frozenset()
-        self._types: frozenset[str] = frozenset()
+        self._used = Vocabulary()
+        self._order = OrderCheck(catalog)
         self._rigour: dict[str, Rigour] = {}
         self._schema: etree.XMLSchema | None = None
         self._lock = Lock()
@@ -46,67 +50,49 @@ class Validator:
         key = ("validator", root.tag, root.type, root.nillable)
         return contract.once(key, lambda: cls(Catalog.of(contract), root))
 
-    @property
-    def unchecked(self) -> list[str]:
-        """The types that are too faulty for the validator to compile."""
-        return [name for name, level in list(self._rigour.items()) if level is Rigour.OPEN]
+    def loosened(self, level: Rigour) -> list[str]:
+        """The types that are so faulty that they are written at a level."""
+        return [name for name, own in list(self._rigour.items()) if own is level]
 
     def violations(self, node: Node, most: int) -> list[Violation] | None:
         """None if no validator could be made."""
-        tags, types, count = _names_in(node)
+        used, count = vocabulary_of(node)
         with self._lock:
-            if not (tags <= self._tags and types <= self._types):
-                if len(self._tags) + len(self._types) > _NAMES_KEPT:
-                    self._tags = self._types = frozenset()
-                self._tags |= tags
-                self._types |= types
+            if not self._used.covers(used):
+                self._used = used if len(self._used) > _NAMES_KEPT else self._used | used
                 self._schema = self._compile()
             if self._schema is None:
                 return None
             judged = node if count < _LARGE else _faulty_start(node, self._schema, most)
-            if judged is None or self._schema.validate(judged):
-                return []
-            errors = list(self._schema.error_log)[:most]
-        return [Violation(_at(node, each.path), each.type_name, each.message) for each in errors]
+            is_valid = judged is None or self._schema.validate(judged)
+            errors = [] if is_valid else list(self._schema.error_log)[:most]
+        found = [Violation(_at(node, each.path), each.type_name, each.message) for each in errors]
+        if self._rigour:
+            found += islice(self._out_of_order(node, found), most)
+        return found
 
     def _compile(self) -> etree.XMLSchema | None:
         """Each type that libxml2 refuses is written less exactly, until it takes them all."""
         while True:
-            excerpt = Excerpt(self._catalog, self._root, self._tags, self._types, self._rigour)
+            excerpt = Excerpt(self._catalog, self._root, self._used, self._rigour)
             try:
-                return _compiled(excerpt.documents())
+                return excerpt.compiled()
             except etree.XMLSchemaParseError as error:
-                blamed = _blamed(error, excerpt) - set(self.unchecked)
+                blamed = excerpt.blamed(error) - set(self.loosened(Rigour.OPEN))
             if not blamed:
                 return None
             for name in blamed:
                 self._rigour[name] = Rigour(self._rigour.get(name, Rigour.EXACT) + 1)
 
-
-def _names_in(root: Node) -> tuple[set[Any], set[str], int]:
-    """The tags of its elements, the types that they name, and their number."""
-    tags, types = [], set()
-    for node in root.iter(etree.Element):
-        tags.append(node.tag)
-        if node.keys() and (written := node.get(names.XSI_TYPE)) is not None:
-            types.add(resolve_name(written, node))
-    return set(tags), types, len(tags)
-
-
-class _Documents(etree.Resolver):
-    def __init__(self, documents: list[str]) -> None:
-        self._documents = documents
-
-    def resolve(self, url: str | None, _id: str | None, context: object, /) -> Any:
-        document = self._documents[int(str(url).removeprefix(_BASE_URL))]
-        return self.resolve_string(document, context, base_url=url)
-
-
-def _compiled(documents: list[str]) -> etree.XMLSchema:
-    # Recovery admits a namespace name that is no URI, as some contracts have.
-    parser = etree.XMLParser(recover=True, huge_tree=True)
-    parser.resolvers.add(_Documents(documents))
-    return etree.XMLSchema(etree.fromstring(documents[0], parser, base_url=f"{_BASE_URL}0"))
+    def _out_of_order(self, root: Node, found: list[Violation]) -> Iterator[Violation]:
+        told = {each.node.getparent() for each in found if each.code == CONTENT}
+        unordered = {*self.loosened(Rigour.UNORDERED), *self.loosened(Rigour.PLAIN)}
+        for node in self._order.misfits(root, self._root.type, unordered):
+            if node not in told:
+                children = [local_name(str(each.tag)) for each in node.iterchildren(etree.Element)]
+                held = ", ".join(children[:_NAMES_TOLD] + ["..."] * (len(children) > _NAMES_TOLD))
+                message = f"Its children ( {held} ) break the order or the counts of its type."
+                yield Violation(node, CONTENT, f"Element '{node.tag!s}': {message}")
 
 
 def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None:
@@ -126,16 +112,6 @@ def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None
         parser.close()
         return None
     return node
-
-
-def _blamed(error: etree.XMLSchemaParseError, excerpt: Excerpt) -> set[str]:
-    owners = {
-        (f"{_BASE_URL}{index}", line): owner
-        for index, lines in enumerate(excerpt.lines.values())
-        for line, (owner, _) in enumerate(lines, 2)
-    }
-    places = [(each.filename, each.line) for each in error.error_log.filter_from_errors()]
-    return {owners[place] for place in places if place in owners}
 
 
 def _at(root: Node, path: str | None) -> Node:

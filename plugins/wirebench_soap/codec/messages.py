@@ -14,7 +14,10 @@ from wirebench_soap.codec.writer import STEP, Writer
 from wirebench_soap.versions import Version
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.content import HEADERS
-from wirebench_soap.xsd.model import Element
+from wirebench_soap.xsd.model import VALUE, Element
+
+NIL: JsonObject = {VALUE: None}
+"""A body element that is nil, in the form that leaves room for headers beside it."""
 
 OUTER = "\n" + STEP
 INNER = OUTER + STEP
@@ -52,9 +55,8 @@ def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObje
     value = {} if content.parts is None else reader.parts(content.parts, payload.parts)
     if payload.sole and payload.sole.key in value:
         inner = value.pop(payload.sole.key)
-        value = (
-            (inner or {}) | value if isinstance(inner, dict | None) else {payload.sole.key: inner}
-        )
+        inner = NIL if inner is None else inner
+        value = inner | value if isinstance(inner, dict) else {payload.sole.key: inner}
     if content.headers:
         value[HEADERS] = {each.key: reader.read(node, each.type) for each, node in content.headers}
     return value

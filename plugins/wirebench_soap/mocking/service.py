@@ -20,7 +20,7 @@ from wirebench_core.toolbox.media import Format, media_type
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.attachments.incoming import unpack
 from wirebench_soap.binding import Binding, Payload
-from wirebench_soap.checking.validation import validate
+from wirebench_soap.checking.validation import UNDECLARED, validate
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.faults import write_fault
 from wirebench_soap.codec.messages import write_message
@@ -65,7 +65,8 @@ class SoapService:
         return self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
 
     def problems(self, call: Call) -> Sequence[Problem]:
-        problems = validate(self._contract, call.operation, call.message, "request").problems
+        found = validate(self._contract, call.operation, call.message, "request").problems
+        problems = [each for each in found if each.code != UNDECLARED]
         served = self._served[call.operation.key]
         action = action_of(call.request.message, Envelope.of(call.message))
         if action and served.binding.action and not served.answers_to(action):

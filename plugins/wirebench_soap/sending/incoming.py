@@ -12,7 +12,7 @@ from wirebench_soap.binding import Binding
 from wirebench_soap.checking.validation import Check
 from wirebench_soap.codec import faults
 from wirebench_soap.codec.envelope import Envelope
-from wirebench_soap.codec.messages import Content, read_message
+from wirebench_soap.codec.messages import NIL, Content, read_message
 from wirebench_soap.codec.reader import Reader
 from wirebench_soap.xsd.catalog import Catalog
 
@@ -92,4 +92,4 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     if reader.undeclared:
         listed = ", ".join(list(reader.undeclared)[:_NAMES_TOLD])
         notes.append(f"What the contract does not declare is read generically: {listed}.")
-    return result, tuple(notes)
+    return None if result == NIL else result, tuple(notes)

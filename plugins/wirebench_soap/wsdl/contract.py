@@ -69,7 +69,7 @@ class _Compilation:
             name=self._name(),
             operations=operations,
             definitions=signatures.schemas.definitions(),
-            parts=as_parts(self._compiler.types, elements),
+            parts=as_parts(self._compiler.types, elements, self._compiler.attributes),
             settings=self._settings(bound),
             problems=tuple(self._library.defects),
             notes=self._notes(bound),

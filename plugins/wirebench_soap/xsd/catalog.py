@@ -9,17 +9,20 @@ from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, values
-from wirebench_soap.xsd.model import Element, Type, is_anonymous
+from wirebench_soap.xsd.model import Attribute, Element, Type, is_anonymous
 
 _TYPE_NAMES = "type names"
 
 
-def as_parts(types: Mapping[str, Type], elements: Mapping[str, Element]) -> dict[str, Json]:
+def as_parts(
+    types: Mapping[str, Type], elements: Mapping[str, Element], attributes: Mapping[str, Attribute]
+) -> dict[str, Json]:
     own = {name: found for name, found in types.items() if name not in builtins.TYPES}
     parts: dict[str, Json] = msgspec.to_builtins(
         {
             **{f"type {name}": found for name, found in own.items()},
             **{f"element {tag}": element for tag, element in elements.items()},
+            **{f"attribute {tag}": attribute for tag, attribute in attributes.items()},
             _TYPE_NAMES: {
                 local_name(name): name for name in reversed(own) if not is_anonymous(name)
             },
@@ -60,6 +63,11 @@ class Catalog(dict[str, Type]):
         """The global declaration of an element, if there is one."""
         stored = self._parts.get(f"element {tag}")
         return None if stored is None else msgspec.convert(stored, Element)
+
+    def attribute(self, tag: str) -> Attribute | None:
+        """The global declaration of an attribute, if there is one."""
+        stored = self._parts.get(f"attribute {tag}")
+        return None if stored is None else msgspec.convert(stored, Attribute)
 
     def named(self, label: str) -> str | None:
         """The type that a `_type` means where any type may stand."""

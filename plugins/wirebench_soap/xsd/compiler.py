@@ -6,9 +6,9 @@ from collections import Counter
 from msgspec.structs import replace
 
 from wirebench_core.toolbox.xmlnames import local_name
-from wirebench_soap.xsd import builtins, content, facets
+from wirebench_soap.xsd import builtins, content, facets, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
-from wirebench_soap.xsd.declarations import PARTICLES, Declarations, is_true
+from wirebench_soap.xsd.declarations import PARTICLES, Declarations, blocked, is_true
 from wirebench_soap.xsd.library import Declaration, Library, children, documentation
 from wirebench_soap.xsd.model import (
     Attribute,
@@ -17,6 +17,7 @@ from wirebench_soap.xsd.model import (
     Particle,
     SimpleType,
     Type,
+    Wildcard,
     is_anonymous,
 )
 
@@ -28,6 +29,8 @@ class Compiler:
         self.library = library
         self.declarations = Declarations(library)
         self.types: dict[str, Type] = dict(builtins.TYPES)
+        self.attributes: dict[str, Attribute] = {}
+        """The global ones, once it has finished."""
         self._unkeyed: dict[str, Particle | None] = {}
         self._compiling: set[str] = set()
 
@@ -42,6 +45,9 @@ class Compiler:
             for tag in [tag for tag in spaces["element"] if tag not in elements]:
                 if element := self.declarations.global_element(tag):
                     elements[tag] = element
+            for tag in [tag for tag in spaces["attribute"] if tag not in self.attributes]:
+                if attribute := self.declarations.global_attribute(tag):
+                    self.attributes[tag] = attribute
             pending = [name for name in spaces["type"] if name not in self.types]
             if not pending:
                 break
@@ -112,7 +118,9 @@ class Compiler:
 
     def _complex(self, at: Declaration, name: str) -> ComplexType:
         own = ComplexType(
-            mixed=is_true(at.node.get("mixed")), abstract=is_true(at.node.get("abstract"))
+            mixed=is_true(at.node.get("mixed")),
+            abstract=is_true(at.node.get("abstract")),
+            block=blocked(at),
         )
         for kind, node in children(at.node):
             if kind == "annotation":
@@ -140,9 +148,12 @@ class Compiler:
             self.types[f"{name}/text"] = self._restricted(inline[0] if inline else text, at)
             text = f"{name}/text"
         own = replace(own, text=text, mixed=own.mixed and not text)
+        if base_name == ANY_TYPE and method == "extension" and not (text or _has_particle(at)):
+            opened = replace(own, mixed=True, other_attributes=Wildcard())
+            return self._filled(opened, at, name, Wildcard(least=0, most=None))
         if isinstance(base, SimpleType) or base_name == ANY_TYPE:
             return self._filled(own, at, name)
-        own = replace(own, base=base_name, attributes=base.attributes)
+        own = replace(own, base=base_name, method=method, attributes=base.attributes)
         if method == "restriction":
             return self._filled(own, at, name)
         own = replace(own, other_attributes=base.other_attributes, mixed=own.mixed or base.mixed)
@@ -165,7 +176,7 @@ class Compiler:
             content=keyed_content,
             text=own.text if particle is None else None,
             attributes=keyed_attributes,
-            other_attributes=found.others or own.other_attributes,
+            other_attributes=wildcards.union(found.others, own.other_attributes),
         )
 
     def _particle(self, at: Declaration, name: str) -> Particle | None:
@@ -201,10 +212,15 @@ class Compiler:
             name: found for name, found in self.types.items() if isinstance(found, ComplexType)
         }
         for name, found in complex_types.items():
-            ancestor = None if found.abstract or is_anonymous(name) else found.base
-            while ancestor is not None:
-                families.setdefault(ancestor, []).append(name)
-                ancestor = complex_types[ancestor].base
+            if found.abstract or is_anonymous(name):
+                continue
+            methods = set()
+            step = found
+            while (ancestor := step.base) is not None:
+                methods.add(step.method)
+                step = complex_types[ancestor]
+                if methods.isdisjoint(step.block):
+                    families.setdefault(ancestor, []).append(name)
         for name, descendants in families.items():
             head = complex_types[name]
             members = descendants if head.abstract else [name, *descendants]
@@ -215,3 +231,7 @@ class Compiler:
                 for local, member in zip(locals_, members, strict=True)
             }
             self.types[name] = replace(head, subtypes=subtypes)
+
+
+def _has_particle(at: Declaration) -> bool:
+    return any(kind in PARTICLES for kind, _ in children(at.node))

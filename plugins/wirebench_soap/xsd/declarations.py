@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.xmlnames import local_name, qualified
-from wirebench_soap.xsd import content
+from wirebench_soap import names
+from wirebench_soap.xsd import content, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, QNAME
+from wirebench_soap.xsd.identities import identities_of
 from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children, documentation
 from wirebench_soap.xsd.model import Attribute, Element, Particle, Wildcard
 
@@ -17,6 +19,9 @@ PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
 
 COPIED_PARTICLES = 2_000_000
 """The most particles that groups and base types may add, in all types together."""
+
+_SCHEMA = qualified(names.XSD, "schema")
+_METHODS = ("extension", "restriction")
 
 _Compiled = TypeVar("_Compiled")
 
@@ -31,6 +36,12 @@ class Attributes:
 
 def is_true(text: str | None) -> bool:
     return text is not None and text.strip() in ("true", "1")
+
+
+def blocked(at: Declaration, among: tuple[str, ...] = _METHODS) -> tuple[str, ...]:
+    """What the `block` of an element or a type, or else its schema's `blockDefault`, rules out."""
+    text = at.node.get("block", at.origin.blocked)
+    return tuple(each for each in among if each in text or "#all" in text) if text else ()
 
 
 class Declarations:
@@ -87,7 +98,7 @@ class Declarations:
                 for inner, child in children(node)
                 if inner in PARTICLES and child.get("maxOccurs") != "0"
             ]
-            found = content.grouped(kind, members)  # type: ignore[arg-type]
+            found = content.grouped(kind, _lax_after_schema(members))  # type: ignore[arg-type]
         return None if found is None else content.repeated(found, least, most)
 
     def copied(self, particle: Particle | None, at: Declaration) -> Particle | None:
@@ -117,6 +128,9 @@ class Declarations:
     def global_element(self, tag: str) -> Element | None:
         return self._once(self._elements, "element", tag, self._global_element)
 
+    def global_attribute(self, tag: str) -> Attribute | None:
+        return self._once(self._attributes, "attribute", tag, self._attribute)
+
     def attributes(self, holder: Declaration, owner: str) -> Attributes:
         found = Attributes()
         for kind, node in children(holder.node):
@@ -126,14 +140,14 @@ class Declarations:
                 is_prohibited = node.get("use") == "prohibited"
                 found.declared[attribute.tag] = None if is_prohibited else attribute
             elif kind == "anyAttribute":
-                found.others = _wildcard(at)
+                found.others = wildcards.intersection(_wildcard(at), found.others)
             elif kind == "attributeGroup":
                 name = self.reference("attributeGroup", node.get("ref", ""), at, owner)
                 if name is None:
                     found.others = Wildcard()
                 elif group := self._once(self._attribute_groups, kind, name, self.attributes):
                     found.declared |= group.declared
-                    found.others = found.others or group.others
+                    found.others = wildcards.intersection(found.others, group.others)
         return found
 
     def _once(
@@ -177,10 +191,19 @@ class Declarations:
         is_qualified = get("form", at.origin.element_form) == "qualified"
         tag = qualified(at.origin.namespace, local) if is_qualified else local
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
-        nillable = is_true(get("nillable"))
         default, fixed = _given(at, type_name)
         return Element(
-            tag, local, type_name or ANY_TYPE, least, most, nillable, default, fixed, doc
+            tag,
+            local,
+            type_name or ANY_TYPE,
+            least,
+            most,
+            nillable=is_true(get("nillable")),
+            default=default,
+            fixed=fixed,
+            doc=doc,
+            block=blocked(at),
+            identities=identities_of(at.node) if len(at.node) else (),
         )
 
     def _global_element(self, at: Declaration, tag: str) -> Element:
@@ -219,12 +242,12 @@ class Declarations:
 
     def _concrete(self, head: str) -> Iterator[str]:
         declared = self._library.spaces["element"]
-        blocked = declared[head].node.get("block", declared[head].origin.blocked)
+        is_alone = blocked(declared[head], ("substitution",))
         tags = [head]
         for tag in tags:
             if not is_true(declared[tag].node.get("abstract")):
                 yield tag
-            if "substitution" not in blocked and "#all" not in blocked:
+            if not is_alone:
                 tags += [member for member in self._members.get(tag, ()) if member != head]
 
     def _attribute_use(self, at: Declaration, owner: str) -> Attribute:
@@ -236,7 +259,7 @@ class Declarations:
                 attribute = replace(attribute, tag=attribute.key)
         else:
             tag = self._library.find("attribute", text, at)
-            found = tag and self._once(self._attributes, "attribute", tag, self._attribute)
+            found = tag and self.global_attribute(tag)
             tag = tag or at.origin.resolve(text, at.node)
             attribute = found or Attribute(tag, local_name(tag), ANY_SIMPLE_TYPE)
         default, fixed = _given(at, attribute.type)
@@ -262,6 +285,15 @@ def _given(at: Declaration, type_name: str | None) -> list[str | None]:
     if type_name == QNAME:
         return [text and at.origin.resolve(text, at.node) for text in texts]
     return texts
+
+
+def _lax_after_schema(members: list[Particle | None]) -> list[Particle | None]:
+    """A .NET DataSet is a schema and then a wildcard, whose element that schema declares."""
+    if not members or not isinstance(members[0], Element) or members[0].tag != _SCHEMA:
+        return members
+    return [
+        replace(each, process="lax") if isinstance(each, Wildcard) else each for each in members
+    ]
 
 
 def _wildcard(at: Declaration) -> Wildcard:

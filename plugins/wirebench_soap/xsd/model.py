@@ -21,6 +21,17 @@ class _Node(Struct, frozen=True, omit_defaults=True, tag_field="is", gc=False):
     pass
 
 
+class Identity(_Node, frozen=True):
+    """An identity constraint. The names in its paths are written as `{namespace}local`."""
+
+    kind: str
+    """`unique`, `key` or `keyref`."""
+    name: str
+    selector: str
+    fields: tuple[str, ...]
+    refer: str = ""
+
+
 class Element(_Node, frozen=True, tag="element"):
     tag: str
     key: str
@@ -32,6 +43,9 @@ class Element(_Node, frozen=True, tag="element"):
     default: str | None = None
     fixed: str | None = None
     doc: str = ""
+    block: tuple[str, ...] = ()
+    """The methods of derivation that the type in its `xsi:type` may not come by."""
+    identities: tuple[Identity, ...] = ()
 
 
 class Wildcard(_Node, frozen=True, tag="any"):
@@ -91,6 +105,10 @@ class ComplexType(_Node, frozen=True, tag="complex"):
     mixed: bool = False
     abstract: bool = False
     base: str | None = None
+    method: str = "extension"
+    """How it is derived from its base."""
+    block: tuple[str, ...] = ()
+    """The methods of derivation that a type which stands for it may not come by."""
     subtypes: dict[str, str] = {}
     """The concrete types that can stand for it, by their `_type`; empty if it has no others."""
     item: Element | None = None
@@ -98,6 +116,11 @@ class ComplexType(_Node, frozen=True, tag="complex"):
     rank: int = 1
     """How many of the nested lists of an array are dimensions of one array on the wire."""
     doc: str = ""
+
+    @property
+    def elements(self) -> Group | None:
+        """Its content, or the items of an array."""
+        return Group("sequence", (self.item,)) if self.item else self.content
 
     @property
     def is_bare_text(self) -> bool:

@@ -1,6 +1,8 @@
-"""Sample markup for a wildcard."""
+"""Wildcards: how two of them combine, and sample markup for one."""
 
 from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_soap import names
@@ -8,6 +10,28 @@ from wirebench_soap.xsd import values
 from wirebench_soap.xsd.model import Element, SimpleType, Type, Wildcard, is_optional
 
 _SAMPLE_NAMESPACE = "urn:example"
+
+
+def union(own: Wildcard | None, other: Wildcard | None) -> Wildcard | None:
+    """What either allows. Its content is processed as that of `own` is."""
+    if own is None or other is None:
+        return own or other
+    mine, theirs = set(own.namespaces), set(other.namespaces)
+    if own.excluding:
+        listed = mine & theirs if other.excluding else mine - theirs
+    else:
+        listed = theirs - mine if other.excluding else mine | theirs
+    excluding = own.excluding or other.excluding
+    return replace(own, namespaces=tuple(sorted(listed)), excluding=excluding)
+
+
+def intersection(own: Wildcard | None, other: Wildcard | None) -> Wildcard | None:
+    """What both allow, of those that there are."""
+    return _opposite(union(_opposite(own), _opposite(other)))
+
+
+def _opposite(wildcard: Wildcard | None) -> Wildcard | None:
+    return wildcard and replace(wildcard, excluding=not wildcard.excluding)
 
 
 def sample_markup(

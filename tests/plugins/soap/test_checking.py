@@ -3,6 +3,7 @@
 import pytest
 
 from tests.plugins.soap.contracts import SOAP_11, SOAP_12, envelope, go
+from tests.plugins.soap.test_against_lxml import family
 from tests.plugins.soap.test_messages import FAULT, GO, publish_encoded
 
 ORDER = go("""<xs:element name="n" type="xs:int" maxOccurs="unbounded"/>
@@ -60,6 +61,57 @@ def test_a_message_that_is_wrong_throughout_lists_its_first_problems(shop, cli):
     shop.publish(ORDER)
     found = problems(cli, envelope("<t:Go>" + "<t:n>x</t:n>" * 100_000 + "</t:Go>"))
     assert [path for *_, path in found] == [f"/Envelope/Body/Go/n[{n}]" for n in range(1, 51)]
+
+
+def test_an_attachment_excuses_only_the_text_that_it_stands_for(shop, cli):
+    shop.publish(ORDER)
+    include = '<Include xmlns="http://www.w3.org/2004/08/xop/include" href="cid:big"/>'
+    found = problems(cli, envelope(f"<t:Go><t:file>{include}</t:file></t:Go>"))
+    assert [(code, path) for code, *_, path in found] == [("content", "/Envelope/Body/Go/file")]
+
+
+def test_a_value_that_must_be_unique_may_not_repeat(shop, cli):
+    unique = '<xs:unique name="Once"><xs:selector xpath="t:n"/><xs:field xpath="."/></xs:unique>'
+    shop.publish(ORDER.replace("</xs:complexType>", f"</xs:complexType>{unique}"))
+    shop.echoes({"n": [1, 2]})
+    assert "identity-constraint 'Once'" in shop.refusal({"n": [1, 2, 1]})
+    found = problems(cli, envelope("<t:Go><t:n>1</t:n>\n<t:n>01</t:n></t:Go>"))
+    assert found == [("identity", 2, 1, "/Envelope/Body/Go/n[2]")]
+
+
+@pytest.mark.parametrize("holder", ["of_element", "of_type"])
+def test_a_blocked_subtype_is_not_sent(shop, holder):
+    shop.publish(family(**{holder: 'block="extension"'}))
+    shop.echoes({"v": [{"_type": "Less", "k": 1}]})
+    shop.refusal({"v": [{"_type": "More"}]})
+
+
+def test_what_a_strict_wildcard_does_not_know_is_a_problem_but_is_sent(shop, cli):
+    shop.publish('<xs:element name="n" type="xs:int"/>' + go('<xs:any maxOccurs="2"/>'))
+    found = problems(cli, envelope("<t:Go><Query/></t:Go>"))
+    assert [(code, path) for code, *_, path in found] == [("undeclared", "/Envelope/Body/Go/Query")]
+    assert "strict wildcard" in shop.call({"_any": ["<Query/>"]})["notes"][0]
+    assert "'many'" in shop.refusal({"_any": ["<Query/>", '<n xmlns="urn:t">many</n>']})
+
+
+def test_an_all_that_is_extended_keeps_its_counts(shop, cli):
+    base = """<xs:complexType name="Base"><xs:all><xs:element name="a"/><xs:element name="b"/>
+        </xs:all></xs:complexType><xs:element name="Go"><xs:complexType><xs:complexContent>
+        <xs:extension base="t:Base"><xs:sequence><xs:element name="c"/></xs:sequence>
+        </xs:extension></xs:complexContent></xs:complexType></xs:element>"""
+    shop.publish(base)
+    texts = {
+        names: envelope(f"<t:Go>{''.join(f'<t:{name}/>' for name in names)}</t:Go>")
+        for names in ("abc", "bac", "ac", "abac", "acb", "c")
+    }
+    assert [names for names, text in texts.items() if not problems(cli, text)] == ["abc", "bac"]
+
+
+def test_a_type_that_loses_a_check_is_named(shop, cli):
+    shop.publish(go('<xs:element name="n" type="xs:int" fixed="many"/>'))
+    cli.write({"message.xml": envelope("<t:Go><t:n>1</t:n></t:Go>").encode()})
+    (note,) = cli.json("validate", "message.xml", "--operation", "Shop/Go")["notes"]
+    assert note.startswith("Go is checked without")
 
 
 def changes(shop, cli, first, second):

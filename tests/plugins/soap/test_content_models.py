@@ -167,6 +167,19 @@ def test_absent_nil_and_empty_stay_apart(shop):
     assert [dict(node.attrib) for node in shop.sent] == [{f"{{{XSI}}}nil": "true"}, {}]
 
 
+def test_a_nil_body_element_is_null(shop):
+    shop.publish(
+        go("").replace('"Go"', '"Go" nillable="true"') + '<xs:element name="Key" type="xs:int"/>',
+        more='<message name="Head"><part name="key" element="t:Key"/></message>',
+        bound='<soap:header message="t:Head" part="key"/><soap:body/>',
+    )
+    shop.echoes({})
+    shop.answer(envelope('<t:Go xsi:nil="true"/>'))
+    assert shop.call()["result"] is None
+    shop.answer(envelope('<t:Go xsi:nil="true"/>', "<t:Key>1</t:Key>"))
+    assert shop.call()["result"] == {"_value": None, "soap_headers": {"key": 1}}
+
+
 def test_attributes_are_plain_keys_beside_the_text(shop):
     price = """<xs:element name="price" nillable="true"><xs:complexType><xs:simpleContent>
         <xs:extension base="xs:int"><xs:attribute name="currency" type="xs:string" use="required"/>
@@ -210,7 +223,7 @@ def test_members_of_a_substitution_group_replace_its_abstract_head(shop, cli):
 
 
 def test_a_wildcard_holds_markup(shop):
-    shop.publish(go(A + '<xs:any namespace="##other" maxOccurs="unbounded"/>'))
+    shop.publish(go(A + '<xs:any namespace="##other" processContents="lax" maxOccurs="9"/>'))
     shop.echoes(
         {"a": 1, "_any": ['<x xmlns="urn:x" k="1"><y>&lt;</y></x>', '<p:z xmlns:p="urn:z"/>']}
     )
@@ -332,7 +345,7 @@ def test_a_nil_element_may_have_attributes_or_an_abstract_type(shop):
 def test_text_may_have_attributes_under_a_wildcard(shop):
     shop.publish(
         go("""<xs:element name="v" maxOccurs="2"><xs:complexType><xs:simpleContent>
-        <xs:extension base="xs:string"><xs:anyAttribute/></xs:extension>
+        <xs:extension base="xs:string"><xs:anyAttribute processContents="lax"/></xs:extension>
         </xs:simpleContent></xs:complexType></xs:element>""")
     )
     shop.echoes({"v": ["a", {"_value": "b", "{urn:o}unit": "kg"}]})

@@ -1,6 +1,7 @@
 """Every operation of the public WSDLs, judged by lxml on the original schemas, and by zeep."""
 
 import csv
+import random
 from functools import cache
 
 import pytest
@@ -8,6 +9,7 @@ import zeep
 from lxml import etree
 
 from tests.plugins.soap.envelopes import Codec, meaning, same_arguments
+from tests.plugins.soap.mutations import mutate, verdicts
 from tests.plugins.soap.original_schemas import XSD, OriginalSchemas
 from tests.support.tool_rules import violations
 from wirebench_core.model.exchange import Message
@@ -75,15 +77,20 @@ def test_every_contract_imports_with_a_saved_request_for_each_operation(cli, row
         assert {problem["code"] for problem in imported["problems"]} == DEFECTS.get(name, set())
 
 
-def test_samples_pass_the_original_schemas(rows, tmp_path):
+@pytest.fixture(scope="module")
+def judged_samples(rows, tmp_path_factory):
+    """For each contract with literal operations: their samples, and lxml's validator."""
+    return {
+        name: (literal, OriginalSchemas(row["file"], tmp_path_factory.mktemp(name), mend).validator)
+        for name, row in rows.items()
+        if (literal := [each for each in samples(row["file"]) if not each[1].payload.encoded])
+    }
+
+
+def test_samples_pass_the_original_schemas(judged_samples):
     failures = []
     judged = 0
-    for name, row in rows.items():
-        literal = [each for each in samples(row["file"]) if not each[1].payload.encoded]
-        if not literal:
-            continue
-        (tmp_path / name).mkdir()
-        validator = OriginalSchemas(row["file"], tmp_path / name, mend).validator
+    for name, (literal, validator) in judged_samples.items():
         for operation, _, _, text in literal:
             judged += 1
             for element in etree.fromstring(text).iterfind("*/*"):
@@ -91,6 +98,20 @@ def test_samples_pass_the_original_schemas(rows, tmp_path):
                     failures.append((name, operation.key, validator.error_log[0].message))
     assert failures == []
     assert judged > 4_000
+
+
+def test_changed_samples_are_valid_just_if_lxml_says_so(rows, judged_samples):
+    failures = []
+    for name, (literal, validator) in judged_samples.items():
+        chance = random.Random(name)
+        for operation, _, _, text in chance.choices(literal, k=100):
+            document = etree.fromstring(text)
+            for element in document.findall("{*}Body/*")[:1]:
+                mutate(element, chance)
+            ours, theirs = verdicts(compiled(rows[name]["file"]), operation, validator, document)
+            if bool(ours) != bool(theirs):
+                failures.append((name, operation.key, ours, theirs))
+    assert failures == []
 
 
 def test_samples_pass_our_own_check_and_read_back_unchanged(rows):

@@ -1,0 +1,36 @@
+"""Read an element's `xs:unique`, `xs:key` and `xs:keyref`."""
+
+import re
+
+from wirebench_core.toolbox.xmlnames import local_name, resolve_name
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap.xsd.model import Identity
+
+_KINDS = ("{*}unique", "{*}key", "{*}keyref")
+_PREFIXED = re.compile(r"[^\W\d][\w.-]*:(?:\*|[^\W\d][\w.-]*)")
+
+
+def identities_of(element: Node) -> tuple[Identity, ...]:
+    """A `keyref` is kept only beside its key: elsewhere, a key may stand in many places."""
+    found = [_identity(node) for node in element.iterchildren(*_KINDS)]
+    keys = {each.name for each in found if not each.refer}
+    return tuple(each for each in found if not each.refer or each.refer in keys)
+
+
+def _identity(node: Node) -> Identity:
+    return Identity(
+        kind=local_name(str(node.tag)),
+        name=node.get("name", "").strip(),
+        selector="".join(_paths(node, "selector")),
+        fields=_paths(node, "field"),
+        refer=node.get("refer", "").strip().rpartition(":")[2],
+    )
+
+
+def _paths(holder: Node, kind: str) -> tuple[str, ...]:
+    return tuple(map(_resolved, holder.iterchildren(f"{{*}}{kind}")))
+
+
+def _resolved(node: Node) -> str:
+    """A name without a prefix is in no namespace, whatever the default one is."""
+    return _PREFIXED.sub(lambda name: resolve_name(name[0], node), node.get("xpath", ""))
