@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from wirebench_core.errors import ProjectError, UsageError, near_names
 from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, InterfaceFile
 from wirebench_core.model.request import Container, Request
@@ -52,7 +54,10 @@ class Project:
     @cached_property
     def environments(self) -> list[Environment]:
         found = self.reader.read_folder(self.root / layout.ENVIRONMENTS, EnvironmentFile)
-        environments = [Environment(spec.name, slug, spec) for slug, spec in found.items()]
+        environments = [
+            Environment(spec.name, slug, structs.replace(spec, endpoints=self._by_slug(spec)))
+            for slug, spec in found.items()
+        ]
         return sorted(environments, key=lambda each: sibling_order(each.spec.order, each.name))
 
     def environment(self, name: str) -> Environment:
@@ -129,6 +134,25 @@ class Project:
             parts = (self.spec.settings.resource_root or "", source.path)
             path = self.root.joinpath(*(part.replace("\\", "/") for part in parts))
         return files.read_bytes(self.reader.inside(path))
+
+    def _by_slug(self, environment: EnvironmentFile) -> dict[str, str]:
+        """Its endpoints. A key that missed its container would send requests to the real service.
+
+        A key that is like no container's name is left alone: a plugin may have a use for it.
+        """
+        endpoints = dict(environment.endpoints)
+        for key, url in environment.endpoints.items():
+            if any(each.slug == key for each in self.containers):
+                continue
+            unset = (each.slug for each in self.containers if each.slug not in endpoints)
+            if container := self.find_container(key):
+                endpoints.setdefault(container.slug, url)
+            elif hint := near_names(key, unset):
+                self._warn(
+                    f"The environment '{environment.name}' has an endpoint for '{key}', which is "
+                    f"no interface or API.{hint}"
+                )
+        return endpoints
 
     def _container_files(self, place: layout.Layout) -> Iterator[Path]:
         parent = self.root / place.folder

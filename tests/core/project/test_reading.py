@@ -67,6 +67,16 @@ def test_a_yml_file_is_not_passed_over_in_silence(cli, httpbin):
     assert "Rename it to local.yaml." in cli("env", "list").err
 
 
+def test_an_endpoint_is_never_passed_over_in_silence(cli, httpbin):
+    typed_project(cli, f"{httpbin}/anything/real", request("Ping", "url: /ping\n"))
+    cli.write({"environments/test.yaml": f"endpoints:\n  api: {httpbin}/anything/test\n"})
+    assert cli.json("send", "Ping", "-e", "test")["url"].endswith("/anything/test/ping")
+
+    cli.write({"environments/test.yaml": "endpoints: {Apj: x, mail: y}"})
+    (warning,) = cli("env", "list").err.splitlines()
+    assert warning.endswith("for 'Apj', which is no interface or API. Did you mean 'Api'?")
+
+
 def test_a_newer_format_is_refused(cli):
     cli.write({"wirebench.yaml": "formatVersion: 12\n"})
     assert cli("operations").error_code == "project-format-too-new"
