@@ -61,8 +61,9 @@ class Adapter(HTTPAdapter):
         self.options = options
         self._pool = pool
         self._address = address
-        forwarded = pool.proxy is not None and address.origin.startswith("http:")
-        self._attempt = Attempt(options.deadline, address.url if forwarded else address.target)
+        self._is_forwarded = pool.proxy is not None and address.origin.startswith("http:")
+        target = address.url if self._is_forwarded else address.target
+        self._attempt = Attempt(options.deadline, target)
 
     def prepare(self, method: str, headers: Headers, body: bytes | None) -> PreparedRequest:
         """requests' own `prepare` would rewrite the URL and merge repeated headers."""
@@ -128,8 +129,11 @@ class Adapter(HTTPAdapter):
         """The pool's SSL context already says whom to trust."""
 
     def request_url(self, *_: Any, **__: Any) -> str:
-        """The connection takes the real target from the attempt, where nothing rewrites it."""
-        return "/"
+        """The connection takes the real target from the attempt, where nothing rewrites it.
+
+        The pool needs only the scheme, without which it would ask a proxy for a tunnel.
+        """
+        return self._address.origin if self._is_forwarded else "/"
 
     def build_response(self, req: PreparedRequest, resp: BaseHTTPResponse) -> Reply:
         return Reply(self, req, resp)

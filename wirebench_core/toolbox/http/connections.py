@@ -6,8 +6,10 @@ nothing could cancel it. Here every wait is short, and is followed by a look at 
 
 import io
 import socket
+import ssl
 import threading
 import time
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -118,7 +120,9 @@ class Connection(connection.HTTPConnection):
         self.sock.settimeout(self.timeout)
         if len(head) + len(body or b"") <= _BUFFERED_BYTES:
             self.sock.sendall(head + (body or b""))
-        else:
+            return
+        # A server may refuse a large body and close. urllib3 reads its answer only without TLS.
+        with suppress(ssl.SSLEOFError):
             self.send(head)
             self.send(body or b"")
 
