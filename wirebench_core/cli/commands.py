@@ -1,6 +1,7 @@
 """Builds the command of a verb, and runs it."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,8 +9,9 @@ import msgspec
 
 from wirebench_core.cli.parameters import argument, folder_option, parameter
 from wirebench_core.console import printable
+from wirebench_core.errors import WirebenchError
 from wirebench_core.model.gates import Gates
-from wirebench_core.model.verb import Verb, input_fields
+from wirebench_core.model.verb import Result, Verb, input_fields
 from wirebench_core.plugins import Plugins
 from wirebench_core.workbench import UNGATED, Workbench
 
@@ -28,11 +30,7 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
             out=None if as_json else sys.stdout,
         ) as bench:
             result = bench.perform(verb, arguments)
-        if as_json:
-            sys.stdout.flush()
-            sys.stdout.buffer.write(msgspec.json.format(result.to_text().encode()) + b"\n")
-        elif text := result.render():
-            print(printable(text))
+        _print(result, as_json)
         return int(result.exit_code())
 
     parameters = [parameter(field) for field in fields]
@@ -56,3 +54,20 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         short_help=verb.summary,
         epilog="\b\nExample:\n  " + verb.example.replace("\n", "\n  "),
     )
+
+
+def _print(result: Result, as_json: bool) -> None:
+    """A reader that has seen enough, such as `head`, does not change the exit code."""
+    try:
+        if as_json:
+            click.echo(msgspec.json.format(result.to_text().encode()))
+        elif text := result.render():
+            click.echo(printable(text))
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or the exit would try again to write what is left.
+        if not isinstance(error, BrokenPipeError):
+            raise WirebenchError(
+                "write-failed",
+                f"The command ran, but its output is lost: {error.strerror}. Check the disk.",
+            ) from None

@@ -39,12 +39,12 @@ def local_path(url: str) -> Path:
 
 
 def _as_url(source: str) -> str:
-    with suppress(ValueError, RuntimeError):  # A broken host, a null byte, or an unknown ~user.
+    with suppress(ValueError):  # A broken host, or a null byte.
         if _URL.match(source):
             urlsplit(source)
             return source
         if source.strip():
-            return Path(source).expanduser().resolve().as_uri()
+            return Path(os.path.expanduser(source)).resolve().as_uri()
     raise UsageError("invalid-input", "The source is not a path or a URL. Name the contract's.")
 
 
@@ -99,7 +99,7 @@ class FetchedSource:
         scheme = self.asked.partition(":")[0].lower()
         if scheme in ("http", "https"):
             root = self._download(self.asked)
-        elif scheme == "file" and not (path := local_path(self.asked)).is_dir():
+        elif scheme == "file" and not os.path.isdir(path := local_path(self.asked)):
             root = Document(path.as_uri(), files.read_bytes(path))
         else:
             return None

@@ -1,5 +1,6 @@
 """`init`, `plugins` and `schemas`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,7 @@ def init(bench: Workbench, arguments: InitInput) -> Created:
     """Create an empty project."""
     from wirebench_core.project import layout, writing
 
-    root = Path(arguments.folder or bench.folder or ".").expanduser().resolve()
+    root = Path(os.path.expanduser(arguments.folder or bench.folder or ".")).resolve()
     if (root / layout.PROJECT_FILE).exists():
         raise UsageError("project-exists", f"{root} is already a project. Name another folder.")
     writing.create_project(root, arguments.name)

@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 from werkzeug import Response
 
 import wirebench_core
+from tests.support.cli import COMMAND
 from tests.support.projects import openapi, request, typed_project
 from wirebench_core.console import Console
 from wirebench_core.plugins import Plugins
@@ -76,6 +78,25 @@ def test_a_credential_set_as_a_property_is_said_to_be_in_the_file(cli):
     (warning,) = ran.err.splitlines()
     assert "'password' is masked here, but environments/local.yaml holds it" in warning
     assert "hunter2" not in ran.out + ran.err
+
+
+def test_a_file_whose_name_starts_with_a_tilde_is_read(cli):
+    cli.write({"~reply.json": '{"a": 1}'})
+    assert cli.json("query", "$.a", "~reply.json")["results"] == ["1"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full.")
+def test_output_that_cannot_be_written_is_no_failed_check():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as unread, open("/dev/full", "wb") as full:
+        gone, lost = (
+            subprocess.run([*COMMAND, "plugins"], stdout=out, stderr=subprocess.PIPE, text=True)
+            for out in (unread, full)
+        )
+    assert (gone.returncode, gone.stderr) == (0, "")
+    assert (lost.returncode, len(lost.stderr.splitlines())) == (3, 1)
+    assert lost.stderr.startswith("write-failed: The command ran")
 
 
 def test_a_servers_text_cannot_drive_the_terminal(cli, serve):

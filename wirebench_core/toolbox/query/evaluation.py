@@ -30,6 +30,8 @@ def evaluate(
         raise failed(f"Give an expression of 1 to {EXPRESSION_CHARACTERS:,} characters.")
     if message.text is None:
         raise failed("The body is binary. Only XML and JSON can be queried.")
+    if not message.body:
+        raise failed("The body is empty, so there is nothing to query. Check its status instead.")
     query = Query(
         language or _language_for(expression, message.text),
         expression.strip(),

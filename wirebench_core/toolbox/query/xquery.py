@@ -106,7 +106,7 @@ class _Let(_Clauses):
 
 
 class XQueryParser(XPath31Parser):
-    symbol_table = {**XPath31Parser.symbol_table, "for": _For, "let": _Let}  # noqa: RUF012
+    symbol_table = {**XPath31Parser.symbol_table, "for": _For, "let": _Let}
 
 
 def _bound(context: XPathContext, variables: dict[str, Any]) -> XPathContext:
