@@ -73,7 +73,9 @@ def serving(shop, *flags, token=None):
             yield server
         finally:
             process.terminate()
-        assert server.token not in process.stderr.read()
+        log = process.stderr.read()
+        assert server.token not in log
+        assert "Traceback" not in log
 
 
 @pytest.fixture(scope="module")
@@ -176,6 +178,14 @@ def test_a_new_token_is_printed_once_and_then_masked(shop):
         assert len(server.token) >= 32
         text = json.dumps([server.token])
         assert agent.call("query", expression="$[0]", text=text)["results"] == ["<redacted>"]
+
+
+def test_a_call_that_hangs_does_not_keep_the_server_from_ending_quietly(shop):
+    call = {**PING, "method": "tools/call", "params": {"name": "shop_hang"}}
+    with serving(shop, "--allow-send") as server:
+        connection = server.open(call, server.session())
+        assert shop.hanging.acquire(timeout=20)
+    connection.close()
 
 
 @pytest.mark.parametrize("token", [TOKEN[:-1], f"{TOKEN} {TOKEN}"])

@@ -1,5 +1,6 @@
 """Runs an ASGI application on 127.0.0.1. uvicorn is imported only when one is served."""
 
+import logging
 import socket
 import threading
 import time
@@ -64,6 +65,7 @@ def running(app: ASGIApp, port: int = 0, *, lifespan: bool = False) -> Iterator[
 def _server(app: ASGIApp, lifespan: bool) -> "uvicorn.Server":
     import uvicorn
 
+    logging.getLogger("uvicorn.error").addFilter(_is_not_of_the_shutdown)
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -78,3 +80,10 @@ def _server(app: ASGIApp, lifespan: bool) -> "uvicorn.Server":
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+def _is_not_of_the_shutdown(record: logging.LogRecord) -> bool:
+    """uvicorn cancels the requests that outlast its shutdown, and logs each as a crash."""
+    from asyncio import CancelledError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
