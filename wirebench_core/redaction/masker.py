@@ -290,11 +290,11 @@ class Masker:
 
 def _has_escapes(document: str, forms: Sequence[Forms]) -> bool:
     """Whether a name or one of the forms may be spelled so that a search would miss it."""
-    if "\\" in document or "&" in document:
-        return any(each.needs_escaping for each in forms) or any(
-            map(document.__contains__, _ESCAPES)
-        )
-    return "!" in document and any(map(document.__contains__, _ESCAPES))
+    has_any = "\\" in document or "&" in document
+    if has_any and any(each.needs_escaping for each in forms):
+        return True
+    # One character is found many times as fast as two, and each of the escapes has one of these.
+    return (has_any or "!" in document) and any(escape in document for escape in _ESCAPES)
 
 
 def _is_credential(value: str) -> bool:
