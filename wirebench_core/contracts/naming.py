@@ -11,10 +11,14 @@ _BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-
 
 
 def snake(name: str) -> str:
-    if not name.isascii():
-        decomposed = unicodedata.normalize("NFKD", name)
-        name = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    return _BOUNDARY.sub("_", name).strip("_").lower()
+    return _BOUNDARY.sub("_", unaccented(name)).strip("_").lower()
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def prefix_of(container_slug: str) -> str:

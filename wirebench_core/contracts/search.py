@@ -7,13 +7,13 @@ Of two operations that hold the same words, the one whose title says little else
 import difflib
 import math
 import re
-import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from wirebench_core.contracts.catalog import Listed
+from wirebench_core.contracts.naming import unaccented
 
 _MOST_WORDS = 24
 _DESCRIPTION_CHARACTERS = 1000
@@ -74,10 +74,7 @@ def _text_of(listed: Listed) -> _Text:
 @lru_cache(maxsize=16_384)
 def _words(text: str) -> _Words:
     """Split at spaces, signs and changes of case; drop accents, fillers and English endings."""
-    if not text.isascii():
-        letters = unicodedata.normalize("NFKD", text)
-        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    words = map(str.casefold, _BOUNDARY.split(text))
+    words = map(str.casefold, _BOUNDARY.split(unaccented(text)))
     return tuple(_stem(word) for word in words if word and word not in _FILLERS)
 
 

@@ -1,6 +1,7 @@
 """Walks a container's folders into its saved requests, in project order."""
 
 import os
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from wirebench_core.model.request import Container, Request
 from wirebench_core.project import layout
 from wirebench_core.project.reading import Reader, YamlFile
 from wirebench_core.toolbox.slugs import Slugs, slug
+
+_UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
 
 
 class Ancestry(Struct, frozen=True):
@@ -99,9 +102,7 @@ class _Walk(Struct, frozen=True):
         for entry in list(os.scandir(self.reader.inside(folder))):
             if entry.name.startswith("."):
                 continue
-            if not entry.name.isascii() and any(
-                "\ud800" <= letter <= "\udfff" for letter in entry.name
-            ):
+            if _UNDECODED_BYTE.search(entry.name):
                 raise ProjectError(
                     "project-file-invalid", f"The name of {entry.path!a} is not UTF-8. Rename it."
                 )

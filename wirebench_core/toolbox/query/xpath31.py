@@ -1,4 +1,4 @@
-"""XPath 2.0 to 3.1 with elementpath, which is slow to import. Runs in the worker."""
+"""XPath 2.0 to 3.1, and XQuery, with elementpath, which is slow to import. Runs in the worker."""
 
 import re
 from collections.abc import Iterator
@@ -22,9 +22,10 @@ _UNSUPPORTED = re.compile(r"\s(?:group\s+by|collation)\s|\b(?:declare|element)\s
 
 
 def find(query: Query, root: Element) -> Matches:
-    body = syntax_of(query.expression).body
-    if outside := syntax_of(query.expression).outside:
-        raise failed(f"{outside}() is not available: an expression reads only the message.")
+    syntax = syntax_of(query.expression)
+    body = syntax.body
+    if syntax.outside:
+        raise failed(f"{syntax.outside}() is not available: an expression reads only the message.")
     document: Any = root.getroottree()
     try:
         token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
