@@ -18,6 +18,7 @@ from wirebench_core.plugins import Plugins
 from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.kept import Kept
 
@@ -56,7 +57,7 @@ class Workbench:
         plugins: Plugins | None = None,
         out: TextIO | None = None,
     ) -> None:
-        self.folder = Path(project).expanduser() if project else None
+        self.folder = typed_path(project) if project else None
         self.gates = gates
         self.origin = origin
         """The front that History names as the source of each send."""
@@ -154,7 +155,7 @@ class Workbench:
     def history_folder(self) -> Path:
         from wirebench_core.history import default_folder
 
-        return Path(self._history_dir or default_folder()).expanduser().absolute()
+        return typed_path(self._history_dir or default_folder()).absolute()
 
     @property
     def history(self) -> "History":

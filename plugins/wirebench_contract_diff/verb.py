@@ -86,7 +86,7 @@ def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
         raise UsageError(
             "invalid-input", f"'{text}' is not a reporter. Use markdown=FILE or json=FILE."
         )
-    return REPORTERS[name], Path(path).expanduser()
+    return REPORTERS[name], files.typed_path(path)
 
 
 def _read(bench: Workbench, side: str, container: Container | None) -> Contract:

@@ -7,6 +7,7 @@ import pytest
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.project.layout import PROJECT_FILE
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 from wirebench_pytest import RUN_OPTIONS
 from wirebench_pytest.nodes import ProjectTests
@@ -14,7 +15,7 @@ from wirebench_pytest.nodes import ProjectTests
 
 def activate(config: pytest.Config) -> None:
     """A bad project or option is pytest's usage error, before any test has run."""
-    folder = config.invocation_params.dir / Path(config.getoption("--wirebench")).expanduser()
+    folder = config.invocation_params.dir / typed_path(config.getoption("--wirebench"))
     bench = Workbench(folder)
     config.add_cleanup(bench.close)
     options = {"project": str(folder), **_run_options(config)}

@@ -11,6 +11,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.request import Request
 from wirebench_core.project.project import Project, find_root
 from wirebench_core.project.selection import select
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions, Selection
 
@@ -47,7 +48,7 @@ class Unit(Struct, frozen=True):
 
 def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:
     """Requests, then sequences. Sequences are left out unless named, or with `everything`."""
-    if selection.project and find_root(Path(selection.project).expanduser()) != project.root:
+    if selection.project and find_root(typed_path(selection.project)) != project.root:
         raise UsageError(
             "invalid-input", f"{selection.project} is not the open project. Open a Workbench on it."
         )

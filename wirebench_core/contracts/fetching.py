@@ -32,19 +32,13 @@ def resolve(reference: str, referrer: Document) -> str:
         raise UsageError("file-not-found", f"'{reference}' is not a path or a URL.") from None
 
 
-def local_path(url: str) -> Path:
-    from urllib.request import url2pathname
-
-    return Path(url2pathname(urlsplit(url).path))
-
-
 def _as_url(source: str) -> str:
     with suppress(ValueError):  # A broken host, or a null byte.
         if _URL.match(source):
             urlsplit(source)
             return source
         if source.strip():
-            return Path(os.path.expanduser(source)).resolve().as_uri()
+            return files.typed_path(source).resolve().as_uri()
     raise UsageError("invalid-input", "The source is not a path or a URL. Name the contract's.")
 
 
@@ -99,7 +93,7 @@ class FetchedSource:
         scheme = self.asked.partition(":")[0].lower()
         if scheme in ("http", "https"):
             root = self._download(self.asked)
-        elif scheme == "file" and not os.path.isdir(path := local_path(self.asked)):
+        elif scheme == "file" and not os.path.isdir(path := files.local_path(self.asked)):
             root = Document(path.as_uri(), files.read_bytes(path))
         else:
             return None
@@ -116,7 +110,7 @@ class FetchedSource:
                 document = self._stand_in(url, referrer, error)
         elif url.startswith("file:") and is_local and not urlsplit(url).netloc:
             try:
-                document = self._read_local(_as_saved(local_path(url), url), reference)
+                document = self._read_local(_as_saved(files.local_path(url), url), reference)
             except WirebenchError as error:
                 document = self._stand_in(url, referrer, error)
         else:
@@ -136,13 +130,13 @@ class FetchedSource:
         name = unquote(urlsplit(url).path).replace("\\", "/").rpartition("/")[2]
         if not name or not referrer.location.startswith("file:"):
             raise error
-        beside = _as_saved(local_path(referrer.location).parent / name, url)
+        beside = _as_saved(files.local_path(referrer.location).parent / name, url)
         if os.path.isfile(beside) and beside.as_uri() != referrer.location:
             return self._read_local(beside, name)
         raise type(error)(error.code, f"{error.message} A copy at {beside} would be used instead.")
 
     def _read_local(self, path: Path, reference: str) -> Document:
-        start = local_path(self.location)
+        start = files.local_path(self.location)
         home = start if self.root is None else start.parent
         is_absolute = reference.startswith(("/", "\\", "file:"))
         real = Path(os.path.realpath(path))

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from wirebench_core.contracts.fetching import FetchedSource, local_path
+from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Contract
 from wirebench_core.plugins import Plugins
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import http
+from wirebench_core.toolbox.files import local_path
 
 
 class Opener(Struct, frozen=True):

@@ -4,10 +4,23 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from wirebench_core import limits
 from wirebench_core.errors import ProjectError, UsageError, WirebenchError
 from wirebench_core.toolbox import media
+
+
+def typed_path(text: Path | str) -> Path:
+    """With `~` expanded. `Path.expanduser` raises an error for a name such as `~old`."""
+    return Path(os.path.expanduser(text))
+
+
+def local_path(url: str) -> Path:
+    """The path of a `file:` URL."""
+    from urllib.request import url2pathname
+
+    return Path(url2pathname(urlsplit(url).path))
 
 
 def read_bytes(path: Path | str, limit: int = limits.FILE_BYTES) -> bytes:

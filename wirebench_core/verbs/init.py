@@ -1,11 +1,10 @@
 """`init`: an empty project."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 
 
@@ -29,7 +28,7 @@ def init(bench: Workbench, arguments: InitInput) -> Created:
     """Create an empty project."""
     from wirebench_core.project import layout, writing
 
-    root = Path(os.path.expanduser(arguments.folder or bench.folder or ".")).resolve()
+    root = typed_path(arguments.folder or bench.folder or ".").resolve()
     if (root / layout.PROJECT_FILE).exists():
         raise UsageError("project-exists", f"{root} is already a project. Name another folder.")
     writing.create_project(root, arguments.name)

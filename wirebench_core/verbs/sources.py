@@ -50,7 +50,7 @@ def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> 
         entry = bench.history.get(history_id)
         shown = entry.request if arguments.direction == "request" else entry.response
         return Source(shown.message(), entry, shown.masks)
-    text = arguments.text if file is None else _read_file(bench, Path(os.path.expanduser(file)))
+    text = arguments.text if file is None else _read_file(bench, files.typed_path(file))
     message = Message.of_text(text or "")
     if len(message.body) > limits.MESSAGE_BYTES:
         raise UsageError("too-large", "The message is over 16 MiB. Pass a part of it.")

@@ -13,6 +13,7 @@ from wirebench_core.model.keystores import KEYSTORES_FILE
 from wirebench_core.model.request import Container
 from wirebench_core.project import writing
 from wirebench_core.sending.secrets import variables_of
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 _VARIABLE = re.compile(r"(?:WIREBENCH_SECRET_)?([A-Z][A-Z0-9_]*)")
@@ -61,7 +62,7 @@ class Plan:
 
     def path(self, typed: str) -> str:
         """Relative if it is in the project, so that the project can move."""
-        path = Path(typed).expanduser().resolve()
+        path = typed_path(typed).resolve()
         shown = path.relative_to(self.root) if path.is_relative_to(self.root) else path
         return str(writing.literal(shown.as_posix()))
 
@@ -72,7 +73,7 @@ class Plan:
         typed = [each for each in (self.need("keystore"), self.take("key")) if each]
         row = dict(zip(("path", "keyPath"), map(self.path, typed), strict=False))
         try:
-            opened = keys.read([Path(each).expanduser() for each in typed])
+            opened = keys.read([typed_path(each) for each in typed])
         except RefusedError as error:
             if error.code != "keystore-locked":
                 raise
@@ -86,7 +87,7 @@ class Plan:
         """The path of a file of certificates, once it proves to be that."""
         from wirebench_core.toolbox import keys
 
-        keys.read([Path(typed).expanduser()]).certificate()
+        keys.read([typed_path(typed)]).certificate()
         return self.path(typed)
 
     def their_keystore(self, typed: str, use: str) -> str:

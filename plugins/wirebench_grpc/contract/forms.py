@@ -8,6 +8,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from wirebench_core.model.contract import Source
+from wirebench_core.toolbox.files import local_path
 
 Form = Literal["protos", "descriptor-set", "server", "stored-protos", "stored-descriptors"]
 
@@ -30,12 +31,6 @@ def form_of(source: Source) -> Form | None:
     if url.path.lower().endswith(".proto") or _DECLARATION.search(source.root.content[:8192]):
         return "protos"
     return None
-
-
-def local_path(url: str) -> Path:
-    from urllib.request import url2pathname
-
-    return Path(url2pathname(urlsplit(url).path))
 
 
 def protos_in(folder: Path) -> Iterator[Path]:

@@ -9,7 +9,8 @@ import grpc_tools
 
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
-from wirebench_grpc.contract.forms import local_path, protos_in
+from wirebench_core.toolbox.files import local_path
+from wirebench_grpc.contract.forms import protos_in
 from wirebench_grpc.contract.protoc import text_of
 
 _TOKEN = re.compile(
