@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from wirebench_core.errors import UsageError
@@ -31,7 +32,7 @@ def dump(value: Json, *, sort_keys: bool = True) -> str:
         elif isinstance(node, dict):
             emit(events.MappingStartEvent(None, None, True))
             for key in sorted(node) if sort_keys else node:
-                write(key)
+                emit(events.ScalarEvent(None, None, (True, True), str(key), style=_key_style(key)))
                 write(node[key])
             emit(events.MappingEndEvent())
         elif isinstance(node, list | tuple):
@@ -48,6 +49,12 @@ def dump(value: Json, *, sort_keys: bool = True) -> str:
     emit(events.DocumentEndEvent())
     emit(events.StreamEndEvent())
     return stream.getvalue()
+
+
+@lru_cache(maxsize=256)
+def _key_style(key: str) -> str | None:
+    """An import writes the same few keys in thousands of files."""
+    return _style(key)
 
 
 def _style(text: str) -> str | None:
