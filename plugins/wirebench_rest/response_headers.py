@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Problem
@@ -43,10 +44,16 @@ class _Header:
     def problems(self, texts: list[str]) -> Iterator[Problem]:
         if not texts and self._is_required:
             yield self._problem("required", f"The required header {self._name} is missing.")
-        for value in self._values(texts):
-            for each in self._checker.problems(value):
-                within = "" if each.path == "/" else f"{each.path}: "
-                yield self._problem(each.code, within + each.message)
+        try:
+            found = [
+                each for value in self._values(texts) for each in self._checker.problems(value)
+            ]
+        except UsageError as error:
+            yield self._problem(error.code, error.message)
+            return
+        for each in found:
+            within = "" if each.path == "/" else f"{each.path}: "
+            yield self._problem(each.code, within + each.message)
 
     def _values(self, texts: list[str]) -> list[Json]:
         """Repeated lines make one list. Cookies hold commas, so each of their lines is an item."""

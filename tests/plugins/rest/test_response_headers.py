@@ -37,6 +37,7 @@ def problems(api, *headers):
         ([LEFT, ("X-Ids", "1, 2"), ("X-Ids", "3,4")], [("maxItems", "header:x-ids")]),
         ([LEFT, ("X-Page", '{"at": 1, "of": 2}')], []),
         ([LEFT, ("X-Page", '{"at": 1}')], [("required", "header:x-page")]),
+        ([LEFT, ("X-Page", "[" * 300 + "]" * 300)], [("invalid-input", "header:x-page")]),
         ([LEFT, ("Set-Cookie", "a=first-value"), ("Set-Cookie", "b=second-value")], []),
     ],
 )
