@@ -91,7 +91,12 @@ def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> Jso
 def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
     given = dict(pairs)
     others = [pair for pair in pairs if pair[0] not in declared]
-    values = {}
+    # An empty object, exploded, leaves no trace, so no request can be said to lack one.
+    values: JsonObject = {
+        name: {}
+        for name in shape.keyword("required") or ()
+        if _is_spread(declared[name]) and shape.member(name).types == {"object"}
+    }
     for name, parameter in declared.items():
         # An operation may declare dozens, of which a request gives a few.
         if name not in given and not others:
@@ -100,6 +105,10 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
         if value is not UNSET:
             values[name] = value
     return values
+
+
+def _is_spread(parameter: Parameter) -> bool:
+    return parameter.style == "form" and parameter.explode and parameter.content_type is None
 
 
 def _whole_query(query: str, parameter: Parameter, shape: Shape) -> Json:

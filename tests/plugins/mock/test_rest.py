@@ -116,6 +116,19 @@ def test_each_style_of_parameter_is_read_and_checked(cli, start):
             assert reply.status_code == status, (text, reply.text)
 
 
+def test_a_required_object_with_no_members_need_not_show_in_the_query(cli, start):
+    def paged(*required):
+        schema = {"type": "object", "properties": {"page": {}}, "required": required}
+        return answering(
+            "ok", {"name": "paging", "in": "query", "schema": schema, "required": True}
+        )
+
+    imported(cli, {"/any": paged(), "/one": paged("page")})
+    url = start()
+    assert requests.get(f"{url}/any").text == "ok"
+    assert "'page' is missing" in requests.get(f"{url}/one").json()["message"]
+
+
 def test_unusual_paths_are_told_apart(cli, start):
     key = {"name": "key", "in": "query", "required": True, "schema": {"type": "string"}}
     expected = {
