@@ -290,9 +290,9 @@ class Excerpt(SchemaSet):
         self._constrained += 1
         markup = ""
         for each in element.identities:
-            names = attribute("name", f"{each.name}.{self._constrained}")
+            names = attribute("name", f"{each.name}.copy.{self._constrained}")
             if each.refer:
-                key = qualified(here, f"{each.refer}.{self._constrained}")
+                key = qualified(here, f"{each.refer}.copy.{self._constrained}")
                 names += attribute("refer", self.prefixes[key])
             paths = self._path("selector", each.selector)
             paths += "".join(self._path("field", field) for field in each.fields)

@@ -9,51 +9,25 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
-from wirebench_core.toolbox.xmlnames import local_name, split_name
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking import locations
 from wirebench_soap.checking.excerpt import Rigour
-from wirebench_soap.checking.validator import CONTENT, Validator, Violation
+from wirebench_soap.checking.validator import Validator
+from wirebench_soap.checking.violations import UNDECLARED, Violation, code_of, is_excused, readable
 from wirebench_soap.codec import faults
 from wirebench_soap.codec.encoded import LiteralForm
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content
-from wirebench_soap.codec.reader import is_nil
-from wirebench_soap.codec.references import reference_of
-from wirebench_soap.xsd import well_known
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
 
-UNDECLARED = "undeclared"
-"""The code for a name under a strict wildcard that the contract does not declare."""
-
 _SYNTAX_POSITION = re.compile(r"line (\d+), column (\d+)")
-_QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
-_CODES = {
-    CONTENT: "content",
-    "SCHEMAV_CVC_IDC": "identity",
-    "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
-    "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
-    "SCHEMAV_CVC_DATATYPE_VALID_1_2_3": "type",
-    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_1": "attribute",
-    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_2": "attribute",
-    "SCHEMAV_CVC_COMPLEX_TYPE_4": "attribute",
-    "SCHEMAV_CVC_ELT_3_1": "nil",
-}
-_ABOUT_TEXT = tuple(
-    f"SCHEMAV_CVC_{rule}"
-    for rule in ("TYPE_3_1_2", "COMPLEX_TYPE_2_2", "DATATYPE", "LENGTH", "MINLENGTH", "PATTERN")
-)
-_STRICT = "demanded by the strict wildcard"
-_SUBJECT = re.compile(r"'([^']*)': ")
-_CONSTRAINT_NUMBER = re.compile(r"(?<=\w)\.\d+(?='(?:\.$| evaluates))")
 _LOSSES = {
     Rigour.PLAIN: "is checked without its bounds, patterns, keys and fixed values",
     Rigour.OPEN: "is not checked",
 }
-_FACET = re.compile(r"\[facet '(\w+)'\]")
 _TOLD = 5
 _VIOLATIONS_READ = 20 * limits.PROBLEMS
 
@@ -174,49 +148,8 @@ class Check:
         self._validators.append(validator)
         self._is_checked &= violations is not None
         for each in violations or ():
-            if not _is_excused(each, is_encoded=bool(origins)):
-                self._report(origins.get(each.node, each.node), _code(each), _readable(each))
-
-
-def _code(violation: Violation) -> str:
-    if facet := _FACET.search(violation.message):
-        return facet[1]
-    return UNDECLARED if _STRICT in violation.message else _CODES.get(violation.code, "schema")
-
-
-def _is_excused(violation: Violation, *, is_encoded: bool) -> bool:
-    """What SOAP allows on top of a schema."""
-    node = violation.node
-    if is_encoded and (is_nil(node) or reference_of(node) is not None):
-        return True
-    if _STRICT in violation.message:
-        # The standard schemas are here only in part, and libxml2 overlooks an `xsi:type`.
-        name = _SUBJECT.findall(violation.message)[0]
-        is_typed = name == node.tag and names.XSI_TYPE in node.attrib
-        return is_typed or well_known.is_known(split_name(name)[0])
-    if "attribute '{" in violation.message and "is not allowed" in violation.message:
-        envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
-        is_body = split_name(str(node.tag))[0] in envelopes
-        is_id = "wssecurity-utility" in violation.message
-        return (
-            is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
-        )
-    if node.find(names.XOP_INCLUDE) is not None:
-        return violation.code.startswith(_ABOUT_TEXT) and ", attribute '" not in violation.message
-    return (node.text or "").strip().startswith("cid:") and "base64" in violation.message
-
-
-def _readable(violation: Violation) -> str:
-    """Drop a message's namespaces, unless they are what tells two of its names apart."""
-    message = violation.message
-    if _CODES.get(violation.code) == "identity":
-        message = _CONSTRAINT_NUMBER.sub("", message)
-    spellings: dict[str, set[str]] = {}
-    for namespace, local in _QUALIFIED.findall(message):
-        spellings.setdefault(local, set()).add(namespace)
-    return _QUALIFIED.sub(
-        lambda name: name[0] if len(spellings[name[2]]) > 1 else name[2], message
-    ).strip()
+            if not is_excused(each, is_encoded=bool(origins)):
+                self._report(origins.get(each.node, each.node), code_of(each), readable(each))
 
 
 def _unreadable(error: UsageError) -> Problem:

@@ -5,32 +5,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from threading import Lock
+from typing import Any
 
 from lxml import etree
-from msgspec import Struct
 
 from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.checking.ambiguous import OrderCheck
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
+from wirebench_soap.checking.violations import CONTENT, Violation, subject_of
 from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
-
-CONTENT = "SCHEMAV_ELEMENT_CONTENT"
 
 _NAMES_TOLD = 12
 _NAMES_KEPT = 20_000
 _LARGE = 20_000
 _CHUNK_BYTES = 64 * 1024
 _STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
-
-
-class Violation(Struct, frozen=True):
-    node: Node
-    code: str
-    message: str
 
 
 class Validator:
@@ -66,7 +59,7 @@ class Validator:
             judged = node if count < _LARGE else _faulty_start(node, self._schema, most)
             is_valid = judged is None or self._schema.validate(judged)
             errors = [] if is_valid else list(self._schema.error_log)[:most]
-        found = [Violation(_at(node, each.path), each.type_name, each.message) for each in errors]
+        found = list(_placed(node, errors))
         if self._rigour:
             found += islice(self._out_of_order(node, found), most)
         return found
@@ -112,6 +105,18 @@ def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None
         parser.close()
         return None
     return node
+
+
+def _placed(root: Node, errors: list[Any]) -> Iterator[Violation]:
+    """A `keyref`'s error has no path, but its line and its element's name may tell the place."""
+    by_line: dict[tuple[int | None, object], list[Node]] = {}
+    if any(not error.path for error in errors):
+        for node in root.iter(etree.Element):
+            by_line.setdefault((node.sourceline, node.tag), []).append(node)
+    for error in errors:
+        alike = [] if error.path else by_line.get((error.line, subject_of(error.message)), [])
+        node = alike[0] if len(alike) == 1 else _at(root, error.path)
+        yield Violation(node, error.type_name, error.message)
 
 
 def _at(root: Node, path: str | None) -> Node:

@@ -34,11 +34,10 @@ class Vocabulary(Struct, frozen=True):
 
 def vocabulary_of(root: Node) -> tuple[Vocabulary, int]:
     """The names in an element, and the number of elements that it has."""
-    tags, attributes, types = [], set(), set()
-    for node in root.iter(etree.Element):
-        tags.append(node.tag)
-        if keys := node.keys():
-            attributes.update(keys)
-            if names.XSI_TYPE in keys:
-                types.add(resolve_name(node.get(names.XSI_TYPE, ""), node))
-    return Vocabulary(set(tags), attributes, types), len(tags)
+    nodes = list(root.iter(etree.Element))
+    used = Vocabulary({node.tag for node in nodes})
+    for node in filter(Node.keys, nodes):
+        used.attributes.update(node.keys())
+        if (written := node.get(names.XSI_TYPE)) is not None:
+            used.types.add(resolve_name(written, node))
+    return used, len(nodes)

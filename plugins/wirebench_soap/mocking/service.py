@@ -20,7 +20,8 @@ from wirebench_core.toolbox.media import Format, media_type
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.attachments.incoming import unpack
 from wirebench_soap.binding import Binding, Payload
-from wirebench_soap.checking.validation import UNDECLARED, validate
+from wirebench_soap.checking.validation import validate
+from wirebench_soap.checking.violations import UNDECLARED
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.faults import write_fault
 from wirebench_soap.codec.messages import write_message

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.plugins.soap.contracts import SOAP_11, SOAP_12, envelope, go
-from tests.plugins.soap.test_against_lxml import family
+from tests.plugins.soap.contracts import SOAP_11, SOAP_12, envelope, go, schema
+from tests.plugins.soap.test_against_lxml import IMPORT, KEYS, OTHER, family
 from tests.plugins.soap.test_messages import FAULT, GO, publish_encoded
 
 ORDER = go("""<xs:element name="n" type="xs:int" maxOccurs="unbounded"/>
@@ -77,6 +77,13 @@ def test_a_value_that_must_be_unique_may_not_repeat(shop, cli):
     assert "identity-constraint 'Once'" in shop.refusal({"n": [1, 2, 1]})
     found = problems(cli, envelope("<t:Go><t:n>1</t:n>\n<t:n>01</t:n></t:Go>"))
     assert found == [("identity", 2, 1, "/Envelope/Body/Go/n[2]")]
+
+
+def test_a_reference_without_its_key_is_placed_on_its_line(shop, cli):
+    shop.publish(schema(IMPORT + KEYS) + schema(OTHER, "urn:o"))
+    body = '<t:Go><t:item id="1"/>\n<t:use>1</t:use>\n<t:use>2</t:use></t:Go>'
+    assert problems(cli, envelope(body)) == [("identity", 3, 1, "/Envelope/Body/Go/use[2]")]
+    assert "identity-constraint 'Id' " in shop.refusal({"item": [{}]})
 
 
 @pytest.mark.parametrize("holder", ["of_element", "of_type"])

@@ -1,0 +1,88 @@
+"""What libxml2 reports: which of it SOAP excuses, and the code and the words for the rest."""
+
+import re
+
+from msgspec import Struct
+
+from wirebench_core.toolbox.xmlnames import split_name
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
+from wirebench_soap.codec.reader import is_nil
+from wirebench_soap.codec.references import reference_of
+from wirebench_soap.xsd import well_known
+
+CONTENT = "SCHEMAV_ELEMENT_CONTENT"
+UNDECLARED = "undeclared"
+"""The code for a name under a strict wildcard that the contract does not declare."""
+
+_QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
+_CODES = {
+    CONTENT: "content",
+    "SCHEMAV_CVC_IDC": "identity",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
+    "SCHEMAV_CVC_DATATYPE_VALID_1_2_3": "type",
+    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_1": "attribute",
+    "SCHEMAV_CVC_COMPLEX_TYPE_3_2_2": "attribute",
+    "SCHEMAV_CVC_COMPLEX_TYPE_4": "attribute",
+    "SCHEMAV_CVC_ELT_3_1": "nil",
+}
+_ABOUT_TEXT = tuple(
+    f"SCHEMAV_CVC_{rule}"
+    for rule in ("TYPE_3_1_2", "COMPLEX_TYPE_2_2", "DATATYPE", "LENGTH", "MINLENGTH", "PATTERN")
+)
+_STRICT = "demanded by the strict wildcard"
+_SUBJECT = re.compile(r"'([^']*)': ")
+_CONSTRAINT_NUMBER = re.compile(r"\.copy\.\d+(?=')")
+_FACET = re.compile(r"\[facet '(\w+)'\]")
+
+
+class Violation(Struct, frozen=True):
+    node: Node
+    code: str
+    message: str
+
+
+def subject_of(message: str) -> str:
+    """The name of the element or attribute that a message is about."""
+    found = _SUBJECT.search(message)
+    return found[1] if found else ""
+
+
+def code_of(violation: Violation) -> str:
+    if facet := _FACET.search(violation.message):
+        return facet[1]
+    return UNDECLARED if _STRICT in violation.message else _CODES.get(violation.code, "schema")
+
+
+def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
+    """What SOAP allows on top of a schema."""
+    node = violation.node
+    if is_encoded and (is_nil(node) or reference_of(node) is not None):
+        return True
+    if _STRICT in violation.message:
+        # The standard schemas are here only in part, and libxml2 overlooks an `xsi:type`.
+        name = subject_of(violation.message)
+        is_typed = name == node.tag and names.XSI_TYPE in node.attrib
+        return is_typed or well_known.is_known(split_name(name)[0])
+    if "attribute '{" in violation.message and "is not allowed" in violation.message:
+        envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
+        is_body = split_name(str(node.tag))[0] in envelopes
+        is_id = "wssecurity-utility" in violation.message
+        return (
+            is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
+        )
+    if node.find(names.XOP_INCLUDE) is not None:
+        return violation.code.startswith(_ABOUT_TEXT) and ", attribute '" not in violation.message
+    return (node.text or "").strip().startswith("cid:") and "base64" in violation.message
+
+
+def readable(violation: Violation) -> str:
+    """Drop a message's namespaces, unless they are what tells two of its names apart."""
+    message = _CONSTRAINT_NUMBER.sub("", violation.message)
+    spellings: dict[str, set[str]] = {}
+    for namespace, local in _QUALIFIED.findall(message):
+        spellings.setdefault(local, set()).add(namespace)
+    return _QUALIFIED.sub(
+        lambda name: name[0] if len(spellings[name[2]]) > 1 else name[2], message
+    ).strip()
