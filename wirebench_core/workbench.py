@@ -15,6 +15,7 @@ from wirebench_core.model.base import Variant
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Input, Result, Verb
 from wirebench_core.plugins import Plugins
+from wirebench_core.project.turn import Turn
 from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
@@ -68,6 +69,7 @@ class Workbench:
         self.pinned_contracts: dict[str, tuple[FetchedSource, Contract]] = {}
         """An update pins its contract here, so that its report is of the very same bytes."""
         self._history_dir = history_dir
+        self._writing = Turn()
         self._kept = Kept()
         self._read = Kept(sharing=self._kept)
         self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
@@ -103,7 +105,11 @@ class Workbench:
         """Gate, check and run a verb. What comes out, an error too, has its secrets masked."""
         try:
             self.gates.require(verb.gate)
-            return self.redactor.result(verb.function(self, typed(verb.input, arguments)))
+            given = typed(verb.input, arguments)
+            if verb.gate != "write":
+                return self.redactor.result(verb.function(self, given))
+            with self._writing.taken():
+                return self.redactor.result(verb.function(self, given))
         except Exception as error:
             raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
 
@@ -180,7 +186,7 @@ class Workbench:
 
         if pinned := self.pinned_contracts.get(source):
             return pinned
-        with self.console.working("Reading the contract"):
+        with self._writing.given_up(), self.console.working("Reading the contract"):
             return Opener(self.plugins, self.client, self.redactor).open(source)
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:

@@ -1,7 +1,7 @@
 """What the page may ask of a Workbench, which is kept in step with the project's files."""
 
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.verb import Result, input_fields
@@ -43,7 +43,6 @@ class Front:
         self._watch = Watch(bench.project.root, bench.project.folders)
         self._project_revision = 0
         self._refreshing = threading.Lock()
-        self._writing = threading.Lock()
 
     def perform(self, command: str, body: bytes) -> Result:
         """Run one of the allowed verbs. `body` holds its arguments, as a JSON object."""
@@ -61,9 +60,8 @@ class Front:
             # Such a field names a file of this machine, which is not the page's to read or write.
             if field.only == "terminal" and field.key in arguments:
                 raise UsageError("invalid-input", f"Only the terminal takes '{field.key}'.")
-        with self._writing if verb.gate == "write" else nullcontext():
-            self._refresh()
-            result: Result = self._bench.perform(verb, arguments)
+        self._refresh()
+        result: Result = self._bench.perform(verb, arguments)
         return result
 
     def _revisions(self) -> Revisions:

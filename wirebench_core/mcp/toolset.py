@@ -11,7 +11,6 @@ from wirebench_core.mcp.verb_tools import verb_tools
 from wirebench_core.model.verb import Gate, Tool
 from wirebench_core.project.watch import Watch
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
@@ -34,7 +33,6 @@ class Toolset:
         """Counts the changes to `listing`."""
         self._watch = Watch(bench.folder or Path.cwd(), self._folders())
         self._refreshing = threading.Lock()
-        self._writing = threading.Lock()
         self._gone: set[str] = set()
         self._fixed = verb_tools(bench)
         # With --allow-write, the agent's first import makes the project.
@@ -84,14 +82,10 @@ class Toolset:
             raise self._unknown(name)
         gate = self._gate(tool)
         self.bench.gates.require(gate)
-        if gate != "write":
+        try:
             return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
-        with self._writing:
-            if (cancelled := cancellation.get()) and cancelled.is_set():
-                raise WirebenchError("cancelled", "The call was cancelled.")
-            try:
-                return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
-            finally:
+        finally:
+            if gate == "write":
                 # Even if the watch has seen the files: the verb's own reload may have come
                 # in the middle of that reading.
                 with self._refreshing:

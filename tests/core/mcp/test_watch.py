@@ -119,6 +119,24 @@ def test_imports_at_once_all_land(shop, start):
     assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3
 
 
+def test_an_import_that_hangs_holds_up_no_other_write(shop, serve, start):
+    asked, release = threading.Event(), threading.Event()
+
+    def slow_contract(request):
+        asked.set()
+        release.wait(20)
+        return Response(openapi("Slow", ["ping"]))
+
+    agent = start("--allow-write")
+    hung = agent.start("import", source=f"{serve.function(slow_contract)}/openapi.json")
+    assert asked.wait(20)
+    agent.call("import", source=str(shop.contract), name="Quick")
+    assert not hung.done()
+    release.set()
+    assert not hung.result().is_error
+    assert {"quick_who_am_i", "slow_ping"} <= agent.tools().keys()
+
+
 def test_a_write_that_is_cancelled_before_its_turn_is_not_made(shop, project):
     cancelled = threading.Event()
     cancelled.set()
