@@ -44,6 +44,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     """The bytes of each `CachedBytes` in `fields`, by SHA-256."""
     shown: JsonObject = {}
     """The protocol's fields in the result of `generate`."""
+    arguments: JsonObject | None = None
+    """A sample as the protocol mended it, to keep rules that JSON Schema cannot state."""
     stem: str = "request"
     """Stands for the slug. On saving, the files are renamed, and so is a field that names one."""
 

@@ -38,5 +38,8 @@ def generate(bench: Workbench, arguments: GenerateInput) -> Generated:
     values = sample(operation.input, contract.definitions, optional=arguments.optional)
     draft = bench.plugins.generate(contract, operation, values, "generate")
     return Generated(
-        kind=contract.kind, operation=target.ref, arguments=values, details=draft.shown
+        kind=contract.kind,
+        operation=target.ref,
+        arguments=draft.arguments or values,
+        details=draft.shown,
     )
