@@ -45,7 +45,7 @@ class Summary(Record, frozen=True, kw_only=True):
 
 
 class Affected(Record, frozen=True, kw_only=True):
-    """What in the project calls an operation that has a breaking change."""
+    """What in the project calls an operation that breaks; for workflows, or is renamed."""
 
     requests: list[str]
     workflows: list[str]

@@ -107,13 +107,7 @@ def _merge_rows(document: Any, keys: dict[str, str], new_rows: list[JsonObject])
     for row in rows:
         key = keys[_key_of(row)]
         wanted = {**by_key.pop(key, {}), "slug": key}
-        row.update(
-            {
-                fact: value
-                for fact, value in wanted.items()
-                if fact != "order" and row.get(fact) != value
-            }
-        )
+        _overlay(row, {fact: value for fact, value in wanted.items() if fact != "order"})
     if by_key:
         last = max((row.get("order") or 0 for row in rows), default=-1)
         rows.extend(
@@ -139,7 +133,7 @@ def _remove(folder: Path) -> None:
 
 def _mark(stage: Path, request: Request, link: JsonObject, *, orphaned: bool) -> None:
     def edit(document: Any) -> None:
-        document.update(writing.literal(link))
+        _overlay(document, writing.literal(link))
         if orphaned:
             document["orphaned"] = True
         else:
@@ -147,3 +141,12 @@ def _mark(stage: Path, request: Request, link: JsonObject, *, orphaned: bool) ->
 
     if request.file and (link or request.spec.orphaned != orphaned):
         writing.edit_file(stage, stage / request.file.relative_to(request.container.folder), edit)
+
+
+def _overlay(document: Any, fields: JsonObject) -> None:
+    """Set only the values that differ, so that the comments and keys around them stay."""
+    for key, value in fields.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _overlay(document[key], value)
+        elif document.get(key) != value:
+            document[key] = value

@@ -296,10 +296,40 @@ def test_a_saved_request_follows_a_renamed_path_variable(cli):
     cli.write({"old.json": pets(), "new.json": pets("/pets/{petId}/toys/{toy}")})
     cli.json("import", "old.json")
     (saved,) = cli.project.rglob("*.request.yaml")
-    before = f"# Mine\n{saved.read_text()}"
+    before = (
+        "# Mine\n"
+        "url: /pets/{id}/toys/1\n"
+        "contract:  # The link\n"
+        "  method: get  # Only this one\n"
+        "  path: /pets/{id}/toys/{toy}\n"
+        "assertions: [{type: schema}]\n"
+    )
     saved.write_text(before)
 
     assert cli.json("import", "new.json", "--update")["orphaned"] == []
 
     assert list(cli.project.rglob("*.request.yaml")) == [saved]
     assert saved.read_text() == before.replace("path: /pets/{id}", "path: /pets/{petId}") != before
+
+
+def test_a_workflow_with_a_renamed_path_variable_is_named_and_sends_nothing(cli, serve):
+    seen = []
+
+    def done(environ, start_response):
+        seen.append(environ["PATH_INFO"])
+        start_response("200 OK", [])
+        return []
+
+    cli.write({"old.json": pets(), "new.json": pets("/pets/{toy}/toys/{id}")})
+    cli.json("import", "old.json")
+    cli.json("env", "set", "local", "--endpoint", f"Shop={serve.wsgi(done)}")
+    step = json.dumps({"command": "Shop/getToy", "arguments": {"path": {"id": 1, "toy": "ball"}}})
+    for _ in range(2):
+        assert cli("workflow", "record", "play", "-e", "local", stdin=step).code == 0
+    cli.json("workflow", "compile", "play")
+
+    updated = cli.json("import", "new.json", "--update")
+
+    assert updated["affected"] == {"requests": [], "workflows": ["play"]}
+    assert cli("workflow", "run", "play", "-e", "local").error_code == "operation-not-found"
+    assert seen == ["/pets/1/toys/ball"] * 2

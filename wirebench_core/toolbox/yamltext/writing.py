@@ -75,6 +75,7 @@ def edited(text: str, change: Callable[[Any], object]) -> str:
 
     yaml = YAML()
     yaml.preserve_quotes = True
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
     yaml.allow_duplicate_keys = True
     yaml.width = 1 << 30
     if re.search(r"(?m)^( *)[^\s#].*:[ \r]*\n\1 +- ", text):
