@@ -79,10 +79,10 @@ class Masker:
         first = len(self.found)
         headers = self.headers(message.headers)
         if message.text is None:
-            readable = message.body.decode("latin-1")
+            readable = self._part_headers(message, message.body.decode("latin-1"))
             text, binary = None, self._text(readable, "/", self._forms).encode("latin-1")
         else:
-            text, binary = self._document(message, message.text), b""
+            text, binary = self._document(message, self._part_headers(message, message.text)), b""
         masks = [Mask(path=each.path, kind=each.kind) for each in self.found[first:]]
         return ShownMessage(
             headers=headers,
@@ -199,6 +199,13 @@ class Masker:
             is_secret = not self._echoes or present(text, self._known_secrets)
             self.found.append(Found(path, "secret" if is_secret else "name", ""))
         return cleaned
+
+    def _part_headers(self, message: Message, body: str) -> str:
+        if not message.content_type.startswith("multipart/"):
+            return body
+        return patterns.mask_headers(
+            body, self._names, lambda name, value: self._hide(value, f"header:{name.lower()}")
+        )
 
     def _rows(self, node: Json) -> Json:
         if isinstance(node, list):

@@ -34,6 +34,7 @@ _FIELDS = (
     (rf'; name="{_NAME}"', r"(?:[^\r\n]{0,256}+\r\n){1,4}?\r\n([^\r]++)"),
     _PAIR,
 )
+_HEADER_LINE = r"\r\n([\w-]{1,64}+): *+([^\r\n]++)"
 _USER_INFO = (r"://([^/?#:@\s]*+):", r"([^/?#\s]+)@")
 
 
@@ -42,6 +43,12 @@ def mask_fields(text: str, names: Names, hide: Hide) -> str:
     for field in _FIELDS:
         text = without(text, _values(field, text, names.is_field, hide))
     return text
+
+
+def mask_headers(text: str, names: Names, hide: Callable[[str, str], bool]) -> str:
+    """Mask the credential headers of a multipart body's parts. `hide` gets the name too."""
+    lines = (line for line in re.finditer(_HEADER_LINE, text) if names.is_header(line[1]))
+    return without(text, (line.span(2) for line in lines if hide(line[1], line[2])))
 
 
 def mask_url(text: str, names: Names, hide: Hide) -> str:

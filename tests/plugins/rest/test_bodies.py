@@ -5,6 +5,8 @@ import json
 import pytest
 from lxml import etree
 
+from wirebench_core.workbench import Workbench
+
 BYTES = bytes(range(256))
 BASE64 = base64.b64encode(BYTES).decode()
 
@@ -291,3 +293,18 @@ def test_a_line_break_in_a_parts_header_is_refused(api):
     arguments = {"body": {"photo": "aGk="}, "partHeaders": {"photo": {"Content-ID": "a\r\nB: c"}}}
     ran = api.cli("call", "Api/upload", "--args", arguments)
     assert (ran.code, ran.error_code, api.server.seen) == (2, "invalid-header", [])
+
+
+@pytest.mark.parametrize("photo", ["aGk=", "AP8A/w=="])
+def test_a_credential_in_a_parts_header_is_neither_kept_nor_saved(api, photo):
+    api.load(
+        RELATED.replace("X-Size: {schema: {type: array,", "X-API-Key: {schema: {type: string,")
+    )
+    headers = {"photo": {"Content-ID": "<a@b>", "X-API-Key": "hunter-2222"}}
+    called = api.call(body={"photo": photo}, partHeaders=headers)
+    assert parts_of(api.server.last)[0]["X-API-Key"] == "hunter-2222"
+    with Workbench(api.cli.project) as bench:
+        kept = bench.history.get(called["historyId"]).request.message().body
+    assert b"X-API-Key: <redacted>\r\n" in kept
+    saved = api.cli.json("save", called["historyId"], "--name", "Mine")
+    assert "hunter" not in (api.cli.project / saved["file"]).read_text()
