@@ -1,17 +1,106 @@
-"""Checks a response's headers against those that the contract declares for its status."""
+"""The headers that a contract declares for a response: how they are written, and checked."""
 
+import re
 from collections.abc import Iterator
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Problem
+from wirebench_core.model.shown import MASK
 from wirebench_core.schemas.check import Checker
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.keywords import Definitions, type_of
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.codecs import unstyling
-from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.codecs import styles, unstyling
+from wirebench_rest.codecs.shapes import Shape, json_or_text
 from wirebench_rest.wire import Style, wire_of
+
+_OF_THE_CONNECTION = ("connection", "content-encoding")
+"""The client and any proxy have a say in these, so a service cannot promise them."""
+
+_COOKIES = "set-cookie"
+"""A cookie may hold commas, so each has a line of its own."""
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
+
+
+class Header:
+    def __init__(self, name: str, holder: Schema, style: Style, definitions: Definitions) -> None:
+        self.name = name
+        self.key = name.lower()
+        self.schema: Schema = holder["properties"][name]
+        self.is_required = name in holder.get("required", ())
+        self._style = style
+        self._shape = Shape([self.schema], definitions)
+        self._checker = Checker(self.schema, definitions)
+
+    def texts_of(self, value: Json) -> list[str]:
+        """Its lines: in its style, or as JSON where that would spoil it, as with a nested list."""
+        values = styles.as_list(value) if self.key == _COOKIES else [value]
+        texts = [styles.single(self.name, each, self._style, str) for each in values]
+        is_spoiled = isinstance(value, dict | list) and any(self.problems(texts))
+        return [jsontext.dump(value)] if is_spoiled else texts
+
+    def problems(self, texts: list[str]) -> Iterator[Problem]:
+        """`texts` are its lines. Those that History keeps masked cannot be judged."""
+        if not texts:
+            if self.is_required:
+                yield self._problem("required", f"The required header {self.name} is missing.")
+        elif not any(MASK in text for text in texts):
+            try:
+                for value in self._values(texts):
+                    yield from self._problems_of(value)
+            except UsageError as error:
+                yield self._problem(error.code, error.message)
+
+    def _problems_of(self, value: Json) -> Iterator[Problem]:
+        """A credential is masked only where it stands whole, so no piece of a header is quoted."""
+        found = self._checker.problems(value)
+        if isinstance(value, dict | list):
+            for code in dict.fromkeys(each.code for each in found):
+                yield self._problem(code, f"Its {type_of(value)} fails the schema's '{code}'.")
+        else:
+            yield from (self._problem(each.code, each.message) for each in found)
+
+    def _values(self, texts: list[str]) -> list[Json]:
+        """Repeated lines make one list."""
+        if "array" in self._shape.types:
+            if self.key == _COOKIES:
+                return [texts]
+            texts = [",".join(texts)]
+        return [self._value(text) for text in texts]
+
+    def _value(self, text: str) -> Json:
+        """No style says how a scalar is spelled, and servers send `007`, `True` and plain JSON."""
+        types = self._shape.types
+        if types and "string" not in types:
+            if not text and "null" in types:
+                return None
+            if types & {"integer", "number"} and _INTEGER.fullmatch(text):
+                return int(text)
+            if "boolean" in types and text.lower() in ("true", "false"):
+                return text.lower() == "true"
+            if type_of(whole := json_or_text(text)) in types:
+                return whole
+        return unstyling.from_text(self.name, text, self._style, self._shape)
+
+    def _problem(self, code: str, message: str) -> Problem:
+        return Problem(severity="error", code=code, message=message, path=f"header:{self.key}")
+
+
+def declared_headers(contract: Contract, operation: Operation, status: int) -> list[Header]:
+    def read() -> list[Header]:
+        wire = wire_of(contract, operation)
+        key = wire.response_key(status) or ""
+        holder = operation.output_headers.get(key, {})
+        return [
+            Header(name, holder, wire.header_style(key, name), contract.definitions)
+            for name in holder.get("properties", ())
+            if name.lower() not in _OF_THE_CONNECTION
+        ]
+
+    return contract.once(("headers", operation.key, status), read)
 
 
 def header_problems(
@@ -20,56 +109,11 @@ def header_problems(
     """A message from a file or a text is only a body, so it lacks no header."""
     if not operation.output_headers or not message.headers:
         return ()
-    declared = contract.once(
-        ("headers", operation.key, status), lambda: list(_declared(contract, operation, status))
-    )
     texts: dict[str, list[str]] = {}
     for name, text in message.headers:
         texts.setdefault(name.lower(), []).append(text.strip())
     return tuple(
-        problem for header in declared for problem in header.problems(texts.get(header.key, []))
+        problem
+        for header in declared_headers(contract, operation, status)
+        for problem in header.problems(texts.get(header.key, []))
     )
-
-
-class _Header:
-    def __init__(self, name: str, holder: Schema, style: Style, definitions: Definitions) -> None:
-        schema = holder["properties"][name]
-        self.key = name.lower()
-        self._name = name
-        self._is_required = name in holder.get("required", ())
-        self._style = style
-        self._shape = Shape([schema], definitions)
-        self._checker = Checker(schema, definitions)
-
-    def problems(self, texts: list[str]) -> Iterator[Problem]:
-        if not texts and self._is_required:
-            yield self._problem("required", f"The required header {self._name} is missing.")
-        try:
-            found = [
-                each for value in self._values(texts) for each in self._checker.problems(value)
-            ]
-        except UsageError as error:
-            yield self._problem(error.code, error.message)
-            return
-        for each in found:
-            within = "" if each.path == "/" else f"{each.path}: "
-            yield self._problem(each.code, within + each.message)
-
-    def _values(self, texts: list[str]) -> list[Json]:
-        """Repeated lines make one list. Cookies hold commas, so each of their lines is an item."""
-        if texts and "array" in self._shape.types:
-            if self.key == "set-cookie":
-                return [texts]
-            texts = [",".join(texts)]
-        return [unstyling.from_text(self._name, text, self._style, self._shape) for text in texts]
-
-    def _problem(self, code: str, message: str) -> Problem:
-        return Problem(severity="error", code=code, message=message, path=f"header:{self.key}")
-
-
-def _declared(contract: Contract, operation: Operation, status: int) -> Iterator[_Header]:
-    wire = wire_of(contract, operation)
-    key = wire.response_key(status) or ""
-    holder = operation.output_headers.get(key, {})
-    for name in holder.get("properties", ()):
-        yield _Header(name, holder, wire.header_style(key, name), contract.definitions)

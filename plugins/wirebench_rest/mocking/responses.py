@@ -1,7 +1,10 @@
 """The replies that an operation's contract describes."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+
+from msgspec import UNSET
 
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
@@ -13,14 +16,15 @@ from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
-from wirebench_rest.codecs import styles
 from wirebench_rest.codecs.encoding import Bytes, as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import with_sample_files
+from wirebench_rest.response_headers import Header, declared_headers
 from wirebench_rest.validation import judge
 from wirebench_rest.wire import Media, wire_of
 
 _PREFERRED_CODE = re.compile(r'\bcode\s*=\s*"?([2-5][0-9][0-9])\b')
+_NOWHERE = "http://redirect.invalid/"
 _QUALITY = re.compile(r"0(\.[0-9]{0,3})?")
 
 
@@ -54,7 +58,7 @@ class Responses:
             return Reply.error(400, "status-not-declared", message)
         if key is None:
             return Reply(status)
-        headers, offered = self._headers(key), self._wire.responses[key]
+        headers, offered = self.headers(status), self._wire.responses[key]
         if not offered:
             return Reply(status, headers)
         media = max(offered, key=lambda each: _quality(each, accept or "*/*"))
@@ -67,17 +71,24 @@ class Responses:
         )
         return Reply(status, [("Content-Type", body.content_type), *headers], body.content)
 
-    def _headers(self, key: str) -> list[tuple[str, str]]:
-        declared = self._operation.output_headers.get(key, {}).get("properties", {})
-        values = {
-            name: _value(schema, self._contract.definitions)
-            for name, schema in declared.items()
-            if name.lower() != "date"  # The server sends the true one.
-        }
+    def headers(self, status: int, *, only_required: bool = False) -> list[tuple[str, str]]:
         return [
-            (name, styles.single(name, value, self._wire.header_style(key, name), str))
-            for name, value in values.items()
+            (header.name, text)
+            for header in declared_headers(self._contract, self._operation, status)
+            if header.key != "date"  # The server sends the true one.
+            if header.is_required or not only_required
+            if (value := self._header_value(header, status)) is not UNSET
+            for text in header.texts_of(value)
         ]
+
+    def _header_value(self, header: Header, status: int) -> Json:
+        """Clients follow a redirect's Location, so a sample would lead them astray or in a loop."""
+        schema, definitions = header.schema, self._contract.definitions
+        if header.key != "location" or status // 100 != 3:
+            return _value(schema, definitions)
+        if header.is_required:
+            return _value(schema, definitions, _NOWHERE)
+        return next(_examples(schema, definitions), UNSET)
 
     def _body(self, schema: Schema, media: Media) -> Bytes:
         definitions = self._contract.definitions
@@ -86,12 +97,17 @@ class Responses:
         return as_bytes(encode(with_sample_files(value, shape), media, shape))
 
 
-def _value(schema: Schema, definitions: Definitions) -> Json:
+def _value(schema: Schema, definitions: Definitions, *spares: Json) -> Json:
     """A valid example is served as its author wrote it, where a sample would add to it."""
-    examples = flatten(schema, definitions)[0].get("examples", ())
-    for example in filter(Checker(schema, definitions).allows, examples):
+    for example in _examples(schema, definitions, *spares):
         return example
     return sample(schema or {"type": "object"}, definitions, optional="all")
+
+
+def _examples(schema: Schema, definitions: Definitions, *spares: Json) -> Iterator[Json]:
+    """The valid ones, of the author's and then of the spares."""
+    examples = flatten(schema, definitions)[0].get("examples", ())
+    return filter(Checker(schema, definitions).allows, (*examples, *spares))
 
 
 def _statuses(keys: list[str]) -> list[int]:

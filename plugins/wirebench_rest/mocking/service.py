@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from wirebench_core import limits
 from wirebench_core.errors import near_names
 from wirebench_core.model.contract import Contract, Operation, Source
-from wirebench_core.model.exchange import Message
+from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
 from wirebench_core.model.request import Request
@@ -78,6 +78,9 @@ class RestService:
 
     def status(self, operation: Operation, response: Message) -> int:
         return self._responses(operation.key).likely_status(response)
+
+    def required_headers(self, operation: Operation, status: int) -> Headers:
+        return self._responses(operation.key).headers(status, only_required=True)
 
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
         return requests.of_arguments(self._contract, operation, arguments)

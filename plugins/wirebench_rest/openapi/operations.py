@@ -203,9 +203,8 @@ def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
     styles = {}
     for number, each in enumerate(parameters, 1):
         name = {"path": number, "header": each.name.lower()}.get(each.location, each.name)
-        styles[f"{each.location} {name}"] = (
-            each.content_type or each.style + " explode" * each.explode
-        )
+        style = f"{each.style} explode" if each.explode else each.style
+        styles[f"{each.location} {name}"] = each.content_type or style
     return styles
 
 

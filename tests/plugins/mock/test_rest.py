@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import requests
 
 from wirebench_core.workbench import Workbench
@@ -127,6 +128,45 @@ def test_a_required_object_with_no_members_need_not_show_in_the_query(cli, start
     url = start()
     assert requests.get(f"{url}/any").text == "ok"
     assert "'page' is missing" in requests.get(f"{url}/one").json()["message"]
+
+
+def called_with_headers(cli, start, status, headers):
+    imported(cli, {"/x": {"get": {"responses": {status: {"headers": headers}}}}})
+    cli.json("env", "set", "mock", "--endpoint", f"Api={start()}")
+    called = cli.json("call", "Api/GET /x", "-e", "mock")
+    assert called["status"] == status
+    assert not any("departs" in note for note in called["notes"])
+    return called["headers"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [
+        ({}, None),
+        ({"required": True}, "http://redirect.invalid/"),
+        ({"example": "http://127.0.0.1:1/next"}, "http://127.0.0.1:1/next"),
+    ],
+)
+def test_a_redirect_leads_to_no_made_up_page(cli, start, declared, expected):
+    location = {"schema": {"type": "string"}, **declared}
+    assert called_with_headers(cli, start, 302, {"Location": location}).get("location") == expected
+
+
+def test_headers_that_their_style_cannot_spell_still_fit_the_contract(cli, start):
+    headers = {
+        "X-Points": {"schema": {"type": "array", "items": POINT}},
+        "X-None": {"schema": {"type": ["integer", "null"], "examples": [None]}},
+        "X-Words": {"schema": {"type": "array"}, "example": ["a, b", "c"]},
+    }
+    sent = called_with_headers(cli, start, 200, headers)
+    assert json.loads(sent["x-points"])[0].keys() == {"x", "y"}
+    assert (sent["x-none"], sent["x-words"]) == ("", "a, b,c")
+
+
+def test_each_cookie_has_a_line_of_its_own(cli, start):
+    cookies = {"schema": {"type": "array"}, "example": ["a=1", "b=2"]}
+    imported(cli, {"/x": {"get": {"responses": {200: {"headers": {"Set-Cookie": cookies}}}}}})
+    assert requests.get(f"{start()}/x").cookies.get_dict() == {"a": "1", "b": "2"}
 
 
 def test_unusual_paths_are_told_apart(cli, start):
