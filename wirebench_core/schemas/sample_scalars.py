@@ -127,7 +127,7 @@ def _drafts(
 
 def _format(schema: Schema) -> str:
     holds_json = schema.get("contentMediaType") == "application/json"
-    return str(schema.get("format", "json" * holds_json)).lower()
+    return str(schema.get("format", "json" if holds_json else "")).lower()
 
 
 def _fill(template: str, number: int) -> str:
