@@ -18,7 +18,9 @@ from wirebench_core.toolbox.query.xpath_syntax import syntax_of
 from wirebench_core.toolbox.query.xquery import XQueryParser
 from wirebench_core.toolbox.xmltext import Element
 
-_UNSUPPORTED = re.compile(r"\s(?:group\s+by|collation)\s|\b(?:declare|element)\s|</|/>")
+_UNSUPPORTED = re.compile(
+    r"\s(?:group\s+by|collation|allowing\s+empty)\s|\scount\s+\$|\$\S+\s+as\s|\b(?:declare|element)\s|</|/>"
+)
 
 
 def find(query: Query, root: Element) -> Matches:
@@ -74,7 +76,7 @@ def _advice(body: str, error: ElementPathError, root: Element) -> str:
         return f"Bind the prefix, or write *:name. The document's prefixes: {declared}."
     if "XPST0003" in str(error) and _UNSUPPORTED.search(body):
         return (
-            "Of XQuery, there are only the clauses for, let, where and order by. "
+            "Of XQuery, there are only the clauses for, let, where and order by, without types. "
             "Return values, not new elements, and group with distinct-values()."
         )
     return "Correct the expression."

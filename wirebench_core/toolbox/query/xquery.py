@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from elementpath import XPathContext, XPathToken
-from elementpath.datatypes import UntypedAtomic
+from elementpath.datatypes import AbstractDateTime, UntypedAtomic
 from elementpath.xpath31 import XPath31Parser
 
 _Clause = Callable[[Iterable[XPathContext]], Iterable[XPathContext]]
@@ -14,6 +15,8 @@ _Clause = Callable[[Iterable[XPathContext]], Iterable[XPathContext]]
 
 _SINGLE = 5
 """The binding power at which an expression ends before a comma."""
+_NAME_ONLY = 90
+"""The one at which it ends after the name of a variable."""
 
 
 class _Clauses(XPathToken):
@@ -77,7 +80,7 @@ class _Clauses(XPathToken):
 
     def _variable(self) -> str:
         self.parser.next_token.expected("$")
-        return str(self.parser.expression(_SINGLE).value)
+        return str(self.parser.expression(_NAME_ONLY).value)
 
     def _operand(self) -> XPathToken:
         self.append(self.parser.expression(_SINGLE))
@@ -142,6 +145,17 @@ def _order(
         if not values or values[0] != values[0]:
             distance = 1 if values else 2
             return (distance if empty_last else -distance,)
-        return 0, str(values[0]) if isinstance(values[0], UntypedAtomic) else values[0]
+        return 0, _comparable(values[0])
 
-    return sorted(bindings, key=rank, reverse=descending)
+    ranked = [(rank(context), context) for context in bindings]
+    try:
+        ranked.sort(key=itemgetter(0), reverse=descending)
+    except TypeError:
+        raise key.error("XPTY0004", "the keys of 'order by' must be of one ordered type") from None
+    return [context for _, context in ranked]
+
+
+def _comparable(value: object) -> object:
+    if isinstance(value, AbstractDateTime):
+        return value.todelta()  # elementpath compares their years first, whatever their zones.
+    return str(value) if isinstance(value, UntypedAtomic) else value

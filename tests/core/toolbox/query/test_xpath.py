@@ -87,6 +87,12 @@ def test_xquery_orders_by_its_keys(order, places):
     assert found.texts == list(places)
 
 
+def test_xquery_orders_moments_across_the_new_year_by_their_zones():
+    body = b"<r><t>2019-12-31T23:00:00Z</t><t>2020-01-01T01:00:00+05:00</t></r>"
+    expression = "for $t at $at in //t order by xs:dateTime($t) return $at"
+    assert evaluate(expression, Message(body), language="xquery").texts == ["2", "1"]
+
+
 @pytest.mark.parametrize(
     ("expression", "body", "advice"),
     [("$.a", b"<a/>", "is XML, so it takes XPath"), ("//a", b"{}", "so it takes JSONPath")],
@@ -129,6 +135,9 @@ def test_any_other_empty_result_has_no_hint(expression):
         ("for $p in //*:Price group by $p return $p", "group with distinct-values"),
         ("for $p in //*:Price return <a>{$p}</a>", "not new elements"),
         ("for $p in /* order by $p//*:Price return 1", "must be one value"),
+        ("for $p in (1, 'a') order by $p return $p", "one ordered type"),
+        ("for $p + 1 in (1, 2) return 1", "XPST0003"),
+        ("let $p as xs:integer := 1 return $p", "without types"),
     ],
 )
 def test_a_bad_expression_names_the_next_step(expression, advice):
