@@ -7,6 +7,9 @@ from wirebench_core.model.contract import Contract, Operation
 from wirebench_soap.versions import Number
 from wirebench_soap.xsd.model import Element
 
+PARTS = "parts/"
+"""The start of the name of a type that is made up to hold a message's parts."""
+
 
 class Port(Struct, frozen=True):
     id: str

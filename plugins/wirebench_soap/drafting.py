@@ -14,6 +14,7 @@ from wirebench_soap.binding import Binding, MimePart
 from wirebench_soap.checking.validation import request_departures
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.files import Properties
+from wirebench_soap.sampling import keeping_identities
 from wirebench_soap.versions import VERSIONS
 from wirebench_soap.xsd.catalog import Catalog
 
@@ -35,7 +36,10 @@ def draft(
         for part in binding.request.attachments
         if part.name in parts
     }
-    envelope = write_message(Catalog.of(contract), version, binding.request, parts)
+    catalog = Catalog.of(contract)
+    if purpose != "call":
+        parts = keeping_identities(catalog, version, binding.request, parts)
+    envelope = write_message(catalog, version, binding.request, parts)
     digests = {part: hashlib.sha256(content).hexdigest() for part, content in files.items()}
     rows = [_row(part, len(content), digests[part]) for part, content in files.items()]
     shared: JsonObject = {"soapVersion": version.number}
@@ -48,6 +52,7 @@ def draft(
     return Draft(
         fields=shared | _settings(binding, rows, purpose),
         files={"request.xml": envelope},
+        arguments=arguments | parts,
         attachments={digests[part]: content for part, content in files.items()},
         shown={
             **shared,

@@ -5,22 +5,20 @@ are checked here, by the matcher that follows several readings at once.
 """
 
 from collections import Counter
-from collections.abc import Container, Iterator
 
-from lxml import etree
 from msgspec.structs import replace
 
-from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.codec import repeats
-from wirebench_soap.codec.reader import is_nil, named_type
 from wirebench_soap.xsd.catalog import Catalog
-from wirebench_soap.xsd.model import ComplexType, Element, Group, Particle, Wildcard, is_optional
+from wirebench_soap.xsd.model import Element, Group, Particle, Wildcard, is_optional, particles
 
 
 def unordered(group: Group, tags: set[str], catalog: Catalog) -> Group:
     """Its elements, and those among `tags` that its wildcards allow, in any order and number."""
-    found = {each.tag: each for each in _particles(group) if isinstance(each, Element)}
-    for wildcard in (each for each in _particles(group) if isinstance(each, Wildcard)):
+    found: dict[str, Element] = {}
+    for element in (each for each in particles(group) if isinstance(each, Element)):
+        found[element.tag] = _either(element, found.get(element.tag, element))
+    for wildcard in (each for each in particles(group) if isinstance(each, Wildcard)):
         for tag in sorted(filter(wildcard.allows, tags - found.keys())):
             declared = None if wildcard.process == "skip" else catalog.element(tag)
             found[tag] = declared or Element(tag, "", "", nillable=True)
@@ -28,55 +26,29 @@ def unordered(group: Group, tags: set[str], catalog: Catalog) -> Group:
     return Group("choice", members, 0, None)
 
 
-class _Model:
+def _either(one: Element, other: Element) -> Element:
+    """One declaration for two of the same name, which refuses nothing that either allows."""
+    implied = one.fixed or one.default or other.fixed or other.default
+    fixed = one.fixed if one.fixed == other.fixed else None
+    nillable = one.nillable or other.nillable
+    if one.type != other.type:
+        return Element(one.tag, "", "", nillable=nillable)
+    return replace(one, nillable=nillable, fixed=fixed, default=implied)
+
+
+class Order:
+    """The order and the counts of a content model."""
+
     def __init__(self, group: Group) -> None:
-        particles = list(_particles(group))
-        self.elements = {each.tag: each for each in particles if isinstance(each, Element)}
-        self._alls = [each for each in particles if isinstance(each, Group) and each.kind == "all"]
+        groups = (each for each in particles(group) if isinstance(each, Group))
+        self._alls = [each for each in groups if each.kind == "all"]
         self._term = repeats.Term(_without_all(group))
 
     def takes(self, tags: list[str]) -> bool:
         if not tags:
             return not self._term.least
-        is_matched = repeats.match(self._term, tags) is not None
-        return is_matched and all(_has_counts(group, Counter(tags)) for group in self._alls)
-
-
-class OrderCheck:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._models: dict[str, _Model] = {}
-
-    def misfits(self, root: Node, root_type: str, among: Container[str]) -> Iterator[Node]:
-        """The elements of the types in `among` whose children break the content model."""
-        pending = [(root, root_type)]
-        while pending:
-            node, declared = pending.pop()
-            name = named_type(node) or declared
-            model = self._model(name)
-            if model is None or is_nil(node):
-                continue
-            children = list(node.iterchildren(etree.Element))
-            if name in among and not model.takes([str(child.tag) for child in children]):
-                yield node
-            for child in reversed(children):
-                tag = str(child.tag)
-                if element := model.elements.get(tag) or self._catalog.element(tag):
-                    pending.append((child, element.type))
-
-    def _model(self, name: str) -> _Model | None:
-        if name not in self._models and self._catalog.has(name):
-            found = self._catalog[name]
-            if isinstance(found, ComplexType) and (group := found.elements):
-                self._models[name] = _Model(group)
-        return self._models.get(name)
-
-
-def _particles(particle: Particle) -> Iterator[Particle]:
-    yield particle
-    if isinstance(particle, Group):
-        for member in particle.members:
-            yield from _particles(member)
+        has_counts = all(_has_counts(group, Counter(tags)) for group in self._alls)
+        return has_counts and repeats.may_match(self._term, tags)
 
 
 def _without_all(particle: Particle) -> Particle:

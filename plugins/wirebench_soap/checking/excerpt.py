@@ -54,6 +54,7 @@ class Excerpt(SchemaSet):
     ) -> None:
         super().__init__()
         self.owner = root.tag
+        self.has_strict_wildcard = False
         self._catalog = catalog
         self._used = used
         self._rigour = rigour
@@ -167,7 +168,8 @@ class Excerpt(SchemaSet):
         if is_exact and found.method == "restriction":
             return _derived(kind, "restriction", reference, self._restriction(found, base, here))
         attributes = self._attributes(found, here, {each.tag for each in base.attributes})
-        if is_exact or base.content is None:
+        is_one_all = found.content is not None and found.content.kind == "all"
+        if (is_exact and not is_one_all) or base.content is None:
             added = self._content(_added(found.content, base.content), here)
             return _derived(kind, "extension", reference, added + attributes)
         # A restriction states the whole content, and libxml2 does not compare it with the base's.
@@ -196,8 +198,10 @@ class Excerpt(SchemaSet):
         wildcard = found.other_attributes
         if wildcard is None:
             return ""
-        allowed = {split_name(tag)[0] for tag in self._used.attributes if wildcard.allows(tag)}
-        return f"<xsd:anyAttribute{self._admitted(wildcard, _listed(allowed))}/>" * bool(allowed)
+        allowed = _listed(
+            {split_name(tag)[0] for tag in self._used.attributes if wildcard.allows(tag)}
+        )
+        return f"<xsd:anyAttribute{self._admitted(wildcard, allowed)}/>" if allowed else ""
 
     def _attribute(self, declared: Attribute, here: str) -> str:
         namespace = split_name(declared.tag)[0]
@@ -267,7 +271,8 @@ class Excerpt(SchemaSet):
 
     def _admitted(self, wildcard: Wildcard, namespaces: str) -> str:
         self._is_open |= wildcard.process != "skip"
-        process = wildcard.process if wildcard.process in ("skip", "strict") else "lax"
+        self.has_strict_wildcard |= wildcard.process == "strict"
+        process = "skip" if wildcard.process == "skip" else "lax"
         return f'{attribute("namespace", namespaces)} processContents="{process}"'
 
     def _declared_in(self, namespace: str, particle: str) -> str:

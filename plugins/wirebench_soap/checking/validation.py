@@ -11,7 +11,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap.binding import Binding, Payload
+from wirebench_soap.binding import PARTS, Binding, Payload
 from wirebench_soap.checking import locations
 from wirebench_soap.checking.excerpt import Rigour
 from wirebench_soap.checking.validator import Validator
@@ -130,7 +130,7 @@ class Check:
             for each in found
         )
         notes = {
-            f"{local_name(name).strip('/')} {loss}: its schema breaks XML Schema's rules.": None
+            f"{_label(name)} {loss}: its schema breaks XML Schema's rules.": None
             for validator in self._validators
             for level, loss in _LOSSES.items()
             for name in validator.loosened(level)
@@ -150,6 +150,11 @@ class Check:
         for each in violations or ():
             if not is_excused(each, is_encoded=bool(origins)):
                 self._report(origins.get(each.node, each.node), code_of(each), readable(each))
+
+
+def _label(type_name: str) -> str:
+    is_of_parts = type_name.startswith(PARTS)
+    return "The message's own element" if is_of_parts else local_name(type_name).strip("/")
 
 
 def _unreadable(error: UsageError) -> Problem:

@@ -12,10 +12,12 @@ from lxml import etree
 from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap.checking.ambiguous import OrderCheck
+from wirebench_soap.checking.content_models import ContentModels
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
+from wirebench_soap.checking.undeclared import undeclared_in
 from wirebench_soap.checking.violations import CONTENT, Violation, subject_of
 from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
+from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
 
@@ -33,9 +35,10 @@ class Validator:
         self._catalog = catalog
         self._root = root
         self._used = Vocabulary()
-        self._order = OrderCheck(catalog)
+        self._models = ContentModels(catalog)
         self._rigour: dict[str, Rigour] = {}
         self._schema: etree.XMLSchema | None = None
+        self._has_strict_wildcard = False
         self._lock = Lock()
 
     @classmethod
@@ -59,15 +62,19 @@ class Validator:
             judged = node if count < _LARGE else _faulty_start(node, self._schema, most)
             is_valid = judged is None or self._schema.validate(judged)
             errors = [] if is_valid else list(self._schema.error_log)[:most]
+            has_strict_wildcard = self._has_strict_wildcard
         found = list(_placed(node, errors))
         if self._rigour:
             found += islice(self._out_of_order(node, found), most)
+        if has_strict_wildcard:
+            found += islice(self._undeclared(node), most)
         return found
 
     def _compile(self) -> etree.XMLSchema | None:
         """Each type that libxml2 refuses is written less exactly, until it takes them all."""
         while True:
             excerpt = Excerpt(self._catalog, self._root, self._used, self._rigour)
+            self._has_strict_wildcard = excerpt.has_strict_wildcard
             try:
                 return excerpt.compiled()
             except etree.XMLSchemaParseError as error:
@@ -80,12 +87,20 @@ class Validator:
     def _out_of_order(self, root: Node, found: list[Violation]) -> Iterator[Violation]:
         told = {each.node.getparent() for each in found if each.code == CONTENT}
         unordered = {*self.loosened(Rigour.UNORDERED), *self.loosened(Rigour.PLAIN)}
-        for node in self._order.misfits(root, self._root.type, unordered):
-            if node not in told:
-                children = [local_name(str(each.tag)) for each in node.iterchildren(etree.Element)]
-                held = ", ".join(children[:_NAMES_TOLD] + ["..."] * (len(children) > _NAMES_TOLD))
-                message = f"Its children ( {held} ) break the order or the counts of its type."
-                yield Violation(node, CONTENT, f"Element '{node.tag!s}': {message}")
+        for node, _, model in self._models.walk(root, self._root):
+            if model.name in unordered and node not in told and not is_nil(node):
+                tags = [str(child.tag) for child in node.iterchildren(etree.Element)]
+                if not model.order.takes(tags):
+                    yield Violation(node, CONTENT, f"Element '{node.tag!s}': {_disorder(tags)}")
+
+    def _undeclared(self, root: Node) -> Iterator[Violation]:
+        for holder in self._models.walk(root, self._root):
+            yield from undeclared_in(holder, self._catalog)
+
+
+def _disorder(tags: list[str]) -> str:
+    held = [*map(local_name, tags[:_NAMES_TOLD])] + ["..."] * (len(tags) > _NAMES_TOLD)
+    return f"Its children ( {', '.join(held)} ) break the order or the counts of its type."
 
 
 def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None:

@@ -9,7 +9,6 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.codec.references import reference_of
-from wirebench_soap.xsd import well_known
 
 CONTENT = "SCHEMAV_ELEMENT_CONTENT"
 UNDECLARED = "undeclared"
@@ -18,6 +17,7 @@ UNDECLARED = "undeclared"
 _QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
 _CODES = {
     CONTENT: "content",
+    UNDECLARED: UNDECLARED,
     "SCHEMAV_CVC_IDC": "identity",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
@@ -31,7 +31,7 @@ _ABOUT_TEXT = tuple(
     f"SCHEMAV_CVC_{rule}"
     for rule in ("TYPE_3_1_2", "COMPLEX_TYPE_2_2", "DATATYPE", "LENGTH", "MINLENGTH", "PATTERN")
 )
-_STRICT = "demanded by the strict wildcard"
+_NO_KEY_VALUE = "No precomputed value available"
 _SUBJECT = re.compile(r"'([^']*)': ")
 _CONSTRAINT_NUMBER = re.compile(r"\.copy\.\d+(?=')")
 _FACET = re.compile(r"\[facet '(\w+)'\]")
@@ -52,7 +52,7 @@ def subject_of(message: str) -> str:
 def code_of(violation: Violation) -> str:
     if facet := _FACET.search(violation.message):
         return facet[1]
-    return UNDECLARED if _STRICT in violation.message else _CODES.get(violation.code, "schema")
+    return _CODES.get(violation.code, "schema")
 
 
 def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
@@ -60,11 +60,9 @@ def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
     node = violation.node
     if is_encoded and (is_nil(node) or reference_of(node) is not None):
         return True
-    if _STRICT in violation.message:
-        # The standard schemas are here only in part, and libxml2 overlooks an `xsi:type`.
-        name = subject_of(violation.message)
-        is_typed = name == node.tag and names.XSI_TYPE in node.attrib
-        return is_typed or well_known.is_known(split_name(name)[0])
+    if _NO_KEY_VALUE in violation.message:
+        # A constraint's field is nil, and so takes no part in it; or its fault is told already.
+        return True
     if "attribute '{" in violation.message and "is not allowed" in violation.message:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
         is_body = split_name(str(node.tag))[0] in envelopes

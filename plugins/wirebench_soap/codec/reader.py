@@ -110,8 +110,8 @@ class Reader:
             return declared, found
         local = local_name(actual)
         label = local if found.subtypes.get(local) == actual else actual
-        if label in found.subtypes:
-            into[TYPE] = label
+        if label in found.subtypes or self._is_derived(actual, declared):
+            into[TYPE] = label if label in found.subtypes else local
             subtype = self._catalog[actual]
             assert isinstance(subtype, ComplexType)
             return actual, subtype
@@ -119,6 +119,12 @@ class Reader:
             into[TYPE] = local
             self.undeclared[f"type {local}"] = None
         return declared, found
+
+    def _is_derived(self, name: str, ancestor: str) -> bool:
+        """A subtype that is blocked or abstract is out of place, but its content is still known."""
+        found = self._catalog[name] if self._catalog.has(name) else None
+        base = found.base if isinstance(found, ComplexType) else None
+        return base is not None and (base == ancestor or self._is_derived(base, ancestor))
 
     def _attributes(self, node: Node, found: ComplexType, into: JsonObject) -> None:
         for tag, text in node.items():

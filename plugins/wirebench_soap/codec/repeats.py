@@ -59,6 +59,18 @@ def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
     return _follow(group, tags, 1) or _follow(group, tags, _READINGS)
 
 
+def may_match(group: Term, tags: Sequence[str]) -> bool:
+    """False only if no reading fits. With more readings than are followed, that is not known."""
+    if _follow(group, tags, 1):
+        return True
+    readings: tuple[_Reading, ...] = ((),)
+    for tag in tags:
+        readings, _ = _step(group, readings, tag, _READINGS)
+        if len(readings) == _READINGS:
+            return True
+    return any(map(_can_end, readings))
+
+
 def _follow(group: Term, tags: Sequence[str], most: int) -> list[Match] | None:
     readings: tuple[_Reading, ...] = ((),)
     history = []

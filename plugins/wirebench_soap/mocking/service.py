@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from wirebench_core.console import printable
 from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.contract import Contract, Operation, Source
-from wirebench_core.model.exchange import Message
+from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
 from wirebench_core.model.request import Request
@@ -28,6 +28,7 @@ from wirebench_soap.codec.messages import write_message
 from wirebench_soap.drafting import draft
 from wirebench_soap.mocking import documents
 from wirebench_soap.mocking.dispatch import Candidate, Dispatcher, action_of
+from wirebench_soap.sampling import keeping_identities
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.xsd.catalog import Catalog
 
@@ -93,6 +94,9 @@ class SoapService:
             return 200 if envelope.fault is None else 500
         return 200 if response.body else _ACCEPTED
 
+    def required_headers(self, operation: Operation, status: int) -> Headers:
+        return ()
+
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
         shown = draft(self._contract, operation, arguments, "call").shown
         return Incoming(
@@ -133,7 +137,9 @@ class SoapService:
     ) -> Reply:
         contract, version = self._contract, served.binding.version
         value = sample(served.operation.outputs["result"], contract.definitions, optional=optional)
-        text = write_message(Catalog.of(contract), VERSIONS[version], payload, value)
+        catalog = Catalog.of(contract)
+        value = keeping_identities(catalog, VERSIONS[version], payload, value)
+        text = write_message(catalog, VERSIONS[version], payload, value)
         return Reply(200, (("Content-Type", _content_type(version)),), text.encode())
 
     def _fault(self, version: Number, reason: str) -> Reply:

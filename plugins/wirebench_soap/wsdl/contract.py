@@ -69,7 +69,12 @@ class _Compilation:
             name=self._name(),
             operations=operations,
             definitions=signatures.schemas.definitions(),
-            parts=as_parts(self._compiler.types, elements, self._compiler.attributes),
+            parts=as_parts(
+                self._compiler.types,
+                elements,
+                self._compiler.attributes,
+                has_identities=self._compiler.declarations.has_identities,
+            ),
             settings=self._settings(bound),
             problems=tuple(self._library.defects),
             notes=self._notes(bound),

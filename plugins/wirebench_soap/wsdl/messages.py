@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.binding import MimePart, Payload
+from wirebench_soap.binding import PARTS, MimePart, Payload
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, extensions, name_of, named
 from wirebench_soap.xsd import content
@@ -105,7 +105,7 @@ class Messages:
     def _type_of(self, parts: list[Particle]) -> str:
         group, _ = content.keyed(content.grouped("sequence", parts))
         if group not in self._types:
-            self._types[group] = f"parts/{len(self._types)}"
+            self._types[group] = f"{PARTS}{len(self._types)}"
             self._compiler.types[self._types[group]] = ComplexType(group)
         return self._types[group]
 

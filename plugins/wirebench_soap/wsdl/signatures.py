@@ -26,15 +26,23 @@ class Signatures:
         return self._payload(binding.request, files)
 
     def outputs(self, binding: Binding) -> dict[str, Schema]:
-        outputs = {"result": self._payload(binding.response, {})} if binding.response else {}
+        outputs = {"result": self._result(binding.response)} if binding.response else {}
         for fault in binding.faults:
             outputs[f"fault:{fault.key}"] = closed({fault.key: self.schemas.of_element(fault)})
         return outputs
 
-    def _payload(self, payload: Payload, added: dict[str, Schema]) -> Schema:
-        if payload.headers:
-            headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
-            added = {**added, HEADERS: closed(headers)}
+    def _result(self, payload: Payload) -> Schema:
+        schema = self._payload(payload, {})
+        if payload.sole is None or not payload.sole.nillable:
+            return schema
+        return self.schemas.or_nil(schema, self._types[payload.sole.type], self._headers(payload))
+
+    def _headers(self, payload: Payload) -> dict[str, Schema]:
+        headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
+        return {HEADERS: closed(headers)} if headers else {}
+
+    def _payload(self, payload: Payload, files: dict[str, Schema]) -> Schema:
+        added = files | self._headers(payload)
         name = payload.sole.type if payload.sole else payload.parts
         found = self._types[name]
         assert isinstance(found, ComplexType)

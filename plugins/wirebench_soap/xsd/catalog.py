@@ -12,10 +12,15 @@ from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import Attribute, Element, Type, is_anonymous
 
 _TYPE_NAMES = "type names"
+_HAS_IDENTITIES = "has identities"
 
 
 def as_parts(
-    types: Mapping[str, Type], elements: Mapping[str, Element], attributes: Mapping[str, Attribute]
+    types: Mapping[str, Type],
+    elements: Mapping[str, Element],
+    attributes: Mapping[str, Attribute],
+    *,
+    has_identities: bool,
 ) -> dict[str, Json]:
     own = {name: found for name, found in types.items() if name not in builtins.TYPES}
     parts: dict[str, Json] = msgspec.to_builtins(
@@ -23,6 +28,7 @@ def as_parts(
             **{f"type {name}": found for name, found in own.items()},
             **{f"element {tag}": element for tag, element in elements.items()},
             **{f"attribute {tag}": attribute for tag, attribute in attributes.items()},
+            _HAS_IDENTITIES: has_identities,
             _TYPE_NAMES: {
                 local_name(name): name for name in reversed(own) if not is_anonymous(name)
             },
@@ -49,6 +55,11 @@ class Catalog(dict[str, Type]):
         found: Type = msgspec.convert(self._parts[f"type {name}"], Type)
         self[name] = found
         return found
+
+    @property
+    def has_identities(self) -> bool:
+        """Whether any element has an identity constraint."""
+        return bool(self._parts.get(_HAS_IDENTITIES))
 
     def has(self, name: str) -> bool:
         return name in self or f"type {name}" in self._parts

@@ -163,7 +163,7 @@ class Compiler:
         self, own: ComplexType, at: Declaration, name: str, inherited: Particle | None = None
     ) -> ComplexType:
         """Add the particle and the attributes that a node declares to what the type inherits."""
-        particle = content.grouped("sequence", [inherited, self._particle(at, name)])
+        particle = content.extended(inherited, self._particle(at, name))
         self._unkeyed[name] = particle
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {

@@ -48,6 +48,15 @@ def grouped(
     return repeated(whole, 0, 1) if has_empty and kind == "choice" else whole
 
 
+def extended(inherited: Particle | None, own: Particle | None) -> Particle | None:
+    """An `all` that extends an `all` joins it, as in XML Schema 1.1. Anything else follows."""
+    is_all = [
+        isinstance(each, Group) and each.kind == "all" and each.least == 1
+        for each in (inherited, own)
+    ]
+    return grouped("all" if all(is_all) else "sequence", [inherited, own])
+
+
 def size(particle: Particle, most: int) -> int:
     """How many particles it expands to; counting stops once it is past `most`."""
     count = 0

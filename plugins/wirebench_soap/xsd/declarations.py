@@ -48,6 +48,7 @@ class Declarations:
     """It only names the types that it meets, and adds anonymous ones to the library."""
 
     def __init__(self, library: Library) -> None:
+        self.has_identities = False
         self._library = library
         self._copies_left = COPIED_PARTICLES
         self._elements: dict[str, Element | None] = {}
@@ -192,6 +193,8 @@ class Declarations:
         tag = qualified(at.origin.namespace, local) if is_qualified else local
         type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
         default, fixed = _given(at, type_name)
+        identities = identities_of(at.node) if len(at.node) else ()
+        self.has_identities |= bool(identities)
         return Element(
             tag,
             local,
@@ -203,7 +206,7 @@ class Declarations:
             fixed=fixed,
             doc=doc,
             block=blocked(at),
-            identities=identities_of(at.node) if len(at.node) else (),
+            identities=identities,
         )
 
     def _global_element(self, at: Declaration, tag: str) -> Element:

@@ -7,14 +7,26 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.xsd.model import Identity
 
 _KINDS = ("{*}unique", "{*}key", "{*}keyref")
-_PREFIXED = re.compile(r"[^\W\d][\w.-]*:(?:\*|[^\W\d][\w.-]*)")
+_NAME = r"[^\W\d][\w.-]*"
+_PREFIXED = re.compile(rf"{_NAME}:(?:\*|{_NAME})")
+_STEP = rf"(?:\.|(?:\{{[^{{}}]*\}})?(?:\*|{_NAME}))"
+_SELECTING = rf"(?:\.//)?{_STEP}(?:/{_STEP})*"
+_TO_FIELD = rf"(?:\.//)?(?:{_STEP}/)*(?:{_STEP}|@(?!\.){_STEP})"
+_SELECTOR = re.compile(rf"{_SELECTING}(?:\|{_SELECTING})*")
+_FIELD = re.compile(rf"{_TO_FIELD}(?:\|{_TO_FIELD})*")
 
 
 def identities_of(element: Node) -> tuple[Identity, ...]:
     """A `keyref` is kept only beside its key: elsewhere, a key may stand in many places."""
-    found = [_identity(node) for node in element.iterchildren(*_KINDS)]
+    found = list(filter(_is_sound, map(_identity, element.iterchildren(*_KINDS))))
     keys = {each.name for each in found if not each.refer}
     return tuple(each for each in found if not each.refer or each.refer in keys)
+
+
+def _is_sound(identity: Identity) -> bool:
+    """Whether its paths keep to the little XPath that XML Schema allows, with prefixes bound."""
+    has_fields = bool(identity.fields) and all(map(_FIELD.fullmatch, identity.fields))
+    return has_fields and _SELECTOR.fullmatch(identity.selector) is not None
 
 
 def _identity(node: Node) -> Identity:
@@ -33,4 +45,5 @@ def _paths(holder: Node, kind: str) -> tuple[str, ...]:
 
 def _resolved(node: Node) -> str:
     """A name without a prefix is in no namespace, whatever the default one is."""
-    return _PREFIXED.sub(lambda name: resolve_name(name[0], node), node.get("xpath", ""))
+    path = "".join(node.get("xpath", "").split()).replace("child::", "").replace("attribute::", "@")
+    return _PREFIXED.sub(lambda name: resolve_name(name[0], node), path)

@@ -198,11 +198,14 @@ class JsonSchemas:
         if "type" in schema and schema.keys().isdisjoint(("enum", "allOf")):
             kinds = schema["type"]
             return schema | {"type": [*([kinds] if isinstance(kinds, str) else kinds), "null"]}
+        return self.or_nil(schema, found, {})
+
+    def or_nil(self, schema: Schema, found: Type, beside: dict[str, Schema]) -> Schema:
+        """Also allow null, and the object for a nil that has attributes or the keys `beside`."""
         attributes = found.attributes if isinstance(found, ComplexType) else ()
         required = [attribute.key for attribute in attributes if attribute.required]
         nils: list[Schema] = [] if required else [{"type": "null"}]
-        if attributes:
-            properties = {each.key: self._declared(each) for each in attributes}
+        if properties := {each.key: self._declared(each) for each in attributes} | beside:
             nil = closed({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
         value = dict(schema)

@@ -135,6 +135,14 @@ def is_anonymous(type_name: str) -> bool:
     return "/" in local_name(type_name)
 
 
+def particles(particle: Particle) -> Iterator[Particle]:
+    """It, and all that it holds at any depth."""
+    yield particle
+    if isinstance(particle, Group):
+        for member in particle.members:
+            yield from particles(member)
+
+
 def leaves(group: Group) -> Iterator[Particle]:
     """The particles that have keys in the object of one occurrence of a group."""
     for member in group.members:

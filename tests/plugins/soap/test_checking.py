@@ -3,7 +3,7 @@
 import pytest
 
 from tests.plugins.soap.contracts import SOAP_11, SOAP_12, envelope, go, schema
-from tests.plugins.soap.test_against_lxml import IMPORT, KEYS, OTHER, family
+from tests.plugins.soap.test_against_lxml import IMPORT, KEYS, OTHER, derived, family
 from tests.plugins.soap.test_messages import FAULT, GO, publish_encoded
 
 ORDER = go("""<xs:element name="n" type="xs:int" maxOccurs="unbounded"/>
@@ -99,6 +99,58 @@ def test_what_a_strict_wildcard_does_not_know_is_a_problem_but_is_sent(shop, cli
     assert [(code, path) for code, *_, path in found] == [("undeclared", "/Envelope/Body/Go/Query")]
     assert "strict wildcard" in shop.call({"_any": ["<Query/>"]})["notes"][0]
     assert "'many'" in shop.refusal({"_any": ["<Query/>", '<n xmlns="urn:t">many</n>']})
+
+
+def test_a_fault_is_found_after_any_number_of_undeclared_names(shop):
+    shop.publish('<xs:element name="n" type="xs:int"/>' + go('<xs:any maxOccurs="unbounded"/>'))
+    assert "'many'" in shop.refusal({"_any": ["<Query/>"] * 2_000 + ['<n xmlns="urn:t">many</n>']})
+
+
+def test_an_element_under_a_strict_wildcard_is_held_to_the_type_that_it_names(shop, cli):
+    shop.publish(go("<xs:any/>"))
+    assert problems(cli, envelope('<t:Go><z xsi:type="xs:int">1</z></t:Go>')) == []
+    found = problems(cli, envelope('<t:Go><z xsi:type="xs:int">x</z></t:Go>'))
+    assert [code for code, *_ in found] == ["type"]
+
+
+def test_a_blocked_subtype_in_a_reply_is_noted_and_read_by_its_type(shop):
+    shop.publish(family(of_type='block="extension"'))
+    shop.answer(envelope('<t:Go><t:v xsi:type="t:More"><t:b>2</t:b></t:v></t:Go>'))
+    called = shop.call({"v": [{}]})
+    assert called["result"] == {"v": [{"_type": "More", "b": 2}]}
+    assert "blocked" in called["notes"][0]
+
+
+def test_two_declarations_of_a_name_in_an_ambiguous_model_each_allow_their_own(shop):
+    twice = """<xs:element name="n" minOccurs="0" type="xs:int" nillable="true"/>
+        <xs:element name="m" minOccurs="0"/>
+        <xs:element name="n" type="xs:int" fixed="2"/>"""
+    shop.publish(go(twice))
+    shop.echoes({"n": 1, "n_2": 2})
+    shop.echoes({"n": None, "n_2": 2})
+
+
+def test_a_message_with_too_many_readings_to_follow_is_not_refused(shop, cli):
+    branch = '<xs:sequence><xs:element name="n"/><xs:element name="end{}"/></xs:sequence>'
+    shop.publish(go(f"<xs:choice>{''.join(map(branch.format, range(80)))}</xs:choice>"))
+    assert problems(cli, envelope("<t:Go><t:n/><t:end40/></t:Go>")) == []
+
+
+def test_what_a_wildcard_skips_is_not_held_to_an_ambiguous_model(shop, cli):
+    pair = """<xs:complexType name="Pair"><xs:sequence><xs:element name="n" minOccurs="0"/>
+        <xs:element name="n"/></xs:sequence></xs:complexType><xs:element name="h" type="t:Pair"/>"""
+    shop.publish(pair + go('<xs:element name="a" type="t:Pair"/><xs:any processContents="skip"/>'))
+    assert problems(cli, envelope("<t:Go><t:a><t:n/></t:a><t:h/></t:Go>")) == []
+
+
+def test_an_all_that_extends_an_all_joins_it(shop, cli):
+    both = '<xs:all><xs:element name="{}"/><xs:element name="{}"/></xs:all>'
+    base = f'<xs:complexType name="Base">{both.format("a", "b")}</xs:complexType>'
+    more = derived("More", "extension", "t:Base", both.format("c", "d"))
+    shop.publish(base + more + go('<xs:element name="v" type="t:Base"/>'))
+    text = '<t:Go><t:v xsi:type="t:More"><t:d/><t:a/><t:c/><t:b/></t:v></t:Go>'
+    assert problems(cli, envelope(text)) == []
+    assert problems(cli, envelope(text.replace("<t:c/>", "")))
 
 
 def test_an_all_that_is_extended_keeps_its_counts(shop, cli):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from jsonschema import Draft202012Validator
 from lxml import etree
 
 from tests.plugins.soap.contracts import XSI, envelope, go, schema
@@ -167,7 +168,7 @@ def test_absent_nil_and_empty_stay_apart(shop):
     assert [dict(node.attrib) for node in shop.sent] == [{f"{{{XSI}}}nil": "true"}, {}]
 
 
-def test_a_nil_body_element_is_null(shop):
+def test_a_nil_body_element_is_null(shop, cli):
     shop.publish(
         go("").replace('"Go"', '"Go" nillable="true"') + '<xs:element name="Key" type="xs:int"/>',
         more='<message name="Head"><part name="key" element="t:Key"/></message>',
@@ -178,6 +179,10 @@ def test_a_nil_body_element_is_null(shop):
     assert shop.call()["result"] is None
     shop.answer(envelope('<t:Go xsi:nil="true"/>', "<t:Key>1</t:Key>"))
     assert shop.call()["result"] == {"_value": None, "soap_headers": {"key": 1}}
+    output = Draft202012Validator(cli.json("describe", "Shop/Go")["outputSchema"])
+    assert output.is_valid(None)
+    assert output.is_valid(shop.call()["result"])
+    assert not output.is_valid({"_value": 1})
 
 
 def test_attributes_are_plain_keys_beside_the_text(shop):

@@ -1,0 +1,76 @@
+"""Follow a message through the contract's content models, to find each element's declaration."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from lxml import etree
+
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap.checking.ambiguous import Order
+from wirebench_soap.codec.reader import is_nil, named_type
+from wirebench_soap.xsd.builtins import ANY_TYPE
+from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import ComplexType, Element, Group, Wildcard, particles
+
+
+class ContentModel:
+    """What a type allows in an element. A simple type allows no children and no attributes."""
+
+    def __init__(self, name: str, catalog: Catalog) -> None:
+        found = catalog[name] if catalog.has(name) else None
+        complex_type = found if isinstance(found, ComplexType) else ComplexType()
+        self._group = complex_type.elements or Group("sequence", ())
+        members = list(particles(self._group))
+        self._wildcards = [each for each in members if isinstance(each, Wildcard)]
+        self.name = name
+        self.elements = {each.tag: each for each in members if isinstance(each, Element)}
+        self.attributes = {each.tag: each for each in complex_type.attributes}
+        self.other_attributes = complex_type.other_attributes
+
+    @cached_property
+    def order(self) -> Order:
+        return Order(self._group)
+
+    def processing(self, tag: str) -> set[str]:
+        """The `processContents` of the wildcards that may take a child which it does not name."""
+        if tag in self.elements:
+            return set()
+        return {each.process for each in self._wildcards if each.allows(tag)}
+
+
+class Declared(NamedTuple):
+    node: Node
+    element: Element
+    model: ContentModel
+    """That of the type in its `xsi:type`, or else of its declared type."""
+
+
+class ContentModels(dict[str, ContentModel]):
+    """By the names of their types."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def __missing__(self, name: str) -> ContentModel:
+        self[name] = ContentModel(name, self._catalog)
+        return self[name]
+
+    def walk(self, root: Node, declared: Element) -> Iterator[Declared]:
+        """In document order, without what is out of place or under a wildcard that skips."""
+        pending = [(root, declared)]
+        while pending:
+            node, element = pending.pop()
+            named = named_type(node)
+            model = self[named if named and self._catalog.has(named) else element.type]
+            yield Declared(node, element, model)
+            if len(node) and not is_nil(node):
+                for child in node.iterchildren(etree.Element, reversed=True):
+                    if inner := self._declaration(str(child.tag), model):
+                        pending.append((child, inner))
+
+    def _declaration(self, tag: str, parent: ContentModel) -> Element | None:
+        processing = parent.processing(tag)
+        if processing and "skip" not in processing:
+            return self._catalog.element(tag) or Element(tag, "", ANY_TYPE)
+        return parent.elements.get(tag)
