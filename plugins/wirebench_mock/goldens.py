@@ -40,7 +40,8 @@ def recordings(
             usual_type = service.content_type(operation, media.format_of(golden.body))
             content_type, body = encoded(golden.body, golden.content_type or usual_type)
             status = _asserted_status(request) or service.status(operation, golden.message())
-            reply = Reply(status, (("Content-Type", content_type),) if body else (), body)
+            typed = [("Content-Type", content_type)] if body else []
+            reply = Reply(status, [*typed, *service.required_headers(operation, status)], body)
             found.setdefault(operation.key, []).append(Recording(request.name, _facts(call), reply))
     return found
 

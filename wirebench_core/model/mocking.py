@@ -84,6 +84,9 @@ class Service(Protocol):
     def status(self, operation: Operation, response: Message) -> int:
         """The status that a response most likely came with, as a golden keeps none."""
 
+    def required_headers(self, operation: Operation, status: int) -> Headers:
+        """Those that a reply with this status must have, as a golden keeps none."""
+
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
         """What a client sends for arguments that fit `operation.input`."""
 

@@ -35,6 +35,24 @@ def test_the_golden_of_the_nearest_saved_request_answers(cli, library, start):
     assert requests.get(start() + "/loans/1").json()["title"] == "Dune"
 
 
+def test_a_golden_gets_the_headers_that_its_contract_requires(cli, start):
+    count = {"schema": {"type": "integer"}, "example": 9}
+    response = {
+        "headers": {"X-Left": {"required": True, **count}, "X-Spare": count},
+        "content": {"application/json": {"schema": {"type": "object"}}},
+    }
+    paths = {"/loans": {"get": {"responses": {"200": response}}}}
+    contract = {"openapi": "3.1.0", "info": {"title": "Library", "version": "1"}, "paths": paths}
+    cli.write({"library.json": json.dumps(contract)})
+    cli.json("import", "library.json")
+    request = "{url: /loans, contract: {method: get, path: /loans}, assertions: [{type: schema}]}"
+    cli.write(saved("All", request, {"title": "One"}))
+    cli.json("env", "set", "mock", "--endpoint", f"Library={start(from_goldens=True)}")
+    sent = cli.json("send", "All", "-e", "mock", "--baseline")
+    assert (sent["outcome"], sent["headers"]["x-left"]) == ("passed", "9")
+    assert "x-spare" not in sent["headers"]
+
+
 def test_soap_goldens_are_chosen_by_the_envelope(cli, stock, start):
     answers = {
         "GOOD": '<Quoted xmlns="urn:stock"><price>42</price></Quoted>',
