@@ -14,7 +14,6 @@ from wirebench_soap.binding import Binding, MimePart
 from wirebench_soap.checking.validation import request_departures
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.files import Properties
-from wirebench_soap.sampling import keeping_identities
 from wirebench_soap.versions import VERSIONS
 from wirebench_soap.xsd.catalog import Catalog
 
@@ -38,6 +37,8 @@ def draft(
     }
     catalog = Catalog.of(contract)
     if purpose != "call":
+        from wirebench_soap.sampling import keeping_identities
+
         parts = keeping_identities(catalog, version, binding.request, parts)
     envelope = write_message(catalog, version, binding.request, parts)
     digests = {part: hashlib.sha256(content).hexdigest() for part, content in files.items()}

@@ -1,11 +1,8 @@
 """Check an element with libxml2's XML Schema validator."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from threading import Lock
-from typing import Any
 
 from lxml import etree
 
@@ -14,8 +11,9 @@ from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.checking.content_models import ContentModels
 from wirebench_soap.checking.excerpt import Excerpt, Rigour
+from wirebench_soap.checking.libxml_errors import first_errors, placed
 from wirebench_soap.checking.undeclared import undeclared_in
-from wirebench_soap.checking.violations import CONTENT, Violation, subject_of
+from wirebench_soap.checking.violations import CONTENT, Violation
 from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
 from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.xsd.catalog import Catalog
@@ -23,9 +21,6 @@ from wirebench_soap.xsd.model import Element
 
 _NAMES_TOLD = 12
 _NAMES_KEPT = 20_000
-_LARGE = 20_000
-_CHUNK_BYTES = 64 * 1024
-_STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
 
 
 class Validator:
@@ -59,11 +54,9 @@ class Validator:
                 self._schema = self._compile()
             if self._schema is None:
                 return None
-            judged = node if count < _LARGE else _faulty_start(node, self._schema, most)
-            is_valid = judged is None or self._schema.validate(judged)
-            errors = [] if is_valid else list(self._schema.error_log)[:most]
+            errors = first_errors(node, count, self._schema, most)
             has_strict_wildcard = self._has_strict_wildcard
-        found = list(_placed(node, errors))
+        found = list(placed(node, errors))
         if self._rigour:
             found += islice(self._out_of_order(node, found), most)
         if has_strict_wildcard:
@@ -101,48 +94,3 @@ class Validator:
 def _disorder(tags: list[str]) -> str:
     held = [*map(local_name, tags[:_NAMES_TOLD])] + ["..."] * (len(tags) > _NAMES_TOLD)
     return f"Its children ( {', '.join(held)} ) break the order or the counts of its type."
-
-
-def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None:
-    """As much of a large element as holds `most` errors; None if it has none.
-
-    Placing an error costs a walk over its siblings, so placing all of them could take minutes.
-    A validating parser places none, and can be stopped.
-    """
-    markup = etree.tostring(node, with_tail=False)
-    parser = etree.XMLParser(schema=schema, huge_tree=True)
-    with suppress(etree.XMLSyntaxError):
-        for start in range(0, len(markup), _CHUNK_BYTES):
-            parser.feed(markup[start : start + _CHUNK_BYTES])
-            if len(parser.feed_error_log) > most:
-                lenient = etree.XMLParser(recover=True, huge_tree=True)
-                return etree.fromstring(markup[: start + _CHUNK_BYTES], lenient)
-        parser.close()
-        return None
-    return node
-
-
-def _placed(root: Node, errors: list[Any]) -> Iterator[Violation]:
-    """A `keyref`'s error has no path, but its line and its element's name may tell the place."""
-    by_line: dict[tuple[int | None, object], list[Node]] = {}
-    if any(not error.path for error in errors):
-        for node in root.iter(etree.Element):
-            by_line.setdefault((node.sourceline, node.tag), []).append(node)
-    for error in errors:
-        alike = [] if error.path else by_line.get((error.line, subject_of(error.message)), [])
-        node = alike[0] if len(alike) == 1 else _at(root, error.path)
-        yield Violation(node, error.type_name, error.message)
-
-
-def _at(root: Node, path: str | None) -> Node:
-    """Follow a path as libxml2 writes it: by prefix, and `*` for a name in a default namespace."""
-    node = root
-    for prefix, local, number in _STEP.findall(path or "")[1:]:
-        siblings = node.iterchildren(etree.Element if local == "*" else f"{{*}}{local}")
-        count = int(number or 1)
-        for sibling in siblings:
-            count -= local == "*" or (sibling.prefix or "") == prefix
-            if not count:
-                node = sibling
-                break
-    return node

@@ -31,7 +31,6 @@ _ABOUT_TEXT = tuple(
     f"SCHEMAV_CVC_{rule}"
     for rule in ("TYPE_3_1_2", "COMPLEX_TYPE_2_2", "DATATYPE", "LENGTH", "MINLENGTH", "PATTERN")
 )
-_NO_KEY_VALUE = "No precomputed value available"
 _SUBJECT = re.compile(r"'([^']*)': ")
 _CONSTRAINT_NUMBER = re.compile(r"\.copy\.\d+(?=')")
 _FACET = re.compile(r"\[facet '(\w+)'\]")
@@ -59,9 +58,6 @@ def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
     """What SOAP allows on top of a schema."""
     node = violation.node
     if is_encoded and (is_nil(node) or reference_of(node) is not None):
-        return True
-    if _NO_KEY_VALUE in violation.message:
-        # A constraint's field is nil, and so takes no part in it; or its fault is told already.
         return True
     if "attribute '{" in violation.message and "is not allowed" in violation.message:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)

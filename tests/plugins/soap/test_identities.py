@@ -4,7 +4,7 @@ import pytest
 import requests
 from lxml import etree
 
-from tests.plugins.soap.contracts import go, schema
+from tests.plugins.soap.contracts import envelope, go, schema
 from tests.support.mocks import in_this_process
 
 ITEM = """<xs:complexType name="Item"><xs:sequence>
@@ -76,6 +76,17 @@ def test_a_nil_field_takes_no_part_in_a_unique(shop):
     items = [{"id": each, "day": "2030-01-01"} for each in (None, None, 1)]
     shop.echoes({"item": items, "use": "x"})
     assert "Duplicate" in shop.refusal({"item": [*items, items[-1]], "use": "x"})
+
+
+@pytest.mark.parametrize("count", [1_500, 12_000])
+def test_a_fault_is_found_after_any_number_of_nil_fields(shop, cli, count):
+    types = constrained(constraint("unique", "t:item", "t:id"))
+    shop.publish(types.replace('maxOccurs="9"', 'maxOccurs="unbounded"'))
+    item = '<t:item><t:id xsi:nil="true"/><t:day>{}</t:day></t:item>'
+    items = item.format("2030-01-01") * count + item.format("soon")
+    cli.write({"message.xml": envelope(f"<t:Go>{items}<t:use/></t:Go>").encode()})
+    checked = cli.json("validate", "message.xml", "--operation", "Shop/Go", code=1)
+    assert [each["code"] for each in checked["problems"]] == ["type"]
 
 
 @pytest.mark.parametrize("selector", ["unbound:item", "//t:item[1]", ""])
