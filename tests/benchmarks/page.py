@@ -43,7 +43,11 @@ QUIET_CHROMIUM = [
 
 UNTIL_SHOWN = """async ([selector, text]) => {
   const frame = () => new Promise(requestAnimationFrame);
-  while (!document.querySelector(selector)?.textContent.includes(text)) await frame();
+  const giveUp = performance.now() + 30_000;
+  while (!document.querySelector(selector)?.textContent.includes(text)) {
+    if (performance.now() > giveUp) throw new Error(`${selector} never showed '${text}'`);
+    await frame();
+  }
   await frame();
 }"""
 SNAPSHOT_BADGE = "[data-key='4']"
@@ -94,9 +98,12 @@ def write_project(root, url):
 
 def fill_history(bench):
     entry = bench.history.get(bench.send("Request 1")["historyId"])
-    paths = [request.path for request in bench.project.requests() if request.name != "Large"]
+    requests = [request for request in bench.project.requests() if request.name != "Large"]
     for number in range(1, ENTRIES):
-        bench.history.add(structs.replace(entry, id=new_id(), item=paths[number % len(paths)]))
+        request = requests[number % len(requests)]
+        file = request.file.relative_to(bench.project.root).as_posix()
+        sent = structs.replace(entry.unexpanded, file=file)
+        bench.history.add(structs.replace(entry, id=new_id(), item=request.path, unexpanded=sent))
     bench.send("Large")
     bench.invoke("snapshot save", {"item": "Large"})
 
