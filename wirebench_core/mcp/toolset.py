@@ -54,7 +54,8 @@ class Toolset:
         if if_due and not self._watch.is_due and not self._refreshing.locked():
             return
         with self._refreshing:
-            if self._watch.changed(self._folders()):
+            # Calls that queued behind a scan must not each make another, for more to queue behind.
+            if (not if_due or self._watch.is_due) and self._watch.changed(self._folders()):
                 self._reread()
 
     def _reread(self) -> None:

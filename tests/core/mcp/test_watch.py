@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from unittest import mock
 
 import pytest
 from werkzeug import Response
@@ -11,6 +12,7 @@ from tests.support.projects import openapi
 from wirebench_core import Workbench
 from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.model.verb import Tool
+from wirebench_core.project import watch
 from wirebench_core.toolbox.deadline import cancellation
 
 
@@ -117,6 +119,17 @@ def test_imports_at_once_all_land(shop, start):
     imports = [agent.start("import", source=str(shop.contract)) for _ in range(3)]
     assert not any(each.result().is_error for each in imports)
     assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3
+
+
+def test_a_call_that_waited_for_a_scan_makes_none_of_its_own(shop, project, monkeypatch):
+    monkeypatch.setattr(watch, "_REST_PER_SCAN", 1e9)
+    monkeypatch.setattr(watch, "_LONGEST_REST_SECONDS", 600)
+    with Workbench(project) as bench:
+        toolset = Toolset(bench, on_demand=False)
+        toolset._refreshing = mock.MagicMock(locked=lambda: True)
+        with mock.patch.object(watch.Watch, "changed", return_value=False) as scan:
+            assert not toolset.call("shop_who_am_i", {}).is_error
+    assert (toolset._refreshing.__enter__.call_count, scan.call_count) == (1, 0)
 
 
 def test_an_import_that_hangs_holds_up_no_other_write(shop, serve, start):
