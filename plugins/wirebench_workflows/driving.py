@@ -1,6 +1,5 @@
 """Sends what a machine asks for, until it reaches its goal or meets something unseen."""
 
-import threading
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from wirebench_core.model.findings import Failure
 from wirebench_core.model.shown import MASK
 from wirebench_core.model.targets import Command
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.deadline import pause
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import UnseenError
 from wirebench_workflows.machine.walk import Move, Walk
@@ -73,6 +72,4 @@ def _pause(walk: Walk, move: Move, last: Step) -> None:
     if asked > _LONGEST_PAUSE_SECONDS:
         raise UnseenError("cap-reached", f"The service asks for a wait of {asked} seconds.")
     grown = walk.machine.caps.pause_ms / 1000 * _GROWTH ** min(move.repeat - 1, 100)
-    seconds = max(float(asked), min(grown, _LONGEST_PAUSE_SECONDS))
-    if (cancellation.get() or threading.Event()).wait(seconds):
-        raise SendError("cancelled", "The call was cancelled.", delivered=False)
+    pause(max(float(asked), min(grown, _LONGEST_PAUSE_SECONDS)))

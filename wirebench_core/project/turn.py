@@ -4,8 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wirebench_core.errors import WirebenchError
-from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.deadline import pause
 
 
 class Turn:
@@ -21,7 +20,7 @@ class Turn:
             return
         self._take()
         try:
-            _refuse_if_cancelled()
+            pause()
             yield
         finally:
             self._leave()
@@ -37,7 +36,7 @@ class Turn:
             yield
         finally:
             self._take()
-        _refuse_if_cancelled()
+        pause()
 
     def _take(self) -> None:
         self._lock.acquire()
@@ -46,8 +45,3 @@ class Turn:
     def _leave(self) -> None:
         self._holder = None
         self._lock.release()
-
-
-def _refuse_if_cancelled() -> None:
-    if (cancelled := cancellation.get()) and cancelled.is_set():
-        raise WirebenchError("cancelled", "The call was cancelled.")

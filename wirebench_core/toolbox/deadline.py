@@ -12,6 +12,16 @@ cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", de
 """A front sets this around a call; setting the event then ends that call's sends."""
 
 
+def pause(seconds: float = 0) -> None:
+    """Wait, but raise `cancelled` as soon as this call is, or if it already was."""
+    if (cancellation.get() or threading.Event()).wait(seconds):
+        raise _cancelled(delivered=False)
+
+
+def _cancelled(*, delivered: bool) -> SendError:
+    return SendError("cancelled", "The call was cancelled.", delivered=delivered)
+
+
 class Deadline:
     """A total time limit that starts when it is made."""
 
@@ -56,7 +66,7 @@ class Deadline:
 
     def error(self, *, delivered: bool = True) -> SendError:
         if self.cancelled:
-            return SendError("cancelled", "The call was cancelled.", delivered=delivered)
+            return _cancelled(delivered=delivered)
         return SendError(
             "timeout",
             f"No complete response within {self.milliseconds} ms. Check that the service is up, "
