@@ -11,6 +11,7 @@ from typing import TextIO
 from wirebench_core.redaction import Redactor
 
 _TICK_SECONDS = 0.5
+_WARNINGS_KEPT = 200
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
@@ -31,6 +32,8 @@ class Console:
         self._redactor = redactor
         self.out = out
         self.err = err
+        self.warnings: dict[str, None] = {}
+        """The latest warnings, in order and not yet redacted, for a report to repeat."""
         self._progress = ""
         self._lock = threading.RLock()
 
@@ -50,6 +53,10 @@ class Console:
                 print(self.clean(text), file=self.err, flush=True)
 
     def warn(self, text: str) -> None:
+        with self._lock:
+            self.warnings[text] = None
+            if len(self.warnings) > _WARNINGS_KEPT:
+                del self.warnings[next(iter(self.warnings))]
         self.note(f"warning: {text}")
 
     @contextmanager

@@ -113,6 +113,9 @@ class Workbench:
         except Exception as error:
             raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
 
+    def writing(self):  # type: ignore
+        return self._writing.taken()
+
     def shown_error(self, error: Exception) -> WirebenchError:
         """Any failure as a coded error that is fit to show."""
         if isinstance(error, RecursionError):
@@ -225,7 +228,8 @@ class Workbench:
     def _store(self, entry: "Entry") -> str | None:
         """Add a redacted entry to History. If that fails, warn and return the warning."""
         try:
-            self.history.add(entry)
+            if note := self.history.add(entry):
+                self.console.warn(note)
         except WirebenchError as error:
             warning = f"This send is not in History. {error.message}"
             self.console.warn(warning)

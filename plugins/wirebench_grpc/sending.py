@@ -21,10 +21,6 @@ from wirebench_grpc.metadata import as_headers, metadata_of
 from wirebench_grpc.methods import Method
 
 _JSON = "application/json"
-_SERVER_FAILURES = frozenset(
-    {"UNKNOWN", "DEADLINE_EXCEEDED", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"}
-)
-"""The statuses that stand for HTTP's 5xx."""
 
 
 def send_request(send: Send) -> Exchange:
@@ -62,7 +58,7 @@ def send_request(send: Send) -> Exchange:
         status_text=answer.code.name,
         duration_ms=duration_ms,
         ok=not fault,
-        broken=answer.code.name in _SERVER_FAILURES or bool(fault and answer.messages),
+        broken=bool(fault),
         fault=fault,
         result=result if send.call else UNSET,
         notes=tuple(sorted(notes)),

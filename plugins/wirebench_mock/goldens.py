@@ -34,12 +34,20 @@ def recordings(
     """By the operation's key, in project order."""
     found: dict[str, list[Recording]] = {}
     for request in project.requests([container]):
-        golden = goldens.read(request, project.root)
-        if golden and (call := service.saved(request, partial(project.sibling, request))):
+        golden = goldens.read(goldens.path_of(request), project.root)
+        if (
+            golden
+            and not golden.sha256
+            and (call := service.saved(request, partial(project.sibling, request)))
+        ):
             operation = call.operation
             usual_type = service.content_type(operation, media.format_of(golden.body))
             content_type, body = encoded(golden.body, golden.content_type or usual_type)
-            status = _asserted_status(request) or service.status(operation, golden.message())
+            status = (
+                golden.status
+                or _asserted_status(request)
+                or service.status(operation, golden.message())
+            )
             typed = [("Content-Type", content_type)] if body else []
             reply = Reply(status, [*typed, *service.required_headers(operation, status)], body)
             found.setdefault(operation.key, []).append(Recording(request.name, _facts(call), reply))

@@ -40,8 +40,11 @@ class RequestTest(pytest.Item):
         self._project = project
 
     def runtest(self) -> None:
-        arguments = {"id": self._test["id"], "options": self._project.options}
+        named = any(typed.endswith(f"::{self.name}") for typed in self.config.args)
+        arguments = {"id": self._test["id"], "options": self._project.options, "named": named}
         result = self._project.bench.invoke("run-test", arguments)
+        if result["outcome"] == "skipped":
+            pytest.skip(result["text"].removeprefix("skipped: "))
         if result["outcome"] != "passed":
             pytest.fail(result["text"], pytrace=False)
         self.add_report_section("call", "wirebench", result["text"])

@@ -20,9 +20,12 @@ def activate(config: pytest.Config) -> None:
     config.add_cleanup(bench.close)
     options = {"project": str(folder), **_run_options(config)}
     try:
-        tests = bench.invoke("list-tests", options)["tests"]
+        listing = bench.invoke("list-tests", options)
     except WirebenchError as error:
         raise pytest.UsageError(bench.console.clean(str(error))) from None
+    tests = listing["tests"]
+    for warning in listing.get("warnings", ()):
+        config.issue_config_time_warning(UserWarning(bench.console.clean(warning)), stacklevel=2)
     file = bench.project.root / PROJECT_FILE
     config.pluginmanager.register(_Collection(bench, file, options, tests), "wirebench-project")
     config.addinivalue_line("markers", "wirebench: a request or a sequence of a Wirebench project")

@@ -5,6 +5,7 @@ from typing import cast
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest
+from wirebench_rest import graphql
 from wirebench_rest.credentials import send_with_credentials
 from wirebench_rest.files import ApiFile, RestRequestFile
 from wirebench_rest.payloads import payload_of
@@ -13,6 +14,7 @@ from wirebench_rest.urls import url_of
 
 _UNAUTHORIZED = 401
 _TURNED_AWAY = (_UNAUTHORIZED, 403)
+_REDIRECTS = (301, 302, 303, 307, 308)
 _HOW_TO_PASS_A_TOKEN = "'call' takes a token from a login, or its handle, in headers.Authorization."
 
 
@@ -28,19 +30,30 @@ def send_request(send: Send) -> Exchange:
         notes += [f"WIREBENCH_SECRET_{name} is not set, so it was not sent." for name in unset]
     if send.call and response.status == _UNAUTHORIZED and not spec.own_credentials:
         notes.append(_HOW_TO_PASS_A_TOKEN)
+    sent = Message(request.body or b"", response.sent_headers)
+    succeeded = 200 <= response.status < 300
+    fault = graphql.fault_of(request.url, sent, message) if succeeded else None
     return Exchange(
         method=request.method,
         url=response.url,
-        request=Message(request.body or b"", response.sent_headers),
+        request=sent,
         response=message,
         status=response.status,
         status_text=response.reason,
         duration_ms=response.duration_ms,
-        ok=200 <= response.status < 300,
-        broken=response.status >= 500,
+        ok=succeeded and not fault,
+        broken=bool(fault) or _is_failure(response.status, spec),
+        failure_key=graphql.ERRORS if fault else None,
+        fault=fault,
         result=reply.result,
         notes=tuple(notes),
     )
+
+
+def _is_failure(status: int, spec: RestRequestFile) -> bool:
+    """A redirect that should have been followed, and was not, never reached the resource."""
+    is_stranded = status in _REDIRECTS and spec.settings.follow_redirects is not False
+    return status >= 400 or is_stranded
 
 
 def _http_request(send: Send, spec: RestRequestFile, api: ApiFile) -> HttpRequest:

@@ -1,17 +1,20 @@
 """The checks that a run's flags add to a request's own."""
 
+import os
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from wirebench_core.checking import assertions
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
-from wirebench_core.model.findings import AssertionResult, Baseline
+from wirebench_core.model.findings import AssertionResult
+from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sent
 from wirebench_core.workbench import Workbench
 from wirebench_runner import rows
+from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
 
 
@@ -20,7 +23,7 @@ def default_sla(
 ) -> list[AssertionResult]:
     if max_ms is None or any(isinstance(each, assertions.Sla) for each in own):
         return []
-    return assertions.judge([assertions.Sla(max_ms=max_ms)], subject)
+    return assertions.evaluate([assertions.Sla(max_ms=max_ms)], subject)
 
 
 def nothing_asserted() -> RefusedError:
@@ -31,7 +34,7 @@ def nothing_asserted() -> RefusedError:
 
 
 def with_baseline_required(row: Row, sent: Sent) -> Row:
-    if not (isinstance(row.baseline, Baseline) and row.baseline.status == "missing"):
+    if sent.baseline is None or sent.baseline.status != "missing":
         return row
     missing = WirebenchError(
         "baseline-missing", "--require-baseline needs a golden. Save one, and commit the file."
@@ -39,24 +42,41 @@ def with_baseline_required(row: Row, sent: Sent) -> Row:
     return rows.errored(row, missing, sent)
 
 
-def with_baseline_updated(row: Row, sent: Sent, bench: Workbench) -> Row:
-    """Make the response the golden, unless it is not a good one."""
+def with_baseline_updated(row: Row, sent: Sent, bench: Workbench, own: Path | None = None) -> Row:
+    """Make the response the golden, unless it is not a good one or matches the one there is.
+
+    A step passes the path of its `own` golden, and never replaces its request's.
+    """
     from wirebench_core.checking import goldens
 
-    request, root = sent.request, bench.project.root
-    kind = request.container.kind
-    if row.outcome != "passed" or not bench.plugins.protocol(kind).goldens:
+    root, shared = bench.project.root, goldens.path_of(sent.request)
+    if row.outcome != "passed" or not bench.plugins.protocol(row.protocol).goldens:
         return row
     try:
-        diff = partial(bench.pipeline.diff, kind)
-        compared = goldens.baseline(request, root, sent.exchange.response, diff)
-        if sent.entry.broken and compared.status != "matched" and not _is_expected(sent):
-            raise goldens.response_failed(sent.entry)
-        return replace(row, baseline=goldens.update(request, root, sent.entry.response, compared))
+        with bench.writing():
+            current = golden_in_use(sent.request, own)
+            compared = bench.pipeline.compare(sent, current).baseline
+            if compared and compared.status == "matched":
+                update = goldens.Update(status="unchanged", file=goldens.name_of(current, root))
+            else:
+                update = goldens.update(own or shared, root, sent.entry, sent.subject, shared)
     except WirebenchError as error:
         error.message = sent.masker.finding(error.message)
         return rows.errored(row, error, sent)
+    return replace(row, baseline=update)
 
 
-def _is_expected(sent: Sent) -> bool:
-    return assertions.expect_failure(sent.request.spec.assertions, sent.entry, sent.subject.expand)
+def golden_in_use(request: Request, own: Path | None = None) -> Path:
+    """A step is compared with its own golden if it has one, and else with its request's."""
+    from wirebench_core.checking import goldens
+
+    return own if own and os.path.lexists(own) else goldens.path_of(request)
+
+
+def checks_nothing(
+    row: Row, request: Request, options: RunOptions, own: Path | None = None
+) -> bool:
+    """Whether --require-assertions refuses it. Under --baseline, a golden counts as a check."""
+    if not (options.require_assertions and row.unasserted):
+        return False
+    return not (options.baseline and golden_in_use(request, own).exists())

@@ -7,7 +7,7 @@ from wirebench_core.sending.options import Sending
 from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import Selection
-from wirebench_runner.planning import Runnable, choose
+from wirebench_runner.planning import Runnable, choose, is_unasked_write
 
 
 def secrets_needed(bench: Workbench, selection: Selection) -> list[tuple[SecretUse, list[str]]]:
@@ -15,6 +15,8 @@ def secrets_needed(bench: Workbench, selection: Selection) -> list[tuple[SecretU
     uses: dict[tuple[str, ...], SecretUse] = {}
     users: dict[tuple[str, ...], dict[str, None]] = {}
     for runnable in choose(bench.project, selection):
+        if is_unasked_write(bench, runnable, selection.selectors):
+            continue
         for request, sending in _sends(runnable, selection.var):
             for use in bench.pipeline.secrets_of(request, environment, sending):
                 if use.variables not in uses or not use.optional:

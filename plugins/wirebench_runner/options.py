@@ -28,7 +28,8 @@ class Selection(Input, frozen=True, kw_only=True):
     selectors: Annotated[
         tuple[str, ...],
         about(
-            "A container, folder, operation or request, by its item path or its path on disk. "
+            "A container, folder, operation or request, by its item path or its path on disk; "
+            "or a request's name, if unique. "
             "Default: every request.",
             positional=True,
             metavar="SELECTOR",
@@ -102,16 +103,11 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     no_color: Annotated[bool, about("Print no colour, as NO_COLOR does.")] = False
 
     def refuse_conflicts(self) -> None:
-        not_with_update = {
-            "--baseline": self.baseline,
-            "--require-baseline": self.require_baseline,
-            "--sequence": self.sequence,
-        }
-        for flag, given in not_with_update.items():
-            if given and self.update_baseline:
-                raise UsageError(
-                    "invalid-input", f"--update-baseline cannot go with {flag}. Leave one out."
-                )
+        if self.update_baseline and (self.baseline or self.require_baseline):
+            flag = "--baseline" if self.baseline else "--require-baseline"
+            raise UsageError(
+                "invalid-input", f"--update-baseline cannot go with {flag}. Leave one out."
+            )
         if self.require_baseline and not self.baseline:
             raise UsageError("invalid-input", "--require-baseline needs --baseline. Add it.")
         if self.quiet and self.verbose:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from wirebench_core.errors import UsageError
 from wirebench_core.model.request import Request
 from wirebench_core.project.project import Project, find_root
-from wirebench_core.project.selection import select
+from wirebench_core.project.selection import is_named, select
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions, Selection
@@ -31,6 +31,8 @@ class Unit(Struct, frozen=True):
     """From 1; None if the run has no --data and no --iterations."""
     data: Mapping[str, str]
     shares_cookies: bool
+    is_sample: bool = False
+    """It may write and is still as `import` wrote it, so it is sent only if it is named."""
 
     @property
     def title(self) -> str:
@@ -44,6 +46,24 @@ class Unit(Struct, frozen=True):
     @property
     def tags(self) -> tuple[str, ...]:
         return self.runnable.spec.tags
+
+
+class Plan(Struct, frozen=True):
+    units: list[Unit]
+    """Those of this shard, in the order of the report."""
+    has_work: bool
+    """False if no shard has anything but samples."""
+
+
+def is_unasked_write(bench: Workbench, runnable: Runnable, selectors: Iterable[str]) -> bool:
+    """Whether it is an unedited sample that may change data, and that no selector names."""
+    if not isinstance(runnable, Request) or runnable.spec.safe or runnable.spec.assertions:
+        return False
+    from wirebench_core.contracts.samples import is_sample
+
+    if any(is_named(bench.project, runnable, selector) for selector in selectors):
+        return False
+    return is_sample(runnable, bench.project, bench.catalog, bench.plugins)
 
 
 def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:
@@ -79,8 +99,7 @@ def choose(project: Project, selection: Selection, *, everything: bool = False) 
     return tagged
 
 
-def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> list[Unit]:
-    """The units of this shard, in the order of the report."""
+def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> Plan:
     options.refuse_conflicts()
     number, shards = options.part()
     chosen = choose(bench.project, options, everything=everything)
@@ -93,20 +112,23 @@ def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> 
         for each in chosen
         if isinstance(each, Request) and each.spec.transport.send_cookies
     }
+    samples = {id(each) for each in chosen if is_unasked_write(bench, each, options.selectors)}
     units = [
         Unit(
             each,
             iteration if is_numbered else None,
             row,
             isinstance(each, Request) and each.container.file in ordered,
+            id(each) in samples,
         )
         for iteration, row in enumerate(islice(cycle(rows), count), start=1)
         for each in chosen
     ]
+    has_work = len(samples) < len(chosen)
     kept = sorted(index for lane in lanes(units)[number - 1 :: shards] for index in lane)
     if not kept:
         bench.console.warn(f"Shard {options.shard} is empty: the other shards hold every request.")
-    return [units[index] for index in kept]
+    return Plan([units[index] for index in kept], has_work)
 
 
 def lanes(units: Iterable[Unit]) -> list[list[int]]:
@@ -141,7 +163,7 @@ def _refuse_iterations(count: int, size: int, options: RunOptions) -> None:
     if count > 1 and options.update_baseline:
         raise UsageError(
             "invalid-input",
-            "A request has one golden, so --update-baseline takes one iteration. "
+            "A request or a step has one golden, so --update-baseline takes one iteration. "
             "Pass --iterations 1.",
         )
     if count * size > MOST_UNITS:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
 from wirebench_core.model.verb import Result
@@ -42,6 +43,8 @@ class StepPlace(Record, frozen=True, kw_only=True):
     step_id: str = ""
     request: str = ""
     """The item path of the request that the step sends."""
+    golden: str = ""
+    """The step's own golden, if it was compared with one."""
 
 
 class Row(Record, frozen=True, kw_only=True):
@@ -62,6 +65,8 @@ class Row(Record, frozen=True, kw_only=True):
     reason: str | None = None
     """Why it was skipped."""
     attempts: int = 1
+    retried: bool = False
+    """It is an earlier attempt of a step that was sent again."""
     iteration: int | None = None
     sequence: StepPlace | None = None
     transfers: dict[str, str] | None = None
@@ -75,6 +80,8 @@ class Row(Record, frozen=True, kw_only=True):
     def title(self) -> str:
         """Its name within its group, told apart from other steps and iterations."""
         title = f"{self.sequence.step}. {self.name}" if self.sequence else self.name
+        if self.retried:
+            title += f" (attempt {self.attempts})"
         return f"{title} [{self.iteration}]" if self.iteration else title
 
 
@@ -112,6 +119,9 @@ class Report(Result, frozen=True, kw_only=True):
     summary: Summary
     requests: list[Row]
     interrupted: bool = False
+    error: Failure | None = None
+    """Set if there was nothing to send."""
+    warnings: tuple[str, ...] = ()
 
     def render(self) -> str:
         """Nothing: the cli reporter printed each result as it came."""
@@ -120,6 +130,8 @@ class Report(Result, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         if self.interrupted:
             return INTERRUPTED
+        if self.error:
+            return UsageError.exit_code
         if self.summary.errored:
             return 3
         return 1 if self.summary.failed else 0

@@ -36,6 +36,10 @@ def filled(row: Row, tried: Tried) -> Row:
         return replace(row, reason=INTERRUPTED)
     if not isinstance(sent := tried.answer, Sent):
         return errored(replace(row, attempts=tried.attempts), sent)
+    return answered(replace(row, attempts=tried.attempts), sent)
+
+
+def answered(row: Row, sent: Sent) -> Row:
     return replace(
         row,
         outcome=sent.outcome,
@@ -45,7 +49,6 @@ def filled(row: Row, tried: Tried) -> Row:
         baseline=sent.baseline,
         error=sent.failure,
         exchange=None if sent.outcome == "passed" else _exchange(sent),
-        attempts=tried.attempts,
         notes=tuple(sent.notes),
     )
 

@@ -3,6 +3,7 @@
 import time
 from importlib.metadata import version
 
+from wirebench_core.model.findings import Failure
 from wirebench_core.toolbox.ids import timestamp
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions
@@ -14,12 +15,19 @@ from wirebench_runner.results import FORMAT_VERSION, Report, Summary, Tool
 from wirebench_runner.scheduling import Schedule
 from wirebench_runner.suite import Suite
 
+_NOTHING_TO_SEND = Failure(
+    code="empty-selection",
+    message="Nothing was sent: each request is a sample that may change data. "
+    "Add an assertion to those that should run, or name one.",
+)
+
 
 def run_suite(bench: Workbench, options: RunOptions) -> Report:
     started_at, started = timestamp(), time.perf_counter()
     wanted = destinations.parse(options.reporter, has_stdout=bench.console.out is not None)
     suite = Suite(bench, options)
-    units = plan(bench, options)
+    planned = plan(bench, options)
+    units = planned.units
     wording = Wording(options)
     out = bench.console.out if all(each.file for each in wanted) else None
     terminal = Terminal(out, bench.console.clean, options, wording, len(units))
@@ -33,6 +41,8 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
         summary=Summary.of(schedule.rows, (time.perf_counter() - started) * 1000),
         requests=schedule.rows,
         interrupted=schedule.interrupted,
+        error=None if planned.has_work else _NOTHING_TO_SEND,
+        warnings=tuple(bench.console.warnings),
     )
     # A secret that a late request read may have stood in an early response.
     report = bench.redactor.result(report)

@@ -1,5 +1,7 @@
 """A project's requests and sequences, for a test framework that picks and runs them one by one."""
 
+from msgspec.structs import replace
+
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
@@ -17,7 +19,7 @@ class SingleTests:
         self._suite = Suite(bench, options)
         self._wording = Wording(options)
         self._clean = bench.console.clean
-        units = plan(bench, options, everything=True)
+        units = plan(bench, options, everything=True).units
         self.units = {str(number): unit for number, unit in enumerate(units, start=1)}
 
     @staticmethod
@@ -25,11 +27,12 @@ class SingleTests:
         key = (SingleTests, jsontext.dump(options))
         return bench.once(key, lambda: SingleTests(bench, options))
 
-    def run(self, test_id: str) -> tuple[Verdict, str]:
-        """Its outcome, and the text that explains it."""
+    def run(self, test_id: str, *, named: bool) -> tuple[Verdict, str]:
+        """Its outcome, and the text that explains it. A sample is sent only if it is `named`."""
         if test_id not in self.units:
             raise UsageError("item-not-found", f"There is no test '{test_id}'. See `list-tests`.")
-        rows = self._suite.run(self.units[test_id])
+        unit = self.units[test_id]
+        rows = self._suite.run(replace(unit, is_sample=False) if named else unit)
         lines = []
         for row in rows:
             lines.append(f"{row.outcome}: {headline(row)}")

@@ -21,6 +21,8 @@ from wirebench_runner.sender import Sender
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
 
+_SAMPLE = "It may change data, and is still as import wrote it. Edit it, or name it as a selector."
+
 
 class Suite:
     """Threads may share one, as long as the units that share cookies stay on one of them."""
@@ -42,6 +44,8 @@ class Suite:
         self._conceal_credentials(options.var)
 
     def run(self, unit: Unit) -> list[Row]:
+        if unit.is_sample:
+            return skipped(unit, _SAMPLE)
         self._conceal_credentials(unit.data)
         sending = replace(self._sending, data=unit.data)
         if isinstance(unit.runnable, Request):
@@ -54,7 +58,7 @@ class Suite:
     def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
         options = self._options
         row = rows.unsent(request, iteration)
-        if options.require_assertions and row.unasserted and not self._has_golden(request):
+        if checks.checks_nothing(row, request, options):
             return rows.errored(row, checks.nothing_asserted())
         sending = replace(
             sending,
@@ -69,11 +73,6 @@ class Suite:
         if tried.sent and options.update_baseline:
             return checks.with_baseline_updated(row, tried.sent, self._bench)
         return row
-
-    def _has_golden(self, request: Request) -> bool:
-        from wirebench_core.checking import goldens
-
-        return self._options.baseline and goldens.path_of(request).exists()
 
     def _jar(self, iteration: int | None) -> "CookieJar":
         """Each row of data may log in as someone else, so no cookie outlives its iteration."""

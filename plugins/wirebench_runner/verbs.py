@@ -79,6 +79,7 @@ class ListedTest(Record, frozen=True, kw_only=True):
 
 class Listing(Result, frozen=True, kw_only=True):
     tests: list[ListedTest]
+    warnings: tuple[str, ...] = ()
 
 
 @verb("list-tests", terminal=False, example='bench.invoke("list-tests", {"environment": "ci"})')
@@ -97,12 +98,15 @@ def list_tests(bench: Workbench, arguments: RunOptions) -> Listing:
         )
         for key, unit in tests.units.items()
     ]
-    return Listing(tests=listed)
+    return Listing(tests=listed, warnings=tuple(bench.console.warnings))
 
 
 class ChosenTest(Input, frozen=True, kw_only=True):
     id: Annotated[str, about("A test's id from `list-tests`.")]
     options: Annotated[RunOptions, about("The arguments that listed it.")] = RunOptions()
+    named: Annotated[bool, about("The user chose this very test, so even a sample is sent.")] = (
+        False
+    )
 
 
 class Tested(Result, frozen=True, kw_only=True):
@@ -116,5 +120,7 @@ def run_test(bench: Workbench, arguments: ChosenTest) -> Tested:
     """Run one listed test. Cookies and connections last until the bench is closed."""
     from wirebench_runner.single_tests import SingleTests
 
-    outcome, text = SingleTests.of(bench, arguments.options).run(arguments.id)
+    outcome, text = SingleTests.of(bench, arguments.options).run(
+        arguments.id, named=arguments.named
+    )
     return Tested(outcome=outcome, text=text)

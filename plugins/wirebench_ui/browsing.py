@@ -16,7 +16,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
-_NOT_SETTINGS = ("id", "name", "order", "kind")
+_NOT_SETTINGS = ("id", "name", "order", "kind", "sampleDigest")
 
 
 class Leaf(Record, frozen=True, kw_only=True):
@@ -144,11 +144,13 @@ class GoldenHead(Result, frozen=True, kw_only=True):
 def golden(bench: Workbench, arguments: RequestInput) -> GoldenHead:
     """Describe a request's golden without its body, which may be megabytes and is seldom shown."""
     saved, root = find_item(bench.project, arguments.item), bench.project.root
-    found = goldens.read(saved, root)
+    found = goldens.read(goldens.path_of(saved), root)
     if found is None:
         raise UsageError("golden-not-found", f"'{saved.path}' has no snapshot. Save one first.")
     return GoldenHead(
-        file=goldens.name_of(saved, root), saved_at=found.saved_at, ignore=found.ignore
+        file=goldens.name_of(goldens.path_of(saved), root),
+        saved_at=found.saved_at,
+        ignore=found.ignore,
     )
 
 

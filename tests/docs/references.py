@@ -82,7 +82,7 @@ def _command_section(verb, built):
     if verb.tool:
         needs = f", which needs `--allow-{verb.gate}`" if verb.gate else ""
         lines += [f"Over MCP this is the tool `{verb.tool}`{needs}.", ""]
-    shared = ("project", "history_dir", "as_json")
+    shared = ("project_dir", "history_dir", "as_json")
     options = [
         each for each in built.params if isinstance(each, click.Option) and each.name not in shared
     ]

@@ -1,21 +1,20 @@
-"""The assertions that work on any protocol, and the judging of a request's list of them."""
+"""The assertions that work on any protocol, and the checking of a request's list of them."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Annotated
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Annotated, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from wirebench_core.checking.expectation import Expectation, Scalar
-from wirebench_core.errors import RefusedError, WirebenchError
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError, as_coded
 from wirebench_core.model.checks import Assertion, Subject
-from wirebench_core.model.exchange import Exchange
-from wirebench_core.model.findings import AssertionResult, Outcome, Problem, Validation
-from wirebench_core.model.shown import Entry
+from wirebench_core.model.findings import AssertionResult, Outcome, Problem
 from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
-_STATUS = re.compile(r"[1-5](?:[0-9]{2}|xx|XX)|1[0-6]|[0-9]|[A-Z][A-Z_]+|.*\$\{.*")
+_STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
 _PROBLEMS_SHOWN = 5
 
 
@@ -45,6 +44,11 @@ class Status(Assertion, frozen=True, kw_only=True, tag="status"):
         holds = any(each.upper() in names for each in allowed)
         return result(self, holds, expected=" or ".join(allowed), actual=str(status))
 
+    def expects_failure(self, subject: Subject) -> bool | None:
+        if self.check(subject).outcome != "passed":
+            return False
+        return None if 100 <= subject.exchange.status < 300 else True
+
 
 class _OfValue(Assertion, frozen=True, kw_only=True):
     equals: Scalar | None = None
@@ -70,7 +74,7 @@ class Header(_OfValue, frozen=True, kw_only=True, tag="header"):
 
     def check(self, subject: Subject) -> AssertionResult:
         wanted = self.expectation.expanded(subject.expand)
-        value = subject.exchange.response.header(self.header)
+        value = subject.exchange.response.header(subject.expand(self.header))
         if value is not None:
             return result(self, wanted.holds(value), expected=wanted.expected, actual=value)
         absent = f"The response has no {self.header} header."
@@ -78,11 +82,13 @@ class Header(_OfValue, frozen=True, kw_only=True, tag="header"):
 
 
 class Match(_OfValue, frozen=True, kw_only=True, tag="match"):
-    """The text of the first thing that an expression finds in the body."""
+    """The text of what an expression finds in the body."""
 
     expression: str
     language: query.Language | None = None
     namespaces: dict[str, str] = {}
+    which: Literal["all", "first", "any"] = "all"
+    """Which of several results must meet the condition."""
 
     @property
     def label(self) -> str:
@@ -90,16 +96,45 @@ class Match(_OfValue, frozen=True, kw_only=True, tag="match"):
 
     def check(self, subject: Subject) -> AssertionResult:
         wanted = self.expectation.expanded(subject.expand)
-        found = query.evaluate(
-            self.expression,
-            subject.exchange.response,
-            language=self.language,
-            namespaces=self.namespaces,
-        )
-        value = found.texts[0] if found.texts else None
-        why = found.hint or ("The expression found nothing." if value is None else None)
-        holds = wanted.holds(value, numeric=found.numeric)
-        return result(self, holds, expected=wanted.expected, actual=value, why=why)
+        found = subject.find(self.expression, self.language, self.namespaces)
+        if found.computed and self.exists is not None:
+            raise UsageError(
+                "query-failed",
+                f"{self.expression} computes a value, so it always has a result. Write "
+                + _instead_of_exists(found.texts[0], self.exists),
+            )
+        if not found.texts:
+            nothing = found.hint or "The expression found nothing."
+            return result(self, wanted.holds(None), expected=wanted.expected, why=nothing)
+        texts = found.texts[:1] if self.which == "first" else found.texts
+        misfits = [
+            text
+            for index, text in enumerate(texts)
+            if not wanted.holds(text, numeric=found.is_number(index))
+        ]
+        some_hold = len(misfits) < len(texts)
+        if not misfits or (some_hold and self.which == "any"):
+            return result(self, True)
+        why = None
+        if len(texts) > 1 and self.exists is None:
+            why = f"{len(misfits):,} of {len(texts):,} results do not meet it."
+            why += " If one is enough, add `which: any` or `which: first`." * some_hold
+        return result(self, False, expected=wanted.expected, actual=misfits[0], why=why)
+
+    def expects_failure(self, subject: Subject) -> bool | None:
+        """An absence holds for any error page, so only a value that is found counts."""
+        if self.exists is False or (subject.exchange.failure_key or "") not in self.expression:
+            return None
+        if self.check(subject).outcome != "passed":
+            return None
+        found = subject.find(self.expression, self.language, self.namespaces)
+        return None if found.vacuous else True
+
+
+def _instead_of_exists(value: str, exists: bool) -> str:
+    if value in ("true", "false"):
+        return f"`equals: {str(exists).lower()}` in place of `exists`."
+    return "the path alone as the expression, or `equals` in place of `exists`."
 
 
 class Schema(Assertion, frozen=True, kw_only=True, tag="schema"):
@@ -155,49 +190,40 @@ class Callback(Assertion, frozen=True, kw_only=True, tag="callback"):
 BUILT_IN: tuple[type[Assertion], ...] = (Status, Header, Match, Schema, Sla, Callback)
 
 
-def judge(assertions: Iterable[Assertion], subject: Subject) -> list[AssertionResult]:
-    """Evaluate every assertion, whatever became of the ones before it."""
-    return [_judged(assertion, subject) for assertion in assertions]
+def evaluate(assertions: Iterable[Assertion], subject: Subject) -> list[AssertionResult]:
+    """Check every assertion, whatever became of the ones before it."""
+    return [_evaluate(assertion, subject) for assertion in assertions]
 
 
-def expect_failure(
-    assertions: Iterable[Assertion], entry: Entry, expand: Callable[[str], str] = str
-) -> bool:
-    """Whether some assertion asks for the failure that an entry holds, and none for a success."""
-    subject = Subject(entry.kind, _exchange_of(entry), lambda: Validation(checked=False), expand)
-    verdicts = {_asks_for_failure(each, entry, subject) for each in assertions}
-    return True in verdicts and False not in verdicts
-
-
-def _asks_for_failure(assertion: Assertion, entry: Entry, subject: Subject) -> bool | None:
-    """None for one that does not tell, such as a time limit, an absence or the status 200."""
-    if isinstance(assertion, Status):
-        holds = _judged(assertion, subject).outcome == "passed"
-        return None if holds and entry.status // 100 == 2 else holds
-    if isinstance(assertion, Match):
-        holds = _judged(assertion, subject).outcome == "passed"
-        return True if holds and assertion.exists is not False else None
-    suggested = assertion.suggested(entry)
-    return None if suggested is None else structs.replace(assertion, name=None) == suggested
-
-
-def _exchange_of(entry: Entry) -> Exchange:
-    return Exchange(
-        method=entry.method,
-        url=entry.url,
-        request=entry.request.message(),
-        response=entry.response.message(),
-        status=entry.status,
-        status_text=entry.status_text,
-        duration_ms=entry.duration_ms,
-        ok=entry.ok,
-        broken=entry.broken,
+def check_response(subject: Subject) -> list[AssertionResult]:
+    """Check a response by its assertions. A failure that none of them expects fails it too."""
+    results, exchange = evaluate(subject.assertions, subject), subject.exchange
+    if not exchange.broken or outcome(results) != "passed" or expect_failure(subject):
+        return results
+    reason = (exchange.fault or {}).get("reason")
+    way = f"a `match` on `{exchange.failure_key}`" if exchange.failure_key else "an assertion"
+    unexpected = AssertionResult(
+        type="default",
+        label="no fault and no error status",
+        outcome="failed",
+        actual=f"{exchange.status} {reason or exchange.status_text}".strip(),
+        message=f"If this response is the expected one, say so with {way}.",
     )
+    return [*results, unexpected]
+
+
+def expect_failure(subject: Subject) -> bool:
+    """Whether some assertion asks for the response's failure, and none asks for something else."""
+    verdicts = set()
+    for assertion in subject.assertions:
+        with suppress(WirebenchError):
+            verdicts.add(assertion.expects_failure(subject))
+    return True in verdicts and False not in verdicts
 
 
 def outcome(results: Iterable[AssertionResult]) -> Outcome:
     """The worst of them: errored outranks failed."""
-    outcomes = {judged.outcome for judged in results}
+    outcomes = {checked.outcome for checked in results}
     if "errored" in outcomes:
         return "errored"
     return "failed" if "failed" in outcomes else "passed"
@@ -225,10 +251,11 @@ def result(
     )
 
 
-def _judged(assertion: Assertion, subject: Subject) -> AssertionResult:
+def _evaluate(assertion: Assertion, subject: Subject) -> AssertionResult:
     try:
         return assertion.check(subject)
-    except WirebenchError as error:
+    except Exception as cause:
+        error = as_coded(cause, f"The assertion '{assertion.type_name}'")
         return AssertionResult(
             type=assertion.type_name,
             label=assertion.name or assertion.label,

@@ -33,18 +33,12 @@ class Expectation(Struct, frozen=True):
         )
 
     def holds(self, value: str | None, *, numeric: bool = False) -> bool:
-        """`value` is None if nothing was found, which has an empty text.
-
-        A `numeric` value equals any spelling of its number.
-        """
-        if self.equals is None and self.matches is None:
-            return (value is not None) == (self.exists is not False)
-        if self.exists is not None and self.exists != (value is not None):
+        """`value` is None if nothing was found. A `numeric` one equals any spelling of itself."""
+        if value is None or self.exists is False:
+            return value is None and self.exists is False
+        if self.equals is not None and not _equal(self.equals, value, numeric):
             return False
-        text = value or ""
-        if self.equals is not None and not _equal(self.equals, text, numeric):
-            return False
-        return self.matches is None or patterns.search(self.matches, text)
+        return self.matches is None or patterns.search(self.matches, value)
 
     @property
     def expected(self) -> str:

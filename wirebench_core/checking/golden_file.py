@@ -1,13 +1,14 @@
 """`<slug>.golden.yaml`: its keys, and its text as a pull request shows it."""
 
+import hashlib
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 import msgspec
 
+from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
@@ -17,9 +18,7 @@ from wirebench_core.toolbox import diff, ids, media, yamltext
 _SHORT = 200
 """A body, or a line, that is up to this long is kept exactly as it came."""
 
-_BODY_KEY = re.compile(r"^body:.*\n?(?:(?:[ \t].*|\r?)\n)*+(?:[ \t].*\Z)?", re.MULTILINE)
-_NOT_IN_A_BLOCK = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NEW_FILE = "body: ''\ncontentType: ''\nignore: []\nsavedAt: ''\n"
+_NEW_FILE = 'body: ""\nsha256: ""\nstatus: 0\ncontentType: ""\nignore: []\nsavedAt: ""\n'
 
 
 class Comparison(Record, frozen=True, kw_only=True):
@@ -35,6 +34,9 @@ class Golden(Record, frozen=True, kw_only=True):
     """A known-good response, and what a comparison with it overlooks."""
 
     body: str
+    sha256: str = ""
+    """Of a binary body, which is not kept."""
+    status: int | None = None
     content_type: str = ""
     saved_at: str = ""
     ignore: tuple[str, ...] = ()
@@ -47,7 +49,28 @@ class Golden(Record, frozen=True, kw_only=True):
         )
 
     def message(self) -> Message:
-        return Message.of_text(self.body, self.content_type)
+        """The body as it is compared. For a binary one, that is its hash."""
+        return (
+            _hashed(self.sha256) if self.sha256 else Message.of_text(self.body, self.content_type)
+        )
+
+    @classmethod
+    def of(cls, status: int, response: Message) -> "Golden":
+        if response.text is None and response.body:
+            body, digest = "", hashlib.sha256(response.body).hexdigest()
+        else:
+            body, digest = reviewable(response.text or "", response.content_type), ""
+        return cls(body=body, sha256=digest, status=status, content_type=response.content_type)
+
+
+def comparable(response: Message) -> Message:
+    """A response as `Golden.message` would give it."""
+    is_binary = response.text is None and response.body
+    return _hashed(hashlib.sha256(response.body).hexdigest()) if is_binary else response
+
+
+def _hashed(digest: str) -> Message:
+    return Message.of_text(f"binary, SHA-256 {digest}", "text/plain")
 
 
 def reviewable(body: str, content_type: str) -> str:
@@ -60,7 +83,10 @@ def reviewable(body: str, content_type: str) -> str:
     with suppress(UsageError, ValueError, RecursionError):
         indented = _indented(body)
         before, after = (Message.of_text(text, content_type) for text in (body, indented))
-        if not diff.compare(before, after, Rules()).changes:
+        if (
+            len(after.body) <= limits.MESSAGE_BYTES
+            and not diff.compare(before, after, Rules()).changes
+        ):
             return indented
     return body
 
@@ -77,51 +103,15 @@ def _indented(body: str) -> str:
     return msgspec.json.format(body, indent=2) + "\n"
 
 
-def with_body(text: str | None, body: str, content_type: str) -> str:
-    """A golden's text with a new body. Its rules, comments and line endings stay."""
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
+def with_response(text: str | None, new: Golden) -> str:
+    """A golden's text with another response. Its rules, comments and line endings stay."""
 
-    # The editor is slow on a large body, so the old one is cut out first.
-    without_body = _BODY_KEY.sub(_stub, re.sub(r"\r(?!\n)", "\n", text or _NEW_FILE), count=1)
-
-    def edited(value: str) -> str:
-        def change(document: Any) -> None:
-            document["body"] = Quoted(value)
-            document["savedAt"] = Quoted(ids.timestamp())
-            if content_type:
-                document["contentType"] = content_type
+    def change(document: Any) -> None:
+        facts = {"sha256": new.sha256, "status": new.status, "contentType": new.content_type}
+        for key, value in {**facts, "savedAt": ids.timestamp()}.items():
+            if value in ("", None):
+                document.pop(key, None)
             else:
-                document.pop("contentType", None)
+                document[key] = value
 
-        return yamltext.edited(without_body, change)
-
-    # YAML emitters give up a literal block for a tab, a trailing space or an emoji; we need not.
-    stand_in = ids.new_id()
-    frame = edited(stand_in)
-    if not _NOT_IN_A_BLOCK.search(body):
-        block = _literal_block(body).replace("\n", "\r\n" if "\r\n" in frame else "\n")
-        written = frame.replace(f'"{stand_in}"', block)
-        with suppress(UsageError):
-            if yamltext.load(written)["body"] == body:
-                return written
-    return edited(body)
-
-
-def with_rest_edited(text: str, change: Callable[[Any], object]) -> str:
-    """Edit a golden's other keys. A large body would slow the editor, so it is set aside."""
-    body = _BODY_KEY.search(text)
-    if body is None or len(body[0]) <= _SHORT or not body[0].endswith("\n"):
-        return yamltext.edited(text, change)
-    edited = yamltext.edited(text[: body.start()] + _stub(body) + text[body.end() :], change)
-    return _BODY_KEY.sub(lambda stub: body[0], edited, count=1)
-
-
-def _stub(found: re.Match[str]) -> str:
-    return 'body: ""\r\n' if found[0].endswith("\r\n") else 'body: ""\n'
-
-
-def _literal_block(body: str) -> str:
-    indentation = "2" if body[:1] in " \t\n" else ""
-    chomping = "+" if body.endswith("\n\n") else "" if body.endswith("\n") else "-"
-    lines = body.removesuffix("\n").split("\n")
-    return "\n".join([f"|{indentation}{chomping}", *(line and f"  {line}" for line in lines)])
+    return yamltext.with_text(text or _NEW_FILE, "body", new.body, change)

@@ -4,23 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import structs
+
 from wirebench_core import limits
-from wirebench_core.checking import golden_file
+from wirebench_core.checking import assertions, golden_file
 from wirebench_core.checking.golden_file import Golden
 from wirebench_core.errors import ProjectError, RefusedError, WirebenchError
 from wirebench_core.model.base import Record
+from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.findings import Baseline, Diff, Rules
+from wirebench_core.model.findings import Baseline, Change, Diff, Rules, Validation
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Entry, Mask, ShownMessage
 from wirebench_core.project.layout import GOLDEN_SUFFIX
 from wirebench_core.project.reading import read_file
-from wirebench_core.toolbox import files
+from wirebench_core.toolbox import files, media, yamltext
 
 
 class Update(Record, frozen=True, kw_only=True):
-    status: Literal["created", "updated", "unchanged", "skipped"]
-    """`skipped`: the response has no text body."""
+    status: Literal["created", "updated", "unchanged"]
     file: str
     """Relative to the project, with `/`."""
     redacted: tuple[str, ...] = ()
@@ -32,16 +34,13 @@ def path_of(request: Request) -> Path:
     return request.file.with_name(request.slug + GOLDEN_SUFFIX)
 
 
-def name_of(request: Request, root: Path) -> str:
-    """The golden's path as results show it."""
-    return path_of(request).relative_to(root).as_posix()
+def name_of(path: Path, root: Path) -> str:
+    """A golden's path as results show it."""
+    return path.relative_to(root).as_posix()
 
 
-def read(request: Request, root: Path) -> Golden | None:
+def read(path: Path, root: Path) -> Golden | None:
     """None if there is no golden. Raises `golden-unreadable`."""
-    if request.file is None:
-        return None
-    path = path_of(request)
     if path.is_symlink() or path.is_dir():
         raise RefusedError(
             "golden-unreadable",
@@ -56,52 +55,86 @@ def read(request: Request, root: Path) -> Golden | None:
         ) from None
 
 
-def baseline(
-    request: Request, root: Path, response: Message, diff: Callable[[Message, Message, Rules], Diff]
+def compare(
+    path: Path,
+    root: Path,
+    status: int | None,
+    response: Message,
+    diff: Callable[[Message, Message, Rules], Diff],
 ) -> Baseline:
-    """Compare the true response with its golden. The changes are whole, and not yet redacted."""
+    """Compare the true response with a golden. The changes are whole, and not yet redacted."""
     try:
-        golden = read(request, root)
+        golden = read(path, root)
     except WirebenchError as error:
         return Baseline(status="unreadable", error=error.message)
     if golden is None:
         return Baseline(status="missing")
     try:
-        found = diff(golden.message(), response, golden.rules)
+        found = diff(golden.message(), golden_file.comparable(response), golden.rules)
     except WirebenchError as error:
         if error.code != "too-large":
             raise
         return Baseline(status="too-large", error=error.message)
+    changes = (*_changes_beside_body(golden, status, response), *found.changes)
     return Baseline(
-        status="differs" if found.changes else "matched",
+        status="differs" if changes else "matched",
         format=found.format,
-        changes=found.changes or None,
+        changes=changes or None,
         ignored=found.ignored,
         error=found.error,
         warnings=found.warnings,
     )
 
 
+def _changes_beside_body(golden: Golden, status: int | None, response: Message) -> list[Change]:
+    """Their paths have no leading slash, so no rule hides them."""
+    kept, came = (media.media_type(each.content_type).name for each in (golden, response))
+    facts = [("status", golden.status, status), ("content-type", kept or None, came)]
+    return [
+        Change(kind="changed", path=name, expected=str(expected), actual=str(actual))
+        for name, expected, actual in facts
+        if expected not in (None, actual)
+    ]
+
+
+def subject_of(request: Request, entry: Entry) -> Subject:
+    """A response from History, as the assertions of a request would see it."""
+    unchecked = Validation(checked=False)
+    return Subject(entry.kind, entry.exchange(), lambda: unchecked, str, request.spec.assertions)
+
+
+def prepare(entry: Entry, subject: Subject) -> Golden:
+    """The golden that a redacted response would be. Raises if it may not be one."""
+    if (entry.broken or not entry.ok) and not assertions.expect_failure(subject):
+        raise RefusedError(
+            "response-failed",
+            f"The response is a failure ({entry.status} {entry.status_text}), so it cannot be a "
+            "golden. If it is the expected one, say so with an assertion of the request.",
+        )
+    refuse_secrets(entry.response)
+    response = entry.response.message()
+    if response.text is not None and len(response.body) > limits.MESSAGE_BYTES:
+        raise RefusedError(
+            "too-large",
+            f"The response is over {limits.MESSAGE_BYTES // limits.MIB} MiB, so no later one "
+            "could be compared with it. Ask the service for a smaller one.",
+        )
+    return Golden.of(subject.exchange.status, response)
+
+
 def update(
-    request: Request, root: Path, response: ShownMessage, compared: Baseline | None = None
+    path: Path, root: Path, entry: Entry, subject: Subject, rules_from: Path | None = None
 ) -> Update:
     """Make a redacted response the golden, keeping the rules and comments of the old one.
 
-    A golden is left as it is if `compared` says that it matches, or if it has this very body.
-    Each refusal leaves the file alone.
+    A new golden takes those of `rules_from`. Each refusal leaves the file alone.
     """
-    path, file = path_of(request), name_of(request, root)
-    old = read(request, root)
-    if not response.text:
-        return Update(status="skipped", file=file)
-    if compared is not None and compared.status == "matched":
+    file, old, new = name_of(path, root), read(path, root), prepare(entry, subject)
+    if old and new == structs.replace(old, saved_at="", ignore=(), compare=new.compare):
         return Update(status="unchanged", file=file)
-    refuse_secrets(response)
-    body = golden_file.reviewable(response.text, response.content_type)
-    if old and (old.body, old.content_type) == (body, response.content_type):
-        return Update(status="unchanged", file=file)
-    text = files.read_text(path) if old else None
-    content = golden_file.with_body(text, body, response.content_type).encode()
+    model = path if old else rules_from
+    text = files.read_text(model) if model and read(model, root) else None
+    content = golden_file.with_response(text, new).encode()
     if len(content) > limits.FILE_BYTES:
         raise RefusedError(
             "too-large",
@@ -109,11 +142,11 @@ def update(
             "Ask the service for a smaller response.",
         )
     files.write_atomically(files.inside(root, path), content)
-    redacted = tuple(mask.path for mask in _body_masks(response))
+    redacted = tuple(mask.path for mask in _body_masks(entry.response))
     return Update(status="updated" if old else "created", file=file, redacted=redacted)
 
 
-def set_ignore_rules(request: Request, root: Path, rules: list[str]) -> None:
+def set_ignore_rules(path: Path, golden: Golden, rules: list[str]) -> None:
     def change(document: Any) -> None:
         # The list is edited in place, so that the rules which stay keep their comments.
         listed = document["ignore"] = document.get("ignore") or []
@@ -124,27 +157,20 @@ def set_ignore_rules(request: Request, root: Path, rules: list[str]) -> None:
             listed.clear()
         listed.extend(rules[len(listed) :])
 
-    path = files.inside(root, path_of(request))
-    text = golden_file.with_rest_edited(files.read_text(path), change)
+    text = yamltext.with_text(files.read_text(path), "body", golden.body, change)
     files.write_atomically(path, text.encode())
 
 
 def refuse_secrets(response: ShownMessage) -> None:
-    places = [mask.path for mask in _body_masks(response) if mask.kind == "secret"]
+    """The hash of a binary body would never match again once any part of it is masked."""
+    masks = _body_masks(response)
+    places = [mask.path for mask in masks if mask.kind == "secret" or response.text is None]
     if places:
         raise RefusedError(
             "golden-holds-secret",
             f"The response holds a secret value at {', '.join(places[:5])}, so it cannot be a "
             "golden. Check it with assertions instead.",
         )
-
-
-def response_failed(entry: Entry) -> RefusedError:
-    return RefusedError(
-        "response-failed",
-        f"The response is a failure ({entry.status} {entry.status_text}), so it is no golden. "
-        "If it is the expected one, say so with an assertion of the request.",
-    )
 
 
 def _body_masks(response: ShownMessage) -> list[Mask]:

@@ -47,7 +47,8 @@ def explain(
                 f"{_summary(baseline)} from the snapshot",
                 render_changes(baseline.changes or ()),
             ]
-            if rules := " ".join(map(shlex.quote, rules_to_hide(baseline.changes or ()))):
+            in_body = [change for change in baseline.changes or () if change.path.startswith("/")]
+            if rules := " ".join(map(shlex.quote, rules_to_hide(in_body))):
                 lines.append(f"If these vary: wirebench snapshot ignore {named} {rules}")
             lines.append(f"If intended:   {accept or f'wirebench snapshot update {named}'}")
         case "missing":

@@ -9,20 +9,24 @@ import msgspec
 
 from wirebench_core.cli.parameters import argument, folder_option, parameter
 from wirebench_core.console import printable
-from wirebench_core.errors import WirebenchError
+from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.gates import Gates
-from wirebench_core.model.verb import Result, Verb, input_fields
+from wirebench_core.model.verb import InputField, Result, Verb, input_fields
 from wirebench_core.plugins import Plugins
+from wirebench_core.project.layout import PROJECT_FILE
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import UNGATED, Workbench
 
 
 def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
     fields = [field for field in input_fields(verb.input) if field.only != "tool"]
 
-    def run(as_json: bool, history_dir: str | None, **typed: Any) -> int:
+    def run(as_json: bool, history_dir: str | None, project_dir: str | None, **typed: Any) -> int:
+        if project_dir and "project" in typed:
+            _make_room_for_project(project_dir, fields, typed)
         arguments = {field.key: argument(field, typed[field.name]) for field in fields}
         with Workbench(
-            typed["project"],
+            project_dir or typed.get("project"),
             history_dir=history_dir,
             gates=Gates() if as_json else UNGATED,
             origin="cli",
@@ -33,12 +37,12 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         _print(result, as_json)
         return int(result.exit_code())
 
-    parameters = [parameter(field) for field in fields]
-    if not any(field.name == "project" for field in fields):
-        help_text = "The project. Default: the nearest at or above this folder."
-        parameters.append(folder_option("--project", help_text))
-    parameters += [
-        folder_option("--history-dir", "Keep History in this folder."),
+    parameters = [
+        *map(parameter, fields),
+        folder_option(
+            "--project", "project_dir", "The project. Default: the nearest at or above this folder."
+        ),
+        folder_option("--history-dir", "history_dir", "Keep History in this folder."),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
     ]
     arguments_help = [
@@ -54,6 +58,20 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         short_help=verb.summary,
         epilog="\b\nExample:\n  " + verb.example.replace("\n", "\n  "),
     )
+
+
+def _make_room_for_project(folder: str, fields: list[InputField], typed: dict[str, Any]) -> None:
+    """With --project, what stands in the project's own place is the first of the next argument."""
+    first, typed["project"] = typed["project"], folder
+    if first in (None, ".") or typed_path(first).resolve() == typed_path(folder).resolve():
+        return
+    rest = next(
+        (each.name for each in fields if each.positional and isinstance(typed[each.name], tuple)),
+        None,
+    )
+    if rest is None or (typed_path(first) / PROJECT_FILE).exists():
+        raise UsageError("invalid-input", f"Both {first} and --project name a project. Keep one.")
+    typed[rest] = (first, *typed[rest])
 
 
 def _print(result: Result, as_json: bool) -> None:

@@ -48,9 +48,9 @@ def parameter(field: InputField) -> click.Parameter:
     )
 
 
-def folder_option(flag: str, description: str) -> click.Option:
+def folder_option(flag: str, name: str, description: str) -> click.Option:
     return click.Option(
-        [flag], metavar="DIR", help=description, shell_complete=_path_completion("DIR")
+        [flag, name], metavar="DIR", help=description, shell_complete=_path_completion("DIR")
     )
 
 

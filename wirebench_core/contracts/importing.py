@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from wirebench_core.contracts import cache
+from wirebench_core.contracts import cache, samples
 from wirebench_core.contracts.definition import content_digest, definition_files
 from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import WirebenchError
@@ -15,7 +15,6 @@ from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout, writing
 from wirebench_core.project.project import Project
 from wirebench_core.project.staging import staged, write_new
-from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.slugs import Slugs, slug
 
@@ -98,8 +97,11 @@ class Importer:
 
     def _draft(self, operation: Operation) -> Draft | None:
         try:
-            arguments = sample(operation.input, self._contract.definitions)
-            return self._plugins.generate(self._contract, operation, arguments, "import")
+            draft = samples.sample_of(self._plugins, self._contract, operation)
+            if operation.safe:
+                return draft
+            digest = samples.digest_of(draft, self._protocol.request_file, self._project)
+            return structs.replace(draft, fields={**draft.fields, "sampleDigest": digest})
         except WirebenchError as error:
             message = f"No request was saved: {error.message}"
             self._problems.append(Defect(code=error.code, message=message, where=operation.key))

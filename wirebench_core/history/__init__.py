@@ -1,5 +1,5 @@
-"""History: every send that got a response, redacted, in one SQLite file for each project."""
+"""History: every send, redacted, in one SQLite file for each project."""
 
-from wirebench_core.history.store import History, default_folder
+from wirebench_core.history.store import Filter, History, default_folder
 
-__all__ = ["History", "default_folder"]
+__all__ = ["Filter", "History", "default_folder"]

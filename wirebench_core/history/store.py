@@ -5,38 +5,50 @@ import os
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from math import inf
 from pathlib import Path
 
 import msgspec
 
+from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.history import tables
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Entry, Summary
-from wirebench_core.toolbox import jsontext
 
-_FORMAT = 1
+LARGE_BYTES = 256 * limits.MIB
+
 _BUSY_SECONDS = 3.0
-_SCHEMA = f"""
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS entries (
-        position INTEGER PRIMARY KEY,
-        id TEXT NOT NULL,
-        folded_item TEXT NOT NULL,
-        entry BLOB NOT NULL
-    );
-    -- It finds an entry by id, and lets a filter pass over the bodies unread.
-    CREATE INDEX IF NOT EXISTS by_id ON entries (id, folded_item);
-    PRAGMA user_version = {_FORMAT};
-    COMMIT;
-"""
-_MATCHING = "FROM entries INDEXED BY by_id WHERE instr(folded_item, ?)"
+_SENDS_BETWEEN_SIZE_CHECKS = 1000
 
-_ENTRY = msgspec.json.Decoder(Entry, float_hook=Decimal)
-_SUMMARY = msgspec.json.Decoder(Summary)
+
+class Filter(msgspec.Struct, frozen=True, kw_only=True):
+    """Which entries to list. Each field that is set must hold."""
+
+    item: str = ""
+    """Part of the item, in any case."""
+    url: str = ""
+    statuses: range | None = None
+    failed: bool = False
+    origin: str = ""
+    operation: tuple[str, str] | None = None
+    """A container's slug and the operation's key."""
+
+    def as_sql(self) -> tuple[str, list[object]]:
+        statuses = self.statuses and (self.statuses[0], self.statuses[-1])
+        tests = {
+            "instr(folded_item, ?)": self.item and [self.item.casefold()],
+            "instr(folded_url, ?)": self.url and [self.url.casefold()],
+            "status BETWEEN ? AND ?": statuses,
+            "ok = ?": self.failed and [False],
+            "origin = ?": self.origin and [self.origin],
+            "container = ? AND operation = ?": self.operation,
+        }
+        wanted = {test: values for test, values in tests.items() if values}
+        return " AND ".join(wanted) or "1", [each for values in wanted.values() for each in values]
 
 
 def default_folder() -> Path:
@@ -55,60 +67,69 @@ class History:
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
         self._gave_up_at = -inf
+        self._added = 0
 
-    def add(self, entry: Entry) -> None:
-        row = (entry.id, entry.item.casefold(), jsontext.encode(entry))
-        with self._open(queued_at=time.monotonic()) as database:
-            database.execute("INSERT INTO entries (id, folded_item, entry) VALUES (?, ?, ?)", row)
+    def add(self, entry: Entry) -> str | None:
+        """Keep an entry. Now and then, it returns `size_note`."""
+        with self._open(queued_at=time.monotonic()) as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            tables.insert(database, entry)
+            self._added += 1
+            return self.size_note() if self._added % _SENDS_BETWEEN_SIZE_CHECKS == 1 else None
+
+    def size_note(self) -> str | None:
+        """What to tell the user once the file has grown large."""
+        if (size := self.file.stat().st_size) <= LARGE_BYTES:
+            return None
+        return f"History is {size // limits.MIB:,} MiB. Trim it with 'wirebench history prune'."
 
     def get(self, entry_id: str) -> Entry:
         with self._open() as database:
-            row = database.execute("SELECT entry FROM entries WHERE id = ?", (entry_id,)).fetchone()
-            if row:
-                return _ENTRY.decode(row[0])
+            if entry := tables.select(database, entry_id):
+                return entry
         raise UsageError(
             "history-entry-not-found",
             f"History has no entry '{entry_id}'. List the entries to find its id.",
         )
 
-    def newest(self, item: str = "", limit: int = 20) -> tuple[list[Summary], int]:
-        """The newest entries whose item holds a text in any case, and how many there are in all."""
-        text = item.casefold()
+    def newest(self, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Summary], int]:
+        """A page of the entries that pass a filter, newest first, and how many do in all."""
+        test, values = wanted.as_sql()
         with self._open() as database:
-            (total,) = database.execute(f"SELECT count(*) {_MATCHING}", (text,)).fetchone()
+            (total,) = database.execute(
+                f"SELECT count(*) FROM sends WHERE {test}", values
+            ).fetchone()
             rows = database.execute(
-                "SELECT entry FROM entries WHERE position IN "
-                f"(SELECT position {_MATCHING} ORDER BY position DESC LIMIT ?) "
-                "ORDER BY position DESC",
-                (text, limit),
+                f"SELECT entry FROM sends WHERE {test} ORDER BY position DESC LIMIT ? OFFSET ?",
+                (*values, limit, offset),
             )
-            return [_SUMMARY.decode(entry) for (entry,) in rows], total
+            return [tables.summary_of(entry) for (entry,) in rows], total
 
     def newest_of(self, request: Request, root: Path) -> Entry | None:
         """A saved request's newest entry. Two may share an item path, so its file must match."""
         with self._open() as database:
             ids = database.execute(
-                "SELECT id FROM entries INDEXED BY by_id WHERE folded_item = ? "
-                "ORDER BY position DESC",
+                "SELECT id FROM sends WHERE folded_item = ? ORDER BY position DESC",
                 (request.path.casefold(),),
             ).fetchall()
         entries = (self.get(found) for (found,) in ids)
-        own = (each for each in entries if root / (each.unexpanded.file or "") == request.file)
+        own = (entry for entry in entries if root / (entry.unexpanded.file or "") == request.file)
         return next(own, None)
 
     def revision(self) -> int:
         """A number that changes when any process adds an entry."""
         with self._open() as database:
-            return database.execute("SELECT max(position) FROM entries").fetchone()[0] or 0
+            return database.execute("SELECT max(position) FROM sends").fetchone()[0] or 0
 
     def prune(self, keep: int) -> int:
         """Delete all but the newest entries, and return how many went."""
         with self._open() as database:
             removed = database.execute(
-                "DELETE FROM entries WHERE position NOT IN "
-                "(SELECT position FROM entries ORDER BY position DESC LIMIT ?)",
+                "DELETE FROM sends WHERE position NOT IN "
+                "(SELECT position FROM sends ORDER BY position DESC LIMIT ?)",
                 (keep,),
             ).rowcount
+            tables.delete_unused_parts(database)
             database.execute("VACUUM")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return removed
@@ -128,7 +149,7 @@ class History:
             try:
                 self._connection = self._connection or self._connect()
                 yield self._connection
-            except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
+            except (sqlite3.Error, OSError, msgspec.DecodeError, zlib.error) as error:
                 if not _is_busy(error):
                     raise self._unavailable(error) from None
                 self._gave_up_at = time.monotonic()
@@ -145,7 +166,8 @@ class History:
                 self.file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
-                return _prepared(connection)
+                tables.prepare(connection)
+                return connection
             except sqlite3.Error as error:
                 connection.close()
                 if not _is_busy(error) or time.monotonic() > give_up:
@@ -162,17 +184,6 @@ class History:
             "history-unavailable",
             f"Cannot use {self.file}: {error}. If it is damaged, move it away to start a new one.",
         )
-
-
-def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
-    connection.execute("PRAGMA synchronous = NORMAL")
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > _FORMAT:
-        raise sqlite3.DatabaseError("a newer Wirebench wrote it, so upgrade")
-    if version < _FORMAT:
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.executescript(_SCHEMA)
-    return connection
 
 
 def _is_busy(error: Exception) -> bool:

@@ -1,14 +1,16 @@
 """The base of assertions. The kernel has the common ones, and `wirebench_assertions` adds more."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Self
 
 from msgspec import Struct
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Variant
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Validation
 from wirebench_core.model.shown import Entry
+from wirebench_core.toolbox import query, templates
 
 
 class Subject(Struct, frozen=True):
@@ -20,6 +22,24 @@ class Subject(Struct, frozen=True):
     """Checks the response against its operation's contract. Raises if there is no contract."""
     expand: Callable[[str], str]
     """Fills the placeholders in an expected value."""
+    assertions: tuple["Assertion", ...] = ()
+    """All that are checked on this response."""
+
+    def find(
+        self, expression: str, language: query.Language | None, namespaces: Mapping[str, str]
+    ) -> query.Matches:
+        """Query the response's body. A placeholder in the expression stands for a value.
+
+        An XPath that misses its elements only because of their namespace raises `query-failed`.
+        """
+        parts = [
+            (text, name and self.expand(f"${{{name}}}"))
+            for text, name in templates.split(expression)
+        ]
+        found = query.evaluate_bound(parts, self.exchange.response, language, namespaces)
+        if found.hint and found.language != "jsonpath":
+            raise UsageError("query-failed", found.hint)
+        return found
 
 
 class Assertion(Variant, frozen=True, kw_only=True):
@@ -40,3 +60,10 @@ class Assertion(Variant, frozen=True, kw_only=True):
     def check(self, subject: Subject) -> AssertionResult:
         """Judge the true response. A `WirebenchError` makes the assertion `errored`."""
         raise NotImplementedError
+
+    def expects_failure(self, subject: Subject) -> bool | None:
+        """Whether it asks for the failure that the response reports, so that the request may pass.
+
+        False overrules the other assertions. None is for one that does not tell, as a time limit.
+        """
+        return None

@@ -81,7 +81,9 @@ class Exchange(Struct, frozen=True, kw_only=True):
     ok: bool
     """The service reported success."""
     broken: bool = False
-    """The service reported a failure of its own, which fails a request that asserts nothing."""
+    """The response is a failure, which fails a request unless an assertion expects it."""
+    failure_key: str | None = None
+    """Set if one key of the body reports that failure. Only a `match` that names it expects it."""
     fault: JsonObject | None = None
     """A failure that the protocol carries as data: `code`, `reason` and perhaps `detail`."""
     result: Json = UNSET

@@ -119,6 +119,8 @@ class RequestFile(FolderFile, frozen=True, kw_only=True):
     repeatable: bool | None = None
     """Whether `--retry` may send it again after it may have had an effect."""
     orphaned: bool = False
+    sample_digest: str = ""
+    """Written by `import`, so that `run` can tell a sample that nobody has edited."""
 
     @property
     def transport(self) -> Transport:

@@ -1,9 +1,11 @@
 """An exchange after redaction: what results, reports and History hold."""
 
-from typing import Literal
+from typing import Literal, Self
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
-from wirebench_core.model.exchange import Message
+from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.findings import Failure
 from wirebench_core.toolbox.jsontext import JsonObject
 
 MASK = "<redacted>"
@@ -66,18 +68,54 @@ class Summary(Record, frozen=True, kw_only=True):
     """The item path of a saved request, or the ref of a called operation."""
     kind: str
     method: str
-    status: int
+    url: str
+    status: int | None = None
+    """None if no response came; `error` then says why."""
+    error: Failure | None = None
     ok: bool
     duration_ms: float
     tags: tuple[str, ...]
     """The first is where the send came from: `cli`, `mcp`, `ui` or `python`."""
 
 
-class Entry(Summary, frozen=True, kw_only=True):
+class Redirect(Record, frozen=True, kw_only=True):
+    status: int
     url: str
-    status_text: str
+    """Where it led."""
+
+
+class Entry(Summary, frozen=True, kw_only=True):
+    status_text: str = ""
     environment: str | None = None
     request: ShownMessage
-    response: ShownMessage
+    response: ShownMessage = ShownMessage()
+    redirects: tuple[Redirect, ...] = ()
+    timings: dict[str, float] = {}
+    """The milliseconds that each phase took, such as `connect`."""
     broken: bool = False
+    failure_key: str | None = None
     unexpanded: Unexpanded
+
+    def answered(self) -> Self:
+        """This entry, for a use that needs its response."""
+        if self.error:
+            raise UsageError(
+                "no-response",
+                f"{self.id} got no response ({self.error.code}). Send it again, or name another.",
+            )
+        return self
+
+    def exchange(self) -> Exchange:
+        """What was on the wire, with masks in place of credentials."""
+        return Exchange(
+            method=self.method,
+            url=self.url,
+            request=self.request.message(),
+            response=self.answered().response.message(),
+            status=self.status or 0,
+            status_text=self.status_text,
+            duration_ms=self.duration_ms,
+            ok=self.ok,
+            broken=self.broken,
+            failure_key=self.failure_key,
+        )

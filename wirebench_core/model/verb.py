@@ -150,7 +150,7 @@ def verb(
 ) -> Callable[[Callable[["Workbench", _Input], _Result]], Verb[_Input, _Result]]:
     """Declare a function `(bench, arguments) -> result` as a verb; its docstring is the help.
 
-    An input field named `project`, if it is positional, takes the place of `--project`.
+    An input field named `project`, if it is positional, is another way to give `--project`.
     """
 
     def declare(function: Callable[["Workbench", _Input], _Result]) -> Verb[_Input, _Result]:

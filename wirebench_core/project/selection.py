@@ -15,11 +15,17 @@ def select(project: Project, selectors: Sequence[str]) -> list[Request]:
     requests = project.requests()
     chosen: set[int] = set()
     for selector in selectors:
-        covered = _covered(project, requests, selector)
-        if not covered:
-            raise _not_found(selector, requests)
+        covered = _covered(project, requests, selector) or [find_item(project, selector)]
         chosen.update(map(id, covered))
     return [request for request in requests if not selectors or id(request) in chosen]
+
+
+def is_named(project: Project, request: Request, selector: str) -> bool:
+    """Whether a selector names this very request, and not a folder that holds it."""
+    wanted = _normalised(selector)
+    if wanted in (_composed(request.path), _composed(disk_path(project, request))):
+        return True
+    return request.name == selector and not _covered(project, project.requests(), selector)
 
 
 def find_item(project: Project, item: str) -> Request:
@@ -84,14 +90,18 @@ def _meant(namesakes: list[Request]) -> Request | None:
 
 
 def _covered(project: Project, requests: Sequence[Request], selector: str) -> list[Request]:
-    cleaned = selector.replace("\\", "/").removeprefix("./").removesuffix(layout.REQUEST_SUFFIX)
-    prefix = _composed(cleaned.rstrip("/"))
+    prefix = _normalised(selector)
     return [
         request
         for request in requests
         if _composed(request.path).startswith(prefix)
         or _composed(disk_path(project, request)).startswith(prefix)
     ]
+
+
+def _normalised(selector: str) -> str:
+    cleaned = selector.replace("\\", "/").removeprefix("./").removesuffix(layout.REQUEST_SUFFIX)
+    return _composed(cleaned.rstrip("/"))
 
 
 def _composed(path: str) -> str:

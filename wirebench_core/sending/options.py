@@ -54,7 +54,7 @@ class Sent(Struct, frozen=True, kw_only=True):
     outcome: Outcome
     unasserted: bool
     assertions: list[AssertionResult]
-    baseline: Baseline | None
+    baseline: Baseline | None = None
     result: Json = UNSET
     fault: JsonObject | None
     details: JsonObject

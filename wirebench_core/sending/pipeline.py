@@ -2,22 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from msgspec import structs
 
 from wirebench_core.checking import assertions
 from wirebench_core.contracts.catalog import Target
-from wirebench_core.errors import RefusedError, UsageError, WirebenchError
+from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Exchange, Message
-from wirebench_core.model.findings import (
-    AssertionResult,
-    Baseline,
-    Diff,
-    Direction,
-    Rules,
-    Validation,
-)
+from wirebench_core.model.findings import Baseline, Diff, Direction, Failure, Rules, Validation
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.model.send import Send
 from wirebench_core.model.shown import Unexpanded
@@ -67,7 +61,6 @@ class Pipeline:
         session = Session(
             self._around, request, real, environment, masker, None, frozenset(origins)
         )
-        exchange = self._exchange(session, masker)
 
         def before_expansion() -> Unexpanded:
             if not sending.record:
@@ -75,6 +68,7 @@ class Pipeline:
             file = disk_path(self._around.project, request) + REQUEST_SUFFIX
             return unexpanded.of_saved(request, file, session.siblings, sending.body, masker)
 
+        exchange = self._exchange(session, sending, masker, before_expansion)
         return self._conclude(session, exchange, sending, masker, before_expansion)
 
     def call(self, operation: str | Target, arguments: JsonObject, sending: Sending) -> Sent:
@@ -94,13 +88,34 @@ class Pipeline:
             session = Session(
                 self._around, request, sending, environment, masker, target, frozenset(origins)
             )
-            exchange = self._exchange(session, masker)
+            before_expansion = partial(unexpanded.of_call, request, accepted, masker)
+            exchange = self._exchange(session, sending, masker, before_expansion)
         except WirebenchError as error:
             masker.value(real)
             error.message = masker.finding(error.message)
             raise
-        before_expansion = partial(unexpanded.of_call, request, accepted, masker)
         return self._conclude(session, exchange, sending, masker, before_expansion)
+
+    def compare(self, sent: Sent, golden: Path | None = None) -> Sent:
+        """Add the comparison with a golden to a send's checks. Default: its request's golden."""
+        from wirebench_core.checking import goldens, verdicts
+
+        kind, exchange = sent.request.container.kind, sent.exchange
+        if not self._plugins.protocol(kind).goldens:
+            return structs.replace(sent, baseline=Baseline(status="unsupported"))
+        baseline = goldens.compare(
+            golden or goldens.path_of(sent.request),
+            self._around.project.root,
+            exchange.status,
+            exchange.response,
+            partial(self.diff, kind),
+        )
+        results = list(sent.assertions)
+        if verdict := verdicts.as_assertion(baseline):
+            results.append(shown_assertion(verdict, sent.masker))
+        shown = shown_baseline(baseline, sent.masker)
+        outcome = assertions.outcome(results)
+        return structs.replace(sent, baseline=shown, assertions=results, outcome=outcome)
 
     def find(self, operation: str) -> Target:
         """An operation that the gates let this caller reach."""
@@ -162,12 +177,31 @@ class Pipeline:
         self._around.gates.require_safe(safe, f"'{what}'")
         return self.environment(sending.environment)
 
-    def _exchange(self, session: Session, masker: Masker) -> Exchange:
+    def _exchange(
+        self,
+        session: Session,
+        sending: Sending,
+        masker: Masker,
+        before_expansion: Callable[[], Unexpanded],
+    ) -> Exchange:
+        """With no response it is still recorded: it may have had effect."""
         _refuse_scripts(session.request)
         try:
             return self._plugins.send(session)
         except WirebenchError as error:
             error.message = masker.finding(error.message)
+            if isinstance(error, SendError) and sending.record:
+                recorded = self._recorder.record(
+                    session.request.path,
+                    session.request.container.kind,
+                    session.unanswered(),
+                    masker,
+                    environment=session.environment.name if session.environment else None,
+                    before_expansion=before_expansion,
+                    error=Failure(code=error.code, message=error.message),
+                )
+                if recorded.history_id:
+                    error.message += f" It is in History as {recorded.history_id}."
             raise
 
     def _conclude(
@@ -180,17 +214,17 @@ class Pipeline:
     ) -> Sent:
         """Check the true response, then redact all that is said of it, and record it."""
         request = session.request
+        checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
         subject = Subject(
             request.container.kind,
             exchange,
             partial(self._validate_response, request, exchange),
             session.setting,
+            checks,
         )
-        checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
-        results = assertions.judge(checks, subject) if checks else _by_default(exchange)
+        results = assertions.check_response(subject)
         if sending.also_check:
             results += sending.also_check(subject)
-        baseline = self._baseline(request, exchange, results) if sending.baseline else None
 
         recorded = self._recorder.record(
             request.path,
@@ -204,7 +238,7 @@ class Pipeline:
         handles = {}
         if sending.handles and session.origin and recorded.credentials:
             handles = self._handles.issue(recorded.credentials, session.origin)
-        return Sent(
+        sent = Sent(
             request=request,
             subject=subject,
             masker=masker,
@@ -213,32 +247,17 @@ class Pipeline:
             outcome=assertions.outcome(results),
             unasserted=not checks,
             assertions=[shown_assertion(each, masker) for each in results],
-            baseline=baseline and shown_baseline(baseline, masker),
             result=recorded.result,
             fault=exchange.fault and masker.value(exchange.fault),
             details=exchange.details and masker.value(exchange.details),
             notes=recorded.notes,
             handles=handles,
         )
+        return self.compare(sent) if sending.baseline else sent
 
     def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
         target = self._around.catalog.of_request(request)
         return self.validate(target, exchange.response, "response", exchange.status)
-
-    def _baseline(
-        self, request: Request, exchange: Exchange, results: list[AssertionResult]
-    ) -> Baseline:
-        """Compare with the golden, and add the verdict to `results`."""
-        from wirebench_core.checking import goldens, verdicts
-
-        kind = request.container.kind
-        if not self._plugins.protocol(kind).goldens:
-            return Baseline(status="unsupported")
-        root = self._around.project.root
-        baseline = goldens.baseline(request, root, exchange.response, partial(self.diff, kind))
-        if verdict := verdicts.as_assertion(baseline):
-            results.append(verdict)
-        return baseline
 
 
 def _refuse_scripts(request: Request) -> None:
@@ -255,18 +274,3 @@ def _refuse_placeholders(text: str, what: str) -> None:
         raise UsageError(
             "invalid-input", f"{what} is sent as written, so it cannot hold '${{'. Pass the value."
         )
-
-
-def _by_default(exchange: Exchange) -> list[AssertionResult]:
-    """A request that asserts nothing still fails when the service reports a failure of its own."""
-    if not exchange.broken:
-        return []
-    reason = (exchange.fault or {}).get("reason")
-    failed = AssertionResult(
-        type="default",
-        label="no fault and no server error",
-        outcome="failed",
-        actual=f"{exchange.status} {reason or exchange.status_text}".strip(),
-        message="If this response is the expected one, say so with an assertion.",
-    )
-    return [failed]

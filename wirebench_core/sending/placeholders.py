@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
@@ -13,9 +13,7 @@ from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
 from wirebench_core.sending.secrets import Concealer, read_secret, variable_of
 from wirebench_core.toolbox import jsontext
-
-PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
-"""Its group is the name, or None for `$${`."""
+from wirebench_core.toolbox.templates import split
 
 SECRET = re.compile(r"secret:([A-Za-z_][A-Za-z0-9_]*)")
 _ADVICE = {
@@ -77,15 +75,20 @@ class Expander:
             return text
         if place == "url":
             return self._url(text, is_address)
-        output = []
+        output: list[str] = []
+        empty: dict[int, str] = {}
         in_cdata = in_string = False
-        for literal, name in _split(text):
+        for literal, name in split(text):
             output.append(literal)
             opened, closed = literal.rfind("<![CDATA["), literal.rfind("]]>")
             in_cdata = place == "xml" and (opened > closed or (in_cdata and closed < 0))
             in_string ^= _ESCAPE.sub("", literal).count('"') % 2 == 1
             pieces = [] if name is None else self._pieces(name, ())
-            stands_alone = place == "json" and not in_string and _is_json_value(pieces)
+            is_bare = place == "json" and not in_string
+            if is_bare and name and not any(piece.text.strip() for piece in pieces):
+                empty[len(output)] = name
+                continue
+            stands_alone = is_bare and _is_json_value(pieces)
             for piece in pieces:
                 if stands_alone or not (self._escape or piece.from_response):
                     output.append(piece.text)
@@ -94,12 +97,13 @@ class Expander:
                 else:
                     output.append(escaped(piece.text, place))
         _require_within_limit(sum(map(len, output)))
+        _refuse_gaps(output, empty)
         return "".join(output)
 
     def _url(self, text: str, is_address: bool) -> str:
         url = ""
         response_offsets = []
-        for literal, name in _split(text):
+        for literal, name in split(text):
             url += literal
             starts_url = not url or bool(_AUTHORITY.fullmatch(url))
             for piece in self._pieces(name, ()) if name is not None else ():
@@ -143,7 +147,7 @@ class Expander:
             )
         pieces = []
         size = 0
-        for literal, inner in _split(value):
+        for literal, inner in split(value):
             added = self._pieces(inner, (*holders, name)) if inner is not None else []
             pieces += [_Piece(literal), *added]
             size += len(literal) + sum(len(piece.text) + 64 for piece in added)
@@ -164,14 +168,17 @@ class Expander:
         )
 
 
-def _split(text: str) -> Iterator[tuple[str, str | None]]:
-    """Each run of literal text, with the name of the placeholder that follows it."""
-    done = 0
-    for match in PLACEHOLDER.finditer(text):
-        literal = text[done : match.start()]
-        yield (literal + "${", None) if match[1] is None else (literal, match[1].strip())
-        done = match.end()
-    yield text[done:], None
+def _refuse_gaps(output: list[str], empty: dict[int, str]) -> None:
+    """Refuse an empty value where JSON needs one. `empty` has the names, by place in `output`."""
+    for place, name in empty.items():
+        before = next(filter(None, (output[at].strip() for at in reversed(range(place)))), ":")
+        after = next(filter(None, (output[at].strip() for at in range(place, len(output)))), ",")
+        if before[-1] in ":[," and after[0] in ",]})":
+            raise RefusedError(
+                "placeholder-empty",
+                f"${{{name}}} is empty and stands outside quotes, so the JSON would lack a value. "
+                "Give it one, such as null, or put the placeholder in quotes.",
+            )
 
 
 def _is_json_value(pieces: list[_Piece]) -> bool:

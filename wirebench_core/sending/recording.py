@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec import UNSET, Struct
 
 from wirebench_core.model.exchange import Exchange
+from wirebench_core.model.findings import Failure
 from wirebench_core.model.shown import Entry, ShownMessage, Unexpanded
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.echoes import Found
@@ -39,6 +40,7 @@ class Recorder(Struct, frozen=True):
         environment: str | None = None,
         before_expansion: Callable[[], Unexpanded] = lambda: Unexpanded(container=""),
         keep: bool = True,
+        error: Failure | None = None,
     ) -> Recorded:
         url = masker.url(exchange.url)
         request = masker.message(exchange.request)
@@ -51,10 +53,12 @@ class Recorder(Struct, frozen=True):
             kind=kind,
             method=exchange.method,
             url=url,
-            status=exchange.status,
+            status=None if error else exchange.status,
+            error=error,
             status_text=masker.text(exchange.status_text),
             ok=exchange.ok,
             broken=exchange.broken,
+            failure_key=exchange.failure_key,
             duration_ms=round(exchange.duration_ms, 1),
             tags=(self.origin,),
             environment=environment,

@@ -7,9 +7,10 @@ from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
 from wirebench_core.sending.options import Sending
-from wirebench_core.sending.placeholders import PLACEHOLDER, SECRET
+from wirebench_core.sending.placeholders import SECRET
 from wirebench_core.sending.secrets import SecretUse, variable_of, variables_of
 from wirebench_core.sending.session import Session, Surroundings
+from wirebench_core.toolbox.templates import PLACEHOLDER
 
 
 def secrets_of(

@@ -1,5 +1,6 @@
 """The `Send` that a protocol gets. Gates, deadlines and limits are applied here, for all."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,6 +11,7 @@ from wirebench_core.contracts.catalog import Catalog, Target
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Credentials, Inherit
 from wirebench_core.model.contract import Contract
+from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.files import CachedBytes, FileBytes, Transport
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
@@ -17,6 +19,7 @@ from wirebench_core.model.send import Place
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
 from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.sending.environments import refuse_contract_address
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
@@ -90,6 +93,23 @@ class Session:
         """Where the protocol aimed."""
         self.siblings: dict[str, str] = {}
         """The sibling files that the protocol read."""
+        self._addresses: set[str] = set()
+        self._attempt = HttpRequest("", "")
+        self._started = time.perf_counter()
+
+    def unanswered(self) -> Exchange:
+        """As much as is known of a send that got no response."""
+        attempt = self._attempt
+        return Exchange(
+            method=attempt.method or self.request.container.kind,
+            url=attempt.url,
+            request=Message(attempt.body or b"", attempt.headers),
+            response=Message(),
+            status=0,
+            status_text="",
+            duration_ms=(time.perf_counter() - self._started) * 1000,
+            ok=False,
+        )
 
     @property
     def contract(self) -> Contract | None:
@@ -104,6 +124,8 @@ class Session:
         return text if self.request.draft else self._expander.expand(text, place)
 
     def setting(self, text: str, place: Place = "text") -> str:
+        if place == "url":
+            self._addresses.add(text)
         return self._expander.expand(text, place, is_address=True)
 
     def sibling(self, name: str) -> str | None:
@@ -131,6 +153,10 @@ class Session:
         self._masker.conceal(value)
 
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
+        if self.environment and not self.endpoint:
+            catalog = self._around.catalog
+            refuse_contract_address(self.environment, self.request, self._addresses, catalog)
+        self._attempt = structs.replace(self._attempt, url=url)
         address = address_of(url)
         self.origin = address.origin
         if address.login:
@@ -157,6 +183,7 @@ class Session:
     def http(
         self, request: HttpRequest, auth: Auth | None = None, transport: Transport | None = None
     ) -> HttpResponse:
+        self._attempt = request
         credentials = self.aim(request.url, auth)
         options = self._options(self._with_overrides(transport), self._sending.cookies)
         response = self._around.client.send(request, credentials, options)

@@ -7,7 +7,7 @@ from wirebench_core.redaction import Masker
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 
-_NOT_THE_REQUEST = ("id", "name", "order", "kind", "orphaned")
+_NOT_THE_REQUEST = ("id", "name", "order", "kind", "orphaned", "sampleDigest")
 
 
 def of_call(request: Request, arguments: JsonObject, masker: Masker) -> Unexpanded:

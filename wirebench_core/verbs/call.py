@@ -115,7 +115,7 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
         operation=target.ref,
         kind=entry.kind,
         url=entry.url,
-        status=entry.status,
+        status=sent.exchange.status,
         status_text=entry.status_text,
         ok=entry.ok,
         duration_ms=entry.duration_ms,

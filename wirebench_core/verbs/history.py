@@ -1,5 +1,6 @@
 """`history list`, `show`, `diff` and `prune`."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,8 +9,8 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.findings import Change, Rules
-from wirebench_core.model.shown import Entry, Mask, ShownMessage, Summary
+from wirebench_core.model.findings import Change, Failure, Rules
+from wirebench_core.model.shown import Entry, Mask, Redirect, ShownMessage, Summary
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.media import Format
@@ -22,29 +23,66 @@ _MOST_LISTED = 200
 
 class ListInput(Input, frozen=True, kw_only=True):
     item: Annotated[str, about("Only items that hold this, in any case.", metavar="TEXT")] = ""
+    url: Annotated[str, about("Only URLs that hold this, in any case.", metavar="TEXT")] = ""
+    status: Annotated[str | int, about("Only this status, as in 404 or 4xx.", metavar="CODE")] = ""
+    failed: Annotated[bool, about("Only faults, error statuses and sends with no response.")] = (
+        False
+    )
+    origin: Annotated[str, about("Only sends from cli, mcp, ui or python.", metavar="FRONT")] = ""
+    tool: Annotated[str, about("Only this operation, by tool name or ref.", metavar="NAME")] = ""
     limit: Annotated[int, Meta(ge=1), about("How many: 20, or up to 200.", metavar="N")] = 20
+    offset: Annotated[int, Meta(ge=0, lt=2**62), about("Entries to pass over.", metavar="N")] = 0
 
 
 class Entries(Result, frozen=True, kw_only=True):
     entries: list[Summary]
     total: int
+    notes: list[str] = []
 
     def render(self) -> str:
         rows = [
-            (each.id, each.at, each.status, f"{each.duration_ms:.0f} ms", each.tags[0], each.item)
-            for each in self.entries
+            (row.id, row.at, _status_of(row), f"{row.duration_ms:.0f} ms", row.tags[0], row.item)
+            for row in self.entries
         ]
-        if not rows:
-            return "No entries."
         heading = ("ID", "AT", "STATUS", "TIME", "FROM", "ITEM")
-        return table(rows, heading) + f"\n{len(rows)} of {self.total:,}"
+        lines = (
+            [table(rows, heading), f"{len(rows)} of {self.total:,}"] if rows else ["No entries."]
+        )
+        return "\n".join(lines + self.notes)
 
 
-@verb("history list", tool="history_list", example="wirebench history list --item orders")
+def _status_of(summary: Summary) -> object:
+    return summary.error.code if summary.error else summary.status
+
+
+@verb("history list", tool="history_list", example="wirebench history list --item orders --failed")
 def list_entries(bench: Workbench, arguments: ListInput) -> Entries:
     """List recent sends, newest first, whoever made them."""
-    entries, total = bench.history.newest(arguments.item, min(arguments.limit, _MOST_LISTED))
-    return Entries(entries=entries, total=total)
+    from wirebench_core.history import Filter
+
+    target = bench.catalog.find(arguments.tool) if arguments.tool else None
+    wanted = Filter(
+        item=arguments.item,
+        url=arguments.url,
+        statuses=_statuses(str(arguments.status)),
+        failed=arguments.failed,
+        origin=arguments.origin,
+        operation=(target.container.slug, target.entry.key) if target else None,
+    )
+    limit = min(arguments.limit, _MOST_LISTED)
+    entries, total = bench.history.newest(wanted, limit, arguments.offset)
+    shown = arguments.offset + len(entries)
+    more = f"{total - shown:,} more: go on from offset {shown}." if shown < total else None
+    notes = list(filter(None, [more, bench.history.size_note()]))
+    return Entries(entries=entries, total=total, notes=notes)
+
+
+def _statuses(typed: str) -> range | None:
+    if not typed:
+        return None
+    if not re.fullmatch(r"[1-5]xx|-?[0-9]{1,9}", code := typed.lower()):
+        raise UsageError("invalid-input", f"'{typed}' is no status. Write one as 404, or as 4xx.")
+    return range(int(code.replace("x", "0")), int(code.replace("x", "9")) + 1)
 
 
 class ShowInput(Input, frozen=True, kw_only=True):
@@ -79,22 +117,31 @@ class Shown(Result, frozen=True, kw_only=True):
     kind: str
     method: str
     url: str
-    status: int
+    status: int | None = None
     status_text: str
+    error: Failure | None = None
     ok: bool
     duration_ms: float
     tags: tuple[str, ...]
     environment: str | None = None
     request: Side
+    redirects: tuple[Redirect, ...] = ()
+    timings: dict[str, float] = {}
     response: Side
 
     def render(self) -> str:
+        ending = f"{self.status} {self.status_text}"
+        if self.error:
+            ending = f"No response. {self.error.code}: {self.error.message}"
+        phases = ", ".join(f"{phase} {time:.1f}" for phase, time in self.timings.items())
         return "\n".join(
             [
                 f"{self.item}  {self.at}  from {self.tags[0]}\n",
                 f"{self.method} {self.url}",
                 *self.request.lines(),
-                f"\n{self.status} {self.status_text}  {self.duration_ms:.0f} ms",
+                "",
+                *(f"{hop.status} redirect to {hop.url}" for hop in self.redirects),
+                f"{ending}  {self.duration_ms:.0f} ms" + f" ({phases})" * bool(phases),
                 *self.response.lines(),
             ]
         )
@@ -121,7 +168,7 @@ class End(Record, frozen=True, kw_only=True):
     id: str
     at: str
     item: str
-    status: int
+    status: int | None
 
 
 class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "later": "to"}):
@@ -154,7 +201,7 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     from wirebench_core.redaction.findings import shown_change
     from wirebench_core.sending.judging import diff
 
-    entries = [bench.history.get(each) for each in (arguments.earlier, arguments.later)]
+    entries = [bench.history.get(each).answered() for each in (arguments.earlier, arguments.later)]
     earlier, later = map(_comparable, entries)
     found = diff(bench.plugins, entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()

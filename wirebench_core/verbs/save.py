@@ -62,7 +62,7 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     from wirebench_core.project.selection import disk_path
     from wirebench_core.project.writing import add_request
 
-    entry = bench.history.get(arguments.history_id)
+    entry = bench.history.get(arguments.history_id).answered()
     if not entry.unexpanded.container:
         raise UsageError("cannot-save", "This entry belongs to no interface or API. Save another.")
     container = bench.project.container(entry.unexpanded.container)
@@ -80,7 +80,12 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
 
     bench.reload()
     request = next(each for each in bench.project.requests([container]) if each.file == file)
-    update = goldens.update(request, bench.project.root, entry.response) if with_golden else None
+    subject = goldens.subject_of(request, entry)
+    update = (
+        goldens.update(goldens.path_of(request), bench.project.root, entry, subject)
+        if with_golden
+        else None
+    )
     golden = update if update and update.status == "created" else None
     if arguments.snapshot and not golden:
         notes.append("No golden was saved: this response has no text body to compare.")

@@ -96,7 +96,7 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
         unasserted=sent.unasserted,
         method=entry.method,
         url=entry.url,
-        status=entry.status,
+        status=sent.exchange.status,
         status_text=entry.status_text,
         duration_ms=entry.duration_ms,
         headers=entry.response.header_map(),

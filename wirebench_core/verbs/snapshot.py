@@ -1,7 +1,10 @@
 """`snapshot ...`: a request's golden, kept from History. None of these sends anything."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import structs
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.exchange import Message
@@ -19,6 +22,12 @@ if TYPE_CHECKING:
 
 class ItemInput(Input, frozen=True, kw_only=True):
     item: Annotated[str, about("A saved request's path, or its name if unique.", positional=True)]
+
+
+class GoldenInput(Input, frozen=True, kw_only=True):
+    item: Annotated[
+        str, about("A saved request, or a golden's path in the project.", positional=True)
+    ]
 
 
 class EntryInput(ItemInput, frozen=True, kw_only=True, rename={"history_id": "from"}):
@@ -47,29 +56,13 @@ class Written(Result, frozen=True, kw_only=True):
 
 @verb("snapshot save", gate="write", example="wirebench snapshot save 'List orders'")
 def save(bench: Workbench, arguments: EntryInput) -> Written:
-    """Keep a response from History as the golden of its request."""
-    return _write(bench, arguments)
-
-
-@verb("snapshot update", gate="write", example="wirebench snapshot update 'List orders'")
-def update(bench: Workbench, arguments: EntryInput) -> Written:
-    """Replace a golden with a response from History, keeping its rules."""
-    return _write(bench, arguments)
-
-
-def _write(bench: Workbench, arguments: EntryInput) -> Written:
-    from wirebench_core.checking import assertions, goldens
+    """Keep a response from History as the golden of its request, with any rules that it has."""
+    from wirebench_core.checking import goldens
 
     request = _request(bench, arguments.item)
     entry = _entry(bench, request, arguments.history_id)
-    if entry.broken and not assertions.expect_failure(request.spec.assertions, entry):
-        raise goldens.response_failed(entry)
-    written = goldens.update(request, bench.project.root, entry.response)
-    if written.status == "skipped":
-        raise RefusedError(
-            "no-text-body",
-            "This response has no text body to compare. Check it with assertions instead.",
-        )
+    subject = goldens.subject_of(request, entry)
+    written = goldens.update(goldens.path_of(request), bench.project.root, entry, subject)
     return Written(
         item=request.path,
         status=written.status,
@@ -79,17 +72,25 @@ def _write(bench: Workbench, arguments: EntryInput) -> Written:
     )
 
 
+update = structs.replace(
+    save, command="snapshot update", example="wirebench snapshot update 'List orders'"
+)
+
+
 class Shown(Result, frozen=True, kw_only=True):
     item: str
     file: str
     saved_at: str
+    status: int | None = None
     content_type: str
+    sha256: str = ""
     ignore: tuple[str, ...]
     compare: JsonObject = {}
     body: str
 
     def render(self) -> str:
-        facts = [("saved", self.saved_at), ("content type", self.content_type)]
+        facts = [("saved", self.saved_at), ("status", self.status)]
+        facts += [("content type", self.content_type), ("SHA-256", self.sha256)]
         facts += [("ignore", rule) for rule in self.ignore]
         facts += [(key, jsontext.dump(rules)) for key, rules in self.compare.items()]
         lines = [f"{name}: {value}" for name, value in facts if value]
@@ -97,20 +98,22 @@ class Shown(Result, frozen=True, kw_only=True):
 
 
 @verb("snapshot show", example="wirebench snapshot show 'List orders'")
-def show(bench: Workbench, arguments: ItemInput) -> Shown:
-    """Show a request's golden and its rules."""
+def show(bench: Workbench, arguments: GoldenInput) -> Shown:
+    """Show a golden and its rules."""
     from wirebench_core.checking import goldens
 
-    request = _request(bench, arguments.item)
-    golden = _golden(bench, request)
+    item, path, _ = _locate(bench, arguments.item)
+    golden = _golden(bench, item, path)
     return Shown(
-        item=request.path,
-        file=goldens.name_of(request, bench.project.root),
+        item=item,
+        file=goldens.name_of(path, bench.project.root),
         saved_at=golden.saved_at,
+        status=golden.status,
+        sha256=golden.sha256,
         content_type=golden.content_type,
         ignore=golden.ignore,
         compare=jsontext.plain(golden.compare),
-        body=bench.masker().message(golden.message()).text or "",
+        body=bench.masker().message(Message.of_text(golden.body, golden.content_type)).text or "",
     )
 
 
@@ -135,11 +138,11 @@ def compare(bench: Workbench, arguments: EntryInput) -> Compared:
 
     request = _request(bench, arguments.item)
     entry = _entry(bench, request, arguments.history_id)
-    baseline = shown_baseline(_baseline(bench, request, entry.response.message()), bench.masker())
+    baseline = shown_baseline(_baseline(bench, request, entry), bench.masker())
     return Compared(item=request.path, history_id=entry.id, baseline=baseline)
 
 
-class IgnoreInput(ItemInput, frozen=True, kw_only=True):
+class IgnoreInput(GoldenInput, frozen=True, kw_only=True):
     rules: Annotated[
         tuple[str, ...],
         about("Paths such as /items/*/id or //requestId.", positional=True, metavar="RULE"),
@@ -171,34 +174,45 @@ def ignore(bench: Workbench, arguments: IgnoreInput) -> Ignoring:
         raise UsageError(
             "invalid-input", f"'{wrong}' is JSONPath. Write a rule with slashes, as in /items/*/id."
         )
-    request = _request(bench, arguments.item)
-    golden = _golden(bench, request)
+    item, path, request = _locate(bench, arguments.item)
+    golden = _golden(bench, item, path)
     rules = given if arguments.replace else list(dict.fromkeys([*golden.ignore, *given]))
-    goldens.set_ignore_rules(request, bench.project.root, rules)
-    newest = bench.history.newest_of(request, bench.project.root)
-    response = newest.response.message() if newest else golden.message()
-    return Ignoring(
-        item=request.path,
-        file=goldens.name_of(request, bench.project.root),
-        ignore=rules,
-        warnings=_baseline(bench, request, response).warnings,
+    goldens.set_ignore_rules(path, golden, rules)
+    newest = request and bench.history.newest_of(request, bench.project.root)
+    response = newest.response.message() if newest and not newest.error else golden.message()
+    kind = request.container.kind if request else ""
+    found = goldens.compare(
+        path, bench.project.root, None, response, partial(bench.pipeline.diff, kind)
     )
+    file = goldens.name_of(path, bench.project.root)
+    return Ignoring(item=item, file=file, ignore=rules, warnings=found.warnings)
 
 
 @verb("snapshot delete", gate="write", example="wirebench snapshot delete 'List orders'")
-def delete(bench: Workbench, arguments: ItemInput) -> Written:
-    """Remove a request's golden, with its rules."""
+def delete(bench: Workbench, arguments: GoldenInput) -> Written:
+    """Remove a golden, with its rules."""
     from wirebench_core.checking import goldens
 
-    request = _request(bench, arguments.item)
-    file = goldens.name_of(request, bench.project.root)
+    item, path, _ = _locate(bench, arguments.item)
     try:
-        (bench.project.root / file).unlink()
+        path.unlink()
     except FileNotFoundError:
-        raise _no_golden(request) from None
+        raise _no_golden(item) from None
     except OSError as error:
-        raise files.write_failed(bench.project.root / file, error) from None
-    return Written(item=request.path, status="deleted", file=file)
+        raise files.write_failed(path, error) from None
+    return Written(item=item, status="deleted", file=goldens.name_of(path, bench.project.root))
+
+
+def _locate(bench: Workbench, item: str) -> tuple[str, Path, Request | None]:
+    """A golden's name, file and request. That of a sequence's step is named by its file."""
+    from wirebench_core.checking import goldens
+    from wirebench_core.project.layout import GOLDEN_SUFFIX
+
+    if item.endswith(GOLDEN_SUFFIX):
+        root = bench.project.root
+        return item, files.inside(root, (root / item).parent).resolve() / Path(item).name, None
+    request = _request(bench, item)
+    return request.path, goldens.path_of(request), request
 
 
 def _request(bench: Workbench, item: str) -> Request:
@@ -216,12 +230,12 @@ def _request(bench: Workbench, item: str) -> Request:
 def _entry(bench: Workbench, request: Request, history_id: str | None) -> Entry:
     if history_id is None:
         if newest := bench.history.newest_of(request, bench.project.root):
-            return newest
+            return newest.answered()
         raise UsageError(
             "history-entry-not-found",
             f"History has no response of '{request.path}'. Send it first with 'wirebench send'.",
         )
-    entry = bench.history.get(history_id)
+    entry = bench.history.get(history_id).answered()
     sent = entry.unexpanded
     if (sent.container, sent.operation_key) != (request.container.slug, request.operation_key):
         raise UsageError(
@@ -232,24 +246,24 @@ def _entry(bench: Workbench, request: Request, history_id: str | None) -> Entry:
     return entry
 
 
-def _golden(bench: Workbench, request: Request) -> "Golden":
+def _golden(bench: Workbench, item: str, path: Path) -> "Golden":
     from wirebench_core.checking import goldens
 
-    if golden := goldens.read(request, bench.project.root):
+    if golden := goldens.read(path, bench.project.root):
         return golden
-    raise _no_golden(request)
+    raise _no_golden(item)
 
 
-def _no_golden(request: Request) -> UsageError:
+def _no_golden(item: str) -> UsageError:
     return UsageError(
         "golden-not-found",
-        f"No snapshot is saved for '{request.path}'. Send it, then use 'wirebench snapshot save'.",
+        f"No snapshot is saved for '{item}'. Send it, then use 'wirebench snapshot save'.",
     )
 
 
-def _baseline(bench: Workbench, request: Request, response: Message) -> Baseline:
+def _baseline(bench: Workbench, request: Request, entry: Entry) -> Baseline:
     from wirebench_core.checking import goldens
-    from wirebench_core.sending.judging import diff
 
-    compare_bodies = partial(diff, bench.plugins, request.container.kind)
-    return goldens.baseline(request, bench.project.root, response, compare_bodies)
+    diff = partial(bench.pipeline.diff, request.container.kind)
+    path, response = goldens.path_of(request), entry.response.message()
+    return goldens.compare(path, bench.project.root, entry.status, response, diff)

@@ -48,7 +48,7 @@ def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> 
         raise UsageError("invalid-input", f"Pass exactly one source: {wanted}.")
     if history_id is not None:
         entry = bench.history.get(history_id)
-        shown = entry.request if arguments.direction == "request" else entry.response
+        shown = entry.request if arguments.direction == "request" else entry.answered().response
         return Source(shown.message(), entry, shown.masks)
     text = arguments.text if file is None else _read_file(bench, files.typed_path(file))
     message = Message.of_text(text or "")

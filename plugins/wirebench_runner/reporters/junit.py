@@ -30,6 +30,12 @@ def document(report: Report, wording: Wording, project_name: str) -> bytes:
                 row,
                 wording,
             )
+    if said := [f"warning: {warning}" for warning in report.warnings]:
+        # The schemas of JUnit allow this in a suite, and not at the top.
+        holder = (
+            root[0] if len(root) else SubElement(root, "testsuite", name=project_name, tests="0")
+        )
+        SubElement(holder, "system-err").text = "\n".join(said)
     indent(root)
     text = _NOT_XML.sub("\ufffd", printable(tostring(root, "unicode")))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()

@@ -16,7 +16,11 @@ class Wording:
 
     def lines(self, row: Row, *, verbose: bool) -> list[str]:
         """What stands under a row's headline. `verbose` adds the messages of a failure."""
-        said = [self.findings(row, verbose=verbose)]
+        said = [
+            self.findings(row, verbose=verbose)
+            if verbose or row.went_wrong or not row.retried
+            else ""
+        ]
         if verbose and row.exchange:
             said.append("\n" + exchange_text(row.exchange))
         return "\n".join(said).splitlines()
@@ -43,8 +47,6 @@ class Wording:
 
         found = row.baseline
         if isinstance(found, goldens.Update):
-            if found.status == "skipped":
-                return "No golden was written: the response has no text body."
             masked = (
                 f" (saved as <redacted>: {', '.join(found.redacted)})" if found.redacted else ""
             )
@@ -53,12 +55,14 @@ class Wording:
         assert isinstance(found, Baseline)
         if found.status == "matched" and not (verbose or found.warnings):
             return ""
-        return verdicts.explain(found, row.path, self._accept(row), self._options.project)
+        item = row.sequence.golden or row.sequence.request if row.sequence else row.path
+        return verdicts.explain(found, item, self._accept(row), self._options.project)
 
     def _accept(self, row: Row) -> str:
         """The command that makes this response the golden. A --var may hold a credential."""
         options = self._options
-        words = ["wirebench", "run", options.project or ".", row.path]
+        words = ["wirebench", "run", options.project or "."]
+        words += ["--sequence", row.sequence.name] if row.sequence else [row.path]
         if options.environment:
             words += ["-e", options.environment]
         for name in options.var:
@@ -80,7 +84,7 @@ def facts(row: Row) -> str:
     if row.reason:
         return row.reason
     said = [] if row.status is None else [str(row.status), f"{row.duration_ms:.0f} ms"]
-    if row.attempts > 1:
+    if row.attempts > 1 and not row.retried:
         said.append(f"{row.attempts} attempts")
     if row.outcome == "passed" and not row.assertions:
         said.append("no assertions")
@@ -112,4 +116,6 @@ def totals(report: Report) -> str:
     }
     said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "none run"
     line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
+    if report.error:
+        line += f". {report.error.message}"
     return f"Interrupted. {line}" if report.interrupted else line

@@ -1,6 +1,6 @@
 """Decides whether a branch's condition holds."""
 
-from wirebench_core.checking.assertions import judge
+from wirebench_core.checking.assertions import evaluate
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Assertion
 from wirebench_core.project.reading import Reader
@@ -9,22 +9,17 @@ from wirebench_runner.sender import Tried
 from wirebench_runner.sequences.files import Condition, WhenFault, WhenOutcome
 
 
-def holds(when: Condition, tried: Tried, reader: Reader, notes: list[str]) -> bool:
-    """A condition that cannot be checked never holds, inverted or not. A note says why."""
+def holds(when: Condition, tried: Tried, reader: Reader) -> bool:
+    """Raises an error that is fit to show if the condition cannot be checked."""
     if isinstance(when, WhenOutcome):
         outcomes = (when.equals,) if isinstance(when.equals, str) else when.equals
         return (tried.outcome in outcomes) != when.inverted
     if tried.sent is None:
         return False
-    try:
-        (result,) = judge([_as_assertion(when, reader)], tried.sent.subject)
-    except WirebenchError:
-        notes.append(f"A branch was not checked: no active plugin judges '{when.type_name}'.")
-        return False
+    (result,) = evaluate([_as_assertion(when, reader)], tried.sent.subject)
     if result.outcome == "errored":
         message = shown_assertion(result, tried.sent.masker).message
-        notes.append(f"A branch was not checked: {message}")
-        return False
+        raise WirebenchError(result.code or "not-checked", message or result.label)
     return (result.outcome == "passed") != when.inverted
 
 

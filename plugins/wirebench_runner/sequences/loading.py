@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from wirebench_core.errors import ProjectError, UsageError, near_names
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.request import Request
-from wirebench_core.project.layout import sibling_order
+from wirebench_core.project.layout import GOLDEN_SUFFIX, sibling_order
 from wirebench_core.project.project import Project
 from wirebench_core.project.reading import YamlFile
 from wirebench_core.project.selection import find_item
+from wirebench_core.toolbox.slugs import Slugs
 from wirebench_runner.results import Row, StepPlace
 from wirebench_runner.sequences.files import VERSION, SequenceFile, StepFile
 
@@ -40,6 +41,16 @@ class Sequence(Struct, frozen=True):
     @property
     def path(self) -> str:
         return f"{FOLDER}/{self.spec.name}"
+
+    def golden_of(self, index: int) -> Path:
+        """Where a step's own golden is. Adding steps of other requests moves none."""
+        stems = Slugs()
+        names = (
+            step.spec.id or (step.request.slug if step.request else "step") for step in self.steps
+        )
+        stem = [stems.claim(name) for name in names][index]
+        folder = self.file.with_name(self.file.name.removesuffix(SUFFIX) + ".goldens")
+        return folder / (stem + GOLDEN_SUFFIX)
 
     def unsent_rows(self, iteration: int | None) -> list[Row]:
         return [self._row(number, step, iteration) for number, step in enumerate(self.steps, 1)]

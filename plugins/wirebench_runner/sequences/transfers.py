@@ -2,10 +2,9 @@
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
-from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.redaction import MASK, SHORTEST_ECHO, Masker, Redactor
-from wirebench_core.toolbox import query
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, Transfer
 
 _SHOWN_CHARACTERS = 200
@@ -46,10 +45,14 @@ class Transfers:
     def _take(self, transfer: Transfer, subject: Subject) -> AssertionResult | None:
         label = f"transfer {transfer.name}"
         try:
-            value, missing = _look_up(transfer, subject.exchange)
+            value, missing = _look_up(transfer, subject)
         except WirebenchError as error:
             return AssertionResult(
-                type="transfer", label=label, outcome="errored", message=str(error), code=error.code
+                type="transfer",
+                label=label,
+                outcome="errored",
+                message=error.message,
+                code=error.code,
             )
         if value is None:
             failed = AssertionResult(
@@ -62,28 +65,23 @@ class Transfers:
         return None
 
 
-def _look_up(transfer: Transfer, exchange: Exchange) -> tuple[str | None, str]:
+def _look_up(transfer: Transfer, subject: Subject) -> tuple[str | None, str]:
     """The value, and what to say if there is none."""
-    response = exchange.response
+    response = subject.exchange.response
     match transfer:
         case FromBody():
             missing = f"{transfer.expression} found nothing."
             if not response.body:
                 return None, f"{missing} The response has no body."
-            found = query.evaluate(
-                transfer.expression,
-                response,
-                language=transfer.language,
-                namespaces=transfer.namespaces,
-            )
+            found = subject.find(transfer.expression, transfer.language, transfer.namespaces)
             return next(iter(found.texts), None), f"{missing} {found.hint or ''}".strip()
         case FromHeader():
-            name = transfer.header
+            name = subject.expand(transfer.header)
             return response.header(name), f"The response has no {name} header."
         case FromCookie():
-            name = transfer.cookie
+            name = subject.expand(transfer.cookie)
             return _cookies(response).get(name), f"The response sets no cookie '{name}'."
-    return str(exchange.status), ""
+    return str(subject.exchange.status), ""
 
 
 def _cookies(response: Message) -> dict[str, str]:

@@ -1,14 +1,18 @@
 """One run of a sequence, from its first step to wherever its branches lead."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from wirebench_core.checking.assertions import outcome
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.findings import AssertionResult
-from wirebench_core.sending.options import Sending
+from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.http import new_cookie_jar
+from wirebench_core.toolbox.tables import counted
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
@@ -16,10 +20,29 @@ from wirebench_runner.results import Row
 from wirebench_runner.sender import Sender, Tried
 from wirebench_runner.sequences.branches import holds
 from wirebench_runner.sequences.files import Branch
-from wirebench_runner.sequences.loading import Sequence, Step
+from wirebench_runner.sequences.loading import Sequence
 from wirebench_runner.sequences.transfers import Transfers
 
 MOST_STEP_RUNS = 1000
+
+
+class _Attempt(NamedTuple):
+    row: Row
+    sent: Sent | None = None
+    values: dict[str, str] = {}
+    """The sequence's values when it was sent."""
+    branched: bool = False
+
+    def makes_up_for(self, earlier: "_Attempt") -> bool:
+        """Whether it asks again what an attempt that failed asked, as a poll does.
+
+        The next page of a list does not: a page that failed its checks stays a failure.
+        """
+        if not (earlier.sent and self.sent) or earlier.sent.exchange.broken:
+            return earlier.branched
+        old, new = earlier.sent.exchange, self.sent.exchange
+        is_same = (old.url, old.request.body) == (new.url, new.request.body)
+        return earlier.branched and (is_same or earlier.values == self.values)
 
 
 class Walk:
@@ -31,19 +54,21 @@ class Walk:
         bench: Workbench,
         options: RunOptions,
     ) -> None:
+        self._sequence = sequence
         self._steps = sequence.steps
         self._settings = sequence.spec.settings
         self._sender = sender
         self._bench = bench
         self._options = options
         self._unsent = sequence.unsent_rows(iteration)
-        self._done: dict[int, Row] = {}
+        self._earlier: defaultdict[int, list[Row]] = defaultdict(list)
+        self._latest: dict[int, _Attempt] = {}
         self._values: dict[str, str] = {}
-        self._attempts: Counter[int] = Counter()
+        self._sends: Counter[int] = Counter()
         self._fired: Counter[tuple[int, int]] = Counter()
 
     def run(self, sending: Sending) -> list[Row]:
-        """A row for each step: its last attempt, or why it had none."""
+        """A row for each attempt of each step, or else one that says why the step had none."""
         sending = replace(
             sending,
             sequence=self._values,
@@ -51,12 +76,19 @@ class Walk:
             timeout_ms=sending.timeout_ms or self._settings.step_timeout_ms,
         )
         stopped_at, why = self._walk(sending)
-        reasons = [why if at >= stopped_at else "A branch passed over it." for at in self._indexes]
-        return [
-            self._done.get(index)
-            or replace(row, reason=reasons[index] if step.spec.enabled else "It is disabled.")
-            for index, (step, row) in enumerate(zip(self._steps, self._unsent, strict=True))
-        ]
+        found: list[Row] = []
+        for index, step in enumerate(self._steps):
+            found += self._earlier[index]
+            if index in self._latest:
+                found.append(self._with_golden(index))
+                continue
+            reason = why if index >= stopped_at else "A branch passed over it."
+            found.append(
+                replace(
+                    self._unsent[index], reason=reason if step.spec.enabled else "It is disabled."
+                )
+            )
+        return found
 
     @property
     def _indexes(self) -> range:
@@ -70,38 +102,48 @@ class Walk:
                 index += 1
                 continue
             if (runs := runs + 1) > MOST_STEP_RUNS:
-                self._done[index] = rows.errored(self._unsent[index], _endless())
+                self._keep(index, _Attempt(rows.errored(self._unsent[index], _endless())))
                 return index, "The sequence ran too long."
-            tried = self._send(index, sending, pause_ms)
+            values = dict(self._values)
+            tried, row = self._send(index, sending, pause_ms)
             if tried.cancelled:
+                self._keep(index, _Attempt(row))
                 return index, rows.INTERRUPTED
-            branch = self._branch(index, tried)
-            if not branch and tried.outcome != "passed" and self._settings.stop_on_failure:
+            branch, row = self._branch(index, tried, row)
+            self._keep(index, _Attempt(row, tried.sent, values, branched=branch is not None))
+            if not branch and row.went_wrong and self._settings.stop_on_failure:
                 return index, f"Step {index + 1} did not pass."
             index, pause_ms = self._following(index, branch), branch.delay_ms if branch else 0
         return index, ""
 
-    def _send(self, index: int, sending: Sending, pause_ms: int) -> Tried:
-        step = self._steps[index]
-        transfers = Transfers(step.spec.transfers, self._bench.redactor)
-        tried = self._try(step, transfers, sending, pause_ms)
-        if tried.cancelled:
-            self._done.pop(index, None)
-            return tried
+    def _keep(self, index: int, attempt: _Attempt) -> None:
+        """Make an attempt the step's latest. Of the one before it, only a failure can count."""
+        if earlier := self._latest.get(index):
+            row = replace(earlier.row, retried=True)
+            if not row.went_wrong or attempt.makes_up_for(earlier):
+                reason = f"It {row.outcome} with {row.status or 'no response'}, and was sent again."
+                row = replace(row, outcome="skipped", reason=reason, exchange=None, error=None)
+            self._earlier[index].append(row)
+        self._latest[index] = attempt
+
+    def _send(self, index: int, sending: Sending, pause_ms: int) -> tuple[Tried, Row]:
+        transfers = Transfers(self._steps[index].spec.transfers, self._bench.redactor)
+        tried = self._try(index, transfers, sending, pause_ms)
         transfers.withdraw(self._values)
         shown = transfers.hand_on(self._values, tried.sent.masker) if tried.sent else None
-        self._attempts[index] += tried.attempts
+        self._sends[index] += tried.attempts
         row = rows.filled(self._unsent[index], tried)
-        self._done[index] = replace(row, transfers=shown or None, attempts=self._attempts[index])
-        return tried
+        return tried, replace(row, transfers=shown or None, attempts=self._sends[index])
 
-    def _try(self, step: Step, transfers: Transfers, sending: Sending, pause_ms: int) -> Tried:
+    def _try(self, index: int, transfers: Transfers, sending: Sending, pause_ms: int) -> Tried:
+        step, options = self._steps[index], self._options
         assert step.request is not None, "an enabled step has a request"
-        if self._options.require_assertions and not step.assertions:
+        golden = self._sequence.golden_of(index) if options.baseline else None
+        if checks.checks_nothing(self._unsent[index], step.request, options, golden):
             return Tried(checks.nothing_asserted())
 
         def also_check(subject: Subject) -> list[AssertionResult]:
-            slow = checks.default_sla(self._options.sla, step.assertions, subject)
+            slow = checks.default_sla(options.sla, step.assertions, subject)
             return slow + transfers.take(subject)
 
         refuses_cookies = step.request.spec.transport.send_cookies is False
@@ -114,20 +156,46 @@ class Walk:
         )
         return self._sender.send(step.request, sending, pause_ms / 1000)
 
-    def _branch(self, index: int, tried: Tried) -> Branch | None:
-        """Fire the first branch that holds and is under its `max`."""
-        fired, notes = None, list(self._done[index].notes)
+    def _branch(self, index: int, tried: Tried, row: Row) -> tuple[Branch | None, Row]:
+        """Fire the first branch that holds and is under its `max`.
+
+        One that holds at its `max` fails the step. One that cannot be checked errors the step,
+        unless another fires.
+        """
+        spent: list[AssertionResult] = []
+        unchecked: list[AssertionResult] = []
         for number, branch in enumerate(self._steps[index].spec.branches):
-            if not holds(branch.when, tried, self._bench.project.reader, notes):
+            check = partial(AssertionResult, type="branch", label=f"branch {number + 1} ends")
+            try:
+                if not holds(branch.when, tried, self._bench.project.reader):
+                    continue
+            except WirebenchError as error:
+                unchecked.append(check(outcome="errored", message=error.message, code=error.code))
                 continue
-            if self._fired[index, number] == branch.max:
-                notes.append(f"Branch {number + 1} still holds, but has reached its max.")
-                continue
-            self._fired[index, number] += 1
-            fired = branch
-            break
-        self._done[index] = replace(self._done[index], notes=tuple(notes))
-        return fired
+            if self._fired[index, number] != branch.max:
+                self._fired[index, number] += 1
+                return branch, _with_checks(row, tried.sent, spent)
+            why = (
+                f"It still holds after firing {counted(branch.max or 0, 'time')}, which is its max."
+            )
+            spent.append(check(outcome="failed", message=why))
+        return None, _with_checks(row, tried.sent, spent + unchecked)
+
+    def _with_golden(self, index: int) -> Row:
+        """Only a step's last attempt meets its golden, so a difference stops no later step."""
+        row, sent, options = self._latest[index].row, self._latest[index].sent, self._options
+        if sent is None or not (options.baseline or options.update_baseline):
+            return row
+        own = self._sequence.golden_of(index)
+        if options.update_baseline:
+            return checks.with_baseline_updated(row, sent, self._bench, own)
+        golden = checks.golden_in_use(sent.request, own)
+        sent = self._bench.pipeline.compare(replace(sent, assertions=list(row.assertions)), golden)
+        row = rows.answered(row, replace(sent, outcome=outcome(sent.assertions)))
+        if row.sequence and golden == own:
+            name = own.relative_to(self._bench.project.root).as_posix()
+            row = replace(row, sequence=replace(row.sequence, golden=name))
+        return checks.with_baseline_required(row, sent) if options.require_baseline else row
 
     def _following(self, index: int, branch: Branch | None) -> int:
         if branch is None:
@@ -135,6 +203,15 @@ class Walk:
         if branch.then == "goto":
             return next(at for at in self._indexes if self._steps[at].spec.id == branch.step)
         return index if branch.then == "repeat" else index + 2
+
+
+def _with_checks(row: Row, sent: Sent | None, results: list[AssertionResult]) -> Row:
+    if not results:
+        return row
+    results = [*row.assertions, *results]
+    if sent is None:
+        return replace(row, assertions=results)
+    return rows.answered(row, replace(sent, assertions=results, outcome=outcome(results)))
 
 
 def _endless() -> WirebenchError:

@@ -2,8 +2,8 @@
 
 from typing import Literal, Self
 
-from wirebench_core.checking.assertions import result
-from wirebench_core.errors import UsageError
+from wirebench_core.checking.assertions import Status, result
+from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.model.shown import Entry
@@ -25,7 +25,9 @@ class SoapFault(Assertion, frozen=True, kw_only=True, tag="soap-fault"):
         from wirebench_soap.codec.envelope import Envelope
 
         envelope = Envelope.within(entry.response.message())
-        return cls(expect="none" if envelope is None or envelope.fault is None else "present")
+        if envelope is None:
+            return None
+        return cls(expect="none" if envelope.fault is None else "present")
 
     def check(self, subject: Subject) -> AssertionResult:
         if subject.kind != "soap":
@@ -33,6 +35,8 @@ class SoapFault(Assertion, frozen=True, kw_only=True, tag="soap-fault"):
                 "unsupported-kind", "soap-fault is for SOAP requests. Use a status assertion here."
             )
         fault = subject.exchange.fault
+        if fault is None and subject.exchange.broken and (why := _why_not_soap(subject)):
+            return result(self, False, expected=self.expect, actual="no SOAP message", why=why)
         return result(
             self,
             (fault is None) == (self.expect == "none"),
@@ -40,3 +44,30 @@ class SoapFault(Assertion, frozen=True, kw_only=True, tag="soap-fault"):
             actual="none" if fault is None else "present",
             why=None if fault is None else f"{fault['code']}: {fault['reason']}",
         )
+
+    def expects_failure(self, subject: Subject) -> bool | None:
+        from wirebench_soap.codec.envelope import Envelope
+
+        envelope = Envelope.within(subject.exchange.response)
+        has_fault = envelope is not None and envelope.fault is not None
+        if self.expect == "present":
+            return has_fault
+        return False if has_fault else None
+
+
+def _why_not_soap(subject: Subject) -> str | None:
+    """None for an envelope, and for an error page whose status the request asserts."""
+    from wirebench_soap.codec.envelope import Envelope
+
+    response = subject.exchange.response
+    try:
+        Envelope.of(response)
+    except UsageError as error:
+        if "Envelope" in (response.text or "")[:1000]:
+            raise WirebenchError(
+                "not-checked", f"The envelope cannot be read, and may hold a fault. {error.message}"
+            ) from None
+        statuses = (check for check in subject.assertions if isinstance(check, Status))
+        if not any(status.expects_failure(subject) for status in statuses):
+            return f"The response ({subject.exchange.status}) is not SOAP. Check the service."
+    return None

@@ -47,7 +47,7 @@ def send_request(send: Send) -> Exchange:
         status_text=response.reason,
         duration_ms=response.duration_ms,
         ok=reply.ok,
-        broken=reply.fault is not None or response.status >= 500,
+        broken=not reply.ok,
         fault=reply.fault,
         result=reply.result,
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,

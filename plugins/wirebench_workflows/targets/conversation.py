@@ -105,7 +105,7 @@ class Conversation:
         return Answer(
             step=_step(target, command, str(entry.status), reply, entry.ok, found.entry.safe),
             command=found.ref,
-            status=entry.status,
+            status=sent.exchange.status,
             shown_arguments=sent.masker.arguments(command.arguments),
             handles=sent.handles,
             history_id=sent.history_id,

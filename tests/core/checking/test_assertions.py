@@ -34,7 +34,7 @@ def test_assertions_that_hold_pass(stub):
         "type: match, expression: $.paid, equals: true",
         "type: match, expression: $.gift, equals: 'null'",
         "type: match, expression: $.gift, exists: true",
-        "type: match, expression: $.other, equals: ''",
+        "type: match, expression: $.other, exists: false",
         "type: sla, maxMs: 60000",
     )
     assert [each for each in results if each["outcome"] != "passed"] == []
@@ -85,7 +85,7 @@ def test_a_check_that_cannot_be_made_outranks_a_failure(stub, assertion, cause):
 @pytest.mark.parametrize(
     "assertion",
     [
-        "type: status, equals: 99",
+        "type: status, equals: 2x",
         "type: status, equals: []",
         "type: match, expression: $.a",
         "type: header, header: A, equals: b, exists: true",
@@ -107,8 +107,8 @@ def test_match_reads_an_elements_text_and_explains_a_namespace(stub):
         "namespaces: {p: 'urn:q'}",
         "type: match, expression: //Price, exists: true",
     )
-    assert [each["outcome"] for each in results] == ["passed", "passed", "failed"]
-    assert "Write q:Price" in results[2]["message"]
+    assert [each["outcome"] for each in results] == ["passed", "passed", "errored"]
+    assert "Write //*:Price" in results[2]["message"]
 
 
 def test_a_credential_is_checked_by_its_true_value_and_shown_masked(stub):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from wirebench_core.checking.golden_file import reviewable, with_body
+from wirebench_core.checking.golden_file import Golden, reviewable, with_response
 from wirebench_core.toolbox import jsontext, yamltext
 
 TYPED = """\
@@ -16,6 +16,10 @@ ignore:
   - /at  # the clock
 compare: {unordered: [/items], tolerance: {/price: 0.010}}
 """
+
+
+def with_body(text, body, content_type):
+    return with_response(text, Golden(body=body, content_type=content_type))
 
 
 @pytest.mark.parametrize(
@@ -44,6 +48,12 @@ def test_a_new_body_leaves_rules_comments_and_line_endings(newline):
     text = with_body(TYPED.replace("\n", newline), "new", "text/plain")
     kept = TYPED.replace("|\n  old\n  # part of the body\n\n", "|-\n  new\n")
     assert text.startswith(kept.replace("\n", newline))
+
+
+def test_a_body_after_other_keys_and_wide_characters_is_replaced_whole():
+    old = "# é 😀\nignore: [/body]\nbody: |\n  😀 old\nsavedAt: then\n"
+    loaded = yamltext.load(with_body(old, "new", ""))
+    assert (loaded["body"], loaded["ignore"]) == ("new", ["/body"])
 
 
 def test_rules_survive_lines_that_end_in_a_carriage_return():

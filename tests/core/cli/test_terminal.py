@@ -113,13 +113,12 @@ def test_a_send_needs_an_environment_once_the_project_has_one(cli, httpbin, serv
     assert cli.json("send", "Ping", "-e", "local")["url"] == f"{httpbin}/get"
 
 
-def test_a_send_that_gets_no_response_exits_3_and_is_not_recorded(cli, serve):
+def test_a_send_that_gets_no_response_exits_3(cli, serve):
     slow = f"method: GET\nurl: {serve.silent()}\nsettings: {{timeoutMs: 100}}\n"
     typed_project(
         cli, serve.closed(), {**request("Down", "method: GET\nurl: /\n"), **request("Slow", slow)}
     )
     assert (cli("send", "Down").code, cli("send", "Slow").error_code) == (3, "timeout")
-    assert cli.json("history", "list")["total"] == 0
 
 
 def test_a_server_error_fails_a_request_that_asserts_nothing(cli, httpbin):

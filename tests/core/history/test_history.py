@@ -9,6 +9,7 @@ import pytest
 from tests.support.projects import request, typed_project
 from wirebench_core import Workbench
 from wirebench_core.errors import WirebenchError
+from wirebench_core.history import Filter
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_writers_that_queued_behind_a_busy_history_do_not_each_wait(cli, pinged,
                     history.add(entry)
         assert connection.execute.call_count == 1
         history.add(entry)
-        assert history.newest()[1] == 2
+        assert history.newest(Filter(), 20)[1] == 2
 
 
 def test_eight_processes_writing_one_new_history_lose_nothing(cli, pinged):

@@ -95,8 +95,7 @@ def test_a_credential_is_saved_masked_and_then_matches_any_value(stub):
     [
         (({"echo": "key is hunter2-planted"},), "golden-holds-secret"),
         (({"token": "hunter2-planted"},), "golden-holds-secret"),
-        (("",), "no-text-body"),
-        ((b"\x89PNG", "image/png"), "no-text-body"),
+        (({}, "application/json", 401), "response-failed"),
         (({}, "application/json", 503), "response-failed"),
     ],
 )
@@ -144,9 +143,10 @@ def test_a_failed_write_leaves_the_old_golden(stub, monkeypatch):
     assert len(list(stub.golden.parent.iterdir())) == 2
 
 
-def test_a_body_too_large_to_compare_can_still_be_saved(stub, monkeypatch):
+def test_a_body_too_large_to_compare_is_refused_and_the_old_golden_stays(stub, monkeypatch):
     monkeypatch.setattr(limits, "MESSAGE_BYTES", 10)
-    assert stub.keep(list(range(20))).code == 0
+    assert stub.keep([1]).code == 0
+    assert (stub.keep(list(range(20))).error_code, stub.saved["body"]) == ("too-large", "[1]")
     ran = stub.send("--baseline")
     assert (ran.code, ran.json["baseline"]["status"]) == (3, "too-large")
 

@@ -58,8 +58,9 @@ def test_a_golden_counts_as_a_check(shop, golden):
     [
         (reply({}, 404), [{"type": "status", "equals": 200}], 1),
         (reply({}, 500), [], 1),
-        (Response(b"\x89PNG\0", content_type="image/png"), [], 0),
-        (Response(status=204), [], 0),
+        (reply({"detail": "No token"}, 401), [], 1),
+        (reply({}, 404), [{"type": "sla", "maxMs": 600_000}], 1),
+        (reply({"rows": "x" * 16 * 1024 * 1024}), [], 3),
         (reply({"echo": "planted-secret"}), [], 3),
     ],
 )
@@ -89,9 +90,72 @@ def test_a_golden_that_cannot_be_read_errors_and_is_left_alone(shop, golden, pro
     assert contents(project) == before
 
 
-def test_sequences_are_not_compared(shop, golden):
-    shop.sequence("a")
-    assert "baseline" not in shop.rows("--sequence", "Flow", "--baseline", "--require-baseline")[0]
+@pytest.mark.parametrize(
+    ("later", "change"),
+    [
+        (reply({"a": 1}, 201), ("status", "200", "201")),
+        (
+            Response('{"a": 1}', mimetype="text/html"),
+            ("content-type", "application/json", "text/html"),
+        ),
+    ],
+)
+def test_the_status_and_the_media_type_are_compared(shop, later, change):
+    shop.request("a", assertions=[])
+    with_charset = Response('{"a": 1}', content_type="Application/JSON; charset=utf-8")
+    shop.script("/a", reply({"a": 1}), with_charset, later)
+    assert (shop.run("--update-baseline").code, shop.run("--baseline").code) == (0, 0)
+    (found,) = shop.rows("--baseline", code=1)[0]["baseline"]["changes"]
+    assert (found["path"], found["expected"], found["actual"]) == change
+    assert "snapshot ignore" not in shop.run("--baseline").out
+
+
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        (
+            Response(b"\x89PNG\0", mimetype="image/png"),
+            Response(b"\x89PNG\1", mimetype="image/png"),
+        ),
+        (Response(b"\xff\0", mimetype="text/plain"), Response("", mimetype="text/plain")),
+        (Response(status=204), Response("gone")),
+    ],
+)
+def test_a_binary_or_an_empty_body_gets_a_golden(shop, first, other):
+    shop.request("a", assertions=[])
+    shop.script("/a", first, first, other)
+    assert shop.rows("--update-baseline")[0]["baseline"]["status"] == "created"
+    assert shop.rows("--baseline", "--require-baseline")[0]["baseline"]["status"] == "matched"
+    assert shop.rows("--baseline", code=1)[0]["baseline"]["status"] == "differs"
+
+
+def test_a_step_is_compared_with_its_requests_golden_until_it_has_its_own(shop, golden, project):
+    shop.request("b")
+    shop.script("/a", reply({"price": 2, "at": 2}))
+    shop.sequence("a", "b")
+    flow, before = ("--sequence", "Flow"), golden.read_text()
+    assert shop.outcomes(*flow, "--baseline", code=1) == [("a", "failed"), ("b", "passed")]
+    missing = shop.rows(*flow, "--baseline", "--require-baseline", code=3)[1]
+    assert missing["error"]["code"] == "baseline-missing"
+
+    command = shop.run(*flow, "--baseline").out.partition("If intended:")[2].splitlines()[0]
+    assert shop.cli(*shlex.split(command)[1:]).code == 0
+    assert "/at" in (project / "sequences/Flow.goldens/a.golden.yaml").read_text()
+    assert golden.read_text() == before
+    assert shop.run(*flow, "--baseline", "--require-baseline").code == 0
+
+
+def test_two_steps_of_one_request_have_a_golden_each(shop):
+    shop.request("a")
+    shop.sequence("a", "a")
+    flow = ("--sequence", "Flow")
+    shop.script("/a", *(reply({"stock": stock}) for stock in (5, 4, 5, 4, 5, 3, 5, 3)))
+    assert (shop.run(*flow, "--update-baseline").code, shop.run(*flow, "--baseline").code) == (0, 0)
+    ran = shop.run(*flow, "--baseline")
+    assert ran.code == 1
+    command = ran.out.partition("If these vary:")[2].splitlines()[0]
+    assert "sequences/Flow.goldens/a-2.golden.yaml" in command
+    assert (shop.cli(*shlex.split(command)[1:]).code, shop.run(*flow, "--baseline").code) == (0, 0)
 
 
 def test_the_printed_ignore_command_works_from_outside_the_project(shop, golden, monkeypatch):
@@ -106,7 +170,7 @@ def test_the_printed_ignore_command_works_from_outside_the_project(shop, golden,
 def test_a_server_error_replaces_a_golden_only_if_an_assertion_expects_it(shop, golden):
     shop.script("/a", reply({"error": "down"}, 503))
     shop.request("a", assertions=[{"type": "sla", "maxMs": 600_000}])
-    assert shop.rows("--update-baseline", code=3)[0]["error"]["code"] == "response-failed"
+    assert shop.rows("--update-baseline", code=1)[0]["outcome"] == "failed"
     assert "down" not in golden.read_text()
     shop.request("a", assertions=[{"type": "status", "equals": "5xx"}])
     assert shop.rows("--update-baseline")[0]["baseline"]["status"] == "updated"
@@ -126,7 +190,7 @@ def test_the_run_and_the_snapshot_command_agree_on_what_expects_a_failure(
     shop.script("/a", reply({"error": "down"}, 503))
     shop.request("a", assertions=[assertion])
     before = golden.read_text()
-    assert shop.cli("send", "a").code == 0
+    assert (shop.cli("send", "a").code == 0) is is_expected
     for command in (("snapshot", "update", "a"), ("run", ".", "--update-baseline")):
         golden.write_text(before)
         assert (shop.cli(*command).code == 0) is is_expected

@@ -120,7 +120,7 @@ def test_it_runs_unchanged_and_stays_as_it_was(run, project, tmp_path):
 def test_its_sequence_runs(run):
     ran = run("--sequence", "Borrow and pay", "--json")
     assert (ran.code, ran.err) == (0, ""), ran.out
-    rows = ran.json["requests"]
+    rows = [row for row in ran.json["requests"] if not row.get("retried")]
     assert [row["outcome"] for row in rows] == ["passed"] * 3 + ["skipped"] * 2
     assert rows[0]["transfers"] == {"loan": "42", "ticket": "<redacted>", "desk": "<redacted>"}
     assert (rows[1]["attempts"], rows[2]["transfers"]) == (3, {"amount": "4.50"})

@@ -48,7 +48,6 @@ def test_a_check_that_cannot_be_made_is_an_error(shop):
         (["--sequence", "none"], "sequence-not-found"),
         (["--update-baseline", "--baseline"], "invalid-input"),
         (["--update-baseline", "--require-baseline"], "invalid-input"),
-        (["--update-baseline", "--sequence", "x"], "invalid-input"),
         (["--update-baseline", "--iterations", "2"], "invalid-input"),
         (["--require-baseline"], "invalid-input"),
         (["--shard", "3/2"], "invalid-input"),

@@ -103,8 +103,40 @@ def test_each_run_of_a_sequence_has_cookies_of_its_own(shop):
 def test_repeat_polls_up_to_its_max_and_the_last_attempt_counts(shop, most, outcome, code):
     shop.script("/a", reply({}, 202), reply({}, 202), reply({}))
     shop.sequence({"request": "a", "branches": [on_status(202, "repeat", max=most, delayMs=1)]})
-    assert shop.outcomes(*FLOW, code=code) == [("a", outcome)]
+    assert shop.outcomes(*FLOW, code=code) == [("a", "skipped")] * most + [("a", outcome)]
     assert len(shop.seen) == most + 1
+
+
+def test_a_job_that_never_finishes_fails_and_each_poll_is_reported(shop):
+    shop.script("/a", reply({"state": "running"}))
+    when = {"type": "match", "expression": "$.state", "equals": "running"}
+    shop.sequence({"request": "a", "branches": [{"when": when, "then": "repeat", "max": 2}]}, "b")
+    *polls, last, after = shop.rows(*FLOW, code=1)
+    assert [(poll["status"], poll["retried"]) for poll in polls] == [(200, True)] * 2
+    assert (last["outcome"], last["attempts"], after["outcome"]) == ("failed", 3, "skipped")
+    assert "after firing 2 times" in last["assertions"][-1]["message"]
+
+
+def test_a_page_that_failed_its_checks_is_not_made_good_by_the_next(shop):
+    shop.script("/a", reply({"page": 1}))
+    shop.script("/page", reply({"ok": False, "next": 2}), reply({"ok": True}))
+    shop.request("page", url="/page?n=${#Sequence#n}")
+    more = {"type": "match", "expression": "$.next", "exists": True}
+    paging = {
+        "request": "page",
+        "assertions": [{"type": "match", "expression": "$.ok", "equals": True}],
+        "transfers": [take("n", "body", expression="$.next", optional=True)],
+        "branches": [{"when": more, "then": "repeat", "max": 5}],
+    }
+    shop.sequence({"request": "a", "transfers": [take("n", "body", expression="$.page")]}, paging)
+    assert shop.outcomes(*FLOW, code=1)[1:] == [("page", "failed"), ("page", "passed")]
+
+
+def test_a_placeholder_in_a_transfer_is_a_value(shop):
+    shop.script("/a", reply([{"name": "x", "id": 1}, {"name": "it's", "id": 2}]))
+    found = take("id", "body", expression="$[?@.name == '${who}'].id")
+    shop.sequence({"request": "a", "transfers": [found]})
+    assert shop.rows(*FLOW, "--var", "who=it's")[0]["transfers"] == {"id": "2"}
 
 
 def test_goto_overrides_stop_on_failure_and_skips_what_it_jumps_over(shop):
@@ -122,7 +154,7 @@ def test_the_first_branch_that_holds_and_is_under_its_max_fires(shop):
         on_status(200, "skip-next"),
     ]
     shop.sequence({"id": "top", "request": "a"}, {"request": "b", "branches": branches}, "c", "a")
-    assert shop.run(*FLOW).code == 0
+    assert shop.run(*FLOW).code == 1
     assert shop.paths == ["/a", "/b", "/a", "/b", "/a"]
 
 
@@ -133,21 +165,31 @@ def test_the_first_branch_that_holds_and_is_under_its_max_fires(shop):
         ({"type": "match", "expression": "$.path", "equals": "/a", "not": True}, False),
         ({"type": "match", "expression": "$.path", "equals": "/b", "not": True}, True),
         ({"type": "outcome", "equals": "passed", "not": True}, False),
-        ({"type": "match", "expression": "$[?", "exists": True}, False),
-        ({"type": "match", "expression": "$[?", "exists": True, "not": True}, False),
-        ({"type": "soap-fault", "expect": "present", "not": True}, False),
     ],
 )
-def test_not_inverts_a_condition_but_an_errored_one_never_holds(shop, when, fires):
+def test_not_inverts_a_condition(shop, when, fires):
     shop.sequence({"request": "a", "branches": [{"when": when, "then": "skip-next"}]}, "b")
     assert shop.rows(*FLOW)[1]["outcome"] == ("skipped" if fires else "passed")
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        {"type": "match", "expression": "$[?", "exists": True},
+        {"type": "match", "expression": "$[?", "exists": True, "not": True},
+        {"type": "soap-fault", "expect": "present", "not": True},
+    ],
+)
+def test_a_condition_that_cannot_be_checked_errors_its_step(shop, when):
+    shop.sequence({"request": "a", "branches": [{"when": when, "then": "skip-next"}]}, "b")
+    assert shop.outcomes(*FLOW, code=3) == [("a", "errored"), ("b", "skipped")]
 
 
 def test_a_sequence_ends_after_a_thousand_step_runs(shop):
     shop.request("unsendable", url="/${nope}")
     again = {"when": {"type": "outcome", "equals": "errored"}, "then": "repeat", "max": 100}
     shop.sequence({"request": "unsendable", "branches": [again] * 11})
-    assert shop.rows(*FLOW, code=3)[0]["error"]["code"] == "sequence-step-limit"
+    assert shop.rows(*FLOW, code=3)[-1]["error"]["code"] == "sequence-step-limit"
 
 
 def test_the_step_timeout_applies(shop, serve):

@@ -6,6 +6,7 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import media
+from wirebench_core.toolbox.query.binding import Parts, bind
 from wirebench_core.toolbox.query.matches import Language, Matches, Query, failed
 
 EXPRESSION_CHARACTERS = 10_000
@@ -48,6 +49,22 @@ def evaluate(
         raise failed("The expression is not valid Unicode. Pass it as UTF-8.") from None
     except RecursionError:
         raise failed("The expression or the body is nested too deeply to query.") from None
+
+
+def evaluate_bound(
+    parts: Parts, message: Message, language: Language | None, namespaces: Mapping[str, str]
+) -> Matches:
+    """Like `evaluate`, for an expression that holds values."""
+    if len(parts) == 1:
+        return evaluate(parts[0][0], message, language=language, namespaces=namespaces)
+    syntax = language or ("jsonpath" if parts[0][0].lstrip().startswith("$") else "xpath")
+    expression = bind(parts, syntax)
+    found = evaluate(expression, message, language=language, namespaces=namespaces)
+    if found.values or syntax != "jsonpath":
+        return found
+    # A value is text, and JSONPath tells 7 from '7'. Either must find the item whose id it is.
+    retyped = bind(parts, syntax, retyped=True)
+    return found if retyped == expression else evaluate(retyped, message, language=language)
 
 
 def _language_for(expression: str, text: str) -> Language:

@@ -35,6 +35,13 @@ class Matches(Struct, frozen=True, kw_only=True):
     """The first result is a number, not text that looks like one."""
     hint: str | None = None
     """The likely reason that nothing was found, such as a namespace."""
+    computed: bool = False
+    """The result is one that any document gives, such as a count or a boolean."""
+    vacuous: bool = False
+    """It was computed from nothing, as `not(//Error)` is where there is no Error."""
+
+    def is_number(self, index: int) -> bool:
+        return type(self.json[index]) in (int, Decimal) if self.json else self.numeric
 
 
 def json_matches(found: list[Json], hint: str | None = None) -> Matches:

@@ -1,7 +1,7 @@
 """XPath 1.0 with lxml, and the namespaces and results of every version."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -11,7 +11,7 @@ from lxml import etree
 from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.query.matches import Matches, Query, bounded
-from wirebench_core.toolbox.query.xpath_syntax import syntax_of
+from wirebench_core.toolbox.query.xpath_syntax import in_any_namespace, syntax_of
 from wirebench_core.toolbox.xmltext import Element
 
 _CHEAP_BYTES = 128 * 1024
@@ -37,7 +37,9 @@ def find(query: Query, root: Element) -> Matches | None:
         found = path(root)
     except etree.XPathError:
         return None
-    return xml_matches(query, root, found if isinstance(found, list) else [found])
+    if isinstance(found, list):
+        return xml_matches(query, root, found, computed=False)
+    return xml_matches(query, root, [found], computed=True)
 
 
 @lru_cache(maxsize=1024)
@@ -69,14 +71,17 @@ def document_prefixes(root: Element) -> dict[str, str]:
     return prefixes
 
 
-def xml_matches(query: Query, root: Element, found: list[object]) -> Matches:
+def xml_matches(query: Query, root: Element, found: list[object], *, computed: bool) -> Matches:
     values = list(bounded(map(_markup, found)))
+    absent = _absent_steps(query, root) if computed or not found else []
     return Matches(
         language=query.language,
         values=values,
         texts=[_text(item, value) for item, value in zip(found, values, strict=True)],
         numeric=bool(found) and type(found[0]) in (int, float, Decimal),
-        hint=_hint(query, root) if values in _NOTHING else None,
+        hint=_hint(query, root, absent),
+        computed=computed,
+        vacuous=computed and (values in _NOTHING or bool(absent)),
     )
 
 
@@ -106,24 +111,44 @@ def _text(item: object, markup: str) -> str:
     return "".join(item.itertext()) if isinstance(item.tag, str) else item.text or ""
 
 
-def _hint(query: Query, root: Element) -> str | None:
+def _absent_steps(query: Query, root: Element) -> list[tuple[str, str]]:
+    """The names in the expression that no element or attribute of the document has."""
+    namespaces = namespaces_for(query, root) | {"xml": "http://www.w3.org/XML/1998/namespace"}
+
+    def is_present(prefix: str, name: str) -> bool:
+        uris = _namespaces_of(name, root)
+        if prefix == "*":
+            return next(uris, None) is not None
+        is_plain_attribute = name.startswith("@") and not prefix
+        return ("" if is_plain_attribute else namespaces.get(prefix, "")) in uris
+
+    return [step for step in syntax_of(query.expression).steps if not is_present(*step)]
+
+
+def _namespaces_of(name: str, root: Element) -> Iterator[str]:
+    """The namespace of each element with a local name, or of each attribute for `@name`."""
+    if name.startswith("@"):
+        keys = (key for element in root.iter("{*}*") for key in element.attrib)
+        names = (each for each in map(etree.QName, keys) if each.localname == name[1:])
+    else:
+        names = (etree.QName(element) for element in root.iter(f"{{*}}{name}"))
+    return (each.namespace or "" for each in names)
+
+
+def _hint(query: Query, root: Element, absent: list[tuple[str, str]]) -> str | None:
     """Name the first step whose local name the document has only in another namespace."""
-    namespaces = namespaces_for(query, root)
-    for prefix, name in syntax_of(query.expression).steps:
-        if next(root.iter(f"{{{namespaces.get(prefix, '')}}}{name}"), None) is not None:
-            continue
-        element = next(root.iter(f"{{*}}{name}"), None)
-        if element is None:
-            continue
-        written = f"{prefix}:{name}" if prefix else name
-        uri = etree.QName(element).namespace
-        if uri is None:
-            return f"'{written}' finds nothing, because {name} is in no namespace. Write {name}."
-        known = document_prefixes(root) | namespaces
-        bound = next((key for key in known if key and known[key] == uri), None)
-        way = f"Write {bound}:{name}" if bound else "Bind a prefix to that namespace"
-        return (
-            f"'{written}' finds nothing, because {name} is in the namespace {uri}. "
-            f"{way}, or write *:{name} or *[local-name()='{name}'] to match any namespace."
-        )
-    return None
+    elsewhere = {
+        step: uri
+        for step in absent
+        if (uri := next(_namespaces_of(step[1], root), None)) is not None
+    }
+    if not elsewhere:
+        return None
+    (prefix, name), uri = next(iter(elsewhere.items()))
+    local = name.removeprefix("@")
+    written = name.replace(local, f"{prefix}:{local}") if prefix else name
+    place = f"the namespace {uri}" if uri else "no namespace"
+    return (
+        f"'{written}' finds nothing, because {local} is in {place}. "
+        f"Write {in_any_namespace(query.expression, elsewhere)}"
+    )

@@ -18,6 +18,9 @@ from wirebench_core.toolbox.query.xpath_syntax import syntax_of
 from wirebench_core.toolbox.query.xquery import XQueryParser
 from wirebench_core.toolbox.xmltext import Element
 
+_TOTAL = ("concat", "count", "normalize-space", "number", "string", "string-join", "sum")
+"""Functions that have a result even where their argument finds nothing."""
+
 _UNSUPPORTED = re.compile(
     r"\s(?:group\s+by|collation|allowing\s+empty)\s|\scount\s+\$|\$\S+\s+as\s|\b(?:declare|element)\s|</|/>"
 )
@@ -35,7 +38,8 @@ def find(query: Query, root: Element) -> Matches:
     except ElementPathError as error:
         advice = _advice(body, error, root)
         raise failed(f"Cannot evaluate '{body}': {error}. {advice}") from None
-    return xpath.xml_matches(query, root, found)
+    is_boolean = len(found) == 1 and isinstance(found[0], bool)
+    return xpath.xml_matches(query, root, found, computed=is_boolean or token.symbol in _TOTAL)
 
 
 @lru_cache(maxsize=256)

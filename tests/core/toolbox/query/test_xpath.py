@@ -109,9 +109,9 @@ def test_given_prefixes_beat_those_of_the_document():
 @pytest.mark.parametrize(
     ("expression", "advice"),
     [
-        ("//Price", "namespace urn:quotes. Bind a prefix"),
-        ("/Envelope/Body", "Write s:Envelope"),
-        ("count(//Note)", "Write n:Note"),
+        ("//Price", "namespace urn:quotes. Write //*:Price"),
+        ("/Envelope/Body", "Write /*:Envelope/*:Body"),
+        ("count(//Note)", "Write count(//*:Note)"),
         ("string(//s:Price)", "*:Price"),
         ("exists(//Price)", "*:Price"),
         ("//n:plain", "in no namespace"),

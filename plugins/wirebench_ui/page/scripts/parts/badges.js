@@ -12,8 +12,9 @@ export function pill(tone, text) {
   return element(`span.pill.${tone}`, text);
 }
 
-export function statusPill({ status, statusText = "", ok }) {
-  return pill(ok ? "good" : "bad", `${status} ${statusText}`.trim());
+export function statusPill({ status, statusText = "", ok, error }) {
+  const text = status === undefined ? `No response: ${error.code}` : `${status} ${statusText}`;
+  return pill(ok ? "good" : "bad", text.trim());
 }
 
 export function originBadge({ tags: [origin] }) {

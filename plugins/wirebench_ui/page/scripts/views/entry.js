@@ -19,7 +19,7 @@ export async function entryView(id) {
       element("h1.clipped", entry.item),
       element("p.address", methodBadge(entry.method), element("span", entry.url)),
     ),
-    button("Keep as request", () => offerToKeep(entry), { "data-key": "s" }),
+    !entry.error && button("Keep as request", () => offerToKeep(entry), { "data-key": "s" }),
   );
   const sent = element(
     "p.summary",
@@ -35,8 +35,15 @@ export async function entryView(id) {
     "article.stack",
     heading,
     element("div.definition", tabs("Request", requestPages, { aside: sent })),
+    notes(trail(entry)),
     element("div.outcome", tabs("Response", messagePages(entry.response), options)),
   );
+}
+
+/** The redirects that a send followed, and the error that ended it. */
+function trail({ redirects = [], error }) {
+  const hops = redirects.map(({ status, url }) => `${status} redirect to ${url}`);
+  return error ? [...hops, error.message] : hops;
 }
 
 function offerToKeep(entry) {

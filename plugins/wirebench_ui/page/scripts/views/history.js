@@ -67,7 +67,7 @@ function row(entry) {
       "small",
       originBadge(entry),
       methodBadge(entry.method),
-      element(entry.ok ? "span.good" : "span.bad", entry.status),
+      element(entry.ok ? "span.good" : "span.bad", entry.error?.code ?? entry.status),
       element("span", duration(entry.durationMs)),
     ),
     element("time", { datetime: entry.at, title: sent }, shortMoment(entry.at)),

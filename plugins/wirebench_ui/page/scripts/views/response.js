@@ -17,7 +17,7 @@ export function responsePane(exchange, item) {
   const pages = [
     ...messagePages(exchange.response),
     assertionsPage(exchange),
-    item && snapshotPage(item, exchange),
+    item && exchange.status !== undefined && snapshotPage(item, exchange),
     exchange.attachments?.length && attachmentsPage(exchange.attachments),
   ];
   const aside = summary(exchange, lastSent(exchange));

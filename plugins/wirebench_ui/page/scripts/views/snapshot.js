@@ -12,8 +12,6 @@ import { caveats, verdict } from "../parts/verdict.js";
 import { moment } from "../text/wording.js";
 import { rulesBox } from "./rules.js";
 
-const NO_TEXT = "This response has no text body to compare.";
-
 /** It compares at once, so that its badge speaks before the tab is opened. */
 export function snapshotPage(item, exchange) {
   const tab = new SnapshotTab(item, exchange);
@@ -81,7 +79,7 @@ class SnapshotTab {
     const drawn = JSON.stringify([baseline, this.#golden?.ignore, this.#golden?.savedAt]);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
-    fill(this.badge, this.#body ? badgeOf(baseline) : null);
+    fill(this.badge, badgeOf(baseline));
     if (baseline.status === "missing") this.#drawMissing();
     else this.#drawReview(baseline);
   }
@@ -92,7 +90,7 @@ class SnapshotTab {
       element("p", "Keep this response as the known-good one, and each send is compared with it."),
       button("Save as snapshot", save, { class: "primary" }),
     ];
-    fill(this.#content, empty("No snapshot saved", this.#body ? offer : element("p", NO_TEXT)));
+    fill(this.#content, empty("No snapshot saved", offer));
   }
 
   #drawReview(baseline) {
@@ -101,7 +99,8 @@ class SnapshotTab {
     const saved = golden?.savedAt ? `Saved ${moment(golden.savedAt)}` : null;
     fill(this.#headline, headline, element("small", { title: golden?.file }, saved));
     fill(this.#findings, findings);
-    this.#compare.hidden = this.#update.hidden = !golden || !this.#body;
+    this.#update.hidden = !golden;
+    this.#compare.hidden = !golden || !this.#body;
     this.#rules.show(golden?.ignore);
     if (!this.#review.parentNode) fill(this.#content, this.#review);
   }
@@ -109,9 +108,9 @@ class SnapshotTab {
   #report(baseline) {
     const refusal = (title) => [element("h3.verdict", title), element("p.hint", baseline.error)];
     if (baseline.status === "unreadable") return refusal("The snapshot cannot be read");
-    if (!this.#body) return [element("h3.verdict", NO_TEXT), null];
     if (baseline.status === "too-large") return refusal("Too large to compare semantically");
     const ignoring = ({ path }) =>
+      path.startsWith("/") &&
       button("Ignore", () => this.#ignore({ rules: [path] }), { "aria-label": `Ignore ${path}` });
     const findings = baseline.changes
       ? changesTable(baseline.changes, ["Expected", "Actual"], ignoring)

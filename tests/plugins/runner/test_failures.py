@@ -1,0 +1,132 @@
+"""A response that is a failure passes only if an assertion expects that failure."""
+
+import json
+from importlib.resources import files
+
+import pytest
+from werkzeug import Response
+
+from tests.support.suites import OK, reply
+
+SLA = {"type": "sla", "maxMs": 600_000}
+NO_FAULT = {"type": "soap-fault"}
+ENVELOPE = '<e:Envelope xmlns:e="http://schemas.xmlsoap.org/soap/envelope/"><e:Body>{}</e:Body></e:Envelope>'
+FAULT = ENVELOPE.format(
+    "<e:Fault><faultcode>e:Server</faultcode><faultstring>{}</faultstring></e:Fault>"
+)
+ERRORS = {"data": {"book": {"id": 1}}, "errors": [{"message": "No author"}]}
+
+
+def status(code):
+    return {"type": "status", "equals": code}
+
+
+def match(expression, **keys):
+    return {"type": "match", "expression": expression, **keys}
+
+
+@pytest.mark.parametrize(
+    ("code", "assertions", "outcome"),
+    [
+        (401, [], "failed"),
+        (404, [SLA], "failed"),
+        (500, [{"type": "header", "header": "Content-Type", "exists": True}], "failed"),
+        (403, [match("$.books", exists=False)], "failed"),
+        (404, [status([200, 404])], "passed"),
+        (400, [match("$.detail", equals="no")], "passed"),
+        (304, [], "passed"),
+    ],
+)
+def test_an_error_status(shop, code, assertions, outcome):
+    shop.script("/a", reply({"detail": "no"}, code))
+    shop.request("a", assertions=assertions)
+    assert shop.outcomes(code=int(outcome == "failed")) == [("a", outcome)]
+
+
+def test_a_redirect_that_was_not_followed_fails_unless_the_request_follows_none(shop, serve):
+    shop.script("/a", reply({}, 302, [("Location", f"{serve.closed()}/login")]))
+    shop.request("a", assertions=[])
+    assert shop.run().code == 1
+    shop.request("a", assertions=[], settings={"followRedirects": False})
+    assert shop.run().code == 0
+
+
+@pytest.mark.parametrize(
+    ("response", "assertions", "outcome"),
+    [
+        (Response("<html>Bad gateway</html>", 502), [NO_FAULT], "failed"),
+        (Response("", 503), [NO_FAULT], "failed"),
+        (Response("<html>Log in</html>", 200), [NO_FAULT, *OK], "failed"),
+        (Response("<html>Log in</html>", 200), [], "failed"),
+        (Response(FAULT.format("a&#x1E;b"), 500), [NO_FAULT], "errored"),
+        (Response(FAULT.format("no"), 200), OK, "failed"),
+        (Response(FAULT.format("no"), 500), [match("count(//*:Item)", equals=0)], "failed"),
+        (Response(FAULT.format("no"), 500), [match("not(//*:Error)", equals=True)], "failed"),
+        (
+            Response(FAULT.format("no"), 500),
+            [match("contains(//faultstring, 'no')", equals=True)],
+            "passed",
+        ),
+        (Response(FAULT.format("no"), 500), [{**NO_FAULT, "expect": "present"}], "passed"),
+        (Response("<html>Who?</html>", 401), [NO_FAULT, status(401)], "passed"),
+        (Response(ENVELOPE.format("<AddResponse/>")), [NO_FAULT], "passed"),
+    ],
+)
+def test_a_soap_reply(cli, serve, tmp_path, response, assertions, outcome):
+    wsdl = files("wirebench_demo").joinpath("calculator.wsdl").read_text()
+    (tmp_path / "a.wsdl").write_text(wsdl.replace("{address}", serve.function(lambda _: response)))
+    cli.json("import", tmp_path / "a.wsdl")
+    with (cli.project / "interfaces/Calculator/operations/Add/Request 1.request.yaml").open(
+        "a"
+    ) as file:
+        file.write(f"assertions: {json.dumps(assertions)}\n")
+    (row,) = cli("run", ".", "Calculator/Add/Request 1", "--json").json["requests"]
+    assert row["outcome"] == outcome
+
+
+@pytest.mark.parametrize("kind", ["graphql", "raw"])
+@pytest.mark.parametrize(
+    ("body", "assertions", "outcome"),
+    [
+        (ERRORS, [], "failed"),
+        (ERRORS, [*OK, match("$.data.book.id", equals=1)], "failed"),
+        (ERRORS, [*OK, match("$.errors[0].message", matches="author")], "passed"),
+        ({"data": {"errors": 3}, "errors": []}, OK, "passed"),
+    ],
+)
+def test_a_graphql_reply(shop, kind, body, assertions, outcome):
+    shop.script("/a", reply(body))
+    query = "query Book { book { id } }"
+    shop.cli.write(
+        {"apis/Shop/requests/a.txt": query if kind == "graphql" else json.dumps({"query": query})}
+    )
+    shop.request("a", method="POST", body={"kind": kind, "file": "a.txt"}, assertions=assertions)
+    assert shop.outcomes(code=int(outcome == "failed")) == [("a", outcome)]
+
+
+def test_errors_in_any_other_reply_are_data(shop):
+    shop.script("/a", reply(ERRORS))
+    shop.request("a", '{"query": "tea"}')
+    assert shop.run().code == 0
+
+
+@pytest.mark.parametrize(
+    "text", ['{"stock": ${n}}', '{"a": [1, ${n} ]}', '{"a": ${n}${n}, "b": 1}']
+)
+def test_an_empty_value_outside_quotes_stops_the_send(shop, text):
+    shop.request("a", text)
+    (row,) = shop.rows("--var", "n=", code=3)
+    assert (row["error"]["code"], shop.seen) == ("placeholder-empty", [])
+
+
+def test_an_empty_value_in_quotes_or_beside_a_number_is_sent(shop):
+    shop.request("a", '{"name": "${n}", "stock": ${n}5}')
+    assert (shop.run("--var", "n=").code, shop.seen[0]["body"]) == (0, '{"name": "", "stock": 5}')
+
+
+def test_warnings_reach_every_report(shop, project):
+    shop.request("a", colour="blue")
+    kinds = ("json", "junit", "html")
+    assert shop.run(*(f"--reporter={kind}=../{kind}" for kind in kinds)).code == 0
+    for kind in kinds:
+        assert "colour: This key is unknown" in (project.parent / kind).read_text()

@@ -1,0 +1,84 @@
+"""The sample requests that `import` writes, and how to tell one that nobody has edited."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from wirebench_core.errors import WirebenchError
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.files import RequestFile
+from wirebench_core.model.request import Draft, Request
+from wirebench_core.plugins import Plugins
+from wirebench_core.project import writing
+from wirebench_core.project.project import Project
+from wirebench_core.toolbox import ids, jsontext
+from wirebench_core.toolbox.jsontext import Json
+
+if TYPE_CHECKING:
+    from wirebench_core.contracts.catalog import Catalog
+
+_NOT_AN_EDIT = ("id", "name", "order", "description", "kind", "orphaned", "sampleDigest")
+_fields_of = cache(msgspec.structs.fields)
+
+
+def sample_of(plugins: Plugins, contract: Contract, operation: Operation) -> Draft:
+    from wirebench_core.schemas.sample import sample
+
+    arguments = sample(operation.input, contract.definitions)
+    return plugins.generate(contract, operation, arguments, "import")
+
+
+def digest_of(draft: Draft, request_file: type[RequestFile], project: Project) -> str:
+    """The `sampleDigest` of the request that a draft is saved as."""
+    spec = project.reader.convert(writing.literal(draft.fields), request_file)
+    return _digest(spec, draft.stem, writing.literal(dict(draft.files)).get)
+
+
+def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: Plugins) -> bool:
+    """Whether a request is still as `import` wrote it, as far as that can be known."""
+    spec = request.spec
+    if spec.assertions or request.operation_key is None:
+        return False
+    actual = _digest(spec, request.slug, partial(project.sibling, request))
+    if spec.sample_digest:
+        return actual == spec.sample_digest
+    if not catalog.has_contract(request.container):
+        return False
+    # Without the key, the sample is made again. That cannot be done for a contract that has been
+    # replaced since, so such a request counts as a sample until it asserts something.
+    fetched_at = str(catalog.source(request.container).manifest.get("fetchedAt", ""))
+    if (ids.time_of(spec.id) or fetched_at) < fetched_at:
+        return True
+    with suppress(WirebenchError):
+        target = catalog.of_request(request)
+        draft = sample_of(plugins, target.contract, target.operation)
+        return actual == digest_of(draft, type(spec), project)
+    return False
+
+
+def _digest(spec: RequestFile, stem: str, sibling: Callable[[str], str | None]) -> str:
+    """A hash of what a request sends. Renaming or reformatting its files leaves it the same."""
+    left_out = {*_NOT_AN_EDIT, *spec.tied_to(spec.operation_key or "")}
+    body_file = spec.body_file(stem)
+    fields = {key: value for key, value in _set_fields(spec).items() if key not in left_out}
+    fields = jsontext.map_scalars(fields, lambda value: "" if value == body_file else value)
+    body = "".join(((body_file and sibling(body_file)) or "").split())
+    return hashlib.sha256(msgspec.json.encode([fields, body], order="sorted")).hexdigest()[:16]
+
+
+def _set_fields(value: object) -> Json:
+    """A Struct's fields, less those at their default, so that a new key changes no digest."""
+    if isinstance(value, tuple):
+        return [_set_fields(item) for item in value]
+    if not isinstance(value, msgspec.Struct):
+        return value
+    fields = ((field, getattr(value, field.name)) for field in _fields_of(type(value)))
+    return {
+        field.encode_name: _set_fields(held)
+        for field, held in fields
+        if held not in (field.default, {})
+    }
