@@ -47,17 +47,13 @@ class SendError(WirebenchError):
         self.delivered = delivered
 
 
-def as_coded(error: Exception, culprit: str) -> WirebenchError:
-    """An error as it is if it has a code, and else as the crash of `culprit`, a plugin's code."""
-    if isinstance(error, WirebenchError):
-        return error
-    crash = WirebenchError(
-        "plugin-failed",
-        f"{culprit} crashed with {type(error).__name__}: {error}. "
-        "Set WIREBENCH_DEBUG=1 to see where, and tell its author.",
+def crashed(error: BaseException, culprit: str) -> WirebenchError:
+    """The error to show for an exception that has no code."""
+    return WirebenchError(
+        "internal-error",
+        f"{culprit} raised {type(error).__name__}: {error}. "
+        "Set WIREBENCH_DEBUG=1 to see where it arose.",
     )
-    crash.__cause__ = error
-    return crash
 
 
 def near_names(wanted: str, known: Iterable[str]) -> str:

@@ -17,15 +17,18 @@ if TYPE_CHECKING:
 
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.checks import Assertion
+    from wirebench_core.model.collection import Collection
     from wirebench_core.model.contract import Contract, Operation, Source
-    from wirebench_core.model.exchange import Exchange, Message
+    from wirebench_core.model.exchange import Exchange, Headers, Message
     from wirebench_core.model.files import Protocol
-    from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.findings import AssertionResult, Defect, Diff, Direction, Rules, Validation
     from wirebench_core.model.mocking import Inspected, Inspector, Service
     from wirebench_core.model.request import Draft, Purpose
-    from wirebench_core.model.send import Send
+    from wirebench_core.model.send import Additions, Send
     from wirebench_core.model.targets import Target
     from wirebench_core.model.verb import Tool, Verb
+    from wirebench_core.plugins import Plugins
+    from wirebench_core.toolbox.http import HttpRequest
     from wirebench_core.toolbox.jsontext import JsonObject
     from wirebench_core.workbench import Workbench
 
@@ -92,6 +95,44 @@ def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "D
 
 
 @hookspec(firstresult=True)
+def wirebench_import_collection(source: "Source") -> "Collection | None":
+    """Read requests that another tool saved. Called by `import`, before `wirebench_import`.
+
+    Return nothing if the source is not in your format.
+    """
+
+
+@hookspec
+def wirebench_before_send(send: "Send") -> "Additions | None":
+    """Add headers or values to a send of any protocol, before its placeholders are filled.
+
+    Raise `RefusedError` to stop it.
+    """
+
+
+@hookspec
+def wirebench_sign(send: "Send", request: "HttpRequest") -> "Headers | None":
+    """Return headers that sign an HTTP request. Their values are masked.
+
+    `request` is final, with its auth and cookies. It is called again for a redirect within the
+    origin, and never for one that leaves it.
+    """
+
+
+@hookspec
+def wirebench_after_send(send: "Send", exchange: "Exchange") -> "Iterable[AssertionResult] | None":
+    """See the true response of any send, and return checks to join its assertions."""
+
+
+@hookspec(firstresult=True)
+def wirebench_generated_value(name: str, arguments: tuple[str, ...]) -> str | None:
+    """Make the value of `${$name}` or `${$name(a, b)}`. Called once for each send that has it.
+
+    Return nothing for a name that is not yours.
+    """
+
+
+@hookspec(firstresult=True)
 def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
     """Check a contract more strictly than its import does. Called by `lint`, after the import.
 
@@ -117,7 +158,7 @@ def wirebench_inspect(app: "ASGIApp", server: "Inspected") -> "Inspector | None"
 
 
 @hookspec
-def wirebench_verbs() -> "Iterable[Verb[Any, Any]] | None":
+def wirebench_verbs(plugins: "Plugins") -> "Iterable[Verb[Any, Any]] | None":
     """Add commands and tools. Called once; keep the modules that declare them light."""
 
 

@@ -8,13 +8,15 @@ from wirebench_core.hookspecs import hookimpl
 if TYPE_CHECKING:
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.verb import Verb
+    from wirebench_core.plugins import Plugins
 
 
 @hookimpl
-def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
-    from wirebench_auth.verbs import set_auth
+def wirebench_verbs(plugins: "Plugins") -> "Iterable[Verb[Any, Any]]":
+    from wirebench_auth.hookspecs import wirebench_auth_setups
+    from wirebench_auth.verbs import with_options
 
-    return (set_auth,)
+    return [with_options(plugins.collect(wirebench_auth_setups))]
 
 
 @hookimpl

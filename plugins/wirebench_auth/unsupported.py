@@ -8,6 +8,8 @@ from wirebench_core.model.send import Send
 
 
 class Kerberos(Login, frozen=True, kw_only=True, tag="kerberos"):
+    is_stub = True
+
     spn: str | None = None
     principal: str | None = None
 
@@ -19,6 +21,8 @@ class Kerberos(Login, frozen=True, kw_only=True, tag="kerberos"):
 
 
 class AwsSigV4(Auth, frozen=True, kw_only=True, tag="aws-sigv4"):
+    is_stub = True
+
     region: str = ""
     service: str = ""
     access_key_id_ref: str | None = None

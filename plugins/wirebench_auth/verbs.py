@@ -1,13 +1,16 @@
 """`auth set`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from wirebench_core.model.verb import Input, Result, about, verb
+from msgspec import defstruct, structs
+
+from wirebench_auth.hookspecs import AuthSetup
+from wirebench_core.model.verb import Input, Result, Verb, about, verb
 from wirebench_core.workbench import Workbench
 
 Text = str | None
 
-_TYPES = "basic, digest, ntlm, bearer, api-key, oauth2, jwt or none; or tls or wss, which add to it"
+_TYPES = "basic, digest, ntlm, bearer, api-key, oauth2, jwt, none, tls, or a plugin's, such as wss"
 
 
 class SetInput(Input, frozen=True, kw_only=True):
@@ -57,17 +60,6 @@ class SetInput(Input, frozen=True, kw_only=True):
     ] = None
     key: Annotated[Text, about("Your key, if it is not in --keystore.", metavar="FILE")] = None
 
-    password_type: Annotated[Literal["text", "digest"] | None, about("wss. Default: text.")] = None
-    timestamp: Annotated[bool, about("wss: add a Timestamp.")] = False
-    sign: Annotated[bool, about("wss: sign requests, and a Timestamp, with --keystore.")] = False
-    decrypt: Annotated[bool, about("wss: decrypt responses with --keystore.")] = False
-    encrypt_for: Annotated[
-        Text, about("wss: encrypt requests for this certificate.", metavar="FILE")
-    ] = None
-    verify: Annotated[
-        Text, about("wss: require responses signed by this certificate or CA.", metavar="FILE")
-    ] = None
-
 
 class AuthSet(Result, frozen=True, kw_only=True):
     container: str
@@ -100,3 +92,15 @@ def set_auth(bench: Workbench, arguments: SetInput) -> AuthSet:
     from wirebench_auth.setup.applying import apply
 
     return apply(bench, arguments)
+
+
+def with_options(setups: list[AuthSetup]) -> Verb[Any, AuthSet]:
+    """`auth set`, with the options that other plugins add."""
+    fields = {
+        field.name: (field.name, field.type, field.default)
+        for setup in setups
+        for field in structs.fields(setup.options)
+        if field.name not in SetInput.__struct_fields__
+    }
+    whole: Any = defstruct("SetInput", list(fields.values()), bases=(SetInput,), kw_only=True)
+    return structs.replace(set_auth, input=whole)

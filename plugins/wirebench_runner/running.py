@@ -24,11 +24,11 @@ _NOTHING_TO_SEND = Failure(
 
 def run_suite(bench: Workbench, options: RunOptions) -> Report:
     started_at, started = timestamp(), time.perf_counter()
-    wanted = destinations.parse(options.reporter, has_stdout=bench.console.out is not None)
+    wording = Wording(options)
+    wanted = destinations.parse(options.reporter, bench, wording)
     suite = Suite(bench, options)
     planned = plan(bench, options)
     units = planned.units
-    wording = Wording(options)
     out = bench.console.out if all(each.file for each in wanted) else None
     terminal = Terminal(out, bench.console.clean, options, wording, len(units))
     schedule = Schedule(suite, units, terminal.show, bail=options.bail)
@@ -47,5 +47,5 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
     # A secret that a late request read may have stood in an early response.
     report = bench.redactor.result(report)
     terminal.finish(report)
-    destinations.write(wanted, report, wording, bench)
+    destinations.write(wanted, report, bench)
     return report

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_auth.hookspecs import AuthSetup
     from wirebench_core.model.checks import Assertion
     from wirebench_core.model.contract import Contract, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
@@ -86,3 +87,11 @@ def wirebench_assertions() -> "Iterable[type[Assertion]]":
     from wirebench_soap.checking.assertion import SoapFault
 
     return [SoapFault]
+
+
+@hookimpl
+def wirebench_auth_setups() -> "Iterable[AuthSetup]":
+    from wirebench_auth.hookspecs import AuthSetup
+    from wirebench_soap.security.setup import WssOptions, plan_wss
+
+    return [AuthSetup("wss", WssOptions, plan_wss)]

@@ -4,6 +4,7 @@ from textwrap import dedent
 import pytest
 
 from tests.support.projects import openapi, request, typed_project
+from tests.support.suites import Shop
 
 HEADER = """
 from wirebench_core.hookspecs import hookimpl
@@ -93,3 +94,96 @@ def test_a_container_whose_plugin_is_off_is_listed_as_such(cli, tmp_path):
     assert (
         cli("--no-plugin", "rest", "import", tmp_path / "api.json").error_code == "unknown-format"
     )
+
+
+@pytest.fixture
+def shop(cli, serve):
+    shop = Shop(cli, serve)
+    shop.request("a")
+    return shop
+
+
+def test_an_import_hook_that_raises_stops_no_other_import(cli, install):
+    install("@hookimpl\ndef wirebench_import(source): raise KeyError('mine')")
+    cli.write({"../api.json": openapi("Shop", ["list"]), "../notes.txt": "Nothing"})
+    ran = cli("import", "../api.json")
+    assert (ran.code, "'guest' is broken: wirebench_import raised KeyError" in ran.err) == (0, True)
+    assert "The plugin 'guest' raised KeyError" in cli("import", "../notes.txt").err
+
+
+@pytest.mark.parametrize("hook", ["assertions", "auth_schemes", "reporters"])
+def test_a_hook_that_fails_to_add_things_is_named_and_the_others_add_theirs(shop, install, hook):
+    install(f"@hookimpl\ndef wirebench_{hook}(): yield 1 / 0")
+    shop.request("a", auth={"type": "none"})
+    ran = shop.run("--reporter", "json")
+    assert (ran.code, shop.paths) == (0, ["/a"])
+    assert f"'guest' is broken: wirebench_{hook} raised ZeroDivisionError" in ran.err
+
+
+@pytest.mark.parametrize("hook", ["before_send", "sign"])
+def test_a_hook_that_raises_before_a_send_is_named_and_stops_it(shop, install, hook):
+    install(f"@hookimpl\ndef wirebench_{hook}(): 1 / 0")
+    (row,) = shop.rows(code=3)
+    assert (row["error"]["message"].startswith("The plugin 'guest' raised"), shop.seen) == (True, [])
+
+
+CRASHING_ASSERTION = """
+from wirebench_core.model.checks import Assertion
+
+class Crash(Assertion, frozen=True, kw_only=True, tag="crash"):
+    def check(self, subject): return {}["key"]
+
+@hookimpl
+def wirebench_assertions(): return [Crash]
+
+@hookimpl
+def wirebench_after_send(): 1 / 0
+"""
+
+
+def test_a_check_that_crashes_errors_only_itself_and_the_send_is_recorded(cli, shop, install):
+    install(CRASHING_ASSERTION)
+    shop.request("a", assertions=[{"type": "crash"}, {"type": "status", "equals": 200}])
+    sent = cli.json("send", "a", code=3)
+    assert [(check["label"], check["outcome"]) for check in sent["assertions"]] == [
+        ("crash", "errored"),
+        ("status is 200", "passed"),
+        ("plugin guest", "errored"),
+    ]
+    assert cli.json("history", "show", sent["historyId"])["status"] == 200
+
+
+SCHEME = """
+from wirebench_core.model.auth import Auth, Credentials
+
+class Mine(Auth, frozen=True, kw_only=True, tag={!r}):
+    def credentials(self, send):
+        return Credentials(sign=lambda request: [("X-Signed", request.method)])
+
+@hookimpl
+def wirebench_auth_schemes(): return [Mine]
+"""
+
+
+def test_an_auth_type_that_is_taken_is_a_clash(cli, install):
+    install(SCHEME.format("bearer"))
+    assert statuses(cli)["guest"] == "clash"
+
+
+def test_a_plugins_auth_type_replaces_a_stub(cli, shop, install):
+    install(SCHEME.format("aws-sigv4"))
+    shop.request("a", auth={"type": "aws-sigv4"})
+    assert (statuses(cli)["guest"], shop.run().code) == ("active", 0)
+    assert shop.seen[0]["headers"]["x-signed"] == "GET"
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [("import not_installed", "not_installed"), ("def broken(:", "SyntaxError"), ("", "@hookimpl")],
+)
+def test_a_plugin_file_that_cannot_be_used_stops_the_command(cli, shop, source, said):
+    cli.write({"team.py": source})
+    ran = cli("--plugin-file", "team.py", "run", ".")
+    assert (ran.code, ran.error_code, shop.seen) == (2, "plugin-not-loaded", [])
+    assert said in ran.err
+    assert shop.run().code == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from wirebench_core import Workbench, errors
+from wirebench_core import Workbench, errors, hookspecs
 from wirebench_core.cli.commands import command
 
 ROOT = Path(__file__).parents[2]
@@ -97,10 +97,16 @@ def _cell(text):
     return " ".join(text.split()).replace("|", "\\|")
 
 
+def hooks():
+    """The kernel's hooks, and then those that plugins declare."""
+    paths = [ROOT / "wirebench_core/hookspecs.py", *sorted(ROOT.glob("plugins/*/hookspecs.py"))]
+    modules = [ast.parse(path.read_text("utf-8")) for path in paths]
+    return [node for module in modules for node in module.body if isinstance(node, ast.FunctionDef)]
+
+
 def hooks_page():
-    module = ast.parse((ROOT / "wirebench_core/hookspecs.py").read_text("utf-8"))
-    sections = [f"# Hooks\n\n{ast.get_docstring(module)}\n"]
-    for hook in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+    sections = [f"# Hooks\n\n{hookspecs.__doc__}\n[Extending](extending.md) has an example of each.\n"]
+    for hook in hooks():
         signature = f"def {hook.name}({ast.unparse(hook.args)}) -> {ast.unparse(hook.returns)}"
         signature = signature.replace("'", "")
         sections.append(

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from wirebench_core.checking.expectation import Expectation, Scalar
-from wirebench_core.errors import RefusedError, UsageError, WirebenchError, as_coded
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult, Outcome, Problem
 from wirebench_core.toolbox import query
@@ -175,6 +175,8 @@ class Sla(Assertion, frozen=True, kw_only=True, tag="sla"):
 class Callback(Assertion, frozen=True, kw_only=True, tag="callback"):
     """Read so that its project opens, and never passed over in silence."""
 
+    is_stub = True
+
     catch_url: Json = None
     within_ms: Json = None
     match: Json = None
@@ -216,7 +218,7 @@ def expect_failure(subject: Subject) -> bool:
     """Whether some assertion asks for the response's failure, and none asks for something else."""
     verdicts = set()
     for assertion in subject.assertions:
-        with suppress(WirebenchError):
+        with suppress(Exception):  # Its own check reports whatever is wrong with it.
             verdicts.add(assertion.expects_failure(subject))
     return True in verdicts and False not in verdicts
 
@@ -254,15 +256,9 @@ def result(
 def _evaluate(assertion: Assertion, subject: Subject) -> AssertionResult:
     try:
         return assertion.check(subject)
-    except Exception as cause:
-        error = as_coded(cause, f"The assertion '{assertion.type_name}'")
-        return AssertionResult(
-            type=assertion.type_name,
-            label=assertion.name or assertion.label,
-            outcome="errored",
-            message=error.message,
-            code=error.code,
-        )
+    except Exception as error:
+        label = assertion.name or assertion.label
+        return AssertionResult.of_error(assertion.type_name, label, error)
 
 
 def _located(problem: Problem) -> str:

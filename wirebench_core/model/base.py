@@ -1,5 +1,7 @@
 """The two bases of the model's Structs."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 
@@ -13,6 +15,9 @@ class Record(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
 
 class Variant(Record, frozen=True, kw_only=True, tag_field="type"):
     """The base of a family whose members plugins supply; a file picks one with its `type` key."""
+
+    is_stub: ClassVar[bool] = False
+    """It only lets a project open, and gives way to a plugin's member with the same tag."""
 
     @property
     def type_name(self) -> str:

@@ -1,8 +1,10 @@
 """What checks find: problems, differences and the results of assertions."""
 
+import os
 from decimal import Decimal
 from typing import Literal
 
+from wirebench_core.errors import WirebenchError, crashed
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format
@@ -83,6 +85,17 @@ class AssertionResult(Record, frozen=True, kw_only=True):
     message: str | None = None
     code: str | None = None
     """The error's code, if it errored."""
+
+    @classmethod
+    def of_error(cls, type_name: str, label: str, error: Exception) -> "AssertionResult":
+        """The result of a check that raised, whether or not it meant to."""
+        if not isinstance(error, WirebenchError):
+            if "WIREBENCH_DEBUG" in os.environ:
+                raise error
+            error = crashed(error, f"The check '{label}'")
+        return cls(
+            type=type_name, label=label, outcome="errored", message=error.message, code=error.code
+        )
 
     def render(self) -> str:
         line = f"{self.outcome}: {self.label}"

@@ -1,11 +1,14 @@
 """What the pipeline hands to a protocol for one send."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
+from msgspec import Struct
+
 from wirebench_core.model.auth import Auth, Credentials
 from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.exchange import Headers
 from wirebench_core.model.files import CachedBytes, FileBytes, Row, Transport
 from wirebench_core.model.request import Request
 from wirebench_core.toolbox.deadline import Deadline
@@ -21,6 +24,15 @@ Place = Literal["text", "json", "xml", "url", "url-part"]
 
 _Made = TypeVar("_Made")
 _File = TypeVar("_File")
+
+
+class Additions(Struct, frozen=True, kw_only=True):
+    """The answer of `wirebench_before_send`."""
+
+    headers: Headers = ()
+    """They travel as the auth's do, so a header that the request sets itself wins."""
+    variables: Mapping[str, str] = {}
+    """Values for placeholders, laid over the environment's. They are never expanded again."""
 
 
 class Send(Protocol):

@@ -1,10 +1,24 @@
-"""The kernel's own verbs. They register through an entry point, like anyone else's."""
+"""The kernel's own verbs, assertions and auth. They register through an entry point, like anyone else's."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.auth import Auth, Inherit, NoAuth
+from wirebench_core.model.checks import Assertion
 from wirebench_core.model.verb import Verb
+
+
+@hookimpl
+def wirebench_assertions() -> Iterable[type[Assertion]]:
+    from wirebench_core.checking.assertions import BUILT_IN
+
+    return BUILT_IN
+
+
+@hookimpl
+def wirebench_auth_schemes() -> Iterable[type[Auth]]:
+    return Inherit, NoAuth
 
 
 @hookimpl

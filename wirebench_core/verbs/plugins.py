@@ -1,9 +1,11 @@
 """`plugins`: what is installed, and what is in use."""
 
 from wirebench_core.hookspecs import API_VERSION
+from wirebench_core.model.auth import Auth
+from wirebench_core.model.checks import Assertion
 from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, Result, verb
-from wirebench_core.plugins import Status
+from wirebench_core.registry import Status
 from wirebench_core.toolbox.tables import table
 from wirebench_core.workbench import Workbench
 
@@ -17,6 +19,10 @@ class PluginRow(Record, frozen=True, kw_only=True):
     hooks: list[str]
     problem: str | None = None
 
+    @property
+    def origin(self) -> str:
+        return f"{self.distribution} {self.version}" if self.distribution else "a file"
+
 
 class PluginList(Result, frozen=True, kw_only=True):
     api_version: int
@@ -24,7 +30,7 @@ class PluginList(Result, frozen=True, kw_only=True):
 
     def render(self) -> str:
         rows = [
-            (each.name, each.status, each.kind, f"{each.distribution} {each.version}", each.problem)
+            (each.name, each.status, each.kind, each.origin, each.problem)
             for each in self.plugins
         ]
         return table(rows, ("PLUGIN", "STATUS", "PROTOCOL", "FROM", ""))
@@ -33,14 +39,15 @@ class PluginList(Result, frozen=True, kw_only=True):
 @verb("plugins", example="wirebench --no-plugin ui plugins")
 def plugins(bench: Workbench, arguments: Input) -> PluginList:
     """List the installed plugins, and say why any is not in use."""
-    list(bench.plugins.verbs())  # A plugin whose verbs are broken or clash shows that only now.
+    # A plugin that is broken in one of these, or that clashes there, shows it only once asked.
+    list(bench.plugins.verbs()), bench.plugins.variants(Auth), bench.plugins.variants(Assertion)
     rows = [
         PluginRow(
             name=plugin.name,
             status=plugin.status,
             kind=getattr(plugin.protocol, "kind", None),
-            distribution=plugin.entry.dist.name if plugin.entry.dist else None,
-            version=plugin.entry.dist.version if plugin.entry.dist else None,
+            distribution=plugin.entry.dist.name if plugin.entry and plugin.entry.dist else None,
+            version=plugin.entry.dist.version if plugin.entry and plugin.entry.dist else None,
             hooks=bench.plugins.hooks_of(plugin),
             problem=plugin.problem,
         )

@@ -1,9 +1,8 @@
 """`auth set`, from its options to its result."""
 
+from wirebench_auth.hookspecs import wirebench_auth_setups
 from wirebench_auth.setup.plan import Plan
 from wirebench_auth.setup.schemes import plan_scheme
-from wirebench_auth.setup.wss import plan_wss
-from wirebench_auth.unsupported import AwsSigV4, Kerberos
 from wirebench_auth.verbs import AuthSet, SetInput
 from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.auth import Auth, Inherit
@@ -15,12 +14,12 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
     container = bench.project.container(arguments.container)
     plan = Plan(bench.project.root, container, arguments)
     notes = []
-    if plan.type == "tls":
-        _plan_tls(plan)
-    elif plan.type == "wss":
-        plan_wss(plan)
+    added = {setup.type: setup.plan for setup in bench.plugins.collect(wirebench_auth_setups)}
+    planners = {**added, "tls": _plan_tls}
+    if plan.type in planners:
+        planners[plan.type](plan)
     else:
-        plan_scheme(plan, _scheme(bench, plan.type))
+        plan_scheme(plan, _scheme(bench, plan.type, list(planners)))
         requests = bench.project.requests([container])
         if own := [each.path for each in requests if each.auth is not container.spec.auth]:
             notes.append(f"{len(own)} saved requests keep an auth of their own, such as {own[0]}.")
@@ -31,14 +30,14 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
     )
 
 
-def _scheme(bench: Workbench, name: str) -> type[Auth]:
+def _scheme(bench: Workbench, name: str, others: list[str]) -> type[Auth]:
     schemes = {
         tag: scheme
         for tag, scheme in bench.variants(Auth).items()
-        if issubclass(scheme, Auth) and scheme not in (Inherit, Kerberos, AwsSigV4)
+        if issubclass(scheme, Auth) and scheme is not Inherit and not scheme.is_stub
     }
     if name not in schemes:
-        known = sorted([*schemes, "tls", "wss"])
+        known = sorted([*schemes, *others])
         raise UsageError(
             "invalid-input", f"TYPE is one of {', '.join(known)}.{near_names(name, known)}"
         )

@@ -10,24 +10,25 @@ import msgspec
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.toolbox import files
 from wirebench_core.workbench import Workbench
+from wirebench_runner.hookspecs import Reporter, wirebench_reporters
 from wirebench_runner.reporters.wording import Wording
 from wirebench_runner.results import Report
 
-_DOCUMENTS = ("junit", "json", "html")
-
 
 class Destination(NamedTuple):
-    kind: str
+    reporter: Reporter
     file: Path | None
     """None is stdout."""
 
 
-def parse(values: Iterable[str], *, has_stdout: bool) -> list[Destination]:
+def parse(values: Iterable[str], bench: Workbench, wording: Wording) -> list[Destination]:
     """The documents to write. The cli reporter is on unless one of them takes stdout."""
     values = list(dict.fromkeys(values))
-    wanted = [_destination(value) for value in values if value != "cli"]
+    added = bench.plugins.collect(wirebench_reporters) if values else []
+    reporters = {reporter.name: reporter for reporter in (*added, *_built_in(bench, wording))}
+    wanted = [_destination(value, reporters) for value in values if value != "cli"]
     places = [each.file for each in wanted]
-    if "cli" in values or not has_stdout:
+    if "cli" in values or bench.console.out is None:
         places.append(None)
     for place in places:
         if places.count(place) > 1:
@@ -39,15 +40,13 @@ def parse(values: Iterable[str], *, has_stdout: bool) -> list[Destination]:
     return wanted
 
 
-def _destination(value: str) -> Destination:
+def _destination(value: str, reporters: dict[str, Reporter]) -> Destination:
     kind, equals, name = value.partition("=")
-    if kind not in _DOCUMENTS or (equals and not name):
-        raise UsageError(
-            "invalid-input",
-            f"--reporter takes cli, junit=FILE, json=FILE or html=FILE; got '{value}'.",
-        )
+    if kind not in reporters or (equals and not name):
+        known = ", ".join(f"{name}=FILE" for name in reporters)
+        raise UsageError("invalid-input", f"--reporter takes cli, {known}; got '{value}'.")
     if name in ("", "-"):
-        return Destination(kind, None)
+        return Destination(reporters[kind], None)
     file = Path(os.path.realpath(os.path.expanduser(name)))
     nearest = next(path for path in (file, *file.parents) if os.path.exists(path))
     fits = nearest.is_file() if nearest == file else nearest.is_dir()
@@ -57,32 +56,37 @@ def _destination(value: str) -> Destination:
             f"The {kind} report cannot be written to {name}. "
             "Name a file in a folder that you can write to.",
         )
-    return Destination(kind, file)
+    return Destination(reporters[kind], file)
 
 
-def write(wanted: list[Destination], report: Report, wording: Wording, bench: Workbench) -> None:
+def write(wanted: list[Destination], report: Report, bench: Workbench) -> None:
     """One that cannot be written does not cost the others."""
-    failures = []
-    for kind, file in wanted:
-        content = _document(kind, report, wording, bench.redactor.text(bench.project.name))
+    failures: list[WirebenchError] = []
+    for reporter, file in wanted:
         try:
+            content = reporter.document(report)
             if file:
                 files.write_atomically(file, content, durable=False)
             elif out := bench.console.out:
                 out.buffer.write(content)
-        except WirebenchError as error:
-            failures.append(error)
+        except Exception as error:
+            failures.append(bench.shown_error(error))
     if failures:
         raise failures[0]
 
 
-def _document(kind: str, report: Report, wording: Wording, project_name: str) -> bytes:
-    if kind == "junit":
-        from wirebench_runner.reporters import junit
+def _built_in(bench: Workbench, wording: Wording) -> list[Reporter]:
+    def junit(report: Report) -> bytes:
+        from wirebench_runner.reporters.junit import document
 
-        return junit.document(report, wording, project_name)
-    if kind == "html":
-        from wirebench_runner.reporters import page
+        return document(report, wording, bench.redactor.text(bench.project.name))
 
-        return page.document(report, wording, project_name)
-    return msgspec.json.format(report.to_text().encode()) + b"\n"
+    def html(report: Report) -> bytes:
+        from wirebench_runner.reporters.page import document
+
+        return document(report, wording, bench.redactor.text(bench.project.name))
+
+    def json(report: Report) -> bytes:
+        return msgspec.json.format(report.to_text().encode()) + b"\n"
+
+    return [Reporter("junit", junit), Reporter("json", json), Reporter("html", html)]

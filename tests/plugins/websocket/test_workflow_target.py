@@ -16,7 +16,7 @@ def shop(cli, url, workflow):
 
 
 def target_of(bench):
-    targets = bench.plugins.gather("wirebench_targets", bench=bench)
+    targets = bench.plugins.targets(bench)
     return next(each for each in targets if each.name == "Shop")
 
 

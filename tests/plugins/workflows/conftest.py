@@ -1,6 +1,9 @@
+from types import ModuleType
+
 import pytest
 
 from tests.plugins.workflows.simulation import Simulation
+from wirebench_core.hookspecs import hookimpl
 from wirebench_core.project.writing import create_project
 from wirebench_core.workbench import Workbench
 
@@ -13,18 +16,14 @@ def bench(project):
 
 
 @pytest.fixture
-def simulate(bench, monkeypatch):
-    """Makes a shape the target `service`, as the hook of a plugin would."""
+def simulate(bench):
+    """Makes a shape the target `service`, through the hook of a plugin."""
 
     def start(shape):
         simulation = Simulation(bench, shape)
-        gather = bench.plugins.gather
-
-        def with_service(hook, **arguments):
-            added = [simulation.target] if hook == "wirebench_targets" else []
-            return [*added, *gather(hook, **arguments)]
-
-        monkeypatch.setattr(bench.plugins, "gather", with_service)
+        plugin = ModuleType("simulated")
+        plugin.wirebench_targets = hookimpl(lambda: [simulation.target])
+        bench.plugins.add("simulated", plugin)
         return simulation
 
     return start

@@ -1,11 +1,29 @@
-"""An interface's default WS-Security configurations."""
+"""`auth set INTERFACE wss`: an interface's default WS-Security configurations."""
 
-from wirebench_auth.setup.plan import Plan
+from typing import TYPE_CHECKING, Annotated, Literal
+
 from wirebench_core.errors import UsageError
+from wirebench_core.model.verb import Input, about
 from wirebench_core.toolbox.jsontext import JsonObject
 
+if TYPE_CHECKING:
+    from wirebench_auth.setup.plan import Plan
 
-def plan_wss(plan: Plan) -> None:
+
+class WssOptions(Input, frozen=True, kw_only=True):
+    password_type: Annotated[Literal["text", "digest"] | None, about("wss. Default: text.")] = None
+    timestamp: Annotated[bool, about("wss: add a Timestamp.")] = False
+    sign: Annotated[bool, about("wss: sign requests, and a Timestamp, with --keystore.")] = False
+    decrypt: Annotated[bool, about("wss: decrypt responses with --keystore.")] = False
+    encrypt_for: Annotated[
+        str | None, about("wss: encrypt requests for this certificate.", metavar="FILE")
+    ] = None
+    verify: Annotated[
+        str | None, about("wss: require responses signed by this certificate or CA.", metavar="FILE")
+    ] = None
+
+
+def plan_wss(plan: "Plan") -> None:
     if plan.container.kind != "soap":
         raise UsageError(
             "invalid-input",
@@ -28,7 +46,7 @@ def plan_wss(plan: Plan) -> None:
     _configure(plan, "incoming", incoming)
 
 
-def _entries(plan: Plan, own: str | None) -> list[JsonObject]:
+def _entries(plan: "Plan", own: str | None) -> list[JsonObject]:
     entries: list[JsonObject] = []
     if plan.take("timestamp") or plan.has("sign"):
         entries.append({"kind": "timestamp", "timeToLiveSeconds": 300})
@@ -51,7 +69,7 @@ def _entries(plan: Plan, own: str | None) -> list[JsonObject]:
     return entries
 
 
-def _configure(plan: Plan, direction: str, keys: JsonObject) -> None:
+def _configure(plan: "Plan", direction: str, keys: JsonObject) -> None:
     """The file has a name of its own kind, so that it replaces none that a person wrote."""
     name, used = f"{plan.container.slug}-default", any(keys.values())
     plan.container_keys[f"wss{direction.title()}Ref"] = name if used else None
