@@ -1,0 +1,3 @@
+id: 01MBBHK8430Z95VMWJWSEPRW86
+name: books
+order: 0

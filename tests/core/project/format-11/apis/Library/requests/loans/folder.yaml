@@ -1,0 +1,3 @@
+id: 01MBBHK8443MFG7ZGPHF203N4J
+name: loans
+order: 1
