@@ -16,7 +16,7 @@ from wirebench_workflows.machine.driver import Machine
 def accepted(
     bench: Workbench, name: str, machine: Machine, goal: str, given: JsonObject, login: JsonObject
 ) -> JsonObject:
-    """With defaults and secrets filled in, and numbers and strings as they were recorded.
+    """Check a run's inputs, fill in defaults and secrets, and convert them to the recorded types.
 
     `login` holds the secrets to use if neither the call nor a variable gives them.
     """
@@ -36,7 +36,8 @@ def accepted(
     if problems := Checker(schema, {}).problems(inputs):
         masker = bench.masker()
         found = " ".join(
-            f"{each.path}: {masker.finding(each.message, each.path)}" for each in problems[:8]
+            f"{problem.path}: {masker.finding(problem.message, problem.path)}"
+            for problem in problems[:8]
         )
         raise UsageError(
             "invalid-input",
@@ -56,11 +57,12 @@ def secret_input(bench: Workbench, name: str, key: str) -> str:
 
 
 def secret_variable(name: str, key: str) -> str:
-    """Apart from the project's other secrets, so that a recording cannot name one of those."""
+    """The variable of a secret input. Its prefix keeps a recording from naming other secrets."""
     return variables_of(f"workflow_{name}_{key}", None)[0]
 
 
 def _respelled(value: Json, schema: JsonObject) -> Json:
+    """Convert between numbers and strings as the schema wants, and drop optional nulls."""
     wanted = schema.get("type")
     if isinstance(value, dict):
         properties = schema.get("properties", {})

@@ -1,13 +1,13 @@
-"""What the names of fields suggest. Names only break ties and add caution; data decides."""
+"""Guesses what a field is for from its name. Names only break ties or add caution; data decides."""
 
 import re
 from functools import lru_cache
 from typing import Literal
 
+from wirebench_core.toolbox.identifiers import words_of
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.machine import values
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PLAIN = re.compile(r"[^\W\d]+([-. :/]+[^\W\d]+){0,5}")
 _FILLER = frozenset(
     {"body", "path", "query", "headers", "text", "result", "x", "the"}
@@ -30,8 +30,8 @@ WHOLE = frozenset({"id", "quantity", "count", "page", "limit"})
 @lru_cache(maxsize=8192)
 def words(name: str) -> frozenset[str]:
     """The words of a name or a path, in lower case and in the singular."""
-    found = (word.lower() for word in _WORD.findall(name))
-    singular = (re.sub(r"(?<=..[^su])s$", "", word) for word in found if word not in _FILLER)
+    found = (word for word in words_of(name) if word not in _FILLER)
+    singular = (re.sub(r"(?<=..[^su])s$", "", word) for word in found)
     return frozenset(_SYNONYMS.get(word, word) for word in singular)
 
 
@@ -42,14 +42,19 @@ def last_name(path: str) -> str:
     return keys[-1] if keys else ""
 
 
-def tells_state(path: str) -> bool:
+def key_words(path: str) -> frozenset[str]:
+    return words(last_name(path))
+
+
+def is_state_field(path: str) -> bool:
+    """Whether a field's name suggests that it reports a state, as `status` does."""
     name = last_name(path)
     return name.lower() in ("code", "result") or bool(words(name) & STATE)
 
 
 def paging_role(path: str) -> Literal["page", "pages", "size", "total"] | None:
     """What a number says about a listing: this page, how many, their size, or all rows."""
-    name = words(last_name(path))
+    name = key_words(path)
     if name & {"limit", "size", "per"} or (name & {"max"} and "page" not in name):
         return "size"
     if "page" in name:
@@ -59,12 +64,12 @@ def paging_role(path: str) -> Literal["page", "pages", "size", "total"] | None:
 
 
 def is_plain(value: Json) -> bool:
-    """A few words with no digit, as an enumeration's values are and ids are not."""
+    """Whether a value is a few words with no digit, like an enumeration's and unlike an id."""
     return isinstance(value, str) and len(value) <= 60 and bool(_PLAIN.fullmatch(value))
 
 
 def is_distinctive(value: Json) -> bool:
-    """Unlikely to turn up in two places by chance."""
+    """Whether a value is unlikely to turn up in two places by chance."""
     text = values.text_of(value)
     if text is None:
         return not values.is_empty(value)
@@ -76,15 +81,9 @@ def is_distinctive(value: Json) -> bool:
 
 
 def camel(name: str) -> str:
-    first, *rest = [word.lower() for word in _WORD.findall(name)] or ["value"]
+    first, *rest = words_of(name) or ["value"]
     return "".join([first, *map(str.capitalize, rest)])
 
 
 def kebab(name: str) -> str:
-    return "-".join(word.lower() for word in _WORD.findall(name)) or "step"
-
-
-def unused(name: str, taken: "set[str] | dict[str, Json]", separator: str = "") -> str:
-    """`name`, with a number added if it is taken."""
-    numbered = (f"{name}{separator}{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(each for each in numbered if each not in taken)
+    return "-".join(words_of(name)) or "step"

@@ -19,7 +19,7 @@ _DEMAND = frozenset({"require", "required", "need", "must", "hold", "blocked", "
 
 
 def outcome_of(status: str, body: Json, *, ok: bool) -> tuple[str, bool]:
-    """Also whether it is a success: a body can report a failure under a status that does not."""
+    """The outcome of a reply, and whether it is a success: a 200 can report a failure too."""
     shallow = [(path, value) for path, value in values.fields(body) if 0 < path.count("/") <= 3]
     if not ok or any(_reports_failure(path, value) for path, value in shallow):
         return f"{status} {_code(shallow) or _NO_CODE}", False
@@ -27,7 +27,7 @@ def outcome_of(status: str, body: Json, *, ok: bool) -> tuple[str, bool]:
     marks.update(
         names.last_name(path)
         for path, value in shallow
-        if value is True and names.words(names.last_name(path)) & _DEMAND
+        if value is True and names.key_words(path) & _DEMAND
     )
     return " ".join([status, *sorted(marks)]), True
 

@@ -1,4 +1,4 @@
-"""What the workflow commands answer."""
+"""The results of the workflow commands."""
 
 from decimal import Decimal
 from typing import Literal
@@ -156,8 +156,8 @@ class Probed(Result, frozen=True, kw_only=True):
 
     def render(self) -> str:
         found = (
-            f"recording {each.session_index}, step {each.step}: {each.message}"
-            for each in self.divergences
+            f"recording {divergence.session_index}, step {divergence.step}: {divergence.message}"
+            for divergence in self.divergences
         )
         return "\n".join([f"{self.status} after {counted(self.steps_sent, 'step')}", *found])
 
@@ -165,7 +165,7 @@ class Probed(Result, frozen=True, kw_only=True):
         return 1 if self.divergences else 0
 
 
-class Made(Record, frozen=True, kw_only=True):
+class RunStep(Record, frozen=True, kw_only=True):
     """A step of a run. Its outcome is `unknown` if it was sent and no reply came."""
 
     step: int
@@ -195,8 +195,8 @@ class Ran(Result, frozen=True, kw_only=True):
     result: Json = UNSET
     state: str | None = None
     recording: str | None = None
-    steps: list[Made]
-    writes: list[Made]
+    steps: list[RunStep]
+    writes: list[RunStep]
     values: JsonObject | None = None
     truncated: bool = False
 

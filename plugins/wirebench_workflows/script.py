@@ -15,14 +15,16 @@ _KEYS = {"command", "arguments", "target"}
 
 
 def read_steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
-    """`replies` grows as the steps are sent, so that a line may refer to those before it."""
+    """Yield each line's step. The caller adds to `replies`, which later lines may refer to."""
     source = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
     lines = io.TextIOWrapper(source, media.encoding_of(source.peek(2)))
     number = 0
     try:
         for number, line in enumerate(lines, 1):  # noqa: B007
             if line.strip() and not line.lstrip().startswith("#"):
-                yield jsontext.map_scalars(_step(line.strip()), lambda each: _filled(each, replies))
+                yield jsontext.map_scalars(
+                    _step(line.strip()), lambda value: _filled(value, replies)
+                )
     except (UsageError, UnicodeError) as error:
         cause = error.message if isinstance(error, UsageError) else "It is not UTF-8 text"
         raise UsageError(
@@ -53,4 +55,4 @@ def _filled(scalar: Json, replies: Sequence[JsonObject]) -> Json:
         return scalar
     if whole := _REFERENCE.fullmatch(scalar):
         return value_of(whole)
-    return _REFERENCE.sub(lambda each: values.text_of(value_of(each)) or "", scalar)
+    return _REFERENCE.sub(lambda match: values.text_of(value_of(match)) or "", scalar)

@@ -19,7 +19,7 @@ from wirebench_workflows.recording import Recording
 from wirebench_workflows.targets.directory import FOLDER
 
 Event = Literal["drift", "refused"]
-"""What has happened since the last driver was activated: the service departed, or a gate failed."""
+"""What has happened since the last driver was activated: the service changed, or a gate failed."""
 
 _SUFFIX = ".workflow.yaml"
 _NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
@@ -36,13 +36,13 @@ def driver_names(bench: Workbench) -> list[str]:
 
 
 def hash_of(driver: Driver) -> str:
-    """Of its content, so that comments, line ends and key order do not count."""
+    """The SHA-256 of a driver's content. Comments, line ends and key order do not count."""
     content = msgspec.json.encode(jsontext.plain(driver), order="sorted")
     return hashlib.sha256(content).hexdigest()
 
 
 def _refuse_key(file: YamlFile, steps: tuple[str | int, ...], hint: str) -> None:
-    """Passing over a misspelt condition would change what is sent."""
+    """Refuse an unknown key, as ignoring a misspelt condition would change what is sent."""
     raise ProjectError("project-file-invalid", f"{file.place(steps)}: This key is unknown.{hint}")
 
 
@@ -62,7 +62,7 @@ class Store:
         self._bench = bench
 
     def driver(self) -> Driver | None:
-        """Read again only when its file has changed."""
+        """The active driver. Its file is read again only when it has changed."""
         if not self.file.exists():
             return None
         status = self.file.stat()
@@ -80,7 +80,7 @@ class Store:
                 (self._folder / event).unlink()
 
     def numbers(self) -> list[int]:
-        """An empty file is a number that a writer has claimed and not yet filled."""
+        """The numbers of the recordings. An empty file is one that is still being written."""
         paths = (path for path in self._folder.glob("*.json") if path.stem.isdecimal())
         return sorted(int(path.stem) for path in paths if path.stat().st_size)
 
@@ -111,7 +111,7 @@ class Store:
         return (self._folder / event).exists()
 
     def note(self, event: Event) -> None:
-        """A note is a hint, so one that cannot be written stops nothing."""
+        """Note an event. It is only a hint, so a failure to write it is ignored."""
         with suppress(OSError):
             (self._folder / event).touch()
 

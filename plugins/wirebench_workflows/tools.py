@@ -9,20 +9,19 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.verb import Tool
 from wirebench_core.schemas.argument_names import safe_names
 from wirebench_core.schemas.tool import tool_schema
+from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH, option_name
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine.driver import Driver
 from wirebench_workflows.store import Store, driver_names
 
-_LONGEST_NAME = 48
-
 
 def tool_name(name: str) -> str:
-    return ("workflow_" + re.sub(r"[^a-z0-9]+", "_", name.lower()))[:_LONGEST_NAME]
+    return ("workflow_" + re.sub(r"[^a-z0-9]+", "_", name.lower()))[:TOOL_NAME_LENGTH]
 
 
 def driver_tools(bench: Workbench) -> Iterator[Tool]:
-    """A driver that cannot be read is named and skipped, so that the others are still served."""
+    """A tool for each driver. One that cannot be read is skipped with a warning."""
     for name in driver_names(bench):
         try:
             driver = Store(bench, name).driver()
@@ -36,7 +35,7 @@ def driver_tools(bench: Workbench) -> Iterator[Tool]:
 def _tool(name: str, driver: Driver) -> Tool:
     machine = driver.machine
     inputs = machine.inputs.get("properties", {})
-    own = {key: f"wirebench_{key}" if key in inputs else key for key in ("goal", "environment")}
+    own = {key: option_name(key, inputs) for key in ("goal", "environment")}
     properties = {
         **inputs,
         own["goal"]: {"type": "string", "enum": list(machine.goals)},
@@ -44,7 +43,7 @@ def _tool(name: str, driver: Driver) -> Tool:
     }
     required = [*machine.inputs.get("required", ()), *[own["goal"]] * (len(machine.goals) > 1)]
     schema = {**machine.inputs, "properties": properties, "required": required}
-    steps = ", ".join(dict.fromkeys(action.ref for action in machine.actions()))
+    steps = ", ".join(machine.operations())
     return Tool(
         name=tool_name(name),
         description=(
@@ -64,8 +63,4 @@ def _arguments(
     name: str, own: dict[str, str], keys: dict[str, str], given: JsonObject
 ) -> dict[str, Any]:
     inputs = {keys.get(key, key): value for key, value in given.items() if key not in own.values()}
-    return {
-        "protocol": name,
-        "inputs": inputs,
-        **{key: given.get(each) for key, each in own.items()},
-    }
+    return {"protocol": name, "inputs": inputs, **{key: given.get(own[key]) for key in own}}

@@ -203,7 +203,7 @@ def recompile(bench: Workbench, arguments: CompileInput) -> Report:
 
 
 def _compile(bench: Workbench, arguments: CompileInput, *, again: bool) -> Report:
-    from wirebench_workflows.compiling import compile_workflow
+    from wirebench_workflows.compilation import compile_workflow
 
     gate = Decimal(str(arguments.coverage_gate))
     return compile_workflow(bench, arguments.protocol, gate, arguments.exclude, again=again)
@@ -237,9 +237,9 @@ def probe(bench: Workbench, arguments: ProbeInput) -> Probed:
 
     Their writes are made again, so choose recordings, and a number of steps, that are safe.
     """
-    from wirebench_workflows import probing
+    from wirebench_workflows import probes
 
-    return probing.probe(
+    return probes.probe(
         bench,
         arguments.protocol,
         arguments.session_indexes,
@@ -270,9 +270,9 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
     On anything unseen it stops with `escalated`. Do not start over: `writes` lists what was done,
     and wireframe_step with the `recording` that it returns goes on from there.
     """
-    from wirebench_workflows import running
+    from wirebench_workflows import runs
 
-    return running.run(
+    return runs.run(
         bench, arguments.protocol, arguments.goal, arguments.inputs, arguments.environment
     )
 

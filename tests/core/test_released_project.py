@@ -23,7 +23,9 @@ class Library:
     def answer(self, request):
         self.seen.append((request.method, request.full_path.rstrip("?")))
         if request.path == "/fines":
-            amount = self.daily_fine * int(re.search(r"days>(\d+)<", request.get_data(as_text=True))[1])
+            amount = self.daily_fine * int(
+                re.search(r"days>(\d+)<", request.get_data(as_text=True))[1]
+            )
             return Response(
                 '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>'
                 f'<GetFineResponse xmlns="urn:fines"><amount>{amount}</amount></GetFineResponse>'

@@ -1,15 +1,17 @@
-"""Proposes sources that give one value in one recording. The others then test the proposals."""
+"""Proposes sources that give an argument's value in one sample, to be tested on the others."""
 
 import re
-from collections.abc import Iterator
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import permutations, takewhile
+from typing import NamedTuple
 from urllib.parse import quote
 
-from msgspec import structs
-
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.places import Index, Places, moved, occurrences
+from wirebench_workflows.learning.indexes import Index, Indexes, occurrences
+from wirebench_workflows.learning.traces import Visit
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
@@ -18,7 +20,7 @@ from wirebench_workflows.machine.sources import (
     Cut,
     Element,
     Entry,
-    Failure,
+    Fresh,
     Input,
     Item,
     Joined,
@@ -27,83 +29,131 @@ from wirebench_workflows.machine.sources import (
     Pick,
     Plus,
     Position,
-    Reply,
-    Request,
     Source,
+    StepFailure,
+    StepReply,
+    StepRequest,
     Stored,
     Sum,
 )
 
 _ANCHOR = re.compile(r"[^\W\d_]+[\W_]{0,4}$")
 _SEPARATORS = (", ", ",", "; ", ";", " ", "|")
+_UUID = re.compile(r"(.*?)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_RANDOM = re.compile(r"(.*?[^0-9a-f])??[0-9a-f]{8,}")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_OWN_ID = frozenset({"request", "client", "external", "message", "reference", "key", "uuid"})
+_NEAR_SECONDS = 120
 
 
-def direct(value: Json, memory: Memory, places: Places) -> Iterator[Source]:
-    """Sources that hold the value as it is."""
+class Sample(NamedTuple):
+    """The value that an argument had in one request, and what was known at the time."""
+
+    value: Json
+    """ABSENT where the request had no such argument."""
+    memory: Memory
+    visit: Visit
+
+
+def given(samples: Iterable[Sample]) -> list[Sample]:
+    """The samples whose request had the argument."""
+    return [sample for sample in samples if sample.value is not values.ABSENT]
+
+
+def is_constant(samples: Sequence[Sample]) -> bool:
+    return all(values.same(sample.value, samples[0].value) for sample in samples)
+
+
+def explains(source: Source, samples: Iterable[Sample]) -> bool:
+    """Whether a source gives each sample's value, and is empty where the argument was left out."""
+    for value, memory, _ in samples:
+        found = source.read(memory)
+        if not (values.is_empty(found) if value is values.ABSENT else values.same(found, value)):
+            return False
+    return True
+
+
+def distinct(sources: Iterable[Source]) -> Iterator[Source]:
+    seen = set()
+    for source in sources:
+        if (key := jsontext.encode(source)) not in seen:
+            seen.add(key)
+            yield source
+
+
+def representatives(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples to draw candidates from: the first and the last, non-empty ones if possible."""
+    filled = [sample for sample in given(samples) if not values.is_empty(sample.value)]
+    filled = filled or given(samples)
+    return [filled[0], filled[-1]] if len(filled) > 1 else filled
+
+
+def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose sources that hold the value as it is."""
     if isinstance(value, list | dict):
-        for root, index in places.roots(memory):
-            same = (path for path, each in index.collections if values.same(each, value))
-            yield from (moved(root, path) for path in same)
+        for root, index in indexes.roots(memory):
+            same = (path for path, found in index.collections if values.same(found, value))
+            yield from (root.at(path) for path in same)
         if isinstance(value, list):
-            yield from lists(memory, places)
+            yield from lists(memory, indexes)
         return
-    for root, index in places.roots(memory):
-        for path in index.scalars.get(values.identity(value) or "", ()):
-            yield moved(root, path)
+    for root, index in indexes.roots(memory):
+        for path in index.paths_of(value):
+            yield root.at(path)
             if passed := index.lists_on(path):
-                yield from _chosen_items(moved(root, path), passed[-1], index, memory, places)
-            elif isinstance(root, Reply | Failure) and path.count("/") > 1:
+                yield from _chosen_items(root.at(path), passed[-1], index, memory, indexes)
+            elif isinstance(root, StepReply | StepFailure) and path.count("/") > 1:
                 yield Newest(name=names.last_name(path))
-            if not isinstance(root, Request) and path.count("/") > 1:
+            if not isinstance(root, StepRequest) and path.count("/") > 1:
                 parent, _, _ = path.rpartition("/")
-                keys = _keys(values.keys_of(path)[-1], memory, places)
-                yield from (Entry(of=moved(root, parent), key=key) for key in keys)
+                keys = _keys(values.keys_of(path)[-1], memory, indexes)
+                yield from (Entry(of=root.at(parent), key=key) for key in keys)
 
 
-def derived(path: str, value: Json, memory: Memory, places: Places) -> Iterator[Source]:
-    """Sources that work the value out from another."""
+def derived(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose sources that work the value out from another."""
     text = values.text_of(value)
     if not text or isinstance(value, bool):
         return
-    for root, index in places.roots(memory):
-        if not isinstance(root, Request):
+    for root, index in indexes.roots(memory):
+        if not isinstance(root, StepRequest):
             for place, longer in index.strings:
-                yield from _cuts(moved(root, place), longer, text)
+                yield from _cuts(root.at(place), longer, text)
     number = values.number_of(value)
     if number is None:
-        for separator in (each for each in _SEPARATORS if each in text):
-            yield from (Joined(of=each, separator=separator) for each in lists(memory, places))
+        for separator in (separator for separator in _SEPARATORS if separator in text):
+            yield from (Joined(of=column, separator=separator) for column in lists(memory, indexes))
         return
-    for each in lists(memory, places):
-        is_column = "*" in each.path and not each.path.endswith("*")
-        yield Sum(of=each)
+    for items in lists(memory, indexes):
+        is_column = "*" in items.path and not items.path.endswith("*")
+        yield Sum(of=items)
         if not is_column:
-            yield Count(of=each)
-    yield from (Count(of=across_replies(Reply(step=step), "")) for step in memory.replies)
+            yield Count(of=items)
+    yield from (Count(of=StepReply(step=step).across("")) for step in memory.replies)
     if isinstance(number, int):
-        yield from _counters(path, number, memory, places)
+        yield from _counters(path, number, memory, indexes)
 
 
-def shortfalls(value: Json, memory: Memory, places: Places) -> Iterator[Source]:
-    """Differences in which an error has a part, such as what was asked less what is in stock."""
+def shortfalls(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose subtractions with a number from an error, such as ordered minus in stock."""
     numbers = [
-        (moved(root, path), number)
-        for root, index in places.roots(memory)
-        if isinstance(root, Input | Item | Failure)
+        (root.at(path), number)
+        for root, index in indexes.roots(memory)
+        if isinstance(root, Input | Item | StepFailure)
         for text, paths in index.scalars.items()
         if (number := values.number_of(text)) is not None
         for path in paths
         if not index.lists_on(path)
     ]
     for (left, more), (right, less) in permutations(numbers, 2):
-        if Failure in (type(left), type(right)) and more - less == values.number_of(value):
+        if StepFailure in (type(left), type(right)) and more - less == values.number_of(value):
             yield Minus(of=left, less=right)
 
 
-def lists(memory: Memory, places: Places) -> Iterator[Stored]:
-    """Each list, each field across a list's items, and each field across a step's replies."""
-    for root, index in places.roots(memory):
-        if isinstance(root, Request) or (isinstance(root, Reply) and root.nth != -1):
+def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
+    """Propose each list, and each field across a list's items or across a step's replies."""
+    for root, index in indexes.roots(memory):
+        if isinstance(root, StepRequest) or (isinstance(root, StepReply) and root.nth != -1):
             continue
         paths = []
         for path, items in index.collections:
@@ -111,37 +161,33 @@ def lists(memory: Memory, places: Places) -> Iterator[Stored]:
                 paths.append(path)
                 if items and isinstance(items[0], dict):
                     paths += [f"{path}/*{inner}" for inner, _ in values.fields(items[0])]
-        yield from (moved(root, path) for path in paths)
-        if isinstance(root, Reply):
+        yield from (root.at(path) for path in paths)
+        if isinstance(root, StepReply):
             body = values.fields(values.at(index.document, "/body"), "/body")
             gathered = [path for path, value in body if not isinstance(value, list)]
             gathered += [path if "/*" in path else f"{path}/*" for path in paths]
-            yield from (across_replies(root, path) for path in gathered)
-
-
-def across_replies(root: Reply, path: str) -> Reply:
-    return structs.replace(root, nth="all", path=f"/*{path}")
+            yield from (root.across(path) for path in gathered)
 
 
 def _chosen_items(
-    source: Stored, passed: tuple[str, str], index: Index, memory: Memory, places: Places
+    source: Stored, passed: tuple[str, str], index: Index, memory: Memory, indexes: Indexes
 ) -> Iterator[Source]:
-    """Ways to name the item that holds the value, other than by its place."""
+    """Propose ways to select the list item that holds the value, other than by its index."""
     list_path, inner = passed
     items = values.at(index.document, list_path)
     item = values.at(index.document, source.path.removesuffix(inner))
     if item is items[-1]:
-        yield moved(source, f"{list_path}/-1{inner}")
-    if not isinstance(item, dict) or isinstance(source, Request):
+        yield source.at(f"{list_path}/-1{inner}")
+    if not isinstance(item, dict) or isinstance(source, StepRequest):
         return
-    wholes = [moved(source, list_path)]
-    if isinstance(source, Reply) and len(memory.replies[source.step]) > 1:
-        wholes.append(across_replies(source, f"{list_path}/*"))
+    wholes = [source.at(list_path)]
+    if isinstance(source, StepReply) and len(memory.replies[source.step]) > 1:
+        wholes.append(source.across(f"{list_path}/*"))
     for whole in wholes:
         for by, key in values.fields(item):
             if by != inner:
-                wanted = _keys(key, memory, places)
-                yield from (Pick(of=whole, by=by, equals=each, path=inner) for each in wanted)
+                wanted = _keys(key, memory, indexes)
+                yield from (Pick(of=whole, by=by, equals=key, path=inner) for key in wanted)
             if len(items) > 1 and (isinstance(key, bool) or names.is_plain(key)) and by != inner:
                 yield Pick(of=whole, by=by, equals=Constant(value=key), path=inner)
             elif len(items) > 1 and values.number_of(key) is not None:
@@ -149,15 +195,16 @@ def _chosen_items(
                 yield Pick(of=whole, by=by, extreme="most", path=inner)
 
 
-def _keys(key: Json, memory: Memory, places: Places) -> Iterator[Stored]:
-    """Sources of a value that something is looked up by."""
-    for root, index in places.roots(memory):
-        if isinstance(root, Input | Item | Element | Failure) and not isinstance(key, bool):
-            paths = index.scalars.get(values.identity(key) or "", ())
-            yield from (moved(root, path) for path in paths if not index.lists_on(path))
+def _keys(key: Json, memory: Memory, indexes: Indexes) -> Iterator[Stored]:
+    """The sources of a value that may be the key of a lookup."""
+    for root, index in indexes.roots(memory):
+        if isinstance(root, Input | Item | Element | StepFailure) and not isinstance(key, bool):
+            paths = index.paths_of(key)
+            yield from (root.at(path) for path in paths if not index.lists_on(path))
 
 
 def _cuts(whole: Stored, longer: str, text: str) -> Iterator[Cut]:
+    """Propose ways to cut `text` out of a longer string."""
     spellings = {quote(text, safe=""): True, text: False} if "%" in longer else {text: False}
     for spelled, decode in spellings.items():
         if spelled == longer or spelled not in longer:
@@ -171,17 +218,69 @@ def _cuts(whole: Stored, longer: str, text: str) -> Iterator[Cut]:
             yield Cut(of=whole, after=before[-1:], last=bool(before), until=until, decode=decode)
 
 
-def _counters(path: str, number: int, memory: Memory, places: Places) -> Iterator[Source]:
+def _counters(path: str, number: int, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose a loop's position, or an earlier number plus a step, such as the next page."""
     for name, cursor in memory.cursors.items():
         if number - cursor.position in (0, 1):
             position = Position(loop=name)
             yield Plus(of=position, add=1) if number > cursor.position else position
-    for root, index in places.roots(memory):
-        if isinstance(root, Request):
+    for root, index in indexes.roots(memory):
+        if isinstance(root, StepRequest):
             earlier = values.number_of(values.at(index.document, path))
             if isinstance(earlier, int) and earlier < number:
-                yield Plus(of=moved(root, path), add=number - earlier)
-        elif isinstance(root, Reply | Failure) and root.nth == -1:
+                yield Plus(of=root.at(path), add=number - earlier)
+        elif isinstance(root, StepReply | StepFailure) and root.nth == -1:
             for place in index.scalars.get(str(number - 1), ()):
-                if names.words(names.last_name(path)) <= names.words(names.last_name(place)):
-                    yield Plus(of=moved(root, place), add=1)
+                if names.key_words(path) <= names.key_words(place):
+                    yield Plus(of=root.at(place), add=1)
+
+
+def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh | None:
+    """Recognise a value that the caller made up on the spot: a new id, or the time.
+
+    Ids of things that exist look random too, so the argument's name must also suggest a new id.
+    """
+    if now := _current_time(samples):
+        return now
+    texts = [sample.value for sample in samples]
+    if not all(isinstance(text, str) for text in texts) or len(set(texts)) < len(texts):
+        return None
+    name = names.key_words(path)
+    certain = bool(name & names.FRESH) or name == {"request", "id"}
+    addresses = path.startswith(("/path/", "/query/"))
+    own = bool(name & _OWN_ID) or name == {"id"}
+    if not (certain or (own and inputs_named and not addresses)):
+        return None
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    prefix = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in shared))
+    shapes = [_UUID.fullmatch(text) for text in texts]
+    if prefixes := all(shapes) and {shape[1] for shape in shapes if shape}:
+        return Fresh(make="uuid", prefix=prefixes.pop()) if len(prefixes) == 1 else None
+    if certain or all(map(_RANDOM.fullmatch, texts)):
+        length = max(map(len, texts)) - len(prefix)
+        return Fresh(make="hex", prefix=prefix, length=min(max(length, 16 * certain), 256))
+    return None
+
+
+def _current_time(samples: Sequence[Sample]) -> Fresh | None:
+    kinds = {_clock_reading(sample) for sample in samples}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _clock_reading(sample: Sample) -> Fresh | None:
+    value, sent = sample.value, sample.visit.step.at if sample.visit.step else 0
+    if not sent:
+        return None
+    if type(value) is int:
+        if abs(value - sent) < _NEAR_SECONDS:
+            return Fresh(make="seconds")
+        return Fresh(make="milliseconds") if abs(value // 1000 - sent) < _NEAR_SECONDS else None
+    if not isinstance(value, str) or not _DATE.match(value):
+        return None
+    if value == datetime.fromtimestamp(sent, UTC).date().isoformat():
+        return Fresh(make="date")
+    try:
+        near = abs(datetime.fromisoformat(value).timestamp() - sent) < _NEAR_SECONDS
+    except (ValueError, OverflowError, OSError):
+        return None
+    return Fresh(make="time") if near else None

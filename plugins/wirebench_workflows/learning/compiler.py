@@ -1,28 +1,40 @@
-"""Learns a machine from any number of recordings, and takes it through the gates.
+"""Learns a machine from any number of recordings, and checks it against the three gates."""
 
-A large set is learned from a core, which grows until the machine rebuilds all the others. Those
-others have no say in the machine, so their replay is their leave-one-out test.
-"""
-
-from collections.abc import Mapping
-from decimal import Decimal
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from functools import partial
 from itertools import pairwise
 
 from msgspec import Struct
 
-from wirebench_workflows.learning.fitting import Fit, fit
-from wirebench_workflows.learning.gates import Verdict, judge
-from wirebench_workflows.learning.holdout import Tally
+from wirebench_workflows.learning.assembly import Learned, UnexplainedChoice
+from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.interpretations import Fit, fit
 from wirebench_workflows.learning.learner import learn
-from wirebench_workflows.learning.places import Places
-from wirebench_workflows.learning.replay import replay
+from wirebench_workflows.learning.order import Order, shortcuts
+from wirebench_workflows.learning.replay import Holdout, Learner, Miss, Tally, replay
+from wirebench_workflows.learning.traces import Choice, End
+from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.recording import Recording
 
 _FIRST_CORE = 6
 _LEARNED_WHOLE = 8
-_CORE_FOR_A_GAP = 24
-"""More recordings than this will not explain what this many leave unexplained."""
+_MAX_CORE = 24
+"""The core stops growing here if something is unexplained, as more would not explain it."""
+_PRECISION = Decimal("0.0001")
+_MAX_LISTED = 10
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """The figures of the three gates, which of them failed, and what to do about it."""
+
+    coverage: Decimal
+    unsafe_rate: Decimal
+    ambiguous: bool
+    failed: list[str]
+    advice: list[str]
+    seen_once: list[str]
 
 
 class Compiled(Struct, frozen=True):
@@ -36,39 +48,145 @@ class Compiled(Struct, frozen=True):
 
 def compile_recordings(recordings: Mapping[int, Recording], coverage_gate: Decimal) -> Compiled:
     fitted, tally = fit_all(recordings)
-    learner = partial(learn, setting=fitted.reading.setting)
-    return Compiled(fitted, judge(fitted.learned, fitted.recordings, learner, coverage_gate, tally))
+    learner = partial(learn, options=fitted.interpretation)
+    verdict = check_gates(fitted.learned, fitted.recordings, learner, coverage_gate, tally)
+    return Compiled(fitted, verdict)
 
 
 def fit_all(recordings: Mapping[int, Recording]) -> tuple[Fit, Tally]:
-    """The fit of the core, and the replay of the rest."""
-    places = Places()
+    """Learn from a core of the recordings, which grows until the machine rebuilds the others.
+
+    The others have no part in the machine, so their replays, which are returned too, are their
+    holdout test.
+    """
+    indexes = Indexes()
     core = _most_varied(recordings)
     while True:
-        fitted = fit({number: recordings[number] for number in sorted(core)}, places)
+        fitted = fit({number: recordings[number] for number in sorted(core)}, indexes)
         tally = Tally()
-        for number in (each for each in recordings if each not in core):
-            recording = fitted.reading.of(recordings[number])
-            tally.add(number, recording, 0, replay(fitted.learned.machine, recording))
-        if not tally.misses or (fitted.gaps and len(core) >= _CORE_FOR_A_GAP):
+        for number in (number for number in recordings if number not in core):
+            recording = fitted.interpretation.apply(recordings[number])
+            tally.add(number, recording.steps, 0, replay(fitted.learned.machine, recording))
+        if not tally.misses or (fitted.unexplained and len(core) >= _MAX_CORE):
             return fitted, tally
         core.update(number for number, _ in tally.misses[: len(core) // 2])
 
 
 def _most_varied(recordings: Mapping[int, Recording]) -> set[int]:
-    """Recordings that between them show each succession of steps, and each input."""
+    """Choose a first core: recordings that together show each pair of steps, and each input."""
     if len(recordings) <= _LEARNED_WHOLE:
         return set(recordings)
     traits = {
-        number: {each.goal, *each.inputs, *pairwise((s.operation, s.outcome) for s in each.steps)}
-        for number, each in recordings.items()
+        number: {one.goal, *one.inputs, *pairwise((s.operation, s.outcome) for s in one.steps)}
+        for number, one in recordings.items()
     }
     shown: set[object] = set()
     core: set[int] = set()
-    while len(core) < _FIRST_CORE or any(each - shown for each in traits.values()):
-        if len(core) >= _CORE_FOR_A_GAP or not traits:
+    while len(core) < _FIRST_CORE or any(unshown - shown for unshown in traits.values()):
+        if len(core) >= _MAX_CORE or not traits:
             break
-        number = max(traits, key=lambda each: len(traits[each] - shown))
+        number = max(traits, key=lambda key: len(traits[key] - shown))
         shown |= traits.pop(number)
         core.add(number)
     return core
+
+
+def check_gates(
+    whole: Learned,
+    recordings: Mapping[int, Recording],
+    learner: Learner,
+    coverage_gate: Decimal,
+    tally: Tally,
+) -> Verdict:
+    """Check the gates for `whole`, which `learner` made from `recordings`.
+
+    `tally` holds the replays of any further recordings.
+    """
+    unfit = [(n, miss) for n, one in recordings.items() if (miss := replay(whole.machine, one))]
+    if len(recordings) > 1:
+        Holdout(recordings, whole).replay(learner, tally)
+    # Steps on branches seen once are excused only up to the number of steps that were rebuilt.
+    counted = tally.rebuilt + tally.missed + max(0, tally.excused - tally.rebuilt)
+    coverage = _share(tally.rebuilt, counted, ROUND_DOWN)
+    unsafe = list(shortcuts(whole.machine, Order(whole.traces)))
+    rules = len(whole.machine.rules())
+    unsafe_rate = _share(len(unsafe) + tally.wrong_writes, rules + tally.writes, ROUND_UP)
+
+    advice = {
+        "ambiguity": [
+            *map(_about_choice, whole.unexplained_choices),
+            *_about_unconditional_rules(whole.machine),
+        ],
+        "unsafe": [
+            f"The machine allows {_shown(rule.choice)} without {', '.join(rule.skipped)}, which no "
+            "recording does. Record the task again from its first step."
+            for rule in unsafe
+        ],
+        "coverage": [
+            f"Nothing explains {argument.path} of {argument.label}. Name its value in `inputs`."
+            for argument in whole.unexplained_arguments
+        ],
+    }
+    advice["unsafe"] += [_about_miss(n, miss) for n, miss in tally.misses if miss.is_wrong_write]
+    if len(recordings) < 2:
+        advice["coverage"].append(
+            "One recording cannot be checked. Record the task with other inputs."
+        )
+    elif coverage < coverage_gate or unfit:
+        advice["coverage"] += [_about_miss(*pair) for pair in unfit or tally.misses] or [
+            "The recordings have too little in common. Record each way through the task twice."
+        ]
+    rare: dict[tuple[int, str], str] = {}
+    for n, miss in tally.seen_once:
+        rare.setdefault((n, miss.message), _about_rare_branch(n, miss))
+    all_advice = dict.fromkeys(line for lines in advice.values() for line in lines)
+    return Verdict(
+        coverage=coverage,
+        unsafe_rate=unsafe_rate,
+        ambiguous=bool(advice["ambiguity"]),
+        failed=[gate for gate, lines in advice.items() if lines],
+        advice=list(all_advice)[:_MAX_LISTED],
+        seen_once=list(rare.values())[:_MAX_LISTED],
+    )
+
+
+def _share(part: int, whole: int, rounding: str) -> Decimal:
+    return (Decimal(part) / max(whole, 1)).quantize(_PRECISION, rounding).normalize()
+
+
+def _shown(choice: Choice) -> str:
+    return f"the end ('{choice.goal}')" if isinstance(choice, End) else choice
+
+
+def _about_rare_branch(number: int, miss: Miss) -> str:
+    message = miss.message
+    if miss.code.startswith("wrong"):
+        message = f"without this recording, {message[0].lower()}{message[1:]}"
+    return f"Recording {number}, step {miss.step}: {message}"
+
+
+def _about_miss(number: int, miss: Miss) -> str:
+    return (
+        f"Recording {number}, step {miss.step}: {miss.message} Record another run like it with "
+        "different values, or leave it out with `exclude`."
+    )
+
+
+def _about_choice(unexplained: UnexplainedChoice) -> str:
+    state, ways = unexplained.state, defaultdict(list)
+    for visit in unexplained.visits:
+        ways[_shown(visit.choice)].append(visit.recording)
+    listed = " or ".join(
+        f"{way} (recording {', '.join(map(str, sorted(set(numbers))[:_MAX_LISTED]))})"
+        for way, numbers in ways.items()
+    )
+    return (
+        f"After '{state}' comes {listed}, and no input or reply tells which. Record each way "
+        "again with what decides it named in `inputs`, or leave one out with `exclude`."
+    )
+
+
+def _about_unconditional_rules(machine: Machine) -> Iterator[str]:
+    for name, state in machine.states.items():
+        if any(not rule.when for outcome in state.outcomes.values() for rule in outcome.next[:-1]):
+            yield f"Several steps may follow '{name}', and no condition tells which. Record each."

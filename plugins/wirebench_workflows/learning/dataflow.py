@@ -1,24 +1,19 @@
-"""Explains each value of a state's requests, by one source that holds in every recording."""
+"""Finds, for each argument of a state's requests, one source that explains every recording."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning import candidates, texts
-from wirebench_workflows.learning.choosing import Argument, agreed
-from wirebench_workflows.learning.fresh import fresh
-from wirebench_workflows.learning.places import Places
-from wirebench_workflows.learning.samples import (
-    Sample,
-    distinct,
-    explains,
-    given,
-    is_constant,
-    witnesses,
-)
-from wirebench_workflows.learning.traces import Visit, sends
+from wirebench_workflows.learning import candidates, templates
+from wirebench_workflows.learning.candidates import Sample, distinct, explains, given, is_constant
+from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.ranking import Argument, agreed
+from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
     Agreed,
     Array,
@@ -32,8 +27,8 @@ from wirebench_workflows.machine.sources import (
     Item,
     Maybe,
     Object,
-    Request,
     Source,
+    StepRequest,
 )
 from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
@@ -43,19 +38,22 @@ LEFT_OUT = Maybe(of=Constant(value=None))
 
 class Arguments(NamedTuple):
     sources: dict[str, Source]
-    holes: list[str]
-    """The paths that nothing explains."""
+    unexplained: list[str]
+    """The paths of the arguments that no source explains."""
 
 
 class Explainer:
-    """With `choose` off it only asks whether a source exists, which is all that a merge needs."""
+    """Finds the sources of arguments.
 
-    def __init__(self, places: Places, *, choose: bool, inputs_named: bool) -> None:
-        self._places = places
+    Without `choose` it takes the first that fits, as a merge only needs to know that one exists.
+    """
+
+    def __init__(self, options: LearnOptions, *, choose: bool) -> None:
+        self._indexes = options.indexes
         self._choose = choose
-        self._inputs_named = inputs_named
-        self._habits: dict[str, list[Source]] = {}
-        """By name, what explains arguments elsewhere. It guides a branch that was seen once."""
+        self._inputs_named = options.inputs_named
+        self._chosen: dict[str, list[Source]] = {}
+        """By argument name, the sources chosen so far. A branch seen only once prefers them."""
 
     def arguments(self, visits: Sequence[Visit]) -> Arguments:
         samples = [Sample(step.arguments, visit.before, visit) for visit, step in sends(visits)]
@@ -65,26 +63,28 @@ class Explainer:
         found = Arguments({}, [])
         for key in dict.fromkeys(key for sample in given(samples) for key in sample.value):
             step = values.child("", key)
-            inner = [each._replace(value=values.at(each.value, step)) for each in samples]
+            inner = [sample._replace(value=values.at(sample.value, step)) for sample in samples]
             source = self._value(base + step, inner)
             if source is not None:
                 found.sources[step] = source
             elif all(isinstance(sample.value, dict) for sample in given(inner)):
                 nested = self._fields(base + step, inner)
-                found.sources.update({step + path: each for path, each in nested.sources.items()})
-                found.holes.extend(nested.holes)
+                found.sources.update({step + path: found for path, found in nested.sources.items()})
+                found.unexplained.extend(nested.unexplained)
             elif changed := self._changed(base + step, inner):
                 found.sources[step] = changed
             else:
-                found.holes.append(base + step)
+                found.unexplained.append(base + step)
         return found
 
     def _changed(self, path: str, samples: Sequence[Sample]) -> Source | None:
-        """An argument that has had another source, or none, since the service changed."""
-        eras = [[each for each in samples if each.memory.outdated is old] for old in (False, True)]
-        if not all(eras):
+        """Explain an argument whose source changed, or that came or went, with the service."""
+        groups = [
+            [sample for sample in samples if sample.memory.outdated is old] for old in (False, True)
+        ]
+        if not all(groups):
             return None
-        now, before = (self._value(path, each) if given(each) else LEFT_OUT for each in eras)
+        now, before = (self._value(path, group) if given(group) else LEFT_OUT for group in groups)
         return now and before and Maybe(of=Formerly(now=now, before=before), keep_empty=True)
 
     def _value(self, path: str, samples: Sequence[Sample]) -> Source | None:
@@ -97,26 +97,27 @@ class Explainer:
             source = self._scalar(path, samples)
         if source is None or len(present) == len(samples):
             return source
-        return Maybe(of=source, keep_empty=any(values.is_empty(each.value) for each in present))
+        return Maybe(of=source, keep_empty=any(values.is_empty(sample.value) for sample in present))
 
     def _object(self, samples: Sequence[Sample]) -> Source | None:
-        """Only the task's own objects are passed on whole; others go field by field."""
+        """Explain an object as a whole, if it is an input or an item. Others go by field."""
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
         wholes = (
-            each for each in self._direct(samples) if isinstance(each, Input | Item | Element)
+            source for source in self._direct(samples) if isinstance(source, Input | Item | Element)
         )
-        return next((each for each in wholes if _same_types(each, samples)), None)
+        return next((source for source in wholes if _same_types(source, samples)), None)
 
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        """Explain a list as a copy of another, as another reshaped, or item by item."""
         present = given(samples)
         if all(sample.value == [] for sample in samples):
             return Constant(value=[])
         argument = Argument(path, samples)
-        if whole := [each for each in self._direct(samples) if _same_types(each, samples)]:
+        if whole := [whole for whole in self._direct(samples) if _same_types(whole, samples)]:
             return argument.ordered(whole)[0]
-        wholes = candidates.lists(witnesses(samples)[0].memory, self._places)
-        for source in argument.ordered([each for each in wholes if _as_long(each, samples)]):
+        wholes = candidates.lists(candidates.representatives(samples)[0].memory, self._indexes)
+        for source in argument.ordered([whole for whole in wholes if _as_long(whole, samples)]):
             elements = [
                 Sample(value, memory.holding(element), visit)
                 for items, memory, visit in present
@@ -128,7 +129,9 @@ class Explainer:
         if len(present) < len(samples) or len({len(sample.value) for sample in present}) > 1:
             return None
         items = [
-            self._whole(f"{path}/{at}", [each._replace(value=each.value[at]) for each in present])
+            self._whole(
+                f"{path}/{at}", [sample._replace(value=sample.value[at]) for sample in present]
+            )
             for at in range(len(present[0].value))
         ]
         return Array(items=tuple(filter(None, items))) if all(items) else None
@@ -137,7 +140,7 @@ class Explainer:
         source = self._value(path, samples)
         if source is None and all(isinstance(sample.value, dict) for sample in samples):
             nested = self._fields(path, samples)
-            return None if nested.holes else Object(fields=nested.sources)
+            return None if nested.unexplained else Object(fields=nested.sources)
         return source
 
     def _scalar(self, path: str, samples: Sequence[Sample]) -> Source | None:
@@ -147,79 +150,93 @@ class Explainer:
             if constant:
                 return Constant(value=samples[0].value)
             source = next(chain(self._direct(samples), self._derived(path, samples)), None)
-            return source or self._made(argument, samples)
-        habits = self._habits.setdefault(names.last_name(path), [])
-        source = self._constant(argument, habits) if constant else self._varying(argument, samples)
+            return source or self._computed(argument, samples)
+        chosen = self._chosen.setdefault(names.last_name(path), [])
+        source = self._constant(argument, chosen) if constant else self._varying(argument, samples)
         if source is not None and not isinstance(source, Agreed):
-            habits.append(source)
+            chosen.append(source)
         return source and _converted(source, argument.samples)
 
     def _varying(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         sources = list(self._direct(samples))
         if not (sources and argument.distinctive):
             sources += self._derived(argument.path, samples)
-        usual = [each for each in sources if each in self._habits[names.last_name(argument.path)]]
-        # A string that an earlier request put together is made anew, as its parts may have changed.
-        if sources and all(isinstance(each, Request) for each in sources):
-            text = texts.template(argument.samples, self._places, argument.ordered)
-            if text and explains(text, samples):
-                return text
+        familiar = [
+            source for source in sources if source in self._chosen[names.last_name(argument.path)]
+        ]
+        # Build a string from its parts, which may have changed, rather than copy it from a request.
+        only_sent = sources and all(isinstance(source, StepRequest) for source in sources)
+        if only_sent and (text := self._text(argument, samples)):
+            return text
         if sources:
-            return argument.best(argument.offered(sources) or usual or sources)
-        return self._made(argument, samples)
+            return argument.best(argument.offered(sources) or familiar or sources)
+        return self._computed(argument, samples)
 
-    def _constant(self, argument: Argument, habits: list[Source]) -> Source | None:
+    def _constant(self, argument: Argument, chosen: list[Source]) -> Source | None:
         samples, value = argument.samples, argument.samples[0].value
         sources = [*self._direct(samples), *self._derived(argument.path, samples)]
-        usual = [each for each in habits if not isinstance(each, Fresh) and explains(each, samples)]
+        familiar = [
+            source
+            for source in chosen
+            if not isinstance(source, Fresh) and explains(source, samples)
+        ]
         if offered := argument.offered(sources):
             return argument.best(offered)
-        if usual and (argument.recordings < 3 or argument.resent or isinstance(usual[0], Constant)):
-            return usual[0]
+        if familiar and (
+            argument.recordings < 3 or argument.resent or isinstance(familiar[0], Constant)
+        ):
+            return familiar[0]
         source = argument.best_for_constant(sources)
         if source is None or (isinstance(source, Agreed) and isinstance(source.of, Constant)):
-            source = self._made(argument, samples) or source
+            source = self._computed(argument, samples) or source
         if source is not None:
             return source
-        # One recording cannot show that a value is fixed, so only a plain word passes for that.
+        # One recording cannot show that a value is constant, so only a plain word is taken for one.
         doubtful = argument.recordings == 1 and names.is_distinctive(value)
-        if doubtful and not names.is_plain(value) and not usual:
+        if doubtful and not names.is_plain(value) and not familiar:
             return None
         return None if CREDENTIAL.search(str(value)) else Constant(value=value)
 
-    def _made(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        """A string that is put together, a difference, or a value that is made up."""
-        text = texts.template(argument.samples, self._places, argument.ordered)
-        if text and explains(text, samples):
+    def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
+        """Explain a value as a text template, a subtraction, or a fresh id or time."""
+        if text := self._text(argument, samples):
             return text
         if len(argument.samples) < len(samples):
             return None
         value, memory, _ = samples[0]
-        proposed = candidates.shortfalls(value, memory, self._places)
-        if differences := [each for each in proposed if explains(each, samples)]:
+        proposed = candidates.shortfalls(value, memory, self._indexes)
+        if differences := [source for source in proposed if explains(source, samples)]:
             if is_constant(samples):
                 return agreed(Constant(value=value), differences)
             return argument.best(differences)
-        return fresh(argument.path, samples, inputs_named=self._inputs_named)
+        return candidates.fresh(argument.path, samples, inputs_named=self._inputs_named)
+
+    def _text(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
+        text = templates.template(argument.samples, self._indexes, argument.ordered)
+        return text if text and explains(text, samples) else None
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
-        proposed = (
-            source
-            for value, memory, _ in witnesses(samples)
-            for source in candidates.direct(value, memory, self._places)
-        )
-        return (source for source in distinct(proposed) if explains(source, samples))
+        return self._explaining(candidates.direct, samples)
 
     def _derived(self, path: str, samples: Sequence[Sample]) -> Iterator[Source]:
+        return self._explaining(partial(candidates.derived, path), samples)
+
+    def _explaining(
+        self,
+        propose: Callable[[Json, Memory, Indexes], Iterator[Source]],
+        samples: Sequence[Sample],
+    ) -> Iterator[Source]:
         proposed = (
-            source
-            for value, memory, _ in witnesses(samples)
-            for source in candidates.derived(path, value, memory, self._places)
+            propose(value, memory, self._indexes)
+            for value, memory, _ in candidates.representatives(samples)
         )
-        return (source for source in distinct(proposed) if explains(source, samples))
+        return (
+            found for found in distinct(chain.from_iterable(proposed)) if explains(found, samples)
+        )
 
 
 def _as_long(source: Source, samples: Sequence[Sample]) -> bool:
+    """Whether a source gives a list of the same length as each sample."""
     for value, memory, _ in samples:
         items = source.read(memory)
         if value is ABSENT:
@@ -235,7 +252,7 @@ def _same_types(source: Source, samples: Sequence[Sample]) -> bool:
 
 
 def _converted(source: Source, samples: Sequence[Sample]) -> Source:
-    """A number that the request spells as a string, or the reverse."""
+    """Wrap a source whose number the request spells as a string, or the reverse."""
     kinds = {values.kind_of(sample.value) for sample in samples}
     if isinstance(source, Fresh) or _same_types(source, samples):
         return source

@@ -1,27 +1,28 @@
-"""Learns what decides between several ways on, as an ordered list of guarded choices.
+"""Learns the rules of a choice: an ordered list of conditions, each with the step it leads to.
 
-A fact counts only if it singles out one choice in every recorded case. Its recorded values are
-kept, so that a new one matches no rule.
+A fact counts only if it singles out one choice in every recorded case. A condition lists the values
+that were recorded, so that a new value matches no rule.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning import features, ranking
-from wirebench_workflows.learning.features import Case, Tier
-from wirebench_workflows.learning.samples import distinct
+from wirebench_workflows.learning import facts, ranking
+from wirebench_workflows.learning.candidates import distinct
+from wirebench_workflows.learning.facts import Case, Tier
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.conditions import Condition
+from wirebench_workflows.machine.driver import Condition, all_hold
 from wirebench_workflows.machine.sources import (
     Band,
     Compared,
+    Constant,
     Count,
-    Earlier,
     Field,
     Goal,
     Input,
@@ -29,35 +30,42 @@ from wirebench_workflows.machine.sources import (
     Outdated,
     Present,
     Source,
+    StepField,
     Stored,
 )
 
-_MOST_WORDS = 6
+_MAX_WORDS = 6
 _EACH_SIDE_OF_A_THRESHOLD = 4
 """With fewer cases, some number or other separates any two groups by chance."""
-_RIVALS = 3
+_MAX_RIVALS = 3
+_MIN_CASES_FOR_TWO_FIELDS = 8
+_CASES_PER_VALUE = 3
+"""With fewer cases, some pair of fields separates any two groups by chance."""
 
 
-class Guarded(NamedTuple):
+class GuardedChoice(NamedTuple):
     when: tuple[Condition, ...]
     choice: object
 
 
 class Hints(Struct, frozen=True, kw_only=True):
-    fresh: Stored | None = None
-    """What has just been learned: a reply, or an item."""
+    """What is known about a choice besides its cases. It ranks the facts that fit equally well."""
+
+    latest: Stored | None = None
+    """The source of the reply or the loop item that has just become known."""
     loops: Mapping[object, str] = {}
-    """The choices that move a loop."""
-    usual: frozenset[object] = frozenset()
-    """The choices that every recording makes at some time."""
-    junctions: frozenset[object] = frozenset()
+    """The choices that take a loop's next item, each with the name of its loop."""
+    mandatory: frozenset[object] = frozenset()
+    branch_points: frozenset[object] = frozenset()
     needs: Mapping[object, Sequence[Stored]] = {}
-    """What each choice's request is made from."""
-    carried: frozenset[str] = frozenset()
-    """Inputs that are sent as data whichever way is taken."""
+    """The sources that each choice's request reads."""
+    data_inputs: frozenset[str] = frozenset()
+    """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
 
 
 class _Split(NamedTuple):
+    """A fact whose values `inside` always lead to one choice, and those `outside` never do."""
+
     choice: object
     source: Source
     inside: tuple[Json, ...]
@@ -65,8 +73,10 @@ class _Split(NamedTuple):
     tier: Tier
 
 
-def decide(cases: Sequence[Case], hints: Hints, *, rivals: bool = True) -> list[Guarded] | None:
-    """None if nothing that was known at the time explains the choices."""
+def decide(
+    cases: Sequence[Case], hints: Hints, *, rivals: bool = True
+) -> list[GuardedChoice] | None:
+    """Learn the rules for the cases; None if no fact explains their choices."""
     rules = []
     known: tuple[Condition, ...] = ()
     otherwise: tuple[Condition, ...] = ()
@@ -74,67 +84,70 @@ def decide(cases: Sequence[Case], hints: Hints, *, rivals: bool = True) -> list[
         splits = _best_splits(cases, hints, rivals)
         if not splits:
             return None
-        known += tuple(each for each in otherwise if not isinstance(each.among[0], bool))
+        known += tuple(test for test in otherwise if not isinstance(test.among[0], bool))
         when = tuple(Condition(value=split.source, among=split.inside) for split in splits)
         otherwise = tuple(Condition(value=split.source, among=split.outside) for split in splits)
-        rules.append(Guarded(known + when, splits[0].choice))
+        rules.append(GuardedChoice(known + when, splits[0].choice))
         cases = [case for case in cases if case.choice != splits[0].choice]
-    return [*rules, Guarded(known + otherwise, cases[0].choice)]
+    return [*rules, GuardedChoice(known + otherwise, cases[0].choice)]
 
 
 def _best_splits(cases: Sequence[Case], hints: Hints, careful: bool) -> list[_Split]:
-    """The likeliest split, and if `careful`, those that the recordings cannot tell from it."""
+    """The likeliest split, and if `careful`, also those that are just as likely."""
     examples = list({case.choice: case for case in cases}.values())
-    rare = {case.choice for case in examples} - {*hints.usual, *hints.loops}
+    rare = {case.choice for case in examples} - {*hints.mandatory, *hints.loops}
     if move := _loop_move(cases, hints):
-        # A repair that was only ever seen on a last item must still come before the next one.
-        fresh = _splits_in(Tier.FRESH, examples, cases, hints) if careful and rare else []
-        return _with_rivals([each for each in fresh if each.choice in rare], hints) or [move]
-    by_goal = _splits([Goal()], cases, Tier.FRESH)
-    splits = _splits_in(Tier.FRESH, examples, cases, hints)
+        # A repair that was only recorded on the last item must still come before the next item.
+        recent = _splits_in(Tier.LATEST, examples, cases, hints) if careful and rare else []
+        return _with_rivals([split for split in recent if split.choice in rare], hints) or [move]
+    by_goal = _splits([Goal()], cases, Tier.LATEST)
+    splits = _splits_in(Tier.LATEST, examples, cases, hints)
     if by_goal and not splits:
         return by_goal[:1]
-    if by_era := _splits([Outdated()], cases, Tier.FRESH):
-        # The first recording since a change may also be the first to take some branch.
+    if by_outdated := _splits([Outdated()], cases, Tier.LATEST):
+        # The new recordings may differ by a real branch, and not because the service changed.
         best = _with_rivals(splits + _splits_in(Tier.TASK, examples, cases, hints), hints)
-        if best and _tie(best[0], hints):
+        if best and _relevance(best[0], hints):
             return best
-        return best + [each for each in by_era if each.choice == (best or by_era)[0].choice]
+        return best + [
+            split for split in by_outdated if split.choice == (best or by_outdated)[0].choice
+        ]
     for tier in list(Tier)[1:]:
         if not splits or (careful and tier <= Tier.EARLIER):
             splits += _splits_in(tier, examples, cases, hints)
     best = _with_rivals(splits, hints)
-    return best + [each for each in by_goal if each.choice == best[0].choice]
+    return best + [split for split in by_goal if split.choice == best[0].choice]
 
 
 def _loop_move(cases: Sequence[Case], hints: Hints) -> _Split | None:
+    """The split that takes a loop's next item whenever it has one, if the cases all do so."""
     for choice, loop in hints.loops.items():
         if any(case.choice == choice for case in cases):
-            more = features.readings(More(loop=loop), cases)
+            more = facts.readings(More(loop=loop), cases)
             if more == [case.choice == choice for case in cases]:
-                return _Split(choice, More(loop=loop), (True,), (False,), Tier.FRESH)
+                return _Split(choice, More(loop=loop), (True,), (False,), Tier.LATEST)
     return None
 
 
 def _with_rivals(splits: Sequence[_Split], hints: Hints) -> list[_Split]:
-    """A fact that is tied to its choice by name or by use needs no rival that is not."""
+    """The best split, followed by its rivals from other fields."""
     if not splits:
         return []
     best, *others = sorted(splits, key=lambda split: _rank(split, hints))
     chosen = {repr(ranking.origin(best.source)): best}
     for other in others:
-        if other.choice == best.choice and _rivals(best, other, hints):
+        if other.choice == best.choice and _is_rival(best, other, hints):
             chosen.setdefault(repr(ranking.origin(other.source)), other)
-    return list(chosen.values())[: 1 + _RIVALS]
+    return list(chosen.values())[: 1 + _MAX_RIVALS]
 
 
 def _facts(tier: Tier, examples: Sequence[Case], hints: Hints) -> Iterator[Source]:
     for memory, _ in examples:
-        for root in features.roots_of(tier, hints.fresh, memory):
-            yield from features.facts(root, memory)
+        for root in facts.roots_of(tier, hints.latest, memory):
+            yield from facts.field_facts(root, memory)
         if tier == Tier.EARLIER:
             yield from (More(loop=name) for name in memory.loops)
-            yield from features.searches(memory)
+            yield from facts.searches(memory)
 
 
 def _splits_in(
@@ -142,11 +155,13 @@ def _splits_in(
 ) -> list[_Split]:
     memories = [case.memory for case in examples]
     if tier == Tier.COMPARISON:
-        found = (each for memory in memories for each in features.comparisons(memory, hints.fresh))
-        return [each for each in _splits(found, cases, tier) if _supported(each, cases, hints)]
+        found = (fact for memory in memories for fact in facts.comparisons(memory, hints.latest))
+        return [split for split in _splits(found, cases, tier) if _supported(split, cases, hints)]
     if tier == Tier.NUMBER:
-        numbers = (each for memory in memories for each in features.quantities(memory, hints.fresh))
-        bounds = (bound for each in distinct(numbers) for bound in _bounds(each, cases))
+        numbers = (
+            number for memory in memories for number in facts.quantities(memory, hints.latest)
+        )
+        bounds = (bound for number in distinct(numbers) for bound in _bounds(number, cases))
         return _splits(bounds, cases, tier)
     return _splits(_facts(tier, examples, hints), cases, tier)
 
@@ -160,7 +175,7 @@ def _splits(
         if (
             len(seen) < 2
             or not _always_known(source, cases)
-            or (isinstance(source, Field) and not _enumerates(source, cases, tier))
+            or (isinstance(source, Field) and not _is_enumeration(source, cases, tier))
         ):
             continue
         for choice in dict.fromkeys(case.choice for case in cases):
@@ -172,29 +187,34 @@ def _splits(
 
 
 def _choices_by_value(source: Source, cases: Sequence[Case]) -> dict[Json, set[object]]:
-    """Empty if the source takes too many values, or ones that no condition can hold."""
+    """The choices made at each value of a source; empty if it has too many, or non-scalars."""
     seen: dict[Json, set[object]] = {}
     for memory, choice in cases:
         value = source.read(memory)
-        if isinstance(value, list | dict) or len(seen) > 2 * _MOST_WORDS:
+        if isinstance(value, list | dict) or len(seen) > 2 * _MAX_WORDS:
             return {}
-        seen.setdefault(None if value is values.ABSENT else value, set()).add(choice)
+        seen.setdefault(values.or_null(value), set()).add(choice)
     return {} if None in seen and isinstance(source, Compared | Band) else seen
 
 
 def _always_known(source: Source, cases: Sequence[Case]) -> bool:
-    """That a step has been made at all is the machine's own state, and no fact about the task."""
+    """Whether a fact's document exists in every case.
+
+    If not, the fact would only show which steps were made, which the machine's state already does.
+    """
     field = ranking.origin(source)
     return not isinstance(field, Field) or all(
         field.root(memory) is not values.ABSENT for memory, _ in cases
     )
 
 
-def _enumerates(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
-    """Whether a field takes a few words again and again, as names and other data do not."""
-    read = features.readings(source, cases)
-    if names.tells_state(source.path):
-        return all(names.is_plain(each) for each in read if each) or len(set(read)) * 2 <= len(read)
+def _is_enumeration(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
+    """Whether a field is an enumeration: it repeats a few words, as names and other data do not."""
+    read = facts.readings(source, cases)
+    if names.is_state_field(source.path):
+        return all(names.is_plain(value) for value in read if value) or len(set(read)) * 2 <= len(
+            read
+        )
     occasions = {
         (id(source.root(case.memory)), value) for case, value in zip(cases, read, strict=True)
     }
@@ -202,17 +222,19 @@ def _enumerates(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
     if len(counts) < 2 or not all(map(names.is_plain, counts)):
         return False
     if len({case.choice for case, value in zip(cases, read, strict=True) if value}) == 1:
-        # Every word leads the same way, so what counts is that there is one.
+        # Every word leads to the same choice, so only the field's presence matters.
         return False
     spare = 1 if tier <= Tier.TASK else 0
-    return len(counts) <= _MOST_WORDS and len(counts) * 2 <= counts.total() + spare
+    return len(counts) <= _MAX_WORDS and len(counts) * 2 <= counts.total() + spare
 
 
 def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
-    """A comparison with a number that is sent anyway needs more cases, as it may be chance."""
+    """Whether enough cases show a comparison. One with a number that is sent as data needs more."""
     assert isinstance(split.source, Compared)
     bound = split.source.to
-    if isinstance(bound, Earlier) or (isinstance(bound, Input) and bound.path not in hints.carried):
+    if isinstance(bound, StepField) or (
+        isinstance(bound, Input) and bound.path not in hints.data_inputs
+    ):
         return True
     inside = sum(case.choice == split.choice for case in cases)
     own = names.words(bound.path) if isinstance(bound, Field) else frozenset()
@@ -221,7 +243,8 @@ def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
 
 
 def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
-    numbers = [values.number_of(value) for value in features.readings(source, cases)]
+    """Propose tests of a number: equal to a special value, or on one side of a threshold."""
+    numbers = [values.number_of(value) for value in facts.readings(source, cases)]
     for choice in dict.fromkeys(case.choice for case in cases):
         pairs = [
             (number, case.choice == choice) for number, case in zip(numbers, cases, strict=True)
@@ -231,11 +254,11 @@ def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
         if len(inside) + len(outside) < len(cases):
             return
         field = ranking.origin(source)
-        asks_again = isinstance(field, Earlier) and field.step == choice
+        asks_again = isinstance(field, StepField) and field.step == choice
         full_page = isinstance(source, Count) and asks_again and inside[0] > max(outside)
-        telling = inside[0] in (0, 100) or full_page
-        if len(set(inside)) == 1 and len(inside) > 1 and telling:
-            yield features.against(source, inside[0])
+        is_special = inside[0] in (0, 100) or full_page
+        if len(set(inside)) == 1 and len(inside) > 1 and is_special:
+            yield Compared(of=source, to=Constant(value=inside[0]))
         elif (
             max(inside) < min(outside)
             and min(len(set(inside)), len(set(outside))) >= _EACH_SIDE_OF_A_THRESHOLD
@@ -245,37 +268,38 @@ def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
 
 def _rank(split: _Split, hints: Hints) -> tuple[int, ...]:
     field = ranking.origin(split.source)
-    step = field.step if isinstance(field, Earlier) else None
+    step = field.step if isinstance(field, StepField) else None
     return (
-        -_tie(split, hints),
+        -_relevance(split, hints),
         split.tier,
         step is not None and step != split.choice,
         isinstance(split.source, Present) and split.inside != (True,),
     )
 
 
-def _tie(split: _Split, hints: Hints) -> int:
-    """2 for the state that was just reported; 1 if the choice uses the fact or shares its name."""
+def _relevance(split: _Split, hints: Hints) -> int:
+    """2 for a state field of the latest reply, 1 if the choice uses or is named like the fact."""
     field = ranking.origin(split.source)
     if not isinstance(field, Field):
         return 0
-    if split.tier == Tier.FRESH and field is split.source and names.tells_state(field.path):
+    if split.tier == Tier.LATEST and field is split.source and names.is_state_field(field.path):
         return 2
-    name = names.words(names.last_name(field.path))
-    needed = field.path not in hints.carried and any(
+    name = names.key_words(field.path)
+    needed = field.path not in hints.data_inputs and any(
         type(need) is type(field) and f"{need.path}/".startswith(f"{field.path}/")
         for need in hints.needs.get(split.choice, ())
     )
-    named = split.choice not in hints.junctions and name & names.words(
+    named = split.choice not in hints.branch_points and name & names.words(
         str(split.choice).partition("/")[2]
     )
-    paging = name & names.PAGING and isinstance(field, Earlier)
+    paging = name & names.PAGING and isinstance(field, StepField)
     return int(bool(needed or named or paging))
 
 
-def _rivals(best: _Split, other: _Split, hints: Hints) -> bool:
+def _is_rival(best: _Split, other: _Split, hints: Hints) -> bool:
+    """Whether a second split is as likely as the best one."""
     field = ranking.origin(other.source)
-    if best.tier > Tier.EARLIER or (isinstance(field, Input) and field.path in hints.carried):
+    if best.tier > Tier.EARLIER or (isinstance(field, Input) and field.path in hints.data_inputs):
         return False
     chosen = ranking.origin(best.source)
     if (
@@ -284,5 +308,33 @@ def _rivals(best: _Split, other: _Split, hints: Hints) -> bool:
         and chosen.path.startswith(f"{field.path}/")
     ):
         return False
-    tie = _tie(best, hints)
-    return _tie(other, hints) == tie and (tie == 0 or other.tier == best.tier)
+    relevance = _relevance(best, hints)
+    return _relevance(other, hints) == relevance and (relevance == 0 or other.tier == best.tier)
+
+
+def decide_by_two(cases: Sequence[Case], item: Stored) -> list[GuardedChoice] | None:
+    """Learn a loop's filter on two fields, such as open and urgent, if just one pair fits."""
+    taken = [case for case in cases if case.choice]
+    if len(cases) < _MIN_CASES_FOR_TWO_FIELDS:
+        return None
+    found = distinct(fact for memory, _ in taken for fact in facts.field_facts(item, memory))
+    tests = [test for fact in found if _narrows(test := _seen(fact, taken), cases)]
+    pairs = [
+        pair
+        for pair in combinations(tests, 2)
+        if all(all_hold(pair, memory) == choice for memory, choice in cases)
+    ]
+    if len(pairs) != 1:
+        return None
+    known = tuple(_seen(test.value, cases) for test in pairs[0])
+    return [GuardedChoice(pairs[0], True), GuardedChoice(known, False)]
+
+
+def _seen(fact: Source, cases: Sequence[Case]) -> Condition:
+    found = facts.readings(fact, cases)
+    scalars = (value for value in found if not isinstance(value, list | dict))
+    return Condition(value=fact, among=tuple(dict.fromkeys(scalars)))
+
+
+def _narrows(test: Condition, cases: Sequence[Case]) -> bool:
+    return len(test.among) < len(_seen(test.value, cases).among) <= len(cases) // _CASES_PER_VALUE

@@ -9,13 +9,12 @@ from msgspec import structs
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import across_replies
-from wirebench_workflows.learning.places import Index, Places, holds, moved
+from wirebench_workflows.learning.indexes import Index, Indexes, holds
 from wirebench_workflows.learning.traces import Trace, Visit, sends
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.loops import items_of
+from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import Element, Input, Item, Reply, Request, Stored
+from wirebench_workflows.machine.sources import Element, Input, Item, StepReply, StepRequest, Stored
 from wirebench_workflows.recording import Step
 
 _WEAK_SHARE = 0.75
@@ -23,7 +22,7 @@ _WEAK_SHARE = 0.75
 
 
 class Link(NamedTuple):
-    """An argument of a step that may hold a field of a list's items."""
+    """A guess that an argument of a step holds a field of a list's items."""
 
     label: str
     argument: str
@@ -32,7 +31,10 @@ class Link(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """The argument is `path` of the row of a reply's list whose `by` holds the item's field."""
+    """Says that the argument is not the item's field itself, but is looked up by that field.
+
+    The argument is the value at `path` in that one of `rows` whose field `by` equals it.
+    """
 
     rows: Stored
     path: str
@@ -45,16 +47,18 @@ class Lookup(NamedTuple):
 
 
 class Use(NamedTuple):
+    """A request that takes a value from the item at `position` in `items`."""
+
     visit: Visit
     run: Hashable
-    """Which pass over which list."""
+    """Identifies one pass over one list."""
     position: int
     items: list[Json]
 
 
 def gathers(over: Stored) -> bool:
-    """Whether a list is made of all the replies of a step, as the rows of several pages are."""
-    return isinstance(over, Reply) and over.nth == "all"
+    """Whether a list is gathered from all replies of a step, as the rows of several pages are."""
+    return isinstance(over, StepReply) and over.nth == "all"
 
 
 def run_of(over: Stored, recording: int, memory: Memory) -> Hashable:
@@ -62,83 +66,81 @@ def run_of(over: Stored, recording: int, memory: Memory) -> Hashable:
 
 
 def proposals(
-    traces: Sequence[Trace], places: Places, inside: Sequence[str] = ()
+    traces: Sequence[Trace], indexes: Indexes, inside: Sequence[str] = ()
 ) -> list[tuple[Stored, list[Link]]]:
-    """Lists that some request takes a value from. With `inside`, those in these loops."""
+    """The lists that a request takes a value from; with `inside`, those in these loops' items."""
     found: dict[Stored, dict[Link, None]] = defaultdict(dict)
     for trace in traces:
+        inputs = indexes.index(trace[0].before.inputs)
         by_label = defaultdict(list)
         for visit, step in sends(trace):
             by_label[visit.label].append((visit, step))
-        for visit, step in (each for same in by_label.values() for each in same[:2]):
-            scalars = [each for each in values.nodes(step.arguments) if values.text_of(each[1])]
-            for root, index in places.roots(visit.before):
+        for visit, step in (pair for same in by_label.values() for pair in same[:2]):
+            scalars = [node for node in values.nodes(step.arguments) if values.text_of(node[1])]
+            for root, index in indexes.roots(visit.before):
                 if _may_hold_lists(root, inside) and len(index.collections) > 1:
                     for argument, value in scalars:
                         for over, field in _lists_with(value, root, index):
                             found[over][Link(visit.label, argument, field)] = None
-                        for over, field, via in _lookups(
-                            value, root, index, places.index(visit.before.inputs)
-                        ):
+                        for over, field, via in _lookups(value, root, index, inputs):
                             found[over][Link(visit.label, argument, field, via)] = None
-    return [(over, list(each)) for over, each in found.items()]
+    return [(over, list(links)) for over, links in found.items()]
 
 
 def _may_hold_lists(root: Stored, inside: Sequence[str]) -> bool:
     if inside or isinstance(root, Item):
         return isinstance(root, Item) and root.loop in inside
-    return not isinstance(root, Request | Element)
+    return not isinstance(root, StepRequest | Element)
 
 
 def _lists_with(value: Json, root: Stored, index: Index) -> Iterator[tuple[Stored, str]]:
-    root = structs.replace(root, nth=-1) if isinstance(root, Reply) else root
+    """The lists in a document that hold a value, each with the field of its items that does."""
+    root = structs.replace(root, nth=-1) if isinstance(root, StepReply) else root
     keys = [values.identity(value) or ""]
     if isinstance(value, str) and not value.isalpha():
         keys += [key for key in index.scalars if key in value and holds(value, key)]
     for path in (path for key in keys for path in index.scalars.get(key, ())):
         passed = index.lists_on(path)
         for list_path, field in passed[:1]:
-            yield moved(root, list_path), field
+            yield root.at(list_path), field
         if len(passed) == 2:
             inner = passed[0][1].removesuffix(passed[1][1]).rpartition("/")[0]
-            yield moved(root, f"{passed[0][0]}/*{inner}/*"), passed[1][1]
-        if isinstance(root, Reply):
+            yield root.at(f"{passed[0][0]}/*{inner}/*"), passed[1][1]
+        if isinstance(root, StepReply):
             whole, field = (f"{passed[0][0]}/*", passed[0][1]) if passed else ("/body", path[5:])
             if path.startswith("/body"):
-                yield across_replies(root, whole), field
+                yield root.across(whole), field
     if isinstance(root, Input | Item):
         for path, entries in index.collections:
             is_map = path and isinstance(entries, dict) and not index.lists_on(path)
             if is_map and any(holds(value, key) for key in entries):
-                yield moved(root, path), "/key"
+                yield root.at(path), "/key"
 
 
 def _lookups(
     value: Json, root: Stored, index: Index, inputs: Index
 ) -> Iterator[tuple[Stored, str, Lookup]]:
-    """Input lists whose items name the row that a value was read from."""
-    if not isinstance(root, Reply):
+    """The input lists whose items are the key of the row that a value was read from."""
+    if not isinstance(root, StepReply):
         return
-    for path in index.scalars.get(values.identity(value) or "", ()):
+    for path in index.paths_of(value):
         for rows, inner in index.lists_on(path)[:1]:
             for by, key in values.fields(values.at(index.document, path.removesuffix(inner))):
-                places = inputs.scalars.get(values.identity(key) or "", ()) if by != inner else ()
-                for list_path, field in (
-                    each for place in places for each in inputs.lists_on(place)[:1]
-                ):
-                    for whole in (moved(root, rows), across_replies(root, f"{rows}/*")):
-                        yield Input(path=list_path), field, Lookup(whole, inner, by)
+                for input_path in inputs.paths_of(key) if by != inner else ():
+                    for list_path, field in inputs.lists_on(input_path)[:1]:
+                        for whole in (root.at(rows), root.across(f"{rows}/*")):
+                            yield Input(path=list_path), field, Lookup(whole, inner, by)
 
 
 def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> list[list[Use]]:
-    """For each step, the uses under its best link; the step that takes the most items is first."""
+    """Each step's uses of a list under its best link. The step that takes most items is first."""
     best: dict[str, tuple[tuple[int, int], list[Use]]] = {}
     for link in links:
         uses, offered = _uses(over, link, traces)
         seen = {values.identity(values.at(use.items[use.position], link.field)) for use in uses}
         taken = len({(use.run, use.position) for use in uses})
         passes = len({use.run for use in uses})
-        argument = names.words(names.last_name(link.argument))
+        argument = names.key_words(link.argument)
         named = argument & names.words(names.last_name(link.field) or over.path + " id")
         strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
         if not uses or (taken == passes and _sent_whole(link, uses[0])):
@@ -147,17 +149,18 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
             score = (taken, len(seen))
             if link.label not in best or score > best[link.label][0]:
                 best[link.label] = (score, uses)
-    return [uses for _, uses in sorted(best.values(), key=lambda each: each[0], reverse=True)]
+    return [uses for _, uses in sorted(best.values(), key=lambda pair: pair[0], reverse=True)]
 
 
 def _sent_whole(link: Link, use: Use) -> bool:
-    """Whether the argument stands in a list as long as the items, which may be those items."""
+    """Whether the argument is in a list as long as the items, so that all may be sent at once."""
     arguments = use.visit.arguments
     lists = (values.at(arguments, path) for path, _ in Index(arguments).lists_on(link.argument))
-    return any(len(each) == len(use.items) for each in lists)
+    return any(len(items) == len(use.items) for items in lists)
 
 
 def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use], int]:
+    """A link's uses of a list, and how many requests of its step could have used an item."""
     uses = []
     offered = 0
     positions: dict[Hashable, int] = {}
@@ -184,13 +187,16 @@ def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use],
 def _position(
     value: Json, link: Link, items: list[Json], current: int, failed: Step | None, visit: Visit
 ) -> int | None:
-    """A retry stays on its item, and what an error has offered is no item of the list."""
+    """Find the item that a value is from.
+
+    A retry stays on its item. A substitute that an error has just offered is not from the list.
+    """
     order = [current + 1, current, *range(current + 2, len(items))]
     if failed and values.same(values.at(failed.arguments, link.argument), value):
         order = [current]
     elif failed and (names.is_distinctive(value) or _comes_again(link, visit)):
-        offers = (each for _, each in values.nodes(failed.reply["body"]))
-        order = [] if any(values.same(each, value) for each in offers) else order
+        offers = (node for _, node in values.nodes(failed.reply["body"]))
+        order = [] if any(values.same(offer, value) for offer in offers) else order
     within = [position for position in order if 0 <= position < len(items)]
     for fits in (values.same, holds):
         for position in within:
@@ -200,7 +206,10 @@ def _position(
 
 
 def _comes_again(link: Link, visit: Visit) -> bool:
-    """A small number that is both on offer and an item is the offer, if the item is sent later."""
+    """Whether the step sends the same value again later.
+
+    If so, a small number that is both in an error and in the list is the error's offer this time.
+    """
     value = values.at(visit.arguments, link.argument)
-    alike = (each.arguments for each in visit.later() if each.label == visit.label)
-    return any(values.same(values.at(each, link.argument), value) for each in alike)
+    alike = (later.arguments for later in visit.later() if later.label == visit.label)
+    return any(values.same(values.at(sent, link.argument), value) for sent in alike)

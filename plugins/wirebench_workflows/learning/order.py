@@ -1,33 +1,37 @@
-"""What the recordings show about order, read from them directly and never from a machine."""
+"""What the recordings show about the order of steps, and a check of a machine against it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec import structs
 
 from wirebench_workflows.learning.traces import Choice, End, Trace
-from wirebench_workflows.machine.driver import START
+from wirebench_workflows.machine.driver import START, Machine, Rule
 
 
 class Order:
+    """The order of steps, read from the recordings alone so that it can check a machine."""
+
     def __init__(self, traces: Sequence[Trace]) -> None:
         self._labels = [[visit.label for visit in trace[1:]] for trace in traces]
         self._goals = [trace[0].after.goal for trace in traces]
-        self.rounds, optional = _iterations(traces)
-        """By loop, the steps that stand between two of its moves."""
+        self.loop_bodies, optional = _iterations(traces)
+        """The labels in the body of each loop."""
         self._sent = {visit.label for trace in traces for visit in trace if visit.step}
         self._unconditional = _reached_without_failure(traces) - optional
         self._before: dict[Choice, frozenset[str]] = {}
-        self.usual: frozenset[object] = frozenset(
+        self.mandatory: frozenset[object] = frozenset(
             {*self._required(set(self._goals)), *map(End, self._goals)}
         )
-        """The steps of every recording that no failure or item calls for, and the ends."""
+        """The mandatory steps, and the ends."""
         counts = [Counter(labels) for labels in self._labels]
         self.milestones = frozenset(
             label
-            for label in self._required(set(self._goals)) - set().union(*self.rounds.values())
+            for label in self._required(set(self._goals)) - set().union(*self.loop_bodies.values())
             if all(count[label] == 1 for count in counts)
         )
-        """The usual steps that are made exactly once."""
 
     def before(self, choice: Choice) -> frozenset[str]:
         """The steps that must have been made before a choice."""
@@ -39,12 +43,14 @@ class Order:
         return self._before[choice]
 
     def sent_before(self, choice: Choice) -> frozenset[str]:
-        """The requests among those steps."""
+        """Those of the steps `before` a choice that send a request."""
         return self.before(choice) & self._sent
 
     def _required(self, goals: set[str]) -> set[str]:
         chosen = zip(self._labels, self._goals, strict=True)
-        return self._unconditional.intersection(*(each for each, goal in chosen if goal in goals))
+        return self._unconditional.intersection(
+            *(labels for labels, goal in chosen if goal in goals)
+        )
 
     def _earlier(self, label: str) -> set[str]:
         having = [at for at, labels in enumerate(self._labels) if label in labels]
@@ -54,7 +60,7 @@ class Order:
             first = labels.index(label)
             found.intersection_update(labels[:first])
             if label not in required:
-                # An occasional step may follow another by chance, from one round to the next.
+                # In a loop, an optional step may follow one from the previous round by chance.
                 found.difference_update(labels[first:])
         return found
 
@@ -66,18 +72,20 @@ def _reached_without_failure(traces: Sequence[Trace]) -> set[str]:
             if visit.ok:
                 follows[visit.label].add(following.label)
     reached, frontier = set[str](), {START}
-    while frontier := {label for each in frontier for label in follows[each]} - reached:
+    while frontier := {label for known in frontier for label in follows[known]} - reached:
         reached |= frontier
     return reached
 
 
 def _iterations(traces: Sequence[Trace]) -> tuple[dict[str, set[str]], set[str]]:
-    """The steps in each loop, and those that some round does without."""
+    """The labels in each loop's body, and those that some round leaves out."""
     rounds: dict[str, list[set[str]]] = defaultdict(list)
     for trace in traces:
         for loop in {visit.loop for visit in trace if visit.loop}:
             moves = [
-                (at, each.after.cursors[loop]) for at, each in enumerate(trace) if each.loop == loop
+                (at, visit.after.cursors[loop])
+                for at, visit in enumerate(trace)
+                if visit.loop == loop
             ]
             rounds[loop] += [
                 {visit.label for visit in trace[start:end]}
@@ -89,3 +97,50 @@ def _iterations(traces: Sequence[Trace]) -> tuple[dict[str, set[str]], set[str]]
         optional |= set.union(*bodies) - set.intersection(*bodies)
     inside = {loop: set[str]().union(*bodies) for loop, bodies in rounds.items()}
     return defaultdict(set, inside), optional
+
+
+class Shortcut(NamedTuple):
+    """A rule that some path reaches without making steps that the recordings always made first."""
+
+    rule: Rule
+    choice: Choice
+    skipped: tuple[str, ...]
+
+
+def shortcuts(machine: Machine, order: Order) -> Iterator[Shortcut]:
+    done = _done_on_every_path(machine)
+    for name in done:
+        for rule in machine.states[name].rules():
+            action = machine.states[rule.go].send if rule.go else None
+            if action or rule.goal:
+                choice = action.step if action else End(str(rule.goal))
+                if skipped := order.sent_before(choice) - done[name] - set(rule.after):
+                    yield Shortcut(rule, choice, tuple(sorted(skipped)))
+
+
+def close_shortcuts(machine: Machine, order: Order) -> Machine:
+    """Make each shortcut's rule require the skipped steps, as after a loop over an empty list."""
+    skipped = {id(shortcut.rule): shortcut.skipped for shortcut in shortcuts(machine, order)}
+
+    def closed(rules: Iterable[Rule]) -> Iterator[Rule]:
+        return (structs.replace(rule, after=skipped.get(id(rule), ())) for rule in rules)
+
+    states = {name: state.with_rules(closed) for name, state in machine.states.items()}
+    return structs.replace(machine, states=states)
+
+
+def _done_on_every_path(machine: Machine) -> dict[str, frozenset[str]]:
+    """For each state that can be reached, the steps that every path to it has made."""
+    done = {START: frozenset[str]()}
+    pending = [START]
+    while pending:
+        name = pending.pop()
+        for rule in machine.states[name].rules():
+            if rule.go:
+                action = machine.states[rule.go].send
+                arriving = done[name].union(rule.after, [action.step] if action else ())
+                narrowed = arriving & done.get(rule.go, arriving)
+                if done.get(rule.go) != narrowed:
+                    done[rule.go] = narrowed
+                    pending.append(rule.go)
+    return done

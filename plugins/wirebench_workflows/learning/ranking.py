@@ -1,16 +1,18 @@
-"""Orders the sources that all explain the same values, likeliest first."""
+"""Ranks the sources that all explain an argument, and chooses among them."""
+
+from collections.abc import Sequence
 
 from wirebench_workflows import names
+from wirebench_workflows.learning.candidates import Sample, given
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import (
+    Agreed,
     Constant,
     Count,
     Cut,
     Derived,
-    Earlier,
     Element,
     Entry,
-    Failure,
     Field,
     Input,
     Item,
@@ -18,18 +20,32 @@ from wirebench_workflows.machine.sources import (
     Pick,
     Plus,
     Position,
-    Reply,
-    Request,
     Source,
+    StepFailure,
+    StepField,
+    StepReply,
+    StepRequest,
     Sum,
 )
 
-_NEARNESS: tuple[type, ...] = (Element, Item, Input, Reply, Newest, Failure, Position, Request)
+_NEARNESS: tuple[type, ...] = (
+    Element,
+    Item,
+    Input,
+    StepReply,
+    Newest,
+    StepFailure,
+    Position,
+    StepRequest,
+)
 _IMPLIED: dict[type, frozenset[str]] = {
     Count: frozenset({"count", "offset", "skip", "start", "size"}),
     Sum: frozenset({"total", "sum"}),
     Position: frozenset({"index", "position", "line", "sequence", "seq"}),
 }
+_MAX_RIVALS = 3
+_ENOUGH_LISTS = 3
+"""In fewer lists, the first item is often the cheapest by chance, so that makes no rival."""
 
 
 def origin(source: Source) -> Source:
@@ -40,48 +56,49 @@ def origin(source: Source) -> Source:
 
 
 def nearness(source: Source) -> int:
-    """What the caller gave comes before what the service may only have echoed."""
+    """Rank a source by its origin, lowest best: the service may only have echoed an input."""
     root = origin(source)
     return next((rank for rank, kind in enumerate(_NEARNESS) if isinstance(root, kind)), 0)
 
 
 def indirection(source: Source) -> int:
-    """Zero for a value that is read as it stands, or looked up by one of the task's own."""
+    """0 for a value that is read or looked up by key, 1 if by index, and more if computed."""
     if isinstance(source, Pick):
         return 1 if source.equals is None or isinstance(source.equals, Constant) else 0
     if isinstance(source, Derived) and not isinstance(source, Entry):
         return 3 if isinstance(source, Cut) and source.last else 2
-    if isinstance(source, Earlier) and source.nth not in (-1, "all"):
+    if isinstance(source, StepField) and source.nth not in (-1, "all"):
         return 2
     return 1 if index_in(source) is not None else 0
 
 
 def index_in(source: Source) -> int | None:
-    """The place in a list that a source reads, if it reads one."""
+    """The list index in a source's path, if it has one."""
     keys = values.keys_of(source.path) if isinstance(source, Field) else ()
     return next((int(key) for key in keys if key and key.lstrip("-").isdecimal()), None)
 
 
 def affinity(source: Source, path: str, step: str) -> int:
-    """How far the names around a source agree with those around an argument."""
+    """Score how well a source's names match an argument's. From 2 up, its own name matches."""
     own, around = _names(source)
-    wanted = names.words(names.last_name(path))
+    wanted = names.key_words(path)
     if not own & wanted:
         return 1 if wanted & around - {"id"} else 0
-    # An `id` is told from another by what it is the id of.
+    # Two fields called `id` are told apart by the names around them, such as `order`.
     subject = (wanted - own) or (names.words(path) | names.words(step.partition("/")[2])) - wanted
     return 2 + (own == wanted) + 2 * bool(subject & (own | around))
 
 
 def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
+    """The words of a source's own name, and the words around it in its path and step."""
     if isinstance(source, Newest):
         return names.words(source.name), frozenset()
     if isinstance(source, Field):
-        own = names.words(names.last_name(source.path))
+        own = names.key_words(source.path)
         around = names.words(source.path)
         if isinstance(source, Item):
             return own or names.words(source.loop) | {"id"}, around | names.words(source.loop)
-        if isinstance(source, Earlier):
+        if isinstance(source, StepField):
             around |= _subject(source.step)
         return own, around
     implied = _IMPLIED.get(type(source), frozenset())
@@ -89,7 +106,7 @@ def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
         return implied, frozenset()
     own, around = _names(source.of)
     if isinstance(source, Pick):
-        return names.words(names.last_name(source.path)), own | around
+        return names.key_words(source.path), own | around
     if isinstance(source, Cut):
         return own | names.words(source.after), around
     if isinstance(source, Count):
@@ -98,5 +115,143 @@ def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _subject(step: str) -> frozenset[str]:
-    """What a step answers with: `POST /orders/{id}/lines` a line, and not an order."""
+    """The words for what a step returns: for `POST /orders/{id}/lines` a line, not an order."""
     return names.words([part for part in step.split("/") if not part.startswith("{")][-1])
+
+
+class Argument:
+    """One argument of one state. It chooses among the sources that explain its samples.
+
+    Where two are equally likely, both are kept, and a run in which they differ escalates.
+    """
+
+    def __init__(self, path: str, samples: Sequence[Sample]) -> None:
+        self.path = path
+        self.samples = given(samples)
+        self.step = samples[0].visit.label
+        self.recordings = len({sample.visit.recording for sample in self.samples})
+        self.distinctive = any(names.is_distinctive(sample.value) for sample in self.samples)
+
+    @property
+    def resent(self) -> bool:
+        """Whether it only ever repeats what the same step sent before, as a retry's does."""
+        return all(self._repeats())
+
+    def _repeats(self) -> list[bool]:
+        earlier = StepRequest(step=self.step, path=self.path)
+        return [values.same(earlier.read(memory), value) for value, memory, _ in self.samples]
+
+    def affinity(self, source: Source) -> int:
+        return affinity(source, self.path, self.step)
+
+    def ordered(self, sources: list[Source]) -> list[Source]:
+        return sorted(sources, key=self._rank)
+
+    def best(self, sources: list[Source]) -> Source:
+        """Choose the source of a value that varied, with its rivals."""
+        first, *others = self.ordered(sources)
+        return agreed(first, [other for other in others if self._is_rival(first, other)])
+
+    def best_for_constant(self, sources: list[Source]) -> Source | None:
+        """Choose the source of a value that never varied; None if it is best kept as a constant."""
+        value = self.samples[0].value
+        copied_from = [source for source in sources if self._is_copied_from(source)]
+        if copied_from:
+            return self.best(copied_from)
+        doubts = [source for source in self.ordered(sources) if self._casts_doubt(source)]
+        return agreed(Constant(value=value), doubts) if doubts else None
+
+    def offered(self, sources: list[Source]) -> list[Source]:
+        """The sources in the current element or a recent error, unless they match by chance."""
+        near = (
+            source
+            for source in sources
+            if self._nearness(source) < 0 or isinstance(source, Element)
+        )
+        return [source for source in near if self.distinctive or self._fits(source)]
+
+    def _rank(self, source: Source) -> tuple[int, ...]:
+        named, steps, near = self.affinity(source), indirection(source), self._nearness(source)
+        indexed = index_in(source) not in (None, 0)
+        if self.distinctive:
+            copied = isinstance(origin(source), StepRequest) and not isinstance(source, Plus)
+            return copied, steps, indexed, near, -named
+        return -min(named, 2), steps > 1, near, -named, steps
+
+    def _nearness(self, source: Source) -> int:
+        """Like `nearness`, but a recent error ranks first, as it says what its repair needs."""
+        root = origin(source)
+        if isinstance(root, Item):
+            root = self.samples[0].memory.loops[root.loop].over
+        just_failed = isinstance(root, StepFailure) and all(
+            any(reply is root.root(memory) for reply in memory.history[-2:])
+            for _, memory, _ in self.samples
+        )
+        return -1 if just_failed else nearness(source)
+
+    def _is_rival(self, first: Source, other: Source) -> bool:
+        if indirection(first) == indirection(other) == 1:
+            return self._other_item(first, other)
+        if self.distinctive or isinstance(origin(other), StepRequest):
+            return False
+        if self.affinity(first) == 0:
+            return indirection(other) <= indirection(first)
+        return self._rank(first) == self._rank(other)
+
+    def _other_item(self, first: Source, other: Source) -> bool:
+        """Whether a second way to select a list item is likely enough to be a rival."""
+        if nearness(first) != nearness(other):
+            return False
+        if isinstance(other, Pick):
+            return len(self.samples) >= _ENOUGH_LISTS
+        return not isinstance(other, StepFailure)
+
+    def _is_copied_from(self, source: Source) -> bool:
+        """Whether a value that never varied was probably copied from this source."""
+        value, root = self.samples[0].value, origin(source)
+        given_by_task = isinstance(root, Input | Item | Element) and source is root
+        if isinstance(root, StepRequest):
+            if isinstance(source, Plus):
+                return root.step == self.step
+            return self.recordings == 1 and root.step == self.step
+        if self.affinity(source) >= 2 and (
+            given_by_task or self.distinctive or self._same_name(source)
+        ):
+            return given_by_task or self.recordings == 1 or indirection(source) != 1
+        if isinstance(value, bool) or values.is_empty(value):
+            return False
+        if given_by_task:
+            return self.distinctive
+        if isinstance(root, StepFailure):
+            return self.distinctive or self.recordings < 3
+        return self.distinctive and self.recordings == 1 and not names.is_plain(value)
+
+    def _fits(self, source: Source) -> bool:
+        """Whether a source has the argument's name, or is an error's correction of it."""
+        if not isinstance(source, StepFailure):
+            return self._same_name(source)
+        corrects = source.step == self.step and not any(self._repeats())
+        return corrects or self._same_name(source) or self.affinity(source) >= 2
+
+    def _same_name(self, source: Source) -> bool:
+        if isinstance(source, Cut):
+            return self.affinity(source) >= 2
+        own = names.key_words(source.path) if isinstance(source, Field) else frozenset()
+        wanted = names.key_words(self.path)
+        return own - {"id"} == wanted - {"id"} or "id" in own & wanted
+
+    def _casts_doubt(self, source: Source) -> bool:
+        """Whether a source is likely enough to be a rival to a constant."""
+        root, value = origin(source), self.samples[0].value
+        if isinstance(root, StepRequest) or indirection(source) > 1 or values.is_empty(value):
+            return False
+        if isinstance(root, Input | Item | StepFailure):
+            return indirection(source) == 0 and not isinstance(value, bool)
+        if not self.distinctive:
+            unusual = self.recordings == 1 and (values.number_of(value) or 0) > 1
+            return unusual or (self.recordings < 3 and self.affinity(source) >= 2)
+        return self.recordings < 3 or not names.is_plain(value)
+
+
+def agreed(source: Source, rivals: list[Source]) -> Source:
+    return Agreed(of=source, rivals=tuple(rivals[:_MAX_RIVALS])) if rivals else source

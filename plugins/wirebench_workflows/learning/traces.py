@@ -1,24 +1,34 @@
-"""Recordings as the learner sees them: chains of visits, each with what was known at the time."""
+"""Turns recordings into traces: chains of visits, each with what was known at the time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import START, TAKEN
-from wirebench_workflows.machine.loops import Loop
-from wirebench_workflows.machine.memory import Cursor, Memory
-from wirebench_workflows.machine.sources import Failure, Item, Reply, Stored
+from wirebench_workflows.machine.driver import START, TAKEN, Loop
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.sources import Item, StepFailure, StepReply, Stored
 from wirebench_workflows.recording import Recording, Step
 
 Selectors: TypeAlias = Mapping[str, str]
 """For an operation that does several things, the path of the argument that says which."""
 
-Takes: TypeAlias = Mapping[tuple[int, int], Sequence[tuple[str, int]]]
-"""By recording and step, the loops that move just before it, and to which position."""
+Takes: TypeAlias = dict[tuple[int, int], list[tuple[str, int]]]
+"""By recording and step index: each loop that takes an item just before it, and its position."""
+
+
+class LearnOptions(Struct, frozen=True, kw_only=True):
+    selectors: Selectors = {}
+    counted: Mapping[str, str] = {}
+    """For a step that is simply repeated, the path of the input that says how often."""
+    inputs_named: bool
+    """Whether the recordings name the task's inputs."""
+    indexes: Indexes
 
 
 class End(Struct, frozen=True):
@@ -32,18 +42,18 @@ Choice: TypeAlias = str | End
 
 @dataclass(eq=False, slots=True)
 class Visit:
-    """A step, a move of a loop, a junction, or the start."""
+    """A step, the taking of a loop's next item, a branch point, or the start."""
 
     recording: int
     index: int
-    """The place of the step in its recording; for a move, of the step after it."""
+    """The index of the step in its recording. Any other visit has that of the step after it."""
     label: str
     before: Memory
     after: Memory
     step: Step | None = None
     loop: str | None = None
-    news: Stored | None = None
-    """What has just become known: a reply, or an item."""
+    latest: Stored | None = None
+    """The source of the reply or the loop item that has just become known."""
     following: "Visit | None" = None
 
     @property
@@ -55,7 +65,7 @@ class Visit:
         return self.step.arguments if self.step else {}
 
     @property
-    def is_junction(self) -> bool:
+    def is_branch_point(self) -> bool:
         return self.step is None and self.loop is None and self.label != START
 
     @property
@@ -85,49 +95,39 @@ def take_label(loop: str) -> str:
     return f"next of {loop}"
 
 
-def junction_label(label: str) -> str:
+def branch_label(label: str) -> str:
     return f"whether {label}"
 
 
-def traces_of(
-    recordings: Mapping[int, Recording],
-    selectors: Selectors,
-    loops: Mapping[str, Loop],
-    takes: Takes,
-) -> list[Trace]:
-    return [_trace(number, each, selectors, loops, takes) for number, each in recordings.items()]
-
-
-def _trace(
+def trace_of(
     number: int, recording: Recording, selectors: Selectors, loops: Mapping[str, Loop], takes: Takes
 ) -> Trace:
     memory = Memory(
         goal=recording.goal, inputs=recording.inputs, loops=loops, outdated=recording.outdated
     )
     trace = [Visit(number, -1, START, memory, memory)]
-
-    def add(visit: Visit) -> Memory:
-        trace[-1].following = visit
-        trace.append(visit)
-        return visit.after
-
     for index, step in enumerate(recording.steps):
         for name, position in takes.get((number, index), ()):
-            cursor = loops[name].cursor(name, memory)
-            moved = memory.moved(name, Cursor(cursor.root, cursor.items, position))
-            memory = add(
-                Visit(
-                    number, index, take_label(name), memory, moved, loop=name, news=Item(loop=name)
-                )
-            )
+            cursor = structs.replace(loops[name].cursor(name, memory), position=position)
+            before, memory = memory, memory.moved(name, cursor)
+            label, item = take_label(name), Item(loop=name)
+            trace.append(Visit(number, index, label, before, memory, loop=name, latest=item))
         label = label_of(step, selectors)
-        answered = memory.after(label, step.arguments, step.reply, ok=step.ok)
-        news = (Reply if step.ok else Failure)(step=label)
-        memory = add(Visit(number, index, label, memory, answered, step, news=news))
+        before, memory = memory, memory.after(label, step.arguments, step.reply, ok=step.ok)
+        reply = (StepReply if step.ok else StepFailure)(step=label)
+        trace.append(Visit(number, index, label, before, memory, step, latest=reply))
+    return linked(trace)
+
+
+def linked(trace: Trace) -> Trace:
+    """Point each visit of a trace to the one after it."""
+    for visit, following in pairwise(trace):
+        visit.following = following
     return trace
 
 
 def sends(visits: Iterable[Visit]) -> list[tuple[Visit, Step]]:
+    """The visits that send a request, each with its step."""
     return [(visit, visit.step) for visit in visits if visit.step]
 
 

@@ -1,1 +1,1 @@
-"""The driver: its file, and the pure code that follows it. Nothing here sends or learns."""
+"""The driver's file, and the code that follows it. Nothing here sends or learns."""

@@ -9,7 +9,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows.machine.values import ABSENT
 
 if TYPE_CHECKING:
-    from wirebench_workflows.machine.loops import Loop
+    from wirebench_workflows.machine.driver import Loop
 
 
 class UnseenError(Exception):
@@ -22,16 +22,16 @@ class UnseenError(Exception):
 
 
 class Cursor(Struct, frozen=True):
-    """A loop's place in its list."""
+    """A loop's position in its list."""
 
     root: Json
-    """What the list was read from. A new one starts the loop again."""
+    """The document that holds the list. When a newer one replaces it, the loop starts again."""
     items: list[Json]
     position: int
 
 
 class Memory(Struct, frozen=True, kw_only=True):
-    """Each mapping is by the name of a step, and a reply is `{headers, body}`."""
+    """What is known so far. The dicts are keyed by step name; a reply is `{headers, body}`."""
 
     goal: str
     inputs: JsonObject
@@ -40,7 +40,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     """A recording from before a change of the service is being replayed."""
     requests: dict[str, tuple[JsonObject, ...]] = {}
     replies: dict[str, tuple[JsonObject, ...]] = {}
-    """Those that reported success."""
+    """Only the successful replies."""
     failures: dict[str, tuple[JsonObject, ...]] = {}
     history: tuple[JsonObject, ...] = ()
     """Every reply, in order."""
@@ -49,6 +49,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     """The item that is being filtered or reshaped."""
 
     def after(self, step: str, arguments: JsonObject, reply: JsonObject, *, ok: bool) -> Self:
+        """A copy that also holds one more request and its reply."""
         kept = self.replies if ok else self.failures
         return structs.replace(
             self,
@@ -65,5 +66,5 @@ class Memory(Struct, frozen=True, kw_only=True):
 
     @property
     def positions(self) -> tuple[tuple[int, int], ...]:
-        """Equal at two moments if no loop has moved between them."""
-        return tuple([(id(each.root), each.position) for each in self.cursors.values()])
+        """Where all loops are. It is equal at two moments if no loop has moved between them."""
+        return tuple([(id(cursor.root), cursor.position) for cursor in self.cursors.values()])

@@ -1,10 +1,10 @@
-"""Where a value comes from. A source gives ABSENT when the run holds no such value."""
+"""Sources: where a value comes from. A source gives ABSENT when the run has no such value."""
 
 import os
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 from urllib.parse import unquote
 
 from msgspec import Meta, structs
@@ -17,40 +17,42 @@ from wirebench_workflows.machine.memory import Memory, UnseenError
 from wirebench_workflows.machine.values import ABSENT
 
 
-class Tagged(Record, frozen=True, kw_only=True, tag_field="from", forbid_unknown_fields=True):
+class BaseSource(Record, frozen=True, kw_only=True, tag_field="from", forbid_unknown_fields=True):
     def read(self, memory: Memory) -> Json:
         raise NotImplementedError
 
-    def parts(self) -> Iterator["Tagged"]:
+    def parts(self) -> Iterator["BaseSource"]:
         """This source, and every source that it is made of."""
         yield self
         for field in structs.astuple(self):
             inner = field.values() if isinstance(field, dict) else field
-            for each in inner if isinstance(field, dict | tuple) else [field]:
-                if isinstance(each, Tagged):
-                    yield from each.parts()
+            for part in inner if isinstance(field, dict | tuple) else [field]:
+                if isinstance(part, BaseSource):
+                    yield from part.parts()
 
 
-class Constant(Tagged, frozen=True, kw_only=True, tag="constant"):
+class Constant(BaseSource, frozen=True, kw_only=True, tag="constant"):
     value: Json
 
     def read(self, memory: Memory) -> Json:
         return self.value
 
 
-class Goal(Tagged, frozen=True, kw_only=True, tag="goal"):
+class Goal(BaseSource, frozen=True, kw_only=True, tag="goal"):
     def read(self, memory: Memory) -> Json:
         return memory.goal
 
 
-class Outdated(Tagged, frozen=True, kw_only=True, tag="outdated"):
-    """With `Formerly`, it lets the gates replay old recordings. No driver keeps either."""
+class Outdated(BaseSource, frozen=True, kw_only=True, tag="outdated"):
+    """Whether the recording being replayed is from before the service changed. Never saved."""
 
     def read(self, memory: Memory) -> Json:
         return memory.outdated
 
 
-class Formerly(Tagged, frozen=True, kw_only=True, tag="formerly"):
+class Formerly(BaseSource, frozen=True, kw_only=True, tag="formerly"):
+    """One source for today, and another for outdated recordings. Never saved."""
+
     now: "Source"
     before: "Source"
 
@@ -58,8 +60,8 @@ class Formerly(Tagged, frozen=True, kw_only=True, tag="formerly"):
         return (self.before if memory.outdated else self.now).read(memory)
 
 
-class Field(Tagged, frozen=True, kw_only=True):
-    """A value at a path in something that the run holds."""
+class Field(BaseSource, frozen=True, kw_only=True):
+    """A value at a path in a document, which `root` finds in the run's memory."""
 
     path: str = ""
 
@@ -68,6 +70,10 @@ class Field(Tagged, frozen=True, kw_only=True):
 
     def read(self, memory: Memory) -> Json:
         return values.at(self.root(memory), self.path)
+
+    def at(self, path: str) -> Self:
+        """The source of another path in the same document."""
+        return structs.replace(self, path=path)
 
 
 class Input(Field, frozen=True, kw_only=True, tag="input"):
@@ -88,32 +94,38 @@ class Item(Field, frozen=True, kw_only=True, tag="item"):
         return cursor.items[cursor.position] if cursor else ABSENT
 
 
-class Earlier(Field, frozen=True, kw_only=True):
-    shelf: ClassVar[str]
+class StepField(Field, frozen=True, kw_only=True):
+    """A field of the `nth` request, reply or failure of a step, or of all of them."""
+
+    memory_field: ClassVar[str]
 
     step: str
     nth: int | Literal["all"] = -1
 
     def root(self, memory: Memory) -> Json:
-        kept = getattr(memory, self.shelf).get(self.step, ())
+        kept = getattr(memory, self.memory_field).get(self.step, ())
         if self.nth == "all":
             return kept
         return kept[self.nth] if -len(kept) <= self.nth < len(kept) else ABSENT
 
 
-class Reply(Earlier, frozen=True, kw_only=True, tag="reply"):
-    shelf = "replies"
+class StepReply(StepField, frozen=True, kw_only=True, tag="reply"):
+    memory_field = "replies"
+
+    def across(self, path: str) -> Self:
+        """The source of a list with the value at `path` in each of the step's replies."""
+        return structs.replace(self, nth="all", path=f"/*{path}")
 
 
-class Failure(Earlier, frozen=True, kw_only=True, tag="failure"):
-    shelf = "failures"
+class StepFailure(StepField, frozen=True, kw_only=True, tag="failure"):
+    memory_field = "failures"
 
 
-class Request(Earlier, frozen=True, kw_only=True, tag="request"):
-    shelf = "requests"
+class StepRequest(StepField, frozen=True, kw_only=True, tag="request"):
+    memory_field = "requests"
 
 
-class Newest(Tagged, frozen=True, kw_only=True, tag="newest"):
+class Newest(BaseSource, frozen=True, kw_only=True, tag="newest"):
     """The field of this name in the last reply that had one, such as a version or an ETag."""
 
     name: str
@@ -127,7 +139,7 @@ class Newest(Tagged, frozen=True, kw_only=True, tag="newest"):
         return ABSENT
 
 
-class Position(Tagged, frozen=True, kw_only=True, tag="position"):
+class Position(BaseSource, frozen=True, kw_only=True, tag="position"):
     loop: str
 
     def read(self, memory: Memory) -> Json:
@@ -135,7 +147,9 @@ class Position(Tagged, frozen=True, kw_only=True, tag="position"):
         return cursor.position if cursor else ABSENT
 
 
-class Fresh(Tagged, frozen=True, kw_only=True, tag="fresh"):
+class Fresh(BaseSource, frozen=True, kw_only=True, tag="fresh"):
+    """A value that is made anew for each request: a random id, or the time."""
+
     make: Literal["uuid", "hex", "time", "date", "seconds", "milliseconds"]
     prefix: str = ""
     length: Annotated[int, Meta(ge=1, le=256)] = 32
@@ -150,7 +164,7 @@ class Fresh(Tagged, frozen=True, kw_only=True, tag="fresh"):
         return self.prefix + made
 
 
-class Derived(Tagged, frozen=True, kw_only=True):
+class Derived(BaseSource, frozen=True, kw_only=True):
     """A value that is worked out from another."""
 
     of: "Source"
@@ -277,7 +291,7 @@ class Maybe(Derived, frozen=True, kw_only=True, tag="maybe"):
 
 
 class Agreed(Derived, frozen=True, kw_only=True, tag="agreed"):
-    """A value that the recordings explain in several ways, all of which must still agree."""
+    """A value with several possible sources. The run escalates if they give different values."""
 
     rivals: tuple["Source", ...]
 
@@ -292,7 +306,7 @@ class Agreed(Derived, frozen=True, kw_only=True, tag="agreed"):
         return value
 
 
-class Text(Tagged, frozen=True, kw_only=True, tag="text"):
+class Text(BaseSource, frozen=True, kw_only=True, tag="text"):
     pieces: tuple["str | Source", ...]
 
     def read(self, memory: Memory) -> Json:
@@ -303,7 +317,7 @@ class Text(Tagged, frozen=True, kw_only=True, tag="text"):
         return ABSENT if None in texts else "".join(map(str, texts))
 
 
-class Array(Tagged, frozen=True, kw_only=True, tag="array"):
+class Array(BaseSource, frozen=True, kw_only=True, tag="array"):
     items: tuple["Source", ...]
 
     def read(self, memory: Memory) -> Json:
@@ -311,7 +325,7 @@ class Array(Tagged, frozen=True, kw_only=True, tag="array"):
         return ABSENT if ABSENT in items else items
 
 
-class Object(Tagged, frozen=True, kw_only=True, tag="object"):
+class Object(BaseSource, frozen=True, kw_only=True, tag="object"):
     fields: dict[str, "Source"]
 
     def read(self, memory: Memory) -> Json:
@@ -335,7 +349,7 @@ class Compared(Derived, frozen=True, kw_only=True, tag="compared"):
 
 
 class Band(Derived, frozen=True, kw_only=True, tag="band"):
-    """Which side of a threshold a number is on, when the threshold lies between two bounds."""
+    """Whether a number is at most `low`, at least `high`, or between them."""
 
     low: Json
     high: Json
@@ -347,7 +361,7 @@ class Band(Derived, frozen=True, kw_only=True, tag="band"):
         return "low" if number <= low else "high" if number >= high else "between"
 
 
-class More(Tagged, frozen=True, kw_only=True, tag="more"):
+class More(BaseSource, frozen=True, kw_only=True, tag="more"):
     """Whether a loop has another item."""
 
     loop: str
@@ -357,11 +371,12 @@ class More(Tagged, frozen=True, kw_only=True, tag="more"):
 
 
 Source: TypeAlias = (
-    Constant | Goal | Input | Element | Item | Reply | Failure | Request | Newest | Position
-    | Fresh | Cut | Plus | Count | Sum | Joined | Pick | Entry | Each | Converted | Maybe | Agreed
-    | Text | Array | Object | Present | Compared | Band | More | Minus | Outdated | Formerly
+    Constant | Goal | Input | Element | Item | StepReply | StepFailure | StepRequest | Newest
+    | Position | Fresh | Cut | Plus | Count | Sum | Joined | Pick | Entry | Each | Converted
+    | Maybe | Agreed | Text | Array | Object | Present | Compared | Band | More | Minus | Outdated
+    | Formerly
 )  # fmt: skip
-Stored: TypeAlias = Input | Element | Item | Reply | Failure | Request
+Stored: TypeAlias = Input | Element | Item | StepReply | StepFailure | StepRequest
 
 
 def build(fields: dict[str, Source], memory: Memory) -> tuple[JsonObject, list[str]]:

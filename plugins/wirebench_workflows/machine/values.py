@@ -16,7 +16,7 @@ _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
 def child(path: str, key: str | int) -> str:
-    """Extend a path. It is a JSON Pointer in which `*` is each item and `-1` is the last."""
+    """Add a key to a path. A path is a JSON Pointer in which `*` is each item and `-1` the last."""
     return f"{path}/{escape_key(str(key)).replace('*', '~2')}"
 
 
@@ -41,8 +41,8 @@ def _follow(value: Json, keys: Sequence[str | None]) -> Json:
             return ABSENT
         elif key is None:
             rest = keys[depth + 1 :]
-            found = [each for item in value if (each := _follow(item, rest)) is not ABSENT]
-            return [item for each in found for item in each] if None in rest else found
+            found = [inner for item in value if (inner := _follow(item, rest)) is not ABSENT]
+            return [item for inner in found for item in inner] if None in rest else found
         elif _INDEX.fullmatch(key) and -len(value) <= int(key) < len(value):
             value = value[int(key)]
         else:
@@ -59,7 +59,7 @@ def put(document: JsonObject, path: str, value: Json) -> None:
 
 
 def fields(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
-    """The values of nested objects, with their paths. A list is one value."""
+    """The leaves of nested objects, with their paths. A list counts as one leaf."""
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             yield from fields(inner, child(path, key))
@@ -73,6 +73,10 @@ def nodes(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from nodes(inner, child(path, key))
+
+
+def or_null(value: Json) -> Json:
+    return None if value is ABSENT else value
 
 
 def text_of(value: Json) -> str | None:
@@ -95,7 +99,7 @@ def number_of(value: Json) -> int | Decimal | None:
 
 
 def identity(value: Json) -> str | None:
-    """One text for all the spellings of a scalar."""
+    """A text that is the same for all spellings of a scalar, such as 42, "42" and 42.0."""
     text = text_of(value)
     if text is not None and "." in text and _NUMBER.fullmatch(text):
         return text.rstrip("0").rstrip(".")
@@ -103,6 +107,7 @@ def identity(value: Json) -> str | None:
 
 
 def same(first: Json, second: Json) -> bool:
+    """Whether two values are equal, however their scalars are spelled."""
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     if isinstance(first, list) and isinstance(second, list):
@@ -112,7 +117,7 @@ def same(first: Json, second: Json) -> bool:
 
 
 def is_empty(value: Json) -> bool:
-    """Absent, null, false, or a string or collection with nothing in it. Zero is a value."""
+    """Whether a value is absent, null, false, or an empty string or collection. Zero is not."""
     if isinstance(value, str | list | dict):
         return not value
     return value is ABSENT or value is None or value is False

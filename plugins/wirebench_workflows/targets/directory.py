@@ -24,7 +24,7 @@ def own_targets(bench: Workbench) -> list[Target]:
 
 
 def all_targets(bench: Workbench) -> dict[str, Target]:
-    """Where two have one name, the first keeps it."""
+    """The targets of all plugins, by name. Of two with one name, the first wins."""
     gathered: list[Target] = bench.plugins.gather("wirebench_targets", bench=bench)
     by_name: dict[str, Target] = {}
     for target in gathered:
@@ -36,7 +36,7 @@ def require_selected(bench: Workbench, target: Target) -> None:
     selectors = bench.gates.tools
     if selectors is None or target.sandbox:
         return
-    if not any(fnmatchcase(target.name, each) for each in selectors):
+    if not any(fnmatchcase(target.name, selector) for selector in selectors):
         raise RefusedError(
             "operation-not-allowed",
             f"'{target.name}' is outside this server's --tools. Restart it with a wider list.",

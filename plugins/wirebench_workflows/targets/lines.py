@@ -19,7 +19,7 @@ _FAILURE = re.compile(r"[45][0-9]{2}|-.*|(ERR|ERROR|NO|BAD|FAIL|FAILED|DENIED)\b
 
 
 def read_command(secret: Collection[str], line: str, arguments: JsonObject) -> Command:
-    """What follows a verb in `secret` is named `password`, so that it is masked like any other."""
+    """Parse a line. The argument of a verb in `secret` is named `password`, to be masked."""
     if arguments:
         raise UsageError("invalid-input", "This target takes the whole line as `command`.")
     line = line.replace("\r\n", "\n").removesuffix("\n")
@@ -32,7 +32,7 @@ def read_command(secret: Collection[str], line: str, arguments: JsonObject) -> C
 
 
 def lines_of(command: Command) -> list[str]:
-    """The lines to send. No value can add a command, or end a block before its time."""
+    """The lines to send. No value can add a command, or end a block early."""
     rest = " ".join(map(str, command.arguments.values()))
     lines = re.split(r"\r\n|\r|\n", rest)
     if command.operation == TEXT and lines[-1] == ".":
@@ -48,7 +48,7 @@ def read_reply(lines: Sequence[str]) -> Reply:
     text = "\n".join(lines)
     found = _STATUS.match(lines[0])
     status = found[0] if found else "text"
-    body: JsonObject = {"text": text, **{key: _value(each) for key, each in _PAIR.findall(text)}}
+    body: JsonObject = {"text": text, **{key: _value(value) for key, value in _PAIR.findall(text)}}
     if len(lines) > 1:
         body["lines"] = [line.removeprefix(status).lstrip(" -") for line in lines]
     rest = text.removeprefix(status).strip()

@@ -41,7 +41,7 @@ def ops_target() -> Target:
 
 def _read(line: str, arguments: JsonObject) -> Command:
     verb, *words = line.split(maxsplit=2) or [""]
-    usage = next((each for each in _VOCABULARY if each.partition(" ")[0] == verb.upper()), "")
+    usage = next((usage for usage in _VOCABULARY if usage.partition(" ")[0] == verb.upper()), "")
     keys = [key.strip("[]") for key in usage.split()[1:]]
     return Command(verb.upper(), {**dict(zip(keys, words, strict=False)), **arguments})
 

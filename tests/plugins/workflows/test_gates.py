@@ -6,10 +6,11 @@ from msgspec import structs
 from tests.plugins.workflows import shapes
 from tests.plugins.workflows.simulation import Shape
 from wirebench_core.errors import SendError, UsageError
-from wirebench_workflows.learning.gates import judge
-from wirebench_workflows.learning.holdout import Tally
-from wirebench_workflows.learning.learner import Setting, learn
-from wirebench_workflows.learning.places import Places
+from wirebench_workflows.learning.compiler import check_gates
+from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.learner import learn
+from wirebench_workflows.learning.replay import Tally
+from wirebench_workflows.learning.traces import LearnOptions
 from wirebench_workflows.machine.driver import Rule
 from wirebench_workflows.store import Store
 
@@ -49,7 +50,7 @@ def test_a_model_with_one_state_is_refused(simulate, bench):
     recordings = Store(bench, "task").recordings()
 
     def one_state(given):
-        learned = learn(given, Setting(inputs_named=False, places=Places()))
+        learned = learn(given, LearnOptions(inputs_named=False, indexes=Indexes()))
         states = learned.machine.states
         anything = (*(Rule(go=name) for name in states if name != "start"), Rule(goal="done"))
         for state in states.values():
@@ -57,7 +58,7 @@ def test_a_model_with_one_state_is_refused(simulate, bench):
                 state.outcomes[key] = structs.replace(outcome, next=anything)
         return learned
 
-    verdict = judge(one_state(recordings), recordings, one_state, Decimal(0), Tally())
+    verdict = check_gates(one_state(recordings), recordings, one_state, Decimal(0), Tally())
 
     assert verdict.failed == ["ambiguity", "unsafe", "coverage"]
     assert verdict.unsafe_rate > 0

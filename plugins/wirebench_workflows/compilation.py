@@ -11,7 +11,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_workflows import changes
 from wirebench_workflows.inputs import secret_inputs, secret_variable
 from wirebench_workflows.learning.compiler import Compiled, compile_recordings
-from wirebench_workflows.learning.present import present_of
+from wirebench_workflows.learning.current_machine import current_machine
 from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver, Evidence, Machine
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.results import Report
@@ -22,13 +22,17 @@ from wirebench_workflows.targets.directory import all_targets
 def compile_workflow(
     bench: Workbench, name: str, coverage_gate: Decimal, exclude: Collection[int], *, again: bool
 ) -> Report:
-    """With `again`, new recordings may retire those of a service that has since changed."""
+    """Compile a workflow. With `again`, new recordings may retire those from before a change."""
     store = Store(bench, name)
     active, every = store.driver(), store.recordings()
     if again and active is None:
         raise UsageError("workflow-not-compiled", f"'{name}' has no driver yet. Compile it first.")
     retired = active.evidence.retired if active and again else ()
-    used = {n: each for n, each in every.items() if n not in exclude and each.id not in retired}
+    used = {
+        n: recording
+        for n, recording in every.items()
+        if n not in exclude and recording.id not in retired
+    }
     if not used or set(exclude) - every.keys():
         raise UsageError(
             "invalid-input", f"`exclude` takes some of 0 to {max(every)}, and must leave some."
@@ -45,14 +49,16 @@ def compile_workflow(
     if compiled.passed:
         evidence = Evidence(
             coverage=compiled.verdict.coverage,
-            recordings=tuple(each.id for each in used.values()),
-            outdated=tuple(each.id for each in used.values() if each.outdated),
-            retired=tuple(each.id for number, each in every.items() if number not in used),
+            recordings=tuple(recording.id for recording in used.values()),
+            outdated=tuple(recording.id for recording in used.values() if recording.outdated),
+            retired=tuple(
+                recording.id for number, recording in every.items() if number not in used
+            ),
         )
         if again or not active or (active.machine, active.evidence) != (machine, evidence):
             driver = _successor(name, active, evidence, machine)
             store.activate(driver)
-        unnamed = {each.name for each in compiled.fit.reading.inventions}
+        unnamed = {added.name for added in compiled.fit.interpretation.inferred_inputs}
         secrets = unnamed.intersection(secret_inputs(machine))
         Recorder.of(bench).keep_login(name, compiled.fit.recordings.values(), secrets)
     else:
@@ -78,38 +84,40 @@ def _successor(name: str, active: Driver | None, evidence: Evidence, machine: Ma
 
 
 def _with_defaults(bench: Workbench, compiled: Compiled) -> Machine:
-    """Where nothing real can change, a number of rounds defaults to the most that was recorded."""
-    machine = present_of(compiled.fit.learned)
-    counts = [each for each in compiled.fit.reading.inventions if each.shape == "count"]
-    sandboxes = (
-        {name for name, target in all_targets(bench).items() if target.sandbox} if counts else set()
-    )
-    if not counts or any(action.target not in sandboxes for action in machine.actions()):
-        return machine
-    schema = jsontext.plain(machine.inputs)
-    for name in (each.name for each in counts):
-        schema["properties"][name]["default"] = max(
-            each.inputs[name] for each in compiled.fit.recordings.values()
-        )
-    schema["required"] = [
-        key for key in schema["required"] if "default" not in schema["properties"][key]
+    """The current machine. On sandbox targets, a number of rounds defaults to the most recorded."""
+    machine = current_machine(compiled.fit.learned)
+    counts = [
+        added.name
+        for added in compiled.fit.interpretation.inferred_inputs
+        if added.shape == "count"
     ]
+    if not counts:
+        return machine
+    sandboxes = {name for name, target in all_targets(bench).items() if target.sandbox}
+    if any(action.target not in sandboxes for action in machine.actions()):
+        return machine
+    schema, recordings = jsontext.plain(machine.inputs), compiled.fit.recordings.values()
+    for name in counts:
+        schema["properties"][name]["default"] = max(
+            recording.inputs[name] for recording in recordings
+        )
+    schema["required"] = [key for key in schema["required"] if key not in counts]
     return structs.replace(machine, inputs=schema)
 
 
 def _report(
     name: str, compiled: Compiled, machine: Machine, sessions: int, driver: Driver | None
 ) -> Report:
-    verdict, reading = compiled.verdict, compiled.fit.reading
+    verdict, interpretation = compiled.verdict, compiled.fit.interpretation
     secrets = secret_inputs(machine)
     notes = [
-        f"{each.label} varies with no source, so '{each.name}' is an input."
-        for each in reading.inventions
-        if each.name not in secrets
+        f"{added.label} varies with no source, so '{added.name}' is an input."
+        for added in interpretation.inferred_inputs
+        if added.name not in secrets
     ]
     notes += [
         f"{label} ({outcome}) is left out as a detour."
-        for label, outcome in sorted(reading.detours)
+        for label, outcome in sorted(interpretation.detours)
     ]
     notes += [
         f"'{key}' is a credential. Pass it to each run, or set {secret_variable(name, key)}."
@@ -119,7 +127,7 @@ def _report(
         protocol=name,
         sessions=sessions,
         states=len(machine.states),
-        transitions=sum(1 for state in machine.states.values() for _ in state.rules()),
+        transitions=len(machine.rules()),
         coverage=verdict.coverage,
         unsafe_continuation_rate=verdict.unsafe_rate,
         requires_finer_abstraction=verdict.ambiguous,

@@ -5,24 +5,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.loops import Loop
-from wirebench_workflows.machine.sources import Input, Item, Tagged
+from wirebench_workflows.machine.driver import Loop
+from wirebench_workflows.machine.sources import BaseSource, Input, Item
 from wirebench_workflows.recording import CREDENTIAL
 
 
 class InputSchema:
-    """An input that the machine never reads cannot change a run, so a new one is refused."""
+    """Builds the schema. Where the machine never reads an input, new values of it are refused.
 
-    def __init__(self, sources: Iterable[Tagged], loops: Mapping[str, Loop], never_empty: set[str]):
+    Such a value could not change the run, though its caller would expect it to.
+    """
+
+    def __init__(
+        self, sources: Iterable[BaseSource], loops: Mapping[str, Loop], never_empty: set[str]
+    ):
         self._loops = loops
-        self._read = {self._path(each) for each in sources if isinstance(each, Input | Item)}
+        self._read = {self._path(source) for source in sources if isinstance(source, Input | Item)}
         self._never_empty = {self._path(loops[name].over) for name in never_empty}
 
     def of(self, seen: Sequence[Json], path: str = "") -> JsonObject:
+        """The schema of the values that were recorded at a path."""
         kinds = list(dict.fromkeys(map(values.kind_of, seen)))
         if kinds == ["null"]:
             return {} if self._is_read(path) else {"type": "null"}
-        whole = names.words(names.last_name(path)) & names.WHOLE
+        whole = names.key_words(path) & names.WHOLE
         if whole and all(type(value) is int for value in seen):
             kinds = ["integer"]
         schema: JsonObject = {"type": kinds[0] if len(kinds) == 1 else kinds}
@@ -43,11 +49,11 @@ class InputSchema:
 
     def _object(self, objects: list[JsonObject], path: str) -> JsonObject:
         open_ended = self._is_whole(path)
-        if open_ended and any(each.keys() != objects[0].keys() for each in objects):
+        if open_ended and any(seen.keys() != objects[0].keys() for seen in objects):
             return {}
-        keys = dict.fromkeys(key for each in objects for key in each)
+        keys = dict.fromkeys(key for seen in objects for key in seen)
         properties = {
-            key: self.of([each[key] for each in objects if key in each], values.child(path, key))
+            key: self.of([seen[key] for seen in objects if key in seen], values.child(path, key))
             for key in keys
         }
         if open_ended:
@@ -58,24 +64,24 @@ class InputSchema:
         return {"properties": properties, "required": required, "additionalProperties": False}
 
     def _is_whole(self, path: str) -> bool:
-        """Whether an object among the inputs is passed on or gone through, whatever its keys."""
+        """Whether an input object is sent whole or looped over, whatever its keys."""
         parts = self._read - {f"{path}/*/key", f"{path}/*/value"}
         return bool(path) and path in parts and not any(e.startswith(f"{path}/") for e in parts)
 
     def needed(self, objects: Sequence[JsonObject], path: str = "") -> list[str]:
         """The keys that every recording has, and the machine reads."""
-        always = [key for key in objects[0] if all(key in each for each in objects)]
+        always = [key for key in objects[0] if all(key in seen for seen in objects)]
         return [key for key in always if self._is_read(values.child(path, key))]
 
     def _is_read(self, path: str) -> bool:
-        """Itself or a part of it, or as part of a whole that is passed on."""
+        """Whether the machine reads a path, something under it, or an object that holds it."""
         return any(
-            f"{each}/".startswith(f"{path}/")
-            or (path.startswith(f"{each}/") and not path.startswith(f"{each}/*"))
-            for each in self._read
+            f"{read}/".startswith(f"{path}/")
+            or (path.startswith(f"{read}/") and not path.startswith(f"{read}/*"))
+            for read in self._read
         )
 
-    def _path(self, source: Tagged) -> str:
+    def _path(self, source: BaseSource) -> str:
         if isinstance(source, Item):
             return f"{self._path(self._loops[source.loop].over)}/*{source.path}"
         return source.path if isinstance(source, Input) else "(not an input)"

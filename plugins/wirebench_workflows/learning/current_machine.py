@@ -1,12 +1,12 @@
-"""Cuts a machine that explains recordings from before and after a change down to the present."""
+"""Removes from a machine what only explains outdated recordings."""
 
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from msgspec import structs
 
+from wirebench_workflows.learning.assembly import Learned
 from wirebench_workflows.learning.dataflow import LEFT_OUT
-from wirebench_workflows.learning.learner import Learned
 from wirebench_workflows.machine.driver import START, Action, Machine, Rule, State
 from wirebench_workflows.machine.sources import (
     Array,
@@ -19,10 +19,10 @@ from wirebench_workflows.machine.sources import (
 )
 
 _Changes: TypeAlias = list[tuple[str, str, Formerly]]
-"""Each with its step and the path of its argument."""
+"""The step, the path and the two sources of each argument that has changed."""
 
 
-def present_of(learned: Learned) -> Machine:
+def current_machine(learned: Learned) -> Machine:
     machine = learned.machine
     changes = [
         (action.step, path, source.of)
@@ -35,32 +35,30 @@ def present_of(learned: Learned) -> Machine:
     pending = [START]
     while pending:
         name = pending.pop()
-        states[name] = _state(machine.states[name], [] if name in seen_since else changes)
+        state = machine.states[name].with_rules(_rules)
+        send = state.send and _action(state.send, [] if name in seen_since else changes)
+        states[name] = structs.replace(state, send=send)
         pending += [rule.go for rule in states[name].rules() if rule.go and rule.go not in states]
     return structs.replace(
         machine, states={name: states[name] for name in machine.states if name in states}
     )
 
 
-def _state(state: State, changes: _Changes) -> State:
-    outcomes = {
-        key: structs.replace(outcome, next=_rules(outcome.next))
-        for key, outcome in state.outcomes.items()
-    }
-    send = state.send and _action(state.send, changes)
-    return structs.replace(state, send=send, outcomes=outcomes)
-
-
 def _rules(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+    """The rules that apply since the change, without their test for it."""
     return tuple(
-        structs.replace(rule, when=tuple(each for each in rule.when if each.value != Outdated()))
+        structs.replace(rule, when=tuple(test for test in rule.when if test.value != Outdated()))
         for rule in rules
-        if all(False in each.among for each in rule.when if each.value == Outdated())
+        if all(False in test.among for test in rule.when if test.value == Outdated())
     )
 
 
 def _action(action: Action, changes: _Changes) -> Action:
-    """A retry that no new recording shows changes as the first try of its step did."""
+    """An action with today's sources.
+
+    `changes` are for a state that no new recording shows, such as a retry: it changes as the first
+    try of its step did.
+    """
     arguments = dict(action.arguments)
     for step, path, change in changes:
         if step == action.step and arguments.get(path, LEFT_OUT) == change.before:

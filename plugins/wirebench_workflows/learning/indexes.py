@@ -1,31 +1,29 @@
-"""Finds where a value stands in all that was known when a request was made."""
+"""Finds where a value occurs in the inputs, requests and replies that are known at some moment."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-
-from msgspec import structs
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
     Element,
-    Failure,
     Input,
     Item,
-    Reply,
-    Request,
+    StepFailure,
+    StepReply,
+    StepRequest,
     Stored,
 )
 
-_PLACES_PER_VALUE = 12
+_PATHS_PER_VALUE = 12
 _NTH = (-1, 0, 1, 2, -2)
 _INDEX = re.compile(r"/[0-9]+(?=/|$)")
 
 
 class Index:
-    """One document's paths, by what stands there."""
+    """The paths in one document, by the value at each."""
 
     def __init__(self, document: Json) -> None:
         self.document = document
@@ -36,10 +34,13 @@ class Index:
             key = values.identity(value)
             if isinstance(value, list | dict):
                 self.collections.append((path, value))
-            elif key and len(self.scalars[key]) < _PLACES_PER_VALUE:
+            elif key and len(self.scalars[key]) < _PATHS_PER_VALUE:
                 self.scalars[key].append(path)
                 if isinstance(value, str):
                     self.strings.append((path, value))
+
+    def paths_of(self, scalar: Json) -> list[str]:
+        return self.scalars.get(values.identity(scalar) or "", [])
 
     def lists_on(self, path: str) -> list[tuple[str, str]]:
         """For each list that a path passes through, its path, and the path within its item."""
@@ -50,8 +51,8 @@ class Index:
         ]
 
 
-class Places:
-    """Indexes each document once, however often the learner looks into it."""
+class Indexes:
+    """A cache of the index of each document."""
 
     def __init__(self) -> None:
         self._indexes: dict[int, Index] = {}
@@ -62,7 +63,7 @@ class Places:
         return self._indexes[id(document)]
 
     def roots(self, memory: Memory) -> Iterator[tuple[Stored, Index]]:
-        """Each document that a source can name."""
+        """The source of each document in memory, with that document's index."""
         for root in _roots(memory):
             document = root.root(memory)
             if document is not values.ABSENT:
@@ -73,27 +74,25 @@ def _roots(memory: Memory) -> Iterator[Stored]:
     yield Element()
     yield from (Item(loop=name) for name in memory.cursors)
     yield Input()
-    yield from (Failure(step=step) for step in memory.failures)
+    yield from (StepFailure(step=step) for step in memory.failures)
     for step, replies in memory.replies.items():
-        yield from (Reply(step=step, nth=nth) for nth in _NTH[: 1 if len(replies) == 1 else 5])
-    yield from (Request(step=step) for step in memory.requests)
-
-
-def moved(source: Stored, path: str) -> Stored:
-    return structs.replace(source, path=path)
+        yield from (StepReply(step=step, nth=nth) for nth in _NTH[: 1 if len(replies) == 1 else 5])
+    yield from (StepRequest(step=step) for step in memory.requests)
 
 
 def occurrences(part: str, text: str) -> Iterator[int]:
-    """Where `part` stands in `text`, other than inside a word or a number."""
+    """The offsets of `part` in `text`, other than inside a word or a number."""
     start = text.find(part)
     while part and start >= 0:
         end = start + len(part)
-        if not _joined(text[start - 1 : start], part[0]) and not _joined(part[-1], text[end:][:1]):
+        if not _same_token(text[start - 1 : start], part[0]) and not _same_token(
+            part[-1], text[end:][:1]
+        ):
             yield start
         start = text.find(part, start + 1)
 
 
-def _joined(left: str, right: str) -> bool:
+def _same_token(left: str, right: str) -> bool:
     return left.isalnum() and right.isalnum() and left.isdigit() == right.isdigit()
 
 

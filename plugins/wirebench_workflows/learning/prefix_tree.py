@@ -1,7 +1,8 @@
-"""A prefix tree of the traces, folded into a graph by red-blue merging.
+"""Builds a prefix tree of the traces, and folds it into a graph by red-blue merging.
 
-Successful recordings give no counterexample, so the data is the test: two nodes merge only if one
-set of sources still explains all their requests, and a fact still explains each choice.
+Red nodes are final. Each child of a red node, called blue, is merged into a red node or becomes red
+itself. Recordings give no counterexamples, so a merge is tested on their data: sources must still
+explain all the requests, and a fact each choice.
 """
 
 from collections import deque
@@ -16,7 +17,7 @@ from wirebench_workflows.learning.traces import Trace, Visit
 class Node:
     label: str
     phase: int
-    """How many milestones lie behind it. No merge leads back across one."""
+    """How many milestones come before it. No merge may lead back across a milestone."""
     visits: list[Visit] = field(default_factory=list)
     children: dict[tuple[str, str], "Node"] = field(default_factory=dict)
     """By this node's outcome and the child's label."""
@@ -41,7 +42,7 @@ def prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
 
 
 def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
-    """The nodes that remain, the root first."""
+    """Fold the tree, and return the nodes that remain, the root first."""
     red = [root]
     while blues := list(_blues(red)):
         parent, key = max(blues, key=lambda blue: len(blue[0].children[blue[1]].visits))
@@ -59,11 +60,13 @@ def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> lis
 
 def _blues(red: list[Node]) -> Iterator[tuple[Node, tuple[str, str]]]:
     kept = set(red)
-    return ((node, key) for node in red for key, each in node.children.items() if each not in kept)
+    return (
+        (node, key) for node in red for key, child in node.children.items() if child not in kept
+    )
 
 
 def _fold(parent: Node, key: tuple[str, str], into: Node, compatible: Compatible) -> bool:
-    """Fold a blue node's subtree into the graph, and undo that if the data speaks against it."""
+    """Merge a blue node's subtree into the graph; if incompatible, undo it and return False."""
     blue = parent.children[key]
     parent.children[key] = into
     parts: dict[Node, list[list[Visit]]] = {}

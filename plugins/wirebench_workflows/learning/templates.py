@@ -5,74 +5,76 @@ from collections.abc import Callable, Iterator, Sequence
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.places import Places, holds, occurrences
-from wirebench_workflows.learning.samples import Sample, distinct, witnesses
+from wirebench_workflows.learning.candidates import Sample, distinct, representatives
+from wirebench_workflows.learning.indexes import Indexes, holds, occurrences
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import (
     Element,
-    Failure,
     Input,
     Item,
-    Request,
     Source,
+    StepFailure,
+    StepRequest,
     Text,
 )
 
 _ID = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{3,}")
-_MOST_IDS = 8
+_MAX_IDS = 8
 
 _Offsets = tuple[int, ...]
 """How much of each sample's string is explained."""
 
-Order = Callable[[list[Source]], list[Source]]
 
-
-def embedded(samples: Sequence[Sample], places: Places) -> list[Source]:
-    """The sources whose value stands somewhere in every sample."""
+def embedded(samples: Sequence[Sample], indexes: Indexes) -> list[Source]:
+    """The sources whose value occurs somewhere in every sample."""
     proposed: list[Source] = []
-    for text, memory, _ in witnesses(samples):
-        parts = {key for _, index in places.roots(memory) for key in index.scalars if key in text}
+    for text, memory, _ in representatives(samples):
+        parts = {key for _, index in indexes.roots(memory) for key in index.scalars if key in text}
         for part in sorted(parts):
             if next(occurrences(part, text), None) is not None:
-                proposed += candidates.direct(part, memory, places)
-        for part in [text, *_ID.findall(text)[:_MOST_IDS]]:
-            proposed += candidates.derived("", part, memory, places)
+                proposed += candidates.direct(part, memory, indexes)
+        for part in [text, *_ID.findall(text)[:_MAX_IDS]]:
+            proposed += candidates.derived("", part, memory, indexes)
     return [
         source
         for source in distinct(proposed)
-        if not isinstance(source, Request)
+        if not isinstance(source, StepRequest)
         and all(holds(value, source.read(memory)) for value, memory, _ in samples)
     ]
 
 
-def template(samples: Sequence[Sample], places: Places, order: Order) -> Text | None:
-    """The same pieces must spell every sample. At each place the longest value is tried first."""
+def template(
+    samples: Sequence[Sample], indexes: Indexes, order: Callable[[list[Source]], list[Source]]
+) -> Text | None:
+    """Find one sequence of fixed text and sources that spells every sample."""
     if not all(isinstance(sample.value, str) for sample in samples):
         return None
     usable = []
-    for source in order(embedded(samples, places)):
+    for source in order(embedded(samples, indexes)):
         texts = [str(values.text_of(source.read(sample.memory))) for sample in samples]
-        if len(set(texts)) > 1 or _worth_following(source, texts[0], samples):
+        if len(set(texts)) > 1 or _is_likely_copied(source, texts[0], samples):
             usable.append((source, texts))
-    usable.sort(key=lambda each: -sum(map(len, each[1])))
+    usable.sort(key=lambda pair: -sum(map(len, pair[1])))
     pieces = _spell([sample.value for sample in samples], usable) if usable else None
     if pieces is None or all(isinstance(piece, str) for piece in pieces):
         return None
     return Text(pieces=tuple(pieces))
 
 
-def _worth_following(source: Source, text: str, samples: Sequence[Sample]) -> bool:
+def _is_likely_copied(source: Source, text: str, samples: Sequence[Sample]) -> bool:
     """Whether a value that never varied is more likely to be passed on than to be fixed text."""
     seen_once = len({sample.visit.recording for sample in samples}) == 1
     if isinstance(source, Input | Item | Element):
         return seen_once or names.is_distinctive(text)
-    if isinstance(source, Failure):
+    if isinstance(source, StepFailure):
         return names.is_distinctive(text)
     return seen_once and names.is_distinctive(text) and not names.is_plain(text)
 
 
 def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:
-    def moves(offsets: _Offsets) -> Iterator[tuple[str | Source, _Offsets]]:
+    """Search depth-first for pieces that spell all the texts, trying sources in the given order."""
+
+    def steps(offsets: _Offsets) -> Iterator[tuple[str | Source, _Offsets]]:
         for source, parts in usable:
             if all(map(str.startswith, texts, parts, offsets)) and offsets[0] in occurrences(
                 parts[0], texts[0]
@@ -84,17 +86,17 @@ def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str
 
     end = tuple(map(len, texts))
     start = (0,) * len(texts)
-    stack: list[tuple[str | Source, Iterator[tuple[str | Source, _Offsets]]]] = [("", moves(start))]
+    stack: list[tuple[str | Source, Iterator[tuple[str | Source, _Offsets]]]] = [("", steps(start))]
     tried = {start}
     while stack:
         piece, offsets = next(stack[-1][1], ("", None))
         if offsets is None:
             stack.pop()
         elif offsets == end:
-            return _joined([*(each for each, _ in stack[1:]), piece])
+            return _joined([*(done for done, _ in stack[1:]), piece])
         elif offsets not in tried:
             tried.add(offsets)
-            stack.append((piece, moves(offsets)))
+            stack.append((piece, steps(offsets)))
     return None
 
 

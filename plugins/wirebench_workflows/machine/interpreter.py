@@ -8,13 +8,20 @@ from msgspec import Struct
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.conditions import all_hold
-from wirebench_workflows.machine.driver import START, TAKEN, Action, Machine, Outcome, Rule
+from wirebench_workflows.machine.driver import (
+    START,
+    TAKEN,
+    Action,
+    Machine,
+    Outcome,
+    Rule,
+    all_hold,
+)
 from wirebench_workflows.machine.memory import Memory, UnseenError
 from wirebench_workflows.machine.sources import Fresh, build
 
 
-class Move(Struct, frozen=True):
+class PlannedRequest(Struct, frozen=True):
     """The request to send next."""
 
     state: str
@@ -25,8 +32,11 @@ class Move(Struct, frozen=True):
     key: Hashable
 
 
-class Walk:
-    """Call `next` and `observe` in turn. Either raises `UnseenError` rather than guess."""
+class Interpreter:
+    """Follows a machine: call `next`, send that request, and give its reply to `observe`.
+
+    Both raise `UnseenError` where the recordings do not show what to do.
+    """
 
     def __init__(
         self, machine: Machine, goal: str, inputs: JsonObject, *, outdated: bool = False
@@ -35,45 +45,48 @@ class Walk:
         self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops, outdated=outdated)
         self.state = START
         self._outcome = machine.states[START].outcomes[TAKEN]
-        self._useful = machine.leading_to(goal)
+        self._leading_to_goal = machine.leading_to(goal)
         self._visits: Counter[str] = Counter()
-        self._most_visits = machine.caps.visits + sum(1 for _ in values.nodes(inputs))
+        self._max_visits = machine.caps.visits + sum(1 for _ in values.nodes(inputs))
         self._sent: dict[Hashable, tuple[int, bool]] = {}
 
     def resume(self, state: str, outcome: Outcome, memory: Memory) -> None:
         """Go on from another point of the same task."""
         self.state, self._outcome, self.memory = state, outcome, memory
 
-    def next(self) -> Move | None:
-        """None once the goal is reached."""
+    def next(self) -> PlannedRequest | None:
+        """The request to send next; None once the goal is reached."""
         while (name := self._rule().go) is not None:
             state = self.machine.states[name]
             self._visits[name] += 1
-            if self._visits[name] > self._most_visits:
+            if self._visits[name] > self._max_visits:
                 raise UnseenError(
-                    "cap-reached", f"'{name}' has been reached {self._most_visits} times."
+                    "cap-reached", f"'{name}' has been reached {self._max_visits} times."
                 )
             if state.send:
-                return self._move(name, state.send)
-            memory = self._taken(state.take) if state.take else self.memory
+                return self._plan(name, state.send)
+            memory = self._take_item(state.take) if state.take else self.memory
             self.resume(name, state.outcomes.get(TAKEN, Outcome()), memory)
         return None
 
-    def observe(self, move: Move, outcome: str, reply: JsonObject, *, ok: bool) -> None:
-        self.state = move.state
-        self.memory = self.memory.after(move.action.step, move.arguments, reply, ok=ok)
-        self._sent[move.key] = (move.repeat + 1, ok)
-        known = self.machine.states[move.state].outcomes
+    def observe(
+        self, planned: PlannedRequest, outcome: str, reply: JsonObject, *, ok: bool
+    ) -> None:
+        """Take in the reply to a request, and check it against the recorded ones."""
+        self.state = planned.state
+        self.memory = self.memory.after(planned.action.step, planned.arguments, reply, ok=ok)
+        self._sent[planned.key] = (planned.repeat + 1, ok)
+        known = self.machine.states[planned.state].outcomes
         if outcome not in known:
             raise UnseenError(
                 "unseen-outcome",
-                f"{move.action.ref} answered '{outcome}', and the recordings show only "
+                f"{planned.action.ref} answered '{outcome}', and the recordings show only "
                 f"{', '.join(map(repr, known))} here.",
             )
         self._outcome = known[outcome]
-        if departure := self._outcome.expect.departure(reply):
+        if difference := self._outcome.expect.difference(reply):
             raise UnseenError(
-                "unseen-reply", f"The reply of {move.action.ref} is new: {departure}."
+                "unseen-reply", f"The reply of {planned.action.ref} is new: {difference}."
             )
 
     def _rule(self) -> Rule:
@@ -84,7 +97,7 @@ class Walk:
                 "unseen-branch",
                 f"No recording shows what follows '{self.state}' here.{self._situation()}",
             )
-        if rule.goal != memory.goal and rule.go not in self._useful:
+        if rule.goal != memory.goal and rule.go not in self._leading_to_goal:
             raise UnseenError(
                 "no-path", f"What follows '{self.state}' here does not lead to '{memory.goal}'."
             )
@@ -96,19 +109,19 @@ class Walk:
         return rule
 
     def _situation(self) -> str:
+        """The values that the state's conditions looked at, for an error message."""
         seen = {}
-        for condition in (each for rule in self._outcome.next for each in rule.when):
-            value = condition.value.read(self.memory)
-            seen[jsontext.dump(condition.value)] = None if value is values.ABSENT else value
+        for condition in (test for rule in self._outcome.next for test in rule.when):
+            seen[jsontext.dump(condition.value)] = values.or_null(condition.value.read(self.memory))
         return "".join(f" {source} is {jsontext.dump(value)}." for source, value in seen.items())
 
-    def _taken(self, loop: str) -> Memory:
+    def _take_item(self, loop: str) -> Memory:
         cursor = self.machine.loops[loop].upcoming(loop, self.memory)
         if cursor is None:
             raise UnseenError("unseen-branch", f"The loop '{loop}' has no item left.")
         return self.memory.moved(loop, cursor)
 
-    def _move(self, name: str, action: Action) -> Move:
+    def _plan(self, name: str, action: Action) -> PlannedRequest:
         arguments, missing = build(action.arguments, self.memory)
         if missing:
             source = jsontext.dump(action.arguments[missing[0]])
@@ -126,14 +139,14 @@ class Walk:
             raise UnseenError(
                 "cap-reached", f"{action.ref} has been sent {repeat} times with no way forward."
             )
-        return Move(name, action, arguments, repeat, (name, key))
+        return PlannedRequest(name, action, arguments, repeat, (name, key))
 
 
 def request_key(action: Action, arguments: JsonObject, memory: Memory) -> Hashable:
-    """Equal for two requests that differ at most in their fresh ids, for the same items."""
-    steady = [
-        None if (value := values.at(arguments, path)) is values.ABSENT else value
+    """What a request and its retries share: the loops' positions, and all but fresh arguments."""
+    stable = [
+        values.or_null(values.at(arguments, path))
         for path, source in action.arguments.items()
         if not isinstance(source, Fresh)
     ]
-    return jsontext.encode(steady), memory.positions
+    return jsontext.encode(stable), memory.positions

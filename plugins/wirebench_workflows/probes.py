@@ -10,15 +10,15 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows import inputs as run_inputs
 from wirebench_workflows.changes import dated
-from wirebench_workflows.driving import drive
 from wirebench_workflows.learning.compiler import fit_all
-from wirebench_workflows.learning.replay import replay, walk_of
+from wirebench_workflows.learning.replay import interpreter_for, replay
 from wirebench_workflows.machine.driver import Machine
+from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.machine.walk import Move, Walk
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.recording import CREDENTIAL, Recording
 from wirebench_workflows.results import Divergence, Probed
+from wirebench_workflows.runs import drive
 from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Conversation
 
@@ -27,7 +27,7 @@ def probe(
     bench: Workbench,
     name: str,
     numbers: Sequence[int],
-    most_steps: int | None,
+    max_steps: int | None,
     secrets: JsonObject,
     environment: str | None,
 ) -> Probed:
@@ -41,12 +41,12 @@ def probe(
     plans = []
     for number, (machine, recording) in _machines(store, recordings, numbers).items():
         conversation = Conversation(bench, environment or recording.environment)
-        for step in recording.steps[:most_steps]:
+        for step in recording.steps[:max_steps]:
             conversation.permit(step.target, step.operation)
         inputs = _live_inputs(bench, name, recording.inputs, secrets)
-        walk = walk_of(machine, structs.replace(recording, inputs=inputs))
-        plans.append((number, recording, walk, conversation))
-    divergences = [each for plan in plans if (each := _replay(*plan, most_steps))]
+        interpreter = interpreter_for(machine, structs.replace(recording, inputs=inputs))
+        plans.append((number, recording, interpreter, conversation))
+    divergences = [found for plan in plans if (found := _replay(*plan, max_steps))]
     if divergences:
         store.note("drift")
     return Probed(
@@ -61,29 +61,35 @@ def probe(
 def _machines(
     store: Store, recordings: dict[int, Recording], numbers: Sequence[int]
 ) -> dict[int, tuple[Machine, Recording]]:
-    """Each recording's data flow, learned from as many of its own time as agree with it."""
+    """A machine for each recording to probe.
+
+    It is learned from the recordings of the same age if that rebuilds the recording, and else from
+    the recording alone.
+    """
     driver = store.driver()
-    eras = [driver.evidence.recordings, driver.evidence.retired] if driver else []
+    ages = [driver.evidence.recordings, driver.evidence.retired] if driver else []
     recordings = dated(recordings, driver.evidence) if driver else recordings
     groups: dict[tuple[bool, ...], dict[int, Recording]] = {}
     for number, recording in recordings.items():
-        groups.setdefault(tuple(recording.id in era for era in eras), {})[number] = recording
+        groups.setdefault(tuple(recording.id in age for age in ages), {})[number] = recording
     found = {}
     for group in groups.values():
         wanted = [number for number in numbers if number in group]
         shared = fit_all(group)[0] if wanted else None
         for number in wanted:
             fitted = shared
-            if not fitted or replay(fitted.learned.machine, fitted.reading.of(group[number])):
+            if not fitted or replay(
+                fitted.learned.machine, fitted.interpretation.apply(group[number])
+            ):
                 fitted = fit_all({number: group[number]})[0]
-            found[number] = (fitted.learned.machine, fitted.reading.of(group[number]))
+            found[number] = (fitted.learned.machine, fitted.interpretation.apply(group[number]))
     return {number: found[number] for number in numbers}
 
 
 def _live_inputs(
     bench: Workbench, name: str, recorded: JsonObject, given: JsonObject
 ) -> JsonObject:
-    """A recording holds no credential, so each comes from the call, this process or a variable."""
+    """A recording's inputs, with each credential from the call, this process or a variable."""
     inputs = {**Recorder.of(bench).restored(recorded), **given}
     for key, value in inputs.items():
         if CREDENTIAL.search(jsontext.dump(value)):
@@ -92,29 +98,37 @@ def _live_inputs(
 
 
 def _replay(
-    number: int, recording: Recording, walk: Walk, conversation: Conversation, most: int | None
+    number: int,
+    recording: Recording,
+    interpreter: Interpreter,
+    conversation: Conversation,
+    max_steps: int | None,
 ) -> Divergence | None:
-    recorded = {step.ref for step in recording.steps[:most]}
+    recorded = {step.ref for step in recording.steps[:max_steps]}
 
-    def before(move: Move) -> bool:
-        if move.action.ref in {step.ref for step in recording.steps} - recorded:
+    def before(planned: PlannedRequest) -> bool:
+        if planned.action.ref in {step.ref for step in recording.steps} - recorded:
             return False
-        if move.action.ref not in recorded:
+        if planned.action.ref not in recorded:
             raise UnseenError(
-                "other-branch", f"The replies now call for {move.action.ref}, which it never sent."
+                "other-branch",
+                f"The replies now call for {planned.action.ref}, which it never sent.",
             )
         return True
 
     try:
         stop = drive(
-            walk, conversation, before=before, enough=lambda *_: len(conversation.answers) == most
+            interpreter,
+            conversation,
+            before=before,
+            enough=lambda *_: len(conversation.answers) == max_steps,
         )
     finally:
         conversation.close()
     if stop is None:
         return None
     last = conversation.answers[-1] if conversation.answers else None
-    alike = (each.outcome for each in recording.steps if last and each.ref == last.step.ref)
+    alike = (step.outcome for step in recording.steps if last and step.ref == last.step.ref)
     return Divergence(
         session_index=number,
         step=max(len(conversation.answers) - 1, 0),

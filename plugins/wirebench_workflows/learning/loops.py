@@ -1,0 +1,217 @@
+"""Finds the lists that the recordings go through, and the step at which each item is taken."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from wirebench_core.toolbox.identifiers import unused
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import names
+from wirebench_workflows.learning import links
+from wirebench_workflows.learning.decisions import Hints, decide, decide_by_two
+from wirebench_workflows.learning.facts import Case
+from wirebench_workflows.learning.links import Use
+from wirebench_workflows.learning.traces import LearnOptions, Takes, Trace, Visit, sends, trace_of
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.driver import Loop, all_hold, items_of
+from wirebench_workflows.machine.sources import Element, Input, Item, StepFailure, Stored
+from wirebench_workflows.recording import Recording
+
+_DEPTH = 3
+
+
+class _Found(NamedTuple):
+    loop: Loop
+    first_uses: list[Use]
+
+
+def with_loops(
+    recordings: Mapping[int, Recording], options: LearnOptions
+) -> tuple[dict[str, Loop], list[Trace]]:
+    """Find the loops, and build traces that show each taking of an item.
+
+    Each pass looks for loops over lists inside the items of the loops that the last pass found.
+    """
+    loops: dict[str, Loop] = {}
+    takes: Takes = defaultdict(list)
+
+    def build_traces() -> list[Trace]:
+        return [trace_of(*pair, options.selectors, loops, takes) for pair in recordings.items()]
+
+    traces = build_traces()
+    found = [_counted(label, path, traces) for label, path in options.counted.items()]
+    added: list[str] = []
+    flattened: list[_Found] = []
+    for _ in range(_DEPTH):
+        for over, pairs in links.proposals(traces, options.indexes, inside=added):
+            (flattened if _flattens(over) else found).extend(_loops(over, pairs, traces))
+        added = _adopt(found, loops, takes)
+        if not added:
+            break
+        found, traces = [], build_traces()
+    # A list of lists becomes one flat loop only if no nested loops explain the same steps.
+    if _adopt(flattened, loops, takes):
+        traces = build_traces()
+    return loops, traces
+
+
+def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> list[str]:
+    """Add the best loops, but none whose steps another already explains. Returns their names."""
+    added: list[str] = []
+    for loop, first_uses in sorted(found, key=_preference):
+        outer = loops.keys() - added if isinstance(loop.over, Item) else set()
+        steps = [(use.visit.recording, use.visit.index) for use in first_uses]
+        taken = sum(any(name not in outer for name, _ in takes.get(step, ())) for step in steps)
+        if taken * 2 < len(first_uses):
+            added.append(unused(_name(loop.over), loops, "-"))
+            loops[added[-1]] = loop
+            for step, use in zip(steps, first_uses, strict=True):
+                takes[step].append((added[-1], use.position))
+    return added
+
+
+def _flattens(over: Stored) -> bool:
+    return over.path.count("*") > 2 * links.gathers(over)
+
+
+def _name(over: Stored) -> str:
+    name = names.last_name(over.path)
+    return names.kebab(name) if name not in ("", "body") else "items"
+
+
+def _preference(found: _Found) -> tuple[int, ...]:
+    """Sort key: the loop that explains most steps first, and an input before its echo."""
+    over = found.loop.over
+    return (
+        -len(found.first_uses),
+        bool(found.loop.take),
+        not isinstance(over, Input),
+        links.gathers(over),
+    )
+
+
+def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -> Iterator[_Found]:
+    """The loops over one list. Steps that go through its items together share a loop."""
+    groups: list[list[Use]] = []
+    for uses in links.best_uses(over, pairs, traces):
+        for group in groups:
+            joined = sorted([*group, *uses], key=lambda use: (use.visit.recording, use.visit.index))
+            if all(a.run != b.run or a.position <= b.position for a, b in pairwise(joined)):
+                new_items = {(use.run, use.position) for use in uses}
+                new_items -= {(use.run, use.position) for use in group}
+                if new_items or len(_first_uses(uses)) > len({use.run for use in uses}):
+                    group[:] = joined
+                break
+        else:
+            groups.append(uses)
+    for group in groups:
+        first_uses = _first_uses(group)
+        if (
+            isinstance(over, Input | Item)
+            or _uses_several(first_uses)
+            or _repairs_faults(over, first_uses, traces)
+        ):
+            loop = _filtered(over, first_uses, traces, everywhere=True)
+            if loop := loop or _filtered(over, first_uses, traces, everywhere=False):
+                yield _Found(loop, first_uses)
+
+
+def _first_uses(uses: Sequence[Use]) -> list[Use]:
+    first: dict[tuple[object, int], Use] = {}
+    for use in uses:
+        first.setdefault((use.run, use.position), use)
+    return list(first.values())
+
+
+def _uses_several(first_uses: Sequence[Use]) -> bool:
+    """Whether several items of one list were used, so that it is a loop and not a single pick."""
+    return any(
+        a.run == b.run and b.position < len(a.items) and a.visit.arguments != b.visit.arguments
+        for a, b in pairwise(first_uses)
+    )
+
+
+def _repairs_faults(over: Stored, first_uses: Sequence[Use], traces: Sequence[Trace]) -> bool:
+    """Whether an error lists faults that all need a repair, and not offers to choose one from.
+
+    The refused request must be sent again, and the list must have a name such as `errors`, or hold
+    things that the task wrote.
+    """
+    if not isinstance(over, StepFailure):
+        return False
+    named = names.key_words(over.path) & names.FAULTS
+    return all(
+        _retried(over.step, use.visit) and (named or _is_own(use, traces)) for use in first_uses
+    )
+
+
+def _retried(label: str, repair: Visit) -> bool:
+    """Whether the refused request of a step is sent again, unchanged, after a repair."""
+    again = next((visit for visit in repair.later() if visit.label == label), None)
+    return again is not None and again.arguments == repair.before.requests[label][-1]
+
+
+def _is_own(use: Use, traces: Sequence[Trace]) -> bool:
+    """Whether an item names something that one of the task's writes sent or made."""
+    trace = next(trace for trace in traces if trace[0].recording == use.visit.recording)
+    writes = [
+        [step.arguments, step.reply["body"]]
+        for visit, step in sends(trace)
+        if visit.index < use.visit.index and step.ok and not step.safe
+    ]
+    own = {values.identity(node) for _, node in values.nodes(writes) if names.is_distinctive(node)}
+    item = use.items[use.position]
+    return any(values.identity(node) in own - {None} for _, node in values.nodes(item))
+
+
+def _filtered(
+    over: Stored, first_uses: Sequence[Use], traces: Sequence[Trace], *, everywhere: bool
+) -> Loop | None:
+    """The loop, if it takes every item or a field of the items tells which it skips.
+
+    Unless `everywhere`, recordings that take no item at all are not counted as skipping them.
+    """
+    taken = {(use.run, use.position) for use in first_uses}
+    runs: dict[object, tuple[Visit, list[Json]]] = {
+        use.run: (use.visit, use.items) for use in first_uses
+    }
+    entered = {use.visit.recording for use in first_uses}
+    for last in (trace[-1] for trace in traces if everywhere or trace[0].recording in entered):
+        run = links.run_of(over, last.recording, last.after)
+        if run in runs or last.recording not in entered:
+            runs[run] = (runs[run][0] if run in runs else last, items_of(over.read(last.after)))
+    cases = [
+        Case(visit.before.holding(item), (run, position) in taken)
+        for run, (visit, items) in runs.items()
+        for position, item in enumerate(items)
+    ]
+    rules = decide(cases, Hints(latest=Element())) or decide_by_two(cases, Element())
+    if rules is None:
+        return None
+    by_choice = {choice: when for when, choice in rules}
+    loop = Loop(over=over, take=by_choice[True], skip=by_choice.get(False, ()))
+    return loop if not loop.take or _covers_every_item(loop, traces) else None
+
+
+def _covers_every_item(loop: Loop, traces: Sequence[Trace]) -> bool:
+    """Whether the filter tests the item, and either takes or skips each recorded one."""
+    if not any(isinstance(part, Element) for part in loop.take[0].value.parts()):
+        return False
+    memories = {id(loop.over.root(visit.after)): visit.after for trace in traces for visit in trace}
+    held = (
+        memory.holding(item)
+        for memory in memories.values()
+        for item in items_of(loop.over.read(memory))
+    )
+    return all(all_hold(loop.take, memory) or all_hold(loop.skip, memory) for memory in held)
+
+
+def _counted(label: str, path: str, traces: Sequence[Trace]) -> _Found:
+    """A loop whose number of rounds is an input."""
+    first_uses = [
+        Use(visit, visit.recording, position, [])
+        for trace in traces
+        for position, visit in enumerate(visit for visit in trace if visit.label == label)
+    ]
+    return _Found(Loop(over=Input(path=path)), first_uses)

@@ -1,0 +1,120 @@
+"""Lets a state use the rules of another that is at the same point of a loop.
+
+After a repair, a loop then goes on as it does after a success, even if the repair was only recorded
+on the last item. Likewise, a later page may be empty, or not the last, if a first page was.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from wirebench_workflows.learning.decisions import GuardedChoice
+from wirebench_workflows.learning.facts import Case
+from wirebench_workflows.machine.driver import Condition, Loop, all_hold
+from wirebench_workflows.machine.memory import UnseenError
+from wirebench_workflows.machine.sources import More, Present
+from wirebench_workflows.machine.values import ABSENT
+
+
+@dataclass(eq=False, slots=True)
+class DecisionPoint:
+    """A state with one of its outcomes. The choices of its rules are names of states, or ends."""
+
+    state: str
+    label: str
+    outcome: str
+    cases: list[Case]
+    rules: list[GuardedChoice]
+    option: object = None
+    """At a branch point, the state of the optional step."""
+
+
+def share(points: Sequence[DecisionPoint], loops_by_state: Mapping[object, Loop]) -> None:
+    """Share rules until nothing changes. `moves` has the loop of each state that takes an item."""
+    for _ in points:
+        changed = [
+            _adopt(point, other, loops_by_state)
+            for point in points
+            for other in points
+            if other is not point
+        ]
+        if not any(changed):
+            return
+
+
+def forbid_unseen_pairs(points: Sequence[DecisionPoint], later: Callable[[str], set[str]]) -> None:
+    """Make a run escalate if two optional steps are due that no recording has together.
+
+    Their order is unknown. So the rule for the first also requires that the second is not due.
+    `later` gives the branch points that follow a state.
+    """
+    by_state = {point.state: point for point in points}
+    for point in points:
+        for other in (by_state[name] for name in sorted(later(point.state))):
+            for at, rule in enumerate(point.rules):
+                cases = [case for case in point.cases if case.choice == rule.choice]
+                skipped = [
+                    condition
+                    for later_rule in other.rules
+                    if later_rule.choice != other.option and other.option
+                    for condition in later_rule.when
+                    if isinstance(condition.value, Present)
+                    and condition not in rule.when
+                    and all(condition.holds(memory) for memory, _ in cases)
+                ]
+                if rule.choice == point.option:
+                    point.rules[at] = GuardedChoice((*rule.when, *skipped[:1]), rule.choice)
+
+
+def _adopt(
+    point: DecisionPoint, other: DecisionPoint, loops_by_state: Mapping[object, Loop]
+) -> bool:
+    """Take over another point's rules if they overlap with this one's, and fit its cases too."""
+    offered = other.rules
+    if (point.label, point.outcome) != (other.label, other.outcome):
+        offered = list(
+            dropwhile(lambda rule: not _in_reach(loops_by_state.get(rule.choice), point), offered)
+        )
+    own, choices = {choice: when for when, choice in point.rules}, {rule.choice for rule in offered}
+    if choices <= own.keys() or (choices.isdisjoint(own) and not _only_seen_last(point, other)):
+        return False
+    kept = [rule for rule in point.rules if rule.choice not in choices]
+    rules = kept + [
+        GuardedChoice((*when, *(test for test in own.get(choice, ()) if test not in when)), choice)
+        for when, choice in offered
+    ]
+    conditions = {repr(rule.when) for rule in rules}
+    told_apart = len(conditions) == len(rules) and all(rule.when for rule in kept)
+    if not told_apart or not all(_chosen(rules, case) for case in point.cases):
+        return False
+    point.rules = rules
+    return True
+
+
+def _only_seen_last(point: DecisionPoint, other: DecisionPoint) -> bool:
+    """Whether a step and outcome was seen here only on last items, and at `other` only before."""
+    if (point.label, point.outcome) != (other.label, other.outcome):
+        return False
+    tests = (test for rule in other.rules[-1:] for test in rule.when)
+    ends = [
+        Condition(value=test.value, among=(False,))
+        for test in tests
+        if isinstance(test.value, More) and test.among == (True,)
+    ]
+    return any(all(end in rule.when for rule in point.rules) for end in ends)
+
+
+def _in_reach(loop: Loop | None, point: DecisionPoint) -> bool:
+    """Whether the loop's list is known at the point."""
+    return loop is not None and all(
+        loop.over.root(memory) not in (ABSENT, ()) for memory, _ in point.cases
+    )
+
+
+def _chosen(rules: Sequence[GuardedChoice], case: Case) -> bool:
+    """Whether the rules make the choice that a case recorded."""
+    try:
+        chosen = next((rule for rule in rules if all_hold(rule.when, case.memory)), None)
+    except UnseenError:
+        return False
+    return chosen is not None and chosen.choice == case.choice
