@@ -156,7 +156,7 @@ def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:
     return body
 
 
-def _with_headers(part: multipart.Part, by_part: JsonObject) -> multipart.Part:
+def _with_headers(part: multipart.FormPart, by_part: JsonObject) -> multipart.FormPart:
     given = by_part.get(part.name) or by_part.get(OTHER_PARTS, {})
     headers = [
         (name, styles.single(name, value, SIMPLE, str))

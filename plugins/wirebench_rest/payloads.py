@@ -107,13 +107,13 @@ def _multipart(send: Send, body: MultipartBody, content_type: str) -> Payload:
     return Payload(content, content_type if given else f"{content_type}; boundary={boundary}")
 
 
-def _part(send: Send, part: TextPart | FilePart) -> multipart.Part:
+def _part(send: Send, part: TextPart | FilePart) -> multipart.FormPart:
     name = send.expand(part.name)
     rows = [row for row in part.headers if row.enabled and row.name]
     headers = [(send.expand(row.name), send.expand(row.value)) for row in rows]
     if isinstance(part, TextPart):
         text = send.expand(part.value, _place(part.content_type or ""))
-        return multipart.Part(
+        return multipart.FormPart(
             name, text.encode(errors="replace"), part.content_type, headers=headers
         )
     own_name = (
@@ -121,7 +121,7 @@ def _part(send: Send, part: TextPart | FilePart) -> multipart.Part:
     )
     file_name = send.expand(part.file_name or own_name)
     content_type = part.content_type or mimetypes.guess_type(file_name)[0] or OCTETS
-    return multipart.Part(name, send.content(part.source), content_type, file_name, headers)
+    return multipart.FormPart(name, send.content(part.source), content_type, file_name, headers)
 
 
 def _graphql(send: Send, body: GraphqlBody) -> bytes:

@@ -22,7 +22,7 @@ def with_body(request: Draft, body: Encoded) -> Draft:
         attachments[digest] = content
         return {"kind": "cache", "sha256": digest}
 
-    def part(given: multipart.Part) -> JsonObject:
+    def part(given: multipart.FormPart) -> JsonObject:
         named = {"name": given.name} | _unless(None, given.content_type)
         if given.headers:
             named["headers"] = [{"name": name, "value": value} for name, value in given.headers]

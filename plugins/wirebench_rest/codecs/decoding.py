@@ -53,7 +53,7 @@ def _multipart(message: Message, shape: Shape, encodings: dict[str, Style]) -> J
     return read_form(fields, shape, encodings)
 
 
-def _part(part: multipart.Part, shape: Shape) -> Json:
+def _part(part: multipart.FormPart, shape: Shape) -> Json:
     message = Message(part.content, content_type=part.content_type or "text/plain")
     if shape.is_bytes or message.text is None:
         return base64.b64encode(part.content).decode()

@@ -7,7 +7,7 @@ from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import encoding_of
 from wirebench_rest.codecs import multipart, streams, styles
-from wirebench_rest.codecs.multipart import Part
+from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.shapes import Shape, scalar_text
 from wirebench_rest.codecs.uploads import OCTETS, is_data_url, upload
 from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
@@ -30,7 +30,7 @@ class Form(NamedTuple):
 
 class Parts(NamedTuple):
     content_type: str
-    parts: list[Part]
+    parts: list[FormPart]
 
 
 Encoded: TypeAlias = Text | Bytes | Form | Parts
@@ -104,7 +104,7 @@ def _text(value: Json, content_type: str, shape: Shape, xml_name: str) -> str:
     return yamltext.dump(value, sort_keys=False) if "yaml" in content_type else scalar_text(value)
 
 
-def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
+def _parts(value: Json, media: Media, shape: Shape) -> list[FormPart]:
     if isinstance(value, list):
         return [_listed_part(at, item, media, shape) for at, item in enumerate(value)]
     parts = []
@@ -114,7 +114,7 @@ def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
         declared = style.content_type or "*/*"
         if style.content_type is None and not has_bytes:
             parts += [
-                Part(key, text.encode()) for key, text in styles.pairs(name, member, style, str)
+                FormPart(key, text.encode()) for key, text in styles.pairs(name, member, style, str)
             ]
         elif isinstance(member, list):
             parts += [_part(name, item, inner.items, declared) for item in member]
@@ -123,17 +123,17 @@ def _parts(value: Json, media: Media, shape: Shape) -> list[Part]:
     return parts
 
 
-def _listed_part(position: int, value: Json, media: Media, shape: Shape) -> Part:
+def _listed_part(position: int, value: Json, media: Media, shape: Shape) -> FormPart:
     style = media.encodings.get(str(position)) or media.encodings.get(OTHER_PARTS, Style())
     return _part(str(position), value, shape.item(position), style.content_type or "*/*")
 
 
-def _part(name: str, value: Json, shape: Shape, declared: str) -> Part:
+def _part(name: str, value: Json, shape: Shape, declared: str) -> FormPart:
     is_open = not shape.types or shape.keyword("contentMediaType") is not None
     if _is_file(value, shape, may_be=is_open):
         given = upload(value, f"/body/{name}")
         otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
         content_type = given.content_type or _concrete(declared, otherwise)
-        return Part(name, given.content, content_type, given.file_name or name)
+        return FormPart(name, given.content, content_type, given.file_name or name)
     content_type = _concrete(declared, "application/json" * isinstance(value, dict | list))
-    return Part(name, _text(value, content_type, shape, name).encode(), content_type or None)
+    return FormPart(name, _text(value, content_type, shape, name).encode(), content_type or None)

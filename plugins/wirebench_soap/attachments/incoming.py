@@ -9,7 +9,7 @@ from wirebench_core.model.exchange import Attachment, Message
 from wirebench_core.toolbox import media, xmltext
 from wirebench_soap import names
 from wirebench_soap.attachments import mime, xop
-from wirebench_soap.attachments.mime import Part
+from wirebench_soap.attachments.mime import MimePart
 
 INLINE_BYTES = 64 * 1024
 """A part up to this size is put back in the envelope as base64."""
@@ -35,7 +35,7 @@ def unpack(response: Message, *, inline_all: bool) -> tuple[Message, tuple[Attac
     return _resolved(envelope, others, inline_all), attachments
 
 
-def _envelope_type(root: Part, package: dict[str, str]) -> str:
+def _envelope_type(root: MimePart, package: dict[str, str]) -> str:
     """The type that the envelope would have had without MTOM."""
     name, parameters = media.media_type(root.content_type or package.get("type", "text/xml"))
     if name == xop.MEDIA_TYPE:
@@ -43,7 +43,7 @@ def _envelope_type(root: Part, package: dict[str, str]) -> str:
     return f"{name}; charset={parameters['charset']}" if "charset" in parameters else name
 
 
-def _resolved(envelope: Message, parts: list[Part], inline_all: bool) -> Message:
+def _resolved(envelope: Message, parts: list[MimePart], inline_all: bool) -> Message:
     """Content ids are random, so a part that is not inlined is referred to by its digest.
 
     Either way, a golden of the envelope changes just when the bytes do.

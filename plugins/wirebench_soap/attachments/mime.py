@@ -1,7 +1,4 @@
-"""`multipart/related` (RFC 2387), with each part's bytes kept exactly.
-
-zeep's reader trims line ends from binary parts, and `email` walks them line by line.
-"""
+"""The parts of a `multipart/related` body (RFC 2387)."""
 
 import base64
 import binascii
@@ -10,21 +7,20 @@ import quopri
 import re
 from collections.abc import Sequence
 from email.message import Message as MimeHeaders
-from email.parser import HeaderParser
+from itertools import islice, starmap
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError, SendError
+from wirebench_core.toolbox import multipart
 
 MAX_PARTS = 10_000
 
-_HEAD_BYTES = 64 * 1024
-_END_OF_HEAD = re.compile(rb"\A\r?\n|\r?\n\r?\n")
 _PRINTABLE = re.compile(r"[ -~]*")
 
 
-class Part(Struct, frozen=True):
+class MimePart(Struct, frozen=True):
     content_id: str
     """Without angle brackets."""
     content_type: str
@@ -32,31 +28,29 @@ class Part(Struct, frozen=True):
     file_name: str = ""
 
 
-def join(parts: Sequence[Part], *, as_base64: bool) -> tuple[bytes, str]:
+def join(parts: Sequence[MimePart], *, as_base64: bool) -> tuple[bytes, str]:
     """The body and its boundary. The first part is the root, and is never encoded."""
     boundary = f"wirebench-{os.urandom(16).hex()}"
-    pieces: list[bytes] = []
-    for index, part in enumerate(parts):
-        encoded = as_base64 and index > 0
-        lines = [
-            f"--{boundary}",
-            f"Content-Type: {part.content_type}",
-            f"Content-Transfer-Encoding: {'base64' if encoded else 'binary'}",
-            f"Content-ID: <{part.content_id}>",
-        ]
-        if part.file_name:
-            lines.append(f"Content-Disposition: attachment; {_file_name(part.file_name)}")
-        if not _PRINTABLE.fullmatch("".join(lines)):
-            raise RefusedError(
-                "invalid-attachment",
-                f"The contentType and contentId of the attachment {part.content_id!r} must be "
-                "printable ASCII. Correct them in the request's file.",
-            )
-        content = (
-            base64.encodebytes(part.content).replace(b"\n", b"\r\n") if encoded else part.content
+    encoded = (_encoded(part, as_base64 and index > 0) for index, part in enumerate(parts))
+    return multipart.join(encoded, boundary), boundary
+
+
+def _encoded(part: MimePart, as_base64: bool) -> tuple[dict[str, str], bytes]:
+    headers = {
+        "Content-Type": part.content_type,
+        "Content-Transfer-Encoding": "base64" if as_base64 else "binary",
+        "Content-ID": f"<{part.content_id}>",
+        "Content-Disposition": part.file_name and f"attachment; {_file_name(part.file_name)}",
+    }
+    if not _PRINTABLE.fullmatch("".join(headers.values())):
+        raise RefusedError(
+            "invalid-attachment",
+            f"The contentType and contentId of the attachment {part.content_id!r} must be "
+            "printable ASCII. Correct them in the request's file.",
         )
-        pieces += ("\r\n".join([*lines, "", ""]).encode(), content, b"\r\n")
-    return b"".join([*pieces, f"--{boundary}--\r\n".encode()]), boundary
+    if as_base64:
+        return headers, base64.encodebytes(part.content).replace(b"\n", b"\r\n")
+    return headers, part.content
 
 
 def _file_name(name: str) -> str:
@@ -65,39 +59,20 @@ def _file_name(name: str) -> str:
     return f"filename*=UTF-8''{quote(name, safe='')}"
 
 
-def split(body: bytes, boundary: str) -> list[Part]:
-    delimiter = re.compile(re.escape(f"--{boundary}".encode()) + rb"(?:(--)|[ \t]*(\r?\n))")
-    parts: list[Part] = []
-    opening = None
-    for found in delimiter.finditer(body):
-        if found.start() and body[found.start() - 1] != ord("\n"):
-            continue
-        if opening:
-            # The line end before a delimiter belongs to it. Where lines end in a bare LF, a CR
-            # before that is content.
-            line_end = b"\r\n" if body.endswith(opening[2], 0, found.start()) else b"\n"
-            end = found.start() - min(len(line_end), len(opening[2]))
-            parts.append(_part(body, opening.end(), end))
-        if found[1] and parts:
-            return parts
-        if found[1]:
-            break
-        if len(parts) == MAX_PARTS:
-            raise malformed(f"it has over {MAX_PARTS:,} parts")
-        opening = found
-    raise malformed("it is cut short, or does not use the boundary that its Content-Type names")
+def split(body: bytes, boundary: str) -> list[MimePart]:
+    try:
+        parts = list(islice(starmap(_part, multipart.split(body, boundary)), MAX_PARTS + 1))
+    except multipart.MultipartError as error:
+        raise malformed(str(error)) from None
+    if len(parts) > MAX_PARTS:
+        raise malformed(f"it has over {MAX_PARTS:,} parts")
+    return parts
 
 
-def _part(body: bytes, start: int, end: int) -> Part:
-    head = body[start : min(end, start + _HEAD_BYTES)]
-    blank = _END_OF_HEAD.search(head)
-    if blank is None and len(head) == _HEAD_BYTES:
-        raise malformed("the headers of a part do not end")
-    headers = HeaderParser().parsestr(head[: blank and blank.start()].decode(errors="replace"))
-    content = body[start + blank.end() : end] if blank else b""
-    return Part(
-        content_id=_unfolded(headers, "content-id").strip("<>")
-        or _unfolded(headers, "content-location"),
+def _part(headers: MimeHeaders, content: bytes) -> MimePart:
+    content_id = _unfolded(headers, "content-id").strip("<>")
+    return MimePart(
+        content_id=content_id or _unfolded(headers, "content-location"),
         content_type=_unfolded(headers, "content-type"),
         content=_decoded(content, _unfolded(headers, "content-transfer-encoding").lower()),
         file_name=headers.get_filename(""),

@@ -13,29 +13,31 @@ from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError
+from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap import names
 from wirebench_soap.attachments import mime, xop
-from wirebench_soap.attachments.binary_names import binary_names
-from wirebench_soap.attachments.mime import Part
+from wirebench_soap.attachments.mime import MimePart
 from wirebench_soap.files import AttachmentRow, Properties, SoapRequest
 
 _ROOT_ID = "envelope@wirebench"
 _FILE_REFERENCE = re.compile(r">\s*(?:<!\[CDATA\[\s*)?(file:[^<]*?)(?:\]\]>\s*)?</")
 _BYTES = "application/octet-stream"
 _DECLARED_TYPE = "{http://www.w3.org/2005/05/xmlmime}contentType"
+_DEFINITIONS = "#/$defs/"
 
 
 class Package(Struct):
     mtom: bool
-    beside: list[Part] = []
+    beside: list[MimePart] = []
     """Parts that travel beside the envelope."""
-    within: dict[Element, Part] = {}
+    within: dict[Element, MimePart] = {}
     """Parts that are the content of an element."""
 
     def fill(self, send: Send, root: Element, request: SoapRequest) -> None:
@@ -100,7 +102,7 @@ class Package(Struct):
         """Under MTOM, move out the content of each element that encryption has not replaced."""
         if not self.mtom:
             return
-        moved: dict[str, Part] = {}
+        moved: dict[str, MimePart] = {}
         for element, part in self.within.items():
             if root in element.iterancestors():
                 xop.refer(element, part.content_id)
@@ -117,18 +119,18 @@ class Package(Struct):
             charset, inner = parameters.get("charset", "UTF-8"), _quoted(name + action)
             root_type = f"{xop.MEDIA_TYPE}; charset={charset}; type={inner}"
             package_type = f'type="{xop.MEDIA_TYPE}"; start-info={inner}'
-        parts = [Part(_ROOT_ID, root_type, envelope.body), *self.beside]
+        parts = [MimePart(_ROOT_ID, root_type, envelope.body), *self.beside]
         body, boundary = mime.join(parts, as_base64=properties.encode_attachments)
         framing = f'start="<{_ROOT_ID}>"; boundary="{boundary}"'
         return Message(body, content_type=f"multipart/related; {package_type}; {framing}{action}")
 
-    def _embed(self, element: Element, part: Part) -> None:
+    def _embed(self, element: Element, part: MimePart) -> None:
         xop.inline(element, part.content)
         self.within[element] = part
 
-    def _new_part(self, element: Element, content: bytes) -> Part:
+    def _new_part(self, element: Element, content: bytes) -> MimePart:
         content_id = f"content-{len(self.within) + 1}@wirebench"
-        return Part(content_id, element.get(_DECLARED_TYPE, _BYTES), content)
+        return MimePart(content_id, element.get(_DECLARED_TYPE, _BYTES), content)
 
 
 def _starting_with(root: Element, prefix: str) -> list[Element]:
@@ -139,14 +141,45 @@ def _starting_with(root: Element, prefix: str) -> list[Element]:
     ]
 
 
-def _part(send: Send, row: AttachmentRow, number: int) -> Part:
+def _part(send: Send, row: AttachmentRow, number: int) -> MimePart:
     """Without a contentId, a part of the WSDL's message is named as WS-I's profile says."""
     generated = f"{row.id or f'attachment-{number}'}@wirebench"
     content_id = row.content_id.strip("<>") or (
         f"{row.part}={generated}" if row.part else generated
     )
-    return Part(content_id, row.content_type or _BYTES, send.content(row.source), row.name)
+    return MimePart(content_id, row.content_type or _BYTES, send.content(row.source), row.name)
 
 
 def _quoted(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def binary_names(send: Send) -> frozenset[str]:
+    """The names of the elements of an operation's request that hold bytes."""
+    contract, key = send.contract, send.request.operation_key
+    if contract is None or key not in contract.operations:
+        return frozenset()
+    operation = contract.operations[key or ""]
+    return contract.once(
+        ("binary names", operation.key), lambda: _find_binary_names(contract, operation)
+    )
+
+
+def _find_binary_names(contract: Contract, operation: Operation) -> frozenset[str]:
+    names: set[str] = set()
+    seen: set[tuple[str, str]] = set()
+    pending: list[tuple[str, Json]] = [("", operation.input)]
+    while pending:
+        name, schema = pending.pop()
+        if schema.get("contentEncoding") == "base64":
+            names.add(name)
+        reference = schema.get("$ref")
+        if reference and (name, reference) not in seen:
+            seen.add((name, reference))
+            pending.append((name, contract.definitions[reference.removeprefix(_DEFINITIONS)]))
+        inner = [each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ())]
+        children = [(name, each) for each in (*inner, schema.get("items"))]
+        for key, child in schema.get("properties", {}).items():
+            children.append((name if key == "_value" else key, child))
+        pending += [child for child in children if isinstance(child[1], dict)]
+    return frozenset(names)

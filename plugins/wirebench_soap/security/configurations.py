@@ -14,7 +14,7 @@ KeyIdentifier = Literal[
 Cipher = Literal["aes128-gcm", "aes192-gcm", "aes256-gcm", "aes128-cbc", "aes192-cbc", "aes256-cbc"]
 
 
-class Target(Record, frozen=True, kw_only=True):
+class SecuredPart(Record, frozen=True, kw_only=True):
     """The elements to sign or encrypt."""
 
     name: str
@@ -46,7 +46,7 @@ class Entry(Record, frozen=True, kw_only=True):
     keystore_ref: str = ""
     alias: str | None = None
     key_identifier_type: KeyIdentifier | None = None
-    parts: tuple[Target, ...] = ()
+    parts: tuple[SecuredPart, ...] = ()
 
     # signature
     key_password_ref: str | None = None

@@ -9,7 +9,7 @@ from lxml import etree
 from wirebench_core.errors import RefusedError
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.security import certificates
-from wirebench_soap.security.configurations import Entry, Target
+from wirebench_soap.security.configurations import Entry, SecuredPart
 from wirebench_soap.security.engine import ALGORITHMS, public_key, session_key, xmlsec
 from wirebench_soap.security.markup import DS, PREFIXES, WSSE, XENC, new_id, targets
 
@@ -30,7 +30,7 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
         ) from None
     wrapped.tag = f"{{{PREFIXES['xenc']}}}EncryptedKey"
     references = XENC.ReferenceList()
-    for part in entry.parts or (Target(name="Body"),):
+    for part in entry.parts or (SecuredPart(name="Body"),):
         # Innermost first, so that an outer element is encrypted as it finally stands.
         for element in reversed(targets(root, part)):
             whole = part.encode == "Element" and element.getparent() is not root

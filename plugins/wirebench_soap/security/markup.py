@@ -8,7 +8,7 @@ from lxml.builder import ElementMaker
 from wirebench_core.errors import RefusedError
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap import names
-from wirebench_soap.security.configurations import Target
+from wirebench_soap.security.configurations import SecuredPart
 
 OASIS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"
 PREFIXES = {
@@ -57,7 +57,7 @@ def new_id() -> str:
     return f"id-{os.urandom(12).hex()}"
 
 
-def targets(root: Element, target: Target) -> list[Element]:
+def targets(root: Element, target: SecuredPart) -> list[Element]:
     """The elements that a row of `parts` names. Only a Timestamp may be absent."""
     if target.name == "Body" and ("soap" in target.namespace or not target.namespace):
         found = root.findall(soap_name(root, "Body"))

@@ -4,11 +4,11 @@ from wirebench_core.errors import RefusedError
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.security import certificates
-from wirebench_soap.security.configurations import Entry, Target
+from wirebench_soap.security.configurations import Entry, SecuredPart
 from wirebench_soap.security.engine import ALGORITHMS, private_key, xmlsec
 from wirebench_soap.security.markup import DS, PREFIXES, id_of, targets
 
-_USUAL_PARTS = (Target(name="Body"), Target(name="Timestamp", namespace=PREFIXES["wsu"]))
+_USUAL_PARTS = (SecuredPart(name="Body"), SecuredPart(name="Timestamp", namespace=PREFIXES["wsu"]))
 
 
 def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str | None) -> None:
