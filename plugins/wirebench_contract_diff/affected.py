@@ -38,4 +38,4 @@ def _workflows(bench: Workbench, refs: set[str]) -> list[str]:
     except WirebenchError as error:
         bench.console.warn(f"The workflows were not checked. {error.message}")
         return []
-    return [each["name"] for each in workflows if not refs.isdisjoint(each.get("operations", ()))]
+    return [row["name"] for row in workflows if not refs.isdisjoint(row.get("operations", ()))]

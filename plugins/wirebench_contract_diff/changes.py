@@ -1,4 +1,4 @@
-"""The answer of `diff-contract`."""
+"""The result of `diff-contract`."""
 
 from typing import Literal, NamedTuple
 
@@ -21,8 +21,8 @@ class ContractChange(Record, frozen=True, kw_only=True):
     message: str
 
 
-class Judged(NamedTuple):
-    """A change in the operation at hand."""
+class OperationChange(NamedTuple):
+    """A change in one operation, classified as breaking or not."""
 
     kind: str
     is_breaking: bool
@@ -45,7 +45,7 @@ class Summary(Record, frozen=True, kw_only=True):
 
 
 class Affected(Record, frozen=True, kw_only=True):
-    """What in the project calls an operation that breaks; for workflows, or is renamed."""
+    """What in the project calls a broken operation. A workflow is also affected by a rename."""
 
     requests: list[str]
     workflows: list[str]

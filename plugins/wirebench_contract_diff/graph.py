@@ -11,7 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from wirebench_contract_diff.differences import Difference, Inner
-from wirebench_contract_diff.schemas import SchemaComparer
+from wirebench_contract_diff.schemas import compare_schemas
 from wirebench_core.errors import RefusedError
 from wirebench_core.schemas.keywords import Definitions, Subschema
 
@@ -34,10 +34,10 @@ class Pair:
         self.outer: list[Pair] = []
 
     def reached(self) -> Iterator[tuple[str, Difference]]:
-        """Each difference in or under it, with the steps that lead there.
+        """Yield each difference in or under it, with the path that leads there.
 
-        There can be endless ways to a named type, so its differences are told only where it is
-        nearest, and the types inside it are entered once.
+        There can be endless paths to a named type. So its differences are reported only at its
+        least depth, and the types inside it are entered once.
         """
         depths = {self: 0}
         queue = [(self, "", 0, True)]
@@ -55,7 +55,7 @@ class Pair:
 
 class Graph:
     def __init__(self, old_definitions: Definitions, new_definitions: Definitions) -> None:
-        self._comparer = SchemaComparer(old_definitions, new_definitions)
+        self._definitions = (old_definitions, new_definitions)
         self._touched = _touched(old_definitions, new_definitions)
         self._pairs: dict[tuple[bytes, bytes], Pair] = {}
         self._pending: list[tuple[Pair, Subschema, Subschema]] = []
@@ -79,15 +79,17 @@ class Graph:
     def compare(self) -> None:
         while self._pending:
             pair, old, new = self._pending.pop()
-            for found in self._comparer.compare(old, new):
+            for found in compare_schemas(old, new, *self._definitions):
                 if not isinstance(found, Inner):
                     pair.differences[found] = None
                 elif inner := self.add(found.old, found.new):
                     pair.inner.append((found.step, inner))
                     inner.outer.append(pair)
-        # Without the ways that lead to no difference, each operation has little left to walk.
+        # Drop the edges that lead to no difference, so that each operation has little to walk.
         pairs = self._pairs.values()
-        leading = _spread((pair for pair in pairs if pair.differences), {p: p.outer for p in pairs})
+        leading = _reachable(
+            (pair for pair in pairs if pair.differences), {p: p.outer for p in pairs}
+        )
         for pair in pairs:
             pair.inner = [(step, inner) for step, inner in pair.inner if inner in leading]
 
@@ -102,10 +104,10 @@ def _touched(old: Definitions, new: Definitions) -> set[bytes]:
             changed.append(name.encode())
         for used in _REFERENCE.findall(text):
             users.setdefault(used, []).append(name.encode())
-    return _spread(changed, users)
+    return _reachable(changed, users)
 
 
-def _spread(start: Iterable[_Node], edges: dict[_Node, list[_Node]]) -> set[_Node]:
+def _reachable(start: Iterable[_Node], edges: dict[_Node, list[_Node]]) -> set[_Node]:
     reached = set(start)
     queue = list(reached)
     for node in queue:

@@ -114,7 +114,9 @@ class _Rules:
             if key in self._presence:
                 continue
             names = set(_names(rule))
-            related = [each for each in self._presence.values() if names & set(_names(each))]
+            related = [
+                ours_rule for ours_rule in self._presence.values() if names & set(_names(ours_rule))
+            ]
             ours, theirs = Checker({"allOf": related}, {}), Checker(rule, {})
             shared = names.union(*map(_names, related)) - unshared
             for fields in _combinations(sorted(shared), [*related, rule]):

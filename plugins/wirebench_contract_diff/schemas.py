@@ -1,51 +1,204 @@
-"""Compare two schemas, one level deep."""
+"""Compare two schemas one level deep, by pairing the alternatives that each allows."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import cached_property
 
-from wirebench_contract_diff.alternatives import Alternative, alternatives, pair_up
 from wirebench_contract_diff.differences import NARROWED, WIDENED, Difference, Found, Inner, effect
-from wirebench_contract_diff.members import compare_fields, compare_items
+from wirebench_contract_diff.keywords import (
+    compare_defaults,
+    compare_fields,
+    compare_items,
+    compare_values,
+    fields_of,
+    kind_of,
+)
 from wirebench_contract_diff.rules import compare_rules
-from wirebench_contract_diff.values import compare_defaults, compare_values
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import TYPES, Definitions, Subschema
+from wirebench_core.schemas.keywords import (
+    PREFIX,
+    SUBTYPES,
+    TYPES,
+    Definitions,
+    Subschema,
+    allowed_values,
+    constraints,
+    identity,
+    meant_types,
+)
+from wirebench_core.schemas.merge import flatten, is_impossible
+from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
+
+_MAX_ALTERNATIVES = 2_000
+_DISTINGUISHING = ("format", "pattern", "maxLength", "minLength", "minimum", "maximum")
 
 
-class SchemaComparer:
-    def __init__(self, old_definitions: Definitions, new_definitions: Definitions) -> None:
-        self._old_definitions = old_definitions
-        self._new_definitions = new_definitions
+class Alternative:
+    """One of the shapes that a value may have. `subtype` is the name that selects it, if any."""
 
-    def compare(self, old: Subschema, new: Subschema) -> Iterator[Found]:
-        before = alternatives(old, self._old_definitions)
-        after = alternatives(new, self._new_definitions)
-        yield from _compare_types(_types(before), _types(after))
-        for kind in before:
-            if kind in after:
-                for pair in pair_up(before[kind], after[kind]):
-                    yield from self._compare_alternatives(*pair, kind)
+    def __init__(self, schema: Subschema, definitions: Definitions, subtype: str = "") -> None:
+        self.schema = schema
+        self.subtype = subtype
+        self.definitions = definitions
 
-    def _compare_alternatives(
-        self, old: Alternative | None, new: Alternative | None, kind: str
-    ) -> Iterator[Found]:
-        if old and new and (subtype := old.subtype or new.subtype):
-            yield Inner(f"({subtype})", old.schema, new.schema)
-        elif old and new:
-            yield from self._compare_flat(old.flat, new.flat, kind)
-        elif old and kind != "null":
-            yield Difference("alternative-removed", NARROWED, f"{_subject(old)} was removed.")
-        elif new and kind != "null":
-            yield Difference("alternative-added", WIDENED, f"{_subject(new)} was added.")
+    @cached_property
+    def _flattened(self) -> tuple[Schema, tuple[str, ...]]:
+        return flatten(self.schema, self.definitions)
 
-    def _compare_flat(self, old: Schema, new: Schema, kind: str) -> Iterator[Found]:
-        yield from compare_values(old, new, kind)
-        yield from compare_defaults(old, new)
+    @property
+    def flat(self) -> Schema:
+        return self._flattened[0]
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self._flattened[1]
+
+    @property
+    def types(self) -> list[str]:
+        return ["object"] if self.subtype else meant_types(self.flat) or list(TYPES)
+
+    @property
+    def label(self) -> str:
+        """What to call it in a message."""
+        if self.subtype:
+            return self.subtype
+        tags = [f"{name} is {value}" for name, value in self.tags.items()]
+        return ", ".join(tags[:3] or list(fields_of(self.flat))[:5] or self.types)
+
+    @cached_property
+    def tags(self) -> dict[str, Hashable]:
+        """Its fields that have a fixed value."""
+        tags = {}
+        for name, member in fields_of(self.flat).items():
+            options = allowed_values(flatten(member, self.definitions)[0]) or ()
+            if len(options) == 1 and isinstance(options[0], str | int):
+                tags[name] = options[0]
+        return dict(tags)
+
+    @cached_property
+    def features(self) -> set[Hashable]:
+        """Its types, fields and limits, by which it is matched with its other version."""
+        items = flatten(self.flat.get("items", True), self.definitions)[0]
+        return {
+            *self.types,
+            *(("field", name) for name in fields_of(self.flat)),
+            *(("required", name) for name in self.flat.get("required", ())),
+            *(("tag", *tag) for tag in self.tags.items()),
+            *(("value", identity(value)) for value in allowed_values(self.flat) or ()),
+            *((keyword, self.flat[keyword]) for keyword in _DISTINGUISHING if keyword in self.flat),
+            *(("item", name) for name in (*fields_of(items), *(meant_types(items) or ()))),
+        }
+
+
+def alternatives(schema: Subschema, definitions: Definitions) -> dict[str, list[Alternative]]:
+    """A schema's alternatives for each kind of value. A union beside fields is left as a rule."""
+    by_kind: dict[str, list[Alternative]] = {}
+    for alternative in _expand(Alternative(schema, definitions), definitions):
+        for kind in dict.fromkeys(map(kind_of, alternative.types)):
+            by_kind.setdefault(kind, []).append(alternative)
+    for kind, group in by_kind.items():
+        if len(group) > 1 and kind != "object" and all(allowed_values(one.flat) for one in group):
+            values = [value for one in group for value in allowed_values(one.flat) or ()]
+            types = list(dict.fromkeys(name for one in group for name in one.types))
+            by_kind[kind] = [Alternative({"type": types, "enum": values}, definitions)]
+    return by_kind
+
+
+def _expand(root: Alternative, definitions: Definitions) -> Iterator[Alternative]:
+    pending = [(root, frozenset[tuple[str, ...]]())]
+    for current, trail in pending:
+        flat = current.flat
+        keyword = union_keyword(flat)
+        if is_impossible(flat) or current.sources in trail:
+            continue
+        is_union = SUBTYPES in flat or (keyword and "properties" not in flat)
+        if not is_union or len(pending) > _MAX_ALTERNATIVES:
+            yield current
+            continue
+        rest = without_union(flat)
+        branches = flat[keyword] if keyword else []
+        if SUBTYPES in flat:
+            family = Subtypes.of(flat)
+            for name, reference in family.mapping.items():
+                # The base type under its own name is no further alternative.
+                if family.base not in (reference, PREFIX + name):
+                    yield Alternative({"$ref": reference}, definitions, name)
+            named = set(family.references())
+            branches = [
+                branch for branch in branches if constraints(branch).get("$ref") not in named
+            ]
+            if family.base or "properties" in rest:
+                branches.insert(0, {"$ref": family.base} if family.base else True)
+        inside = trail | {current.sources} if current.sources else trail
+        pending += [
+            (Alternative({"allOf": [rest, branch]}, definitions), inside) for branch in branches
+        ]
+
+
+def pair_up(
+    old: list[Alternative], new: list[Alternative]
+) -> Iterator[tuple[Alternative | None, Alternative | None]]:
+    """Pair subtypes by name and the others by likeness. One with no partner comes with None."""
+    by_name = {one.subtype: one for one in new if one.subtype}
+    partners = {one: by_name[one.subtype] for one in old if one.subtype in by_name}
+    taken = set(partners.values())
+    old_left = [one for one in old if one not in partners]
+    new_left = [one for one in new if one not in taken]
+    is_last_pair = len(old_left) == len(new_left) == 1
+    candidates = [
+        (before, after)
+        for before in old_left
+        for after in new_left
+        if not (before.subtype and after.subtype) and (is_last_pair or _may_pair(before, after))
+    ]
+    if not is_last_pair:
+        candidates.sort(key=_likeness, reverse=True)
+    for before, after in candidates:
+        if before not in partners and after not in taken:
+            partners[before] = after
+            taken.add(after)
+    yield from ((before, partners.get(before)) for before in old)
+    yield from ((None, after) for after in new if after not in taken)
+
+
+def _may_pair(old: Alternative, new: Alternative) -> bool:
+    return all(new.tags.get(name, value) == value for name, value in old.tags.items())
+
+
+def _likeness(pair: tuple[Alternative, Alternative]) -> tuple[float, bool, bool]:
+    old, new = pair
+    shared = len(old.features & new.features) / len(old.features | new.features)
+    return shared, old.flat == new.flat, old.sources == new.sources
+
+
+def compare_schemas(
+    old: Subschema, new: Subschema, old_definitions: Definitions, new_definitions: Definitions
+) -> Iterator[Found]:
+    before, after = alternatives(old, old_definitions), alternatives(new, new_definitions)
+    yield from _compare_types(_types(before), _types(after))
+    for kind in before:
+        if kind in after:
+            for pair in pair_up(before[kind], after[kind]):
+                yield from _compare_alternatives(*pair, kind)
+
+
+def _compare_alternatives(
+    old: Alternative | None, new: Alternative | None, kind: str
+) -> Iterator[Found]:
+    if old and new and (subtype := old.subtype or new.subtype):
+        yield Inner(f"({subtype})", old.schema, new.schema)
+    elif old and new:
+        yield from compare_values(old.flat, new.flat, kind)
+        yield from compare_defaults(old.flat, new.flat)
         if kind == "object":
-            yield from compare_fields(old, new)
+            yield from compare_fields(old.flat, new.flat)
         if kind == "array":
-            yield from compare_items(old, new)
+            yield from compare_items(old.flat, new.flat)
         if kind != "null":
-            yield from compare_rules(old, new, self._old_definitions, self._new_definitions)
+            yield from compare_rules(old.flat, new.flat, old.definitions, new.definitions)
+    elif old and kind != "null":
+        yield Difference("alternative-removed", NARROWED, f"{_subject(old)} was removed.")
+    elif new and kind != "null":
+        yield Difference("alternative-added", WIDENED, f"{_subject(new)} was added.")
 
 
 def _subject(alternative: Alternative) -> str:
@@ -56,7 +209,7 @@ def _subject(alternative: Alternative) -> str:
 
 def _types(by_kind: dict[str, list[Alternative]]) -> set[str]:
     """The allowed types; `number` includes `integer`."""
-    types = {name for group in by_kind.values() for each in group for name in each.types}
+    types = {name for group in by_kind.values() for one in group for name in one.types}
     return types | {"integer"} if "number" in types else types
 
 

@@ -1,6 +1,8 @@
 """Calls over pooled channels, in bytes, within a deadline and a size."""
 
 import re
+import socket
+import ssl
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -11,9 +13,8 @@ from grpc import StatusCode
 
 from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox.deadline import Deadline, cancellation
-from wirebench_core.toolbox.http import Tls, address_of
+from wirebench_core.toolbox.http import Tls, address_of, connect_error
 from wirebench_grpc.files import MethodKind
-from wirebench_grpc.trust import channel_security
 
 Metadata: TypeAlias = Sequence[tuple[str, str | bytes]]
 
@@ -59,7 +60,7 @@ def server_at(target: str, *, secure: bool) -> Server:
     return Server(parts.netloc if parts.port else f"{parts.netloc}:{443 if secure else 80}", secure)
 
 
-class Answer(NamedTuple):
+class CallResult(NamedTuple):
     code: StatusCode
     reason: str
     metadata: Metadata
@@ -80,8 +81,8 @@ class Channels:
         self._open: dict[_Route, grpc.Channel] = {}
         self._lock = threading.Lock()
 
-    def line(self, server: Server, tls: Tls, max_bytes: int, deadline: Deadline) -> "Line":
-        return Line(self, _Route(server, tls, max_bytes), deadline)
+    def caller(self, server: Server, tls: Tls, max_bytes: int, deadline: Deadline) -> "Caller":
+        return Caller(self, _Route(server, tls, max_bytes), deadline)
 
     def get(self, route: _Route, deadline: Deadline) -> grpc.Channel:
         if channel := self._open.get(route):
@@ -97,7 +98,7 @@ class Channels:
             return self._open.setdefault(route, channel)
 
     def forget(self, route: _Route) -> None:
-        """A channel that failed to connect fails at once for a while, even if the server is up."""
+        """Drop a channel that failed to connect, as it would keep failing for a while."""
         with self._lock:
             self._open.pop(route, None)
 
@@ -107,7 +108,7 @@ class Channels:
                 self._open.popitem()[1].close()
 
 
-class Line:
+class Caller:
     """The calls of one send."""
 
     def __init__(self, channels: Channels, route: _Route, deadline: Deadline) -> None:
@@ -116,8 +117,10 @@ class Line:
         self._route = route
         self._deadline = deadline
 
-    def call(self, path: str, kind: MethodKind, sent: list[bytes], metadata: Metadata) -> Answer:
-        """Any status is an answer, and so is a stream that was cut. With none, this raises."""
+    def call(
+        self, path: str, kind: MethodKind, sent: list[bytes], metadata: Metadata
+    ) -> CallResult:
+        """Make a call. Any status or cut stream is a result; it raises if nothing came back."""
         channel: Any = self._channels.get(self._route, self._deadline)
         options: dict[str, Any] = {"timeout": self._deadline.remaining(), "metadata": metadata}
         match kind:
@@ -133,7 +136,7 @@ class Line:
             self._require_a_response(answer)
         return answer
 
-    def _single(self, method: Any, sent: object, options: dict[str, Any]) -> Answer:
+    def _single(self, method: Any, sent: object, options: dict[str, Any]) -> CallResult:
         try:
             # A future doubles the cost of a call, so only a caller that can cancel pays for one.
             if cancellation.get() is None:
@@ -148,7 +151,7 @@ class Line:
             return _answer(failed, [])
         return _answer(call, [message])
 
-    def _stream(self, call: Any) -> Answer:
+    def _stream(self, call: Any) -> CallResult:
         messages: list[bytes] = []
         room = self._route.max_bytes
         try:
@@ -174,14 +177,14 @@ class Line:
         return _answer(call, messages)
 
     def _timed_out(self, code: StatusCode) -> bool:
-        """A server may report the end of the deadline, or cancel, just before it is seen here."""
+        """Whether the deadline ended a call. The server may notice that just before we do."""
         ended = (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED)
         try:
             return code in ended and self._deadline.remaining() < 0.02
         except SendError:
             return True
 
-    def _require_a_response(self, answer: Answer) -> None:
+    def _require_a_response(self, answer: CallResult) -> None:
         if self._deadline.cancelled or (not answer.messages and self._timed_out(answer.code)):
             raise self._deadline.error()
         if answer.messages:
@@ -197,9 +200,9 @@ class Line:
             )
 
 
-def _answer(call: Any, messages: list[bytes]) -> Answer:
+def _answer(call: Any, messages: list[bytes]) -> CallResult:
     metadata = [*(call.initial_metadata() or ()), *(call.trailing_metadata() or ())]
-    return Answer(call.code(), call.details() or "", metadata, messages)
+    return CallResult(call.code(), call.details() or "", metadata, messages)
 
 
 def _unreached(server: Server, reason: str) -> SendError:
@@ -229,3 +232,51 @@ def _unreached(server: Server, reason: str) -> SendError:
         "it expects TLS (grpcs:// or tls: true) or a client certificate.",
         delivered=False,
     )
+
+
+def channel_security(
+    origin: str, tls: Tls, deadline: Deadline
+) -> tuple[grpc.ChannelCredentials, list[tuple[str, str]]]:
+    """The credentials of a channel, and the options that go with them."""
+    options = []
+    if tls.verify:
+        trusted = tls.context().get_ca_certs(binary_form=True)
+    else:
+        # grpcio cannot skip the check, so it is told to trust what the server shows.
+        shown = _certificate_of(origin, tls, deadline)
+        trusted = [shown]
+        options.append(("grpc.ssl_target_name_override", _name_in(shown)))
+    authorities = "".join(map(ssl.DER_cert_to_PEM_cert, trusted)).encode() + tls.authorities
+    credentials = grpc.ssl_channel_credentials(
+        authorities, tls.private_key or None, tls.certificate_chain or None
+    )
+    return credentials, options
+
+
+def _certificate_of(origin: str, tls: Tls, deadline: Deadline) -> bytes:
+    url = urlsplit(origin)
+    try:
+        with (
+            socket.create_connection((url.hostname, url.port or 0), deadline.remaining()) as plain,
+            tls.context().wrap_socket(plain, server_hostname=url.hostname) as secured,
+        ):
+            return secured.getpeercert(binary_form=True) or b""
+    except OSError as error:
+        raise connect_error(error, deadline, origin) from None
+
+
+def _name_in(content: bytes) -> str:
+    """A host name that a certificate is good for."""
+    from cryptography import x509
+
+    certificate = x509.load_der_x509_certificate(content)
+    names = [
+        str(name.value)
+        for extension in certificate.extensions
+        if isinstance(extension.value, x509.SubjectAlternativeName)
+        for name in extension.value
+        if isinstance(name, x509.DNSName | x509.IPAddress)
+    ]
+    common = certificate.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)
+    names += [str(attribute.value) for attribute in common]
+    return next(iter(names), "").replace("*", "any")

@@ -47,7 +47,7 @@ class MismatchError(Exception):
 class Codec:
     def __init__(self, described: FileDescriptorSet) -> None:
         self.pool = DescriptorPool()
-        files = {each.DESCRIPTOR.name: each.DESCRIPTOR.serialized_pb for each in _WELL_KNOWN}
+        files = {module.DESCRIPTOR.name: module.DESCRIPTOR.serialized_pb for module in _WELL_KNOWN}
         imports = {name: list[str]() for name in files}
         for file in described.file:
             files[file.name], imports[file.name] = file.SerializeToString(), list(file.dependency)

@@ -30,7 +30,7 @@ def draft(
 
 
 def _outline(schema: Schema, definitions: Mapping[str, Schema]) -> JsonObject:
-    """Protobuf seldom requires a field, and `{}` would give a person nothing to fill in.
+    """Sample arguments with optional fields too, as `{}` would give a person nothing to fill in.
 
     Only the nearest messages show all their fields: the rest may be the whole contract.
     """

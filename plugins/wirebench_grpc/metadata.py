@@ -16,7 +16,7 @@ _VALUE = re.compile(r"[ -~]*")
 
 
 def metadata_of(send: Send, credentials: Credentials) -> Metadata:
-    """The request's rows, then the API's, then the auth's; the first to name one wins."""
+    """A call's metadata: the request's rows, the API's, then the auth's. The first name wins."""
     if credentials.query or credentials.handshake:
         raise RefusedError(
             "unsupported-feature",

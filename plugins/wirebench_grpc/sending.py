@@ -14,7 +14,7 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_grpc.channels import Answer, Channels, Line, Metadata, Server, server_at
+from wirebench_grpc.channels import Caller, CallResult, Channels, Metadata, Server, server_at
 from wirebench_grpc.codec import Codec, MismatchError
 from wirebench_grpc.files import GrpcApiFile, GrpcRequestFile
 from wirebench_grpc.metadata import as_headers, metadata_of
@@ -35,13 +35,13 @@ def send_request(send: Send) -> Exchange:
     credentials = send.aim(url)
     metadata = metadata_of(send, credentials)
     tls = send.tls() if server.secure else Tls()
-    line = send.once(Channels, Channels).line(server, tls, send.max_bytes, send.deadline)
-    contract = send.call[0] if send.call else send.contract or _reflected(send, line, metadata)
+    caller = send.once(Channels, Channels).caller(server, tls, send.max_bytes, send.deadline)
+    contract = send.call[0] if send.call else send.contract or _reflected(send, caller, metadata)
     method, codec = _method(contract, spec), Codec.of(contract)
     sent = _encoded(codec, method, text)
 
     started = time.perf_counter()
-    answer = line.call(f"/{method.key}", method.kind, sent, metadata)
+    answer = caller.call(f"/{method.key}", method.kind, sent, metadata)
     duration_ms = (time.perf_counter() - started) * 1000
     if answer.code == StatusCode.UNAUTHENTICATED and credentials.rejected:
         credentials.rejected()
@@ -99,7 +99,7 @@ def _message_text(send: Send, spec: GrpcRequestFile) -> str:
     return send.expand(text, "json").strip() or "{}"
 
 
-def _reflected(send: Send, line: Line, metadata: Metadata) -> Contract:
+def _reflected(send: Send, caller: Caller, metadata: Metadata) -> Contract:
     """An API with no contract in the project asks its server, once for each bench."""
     from wirebench_grpc.contract.compiler import compile_descriptors
     from wirebench_grpc.contract.reflection import reflect
@@ -113,10 +113,10 @@ def _reflected(send: Send, line: Line, metadata: Metadata) -> Contract:
             f"Run: wirebench import SOURCE --update --name '{container.name}'",
         )
     known = send.once((Contract, "reflected"), dict[Server, Contract])
-    if line.server not in known:
-        found = reflect(line, metadata, definition.reflection_version if definition else "auto")
-        known[line.server] = compile_descriptors(found.descriptors, found.roots, container.name)
-    return known[line.server]
+    if caller.server not in known:
+        found = reflect(caller, metadata, definition.reflection_version if definition else "auto")
+        known[caller.server] = compile_descriptors(found.descriptors, found.roots, container.name)
+    return known[caller.server]
 
 
 def _method(contract: Contract, spec: GrpcRequestFile) -> Method:
@@ -141,7 +141,7 @@ def _encoded(codec: Codec, method: Method, text: str) -> list[bytes]:
         ) from None
 
 
-def _decoded(codec: Codec, method: Method, answer: Answer, notes: set[str]) -> Json:
+def _decoded(codec: Codec, method: Method, answer: CallResult, notes: set[str]) -> Json:
     try:
         values = [codec.decode(method.output, each, notes) for each in answer.messages]
     except MismatchError as error:
@@ -153,7 +153,7 @@ def _decoded(codec: Codec, method: Method, answer: Answer, notes: set[str]) -> J
     return values if method.streams_out else next(iter(values), UNSET)
 
 
-def _fault(codec: Codec, answer: Answer, notes: set[str]) -> JsonObject | None:
+def _fault(codec: Codec, answer: CallResult, notes: set[str]) -> JsonObject | None:
     if answer.code == StatusCode.OK:
         return None
     fault: JsonObject = {"code": answer.code.name, "reason": answer.reason}

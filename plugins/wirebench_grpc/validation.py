@@ -28,11 +28,11 @@ def validate(
         return Validation(checked=True, problems=(problem,))
     is_stream = method.streams_in if is_request else method.streams_out
     is_list = is_stream and isinstance(value, list)
-    placed = {f"/{at}": each for at, each in enumerate(value)} if is_list else {"/": value}
+    placed = {f"/{at}": item for at, item in enumerate(value)} if is_list else {"/": value}
     refusals = _refusals(Codec.of(contract), method.input if is_request else method.output, placed)
     if not refusals:
         return Validation(checked=True)
-    # Protobuf's own reader has the last word, but the schema says better where a fault is.
+    # Protobuf's reader decides whether it is valid, but the schema locates a problem better.
     if is_request:
         schema = operation.input["properties"].get(method.argument, operation.input)
     else:

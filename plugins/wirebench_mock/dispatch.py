@@ -1,49 +1,114 @@
-"""Picks one of an operation's written responses for a request."""
+"""Ties a mock's operation files to its contract, and picks a written response for a request."""
 
 import random
 
+from wirebench_core.errors import near_names
+from wirebench_core.model.contract import Operation
+from wirebench_core.model.mocking import Service
+from wirebench_core.workbench import Workbench
+from wirebench_mock import plans
 from wirebench_mock.files import OperationFile
-from wirebench_mock.responses import Written
-from wirebench_mock.values import Values
+from wirebench_mock.plans import Plan, Response, Stub
+from wirebench_mock.responses import ResponseTemplate
+from wirebench_mock.values import RequestValues
 
 FIRST_STATE = "Started"
 
 
 class Dispatcher:
     def __init__(
-        self, spec: OperationFile, responses: list[Written], states: dict[str, str]
+        self, spec: OperationFile, responses: list[ResponseTemplate], states: dict[str, str]
     ) -> None:
         """`states` holds the state of each scenario, and all operations of a mock share it."""
-        self.way = spec.dispatch
+        self.strategy = spec.dispatch
         self._responses = responses
-        self._default = next((each for each in responses if each.spec.id == spec.default), None)
-        if self.way == "match" and self._default and self._default.spec.is_for_all:
-            # In its own place, it would take every request from the responses after it.
-            self._responses = [each for each in responses if each is not self._default]
+        self._default = next((one for one in responses if one.spec.id == spec.default), None)
+        if self.strategy == "match" and self._default and self._default.spec.is_for_all:
+            # A default with no conditions would match every request, and hide those after it.
+            self._responses = [one for one in responses if one is not self._default]
         self._states = states
         self._next = 0
 
-    def pick(self, values: Values) -> Written | None:
-        """Picking a response moves its scenario on. None leaves the answer to the contract."""
-        picked = self._among([each for each in self._responses if self._is_due(each)], values)
+    def pick(self, values: RequestValues) -> ResponseTemplate | None:
+        """Pick a response and advance its scenario. None leaves the answer to the contract."""
+        picked = self._among([one for one in self._responses if self._is_due(one)], values)
         picked = picked or self._default
         if picked and (scenario := picked.spec.scenario) and scenario.next:
             self._states[scenario.name] = scenario.next
         return picked
 
-    def _is_due(self, response: Written) -> bool:
+    def _is_due(self, response: ResponseTemplate) -> bool:
         scenario = response.spec.scenario
         if scenario is None or not scenario.state:
             return True
         return self._states.get(scenario.name, FIRST_STATE) == scenario.state
 
-    def _among(self, due: list[Written], values: Values) -> Written | None:
+    def _among(self, due: list[ResponseTemplate], values: RequestValues) -> ResponseTemplate | None:
         if not due:
             return None
-        if self.way == "match":
-            return next((each for each in due if all(map(values.hold, each.spec.match))), None)
-        if self.way == "random":
+        if self.strategy == "match":
+            return next((one for one in due if all(map(values.hold, one.spec.match))), None)
+        if self.strategy == "random":
             return random.choice(due)
-        picked = next((each for each in self._responses[self._next :] if each in due), due[0])
+        picked = next((one for one in self._responses[self._next :] if one in due), due[0])
         self._next = self._responses.index(picked) + 1
         return picked
+
+
+def dispatchers(bench: Workbench, plan: Plan, service: Service) -> dict[str, Dispatcher]:
+    """A dispatcher for each operation that the mock has files for, by the operation's key."""
+    found: dict[str, Dispatcher] = {}
+    states: dict[str, str] = {}
+    for stub in plans.stubs(bench.project, plan):
+        _warn_of_unused_parts(bench, stub)
+        for operation in _operations(bench, plan, stub):
+            if operation.key in found:
+                _warn(bench, stub, "operation", f"An earlier folder answers {operation.key}.")
+                continue
+            responses = [_template(response, operation, service) for response in stub.responses]
+            found[operation.key] = Dispatcher(stub.spec, responses, states)
+    return found
+
+
+def _operations(bench: Workbench, plan: Plan, stub: Stub) -> list[Operation]:
+    """The operations that a stub names. It may be several, as for a WSDL with two bindings."""
+    name = stub.spec.operation.strip()
+    listed = bench.catalog.operations(plan.container)
+    named = [
+        bench.catalog.load(known).operation
+        for known in listed
+        if name in (known.entry.key, known.entry.name, *known.entry.aliases)
+    ]
+    if not named:
+        hint = near_names(name, (known.entry.key for known in listed))
+        _warn(bench, stub, "operation", f"The contract has no '{name}', so this is unused.{hint}")
+    return named
+
+
+def _template(response: Response, operation: Operation, service: Service) -> ResponseTemplate:
+    body = response.spec.body
+    return ResponseTemplate(
+        response, None if body == "none" else service.content_type(operation, body)
+    )
+
+
+def _warn_of_unused_parts(bench: Workbench, stub: Stub) -> None:
+    specs = [response.spec for response in stub.responses]
+    contenders = [spec for spec in specs if spec.id != stub.spec.default or not spec.is_for_all]
+    open_to_all = [spec for spec in contenders[:-1] if spec.is_for_all]
+    if stub.spec.dispatch == "script":
+        problem = "Scripts are not run, so this operation answers 501. Use 'match'."
+    elif stub.spec.dispatch == "match" and open_to_all:
+        problem = (
+            f"'{open_to_all[0].name}' has no conditions, so no later response is ever given. "
+            "Make it the 'default', or give it a higher 'order'."
+        )
+    elif stub.spec.dispatch != "match" and any(spec.match for spec in specs):
+        problem = "The responses have conditions, which only 'dispatch: match' reads."
+    else:
+        return
+    _warn(bench, stub, "dispatch", problem)
+
+
+def _warn(bench: Workbench, stub: Stub, key: str, problem: str) -> None:
+    bench.console.warn(f"{plans.place(bench.project, stub.file, key)}: {problem}")

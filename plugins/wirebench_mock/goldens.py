@@ -22,17 +22,17 @@ Facts = dict[tuple[str, ...], str]
 """Each value of a request, by its place."""
 
 
-class Recording(NamedTuple):
+class GoldenReply(NamedTuple):
     name: str
     facts: Facts
     reply: Reply
 
 
-def recordings(
+def replies(
     project: Project, container: Container, service: Service
-) -> dict[str, list[Recording]]:
-    """By the operation's key, in project order."""
-    found: dict[str, list[Recording]] = {}
+) -> dict[str, list[GoldenReply]]:
+    """A reply for each golden of a container, by the operation's key and in project order."""
+    found: dict[str, list[GoldenReply]] = {}
     for request in project.requests([container]):
         golden = goldens.read(request, project.root)
         if golden and (call := service.saved(request, partial(project.sibling, request))):
@@ -42,29 +42,31 @@ def recordings(
             status = _asserted_status(request) or service.status(operation, golden.message())
             typed = [("Content-Type", content_type)] if body else []
             reply = Reply(status, [*typed, *service.required_headers(operation, status)], body)
-            found.setdefault(operation.key, []).append(Recording(request.name, _facts(call), reply))
+            found.setdefault(operation.key, []).append(
+                GoldenReply(request.name, _facts(call), reply)
+            )
     return found
 
 
-def nearest(candidates: list[Recording], call: Call) -> Recording:
-    """With the fewest values that differ; a success before a failure, then the first."""
+def nearest(candidates: list[GoldenReply], call: Call) -> GoldenReply:
+    """The golden whose request differs in the fewest values; then a success; then the first."""
     if len(candidates) == 1:
         return candidates[0]
     facts = _facts(call)
     return min(
-        candidates, key=lambda each: (_distance(each.facts, facts), each.reply.status >= 400)
+        candidates, key=lambda golden: (_distance(golden.facts, facts), golden.reply.status >= 400)
     )
 
 
 def _distance(saved: Facts, given: Facts) -> float:
-    """A placeholder may stand for any value, so it is nearer than another value is."""
+    """Count the values that differ. A placeholder may stand for any value, so it counts half."""
     differing = (place for place in {*saved, *given} if saved.get(place) != given.get(place))
     return sum(0.5 if "${" in saved.get(place, "") else 1 for place in differing)
 
 
 def _asserted_status(request: Request) -> int | None:
-    expected = [str(each.equals) for each in request.spec.assertions if isinstance(each, Status)]
-    codes = (int(each) for each in expected if each.isdecimal())
+    expected = [str(test.equals) for test in request.spec.assertions if isinstance(test, Status)]
+    codes = (int(text) for text in expected if text.isdecimal())
     return next((code for code in codes if 200 <= code <= 599), None)
 
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, Incoming, Reply, Service
 from wirebench_core.workbench import Workbench
-from wirebench_mock import goldens, stubs
+from wirebench_mock import dispatch, goldens
 from wirebench_mock.files import Origin
-from wirebench_mock.loading import Plan
-from wirebench_mock.values import Values
+from wirebench_mock.plans import Plan
+from wirebench_mock.values import RequestValues
 
 REFUSED = "refused"
 
@@ -20,63 +20,65 @@ _NO_SCRIPTS = Reply.error(
 )
 
 
-class Answer(Struct, frozen=True):
+class MockResult(Struct, frozen=True):
+    """A mock's reply to a request, with what its log and its inspector say about it."""
+
     reply: Reply
     call: Call | None = None
     origin: str = ""
-    """Where the reply is from, in the log's words."""
+    """Where the reply came from, as the log says it."""
     problems: Sequence[Problem] = ()
     delay_ms: int = 0
 
 
 class Mock:
-    """It answers from its files, else from a golden, else from the contract."""
+    """One mock. It answers from its files, else from a golden, else from the contract."""
 
     def __init__(self, bench: Workbench, plan: Plan, service: Service, from_goldens: bool) -> None:
         self.plan = plan
         self.name = plan.spec.name
         self.service = service
         self._bench = bench
-        self._dispatchers = stubs.dispatchers(bench, plan, service)
-        self._recordings = (
-            goldens.recordings(bench.project, plan.container, service) if from_goldens else {}
+        self._dispatchers = dispatch.dispatchers(bench, plan, service)
+        self._goldens = (
+            goldens.replies(bench.project, plan.container, service) if from_goldens else {}
         )
         self._failed: set[str] = set()
-        if from_goldens and not self._recordings:
+        if from_goldens and not self._goldens:
             bench.console.warn(f"{self.name} has no goldens. Save some with 'wirebench snapshot'.")
 
-    async def answer(self, request: Incoming) -> Answer:
+    async def answer(self, request: Incoming) -> MockResult:
         try:
             answer = self._answer(request)
         except Exception as failure:
             error = self._bench.shown_error(failure)
             is_ours = error.code == "internal-error"
-            return Answer(Reply.error(500 if is_ours else 400, error.code, error.message))
+            return MockResult(Reply.error(500 if is_ours else 400, error.code, error.message))
         if answer.delay_ms:
             await asyncio.sleep(answer.delay_ms / 1000)
         return answer
 
-    def _answer(self, request: Incoming) -> Answer:
+    def _answer(self, request: Incoming) -> MockResult:
         call = self.service.route(request)
         if isinstance(call, Reply):
-            return Answer(call)
+            return MockResult(call)
         validation = self.plan.spec.validation
         problems = () if validation == "off" else self.service.problems(call)
         if problems and validation == "reject":
-            return Answer(self.service.refusal(call, problems), call, REFUSED, problems)
+            return MockResult(self.service.refusal(call, problems), call, REFUSED, problems)
         key = call.operation.key
         if dispatcher := self._dispatchers.get(key):
-            if dispatcher.way == "script":
-                return Answer(_NO_SCRIPTS, call, "script", problems)
-            values = Values(call, self._warn_once)
-            if written := dispatcher.pick(values):
-                spec = written.spec
-                reply = written.reply({name: values.at(at) for name, at in spec.values.items()})
-                return Answer(reply, call, f"response '{spec.name}'", problems, spec.delay_ms)
-        if key in self._recordings:
-            recording = goldens.nearest(self._recordings[key], call)
-            return Answer(recording.reply, call, f"golden '{recording.name}'", problems)
-        return Answer(self.service.sample(call), call, "contract", problems)
+            if dispatcher.strategy == "script":
+                return MockResult(_NO_SCRIPTS, call, "script", problems)
+            values = RequestValues(call, self._warn_once)
+            if template := dispatcher.pick(values):
+                spec = template.spec
+                reply = template.reply({name: values.at(at) for name, at in spec.values.items()})
+                return MockResult(reply, call, f"response '{spec.name}'", problems, spec.delay_ms)
+        if key in self._goldens:
+            golden = goldens.nearest(self._goldens[key], call)
+            return MockResult(golden.reply, call, f"golden '{golden.name}'", problems)
+        return MockResult(self.service.sample(call), call, "contract", problems)
 
     def _warn_once(self, origin: Origin, cause: str) -> None:
         if origin.expression not in self._failed:

@@ -1,16 +1,16 @@
 """Reads values from a request, to match it or to fill a response."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from msgspec import UNSET
 
+from wirebench_core.checking.expectation import Expectation
 from wirebench_core.errors import UsageError
 from wirebench_core.model.mocking import Call
-from wirebench_core.toolbox import media, patterns
+from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.query import evaluate
 from wirebench_mock.files import Condition, Origin
@@ -24,8 +24,8 @@ class Value(NamedTuple):
     """Set if it was JSON in the request."""
 
 
-class Values:
-    """Those of one request. An expression that fails finds nothing, and `warn` is told why."""
+class RequestValues:
+    """The values of one request. If an expression fails, it finds nothing and calls `warn`."""
 
     def __init__(self, call: Call, warn: Callable[[Origin, str], None]) -> None:
         self._call = call
@@ -47,11 +47,10 @@ class Values:
 
     def hold(self, condition: Condition) -> bool:
         value = self.at(condition)
-        if value is None or condition.exists is False:
-            return value is None and condition.exists is False
-        if condition.equals is not None and not _equals(value, condition.equals):
-            return False
-        return condition.matches is None or patterns.search(condition.matches, value.text)
+        if value is None:
+            return condition.exists is False
+        expectation = Expectation(condition.equals, condition.matches, condition.exists)
+        return expectation.holds(value.text, numeric=type(value.json) in (int, Decimal))
 
     def _in_body(self, origin: Origin) -> Value | None:
         message = self._call.message
@@ -66,11 +65,3 @@ class Values:
             self._warn(origin, error.message)
             return None
         return Value(found.texts[0], *found.json[:1]) if found.texts else None
-
-
-def _equals(value: Value, expected: str) -> bool:
-    """A JSON number equals any spelling of it."""
-    if type(value.json) in (int, Decimal):
-        with suppress(ArithmeticError):
-            return bool(Decimal(expected) == value.json)
-    return value.text == expected

@@ -41,7 +41,7 @@ def mock(bench: Workbench, arguments: MockInput) -> Result:
     """
     import time
 
-    from wirebench_mock.serving import serving
+    from wirebench_mock.server import serving
 
     with serving(bench, arguments):
         while True:

@@ -11,8 +11,7 @@ from wirebench_rest.codecs import multipart, styles
 from wirebench_rest.codecs.encoding import Encoded, Form, Parts, Text, encode
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
 from wirebench_rest.files import Slot
-from wirebench_rest.rows import Rows
-from wirebench_rest.saved_bodies import with_body
+from wirebench_rest.request_fields import Rows, with_body
 from wirebench_rest.urls import query_text
 from wirebench_rest.wire import (
     GROUPS,

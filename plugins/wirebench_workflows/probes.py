@@ -21,16 +21,11 @@ from wirebench_workflows.results import Divergence, Probed
 from wirebench_workflows.runs import drive
 from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Conversation
+from wirebench_workflows.verbs import ProbeInput
 
 
-def probe(
-    bench: Workbench,
-    name: str,
-    numbers: Sequence[int],
-    max_steps: int | None,
-    secrets: JsonObject,
-    environment: str | None,
-) -> Probed:
+def probe(bench: Workbench, arguments: ProbeInput) -> Probed:
+    name, numbers, max_steps = arguments.protocol, arguments.session_indexes, arguments.max_steps
     store = Store(bench, name)
     recordings = store.recordings()
     if unknown := [number for number in numbers if number not in recordings]:
@@ -40,10 +35,10 @@ def probe(
         )
     plans = []
     for number, (machine, recording) in _machines(store, recordings, numbers).items():
-        conversation = Conversation(bench, environment or recording.environment)
+        conversation = Conversation(bench, arguments.environment or recording.environment)
         for step in recording.steps[:max_steps]:
             conversation.permit(step.target, step.operation)
-        inputs = _live_inputs(bench, name, recording.inputs, secrets)
+        inputs = _live_inputs(bench, name, recording.inputs, arguments.inputs)
         interpreter = interpreter_for(machine, structs.replace(recording, inputs=inputs))
         plans.append((number, recording, interpreter, conversation))
     divergences = [found for plan in plans if (found := _replay(*plan, max_steps))]

@@ -24,6 +24,7 @@ from wirebench_workflows.recording import CREDENTIAL, DEFAULT_GOAL, Step
 from wirebench_workflows.results import Ran, RunStep
 from wirebench_workflows.store import Store, driver_names
 from wirebench_workflows.targets.conversation import Conversation
+from wirebench_workflows.verbs import RunInput
 
 DRIFT = frozenset({"unseen-outcome", "unseen-reply", "unseen-branch", "missing-value"})
 """Reasons to stop which suggest that the service has changed."""
@@ -46,7 +47,8 @@ class Stop(Struct, frozen=True):
     """A request that the service may have acted on, though no reply came."""
 
 
-def run(bench: Workbench, name: str, goal: str, given: JsonObject, environment: str | None) -> Ran:
+def run(bench: Workbench, arguments: RunInput) -> Ran:
+    name, goal, given = arguments.protocol, arguments.goal, arguments.inputs
     store = Store(bench, name)
     driver = store.driver()
     if driver is None:
@@ -54,7 +56,7 @@ def run(bench: Workbench, name: str, goal: str, given: JsonObject, environment: 
         raise UsageError("workflow-not-compiled", f"'{name}' has no active driver.{hint}")
     machine = driver.machine
     destination = destination_of(machine, goal)
-    conversation = Conversation(bench, environment)
+    conversation = Conversation(bench, arguments.environment)
     if destination is None:
         message = f"No recording reached '{goal}'. The goals are: {', '.join(machine.goals)}."
         unseen = Stop(Failure(code="unseen-goal", message=message))
@@ -62,7 +64,7 @@ def run(bench: Workbench, name: str, goal: str, given: JsonObject, environment: 
     for state in sorted(machine.leading_to(destination.goal)):
         if action := machine.states[state].send:
             conversation.permit(action.target, action.operation)
-    login = Recorder.of(bench).logins.get((name, environment), {})
+    login = Recorder.of(bench).logins.get((name, arguments.environment), {})
     inputs = run_inputs.accepted(bench, name, machine, destination.goal, given, login)
     interpreter = Interpreter(machine, destination.goal, inputs)
     handed_over = None

@@ -239,14 +239,7 @@ def probe(bench: Workbench, arguments: ProbeInput) -> Probed:
     """
     from wirebench_workflows import probes
 
-    return probes.probe(
-        bench,
-        arguments.protocol,
-        arguments.session_indexes,
-        arguments.max_steps,
-        arguments.inputs,
-        arguments.environment,
-    )
+    return probes.probe(bench, arguments)
 
 
 class RunInput(Input, frozen=True, kw_only=True):
@@ -272,9 +265,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
     """
     from wirebench_workflows import runs
 
-    return runs.run(
-        bench, arguments.protocol, arguments.goal, arguments.inputs, arguments.environment
-    )
+    return runs.run(bench, arguments)
 
 
 class DemoInput(Input, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tests.support.cli import COMMAND
 from wirebench_core.workbench import Workbench
-from wirebench_mock.serving import serving
+from wirebench_mock.server import serving
 from wirebench_mock.verbs import MockInput
 
 LIBRARY = """\

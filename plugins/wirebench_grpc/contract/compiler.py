@@ -31,8 +31,8 @@ def compile_descriptors(content: bytes, roots: Sequence[str], name: str) -> Cont
     known = set(names)
     services = [
         service
-        for each in [root for root in roots if root in known] or names
-        for service in pool.FindFileByName(each).services_by_name.values()
+        for file_name in [root for root in roots if root in known] or names
+        for service in pool.FindFileByName(file_name).services_by_name.values()
     ]
     methods = [method for service in services for method in service.methods]
     if not methods:
@@ -42,13 +42,13 @@ def compile_descriptors(content: bytes, roots: Sequence[str], name: str) -> Cont
             "the service, or its folder.",
         )
     schemas = Schemas(comments)
-    spellings = Counter(each for method in methods for each in _short_names(method))
+    spellings = Counter(short for method in methods for short in _short_names(method))
     operations = [_operation(method, schemas, comments, spellings) for method in methods]
     return Contract(
         kind=KIND,
         format="proto",
         name=services[0].name if len(services) == 1 or not name else name,
-        operations={each.key: each for each in operations},
+        operations={operation.key: operation for operation in operations},
         definitions=schemas.definitions(),
         parts={DESCRIPTORS: base64.b64encode(described.SerializeToString()).decode()},
     )
@@ -67,7 +67,7 @@ def _operation(
         argument=STREAM if described.client_streaming else schemas.wrapper(described.input_type),
     )
     output = schemas.reference(described.output_type)
-    short_names = [each for each in _short_names(described) if spellings[each] == 1]
+    short_names = [short for short in _short_names(described) if spellings[short] == 1]
     comment = comments.get(described.full_name, "")
     level = described.GetOptions().idempotency_level
     return Operation(
@@ -110,9 +110,9 @@ def _short_names(method: MethodDescriptor) -> tuple[str, str]:
 def _comments(file: FileDescriptorProto) -> dict[str, str]:
     """The comment on each message, field and method, by full name."""
     by_path = {
-        tuple(each.path): dedent(text).strip()
-        for each in file.source_code_info.location
-        if (text := each.leading_comments or each.trailing_comments)
+        tuple(location.path): dedent(text).strip()
+        for location in file.source_code_info.location
+        if (text := location.leading_comments or location.trailing_comments)
     }
     paths = dict(_message_paths(file.package, (_MESSAGES,), file.message_type))
     for index, service in enumerate(file.service):

@@ -36,7 +36,7 @@ def form_of(source: Source) -> Form | None:
 def protos_in(folder: Path) -> Iterator[Path]:
     """In a stable order, and without those of hidden folders and installed packages."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
         for name in sorted(names):
             if name.lower().endswith(".proto") and name[0] != ".":
                 yield Path(parent, name)

@@ -37,7 +37,7 @@ def gather(source: Source) -> ProtoSet:
     entries = [source.root] if source.root else _folder_entries(source)
     documents: dict[str, Document] = {}
     pending = list(entries)
-    seen = {each.location for each in entries}
+    seen = {entry.location for entry in entries}
     for referrer in pending:
         for name in _imports(referrer):
             if name not in documents and not _is_bundled(name):
@@ -50,11 +50,11 @@ def gather(source: Source) -> ProtoSet:
         if entry.location not in names:
             name = names[entry.location] = _free_name(source, entry, documents)
             documents[name] = entry
-    return ProtoSet(documents, [names[each.location] for each in entries])
+    return ProtoSet(documents, [names[entry.location] for entry in entries])
 
 
 def checked_name(name: str) -> str:
-    """A file's name becomes a path under the project, so it must lead nowhere else."""
+    """Refuse a file name that could lead out of its folder in the project."""
     if not all(map(_PLAIN_STEP.fullmatch, name.split("/"))):
         raise RefusedError(
             "reference-refused",
@@ -77,13 +77,13 @@ def _imports(document: Document) -> list[str]:
 
 
 def _is_bundled(path: str) -> bool:
-    """The compiler has its own well-known types, which a set's copy would clash with."""
+    """Whether a file is one of protoc's own well-known types, which a copy would clash with."""
     found = _BUNDLED.search(path)
     return bool(found and Path(grpc_tools.__path__[0], "_proto", found[1]).is_file())
 
 
 def _locate(source: Source, name: str, referrer: Document, entries: list[Document]) -> Document:
-    """Nothing says where the root of a set is, so each folder above the referrer is tried."""
+    """Find an imported file. The root of a set is unknown, so each folder above is tried."""
     depth = urlsplit(referrer.location).path.count("/")
     if referrer.location.startswith("file:"):
         above = local_path(referrer.location).parents

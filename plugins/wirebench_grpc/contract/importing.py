@@ -46,7 +46,9 @@ def import_contract(source: Source, form: Form) -> Contract:
         manifest = _keep_descriptors(source, source.root, [])
     else:
         documents, roots = gather(source)
-        descriptors = compile_protos({name: each.content for name, each in documents.items()})
+        descriptors = compile_protos(
+            {name: document.content for name, document in documents.items()}
+        )
         contract = compile_descriptors(descriptors, roots, _name_of(source))
         manifest = _keep_protos(source, documents, roots)
     definition = {"kind": "proto", "source": source.location, "roots": manifest["roots"]}
@@ -66,7 +68,7 @@ def _from_server(source: Source) -> Contract:
     deadline = Deadline(limits.TIMEOUT_MS)
     channels = Channels()
     try:
-        found = reflect(channels.line(server, Tls(), limits.FILE_BYTES, deadline), (), "auto")
+        found = reflect(channels.caller(server, Tls(), limits.FILE_BYTES, deadline), (), "auto")
     finally:
         channels.close()
     manifest = _keep_descriptors(source, Document(source.location, found.descriptors), found.roots)
@@ -92,7 +94,7 @@ def _from_project(source: Source, folder: Path, form: Form) -> Contract:
     if form == "stored-descriptors":
         descriptors = read(manifest.file.path)
     else:
-        contents = {each.path: read(f"{_PROTOS}/{each.path}") for each in manifest.files}
+        contents = {file.path: read(f"{_PROTOS}/{file.path}") for file in manifest.files}
         folders = {str(parent) for path in contents for parent in PurePosixPath(path).parents[:-1]}
         descriptors = compile_protos(contents, [root for root in manifest.roots if root in folders])
     return compile_descriptors(descriptors, manifest.roots, _name_of(source))

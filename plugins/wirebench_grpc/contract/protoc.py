@@ -17,7 +17,7 @@ _ERRORS_SHOWN = 5
 
 
 def text_of(content: bytes, name: str) -> str:
-    """Only a line feed ends a comment for protoc, so every line is given one."""
+    """Decode a .proto file with LF line ends, since only LF ends a comment for protoc."""
     return re.sub(r"\r\n?", "\n", files.decode(content, name))
 
 
@@ -42,7 +42,7 @@ def compile_protos(contents: Mapping[str, bytes], includes: Sequence[str] = ()) 
 
 
 def _run(folder: str) -> None:
-    """It runs as a process of its own because it prints its errors, and cannot be interrupted."""
+    """Run protoc in its own process, because it prints its errors and cannot be interrupted."""
     try:
         done = subprocess.run(
             [sys.executable, "-m", "grpc_tools.protoc", "@arguments"],

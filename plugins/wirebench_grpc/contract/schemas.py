@@ -97,20 +97,20 @@ class Schemas:
     def message(self, described: Descriptor) -> Schema:
         """A field is shown under its JSON name, and also accepted under its name in the file."""
         fields = described.fields
-        groups = [each.fields for each in described.oneofs if len(each.fields) > 1]
+        groups = [oneof.fields for oneof in described.oneofs if len(oneof.fields) > 1]
         optional = {
             "description": self._comments.get(described.full_name),
             "patternProperties": {
-                f"^{each.name}$": self._value(each)
-                for each in fields
-                if each.name != each.json_name
+                f"^{field.name}$": self._value(field)
+                for field in fields
+                if field.name != field.json_name
             },
-            "required": [each.json_name for each in fields if each.is_required],
-            "allOf": [_at_most_one([each.json_name for each in group]) for group in groups],
+            "required": [field.json_name for field in fields if field.is_required],
+            "allOf": [_at_most_one([field.json_name for field in group]) for group in groups],
         }
         return {
             "type": "object",
-            "properties": {each.json_name: self._field(each) for each in fields},
+            "properties": {field.json_name: self._field(field) for field in fields},
             "additionalProperties": False,
             **{keyword: value for keyword, value in optional.items() if value},
         }
@@ -139,7 +139,7 @@ def _well_known(described: Descriptor | EnumDescriptor) -> Schema | None:
 
 
 def _enum(described: EnumDescriptor) -> Schema:
-    names = {"type": "string", "enum": [each.name for each in described.values]}
+    names = {"type": "string", "enum": [value.name for value in described.values]}
     return {"anyOf": [names, {"type": "integer"}]}
 
 

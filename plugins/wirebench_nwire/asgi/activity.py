@@ -91,7 +91,7 @@ def _as_json(payload: object) -> Json:
 
 
 def _of_other_type(value: object) -> object:
-    """An unknown object is only named, since its text may spell out a credential."""
+    """Convert a value for JSON. An unknown object is only named: its text may hold a secret."""
     if dump := getattr(value, "model_dump", None):
         return dump(mode="json", by_alias=True)
     return dict(value) if isinstance(value, Mapping) else f"<{type(value).__name__}>"

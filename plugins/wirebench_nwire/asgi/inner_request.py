@@ -13,8 +13,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_nwire.asgi.inputs import Inputs, Parts
-from wirebench_nwire.serving.outcomes import DispatchError, code_of, internal, invalid
+from wirebench_nwire.asgi.inputs import Inputs, RequestParts
+from wirebench_nwire.serving.surface import DispatchError, code_of, internal, invalid
 
 DISPATCHED = "nwire.dispatched"
 """Marks the scope of a dispatch's own request, which the middleware then lets pass."""
@@ -24,7 +24,7 @@ _NAMED_FIELDS = 8
 
 
 class InnerRequest:
-    def __init__(self, method: str, parts: Parts, outer: Request) -> None:
+    def __init__(self, method: str, parts: RequestParts, outer: Request) -> None:
         root = outer.scope.get("root_path", "")
         headers = [("host", outer.headers["host"]), ("accept", "application/json, */*")]
         self.scope: Scope = {
@@ -54,7 +54,7 @@ class InnerRequest:
         return len(self._body) > limits.MESSAGE_BYTES
 
     async def receive(self) -> Event:
-        """After the body, all that can come is the news that the dispatching client has left."""
+        """Give the body, and after it wait for the dispatching client to disconnect."""
         return self._unread.pop() if self._unread else await self._outer.receive()
 
     async def send(self, event: Event) -> None:
@@ -64,7 +64,7 @@ class InnerRequest:
             self._content_type = headers.get(b"content-type", b"").decode("latin-1")
         self._body += event.get("body", b"")
         if self.overflowed:
-            raise BrokenPipeError  # How ASGI says that nobody reads any more.
+            raise BrokenPipeError  # In ASGI, this tells the app that its client has left.
 
     def result(self) -> Json:
         """The reply's body: JSON if it is JSON, else its text, else a word on what it is."""
@@ -97,9 +97,9 @@ class InnerRequest:
 def _wrong_fields(detail: Json, inputs: Inputs) -> str:
     """FastAPI's findings, without the values that it quotes beside them."""
     named = [
-        f"{inputs.field_at(each['loc'])}: {each.get('msg')}"
-        for each in (detail if isinstance(detail, list) else ())
-        if isinstance(each, dict) and isinstance(each.get("loc"), list)
+        f"{inputs.field_at(finding['loc'])}: {finding.get('msg')}"
+        for finding in (detail if isinstance(detail, list) else ())
+        if isinstance(finding, dict) and isinstance(finding.get("loc"), list)
     ]
     more = len(named) - _NAMED_FIELDS
     return "; ".join(named[:_NAMED_FIELDS] + [f"and {more} more"] * (more > 0))

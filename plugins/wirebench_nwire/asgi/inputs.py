@@ -1,4 +1,4 @@
-"""An action's input is one object. This maps it to the parts of a request, and back."""
+"""Maps an action's input, which is one object, to the parts of a request, and back."""
 
 import re
 from http.cookies import SimpleCookie
@@ -9,10 +9,9 @@ from wirebench_core.errors import near_names
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.bundle import bundle
 from wirebench_core.toolbox import jsontext, media
-from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_nwire.asgi.routes import Endpoint
-from wirebench_nwire.asgi.signatures import PATH_PARAMETER, Parameter, Signature
-from wirebench_nwire.serving.outcomes import invalid
+from wirebench_core.toolbox.jsontext import Json, JsonObject, as_text
+from wirebench_nwire.asgi.routes import PATH_PARAMETER, Parameter, RouteMethod, Signature
+from wirebench_nwire.serving.surface import invalid
 
 _BODY = "body"
 _JSON = "application/json"
@@ -21,7 +20,7 @@ _WITHOUT_BODY = ("GET", "DELETE")
 _HEADER_VALUE = re.compile(r"[\t -~\xa0-\xff]*")
 
 
-class Parts(NamedTuple):
+class RequestParts(NamedTuple):
     path: str
     """Not percent-encoded, as ASGI has it."""
     query: str
@@ -30,24 +29,24 @@ class Parts(NamedTuple):
 
 
 class Inputs:
-    """The parameters and the fields of the body stand side by side, if their names allow it.
+    """The input of one route: its parameters and the fields of its body, side by side.
 
-    Otherwise the body is the key `body`, and a parameter whose name is taken gets its place
-    before it, as in `query_id`.
+    If their names clash, the body is under the key `body`. A parameter whose name is taken gets its
+    place as a prefix, as in `query_id`.
     """
 
-    def __init__(self, endpoint: Endpoint, declared: Signature) -> None:
+    def __init__(self, endpoint: RouteMethod, declared: Signature) -> None:
         self._endpoint = endpoint
         self._declared = declared
         fields = declared.body.get("properties", {})
-        clashes = any(each.key in fields for each in declared.parameters)
+        clashes = any(parameter.key in fields for parameter in declared.parameters)
         self._wraps_body = bool(declared.content_type) and (clashes or not fields)
         self._parameters: dict[str, Parameter] = {}
-        for each in declared.parameters:
-            key = each.key
+        for parameter in declared.parameters:
+            key = parameter.key
             while key in self._parameters or (self._wraps_body and key == _BODY):
-                key = f"{each.place}_{key}"
-            self._parameters[key] = each
+                key = f"{parameter.place}_{key}"
+            self._parameters[key] = parameter
 
     def schema(self) -> Schema:
         body = self._declared.body
@@ -56,20 +55,20 @@ class Inputs:
         parameters = self._parameters.items()
         root = {
             "type": "object",
-            "properties": {key: each.schema for key, each in parameters}
+            "properties": {key: param.schema for key, param in parameters}
             | body.get("properties", {}),
-            "required": [key for key, each in parameters if each.required]
+            "required": [key for key, param in parameters if param.required]
             + body.get("required", []),
         }
         return bundle(root, self._declared.definitions)
 
-    def parts(self, given: JsonObject) -> Parts:
-        """Only what cannot be sent is refused here. The app checks the rest, as it always does."""
+    def parts(self, given: JsonObject) -> RequestParts:
+        """Build the request. Only what cannot be sent is refused; the app checks the rest."""
         placed: dict[str, JsonObject] = {"path": {}, "query": {}, "header": {}, "cookie": {}}
-        for key, each in self._parameters.items():
+        for key, parameter in self._parameters.items():
             if given.get(key) is not None:
-                placed[each.place][each.name] = given[key]
-            elif each.place == "path":
+                placed[parameter.place][parameter.name] = given[key]
+            elif parameter.place == "path":
                 raise invalid(f"{key}: Field required")
         others = {key: value for key, value in given.items() if key not in self._parameters}
         if not self._declared.is_complete and self._endpoint.method in _WITHOUT_BODY:
@@ -78,14 +77,14 @@ class Inputs:
         content_type, body = self._content(others)
         if content_type:
             headers += [("content-type", content_type), ("content-length", str(len(body)))]
-        path = PATH_PARAMETER.sub(lambda at: _text(placed["path"][at[1]]), self._endpoint.path)
-        return Parts(path, urlencode(_pairs(placed["query"])), headers, body)
+        path = PATH_PARAMETER.sub(lambda at: as_text(placed["path"][at[1]]), self._endpoint.path)
+        return RequestParts(path, urlencode(_pairs(placed["query"])), headers, body)
 
     def field_at(self, location: list[Json]) -> str:
         """The input's name for a place that FastAPI reports, such as `["body", "tags", 0]`."""
         place, *steps = map(str, location or [_BODY])
-        for key, each in self._parameters.items():
-            if [each.place, each.name] == [place, *steps[:1]]:
+        for key, parameter in self._parameters.items():
+            if [parameter.place, parameter.name] == [place, *steps[:1]]:
                 return ".".join([key, *steps[1:]])
         is_flat = place != _BODY or not self._wraps_body
         return ".".join(steps if steps and is_flat else [place, *steps])
@@ -106,7 +105,7 @@ class Inputs:
             return kind.name, jsontext.encode(value)
         if kind.name in (_FORM, "multipart/form-data") and isinstance(value, dict):
             return _FORM, urlencode(_pairs(value)).encode()
-        return self._declared.content_type, _text(value).encode()
+        return self._declared.content_type, as_text(value).encode()
 
 
 def _headers(values: JsonObject, cookies: JsonObject) -> list[tuple[str, str]]:
@@ -123,12 +122,8 @@ def _headers(values: JsonObject, cookies: JsonObject) -> list[tuple[str, str]]:
 
 def _pairs(values: JsonObject) -> list[tuple[str, str]]:
     return [
-        (name, _text(item))
+        (name, as_text(item))
         for name, value in values.items()
         for item in (value if isinstance(value, list) else [value])
         if item is not None
     ]
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else jsontext.dump(value)

@@ -1,20 +1,130 @@
 """Serves the surface, and watches every other request on its way to the app."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import msgspec
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.model.mocking import Action
 from wirebench_core.redaction import Names, Redactor
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_nwire.asgi.activity import Activity
-from wirebench_nwire.asgi.application import Application
-from wirebench_nwire.asgi.inner_request import DISPATCHED
+from wirebench_nwire.asgi.inner_request import DISPATCHED, InnerRequest
+from wirebench_nwire.asgi.inputs import Inputs
+from wirebench_nwire.asgi.routes import RouteMethod, Routes, openapi_of, signature
 from wirebench_nwire.serving.journal import Envelope, Journal, Run
-from wirebench_nwire.serving.outcomes import code_of
-from wirebench_nwire.serving.surface import Surface, is_for_surface, route_path
+from wirebench_nwire.serving.surface import (
+    Completed,
+    DispatchError,
+    Graph,
+    Surface,
+    code_of,
+    internal,
+    invalid,
+    is_for_surface,
+    log,
+    route_path,
+    unknown_action,
+)
+
+
+class Application:
+    """An app as its surface sees it: a graph to list, and actions to run."""
+
+    def __init__(
+        self,
+        app: Any,
+        journal: Journal,
+        redactor: Redactor,
+        events: Mapping[str, Schema],
+        expose_errors: bool,
+    ) -> None:
+        self.journal = journal
+        self._app = app
+        self._redactor = redactor
+        self._events = events
+        self._expose_errors = expose_errors
+        self._documents: dict[int, JsonObject] = {}
+
+    @cached_property
+    def routes(self) -> Routes:
+        """The routes. They are read at the first request, as an app may add some at startup."""
+        return Routes(self._app)
+
+    def graph(self) -> Graph:
+        actions = [
+            Action(
+                name=name,
+                module=route.module,
+                description=f"{route.method} {route.path}. {route.description}".removesuffix(". "),
+                input=self._inputs(route).schema(),
+            )
+            for name, route in self.routes.actions.items()
+        ]
+        undeclared = sorted(self.journal.event_names.copy() - self._events.keys())
+        # Only the names: a middleware's options often hold a key.
+        steps = [
+            getattr(layer.cls, "__name__", type(layer.cls).__name__)
+            for layer in getattr(self._app, "user_middleware", ())
+        ]
+        return Graph(
+            actions=actions,
+            events=[{"name": name, "payload": schema} for name, schema in self._events.items()]
+            + [{"name": name} for name in undeclared],
+            hooks=[{"name": "request", "steps": len(steps)}],
+            plugins=[{"name": name, "hooks": ["request"]} for name in steps],
+        )
+
+    async def dispatch(
+        self, action: str, given: JsonObject, envelope: Envelope, request: Request
+    ) -> Completed:
+        if action not in self.routes.actions:
+            raise unknown_action(action, self.routes.actions)
+        run = Run(self.journal, action, envelope)
+        try:
+            inner = await self._perform(action, given, run, request)
+        except DispatchError as error:
+            run.end(error.status, error.code)
+            raise
+        run.end(inner.status)
+        return Completed(
+            status=inner.status, result=inner.result(), events=list(run.events), envelope=envelope
+        )
+
+    async def _perform(
+        self, action: str, given: JsonObject, run: Run, request: Request
+    ) -> InnerRequest:
+        """Send the request in at the top of the app, so that every middleware sees it."""
+        endpoint = self.routes.actions[action]
+        inputs = self._inputs(endpoint)
+        parts = inputs.parts(given)
+        if self.routes.action_at(endpoint.method, parts.path) != action:
+            names = ", ".join(endpoint.pattern.groupindex) or action
+            raise invalid(f"{names}: With this input, the path does not lead to {endpoint.path}.")
+        inner = InnerRequest(endpoint.method, parts, request)
+        activity = Activity(self.journal, self._redactor, inner.scope, inner.receive, run)
+        try:
+            with activity.current():
+                await self._app(inner.scope, activity.receive, inner.send)
+        except Exception as error:
+            if not inner.overflowed:
+                log.exception("The action '%s' failed.", action)
+                cause = f"{type(error).__name__}: {error}"
+                raise internal(cause if self._expose_errors else None) from None
+        if failure := inner.failure(inputs, expose_errors=self._expose_errors):
+            raise failure
+        return inner
+
+    def _inputs(self, endpoint: RouteMethod) -> Inputs:
+        owner = id(endpoint.owner)
+        if owner not in self._documents:
+            self._documents[owner] = openapi_of(endpoint.owner)
+        return Inputs(endpoint, signature(endpoint, self._documents[owner]))
 
 
 class NwireMiddleware:
@@ -36,7 +146,7 @@ class NwireMiddleware:
     ) -> None:
         self._app = app
         self._name = name
-        self._events = {event: _schema(each) for event, each in (events or {}).items()}
+        self._events = {event: _schema(declared) for event, declared in (events or {}).items()}
         self._expose_errors = expose_errors
         self._redactor = Redactor()
         self._redactor.names = Names(credential_names)
@@ -76,7 +186,7 @@ class NwireMiddleware:
                 run.end(status, code_of(status))
 
     def _opened(self, scope: Scope) -> Application:
-        """Added with `add_middleware`, this stands inside the app, and meets it only in a scope."""
+        """The app. After `add_middleware` it is only found in a request's scope."""
         if self._application is None:
             app = self._app if hasattr(self._app, "routes") else scope.get("app", self._app)
             journal = Journal(self._name or getattr(app, "title", "app"))
@@ -87,7 +197,7 @@ class NwireMiddleware:
 
 
 def _schema(declared: Any) -> Schema:
-    """Of a Pydantic model, or of any type that msgspec knows. A schema stands for itself."""
+    """The JSON Schema of a Pydantic model or a type that msgspec knows. A dict is one already."""
     if isinstance(declared, dict):
         return declared
     if hasattr(declared, "model_json_schema"):

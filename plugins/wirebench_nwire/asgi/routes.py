@@ -1,6 +1,7 @@
-"""An app's routes as actions, each with a name of its own."""
+"""An app's routes as named actions, and what each takes according to FastAPI's OpenAPI document."""
 
 import inspect
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -11,10 +12,18 @@ from typing import Any
 from msgspec import Struct
 from starlette.routing import compile_path
 
+from wirebench_core.model.contract import Schema
+from wirebench_core.redaction import Names
+from wirebench_core.schemas.keywords import PREFIX, name_of
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_nwire.serving.surface import log
+
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+PATH_PARAMETER = re.compile(r"\{(\w+)\}")
 
 
-class Endpoint(Struct, frozen=True, kw_only=True):
+class RouteMethod(Struct, frozen=True, kw_only=True):
     """One method of one route."""
 
     handler: str
@@ -34,14 +43,18 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 class Routes:
     def __init__(self, app: object) -> None:
         endpoints = list(_endpoints(app, getattr(app, "routes", ()), ""))
-        uses = Counter(each.handler for each in endpoints if each.listed)
-        self.actions: dict[str, Endpoint] = {}
-        self._in_order: list[tuple[Endpoint, str | None]] = []
-        for each in endpoints:
-            name = each.handler if uses[each.handler] == 1 else f"{each.method} {each.path}"
-            self._in_order.append((each, name if each.listed else None))
-            if each.listed:
-                self.actions.setdefault(name, each)
+        uses = Counter(route.handler for route in endpoints if route.listed)
+        self.actions: dict[str, RouteMethod] = {}
+        self._in_order: list[tuple[RouteMethod, str | None]] = []
+        for endpoint in endpoints:
+            name = (
+                endpoint.handler
+                if uses[endpoint.handler] == 1
+                else f"{endpoint.method} {endpoint.path}"
+            )
+            self._in_order.append((endpoint, name if endpoint.listed else None))
+            if endpoint.listed:
+                self.actions.setdefault(name, endpoint)
 
     def action_at(self, method: str, path: str) -> str | None:
         """The action that a request reaches: as in the router, the first that matches."""
@@ -51,7 +64,7 @@ class Routes:
         return None
 
 
-def _endpoints(owner: object, routes: Any, above: str) -> Iterator[Endpoint]:
+def _endpoints(owner: object, routes: Any, above: str) -> Iterator[RouteMethod]:
     # Newer versions of FastAPI keep an included router whole, and have a function to open it.
     flattened = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
     for route in flattened(routes):
@@ -64,7 +77,7 @@ def _endpoints(owner: object, routes: Any, above: str) -> Iterator[Endpoint]:
             yield from _of_route(owner, route, above + path)
 
 
-def _of_route(owner: object, route: Any, whole_path: str) -> Iterator[Endpoint]:
+def _of_route(owner: object, route: Any, whole_path: str) -> Iterator[RouteMethod]:
     try:
         pattern, path, _ = compile_path(whole_path)
     except ValueError:
@@ -72,11 +85,11 @@ def _of_route(owner: object, route: Any, whole_path: str) -> Iterator[Endpoint]:
     handler = route.endpoint
     while isinstance(handler, partial):
         handler = handler.func
-    methods = route.methods or [each for each in _METHODS if hasattr(handler, each.lower())]
+    methods = route.methods or [name for name in _METHODS if hasattr(handler, name.lower())]
     tags = [str(getattr(tag, "value", tag)) for tag in getattr(route, "tags", ())]
     summary = getattr(route, "summary", None) or inspect.cleandoc(handler.__doc__ or "")
     for method in sorted(set(methods) - {"HEAD", "OPTIONS"}):
-        yield Endpoint(
+        yield RouteMethod(
             handler=getattr(route, "operation_id", None) or route.name,
             module=tags[0] if tags else handler.__module__,
             description=" ".join(summary.partition("\n\n")[0].split()),
@@ -87,3 +100,80 @@ def _of_route(owner: object, route: Any, whole_path: str) -> Iterator[Endpoint]:
             owner=owner,
             own_path=route.path_format,
         )
+
+
+class Parameter(Struct, frozen=True):
+    key: str
+    """Its name in the input, unless that is taken."""
+    place: str
+    name: str
+    schema: Schema
+    required: bool = False
+
+
+class Signature(Struct, frozen=True, kw_only=True):
+    parameters: list[Parameter]
+    """Those of the path come first."""
+    content_type: str
+    """Empty if no body is declared."""
+    body: Schema
+    needs_body: bool
+    definitions: dict[str, Schema]
+    is_complete: bool
+    """False for a plain Starlette route, of which only the path is known."""
+
+
+def openapi_of(app: object) -> JsonObject:
+    """A FastAPI app's document, with references as `bundle` reads them. Other apps have none."""
+    try:
+        text = jsontext.dump(getattr(app, "openapi", dict)())
+    except Exception:
+        log.exception("The app cannot describe itself, so its actions have no schemas.")
+        return {}
+    document: JsonObject = jsontext.parse(text.replace('"#/components/schemas/', f'"{PREFIX}'))
+    return document
+
+
+def signature(endpoint: RouteMethod, document: JsonObject) -> Signature:
+    path_item = document.get("paths", {}).get(endpoint.own_path, {})
+    operation = path_item.get(endpoint.method.lower(), {})
+    components = document.get("components", {})
+    definitions = components.get("schemas", {})
+    request_body = operation.get("requestBody", {})
+    contents = request_body.get("content", {})
+    content_type = next(iter(contents), "")
+    body = contents.get(content_type, {}).get("schema", {})
+    parameters = [
+        *_parameters(endpoint, operation),
+        *_credentials(operation, components.get("securitySchemes", {})),
+    ]
+    return Signature(
+        parameters=list({(found.place, found.name): found for found in parameters}.values()),
+        content_type=content_type,
+        body=definitions.get(name_of(body["$ref"]), {}) if "$ref" in body else body,
+        needs_body=request_body.get("required", False),
+        definitions=definitions,
+        is_complete=bool(operation),
+    )
+
+
+def _parameters(endpoint: RouteMethod, operation: JsonObject) -> Iterator[Parameter]:
+    """A route's parameters, with those of its mount's path, which the document does not list."""
+    for name in PATH_PARAMETER.findall(endpoint.path):
+        yield Parameter(name, "path", name, {"type": "string"}, required=True)
+    for declared in operation.get("parameters", ()):
+        name, place, schema = declared["name"], declared["in"], declared.get("schema", {})
+        if place == "query" and Names().is_query(name):
+            schema = {**schema, "format": "password"}  # It tells a client not to record the value.
+        yield Parameter(name, place, name, schema, declared.get("required", False))
+
+
+def _credentials(operation: JsonObject, schemes: JsonObject) -> Iterator[Parameter]:
+    """A parameter for each credential, under a name that redaction knows to mask."""
+    for requirement in operation.get("security", ()):
+        for scheme in (schemes.get(name, {}) for name in requirement):
+            if scheme.get("type") == "apiKey":
+                yield Parameter("apiKey", scheme["in"], scheme["name"], {"type": "string"})
+            else:
+                schema = {"type": "string", "description": "The Authorization header."}
+                yield Parameter("authorization", "header", "authorization", schema)

@@ -8,7 +8,7 @@ from wirebench_nwire.wire import ROOT
 
 URL_VARIABLE = "NWIRE_INSPECT_URL"
 HINT_VARIABLE = "NWIRE_PORT_HINT"
-MOST_PORTS = 32
+MAX_PORTS = 32
 
 _PORTS = re.compile(r"([0-9]{1,5})(?:\s*-\s*([0-9]{1,5}))?")
 
@@ -52,8 +52,8 @@ def _ports(hint: str) -> list[int]:
         if not 1 <= first <= last <= 65535:
             raise _bad_hint(f"'{part}' is not a port or a rising range of ports")
         ports |= dict.fromkeys(range(first, last + 1))
-        if len(ports) > MOST_PORTS:
-            raise _bad_hint(f"it names more than {MOST_PORTS} ports")
+        if len(ports) > MAX_PORTS:
+            raise _bad_hint(f"it names more than {MAX_PORTS} ports")
     if not ports:
         raise _bad_hint("it names no port")
     return list(ports)

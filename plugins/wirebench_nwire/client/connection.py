@@ -60,9 +60,9 @@ def connect(bench: Workbench, url: str | None) -> Connection:
             if error.code == "cancelled":
                 raise
             causes.append(error)
-    told = [each for each in causes if each.code != "connection-refused"][:3]
+    told = [failure for failure in causes if failure.code != "connection-refused"][:3]
     tried = ", ".join(urlsplit(origin(root)).netloc for root in roots)
-    cause = " ".join(each.message for each in told) or f"Nothing listens on {tried}."
+    cause = " ".join(failure.message for failure in told) or f"Nothing listens on {tried}."
     raise SendError(
         "nwire-not-found",
         bench.masker().finding(

@@ -52,19 +52,19 @@ def secret_fields(graph: JsonObject, action: str) -> set[str]:
         for row in slice_of(graph, "actions")
         if name_of(row) == action
         for field in _rows(_member(row.get("input"), "properties"))
-        if any(each.get("format") == "password" for each in (field, *_rows(field.get("anyOf"))))
+        if any(schema.get("format") == "password" for schema in (field, *_rows(field.get("anyOf"))))
     }
 
 
 def records(reply: Json) -> list[JsonObject] | None:
     """Oldest first, if their times can be compared. None if the reply holds no list."""
     lists = (reply, *(_member(reply, key) for key in _RECORD_LISTS))
-    found = next((each for each in lists if isinstance(each, list)), None)
+    found = next((value for value in lists if isinstance(value, list)), None)
     if found is None:
         return None
     rows = _rows(found)
     times = [row.get("ts") for row in rows]
-    if {type(each) for each in times} in ({str}, {int}):
+    if {type(time) for time in times} in ({str}, {int}):
         rows.sort(key=lambda row: row["ts"])
     return rows
 
@@ -105,11 +105,11 @@ def _rows(found: Json) -> list[JsonObject]:
     """Objects, from a list of them, a list of names, or a mapping by name."""
     if isinstance(found, dict):
         return [
-            {"name": name, **(each if isinstance(each, dict) else {"value": each})}
-            for name, each in found.items()
+            {"name": name, **(value if isinstance(value, dict) else {"value": value})}
+            for name, value in found.items()
         ]
     if isinstance(found, list):
-        return [each if isinstance(each, dict) else {"name": each} for each in found]
+        return [value if isinstance(value, dict) else {"name": value} for value in found]
     return []
 
 

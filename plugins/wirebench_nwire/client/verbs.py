@@ -1,5 +1,6 @@
 """The eight tools, which are also the commands of `wirebench nwire`."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta
@@ -11,6 +12,8 @@ from wirebench_core.workbench import Workbench
 from wirebench_nwire.client.addresses import are_named
 from wirebench_nwire.client.results import Dispatched, Listing, Manifest
 from wirebench_nwire.wire import KEPT_RECORDS
+
+_verb = partial(verb, listed=are_named)
 
 
 class AppInput(Input, frozen=True, kw_only=True):
@@ -66,7 +69,7 @@ class DispatchInput(AppInput, frozen=True, kw_only=True):
     tenant: Annotated[str | None, about("The tenant to act for.", metavar="NAME")] = None
 
 
-@verb("nwire manifest", tool="manifest", listed=are_named, example="wirebench nwire manifest")
+@_verb("nwire manifest", tool="manifest", example="wirebench nwire manifest")
 def manifest(bench: Workbench, arguments: AppInput) -> Manifest:
     """Show the running app's whole graph: modules, actions, events, hooks and plugins."""
     from wirebench_nwire.client import reading
@@ -74,10 +77,9 @@ def manifest(bench: Workbench, arguments: AppInput) -> Manifest:
     return reading.manifest(bench, arguments.url)
 
 
-@verb(
+@_verb(
     "nwire list-actions",
     tool="list_actions",
-    listed=are_named,
     example="wirebench nwire list-actions --search posts --json",
 )
 def list_actions(bench: Workbench, arguments: SliceInput) -> Listing:
@@ -85,35 +87,27 @@ def list_actions(bench: Workbench, arguments: SliceInput) -> Listing:
     return _slice(bench, arguments, "actions")
 
 
-@verb(
-    "nwire list-events", tool="list_events", listed=are_named, example="wirebench nwire list-events"
-)
+@_verb("nwire list-events", tool="list_events", example="wirebench nwire list-events")
 def list_events(bench: Workbench, arguments: SliceInput) -> Listing:
     """List the events that the running app can emit, each with the schema of its payload."""
     return _slice(bench, arguments, "events")
 
 
-@verb("nwire list-hooks", tool="list_hooks", listed=are_named, example="wirebench nwire list-hooks")
+@_verb("nwire list-hooks", tool="list_hooks", example="wirebench nwire list-hooks")
 def list_hooks(bench: Workbench, arguments: SliceInput) -> Listing:
     """List the running app's hooks, each with its number of steps."""
     return _slice(bench, arguments, "hooks")
 
 
-@verb(
-    "nwire list-plugins",
-    tool="list_plugins",
-    listed=are_named,
-    example="wirebench nwire list-plugins",
-)
+@_verb("nwire list-plugins", tool="list_plugins", example="wirebench nwire list-plugins")
 def list_plugins(bench: Workbench, arguments: SliceInput) -> Listing:
     """List the running app's plugins, and what each contributes."""
     return _slice(bench, arguments, "plugins")
 
 
-@verb(
+@_verb(
     "nwire recent-events",
     tool="recent_events",
-    listed=are_named,
     example="wirebench nwire recent-events --name post.published --limit 5",
 )
 def recent_events(bench: Workbench, arguments: EventsInput) -> Listing:
@@ -124,10 +118,9 @@ def recent_events(bench: Workbench, arguments: EventsInput) -> Listing:
     return reading.recent(bench, arguments.url, "events", wanted)
 
 
-@verb(
+@_verb(
     "nwire recent-telemetry",
     tool="recent_telemetry",
-    listed=are_named,
     example="wirebench nwire recent-telemetry --kind action.failed",
 )
 def recent_telemetry(bench: Workbench, arguments: TelemetryInput) -> Listing:
@@ -138,11 +131,10 @@ def recent_telemetry(bench: Workbench, arguments: TelemetryInput) -> Listing:
     return reading.recent(bench, arguments.url, "records", wanted)
 
 
-@verb(
+@_verb(
     "nwire dispatch-action",
     tool="dispatch_action",
     gate="send",
-    listed=are_named,
     example="""wirebench nwire dispatch-action publish --input '{"title": "Hi"}' --user ada""",
 )
 def dispatch_action(bench: Workbench, arguments: DispatchInput) -> Dispatched:

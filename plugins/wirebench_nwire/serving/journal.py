@@ -92,7 +92,7 @@ class Run:
         self.events.append(self._journal.publish(name, payload, self.envelope.caused()))
 
     def end(self, status: int, code: str | None = None, took_ms: float | None = None) -> None:
-        """With a `code` it failed. No message is kept, as one may quote a credential."""
+        """Report the end, as a failure if it has a `code`. A message might quote a secret."""
         if took_ms is None:
             took_ms = round((time.perf_counter() - self._started) * 1000, 3)
         self._journal.report(

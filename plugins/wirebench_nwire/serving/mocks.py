@@ -10,8 +10,16 @@ from wirebench_core.schemas.bundle import bundle
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_nwire import wire
 from wirebench_nwire.serving.journal import Envelope, Journal, Run
-from wirebench_nwire.serving.outcomes import Completed, DispatchError, code_of, internal, invalid
-from wirebench_nwire.serving.surface import Graph, Surface, is_for_surface
+from wirebench_nwire.serving.surface import (
+    Completed,
+    DispatchError,
+    Graph,
+    Surface,
+    code_of,
+    internal,
+    invalid,
+    is_for_surface,
+)
 
 _EVENT = "request.answered"
 

@@ -2,25 +2,24 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ipaddress import IPv6Address, ip_address
 from typing import Annotated, Protocol
 
 import msgspec
 from anyio import to_thread
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from wirebench_core.errors import UsageError
+from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.mocking import Action
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.loopback import Guard, refuse
 from wirebench_nwire import wire
 from wirebench_nwire.serving.journal import NAME_CHARACTERS, Envelope, Journal
-from wirebench_nwire.serving.outcomes import Completed, DispatchError, internal, invalid
 
 log = logging.getLogger("wirebench_nwire")
 
@@ -28,6 +27,47 @@ _PROXY_HEADERS = frozenset(
     {b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 )
 _Name = Annotated[str, Meta(max_length=NAME_CHARACTERS)]
+
+
+class Completed(Struct, frozen=True, kw_only=True):
+    status: int
+    """What the action answered with. The dispatch itself is answered with 200."""
+    result: Json
+    events: list[Raw]
+    envelope: Envelope
+
+
+class DispatchError(Exception):
+    """A failure as the surface answers it: a status, and `{code, message}`."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(status, code, message)
+        self.status = status
+        self.code = code
+        self.message = message
+
+
+def invalid(message: str) -> DispatchError:
+    return DispatchError(400, "validation_failed", message)
+
+
+def unknown_action(name: str, known: Iterable[str]) -> DispatchError:
+    hint = near_names(name, known) or " List the actions to see their names."
+    message = f"There is no action '{name[:NAME_CHARACTERS]}'.{hint}"
+    return DispatchError(404, "action_not_found", message)
+
+
+def internal(cause: str | None = None) -> DispatchError:
+    return DispatchError(500, "internal_error", cause or "The app failed. See its own log.")
+
+
+def code_of(status: int) -> str | None:
+    """The code of the failure that an HTTP status stands for, if it stands for one."""
+    if status >= 500:
+        return "internal_error"
+    if status in (400, 422):
+        return "validation_failed"
+    return "action_refused" if status >= 400 else None
 
 
 class Graph(Struct, frozen=True, kw_only=True):
@@ -142,7 +182,7 @@ def _limit(request: Request) -> int:
 
 
 def _is_from_this_machine(scope: Scope) -> bool:
-    """A proxy on this machine speaks for others. One that adds no header often speaks HTTP/1.0."""
+    """Whether a request is from loopback and not from a proxy, which often shows by HTTP/1.0."""
     if scope["http_version"] == "1.0" or not _PROXY_HEADERS.isdisjoint(dict(scope["headers"])):
         return False
     try:

@@ -21,7 +21,7 @@ def check_schemas(documents: Documents, nodes: Iterable[Node]) -> None:
     for node in {id(node.value): node for node in nodes}.values():
         is_file = documents.is_swagger and node.get("type") == "file"
         try:
-            # With no format checker, Python's `re` does not judge patterns meant for ECMA-262.
+            # With no format checker, Python's `re` does not check patterns meant for ECMA-262.
             dialect.check_schema({} if is_file else node.value, format_checker=None)
         except SchemaError as found:
             error = nearest(found)  # type: ignore[arg-type]
@@ -34,12 +34,12 @@ def check_schemas(documents: Documents, nodes: Iterable[Node]) -> None:
 def check_examples(
     documents: Documents, examples: Iterable[Example], definitions: Mapping[str, Schema]
 ) -> None:
-    """Examples are judged by the converted schemas, and so just as messages are."""
+    """Check examples against the converted schemas, as messages are."""
     dialect = extend(OAS32Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-    judge = dialect({"$defs": definitions})
+    validator = dialect({"$defs": definitions})
     for example in examples:
         try:
-            found = next(judge.descend(example.value, example.schema), None)
+            found = next(validator.descend(example.value, example.schema), None)
         except RecursionError:
             continue
         if found is not None:
@@ -54,6 +54,6 @@ def check_examples(
 def _pattern(
     _validator: Any, pattern: str, value: Json, _schema: Schema
 ) -> Iterator[ValidationError]:
-    """The engine of `validate`, which reads the same dialect and cannot run away."""
+    """Check `pattern` with the regex engine that `validate` uses, which has a time limit."""
     if isinstance(value, str) and not patterns.matches(pattern, value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")

@@ -135,7 +135,7 @@ class Structure:
         return node.reference is None or self._documents.resolved(node).value is not None
 
     def _report(self, head: JsonObject, piece: JsonObject, cause: BaseException) -> None:
-        """prance's validator says only that no branch fits; the specification's schema says why."""
+        """Report a piece's errors from the specification's schema, which says more than prance."""
         errors = [nearest(error) for error in self._explainer.iter_errors(head | piece)]
         for error in errors:
             node = descend(self._documents, self._documents.root, error.absolute_path)

@@ -23,17 +23,17 @@ def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node
 
 def nearest(error: ValidationError) -> ValidationError:
     """Of the branches of a choice that all failed, the error of the one that was meant."""
-    meant = [each for each in error.context or () if not _is_beside_the_point(each)]
+    meant = [each for each in error.context or () if not _is_irrelevant(each)]
     return nearest(best_match(meant) or meant[0]) if meant else error
 
 
-def _is_beside_the_point(error: ValidationError) -> bool:
-    """Nearly everything may also be a reference, and much may also be null."""
+def _is_irrelevant(error: ValidationError) -> bool:
+    """Whether an error only says that a value is not a reference, or is not null."""
     return "'$ref'" in error.message or error.validator_value == "null"
 
 
 def sentence(error: ValidationError) -> str:
-    """The libraries quote the whole value, which may be the whole document."""
+    """A library's error as a sentence, without the quoted value, which may be a whole document."""
     quoted = repr(error.instance)
     message = error.message
     if len(quoted) > _QUOTED_CHARACTERS:

@@ -1,26 +1,33 @@
 """An OpenAPI contract as a mock's `Service`."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import cast
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from wirebench_core import limits
 from wirebench_core.errors import near_names
 from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.exchange import Headers, Message
+from wirebench_core.model.files import Row
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
 from wirebench_core.model.request import Request
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.media import Format
-from wirebench_rest.files import RestRequestFile
-from wirebench_rest.mocking import documents, requests
+from wirebench_core.toolbox.media import FORM, Format
+from wirebench_rest.codecs.encoding import as_bytes
+from wirebench_rest.drafting import on_the_wire
+from wirebench_rest.files import FormBody, RawBody, RestRequestFile
+from wirebench_rest.mocking import documents
 from wirebench_rest.mocking.checking import MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.responses import Responses
 from wirebench_rest.mocking.routes import Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
-from wirebench_rest.wire import wire_of
+from wirebench_rest.urls import encode_row
+from wirebench_rest.wire import PATH_VARIABLE, wire_of
+
+_BASE = re.compile(r"^(?:[a-z]+://[^/?]*|\$\{[^}]*\}(?=/))?/?")
 
 
 class RestService:
@@ -83,14 +90,14 @@ class RestService:
         return self._responses(operation.key).headers(status, only_required=True)
 
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
-        return requests.of_arguments(self._contract, operation, arguments)
+        return _request_of_arguments(self._contract, operation, arguments)
 
     def saved(self, request: Request, sibling: Callable[[str], str | None]) -> Call | None:
-        call = self.route(requests.of_file(cast(RestRequestFile, request.spec), sibling))
+        call = self.route(_request_of_file(cast(RestRequestFile, request.spec), sibling))
         return call if isinstance(call, Call) else None
 
     def _document(self, request: Incoming) -> Reply | None:
-        """The contract's own paths win over those at which it is served."""
+        """The reply with a document of the contract, unless the contract has that path itself."""
         path = request.path
         is_ours = path in documents.ROOTS or path.startswith(documents.PARTS)
         if not is_ours or request.method != "GET" or f"GET {path}" in self._contract.operations:
@@ -98,7 +105,7 @@ class RestService:
         return self._published(request.base_url).reply(path)
 
     def _spellings(self, path: str) -> Iterator[str]:
-        """A client that was given only another host still sends the base path of its server."""
+        """The paths to try: with or without a final `/`, and without a server's base path."""
         yield path
         yield _with_other_ending(path)
         for base_path in self._base_paths:
@@ -123,3 +130,32 @@ class RestService:
 
 def _with_other_ending(path: str) -> str:
     return path[:-1] if path.endswith("/") else path + "/"
+
+
+def _request_of_arguments(
+    contract: Contract, operation: Operation, arguments: JsonObject
+) -> Incoming:
+    target, headers, body = on_the_wire(contract, operation, arguments)
+    content = b""
+    if body is not None:
+        headers["Content-Type"], content = as_bytes(body)
+    path, _, query = target.partition("?")
+    method = wire_of(contract, operation).method
+    return Incoming(method, path, query, Message(content, list(headers.items())))
+
+
+def _request_of_file(spec: RestRequestFile, sibling: Callable[[str], str | None]) -> Incoming:
+    values = {name: encode_row(value) for name, value in _pairs(spec.path_params)}
+    url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), spec.url.strip())
+    path, _, inline = _BASE.sub("/", url).partition("?")
+    rows = urlencode(_pairs(spec.query), safe="%", quote_via=quote)
+    message = Message()
+    if isinstance(spec.body, RawBody):
+        message = Message.of_text(sibling(spec.body.file) or "")
+    elif isinstance(spec.body, FormBody):
+        message = Message.of_text(urlencode(_pairs(spec.body.fields)), FORM)
+    return Incoming(spec.method.upper(), path, "&".join(filter(None, (inline, rows))), message)
+
+
+def _pairs(rows: tuple[Row, ...]) -> list[tuple[str, str]]:
+    return [(row.name, row.value) for row in rows if row.enabled]

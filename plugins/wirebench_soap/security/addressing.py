@@ -18,7 +18,7 @@ _ENDPOINTS = ("ReplyTo", "From", "FaultTo")
 
 
 def add_addressing(send: Send, root: Element, wsa: Addressing, url: str, action: str) -> None:
-    """A header that the envelope already has is left as it is."""
+    """Add the WS-Addressing headers that the envelope does not have yet."""
     namespace = _NAMESPACES[wsa.version or "2005/08"]
     header = header_of(root)
     for name, value in _values(send, wsa, url, action).items():

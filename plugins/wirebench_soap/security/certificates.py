@@ -16,7 +16,7 @@ from wirebench_soap.security.markup import BASE64, DS, OASIS, WSSE, id_of
 _PROFILE = f"{OASIS}x509-token-profile-1.0#"
 _THUMBPRINT = "http://docs.oasis-open.org/wss/oasis-wss-soap-message-security-1.1#ThumbprintSHA1"
 _CARRIERS = ("{*}BinarySecurityToken", "{*}X509Certificate", "{*}KeyIdentifier")
-_MOST_CARRIED = 8
+_MAX_CARRIED = 8
 
 
 def key_info(
@@ -39,7 +39,7 @@ def key_info(
 
 def carried(security: Element) -> Iterator[x509.Certificate]:
     """The certificates that a Security header holds. Nothing says that they can be trusted."""
-    for element in islice(security.iter(*_CARRIERS), _MOST_CARRIED):
+    for element in islice(security.iter(*_CARRIERS), _MAX_CARRIED):
         with suppress(ValueError, x509.InvalidVersion):
             yield x509.load_der_x509_certificate(b64decode(element.text or ""))
 

@@ -12,15 +12,15 @@ from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.codec import faults
-from wirebench_soap.security import verifying
+from wirebench_soap.security import signatures
 from wirebench_soap.security.configurations import Incoming, find
-from wirebench_soap.security.decrypting import decrypt
+from wirebench_soap.security.encryption import decrypt
 from wirebench_soap.security.markup import PREFIXES, WSSE, WSU_ID, soap_name
-from wirebench_soap.security.verifying import Proof
+from wirebench_soap.security.signatures import Proof
 
 
 class Inspector:
-    """Made before the request is sent, so that a missing key stops the send, not the reading."""
+    """Checks a response. It is made before the send, so that a missing key stops the send."""
 
     def __init__(self, send: Send, ref: str) -> None:
         self._configuration = configuration = find(send, Incoming, ref)
@@ -55,7 +55,7 @@ class Inspector:
         return Message.of_text(xmltext.dump(root), content_type, response.headers), notes
 
     def _open(self, root: Element, status: int) -> tuple[Element, tuple[str, ...]]:
-        """A service may sign before it encrypts, or after."""
+        """Decrypt and verify, in either order: a service may sign before it encrypts, or after."""
         if root.find(".//xenc:EncryptedData", PREFIXES) is None:
             return root, self._check(root, status)
         if self._own is None:
@@ -76,13 +76,13 @@ class Inspector:
 
     def _check(self, root: Element, status: int) -> tuple[str, ...]:
         security = next(root.iterfind(_security_path(root), PREFIXES), WSSE.Security())
-        proof = verifying.verify(root, security, self._trusted) if self._trusted else None
+        proof = signatures.verify(root, security, self._trusted) if self._trusted else None
         if proof is None and self._must_be_signed:
             fault = root.find("*/{*}Fault")
             reason = "" if fault is None else faults.summary(fault)["reason"]
             raise _unsigned(f"status {status}" + (f", with the fault: {reason}" if reason else ""))
         if proof and not proof.covers(_only_body(root)):
-            raise verifying.invalid("it does not cover the Body")
+            raise signatures.invalid("it does not cover the Body")
         self._check_time(security, proof)
         return (f"WS-Security: the Body is signed by {proof.signer}.",) if proof else ()
 
@@ -100,7 +100,7 @@ class Inspector:
 
 
 def _envelope(response: Message) -> Element | None:
-    """A tree of our own, to change. SOAP forbids a DTD, which could declare ids of its own."""
+    """Parse a response anew. A DTD is refused, as SOAP forbids it and it could declare ids."""
     try:
         root = xmltext.parse(response.text or response.body)
     except UsageError:
@@ -112,7 +112,7 @@ def _envelope(response: Message) -> Element | None:
 def _only_body(root: Element) -> Element:
     bodies = root.findall("{*}Body")
     if [body.tag for body in bodies] != [soap_name(root, "Body")]:
-        raise verifying.invalid("the envelope does not have exactly one Body")
+        raise signatures.invalid("the envelope does not have exactly one Body")
     return bodies[0]
 
 

@@ -1,5 +1,10 @@
-"""The Security header of a request."""
+"""The Security header of a request, with its Timestamp and UsernameToken."""
 
+import os
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+from lxml import etree
 from msgspec.structs import replace
 
 from wirebench_core.errors import RefusedError
@@ -7,15 +12,23 @@ from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.files import Properties
-from wirebench_soap.security import tokens
 from wirebench_soap.security.configurations import Entry, Outgoing, find
-from wirebench_soap.security.markup import PREFIXES, WSSE, actor_attribute, header_of, soap_name
+from wirebench_soap.security.markup import (
+    BASE64,
+    PREFIXES,
+    WSSE,
+    WSU,
+    actor_attribute,
+    header_of,
+    id_of,
+    soap_name,
+)
 
 _WITH_KEYS = ("signature", "encryption")
 
 
 def secure(send: Send, root: Element, ref: str | None, properties: Properties) -> None:
-    """Tokens come first, so that they can be signed. Signing and encryption keep their order."""
+    """Add the Security header. Tokens come first, so that they can be signed."""
     configuration = find(send, Outgoing, ref) if ref else Outgoing()
     entries = _with_properties(send, configuration.entries, properties)
     if not entries:
@@ -24,10 +37,10 @@ def secure(send: Send, root: Element, ref: str | None, properties: Properties) -
     for entry in sorted(entries, key=lambda each: each.kind in _WITH_KEYS):
         if entry.kind == "timestamp":
             _remove(security, "wsu:Timestamp")
-            security.insert(0, tokens.timestamp(entry))
+            security.insert(0, timestamp(entry))
         elif entry.kind == "username-token":
             _remove(security, "wsse:UsernameToken")
-            security.append(tokens.username_token(send, entry, configuration))
+            security.append(username_token(send, entry, configuration))
         elif entry.kind in _WITH_KEYS:
             _apply_keys(send, root, security, entry, configuration)
         else:
@@ -39,7 +52,7 @@ def secure(send: Send, root: Element, ref: str | None, properties: Properties) -
 
 
 def _with_properties(send: Send, given: tuple[Entry, ...], properties: Properties) -> list[Entry]:
-    """`wssTimeToLive` and `wssPasswordType` change an entry of their kind, or else add one."""
+    """Apply `wssTimeToLive` and `wssPasswordType` to the entries, adding one if needed."""
     entries, kinds = list(given), {entry.kind for entry in given}
     if seconds := properties.wss_time_to_live:
         if "timestamp" not in kinds:
@@ -72,20 +85,20 @@ def _token_from_auth(send: Send) -> Entry:
 def _apply_keys(
     send: Send, root: Element, security: Element, entry: Entry, configuration: Outgoing
 ) -> None:
-    from wirebench_soap.security import encrypting, signing
+    from wirebench_soap.security import encryption, signatures
 
     store = find_keystore(send, entry.keystore_ref)
     if entry.kind == "signature":
         keys = store.open(send, entry.key_password_ref or configuration.default_password_ref)
         alias = entry.alias or configuration.default_alias or store.default_alias
-        signing.sign(root, security, entry, keys, alias)
+        signatures.sign(root, security, entry, keys, alias)
     else:
         recipient = store.open(send).certificate(entry.alias or store.default_alias)
-        encrypting.encrypt(root, security, entry, recipient)
+        encryption.encrypt(root, security, entry, recipient)
 
 
 def _security_header(root: Element, configuration: Outgoing) -> Element:
-    """An envelope has one for each actor, so one that is already there is added to."""
+    """The actor's Security header, which is added if the envelope has none."""
     header, attribute = header_of(root), actor_attribute(root)
     actor = configuration.actor or None
     written = header.iterfind("wsse:Security", PREFIXES)
@@ -103,3 +116,42 @@ def _security_header(root: Element, configuration: Outgoing) -> Element:
 def _remove(security: Element, path: str) -> None:
     for stale in security.findall(path, PREFIXES):
         security.remove(stale)
+
+
+def timestamp(entry: Entry) -> Element:
+    """Make a Timestamp. With a time to live of zero, it never expires."""
+    now = datetime.now(UTC)
+    element = WSU.Timestamp(WSU.Created(_written(now, entry)))
+    if entry.time_to_live_seconds:
+        expires = now + timedelta(seconds=entry.time_to_live_seconds)
+        element.append(WSU.Expires(_written(expires, entry)))
+    id_of(element)
+    return element
+
+
+def username_token(send: Send, entry: Entry, configuration: Outgoing) -> Element:
+    """Make a UsernameToken. A digest always gets a nonce and a time, or it could be replayed."""
+    from zeep.wsse.username import UsernameToken
+
+    password = None
+    if entry.password_type != "none":
+        ref = entry.password_ref or configuration.default_password_ref
+        password = send.secret(ref, entry.password_env, "the WS-Security password")
+    digest = entry.password_type == "digest"
+    # zeep picks its own place in an envelope, so it is given one to write in.
+    scratch = etree.Element("{urn:scratch}Envelope")
+    maker = UsernameToken(
+        send.setting(entry.username), password, use_digest=digest, zulu_timestamp=True
+    )
+    maker.apply(scratch, {})
+    token = next(scratch.iter("{*}UsernameToken"))
+    if entry.add_nonce and not digest:
+        token.append(WSSE.Nonce(b64encode(os.urandom(16)).decode(), EncodingType=BASE64))
+    if entry.add_created and not digest:
+        token.append(WSU.Created(_written(datetime.now(UTC), entry)))
+    return token
+
+
+def _written(moment: datetime, entry: Entry) -> str:
+    precision = "milliseconds" if entry.millisecond_precision else "seconds"
+    return moment.isoformat(timespec=precision).replace("+00:00", "Z")

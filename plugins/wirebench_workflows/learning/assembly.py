@@ -16,11 +16,11 @@ from wirebench_workflows.learning.expectations import expectation
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.input_schema import InputSchema
 from wirebench_workflows.learning.order import Order, close_shortcuts
-from wirebench_workflows.learning.prefix_tree import Node
 from wirebench_workflows.learning.shared_rules import DecisionPoint, forbid_unseen_pairs, share
 from wirebench_workflows.learning.traces import (
     End,
     LearnOptions,
+    Node,
     Trace,
     Visit,
     branch_label,

@@ -1,6 +1,13 @@
-"""Learns one machine from a set of recordings."""
+"""Learns one machine: builds a prefix tree of the traces, and folds it by red-blue merging.
 
-from collections.abc import Mapping, Sequence
+Red nodes are final. Each child of a red node, called blue, is merged into a red node or becomes red
+itself. Recordings give no counterexamples, so a merge is tested on their data: sources must still
+explain all the requests, and a fact each choice.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from msgspec import structs
 
@@ -12,8 +19,7 @@ from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.indexes import holds
 from wirebench_workflows.learning.loops import with_loops
 from wirebench_workflows.learning.order import Order
-from wirebench_workflows.learning.prefix_tree import merge, prefix_tree
-from wirebench_workflows.learning.traces import LearnOptions, Trace, Visit, sends, take_label
+from wirebench_workflows.learning.traces import LearnOptions, Node, Trace, Visit, sends, take_label
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import Item
 from wirebench_workflows.recording import Recording
@@ -81,3 +87,71 @@ def _data_inputs(traces: Sequence[Trace], order: Order) -> frozenset[str]:
             if not values.is_empty(value):
                 (data_inputs if found else unsent).add(path)
     return frozenset(data_inputs - unsent)
+
+
+Compatible: TypeAlias = Callable[[list[list[Visit]]], bool]
+"""Whether the visits of several nodes can be those of one."""
+
+
+def prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
+    root = Node(traces[0][0].label, 0)
+    for trace in traces:
+        node = root
+        for visit in trace:
+            node.visits.append(visit)
+            if visit.following:
+                key = (visit.outcome, visit.following.label)
+                if key not in node.children:
+                    node.children[key] = Node(key[1], node.phase + (visit.label in milestones))
+                node = node.children[key]
+    return root
+
+
+def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
+    """Fold the tree, and return the nodes that remain, the root first."""
+    red = [root]
+    while blues := list(_blues(red)):
+        parent, key = max(blues, key=lambda blue: len(blue[0].children[blue[1]].visits))
+        blue = parent.children[key]
+        same = [
+            node
+            for node in red
+            if node.label == blue.label and (node.phase == blue.phase or node.label in milestones)
+        ]
+        same.sort(key=lambda node: -len(node.visits))
+        if not any(_fold(parent, key, node, compatible) for node in same):
+            red.append(blue)
+    return red
+
+
+def _blues(red: list[Node]) -> Iterator[tuple[Node, tuple[str, str]]]:
+    kept = set(red)
+    return (
+        (node, key) for node in red for key, child in node.children.items() if child not in kept
+    )
+
+
+def _fold(parent: Node, key: tuple[str, str], into: Node, compatible: Compatible) -> bool:
+    """Merge a blue node's subtree into the graph; if incompatible, undo it and return False."""
+    blue = parent.children[key]
+    parent.children[key] = into
+    parts: dict[Node, list[list[Visit]]] = {}
+    attached = []
+    pending = deque([(into, blue)])
+    while pending:
+        node, folded = pending.popleft()
+        parts.setdefault(node, [node.visits]).append(folded.visits)
+        for edge, child in list(folded.children.items()):
+            if edge in node.children:
+                pending.append((node.children[edge], child))
+            else:
+                node.children[edge] = child
+                attached.append((node, edge))
+    if all(map(compatible, parts.values())):
+        for node, merged in parts.items():
+            node.visits = [visit for part in merged for visit in part]
+        return True
+    for node, edge in attached:
+        del node.children[edge]
+    parent.children[key] = blue
+    return False

@@ -1,7 +1,7 @@
 """Turns recordings into traces: chains of visits, each with what was known at the time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -84,6 +84,18 @@ class Visit:
 
 
 Trace: TypeAlias = list[Visit]
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A node of the prefix tree, or of the graph that it is folded into."""
+
+    label: str
+    phase: int
+    """How many milestones come before it. No merge may lead back across a milestone."""
+    visits: list[Visit] = field(default_factory=list)
+    children: dict[tuple[str, str], "Node"] = field(default_factory=dict)
+    """By this node's outcome and the child's label."""
 
 
 def label_of(step: Step, selectors: Selectors) -> str:

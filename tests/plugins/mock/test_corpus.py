@@ -8,7 +8,7 @@ import pytest
 from wirebench_core.errors import WirebenchError
 from wirebench_core.schemas.sample import sample
 from wirebench_core.workbench import Workbench
-from wirebench_mock.serving import serving
+from wirebench_mock.server import serving
 from wirebench_mock.verbs import MockInput
 
 pytestmark = pytest.mark.corpus

@@ -1,18 +1,118 @@
-"""Compare what two flattened schemas say of a value itself: enum, bounds, pattern and format."""
+"""Compare the keywords of two flattened schemas: fields, items, enums, bounds and formats."""
 
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from wirebench_contract_diff.differences import BOTH, NARROWED, WIDENED, Difference, effect
+from wirebench_contract_diff.differences import (
+    BOTH,
+    NARROWED,
+    NEITHER,
+    WIDENED,
+    Difference,
+    Found,
+    Inner,
+    effect,
+)
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import allowed_values, declared_types, identity, type_of
+from wirebench_core.schemas.argument_names import own_spellings
+from wirebench_core.schemas.keywords import (
+    ANY_CASE,
+    CREDENTIAL,
+    Subschema,
+    allowed_values,
+    declared_types,
+    identity,
+    type_of,
+)
 from wirebench_core.schemas.wording import listing
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
+_NAMES_SHOWN = 8
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
 _WIDER_FORMATS = {("int32", "int64"), ("uint32", "uint64"), ("float", "double")}
+
+
+def fields_of(flat: Schema) -> dict[str, Subschema]:
+    """The declared fields that may be present, and those that are only required.
+
+    An argument for a credential follows from the operation's security, which is compared itself.
+    """
+    declared = {
+        name: field
+        for name, field in flat.get("properties", {}).items()
+        if field is True or (field is not False and CREDENTIAL not in field)
+    }
+    return declared | {name: True for name in flat.get("required", ()) if name not in declared}
+
+
+def with_names(schema: Schema, names: dict[str, str]) -> Schema:
+    """An object's schema, with other names for some of its fields."""
+    properties = schema.get("properties", {})
+    return schema | {
+        "properties": {names.get(name, name): field for name, field in properties.items()},
+        "required": [names.get(name, name) for name in schema.get("required", ())],
+    }
+
+
+def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
+    if old.get(ANY_CASE):
+        new = with_names(new, own_spellings(fields_of(new), fields_of(old)))
+    before, after = fields_of(old), fields_of(new)
+    was_required, is_required = set(old.get("required", ())), set(new.get("required", ()))
+    for name in before | after:
+        step = f".{name}"
+        is_undeclared = name in old.get("properties", ()) and name not in new.get("properties", ())
+        if name not in after or is_undeclared:
+            # A client that sends it is refused or ignored, and one that reads it finds nothing.
+            message = f"The field was removed{_holding(before[name])}."
+            yield Difference("field-removed", BOTH, message, step)
+        elif name not in before and name in is_required:
+            message = f"A required field was added{_holding(after[name])}."
+            yield Difference("field-added", NARROWED, message, step)
+        elif name not in before:
+            message = f"An optional field was added{_holding(after[name])}."
+            yield Difference("field-added", NEITHER, message, step)
+        else:
+            if name in is_required and name not in was_required:
+                yield Difference("field-required", NARROWED, "The field is now required.", step)
+            if name in was_required and name not in is_required:
+                yield Difference("field-optional", WIDENED, "The field is now optional.", step)
+            yield Inner(step, before[name], after[name])
+    yield from _other_fields(_rest(old), _rest(new))
+
+
+def _holding(field: Subschema) -> str:
+    """Name an object's fields in a message, as a name such as `headers` says too little."""
+    names = [] if isinstance(field, bool) else list(fields_of(field))
+    shown = names[:_NAMES_SHOWN] + ["more"] * (len(names) > _NAMES_SHOWN)
+    return f", with {', '.join(shown)}" if shown else ""
+
+
+def _rest(flat: Schema) -> Json:
+    return flat.get("additionalProperties", flat.get("unevaluatedProperties", True))
+
+
+def _other_fields(old: Subschema, new: Subschema) -> Iterator[Found]:
+    if old is not False and new is not False:
+        yield Inner(".*", old, new)
+    elif old is not False:
+        yield Difference("constraint-changed", NARROWED, "Undeclared fields are now refused.")
+    elif new is not False:
+        yield Difference("constraint-changed", NEITHER, "Undeclared fields are now allowed.")
+
+
+def compare_items(old: Schema, new: Schema) -> Iterator[Found]:
+    old_rest, new_rest = old.get("items", True), new.get("items", True)
+    before, after = old.get("prefixItems", []), new.get("prefixItems", [])
+    for index in range(max(len(before), len(after))):
+        yield Inner(
+            f"[{index}]",
+            before[index] if index < len(before) else old_rest,
+            after[index] if index < len(after) else new_rest,
+        )
+    yield Inner("[]", old_rest, new_rest)
 
 
 def kind_of(type_name: str) -> str:
@@ -97,10 +197,8 @@ def _range(
             limit, is_open = sign * Fraction(flat[keyword]), keyword == exclusive
             text = f"{flat[keyword]}{' (exclusive)' * is_open}"
             if is_whole:
-                limit, is_open = (
-                    Fraction(math.floor(limit) + 1 if is_open else math.ceil(limit)),
-                    False,
-                )
+                limit = Fraction(math.floor(limit) + 1 if is_open else math.ceil(limit))
+                is_open = False
             bounds.append((limit, is_open, text))
         return max(bounds)
 
@@ -147,11 +245,8 @@ def _formats(old: str | None, new: str | None) -> Iterator[Difference]:
 
 
 def compare_defaults(old: Schema, new: Schema) -> Iterator[Difference]:
-    """A request that leaves the field out now means something else."""
-    if (
-        "default" in old
-        and "default" in new
-        and identity(old["default"]) != identity(new["default"])
-    ):
+    """Report a changed default: a request that leaves the field out now means something else."""
+    has_both = "default" in old and "default" in new
+    if has_both and identity(old["default"]) != identity(new["default"]):
         texts = (jsontext.dump(flat["default"]) for flat in (old, new))
         yield Difference("default-changed", NARROWED, _changed("default", *texts))

@@ -1,14 +1,18 @@
-"""The path, query and header rows of a request, made from an operation's arguments."""
+"""The rows and the body of a saved request, made from an operation's arguments."""
 
+import hashlib
 from urllib.parse import quote
 
+from wirebench_core.model.request import Draft
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_rest.codecs import styles
-from wirebench_rest.codecs.encoding import form_fields
+from wirebench_rest.codecs import multipart, styles
+from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, form_fields
+from wirebench_rest.payloads import DEFAULT_TYPES
 from wirebench_rest.urls import as_row, escape_but_reserved, escape_value
 from wirebench_rest.wire import Parameter, kind_of
 
 _COOKIE_SIGNS = "!#$&'()*+/:<=>?@[]^`{|}"
+_EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
 
 
 class Rows:
@@ -62,12 +66,12 @@ def _row(name: str, value: str, enabled: bool = True) -> JsonObject:
 
 
 def _query_row(name: str, value: str, enabled: bool) -> JsonObject:
-    """A row with no value sends its bare name, which some servers read as null, or not at all."""
+    """A query row. An empty value gets its `=`, as some servers read a bare name as null."""
     return _row(name if value else f"{name}=", value, enabled)
 
 
 def _escape_cookie(text: str) -> str:
-    """What a cookie can hold goes as it is, since a server may have set it so."""
+    """Escape a cookie's value only if it must be, since a server may have set it as it is."""
     is_legal = quote(text, _COOKIE_SIGNS + "%", errors="replace") == text
     return text if is_legal else quote(text, _COOKIE_SIGNS, errors="replace")
 
@@ -76,3 +80,58 @@ def _whole_query(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
     if kind_of(parameter.content_type or "") == "form" and isinstance(value, dict):
         return [(escape_value(name), escape_value(text)) for name, text in form_fields(value, {})]
     return [(styles.single("", value, parameter, escape_value), "")]
+
+
+def with_body(request: Draft, body: Encoded) -> Draft:
+    fields = dict(request.fields)
+    files = {}
+    attachments = {}
+
+    def source(content: bytes) -> JsonObject:
+        digest = hashlib.sha256(content).hexdigest()
+        attachments[digest] = content
+        return {"kind": "cache", "sha256": digest}
+
+    def part(given: multipart.FormPart) -> JsonObject:
+        named = {"name": given.name} | _unless(None, given.content_type)
+        if given.headers:
+            named["headers"] = [{"name": name, "value": value} for name, value in given.headers]
+        if given.file_name is None:
+            return {"kind": "text", **named, "value": given.content.decode()}
+        return {
+            "kind": "file",
+            **named,
+            "fileName": given.file_name,
+            "source": source(given.content),
+        }
+
+    match body:
+        case Text(content_type, text):
+            language = _language(content_type)
+            name = f"{request.stem}.body.{_EXTENSIONS[language]}"
+            files[name] = text
+            fields["body"] = {"kind": "raw", "language": language, "file": name}
+            fields["body"] |= _unless(DEFAULT_TYPES[language], content_type)
+        case Bytes(content_type, content):
+            fields["body"] = {
+                "kind": "binary",
+                "source": source(content),
+                "contentType": content_type,
+            }
+        case Form(_, pairs):
+            rows = [{"name": name, "value": value} for name, value in pairs]
+            fields["body"] = {"kind": "form"} | ({"fields": rows} if rows else {})
+        case Parts(content_type, parts):
+            fields["body"] = {"kind": "multipart", "parts": list(map(part, parts))}
+            fields["body"] |= _unless("multipart/form-data", content_type)
+    return Draft(fields=fields, files=files, attachments=attachments, shown=request.shown)
+
+
+def _unless(usual: str | None, content_type: str | None) -> JsonObject:
+    return {} if content_type == usual else {"contentType": content_type}
+
+
+def _language(content_type: str) -> str:
+    if (kind := kind_of(content_type)) in ("json", "xml"):
+        return kind
+    return next((name for name, usual in DEFAULT_TYPES.items() if usual == content_type), "text")

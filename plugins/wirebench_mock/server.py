@@ -12,12 +12,11 @@ from wirebench_core.errors import ProjectError, RefusedError, UsageError, Wirebe
 from wirebench_core.model.mocking import Service
 from wirebench_core.toolbox.loopback import Guard, running
 from wirebench_core.workbench import Workbench
-from wirebench_mock import loading, watching
-from wirebench_mock.browsers import LocalPages
-from wirebench_mock.inspection import inspector_of
-from wirebench_mock.loading import Plan
+from wirebench_mock import request_log
 from wirebench_mock.mock import Mock
-from wirebench_mock.site import Site
+from wirebench_mock.plans import Plan, plans
+from wirebench_mock.request_log import inspector_of
+from wirebench_mock.site import LocalPages, Site
 from wirebench_mock.verbs import MockInput
 
 
@@ -30,7 +29,7 @@ def serving(bench: Workbench, arguments: MockInput) -> Iterator[dict[str, str]]:
         for port, mocks in _by_port(_mocks(bench, arguments), arguments.port):
             site = Site(_by_path(mocks))
             if not arguments.quiet:
-                site.watchers.append(partial(watching.log, bench))
+                site.watchers.append(partial(request_log.log, bench))
             app: ASGIApp = LocalPages(site)
             inspector = inspector_of(bench, site, app) if arguments.inspect else None
             guarded = Guard(inspector.app if inspector else app, any_origin=True)
@@ -48,7 +47,7 @@ def serving(bench: Workbench, arguments: MockInput) -> Iterator[dict[str, str]]:
 
 def _mocks(bench: Workbench, arguments: MockInput) -> list[Mock]:
     mocks = []
-    for plan in loading.plans(bench.project, arguments.names):
+    for plan in plans(bench.project, arguments.names):
         try:
             service = _service(bench, plan)
         except WirebenchError as error:
@@ -85,7 +84,7 @@ def _service(bench: Workbench, plan: Plan) -> Service:
 
 
 def _by_port(mocks: list[Mock], port: int | None) -> list[tuple[int, list[Mock]]]:
-    """Mocks that name the same port share it. Each of the others has its own."""
+    """Group the mocks by port. Those that name the same port share it; others get their own."""
     groups: dict[int | Mock, tuple[int, list[Mock]]] = {}
     for mock in mocks:
         wanted = mock.plan.spec.port if port is None else port
@@ -94,7 +93,7 @@ def _by_port(mocks: list[Mock], port: int | None) -> list[tuple[int, list[Mock]]
 
 
 def _by_path(mocks: list[Mock]) -> dict[str, Mock]:
-    """Mocks that would have the same path each get their slug after it."""
+    """Mount the mocks by path. Those that would share a path each get their slug after it."""
     paths = [_path(mock.plan.spec.path) for mock in mocks]
     counts = Counter(paths)
     mounted: dict[str, Mock] = {}

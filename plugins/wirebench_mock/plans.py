@@ -44,16 +44,16 @@ class Stub(Struct, frozen=True):
 
 
 def plans(project: Project, names: tuple[str, ...]) -> list[Plan]:
-    """Those that are named, or all. A container without a mock file has a plan of its own."""
+    """The mocks that are named, or all. A container without a mock file gets a default one."""
     found = [
         (_read(project, file, MockFile, file.parent.name), file.parent)
         for file in project.root.glob("mocks/[!.]*/mock.yaml")
     ]
-    found.sort(key=lambda each: sibling_order(each[0].order, each[0].name))
+    found.sort(key=lambda pair: sibling_order(pair[0].order, pair[0].name))
     if not names:
-        written = [_plan(project, *each) for each in found]
+        written = [_plan(project, *pair) for pair in found]
         mocked = {plan.container.file for plan in written}
-        return written + [_bare(each) for each in project.containers if each.file not in mocked]
+        return written + [_bare(api) for api in project.containers if api.file not in mocked]
     chosen = [plan for name in names for plan in _named(project, name, found)]
     return list({(plan.folder, plan.container.file): plan for plan in chosen}.values())
 
@@ -61,7 +61,7 @@ def plans(project: Project, names: tuple[str, ...]) -> list[Plan]:
 def stubs(project: Project, plan: Plan) -> list[Stub]:
     paths = plan.folder.glob("operations/[!.]*/operation.yaml") if plan.folder else ()
     found = (_stub(project, path) for path in paths)
-    return sorted(found, key=lambda each: sibling_order(each.spec.order or 0, each.spec.name))
+    return sorted(found, key=lambda stub: sibling_order(stub.spec.order or 0, stub.spec.name))
 
 
 def place(project: Project, file: Path, key: str) -> str:
@@ -76,28 +76,28 @@ def _named(project: Project, name: str, found: list[tuple[MockFile, Path]]) -> l
         if name.casefold() in (spec.name.casefold(), spec.id.casefold(), folder.name.casefold())
     ]
     if not own and (container := project.find_container(name)):
-        own = [each for each in found if _container(project, each[0]) is container]
+        own = [pair for pair in found if _container(project, pair[0]) is container]
         if not own:
             return [_bare(container)]
     if not own:
-        known = [spec.name for spec, _ in found] + [each.name for each in project.containers]
+        known = [spec.name for spec, _ in found] + [api.name for api in project.containers]
         hint = near_names(name, known) or f" It has: {', '.join(known) or 'none'}."
         raise UsageError(
             "mock-not-found", f"The project has no mock, interface or API '{name}'.{hint}"
         )
-    return [_plan(project, *each) for each in own]
+    return [_plan(project, *pair) for pair in own]
 
 
 def _container(project: Project, spec: MockFile) -> Container | None:
     wanted = spec.source.container
-    by_id = next((each for each in project.containers if each.id == wanted), None)
+    by_id = next((api for api in project.containers if api.id == wanted), None)
     return by_id or project.find_container(wanted)
 
 
 def _plan(project: Project, spec: MockFile, folder: Path) -> Plan:
     if container := _container(project, spec):
         return Plan(spec, folder.name, container, folder)
-    known = ", ".join(each.name for each in project.containers) or "none"
+    known = ", ".join(api.name for api in project.containers) or "none"
     raise ProjectError(
         "container-not-found",
         f"{place(project, folder / 'mock.yaml', 'source')}: The project has no interface or API "
@@ -113,8 +113,8 @@ def _bare(container: Container) -> Plan:
 def _stub(project: Project, file: Path) -> Stub:
     spec = _read(project, file, OperationFile, file.parent.name)
     responses = [_response(project, path) for path in file.parent.glob(f"[!.]*{_RESPONSE_SUFFIX}")]
-    responses.sort(key=lambda each: sibling_order(each.spec.order or 0, each.spec.name))
-    ids = [each.spec.id for each in responses]
+    responses.sort(key=lambda response: sibling_order(response.spec.order or 0, response.spec.name))
+    ids = [response.spec.id for response in responses]
     if spec.default and spec.default not in ids:
         known = ", ".join(ids) or "none"
         raise ProjectError(

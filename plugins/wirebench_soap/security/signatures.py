@@ -1,4 +1,4 @@
-"""Checking the signatures of a response, and learning which elements they cover."""
+"""X.509 signatures: signs parts of a request, and checks what is signed in a response."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,13 +9,15 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from lxml import etree
 from msgspec import Struct
 
-from wirebench_core.errors import SendError
+from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.security import certificates
-from wirebench_soap.security.engine import public_key, xmlsec
-from wirebench_soap.security.markup import PREFIXES, WSU_ID
+from wirebench_soap.security.configurations import Entry, SecuredPart
+from wirebench_soap.security.engine import ALGORITHMS, private_key, public_key, xmlsec
+from wirebench_soap.security.markup import DS, PREFIXES, WSU_ID, id_of, targets
 
+_USUAL_PARTS = (SecuredPart(name="Body"), SecuredPart(name="Timestamp", namespace=PREFIXES["wsu"]))
 MAX_REFERENCES = 64
 
 _ID_ATTRIBUTES = (WSU_ID, "Id", "ID", "{http://www.w3.org/XML/1998/namespace}id")
@@ -36,6 +38,66 @@ _WHOLE_ELEMENT_TRANSFORMS = {
 _Ids = dict[str, list[tuple[Element, str]]]
 
 
+def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str | None) -> None:
+    if keys.certificate(alias) is not keys.certificate():
+        raise RefusedError(
+            "keystore-invalid",
+            f"{keys.name} holds no private key for '{alias}'. Remove the alias, or put that key "
+            "in a keystore of its own.",
+        )
+    chain = keys.certificates[:1] if entry.use_single_certificate else keys.certificates
+    info, tokens = certificates.key_info(chain, entry.key_identifier_type or "BinarySecurityToken")
+    signature = DS.Signature()
+    # A receiver works from the top, and must check this before it undoes an earlier encryption.
+    encrypted_key = security.find("xenc:EncryptedKey", PREFIXES)
+    for element in (*tokens, signature):
+        if encrypted_key is None:
+            security.append(element)
+        else:
+            encrypted_key.addprevious(element)
+    signed = [each for part in entry.parts or _USUAL_PARTS for each in targets(root, part)]
+    if not entry.parts:
+        signed += _addressing_headers(security)
+    signature.extend([_signed_info(signed, entry), DS.SignatureValue()])
+    context = xmlsec.SignatureContext()
+    context.key = private_key(keys)
+    try:
+        for element in signed:
+            context.register_id(element, "Id", PREFIXES["wsu"])
+        context.sign(signature)
+    except xmlsec.Error:
+        raise RefusedError(
+            "wss-signing-failed",
+            f"Cannot sign with {entry.signature_algorithm}. Check that {keys.name} holds an RSA "
+            "key, and that no two elements of the envelope have the same wsu:Id.",
+        ) from None
+    signature.append(info)
+
+
+def _addressing_headers(security: Element) -> list[Element]:
+    """The WS-Addressing headers. If unsigned, a Body could be replayed to another address."""
+    siblings = (*security.itersiblings(preceding=True), *security.itersiblings())
+    return [each for each in siblings if "/08/addressing}" in str(each.tag)]
+
+
+def _signed_info(signed: list[Element], entry: Entry) -> Element:
+    canonical = ALGORITHMS[entry.canonicalization]
+    references = [
+        DS.Reference(
+            DS.Transforms(DS.Transform(Algorithm=canonical)),
+            DS.DigestMethod(Algorithm=ALGORITHMS[entry.digest_algorithm]),
+            DS.DigestValue(),
+            URI=f"#{id_of(element)}",
+        )
+        for element in signed
+    ]
+    return DS.SignedInfo(
+        DS.CanonicalizationMethod(Algorithm=canonical),
+        DS.SignatureMethod(Algorithm=ALGORITHMS[entry.signature_algorithm]),
+        *references,
+    )
+
+
 class Proof(Struct, frozen=True):
     signer: str
     covered: list[Element]
@@ -45,18 +107,18 @@ class Proof(Struct, frozen=True):
 
 
 def verify(root: Element, security: Element, trusted: Keys) -> Proof | None:
-    """None if nothing is signed. Every signature in the header must hold."""
+    """Check every signature in the header, and return what they cover; None if there is none."""
     signatures = security.findall("ds:Signature", PREFIXES)
     if not signatures:
         return None
     if len(signatures) + len(security.findall(".//ds:Reference", PREFIXES)) > MAX_REFERENCES:
         raise invalid(f"it has over {MAX_REFERENCES} references")
     ids = _ids(root)
-    candidates = [*trusted.certificates, *_vouched_for(security, trusted)]
+    candidates = [*trusted.certificates, *_issued_by_trusted(security, trusted)]
     covered: list[Element] = []
     for signature in signatures:
         covered += _referred_to(root, signature, ids)
-        signer = next((each for each in candidates if _holds(signature, each, ids)), None)
+        signer = next((each for each in candidates if _verifies(signature, each, ids)), None)
         if signer is None:
             raise invalid(
                 f"the message was changed, or no certificate in {trusted.name} is its signer's"
@@ -80,7 +142,7 @@ def _references(signature: Element) -> list[str]:
 
 
 def _referred_to(root: Element, signature: Element, ids: _Ids) -> Iterator[Element]:
-    """Refuses whatever would make xmlsec read something else, or something outside the message."""
+    """The elements that a signature covers. Any reference that could mean another is refused."""
     if signature.find("ds:Object", PREFIXES) is not None:
         raise invalid("it holds an Object, which is not supported")
     for transform in signature.iterfind("ds:SignedInfo//ds:Transform", PREFIXES):
@@ -93,8 +155,8 @@ def _referred_to(root: Element, signature: Element, ids: _Ids) -> Iterator[Eleme
         yield from holders
 
 
-def _holds(signature: Element, certificate: x509.Certificate, ids: _Ids) -> bool:
-    """With a key of our own choosing, xmlsec ignores the key that the message names."""
+def _verifies(signature: Element, certificate: x509.Certificate, ids: _Ids) -> bool:
+    """Whether a certificate verifies a signature. The key that the message names is ignored."""
     context = xmlsec.SignatureContext()
     try:
         context.key = public_key(certificate)
@@ -108,7 +170,7 @@ def _holds(signature: Element, certificate: x509.Certificate, ids: _Ids) -> bool
     return True
 
 
-def _vouched_for(security: Element, trusted: Keys) -> Iterator[x509.Certificate]:
+def _issued_by_trusted(security: Element, trusted: Keys) -> Iterator[x509.Certificate]:
     """The message's own certificates that are in date, and that a trusted CA issued."""
     now = datetime.now(UTC)
     for certificate in certificates.carried(security):
