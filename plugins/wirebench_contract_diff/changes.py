@@ -21,7 +21,7 @@ class ContractChange(Record, frozen=True, kw_only=True):
     message: str
 
 
-class OperationChange(NamedTuple):
+class Classified(NamedTuple):
     """A change in one operation, classified as breaking or not."""
 
     kind: str

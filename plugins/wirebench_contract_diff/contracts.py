@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from wirebench_contract_diff.changes import (
     RENAMED,
+    Classified,
     ContractChange,
     ContractDiff,
-    OperationChange,
     Summary,
 )
 from wirebench_contract_diff.graph import Graph, Pair
@@ -106,37 +106,33 @@ def _input_in_old_names(old: Operation, new: Operation) -> Schema:
     }
 
 
-def _inside_schemas(messages: list[_Message]) -> Iterator[OperationChange]:
+def _inside_schemas(messages: list[_Message]) -> Iterator[Classified]:
     for direction, location, pair in messages:
         for path, found in pair.reached() if pair else ():
-            yield OperationChange(
-                found.kind, direction in found.breaks, location + path, found.message
-            )
+            yield Classified(found.kind, direction in found.breaks, location + path, found.message)
 
 
-def _outside_schemas(old: Operation | None, new: Operation | None) -> Iterator[OperationChange]:
+def _outside_schemas(old: Operation | None, new: Operation | None) -> Iterator[Classified]:
     if old is None or new is None:
         action = "added" if new else "removed"
-        yield OperationChange(
+        yield Classified(
             f"operation-{action}", not new, "operation", f"The operation was {action}."
         )
         return
     if old.route and old.key != new.key:
         message = f"It is now {new.key}. Its messages are the same, but calls use the new names."
-        yield OperationChange(RENAMED, False, "operation", message)
+        yield Classified(RENAMED, False, "operation", message)
     yield from compare_traits(old.traits, new.traits)
     for index, outcome in enumerate(old.outputs | new.outputs):
         location = f"response.{outcome}"
         if outcome not in new.outputs:
             # A client counts on the usual success, which comes first, and not on any failure.
-            yield OperationChange(
-                "response-removed", index == 0, location, "The response was removed."
-            )
+            yield Classified("response-removed", index == 0, location, "The response was removed.")
         elif outcome not in old.outputs:
-            yield OperationChange("response-added", False, location, "The response was added.")
+            yield Classified("response-added", False, location, "The response was added.")
 
 
-def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[OperationChange]:
+def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[Classified]:
     """Compare the facts about an operation that its schemas do not hold, such as its endpoints.
 
     A list holds alternatives, any of which a client may use. An alternative that is itself a list
@@ -147,7 +143,7 @@ def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[OperationChange
         for location, before, after in _facts(name, old.get(name), new.get(name)):
             if _needs(before) != _needs(after):
                 message = f"Changed from {_text(before)} to {_text(after)}."
-                yield OperationChange(kind, _is_breaking(before, after), location, message)
+                yield Classified(kind, _is_breaking(before, after), location, message)
 
 
 def _facts(name: str, old: Json, new: Json) -> Iterator[tuple[str, Json, Json]]:

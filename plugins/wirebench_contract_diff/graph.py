@@ -87,9 +87,8 @@ class Graph:
                     inner.outer.append(pair)
         # Drop the edges that lead to no difference, so that each operation has little to walk.
         pairs = self._pairs.values()
-        leading = _reachable(
-            (pair for pair in pairs if pair.differences), {p: p.outer for p in pairs}
-        )
+        differing = (pair for pair in pairs if pair.differences)
+        leading = _reachable(differing, {pair: pair.outer for pair in pairs})
         for pair in pairs:
             pair.inner = [(step, inner) for step, inner in pair.inner if inner in leading]
 

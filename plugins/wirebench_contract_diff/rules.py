@@ -114,9 +114,7 @@ class _Rules:
             if key in self._presence:
                 continue
             names = set(_names(rule))
-            related = [
-                ours_rule for ours_rule in self._presence.values() if names & set(_names(ours_rule))
-            ]
+            related = [own for own in self._presence.values() if names & set(_names(own))]
             ours, theirs = Checker({"allOf": related}, {}), Checker(rule, {})
             shared = names.union(*map(_names, related)) - unshared
             for fields in _combinations(sorted(shared), [*related, rule]):

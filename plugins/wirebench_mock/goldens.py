@@ -22,17 +22,15 @@ Facts = dict[tuple[str, ...], str]
 """Each value of a request, by its place."""
 
 
-class GoldenReply(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     facts: Facts
     reply: Reply
 
 
-def replies(
-    project: Project, container: Container, service: Service
-) -> dict[str, list[GoldenReply]]:
+def replies(project: Project, container: Container, service: Service) -> dict[str, list[Candidate]]:
     """A reply for each golden of a container, by the operation's key and in project order."""
-    found: dict[str, list[GoldenReply]] = {}
+    found: dict[str, list[Candidate]] = {}
     for request in project.requests([container]):
         golden = goldens.read(request, project.root)
         if golden and (call := service.saved(request, partial(project.sibling, request))):
@@ -42,13 +40,11 @@ def replies(
             status = _asserted_status(request) or service.status(operation, golden.message())
             typed = [("Content-Type", content_type)] if body else []
             reply = Reply(status, [*typed, *service.required_headers(operation, status)], body)
-            found.setdefault(operation.key, []).append(
-                GoldenReply(request.name, _facts(call), reply)
-            )
+            found.setdefault(operation.key, []).append(Candidate(request.name, _facts(call), reply))
     return found
 
 
-def nearest(candidates: list[GoldenReply], call: Call) -> GoldenReply:
+def nearest(candidates: list[Candidate], call: Call) -> Candidate:
     """The golden whose request differs in the fewest values; then a success; then the first."""
     if len(candidates) == 1:
         return candidates[0]

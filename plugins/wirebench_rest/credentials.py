@@ -67,7 +67,7 @@ def send_with_credentials(
 def _own_headers(send: Send, request: HttpRequest, spec: RestRequestFile) -> list[tuple[Slot, str]]:
     """Have the request's own credentials masked. A header is, once an auth names it too."""
     for row in spec.query:
-        if row.enabled and any(each.holds("query", row.name) for each in spec.own_credentials):
+        if row.enabled and any(own.holds("query", row.name) for own in spec.own_credentials):
             send.conceal(unquote(send.expand(row.value, "url-part")))
     return [
         (slot, value)

@@ -89,14 +89,14 @@ def _filled_out(
                 body = sample(schema, contract.definitions, optional="all")  # It needs a part.
             filled[group] = with_sample_files(body, shape.member(group))
         elif group == PART_HEADERS:
-            needed = {part: spare(each) for part, each in schema["properties"].items()}
+            needed = {part: spare(group) for part, group in schema["properties"].items()}
             filled[group] = needed | given.get(group, {})
         elif purpose == "import" and isinstance(members := given.get(group, {}), dict):
             declared = schema.get("properties", {}).items()
             filled[group] = members | {
-                name: spare(each)
-                for name, each in declared
-                if name not in members and CREDENTIAL not in each
+                name: spare(member)
+                for name, member in declared
+                if name not in members and CREDENTIAL not in member
             }
     return filled
 
@@ -104,9 +104,9 @@ def _filled_out(
 def with_sample_files(value: Json, shape: Shape) -> Json:
     """An author's example of a file is its name, or a remark, and seldom base64."""
     if isinstance(value, dict):
-        return {name: with_sample_files(each, shape.member(name)) for name, each in value.items()}
+        return {name: with_sample_files(value[name], shape.member(name)) for name in value}
     if isinstance(value, list):
-        return [with_sample_files(each, shape.items) for each in value]
+        return [with_sample_files(item, shape.items) for item in value]
     return _SAMPLE_FILE if isinstance(value, str) and shape.is_bytes else value
 
 
@@ -131,8 +131,9 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
 
 def _preferred_type(wire: Wire) -> str | None:
     """Ask for JSON where the service could answer in something else."""
-    offered = next((each for key, each in wire.responses.items() if key[0] == "2" and each), ())
-    as_json = next((each.content_type for each in offered if each.kind == "json"), None)
+    successes = (contents for key, contents in wire.responses.items() if key[0] == "2")
+    offered = next(filter(None, successes), ())
+    as_json = next((content.content_type for content in offered if content.kind == "json"), None)
     return f"{as_json}, */*;q=0.1" if as_json and len(offered) > 1 else None
 
 

@@ -45,8 +45,8 @@ class Rows:
 
     @property
     def headers(self) -> list[JsonObject]:
-        cookies = self._cookies.items()
-        return self._headers + [_row("Cookie", "; ".join(each), on) for on, each in cookies if each]
+        cookies = [(enabled, pairs) for enabled, pairs in self._cookies.items() if pairs]
+        return self._headers + [_row("Cookie", "; ".join(pairs), on) for on, pairs in cookies]
 
     def fields(self) -> JsonObject:
         """The keys of the request's file. Rows stay encoded only if a style needs them to."""

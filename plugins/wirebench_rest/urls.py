@@ -47,7 +47,7 @@ def url_of(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
             base, path = base.rstrip("/"), "/" + path.lstrip("/")
     rows = [row for row in reversed(spec.path_params) if row.enabled]
     values = {row.name: encode(send.expand(row.value, "url-part")) for row in rows}
-    path = "/".join(_segment(each, values, spec.url) for each in path.split("/"))
+    path = "/".join(_segment(segment, values, spec.url) for segment in path.split("/"))
     inline = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), inline)
     pairs = [
         (encode(send.expand(row.name, "url-part")), encode(send.expand(row.value, "url-part")))

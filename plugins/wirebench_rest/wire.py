@@ -124,12 +124,14 @@ def matching(declared: Sequence[Media], content_type: str) -> Media | None:
         if media_type(media.content_type).name == name:
             return media
     kind = kind_of(content_type)
-    alike = (each for each in declared if each.kind == kind and kind in ("json", "xml", "lines"))
+    alike = (
+        content for content in declared if content.kind == kind and kind in ("json", "xml", "lines")
+    )
     in_range = (
-        each
+        content
         for wildcard in (name.partition("/")[0] + "/*", "*/*")
-        for each in declared
-        if media_type(each.content_type).name == wildcard
+        for content in declared
+        if media_type(content.content_type).name == wildcard
     )
     return next(alike, None) or next(in_range, None)
 

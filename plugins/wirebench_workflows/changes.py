@@ -39,15 +39,10 @@ def recompiled(
     learner can nearly always find some input, or some coincidence, that only tells old from new.
     """
     merged = compile_recordings(used, gate)
-    new = {
-        n: recording
-        for n, recording in used.items()
-        if recording.id not in active.evidence.recordings
-    }
-    misses = (
-        replay(active.machine, merged.fit.interpretation.apply(recording))
-        for recording in new.values()
-    )
+    known = active.evidence.recordings
+    new = {number: recording for number, recording in used.items() if recording.id not in known}
+    applied = map(merged.fit.interpretation.apply, new.values())
+    misses = (replay(active.machine, recording) for recording in applied)
     codes = {miss.code for miss in misses if miss} if drifted else set()
     workarounds = _workarounds(merged, active.machine)
     agree = merged.passed and codes.isdisjoint(_DISAGREEMENTS)
@@ -96,41 +91,28 @@ def _cut_short(recording: Recording, old: list[Recording]) -> bool:
 
 def _workarounds(compiled: Compiled, active: Machine) -> list[str]:
     """The new inputs and dropped steps that the learner needed to make the recordings agree."""
-    interpretation, steps = (
-        compiled.fit.interpretation,
-        {action.step for action in active.actions()},
-    )
-    known = active.inputs.get("properties", {})
-    inferred = [
-        added.name
-        for added in interpretation.inferred_inputs
-        if added.label in steps and added.name not in known
-    ]
-    return inferred + [label for label, _ in interpretation.detours if label not in steps]
+    steps, known = {action.step for action in active.actions()}, active.inputs.get("properties", {})
+    inferred = (name for name, new in compiled.inferred_inputs.items() if new.label in steps)
+    dropped = [label for label, _ in compiled.fit.interpretation.detours if label not in steps]
+    return [name for name in inferred if name not in known] + dropped
 
 
 def differences(old: Machine, new: Machine) -> JsonObject:
     """What differs between two machines, as `drift` reports it."""
-
-    def outcomes(machine: Machine) -> set[str]:
-        states = machine.states.values()
-        return {
-            f"{state.send.step} -> {key}"
-            for state in states
-            if state.send
-            for key in state.outcomes
-        }
-
-    def requests(machine: Machine, step: str) -> set[str]:
-        return {
-            jsontext.dump(action.arguments) for action in machine.actions() if action.step == step
-        }
-
-    steps = {action.step for action in old.actions()} & {action.step for action in new.actions()}
+    (old_outcomes, before), (new_outcomes, after) = _summary(old), _summary(new)
+    changed = (step for step in before.keys() & after.keys() if before[step] != after[step])
     return {
-        "added": sorted(outcomes(new) - outcomes(old)),
-        "removed": sorted(outcomes(old) - outcomes(new)),
-        "changedRequests": sorted(
-            step for step in steps if requests(old, step) != requests(new, step)
-        ),
+        "added": sorted(new_outcomes - old_outcomes),
+        "removed": sorted(old_outcomes - new_outcomes),
+        "changedRequests": sorted(changed),
     }
+
+
+def _summary(machine: Machine) -> tuple[set[str], dict[str, set[str]]]:
+    """Each step with each of its outcomes, and by step, the ways in which its request is built."""
+    outcomes, requests = set[str](), dict[str, set[str]]()
+    for state in machine.states.values():
+        if action := state.send:
+            outcomes.update(f"{action.step} -> {key}" for key in state.outcomes)
+            requests.setdefault(action.step, set()).add(jsontext.dump(action.arguments))
+    return outcomes, requests

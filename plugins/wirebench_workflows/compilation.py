@@ -28,11 +28,8 @@ def compile_workflow(
     if again and active is None:
         raise UsageError("workflow-not-compiled", f"'{name}' has no driver yet. Compile it first.")
     retired = active.evidence.retired if active and again else ()
-    used = {
-        n: recording
-        for n, recording in every.items()
-        if n not in exclude and recording.id not in retired
-    }
+    wanted = (number for number in every if number not in exclude)
+    used = {number: every[number] for number in wanted if every[number].id not in retired}
     if not used or set(exclude) - every.keys():
         raise UsageError(
             "invalid-input", f"`exclude` takes some of 0 to {max(every)}, and must leave some."
@@ -45,26 +42,22 @@ def compile_workflow(
     else:
         compiled = compile_recordings(used, coverage_gate)
     machine = _with_defaults(bench, compiled)
-    driver = active
+    driver, left_out = active, sorted(every.keys() - used.keys())
     if compiled.passed:
         evidence = Evidence(
             coverage=compiled.verdict.coverage,
             recordings=tuple(recording.id for recording in used.values()),
             outdated=tuple(recording.id for recording in used.values() if recording.outdated),
-            retired=tuple(
-                recording.id for number, recording in every.items() if number not in used
-            ),
+            retired=tuple(every[number].id for number in left_out),
         )
         if again or not active or (active.machine, active.evidence) != (machine, evidence):
             driver = _successor(name, active, evidence, machine)
             store.activate(driver)
-        unnamed = {added.name for added in compiled.fit.interpretation.inferred_inputs}
-        secrets = unnamed.intersection(secret_inputs(machine))
+        secrets = compiled.inferred_inputs.keys() & secret_inputs(machine)
         Recorder.of(bench).keep_login(name, compiled.fit.recordings.values(), secrets)
     else:
         store.note("refused")
     report = _report(name, compiled, machine, len(used), driver)
-    left_out = sorted(every.keys() - used.keys())
     if not (active and again):
         return structs.replace(report, left_out=left_out)
     drift = changes.differences(active.machine, machine)
@@ -86,11 +79,7 @@ def _successor(name: str, active: Driver | None, evidence: Evidence, machine: Ma
 def _with_defaults(bench: Workbench, compiled: Compiled) -> Machine:
     """The current machine. On sandbox targets, a number of rounds defaults to the most recorded."""
     machine = current_machine(compiled.fit.learned)
-    counts = [
-        added.name
-        for added in compiled.fit.interpretation.inferred_inputs
-        if added.shape == "count"
-    ]
+    counts = [name for name, new in compiled.inferred_inputs.items() if new.shape == "count"]
     if not counts:
         return machine
     sandboxes = {name for name, target in all_targets(bench).items() if target.sandbox}
@@ -98,9 +87,8 @@ def _with_defaults(bench: Workbench, compiled: Compiled) -> Machine:
         return machine
     schema, recordings = jsontext.plain(machine.inputs), compiled.fit.recordings.values()
     for name in counts:
-        schema["properties"][name]["default"] = max(
-            recording.inputs[name] for recording in recordings
-        )
+        recorded = (recording.inputs[name] for recording in recordings)
+        schema["properties"][name]["default"] = max(recorded)
     schema["required"] = [key for key in schema["required"] if key not in counts]
     return structs.replace(machine, inputs=schema)
 

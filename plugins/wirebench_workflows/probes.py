@@ -70,12 +70,12 @@ def _machines(
     found = {}
     for group in groups.values():
         wanted = [number for number in numbers if number in group]
-        shared = fit_all(group)[0] if wanted else None
+        if not wanted:
+            continue
+        shared = fit_all(group)[0]
         for number in wanted:
             fitted = shared
-            if not fitted or replay(
-                fitted.learned.machine, fitted.interpretation.apply(group[number])
-            ):
+            if replay(fitted.learned.machine, fitted.interpretation.apply(group[number])):
                 fitted = fit_all({number: group[number]})[0]
             found[number] = (fitted.learned.machine, fitted.interpretation.apply(group[number]))
     return {number: found[number] for number in numbers}
@@ -130,6 +130,6 @@ def _replay(
         command=last.command if last else None,
         expected=" or ".join(dict.fromkeys(alike)) or None,
         actual=last.step.outcome if last else None,
-        code=stop.reason.code,
-        message=stop.reason.message,
+        code=stop.code,
+        message=stop.message,
     )

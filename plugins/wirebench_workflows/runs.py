@@ -1,7 +1,6 @@
 """Runs the active driver. If it must stop, the result holds what its caller needs to go on."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
@@ -33,68 +32,54 @@ _GROWTH = 1.11
 _MAX_PAUSE_SECONDS = 30
 
 
-class Destination(NamedTuple):
-    goal: str
-    stop_after: frozenset[str] = frozenset()
-    """States whose success ends the run before the goal."""
-
-
 class Stop(Struct, frozen=True):
     """Why a run stopped before its goal."""
 
-    reason: Failure
+    code: str
+    message: str
     unanswered: PlannedRequest | None = None
     """A request that the service may have acted on, though no reply came."""
 
 
 def run(bench: Workbench, arguments: RunInput) -> Ran:
-    name, goal, given = arguments.protocol, arguments.goal, arguments.inputs
-    store = Store(bench, name)
+    name, wanted, given = arguments.protocol, arguments.goal, arguments.inputs
+    store, recorder = Store(bench, name), Recorder.of(bench)
     driver = store.driver()
     if driver is None:
         hint = near_names(name, driver_names(bench)) or " Record the task, then compile it."
         raise UsageError("workflow-not-compiled", f"'{name}' has no active driver.{hint}")
     machine = driver.machine
-    destination = destination_of(machine, goal)
     conversation = Conversation(bench, arguments.environment)
-    if destination is None:
-        message = f"No recording reached '{goal}'. The goals are: {', '.join(machine.goals)}."
-        unseen = Stop(Failure(code="unseen-goal", message=message))
-        return _result(driver, goal, conversation, unseen)
-    for state in sorted(machine.leading_to(destination.goal)):
+    goal, stop_after = _resolve_goal(machine, wanted)
+    if goal is None:
+        message = f"No recording reached '{wanted}'. The goals are: {', '.join(machine.goals)}."
+        return _result(driver, wanted, conversation, Stop("unseen-goal", message))
+    for state in sorted(machine.leading_to(goal)):
         if action := machine.states[state].send:
             conversation.permit(action.target, action.operation)
-    login = Recorder.of(bench).logins.get((name, arguments.environment), {})
-    inputs = run_inputs.accepted(bench, name, machine, destination.goal, given, login)
-    interpreter = Interpreter(machine, destination.goal, inputs)
-    handed_over = None
+    login = recorder.logins.get((name, arguments.environment), {})
+    inputs = run_inputs.accepted(bench, name, machine, goal, given, login)
+    interpreter = Interpreter(machine, goal, inputs)
+    recording = None
     try:
         stop = drive(
             interpreter,
             conversation,
-            enough=lambda planned, step: step.ok and planned.state in destination.stop_after,
+            enough=lambda planned, step: step.ok and planned.state in stop_after,
         )
-        if (
-            stop is None
-            and destination.stop_after
-            and interpreter.state not in destination.stop_after
-        ):
-            stop = Stop(Failure(code="no-path", message=f"The run ended without passing '{goal}'."))
+        if stop is None and stop_after and interpreter.state not in stop_after:
+            stop = Stop("no-path", f"The run ended without passing '{wanted}'.")
         if stop and conversation.answers and bench.origin != "cli":
-            handed_over = Recorder.of(bench).hand_over(
-                name, Draft(conversation, destination.goal, given)
-            )
+            recording = recorder.hand_over(name, Draft(conversation, goal, given))
     finally:
-        if handed_over is None:
+        if recording is None:
             conversation.close()
-    result = _result(driver, goal, conversation, stop)
+    result = _result(driver, wanted, conversation, stop)
     if stop:
-        if stop.reason.code in DRIFT:
+        if stop.code in DRIFT:
             store.note("drift")
-        values = _values(bench, interpreter)
-        result = structs.replace(
-            result, state=interpreter.state, values=values, recording=handed_over
-        )
+        known = _values(bench, interpreter)
+        result = structs.replace(result, state=interpreter.state, values=known, recording=recording)
     return _within(result, bench.gates.max_result)
 
 
@@ -132,7 +117,7 @@ def _result(driver: Driver, goal: str, conversation: Conversation, stop: Stop | 
         reached_goal=stop is None,
         wrong_actions=0,
         escalated=stop is not None,
-        reason=stop.reason if stop else None,
+        reason=Failure(code=stop.code, message=stop.message) if stop else None,
         result=conversation.answers[-1].step.reply["body"] if conversation.answers else UNSET,
         steps=steps,
         writes=[structs.replace(step, response=UNSET) for step in steps if step.write],
@@ -170,10 +155,13 @@ def _within(result: Ran, limit: int) -> Ran:
     return result
 
 
-def destination_of(machine: Machine, wanted: str) -> Destination | None:
-    """Resolve a goal, its alias, or a state on the way; None if it is unknown or ambiguous."""
+def _resolve_goal(machine: Machine, wanted: str) -> tuple[str | None, set[str]]:
+    """The recorded goal to run toward, and the states to stop after if `wanted` is on the way.
+
+    The goal is None if `wanted` is unknown or ambiguous.
+    """
     if wanted in machine.goals:
-        return Destination(wanted)
+        return wanted, set()
     sending = {name: state.send for name, state in machine.states.items() if state.send}
     states = {wanted} & sending.keys() or {
         name for name, action in sending.items() if _is_past_tense(action.operation, wanted)
@@ -182,11 +170,10 @@ def destination_of(machine: Machine, wanted: str) -> Destination | None:
         (only,) = machine.goals
         submits = wanted == "submitted" and (states or only == DEFAULT_GOAL)
         if submits or wanted in (DEFAULT_GOAL, "terminal"):
-            return Destination(only)
+            return only, set()
     goals = [goal for goal in machine.goals if states & machine.leading_to(goal)]
-    if not goals or len({sending[name].step for name in states}) > 1:
-        return None
-    return Destination(goals[0], frozenset(states))
+    is_clear = goals and len({sending[name].step for name in states}) == 1
+    return goals[0] if is_clear else None, states
 
 
 def _is_past_tense(operation: str, participle: str) -> bool:
@@ -221,12 +208,12 @@ def drive(
             if enough(planned, step):
                 break
     except UnseenError as error:
-        return Stop(Failure(code=error.code, message=error.message))
+        return Stop(error.code, error.message)
     except WirebenchError as error:
         delivered = isinstance(error, SendError) and error.delivered
         if not delivered and not conversation.answers:
             raise
-        return Stop(Failure(code=error.code, message=error.message), planned if delivered else None)
+        return Stop(error.code, error.message, planned if delivered else None)
     return None
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, media
@@ -22,9 +23,7 @@ def read_steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
     try:
         for number, line in enumerate(lines, 1):  # noqa: B007
             if line.strip() and not line.lstrip().startswith("#"):
-                yield jsontext.map_scalars(
-                    _step(line.strip()), lambda value: _filled(value, replies)
-                )
+                yield jsontext.map_scalars(_step(line.strip()), partial(_filled, replies=replies))
     except (UsageError, UnicodeError) as error:
         cause = error.message if isinstance(error, UsageError) else "It is not UTF-8 text"
         raise UsageError(

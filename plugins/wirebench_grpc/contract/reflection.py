@@ -47,13 +47,12 @@ class _Reflection(NamedTuple):
         found = self._files(
             ServerReflectionRequest(file_containing_symbol=name) for name in services
         )
-        roots = [
+        roots = {
             file.name
             for file in found.values()
-            if any(
-                f"{file.package}.{service.name}".lstrip(".") in services for service in file.service
-            )
-        ]
+            for service in file.service
+            if f"{file.package}.{service.name}".lstrip(".") in services
+        }
         if not roots:
             raise _failed(self.caller, "it describes none of its services")
         while missing := {name for file in found.values() for name in file.dependency} - {*found}:

@@ -63,12 +63,8 @@ def _cells(row: JsonObject) -> tuple[Json, ...]:
         for key, value in row.items()
         if key not in _NOT_IN_A_CELL and (is_record or not isinstance(value, dict))
     }
-    rest = "  ".join(f"{key}={_text(value)}" for key, value in shown.items())
+    rest = "  ".join(f"{key}={jsontext.as_text(value)}" for key, value in shown.items())
     if len(rest) > _CELL_CHARACTERS:
         rest = rest[:_CELL_CHARACTERS] + "…"
     title = row.get("name") or row.get("kind")
     return (f"{row['ts']}  {title}" if is_record else title), rest
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else jsontext.dump(value)

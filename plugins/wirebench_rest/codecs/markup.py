@@ -122,7 +122,7 @@ def _members(element: Element, children: list[Element], shape: Shape, depth: int
             members[name] = [read(child, member.items, depth) for child in found]
         elif node_type == "element" and _name(name, member) in by_name:
             members[name] = _one_or_list(by_name.pop(_name(name, member)), member, depth)
-    others = {name: _one_or_list(each, shape.member(name), depth) for name, each in by_name.items()}
+    others = {name: _one_or_list(by_name[name], shape.member(name), depth) for name in by_name}
     return members | attributes | others | ({"_value": text} if text else {}) | members
 
 

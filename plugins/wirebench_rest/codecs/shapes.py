@@ -36,8 +36,8 @@ class Shape:
             if "$ref" in part and part["$ref"] not in seen:
                 seen.add(part["$ref"])
                 parts.append(self._definitions.get(name_of(part["$ref"]), {}))
-            inner = (each for key in ("allOf", "anyOf", "oneOf") for each in part.get(key, ()))
-            parts += [each for each in inner if isinstance(each, dict)]
+            inner = (branch for key in ("allOf", "anyOf", "oneOf") for branch in part.get(key, ()))
+            parts += [branch for branch in inner if isinstance(branch, dict)]
         return parts
 
     @cached_property
@@ -59,7 +59,7 @@ class Shape:
         for part in self._parts:
             for name, schema in part.get("properties", {}).items():
                 schemas.setdefault(name, []).append(schema)
-        return {name: Shape(each, self._definitions) for name, each in schemas.items()}
+        return {name: Shape(schema, self._definitions) for name, schema in schemas.items()}
 
     @cached_property
     def items(self) -> "Shape":
@@ -125,9 +125,9 @@ def json_or_text(value: Json) -> Json:
 def with_plain_integers(value: Json, shape: Shape, path: tuple[str | None, ...] = ()) -> Json:
     """`1.0` and `1E2` are integers to JSON Schema, but not to most servers."""
     if isinstance(value, dict):
-        return {key: with_plain_integers(each, shape, (*path, key)) for key, each in value.items()}
+        return {key: with_plain_integers(value[key], shape, (*path, key)) for key in value}
     if isinstance(value, list):
-        return [with_plain_integers(each, shape, (*path, None)) for each in value]
+        return [with_plain_integers(item, shape, (*path, None)) for item in value]
     if isinstance(value, Decimal) and abs(value.adjusted()) < _PLAIN_DIGITS and value == int(value):
         for step in path:
             shape = shape.items if step is None else shape.member(step)

@@ -26,8 +26,8 @@ def pairs(name: str, value: Json, style: Style, escape: Escape) -> list[tuple[st
     elif isinstance(value, list):
         found = [(name, item) for item in value]
     else:
-        found = [(key, item) for key, each in value.items() for item in as_list(each)]
-    return [(escape(key), escape(scalar_text(each))) for key, each in found if each is not None]
+        found = [(key, item) for key, member in value.items() for item in as_list(member)]
+    return [(escape(key), escape(scalar_text(item))) for key, item in found if item is not None]
 
 
 def single(name: str, value: Json, style: Style, escape: Escape) -> str:
@@ -59,9 +59,9 @@ def _flattened(value: Json, style: Style) -> Json:
 
 def _joined(value: Json, style: Style, escape: Escape) -> str:
     if isinstance(value, dict):
-        value = [each for member in value.items() if member[1] is not None for each in member]
+        value = [item for member in value.items() if member[1] is not None for item in member]
     delimiter = DELIMITERS.get(style.style)
-    texts = (escape(scalar_text(each)) for each in value if each is not None)
+    texts = (escape(scalar_text(item)) for item in value if item is not None)
     return (escape(delimiter) if delimiter else ",").join(texts)
 
 

@@ -71,4 +71,4 @@ def _value(text: str, style: Style, shape: Shape, delimiter: str) -> Json:
         members = dict(zip(pieces[::2], pieces[1::2], strict=True))
     else:
         return shape.typed(text)
-    return {key: shape.member(key).typed(each) for key, each in members.items()}
+    return {key: shape.member(key).typed(member) for key, member in members.items()}

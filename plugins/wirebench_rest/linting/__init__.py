@@ -14,7 +14,7 @@ def lint(documents: Documents) -> list[Defect]:
     structure = Structure(documents)
     structure.check()
     check_schemas(documents, [*structure.schemas, *compiler.definitions.origins.values()])
-    examples = [each for converter in compiler.converters for each in converter.examples]
+    examples = [example for converter in compiler.converters for example in converter.examples]
     check_examples(documents, examples, contract.definitions)
     known = {problem.where for problem in contract.problems}
     return [defect for defect in documents.defects if defect.where not in known]

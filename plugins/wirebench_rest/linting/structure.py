@@ -69,11 +69,11 @@ class Structure:
             if member.key in ("openapi", "swagger"):
                 self._check_version(member)
             elif member.key in ("paths", "webhooks") and inner:
-                for path_item in (each for each in inner if not each.key.startswith("x-")):
+                for path_item in (item for item in inner if not item.key.startswith("x-")):
                     yield from ({member.key: {path_item.key: e}} for e in self._split(path_item))
             elif member.key == "components" and inner:
                 for section in inner:
-                    yield from ({"components": each} for each in self._entries(section))
+                    yield from ({"components": entry} for entry in self._entries(section))
             elif self._documents.is_swagger and member.key in (*_SWAGGER_SECTIONS, "definitions"):
                 yield from self._entries(member)
             elif not member.key.startswith("x-"):
@@ -117,7 +117,7 @@ class Structure:
 
     def _copy(self, node: Node, has_names: bool, depth: int) -> Json:
         if isinstance(node.value, list):
-            return [self._outline(each, depth) for each in node.items() if self._is_there(each)]
+            return [self._outline(item, depth) for item in node.items() if self._is_there(item)]
         copy: JsonObject = {}
         for member in node.members():
             if has_names and node.key == "examples" and self._documents.is_swagger:

@@ -23,7 +23,7 @@ def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node
 
 def nearest(error: ValidationError) -> ValidationError:
     """Of the branches of a choice that all failed, the error of the one that was meant."""
-    meant = [each for each in error.context or () if not _is_irrelevant(each)]
+    meant = [inner for inner in error.context or () if not _is_irrelevant(inner)]
     return nearest(best_match(meant) or meant[0]) if meant else error
 
 

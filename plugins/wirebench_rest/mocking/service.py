@@ -34,7 +34,7 @@ class RestService:
     def __init__(self, contract: Contract, source: Source) -> None:
         self._contract = contract
         self._routes = Routes(contract.operations)
-        paths = (urlsplit(each["url"]).path for each in contract.settings.get("servers", ()))
+        paths = (urlsplit(server["url"]).path for server in contract.settings.get("servers", ()))
         self._base_paths = sorted({path.rstrip("/") + "/" for path in paths} - {"/"}, reverse=True)
         self._operation = cache(lambda key: contract.operations[key])
         self._checker = cache(lambda key: RequestChecker(contract, self._operation(key)))
@@ -66,7 +66,7 @@ class RestService:
         return self._checker(call.operation.key).problems(call)
 
     def refusal(self, call: Call, problems: Sequence[Problem]) -> Reply:
-        status = 415 if all(each.code == MEDIA_TYPE for each in problems) else 400
+        status = 415 if all(problem.code == MEDIA_TYPE for problem in problems) else 400
         listed = problems[: limits.PROBLEMS]
         message = f"The request does not fit {call.operation.key}. {sentence(listed[0])}"
         return Reply.error(status, "invalid-request", message, problems=listed)
@@ -78,9 +78,9 @@ class RestService:
     def content_type(self, operation: Operation, body: Format) -> str:
         responses = wire_of(self._contract, operation).responses
         successes = (
-            each for key, offered in responses.items() if key[0] == "2" for each in offered
+            content for key, offered in responses.items() if key[0] == "2" for content in offered
         )
-        fitting = (each.content_type for each in successes if each.kind == body)
+        fitting = (content.content_type for content in successes if content.kind == body)
         return next((name for name in fitting if "*" not in name), DEFAULT_TYPES[body])
 
     def status(self, operation: Operation, response: Message) -> int:

@@ -27,7 +27,7 @@ class Arguments:
 
     def add_body(self, contents: list[Content], is_required: bool) -> None:
         first, *others = contents
-        alike = [each for each in others if each.media.schema == first.media.schema]
+        alike = [other for other in others if other.media.schema == first.media.schema]
         names = [e.media.content_type for e in (first, *alike) if "*" not in e.media.content_type]
         if len(names) > 1 and not self._has_header("content-type"):
             choice = {"type": "string", "enum": names, "default": names[0]}

@@ -42,8 +42,8 @@ class Contents:
         if id(holder.value) not in self._read:
             declared = self._documents.resolved(holder["content"]).members()
             contents = [
-                self._content(self._checked(each.key, each), self._documents.resolved(each))
-                for each in declared
+                self._content(self._checked(entry.key, entry), self._documents.resolved(entry))
+                for entry in declared
             ]
             self._read[id(holder.value)] = sorted(contents, key=_rank)
         return self._read[id(holder.value)]
@@ -52,13 +52,13 @@ class Contents:
         """The `schema` of a Swagger response or body parameter, in each of some media types."""
         if holder.get("schema") is None:
             return []
-        given = [each for each in holder["examples"].members() if kind_of(each.key) == "json"]
-        examples = [(each, json_or_text(each.value)) for each in given]
+        given = [entry for entry in holder["examples"].members() if kind_of(entry.key) == "json"]
+        examples = [(example, json_or_text(example.value)) for example in given]
         schema = self._converter.illustrated(holder["schema"], examples)
         media = Media(content_type="", schema=dict(schema), xml_name=self._xml_name(holder))
         contents = [
-            Content(replace(media, content_type=self._checked(each, holder)), schema)
-            for each in content_types or ["*/*"]
+            Content(replace(media, content_type=self._checked(name, holder)), schema)
+            for name in content_types or ["*/*"]
         ]
         return sorted(contents, key=_rank)
 
@@ -85,7 +85,7 @@ class Contents:
         else:
             schema = self._converter.illustrated(node["schema"], examples)
         is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
-        encodings = {name: _encoding(each) for name, each in encodings_of(node).items()}
+        encodings = {name: _encoding(field) for name, field in encodings_of(node).items()}
         if kind == "multipart" and (files := self._files(node["schema"], encodings)):
             schema["allOf"] = [*schema.get("allOf", ()), {"properties": files}]
         media = Media(
@@ -124,7 +124,7 @@ def examples_of(documents: Documents, holder: Node) -> list[tuple[Node, Json]]:
     given = [holder[key] for key in ("example", "x-example") if key in holder]
     for named in map(documents.resolved, documents.resolved(holder["examples"]).members()):
         given += [named[key] for key in ("dataValue", "value") if key in named]
-    return [(each, each.value) for each in given]
+    return [(example, example.value) for example in given]
 
 
 def _assumed_schema(content_type: str) -> Schema:
@@ -142,7 +142,7 @@ def encodings_of(node: Node) -> dict[str, Node]:
     """By field. For the parts of a list: by position, and under `OTHER_PARTS` for the rest."""
     given = node["encoding"].members() or node["prefixEncoding"].items()
     others = {OTHER_PARTS: node["itemEncoding"]} if "itemEncoding" in node else {}
-    return {each.key: each for each in given} | others
+    return {example.key: example for example in given} | others
 
 
 def _is_binary(content_type: str | None) -> bool:

@@ -29,7 +29,7 @@ def forbidden_yet_required(visibility: Visibility, node: Node) -> frozenset[str]
     union = union_of(node)
     own = visibility.fields(node)
     branches = [visibility.fields(branch) for branch in union.items()] if union else []
-    demands = [own.required | (each.required - each.hidden) for each in branches] or [own.required]
+    demands = [own.required | (part.required - part.hidden) for part in branches] or [own.required]
     for part in closed:
         allowed = own.hidden.union(member.key for member in visibility.properties(part).members())
         if all(demand - allowed for demand in demands):
@@ -78,10 +78,10 @@ def _outlines(visibility: Visibility, node: Node) -> dict[str, list[Json]]:
     """By property, what could tell one branch from another."""
     return {
         member.key: [
-            each.get(keyword)
-            for each in visibility.parts(member)
+            part.get(keyword)
+            for part in visibility.parts(member)
             for keyword in ("type", "const", "enum", "pattern")
-            if keyword in each
+            if keyword in part
         ]
         for part in visibility.parts(node)
         for member in visibility.properties(part).members()

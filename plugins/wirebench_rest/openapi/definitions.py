@@ -58,8 +58,8 @@ def _links(schema: Schema) -> Iterator[tuple[Schema, str]]:
     if SUBTYPES in schema:
         mapping = schema[SUBTYPES]["mapping"]
         yield from [(mapping, value) for value in mapping]
-    inner = [each for key in ("allOf", "anyOf", "oneOf") for each in schema.get(key, ())]
+    inner = [branch for key in ("allOf", "anyOf", "oneOf") for branch in schema.get(key, ())]
     inner += [schema[key] for key in ("not", "if", "then", "else") if key in schema]
-    for each in (*inner, *schema.get("dependentSchemas", {}).values()):
-        if isinstance(each, dict):
-            yield from _links(each)
+    for branch in (*inner, *schema.get("dependentSchemas", {}).values()):
+        if isinstance(branch, dict):
+            yield from _links(branch)

@@ -51,7 +51,7 @@ class Discriminators:
         members = self._explicit(discriminator["mapping"])
         if holder is not node:
             offered = {id(candidate.value) for candidate in candidates}
-            members = {key: each for key, each in members.items() if id(each.value) in offered}
+            members = {key: members[key] for key in members if id(members[key].value) in offered}
         mapped = {id(member.value) for member in members.values()}
         is_closed = union is not None and "defaultMapping" not in discriminator
         for branch, candidate in zip(branches, candidates, strict=True):
@@ -89,19 +89,19 @@ class Discriminators:
     def _declarations(self, node: Node, name: str) -> list[Node]:
         """Each schema that applies to one property."""
         properties = map(self._visibility.properties, self._visibility.parts(node))
-        declared = [each[name] for each in properties if name in each]
-        return [part for each in declared for part in self._visibility.parts(each)]
+        declared = [holder[name] for holder in properties if name in holder]
+        return [part for field in declared for part in self._visibility.parts(field)]
 
     def _is_text(self, node: Node, name: str) -> bool:
         """Whether a message has the property, as a string, which is all that a mapping can name."""
-        types = [each.get("type") for each in self._declarations(node, name)]
-        is_other = any(each in ("boolean", "integer", "number") for each in types)
+        types = [field.get("type") for field in self._declarations(node, name)]
+        is_other = any(kind in ("boolean", "integer", "number") for kind in types)
         return not is_other and name not in self._visibility.fields(node).hidden
 
     def _own_values(self, node: Node, name: str) -> list[str]:
         named = node.texts("x-discriminator-value") or node.texts("x-ms-discriminator-value")
         limits = (
-            each.texts("const") or each.texts("enum") for each in self._declarations(node, name)
+            field.texts("const") or field.texts("enum") for field in self._declarations(node, name)
         )
         return named or min(filter(None, limits), key=len, default=[])
 

@@ -46,7 +46,9 @@ class Parameters:
             if location == "path":
                 message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
                 self._documents.report("invalid-parameter", message, unused.node)
-        return in_path + [each for (location, _), each in by_name.items() if location != "path"]
+        return in_path + [
+            by_name[location, name] for location, name in by_name if location != "path"
+        ]
 
     def headers_of(self, holder: Node) -> list[Declared]:
         """The headers that a response, or a part of a multipart body, declares."""

@@ -40,14 +40,14 @@ def endpoints(documents: Documents, servers: list[str]) -> Iterator[Endpoint]:
 
 
 def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:
-    given = [each for each in path_item.members() if each.key.lower() in METHODS]
+    given = [member for member in path_item.members() if member.key.lower() in METHODS]
     operations = {}
-    for each in given + path_item["additionalOperations"].members():
-        node = documents.resolved(each)
-        if TOKEN.fullmatch(each.key) and isinstance(node.value, dict):
-            operations[each.key.upper()] = node
-        elif each.reference is None:
+    for member in given + path_item["additionalOperations"].members():
+        node = documents.resolved(member)
+        if TOKEN.fullmatch(member.key) and isinstance(node.value, dict):
+            operations[member.key.upper()] = node
+        elif member.reference is None:
             documents.report(
-                "invalid-operation", "This is not an operation, so it is skipped.", each
+                "invalid-operation", "This is not an operation, so it is skipped.", member
             )
     return operations

@@ -99,7 +99,7 @@ class Converter:
         start = len(self.examples)
         schema = self.convert(node)
         if not is_bytes(schema):
-            self.examples[start:start] = [Example(*each, node, schema) for each in examples]
+            self.examples[start:start] = [Example(*example, node, schema) for example in examples]
         return schema
 
     def define(self, node: Node) -> None:
@@ -125,7 +125,7 @@ class Converter:
     def _note_examples(self, node: Node, schema: Schema, hidden: frozenset[str]) -> None:
         if "example" in node.value or "examples" in node.value:
             given = [node["example"]] * ("example" in node) + node["examples"].items()
-            self.examples += [Example(each, each.value, node, schema, hidden) for each in given]
+            self.examples += [Example(item, item.value, node, schema, hidden) for item in given]
 
     def _unusable(self, node: Node) -> Schema:
         if node.value is False:
@@ -181,27 +181,29 @@ class Converter:
         if keyword == "properties":
             members = self._documents.resolved(node).members()
             return {
-                each.key: self.convert(each) for each in members if each.key not in context.hidden
+                member.key: self.convert(member)
+                for member in members
+                if member.key not in context.hidden
             }
         if keyword in _COMPOSITIONS:
             inner = context._replace(is_part=keyword == "allOf")
-            return [self.convert(each, inner) for each in node.items()] or None
+            return [self.convert(item, inner) for item in node.items()] or None
         if keyword == "items" and isinstance(node.value, list):
             # No OpenAPI version has tuples under `items`; authors mean a choice of items.
-            return {"anyOf": [self.convert(each) for each in node.items()]} if node.value else None
+            return {"anyOf": [self.convert(item) for item in node.items()]} if node.value else None
         if keyword in _OF_MEMBERS:
             return self._subschema(node, _ALONE)
         if keyword in _OF_SAME_VALUE:
             # A condition that lost a hidden name from its `required` would always hold.
             return self._subschema(node, _ALONE if keyword in ("if", "not") else context)
         if keyword == "prefixItems":
-            return [self.convert(each) for each in node.items()] or None
+            return [self.convert(item) for item in node.items()] or None
         if keyword == "dependentSchemas":
-            return {each.key: self.convert(each, context) for each in node.members()}
+            return {member.key: self.convert(member, context) for member in node.members()}
         by_pattern = {}
-        for each in node.members():
-            pattern = usable_pattern(self._documents, each, each.key) or each.key
-            by_pattern[pattern] = self._subschema(each, _ALONE)
+        for member in node.members():
+            pattern = usable_pattern(self._documents, member, member.key) or member.key
+            by_pattern[pattern] = self._subschema(member, _ALONE)
         return by_pattern
 
     def _subschema(self, node: Node, context: Context) -> Subschema:
@@ -230,7 +232,7 @@ class Converter:
             self._name_branches(schema, family, context)
             schema[SUBTYPES]["base"] = self._plain(target, context)
             references = [*schema[SUBTYPES]["mapping"].values(), schema[SUBTYPES]["base"]]
-            schema["anyOf"] = [{"$ref": each} for each in dict.fromkeys(references)]
+            schema["anyOf"] = [{"$ref": reference} for reference in dict.fromkeys(references)]
             self._definitions.fill(self._references[key], schema)
         return self._references[key]
 

@@ -75,11 +75,11 @@ class Visibility:
         reached = [node]
         seen = {id(node.value)}
         for part in reached:
-            inner = [each for key in keywords if key in part for each in part[key].items()]
+            inner = [branch for key in keywords if key in part for branch in part[key].items()]
             if (reference := part.reference) and (
                 target := self._documents.target(part, reference)
             ):
                 inner.append(target)
-            reached += [each for each in inner if id(each.value) not in seen]
-            seen.update(id(each.value) for each in inner)
+            reached += [branch for branch in inner if id(branch.value) not in seen]
+            seen.update(id(branch.value) for branch in inner)
         return reached

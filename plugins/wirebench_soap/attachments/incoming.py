@@ -61,7 +61,7 @@ def _resolved(envelope: Message, parts: list[MimePart], inline_all: bool) -> Mes
     room = limits.RESPONSE_BYTES if inline_all else limits.MESSAGE_BYTES // 2
     for include in includes:
         href = include.get("href", "")
-        key = next((each for each in xop.spellings(href) if each in contents), None)
+        key = next((spelling for spelling in xop.spellings(href) if spelling in contents), None)
         if key is None:
             raise mime.malformed(f"the envelope refers to {href!r}, and there is no such part")
         size, holder = len(contents[key]), include.getparent()

@@ -51,8 +51,8 @@ class Package(Struct):
         """An element takes an attachment by the text `cid:ID`, or by an `xop:Include`."""
         includes = list(root.iterdescendants(names.XOP_INCLUDE))
         self.mtom |= bool(includes)
-        references = {each.getparent(): each.get("href", "") for each in includes}
-        references |= {each: each.text or "" for each in _starting_with(root, "cid:")}
+        references = {node.getparent(): node.get("href", "") for node in includes}
+        references |= {node: node.text or "" for node in _starting_with(root, "cid:")}
         for number, row in enumerate(rows, 1):
             part = _part(send, row, number)
             embeds = row.type in ("XOP", "CONTENT") or (row.type == "UNKNOWN" and self.mtom)
@@ -77,7 +77,7 @@ class Package(Struct):
     def _add_inline_files(self, send: Send, root: Element) -> None:
         """Only a `file:` that the saved envelope spells out is read, never one from a caller."""
         saved = send.sibling(f"{send.request.slug}.xml") if send.request.file else None
-        spelled_out = {each.strip() for each in _FILE_REFERENCE.findall(saved or "")}
+        spelled_out = {text.strip() for text in _FILE_REFERENCE.findall(saved or "")}
         for element in _starting_with(root, "file:"):
             reference = (element.text or "").strip()
             if send.body is None and reference in spelled_out:
@@ -177,8 +177,8 @@ def _find_binary_names(contract: Contract, operation: Operation) -> frozenset[st
         if reference and (name, reference) not in seen:
             seen.add((name, reference))
             pending.append((name, contract.definitions[reference.removeprefix(_DEFINITIONS)]))
-        inner = [each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ())]
-        children = [(name, each) for each in (*inner, schema.get("items"))]
+        inner = [branch for key in ("anyOf", "oneOf", "allOf") for branch in schema.get(key, ())]
+        children = [(name, part) for part in (*inner, schema.get("items"))]
         for key, child in schema.get("properties", {}).items():
             children.append((name if key == "_value" else key, child))
         pending += [child for child in children if isinstance(child[1], dict)]

@@ -41,14 +41,14 @@ class Dispatcher:
         tag = "" if (first := envelope.first) is None else str(first.tag)
         # By the local name, so that a wrong namespace is reported as just that.
         candidates = self.by_element.get(local_name(tag)) or [
-            each for each in self.candidates if action and each.answers_to(action)
+            candidate for candidate in self.candidates if action and candidate.answers_to(action)
         ]
         return max(
             candidates,
-            key=lambda each: (
-                each.tag == tag,
-                each.binding.version == envelope.version.number,
-                each.answers_to(action),
+            key=lambda candidate: (
+                candidate.tag == tag,
+                candidate.binding.version == envelope.version.number,
+                candidate.answers_to(action),
             ),
             default=None,
         )

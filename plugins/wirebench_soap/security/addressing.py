@@ -22,8 +22,8 @@ def add_addressing(send: Send, root: Element, wsa: Addressing, url: str, action:
     namespace = _NAMESPACES[wsa.version or "2005/08"]
     header = header_of(root)
     for name, value in _values(send, wsa, url, action).items():
-        written = (header.find(f"{{{each}}}{name}") for each in _NAMESPACES.values())
-        if not value or any(each is not None for each in written):
+        written = (header.find(f"{{{uri}}}{name}") for uri in _NAMESPACES.values())
+        if not value or any(found is not None for found in written):
             continue
         element = etree.SubElement(header, f"{{{namespace}}}{name}", nsmap={"wsa": namespace})
         if name in _ENDPOINTS:

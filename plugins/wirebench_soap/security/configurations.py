@@ -89,7 +89,7 @@ def find(send: Send, file_type: type[_Configuration], ref: str) -> _Configuratio
     """By id, or else by name."""
     folder = "wss/outgoing" if file_type is Outgoing else "wss/incoming"
     loaded = send.load(folder, file_type)
-    known = {each.name: each for each in loaded} | {each.id: each for each in loaded}
+    known = {file.name: file for file in loaded} | {file.id: file for file in loaded}
     if ref not in known:
         raise ProjectError(
             "wss-config-not-found",

@@ -101,7 +101,7 @@ def decrypt(root: Element, keys: Keys) -> Element:
     by_uri = {f"#{key.get('Id')}": key for key in wrapped_keys}
     for key in wrapped_keys:
         listed = key.iterfind("xenc:ReferenceList/xenc:DataReference", PREFIXES)
-        by_uri |= {each.get("URI", ""): key for each in listed}
+        by_uri |= {reference.get("URI", ""): key for reference in listed}
     ours = private_key(keys)
     unwrap = cache(lambda wrapped: _decrypted(wrapped, ours))
     marker = os.urandom(16).hex()
@@ -123,7 +123,7 @@ def _key_of(data: Element, by_uri: dict[str, Element], first: Element) -> Elemen
     inner = next(data.iter(_KEY), None)
     if inner is not None:
         return inner
-    pointers = [each.get("URI", "") for each in data.iterfind("ds:KeyInfo//*[@URI]", PREFIXES)]
+    pointers = [link.get("URI", "") for link in data.iterfind("ds:KeyInfo//*[@URI]", PREFIXES)]
     return next((by_uri[uri] for uri in (*pointers, f"#{data.get('Id')}") if uri in by_uri), first)
 
 

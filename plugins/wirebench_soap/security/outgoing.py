@@ -34,7 +34,7 @@ def secure(send: Send, root: Element, ref: str | None, properties: Properties) -
     if not entries:
         return
     security = _security_header(root, configuration)
-    for entry in sorted(entries, key=lambda each: each.kind in _WITH_KEYS):
+    for entry in sorted(entries, key=lambda entry: entry.kind in _WITH_KEYS):
         if entry.kind == "timestamp":
             _remove(security, "wsu:Timestamp")
             security.insert(0, timestamp(entry))
@@ -102,7 +102,7 @@ def _security_header(root: Element, configuration: Outgoing) -> Element:
     header, attribute = header_of(root), actor_attribute(root)
     actor = configuration.actor or None
     written = header.iterfind("wsse:Security", PREFIXES)
-    security = next((each for each in written if each.get(attribute) == actor), None)
+    security = next((found for found in written if found.get(attribute) == actor), None)
     if security is None:
         security = WSSE.Security()
         header.append(security)

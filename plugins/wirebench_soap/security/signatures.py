@@ -55,7 +55,7 @@ def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str 
             security.append(element)
         else:
             encrypted_key.addprevious(element)
-    signed = [each for part in entry.parts or _USUAL_PARTS for each in targets(root, part)]
+    signed = [target for part in entry.parts or _USUAL_PARTS for target in targets(root, part)]
     if not entry.parts:
         signed += _addressing_headers(security)
     signature.extend([_signed_info(signed, entry), DS.SignatureValue()])
@@ -77,7 +77,7 @@ def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str 
 def _addressing_headers(security: Element) -> list[Element]:
     """The WS-Addressing headers. If unsigned, a Body could be replayed to another address."""
     siblings = (*security.itersiblings(preceding=True), *security.itersiblings())
-    return [each for each in siblings if "/08/addressing}" in str(each.tag)]
+    return [sibling for sibling in siblings if "/08/addressing}" in str(sibling.tag)]
 
 
 def _signed_info(signed: list[Element], entry: Entry) -> Element:
@@ -103,7 +103,7 @@ class Proof(Struct, frozen=True):
     covered: list[Element]
 
     def covers(self, element: Element) -> bool:
-        return any(each in self.covered for each in (element, *element.iterancestors()))
+        return any(holder in self.covered for holder in (element, *element.iterancestors()))
 
 
 def verify(root: Element, security: Element, trusted: Keys) -> Proof | None:
@@ -118,7 +118,7 @@ def verify(root: Element, security: Element, trusted: Keys) -> Proof | None:
     covered: list[Element] = []
     for signature in signatures:
         covered += _referred_to(root, signature, ids)
-        signer = next((each for each in candidates if _verifies(signature, each, ids)), None)
+        signer = next((cert for cert in candidates if _verifies(signature, cert, ids)), None)
         if signer is None:
             raise invalid(
                 f"the message was changed, or no certificate in {trusted.name} is its signer's"

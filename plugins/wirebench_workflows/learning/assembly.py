@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from wirebench_workflows.learning.traces import (
     Trace,
     Visit,
     branch_label,
+    grouped,
     recordings_of,
     sends,
     take_label,
@@ -105,11 +107,9 @@ class Assembly:
         share(points, {name: self._loops[loop] for name, loop in taking.items() if loop})
         forbid_unseen_pairs(points, self._later_branch_points)
         states = {}
-        for name, visits in self._visits.items():
-            outcomes = {
-                point.outcome: self._outcome(point) for point in points if point.state == name
-            }
-            states[name] = State(send=self._actions[name], take=visits[0].loop, outcomes=outcomes)
+        for name, own in grouped(points, lambda point: point.state).items():
+            outcomes = {point.outcome: self._outcome(point) for point in own}
+            states[name] = State(send=self._actions[name], take=taking[name], outcomes=outcomes)
         by_goal = defaultdict(list)
         for recording in recordings.values():
             by_goal[recording.goal].append(recording.inputs)
@@ -169,54 +169,41 @@ class Assembly:
 
     def _points(self) -> Iterator[DecisionPoint]:
         for name, visits in self._visits.items():
-            by_outcome = defaultdict(list)
-            for visit in visits:
-                by_outcome[visit.outcome].append(visit)
-            for outcome, same in by_outcome.items():
-                cases = [Case(visit.after, self._next(visit)) for visit in same]
-                label = visits[0].label
-                options = (
-                    self._next(visit) for visit in same if branch_label(str(visit.choice)) == label
-                )
-                yield DecisionPoint(
-                    name, label, outcome, cases, self._rules(name, same), next(options, None)
-                )
+            label = visits[0].label
+            for outcome, same in grouped(visits, lambda visit: visit.outcome).items():
+                cases = [Case(visit.after, visit.successor(self._states)) for visit in same]
+                taken = (visit for visit in same if branch_label(str(visit.choice)) == label)
+                option = next((visit.successor(self._states) for visit in taken), None)
+                yield DecisionPoint(name, label, outcome, cases, self._rules(name, same), option)
 
     def _later_branch_points(self, state: str) -> set[str]:
         """The branch points that follow one, before the next mandatory step or loop item."""
         found = set()
-        for visit in (visit for visit in self._visits[state] if visit.is_branch_point):
-            later = visit.following
-            while later and (
-                later.is_branch_point or not (later.loop or later.label in self._order.mandatory)
-            ):
-                found.add(self._states[later])
-                later = later.following
-        return {name for name in found - {state} if self._visits[name][0].is_branch_point}
-
-    def _next(self, visit: Visit) -> object:
-        return self._states[visit.following] if visit.following else visit.choice
+        for visit in self._visits[state]:
+            for later in visit.later() if visit.is_branch_point else ():
+                if later.is_branch_point:
+                    found.add(self._states[later])
+                elif later.loop or later.label in self._order.mandatory:
+                    break
+        return found - {state}
 
     def _rules(self, state: str, visits: list[Visit]) -> list[GuardedChoice]:
-        successors: dict[object, object] = {visit.choice: self._next(visit) for visit in visits}
-        needs = {choice: self._reads(successor) for choice, successor in successors.items()}
+        goes_to: dict[object, object] = {v.choice: v.successor(self._states) for v in visits}
+        needs = {choice: self._reads(successor) for choice, successor in goes_to.items()}
         hints = structs.replace(self._hints, latest=visits[0].latest, needs=needs)
         rules = decide([Case(visit.after, visit.choice) for visit in visits], hints)
         if rules is None:
             self._undecided.append(UnexplainedChoice(state, visits))
             return []
-        completed = [
-            GuardedChoice(self._completed(rule, visits), successors[rule.choice]) for rule in rules
-        ]
-        return [*self._further_faults(visits, successors), *completed]
+        own = (GuardedChoice(self._completed(rule, visits), goes_to[rule.choice]) for rule in rules)
+        return [*self._further_faults(visits), *own]
 
-    def _further_faults(
-        self, visits: list[Visit], successors: Collection[object]
-    ) -> Iterator[GuardedChoice]:
+    def _further_faults(self, visits: list[Visit]) -> Iterator[GuardedChoice]:
         """Rules to repair all faults of an error before a retry, even if no recording had two."""
+        choices = {visit.choice for visit in visits}
         for name, loop in self._loops.items():
             label = take_label(name)
-            retries = isinstance(loop.over, StepFailure) and set(successors) == {loop.over.step}
+            retries = isinstance(loop.over, StepFailure) and choices == {loop.over.step}
             if retries and all(name in visit.after.cursors for visit in visits):
                 state = next(state for visit, state in self._states.items() if visit.label == label)
                 yield GuardedChoice((Condition(value=More(loop=name), among=(True,)),), state)
@@ -228,27 +215,18 @@ class Assembly:
             added.append(Condition(value=More(loop=loop), among=(True,)))
         if rule.choice in self._order.mandatory and not all(map(_is_retried, visits)):
             memories = [visit.after for visit in visits if visit.choice == rule.choice]
-            for name in self._loops:
+            for name in filter(partial(self._is_open_after, visits[0]), self._loops):
                 over = Condition(value=More(loop=name), among=(False,))
-                leaves = (
-                    name in self._open_after(visits[0])
-                    and rule.choice not in self._order.loop_bodies[name]
-                )
+                leaves = rule.choice not in self._order.loop_bodies[name]
                 if leaves and all(map(over.holds, memories)):
                     added.append(over)
         return (*rule.when, *(test for test in added if test not in rule.when))
 
-    def _open_after(self, visit: Visit) -> set[str]:
-        """The loops that have begun, and that no milestone has ended since."""
-        before = self._order.before(visit.label) | {visit.label}
-        return {
-            name
-            for name in visit.after.cursors
-            if not any(
-                take_label(name) in self._order.before(label)
-                for label in before & self._order.milestones
-            )
-        }
+    def _is_open_after(self, visit: Visit, loop: str) -> bool:
+        """Whether a loop has begun, and no milestone has ended it since."""
+        passed = (self._order.before(visit.label) | {visit.label}) & self._order.milestones
+        has_ended = any(take_label(loop) in self._order.before(label) for label in passed)
+        return loop in visit.after.cursors and not has_ended
 
     def _reads(self, successor: object) -> list[Stored]:
         """The sources that the request of a state reads."""
@@ -258,17 +236,13 @@ class Assembly:
 
     def _outcome(self, point: DecisionPoint) -> Outcome:
         rules = tuple(
-            Rule(when=when, goal=successor.goal)
-            if isinstance(successor, End)
-            else Rule(when=when, go=str(successor))
-            for when, successor in point.rules
+            Rule(when=when, goal=to.goal) if isinstance(to, End) else Rule(when=when, go=str(to))
+            for when, to in point.rules
         )
         label = point.label
         if self._actions[point.state] is None:
             return Outcome(next=rules)
-        peers = [
-            peer for peer in self._states if (peer.label, peer.outcome) == (label, point.outcome)
-        ]
+        peers = [visit for visit in self._states if visit.key == (label, point.outcome)]
         own = [visit for visit in peers if self._states[visit] == point.state]
         read = [part for rule in rules for test in rule.when for part in test.value.parts()]
         read += [part for name in self._actions for part in self._reads(name)]

@@ -36,16 +36,13 @@ class _Segment(NamedTuple):
         return not earlier.ok or earlier.after.positions == self.start.after.positions
 
     @property
-    def start_key(self) -> tuple[str, str]:
-        return self.start.label, self.start.outcome
-
-    @property
     def end(self) -> Choice:
         """The fixed step, or the end, that follows it."""
         return (self.steps[-1] if self.steps else self.start).choice
 
-    def index_of(self, label: str) -> int | None:
-        return next((at for at, visit in enumerate(self.steps) if visit.label == label), None)
+    @property
+    def labels(self) -> list[str]:
+        return [visit.label for visit in self.steps]
 
 
 def with_branch_points(traces: Sequence[Trace], order: Order, hints: Hints) -> list[Trace]:
@@ -78,7 +75,7 @@ def _segments(traces: Sequence[Trace], order: Order) -> list[_Segment]:
         segments = [segment for trace in traces for segment in _split_at(fixed, trace)]
         firsts = defaultdict(set)
         for segment in segments:
-            firsts[segment.start_key].add(segment.steps[0].label if segment.steps else None)
+            firsts[segment.start.key].add(segment.steps[0].label if segment.steps else None)
         always = {labels.pop() for labels in firsts.values() if len(labels) == 1} - {None}
         if not always:
             return segments
@@ -101,7 +98,7 @@ def _in_order(segments: Sequence[_Segment]) -> list[str]:
     """The labels of the optional steps, each after those that some recording has before it."""
     earlier: dict[str, set[str]] = {}
     for segment in segments:
-        labels = list(dict.fromkeys(visit.label for visit in segment.steps))
+        labels = list(dict.fromkeys(segment.labels))
         for at, label in enumerate(labels):
             earlier.setdefault(label, set()).update(labels[:at])
     ordered: list[str] = []
@@ -112,36 +109,30 @@ def _in_order(segments: Sequence[_Segment]) -> list[str]:
     return ordered
 
 
-def _segments_to_branch_in(
-    label: str, segments: Sequence[_Segment], hints: Hints
-) -> list[_Segment]:
+def _segments_to_branch_in(label: str, segments: list[_Segment], hints: Hints) -> list[_Segment]:
     """The segments that get a branch point for an optional step.
 
     They are the first likely group in which some fact tells the segments that have the step from
     those that lack it. If no fact does in any group, there is no branch point.
     """
-    having = [segment for segment in segments if segment.index_of(label) is not None]
-    start_keys, own_ends = (
-        {segment.start_key for segment in having},
-        {segment.end for segment in having},
-    )
+    having = [segment for segment in segments if label in segment.labels]
+    starts = {segment.start.key for segment in having}
+    own_ends = {segment.end for segment in having}
     if not any(segment.loops_back for segment in having):
         # The step never came between two tries or two polls, so it is not considered there.
         segments = [
             segment
             for segment in segments
             if not segment.loops_back
-            or (segment.start_key in start_keys and segment.end != segment.start.label)
+            or (segment.start.key in starts and segment.end != segment.start.label)
         ]
-    same_start = [segment for segment in segments if segment.start_key in start_keys]
+    same_start = [segment for segment in segments if segment.start.key in starts]
     fact = _deciding_fact(label, same_start, hints)
     # A step that depends on the reply before it belongs right after that reply.
     if isinstance(fact, StepField) and fact == (same_start[0].start.latest or fact).at(fact.path):
         return same_start
     # An input is the same in each round of a loop, so a step that it decides follows the loop.
-    same_end = (
-        [segment for segment in segments if segment.end in own_ends] if len(own_ends) == 1 else []
-    )
+    same_end = [segment for segment in segments if {segment.end} == own_ends]
     if not isinstance(fact, Item) and _deciding_fact(label, same_end, hints):
         return same_end
     # A repair stands in for the step that failed, so the optional step may follow a repair too.
@@ -149,7 +140,7 @@ def _segments_to_branch_in(
     with_repairs = [
         segment
         for segment in segments
-        if segment.start_key in start_keys or (segment.end in ends and _is_repair(segment, hints))
+        if segment.start.key in starts or (segment.end in ends and _is_repair(segment, hints))
     ]
     if _deciding_fact(label, with_repairs, hints):
         return with_repairs
@@ -163,8 +154,7 @@ def _is_repair(segment: _Segment, hints: Hints) -> bool:
 def _deciding_fact(label: str, group: Sequence[_Segment], hints: Hints) -> Source | None:
     """The source of the fact that tells which of the segments have the step, if there is one."""
     cases = [
-        Case(segment.start.after, None if segment.index_of(label) is None else label)
-        for segment in group
+        Case(segment.start.after, label if label in segment.labels else None) for segment in group
     ]
     if len({case.choice for case in cases}) < 2:
         return None
@@ -176,12 +166,10 @@ def _deciding_fact(label: str, group: Sequence[_Segment], hints: Hints) -> Sourc
 def _extend(trace: Trace, segment: _Segment, labels: list[str]) -> None:
     """Add a segment to a trace, with a branch point wherever one of `labels` came or would have."""
     trace.append(segment.start)
-    done = 0
+    done, own = 0, segment.labels
     for at, label in enumerate(labels):
-        indexes_found = (segment.index_of(other) for other in labels[at:])
-        index = max(
-            done, next((found for found in indexes_found if found is not None), len(segment.steps))
-        )
+        upcoming = (own.index(other) for other in labels[at:] if other in own)
+        index = max(done, next(upcoming, len(own)))
         trace += segment.steps[done:index]
         trace.append(_branch_point(branch_label(label), trace[-1], segment))
         done = index

@@ -187,7 +187,7 @@ def _chosen_items(
         for by, key in values.fields(item):
             if by != inner:
                 wanted = _keys(key, memory, indexes)
-                yield from (Pick(of=whole, by=by, equals=key, path=inner) for key in wanted)
+                yield from (Pick(of=whole, by=by, equals=one, path=inner) for one in wanted)
             if len(items) > 1 and (isinstance(key, bool) or names.is_plain(key)) and by != inner:
                 yield Pick(of=whole, by=by, equals=Constant(value=key), path=inner)
             elif len(items) > 1 and values.number_of(key) is not None:
@@ -240,8 +240,9 @@ def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh 
 
     Ids of things that exist look random too, so the argument's name must also suggest a new id.
     """
-    if now := _current_time(samples):
-        return now
+    clocks = {_clock_reading(sample) for sample in samples}
+    if len(clocks) == 1 and None not in clocks:
+        return clocks.pop()
     texts = [sample.value for sample in samples]
     if not all(isinstance(text, str) for text in texts) or len(set(texts)) < len(texts):
         return None
@@ -260,11 +261,6 @@ def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh 
         length = max(map(len, texts)) - len(prefix)
         return Fresh(make="hex", prefix=prefix, length=min(max(length, 16 * certain), 256))
     return None
-
-
-def _current_time(samples: Sequence[Sample]) -> Fresh | None:
-    kinds = {_clock_reading(sample) for sample in samples}
-    return kinds.pop() if len(kinds) == 1 else None
 
 
 def _clock_reading(sample: Sample) -> Fresh | None:

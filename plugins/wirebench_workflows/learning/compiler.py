@@ -1,6 +1,5 @@
 """Learns a machine from any number of recordings, and checks it against the three gates."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from functools import partial
@@ -10,11 +9,12 @@ from msgspec import Struct
 
 from wirebench_workflows.learning.assembly import Learned, UnexplainedChoice
 from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.inferred_inputs import InferredInput
 from wirebench_workflows.learning.interpretations import Fit, fit
 from wirebench_workflows.learning.learner import learn
 from wirebench_workflows.learning.order import Order, shortcuts
 from wirebench_workflows.learning.replay import Holdout, Learner, Miss, Tally, replay
-from wirebench_workflows.learning.traces import Choice, End
+from wirebench_workflows.learning.traces import Choice, End, grouped, recordings_of
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.recording import Recording
 
@@ -40,6 +40,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
 class Compiled(Struct, frozen=True):
     fit: Fit
     verdict: Verdict
+
+    @property
+    def inferred_inputs(self) -> dict[str, InferredInput]:
+        return {inferred.name: inferred for inferred in self.fit.interpretation.inferred_inputs}
 
     @property
     def passed(self) -> bool:
@@ -173,12 +177,10 @@ def _about_miss(number: int, miss: Miss) -> str:
 
 
 def _about_choice(unexplained: UnexplainedChoice) -> str:
-    state, ways = unexplained.state, defaultdict(list)
-    for visit in unexplained.visits:
-        ways[_shown(visit.choice)].append(visit.recording)
+    state, ways = unexplained.state, grouped(unexplained.visits, lambda visit: _shown(visit.choice))
     listed = " or ".join(
-        f"{way} (recording {', '.join(map(str, sorted(set(numbers))[:_MAX_LISTED]))})"
-        for way, numbers in ways.items()
+        f"{way} (recording {', '.join(map(str, sorted(recordings_of(visits))[:_MAX_LISTED]))})"
+        for way, visits in ways.items()
     )
     return (
         f"After '{state}' comes {listed}, and no input or reply tells which. Record each way "

@@ -35,6 +35,8 @@ from wirebench_workflows.recording import CREDENTIAL
 
 LEFT_OUT = Maybe(of=Constant(value=None))
 
+_Proposer = Callable[[Json, Memory, Indexes], Iterator[Source]]
+
 
 class Arguments(NamedTuple):
     sources: dict[str, Source]
@@ -63,13 +65,13 @@ class Explainer:
         found = Arguments({}, [])
         for key in dict.fromkeys(key for sample in given(samples) for key in sample.value):
             step = values.child("", key)
-            inner = [sample._replace(value=values.at(sample.value, step)) for sample in samples]
+            inner = _inside(samples, step)
             source = self._value(base + step, inner)
             if source is not None:
                 found.sources[step] = source
             elif all(isinstance(sample.value, dict) for sample in given(inner)):
                 nested = self._fields(base + step, inner)
-                found.sources.update({step + path: found for path, found in nested.sources.items()})
+                found.sources.update({step + path: one for path, one in nested.sources.items()})
                 found.unexplained.extend(nested.unexplained)
             elif changed := self._changed(base + step, inner):
                 found.sources[step] = changed
@@ -103,10 +105,11 @@ class Explainer:
         """Explain an object as a whole, if it is an input or an item. Others go by field."""
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
-        wholes = (
-            source for source in self._direct(samples) if isinstance(source, Input | Item | Element)
-        )
-        return next((source for source in wholes if _same_types(source, samples)), None)
+        copies = self._copies(samples)
+        return next((copy for copy in copies if isinstance(copy, Input | Item | Element)), None)
+
+    def _copies(self, samples: Sequence[Sample]) -> Iterator[Source]:
+        return (source for source in self._direct(samples) if _same_types(source, samples))
 
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain a list as a copy of another, as another reshaped, or item by item."""
@@ -114,8 +117,8 @@ class Explainer:
         if all(sample.value == [] for sample in samples):
             return Constant(value=[])
         argument = Argument(path, samples)
-        if whole := [whole for whole in self._direct(samples) if _same_types(whole, samples)]:
-            return argument.ordered(whole)[0]
+        if copies := list(self._copies(samples)):
+            return argument.ordered(copies)[0]
         wholes = candidates.lists(candidates.representatives(samples)[0].memory, self._indexes)
         for source in argument.ordered([whole for whole in wholes if _as_long(whole, samples)]):
             elements = [
@@ -128,12 +131,8 @@ class Explainer:
                 return Each(of=source, make=make)
         if len(present) < len(samples) or len({len(sample.value) for sample in present}) > 1:
             return None
-        items = [
-            self._whole(
-                f"{path}/{at}", [sample._replace(value=sample.value[at]) for sample in present]
-            )
-            for at in range(len(present[0].value))
-        ]
+        steps = [f"/{index}" for index in range(len(present[0].value))]
+        items = [self._whole(path + step, _inside(present, step)) for step in steps]
         return Array(items=tuple(filter(None, items))) if all(items) else None
 
     def _whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
@@ -161,9 +160,8 @@ class Explainer:
         sources = list(self._direct(samples))
         if not (sources and argument.distinctive):
             sources += self._derived(argument.path, samples)
-        familiar = [
-            source for source in sources if source in self._chosen[names.last_name(argument.path)]
-        ]
+        chosen = self._chosen[names.last_name(argument.path)]
+        familiar = [source for source in sources if source in chosen]
         # Build a string from its parts, which may have changed, rather than copy it from a request.
         only_sent = sources and all(isinstance(source, StepRequest) for source in sources)
         if only_sent and (text := self._text(argument, samples)):
@@ -175,16 +173,11 @@ class Explainer:
     def _constant(self, argument: Argument, chosen: list[Source]) -> Source | None:
         samples, value = argument.samples, argument.samples[0].value
         sources = [*self._direct(samples), *self._derived(argument.path, samples)]
-        familiar = [
-            source
-            for source in chosen
-            if not isinstance(source, Fresh) and explains(source, samples)
-        ]
+        familiar = [old for old in chosen if not isinstance(old, Fresh) and explains(old, samples)]
         if offered := argument.offered(sources):
             return argument.best(offered)
-        if familiar and (
-            argument.recordings < 3 or argument.resent or isinstance(familiar[0], Constant)
-        ):
+        is_rare = argument.recordings < 3
+        if familiar and (is_rare or argument.resent or isinstance(familiar[0], Constant)):
             return familiar[0]
         source = argument.best_for_constant(sources)
         if source is None or (isinstance(source, Agreed) and isinstance(source.of, Constant)):
@@ -221,18 +214,14 @@ class Explainer:
     def _derived(self, path: str, samples: Sequence[Sample]) -> Iterator[Source]:
         return self._explaining(partial(candidates.derived, path), samples)
 
-    def _explaining(
-        self,
-        propose: Callable[[Json, Memory, Indexes], Iterator[Source]],
-        samples: Sequence[Sample],
-    ) -> Iterator[Source]:
-        proposed = (
-            propose(value, memory, self._indexes)
-            for value, memory, _ in candidates.representatives(samples)
-        )
-        return (
-            found for found in distinct(chain.from_iterable(proposed)) if explains(found, samples)
-        )
+    def _explaining(self, propose: _Proposer, samples: Sequence[Sample]) -> Iterator[Source]:
+        examples = candidates.representatives(samples)
+        proposed = (propose(value, memory, self._indexes) for value, memory, _ in examples)
+        return (source for source in distinct(chain(*proposed)) if explains(source, samples))
+
+
+def _inside(samples: Sequence[Sample], path: str) -> list[Sample]:
+    return [sample._replace(value=values.at(sample.value, path)) for sample in samples]
 
 
 def _as_long(source: Source, samples: Sequence[Sample]) -> bool:

@@ -109,9 +109,8 @@ def _best_splits(cases: Sequence[Case], hints: Hints, careful: bool) -> list[_Sp
         best = _with_rivals(splits + _splits_in(Tier.TASK, examples, cases, hints), hints)
         if best and _relevance(best[0], hints):
             return best
-        return best + [
-            split for split in by_outdated if split.choice == (best or by_outdated)[0].choice
-        ]
+        choice = (best or by_outdated)[0].choice
+        return best + [split for split in by_outdated if split.choice == choice]
     for tier in list(Tier)[1:]:
         if not splits or (careful and tier <= Tier.EARLIER):
             splits += _splits_in(tier, examples, cases, hints)
@@ -232,9 +231,8 @@ def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
     """Whether enough cases show a comparison. One with a number that is sent as data needs more."""
     assert isinstance(split.source, Compared)
     bound = split.source.to
-    if isinstance(bound, StepField) or (
-        isinstance(bound, Input) and bound.path not in hints.data_inputs
-    ):
+    is_setting = isinstance(bound, Input) and bound.path not in hints.data_inputs
+    if is_setting or isinstance(bound, StepField):
         return True
     inside = sum(case.choice == split.choice for case in cases)
     own = names.words(bound.path) if isinstance(bound, Field) else frozenset()

@@ -85,9 +85,8 @@ def occurrences(part: str, text: str) -> Iterator[int]:
     start = text.find(part)
     while part and start >= 0:
         end = start + len(part)
-        if not _same_token(text[start - 1 : start], part[0]) and not _same_token(
-            part[-1], text[end:][:1]
-        ):
+        before, after = text[start - 1 : start], text[end : end + 1]
+        if not _same_token(before, part[0]) and not _same_token(part[-1], after):
             yield start
         start = text.find(part, start + 1)
 

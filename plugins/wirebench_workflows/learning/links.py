@@ -10,7 +10,7 @@ from msgspec import structs
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning.indexes import Index, Indexes, holds
-from wirebench_workflows.learning.traces import Trace, Visit, sends
+from wirebench_workflows.learning.traces import Trace, Visit, grouped, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
@@ -55,6 +55,10 @@ class Use(NamedTuple):
     position: int
     items: list[Json]
 
+    @property
+    def item_key(self) -> Hashable:
+        return self.run, self.position
+
 
 def gathers(over: Stored) -> bool:
     """Whether a list is gathered from all replies of a step, as the rows of several pages are."""
@@ -72,9 +76,7 @@ def proposals(
     found: dict[Stored, dict[Link, None]] = defaultdict(dict)
     for trace in traces:
         inputs = indexes.index(trace[0].before.inputs)
-        by_label = defaultdict(list)
-        for visit, step in sends(trace):
-            by_label[visit.label].append((visit, step))
+        by_label = grouped(sends(trace), lambda pair: pair[0].label)
         for visit, step in (pair for same in by_label.values() for pair in same[:2]):
             scalars = [node for node in values.nodes(step.arguments) if values.text_of(node[1])]
             for root, index in indexes.roots(visit.before):
@@ -138,7 +140,7 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
     for link in links:
         uses, offered = _uses(over, link, traces)
         seen = {values.identity(values.at(use.items[use.position], link.field)) for use in uses}
-        taken = len({(use.run, use.position) for use in uses})
+        taken = len({use.item_key for use in uses})
         passes = len({use.run for use in uses})
         argument = names.key_words(link.argument)
         named = argument & names.words(names.last_name(link.field) or over.path + " id")

@@ -6,13 +6,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wirebench_core.toolbox.identifiers import unused
-from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import links
 from wirebench_workflows.learning.decisions import Hints, decide, decide_by_two
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.links import Use
-from wirebench_workflows.learning.traces import LearnOptions, Takes, Trace, Visit, sends, trace_of
+from wirebench_workflows.learning.traces import (
+    LearnOptions,
+    Takes,
+    Trace,
+    Visit,
+    grouped,
+    sends,
+    trace_of,
+)
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Loop, all_hold, items_of
 from wirebench_workflows.machine.sources import Element, Input, Item, StepFailure, Stored
@@ -23,7 +30,8 @@ _DEPTH = 3
 
 class _Found(NamedTuple):
     loop: Loop
-    first_uses: list[Use]
+    uses: list[Use]
+    """The first use of each item."""
 
 
 def with_loops(
@@ -59,14 +67,14 @@ def with_loops(
 def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> list[str]:
     """Add the best loops, but none whose steps another already explains. Returns their names."""
     added: list[str] = []
-    for loop, first_uses in sorted(found, key=_preference):
+    for loop, uses in sorted(found, key=_preference):
         outer = loops.keys() - added if isinstance(loop.over, Item) else set()
-        steps = [(use.visit.recording, use.visit.index) for use in first_uses]
+        steps = [(use.visit.recording, use.visit.index) for use in uses]
         taken = sum(any(name not in outer for name, _ in takes.get(step, ())) for step in steps)
-        if taken * 2 < len(first_uses):
+        if taken * 2 < len(uses):
             added.append(unused(_name(loop.over), loops, "-"))
             loops[added[-1]] = loop
-            for step, use in zip(steps, first_uses, strict=True):
+            for step, use in zip(steps, uses, strict=True):
                 takes[step].append((added[-1], use.position))
     return added
 
@@ -82,13 +90,8 @@ def _name(over: Stored) -> str:
 
 def _preference(found: _Found) -> tuple[int, ...]:
     """Sort key: the loop that explains most steps first, and an input before its echo."""
-    over = found.loop.over
-    return (
-        -len(found.first_uses),
-        bool(found.loop.take),
-        not isinstance(over, Input),
-        links.gathers(over),
-    )
+    loop, uses = found
+    return -len(uses), bool(loop.take), not isinstance(loop.over, Input), links.gathers(loop.over)
 
 
 def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -> Iterator[_Found]:
@@ -98,41 +101,36 @@ def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -
         for group in groups:
             joined = sorted([*group, *uses], key=lambda use: (use.visit.recording, use.visit.index))
             if all(a.run != b.run or a.position <= b.position for a, b in pairwise(joined)):
-                new_items = {(use.run, use.position) for use in uses}
-                new_items -= {(use.run, use.position) for use in group}
+                new_items = {use.item_key for use in uses} - {use.item_key for use in group}
                 if new_items or len(_first_uses(uses)) > len({use.run for use in uses}):
                     group[:] = joined
                 break
         else:
             groups.append(uses)
-    for group in groups:
-        first_uses = _first_uses(group)
+    for uses in map(_first_uses, groups):
         if (
             isinstance(over, Input | Item)
-            or _uses_several(first_uses)
-            or _repairs_faults(over, first_uses, traces)
+            or _uses_several(uses)
+            or _repairs_faults(over, uses, traces)
         ):
-            loop = _filtered(over, first_uses, traces, everywhere=True)
-            if loop := loop or _filtered(over, first_uses, traces, everywhere=False):
-                yield _Found(loop, first_uses)
+            loop = _filtered(over, uses, traces, everywhere=True)
+            if loop := loop or _filtered(over, uses, traces, everywhere=False):
+                yield _Found(loop, uses)
 
 
 def _first_uses(uses: Sequence[Use]) -> list[Use]:
-    first: dict[tuple[object, int], Use] = {}
-    for use in uses:
-        first.setdefault((use.run, use.position), use)
-    return list(first.values())
+    return [same[0] for same in grouped(uses, lambda use: use.item_key).values()]
 
 
-def _uses_several(first_uses: Sequence[Use]) -> bool:
+def _uses_several(uses: Sequence[Use]) -> bool:
     """Whether several items of one list were used, so that it is a loop and not a single pick."""
     return any(
         a.run == b.run and b.position < len(a.items) and a.visit.arguments != b.visit.arguments
-        for a, b in pairwise(first_uses)
+        for a, b in pairwise(uses)
     )
 
 
-def _repairs_faults(over: Stored, first_uses: Sequence[Use], traces: Sequence[Trace]) -> bool:
+def _repairs_faults(over: Stored, uses: Sequence[Use], traces: Sequence[Trace]) -> bool:
     """Whether an error lists faults that all need a repair, and not offers to choose one from.
 
     The refused request must be sent again, and the list must have a name such as `errors`, or hold
@@ -141,9 +139,7 @@ def _repairs_faults(over: Stored, first_uses: Sequence[Use], traces: Sequence[Tr
     if not isinstance(over, StepFailure):
         return False
     named = names.key_words(over.path) & names.FAULTS
-    return all(
-        _retried(over.step, use.visit) and (named or _is_own(use, traces)) for use in first_uses
-    )
+    return all(_retried(over.step, use.visit) and (named or _is_own(use, traces)) for use in uses)
 
 
 def _retried(label: str, repair: Visit) -> bool:
@@ -166,17 +162,15 @@ def _is_own(use: Use, traces: Sequence[Trace]) -> bool:
 
 
 def _filtered(
-    over: Stored, first_uses: Sequence[Use], traces: Sequence[Trace], *, everywhere: bool
+    over: Stored, uses: Sequence[Use], traces: Sequence[Trace], *, everywhere: bool
 ) -> Loop | None:
     """The loop, if it takes every item or a field of the items tells which it skips.
 
     Unless `everywhere`, recordings that take no item at all are not counted as skipping them.
     """
-    taken = {(use.run, use.position) for use in first_uses}
-    runs: dict[object, tuple[Visit, list[Json]]] = {
-        use.run: (use.visit, use.items) for use in first_uses
-    }
-    entered = {use.visit.recording for use in first_uses}
+    taken = {use.item_key for use in uses}
+    runs = {use.run: (use.visit, use.items) for use in uses}
+    entered = {use.visit.recording for use in uses}
     for last in (trace[-1] for trace in traces if everywhere or trace[0].recording in entered):
         run = links.run_of(over, last.recording, last.after)
         if run in runs or last.recording not in entered:
@@ -199,19 +193,18 @@ def _covers_every_item(loop: Loop, traces: Sequence[Trace]) -> bool:
     if not any(isinstance(part, Element) for part in loop.take[0].value.parts()):
         return False
     memories = {id(loop.over.root(visit.after)): visit.after for trace in traces for visit in trace}
-    held = (
-        memory.holding(item)
+    return all(
+        all_hold(loop.take, held) or all_hold(loop.skip, held)
         for memory in memories.values()
-        for item in items_of(loop.over.read(memory))
+        for held in map(memory.holding, items_of(loop.over.read(memory)))
     )
-    return all(all_hold(loop.take, memory) or all_hold(loop.skip, memory) for memory in held)
 
 
 def _counted(label: str, path: str, traces: Sequence[Trace]) -> _Found:
     """A loop whose number of rounds is an input."""
-    first_uses = [
+    uses = [
         Use(visit, visit.recording, position, [])
         for trace in traces
         for position, visit in enumerate(visit for visit in trace if visit.label == label)
     ]
-    return _Found(Loop(over=Input(path=path)), first_uses)
+    return _Found(Loop(over=Input(path=path)), uses)

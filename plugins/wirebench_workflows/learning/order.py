@@ -48,9 +48,8 @@ class Order:
 
     def _required(self, goals: set[str]) -> set[str]:
         chosen = zip(self._labels, self._goals, strict=True)
-        return self._unconditional.intersection(
-            *(labels for labels, goal in chosen if goal in goals)
-        )
+        reaching = (labels for labels, goal in chosen if goal in goals)
+        return self._unconditional.intersection(*reaching)
 
     def _earlier(self, label: str) -> set[str]:
         having = [at for at, labels in enumerate(self._labels) if label in labels]

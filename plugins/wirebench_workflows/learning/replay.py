@@ -1,6 +1,5 @@
 """Replays recordings on a machine, which must rebuild their requests from their replies."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from wirebench_workflows.learning.assembly import Learned
-from wirebench_workflows.learning.traces import Trace, Visit, recordings_of, sends
+from wirebench_workflows.learning.traces import Trace, Visit, grouped, recordings_of, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
@@ -130,12 +129,9 @@ class Holdout:
         self._recordings = recordings
         self._whole = whole
         self._traces = {trace[0].recording: trace for trace in whole.traces}
-        self._common = set.intersection(
-            *({visit.label for visit in trace} for trace in whole.traces)
-        )
-        self._edges: dict[object, list[Visit]] = defaultdict(list)
-        for visit in whole.states:
-            self._edges[self._edge(visit)].append(visit)
+        labels = ({visit.label for visit in trace} for trace in whole.traces)
+        self._common = set.intersection(*labels)
+        self._edges = grouped(whole.states, self._edge)
 
     def replay(self, learner: Learner, tally: Tally) -> None:
         numbers = list(self._recordings)
@@ -147,67 +143,49 @@ class Holdout:
                 self._replay(number, learned, tally)
 
     def _replay(self, number: int, learned: Learned, tally: Tally) -> None:
-        recording = self._recordings[number]
+        recording, trace = self._recordings[number], self._traces[number]
         interpreter = interpreter_for(learned.machine, recording)
         start: int | None = 0
         while start is not None:
             miss = follow(interpreter, recording, start)
             # The missing value may come from the branch that was just skipped, as a sign-up's id.
-            follows_from_skip = start > 0 and miss is not None and miss.code == "missing-value"
-            if miss is None or not (
-                follows_from_skip
-                or self._is_seen_once(miss, self._traces[number], learned, interpreter)
-            ):
+            is_excused = miss and (
+                (start > 0 and miss.code == "missing-value")
+                or self._is_seen_once(miss, trace, learned, interpreter.state)
+            )
+            if miss is None or not is_excused:
                 tally.add(number, recording.steps, start, miss)
                 return
             tally.add(number, recording.steps[: miss.step], start, None)
             tally.seen_once.append((number, miss))
-            start = self._rejoin(interpreter, self._traces[number], miss.step, learned)
+            start = self._rejoin(interpreter, trace, miss.step, learned)
             tally.excused += (start or len(recording.steps)) - miss.step
 
     def _edge(self, visit: Visit) -> object:
         """The transition that a visit takes in the machine learned from all the recordings."""
-        states = self._whole.states
-        return (
-            states[visit],
-            visit.outcome,
-            states[visit.following] if visit.following else visit.choice,
-        )
+        return self._whole.states[visit], visit.outcome, visit.successor(self._whole.states)
 
-    def _is_seen_once(
-        self, miss: Miss, trace: Trace, learned: Learned, interpreter: Interpreter
-    ) -> bool:
+    def _is_seen_once(self, miss: Miss, trace: Trace, learned: Learned, state: str) -> bool:
         """Whether a miss is on a branch that the other recordings could not have taught."""
         if all(other[0].after.outdated != trace[0].after.outdated for other in learned.traces):
             return True
-        if miss.code in _NEW_SITUATION and all(
-            choice.state != interpreter.state for choice in learned.unexplained_choices
-        ):
+        undecided = {choice.state for choice in learned.unexplained_choices}
+        if miss.code in _NEW_SITUATION and state not in undecided:
             return True
-        leading = [
-            visit
-            for visit in trace
-            if (visit.following.index if visit.following else len(trace[-1].after.history))
-            == miss.step
-        ]
+        leading = [visit for visit in trace if len(visit.after.history) == miss.step]
         support = min(len(recordings_of(self._edges[self._edge(visit)])) for visit in leading)
         sent = leading[-1].following
         if sent and sent.step:
-            support = min(support, len(self._with_same_fields(sent, sent.step)))
+            support = min(support, len(self._with_same_fields(sent)))
         # From a single other example, the learner may rightly have left a value unexplained.
-        declined = miss.planned is None or any(
-            argument.path == miss.path for argument in learned.unexplained_arguments
-        )
-        return support <= (2 if declined else 1)
+        unexplained = {argument.path for argument in learned.unexplained_arguments}
+        return support <= (2 if miss.planned is None or miss.path in unexplained else 1)
 
-    def _with_same_fields(self, sent: Visit, step: Step) -> set[int]:
-        states, fields = self._whole.states, dict(values.fields(step.arguments)).keys()
-        return recordings_of(
-            visit
-            for visit, other in sends(states)
-            if states[visit] == states[sent]
-            and dict(values.fields(other.arguments)).keys() == fields
-        )
+    def _with_same_fields(self, sent: Visit) -> set[int]:
+        """The recordings that send the same set of arguments from the same state."""
+        states, paths = self._whole.states, dict(values.fields(sent.arguments)).keys()
+        peers = (visit for visit in states if states[visit] == states[sent])
+        return recordings_of(p for p in peers if dict(values.fields(p.arguments)).keys() == paths)
 
     def _rejoin(
         self, interpreter: Interpreter, trace: Trace, missed: int, learned: Learned
@@ -218,14 +196,12 @@ class Holdout:
         states = {
             (seen.recording, seen.index, seen.label): name for seen, name in learned.states.items()
         }
-        for visit, _ in sends(
-            visit for visit in trace if visit.index >= missed and visit.label in self._common
-        ):
+        shared = (visit for visit in trace if visit.index >= missed and visit.label in self._common)
+        for visit, _ in sends(shared):
             for peer in self._edges[self._edge(visit)]:
                 if state := states.get((peer.recording, peer.index, peer.label)):
                     memory = structs.replace(visit.after, loops=learned.machine.loops)
-                    interpreter.resume(
-                        state, learned.machine.states[state].outcomes[visit.outcome], memory
-                    )
+                    outcome = learned.machine.states[state].outcomes[visit.outcome]
+                    interpreter.resume(state, outcome, memory)
                     return visit.index + 1
         return None

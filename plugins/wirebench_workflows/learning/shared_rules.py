@@ -6,11 +6,13 @@ on the last item. Likewise, a later page may be empty, or not the last, if a fir
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, permutations
+
+from msgspec.structs import replace
 
 from wirebench_workflows.learning.decisions import GuardedChoice
 from wirebench_workflows.learning.facts import Case
-from wirebench_workflows.machine.driver import Condition, Loop, all_hold
+from wirebench_workflows.machine.driver import Loop, all_hold
 from wirebench_workflows.machine.memory import UnseenError
 from wirebench_workflows.machine.sources import More, Present
 from wirebench_workflows.machine.values import ABSENT
@@ -29,15 +31,10 @@ class DecisionPoint:
     """At a branch point, the state of the optional step."""
 
 
-def share(points: Sequence[DecisionPoint], loops_by_state: Mapping[object, Loop]) -> None:
-    """Share rules until nothing changes. `moves` has the loop of each state that takes an item."""
+def share(points: Sequence[DecisionPoint], loops: Mapping[object, Loop]) -> None:
+    """Share rules until nothing changes. `loops` is keyed by the states that take an item."""
     for _ in points:
-        changed = [
-            _adopt(point, other, loops_by_state)
-            for point in points
-            for other in points
-            if other is not point
-        ]
+        changed = [_adopt(point, other, loops) for point, other in permutations(points, 2)]
         if not any(changed):
             return
 
@@ -66,14 +63,12 @@ def forbid_unseen_pairs(points: Sequence[DecisionPoint], later: Callable[[str], 
                     point.rules[at] = GuardedChoice((*rule.when, *skipped[:1]), rule.choice)
 
 
-def _adopt(
-    point: DecisionPoint, other: DecisionPoint, loops_by_state: Mapping[object, Loop]
-) -> bool:
+def _adopt(point: DecisionPoint, other: DecisionPoint, loops: Mapping[object, Loop]) -> bool:
     """Take over another point's rules if they overlap with this one's, and fit its cases too."""
     offered = other.rules
     if (point.label, point.outcome) != (other.label, other.outcome):
         offered = list(
-            dropwhile(lambda rule: not _in_reach(loops_by_state.get(rule.choice), point), offered)
+            dropwhile(lambda rule: not _in_reach(loops.get(rule.choice), point), offered)
         )
     own, choices = {choice: when for when, choice in point.rules}, {rule.choice for rule in offered}
     if choices <= own.keys() or (choices.isdisjoint(own) and not _only_seen_last(point, other)):
@@ -95,12 +90,8 @@ def _only_seen_last(point: DecisionPoint, other: DecisionPoint) -> bool:
     """Whether a step and outcome was seen here only on last items, and at `other` only before."""
     if (point.label, point.outcome) != (other.label, other.outcome):
         return False
-    tests = (test for rule in other.rules[-1:] for test in rule.when)
-    ends = [
-        Condition(value=test.value, among=(False,))
-        for test in tests
-        if isinstance(test.value, More) and test.among == (True,)
-    ]
+    tests = (test for rule in other.rules[-1:] for test in rule.when if test.among == (True,))
+    ends = [replace(test, among=(False,)) for test in tests if isinstance(test.value, More)]
     return any(all(end in rule.when for rule in point.rules) for end in ends)
 
 

@@ -1,9 +1,9 @@
 """Turns recordings into traces: chains of visits, each with what was known at the time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from msgspec import Struct, structs
 
@@ -14,6 +14,9 @@ from wirebench_workflows.machine.driver import START, TAKEN, Loop
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import Item, StepFailure, StepReply, Stored
 from wirebench_workflows.recording import Recording, Step
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
 
 Selectors: TypeAlias = Mapping[str, str]
 """For an operation that does several things, the path of the argument that says which."""
@@ -61,6 +64,10 @@ class Visit:
         return self.step.outcome if self.step else TAKEN
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.label, self.outcome
+
+    @property
     def arguments(self) -> JsonObject:
         return self.step.arguments if self.step else {}
 
@@ -75,6 +82,10 @@ class Visit:
     @property
     def choice(self) -> Choice:
         return self.following.label if self.following else End(self.after.goal)
+
+    def successor(self, states: Mapping["Visit", str]) -> Choice:
+        """Its choice in a machine: the name of the next state, or the end."""
+        return states[self.following] if self.following else self.choice
 
     def later(self) -> Iterator["Visit"]:
         visit = self.following
@@ -141,6 +152,13 @@ def linked(trace: Trace) -> Trace:
 def sends(visits: Iterable[Visit]) -> list[tuple[Visit, Step]]:
     """The visits that send a request, each with its step."""
     return [(visit, visit.step) for visit in visits if visit.step]
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def recordings_of(visits: Iterable[Visit]) -> set[int]:
