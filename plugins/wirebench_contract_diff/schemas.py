@@ -96,9 +96,9 @@ def alternatives(schema: Subschema, definitions: Definitions) -> dict[str, list[
         for kind in dict.fromkeys(map(kind_of, alternative.types)):
             by_kind.setdefault(kind, []).append(alternative)
     for kind, group in by_kind.items():
-        if len(group) > 1 and kind != "object" and all(allowed_values(one.flat) for one in group):
-            values = [value for one in group for value in allowed_values(one.flat) or ()]
-            types = list(dict.fromkeys(name for one in group for name in one.types))
+        if len(group) > 1 and kind != "object" and all(allowed_values(alt.flat) for alt in group):
+            values = [value for alt in group for value in allowed_values(alt.flat) or ()]
+            types = list(dict.fromkeys(name for alt in group for name in alt.types))
             by_kind[kind] = [Alternative({"type": types, "enum": values}, definitions)]
     return by_kind
 
@@ -138,11 +138,11 @@ def pair_up(
     old: list[Alternative], new: list[Alternative]
 ) -> Iterator[tuple[Alternative | None, Alternative | None]]:
     """Pair subtypes by name and the others by likeness. One with no partner comes with None."""
-    by_name = {one.subtype: one for one in new if one.subtype}
-    partners = {one: by_name[one.subtype] for one in old if one.subtype in by_name}
+    by_name = {alt.subtype: alt for alt in new if alt.subtype}
+    partners = {alt: by_name[alt.subtype] for alt in old if alt.subtype in by_name}
     taken = set(partners.values())
-    old_left = [one for one in old if one not in partners]
-    new_left = [one for one in new if one not in taken]
+    old_left = [alt for alt in old if alt not in partners]
+    new_left = [alt for alt in new if alt not in taken]
     is_last_pair = len(old_left) == len(new_left) == 1
     candidates = [
         (before, after)
@@ -209,7 +209,7 @@ def _subject(alternative: Alternative) -> str:
 
 def _types(by_kind: dict[str, list[Alternative]]) -> set[str]:
     """The allowed types; `number` includes `integer`."""
-    types = {name for group in by_kind.values() for one in group for name in one.types}
+    types = {name for group in by_kind.values() for alt in group for name in alt.types}
     return types | {"integer"} if "number" in types else types
 
 

@@ -134,7 +134,7 @@ def _encoded(codec: Codec, method: Method, text: str) -> list[bytes]:
     try:
         value = jsontext.parse(text)
         values = value if method.streams_in and isinstance(value, list) else [value]
-        return [codec.encode(method.input, each) for each in values]
+        return [codec.encode(method.input, item) for item in values]
     except (UsageError, MismatchError) as error:
         raise UsageError(
             "invalid-input", f"The message is not a {method.input}, so nothing was sent: {error}"
@@ -143,7 +143,7 @@ def _encoded(codec: Codec, method: Method, text: str) -> list[bytes]:
 
 def _decoded(codec: Codec, method: Method, answer: CallResult, notes: set[str]) -> Json:
     try:
-        values = [codec.decode(method.output, each, notes) for each in answer.messages]
+        values = [codec.decode(method.output, content, notes) for content in answer.messages]
     except MismatchError as error:
         raise SendError(
             "invalid-response",

@@ -22,16 +22,16 @@ class Dispatcher:
         """`states` holds the state of each scenario, and all operations of a mock share it."""
         self.strategy = spec.dispatch
         self._responses = responses
-        self._default = next((one for one in responses if one.spec.id == spec.default), None)
+        self._default = next((reply for reply in responses if reply.spec.id == spec.default), None)
         if self.strategy == "match" and self._default and self._default.spec.is_for_all:
             # A default with no conditions would match every request, and hide those after it.
-            self._responses = [one for one in responses if one is not self._default]
+            self._responses = [reply for reply in responses if reply is not self._default]
         self._states = states
         self._next = 0
 
     def pick(self, values: RequestValues) -> ResponseTemplate | None:
         """Pick a response and advance its scenario. None leaves the answer to the contract."""
-        picked = self._among([one for one in self._responses if self._is_due(one)], values)
+        picked = self._among([reply for reply in self._responses if self._is_due(reply)], values)
         picked = picked or self._default
         if picked and (scenario := picked.spec.scenario) and scenario.next:
             self._states[scenario.name] = scenario.next
@@ -47,10 +47,10 @@ class Dispatcher:
         if not due:
             return None
         if self.strategy == "match":
-            return next((one for one in due if all(map(values.hold, one.spec.match))), None)
+            return next((reply for reply in due if all(map(values.hold, reply.spec.match))), None)
         if self.strategy == "random":
             return random.choice(due)
-        picked = next((one for one in self._responses[self._next :] if one in due), due[0])
+        picked = next((reply for reply in self._responses[self._next :] if reply in due), due[0])
         self._next = self._responses.index(picked) + 1
         return picked
 

@@ -85,7 +85,7 @@ def _subsets(
 
 def _cut_short(recording: Recording, old: list[Recording]) -> bool:
     """Whether a recording only lacks steps. It may then be a slip, and not a change."""
-    own, *others = ({step.ref for step in one.steps if step.ok} for one in (recording, *old))
+    own, *others = ({step.ref for step in task.steps if step.ok} for task in (recording, *old))
     return len(set.intersection(*others) - own) > len(own.difference(*others))
 
 

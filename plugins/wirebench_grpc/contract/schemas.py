@@ -89,9 +89,9 @@ class Schemas:
         """All that was referred to, and what that refers to in turn."""
         made: dict[str, Schema] = {}
         while self._referred:
-            name, each = self._referred.popitem()
+            name, used = self._referred.popitem()
             if name not in made:
-                made[name] = _enum(each) if isinstance(each, EnumDescriptor) else self.message(each)
+                made[name] = _enum(used) if isinstance(used, EnumDescriptor) else self.message(used)
         return made
 
     def message(self, described: Descriptor) -> Schema:

@@ -48,7 +48,7 @@ class Dispatched(Result, frozen=True, kw_only=True):
         lines = [
             f"{self.status}  {self.duration_ms:.0f} ms  {self.action}",
             self.body or jsontext.pretty(self.result),
-            table(("event:", *_cells(each)) for each in self.events),
+            table(("event:", *_cells(event)) for event in self.events),
             *(f"note: {note}" for note in self.notes),
             f"history: {self.history_id}" if self.history_id else "",
         ]

@@ -187,7 +187,7 @@ def _chosen_items(
         for by, key in values.fields(item):
             if by != inner:
                 wanted = _keys(key, memory, indexes)
-                yield from (Pick(of=whole, by=by, equals=one, path=inner) for one in wanted)
+                yield from (Pick(of=whole, by=by, equals=match, path=inner) for match in wanted)
             if len(items) > 1 and (isinstance(key, bool) or names.is_plain(key)) and by != inner:
                 yield Pick(of=whole, by=by, equals=Constant(value=key), path=inner)
             elif len(items) > 1 and values.number_of(key) is not None:

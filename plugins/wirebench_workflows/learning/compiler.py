@@ -81,8 +81,8 @@ def _most_varied(recordings: Mapping[int, Recording]) -> set[int]:
     if len(recordings) <= _LEARNED_WHOLE:
         return set(recordings)
     traits = {
-        number: {one.goal, *one.inputs, *pairwise((s.operation, s.outcome) for s in one.steps)}
-        for number, one in recordings.items()
+        number: {task.goal, *task.inputs, *pairwise((s.operation, s.outcome) for s in task.steps)}
+        for number, task in recordings.items()
     }
     shown: set[object] = set()
     core: set[int] = set()
@@ -106,7 +106,7 @@ def check_gates(
 
     `tally` holds the replays of any further recordings.
     """
-    unfit = [(n, miss) for n, one in recordings.items() if (miss := replay(whole.machine, one))]
+    unfit = [(n, miss) for n in recordings if (miss := replay(whole.machine, recordings[n]))]
     if len(recordings) > 1:
         Holdout(recordings, whole).replay(learner, tally)
     # Steps on branches seen once are excused only up to the number of steps that were rebuilt.

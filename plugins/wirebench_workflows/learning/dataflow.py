@@ -71,7 +71,7 @@ class Explainer:
                 found.sources[step] = source
             elif all(isinstance(sample.value, dict) for sample in given(inner)):
                 nested = self._fields(base + step, inner)
-                found.sources.update({step + path: one for path, one in nested.sources.items()})
+                found.sources.update({step + path: nested.sources[path] for path in nested.sources})
                 found.unexplained.extend(nested.unexplained)
             elif changed := self._changed(base + step, inner):
                 found.sources[step] = changed

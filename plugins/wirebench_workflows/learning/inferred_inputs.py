@@ -92,7 +92,7 @@ def infer_inputs(
             if all(other.path != part.path for other in listed.parts):
                 made[listed.name] = structs.replace(listed, parts=(*listed.parts, part))
             continue
-        own = [_own_steps(one, argument.label, part, options.selectors) for one in recordings]
+        own = [_own_steps(task, argument.label, part, options.selectors) for task in recordings]
         for new in _inputs_for(argument, part, list(filter(None, own))):
             if all(structs.replace(old, name=new.name) != new for old in made.values()):
                 taken = {*made, *(key for recording in recordings for key in recording.inputs)}
