@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, media
@@ -15,14 +16,14 @@ _KEYS = {"command", "arguments", "target"}
 
 
 def read_steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
-    """`replies` grows as the steps are sent, so that a line may refer to those before it."""
+    """Yield each line's step. The caller adds to `replies`, which later lines may refer to."""
     source = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
     lines = io.TextIOWrapper(source, media.encoding_of(source.peek(2)))
     number = 0
     try:
         for number, line in enumerate(lines, 1):  # noqa: B007
             if line.strip() and not line.lstrip().startswith("#"):
-                yield jsontext.map_scalars(_step(line.strip()), lambda each: _filled(each, replies))
+                yield jsontext.map_scalars(_step(line.strip()), partial(_filled, replies=replies))
     except (UsageError, UnicodeError) as error:
         cause = error.message if isinstance(error, UsageError) else "It is not UTF-8 text"
         raise UsageError(
@@ -53,4 +54,4 @@ def _filled(scalar: Json, replies: Sequence[JsonObject]) -> Json:
         return scalar
     if whole := _REFERENCE.fullmatch(scalar):
         return value_of(whole)
-    return _REFERENCE.sub(lambda each: values.text_of(value_of(each)) or "", scalar)
+    return _REFERENCE.sub(lambda match: values.text_of(value_of(match)) or "", scalar)

@@ -1,67 +1,50 @@
-"""Learns one machine from a set of recordings."""
+"""Learns one machine: builds a prefix tree of the traces, and folds it by red-blue merging.
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+Red nodes are final. Each child of a red node, called blue, is merged into a red node or becomes red
+itself. Recordings give no counterexamples, so a merge is tested on their data: sources must still
+explain all the requests, and a fact each choice.
+"""
 
-from msgspec import Struct, structs
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
-from wirebench_workflows.learning import assembly, merging
+from msgspec import structs
+
+from wirebench_workflows.learning.assembly import Assembly, Learned
+from wirebench_workflows.learning.branch_points import with_branch_points
 from wirebench_workflows.learning.dataflow import Explainer
 from wirebench_workflows.learning.decisions import Hints, decide
-from wirebench_workflows.learning.features import Case
-from wirebench_workflows.learning.junctions import with_junctions
-from wirebench_workflows.learning.looping import with_loops
+from wirebench_workflows.learning.facts import Case
+from wirebench_workflows.learning.indexes import holds
+from wirebench_workflows.learning.loops import with_loops
 from wirebench_workflows.learning.order import Order
-from wirebench_workflows.learning.places import Places, holds
-from wirebench_workflows.learning.traces import Selectors, Trace, Visit, sends, take_label
+from wirebench_workflows.learning.traces import LearnOptions, Node, Trace, Visit, sends, take_label
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.sources import Item
 from wirebench_workflows.recording import Recording
 
 
-class Learned(NamedTuple):
-    machine: Machine
-    traces: list[Trace]
-    states: dict[Visit, str]
-    holes: list[assembly.Hole]
-    forks: list[assembly.Fork]
-
-
-class Setting(Struct, frozen=True, kw_only=True):
-    selectors: Selectors = {}
-    counted: Mapping[str, str] = {}
-    """For a step that is simply repeated, the path of the input that says how often."""
-    inputs_named: bool
-    """Whoever made the recordings named the task's inputs."""
-    places: Places
-
-
-def learn(recordings: Mapping[int, Recording], setting: Setting) -> Learned:
-    loops, traces = with_loops(recordings, setting.selectors, setting.counted, setting.places)
+def learn(recordings: Mapping[int, Recording], options: LearnOptions) -> Learned:
+    loops, traces = with_loops(recordings, options)
     order = Order(traces)
     inner_first = sorted(loops, key=lambda name: not isinstance(loops[name].over, Item))
     hints = Hints(
         loops={take_label(name): name for name in inner_first},
-        usual=order.usual,
-        carried=_carried(traces, order),
+        mandatory=order.mandatory,
+        data_inputs=_data_inputs(traces, order),
     )
-    traces = with_junctions(traces, order, hints)
+    traces = with_branch_points(traces, order, hints)
     order = Order(traces)
-    junctions = frozenset(visit.label for trace in traces for visit in trace if visit.is_junction)
-    hints = structs.replace(hints, usual=order.usual, junctions=junctions)
-    test = _MergeTest(
-        Explainer(setting.places, choose=False, inputs_named=setting.inputs_named), hints
-    )
-    tree = merging.prefix_tree(traces, order.milestones)
-    nodes = merging.merge(tree, order.milestones, test.compatible)
-    explainer = Explainer(setting.places, choose=True, inputs_named=setting.inputs_named)
-    built = assembly.Assembly(nodes, loops, order, hints, explainer, setting.places)
-    return Learned(built.machine(recordings), traces, built.states, built.holes, built.forks)
+    labels = frozenset(visit.label for trace in traces for visit in trace if visit.is_branch_point)
+    hints = structs.replace(hints, mandatory=order.mandatory, branch_points=labels)
+    test = _MergeTest(Explainer(options, choose=False), hints)
+    nodes = merge(prefix_tree(traces, order.milestones), order.milestones, test.compatible)
+    return Assembly(nodes, loops, order, hints, options).learned(recordings, traces)
 
 
 class _MergeTest:
-    """A merge may keep a gap that one of its parts had, but must not open a new one."""
+    """Allows a merge of nodes unless it leaves unexplained what was explained in each of them."""
 
     def __init__(self, explainer: Explainer, hints: Hints) -> None:
         self._explainer = explainer
@@ -69,8 +52,8 @@ class _MergeTest:
 
     def compatible(self, parts: list[list[Visit]]) -> bool:
         merged = [visit for part in parts for visit in part]
-        holes = self._holes(merged)
-        if holes and holes.difference(*map(self._holes, parts)):
+        unexplained = self._unexplained(merged)
+        if unexplained and unexplained.difference(*map(self._unexplained, parts)):
             return False
         return all(
             self._decided(merged, outcome)
@@ -78,31 +61,97 @@ class _MergeTest:
             for outcome in {visit.outcome for part in parts[1:] for visit in part}
         )
 
-    def _holes(self, visits: list[Visit]) -> set[str]:
-        return set(self._explainer.arguments(visits).holes)
+    def _unexplained(self, visits: list[Visit]) -> set[str]:
+        return set(self._explainer.arguments(visits).unexplained)
 
     def _decided(self, visits: Sequence[Visit], outcome: str) -> bool:
         visits = [visit for visit in visits if visit.outcome == outcome]
         if len({visit.choice for visit in visits}) < 2:
             return True
         cases = [Case(visit.after, visit.choice) for visit in visits]
-        return (
-            decide(cases, structs.replace(self._hints, fresh=visits[0].news), rivals=False)
-            is not None
-        )
+        hints = structs.replace(self._hints, latest=visits[0].latest)
+        return decide(cases, hints, rivals=False) is not None
 
 
-def _carried(traces: Sequence[Trace], order: Order) -> frozenset[str]:
-    """The inputs that a usual step sends as data."""
-    carried, kept_back = set[str](), set[str]()
+def _data_inputs(traces: Sequence[Trace], order: Order) -> frozenset[str]:
+    """The paths of the inputs that a mandatory step sends in every recording that fills them."""
+    data_inputs, unsent = set[str](), set[str]()
     for trace in traces:
-        usual = [step.arguments for visit, step in sends(trace) if visit.label in order.usual]
-        sent = [each for arguments in usual for each in values.fields(arguments)]
+        steps = [step for visit, step in sends(trace) if visit.label in order.mandatory]
+        sent = [field for step in steps for field in values.fields(step.arguments)]
         for path, value in values.fields(trace[0].after.inputs):
             if isinstance(value, bool):
-                found = any(each.endswith(path) for each, _ in sent)
+                found = any(sent_path.endswith(path) for sent_path, _ in sent)
             else:
-                found = any(holds(each, value) for _, each in sent)
+                found = any(holds(sent_value, value) for _, sent_value in sent)
             if not values.is_empty(value):
-                (carried if found else kept_back).add(path)
-    return frozenset(carried - kept_back)
+                (data_inputs if found else unsent).add(path)
+    return frozenset(data_inputs - unsent)
+
+
+Compatible: TypeAlias = Callable[[list[list[Visit]]], bool]
+"""Whether the visits of several nodes can be those of one."""
+
+
+def prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
+    root = Node(traces[0][0].label, 0)
+    for trace in traces:
+        node = root
+        for visit in trace:
+            node.visits.append(visit)
+            if visit.following:
+                key = (visit.outcome, visit.following.label)
+                if key not in node.children:
+                    node.children[key] = Node(key[1], node.phase + (visit.label in milestones))
+                node = node.children[key]
+    return root
+
+
+def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
+    """Fold the tree, and return the nodes that remain, the root first."""
+    red = [root]
+    while blues := list(_blues(red)):
+        parent, key = max(blues, key=lambda blue: len(blue[0].children[blue[1]].visits))
+        blue = parent.children[key]
+        same = [
+            node
+            for node in red
+            if node.label == blue.label and (node.phase == blue.phase or node.label in milestones)
+        ]
+        same.sort(key=lambda node: -len(node.visits))
+        if not any(_fold(parent, key, node, compatible) for node in same):
+            red.append(blue)
+    return red
+
+
+def _blues(red: list[Node]) -> Iterator[tuple[Node, tuple[str, str]]]:
+    kept = set(red)
+    return (
+        (node, key) for node in red for key, child in node.children.items() if child not in kept
+    )
+
+
+def _fold(parent: Node, key: tuple[str, str], into: Node, compatible: Compatible) -> bool:
+    """Merge a blue node's subtree into the graph; if incompatible, undo it and return False."""
+    blue = parent.children[key]
+    parent.children[key] = into
+    parts: dict[Node, list[list[Visit]]] = {}
+    attached = []
+    pending = deque([(into, blue)])
+    while pending:
+        node, folded = pending.popleft()
+        parts.setdefault(node, [node.visits]).append(folded.visits)
+        for edge, child in list(folded.children.items()):
+            if edge in node.children:
+                pending.append((node.children[edge], child))
+            else:
+                node.children[edge] = child
+                attached.append((node, edge))
+    if all(map(compatible, parts.values())):
+        for node, merged in parts.items():
+            node.visits = [visit for part in merged for visit in part]
+        return True
+    for node, edge in attached:
+        del node.children[edge]
+    parent.children[key] = blue
+    return False

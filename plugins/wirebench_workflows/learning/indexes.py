@@ -1,0 +1,105 @@
+"""Finds where a value occurs in the inputs, requests and replies that are known at some moment."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.sources import (
+    Element,
+    Input,
+    Item,
+    StepFailure,
+    StepReply,
+    StepRequest,
+    Stored,
+)
+
+_PATHS_PER_VALUE = 12
+_NTH = (-1, 0, 1, 2, -2)
+_INDEX = re.compile(r"/[0-9]+(?=/|$)")
+
+
+class Index:
+    """The paths in one document, by the value at each."""
+
+    def __init__(self, document: Json) -> None:
+        self.document = document
+        self.scalars: dict[str, list[str]] = defaultdict(list)
+        self.strings: list[tuple[str, str]] = []
+        self.collections: list[tuple[str, Json]] = []
+        for path, value in values.nodes(document):
+            key = values.identity(value)
+            if isinstance(value, list | dict):
+                self.collections.append((path, value))
+            elif key and len(self.scalars[key]) < _PATHS_PER_VALUE:
+                self.scalars[key].append(path)
+                if isinstance(value, str):
+                    self.strings.append((path, value))
+
+    def paths_of(self, scalar: Json) -> list[str]:
+        return self.scalars.get(values.identity(scalar) or "", [])
+
+    def lists_on(self, path: str) -> list[tuple[str, str]]:
+        """For each list that a path passes through, its path, and the path within its item."""
+        return [
+            (path[: step.start()], path[step.end() :])
+            for step in _INDEX.finditer(path)
+            if isinstance(values.at(self.document, path[: step.start()]), list)
+        ]
+
+
+class Indexes:
+    """A cache of the index of each document."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[int, Index] = {}
+
+    def index(self, document: Json) -> Index:
+        if id(document) not in self._indexes:
+            self._indexes[id(document)] = Index(document)
+        return self._indexes[id(document)]
+
+    def roots(self, memory: Memory) -> Iterator[tuple[Stored, Index]]:
+        """The source of each document in memory, with that document's index."""
+        for root in _roots(memory):
+            document = root.root(memory)
+            if document is not values.ABSENT:
+                yield root, self.index(document)
+
+
+def _roots(memory: Memory) -> Iterator[Stored]:
+    yield Element()
+    yield from (Item(loop=name) for name in memory.cursors)
+    yield Input()
+    yield from (StepFailure(step=step) for step in memory.failures)
+    for step, replies in memory.replies.items():
+        yield from (StepReply(step=step, nth=nth) for nth in _NTH[: 1 if len(replies) == 1 else 5])
+    yield from (StepRequest(step=step) for step in memory.requests)
+
+
+def occurrences(part: str, text: str) -> Iterator[int]:
+    """The offsets of `part` in `text`, other than inside a word or a number."""
+    start = text.find(part)
+    while part and start >= 0:
+        end = start + len(part)
+        before, after = text[start - 1 : start], text[end : end + 1]
+        if not _same_token(before, part[0]) and not _same_token(part[-1], after):
+            yield start
+        start = text.find(part, start + 1)
+
+
+def _same_token(left: str, right: str) -> bool:
+    return left.isalnum() and right.isalnum() and left.isdigit() == right.isdigit()
+
+
+def holds(value: Json, part: Json) -> bool:
+    """Whether a request's value is `part`, or a longer string with `part` in it."""
+    if values.same(value, part):
+        return not values.is_empty(part)
+    text = values.text_of(part)
+    if text is None or not isinstance(value, str) or text not in value:
+        return False
+    return next(occurrences(text, value), None) is not None
