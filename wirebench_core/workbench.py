@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, TypeVar
@@ -15,13 +16,12 @@ from wirebench_core.model.base import Variant
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Input, Result, Verb
 from wirebench_core.plugins import Plugins
-from wirebench_core.project.turn import Turn
 from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
+from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Catalog
@@ -66,12 +66,9 @@ class Workbench:
         self.redactor = Redactor()
         self.handles = Handles(self.redactor)
         self.console = Console(self.redactor, out, sys.stderr)
-        self.pinned_contracts: dict[str, tuple[FetchedSource, Contract]] = {}
-        """An update pins its contract here, so that its report is of the very same bytes."""
         self._history_dir = history_dir
-        self._writing = Turn()
-        self._kept = Kept()
-        self._read = Kept(sharing=self._kept)
+        self._shared = Cache()
+        self._loaded = Cache(sharing=self._shared)
         self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
 
     def call(
@@ -106,12 +103,32 @@ class Workbench:
         try:
             self.gates.require(verb.gate)
             given = typed(verb.input, arguments)
-            if verb.gate != "write":
-                return self.redactor.result(verb.function(self, given))
-            with self._writing.taken():
+            with self.editing() if verb.locks and self.root else nullcontext():
                 return self.redactor.result(verb.function(self, given))
         except Exception as error:
             raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
+
+    def writing(self, root: Path | None = None) -> AbstractContextManager[None]:
+        """Hold the write lock, which keeps out other threads and processes. It is re-entrant.
+
+        What was read from the project stays loaded, so read again any file that you change.
+        `root` is the folder of a project that may not exist yet.
+        """
+        from wirebench_core.project.lock import WriteLock
+
+        folder = root or self.project.root
+        return self.once((WriteLock, folder), lambda: WriteLock(folder)).held()
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Hold the write lock, and read the project afresh, as the last writer left it."""
+        from wirebench_core.project.staging import recover
+
+        root = self.root or (self.folder or Path()).resolve()
+        with self.writing(root):
+            recover(root)
+            self.reload()
+            yield
 
     def shown_error(self, error: Exception) -> WirebenchError:
         """Any failure as a coded error that is fit to show."""
@@ -137,19 +154,19 @@ class Workbench:
         """The project's folder; None if there is no project yet."""
         from wirebench_core.project.project import find_root
 
-        return self.project.root if "project" in self._read else find_root(self.folder)
+        return self.project.root if "project" in self._loaded else find_root(self.folder)
 
     @property
     def project(self) -> "Project":
-        return self._read.once("project", self._open_project)
+        return self._loaded.once("project", self._open_project)
 
     @property
     def catalog(self) -> "Catalog":
-        return self._read.once("catalog", self._open_catalog)
+        return self._loaded.once("catalog", self._open_catalog)
 
     @property
     def pipeline(self) -> "Pipeline":
-        return self._read.once("pipeline", self._open_pipeline)
+        return self._loaded.once("pipeline", self._open_pipeline)
 
     @property
     def client(self) -> "Client":
@@ -184,9 +201,7 @@ class Workbench:
         """Compile the contract at a path or URL. It needs no project, and changes none."""
         from wirebench_core.contracts.opening import Opener
 
-        if pinned := self.pinned_contracts.get(source):
-            return pinned
-        with self._writing.given_up(), self.console.working("Reading the contract"):
+        with self.console.working("Reading the contract"):
             return Opener(self.plugins, self.client, self.redactor).open(source)
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
@@ -206,14 +221,14 @@ class Workbench:
 
     def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         """A plugin's own state, kept until the bench closes. If it has `close`, that is called."""
-        return self._kept.once(key, make)
+        return self._shared.once(key, make)
 
     def reload(self) -> None:
         """Forget what was read from the project's files. Sends under way finish as they began."""
-        self._read = Kept(sharing=self._kept)
+        self._loaded = Cache(sharing=self._shared)
 
     def close(self) -> None:
-        self._kept.close()
+        self._shared.close()
         self.reload()
 
     def __enter__(self) -> Self:
@@ -257,7 +272,7 @@ class Workbench:
         from wirebench_core.sending.session import Surroundings
 
         around = Surroundings(
-            self.project, self.catalog, self.gates, self.redactor, self.client, self._kept
+            self.project, self.catalog, self.gates, self.redactor, self.client, self._shared
         )
         return Pipeline(around, self.plugins, self.handles, Recorder(self.origin, self._store))
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_rest.files import ApiFile, RestRequestFile
+    from wirebench_rest.updating import OpenApiUpdateRules
 
     return Protocol(
         kind="rest",
@@ -27,6 +28,7 @@ def wirebench_protocol() -> "Protocol":
         request_file=RestRequestFile,
         assumed=True,
         suffixes=(".json", ".yaml", ".yml"),
+        update_rules=OpenApiUpdateRules(),
     )
 
 

@@ -1,7 +1,7 @@
 """The keys of `api.yaml` and of a saved request, for the `rest` kind."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias, cast
 
 from msgspec import field
 
@@ -32,20 +32,6 @@ class Server(Record, frozen=True, kw_only=True):
     description: str | None = None
 
 
-class Definition(Record, frozen=True, kw_only=True):
-    """Where the contract came from."""
-
-    source: str = ""
-    cache: bool = True
-    version: str = ""
-    auth: Json = None
-
-
-class GraphqlSchema(Record, frozen=True, kw_only=True):
-    source: str = ""
-    fetched_at: str = ""
-
-
 class Slot(Record, frozen=True, kw_only=True):
     """Where in a request a credential goes."""
 
@@ -65,10 +51,10 @@ class ExtraKey(Slot, frozen=True, kw_only=True):
 
 
 class ApiFile(ContainerFile, frozen=True, kw_only=True):
+    ignored_keys: ClassVar = ("definition", "graphqlSchema")
+
     base_url: str = ""
     servers: tuple[Server, ...] = ()
-    definition: Definition | None = None
-    graphql_schema: GraphqlSchema | None = None
     extra_keys: tuple[ExtraKey, ...] = ()
     optional_secrets: tuple[SecretVariable, ...] = ()
     """While one of these is unset, a request goes without the auth that reads it."""

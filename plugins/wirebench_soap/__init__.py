@@ -23,6 +23,8 @@ _BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff\0 \t\r\n"
 def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_soap.files import SoapInterface, SoapRequest
+    from wirebench_soap.layout import InterfaceLayout
+    from wirebench_soap.updating import WsdlUpdateRules
 
     return Protocol(
         kind="soap",
@@ -30,6 +32,8 @@ def wirebench_protocol() -> "Protocol":
         request_file=SoapRequest,
         assumed=True,
         suffixes=(".wsdl", ".xsd", ".xml"),
+        own_layout=InterfaceLayout(),
+        update_rules=WsdlUpdateRules(),
     )
 
 

@@ -1,7 +1,7 @@
 """The keys of `interface.yaml` and of a SOAP request's file."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from msgspec import field
 
@@ -55,9 +55,8 @@ class BoundOperation(OperationFolder, frozen=True, kw_only=True):
 
 
 class SoapInterface(InterfaceFile, frozen=True, kw_only=True):
-    definition_url: str = ""
-    cache_definition: bool = True
-    target_namespace: str | None = None
+    ignored_keys: ClassVar = ("definitionUrl", "cacheDefinition", "targetNamespace")
+
     endpoints: tuple[Endpoint, ...] = ()
     default_endpoint_id: str | None = None
     wsa: Addressing | None = None

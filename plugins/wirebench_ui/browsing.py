@@ -7,8 +7,7 @@ from wirebench_core.checking import goldens
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.files import InterfaceFile
-from wirebench_core.model.request import Container, Request
+from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project.project import Project
 from wirebench_core.project.selection import find_item, item_name
@@ -26,6 +25,8 @@ class Leaf(Record, frozen=True, kw_only=True):
     folder: str
     """The folders or the operation between the container and the request."""
     method: str
+    problem: str | None = None
+    """Why its file cannot be used."""
 
 
 class Branch(Record, frozen=True, kw_only=True):
@@ -49,7 +50,7 @@ def tree(bench: Workbench, arguments: Input) -> Tree:
     namesakes: defaultdict[str, list[Request]] = defaultdict(list)
     for container in project.containers:
         try:
-            readable.append((container, project.requests([container]), None))
+            readable.append((container, project.listed_requests([container]), None))
         except WirebenchError as error:
             readable.append((container, [], error.message))
         for each in readable[-1][1]:
@@ -68,12 +69,13 @@ def tree(bench: Workbench, arguments: Input) -> Tree:
 
 def _leaf(project: Project, saved: Request, namesakes: list[Request]) -> Leaf:
     # Two bindings of an interface name their operations alike, but their keys differ.
-    key = saved.operation_key if isinstance(saved.container.spec, InterfaceFile) else None
+    key = saved.operation_key if not saved.container.layout.depth else None
     return Leaf(
         item=item_name(project, saved, namesakes),
         name=saved.name,
         folder=key or saved.group[len(saved.container.name) + 1 :],
         method=_method(saved),
+        problem=saved.error.message if isinstance(saved, BrokenRequest) else None,
     )
 
 

@@ -15,6 +15,7 @@ from wirebench_core.model.request import Container, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
+from wirebench_core.project.selection import at_path, refuse_broken
 
 if TYPE_CHECKING:
     from wirebench_core.schemas.check import Checker
@@ -139,9 +140,9 @@ class Catalog:
             self._compile(container)
             if listed := _with_key(self.operations(container), key):
                 return self.load(listed)
-            for request in self._project.requests([container]):
-                if request.path == name:
-                    return self.of_request(request)
+            if requests := at_path(self._project, name):
+                refuse_broken(self._project, name, requests)
+                return self.of_request(requests[0])
         for container in self._family(naming.family(name)):
             for listed in self.operations(container):
                 if listed.tool == name:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from wirebench_core.contracts.fetching import FetchedSource, resolve
 from wirebench_core.errors import ProjectError
-from wirebench_core.model.contract import Contract, Document
+from wirebench_core.model.contract import Document
 from wirebench_core.project.reading import read_file
 from wirebench_core.project.writing import yaml_bytes
 from wirebench_core.toolbox import files
@@ -18,8 +18,8 @@ from wirebench_core.toolbox.slugs import Slugs, slug
 MANIFEST = "manifest.yaml"
 
 
-def definition_files(source: FetchedSource, contract: Contract) -> dict[str, bytes]:
-    """The files of a `definition` folder, by name."""
+def definition_files(source: FetchedSource, manifest_keys: JsonObject) -> dict[str, bytes]:
+    """The files of a `definition` folder, by name. `manifest_keys` are the protocol's own."""
     contents: dict[str, bytes] = {}
     rows = []
     stems = Slugs([PurePosixPath(MANIFEST).stem])
@@ -38,7 +38,7 @@ def definition_files(source: FetchedSource, contract: Contract) -> dict[str, byt
             }
         )
     manifest = {"formatVersion": 1, "fetchedAt": timestamp(), "rootLocation": source.location}
-    contents[MANIFEST] = yaml_bytes({**manifest, **contract.manifest, "documents": rows})
+    contents[MANIFEST] = yaml_bytes({**manifest, **manifest_keys, "documents": rows})
     return contents
 
 

@@ -17,6 +17,7 @@ from wirebench_core.project.project import Project
 from wirebench_core.project.staging import staged, write_new
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.ids import new_id
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs, slug
 
 
@@ -38,13 +39,13 @@ class Importer:
         self._source = source
         self._contract = contract
         self._protocol = plugins.protocol(contract.kind)
-        self._layout = layout.LAYOUTS[self._protocol.layout]
+        self._layout = project.layout_of(self._protocol)
         self._problems = list(contract.problems)
 
     def add(self, name: str) -> Written:
         """Add a container. Where the name is taken, it gets a number."""
         root, containers = self._project.root, self._project.containers
-        places = [root / each.folder for each in layout.LAYOUTS.values()]
+        places = [root / place.folder for place in self._project.layouts]
         taken = [path.name for place in places for path in place.glob("*")]
         stem = Slugs([*taken, *(slug(each.name) for each in containers)]).claim(name)
         name += stem.removeprefix(slug(name))
@@ -54,53 +55,49 @@ class Importer:
         folder = root / self._layout.folder / stem
         with staged(root, folder, replace=False) as stage:
             write_new(stage, stage, {self._layout.file: writing.yaml_bytes(document)})
-            self._write_definition(stage)
+            self._write_definition(stage, self._contract.manifest)
+            self._cache_contract(stage)
             count = self._write_requests(stage, list(self._contract.operations.values()), 0)
         return Written(name, stem, count, self._problems, list(self._contract.notes))
 
-    def _write_definition(self, stage: Path) -> None:
-        folder = stage / layout.DEFINITION
-        write_new(stage, folder, definition_files(self._source, self._contract))
-        cache.store(cache.cache_file(content_digest(stage, folder), self._protocol), self._contract)
+    def _write_definition(self, stage: Path, manifest: JsonObject) -> None:
+        write_new(stage, stage / layout.DEFINITION, definition_files(self._source, manifest))
+
+    def _cache_contract(self, stage: Path) -> None:
+        digest = content_digest(stage, stage / layout.DEFINITION)
+        cache.store(cache.cache_file(digest, self._protocol), self._contract)
 
     def _write_requests(self, stage: Path, operations: list[Operation], first_order: int) -> int:
-        groups: dict[tuple[str, ...], list[tuple[Operation, Draft]]] = {}
+        spec = self._project.reader.read(stage / self._layout.file, self._protocol.container_file)
+        placement = writing.Placement(self._layout, stage, spec)
+        groups: dict[Path, list[tuple[Operation, Draft]]] = {}
         for operation in operations:
-            if draft := self._draft(operation):
-                is_interface = self._protocol.layout == "interface"
-                place = (
-                    (operation.key,) if is_interface else operation.folder[: layout.FOLDER_DEPTH]
-                )
-                groups.setdefault(place, []).append((operation, draft))
-                writing.store_attachments(self._project.root, draft)
-        for number, (place, members) in enumerate(groups.items(), first_order):
-            folder = self._make_folder(stage, place, number)
+            try:
+                folder, names = placement.folders(operation)
+                arguments = sample(operation.input, self._contract.definitions)
+                draft = self._plugins.generate(self._contract, operation, arguments, "import")
+            except WirebenchError as error:
+                message = f"No request was saved: {error.message}"
+                self._problems.append(Defect(code=error.code, message=message, where=operation.key))
+                continue
+            if folder not in groups:
+                _make_folders(stage, names, first_order + len(groups))
+            groups.setdefault(folder, []).append((operation, draft))
+            writing.store_attachments(self._project.root, draft)
+        for folder, members in groups.items():
             stems = writing.slugs_in(folder)
             contents = {}
             for order, (operation, draft) in enumerate(members, first_order):
-                usual = "Request 1" if self._protocol.layout == "interface" else operation.name
-                name = operation.request_name or usual
+                name = operation.request_name or self._layout.request_name(operation)
                 stem = stems.claim(name)
                 head = {"name": name + stem.removeprefix(slug(name)), "order": order}
                 contents.update(writing.request_files(self._contract.kind, draft, stem, head))
             write_new(stage, folder, contents)
         return sum(map(len, groups.values()))
 
-    def _make_folder(self, stage: Path, names: tuple[str, ...], order: int) -> Path:
-        folder = stage / self._layout.requests
-        for name in names:
-            # A folder named `x.examples` would be passed over as a request's examples.
-            folder /= slug(name).replace(".examples", "_examples")
-            if self._protocol.layout == "api" and not folder.exists():
-                document = {"id": new_id(), "name": name, "order": order}
-                write_new(stage, folder, {layout.FOLDER_FILE: writing.yaml_bytes(document)})
-        return folder
 
-    def _draft(self, operation: Operation) -> Draft | None:
-        try:
-            arguments = sample(operation.input, self._contract.definitions)
-            return self._plugins.generate(self._contract, operation, arguments, "import")
-        except WirebenchError as error:
-            message = f"No request was saved: {error.message}"
-            self._problems.append(Defect(code=error.code, message=message, where=operation.key))
-            return None
+def _make_folders(stage: Path, names: dict[Path, str], order: int) -> None:
+    for folder, name in names.items():
+        if not folder.exists():
+            document = {"id": new_id(), "name": name, "order": order}
+            write_new(stage, folder, {layout.FOLDER_FILE: writing.yaml_bytes(document)})

@@ -1,18 +1,19 @@
 """The keys that project files share. A protocol subclasses these to add its own.
 
-The kernel reads a file by its type: it names the line of a wrong value, warns of unknown keys,
+The kernel reads a file by its type: it names the line of a wrong value, reports unknown keys,
 and keeps the text of an unquoted value in a string field. A `ValueError` from `__post_init__`
-is reported in the same way.
+is reported in the same way. A type may list keys to pass over in the class variable `ignored_keys`.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Record
 from wirebench_core.model.checks import Assertion
+from wirebench_core.model.containers import Layout, UpdateRules
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
@@ -90,7 +91,10 @@ class OperationFolder(Record, frozen=True, kw_only=True):
 
 
 class InterfaceFile(ContainerFile, frozen=True, kw_only=True):
-    """A container that groups its requests by operation, not in free folders."""
+    """A container that groups its requests by operation, not in free folders.
+
+    Its layout is the one named `interface`, which a plugin supplies.
+    """
 
     operations: tuple[OperationFolder, ...] = ()
 
@@ -169,7 +173,13 @@ class Protocol(Record, frozen=True, kw_only=True):
     """Of its contracts' files, in lower case. Only such a file is read from a nearby folder."""
     api_version: int = 1
     """The version of the plugin API that it was written for."""
+    own_layout: Layout | None = None
+    """Where its containers keep their files, if not as an API does."""
+    update_rules: UpdateRules = UpdateRules()
 
     @property
-    def layout(self) -> Literal["interface", "api"]:
+    def layout(self) -> str:
+        """The name of its layout."""
+        if self.own_layout:
+            return self.own_layout.name
         return "interface" if issubclass(self.container_file, InterfaceFile) else "api"

@@ -6,7 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from wirebench_core.errors import ProjectError
 from wirebench_core.model.auth import Auth
+from wirebench_core.model.containers import Layout
 from wirebench_core.model.files import ContainerFile, RequestFile
 from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -23,6 +25,7 @@ class Container(Struct, frozen=True, kw_only=True):
     file: Path
     spec: ContainerFile
     """Of the protocol's `container_file` type, unless its plugin is absent."""
+    layout: Layout = Layout()
 
     @property
     def folder(self) -> Path:
@@ -73,3 +76,11 @@ class Request(Struct, frozen=True, kw_only=True):
     def group(self) -> str:
         """The item path of the folder or operation that holds it."""
         return self.path[: -len(self.name) - 1]
+
+
+class BrokenRequest(Request, frozen=True, kw_only=True):
+    """Stands in a list for a request whose file cannot be used. It must never be sent."""
+
+    error: ProjectError
+    possible_names: tuple[str, ...]
+    """What it may be called once its file is repaired."""

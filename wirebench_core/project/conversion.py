@@ -4,14 +4,14 @@ msgspec checks each scalar. The walk around it does what msgspec cannot: it keep
 unquoted value in a string field, reports unknown keys, and picks types that plugins supply.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wirebench_core.errors import near_names
 from wirebench_core.model.auth import Auth
@@ -22,6 +22,8 @@ from wirebench_core.toolbox.yamltext import Unquoted
 Steps = tuple[str | int, ...]
 
 _PLAINTEXT_KEYS = {"password", "token", "secret", "clientSecret", "apiKey"}
+_SLIP_SIMILARITY = 0.75
+"""How alike two keys are when one is taken for a slip: `nmae` is one, and `owner` is none."""
 
 
 class MismatchError(Exception):
@@ -34,10 +36,12 @@ class MismatchError(Exception):
 class Context(Struct, frozen=True):
     variants: Callable[[type[Variant]], Mapping[str, type[Variant]]]
     """The members of a family, by tag."""
-    unknown_key: Callable[[Steps, str], None]
-    """Gets where the key is, and a hint that names the nearest known one."""
-    stand_in: Callable[[type[Variant], str], Variant | None]
-    """What to use for a member that is not there, or None if that makes the file invalid."""
+    unknown_key: Callable[[Steps, str, bool], None]
+    """Gets where the key is, a hint for the user, and whether the key is certainly a mistake."""
+    stand_in: Callable[[type[Variant], MismatchError], Variant]
+    """Gets the error for a member that is not there. It raises, or returns what to use instead."""
+    in_check: bool = False
+    """The value is part of an assertion or a condition, where every key matters."""
 
 
 _Converter = Callable[[Json, Steps, Context], Any]
@@ -137,16 +141,20 @@ def _keys(node: Json, steps: Steps) -> dict[str, Json]:
 
 def _struct(struct: type[Struct]) -> _Converter:
     """A Struct that lists its `known_kinds` is read for only the `kind` of any other."""
-    fields = {field.encode_name: field for field in msgspec.structs.fields(struct)}
+    fields = {field.encode_name: field for field in structs.fields(struct)}
     required = [key for key, field in fields.items() if field.required]
     tag_field = struct.__struct_config__.tag_field
     known_kinds = getattr(struct, "known_kinds", None)
+    ignored = (tag_field, *getattr(struct, "ignored_keys", ()))
+    is_check = issubclass(struct, Variant) and not issubclass(struct, Auth)
     # By key, since an annotation is slow to hash; at first use, since a Struct may hold itself.
     converter_of = cache(lambda key: _converter(fields[key].type))
 
     def read(node: Json, steps: Steps, context: Context) -> Any:
         if known_kinds and (kind := _tag(node, "kind", steps)) and kind not in known_kinds:
             node = {"kind": kind}
+        if is_check:
+            context = structs.replace(context, in_check=True)
         values = {}
         for key, child in _keys(node, steps).items():
             if field := fields.get(key):
@@ -158,8 +166,8 @@ def _struct(struct: type[Struct]) -> _Converter:
                     f"A secret never goes in a project file. Write '{key}Env: NAME' instead, "
                     "and set WIREBENCH_SECRET_NAME",
                 )
-            elif key != tag_field:
-                context.unknown_key((*steps, key), near_names(key, fields))
+            elif key not in ignored:
+                context.unknown_key((*steps, key), *_judge_key(key, fields, context))
         for key in required:
             if key not in node:
                 raise MismatchError(steps, f"The key '{key}' is missing")
@@ -171,7 +179,26 @@ def _struct(struct: type[Struct]) -> _Converter:
     return read
 
 
-def _is_left_blank(node: Json, field: msgspec.structs.FieldInfo, context: Context) -> bool:
+def _judge_key(key: str, known: Iterable[str], context: Context) -> tuple[str, bool]:
+    """The hint for an unknown key, and whether it is certainly a mistake."""
+    from difflib import get_close_matches
+
+    hint = near_names(key, known)
+    if context.in_check:
+        return hint or f" The keys here are {', '.join(known)}.", True
+    if key.startswith("x-"):
+        return "", False
+    by_folded = {"assertions": ""} | {name.casefold(): name for name in known}
+    folded = key[:200].casefold().replace("_", "").replace("-", "")
+    close = get_close_matches(folded, by_folded, n=1, cutoff=_SLIP_SIMILARITY)
+    if not close:
+        return hint, False
+    if meant := by_folded[close[0]]:
+        return f" Did you mean '{meant}'?", True
+    return " Assertions belong at the top level of a request or a step.", True
+
+
+def _is_left_blank(node: Json, field: structs.FieldInfo, context: Context) -> bool:
     """A null means the default, and so does an empty text where the key cannot take one."""
     if type(node) is Unquoted:
         # In a row, `value: null` is four letters to send.
@@ -188,7 +215,7 @@ def _tag(node: Json, tag_field: str, steps: Steps) -> str:
     return str(_value(_keys(node, steps).get(tag_field, "")))
 
 
-def _unknown_tag(tag: str, tag_field: str, known: Mapping[Any, Any], steps: Steps) -> Exception:
+def _unknown_tag(tag: str, tag_field: str, known: Mapping[Any, Any], steps: Steps) -> MismatchError:
     return MismatchError(
         (*steps, tag_field),
         f"Expected one of {', '.join(sorted(known))}.{near_names(tag, known)}",
@@ -201,9 +228,10 @@ def _family(base: type[Variant]) -> _Converter:
         members = context.variants(base)
         if tag in members:
             return _converter(members[tag])(node, steps, context)
-        if tag and (stand_in := context.stand_in(base, tag)):
-            return stand_in
-        raise _unknown_tag(tag, "type", members, steps)
+        error = _unknown_tag(tag, "type", members, steps)
+        if not tag:
+            raise error
+        return context.stand_in(base, error)
 
     return read
 

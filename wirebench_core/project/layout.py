@@ -1,6 +1,7 @@
 """The names in a project folder, and the types of the files that belong to no protocol."""
 
-from typing import Annotated
+import os
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
@@ -16,30 +17,15 @@ DEFINITION = "definition"
 FOLDER_FILE = "folder.yaml"
 REQUEST_SUFFIX = ".request.yaml"
 GOLDEN_SUFFIX = ".golden.yaml"
-FOLDER_DEPTH = 8
 
 SET_ASIDE_PREFIX = ".replaced-"
-"""A container has this name for the instant in which an update takes its place."""
-
-
-class Layout(Struct, frozen=True):
-    """Where one sort of container keeps its files."""
-
-    folder: str
-    file: str
-    requests: str
-
-
-LAYOUTS = {
-    "interface": Layout("interfaces", "interface.yaml", "operations"),
-    "api": Layout("apis", "api.yaml", "requests"),
-}
+"""Marks an earlier copy of a container, which a killed update left. It is never loaded."""
 
 
 class Settings(Record, frozen=True, kw_only=True):
-    cache_definitions: bool = True
+    ignored_keys: ClassVar = ("cacheDefinitions", "prettyPrintResponses")
+
     default_timeout_ms: Annotated[int, Meta(ge=0)] = limits.TIMEOUT_MS
-    pretty_print_responses: bool = True
     resource_root: str | None = None
 
 
@@ -64,18 +50,19 @@ class _Properties(Head, frozen=True, kw_only=True):
 class ProjectFile(_Properties, frozen=True, kw_only=True):
     """`wirebench.yaml`."""
 
+    ignored_keys: ClassVar = ("activeEnvironmentId", "writtenBy")
+
     format_version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     settings: Settings = Settings()
     credential_names: CredentialNames = CredentialNames()
-    active_environment_id: str | None = None
-    written_by: str | None = None
 
 
 class EnvironmentFile(_Properties, frozen=True, kw_only=True):
     """`environments/<slug>.yaml`."""
 
+    ignored_keys: ClassVar = ("color",)
+
     endpoints: dict[str, str] = {}
-    color: str | None = None
     protected: bool = False
 
 
@@ -83,6 +70,12 @@ class Environment(Struct, frozen=True):
     name: str
     slug: str
     spec: EnvironmentFile
+
+
+def is_head_file(path: str) -> bool:
+    """Whether a path is that of a project's own file or a container's, as in `apis/A/api.yaml`."""
+    *folders, name = path.rsplit(os.sep, 3)
+    return name == PROJECT_FILE or folders[-2:-1] == [name.removesuffix(".yaml") + "s"]
 
 
 def sibling_order(order: int | None, name: str) -> tuple[bool, int, str, str]:

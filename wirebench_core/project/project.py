@@ -7,14 +7,16 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from wirebench_core.errors import ProjectError, UsageError, near_names
-from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, InterfaceFile
-from wirebench_core.model.request import Container, Request
+from wirebench_core.errors import ProjectError, RefusedError, UsageError, near_names
+from wirebench_core.model.containers import Layout
+from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, Protocol
+from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectFile, sibling_order
 from wirebench_core.project.reading import Reader, Variants
-from wirebench_core.project.requests import read_requests, unlisted_folders
+from wirebench_core.project.requests import RequestWalk
+from wirebench_core.project.staging import displaced_in
 from wirebench_core.toolbox import files
 
 _File = TypeVar("_File")
@@ -35,10 +37,13 @@ class Project:
         self, root: Path, plugins: Plugins, variants: Variants, warn: Callable[[str], None]
     ) -> None:
         self.root = root
-        self.reader = Reader(root, variants, warn, plugins_missing=not plugins.all_active)
+        inactive = [plugin.name for plugin in plugins.found if plugin.status != "active"]
+        self.reader = Reader(root, variants, warn, inactive)
         self._plugins = plugins
         self._warn = warn
         self._requests: dict[Path, list[Request]] = {}
+        self._headless: list[str] = []
+        """A message for each folder that has requests, but lacks a container's file."""
         self._loaded: dict[tuple[str, type], list[Any]] = {}
         file = self.reader.open(root / layout.PROJECT_FILE)
         version = file.peek("formatVersion")
@@ -70,10 +75,30 @@ class Project:
         )
 
     @cached_property
+    def layouts(self) -> list[Layout]:
+        """Each sort of container: those of the protocols, then any others that the project has."""
+        known = {place.folder: place for place in self._declared_layouts.values()}
+        unknown = (
+            _absent_layout(folder)
+            for folder in sorted(self.root.glob("[!.]*s/"))
+            if folder.name not in known
+        )
+        return [*known.values(), *filter(None, unknown)]
+
+    def layout_of(self, protocol: Protocol) -> Layout:
+        if protocol.layout not in self._declared_layouts:
+            raise RefusedError(
+                "unsupported-kind",
+                f"No plugin supplies the layout '{protocol.layout}', which the kind "
+                f"'{protocol.kind}' needs. See 'wirebench plugins'.",
+            )
+        return protocol.own_layout or self._declared_layouts[protocol.layout]
+
+    @cached_property
     def containers(self) -> list[Container]:
         containers = [
-            self._read_container(name, file)
-            for name, place in layout.LAYOUTS.items()
+            self._read_container(place, file)
+            for place in self.layouts
             for file in self._container_files(place)
         ]
         return sorted(containers, key=lambda each: sibling_order(each.spec.order, each.name))
@@ -91,24 +116,38 @@ class Project:
         )
 
     def requests(self, containers: Iterable[Container] | None = None) -> list[Request]:
-        """The saved requests of some containers or of all, in project order."""
+        """The saved requests of some containers or of all, in project order.
+
+        It raises the error of the first file that is broken, so that no test is left out unseen.
+        """
+        requests = self.listed_requests(containers)
+        for request in requests:
+            if isinstance(request, BrokenRequest):
+                raise request.error
+        if containers is None and self._headless:
+            raise ProjectError("project-file-invalid", self._headless[0])
+        return requests
+
+    def listed_requests(self, containers: Iterable[Container] | None = None) -> list[Request]:
+        """Like `requests`, but with a `BrokenRequest` for each file that cannot be used."""
         found: list[Request] = []
         for container in self.containers if containers is None else containers:
             if container.file not in self._requests:
                 protocol = self._plugins.protocols.get(container.kind)
-                self._requests[container.file] = read_requests(self.reader, container, protocol)
-                for folder in unlisted_folders(container):
-                    self._warn(
-                        f"The requests in {folder} are not loaded. "
-                        f"List it under `operations` in {container.file.name}."
-                    )
+                walk = RequestWalk(self.reader, container, protocol)
+                self._requests[container.file] = walk.requests()
             found += self._requests[container.file]
         return found
+
+    def readable_requests(self, containers: Iterable[Container] | None = None) -> list[Request]:
+        """Like `requests`, but without those whose files cannot be used."""
+        listed = self.listed_requests(containers)
+        return [request for request in listed if not isinstance(request, BrokenRequest)]
 
     @property
     def folders(self) -> list[str]:
         """The top folders whose files may have been read, and so are worth watching."""
-        fixed = [layout.ENVIRONMENTS, *(each.folder for each in layout.LAYOUTS.values())]
+        fixed = [layout.ENVIRONMENTS, *(place.folder for place in self.layouts)]
         return sorted({*fixed, *(folder.partition("/")[0] for folder, _ in list(self._loaded))})
 
     def load(self, folder: str, file_type: type[_File]) -> list[_File]:
@@ -154,35 +193,72 @@ class Project:
                 )
         return endpoints
 
-    def _container_files(self, place: layout.Layout) -> Iterator[Path]:
+    @cached_property
+    def _declared_layouts(self) -> dict[str, Layout]:
+        protocols = (plugin.protocol for plugin in self._plugins.found)
+        own = [getattr(protocol, "own_layout", None) for protocol in protocols]
+        return {place.name: place for place in (*filter(None, own), Layout())}
+
+    def _container_files(self, place: Layout) -> Iterator[Path]:
         parent = self.root / place.folder
-        # An update that was killed between its two renames left the old folder set aside.
-        for set_aside in parent.glob(f"{layout.SET_ASIDE_PREFIX}*"):
-            original = parent / set_aside.name.removeprefix(layout.SET_ASIDE_PREFIX)
-            if not original.exists():
-                set_aside.rename(original)
         for folder in parent.glob("[!.]*/"):
             if (folder / place.file).exists():
                 yield folder / place.file
-            elif (folder / place.requests).exists():
-                self._warn(f"{folder} has no {place.file}, so its requests are not loaded.")
+            elif any(folder.rglob(f"*{layout.REQUEST_SUFFIX}")):
+                problem = f"{folder} has no {place.file}, so its requests are not loaded. Add one."
+                self._headless.append(problem)
+                self._warn(problem)
+        for folder in displaced_in(parent):
+            if not (parent / folder.name / place.file).exists():
+                self._warn(
+                    f"An update of {parent / folder.name} did not finish, so it is read from "
+                    f"{folder}. The next command that writes to the project moves it back."
+                )
+                yield folder / place.file
+        for folder in parent.glob(f"{layout.SET_ASIDE_PREFIX}*"):
+            slug = folder.name.removeprefix(layout.SET_ASIDE_PREFIX)
+            self._warn(
+                f"{folder} is left from an update that did not finish, and is not loaded. "
+                f"Delete it, or rename it to {slug}."
+            )
 
-    def _read_container(self, layout_name: str, path: Path) -> Container:
+    def _read_container(self, place: Layout, path: Path) -> Container:
         file = self.reader.open(path)
-        protocols = [
-            each for each in self._plugins.protocols.values() if each.layout == layout_name
-        ]
-        assumed = next((each.kind for each in protocols if each.assumed), "unknown")
+        protocols = {
+            kind: protocol
+            for kind, protocol in self._plugins.protocols.items()
+            if protocol.layout == place.name
+        }
+        assumed = next((kind for kind in protocols if protocols[kind].assumed), "unknown")
         kind = str(file.peek("kind") or assumed)
-        if protocol := next((each for each in protocols if each.kind == kind), None):
+        if protocol := protocols.get(kind):
             spec = self.reader.read(file, protocol.container_file)
+            place = protocol.own_layout or place
         else:
-            bare = InterfaceFile if layout_name == "interface" else ContainerFile
-            spec = file.outline(bare)
+            spec = file.outline(ContainerFile)
+            place = Layout(name=place.name, requests=place.requests)
         slug = path.parent.name
         return Container(
-            kind=kind, id=spec.id or slug, name=spec.name or slug, slug=slug, file=path, spec=spec
+            kind=kind,
+            id=spec.id or slug,
+            name=spec.name or slug,
+            slug=slug,
+            file=path,
+            spec=spec,
+            layout=place,
         )
+
+
+def _absent_layout(top: Path) -> Layout | None:
+    """The layout of a folder that holds containers of a plugin which is off, if it does."""
+    place = Layout(name=top.name.removesuffix("s"))
+    signs = (f"*/*{layout.REQUEST_SUFFIX}", f"*/*/*{layout.REQUEST_SUFFIX}")
+    has_contract = False
+    for file in top.glob(f"[!.]*/{place.file}"):
+        if request := next((path for sign in signs for path in file.parent.glob(sign)), None):
+            return Layout(name=place.name, requests=request.relative_to(file.parent).parts[0])
+        has_contract |= (file.parent / layout.DEFINITION).is_dir()
+    return place if has_contract else None
 
 
 def _named(name: str, candidates: Sequence[_Named]) -> _Named | None:

@@ -1,7 +1,8 @@
 """Reads one project file as its type. A fault is named with the file and the line."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
@@ -10,7 +11,6 @@ from msgspec import structs
 from wirebench_core.errors import ProjectError, RefusedError, UsageError
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
-from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.files import Head
 from wirebench_core.project.conversion import Context, MismatchError, Steps, convert
 from wirebench_core.toolbox import files, jsontext, yamltext
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _File = TypeVar("_File")
 
-_OUTLINE = ("id", "name", "order", "tags", "operations")
+_OUTLINE = ("id", "name", "order", "tags")
 
 Variants = Callable[[type[Variant]], Mapping[str, type[Variant]]]
 
@@ -57,29 +57,30 @@ class YamlFile:
         file_type: type[_File],
         variants: Variants = lambda family: {},
         unknown_key: Callable[["YamlFile", Steps, str], None] = lambda file, steps, hint: None,
-        *,
-        plugins_missing: bool = False,
     ) -> _File:
-        """With `plugins_missing`, an unknown auth or assertion fails only when it is used."""
-        context = Context(
-            variants,
-            lambda steps, hint: unknown_key(self, steps, hint),
-            lambda family, tag: _STAND_INS[family](wanted=tag) if plugins_missing else None,
+        """Read the file as a type. `unknown_key` gets each such key's place, and a hint."""
+        return self.convert(
+            file_type,
+            Context(variants, lambda steps, hint, _: unknown_key(self, steps, hint), _no_stand_in),
         )
+
+    def convert(self, file_type: type[_File], context: Context) -> _File:
         try:
             converted: _File = convert(self._document, file_type, context)
         except MismatchError as error:
-            ending = "" if error.problem.endswith((".", "?")) else "."
-            raise ProjectError(
-                "project-file-invalid", f"{self.place(error.steps)}: {error.problem}{ending}"
-            ) from None
+            raise self.invalid(error.steps, error.problem) from None
         return converted
 
-    def outline(self, file_type: type[_File]) -> _File:
-        """Only what names and orders the file: the rest is an absent plugin's to judge."""
+    def outline(self, file_type: type[_File], *keys: str) -> _File:
+        """Read only some keys: by default, those that name and order the file."""
         if isinstance(self._document, dict):
-            self._document = {key: self._document[key] for key in _OUTLINE if key in self._document}
+            kept = self._document.keys() & (keys or _OUTLINE)
+            self._document = {key: self._document[key] for key in kept}
         return self.as_type(file_type)
+
+    def invalid(self, steps: Steps, problem: str) -> ProjectError:
+        ending = "" if problem.endswith((".", "?")) else "."
+        return ProjectError("project-file-invalid", f"{self.place(steps)}: {problem}{ending}")
 
     def place(self, steps: Steps) -> str:
         """Such as `a.request.yaml, line 4: headers[0].name`."""
@@ -92,12 +93,13 @@ class Reader:
     """Reads the files of one project, and never one that a link puts outside it."""
 
     def __init__(
-        self, root: Path, variants: Variants, warn: Callable[[str], None], plugins_missing: bool
+        self, root: Path, variants: Variants, warn: Callable[[str], None], inactive: Sequence[str]
     ) -> None:
+        """`inactive` names the plugins that are installed, but off or broken."""
         self._root = root
         self._variants = variants
-        self._warn = warn
-        self._plugins_missing = plugins_missing
+        self.warn = warn
+        self._inactive = inactive
         self._checked_folders: set[str] = set()
         self._reported_keys: set[Steps] = set()
 
@@ -116,13 +118,14 @@ class Reader:
 
     def read(self, file: Path | YamlFile, file_type: type[_File]) -> _File:
         opened = file if isinstance(file, YamlFile) else self.open(file)
-        return opened.as_type(
-            file_type, self._variants, self._unknown_key, plugins_missing=self._plugins_missing
+        context = Context(
+            self._variants, partial(self._unknown_key, opened), partial(self._stand_in, opened)
         )
+        return opened.convert(file_type, context)
 
     def convert(self, fields: Json, file_type: type[_File]) -> _File:
         """Read as its type what a plugin made in the shape of a file."""
-        context = Context(self._variants, lambda steps, hint: None, lambda family, tag: None)
+        context = Context(self._variants, lambda steps, hint, is_mistake: None, _no_stand_in)
         try:
             converted: _File = convert(fields, file_type, context)
         except MismatchError as error:
@@ -132,19 +135,60 @@ class Reader:
 
     def read_folder(self, folder: Path, file_type: type[_File]) -> dict[str, _File]:
         """Each YAML file of a folder, by its name without `.yaml`."""
-        for misnamed in folder.glob("[!.]*.yml"):
-            self.passes_over(misnamed)
+        for path in folder.glob("[!.]*.yml"):
+            self.warn(misnamed(path, f"{path.stem}.yaml").message)
         paths = sorted(folder.glob("[!.]*.yaml"))
         return {path.stem: _named(self.read(path, file_type), path.stem) for path in paths}
 
-    def passes_over(self, misnamed: Path) -> None:
-        self._warn(f"{misnamed} is not loaded. Rename it to {misnamed.stem}.yaml.")
+    def has_any_key(self, path: Path, keys: Iterable[str]) -> bool:
+        """Whether a file is YAML with one of these keys at its top, and so is of some type."""
+        try:
+            file = self.open(path)
+        except ProjectError:
+            return False
+        return any(file.peek(key) is not None for key in keys)
 
-    def _unknown_key(self, file: YamlFile, steps: Steps, hint: str) -> None:
+    def _unknown_key(self, file: YamlFile, steps: Steps, hint: str, is_mistake: bool) -> None:
+        if is_mistake:
+            raise file.invalid(steps, f"This key is unknown.{hint}")
         names = tuple(step for step in steps if isinstance(step, str))
         if names not in self._reported_keys:
             self._reported_keys.add(names)
-            self._warn(f"{file.place(steps)}: This key is unknown, and has no effect.{hint}")
+            self.warn(f"{file.place(steps)}: This key is unknown, and has no effect.{hint}")
+
+    def _stand_in(self, file: YamlFile, family: type[Variant], error: MismatchError) -> Variant:
+        """An unknown type is an error. That of an auth waits until a request needs the auth."""
+        if not self._inactive:
+            raise error
+        plugins = ", ".join(self._inactive)
+        problem = f"{error.problem} It may need a plugin that is not active: {plugins}."
+        if family is not Auth:
+            raise file.invalid(error.steps, problem)
+        return AbsentAuth(problem=f"{file.place(error.steps)}: {problem}")
+
+
+class AbsentAuth(Auth, frozen=True, kw_only=True, tag="unsupported"):
+    """An auth whose plugin may be off. It lets the project open, and nothing be sent with it."""
+
+    problem: str
+
+    @property
+    def error(self) -> RefusedError:
+        return RefusedError("unsupported-feature", self.problem)
+
+    def credentials(self, send: "Send") -> NoReturn:
+        raise self.error
+
+
+def misnamed(path: Path, proper_name: str) -> ProjectError:
+    """The error for a file that its name keeps from being loaded."""
+    return ProjectError(
+        "project-file-invalid", f"{path} is not loaded. Rename it to {proper_name}."
+    )
+
+
+def _no_stand_in(family: type[Variant], error: MismatchError) -> NoReturn:
+    raise error
 
 
 def _named(spec: _File, stem: str) -> _File:
@@ -153,29 +197,3 @@ def _named(spec: _File, stem: str) -> _File:
         return spec
     stem = stem.removesuffix(f".{getattr(spec, 'kind', '')}")
     return structs.replace(spec, id=spec.id or stem, name=spec.name or stem)
-
-
-def _refuse(what: str) -> NoReturn:
-    raise RefusedError(
-        "unsupported-feature", f"No active plugin supplies {what}. See 'wirebench plugins'."
-    )
-
-
-class _AbsentAuth(Auth, frozen=True, kw_only=True, tag="unsupported"):
-    wanted: str
-
-    def credentials(self, send: "Send") -> NoReturn:
-        _refuse(f"the auth type '{self.wanted}'")
-
-
-class _AbsentAssertion(Assertion, frozen=True, kw_only=True, tag="unsupported"):
-    wanted: str
-
-    def check(self, subject: Subject) -> NoReturn:
-        _refuse(f"the assertion type '{self.wanted}'")
-
-
-_STAND_INS: dict[type[Variant], type[_AbsentAuth | _AbsentAssertion]] = {
-    Auth: _AbsentAuth,
-    Assertion: _AbsentAssertion,
-}

@@ -2,19 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from wirebench_core.errors import ProjectError
+from wirebench_core.errors import ProjectError, WirebenchError
 from wirebench_core.model.auth import Auth, Inherit
-from wirebench_core.model.files import FolderFile, InterfaceFile, Protocol, RequestFile
-from wirebench_core.model.request import Container, Request
+from wirebench_core.model.files import FolderFile, Protocol, RequestFile
+from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.project import layout
-from wirebench_core.project.reading import Reader, YamlFile
-from wirebench_core.toolbox.slugs import Slugs, slug
+from wirebench_core.project.reading import Reader, YamlFile, misnamed
+from wirebench_core.toolbox import files, jsontext
 
 _UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
+_NEARLY_THE_SUFFIX = re.compile(r"(?i)\.requests?\.ya?ml(\.ya?ml|\.txt)?$")
+_NAME_KEY = re.compile(r"""\bname["']?\s*:\s*(?:"([^"\n]*)|'([^'\n]*)|(.*?)(?: #.*)?$)""", re.M)
 
 
 class Ancestry(Struct, frozen=True):
@@ -24,6 +28,8 @@ class Ancestry(Struct, frozen=True):
     auth: Auth | None = None
     scripted: bool = False
     operation_key: str | None = None
+    error: ProjectError | None = None
+    """What is wrong with a folder, and so with every request in it."""
 
     @classmethod
     def of(cls, container: Container) -> "Ancestry":
@@ -32,10 +38,11 @@ class Ancestry(Struct, frozen=True):
     def down(self, name: str, spec: FolderFile, operation_key: str | None = None) -> "Ancestry":
         inherits = spec.auth is None or isinstance(spec.auth, Inherit)
         return Ancestry(
-            f"{self.path}/{name}" if self.path else name,
+            "/".join(filter(None, (self.path, name))),
             self.auth if inherits else spec.auth,
             self.scripted or _has_scripts(spec),
             operation_key or self.operation_key,
+            self.error,
         )
 
 
@@ -46,89 +53,89 @@ def _has_scripts(spec: FolderFile) -> bool:
     return spec.scripts.get("enabled") is not False and any(given)
 
 
-def read_requests(reader: Reader, container: Container, protocol: Protocol | None) -> list[Request]:
-    walk = _Walk(reader, container, protocol)
-    top = Ancestry.of(container)
-    if not isinstance(container.spec, InterfaceFile):
-        return walk.folder(container.folder / "requests", top, layout.FOLDER_DEPTH)
-    requests = []
-    for key, (name, folder) in operation_folders(container.folder, container.spec).items():
-        requests += walk.folder(folder, top.down(name, FolderFile(), key), 0)
-    return requests
+class RequestWalk(Struct, frozen=True):
+    """Reads a container's requests. A file that cannot be used becomes a `BrokenRequest`."""
 
-
-def unlisted_folders(container: Container) -> list[Path]:
-    """The operation folders that hold requests which an interface's file leaves out."""
-    if not isinstance(container.spec, InterfaceFile):
-        return []
-    listed = operation_folders(container.folder, container.spec).values()
-    names = {folder.name.casefold() for _, folder in listed}
-    return [
-        folder
-        for folder in sorted(container.folder.glob("operations/[!.]*/"))
-        if folder.name.casefold() not in names and any(folder.glob(f"*{layout.REQUEST_SUFFIX}"))
-    ]
-
-
-def operation_folders(interface: Path, spec: InterfaceFile) -> dict[str, tuple[str, Path]]:
-    """The name and the folder of each listed operation, by its key in the contract, in order.
-
-    A folder is called by that key, such as `Quote-2`, unless someone gave it another name.
-    """
-    rows = sorted(spec.operations, key=lambda row: layout.sibling_order(row.order, row.name))
-    by_slug = {row.slug or slug(row.name): row.name for row in rows}
-    keys = {own: own for own, name in by_slug.items() if _is_slug_of(name, own)}
-    spare = Slugs(keys)
-    return {
-        keys.get(own) or spare.claim(name): (name, interface / "operations" / own)
-        for own, name in by_slug.items()
-    }
-
-
-def _is_slug_of(name: str, candidate: str) -> bool:
-    stem, _, number = candidate.rpartition("-")
-    return slug(name) in (candidate, number.isdecimal() and stem)
-
-
-class _Walk(Struct, frozen=True):
     reader: Reader
     container: Container
     protocol: Protocol | None
 
-    def folder(self, folder: Path, ancestry: Ancestry, levels_left: int) -> list[Request]:
+    def requests(self) -> list[Request]:
+        container, top = self.container, Ancestry.of(self.container)
+        folders = container.layout.request_folders(container.folder, container.spec)
+        found = []
+        for folder in folders:
+            ancestry = top.down(folder.name, FolderFile(), folder.operation_key)
+            found += self._folder(folder.path, ancestry, container.layout.depth)
+        found += self._misplaced({str(folder.path).casefold() for folder in folders})
+        if not container.file.exists():
+            # Otherwise a run that met an update would pass without this container's requests.
+            raise ProjectError(
+                "project-changed",
+                f"{container.folder} was moved while it was read. Run the command again.",
+            )
+        return found
+
+    def _folder(self, folder: Path, ancestry: Ancestry, levels_left: int) -> list[Request]:
         if not folder.is_dir():
             return []
-        groups = []
+        requests: list[Request] = []
+        groups, others = [], []
         for entry in list(os.scandir(self.reader.inside(folder))):
             if entry.name.startswith("."):
                 continue
+            path = folder / entry.name
             if _UNDECODED_BYTE.search(entry.name):
-                raise ProjectError(
-                    "project-file-invalid", f"The name of {entry.path!a} is not UTF-8. Rename it."
-                )
-            if entry.name.endswith(layout.REQUEST_SUFFIX):
-                request = self._request(folder / entry.name, ancestry)
-                groups.append((layout.sibling_order(request.spec.order, request.name), [request]))
-            elif entry.name.endswith(".request.yml"):
-                self.reader.passes_over(folder / entry.name)
-            elif entry.is_dir() and not _holds_examples(entry.path):
-                inner = folder / entry.name
-                if not levels_left:
-                    _refuse_deeper_requests(inner)
-                    continue
-                file = inner / layout.FOLDER_FILE
-                spec = self.reader.read(file, FolderFile) if file.exists() else FolderFile()
-                name = spec.name or entry.name
-                held = self.folder(inner, ancestry.down(name, spec), levels_left - 1)
-                groups.append((layout.sibling_order(spec.order, name), held))
-        groups.sort(key=lambda group: group[0])
-        return [request for _, requests in groups for request in requests]
+                error = _invalid(f"The name of {entry.path!a} is not UTF-8. Rename it.")
+                readable = folder / _UNDECODED_BYTE.sub("?", entry.name)
+                requests.append(self._broken(readable, ancestry, error))
+            elif entry.name.endswith(layout.REQUEST_SUFFIX):
+                requests.append(self._request(path, ancestry))
+            elif not entry.is_dir():
+                others.append(path)
+            elif not _holds_examples(entry.path):
+                groups.append(self._subfolder(path, ancestry, levels_left))
+        requests += list(self._misnamed(others, requests, ancestry))
+        groups += [(request.spec.order, request.name, [request]) for request in requests]
+        groups.sort(key=lambda group: layout.sibling_order(group[0], group[1]))
+        return [request for _, _, held in groups for request in held]
+
+    def _subfolder(
+        self, folder: Path, ancestry: Ancestry, levels_left: int
+    ) -> tuple[int | None, str, list[Request]]:
+        """The order, the name and the requests of a folder."""
+        if not levels_left:
+            problem = (
+                f"{folder} is too deep to hold requests: here, folders may nest "
+                f"{self.container.layout.depth} deep. Move its requests up."
+            )
+            deeper = sorted(folder.rglob(f"*{layout.REQUEST_SUFFIX}"))
+            return None, "", [self._broken(file, ancestry, _invalid(problem)) for file in deeper]
+        file = folder / layout.FOLDER_FILE
+        try:
+            if file.exists():
+                spec = self.reader.read(file, FolderFile)
+            elif file.with_suffix(".yml").exists():
+                raise misnamed(file.with_suffix(".yml"), file.name)
+            else:
+                spec = FolderFile()
+        except ProjectError as error:
+            spec = FolderFile(name=next(iter(self._names_in(file)), ""))
+            ancestry = structs.replace(ancestry, error=error)
+        name = spec.name or folder.name
+        held = self._folder(folder, ancestry.down(name, spec), levels_left - 1)
+        return spec.order, name, held
 
     def _request(self, file: Path, ancestry: Ancestry) -> Request:
-        if self.protocol:
-            spec = self.reader.read(self._of_its_kind(file), self.protocol.request_file)
-        else:
-            spec = self.reader.open(file).outline(RequestFile)
+        if ancestry.error:
+            return self._broken(file, ancestry, ancestry.error)
+        try:
+            if self.protocol:
+                spec = self.reader.read(self._of_its_kind(file), self.protocol.request_file)
+            else:
+                spec = self.reader.open(file).outline(RequestFile)
+        except ProjectError as error:
+            return self._broken(file, ancestry, error)
         stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
         own = ancestry.down(spec.name or stem, spec)
         return Request(
@@ -147,23 +154,109 @@ class _Walk(Struct, frozen=True):
     def _of_its_kind(self, path: Path) -> YamlFile:
         file = self.reader.open(path)
         if file.peek("kind") not in (None, "", self.container.kind):
-            raise ProjectError(
-                "project-file-invalid",
+            raise _invalid(
                 f"{file.place(('kind',))}: Expected {self.container.kind}, as in "
                 f"{self.container.file.name}. Move the request to a container of its own kind.",
             )
         return file
 
+    def _broken(self, file: Path, ancestry: Ancestry, error: ProjectError) -> BrokenRequest:
+        stem = _stem(file)
+        names = (*self._names_in(file), stem)
+        path = f"{ancestry.path}/{names[0]}"
+        return BrokenRequest(
+            id=path,
+            name=names[0],
+            slug=stem,
+            path=path,
+            container=self.container,
+            spec=RequestFile(),
+            auth=None,
+            operation_key=ancestry.operation_key,
+            file=file,
+            error=error,
+            possible_names=names,
+        )
+
+    def _names_in(self, file: Path) -> list[str]:
+        """What a broken file calls itself. If it is not YAML, that may be any `name` in it."""
+        with suppress(WirebenchError):
+            return list(filter(None, [self.reader.open(file).outline(FolderFile, "name").name]))
+        with suppress(WirebenchError):
+            text = files.read_bytes(self.reader.inside(file)).decode(errors="replace")
+            keys = sorted(_NAME_KEY.finditer(text), key=lambda key: _column(text, key.start()))
+            values = ["".join(key.groups("")).strip() for key in keys]
+            # Between braces, a comma or a brace ends the value.
+            return list(filter(None, [*values, *(re.split("[,}]", each)[0] for each in values)]))
+        return []
+
+    def _misnamed(
+        self, others: list[Path], requests: list[Request], ancestry: Ancestry
+    ) -> Iterator[Request]:
+        """The files that were meant as requests, but lack the ending that would load them."""
+        suspects = [
+            file
+            for file in others
+            if _NEARLY_THE_SUFFIX.search(file.name) or self._reads_like_a_request(file)
+        ]
+        # A file that a request names is a body, whatever it looks like.
+        named = jsontext.dump([request.spec for request in requests]) if suspects else ""
+        for file in suspects:
+            if f'{file.name}"' not in named:
+                error = misnamed(file, _stem(file) + layout.REQUEST_SUFFIX)
+                yield self._broken(file, ancestry, error)
+
+    def _reads_like_a_request(self, file: Path) -> bool:
+        name = file.name.lower()
+        if not name.endswith((".yaml", ".yml", ".request", ".request.json")):
+            return False
+        is_known = name == layout.FOLDER_FILE or name.endswith(layout.GOLDEN_SUFFIX)
+        if self.protocol is None or is_known:
+            return False
+        fields = structs.fields(self.protocol.request_file)
+        telling = ["assertions", *(field.encode_name for field in fields if field.required)]
+        return self.reader.has_any_key(file, telling)
+
+    def _misplaced(self, searched: set[str]) -> Iterator[Request]:
+        """The requests of the container that are outside the folders which were searched."""
+        container = self.container
+        usual = container.folder / container.layout.requests
+        for parent, folders, names in os.walk(container.folder):
+            folders[:] = [
+                name
+                for name in sorted(folders)
+                if not name.startswith(".")
+                and name != layout.DEFINITION
+                and os.path.join(parent, name).casefold() not in searched
+            ]
+            found = sorted(filter(_NEARLY_THE_SUFFIX.search, names))
+            if found and Path(parent).parent == usual:
+                # The desktop app leaves such folders behind, and its projects must still run.
+                self.reader.warn(
+                    f"The requests in {parent} are not loaded. "
+                    f"List it under `{usual.name}` in {container.file.name}."
+                )
+                continue
+            for name in found:
+                if not name.startswith("."):
+                    file = Path(parent, name)
+                    problem = f"{file} is not loaded where it is. Move it to a folder in {usual}."
+                    yield self._broken(file, Ancestry.of(container), _invalid(problem))
+
+
+def _invalid(message: str) -> ProjectError:
+    return ProjectError("project-file-invalid", message)
+
+
+def _stem(file: Path) -> str:
+    stem = _NEARLY_THE_SUFFIX.sub("", file.name)
+    return file.stem.removesuffix(".request") if stem == file.name else stem
+
+
+def _column(text: str, position: int) -> int:
+    return position - text.rfind("\n", 0, position)
+
 
 def _holds_examples(folder: str) -> bool:
     stem = folder.removesuffix(".examples")
     return stem != folder and os.path.exists(stem + layout.REQUEST_SUFFIX)
-
-
-def _refuse_deeper_requests(folder: Path) -> None:
-    if next(folder.rglob(f"*{layout.REQUEST_SUFFIX}"), None):
-        raise ProjectError(
-            "project-file-invalid",
-            f"{folder} is too deep to hold requests: an API's folders nest {layout.FOLDER_DEPTH} "
-            "deep, and an operation has none. Move its requests up.",
-        )

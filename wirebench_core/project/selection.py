@@ -4,14 +4,19 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from wirebench_core.errors import UsageError, near_names
-from wirebench_core.model.request import Request
+from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.model.request import BrokenRequest, Request
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
+from wirebench_core.project.reading import AbsentAuth
+from wirebench_core.toolbox.slugs import slug
 
 
 def select(project: Project, selectors: Sequence[str]) -> list[Request]:
-    """The requests that any selector covers, in project order. Each must cover at least one."""
+    """The requests that any selector covers, in project order. Each must cover at least one.
+
+    Any broken request of the project is an error, so that a run stops before it sends.
+    """
     requests = project.requests()
     chosen: set[int] = set()
     for selector in selectors:
@@ -19,19 +24,24 @@ def select(project: Project, selectors: Sequence[str]) -> list[Request]:
         if not covered:
             raise _not_found(selector, requests)
         chosen.update(map(id, covered))
-    return [request for request in requests if not selectors or id(request) in chosen]
+    selected = [request for request in requests if not selectors or id(request) in chosen]
+    for request in selected:
+        if isinstance(request.auth, AbsentAuth):
+            raise request.auth.error
+    return selected
 
 
 def find_item(project: Project, item: str) -> Request:
     """One request: by its exact path, else by a selector that covers only it, else by its name."""
-    matches = _at_path(project, item)
+    matches = at_path(project, item)
     if not matches:
-        requests = project.requests()
+        requests = project.listed_requests()
         matches = _covered(project, requests, item)
         if len(matches) != 1:
-            matches = [request for request in requests if request.name == item] or matches
+            matches = [request for request in requests if _is_called(request, item)] or matches
         if not matches:
             raise _not_found(item, requests)
+    refuse_broken(project, item, matches)
     if len(matches) > 1:
         listed = ", ".join(f"'{item_name(project, each, matches)}'" for each in matches[:5])
         raise UsageError(
@@ -45,13 +55,15 @@ def find_to_send(project: Project, item: str) -> Request:
 
     What writes a request's files guesses nothing, and uses `find_item`.
     """
-    return _meant(_at_path(project, item)) or find_item(project, item)
+    meant = _meant(at_path(project, item))
+    return meant if meant and not isinstance(meant, BrokenRequest) else find_item(project, item)
 
 
 def names_to_send(project: Project, requests: Sequence[Request]) -> list[str]:
     """For each, what `find_to_send` takes: its item path if that will do, else its path on disk."""
     namesakes = defaultdict(list)
-    for request in requests:
+    containers = {request.container.file: request.container for request in requests}
+    for request in project.listed_requests(containers.values()):
         namesakes[request.path].append(request)
     meant = {path: _meant(sharing) for path, sharing in namesakes.items()}
     return [
@@ -70,9 +82,37 @@ def disk_path(project: Project, request: Request) -> str:
     return "/".join(relative).removesuffix(layout.REQUEST_SUFFIX)
 
 
-def _at_path(project: Project, path: str) -> list[Request]:
+def at_path(project: Project, path: str) -> list[Request]:
+    """The requests that have an item path, with any broken one that may have it."""
     likely = [each for each in project.containers if path.startswith(f"{each.name}/")]
-    return [request for request in project.requests(likely) if request.path == path]
+    return [
+        request
+        for request in project.listed_requests(likely)
+        if path.startswith(group := f"{request.group}/")
+        and _is_called(request, path.removeprefix(group))
+    ]
+
+
+def _is_called(request: Request, name: str) -> bool:
+    """A broken request answers to each name that it may have, so that no other takes its place."""
+    if isinstance(request, BrokenRequest):
+        return name in request.possible_names or slug(name) == request.slug
+    return request.name == name
+
+
+def refuse_broken(project: Project, item: str, matches: list[Request]) -> None:
+    """Raise the error of the first match that is broken, if any is."""
+    broken = [request for request in matches if isinstance(request, BrokenRequest)]
+    if not broken:
+        return
+    error = broken[0].error
+    if other := next((each for each in matches if not isinstance(each, BrokenRequest)), None):
+        raise ProjectError(
+            error.code,
+            f"'{item}' may mean a request that is broken. {error.message} "
+            f"To send another, name it, such as '{disk_path(project, other)}'.",
+        )
+    raise error
 
 
 def _meant(namesakes: list[Request]) -> Request | None:

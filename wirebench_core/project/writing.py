@@ -1,17 +1,19 @@
 """Writes new project files, and edits existing ones. Each file is always either old or new."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from wirebench_core import limits
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.files import InterfaceFile
+from wirebench_core.model.containers import Layout
+from wirebench_core.model.contract import Operation
+from wirebench_core.model.files import ContainerFile
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
-from wirebench_core.project.requests import operation_folders
 from wirebench_core.toolbox import files, yamltext
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
@@ -48,6 +50,15 @@ def edit_file(root: Path, path: Path, change: Callable[[Any], object]) -> None:
     files.write_atomically(path, yamltext.edited(text, change).encode())
 
 
+def overlay(document: Any, fields: JsonObject) -> None:
+    """Set only the values that differ, so that the comments and keys around them stay."""
+    for key, value in fields.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            overlay(document[key], value)
+        elif document.get(key) != value:
+            document[key] = value
+
+
 def request_files(
     kind: str, draft: Draft, stem: str, head: JsonObject, *, escaped: bool = False
 ) -> dict[str, bytes]:
@@ -66,27 +77,38 @@ def request_files(
 
 def store_attachments(root: Path, draft: Draft) -> None:
     for digest, content in draft.attachments.items():
-        path = files.inside(root, root / layout.ATTACHMENTS / slug(digest))
-        if not path.exists():
+        if not (path := _attachment(root, digest)).exists():
             files.write_atomically(path, content)
 
 
-def request_folder(container: Container, key: str, folders: tuple[str, ...]) -> Path:
-    """Where the requests of an operation belong."""
-    if not isinstance(container.spec, InterfaceFile):
-        return container.folder.joinpath(layout.LAYOUTS["api"].requests, *map(slug, folders))
-    if listed := operation_folders(container.folder, container.spec).get(key):
-        return listed[1]
-    raise RefusedError(
-        "cannot-save",
-        f"{container.file} does not list '{key}' under operations, so a request of it would not "
-        "be loaded. Run 'wirebench import SOURCE --update' first.",
-    )
+class Placement:
+    """Says in which folder of a container an operation's requests belong."""
+
+    def __init__(self, place: Layout, container: Path, spec: ContainerFile) -> None:
+        self._place = place
+        folders = place.request_folders(container, spec)
+        self._tops = {folder.operation_key: folder.path for folder in folders}
+
+    def folders(self, operation: Operation) -> tuple[Path, dict[Path, str]]:
+        """The folder, and the name of each free folder on the way to it."""
+        folder = self._tops.get(operation.key) or self._tops.get(None)
+        if folder is None:
+            raise RefusedError(
+                "cannot-save",
+                f"{self._place.file} gives '{operation.key}' no folder, so a request of it would "
+                "not be loaded. Run 'wirebench import SOURCE --update' first.",
+            )
+        names = {}
+        for name in operation.folder[: self._place.depth]:
+            # A folder named `x.examples` would be passed over as a request's examples.
+            folder /= slug(name).replace(".examples", "_examples")
+            names[folder] = name
+        return folder, names
 
 
 def slugs_in(folder: Path) -> Slugs:
     """The slugs that a folder's requests, and any goldens left behind, already use."""
-    suffixes = (layout.REQUEST_SUFFIX, layout.GOLDEN_SUFFIX)
+    suffixes = (layout.REQUEST_SUFFIX, ".request.yml", layout.GOLDEN_SUFFIX)
     names = os.listdir(folder) if folder.is_dir() else []
     return Slugs(name.rsplit(".", 2)[0] for name in names if name.endswith(suffixes))
 
@@ -96,7 +118,8 @@ def next_order(requests: list[Request], folder: Path) -> int:
     return max(orders, default=-1) + 1
 
 
-def add_request(
+@contextmanager
+def added_request(
     project: Project,
     container: Container,
     folder: Path,
@@ -104,12 +127,26 @@ def add_request(
     draft: Draft,
     *,
     escaped: bool = False,
-) -> Path:
-    """Save a draft as a new request. It replaces nothing, and returns the request's file."""
+) -> Iterator[Path]:
+    """Save a draft as a new request, and yield its file. An error in the block takes it back."""
     files.inside(project.root, folder)
     stem = slugs_in(folder).claim(name)
-    head = {"name": name, "order": next_order(project.requests([container]), folder)}
-    store_attachments(project.root, draft)
-    for file, content in request_files(container.kind, draft, stem, head, escaped=escaped).items():
-        files.write_atomically(folder / file, content)
-    return folder / (stem + layout.REQUEST_SUFFIX)
+    head = {"name": name, "order": next_order(project.readable_requests([container]), folder)}
+    contents = request_files(container.kind, draft, stem, head, escaped=escaped)
+    attachments = [_attachment(project.root, digest) for digest in draft.attachments]
+    paths = [*(folder / file for file in contents), *attachments]
+    new = {path for file in paths for path in (file, *file.parents) if not os.path.lexists(path)}
+    try:
+        store_attachments(project.root, draft)
+        for file, content in contents.items():
+            files.write_atomically(folder / file, content)
+        yield folder / (stem + layout.REQUEST_SUFFIX)
+    except BaseException:
+        for path in sorted(new, reverse=True):
+            with suppress(OSError):
+                path.rmdir() if path.is_dir() else path.unlink()
+        raise
+
+
+def _attachment(root: Path, digest: str) -> Path:
+    return files.inside(root, root / layout.ATTACHMENTS / slug(digest))

@@ -69,7 +69,13 @@ class Imported(Result, frozen=True, kw_only=True):
         return "\n".join([*lines, *self.notes, "Next: wirebench operations"])
 
 
-@verb("import", tool="import", gate="write", example="wirebench import openapi.yaml --name Shop")
+@verb(
+    "import",
+    tool="import",
+    gate="write",
+    locks=False,  # It locks once it has the contract, so that a slow server holds up no writer.
+    example="wirebench import openapi.yaml --name Shop",
+)
 def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     """Add a contract to the project, from a file or a URL.
 
@@ -78,14 +84,15 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     """
     source, contract = bench.read_contract(arguments.source)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
-    try:
-        with bench.console.working(f"Importing {counted(len(contract.operations), 'operation')}"):
+    task = f"Importing {counted(len(contract.operations), 'operation')}"
+    with bench.console.working(task), bench.editing():
+        try:
             if arguments.update:
                 container = _to_update(bench, arguments, contract, name)
                 return _update(bench, source, contract, container)
             return _add(bench, source, contract, name)
-    finally:
-        bench.reload()
+        finally:
+            bench.reload()
 
 
 def _add(bench: Workbench, source: "FetchedSource", contract: Contract, name: str) -> Imported:
@@ -139,14 +146,7 @@ def _update(
     from wirebench_core.contracts.updating import Updater
 
     old = _old_contract(bench, container)
-    report = None
-    if old and bench.plugins.verb("diff-contract"):
-        sides = {"old": f"project:{container.slug}", "new": source.asked, "failOn": "none"}
-        bench.pinned_contracts[source.asked] = (source, contract)
-        try:
-            report = bench.run("diff-contract", sides)
-        finally:
-            bench.pinned_contracts.pop(source.asked, None)
+    report = bench.plugins.compare_contracts(bench, container, old, contract) if old else None
     written = Updater(bench.project, bench.plugins, source, contract).update(container, old)
     return structs.replace(
         _imported(contract, written, []),

@@ -23,13 +23,14 @@ class Created(Result, frozen=True, kw_only=True):
         return f"Created the project '{self.name}' in {self.project}\nNext: wirebench import SOURCE"
 
 
-@verb("init", gate="write", example="wirebench init shop-tests --name Shop")
+@verb("init", gate="write", locks=False, example="wirebench init shop-tests --name Shop")
 def init(bench: Workbench, arguments: InitInput) -> Created:
     """Create an empty project."""
     from wirebench_core.project import layout, writing
 
     root = typed_path(arguments.folder or bench.folder or ".").resolve()
-    if (root / layout.PROJECT_FILE).exists():
-        raise UsageError("project-exists", f"{root} is already a project. Name another folder.")
-    writing.create_project(root, arguments.name)
+    with bench.writing(root):
+        if (root / layout.PROJECT_FILE).exists():
+            raise UsageError("project-exists", f"{root} is already a project. Name another folder.")
+        writing.create_project(root, arguments.name)
     return Created(project=str(root), name=arguments.name or root.name)

@@ -59,8 +59,8 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     """
     from wirebench_core.checking import goldens
     from wirebench_core.checking.saving import References
-    from wirebench_core.project.selection import disk_path
-    from wirebench_core.project.writing import add_request
+    from wirebench_core.project.selection import disk_path, refuse_broken
+    from wirebench_core.project.writing import added_request
 
     entry = bench.history.get(arguments.history_id)
     if not entry.unexpanded.container:
@@ -69,27 +69,35 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     references = References(container.slug)
     draft, folder = _draft(bench, entry, container, references)
     name = _free_name(bench, container, folder, arguments.name)
-    with_golden = arguments.snapshot and bench.plugins.protocol(container.kind).goldens
-    if with_golden:
+    if arguments.snapshot:
+        if not bench.plugins.protocol(container.kind).goldens:
+            raise _no_golden()
         goldens.refuse_secrets(entry.response)
     notes: list[str] = []
     own = draft.fields.get("assertions") if entry.unexpanded.body is None else None
     assertions = own or _assertions(bench, entry, notes)
     draft = structs.replace(draft, fields={**draft.fields, "assertions": assertions})
-    file = add_request(bench.project, container, folder, name, draft, escaped=True)
-
-    bench.reload()
-    request = next(each for each in bench.project.requests([container]) if each.file == file)
-    update = goldens.update(request, bench.project.root, entry.response) if with_golden else None
-    golden = update if update and update.status == "created" else None
-    if arguments.snapshot and not golden:
-        notes.append("No golden was saved: this response has no text body to compare.")
+    try:
+        with added_request(bench.project, container, folder, name, draft, escaped=True) as file:
+            bench.reload()
+            project = bench.project
+            (request,) = [
+                each for each in project.listed_requests([container]) if each.file == file
+            ]
+            refuse_broken(project, name, [request])
+            golden = None
+            if arguments.snapshot:
+                golden = goldens.update(request, project.root, entry.response)
+                if golden.status != "created":
+                    raise _no_golden()
+    finally:
+        bench.reload()
     secrets = list(map(variable_of, references.names))
     if secrets:
         notes.append(f"Credentials are not saved. Before a send, set {', '.join(secrets)}.")
     return Saved(
         item=request.path,
-        file=disk_path(bench.project, request) + file.name.removeprefix(request.slug),
+        file=disk_path(project, request) + file.name.removeprefix(request.slug),
         assertions=assertions,
         golden=golden.file if golden else None,
         redacted=golden.redacted if golden else (),
@@ -98,12 +106,19 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     )
 
 
+def _no_golden() -> RefusedError:
+    return RefusedError(
+        "cannot-save",
+        "This response cannot be a golden, so nothing was saved. Save it without --snapshot.",
+    )
+
+
 def _draft(
     bench: Workbench, entry: Entry, container: Container, references: "References"
 ) -> tuple[Draft, Path]:
     """The new request, and the folder that it belongs in."""
     from wirebench_core.checking import saving
-    from wirebench_core.project.writing import request_folder
+    from wirebench_core.project.writing import Placement
 
     sent = entry.unexpanded
     if sent.file is not None:
@@ -125,14 +140,15 @@ def _draft(
         return bench.plugins.generate(target.contract, target.operation, arguments, "call")
 
     draft = saving.draft_of_call(sent.arguments or {}, references, generate)
-    return draft, request_folder(container, target.entry.key, target.operation.folder)
+    placement = Placement(container.layout, container.folder, container.spec)
+    return draft, placement.folders(target.operation)[0]
 
 
 def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str) -> str:
     name = " ".join(wanted.split())
     if not name:
         raise UsageError("invalid-input", "The name is empty. Give the request a name.")
-    for request in bench.project.requests([container]):
+    for request in bench.project.listed_requests([container]):
         if request.name == name and request.file and request.file.parent == folder:
             raise UsageError("item-exists", f"'{request.path}' exists. Choose another name.")
     return name

@@ -19,7 +19,7 @@ class SchemaFiles(Result, frozen=True, kw_only=True):
         return "\n".join(self.files)
 
 
-@verb("schemas", gate="write", example="wirebench schemas .vscode/wirebench")
+@verb("schemas", gate="write", locks=False, example="wirebench schemas .vscode/wirebench")
 def schemas(bench: Workbench, arguments: SchemasInput) -> SchemaFiles:
     """Write JSON Schemas of the project files, so that an editor completes and checks them."""
     from wirebench_core.checking.golden_file import Golden

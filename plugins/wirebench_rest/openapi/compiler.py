@@ -17,6 +17,7 @@ from wirebench_rest.openapi.paths import Endpoint, endpoints
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import Security
 from wirebench_rest.openapi.servers import absolute, declared_servers
+from wirebench_rest.updating import OWN_SERVERS, SECRET_VARIABLES
 
 _DECLARATION = re.compile(r"""\b(openapi|swagger)["']?\s*:\s*["']?\d""")
 _VERSIONS = re.compile(r"2(\.0.*)?|3(\.\d.*)?")
@@ -61,7 +62,8 @@ class Compiler:
         servers = declared_servers(documents, documents.root) or [Server(url="/")]
         found = list(endpoints(documents, [server.url for server in servers]))
         servers = [replace(server, url=absolute(documents, server.url)) for server in servers]
-        urls = [server.url for server in servers] + [e.own_server for e in found if e.own_server]
+        own_servers = {endpoint.own_server for endpoint in found if endpoint.own_server}
+        urls = [*(server.url for server in servers), *own_servers]
         security = Security(documents, [endpoint.node for endpoint in found], urls)
         operations = self._operations(found, security)
         self._finish_schemas()
@@ -74,6 +76,7 @@ class Compiler:
             operations=operations,
             definitions=self.definitions.schemas,
             settings=self._settings(servers) | security.settings(),
+            parts={SECRET_VARIABLES: security.variables, OWN_SERVERS: sorted(own_servers)},
             manifest={"declaredVersion": documents.version},
             problems=tuple(documents.defects),
             notes=(*_server_notes(servers[0].url), *security.notes()),

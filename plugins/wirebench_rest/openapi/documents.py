@@ -121,6 +121,7 @@ class Documents:
         self.is_swagger = "openapi" not in self.root
         self.is_json_schema = not self.is_swagger and self.version >= "3.1"
         self.defects: dict[Defect, None] = {}
+        self.manifest = source.manifest
         self._source = source
         self._files: dict[str, File | str] = {document.location: self.root.file}
         self._read: dict[str, Document] = {}

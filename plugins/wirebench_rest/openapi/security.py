@@ -12,6 +12,7 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.servers import absolute
+from wirebench_rest.updating import SECRET_VARIABLES
 
 Requirement: TypeAlias = tuple[str, ...]
 """The names of schemes that are all needed at once."""
@@ -37,6 +38,8 @@ class Security:
         declared = declared or documents.resolved(documents.root["securityDefinitions"]).members()
         self._schemes = {each.key: documents.resolved(each) for each in declared}
         self._hints: dict[str, str] = {}
+        self.variables: dict[str, str] = {}
+        """The variable of each scheme in use, by the scheme's name and its token URL."""
         counts = Counter(
             requirement
             for holder in (documents.root, *operations)
@@ -152,12 +155,16 @@ class Security:
         """The name ends in a digest of where the secret goes.
 
         A contract picks its own title, and must not thereby pick a secret meant for another API.
+        After an update, the manifest holds the names that the project already used.
         """
         title = self._documents.resolved(self._documents.root["info"]).text("title")
         places = "\n".join([name, token_url, *sorted(set(self._servers))])
         digest = hashlib.sha256(places.encode(errors="replace")).hexdigest()[:8]
         words = re.findall("[A-Z0-9]+", f"{title[:24]} {name[:24]} {digest}".upper())
         variable = "_".join(words if words[0][0].isalpha() else ["API", *words])
+        scheme = f"{name} {token_url}".strip()
+        variable = str(self._documents.manifest.get(SECRET_VARIABLES, {}).get(scheme, variable))
+        self.variables[scheme] = variable
         self._hints[variable] = _HINTS[auth_type]
         return variable
 

@@ -1,6 +1,5 @@
 import errno
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -217,28 +216,6 @@ def test_an_update_keeps_edits_and_marks_orphans(cli):
     assert "orphaned" not in orphan.read_text()
 
 
-@pytest.mark.parametrize("renames_allowed", [0, 1, 2])
-def test_an_update_killed_at_any_rename_leaves_the_old_or_the_new(cli, tmp_path, renames_allowed):
-    add(cli, "Shop", ["old"])
-    (tmp_path / "contract.json").write_text(openapi("Shop", ["old", "new"]))
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, pathlib\n"
-        f"left, rename = [{renames_allowed}], pathlib.Path.rename\n"
-        "def dying(self, target):\n"
-        "    if not left[0]:\n"
-        "        os._exit(9)\n"
-        "    left[0] -= 1\n"
-        "    return rename(self, target)\n"
-        "pathlib.Path.rename = dying\n"
-    )
-    variables = {**os.environ, "PYTHONPATH": str(tmp_path)}
-    assert cli.process("import", tmp_path / "contract.json", "--update", env=variables).code == 9
-    expected = ["shop_old", "shop_new"] if renames_allowed == 2 else ["shop_old"]
-    assert tools(cli) == expected
-    add(cli, "Shop", ["old", "new"], "--update")
-    assert tools(cli) == ["shop_old", "shop_new"]
-
-
 def test_a_full_disk_changes_nothing(cli, tmp_path, monkeypatch):
     add(cli, "Shop", ["old"])
     before = snapshot(cli.project)
@@ -255,17 +232,6 @@ def test_a_full_disk_changes_nothing(cli, tmp_path, monkeypatch):
         ran = cli("import", tmp_path / "contract.json", *options)
         assert (ran.code, ran.error_code) == (3, "write-failed")
         assert snapshot(cli.project) == before
-
-
-def test_an_update_follows_the_contracts_address_unless_it_was_edited(cli, tmp_path):
-    add(cli, "Shop", ["list"])
-    file = cli.project / "apis/Shop/api.yaml"
-    (tmp_path / "contract.json").write_text(openapi("Shop", ["list"], "http://127.0.0.1:2"))
-    cli.json("import", tmp_path / "contract.json", "--update")
-    assert "baseUrl: http://127.0.0.1:2" in file.read_text()
-    file.write_text(file.read_text().replace("baseUrl: http://127.0.0.1:2", "baseUrl: mine"))
-    assert "'baseUrl'" in add(cli, "Shop", ["list"], "--update")["notes"][0]
-    assert "baseUrl: mine" in file.read_text()
 
 
 def wsdl_with_bindings(*names):

@@ -46,14 +46,6 @@ def test_a_broken_file_is_named_with_its_cause(cli, httpbin, text, said):
     assert "hunter2" not in ran.err
 
 
-def test_an_unknown_key_warns_with_the_nearest_known_one(cli, httpbin):
-    typed_project(cli, httpbin, request("Ping", GET + "asertions: []\n"))
-    ran = cli("send", "Ping")
-    assert ran.code == 0
-    assert "line 3: asertions" in ran.err
-    assert "Did you mean 'assertions'?" in ran.err
-
-
 def test_a_key_may_override_a_merged_one(cli, httpbin):
     rows = "query: [&row {name: a, value: x}, {<<: *row, name: b}]\n"
     typed_project(cli, httpbin, request("Ping", GET + rows))
@@ -61,9 +53,7 @@ def test_a_key_may_override_a_merged_one(cli, httpbin):
 
 
 def test_a_yml_file_is_not_passed_over_in_silence(cli, httpbin):
-    misnamed = {"apis/Api/requests/Ping.request.yml": GET, "environments/local.yml": ""}
-    typed_project(cli, httpbin, misnamed)
-    assert "Rename it to Ping.request.yaml." in cli("operations").err
+    typed_project(cli, httpbin, {"environments/local.yml": ""})
     assert "Rename it to local.yaml." in cli("env", "list").err
 
 

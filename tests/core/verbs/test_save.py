@@ -1,8 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from tests.support.stubs import ITEM, Stub
+from wirebench_core.errors import WirebenchError
+from wirebench_core.toolbox import files
 from wirebench_core.workbench import Workbench
 
 LOGIN = {
@@ -143,3 +146,22 @@ def test_a_refusal_writes_nothing(stub, monkeypatch):
         ran = stub.cli("save", *options)
         assert (ran.code, ran.error_code) == (2, code)
     assert project_text(stub) == before
+
+
+@pytest.mark.parametrize("failure", [WirebenchError("write-failed", "Full."), KeyboardInterrupt()])
+def test_a_request_whose_golden_cannot_be_written_is_not_saved(stub, monkeypatch, failure):
+    entry = call(stub, {"user": "ann"})
+    shutil.rmtree(stub.cli.project / "apis/Desk/requests/login")
+    before = sorted(stub.cli.project.rglob("*"))
+    write = files.write_atomically
+
+    def failing(path, content, **options):
+        if path.name.endswith(".golden.yaml"):
+            raise failure
+        write(path, content, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "write_atomically", failing)
+        assert stub.cli("save", entry, "--name", "Kept", "--snapshot").code in (3, 130)
+    assert sorted(stub.cli.project.rglob("*")) == before
+    assert stub.cli.json("save", entry, "--name", "Kept", "--snapshot")["golden"]

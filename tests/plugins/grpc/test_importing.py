@@ -72,6 +72,13 @@ def test_an_update_from_files_keeps_the_server(imported, protos):
     assert imported.json("call", "depot_echo")["ok"]
 
 
+def test_an_update_from_another_server_keeps_the_target(imported, depot, tmp_path):
+    with grpc_depot.running(tmp_path) as other:
+        (note,) = imported.json("import", f"grpc://{other}", "--update")["notes"]
+    assert f"'target' is now {other}" in note
+    assert f'target: "{depot}"' in (imported.project / "apis/Depot/api.yaml").read_text()
+
+
 def test_methods_that_share_a_name_get_their_services_in_their_tools(cli, tmp_path):
     services = "".join(f"service {name} {{ rpc Get(M) returns (M); }}" for name in ("A", "B"))
     (tmp_path / "two.proto").write_text(

@@ -260,3 +260,11 @@ def test_the_tab_says_why_it_cannot_compare_by_meaning(page, tab, expect, servic
     press(page, "Send")
     expect(tab).to_contain_text("The snapshot cannot be read")
     expect(tab.get_by_role("button", name="Delete snapshot")).to_be_visible()
+
+
+def test_a_broken_request_is_marked_and_the_others_are_sent(page, expect, cli):
+    cli.write(request("Typo", "url: /x\nassertion: []\n"))
+    page.get_by_role("navigation").get_by_role("link", name="broken Typo").click()
+    expect(page.get_by_role("main")).to_contain_text("Did you mean 'assertions'?")
+    send(page, "Get order")
+    expect(page.get_by_role("main")).to_contain_text("200 OK")

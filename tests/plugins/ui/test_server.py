@@ -108,11 +108,14 @@ def test_a_request_never_shows_its_namesakes_response(post, cli):
     assert [post("request", {"item": item}).json()["newestId"] for item in items] == sent
 
 
-def test_a_broken_file_hides_only_its_container_until_it_is_mended(post, cli):
+def test_a_broken_file_is_shown_as_broken_until_it_is_mended(post, cli):
     cli.write({"apis/Other/api.yaml": "{}", "apis/Other/requests/A.request.yaml": "url: [1"})
-    good, broken = post("tree").json()["containers"]
-    assert len(good["requests"]) == 2
+    cli.write({"apis/Other/requests/B.request.yaml": "url: /b"})
+    broken, good = post("tree").json()["containers"][1]["requests"]
     assert "A.request.yaml" in broken["problem"]
+    assert post("request", {"item": broken["item"]}).json()["code"] == "project-file-invalid"
+    assert "problem" not in good
+    assert post("request", {"item": good["item"]}).json()["settings"] == {"url": "/b"}
     before = post("revisions").json()["project"]
     cli.write({"apis/Other/requests/A.request.yaml": "url: /mended"})
     assert post("tree").json()["containers"][1]["requests"][0]["item"] == "Other/A"

@@ -4,7 +4,7 @@ import { newestCall } from "../api.js";
 import { changes } from "../changes.js";
 import { byId, element, fill } from "../dom.js";
 import { arrowKeys, keepingFocus } from "../parts/arrows.js";
-import { methodBadge } from "../parts/badges.js";
+import { methodBadge, pill } from "../parts/badges.js";
 import { empty, problem } from "../parts/notices.js";
 import { currentRoute, linkTo, markCurrent } from "../routes.js";
 import { number } from "../text/wording.js";
@@ -94,8 +94,9 @@ function branch(path, name, remark, openByDefault, rows) {
   return details;
 }
 
-function requestRow({ item, name, method }) {
+function requestRow({ item, name, method, problem: message }) {
   const href = linkTo({ request: item });
-  const attributes = { href, title: item, tabindex: -1, "data-row": item };
-  return element("a.row", attributes, methodBadge(method), element("span.clipped", name));
+  const attributes = { href, title: message ?? item, tabindex: -1, "data-row": item };
+  const badge = message ? pill("bad", "broken") : methodBadge(method);
+  return element("a.row", attributes, badge, element("span.clipped", name));
 }

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 _Made = TypeVar("_Made")
 
 
-class Kept:
-    def __init__(self, sharing: "Kept | None" = None) -> None:
-        """Where things are made of another's, `sharing` its lock keeps the two from deadlock."""
+class Cache:
+    def __init__(self, sharing: "Cache | None" = None) -> None:
+        """Caches whose values are made from each other must share one lock, or could deadlock."""
         self._made: dict[Hashable, Any] = {}
         self._lock: threading.RLock = sharing._lock if sharing else threading.RLock()
 
