@@ -124,6 +124,8 @@ class RequestWalk(Struct, frozen=True):
             ancestry = structs.replace(ancestry, error=error)
         name = spec.name or folder.name
         held = self._folder(folder, ancestry.down(name, spec), levels_left - 1)
+        if ancestry.error and not held:
+            held = [self._broken(file, ancestry, ancestry.error)]
         return spec.order, name, held
 
     def _request(self, file: Path, ancestry: Ancestry) -> Request:
