@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import AssertionResult, Defect, Diff, Direction, Rules, Validation
     from wirebench_core.model.mocking import Inspected, Inspector, Service
-    from wirebench_core.model.request import Draft, Purpose
+    from wirebench_core.model.request import Container, Draft, Purpose
     from wirebench_core.model.send import Additions, Send
     from wirebench_core.model.targets import Target
-    from wirebench_core.model.verb import Tool, Verb
+    from wirebench_core.model.verb import Result, Tool, Verb
     from wirebench_core.plugins import Plugins
     from wirebench_core.toolbox.http import HttpRequest
     from wirebench_core.toolbox.jsontext import JsonObject
@@ -137,6 +137,16 @@ def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
     """Check a contract more strictly than its import does. Called by `lint`, after the import.
 
     Returning nothing leaves the import's own problems as the whole report.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_compare_contracts(
+    bench: "Workbench", container: "Container", old: "Contract", new: "Contract"
+) -> "Result | None":
+    """Report what a new version of a contract changes. Called by `import --update`, beforehand.
+
+    The report's text and JSON join those of the import. Returning nothing leaves them out.
     """
 
 

@@ -78,6 +78,18 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
     return _within(diff, bench.gates.max_result) if bench.gates.agent else diff
 
 
+def update_report(
+    bench: Workbench, container: Container, old: Contract, new: Contract
+) -> ContractDiff:
+    """Compare a container's contract with the one that is about to replace it."""
+    from wirebench_contract_diff.affected import affected
+    from wirebench_contract_diff.contracts import compare_contracts
+
+    diff = compare_contracts(old, new)
+    diff = structs.replace(diff, affected=affected(bench, [container], diff.changes))
+    return _within(diff, bench.gates.max_result) if bench.gates.agent else diff
+
+
 def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
     from wirebench_contract_diff.reports import REPORTERS
 

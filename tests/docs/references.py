@@ -63,6 +63,7 @@ and JSON. The types of the other hooks are in `model.verb`, `model.checks`, `mod
 TYPE_MODULES = (
     *("model.files", "model.contract", "model.request", "model.send", "model.exchange"),
     *("model.auth", "model.findings", "errors", "toolbox.deadline", "testing.specimen"),
+    "model.containers",
 )
 
 

@@ -14,7 +14,7 @@ CONSTANTS = {
     "Documents of one contract": CORE + "contracts.fetching:DOCUMENTS",
     "All documents of one contract": CORE + "contracts.fetching:TOTAL_BYTES",
     "Nesting of YAML, arguments and SOAP results": CORE + "limits:NESTING",
-    "Depth of request folders": CORE + "project.layout:FOLDER_DEPTH",
+    "Depth of request folders": CORE + "model.containers:FOLDER_DEPTH",
     "Nesting of properties": CORE + "sending.placeholders:DEPTH",
     "A response": CORE + "limits:RESPONSE_BYTES",
     "Redirects": CORE + "toolbox.http.redirects:MAX_REDIRECTS",

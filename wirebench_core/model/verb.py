@@ -122,6 +122,8 @@ class Verb(Struct, Generic[_Input, _Result], frozen=True, kw_only=True):
     input: type[_Input]
     example: str
     gate: Gate | None
+    locks: bool
+    """It runs inside `Workbench.editing`. By default, a verb with the `write` gate does."""
     read_only: bool
     """It changes nothing, here or in a service."""
     listed: Callable[["Workbench"], bool] | None
@@ -145,6 +147,7 @@ def verb(
     tool: str | None = None,
     terminal: bool = True,
     gate: Gate | None = None,
+    locks: bool = True,
     read_only: bool | None = None,
     listed: Callable[["Workbench"], bool] | None = None,
 ) -> Callable[[Callable[["Workbench", _Input], _Result]], Verb[_Input, _Result]]:
@@ -162,6 +165,7 @@ def verb(
             input=function.__annotations__["arguments"],
             example=example,
             gate=gate,
+            locks=locks and gate == "write",
             read_only=gate is None if read_only is None else read_only,
             listed=listed,
         )

@@ -16,7 +16,6 @@ _REST_PER_SCAN = 100
 """A rest is this many times as long as a scan, so that watching takes 1% of a core."""
 
 _LONGEST_REST_SECONDS = 2
-_HEAD_FILES = (layout.PROJECT_FILE, *(each.file for each in layout.LAYOUTS.values()))
 
 _Stamp = tuple[int, int] | None
 
@@ -52,7 +51,7 @@ class Watch:
         self._heads = [
             (path, stamp)
             for path, stamp in self._stamps.items()
-            if path.endswith(_HEAD_FILES) or path.startswith(environments)
+            if layout.is_head_file(path) or path.startswith(environments)
         ]
         now = time.perf_counter()
         self._rest_ends = now + min((now - started) * _REST_PER_SCAN, _LONGEST_REST_SECONDS)

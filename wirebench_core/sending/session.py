@@ -24,9 +24,9 @@ from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
+from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, address_of
-from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
@@ -42,7 +42,7 @@ class Surroundings(Struct, frozen=True):
     gates: Gates
     redactor: Redactor
     client: Client
-    kept: Kept
+    kept: Cache
 
     def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         properties = environment.spec.enabled_properties if environment else {}

@@ -246,7 +246,7 @@ class Pruned(Result, frozen=True, kw_only=True):
         return f"Removed {counted(self.removed, 'send')} from History."
 
 
-@verb("history prune", gate="write", example="wirebench history prune --keep 100")
+@verb("history prune", gate="write", locks=False, example="wirebench history prune --keep 100")
 def prune(bench: Workbench, arguments: PruneInput) -> Pruned:
     """Delete all but the newest entries. Nothing else ever trims History."""
     return Pruned(removed=bench.history.prune(arguments.keep))

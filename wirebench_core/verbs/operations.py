@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 
 from wirebench_core.errors import WirebenchError
-from wirebench_core.model.request import Container
+from wirebench_core.model.request import BrokenRequest, Container
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PAGE = 100
 _SEARCH_PAGE = 20
+_BROKEN_SHOWN = 10
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
 
@@ -70,6 +71,12 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
         limit = _SEARCH_PAGE if arguments.search else _PAGE
     page = found[arguments.offset :][:limit]
     rows = _rows(bench, page)
+    broken = [
+        each for each in project.listed_requests(containers) if isinstance(each, BrokenRequest)
+    ]
+    notes += [f"'{each.path}' is broken: {each.error.message}" for each in broken[:_BROKEN_SHOWN]]
+    if len(broken) > _BROKEN_SHOWN:
+        notes.append(f"{len(broken) - _BROKEN_SHOWN:,} more saved requests are broken.")
     while (
         len(rows) > 1 and bench.gates.agent and len(jsontext.encode(rows)) > bench.gates.max_result
     ):
@@ -97,7 +104,7 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
         notes.append(f"{container.name} has no contract in the project; these are its requests.")
     masker = bench.masker()
     stand_ins = []
-    requests = bench.project.requests([container])
+    requests = bench.project.readable_requests([container])
     for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
         if (listing := request.spec.listing) is not None:
             shown = jsontext.map_scalars(
@@ -114,7 +121,7 @@ def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
 
     items: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     containers = {each.container.slug: each.container for each in page}
-    requests = bench.project.requests(containers.values())
+    requests = bench.project.readable_requests(containers.values())
     for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
         items[request.container.slug, request.operation_key].append(name)
     rows = []

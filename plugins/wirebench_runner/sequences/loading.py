@@ -11,7 +11,7 @@ from wirebench_core.model.checks import Assertion
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import GOLDEN_SUFFIX, sibling_order
 from wirebench_core.project.project import Project
-from wirebench_core.project.reading import YamlFile
+from wirebench_core.project.reading import YamlFile, misnamed
 from wirebench_core.project.selection import find_item
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_runner.results import Row, StepPlace
@@ -79,7 +79,10 @@ class Sequence(Struct, frozen=True):
 
 def choose_sequences(project: Project, names: Iterable[str]) -> list[Sequence]:
     """The named sequences, in project order. With no names, each that has a step to send."""
-    paths = (project.root / FOLDER).glob(f"[!.]*{SUFFIX}")
+    paths = set((project.root / FOLDER).glob(f"[!.]*{SUFFIX}"))
+    for other in sorted(set((project.root / FOLDER).rglob("[!.]*.[yY]*[lL]")) - paths):
+        if project.reader.has_any_key(other, ["steps"]):
+            raise misnamed(other, f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}")
     found = [_read(project, path) for path in sorted(paths)]
     found.sort(key=lambda each: sibling_order(each[1].order, each[1].name))
     wanted: set[YamlFile] = set()

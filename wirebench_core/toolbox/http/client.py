@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from wirebench_core.model.auth import Credentials
+from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
-from wirebench_core.toolbox.kept import Kept
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
@@ -16,7 +16,7 @@ class Client:
     """Keeps connections between sends, and nothing else. Threads may share one."""
 
     def __init__(self) -> None:
-        self._kept = Kept()
+        self._kept = Cache()
 
     def send(
         self, request: HttpRequest, credentials: Credentials, options: Options
