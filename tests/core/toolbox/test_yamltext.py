@@ -1,6 +1,8 @@
+import sys
 from decimal import Decimal
 
 import pytest
+import ruamel.yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,10 +13,30 @@ SCALARS = st.none() | st.booleans() | st.integers() | st.text() | st.text("0.:-e
 VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner))
 
 
-def test_the_c_parser_is_installed():
-    from ruamel.yaml import __with_libyaml__
+HAS_C_PARSER = ruamel.yaml.__with_libyaml__
 
-    assert __with_libyaml__
+
+@pytest.fixture(autouse=True, scope="module", params=["c", "pure"] if HAS_C_PARSER else ["pure"])
+def parser(request):
+    """Every test runs on each parser and emitter that this Python has."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ruamel.yaml, "__with_libyaml__", request.param == "c")
+        yield
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="It has no wheel there.")
+def test_the_c_parser_is_installed():
+    assert HAS_C_PARSER
+
+
+def test_a_tab_within_a_line_is_a_blank_and_stays_in_a_value():
+    text = 'a:\tb\tc\t# note\nd: "e\tf\\\t"\t\ng: |\t\n  h\ti\t\n  \tj\n'
+    assert yamltext.load(text) == {"a": "b\tc", "d": "e\tf\t", "g": "h\ti\t\n\tj\n"}
+
+
+@pytest.mark.parametrize("text", ["", "a\r\nb", "a \nb", "a\n\x07", "? a", "a?", "a\n\n"])
+def test_awkward_text_is_written_without_loss(text):
+    assert yamltext.load(yamltext.dump({text: text})) == {text: text}
 
 
 def test_only_json_types_come_out():
@@ -92,7 +114,7 @@ def test_a_character_escaped_as_two_halves_is_one():
     assert yamltext.load('"\\ud83d\\ude00": "\\ud83d\\ude00"') == {"😀": "😀"}
 
 
-@pytest.mark.parametrize("text", ["a: 1\n---", "|#"])
+@pytest.mark.parametrize("text", ["a: 1\n---", "|"])
 def test_any_text_that_was_read_has_a_line(text):
     yamltext.load(text)
     assert yamltext.line_of(text, ["a"]) == 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ _NUMBER = re.compile(
     r"(?P<integer>[-+]?[0-9]{1,4000})|(?P<prefixed>0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})"
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?"
 )
+_INNER_BLANKS = re.compile(r"(?<=[^\s\\]) *\t[ \t]*")
 _ALIASED_NODES = 5_000_000
 """How many nodes a document's aliases may stand for in all."""
 
@@ -51,16 +53,17 @@ def load(text: str, *, by_hand: bool = False) -> Json:
     With `by_hand`, for a file that people type, each scalar that is not a string comes as an
     `Unquoted`, and a key that is given twice is refused.
     """
-    from ruamel.yaml import YAML
-    from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+    from ruamel.yaml import __with_libyaml__
     from ruamel.yaml.error import YAMLError
 
+    if __with_libyaml__:
+        from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+
+        # The C parser refuses some valid YAML, such as `{url: http://a:1/b}`.
+        with suppress(YAMLError, UnicodeEncodeError):
+            return _Builder(CParser(text).get_event, by_hand).document()
     try:
-        return _Builder(CParser(text).get_event, by_hand).document()
-    except (YAMLError, UnicodeEncodeError):
-        pass  # The C parser refuses some valid YAML, such as `{url: http://a:1/b}`.
-    try:
-        events = YAML(typ="safe", pure=True).parse(text)
+        events = _pure_yaml(text).parse(text)
         return _Builder(partial(next, events), by_hand).document()
     except YAMLError as error:
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
@@ -71,11 +74,11 @@ def load(text: str, *, by_hand: bool = False) -> Json:
 
 def line_of(text: str, steps: Sequence[str | int]) -> int:
     """The line of the value at a path, or of as much of the path as exists."""
-    from ruamel.yaml import YAML, MappingNode, SequenceNode
+    from ruamel.yaml import MappingNode, SequenceNode
     from ruamel.yaml.error import YAMLError
 
     try:
-        node = YAML(typ="safe", pure=True).compose(text)
+        node = _pure_yaml(text).compose(text)
     except YAMLError:
         return 1  # This parser is stricter than the one that read the text.
     line = node.start_mark.line if node else 0
@@ -92,6 +95,26 @@ def line_of(text: str, steps: Sequence[str | int]) -> int:
         start, node = children[step]
         line = start.start_mark.line
     return int(line) + 1
+
+
+def _pure_yaml(text: str) -> Any:
+    """ruamel's parser in Python, which is all that it has on the newest Pythons.
+
+    Its scanner refuses the tabs that YAML allows within a line, so it is shown spaces in their
+    place. It still takes the values from the true text.
+    """
+    from ruamel.yaml import YAML
+    from ruamel.yaml.reader import Reader
+
+    shown = _INNER_BLANKS.sub(lambda blanks: " " * len(blanks[0]), text) + "\0"
+
+    class TabReader(Reader):
+        def peek(self, index: int = 0) -> str:
+            return shown[self.index + index]
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Reader = TabReader
+    return yaml
 
 
 def _invalid(problem: str, mark: Any) -> UsageError:

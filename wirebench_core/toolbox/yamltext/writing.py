@@ -14,25 +14,30 @@ from wirebench_core.toolbox.yamltext.reading import resolve
 _READ_OTHERWISE = re.compile(r"(?i)y|n|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?\d[\d_:.tz+-]*")
 """Text that a YAML 1.1 reader would not take for a string."""
 
-_NOT_LITERAL = re.compile("[\x85\u2028\u2029\ufeff]")
-"""Characters that a literal block would not give back."""
+_NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\u2028\u2029\ufeff]| \n|\n.* \Z")
+"""What a literal block would hide or not give back. Only the C emitter sees that for itself."""
 
 
 def dump(value: Json, *, sort_keys: bool = True) -> str:
     """Write JSON values in block style; text of several lines is a literal block if it can be."""
     from ruamel.yaml import events
-    from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
+    from ruamel.yaml.tag import Tag
 
     stream = io.StringIO()
-    emit = CEmitter(stream, allow_unicode=True, width=1 << 30).emit
+    emit = _emitter(stream).emit
+    str_tag = Tag(suffix="tag:yaml.org,2002:str")
+
+    def write_text(text: str, style: str | None) -> None:
+        # The pure emitter reads the tag of an empty text, though it writes none.
+        emit(events.ScalarEvent(None, None if text else str_tag, (True, True), text, style=style))
 
     def write(node: Json) -> None:
         if isinstance(node, str):
-            emit(events.ScalarEvent(None, None, (True, True), str(node), style=_style(node)))
+            write_text(str(node), _style(node))
         elif isinstance(node, dict):
             emit(events.MappingStartEvent(None, None, True))
             for key in sorted(node) if sort_keys else node:
-                emit(events.ScalarEvent(None, None, (True, True), str(key), style=_key_style(key)))
+                write_text(str(key), _key_style(key))
                 write(node[key])
             emit(events.MappingEndEvent())
         elif isinstance(node, list | tuple):
@@ -51,6 +56,17 @@ def dump(value: Json, *, sort_keys: bool = True) -> str:
     return stream.getvalue()
 
 
+def _emitter(stream: io.StringIO) -> Any:
+    from ruamel.yaml import YAML, __with_libyaml__
+    from ruamel.yaml.emitter import Emitter
+
+    if not __with_libyaml__:
+        return Emitter(stream, allow_unicode=True, width=1 << 30, dumper=YAML())
+    from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
+
+    return CEmitter(stream, allow_unicode=True, width=1 << 30)
+
+
 @lru_cache(maxsize=256)
 def _key_style(key: str) -> str | None:
     """An import writes the same few keys in thousands of files."""
@@ -58,7 +74,7 @@ def _key_style(key: str) -> str | None:
 
 
 def _style(text: str) -> str | None:
-    if _NOT_LITERAL.search(text):
+    if _NEEDS_ESCAPES.search(text):
         return '"'
     if "\n" in text:
         return "|"
