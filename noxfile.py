@@ -34,10 +34,11 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports")
 
 
-@nox.session(python=["3.11", "3.13"])
+@nox.session(python=["3.11", "3.15"])
 def tests(session: nox.Session) -> None:
     """Run the tests that need only pip packages."""
-    install(session, "-e", ".[test]")
+    # Wheels only, so that a dependency that needs a compiler fails here and not for a user.
+    install(session, "--only-binary", ":all:", "--no-binary", "spyne", "-e", ".[test]")
     session.run("pytest", "-n", "auto", *session.posargs)
 
 
@@ -45,7 +46,7 @@ def tests(session: nox.Session) -> None:
 def lowest(session: nox.Session) -> None:
     """Run the tests with the lowest declared version of each dependency."""
     dependencies = nox.project.load_toml()["project"]["dependencies"]
-    pins = [each.replace(">=", "==") for each in dependencies]
+    pins = [dependency.replace(">=", "==") for dependency in dependencies]
     session.install("-e", ".[test]", *pins)
     session.run("pytest", "-n", "auto", *session.posargs)
 
