@@ -1,41 +1,51 @@
-"""Answers to a 401, where requests has none or needs help."""
+"""The base of the handlers that answer a 401, and the one for Basic."""
 
+import re
 from typing import Any
 
 from requests import PreparedRequest, Response
-from requests.auth import AuthBase, HTTPDigestAuth
+from requests.auth import AuthBase
+
+_ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"?|[^,"])+')
+"""What stands between two commas that are not in quotes."""
+
+_CHALLENGE_START = re.compile(r"([\w-]+)(?:\s+(?![\s=])|$)")
 
 
-def _challenges(response: Response, scheme: str) -> list[str]:
-    offered: list[str] = response.raw.headers.getlist("www-authenticate")
-    return [each for each in offered if scheme in each.lower()]
+class ChallengeHandler(AuthBase):
+    def __call__(self, request: PreparedRequest) -> PreparedRequest:
+        request.register_hook("response", self.answer)
+        return request
+
+    def answer(self, response: Response, **_: Any) -> Response:
+        """The response to the signed-in request, or this one if it holds no challenge."""
+        raise NotImplementedError
 
 
-class BasicOnChallenge(AuthBase):
+def challenges(response: Response, scheme: str) -> list[str]:
+    """What follows the scheme's name in each of a 401's challenges. One header may hold several."""
+    if response.status_code != 401:
+        return []
+    found: list[tuple[str, list[str]]] = []
+    for item in map(str.strip, _ITEM.findall(response.headers.get("www-authenticate", ""))):
+        if start := _CHALLENGE_START.match(item):
+            found.append((start[1].lower(), [item[start.end() :]]))
+        elif found:
+            found[-1][1].append(item)
+    return [", ".join(items) for name, items in found if name == scheme.lower()]
+
+
+def resend(response: Response, authorization: str) -> Response:
+    request = response.request.copy()
+    request.headers["Authorization"] = authorization
+    return response.connection.send(request)
+
+
+class BasicOnChallenge(ChallengeHandler):
     """Holds the password back until the service asks for it."""
 
     def __init__(self, header: str) -> None:
         self._header = header
 
-    def __call__(self, request: PreparedRequest) -> PreparedRequest:
-        request.register_hook("response", self._answer)
-        return request
-
-    def _answer(self, response: Response, **options: Any) -> Response:
-        if response.status_code != 401 or not _challenges(response, "basic"):
-            return response
-        _ = response.content
-        request = response.request.copy()
-        request.headers["Authorization"] = self._header
-        return response.connection.send(request, **options)
-
-
-class DigestOnChallenge(HTTPDigestAuth):
-    """requests reads all of a response's challenges as one, and so mixes up their parameters."""
-
-    def handle_401(self, r: Response, **kwargs: Any) -> Response:
-        if challenges := _challenges(r, "digest "):
-            known = [each for each in challenges if "sha-512-256" not in each.lower()]
-            chosen = (known or challenges)[0]
-            r.headers["www-authenticate"] = chosen.replace("auth-int, auth", "auth")
-        return super().handle_401(r, **kwargs)
+    def answer(self, response: Response, **_: Any) -> Response:
+        return resend(response, self._header) if challenges(response, "Basic") else response

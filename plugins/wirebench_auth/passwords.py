@@ -44,7 +44,7 @@ class Basic(Login, frozen=True, kw_only=True, tag="basic"):
 
 class Digest(Login, frozen=True, kw_only=True, tag="digest"):
     def credentials(self, send: Send) -> Credentials:
-        from wirebench_auth.challenges import DigestOnChallenge
+        from wirebench_auth.digest import DigestOnChallenge
 
         return Credentials(handshake=DigestOnChallenge(*self.login(send)))
 
@@ -52,10 +52,10 @@ class Digest(Login, frozen=True, kw_only=True, tag="digest"):
 class Ntlm(Login, frozen=True, kw_only=True, tag="ntlm"):
     def credentials(self, send: Send) -> Credentials:
         try:
-            from requests_ntlm import HttpNtlmAuth
+            from wirebench_auth.ntlm import NtlmOnChallenge
         except ImportError:
             raise missing_extra("unsupported-feature", "NTLM", "ntlm") from None
         username, password = self.login(send)
         if self.domain and "\\" not in username:
             username = f"{send.setting(self.domain)}\\{username}"
-        return Credentials(handshake=HttpNtlmAuth(username, password))
+        return Credentials(handshake=NtlmOnChallenge(username, password))

@@ -157,9 +157,8 @@ class Socket:
 
     def _open(self, send: Send, handshake: Handshake) -> ClientConnection:
         settings, origin = handshake.settings, handshake.address.origin
-        deadline = send.deadline
-        if (limit := settings.handshake_timeout_ms) and limit / 1000 < deadline.remaining():
-            deadline = Deadline(limit)
+        limit = settings.handshake_timeout_ms
+        deadline = send.deadline.within(limit) if limit else send.deadline
         try:
             opening = connect(
                 handshake.address.url,

@@ -14,7 +14,7 @@ from wirebench_core.redaction import Masker
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+    from wirebench_core.toolbox.http import CookieJar
 
 
 class Sending(Struct, frozen=True, kw_only=True):

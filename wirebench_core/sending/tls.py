@@ -1,5 +1,7 @@
 """Whom one send trusts, and which client certificate it shows."""
 
+from msgspec.structs import replace
+
 from wirebench_core.model.files import Transport
 from wirebench_core.model.keystores import find_keystore, read_keys
 from wirebench_core.model.send import Send
@@ -13,17 +15,19 @@ def resolve(send: Send, transport: Transport) -> Tls:
         usual.trust_invalid if transport.trust_invalid is None else transport.trust_invalid
     )
     authorities = read_keys(send, usual.ca_file).certificates_pem() if usual.ca_file else b""
+    tls = Tls(
+        verify=verify,
+        authorities=authorities,
+        legacy_ciphers=usual.legacy_ciphers,
+        http2=usual.http2,
+    )
     ref = transport.ssl_keystore_ref or usual.keystore_ref
     if not ref:
-        return Tls(verify=verify, authorities=authorities)
+        return tls
     keys = find_keystore(send, ref).open(send)
     certificates = keys.certificates_pem()
+    tls = replace(tls, authorities=authorities + certificates)
     if keys.private_key is None:
-        return Tls(verify=verify, authorities=authorities + certificates)
+        return tls
     keys.certificate()  # Refuses a key that has none.
-    return Tls(
-        verify=verify,
-        authorities=authorities + certificates,
-        certificate_chain=certificates,
-        private_key=keys.private_key_pem(),
-    )
+    return replace(tls, certificate_chain=certificates, private_key=keys.private_key_pem())

@@ -47,6 +47,12 @@ class Deadline:
             raise self.error()
         return left
 
+    def within(self, milliseconds: int) -> "Deadline":
+        """A deadline that starts now, or this one if it ends sooner."""
+        return (
+            self if self._ends <= time.monotonic() + milliseconds / 1000 else Deadline(milliseconds)
+        )
+
     @contextmanager
     def watched(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Call `interrupt` from another thread if the send ends or is cancelled in here."""

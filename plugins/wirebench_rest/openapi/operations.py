@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Operation, Route, Schema
+from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
-from wirebench_rest.files import SAFE_METHODS, Slot, operation_key
+from wirebench_rest.files import Slot, operation_key
 from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object, headers_object
 from wirebench_rest.openapi.contents import Content, Contents
 from wirebench_rest.openapi.documents import Documents, Node

@@ -6,9 +6,10 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from wirebench_core import limits
-from wirebench_core.errors import ProjectError, SendError
+from wirebench_core.errors import ProjectError, RefusedError, SendError
 from wirebench_core.model.targets import Command, Reply, Target
 from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http import Tls, address_of, connect_error
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.targets import lines
 from wirebench_workflows.targets.tcp_file import TcpFile
@@ -36,8 +37,8 @@ def _address(bench: Workbench, name: str, spec: TcpFile, wanted: str | None) -> 
     try:
         parts = urlsplit(address if "//" in address else f"//{address}")
         if parts.hostname and parts.port:
-            return parts.hostname, parts.port
-    except ValueError:
+            return address_of(f"tcp://{parts.netloc}").host, parts.port
+    except (ValueError, RefusedError):
         pass
     raise ProjectError("no-endpoint", f"The address of '{name}' is '{address}'. Write HOST:PORT.")
 
@@ -51,17 +52,9 @@ class _Connection:
         try:
             self._socket = socket.create_connection((host, port), deadline.remaining())
             if spec.tls:
-                import ssl
-
-                self._socket = ssl.create_default_context().wrap_socket(
-                    self._socket, server_hostname=host
-                )
-        except (OSError, UnicodeError) as error:
-            raise SendError(
-                "connection-failed",
-                f"Cannot connect to {self._place}: {error}. Check the target's address.",
-                delivered=False,
-            ) from None
+                self._socket = Tls().context().wrap_socket(self._socket, server_hostname=host)
+        except OSError as error:
+            raise connect_error(error, deadline, self._place) from None
         if spec.greeting:
             self._await_greeting(deadline)
 

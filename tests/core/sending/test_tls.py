@@ -1,15 +1,14 @@
+import json
 import select
-import shutil
 import socket
 import ssl
-import subprocess
 import threading
-import time
 from contextlib import suppress
 
 import pytest
 
 from tests.support import certificates
+from tests.support.nginx import nginx
 from tests.support.raw_http import OK, RawServer, redirect
 from tests.support.secured import SECRET, assert_hidden, write_api
 
@@ -124,40 +123,48 @@ def test_https_goes_through_a_proxys_tunnel(cli, serve, monkeypatch):
     assert asked[0].startswith(f"CONNECT {server.url.removeprefix('https://')} ".encode())
 
 
-@pytest.fixture
-def nginx(tmp_path_factory):
-    """The URL of an nginx that wants a client certificate, and answers with its subject."""
-    folder = tmp_path_factory.mktemp("nginx")
-    (folder / "server.pem").write_bytes(certificates.pem("server"))
-    (folder / "ca.pem").write_bytes(CA)
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-        (folder / "nginx.conf").write_text(f"""
-            daemon off; master_process off; pid nginx.pid; events {{}}
-            http {{
-              access_log off; {" ".join(f"{kind}_temp_path temporary;" for kind in kinds)}
-              server {{
-                listen 127.0.0.1:{port} ssl;
-                ssl_certificate server.pem; ssl_certificate_key server.pem;
-                ssl_client_certificate ca.pem; ssl_verify_client on;
-                return 200 $ssl_client_s_dn;
-              }}
-            }}""")
-    program = shutil.which("nginx") or "/usr/sbin/nginx"
-    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "log"]) as process:
-        while process.poll() is None and not (folder / "nginx.pid").exists():
-            time.sleep(0.01)
-        yield f"https://127.0.0.1:{port}"
-        process.terminate()
+def set_tls(cli, **keys):
+    api = {"kind": "rest", "tls": {"caFile": "ca.pem", **keys}}
+    cli.write({"ca.pem": CA, "apis/Shop/api.yaml": json.dumps(api)})
+
+
+def test_old_ciphers_are_offered_only_when_asked_for(cli, serve):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificates.issued("server", "ours").configure_cert(context)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers("AES128-SHA")
+    write_api(cli, RawServer(serve, OK, context).url)
+    set_tls(cli)
+    refused = cli("send", "Shop/Get")
+    assert (refused.error_code, "legacyCiphers" in refused.err) == ("tls-failed", True)
+    set_tls(cli, legacyCiphers=True)
+    assert cli.json("send", "Shop/Get")["body"] == "ok"
+
+
+def test_a_variable_that_names_no_certificates_is_refused(cli, serve, monkeypatch):
+    write_api(cli, secure_server(serve).url)
+    monkeypatch.setenv("SSL_CERT_FILE", "wirebench.yaml")
+    assert cli("send", "Shop/Get").error_code == "ca-unreadable"
 
 
 @pytest.mark.system
-def test_nginx_accepts_only_a_certificate_from_its_ca(cli, nginx, monkeypatch):
-    write_api(cli, nginx)
-    set_client_certificate(cli, {"me": certificates.pem("stranger", by="theirs")})
-    assert cli("send", "Shop/Get", "--json").json["status"] == 400
-    monkeypatch.setenv("WIREBENCH_SECRET_SHOP_KEYSTORE_PASSWORD", SECRET)
-    for form in ("pem", "pkcs12"):
-        set_client_certificate(cli, KEYSTORES[form]())
-        assert "CN=client" in cli.json("send", "Shop/Get")["body"]
+def test_nginx_is_spoken_to_in_http2_unless_that_is_turned_off(cli, tmp_path_factory):
+    with nginx(tmp_path_factory.mktemp("nginx"), "return 200 $server_protocol;") as url:
+        write_api(cli, url)
+        set_tls(cli)
+        assert cli.json("send", "Shop/Get")["body"] == "HTTP/2.0"
+        set_tls(cli, http2=False)
+        assert cli.json("send", "Shop/Get")["body"] == "HTTP/1.1"
+
+
+@pytest.mark.system
+def test_nginx_accepts_only_a_certificate_from_its_ca(cli, tmp_path_factory, monkeypatch):
+    directives = "ssl_client_certificate ca.pem; ssl_verify_client on; return 200 $ssl_client_s_dn;"
+    with nginx(tmp_path_factory.mktemp("nginx"), directives) as url:
+        write_api(cli, url)
+        set_client_certificate(cli, {"me": certificates.pem("stranger", by="theirs")})
+        assert cli("send", "Shop/Get", "--json").json["status"] == 400
+        monkeypatch.setenv("WIREBENCH_SECRET_SHOP_KEYSTORE_PASSWORD", SECRET)
+        for form in ("pem", "pkcs12"):
+            set_client_certificate(cli, KEYSTORES[form]())
+            assert "CN=client" in cli.json("send", "Shop/Get")["body"]

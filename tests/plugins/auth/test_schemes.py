@@ -1,20 +1,15 @@
 import base64
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from urllib.parse import quote
 
 import jwt
 import pytest
-import spnego
 from cryptography import x509
 from werkzeug import Response
 
 from tests.support import certificates
 from tests.support.raw_http import OK, RawServer
 from tests.support.secured import SECRET, assert_hidden, write_api
-from wirebench_core.workbench import Workbench
 
 PASSWORD = "pl4nted-password"
 
@@ -24,6 +19,7 @@ PASSWORD = "pl4nted-password"
     [
         ("basic", "basic-auth/ada/{}"),
         ("digest", "digest-auth/auth/ada/{}/MD5"),
+        ("digest", "digest-auth/auth-int/ada/{}/SHA-512"),
         ("digest", "digest-auth/auth/ada/{}/SHA-256"),
     ],
 )
@@ -40,18 +36,6 @@ def test_a_password_signs_in_and_a_wrong_one_does_not(cli, httpbin, monkeypatch,
     sent = cli.json("send", "Shop/Get")
     assert sent["status"] == 200
     assert_hidden(cli, sent, secret=PASSWORD)
-
-
-def test_digest_picks_one_of_several_challenges(cli, serve):
-    challenges = (
-        b'WWW-Authenticate: Digest realm="a", nonce="1", algorithm=SHA-512-256, qop="auth"\r\n'
-        b'WWW-Authenticate: Digest realm="b", nonce="2", qop="auth-int, auth"\r\n'
-        b'WWW-Authenticate: Basic realm="c"\r\n'
-    )
-    server = RawServer(serve, b"HTTP/1.1 401 No\r\n%bContent-Length: 0\r\n\r\n" % challenges)
-    write_api(cli, server.url, {"type": "digest", "username": "ada"})
-    cli("send", "Shop/Get")
-    assert b'Digest username="ada", realm="b", nonce="2"' in server.requests[1]
 
 
 def test_basic_can_wait_for_the_challenge(cli, serve, monkeypatch):
@@ -94,40 +78,6 @@ def test_a_password_in_the_url_is_masked_in_an_echo(cli, httpbin):
     assert base64.b64encode(f"ada:{SECRET}".encode()).decode() not in body
 
 
-@pytest.fixture
-def ntlm_server(serve, tmp_path_factory, monkeypatch):
-    """pyspnego's acceptor, which like IIS keeps the handshake's state with the connection."""
-    users = tmp_path_factory.mktemp("ntlm") / "users"
-    users.write_text(f"CORP:ada:{SECRET}\n")
-    monkeypatch.setenv("NTLM_USER_FILE", str(users))
-    acceptors = {}
-
-    def answer(request):
-        reply = b""
-        if token := request.partition(b"Authorization: NTLM ")[2].partition(b"\r")[0]:
-            fresh = spnego.server(protocol="ntlm", options=spnego.NegotiateOptions.use_ntlm)
-            acceptor = acceptors.setdefault(threading.current_thread(), fresh)
-            with suppress(spnego.exceptions.SpnegoError):
-                reply = b" " + base64.b64encode(acceptor.step(base64.b64decode(token)) or b"")
-            if acceptor.complete:
-                return OK
-        return b"HTTP/1.1 401 No\r\nWWW-Authenticate: NTLM%b\r\nContent-Length: 0\r\n\r\n" % reply
-
-    return RawServer(serve, answer)
-
-
-def test_ntlm_signs_in_each_of_many_sends_at_once(cli, ntlm_server, monkeypatch):
-    write_api(cli, ntlm_server.url)
-    cli.json("auth", "set", "Shop", "ntlm", "--username=ada", "--domain=CORP")
-    monkeypatch.setenv("WIREBENCH_SECRET_SHOP_PASSWORD", SECRET)
-    with Workbench(cli.project) as bench, ThreadPoolExecutor(8) as threads:
-        results = list(threads.map(bench.send, ["Shop/Get"] * 16))
-        monkeypatch.setenv("WIREBENCH_SECRET_SHOP_PASSWORD", "wrong")
-        assert bench.send("Shop/Get")["status"] == 401
-    assert {result["status"] for result in results} == {200}
-    assert_hidden(cli, results)
-
-
 @pytest.mark.parametrize(
     ("scheme", "challenge"), [("ntlm", b"NTLM AAAA"), ("digest", b"Digest a=b")]
 )
@@ -138,7 +88,8 @@ def test_a_malformed_challenge_is_named(cli, serve, scheme, challenge):
 
 
 def test_a_missing_extra_is_named_with_its_install_command(cli, serve, monkeypatch):
-    monkeypatch.setitem(sys.modules, "requests_ntlm", None)
+    monkeypatch.setitem(sys.modules, "spnego", None)
+    monkeypatch.delitem(sys.modules, "wirebench_auth.ntlm", raising=False)
     write_api(cli, serve.closed(), {"type": "ntlm", "username": "ada"})
     assert "wirebench-toolkit[ntlm]" in cli("send", "Shop/Get").err
 

@@ -92,4 +92,5 @@ def test_a_server_that_does_not_speak_is_named(cli, serve, server):
 
     ran = cli("workflow", "record", "send", "--target", "mail", stdin="NOOP")
 
-    assert (ran.error_code, address in ran.err) == ("connection-failed", True)
+    code = "connection-failed" if server == "silent" else "connection-refused"
+    assert (ran.error_code, address in ran.err) == (code, True)

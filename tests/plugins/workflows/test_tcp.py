@@ -33,7 +33,7 @@ def letters(cli):
 
 def test_a_listing_is_read_to_its_dot_over_tls(letters, bench, monkeypatch, tmp_path):
     certificates.authority("ours").cert_pem.write_to_path(tmp_path / "ca.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
 
     listed, refused, last = (
         bench.invoke("workflow step", {"protocol": "read", "target": "letters", "command": each})
@@ -48,4 +48,4 @@ def test_a_listing_is_read_to_its_dot_over_tls(letters, bench, monkeypatch, tmp_
 def test_a_certificate_that_nobody_vouches_for_is_refused(letters, cli):
     ran = cli("workflow", "record", "read", "--target", "letters", stdin="LIST")
 
-    assert (ran.error_code, "certificate verify failed" in ran.err) == ("connection-failed", True)
+    assert (ran.error_code, "SSL_CERT_FILE" in ran.err) == ("tls-untrusted", True)

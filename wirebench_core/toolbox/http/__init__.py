@@ -1,17 +1,33 @@
-"""The HTTP transport that protocols share. requests is imported at the first send."""
+"""The HTTP client that protocols share. libcurl is loaded at the first send."""
 
-from wirebench_core.toolbox.http.client import Client, new_cookie_jar
-from wirebench_core.toolbox.http.connecting import connect_error
+from wirebench_core.toolbox.http.client import Client
+from wirebench_core.toolbox.http.cookies import CookieJar, new_cookie_jar
+from wirebench_core.toolbox.http.failures import connect_error
 from wirebench_core.toolbox.http.headers import basic
-from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
+from wirebench_core.toolbox.http.messages import (
+    SAFE_METHODS,
+    HttpAuth,
+    HttpRequest,
+    HttpResponse,
+    Options,
+    Redirect,
+    Signer,
+    Timings,
+)
 from wirebench_core.toolbox.http.tls import Tls
 from wirebench_core.toolbox.http.urls import address_of, origin
 
 __all__ = [
+    "SAFE_METHODS",
     "Client",
+    "CookieJar",
+    "HttpAuth",
     "HttpRequest",
     "HttpResponse",
     "Options",
+    "Redirect",
+    "Signer",
+    "Timings",
     "Tls",
     "address_of",
     "basic",

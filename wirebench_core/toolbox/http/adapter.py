@@ -1,139 +1,113 @@
-"""One request and its response, over requests' adapter and with its auth handlers."""
+"""libcurl as a transport adapter of requests, for the auth handlers that answer a challenge."""
 
-from typing import Any
+from io import BytesIO
+from typing import Any, cast
 
+from msgspec.structs import replace
 from requests import PreparedRequest, Response
-from requests.adapters import HTTPAdapter
+from requests.adapters import BaseAdapter
 from requests.auth import AuthBase
 from requests.cookies import RequestsCookieJar
 from requests.hooks import dispatch_hook
-from urllib3 import BaseHTTPResponse, HTTPConnectionPool, Retry
-from urllib3.exceptions import HTTPError
+from urllib3 import HTTPHeaderDict
 
-from wirebench_core.errors import SendError
-from wirebench_core.model.exchange import Headers
-from wirebench_core.toolbox.http import bodies, failures, heads
-from wirebench_core.toolbox.http.connections import Attempt, current_attempt
-from wirebench_core.toolbox.http.messages import SAFE_METHODS, Options
-from wirebench_core.toolbox.http.urls import Address
-from wirebench_core.toolbox.lazy import lazy
+from wirebench_core.errors import SendError, WirebenchError
+from wirebench_core.toolbox.http import headers
+from wirebench_core.toolbox.http.connections import Connection, Route
+from wirebench_core.toolbox.http.cookies import CookieJar
+from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options, Timings
+from wirebench_core.toolbox.http.urls import address_of
 
 
-class Reply(Response):
-    """A response whose body is read within the limits, whoever asks for it."""
+class RawResponse(BytesIO):
+    """What a handler finds in `Response.raw`."""
 
-    connection: "Adapter"
-    notes: tuple[str, ...] = ()
-    _content_consumed = False
+    def __init__(self, response: HttpResponse, certificate: str | None) -> None:
+        super().__init__(response.body)
+        self.response = response
+        self.headers = HTTPHeaderDict(response.headers)
+        self.certificate = certificate
+        """The server's, as PEM, for channel binding."""
 
-    def __init__(self, adapter: "Adapter", request: PreparedRequest, raw: BaseHTTPResponse) -> None:
-        """Only what auth handlers read: `Response`'s own would make a cookie jar for each reply."""
-        self.connection = adapter
-        self.request = request
-        self.url = str(request.url)
-        self.raw = raw
-        self.status_code = raw.status
-        self.headers = raw.headers  # type: ignore[assignment]
-        self.history = []
+    def release_conn(self) -> None:
+        """Handlers call this, but the connection is already free."""
 
-    @property
-    def lines(self) -> Headers:
-        """The headers in wire order; urllib3's own are grouped by name."""
-        lines: Headers = self.raw._original_response.lines
-        return lines
 
-    @lazy
-    def content(self) -> bytes:
+class CurlAdapter(BaseAdapter):
+    """Serves one request and its challenges.
+
+    NTLM signs in a connection, not a request. So the adapter has a connection of its own, and
+    speaks HTTP/1.1 on it.
+    """
+
+    def __init__(self, request: HttpRequest, options: Options, cookies: CookieJar) -> None:
+        super().__init__()
+        self._request = request
+        self._options = options
+        self._cookies = cookies
+        self._route = Route.to(request.url, replace(options, tls=replace(options.tls, http2=False)))
+        self._connection = Connection(self._route, reads_certificate=True)
+        self._timings: list[Timings] = []
+        self._set_by_challenges = CookieJar()
+
+    def exchange(self, handshake: AuthBase) -> HttpResponse:
+        """Send the request, and let the handler answer the response."""
         try:
-            body, self.notes = bodies.read(self.raw, self.connection.options)
-        except BaseException:
-            self.raw.close()
-            raise
-        return body
-
-
-class Adapter(HTTPAdapter):
-    """An adapter for one address, on a pool that is already chosen and set up."""
-
-    max_retries = Retry(0, read=False)
-
-    def __init__(self, pool: HTTPConnectionPool, address: Address, options: Options) -> None:
-        self.options = options
-        self._pool = pool
-        self._address = address
-        self._is_forwarded = pool.proxy is not None and address.origin.startswith("http:")
-        target = address.url if self._is_forwarded else address.target
-        self._attempt = Attempt(options.deadline, target)
-
-    def prepare(self, method: str, headers: Headers, body: bytes | None) -> PreparedRequest:
-        """requests' own `prepare` would rewrite the URL and merge repeated headers."""
-        request = PreparedRequest()
-        request.method = method
-        request.url = self._address.url
-        request.body = body
-        request.headers = heads.grouped(headers)  # type: ignore[assignment]
-        return request
-
-    def exchange(self, request: PreparedRequest, handshake: AuthBase | None) -> Reply:
-        """Send, answer any challenge, and read the body."""
-        attempt = self._attempt
-        token = current_attempt.set(attempt)
-        try:
-            reply = self._answer(request, handshake) if handshake else self._send_afresh(request)
-            _ = reply.content
-        except SendError as error:
-            error.delivered &= attempt.delivered
-            raise
-        except (OSError, HTTPError) as error:
-            raise failures.translate(error, attempt, self._address.origin) from None
-        finally:
-            current_attempt.reset(token)
-        return reply
-
-    def _send_afresh(self, request: PreparedRequest) -> Reply:
-        """A server may close a kept connection just as we use it; a safe request is repeated."""
-        attempt = self._attempt
-        while True:
-            try:
-                return self.send(request)
-            except OSError:
-                was_stale = attempt.reused and attempt.delivered and not attempt.answered
-                if not was_stale or request.method not in SAFE_METHODS:
-                    raise
-
-    def _answer(self, request: PreparedRequest, handshake: AuthBase) -> Reply:
-        request.prepare_cookies(RequestsCookieJar())
-        first = self.send(handshake(request))
-        try:
-            reply: Reply = dispatch_hook("response", request.hooks, first)  # type: ignore[assignment]
-        except (OSError, HTTPError, SendError):
+            prepared = handshake(self._prepare())
+            response = dispatch_hook("response", prepared.hooks, self.send(prepared))
+            last = cast(RawResponse, response.raw).response
+        except WirebenchError:
             raise
         except Exception as error:
             # The handlers trust a challenge to be well formed, and fail in many ways on a bad one.
             raise SendError(
                 "auth-challenge-invalid",
-                f"The challenge from {self._address.origin} cannot be answered "
+                f"The challenge from {self._route.origin} cannot be answered "
                 f"({type(error).__name__}). Check which type of auth the service expects.",
+                delivered=bool(self._timings),
             ) from None
-        return reply
+        timings = sum(self._timings, Timings())
+        return replace(last, sent_headers=self._request.headers, timings=timings)
 
-    def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Reply:
-        timeout = self.options.deadline.remaining()
-        reply: Reply = super().send(request, timeout=timeout)  # type: ignore[assignment]
-        return reply
+    def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Response:
+        address = address_of(str(request.url))
+        if address.origin != self._route.origin:
+            raise ValueError("A handler cannot send to another origin.")
+        body = request.body.encode() if isinstance(request.body, str) else request.body
+        outgoing = HttpRequest(str(request.method), address.url, (), cast(bytes | None, body))
+        try:
+            lines = headers.updated((), cast(HTTPHeaderDict, request.headers).items())
+        except WirebenchError as error:
+            raise ValueError(error.message) from None
+        lines += headers.content_length(outgoing)
+        headers.add_cookies(lines, self._set_by_challenges.header(address), overwrite=True)
+        try:
+            received = self._connection.send(replace(outgoing, headers=lines), self._options)
+        except SendError as error:
+            error.delivered |= bool(self._timings)
+            raise
+        self._timings.append(received.timings)
+        for jar in (self._cookies, self._set_by_challenges):
+            jar.store(address, headers.values(received.headers, "set-cookie"))
+        return self._build_response(request, received)
 
-    def get_connection_with_tls_context(self, *_: Any, **__: Any) -> HTTPConnectionPool:
-        return self._pool
+    def close(self) -> None:
+        self._connection.close()
 
-    def cert_verify(self, *_: Any, **__: Any) -> None:
-        """The pool's SSL context already says whom to trust."""
+    def _prepare(self) -> PreparedRequest:
+        """requests' own `prepare` would rewrite the URL and merge repeated headers."""
+        prepared = PreparedRequest()
+        prepared.method, prepared.url = self._request.method, self._request.url
+        prepared.headers = cast(Any, HTTPHeaderDict(self._request.headers))
+        prepared.body = self._request.body
+        prepared.prepare_cookies(RequestsCookieJar())
+        return prepared
 
-    def request_url(self, *_: Any, **__: Any) -> str:
-        """The connection takes the real target from the attempt, where nothing rewrites it.
-
-        The pool needs only the scheme, without which it would ask a proxy for a tunnel.
-        """
-        return self._address.origin if self._is_forwarded else "/"
-
-    def build_response(self, req: PreparedRequest, resp: BaseHTTPResponse) -> Reply:
-        return Reply(self, req, resp)
+    def _build_response(self, request: PreparedRequest, received: HttpResponse) -> Response:
+        response = Response()
+        response.status_code, response.reason = received.status, received.reason
+        response.url, response.request = received.url, request
+        response.raw = RawResponse(received, self._connection.certificate)
+        response.headers.update(response.raw.headers.itermerged())
+        response.connection = cast(Any, self)
+        return response

@@ -2,10 +2,10 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.exchange import Headers
-from wirebench_core.toolbox.http.messages import HttpRequest
+from wirebench_core.toolbox.http.messages import Headers, HttpRequest
 from wirebench_core.toolbox.http.urls import Address
 from wirebench_core.toolbox.media import TOKEN
 
@@ -41,18 +41,41 @@ def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list
         headers.append(("Authorization", basic(address.login)))
     taken.update(map(str.lower, request.omit_headers))
     headers += [header for header in _DEFAULTS if header[0].lower() not in taken]
-    if request.body is not None or request.method in _METHODS_WITH_BODY:
-        headers.append(("Content-Length", str(len(request.body or b""))))
-    return headers
+    return headers + content_length(request)
 
 
-def add_cookies(headers: list[tuple[str, str]], cookies: str) -> None:
-    """Merge into the one `Cookie` header that a request may have. A cookie already there wins."""
+def content_length(request: HttpRequest) -> list[tuple[str, str]]:
+    if request.body is None and request.method not in _METHODS_WITH_BODY:
+        return []
+    return [("Content-Length", str(len(request.body or b"")))]
+
+
+def updated(headers: Headers, changes: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Check the changes and add them, in place of any header of the same name."""
+    added = [_checked(name, value) for name, value in changes if name.lower() not in _FRAMING]
+    replaced = {name.lower() for name, _ in added}
+    return [header for header in headers if header[0].lower() not in replaced] + added
+
+
+def values(headers: Headers, lower_name: str) -> list[str]:
+    return [value for name, value in headers if name.lower() == lower_name]
+
+
+def add_cookies(headers: list[tuple[str, str]], cookies: str, *, overwrite: bool = False) -> None:
+    """Merge into the one `Cookie` header that a request may have.
+
+    A cookie that is already there wins, unless `overwrite` is set.
+    """
+    if not cookies:
+        return
     for index, (name, value) in enumerate(headers):
         if name.lower() == "cookie":
-            taken = {cookie.partition("=")[0].strip() for cookie in value.split(";")}
-            added = [each for each in cookies.split("; ") if each.partition("=")[0] not in taken]
-            headers[index] = (name, "; ".join([value, *added]))
+            winners, others = (cookies, value) if overwrite else (value, cookies)
+            taken = {cookie.partition("=")[0].strip() for cookie in winners.split(";")}
+            added = [
+                cookie for cookie in others.split("; ") if cookie.partition("=")[0] not in taken
+            ]
+            headers[index] = (name, "; ".join([winners, *added]))
             return
     headers.append(("Cookie", cookies))
 
@@ -65,14 +88,12 @@ def to_wire(value: str) -> bytes:
         return value.encode(errors="replace")
 
 
-def from_wire(value: str) -> str:
-    """Read again, as UTF-8 if it is that, a value that was read as Latin-1."""
-    if value.isascii():
-        return value
+def from_wire(value: bytes) -> str:
+    """UTF-8 if it is that, or else Latin-1."""
     try:
-        return value.encode("latin-1").decode()
-    except UnicodeError:
-        return value
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")
 
 
 def _checked(name: str, value: str) -> tuple[str, str]:

@@ -1,19 +1,22 @@
 """What goes into a send over HTTP, and what comes back."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
 
 from wirebench_core import limits
-from wirebench_core.model.exchange import Headers
-from wirebench_core.model.files import Transport
 from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.tls import Tls
 
 if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+    from requests.auth import AuthBase
 
-SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+Headers: TypeAlias = Sequence[tuple[str, str]]
+
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "QUERY"})
+"""The methods that HTTP defines as changing nothing."""
 
 
 class HttpRequest(Struct, frozen=True):
@@ -26,6 +29,63 @@ class HttpRequest(Struct, frozen=True):
     """The generated headers to leave out, such as `User-Agent`."""
 
 
+Signer: TypeAlias = Callable[[HttpRequest], Headers]
+"""Gets a request as it is about to be sent, and returns headers to set on it."""
+
+
+class HttpAuth(Struct, frozen=True):
+    """What signs a request in. None of it follows a redirect to another origin."""
+
+    headers: Headers = ()
+    query: Headers = ()
+    handshake: "AuthBase | None" = None
+
+
+class Options(Struct, frozen=True):
+    deadline: Deadline
+    max_bytes: int = limits.RESPONSE_BYTES
+    tls: Tls = Tls()
+    cookies: CookieJar | None = None
+    follow_redirects: bool | None = None
+    """None follows them within the origin only."""
+    max_redirects: int | None = None
+    keep_body_on_redirect: bool | None = None
+    safe_only: bool = False
+    """Follow a redirect only with a method that changes nothing, and only within the origin."""
+    listen_ms: int | None = None
+    """How long to listen to an event stream, in place of the default."""
+    bind_address: str | None = None
+    direct: bool = False
+    """Take no proxy, whatever the environment says."""
+
+
+class Timings(Struct, frozen=True):
+    """How long each phase took, added up over the redirects and challenges of one send.
+
+    The first three are zero on a connection that was already open.
+    """
+
+    lookup_ms: float = 0.0
+    connect_ms: float = 0.0
+    tls_ms: float = 0.0
+    first_byte_ms: float = 0.0
+    """From the start of the request to the start of the response."""
+
+    def __add__(self, other: "Timings") -> "Timings":
+        return Timings(
+            self.lookup_ms + other.lookup_ms,
+            self.connect_ms + other.connect_ms,
+            self.tls_ms + other.tls_ms,
+            self.first_byte_ms + other.first_byte_ms,
+        )
+
+
+class Redirect(Struct, frozen=True):
+    status: int
+    url: str
+    """Where it led. The server may have copied a credential into the query."""
+
+
 class HttpResponse(Struct, frozen=True):
     status: int
     reason: str
@@ -36,19 +96,11 @@ class HttpResponse(Struct, frozen=True):
     """The first URL as it was sent, with the auth's query and any user and password."""
     sent_headers: Headers
     """The headers of the first request."""
-    duration_ms: float
+    duration_ms: float = 0.0
     notes: tuple[str, ...] = ()
     final_url: str = ""
     """The URL that gave this response, after any redirects."""
-
-
-class Options(Struct, frozen=True):
-    deadline: Deadline
-    max_bytes: int = limits.RESPONSE_BYTES
-    transport: Transport = Transport()
-    tls: Tls = Tls()
-    cookies: "CookieJar | None" = None
-    safe_only: bool = False
-    """Follow a redirect only with a method that changes nothing, and only within the origin."""
-    direct: bool = False
-    """Take no proxy, whatever the environment says."""
+    version: str = "HTTP/1.1"
+    timings: Timings = Timings()
+    redirects: tuple[Redirect, ...] = ()
+    """Those that were followed."""

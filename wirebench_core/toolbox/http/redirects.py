@@ -6,9 +6,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.auth import Credentials
-from wirebench_core.toolbox.http.messages import SAFE_METHODS, HttpRequest, Options
-from wirebench_core.toolbox.http.tls import Tls
+from wirebench_core.toolbox.http.cookies import CookieJar
+from wirebench_core.toolbox.http.messages import (
+    SAFE_METHODS,
+    HttpAuth,
+    HttpRequest,
+    Options,
+    Signer,
+)
 from wirebench_core.toolbox.http.urls import Address, address_of
 
 STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -25,8 +30,10 @@ class Hop(Struct, frozen=True):
 
     address: Address
     request: HttpRequest
-    credentials: Credentials
+    auth: HttpAuth
     options: Options
+    cookies: CookieJar
+    sign: Signer | None = None
 
 
 def follow(hop: Hop, status: int, location: str) -> Hop | str:
@@ -37,14 +44,14 @@ def follow(hop: Hop, status: int, location: str) -> Hop | str:
         return "its Location is not a usable URL"
     if not address.origin.startswith(("http:", "https:")):
         return "its Location is not an HTTP address"
-    request = _redirected(hop.request, status, hop.options.transport.keep_body_on_redirect)
+    request = _redirected(hop.request, status, hop.options.keep_body_on_redirect)
     if hop.options.safe_only and request.method not in SAFE_METHODS:
         return f"it would repeat a {request.method} at another address"
     if address.origin == hop.address.origin:
         return replace(hop, address=address._replace(login=hop.address.login), request=request)
     if hop.options.safe_only:
         return f"it leaves for {address.origin}"
-    if not hop.options.transport.follow_redirects:
+    if not hop.options.follow_redirects:
         return f"it leaves for {address.origin}. Use that address, or set followRedirects: true"
     if request.body:
         return f"it would take the body, and any credential in it, to {address.origin}"
@@ -56,18 +63,19 @@ def _redirected(request: HttpRequest, status: int, keep_body: bool | None) -> Ht
     moved_post = status in (301, 302) and request.method == "POST" and not keep_body
     if not (sees_other or moved_post):
         return request
-    headers = [each for each in request.headers if not each[0].lower().startswith("content-")]
+    headers = [header for header in request.headers if not header[0].lower().startswith("content-")]
     return replace(request, method="GET", headers=headers, body=None)
 
 
 def _without_credentials(hop: Hop) -> Hop:
     """A cookie jar ignores ports, and a server may copy the query into its Location."""
-    headers = [each for each in hop.request.headers if each[0].lower() in _HARMLESS_HEADERS]
-    secrets = {value for _, value in (*hop.credentials.query, *hop.credentials.headers)}
-    tls = Tls(verify=hop.options.tls.verify, authorities=hop.options.tls.authorities)
+    headers = [header for header in hop.request.headers if header[0].lower() in _HARMLESS_HEADERS]
+    secrets = {value for _, value in (*hop.auth.query, *hop.auth.headers)}
+    tls = replace(hop.options.tls, certificate_chain=b"", private_key=b"")
     return Hop(
         hop.address.without_values(secrets),
         replace(hop.request, headers=headers),
-        Credentials(),
-        replace(hop.options, tls=tls, cookies=None),
+        HttpAuth(),
+        replace(hop.options, tls=tls),
+        CookieJar(),
     )

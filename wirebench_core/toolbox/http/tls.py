@@ -1,8 +1,11 @@
-"""Whom to trust and which certificate to show, and the SSL context that says so."""
+"""Whom to trust and which certificate to show, for libcurl and for Python's own sockets."""
 
 import os
+import re
+import sys
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
@@ -12,6 +15,9 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_CERTIFICATE = re.compile(rb"-----BEGIN [A-Z0-9 ]*CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END")
+_CIPHERS = "@SECLEVEL=2:ECDH+AESGCM:ECDH+CHACHA20:ECDH+AES:DHE+AES:!aNULL:!aDSS:!SHA1:!AESCCM"
+_LEGACY_CIPHERS = "DEFAULT:@SECLEVEL=1"
 
 
 class Tls(Struct, frozen=True, kw_only=True):
@@ -22,27 +28,86 @@ class Tls(Struct, frozen=True, kw_only=True):
     """Certificates to trust besides the usual ones."""
     certificate_chain: bytes = b""
     private_key: bytes = b""
+    legacy_ciphers: bool = False
+    """Also offer the ciphers of old TLS 1.2 servers: RSA key exchange, SHA-1 and short keys."""
+    http2: bool = True
+    """Offer HTTP/2 in the handshake."""
 
     def __repr__(self) -> str:
         return f"Tls(verify={self.verify})"
 
+    @property
+    def ciphers(self) -> str:
+        """Those for TLS 1.2, in OpenSSL's notation."""
+        return _LEGACY_CIPHERS if self.legacy_ciphers else _CIPHERS
+
     def context(self) -> "SSLContext":
         """A shared context, which callers must not change."""
-        variable = next((name for name in _CA_VARIABLES if os.environ.get(name)), None)
-        return _context(self, (variable, os.environ[variable]) if variable else None)
+        return _context(self, usual_authorities() if self.verify else None)
+
+
+class Authorities(NamedTuple):
+    pem: bytes
+    folder: str | None
+    system_store: bool
+    """The store of macOS or Windows counts too."""
+
+
+def usual_authorities() -> Authorities:
+    """The CAs that a variable names, or else the system's and certifi's."""
+    variable = next((name for name in _CA_VARIABLES if os.environ.get(name)), None)
+    if variable is None:
+        return _system_authorities()
+    return _named_authorities(variable, os.path.abspath(os.environ[variable]))
+
+
+@lru_cache(maxsize=1)
+def _system_authorities() -> Authorities:
+    import ssl
+
+    import certifi
+
+    system = ssl.get_default_verify_paths()
+    pem = _certificates_in(system.cafile, certifi.where())
+    return Authorities(pem, system.capath, sys.platform in ("darwin", "win32"))
+
+
+@lru_cache(maxsize=8)
+def _named_authorities(variable: str, path: str) -> Authorities:
+    if os.path.isdir(path):
+        return Authorities(b"", path, False)
+    if pem := _certificates_in(path):
+        return Authorities(pem, None, False)
+    raise RefusedError(
+        "ca-unreadable",
+        f"{variable} names {path}, which is not a readable file of PEM certificates. "
+        "Correct the variable or unset it.",
+    )
+
+
+def _certificates_in(*paths: str | None) -> bytes:
+    """Each certificate once, since libcurl parses them all for every new connection."""
+    text = b"".join(Path(path).read_bytes() for path in paths if path and os.access(path, os.R_OK))
+    unique = dict.fromkeys(b"\n".join(body.split()) for body in _CERTIFICATE.findall(text))
+    return b"".join(
+        b"-----BEGIN CERTIFICATE-----\n%b\n-----END CERTIFICATE-----\n" % body for body in unique
+    )
 
 
 @lru_cache(maxsize=32)
-def _context(tls: Tls, bundle: tuple[str, str] | None) -> "SSLContext":
+def _context(tls: Tls, usual: Authorities | None) -> "SSLContext":
     import ssl
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if tls.verify:
+    context.set_ciphers(tls.ciphers)
+    if usual:
         # Lets a user trust an intermediate CA, or the server's own certificate, without its root.
         context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        _trust_usual_authorities(context, bundle)
-        if tls.authorities:
-            context.load_verify_locations(cadata=tls.authorities.decode())
+        context.load_verify_locations(
+            capath=usual.folder, cadata=(usual.pem + tls.authorities).decode() or None
+        )
+        if usual.system_store:
+            context.load_default_certs()
     else:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
@@ -51,29 +116,8 @@ def _context(tls: Tls, bundle: tuple[str, str] | None) -> "SSLContext":
     return context
 
 
-def _trust_usual_authorities(context: "SSLContext", bundle: tuple[str, str] | None) -> None:
-    if bundle is None:
-        import certifi
-
-        context.load_default_certs()
-        context.load_verify_locations(certifi.where())
-        return
-    variable, path = bundle
-    try:
-        if os.path.isdir(path):
-            context.load_verify_locations(capath=path)
-        else:
-            context.load_verify_locations(cafile=path)
-    except OSError:
-        raise RefusedError(
-            "ca-unreadable",
-            f"{variable} names {path}, which is not a readable file of PEM certificates. "
-            "Correct the variable or unset it.",
-        ) from None
-
-
 def _show_certificate(context: "SSLContext", tls: Tls) -> None:
-    """OpenSSL reads a key only from a file, so the key is there briefly, and encrypted."""
+    """Python reads a key only from a file, so the key is there briefly, and encrypted."""
     import ssl
     import tempfile
 
@@ -92,8 +136,11 @@ def _show_certificate(context: "SSLContext", tls: Tls) -> None:
         try:
             context.load_cert_chain(path, password=password)
         except ssl.SSLError as error:
-            raise RefusedError(
-                "keystore-invalid",
-                f"TLS cannot use the client certificate ({error.reason}). Ask for a new one.",
-            ) from None
+            raise unusable_certificate(error.reason) from None
     context.post_handshake_auth = True
+
+
+def unusable_certificate(reason: str) -> RefusedError:
+    return RefusedError(
+        "keystore-invalid", f"TLS cannot use the client certificate ({reason}). Ask for a new one."
+    )

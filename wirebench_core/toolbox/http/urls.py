@@ -1,12 +1,12 @@
 """URLs, taken apart without being normalised."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.exchange import Headers
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^#]*)")
@@ -26,7 +26,15 @@ class Address(NamedTuple):
     def url(self) -> str:
         return self.origin + self.target
 
-    def with_query(self, pairs: Headers) -> "Address":
+    @property
+    def host(self) -> str:
+        return urlsplit(self.origin).hostname or ""
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    def with_query(self, pairs: Iterable[tuple[str, str]]) -> "Address":
         """Add each pair whose name the query lacks."""
         path, _, query = self.target.partition("?")
         fields = query.split("&") if query else []
@@ -85,7 +93,7 @@ def _origin(scheme: str, authority: str) -> str:
     try:
         parts = urlsplit("//" + authority)
         port = parts.port
-        host = (parts.hostname or "").encode("idna").decode()
+        host = _ascii_host(parts.hostname or "")
     except ValueError:
         raise _invalid("its host or port is malformed") from None
     if not _HOST.fullmatch(host):
@@ -95,6 +103,18 @@ def _origin(scheme: str, authority: str) -> str:
     if port in (None, _DEFAULT_PORTS.get(scheme)):
         return f"{scheme}://{host}"
     return f"{scheme}://{host}:{port}"
+
+
+def _ascii_host(host: str) -> str:
+    """Python's own codec is IDNA 2003, which would send `straße.test` to `strasse.test`."""
+    if not host.isascii():
+        import idna
+
+        labels = idna.uts46_remap(host, std3_rules=False).split(".")
+        host = ".".join(
+            label if label.isascii() else idna.alabel(label).decode() for label in labels
+        )
+    return host.encode("idna").decode()  # On ASCII, this only checks each label's length.
 
 
 def _invalid(cause: str) -> RefusedError:

@@ -4,10 +4,8 @@ from functools import partial
 import pytest
 
 from tests.support.raw_http import RawServer
-from wirebench_core.model.auth import Credentials
-from wirebench_core.model.files import Transport
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import Client, HttpRequest, Options
+from wirebench_core.toolbox.http import Client, HttpAuth, HttpRequest, Options
 
 
 @pytest.fixture
@@ -17,13 +15,12 @@ def raw(serve):
 
 @pytest.fixture
 def send():
-    """Send a URL or an HttpRequest. Other keywords are those of Options and Transport."""
+    """Send a URL or an HttpRequest. Other keywords are those of Options."""
 
-    def send(request, credentials=None, milliseconds=20_000, **settings):
-        own = {key: settings.pop(key) for key in Options.__struct_fields__ if key in settings}
-        options = Options(Deadline(milliseconds), transport=Transport(**settings), **own)
+    def send(request, auth=None, milliseconds=20_000, sign=None, **options):
         request = HttpRequest("GET", request) if isinstance(request, str) else request
-        return client.send(request, credentials or Credentials(), options)
+        options = Options(Deadline(milliseconds), **options)
+        return client.send(request, auth or HttpAuth(), options, sign)
 
     with closing(Client()) as client:
         yield send

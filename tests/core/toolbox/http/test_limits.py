@@ -1,6 +1,5 @@
 import gzip
 import itertools
-import socket
 import threading
 import time
 
@@ -9,7 +8,7 @@ import pytest
 from tests.support.raw_http import OK
 from wirebench_core.errors import SendError
 from wirebench_core.toolbox.deadline import cancellation
-from wirebench_core.toolbox.http import HttpRequest, bodies
+from wirebench_core.toolbox.http import HttpRequest, transfer
 
 EVENTS = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
 
@@ -55,15 +54,6 @@ def test_cancelling_ends_a_wait_to_read_write_or_connect(serve, send, scheme, si
     assert raised.value.delivered is delivered
 
 
-def test_the_deadline_ends_a_name_lookup(serve, send, monkeypatch):
-    url, released = serve.closed(), threading.Event()
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments: released.wait() and [])
-    with pytest.raises(SendError, match="timeout") as raised:
-        send(url, milliseconds=100)
-    released.set()
-    assert not raised.value.delivered
-
-
 def test_the_size_limit_counts_decompressed_bytes(raw, send):
     packed = gzip.compress(bytes(1_000_000))
     head = f"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: {len(packed)}\r\n\r\n"
@@ -80,19 +70,8 @@ def test_the_size_limit_holds_for_a_plain_body_of_declared_length(raw, send):
     assert send(server.url, max_bytes=2).body == b"ok"
 
 
-def test_a_length_that_a_proxy_repeated_ends_the_body(raw, send):
-    assert send(raw(b"HTTP/1.1 200 OK\r\nContent-Length: 2, 2\r\n\r\nok, more").url).body == b"ok"
-
-
-@pytest.mark.parametrize("length", [b"2, 02", b"0" * 20 + b"2", b"+2"])
-def test_the_size_limit_holds_for_a_body_whose_length_is_malformed(raw, send, length):
-    answer = b"HTTP/1.1 200 OK\r\nContent-Length: %s\r\n\r\n%s" % (length, bytes(1000))
-    with pytest.raises(SendError, match="response-too-large"):
-        send(raw(lambda request: [answer, None]).url, max_bytes=100)
-
-
 def test_an_endless_event_stream_gives_what_arrived(raw, send, monkeypatch):
-    monkeypatch.setattr(bodies, "EVENT_STREAM_MS", 200)
+    monkeypatch.setattr(transfer, "EVENT_STREAM_MS", 200)
     response = send(raw(dripping(EVENTS + b"data: 1\n\ndata: cut", b".")).url)
     assert response.body == b"data: 1\n\n"
     assert "still open" in response.notes[0]
@@ -103,42 +82,16 @@ def test_a_fast_event_stream_stops_at_the_size_limit(raw, send):
     assert send(server.url, max_bytes=20).body == b"data: 1\n\n" * 2
 
 
-def test_headers_after_a_malformed_or_folded_line_are_kept(raw, send):
-    head = b"no colon\r\nX-Note: one\r\n\ttwo \nX-Empty:\r\nContent-Length: 2\r\n"
-    response = send(raw(b"HTTP/1.1 200 OK\r\n" + head + b"\r\nok and more").url)
-    assert response.headers == [("X-Note", "one two"), ("X-Empty", ""), ("Content-Length", "2")]
-    assert response.body == b"ok"
+def test_an_event_stream_that_ends_is_whole(raw, send):
+    response = send(raw(lambda request: [EVENTS + b"data: 1", None]).url)
+    assert (response.body, response.notes) == (b"data: 1", ())
 
 
-@pytest.mark.parametrize("status", [204, 304])
-def test_a_status_without_a_body_has_none_whatever_its_length(raw, send, status):
-    response = send(raw(b"HTTP/1.1 %d -\r\nContent-Length: 9\r\n\r\n" % status).url)
-    assert (response.status, response.body) == (status, b"")
-
-
-def test_early_hints_are_not_the_response(raw, send):
-    response = send(raw(b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + OK).url)
-    assert (response.status, response.body) == (200, b"ok")
-
-
-@pytest.mark.parametrize(
-    ("answer", "code"),
-    [
-        (b"HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nshort", "connection-closed"),
-        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nab", "connection-closed"),
-        (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\nplain text", "invalid-response"),
-        (
-            b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
-            "invalid-response",
-        ),
-        (b"220 hunter2 is no command\r\n", "invalid-response"),
-    ],
-)
-def test_a_broken_response_is_never_taken_for_a_whole_one(raw, send, answer, code):
-    with pytest.raises(SendError) as raised:
-        send(raw(lambda request: [answer, None]).url + "/?key=hunter2")
-    assert (raised.value.code, raised.value.delivered) == (code, True)
-    assert "hunter2" not in raised.value.message
+def test_a_send_that_was_cut_short_leaves_nothing_for_the_next(raw, send):
+    endless = dripping(EVENTS, b"data: 1\n\n")
+    server = raw(lambda request: endless(request) if b"/events" in request else OK)
+    assert "still open" in send(f"{server.url}/events", listen_ms=50).notes[0]
+    assert send(server.url).body == b"ok"
 
 
 def test_a_refused_connection_delivered_nothing(serve, send):

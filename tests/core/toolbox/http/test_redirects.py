@@ -2,10 +2,9 @@ import pytest
 
 from tests.support.raw_http import OK, redirect
 from wirebench_core.errors import SendError
-from wirebench_core.model.auth import Credentials
-from wirebench_core.toolbox.http import HttpRequest, new_cookie_jar
+from wirebench_core.toolbox.http import CookieJar, HttpAuth, HttpRequest, Redirect
 
-CREDENTIALS = Credentials(headers=[("X-Api-Key", "hunter2")], query=[("key", "hunter2 q")])
+CREDENTIALS = HttpAuth(headers=[("X-Api-Key", "hunter2")], query=[("key", "hunter2 q")])
 
 
 def moving(status, headers=""):
@@ -34,11 +33,20 @@ def test_no_credential_follows_to_another_origin(raw, send):
     first = raw(redirect(location, headers="Set-Cookie: session=hunter2\r\n"))
     headers = [("Authorization", "hunter2"), ("X-Mine", "hunter2"), ("Accept", "text/csv")]
     request = HttpRequest("GET", first.url.replace("//", "//me:hunter2@"), headers)
-    assert send(request, CREDENTIALS, follow_redirects=True, cookies=new_cookie_jar()).body == b"ok"
+    assert send(request, CREDENTIALS, follow_redirects=True, cookies=CookieJar()).body == b"ok"
     assert other.requests[0].startswith(b"GET /?page=2 ")
     assert b"Accept: text/csv" in other.requests[0]
     assert b"hunter2" not in other.requests[0]
     assert b"Authorization" not in other.requests[0]
+
+
+def test_each_hop_is_listed_and_only_the_first_origin_is_signed(raw, send):
+    other = raw(OK)
+    first = raw(lambda request: redirect(other.url if b" /new" in request else "/new", 307))
+    response = send(first.url, follow_redirects=True, sign=lambda request: [("X-For", request.url)])
+    assert response.redirects == (Redirect(307, f"{first.url}/new"), Redirect(307, f"{other.url}/"))
+    assert f"X-For: {first.url}/new\r\n".encode() in first.requests[1]
+    assert b"X-For" not in other.requests[0]
 
 
 def test_a_body_never_follows_to_another_origin(raw, send):

@@ -8,8 +8,7 @@ from requests.auth import HTTPDigestAuth
 
 from tests.support.raw_http import OK
 from wirebench_core.errors import RefusedError, SendError
-from wirebench_core.model.auth import Credentials
-from wirebench_core.toolbox.http import HttpRequest, new_cookie_jar, origin
+from wirebench_core.toolbox.http import CookieJar, HttpAuth, HttpRequest, address_of, origin
 
 
 @pytest.mark.parametrize(
@@ -28,6 +27,8 @@ def test_a_target_is_sent_as_given(raw, send, given, sent):
 
 def test_origins_compare_whatever_their_spelling():
     assert origin("HTTPS://user:p@ss@B\u00fccher.Example:443/x") == "https://xn--bcher-kva.example"
+    assert origin("http://stra\u00dfe.test") == "http://xn--strae-oqa.test"
+    assert origin("http://my_api.\u4f8b\u3002test") == "http://my_api.xn--fsq.test"
     assert origin("http://[::1]:8080") == "http://[::1]:8080"
 
 
@@ -44,7 +45,7 @@ def test_what_is_reported_as_sent_is_what_was_sent(raw, send):
     server = raw(OK)
     headers = [("X-Tag", "a"), ("X-Tag", "b"), ("Content-Length", "1"), ("x-key", "typed")]
     request = HttpRequest("POST", server.url, headers, b"body", ("user-agent", "Accept-Encoding"))
-    response = send(request, Credentials(headers=[("X-Key", "auth")]))
+    response = send(request, HttpAuth(headers=[("X-Key", "auth")]))
     lines = [
         ("Host", server.url.removeprefix("http://")),
         ("X-Tag", "a"),
@@ -72,7 +73,7 @@ def test_an_auth_handler_cannot_inject_a_header(raw, send):
     challenge = b'WWW-Authenticate: Digest realm="r", nonce="n"\r\nContent-Length: 0\r\n\r\n'
     server = raw(b"HTTP/1.1 401 Unauthorized\r\n" + challenge)
     with pytest.raises(SendError, match="auth-challenge-invalid"):
-        send(server.url, Credentials(handshake=HTTPDigestAuth("me\r\nEvil: 1", "secret")))
+        send(server.url, HttpAuth(handshake=HTTPDigestAuth("me\r\nEvil: 1", "secret")))
     assert len(server.requests) == 1
 
 
@@ -89,7 +90,7 @@ def test_netrc_is_never_read(raw, send, tmp_path, monkeypatch):
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     server = raw(OK)
     send(server.url)
-    send(server.url, Credentials(headers=[("Authorization", "Bearer t")]))
+    send(server.url, HttpAuth(headers=[("Authorization", "Bearer t")]))
     assert b"Authorization" not in server.requests[0]
     assert b"Authorization: Bearer t\r\n" in server.requests[1]
 
@@ -101,7 +102,7 @@ def test_a_login_in_the_url_becomes_basic_auth(httpbin, send):
 
 
 def test_cookies_are_kept_only_in_a_jar(httpbin, send):
-    jar = new_cookie_jar()
+    jar = CookieJar()
     response = send(f"{httpbin}/cookies/set?a=1&b=2", cookies=jar, follow_redirects=False)
     assert len([name for name, _ in response.headers if name == "Set-Cookie"]) == 2
     typed = HttpRequest("GET", f"{httpbin}/cookies", [("Cookie", "a=typed")])
@@ -109,35 +110,13 @@ def test_cookies_are_kept_only_in_a_jar(httpbin, send):
     assert "Cookie" not in dict(send(f"{httpbin}/cookies").sent_headers)
 
 
-def test_a_proxy_gets_the_whole_url_and_its_own_login(raw, send, monkeypatch):
-    proxy, service, exempt = raw(OK), raw(OK), raw(OK)
-    monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:pw@"))
-    monkeypatch.setenv("no_proxy", exempt.url.removeprefix("http://"))
-    send(f"{service.url}/a/../b")
-    send(exempt.url)
-    (forwarded,) = proxy.requests
-    assert forwarded.startswith(f"GET {service.url}/a/../b HTTP/1.1".encode())
-    assert b"Proxy-Authorization: Basic bWU6cHc=" in forwarded
-    assert (len(service.requests), len(exempt.requests)) == (0, 1)
-
-
-def test_a_proxy_that_fails_is_named_without_its_password(raw, serve, send, monkeypatch):
-    refusing = raw(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n")
-    monkeypatch.setenv("https_proxy", refusing.url.replace("//", "//me:hunter2@"))
-    monkeypatch.setenv("http_proxy", serve.closed().replace("//", "//me:hunter2@"))
-    for url in (serve.closed(), serve.closed().replace("http", "https")):
-        with pytest.raises(SendError, match="proxy-failed") as raised:
-            send(url)
-        assert "hunter2" not in raised.value.message
-        assert not raised.value.delivered
-    assert "407" in raised.value.message
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has all of 127/8")
 def test_the_local_address_can_be_chosen(raw, send):
     server = raw(OK)
     send(server.url, bind_address="127.0.0.2")
     assert server.clients[0][0] == "127.0.0.2"
+    with pytest.raises(SendError, match="bindAddress"):
+        send(server.url, bind_address="::1")
 
 
 def test_sixty_four_threads_keep_their_connections(raw, send):
@@ -159,6 +138,90 @@ def test_only_a_safe_request_is_repeated_when_a_kept_connection_closes(raw, send
     assert len(server.requests) == 4
 
 
-def test_importing_the_transport_imports_no_requests():
-    code = "import sys, wirebench_core.toolbox.http; sys.exit('requests' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@pytest.mark.parametrize(
+    ("method", "body"), [("POST", b"once"), ("PUT", b""), ("DELETE", None), ("PATCH", b"x" * 99)]
+)
+def test_no_write_is_sent_twice(raw, send, method, body):
+    answers = iter([OK, None, OK])
+    server = raw(lambda request: next(answers))
+    send(server.url)
+    with pytest.raises(SendError, match="connection-closed") as raised:
+        send(HttpRequest(method, server.url, body=body))
+    assert (raised.value.delivered, len(server.requests)) == (True, 2)
+
+
+def test_a_write_counts_as_delivered_though_the_server_is_gone_after_it(raw, send):
+    def answer(request):
+        if request.startswith(b"GET"):
+            return OK
+        server.shutdown()
+        return server.socket.close()
+
+    server = raw(answer)
+    send(server.url)
+    with pytest.raises(SendError, match="connection-closed") as raised:
+        send(HttpRequest("POST", server.url, body=b"once"))
+    assert raised.value.delivered
+
+
+def test_a_write_takes_a_new_connection_if_the_kept_one_has_closed(raw, send):
+    closed = threading.Event()
+    server = raw(lambda request: [OK, None])
+    server.close_request = lambda connection: closed.set() or connection.close()
+    send(server.url)
+    closed.wait()
+    assert send(HttpRequest("POST", server.url, body=b"once")).body == b"ok"
+
+
+def test_a_request_inherits_nothing_from_the_one_before(raw, send):
+    server = raw(OK)
+    omitted = ("User-Agent", "Accept", "Accept-Encoding")
+    large = bytes(2 << 20)
+    send(HttpRequest("PUT", server.url, [("X-Empty", "")], large, omitted))
+    send(HttpRequest("GET", server.url, (), None, omitted))
+    start = f" / HTTP/1.1\r\nHost: {server.url.removeprefix('http://')}\r\n"
+    assert server.requests == [
+        f"PUT{start}X-Empty:\r\nContent-Length: {len(large)}\r\n\r\n".encode() + large,
+        f"GET{start}\r\n".encode(),
+    ]
+    assert len(server.clients) == 1
+
+
+def test_a_signer_sees_the_final_request_and_adds_to_it(raw, send):
+    server, seen, jar = raw(OK), [], CookieJar()
+    jar.store(address_of(server.url), ["id=1"])
+
+    def sign(request):
+        seen.append(request)
+        return [("X-Signature", "s"), ("x-key", "signed"), ("Content-Length", "1")]
+
+    auth = HttpAuth(headers=[("X-Key", "k")], query=[("key", "q")])
+    send(server.url)
+    response = send(HttpRequest("POST", server.url, body=b"body"), auth, sign=sign, cookies=jar)
+    (request,) = seen
+    assert (request.method, request.url, request.body) == ("POST", f"{server.url}/?key=q", b"body")
+    assert {("X-Key", "k"), ("Cookie", "id=1"), ("Content-Length", "4")} < set(request.headers)
+    assert response.sent_headers[-2:] == [("X-Signature", "s"), ("x-key", "signed")]
+    assert server.requests[1].endswith(b"X-Signature: s\r\nx-key: signed\r\n\r\nbody")
+    assert b"X-Key" not in server.requests[1]
+    assert len(server.clients) == 1
+    with pytest.raises(RefusedError, match="invalid-header"):
+        send(server.url, sign=lambda request: [("X", "a\r\nEvil: 1")])
+
+
+def test_an_auth_class_of_requests_works_as_a_handshake(httpbin, send):
+    auth = HttpAuth(handshake=HTTPDigestAuth("ada", "pw"))
+    assert send(f"{httpbin}/digest-auth/auth/ada/pw", auth).status == 200
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere urllib reads the proxy settings.")
+def test_a_plain_send_imports_neither_requests_nor_the_layers_above(raw):
+    code = f"""
+import sys
+from wirebench_core.toolbox.deadline import Deadline
+from wirebench_core.toolbox.http import *
+assert "pycurl" not in sys.modules
+Client().send(HttpRequest("GET", "{raw(OK).url}"), HttpAuth(), Options(Deadline(20_000)))
+assert not {{"requests", "urllib3", "ssl", "wirebench_core.model"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,17 +1,15 @@
 """What differs under TLS."""
 
-import socket
 import socketserver
 import ssl
-import sys
+from contextlib import suppress
 
 import pytest
 
 from tests.support import certificates
+from tests.support.nginx import nginx
 from tests.support.raw_http import OK
-from wirebench_core.errors import SendError
-from wirebench_core.toolbox.http import HttpRequest
-from wirebench_core.toolbox.http.tls import Tls
+from wirebench_core.toolbox.http import HttpRequest, Timings, Tls
 
 TRUSTING = Tls(authorities=certificates.authority("ours").cert_pem.bytes())
 
@@ -23,29 +21,35 @@ def context():
     return context
 
 
-def test_an_https_proxy_is_verified_and_forwards_to_a_plain_service(
-    raw, send, context, monkeypatch
-):
-    proxy, service = raw(OK, context), raw(OK)
-    monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:pw@"))
-    monkeypatch.setenv("no_proxy", "")
-    with pytest.raises(SendError, match="CERTIFICATE_VERIFY_FAILED"):
-        send(service.url)
-    assert send(service.url, tls=TRUSTING).body == b"ok"
-    (forwarded,) = proxy.requests
-    assert forwarded.startswith(f"GET {service.url}/ HTTP/1.1".encode())
-    assert forwarded.count(b"Proxy-Authorization: Basic bWU6cHc=") == 1
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a reset may discard the answer.")
 def test_a_refusal_in_the_middle_of_an_upload_is_the_response(serve, send, context):
     class Refuse(socketserver.BaseRequestHandler):
         def handle(self):
-            with context.wrap_socket(self.request, server_side=True) as secure:
-                secure.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            with context.wrap_socket(self.request, server_side=True) as secure, suppress(OSError):
                 secure.recv(1)
                 secure.sendall(b"HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno")
+                while secure.recv(65536):
+                    pass
 
     url = serve.run(socketserver.TCPServer(("127.0.0.1", 0), Refuse), is_tls=True)
     response = send(HttpRequest("POST", url, body=bytes(30 << 20)), tls=TRUSTING)
     assert (response.status, response.body) == (413, b"no")
+
+
+def test_only_a_new_connection_takes_time_to_open(raw, send, context):
+    url = raw(OK, context).url
+    new, kept = (send(url, tls=TRUSTING).timings for _ in range(2))
+    assert 0 not in (new.connect_ms, new.tls_ms, new.first_byte_ms, kept.first_byte_ms)
+    assert kept == Timings(first_byte_ms=kept.first_byte_ms)
+    assert send(raw(OK).url).timings.tls_ms == 0
+
+
+@pytest.mark.system
+def test_http2_carries_a_request_as_given(send, tmp_path):
+    echo = "$server_protocol $request_method $request_uri $http_x_tag $content_length"
+    with nginx(tmp_path, f'keepalive_requests 3; return 201 "{echo}";') as url:
+        request = HttpRequest("PUT", f"{url}/a/../%2f?b=|", [("X-Tag", "t")], b"body")
+        # nginx ends the connection at every third request, which must cost no write.
+        for _ in range(20):
+            response = send(request, tls=TRUSTING)
+            assert response.body == b"HTTP/2.0 PUT /a/../%2f?b=| t 4"
+    assert (response.version, response.status, response.reason) == ("HTTP/2", 201, "Created")

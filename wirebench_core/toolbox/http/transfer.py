@@ -1,0 +1,264 @@
+"""One request and its response through libcurl, within the send's deadline and size limit."""
+
+import time
+from http import HTTPStatus
+from io import BytesIO
+
+import pycurl
+
+from wirebench_core import limits
+from wirebench_core.errors import SendError, WirebenchError
+from wirebench_core.toolbox.http import failures, headers
+from wirebench_core.toolbox.http.messages import (
+    SAFE_METHODS,
+    HttpRequest,
+    HttpResponse,
+    Options,
+    Timings,
+)
+from wirebench_core.toolbox.http.tls import unusable_certificate
+from wirebench_core.toolbox.http.urls import Address, address_of
+
+EVENT_STREAM_MS = 5_000
+"""How long an event stream is listened to, unless the request sets its own timeout."""
+
+POLL_MS = 50
+"""The longest wait between two looks at the deadline."""
+
+_ADDED_BY_LIBCURL = (
+    "accept",
+    "accept-encoding",
+    "content-type",
+    "expect",
+    "proxy-connection",
+    "user-agent",
+)
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_TIMES = (
+    pycurl.NAMELOOKUP_TIME_T,
+    pycurl.CONNECT_TIME_T,
+    pycurl.APPCONNECT_TIME_T,
+    pycurl.PRETRANSFER_TIME_T,
+    pycurl.STARTTRANSFER_TIME_T,
+)
+
+# pycurl has no names for these codes of libcurl.
+_E_WEIRD_SERVER_REPLY, _E_PROXY, _E_TOO_LARGE = 8, 97, 100
+_TLS_FAILED = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CACERT_BADFILE)
+_LOST = (pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR)
+_MALFORMED = (pycurl.E_UNSUPPORTED_PROTOCOL, _E_WEIRD_SERVER_REPLY, _E_TOO_LARGE)
+
+_ABORT = 0
+"""What a header or write callback returns to end the transfer."""
+
+
+class Transfer:
+    def __init__(
+        self, curl: pycurl.Curl, request: HttpRequest, options: Options, proxy: Address | None
+    ) -> None:
+        self._curl = curl
+        self._request = request
+        self._address = address_of(request.url)
+        self._options = options
+        self._proxy = proxy
+        self._deadline = options.deadline
+        self._max_bytes = options.max_bytes
+        self._decodes = True
+        self._attempts = 0
+        self._status_line = ""
+        self._headers: list[tuple[str, str]] = []
+        self._has_head = False
+        self._ends_with_head = False
+        self._is_event_stream = False
+        self._body = BytesIO()
+
+    def run(self, multi: pycurl.CurlMulti) -> HttpResponse:
+        if self._deadline.over:
+            raise self._deadline.error(delivered=False)
+        self._set_request()
+        multi.add_handle(self._curl)
+        try:
+            # libcurl's own blocking call would notice a cancellation only once a second.
+            while (running := multi.perform()[1]) and not self._deadline.over:
+                due_ms = multi.timeout()
+                wait_ms = POLL_MS if due_ms < 0 else min(due_ms, POLL_MS)
+                if multi.select(wait_ms / 1000) <= 0 and wait_ms:
+                    time.sleep(0.001)  # With no socket to watch, `select` returns at once.
+            failed = multi.info_read()[2]
+        finally:
+            multi.remove_handle(self._curl)
+        try:
+            if running or self._body.tell() > self._max_bytes:
+                return self._cut_short()
+            if failed and not self._ends_with_head:
+                name = self._failure_after_delivery if self._attempts else self._failure_to_connect
+                raise name(*failed[0][1:])
+            if not self._has_head:
+                raise failures.closed(self._address.origin, answered=True)
+            return self._response(self._body.getvalue())
+        finally:
+            # The handle outlives the transfer, and must not keep either body alive.
+            self._curl.setopt(pycurl.POSTFIELDS, b"")
+            for callback in (pycurl.PREREQFUNCTION, pycurl.HEADERFUNCTION, pycurl.WRITEFUNCTION):
+                self._curl.unsetopt(callback)
+
+    def _set_request(self) -> None:
+        curl, request, address = self._curl, self._request, self._address
+        has_http_proxy = self._proxy is not None and self._proxy.origin.startswith("http")
+        is_forwarded = has_http_proxy and address.origin.startswith("http:")
+        # libcurl would normalise a path that came as part of the URL.
+        curl.setopt(pycurl.REQUEST_TARGET, address.url if is_forwarded else address.target)
+        curl.setopt(pycurl.HTTPGET, True)
+        if request.body:
+            curl.setopt(pycurl.POSTFIELDS, request.body)
+        elif request.method == "HEAD":
+            curl.setopt(pycurl.NOBODY, True)
+        curl.setopt(pycurl.CUSTOMREQUEST, request.method)
+        # To libcurl, `Name;` is an empty header, and `Name:` leaves out one of its own.
+        lines = [f"{name}: {value}" if value else f"{name};" for name, value in request.headers]
+        given = {name.lower(): value for name, value in request.headers}
+        lines += [f"{name}:" for name in _ADDED_BY_LIBCURL if name not in given]
+        curl.setopt(pycurl.HTTPHEADER, [headers.to_wire(line) for line in lines])
+        # Whoever asks for no coding gets the bytes as they are, whatever the server calls them.
+        self._decodes = given.get("accept-encoding") != "identity"
+        curl.setopt(pycurl.HTTP_CONTENT_DECODING, self._decodes)
+        curl.setopt(pycurl.PREREQFUNCTION, self._on_attempt)
+        curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
+        curl.setopt(pycurl.WRITEFUNCTION, self._on_body)
+
+    def _on_attempt(self, *_: object) -> int:
+        """Called when a connection is ready and the request is about to be written.
+
+        If a kept connection closes without an answer, libcurl sends the request again on a new
+        one, whatever its method. The server may have acted on the first, so a write stops here.
+        """
+        self._attempts += 1
+        if self._attempts > 1 and self._request.method not in SAFE_METHODS:
+            return pycurl.PREREQFUNC_ABORT
+        return pycurl.PREREQFUNC_OK
+
+    def _on_header(self, raw: bytes) -> int | None:
+        if not self._attempts or self._has_head:
+            return None  # A proxy's answer to CONNECT, or a trailer.
+        line = headers.from_wire(raw).strip(" \t\r\n")
+        if not self._status_line:
+            self._status_line = line
+        elif line:
+            name, _, value = line.partition(":")
+            self._headers.append((name.rstrip(" \t"), value.lstrip(" \t")))
+        else:
+            return self._on_end_of_head()
+        return None
+
+    def _on_end_of_head(self) -> int | None:
+        status = self._status_line.split()[1]
+        if status.startswith("1") and status != "101":
+            self._status_line, self._headers = "", []
+            return None
+        self._has_head = True
+        # libcurl would wait for a body after these two, though neither has one.
+        if status == "101" or (self._request.method == "HEAD" and self._request.body):
+            self._ends_with_head = True
+            return _ABORT
+        if self._header("content-type").lower().startswith("text/event-stream"):
+            self._is_event_stream = True
+            self._max_bytes = min(self._max_bytes, limits.MESSAGE_BYTES)
+            listen_ms = self._options.listen_ms or EVENT_STREAM_MS
+            self._deadline = self._deadline.within(listen_ms)
+        return None
+
+    def _on_body(self, decoded: bytes) -> int | None:
+        self._body.write(decoded)
+        return _ABORT if self._body.tell() > self._max_bytes else None
+
+    def _header(self, lower_name: str) -> str:
+        return ", ".join(headers.values(self._headers, lower_name))
+
+    def _cut_short(self) -> HttpResponse:
+        """An event stream need never end, so what has arrived within the limits is the response."""
+        is_full = self._body.tell() > self._max_bytes
+        if self._is_event_stream and not self._deadline.cancelled:
+            waited = f"{self._deadline.milliseconds} ms (the request's timeoutMs sets how long)"
+            bound = f"{self._max_bytes:,} bytes" if is_full else waited
+            body = self._body.getvalue()
+            whole_lines = body[: body.rfind(b"\n", 0, self._max_bytes) + 1]
+            note = f"The event stream was still open; this is what came in {bound}."
+            return self._response(whole_lines, note)
+        if not is_full:
+            raise self._deadline.error(delivered=self._attempts > 0)
+        raise SendError(
+            "response-too-large",
+            f"The response is over the limit of {self._max_bytes:,} bytes, once decompressed. "
+            "Ask the service for less, or raise the request's maxSizeBytes.",
+        )
+
+    def _response(self, body: bytes, *notes: str) -> HttpResponse:
+        version, code, *reason = self._status_line.split(None, 2)
+        status = int(code[:3])
+        if version == "HTTP/2":
+            reason = [_PHRASES.get(status, "")]  # HTTP/2 sends none.
+        if not self._decodes and (coding := self._header("content-encoding")) not in (
+            "",
+            "identity",
+        ):
+            notes += (f"The body is left as it came, with the Content-Encoding '{coding}'.",)
+        return HttpResponse(
+            status,
+            "".join(reason),
+            self._headers,
+            body,
+            self._address.url,
+            self._request.headers,
+            notes=notes,
+            version=version,
+            timings=self._timings(),
+        )
+
+    def _timings(self) -> Timings:
+        """libcurl counts each time from the start, in microseconds; a skipped phase has zero."""
+        looked_up, connected, secured, ready, answered = map(self._curl.getinfo, _TIMES)
+        first_byte_ms = max(answered - ready, 0) / 1000
+        if not connected:
+            return Timings(first_byte_ms=first_byte_ms)
+        tls = secured - connected if secured else 0
+        return Timings(looked_up / 1000, (connected - looked_up) / 1000, tls / 1000, first_byte_ms)
+
+    def _failure_to_connect(self, code: int, said: str) -> WirebenchError:
+        """libcurl's messages name the host, but never the path or a login."""
+        origin = self._address.origin
+        if self._proxy and self._is_proxy_failure(self._proxy, code):
+            return failures.proxy_failed(origin, said)
+        if code == pycurl.E_COULDNT_RESOLVE_HOST:
+            return failures.host_not_found(origin, said)
+        if code == pycurl.E_PEER_FAILED_VERIFICATION:
+            verify_code = self._curl.getinfo(pycurl.SSL_VERIFYRESULT)
+            return failures.untrusted(origin, said, verify_code, is_misnamed="subject name" in said)
+        if code == pycurl.E_SSL_CERTPROBLEM:
+            return unusable_certificate(said)
+        if code in _TLS_FAILED or " alert " in said:
+            return failures.tls_failed(origin, said)
+        error_number = self._curl.getinfo(pycurl.OS_ERRNO)
+        return failures.unreached(
+            origin, said, error_number, is_bound=bool(self._options.bind_address)
+        )
+
+    def _is_proxy_failure(self, proxy: Address, code: int) -> bool:
+        """Until a tunnel stands, libcurl has spoken to nobody but the proxy."""
+        if proxy.origin.startswith("socks"):
+            return code in (pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, _E_PROXY)
+        return not 200 <= self._curl.getinfo(pycurl.HTTP_CONNECTCODE) < 300
+
+    def _failure_after_delivery(self, code: int, said: str) -> SendError:
+        origin, answered = self._address.origin, bool(self._status_line)
+        if code in (pycurl.E_BAD_CONTENT_ENCODING, pycurl.E_WRITE_ERROR):
+            return failures.undecodable(origin, self._header("content-encoding"), said)
+        if code in _MALFORMED or (code == pycurl.E_RECV_ERROR and "chunk" in said):
+            return failures.not_http(origin, said)
+        is_first_word = code in _LOST and self._attempts == 1 and not answered
+        if is_first_word and " alert " in said:
+            return failures.tls_failed(origin, said, delivered=True)
+        if is_first_word and self._curl.getinfo(pycurl.SIZE_UPLOAD_T) < len(
+            self._request.body or b""
+        ):
+            return failures.closed(origin, hint=" It may have found the body too large.")
+        return failures.closed(origin, answered=answered)
