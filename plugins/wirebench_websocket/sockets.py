@@ -10,7 +10,7 @@ from websockets.frames import Close
 from websockets.http11 import Request, Response
 from websockets.sync.client import ClientConnection, connect
 
-from wirebench_core.errors import SendError
+from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.model.exchange import Headers
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.deadline import Deadline
@@ -176,6 +176,12 @@ class Socket:
             return self._closing.enter_context(opening)
         except (OSError, exceptions.WebSocketException) as error:
             raise _unopened(error, origin, deadline) from None
+        except ImportError:
+            raise RefusedError(
+                "proxy-invalid",
+                f"A WebSocket needs python-socks to reach {origin} through a SOCKS proxy. "
+                "Install it, or add the host to NO_PROXY.",
+            ) from None
 
 
 def size_of(message: str | bytes) -> int:

@@ -115,9 +115,10 @@ def closed(origin: str, *, answered: bool = False, hint: str = "") -> SendError:
 
 def undecodable(origin: str, coding: str, said: str) -> SendError:
     named = f" as '{coding}'" if coding else ""
+    cause = said or "more follows the end of the data"
     return SendError(
         "invalid-response",
-        f"The body from {origin} cannot be decoded{named}: {said}. "
+        f"The body from {origin} cannot be decoded{named}: {cause}. "
         "To get it plain, send the header Accept-Encoding: identity.",
     )
 

@@ -91,8 +91,10 @@ class Transfer:
             if running or self._body.tell() > self._max_bytes:
                 return self._cut_short()
             if failed and not self._ends_with_head:
-                name = self._failure_after_delivery if self._attempts else self._failure_to_connect
-                raise name(*failed[0][1:])
+                _, code, said = failed[0]
+                if self._attempts:
+                    raise self._failure_after_delivery(code, said)
+                raise self._failure_to_connect(code, said)
             if not self._has_head:
                 raise failures.closed(self._address.origin, answered=True)
             return self._response(self._body.getvalue())
@@ -133,6 +135,9 @@ class Transfer:
         one, whatever its method. The server may have acted on the first, so a write stops here.
         """
         self._attempts += 1
+        if self._has_head:  # libcurl would also answer a 417 by sending again.
+            self._ends_with_head = True
+            return pycurl.PREREQFUNC_ABORT
         if self._attempts > 1 and self._request.method not in SAFE_METHODS:
             return pycurl.PREREQFUNC_ABORT
         return pycurl.PREREQFUNC_OK
@@ -194,7 +199,9 @@ class Transfer:
 
     def _response(self, body: bytes, *notes: str) -> HttpResponse:
         version, code, *reason = self._status_line.split(None, 2)
-        status = int(code[:3])
+        if len(code) != 3:
+            raise failures.not_http(self._address.origin, "its status is not three digits")
+        status = int(code)
         if version == "HTTP/2":
             reason = [_PHRASES.get(status, "")]  # HTTP/2 sends none.
         if not self._decodes and (coding := self._header("content-encoding")) not in (
@@ -233,7 +240,7 @@ class Transfer:
         if code == pycurl.E_PEER_FAILED_VERIFICATION:
             verify_code = self._curl.getinfo(pycurl.SSL_VERIFYRESULT)
             return failures.untrusted(origin, said, verify_code, is_misnamed="subject name" in said)
-        if code == pycurl.E_SSL_CERTPROBLEM:
+        if code == pycurl.E_SSL_CERTPROBLEM or "private key" in said:
             return unusable_certificate(said)
         if code in _TLS_FAILED or " alert " in said:
             return failures.tls_failed(origin, said)

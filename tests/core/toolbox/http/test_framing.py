@@ -118,6 +118,7 @@ def test_early_hints_are_not_the_response(raw, send):
         pytest.param(HEAD + b"X: y\r\n" * 100_000 + b"\r\n", "invalid-response", id="many"),
         pytest.param(HEAD + b"X: " + b"y" * 500_000 + b"\r\n\r\n", "invalid-response", id="long"),
         (b"HTTP/1.1 100 Continue\r\n\r\n", "connection-closed"),
+        (b"HTTP/1.1 2000 OK\r\n\r\n", "invalid-response"),
         (b"220 hunter2 is no command\r\n", "invalid-response"),
     ],
 )

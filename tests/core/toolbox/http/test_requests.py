@@ -1,3 +1,4 @@
+import socketserver
 import subprocess
 import sys
 import threading
@@ -171,6 +172,19 @@ def test_a_write_takes_a_new_connection_if_the_kept_one_has_closed(raw, send):
     send(server.url)
     closed.wait()
     assert send(HttpRequest("POST", server.url, body=b"once")).body == b"ok"
+
+
+def test_a_refused_expectation_is_the_response(serve, send):
+    heard = []
+
+    class Refuse(socketserver.BaseRequestHandler):
+        def handle(self):
+            heard.append(self.request.recv(4096))
+            self.request.sendall(b"HTTP/1.1 417 No\r\nContent-Length: 0\r\n\r\n")
+
+    url = serve.run(socketserver.TCPServer(("127.0.0.1", 0), Refuse))
+    assert send(HttpRequest("POST", url, [("Expect", "100-continue")], b"once")).status == 417
+    assert b"".join(heard).count(b"POST") == 1
 
 
 def test_a_request_inherits_nothing_from_the_one_before(raw, send):
