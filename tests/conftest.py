@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.cli import Cli
 from tests.support.servers import Servers
+from wirebench_core.toolbox.http import address_of, connections, failures
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +18,22 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("WIREBENCH_CACHE_DIR", str(tmp_path / "_cache"))
     monkeypatch.setenv("WIREBENCH_HISTORY_DIR", str(tmp_path / "_history"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def loopback_only():
+    """pytest-socket guards only Python's sockets, so libcurl's are guarded here."""
+    set_up = connections.Connection.__init__
+
+    def guarded(connection, route, **options):
+        host = address_of(route.origin).host
+        if host not in ("127.0.0.1", "::1", "localhost"):
+            raise failures.host_not_found(route.origin, "tests reach only loopback")
+        set_up(connection, route, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(connections.Connection, "__init__", guarded)
+        yield
 
 
 @pytest.fixture

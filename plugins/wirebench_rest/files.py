@@ -16,6 +16,7 @@ from wirebench_core.model.files import (
     SecretVariable,
     Transport,
 )
+from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import TOKEN
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from wirebench_core.model.send import Send
 
 Language = Literal["json", "xml", "text", "html", "javascript"]
-
-SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "QUERY"})
 
 
 class Server(Record, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from wirebench_runner.results import Row
 from wirebench_runner.sender import Sender
 
 if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+    from wirebench_core.toolbox.http import CookieJar
 
 _SAMPLE = "It may change data, and is still as import wrote it. Edit it, or name it as a selector."
 

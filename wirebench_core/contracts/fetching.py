@@ -9,9 +9,7 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from wirebench_core import limits
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
-from wirebench_core.model.auth import Credentials
 from wirebench_core.model.contract import Document
-from wirebench_core.model.files import Transport
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import files, http
 from wirebench_core.toolbox.deadline import Deadline
@@ -152,11 +150,11 @@ class FetchedSource:
         options = http.Options(
             deadline=Deadline(limits.TIMEOUT_MS),
             max_bytes=limits.FILE_BYTES,
-            transport=Transport(follow_redirects=True),
+            follow_redirects=True,
         )
         request = http.HttpRequest("GET", self._with_login(url))
         try:
-            response = self._client.send(request, Credentials(), options)
+            response = self._client.send(request, http.HttpAuth(), options)
         except SendError as error:
             if error.code != "timeout":
                 raise

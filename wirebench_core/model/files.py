@@ -64,6 +64,10 @@ class ContainerTls(Record, frozen=True, kw_only=True):
     ca_file: str | None = None
     keystore_ref: str | None = None
     trust_invalid: bool = False
+    legacy_ciphers: bool = False
+    """Also offer the ciphers of old TLS 1.2 servers."""
+    http2: bool = True
+    """Offer HTTP/2."""
 
 
 class ContainerFile(FolderFile, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct, structs
 
@@ -26,10 +26,16 @@ from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, address_of
-
-if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+from wirebench_core.toolbox.http import (
+    Client,
+    CookieJar,
+    HttpAuth,
+    HttpRequest,
+    HttpResponse,
+    Options,
+    Tls,
+    address_of,
+)
 
 _File = TypeVar("_File")
 
@@ -186,7 +192,8 @@ class Session:
         self._attempt = request
         credentials = self.aim(request.url, auth)
         options = self._options(self._with_overrides(transport), self._sending.cookies)
-        response = self._around.client.send(request, credentials, options)
+        http_auth = HttpAuth(credentials.headers, credentials.query, credentials.handshake)
+        response = self._around.client.send(request, http_auth, options)
         if response.status == 401 and credentials.rejected:
             credentials.rejected()
         return response
@@ -196,7 +203,7 @@ class Session:
     ) -> HttpResponse:
         transport = structs.replace(self._with_overrides(transport), follow_redirects=False)
         options = structs.replace(self._options(transport, None), safe_only=False)
-        return self._around.client.send(request, Credentials(), options)
+        return self._around.client.send(request, HttpAuth(), options)
 
     def _with_overrides(self, transport: Transport | None) -> Transport:
         transport = transport or self._transport
@@ -204,12 +211,16 @@ class Session:
             structs.replace(transport, trust_invalid=True) if self._sending.insecure else transport
         )
 
-    def _options(self, transport: Transport, cookies: "CookieJar | None") -> Options:
+    def _options(self, transport: Transport, cookies: CookieJar | None) -> Options:
         return Options(
             deadline=self.deadline,
             max_bytes=self.max_bytes,
-            transport=transport,
             tls=resolve_tls(self, transport),
             cookies=cookies,
+            follow_redirects=transport.follow_redirects,
+            max_redirects=transport.max_redirects,
+            keep_body_on_redirect=transport.keep_body_on_redirect,
+            listen_ms=transport.timeout_ms,
+            bind_address=transport.bind_address,
             safe_only=self._around.gates.read_only,
         )

@@ -7,10 +7,8 @@ from msgspec import Struct
 
 from wirebench_core import limits
 from wirebench_core.errors import SendError
-from wirebench_core.model.auth import Credentials
-from wirebench_core.model.files import Transport
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import HttpRequest, HttpResponse, Options, origin
+from wirebench_core.toolbox.http import HttpAuth, HttpRequest, HttpResponse, Options, origin
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_nwire import wire
@@ -92,8 +90,8 @@ def _get(bench: Workbench, url: str, deadline: Deadline) -> Json:
 def _send(bench: Workbench, request: HttpRequest, deadline: Deadline) -> HttpResponse:
     """No redirect is followed, as it could lead to a port that nobody named."""
     is_local = urlsplit(origin(request.url)).hostname in _LOOPBACK
-    options = Options(deadline, transport=Transport(follow_redirects=False), direct=is_local)
-    return bench.client.send(request, Credentials(), options)
+    options = Options(deadline, follow_redirects=False, direct=is_local)
+    return bench.client.send(request, HttpAuth(), options)
 
 
 def _unreadable(message: str) -> SendError:

@@ -18,7 +18,7 @@ from wirebench_workflows.targets import directory
 from wirebench_workflows.targets.credentials import Credentials
 
 if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
+    from wirebench_core.toolbox.http import CookieJar
 
 _TRANSPORT_HEADERS = frozenset(
     {"content-encoding", "content-length", "content-type", "transfer-encoding"}

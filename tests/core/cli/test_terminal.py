@@ -35,7 +35,7 @@ def test_help_imports_nothing_heavy():
 
 def test_a_rest_send_imports_only_what_it_needs(cli, httpbin):
     typed_project(cli, httpbin, request("Ping", "method: GET\nurl: /get\n"))
-    assert modules_imported_by("send", "Ping") & HEAVY == {"requests"}
+    assert modules_imported_by("send", "Ping") & HEAVY == set()
 
 
 def test_a_warm_call_never_compiles_the_contract(cli, httpbin, tmp_path, monkeypatch):
