@@ -1,14 +1,8 @@
 """The two bases of the model's Structs."""
 
-from msgspec import Struct
+from wirebench_core.toolbox.records import Record
 
-
-class Record(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
-    """Immutable data whose JSON and YAML keys are camelCase, with defaults left out.
-
-    msgspec does not inherit `kw_only`, and type checkers do not inherit `frozen`, so a subclass
-    repeats both.
-    """
+__all__ = ["Record", "Variant"]
 
 
 class Variant(Record, frozen=True, kw_only=True, tag_field="type"):

@@ -1,9 +1,12 @@
 """What checks find: problems, differences and the results of assertions."""
 
-from decimal import Decimal
 from typing import Literal
 
 from wirebench_core.model.base import Record
+from wirebench_core.toolbox.findings import Change as Change
+from wirebench_core.toolbox.findings import Diff as Diff
+from wirebench_core.toolbox.findings import Problem as Problem
+from wirebench_core.toolbox.findings import Rules as Rules
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format
 
@@ -22,18 +25,6 @@ class Defect(Record, frozen=True, kw_only=True):
         return f"{self.code}: {self.message}" + (f" ({self.where})" if self.where else "")
 
 
-class Problem(Record, frozen=True, kw_only=True):
-    """One way in which a message departs from its schema."""
-
-    severity: Literal["error", "warning"]
-    code: str
-    message: str
-    line: int | None = None
-    column: int | None = None
-    path: str | None = None
-    """A JSON Pointer, or an XML path of local names as in `Change.path`."""
-
-
 class Validation(Record, frozen=True, kw_only=True):
     """The answer of `wirebench_validate`. The kernel cuts `problems` to its limit."""
 
@@ -43,35 +34,6 @@ class Validation(Record, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     details: JsonObject = {}
     """The protocol's own fields in the result of `validate`."""
-
-
-class Change(Record, frozen=True, kw_only=True):
-    """One difference. Values are whole here, and cut only after redaction."""
-
-    kind: Literal["changed", "added", "removed"]
-    path: str
-    expected: str | None = None
-    actual: str | None = None
-
-
-class Rules(Record, frozen=True, kw_only=True):
-    """What a comparison overlooks. Each string is a path rule, such as `/items/*/id`."""
-
-    ignore: tuple[str, ...] = ()
-    unordered: tuple[str, ...] = ()
-    tolerance: dict[str, Decimal] = {}
-
-
-class Diff(Record, frozen=True, kw_only=True):
-    """The answer of `wirebench_diff`."""
-
-    format: Format
-    changes: tuple[Change, ...]
-    ignored: int
-    error: str | None = None
-    """Why the bodies were compared as text."""
-    warnings: tuple[str, ...] = ()
-    """Rules that hide everything, or nothing."""
 
 
 class AssertionResult(Record, frozen=True, kw_only=True):

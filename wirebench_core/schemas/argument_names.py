@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED
+from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 
 _LENGTH = 64

@@ -1,9 +1,9 @@
 """Make a schema self-contained."""
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
     Definitions,
+    Schema,
     Subschema,
     name_of,
     subschemas,

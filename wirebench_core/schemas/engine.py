@@ -10,11 +10,11 @@ from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
     Definitions,
+    Schema,
     Subschema,
     constraints,
     map_subschemas,

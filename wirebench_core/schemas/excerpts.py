@@ -1,9 +1,8 @@
 """Fits a schema within a limit for a reader, and finds the parts that were left out."""
 
 from wirebench_core.errors import UsageError, near_names
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.bundle import bundle
-from wirebench_core.schemas.keywords import Definitions, name_of
+from wirebench_core.schemas.keywords import Definitions, Schema, name_of
 from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json

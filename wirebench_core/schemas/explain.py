@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.engine import Engine, Path
-from wirebench_core.schemas.keywords import Definitions, identity, type_of
+from wirebench_core.schemas.keywords import Definitions, Schema, identity, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 

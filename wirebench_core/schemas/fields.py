@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Definitions, Subschema
+from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Definitions, Schema, Subschema
 from wirebench_core.schemas.merge import flatten
 from wirebench_core.schemas.subtypes import Subtypes
 from wirebench_core.toolbox.jsontext import Json

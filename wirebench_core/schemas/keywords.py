@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from decimal import Decimal
 from typing import TypeAlias
 
-from wirebench_core.model.contract import Schema
-from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+Schema: TypeAlias = JsonObject
 Definitions: TypeAlias = Mapping[str, Schema]
 Subschema: TypeAlias = Schema | bool
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     LOWER_BOUNDS,
@@ -13,6 +12,7 @@ from wirebench_core.schemas.keywords import (
     UNIONS,
     UPPER_BOUNDS,
     Definitions,
+    Schema,
     Subschema,
     allowed_values,
     declared_types,

@@ -6,13 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.engine import Engine
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     CREDENTIAL,
     SUBTYPES,
     Definitions,
+    Schema,
     Subschema,
     allowed_values,
     constraints,

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
-from wirebench_core.schemas.keywords import Subschema
+from wirebench_core.schemas.keywords import Schema, Subschema
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 Test = Callable[[Json], bool]

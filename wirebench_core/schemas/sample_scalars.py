@@ -9,8 +9,8 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
+from wirebench_core.schemas.keywords import Schema
 from wirebench_core.schemas.merge import common_multiple
 from wirebench_core.schemas.sample_patterns import texts
 

@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import SUBTYPES, UNIONS
+from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Schema
 from wirebench_core.toolbox.jsontext import Json
 
 

@@ -13,12 +13,12 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.argument_names import safe_names
 from wirebench_core.schemas.keywords import (
     LOWER_BOUNDS,
     UPPER_BOUNDS,
     Definitions,
+    Schema,
     Subschema,
     allowed_values,
 )

@@ -8,13 +8,13 @@ from itertools import count
 
 from msgspec import Struct
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     SUBTYPES,
     TYPES,
     UNIONS,
     Definitions,
+    Schema,
     Subschema,
     allowed_values,
     meant_types,

@@ -7,9 +7,8 @@ is never shortened, because redaction would miss a part of a secret.
 from collections.abc import Callable, Iterable
 
 from wirebench_core.errors import near_names
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.explain import Finding
-from wirebench_core.schemas.keywords import constraints, type_of
+from wirebench_core.schemas.keywords import Schema, constraints, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 

@@ -90,6 +90,12 @@ def new_child(
         return parent[-1]
 
 
+def _own_data(reference: Node) -> dict[str, str]:
+    """The attributes of a reference that say something which its target does not."""
+    plumbing = ("href", _REF_12, names.XSI_TYPE)
+    return {name: value for name, value in reference.items() if name not in plumbing}
+
+
 def inlined(envelope: Node, body: Node) -> Node:
     """The envelope with each shared value in the place of its references."""
     references = References(envelope)
@@ -98,12 +104,16 @@ def inlined(envelope: Node, body: Node) -> Node:
 
     def fill(into: Node, source: Node) -> None:
         into.text = source.text
-        for child in source.iterchildren(etree.Element):
+        for child in source:
+            if not isinstance(child.tag, str):
+                into.append(copy.copy(child))  # A comment carries the text that follows it.
+                continue
             if source is body and references.is_independent(child):
                 continue
             with references.followed(child) as target:
                 attributes = references.own_attributes(target)
                 if target is not child:
+                    attributes = _own_data(child) | attributes
                     attributes = {k: v for k, v in attributes.items() if "encodingStyle" not in k}
                 inner = new_child(into, str(child.tag), attributes, target.nsmap)
                 inner.tail = child.tail

@@ -1,22 +1,39 @@
 """Picks the format of two bodies, and compares them in it."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING, Protocol
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Message
-from wirebench_core.model.findings import Diff, Rules
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.diff import survey, values
 from wirebench_core.toolbox.diff.json_walk import JsonWalk
 from wirebench_core.toolbox.diff.rules import Rule, RuleBook, mask_rule, parse
 from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
+from wirebench_core.toolbox.findings import Diff, Rules
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import Format
 
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.xmltext import Element
 
-def compare(
-    expected: Message, actual: Message, rules: Rules, *, qnames: Collection[str] = ()
-) -> Diff:
+
+class Body(Protocol):
+    """What a comparison reads of a message. `json` and `xml` raise if it does not parse."""
+
+    @property
+    def body(self) -> bytes: ...
+    @property
+    def content_type(self) -> str: ...
+    @property
+    def text(self) -> str | None: ...
+    @property
+    def json(self) -> Json: ...
+    @property
+    def xml(self) -> "Element": ...
+
+
+def compare(expected: Body, actual: Body, rules: Rules, *, qnames: Collection[str] = ()) -> Diff:
     """Compare by meaning. A body that does not parse is compared as text, and `error` says why.
 
     `qnames` names, as `{namespace}local`, the XML elements and attributes besides `xsi:type`
@@ -48,7 +65,7 @@ def compare(
         return _as_text(expected, actual, parsed, "The bodies are nested too deeply.")
 
 
-def _format(expected: Message, actual: Message) -> Format:
+def _format(expected: Body, actual: Body) -> Format:
     content_type = (expected.content_type or actual.content_type).lower()
     if "json" in content_type:
         return "json"
@@ -58,36 +75,34 @@ def _format(expected: Message, actual: Message) -> Format:
     return looks if content_type or looks == media.format_of(actual.text or "") else "text"
 
 
-def _as_json(expected: Message, actual: Message, rules: list[Rule]) -> Diff:
+def _as_json(expected: Body, actual: Body, rules: list[Rule]) -> Diff:
     walk = JsonWalk()
-    book = RuleBook(rules + _masks(walk, expected.json, (), expected, rules))
+    book = RuleBook(rules + _masks(walk, expected.json, (), expected))
     findings = Findings()
     walk.compare(expected.json, actual.json, "", book.root, findings)
     tops = [(expected.json, book.root), (actual.json, book.root)]
     return findings.diff("json", survey.warnings(walk, tops, book))
 
 
-def _as_xml(expected: Message, actual: Message, rules: list[Rule], qnames: Collection[str]) -> Diff:
+def _as_xml(expected: Body, actual: Body, rules: list[Rule], qnames: Collection[str]) -> Diff:
     from wirebench_core.toolbox.diff.xml_walk import XmlWalk
 
     walk = XmlWalk(qnames)
-    book = RuleBook(rules + _masks(walk, expected.xml, ("*",), expected, rules))
+    book = RuleBook(rules + _masks(walk, expected.xml, ("*",), expected))
     findings = Findings()
     walk.roots(expected.xml, actual.xml, book.root, findings)
     tops = [walk.top(root, book.root) for root in (expected.xml, actual.xml)]
     return findings.diff("xml", survey.warnings(walk, tops, book))
 
 
-def _masks(
-    walk: Walk[Node], root: Node, path: tuple[str, ...], expected: Message, rules: list[Rule]
-) -> list[Rule]:
-    """Masked values cannot tell the items of an unordered list apart, so pairing must know them."""
-    if any(rule.kind == "unordered" for rule in rules) and values.has_mask(expected.text or ""):
-        return [mask_rule(masked) for masked in set(survey.masked_paths(walk, root, path))]
-    return []
+def _masks(walk: Walk[Node], root: Node, path: tuple[str, ...], expected: Body) -> list[Rule]:
+    """Masked values cannot tell the items of a list apart, so pairing must know where they are."""
+    if "redacted" not in (expected.text or ""):  # The brackets of a mask have many spellings.
+        return []
+    return [mask_rule(masked) for masked in set(survey.masked_paths(walk, root, path))]
 
 
-def _as_text(expected: Message, actual: Message, rules: list[Rule], error: str | None) -> Diff:
+def _as_text(expected: Body, actual: Body, rules: list[Rule], error: str | None) -> Diff:
     book = RuleBook(rules)
     findings = Findings()
     old, new = _text(expected), _text(actual)
@@ -101,7 +116,7 @@ def _as_text(expected: Message, actual: Message, rules: list[Rule], error: str |
     return findings.diff("text", warnings, error)
 
 
-def _text(message: Message) -> str:
+def _text(message: Body) -> str:
     if message.text is not None:
         return message.text.replace("\r\n", "\n")
     import hashlib

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
-from itertools import zip_longest
 
-from wirebench_core.model.shown import MASK
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.diff import values
-from wirebench_core.toolbox.diff.pairing import Pair, Pairing
+from wirebench_core.toolbox.diff.lists import pairs_of
 from wirebench_core.toolbox.diff.rules import Place
+from wirebench_core.toolbox.diff.values import Span
 from wirebench_core.toolbox.diff.walk import Findings, Walk
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.masks import MASK
 
 _NUMBERS = (int, Decimal)
 
@@ -51,10 +51,10 @@ class JsonWalk(Walk[Json]):
     def _arrays(
         self, expected: list[Json], actual: list[Json], path: str, place: Place, into: Findings
     ) -> None:
-        pairs: Iterable[Pair] = zip_longest(range(len(expected)), range(len(actual)))
-        if place.unordered:
-            pairs = Pairing(self, expected, actual, place.child("*")).pairs(place.unordered.key)
-        for old, new in pairs:
+        def place_of(index: int | None) -> Place:
+            return place.child("*" if index is None else str(index))
+
+        for old, new in pairs_of(self, expected, actual, place_of, place.unordered, into):
             if old is not None and new is not None and _identical(expected[old], actual[new]):
                 continue
             segment = str(new if old is None else old)
@@ -76,21 +76,22 @@ class JsonWalk(Walk[Json]):
     def text(self, node: Json) -> str:
         return node if isinstance(node, str) else ""
 
-    def fingerprint(self, node: Json, place: Place, loose: list[Decimal]) -> Hashable:
+    def fingerprint(self, node: Json, place: Place, spans: list[Span]) -> Hashable:
         if place.ignored:
             return ()
         if isinstance(node, list) and place.unordered:
-            return self.fingerprint_in_any_order(node, place.child("*"), loose)
+            return self.fingerprint_in_any_order(node, place.child("*"), spans)
         if isinstance(node, dict | list):
             return type(node), *[
-                (segment, self.fingerprint(child, inner, loose))
+                (segment, self.fingerprint(child, inner, spans))
                 for segment, child in sorted(self.children(node))
                 if not (inner := place.child(segment)).ignored
             ]
         if place.masked:
+            spans += values.mask_spans(str(node), is_exact=isinstance(node, str))
             return ()
         if place.tolerance is not None and type(node) in _NUMBERS:
-            loose.append(Decimal(node))
+            spans.append(values.number_span(Decimal(node), place.tolerance))
             return Decimal
         return (node,) if isinstance(node, bool) else node
 

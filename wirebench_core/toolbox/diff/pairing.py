@@ -1,169 +1,107 @@
 """Pairs the items of two lists whose order means nothing."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from decimal import Decimal
-from typing import Generic
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeAlias
 
-from wirebench_core.toolbox.diff.rules import UNRULED, Place
-from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.diff.items import Items, Pair
+from wirebench_core.toolbox.diff.matching import Matching, TooCostlyError
+from wirebench_core.toolbox.diff.rules import UNRULED, Rule
+from wirebench_core.toolbox.diff.walk import Node, Walk
 
-Pair = tuple[int | None, int | None]
-"""An index in the expected list and one in the actual list; None where an item has no partner."""
-
-_RIVALS = 32
-"""How many look-alike items are weighed against each other; to weigh all would be quadratic."""
-
-_SPARE_TRIALS = 50_000
-_TRIALS_PER_ITEM = 16
+_Group: TypeAlias = tuple[list[int], list[int]]
+"""Some old indices, and some new ones."""
+_Label: TypeAlias = Callable[[int], Hashable]
 
 
-class Pairing(Generic[Node]):
-    """Pairs the items that match, then the rest by their key, or else by what they share."""
+def pair_unordered(items: Items[Any], rule: Rule) -> list[Pair]:
+    """In the order of the expected list, with the added items last."""
+    everything = list(range(len(items.expected))), list(range(len(items.actual)))
+    partners: dict[int, int] = {}
+    try:
+        if rule.key:
+            partners = _by_key(items, everything, rule.key)
+        # A key that is masked, or that has a tolerance, may differ between items that match.
+        partners |= _matching(items, _unpaired(everything, partners))
+    except TooCostlyError:
+        raise UsageError(
+            "too-large",
+            f"The unordered rule '{rule.text}' names a list of {len(items.expected):,} items that "
+            "are too alike to pair within their tolerances and masks. "
+            f"Name a field that tells them apart: '{rule.text} by KEY'.",
+        ) from None
+    olds, news = _unpaired(everything, partners)
+    if rule.key:
+        olds = [old for old in olds if not _key(items.walk, items.expected[old], rule.key)]
+        news = [new for new in news if not _key(items.walk, items.actual[new], rule.key)]
+    partners |= items.similar(olds, news)
+    pairs: list[Pair] = [(old, partners.get(old)) for old in everything[0]]
+    return pairs + [(None, new) for new in _unpaired(everything, partners)[1]]
 
-    def __init__(
-        self,
-        walk: Walk[Node],
-        expected: Sequence[Node],
-        actual: Sequence[Node],
-        place: Place,
-    ) -> None:
-        self._walk = walk
-        self._expected = expected
-        self._actual = actual
-        self._place = place
-        self._trials = _SPARE_TRIALS + _TRIALS_PER_ITEM * len(expected)
-        self._owners: dict[int, int] = {}
-        """For each actual item that is paired, its expected item."""
 
-    def pairs(self, key: str | None) -> list[Pair]:
-        """In the order of the expected list, with the added items last."""
-        wanted = list(range(len(self._expected)))
-        offered = list(range(len(self._actual)))
-        keyed = self._grouped(wanted, offered, lambda node: self._key(node, key))
-        for value, (wanted, offered) in keyed.items():
-            for group in self._grouped(wanted, offered, self._fingerprint).values():
-                self._pair_matching(*group)
-            wanted, offered = self._unpaired(wanted, offered)
-            if value is None:
-                self._pair_similar(wanted, offered)
-            else:
-                self._owners.update(zip(offered, wanted, strict=False))
-        partners = {owner: index for index, owner in self._owners.items()}
-        pairs: list[Pair] = [(index, partners.get(index)) for index in range(len(self._expected))]
-        pairs += [(None, index) for index in range(len(self._actual)) if index not in self._owners]
-        return pairs
+def _by_key(items: Items[Any], everything: _Group, key: str) -> dict[int, int]:
+    """Pair the items that have the same key. Where a key repeats, those that match come first."""
+    old_keys = [_key(items.walk, node, key) for node in items.expected]
+    new_keys = [_key(items.walk, node, key) for node in items.actual]
+    partners: dict[int, int] = {}
+    for group in _groups(everything, old_keys.__getitem__, new_keys.__getitem__):
+        if old_keys[group[0][0]]:
+            matched = _matching(items, group) if max(map(len, group)) > 1 else {}
+            partners |= matched
+            partners.update(zip(*_unpaired(group, matched), strict=False))
+    return partners
 
-    def _grouped(
-        self, wanted: list[int], offered: list[int], label: Callable[[Node], Hashable]
-    ) -> dict[Hashable, tuple[list[int], list[int]]]:
-        groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for index in wanted:
-            groups[label(self._expected[index])][0].append(index)
-        for index in offered:
-            groups[label(self._actual[index])][1].append(index)
-        return {value: group for value, group in groups.items() if all(group)}
 
-    def _unpaired(self, wanted: list[int], offered: list[int]) -> tuple[list[int], list[int]]:
-        taken = {self._owners[index] for index in offered if index in self._owners}
-        return (
-            [index for index in wanted if index not in taken],
-            [index for index in offered if index not in self._owners],
-        )
-
-    def _key(self, node: Node, key: str | None) -> Hashable:
-        if key is None:
+def _key(walk: Walk[Node], node: Node, key: str) -> tuple[Hashable] | None:
+    for name in key.strip("/").split("/"):
+        fields = dict(walk.children(node))
+        if name not in fields:
             return None
-        for name in key.strip("/").split("/"):
-            fields = dict(self._walk.children(node))
-            if name not in fields:
-                return None
-            node = fields[name]
-        return (self._walk.fingerprint(node, UNRULED, []),)
+        node = fields[name]
+    return (walk.fingerprint(node, UNRULED, []),)
 
-    def _fingerprint(self, node: Node) -> Hashable:
-        return self._walk.fingerprint(node, self._place, [])
 
-    def _loose(self, node: Node) -> list[Decimal]:
-        loose: list[Decimal] = []
-        self._walk.fingerprint(node, self._place, loose)
-        return loose
+def _matching(items: Items[Any], among: _Group) -> dict[int, int]:
+    """Pair as many items as possible with one that they match."""
+    partners: dict[int, int] = {}
+    for group in _groups(among, items.old_classes.__getitem__, items.new_classes.__getitem__):
+        if items.old_spans[group[0][0]]:
+            partners |= _matching_loosely(items, group)
+        else:
+            partners.update(zip(*group, strict=False))
+    return partners
 
-    def _match(self, wanted: int, offered: int) -> bool:
-        self._trials -= 1
-        trial = Findings()
-        self._walk.compare(self._expected[wanted], self._actual[offered], "", self._place, trial)
-        return not trial.changes
 
-    def _pair_matching(self, wanted: list[int], offered: list[int]) -> None:
-        """Pair items that differ at most in masked values and in numbers with a tolerance."""
-        if len(wanted) == len(offered) == 1:
-            self._owners[offered[0]] = wanted[0]
-            return
-        ours = deque(sorted((self._loose(self._expected[index]), index) for index in wanted))
-        theirs = sorted((self._loose(self._actual[index]), index) for index in offered)
-        nearby = {index: bisect_left(theirs, (loose, index)) for loose, index in ours}
-        for loose, index in theirs:
-            while ours:
-                if self._match(ours[0][1], index):
-                    self._owners[index] = ours.popleft()[1]
-                    break
-                if ours[0][0] > loose:
-                    break
-                ours.popleft()
+def _matching_loosely(items: Items[Any], group: _Group) -> dict[int, int]:
+    """The same, for items that differ only in masked values and in numbers with a tolerance."""
+    old_values = {old: tuple(span.value for span in items.old_spans[old]) for old in group[0]}
+    new_values = {new: tuple(span.value for span in items.new_spans[new]) for new in group[1]}
+    olds = sorted(old_values, key=old_values.__getitem__)
+    news = sorted(new_values, key=new_values.__getitem__)
+    if len(olds) == len(news) and all(map(items.match, olds, news)):
+        return dict(zip(olds, news, strict=True))
+    # Starting from the equal items leaves over the one that really changed, not a neighbour of it.
+    equal = {
+        old: new
+        for alike in _groups(group, old_values.__getitem__, new_values.__getitem__)
+        for old, new in zip(*alike, strict=False)
+        if items.match(old, new)
+    }
+    boxes = {old: items.old_spans[old] for old in olds}
+    return Matching(boxes, new_values, items.match).extend(equal)
 
-        def rivals(index: int) -> Iterator[int]:
-            window = theirs[max(nearby[index] - _RIVALS, 0) : nearby[index] + _RIVALS]
-            return (rival for _, rival in window)
 
-        for index in self._unpaired(wanted, offered)[0]:
-            self._make_room(index, rivals)
+def _groups(among: _Group, old_label: _Label, new_label: _Label) -> Iterator[_Group]:
+    """For each label that both lists have, the items that have it."""
+    groups: dict[Hashable, _Group] = defaultdict(lambda: ([], []))
+    for side, label in enumerate((old_label, new_label)):
+        for index in among[side]:
+            groups[label(index)][side].append(index)
+    return filter(all, groups.values())
 
-    def _make_room(self, newcomer: int, rivals: Callable[[int], Iterator[int]]) -> None:
-        """Find a chain of exchanges after which one more item has a match.
 
-        Being within a tolerance is not transitive, so a first choice may take another's only match.
-        """
-        claimed_by: dict[int, int] = {}
-        gives_up: dict[int, int | None] = {newcomer: None}
-        waiting = deque([newcomer])
-        while waiting and self._trials > 0:
-            seeker = waiting.popleft()
-            for rival in rivals(seeker):
-                if rival in claimed_by or not self._match(seeker, rival):
-                    continue
-                claimed_by[rival] = seeker
-                if rival not in self._owners:
-                    freed: int | None = rival
-                    while freed is not None:
-                        self._owners[freed] = claimed_by[freed]
-                        freed = gives_up[claimed_by[freed]]
-                    return
-                gives_up[self._owners[rival]] = rival
-                waiting.append(self._owners[rival])
-
-    def _pair_similar(self, wanted: list[int], offered: list[int]) -> None:
-        """Pair each item with the one that shares most fields, so that an edit shows as one."""
-        holders: dict[Hashable, list[int]] = defaultdict(list)
-        for index in offered:
-            for field in self._fields(self._actual[index]):
-                holders[field].append(index)
-        candidates = []
-        for index in wanted:
-            fields = self._fields(self._expected[index])
-            telling = (holders[field] for field in fields if len(holders[field]) <= _RIVALS)
-            shared = Counter(rival for rivals in telling for rival in rivals)
-            candidates += [(-count, index, rival) for rival, count in shared.items()]
-        taken = set()
-        for _, index, rival in sorted(candidates):
-            if index not in taken and rival not in self._owners:
-                self._owners[rival] = index
-                taken.add(index)
-
-    def _fields(self, node: Node) -> list[Hashable]:
-        return [
-            (name, self._walk.fingerprint(child, place, []))
-            for name, child in self._walk.children(node)
-            if not (place := self._place.child(name)).ignored
-        ]
+def _unpaired(among: _Group, partners: dict[int, int]) -> _Group:
+    taken = set(partners.values())
+    olds, news = among
+    return [old for old in olds if old not in partners], [new for new in news if new not in taken]

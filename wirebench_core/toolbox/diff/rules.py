@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from wirebench_core.model.findings import Rules
+from wirebench_core.toolbox.findings import Rules
 
 Kind = Literal["ignore", "unordered", "tolerance", "mask"]
 

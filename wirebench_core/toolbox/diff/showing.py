@@ -1,28 +1,48 @@
 """Changes as people see them. Redact first: a cut could split a secret."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 
-from wirebench_core.model.findings import Change
+from wirebench_core.toolbox.findings import Change
 from wirebench_core.toolbox.tables import table
 
 SHOWN_UNITS = 200
 """The length of a value in a result, in UTF-16 code units."""
 
 _COLUMN = 48
-_LEAD_IN = 12
 _SUGGESTED_RULES = 8
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def clip(change: Change) -> Change:
-    """Cut each value that is longer than a result shows."""
+    """Cut each value that is longer than a result shows, keeping the place where the two differ."""
+    # A character takes up to two UTF-16 units.
+    width = SHOWN_UNITS // 2 if _is_clipped(change.expected, change.actual) else SHOWN_UNITS
+    expected, actual = from_difference(change.expected, change.actual, width)
     return Change(
         kind=change.kind,
         path=change.path,
-        expected=change.expected and _clipped(change.expected),
-        actual=change.actual and _clipped(change.actual),
+        expected=expected and _clipped(expected),
+        actual=actual and _clipped(actual),
     )
+
+
+def from_difference(
+    expected: str | None, actual: str | None, width: int
+) -> tuple[str | None, str | None]:
+    """Drop the common start of two values, if a cut at `width` would hide where they differ."""
+    if not expected or not actual or expected == actual or max(len(expected), len(actual)) <= width:
+        return expected, actual
+    shared, context = sum(takewhile(bool, map(eq, expected, actual))), width // 4
+    if shared <= width - context:
+        return expected, actual
+    return "…" + expected[shared - context :], "…" + actual[shared - context :]
+
+
+def _is_clipped(*texts: str | None) -> bool:
+    return any(text and _clipped(text) != text for text in texts)
 
 
 def _clipped(text: str) -> str:
@@ -49,17 +69,8 @@ def rules_to_hide(changes: Sequence[Change]) -> list[str]:
     return [rule for rule in rules if rule.strip("/*")][:_SUGGESTED_RULES]
 
 
-def _cells(change: Change) -> tuple[str, str]:
-    """Long values are shown from shortly before the place where they part."""
-    expected, actual = change.expected, change.actual
-    if expected and actual and max(len(expected), len(actual)) > _COLUMN:
-        pairs = enumerate(zip(expected, actual, strict=False))
-        shortest = min(len(expected), len(actual))
-        shared = next((index for index, (old, new) in pairs if old != new), shortest)
-        if shared > _COLUMN - _LEAD_IN:
-            expected = "…" + expected[shared - _LEAD_IN :]
-            actual = "…" + actual[shared - _LEAD_IN :]
-    return _cell(expected), _cell(actual)
+def _cells(change: Change) -> Iterator[str]:
+    return map(_cell, from_difference(change.expected, change.actual, _COLUMN))
 
 
 def _cell(value: str | None) -> str:

@@ -1,14 +1,46 @@
 """When two values that differ still count as the same: within a tolerance, or behind a mask."""
 
 import re
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_UP, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_UP, Context, Decimal
 from itertools import pairwise
+from typing import Any, NamedTuple
 
-from wirebench_core.model.shown import MASK, MASK_IN_XML
+from wirebench_core.toolbox.masks import MASK, MASK_IN_XML
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?")
 _EMBEDDED_MASK = re.compile(f"{MASK}|{MASK_IN_XML}")
-_DISTANCE = Context(prec=200, rounding=ROUND_UP, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+_DISTANCE, _DOWN, _UP = (
+    Context(prec=200, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+    for rounding in (ROUND_UP, ROUND_FLOOR, ROUND_CEILING)
+)
+_UNESCAPED_QUOTE = re.compile(r'(?<!\\)(?:\\\\)*"')
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class Span(NamedTuple):
+    """A number or a text, and the bounds of the values that may match it."""
+
+    value: Any
+    low: Any
+    high: Any
+
+
+def number_span(number: Decimal, margin: Decimal) -> Span:
+    margin = max(margin, Decimal(0))
+    return Span(number, _DOWN.subtract(number, margin), _UP.add(number, margin))
+
+
+def mask_spans(text: str, *, is_exact: bool) -> list[Span]:
+    """A text matches only those that start and end as it does, up to its masks.
+
+    That does not hold for a number, which has other spellings and may have a tolerance.
+    """
+    pieces = _EMBEDDED_MASK.split(text) if is_exact else [""]
+    start, end = pieces[0], pieces[-1][::-1]
+    return [
+        Span(text, start, start + _LAST_CHARACTER),
+        Span(text[::-1], end, end + _LAST_CHARACTER),
+    ]
 
 
 def number_in(text: str) -> Decimal | None:
@@ -37,8 +69,16 @@ def fits_mask(expected: str, actual: str) -> bool:
     start = len(pieces[0])
     for number, (before, after) in enumerate(pairwise(pieces), 2):
         end = actual.find(after, start + 1) if number < len(pieces) else len(actual) - len(after)
-        hidden = actual[start:end]
-        if end <= start or "\n" in hidden or (before.endswith("=") and "&" in hidden):
+        if end <= start or _leaves_its_field(actual[start:end], before, after):
             return False
         start = end + len(after)
     return True
+
+
+def _leaves_its_field(hidden: str, before: str, after: str) -> bool:
+    """Whether a text runs past the end of its line, query parameter, quoted string or element."""
+    if before.endswith('"') and after.startswith('"') and _UNESCAPED_QUOTE.search(hidden):
+        return True
+    if before.endswith(">") and after.startswith("</") and after.partition(">")[0] + ">" in hidden:
+        return True
+    return "\n" in hidden or (before.endswith("=") and "&" in hidden)

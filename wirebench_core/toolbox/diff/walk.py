@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from decimal import Decimal
 from typing import Generic, Literal, TypeVar
 
-from wirebench_core.model.findings import Change, Diff
 from wirebench_core.toolbox.diff.rules import Place
+from wirebench_core.toolbox.diff.values import Span
+from wirebench_core.toolbox.findings import Change, Diff
 from wirebench_core.toolbox.media import Format
 
 Node = TypeVar("Node")
@@ -38,6 +38,18 @@ class Findings:
         )
 
 
+class _DifferenceError(Exception):
+    pass
+
+
+class FirstDifference(Findings):
+    """Ends a trial comparison as soon as its answer is known."""
+
+    def note(self, path: str, place: Place, expected: str | None, actual: str | None) -> None:
+        if not place.ignored:
+            raise _DifferenceError
+
+
 class Walk(ABC, Generic[Node]):
     """One format's way through two documents."""
 
@@ -46,6 +58,14 @@ class Walk(ABC, Generic[Node]):
         self, expected: Node, actual: Node, path: str, place: Place, into: Findings
     ) -> None:
         """Note each difference at or under two nodes that share a path."""
+
+    def matches(self, expected: Node, actual: Node, place: Place) -> bool:
+        """Whether two nodes are the same, once ignore rules, masks and tolerances apply."""
+        try:
+            self.compare(expected, actual, "", place, FirstDifference())
+        except _DifferenceError:
+            return False
+        return True
 
     @abstractmethod
     def children(self, node: Node) -> Iterable[tuple[str, Node]]:
@@ -56,16 +76,22 @@ class Walk(ABC, Generic[Node]):
         """The text that a node itself holds; empty if it has none."""
 
     @abstractmethod
-    def fingerprint(self, node: Node, place: Place, loose: list[Decimal]) -> Hashable:
+    def fingerprint(self, node: Node, place: Place, spans: list[Span]) -> Hashable:
         """A value that is equal for nodes that may match.
 
-        It leaves out what is ignored or masked, and moves numbers with a tolerance to `loose`.
+        It leaves out what is ignored. Masked values and numbers with a tolerance go to `spans`.
+        Nodes with the same fingerprint and no spans do match.
         """
 
     def fingerprint_in_any_order(
-        self, items: Iterable[Node], place: Place, loose: list[Decimal]
+        self, items: Iterable[Node], place: Place, spans: list[Span]
     ) -> Hashable:
-        numbers: list[Decimal] = []
-        counts = Counter(self.fingerprint(item, place, numbers) for item in items)
-        loose += sorted(numbers)
+        if place.ignored:
+            return ()
+        inner: list[Span] = []
+        counts = Counter(self.fingerprint(item, place, inner) for item in items)
+        # If the values fit the bounds in some order, the sorted values fit the sorted bounds.
+        for is_text in (False, True) if inner else ():
+            alike = [span for span in inner if isinstance(span.value, str) == is_text]
+            spans += map(Span._make, zip(*map(sorted, zip(*alike, strict=True)), strict=True))
         return frozenset(counts.items())

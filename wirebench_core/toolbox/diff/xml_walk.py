@@ -1,24 +1,27 @@
 """XML, compared by namespace and local name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from copy import deepcopy
 from decimal import Decimal
-from itertools import zip_longest
 
 from lxml import etree
 
 from wirebench_core.toolbox.diff import values
-from wirebench_core.toolbox.diff.pairing import Pair, Pairing
+from wirebench_core.toolbox.diff.lists import pairs_of
 from wirebench_core.toolbox.diff.rules import Place
+from wirebench_core.toolbox.diff.values import Span
 from wirebench_core.toolbox.diff.walk import Findings, Walk
 from wirebench_core.toolbox.xmlnames import local_name, resolve_name
 from wirebench_core.toolbox.xmltext import Element
 
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_SPACE = " \t\r\n"
+"""XML's own white space. A no-break space, which `str.strip` would drop, is text."""
 _HAS_MIXED_CONTENT = etree.XPath(
-    "boolean(descendant-or-self::*[text()[2]]/text()[normalize-space()])"
+    "boolean(descendant-or-self::*[text()[2] or *]/text()[normalize-space()])"
 )
+_PRESERVES_SPACE = etree.XPath("ancestor-or-self::*[@xml:space][1]/@xml:space = 'preserve'")
 
 
 class XmlWalk(Walk[Element | str]):
@@ -33,7 +36,10 @@ class XmlWalk(Walk[Element | str]):
     def roots(self, expected: Element, actual: Element, top: Place, into: Findings) -> None:
         name = local_name(_tag(expected))
         if expected.tag != actual.tag:
-            into.note(f"/{name}", top.child(name), _shown(expected), _shown(actual))
+            tags = [_tag(expected), _tag(actual)]
+            if name != local_name(tags[1]):
+                tags = list(map(local_name, tags))
+            into.note(f"/{name}", top.child(name), f"<{tags[0]}>", f"<{tags[1]}>")
         elif expected is not actual:
             self.compare(*_spaced_alike(expected, actual), f"/{name}", top.child(name), into)
 
@@ -49,19 +55,25 @@ class XmlWalk(Walk[Element | str]):
         assert isinstance(actual, Element)
         ours, theirs = dict(expected.items()), dict(actual.items())
         for name in ours | theirs:
-            old, new = self._telling(ours.get(name), theirs.get(name), name, expected, actual)
+            old, new = self._comparable(ours.get(name), theirs.get(name), name, expected, actual)
             if old != new:
                 segment = f"@{local_name(name)}"
                 _differ(old, new, f"{path}/{segment}", place.child(segment), into)
-        old, new = self._telling(
+        old, new = self._comparable(
             self.text(expected), self.text(actual), _tag(expected), expected, actual
         )
         if old != new:
             _differ(old, new, path, place, into)
         if len(expected) or len(actual):
+            known = len(into.changes)
             old_groups, new_groups = _groups(expected), _groups(actual)
             for name in old_groups | new_groups:
                 self._group(old_groups[name], new_groups[name], local_name(name), path, place, into)
+            if old and old == new and len(into.changes) == known:
+                # The text and the children are the same, but a child may have moved in the text.
+                old, new = _layout(expected, place), _layout(actual, place)
+                if old != new:
+                    into.note(path, place, old, new)
 
     def _group(
         self,
@@ -73,10 +85,12 @@ class XmlWalk(Walk[Element | str]):
         into: Findings,
     ) -> None:
         repeats = len(expected) > 1 or len(actual) > 1
-        pairs: Iterable[Pair] = zip_longest(range(len(expected)), range(len(actual)))
-        if repeats and (rule := parent.child(name).unordered or parent.unordered):
-            pairs = Pairing(self, expected, actual, parent.child(name)).pairs(rule.key)
-        for old, new in pairs:
+        unordered = (parent.child(name).unordered or parent.unordered) if repeats else None
+
+        def place_of(index: int | None) -> Place:
+            return parent.child(name if index is None else f"{name}[{index + 1}]")
+
+        for old, new in pairs_of(self, expected, actual, place_of, unordered, into):
             ours = None if old is None else expected[old]
             theirs = None if new is None else actual[new]
             if ours is None or theirs is None or not (repeats and _identical(ours, theirs)):
@@ -88,10 +102,10 @@ class XmlWalk(Walk[Element | str]):
                 else:
                     self.compare(ours, theirs, inner_path, inner, into)
 
-    def _telling(
+    def _comparable(
         self, old: str | None, new: str | None, name: str, expected: Element, actual: Element
     ) -> tuple[str | None, str | None]:
-        """Two values as written, unless as QNames they say something else about being equal."""
+        """Two values as written, or as resolved QNames if that changes whether they are equal."""
         if name not in self._qnames:
             return old, new
         meanings = self._meaning(old, name, expected), self._meaning(new, name, actual)
@@ -116,34 +130,38 @@ class XmlWalk(Walk[Element | str]):
     def text(self, node: Element | str) -> str:
         if isinstance(node, str):
             return node
-        if not len(node):
-            return (node.text or "").strip()
-        return "".join([node.text or "", *[child.tail or "" for child in node]]).strip()
+        if len(node):
+            return "".join([node.text or "", *[child.tail or "" for child in node]]).strip(_SPACE)
+        text = node.text or ""
+        stripped = text.strip(_SPACE)
+        return text if stripped != text and _PRESERVES_SPACE(node) else stripped
 
-    def fingerprint(self, node: Element | str, place: Place, loose: list[Decimal]) -> Hashable:
+    def fingerprint(self, node: Element | str, place: Place, spans: list[Span]) -> Hashable:
         if place.ignored:
             return ()
         if isinstance(node, str):
-            return _value_fingerprint(node, place, loose)
-        parts = [_value_fingerprint(self._meaning(self.text(node), _tag(node), node), place, loose)]
+            return _value_fingerprint(node, place, spans)
+        parts = [_value_fingerprint(self._meaning(self.text(node), _tag(node), node), place, spans)]
+        if len(node) and parts[0] and isinstance(parts[0], str):
+            parts[0] = _layout(node, place)
         for name, value in sorted(node.items()):
             if not (inner := place.child(f"@{local_name(name)}")).ignored:
                 meaning = self._meaning(value, name, node)
-                parts.append(("@", name, _value_fingerprint(meaning, inner, loose)))
+                parts.append(("@", name, _value_fingerprint(meaning, inner, spans)))
         for tag, group in sorted(_groups(node).items()) if len(node) else ():
             if not (inner := place.child(local_name(tag))).ignored:
-                parts.append((tag, self._group_fingerprint(group, local_name(tag), place, loose)))
+                parts.append((tag, self._group_fingerprint(group, local_name(tag), place, spans)))
         return tuple(parts)
 
     def _group_fingerprint(
-        self, group: list[Element], name: str, parent: Place, loose: list[Decimal]
+        self, group: list[Element], name: str, parent: Place, spans: list[Span]
     ) -> Hashable:
         if len(group) == 1:
-            return self.fingerprint(group[0], parent.child(name), loose)
+            return self.fingerprint(group[0], parent.child(name), spans)
         if parent.child(name).unordered or parent.unordered:
-            return self.fingerprint_in_any_order(group, parent.child(name), loose)
+            return self.fingerprint_in_any_order(group, parent.child(name), spans)
         return tuple(
-            self.fingerprint(child, parent.child(f"{name}[{number}]"), loose)
+            self.fingerprint(child, parent.child(f"{name}[{number}]"), spans)
             for number, child in enumerate(group, 1)
         )
 
@@ -158,11 +176,28 @@ def _differ(old: str | None, new: str | None, path: str, place: Place, into: Fin
     into.note(path, place, old, new)
 
 
-def _value_fingerprint(value: str | None, place: Place, loose: list[Decimal]) -> Hashable:
+def _layout(element: Element, place: Place) -> str:
+    """Mixed content, as its text with the children's names in their places.
+
+    As everywhere, the order of children with no text between them does not count.
+    """
+    runs: list[tuple[list[str], list[str]]] = [([], [element.text or ""])]
+    for child in element:
+        if isinstance(child.tag, str) and not place.child(local_name(child.tag)).ignored:
+            if "".join(runs[-1][1]).strip(_SPACE):
+                runs.append(([], []))
+            runs[-1][0].append(f"<{local_name(child.tag)}>")
+            runs[-1][1].clear()
+        runs[-1][1].append(child.tail or "")
+    return "".join("".join(sorted(tags)) + "".join(texts).strip(_SPACE) for tags, texts in runs)
+
+
+def _value_fingerprint(value: str | None, place: Place, spans: list[Span]) -> Hashable:
     if place.masked:
+        spans += values.mask_spans(value or "", is_exact=place.tolerance is None)
         return None
     if place.tolerance is not None and (number := values.number_in(value or "")) is not None:
-        loose.append(number)
+        spans.append(values.number_span(number, place.tolerance))
         return Decimal
     return value
 

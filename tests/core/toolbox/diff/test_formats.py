@@ -19,10 +19,10 @@ XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
             "<r><a/><b> x </b></r>",
             "<?xml version='1.0'?><r><!--c--><b><![CDATA[x]]></b><?p?><a/></r>",
         ),
-        ("<r>ab<i/></r>", "<r>a<i/><!--c-->b</r>"),
+        ("<r>ab<i/></r>", "<r>a<!--c-->b<i/></r>"),
         (f'<r {XSI} xmlns:a="u" xsi:type="a:T"/>', f'<r {XSI} xmlns:b="u" xsi:type="b:T"/>'),
-        ("<r>\n <a>x<i/></a>\n <a> </a>\n</r>", "<r><a><i/>x</a><a/></r>"),
-        ("<r>\n <a>x<i/>y<i/></a>\n</r>", "<r><a>x<i/><i/>y</a></r>"),
+        ("<r>\n <a>x<i/></a>\n <a> </a>\n</r>", "<r><a>x<i/></a><a/></r>"),
+        ("<r>\n <a>x<i/>y<i/></a>\n</r>", "<r><a> x<i/>y<i/> </a></r>"),
         ("one\r\ntwo", "one\ntwo"),
     ],
 )
@@ -46,7 +46,23 @@ def test_spelling_is_no_difference(expected, actual):
         ('{"a/b~": null}', "{}", ("removed", "/a~1b~0", "null", None)),
         ("[1]", '[1, {"a": [2]}]', ("added", "/1", None, '{"a":[2]}')),
         ("<a><x/></a>", "<b/>", ("changed", "/a", "<a>", "<b>")),
-        ('<a xmlns="u"/>', '<a xmlns="v"/>', ("changed", "/a", "<a>", "<a>")),
+        ('<a xmlns="u"/>', '<a xmlns="v"/>', ("changed", "/a", "<{u}a>", "<{v}a>")),
+        ("<a>x</a>", "<a>x\xa0</a>", ("changed", "/a", "x", "x\xa0")),
+        (
+            '<a xml:space="preserve"><b>x</b></a>',
+            '<a xml:space="preserve"><b> x</b></a>',
+            ("changed", "/a/b", "x", " x"),
+        ),
+        (
+            "<p>Pay <b>Bo</b> not <i>Al</i></p>",
+            "<p>Pay <i>Al</i> not <b>Bo</b></p>",
+            ("changed", "/p", "Pay<b>not<i>", "Pay<i>not<b>"),
+        ),
+        (
+            "<r><a>x<i/></a><a/></r>",
+            "<r> <a><i/>x</a><a/></r>",
+            ("changed", "/r/a[1]", "x<i>", "<i>x"),
+        ),
         ("<a/>", "<a>x</a>", ("changed", "/a", "", "x")),
         ("<a>1.0</a>", "<a>1</a>", ("changed", "/a", "1.0", "1")),
         ('<a k="x"/>', '<a k=" x"/>', ("changed", "/a/@k", "x", " x")),
@@ -134,6 +150,16 @@ def test_a_value_is_cut_at_200_utf16_units(value, shown):
     assert clip(Change(kind="added", path="/", actual=value)) == Change(
         kind="added", path="/", actual=shown
     )
+
+
+@pytest.mark.parametrize("filler", ["x", "😀"])
+@pytest.mark.parametrize("shared", [0, 70, 99, 150, 199, 200, 5000])
+def test_a_cut_keeps_the_place_where_two_values_differ(filler, shared):
+    expected, actual = (filler * shared + word + filler * 300 for word in ("old", "new"))
+    cut = clip(Change(kind="changed", path="/", expected=expected, actual=actual))
+    assert ("old" in cut.expected, "new" in cut.actual) == (True, True)
+    assert "old" in render_changes([cut])
+    assert len(cut.expected) <= 201
 
 
 def test_the_table_shows_where_long_values_part_and_no_control_character():

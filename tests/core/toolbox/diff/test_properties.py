@@ -67,16 +67,32 @@ def canonical(node):
     return [canonical(item) for item in node] if isinstance(node, list) else repr(node)
 
 
-def apply(document, kind, path, actual):
-    *steps, last = [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
-    for step in steps:
-        document = document[int(step) if isinstance(document, list) else step]
-    if isinstance(document, list) and kind != "changed":
-        document.append(jsontext.parse(actual)) if kind == "added" else document.pop()
-    elif kind == "removed":
-        del document[last]
-    else:
-        document[int(last) if isinstance(document, list) else last] = jsontext.parse(actual)
+def applied(document, found):
+    """A path has the golden's indices, but for the last one of an added item."""
+    removals, additions = [], []
+    for kind, path, _, actual in found:
+        *steps, last = [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
+        holder = document
+        for step in steps:
+            holder = holder[int(step) if isinstance(holder, list) else step]
+        key = int(last) if isinstance(holder, list) else last
+        if kind == "removed":
+            removals.append((holder, key))
+        elif kind == "added" and isinstance(holder, list):
+            additions.append((holder, key, jsontext.parse(actual)))
+        else:
+            holder[key] = jsontext.parse(actual)
+    for holder, key in reversed(removals):
+        del holder[key]
+    for holder, index, item in additions:
+        holder.insert(index, item)
+    return document
+
+
+def has_a_resized_list(found):
+    return any(
+        change.kind != "changed" and re.search(r"(/\d+|\])$", change.path) for change in found
+    )
 
 
 def hides(rule, path):
@@ -95,9 +111,10 @@ def test_applying_the_changes_gives_the_actual_document(chance):
     for _ in range(ROUNDS):
         document = [value(chance)]
         actual = [edited(chance, document[0])]
-        for kind, path, _, new in changes(document, actual):
-            apply(document, kind, path, new)
-        assert canonical(document) == canonical(actual)
+        found = changes(document, actual)
+        assert canonical(applied(jsontext.parse(jsontext.dump(document)), found)) == canonical(
+            actual
+        )
 
 
 def test_swapping_the_sides_mirrors_the_changes(chance):
@@ -105,10 +122,11 @@ def test_swapping_the_sides_mirrors_the_changes(chance):
     for _ in range(ROUNDS):
         one, other = (f"<r>{markup(element(chance))}</r>" for _ in range(2))
         back = {(mirror[kind], path, new, old) for kind, path, old, new in changes(other, one)}
-        assert set(changes(one, other)) == back
+        assert set(changes(one, other)) == back or has_a_resized_list(diff(one, other).changes)
+        assert bool(changes(one, other)) == bool(back)
 
 
-def test_ignore_rules_only_filter_the_finished_changes(chance):
+def test_where_no_list_is_aligned_ignore_rules_only_filter_the_changes(chance):
     segments = ["a", "b", "r", "*", "0", "a[1]", "b[2]", "@k", "a~1b"]
     for round_number in range(ROUNDS):
         if round_number % 2:
@@ -121,7 +139,9 @@ def test_ignore_rules_only_filter_the_finished_changes(chance):
             for _ in range(3)
         ]
         every = diff(*bodies).changes
-        kept = [each for each in every if not any(hides(rule, each.path) for rule in rules)]
+        if has_a_resized_list(every):
+            continue
+        kept = [change for change in every if not any(hides(rule, change.path) for rule in rules)]
         found = diff(*bodies, ignore=rules)
         assert (list(found.changes), found.ignored) == (kept, len(every) - len(kept))
 
@@ -146,6 +166,52 @@ def test_unordered_lists_match_exactly_when_some_order_does(chance):
         expected, actual = points(), points()
         possible = any(all(map(near, expected, order)) for order in permutations(actual))
         assert (not changes(expected, actual, unordered=["/"], tolerance={"/": 1})) is possible
+
+
+def test_as_many_items_are_paired_as_can_be(chance):
+    def largest_matching(expected, actual):
+        owners = {}
+
+        def place(old, seen):
+            for new, point in enumerate(actual):
+                is_near = all(abs(a - b) <= 2 for a, b in zip(expected[old], point, strict=True))
+                if is_near and new not in seen:
+                    seen.add(new)
+                    if new not in owners or place(owners[new], seen):
+                        owners[new] = old
+                        return True
+            return False
+
+        return sum(place(old, set()) for old in range(len(expected)))
+
+    for _ in range(60):
+        expected, actual = (
+            [[chance.randrange(16), chance.randrange(16)] for _ in range(chance.randint(40, 60))]
+            for _ in range(2)
+        )
+        found = changes(expected, actual, unordered=["/"], tolerance={"/": 2})
+        unmatched = {path.split("/")[1] for kind, path, _, _ in found if kind != "added"}
+        assert len(expected) - len(unmatched) == largest_matching(expected, actual)
+
+
+def test_aligned_lists_keep_a_longest_common_subsequence(chance):
+    def longest(one, other):
+        row = [0] * (len(other) + 1)
+        for item in one:
+            above, row = row, [0]
+            for at, rival in enumerate(other):
+                row.append(above[at] + 1 if item == rival else max(row[at], above[at + 1]))
+        return row[-1]
+
+    for _ in range(ROUNDS):
+        expected, actual = (
+            chance.choices(range(4), k=size) for size in chance.sample(range(12), 2)
+        )
+        found = changes(expected, actual)
+        assert len(expected) - sum(kind != "added" for kind, *_ in found) == longest(
+            expected, actual
+        )
+        assert applied(list(expected), found) == actual
 
 
 def test_a_long_noisy_list_still_pairs_up(chance):

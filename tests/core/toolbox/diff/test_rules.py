@@ -102,6 +102,10 @@ def test_the_deepest_tolerance_wins():
         ("/x?token=<redacted>&page=2", "/x?token=&page=2", False),
         ("/x?token=<redacted>&page=2", "/x?token=abc&page=3", False),
         ("token=<redacted>", "token=abc&admin=1", False),
+        ('{"t":"<redacted>"}', '{"t":"a\\"b"}', True),
+        ('{"t":"<redacted>"}', '{"t":"a","admin":"yes"}', False),
+        ("<t>&lt;redacted&gt;</t>", "<t>a</t>", True),
+        ("<t>&lt;redacted&gt;</t>", "<t>a</t><admin/><t>b</t>", False),
         ("a <redacted> b <redacted>", "a 1&2 b 3", True),
     ],
 )

@@ -1,8 +1,11 @@
+import random
 from decimal import Decimal
 
 import pytest
 
 from tests.core.toolbox.diff.diffing import changes, diff
+from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.diff import matching
 
 
 def test_only_the_named_list_loses_its_order():
@@ -69,3 +72,60 @@ def test_repeated_elements_lose_their_order(rule):
     actual = '<l><i id="2"><t>1</t><v>b</v></i><i id="1"><v>c</v><t>2</t></i></l>'
     found = changes(expected, actual, unordered=[rule], ignore=["//t"])
     assert found == [("changed", "/l/i[1]/v", "a", "c")]
+
+
+def noisy(points, margin):
+    chance = random.Random(7)
+    moved = [[number + chance.randint(-margin, margin) for number in point] for point in points]
+    return chance.sample(moved, len(moved))
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        lambda n, chance: [chance.randrange(2000)],
+        lambda n, chance: [chance.randrange(2000), chance.randrange(2000)],
+        lambda n, chance: [chance.randrange(200), chance.randrange(200)],
+        lambda n, chance: [0, n * 50],
+        lambda n, chance: [n % 17 * 50, n // 17 % 17 * 50, n // 289 * 50],
+    ],
+    ids=["crowded line", "scattered", "crowded plane", "one telling field", "grid"],
+)
+def test_five_thousand_items_within_a_tolerance_differ_only_where_they_do(point):
+    chance = random.Random(1)
+    expected = [point(number, chance) for number in range(5000)]
+    actual = noisy(expected, 5)
+    rules = {"unordered": ["/"], "tolerance": {"/": 5}}
+    assert changes(expected, actual, **rules) == []
+    actual[9][-1] = -99
+    found = changes(expected, actual, **rules)
+    assert 1 <= len(found) <= len(actual[9]) + 1
+    assert any("-99" in (new or "") for *_, new in found)
+
+
+def test_one_masked_item_does_not_spoil_the_pairing_of_the_others():
+    expected = ["<redacted>", *(f"/p?token=<redacted>&page={n}" for n in range(500))]
+    expected += [f"name {n}" for n in range(500)]
+    actual = [text.replace("<redacted>", "abc") for text in reversed(expected)]
+    assert changes(expected, actual, unordered=["/"]) == []
+
+
+def test_a_key_that_is_masked_or_has_a_tolerance_still_pairs():
+    expected = [{"k": "<redacted>", "v": 1}, {"k": 5, "v": 2}]
+    actual = [{"k": 6, "v": 2}, {"k": "abc", "v": 1}]
+    assert changes(expected, actual, unordered=["/ by k"], tolerance={"//k": 1}) == []
+
+
+def test_a_tolerance_does_not_override_keys_that_are_equal():
+    expected = [{"k": 1, "v": "a"}, {"k": 2, "v": "b"}]
+    actual = [{"k": 1, "v": "b"}, {"k": 2, "v": "a"}]
+    assert len(changes(expected, actual, unordered=["/ by k"], tolerance={"/": 1})) == 2
+
+
+def test_lists_that_cannot_be_paired_in_time_are_refused_by_their_rule(monkeypatch):
+    monkeypatch.setattr(matching, "_STEPS", 0)
+    monkeypatch.setattr(matching, "STEPS_PER_ITEM", 100)
+    expected = {"rows": [f"<redacted> {n} <redacted>" for n in range(200)]}
+    actual = {"rows": [f"a {n} b" for n in range(100, 300)]}
+    with pytest.raises(UsageError, match=r"too-large.*'/rows'.*'/rows by KEY'"):
+        diff(expected, actual, unordered=["/rows"])
