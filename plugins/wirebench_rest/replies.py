@@ -10,13 +10,14 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Problem
+from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import format_of
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.streams import with_json_data
 from wirebench_rest.response_headers import header_problems
-from wirebench_rest.validation import Verdict, judge
+from wirebench_rest.validation import Verdict, check_body
 from wirebench_rest.wire import kind_of
 
 INLINE_BYTES = 16 * 1024
@@ -29,16 +30,18 @@ _NOTED_PROBLEMS = 5
 _ANYTHING = Shape([], {})
 
 
-class Reply(NamedTuple):
+class CallResult(NamedTuple):
     result: Json = UNSET
     notes: tuple[str, ...] = ()
 
 
-def read_reply(contract: Contract, operation: Operation, message: Message, status: int) -> Reply:
-    verdict = judge(contract, operation, message, status)
-    notes = _departures(verdict, header_problems(contract, operation, message, status))
+def read_result(
+    contract: Contract, operation: Operation, message: Message, status: int
+) -> CallResult:
+    verdict = check_body(contract, operation, message, status)
+    notes = _violation_notes(verdict, header_problems(contract, operation, message, status))
     if not message.body:
-        return Reply(notes=notes)
+        return CallResult(notes=notes)
     result = _undeclared(message) if verdict.value is UNSET else verdict.value
     kind = kind_of(message.content_type)
     if result is UNSET and message.text is None:
@@ -49,7 +52,20 @@ def read_reply(contract: Contract, operation: Operation, message: Message, statu
         if len(result) > EVENTS:
             notes += (f"These are the first {EVENTS} of {len(result)} events; History has all.",)
         result = with_json_data(result[:EVENTS])
-    return Reply(result, notes)
+    return CallResult(result, notes)
+
+
+def argument_notes(contract: Contract, operation: Operation, arguments: JsonObject) -> list[str]:
+    """The formats that a call's arguments violate. They are sent all the same."""
+    checker = contract.once(
+        (Checker, operation.key), lambda: Checker(operation.input, contract.definitions)
+    )
+    return [
+        f"The argument at {problem.path} departs from the contract, and was sent as it is: "
+        + problem.message
+        for problem in checker.request_problems(arguments)
+        if problem.severity == "warning"
+    ][:_NOTED_PROBLEMS]
 
 
 def _binary_summary(message: Message) -> JsonObject:
@@ -63,7 +79,7 @@ def _binary_summary(message: Message) -> JsonObject:
     return summary
 
 
-def _departures(verdict: Verdict, of_headers: tuple[Problem, ...]) -> tuple[str, ...]:
+def _violation_notes(verdict: Verdict, of_headers: tuple[Problem, ...]) -> tuple[str, ...]:
     problems = of_headers + verdict.problems
     notes = [
         f"The response departs from the contract at {problem.path}: {problem.message}"

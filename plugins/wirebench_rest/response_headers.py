@@ -19,9 +19,13 @@ from wirebench_rest.wire import Style, wire_of
 _OF_THE_CONNECTION = ("connection", "content-encoding")
 """The client and any proxy have a say in these, so a service cannot promise them."""
 
+_HTTP_DATES = ("date", "expires", "last-modified", "retry-after", "sunset")
+"""HTTP fixes how these are written, although contracts often call that `date-time`."""
+
 _COOKIES = "set-cookie"
 """A cookie may hold commas, so each has a line of its own."""
 
+_HTTP_DATE = re.compile(r"[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 
 
@@ -57,6 +61,8 @@ class Header:
     def _problems_of(self, value: Json) -> Iterator[Problem]:
         """A credential is masked only where it stands whole, so no piece of a header is quoted."""
         found = self._checker.problems(value)
+        if self.key in _HTTP_DATES and _HTTP_DATE.fullmatch(str(value)):
+            found = [problem for problem in found if problem.code != "format"]
         if isinstance(value, dict | list):
             for code in dict.fromkeys(each.code for each in found):
                 yield self._problem(code, f"Its {type_of(value)} fails the schema's '{code}'.")

@@ -8,7 +8,7 @@ from wirebench_core.toolbox.http import HttpRequest
 from wirebench_rest.credentials import send_with_credentials
 from wirebench_rest.files import ApiFile, RestRequestFile
 from wirebench_rest.payloads import payload_of
-from wirebench_rest.replies import Reply, read_reply
+from wirebench_rest.replies import CallResult, argument_notes, read_result
 from wirebench_rest.urls import url_of
 
 _UNAUTHORIZED = 401
@@ -22,8 +22,10 @@ def send_request(send: Send) -> Exchange:
     request = _http_request(send, spec, api)
     response, unset = send_with_credentials(send, request, spec, api)
     message = Message(response.body, response.headers)
-    reply = read_reply(*send.call, message, response.status) if send.call else Reply()
+    reply = read_result(*send.call, message, response.status) if send.call else CallResult()
     notes = [*response.notes, *reply.notes]
+    if send.call and send.request.draft:
+        notes += argument_notes(*send.call, send.request.draft.arguments or {})
     if response.status in _TURNED_AWAY:
         notes += [f"WIREBENCH_SECRET_{name} is not set, so it was not sent." for name in unset]
     if send.call and response.status == _UNAUTHORIZED and not spec.own_credentials:

@@ -1,6 +1,7 @@
 """Checks a message against what the contract declares for its status and media type."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import UNSET
 
@@ -19,6 +20,8 @@ from wirebench_rest.wire import Media, Wire, kind_of, matching, wire_of
 
 _WITHOUT_BODY = (204, 205, 304)
 
+_Check: TypeAlias = Callable[[Json], list[Problem]]
+
 
 class Verdict(NamedTuple):
     outcome: Literal["ok", "violation", "unmatched", "no-schema", "skipped", "not-checked"]
@@ -36,7 +39,7 @@ def validate(
     status: int | None,
 ) -> Validation:
     status = (status or 200) if direction == "response" else None
-    verdict = judge(contract, operation, message, status)
+    verdict = check_body(contract, operation, message, status)
     if status and (problems := header_problems(contract, operation, message, status)):
         verdict = Verdict("violation", verdict.notes, problems + verdict.problems)
     return Validation(
@@ -44,13 +47,14 @@ def validate(
         problems=verdict.problems,
         notes=verdict.notes,
         details={"contract": verdict.outcome} | ({"status": status} if status else {}),
+        details_if_valid={"contract": "ok"} if verdict.outcome == "violation" else {},
     )
 
 
-def judge(
+def check_body(
     contract: Contract, operation: Operation, message: Message, status: int | None
 ) -> Verdict:
-    """Judge the body of a response, or with no status of a request."""
+    """Check the body of a response, or with no status of a request."""
     wire = wire_of(contract, operation)
     declared = wire.bodies if status is None else wire.response(status)
     if declared is None:
@@ -62,11 +66,11 @@ def judge(
         size = limits.MESSAGE_BYTES // limits.MIB
         return Verdict("skipped", (f"The body is over {size} MiB, so it is not checked.",))
     if not message.body:
-        return _judge_absence(operation, wire, declared, status)
+        return _check_absence(operation, wire, declared, status)
     content_type = message.content_type or _likely_type(message, declared)
     media = matching(declared, content_type)
     if media is None:
-        names = " or ".join(each.content_type for each in declared)
+        names = " or ".join(media.content_type for media in declared)
         note = f"The body is {media_type(content_type).name}, but the contract declares {names}."
         return Verdict("unmatched", (note,))
     if media.schema is None:
@@ -76,10 +80,12 @@ def judge(
         ("body", operation.key, status, media.content_type),
         lambda: (Shape([schema], definitions), Checker(schema, definitions)),
     )
-    return _judge_body(message, content_type, media, shape, checker)
+    check = checker.request_problems if status is None else checker.problems
+    verdict = _check_value(message, content_type, media, shape, check)
+    return verdict._replace(notes=verdict.notes or checker.notes)
 
 
-def _judge_absence(
+def _check_absence(
     operation: Operation, wire: Wire, declared: tuple[Media, ...], status: int | None
 ) -> Verdict:
     if status is None:
@@ -95,15 +101,15 @@ def _judge_absence(
 def _likely_type(message: Message, declared: tuple[Media, ...]) -> str:
     """A file or a text comes without a Content-Type."""
     looks = format_of(message.text or "")
-    named = [each for each in declared if "*" not in each.content_type]
-    fitting = [each for each in named if each.kind == looks] or named
+    named = [media for media in declared if "*" not in media.content_type]
+    fitting = [media for media in named if media.kind == looks] or named
     if fitting:
         return fitting[0].content_type
     return "application/xml" if looks == "xml" else "application/json"
 
 
-def _judge_body(
-    message: Message, content_type: str, media: Media, shape: Shape, checker: Checker
+def _check_value(
+    message: Message, content_type: str, media: Media, shape: Shape, check: _Check
 ) -> Verdict:
     try:
         value = decode(message, content_type, shape, media.encodings)
@@ -115,10 +121,11 @@ def _judge_body(
         note = f"The schema does not describe a whole body of {media_type(content_type).name}."
         return Verdict("not-checked", (note,), value=value)
     try:
-        problems = () if shape.is_bytes else tuple(checker.problems(value))
+        problems = () if shape.is_bytes else tuple(check(value))
     except UsageError as error:
         return Verdict("skipped", (error.message,))
-    return Verdict("violation" if problems else "ok", checker.notes, problems, value)
+    is_violated = any(problem.severity == "error" for problem in problems)
+    return Verdict("violation" if is_violated else "ok", problems=problems, value=value)
 
 
 def _violation(code: str, message: str) -> Verdict:

@@ -29,11 +29,13 @@ class Validation(Record, frozen=True, kw_only=True):
     """The answer of `wirebench_validate`. The kernel cuts `problems` to its limit."""
 
     checked: bool
-    """False if there was nothing to compare the message with; `notes` then says why."""
+    """False if the message, or a part of it, could not be checked; `notes` then says why."""
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
     details: JsonObject = {}
     """The protocol's own fields in the result of `validate`."""
+    details_if_valid: JsonObject = {}
+    """Replaces some of `details` if every error is dropped for being about a masked value."""
 
 
 class AssertionResult(Record, frozen=True, kw_only=True):

@@ -5,6 +5,8 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
@@ -24,33 +26,64 @@ _REFUSAL_PROBLEMS = 8
 _CODES = {"ambiguous": "oneOf", "subtype": "required", "falseSchema": "not"}
 
 
-class Checker:
-    """Judges values by one schema. It is cheap to make, and threads may share it.
+class _Validation:
+    """One schema's validator and explainer, with or without formats. Each is made at first use."""
 
-    `format` is a description, not a constraint, as JSON Schema 2020-12 has it.
+    def __init__(self, schema: Schema, definitions: Definitions, *, formats: bool) -> None:
+        self.engine = Engine(definitions, stepwise=False, formats=formats)
+        self._schema = schema
+
+    @cached_property
+    def validator(self) -> "Validator":
+        return self.engine.compile(self._schema)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self._schema, self.engine.definitions, formats=self.engine.formats)
+
+
+class Checker:
+    """Checks values against one schema. It is cheap to make, and threads may share it.
+
+    A response must keep to its `format`. A request need not, because services often take more than
+    their format says, such as `me` for a `uuid`.
     """
 
     def __init__(self, schema: Schema, definitions: Definitions) -> None:
         self._schema = with_unlisted(schema)
-        self._engine = Engine(definitions, stepwise=False)
+        self._definitions = definitions
+        self._strict = _Validation(self._schema, definitions, formats=True)
+        self._lenient = _Validation(self._schema, definitions, formats=False)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What the checks so far have had to leave out."""
+        skipped = self._strict.engine.skipped_patterns | self._lenient.engine.skipped_patterns
         return tuple(
             f"The pattern {pattern} is not checked: it is in another dialect."
-            for pattern in list(self._engine.skipped_patterns)
+            for pattern in skipped
         )
 
     def allows(self, value: Json) -> bool:
-        return self._validator.is_valid(value)
+        """Whether a value fits the schema, whatever its formats."""
+        return self._lenient.validator.is_valid(value)
 
     def problems(self, value: Json) -> list[Problem]:
-        """How a value departs from the schema: at most one more than `limits.PROBLEMS`."""
+        """How a value violates the schema or its formats: at most `limits.PROBLEMS` and one."""
+        return self._first_problems(self._strict, value)
+
+    def request_problems(self, value: Json) -> list[Problem]:
+        """The same for a request, in which a violated format is only a warning."""
+        problems = self.problems(value)
+        errors = self._first_problems(self._lenient, value) if problems else []
+        warnings = (problem for problem in problems if problem not in errors)
+        return errors + [structs.replace(problem, severity="warning") for problem in warnings]
+
+    def _first_problems(self, validation: _Validation, value: Json) -> list[Problem]:
         try:
-            if self._validator.is_valid(value):
+            if validation.validator.is_valid(value):
                 return []
-            problems = self._problems(self._explainer.findings(value), value)
+            problems = self._problems(validation.explainer.findings(value), value)
             return list(islice(problems, limits.PROBLEMS + 1))
         except (ValueError, RecursionError) as error:
             raise _uncheckable(error) from None
@@ -67,9 +100,9 @@ class Checker:
             raise _uncheckable(error) from None
 
     def _unquoted(self, arguments: JsonObject) -> JsonObject:
-        while not self._validator.is_valid(arguments):
-            found = self._explainer.findings(arguments)
-            findings = [each for each in found if not self._is_excused(each, arguments)]
+        while not self.allows(arguments):
+            found = self._lenient.explainer.findings(arguments)
+            findings = [finding for finding in found if not self._is_excused(finding, arguments)]
             if not findings:
                 break
             unquoted = {
@@ -85,21 +118,13 @@ class Checker:
     def _is_excused(self, finding: Finding, arguments: JsonObject) -> bool:
         return finding.keyword == "ambiguous" and any(
             OVERLAPPING in shape
-            for shape in shapes_at(self._schema, self._engine.definitions, arguments, finding.path)
+            for shape in shapes_at(self._schema, self._definitions, arguments, finding.path)
         )
-
-    @cached_property
-    def _validator(self) -> "Validator":
-        return self._engine.compile(self._schema)
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self._schema, self._engine.definitions)
 
     def _problems(self, findings: Iterable[Finding], value: Json) -> Iterator[Problem]:
         seen = set()
         for finding in findings:
-            shapes = partial(shapes_at, self._schema, self._engine.definitions, value, finding.path)
+            shapes = partial(shapes_at, self._schema, self._definitions, value, finding.path)
             problem = Problem(
                 severity="error",
                 code=_CODES.get(finding.keyword, finding.keyword),

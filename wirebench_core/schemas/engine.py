@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wirebench_core.schemas import patterns
+from wirebench_core.schemas.formats import STRING_CHECKS, number_bounds
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
     Definitions,
@@ -31,13 +32,6 @@ Path = tuple[str | int, ...]
 
 _DEFERRED = "x-deferred"
 _NEAREST_DEFINITIONS = 24
-
-_BY_FORMAT: dict[str, Schema] = {
-    "int32": {"minimum": -(2**31), "maximum": 2**31 - 1},
-    "int64": {"minimum": -(2**63), "maximum": 2**63 - 1},
-    "byte": {"pattern": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"},
-}
-"""What the formats that the library does not know ask of a value."""
 
 _entered: ContextVar[tuple[int, tuple["Deferred", ...]]] = ContextVar("entered", default=(0, ()))
 """The id of the value being checked, and the deferred schemas that are already at work on it."""
@@ -150,6 +144,8 @@ class _Piece:
         if given is False:
             return False
         schema = constraints(given)
+        if isinstance(given, dict) and given.get("contentEncoding") == "base64":
+            schema.setdefault("format", "byte")
         self.sees_evaluation |= "unevaluatedProperties" in schema or "unevaluatedItems" in schema
         later = []
         if self._may_defer and SUBTYPES in schema:
@@ -163,8 +159,10 @@ class _Piece:
         self._respell_patterns(schema)
         schema = map_subschemas(schema, self._clean)
         self.defers |= bool(later)
-        if self._engine.formats and schema.get("format") in _BY_FORMAT:
-            later.append(_BY_FORMAT[schema["format"]])
+        if "enum" in schema or "const" in schema:
+            schema.pop("format", None)  # A value that the contract lists is right as it is.
+        if self._engine.formats and (bounds := number_bounds(schema)):
+            later.append(bounds)
         if later:
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
@@ -205,5 +203,5 @@ def _validator(schema: Schema, formats: bool, keywords: dict[str, Any]) -> "Vali
     import jsonschema_rs
 
     return jsonschema_rs.Draft202012Validator(
-        schema, offline=True, validate_formats=formats, keywords=keywords
+        schema, offline=True, validate_formats=formats, formats=STRING_CHECKS, keywords=keywords
     )

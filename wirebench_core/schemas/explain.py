@@ -54,8 +54,8 @@ class Finding(Struct, frozen=True):
 class Explainer:
     """Explains why values fail one schema."""
 
-    def __init__(self, schema: Schema, definitions: Definitions) -> None:
-        self._engine = Engine(definitions, stepwise=True)
+    def __init__(self, schema: Schema, definitions: Definitions, *, formats: bool) -> None:
+        self._engine = Engine(definitions, stepwise=True, formats=formats)
         self._validator = self._engine.compile(schema)
 
     def findings(self, value: Json) -> Iterator[Finding]:

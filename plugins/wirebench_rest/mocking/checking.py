@@ -15,7 +15,7 @@ from wirebench_rest.codecs.decoding import read_form
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.unstyling import Pairs
 from wirebench_rest.drafting import input_shape
-from wirebench_rest.validation import judge
+from wirebench_rest.validation import check_body
 from wirebench_rest.wire import GROUPS, Parameter, kind_of, variable_name, wire_of
 
 MEDIA_TYPE = "media-type"
@@ -36,11 +36,12 @@ class RequestChecker:
         self._checker = Checker({"properties": groups}, contract.definitions)
 
     def problems(self, call: Call) -> list[Problem]:
-        problems = self._checker.problems(self._parameters(call)) if self._located else []
-        return problems + self._of_body(call) if self._wire.bodies else problems
+        problems = self._checker.request_problems(self._parameters(call)) if self._located else []
+        problems += self._of_body(call) if self._wire.bodies else []
+        return [problem for problem in problems if problem.severity == "error"]
 
     def _of_body(self, call: Call) -> list[Problem]:
-        verdict = judge(self._contract, call.operation, call.message, None)
+        verdict = check_body(self._contract, call.operation, call.message, None)
         if verdict.outcome == "unmatched":
             return [
                 Problem(severity="error", code=MEDIA_TYPE, message=verdict.notes[0], path="/body")

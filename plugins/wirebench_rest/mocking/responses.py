@@ -20,7 +20,7 @@ from wirebench_rest.codecs.encoding import Bytes, as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import with_sample_files
 from wirebench_rest.response_headers import Header, declared_headers
-from wirebench_rest.validation import judge
+from wirebench_rest.validation import check_body
 from wirebench_rest.wire import Media, wire_of
 
 _PREFERRED_CODE = re.compile(r'\bcode\s*=\s*"?([2-5][0-9][0-9])\b')
@@ -42,7 +42,7 @@ class Responses:
     def likely_status(self, response: Message) -> int:
         """The first status whose schema the body fits, or else the usual one."""
         for status in self._statuses:
-            outcome = judge(self._contract, self._operation, response, status).outcome
+            outcome = check_body(self._contract, self._operation, response, status).outcome
             if outcome == "ok" or (status == self._usual and outcome != "violation"):
                 return status
         return self._usual
@@ -107,7 +107,8 @@ def _value(schema: Schema, definitions: Definitions, *spares: Json) -> Json:
 def _examples(schema: Schema, definitions: Definitions, *spares: Json) -> Iterator[Json]:
     """The valid ones, of the author's and then of the spares."""
     examples = flatten(schema, definitions)[0].get("examples", ())
-    return filter(Checker(schema, definitions).allows, (*examples, *spares))
+    checker = Checker(schema, definitions)
+    return (example for example in (*examples, *spares) if not checker.problems(example))
 
 
 def _statuses(keys: list[str]) -> list[int]:

@@ -157,8 +157,10 @@ def test_zeeps_xml_becomes_json_and_then_the_same_xml(rows):
                 continue
             compared += 1
             arguments = codec.read(text)
-            problems = Checker(operation.input, contract.definitions).problems(arguments)
-            if problems or meaning(codec.write(arguments)) != meaning(text):
+            problems = Checker(operation.input, contract.definitions).request_problems(arguments)
+            if any(problem.severity == "error" for problem in problems) or meaning(
+                codec.write(arguments)
+            ) != meaning(text):
                 failures.append((name, operation.key, problems))
     assert failures == []
     assert compared > 3_500

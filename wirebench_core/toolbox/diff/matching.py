@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from wirebench_core.toolbox.diff.values import Span
 
-STEPS_PER_ITEM = 1_000
+STEPS_PER_ITEM = 1_500
 _STEPS = 2_000_000
 _STEPS_PER_COMPARISON = 20
 _LEAF_POINTS = 6
@@ -68,6 +68,8 @@ class Matching:
         self._steps = _STEPS + STEPS_PER_ITEM * max(len(boxes), len(points))
         self._partners: dict[int, int] = {}
         self._owners: dict[int, int] = {}
+        self._known_to_fit: set[tuple[int, int]] = set()
+        self._without_free_point: set[int] = set()
 
     def extend(self, start: dict[int, int]) -> dict[int, int]:
         """Grow a matching, from boxes to points, until no larger one exists."""
@@ -117,8 +119,9 @@ class Matching:
 
     def _claim(self, box: int, free: _Tree, displaced_by: dict[int, int]) -> bool:
         """Give a box a free point, and hand the one that it had to the box that displaced it."""
-        point = self._take(free, box)
+        point = None if box in self._without_free_point else self._take(free, box)
         if point is None:
+            self._without_free_point.add(box)
             return False
         while point is not None:
             self._owners[point] = box
@@ -143,11 +146,17 @@ class Matching:
         for index in tree.remaining:
             self._steps -= 1
             point = self._points[index]
-            if all(map(le, low, point)) and all(map(le, point, high)):
-                self._steps -= _STEPS_PER_COMPARISON
-                if self._fits(box, index):
-                    tree.remaining = [other for other in tree.remaining if other != index]
-                    found = index
-                    break
+            if all(map(le, low, point)) and all(map(le, point, high)) and self._fit(box, index):
+                tree.remaining = [other for other in tree.remaining if other != index]
+                found = index
+                break
         tree.size -= found is not None
         return found
+
+    def _fit(self, box: int, point: int) -> bool:
+        if (box, point) not in self._known_to_fit:
+            self._steps -= _STEPS_PER_COMPARISON
+            if not self._fits(box, point):
+                return False
+            self._known_to_fit.add((box, point))
+        return True
