@@ -22,7 +22,7 @@ def listed(items, **keywords):
 
 def family(*subtypes, base=None, selector="_type"):
     mapping = {name: ref(name)["$ref"] for name in subtypes}
-    declared = {"property": selector, "mapping": mapping}
+    declared = {"property": selector, "mapping": mapping, "collapsed": selector == "_type"}
     if base:
         declared["base"] = ref(base)["$ref"]
     return {"anyOf": [ref(name) for name in (base, *subtypes) if name], "x-subtypes": declared}

@@ -20,6 +20,8 @@ UNLISTED = "x-unlisted"
 """On the arguments: by argument, the names of text members that it takes but does not show."""
 OVERLAPPING = "x-overlapping"
 """True beside a `oneOf` with a branch that no argument could fit alone, so several may fit."""
+DISTINCT = "x-distinct"
+"""True on an identifier that must differ from all others so marked in the same value."""
 UNIONS = ("oneOf", "anyOf")
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 
@@ -186,6 +188,7 @@ _ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
     CREDENTIAL: _is(bool),
     ANY_CASE: _is(bool),
     OVERLAPPING: _is(bool),
+    DISTINCT: _is(bool),
 }
 _KNOWN = _CONSTRAINTS | _ANNOTATIONS
 

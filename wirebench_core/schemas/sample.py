@@ -10,6 +10,7 @@ from wirebench_core.schemas.engine import Engine
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     CREDENTIAL,
+    DISTINCT,
     SUBTYPES,
     Definitions,
     Schema,
@@ -186,8 +187,7 @@ class _Sampler:
             case "array":
                 return self._arrays(flat, place.inside(place.name))
             case "string":
-                # No two IDs of an XML document may be the same.
-                first = next(self._ids) if flat.get("format") == "xml-id" else 1
+                first = next(self._ids) if flat.get(DISTINCT) else 1
                 return chain(strings(flat, place.name, first), ["string"] * self._lenient)
             case "integer" | "number":
                 return chain(

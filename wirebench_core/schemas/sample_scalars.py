@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import chain
 
 from wirebench_core.schemas import patterns
-from wirebench_core.schemas.keywords import Schema
+from wirebench_core.schemas.keywords import DISTINCT, Schema
 from wirebench_core.schemas.merge import common_multiple
 from wirebench_core.schemas.sample_patterns import texts
 
@@ -42,7 +42,6 @@ _BY_FORMAT = {
     "uri-template": "https://example.com/{n}",
     "url": "https://example.com/{n}",
     "uuid": "123e4567-e89b-42d3-a456-{n:012}",
-    "xml-id": "id{n}",
 }
 _BY_FORMAT |= {
     "datetime": _BY_FORMAT["date-time"],
@@ -114,6 +113,8 @@ def _drafts(
         size = min(max(6, math.ceil(shortest / 4) * 3), longest // 4 * 3)
         for number in variants:
             yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
+    if schema.get(DISTINCT):
+        yield from (f"id{number}" for number in variants)
     if template := _BY_FORMAT.get(_format(schema)):
         yield from (_fill(template, number) for number in variants)
     if schema.get("format") == "date-time":

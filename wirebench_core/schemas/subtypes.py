@@ -10,11 +10,14 @@ class Subtypes(Struct, frozen=True):
     property: str
     base: str | None
     mapping: dict[str, str]
+    collapsed: bool = False
+    """Whether a tool's schema only names the subtypes, even if there is room for their fields."""
 
     @classmethod
     def of(cls, schema: Schema) -> "Subtypes":
         declared = schema[SUBTYPES]
-        return cls(declared["property"], declared.get("base"), declared.get("mapping", {}))
+        mapping, collapsed = declared.get("mapping", {}), declared.get("collapsed", False)
+        return cls(declared["property"], declared.get("base"), mapping, collapsed)
 
     def references(self) -> list[str]:
         return [*([self.base] if self.base else []), *self.mapping.values()]

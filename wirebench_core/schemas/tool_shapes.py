@@ -24,7 +24,6 @@ from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_uni
 
 _BRANCHES = 24
 _UNIONS_FOLLOWED = 100
-_SELECTOR = "_type"
 
 
 class Shape(Struct, frozen=True):
@@ -46,7 +45,7 @@ def _shape(schema: Subschema, definitions: Definitions, followed: Iterator[int])
         return Shape({"type": list(TYPES)}, names)
     if SUBTYPES in flat:
         family = Subtypes.of(flat)
-        if family.property == _SELECTOR or not keyword or len(flat[keyword]) > _BRANCHES:
+        if family.collapsed or not keyword or len(flat[keyword]) > _BRANCHES:
             return _named_subtypes(flat, family, names, definitions, followed)
     if "properties" in flat:
         return _with_all_fields(flat, names, definitions)

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 
 from wirebench_soap.codec import repeats
 from wirebench_soap.xsd.catalog import Catalog
-from wirebench_soap.xsd.model import Element, Group, Particle, Wildcard, is_optional, particles
+from wirebench_soap.xsd.model import (
+    ITEMS,
+    Element,
+    Group,
+    Particle,
+    Wildcard,
+    is_optional,
+    particles,
+)
 
 
 def unordered(group: Group, tags: set[str], catalog: Catalog) -> Group:
@@ -22,7 +30,7 @@ def unordered(group: Group, tags: set[str], catalog: Catalog) -> Group:
         for tag in sorted(filter(wildcard.allows, tags - found.keys())):
             declared = None if wildcard.process == "skip" else catalog.element(tag)
             found[tag] = declared or Element(tag, "", "", nillable=True)
-    members = tuple(replace(each, least=1, most=1) for each in found.values())
+    members = tuple(replace(each, least=1, most=1, nested=()) for each in found.values())
     return Group("choice", members, 0, None)
 
 
@@ -42,13 +50,27 @@ class Order:
     def __init__(self, group: Group) -> None:
         groups = (each for each in particles(group) if isinstance(each, Group))
         self._alls = [each for each in groups if each.kind == "all"]
-        self._term = repeats.Term(_without_all(group))
+        self._term = repeats.Term(_without_all(_unfolded(group)))
 
-    def takes(self, tags: list[str]) -> bool:
+    def takes(self, tags: list[str]) -> bool | None:
+        """None if there are too many readings to tell."""
         if not tags:
             return not self._term.least
         has_counts = all(_has_counts(group, Counter(tags)) for group in self._alls)
-        return has_counts and repeats.may_match(self._term, tags)
+        return has_counts and repeats.matches(self._term, tags)
+
+
+def _unfolded(particle: Particle) -> Particle:
+    """With a group for each of its nested ranges of counts."""
+    if isinstance(particle, Group):
+        particle = replace(particle, members=tuple(map(_unfolded, particle.members)))
+    if not particle.nested:
+        return particle
+    (least, most), *outer = particle.nested
+    particle = replace(particle, least=least, most=most, nested=())
+    for least, most in outer:
+        particle = Group("sequence", (particle,), least, most, key=ITEMS)
+    return particle
 
 
 def _without_all(particle: Particle) -> Particle:

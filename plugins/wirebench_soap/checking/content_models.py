@@ -8,6 +8,7 @@ from lxml import etree
 
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.checking.ambiguous import Order
+from wirebench_soap.checking.subset import MAX_COUNTED
 from wirebench_soap.codec.reader import is_nil, named_type
 from wirebench_soap.xsd.builtins import ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
@@ -27,6 +28,22 @@ class ContentModel:
         self.elements = {each.tag: each for each in members if isinstance(each, Element)}
         self.attributes = {each.tag: each for each in complex_type.attributes}
         self.other_attributes = complex_type.other_attributes
+        self.has_odd_counts = any(
+            particle.nested or (particle.most or 0) >= MAX_COUNTED for particle in members
+        )
+        """Whether it has counts that libxml2 is not given."""
+        self.conflicting = {
+            member.tag
+            for member in members
+            if isinstance(member, Element) and _rules(member) != _rules(self.elements[member.tag])
+        }
+        """The names that it declares twice, in different ways."""
+        self.prohibited: set[str] = set()
+        """The attributes that its base types have, and it has not."""
+        base = complex_type.base
+        while base and isinstance(ancestor := catalog[base], ComplexType):
+            self.prohibited |= {found.tag for found in ancestor.attributes} - self.attributes.keys()
+            base = ancestor.base
 
     @cached_property
     def order(self) -> Order:
@@ -37,6 +54,10 @@ class ContentModel:
         if tag in self.elements:
             return set()
         return {each.process for each in self._wildcards if each.allows(tag)}
+
+
+def _rules(element: Element) -> tuple[object, ...]:
+    return element.type, element.fixed, element.nillable
 
 
 class Declared(NamedTuple):

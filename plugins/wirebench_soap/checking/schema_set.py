@@ -8,7 +8,7 @@ from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_soap import names
 from wirebench_soap.codec.markup import Prefixes, attribute
 
-_BASE_URL = "excerpt:/"
+_BASE_URL = "subset:/"
 
 
 class SchemaSet(etree.Resolver):

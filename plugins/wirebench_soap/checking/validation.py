@@ -9,27 +9,26 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
-from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap.binding import PARTS, Binding, Payload
+from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking import locations
-from wirebench_soap.checking.excerpt import Rigour
 from wirebench_soap.checking.validator import Validator
 from wirebench_soap.checking.violations import UNDECLARED, Violation, code_of, is_excused, readable
 from wirebench_soap.codec import faults
 from wirebench_soap.codec.encoded import LiteralForm
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content
+from wirebench_soap.codec.references import References, reference_of
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
 
 _SYNTAX_POSITION = re.compile(r"line (\d+), column (\d+)")
-_LOSSES = {
-    Rigour.PLAIN: "is checked without its bounds, patterns, keys and fixed values",
-    Rigour.OPEN: "is not checked",
-}
-_TOLD = 5
-_VIOLATIONS_READ = 20 * limits.PROBLEMS
+_SHOWN = 5
+_MAX_VIOLATIONS = 20 * limits.PROBLEMS
+"""More are read than are shown, because SOAP excuses some, such as an XOP reference for bytes."""
+_STOPPED_EARLY = (
+    f"The check stopped after {_MAX_VIOLATIONS:,} findings, so the rest is not checked."
+)
 
 
 def validate(
@@ -56,8 +55,8 @@ def validate(
 def request_departures(contract: Contract, operation: Operation, message: Message) -> list[str]:
     """The first ways in which a request that we wrote departs from the contract.
 
-    An undeclared name under a strict wildcard is let through. .NET describes any XML so, and such
-    an operation could not be called at all.
+    What the contract leaves undeclared is let through, or the operation could not be called at all.
+    .NET, for one, describes any XML with a strict wildcard.
     """
     binding = Binding.of(contract, operation)
     envelope = Envelope.of(message)
@@ -74,8 +73,7 @@ class Check:
         self._binding = binding
         self._envelope = envelope
         self._found: list[Violation] = []
-        self._validators: list[Validator] = []
-        self._is_checked = True
+        self._unchecked: dict[str, None] = {}
         if envelope.version.number != binding.version:
             self._report(
                 envelope.root,
@@ -86,6 +84,7 @@ class Check:
     def content(self, content: Content, payload: Payload) -> None:
         for header, node in content.headers:
             self._element(header, node, content.origins)
+        self._dangling_references(content.origins)
         holder = content.parts
         is_free = payload.encoded and payload is not self._binding.request
         found = self._envelope.body if holder is None else content.origins.get(holder, holder)
@@ -111,8 +110,8 @@ class Check:
     def departures(self, but: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
         found = [each for each in self._found if each.code != but]
-        told = [f"{locations.path_of(each.node)}: {each.message}" for each in found[:_TOLD]]
-        return told + ["There are more problems."] * (len(found) > _TOLD)
+        shown = [f"{locations.path_of(each.node)}: {each.message}" for each in found[:_SHOWN]]
+        return shown + ["There are more problems."] * (len(found) > _SHOWN)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]
@@ -129,32 +128,32 @@ class Check:
             )
             for each in found
         )
-        notes = {
-            f"{_label(name)} {loss}: its schema breaks XML Schema's rules.": None
-            for validator in self._validators
-            for level, loss in _LOSSES.items()
-            for name in validator.loosened(level)
-        }
-        if not self._is_checked:
-            notes["The contract's schemas are too faulty to check this message."] = None
-        return Validation(checked=self._is_checked, problems=problems, notes=tuple(notes))
+        notes = tuple(self._unchecked)
+        return Validation(checked=bool(problems) or not notes, problems=problems, notes=notes)
 
     def _report(self, node: Node, code: str, message: str) -> None:
         self._found.append(Violation(node, code, message))
 
+    def _dangling_references(self, origins: dict[Node, Node]) -> None:
+        """In the literal form of an encoded message, only these and cycles are still references."""
+        references = [node for node in origins.values() if reference_of(node) is not None]
+        targets = References(self._envelope.root).targets if references else {}
+        for node in references:
+            if reference_of(node) not in targets:
+                self._report(node, "reference", f"No element has the id '{reference_of(node)}'.")
+
     def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
-        validator = Validator.of(self._contract, declared)
-        violations = validator.violations(node, _VIOLATIONS_READ)
-        self._validators.append(validator)
-        self._is_checked &= violations is not None
-        for each in violations or ():
-            if not is_excused(each, is_encoded=bool(origins)):
-                self._report(origins.get(each.node, each.node), code_of(each), readable(each))
-
-
-def _label(type_name: str) -> str:
-    is_of_parts = type_name.startswith(PARTS)
-    return "The message's own element" if is_of_parts else local_name(type_name).strip("/")
+        encoded = bool(origins)
+        report = Validator.of(self._contract, declared, encoded=encoded).check(
+            node, _MAX_VIOLATIONS
+        )
+        self._unchecked |= dict.fromkeys(report.unchecked)
+        if len(report.violations) >= _MAX_VIOLATIONS:
+            self._unchecked[_STOPPED_EARLY] = None
+        for violation in report.violations:
+            if not is_excused(violation, is_encoded=encoded):
+                origin = origins.get(violation.node, violation.node)
+                self._report(origin, code_of(violation), readable(violation))
 
 
 def _unreadable(error: UsageError) -> Problem:

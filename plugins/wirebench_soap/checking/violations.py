@@ -11,14 +11,22 @@ from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.codec.references import reference_of
 
 CONTENT = "SCHEMAV_ELEMENT_CONTENT"
+IDENTITY = "SCHEMAV_CVC_IDC"
 UNDECLARED = "undeclared"
-"""The code for a name under a strict wildcard that the contract does not declare."""
+"""The code for a name that only a declaration which the contract lacks could make right.
+
+It stands under a strict wildcard, or for an abstract element that has no substitute.
+"""
 
 _QUALIFIED = re.compile(r"(\{[^{}\s]*[:/][^{}\s]*\})?([^\W\d][\w.-]*)")
 _CODES = {
     CONTENT: "content",
     UNDECLARED: UNDECLARED,
-    "SCHEMAV_CVC_IDC": "identity",
+    IDENTITY: "identity",
+    "SCHEMAV_CVC_TYPE_2": "abstract",
+    "SCHEMAV_CVC_ELT_2": "abstract",
+    "attribute": "attribute",
+    "fixed": "fixed",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_1": "type",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_2": "type",
     "SCHEMAV_CVC_DATATYPE_VALID_1_2_3": "type",
@@ -58,7 +66,8 @@ def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
     """What SOAP allows on top of a schema."""
     node = violation.node
     if is_encoded and (is_nil(node) or reference_of(node) is not None):
-        return True
+        # libxml2 checks no further sibling after an element that is out of place.
+        return "This element is not expected" not in violation.message
     if "attribute '{" in violation.message and "is not allowed" in violation.message:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
         is_body = split_name(str(node.tag))[0] in envelopes

@@ -59,16 +59,16 @@ def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
     return _follow(group, tags, 1) or _follow(group, tags, _READINGS)
 
 
-def may_match(group: Term, tags: Sequence[str]) -> bool:
-    """False only if no reading fits. With more readings than are followed, that is not known."""
+def matches(group: Term, tags: Sequence[str]) -> bool | None:
+    """Whether some reading fits. None if none of those followed does, but there were more."""
     if _follow(group, tags, 1):
         return True
     readings: tuple[_Reading, ...] = ((),)
+    is_certain = True
     for tag in tags:
         readings, _ = _step(group, readings, tag, _READINGS)
-        if len(readings) == _READINGS:
-            return True
-    return any(map(_can_end, readings))
+        is_certain &= len(readings) < _READINGS
+    return any(map(_can_end, readings)) or (False if is_certain else None)
 
 
 def _follow(group: Term, tags: Sequence[str], most: int) -> list[Match] | None:

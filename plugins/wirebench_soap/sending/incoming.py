@@ -81,9 +81,6 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     content = Content.of(envelope, payload, catalog)
     notes = []
     if len(message.body) <= limits.MESSAGE_BYTES:
-        # lxml works out an element's tag once for as long as the element is held. The check and
-        # the reader both ask for every tag, so this spares a sixth of the time.
-        _held = list(envelope.body.iter())
         check = Check(contract, binding, envelope)
         check.content(content, payload)
         departures = check.departures()

@@ -80,8 +80,11 @@ class Messages:
             found = self._compiler.declarations.element_reference(reference, at)
             return replace(found, key=name) if by_part and isinstance(found, Element) else found
         reference = at.node.get("type")
-        type_name = reference and self._compiler.library.find("type", reference, at)
-        return Element(name, name, type_name or ANY_TYPE, nillable=encoded)
+        with self._compiler.library.collecting_dropped() as dropped:
+            type_name = reference and self._compiler.library.find("type", reference, at)
+        return Element(
+            name, name, type_name or ANY_TYPE, nillable=encoded, unchecked=tuple(dropped)
+        )
 
     def _headers(self, holders: list[Node], bound: Declaration) -> Iterator[tuple[Node, Element]]:
         for header in (each for node in holders for each in extensions(node, "header")):

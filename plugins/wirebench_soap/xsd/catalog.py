@@ -1,6 +1,7 @@
 """The compiled types of a contract: how they are stored in its parts, and read back one by one."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -12,7 +13,8 @@ from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import Attribute, Element, Type, is_anonymous
 
 _TYPE_NAMES = "type names"
-_HAS_IDENTITIES = "has identities"
+_IDENTITY_NAMES = "identity names"
+_ABSTRACT_ELEMENTS = "abstract elements"
 
 
 def as_parts(
@@ -20,7 +22,8 @@ def as_parts(
     elements: Mapping[str, Element],
     attributes: Mapping[str, Attribute],
     *,
-    has_identities: bool,
+    identity_names: list[str],
+    abstract_elements: list[str],
 ) -> dict[str, Json]:
     own = {name: found for name, found in types.items() if name not in builtins.TYPES}
     parts: dict[str, Json] = msgspec.to_builtins(
@@ -28,7 +31,8 @@ def as_parts(
             **{f"type {name}": found for name, found in own.items()},
             **{f"element {tag}": element for tag, element in elements.items()},
             **{f"attribute {tag}": attribute for tag, attribute in attributes.items()},
-            _HAS_IDENTITIES: has_identities,
+            _IDENTITY_NAMES: identity_names,
+            _ABSTRACT_ELEMENTS: abstract_elements,
             _TYPE_NAMES: {
                 local_name(name): name for name in reversed(own) if not is_anonymous(name)
             },
@@ -56,10 +60,14 @@ class Catalog(dict[str, Type]):
         self[name] = found
         return found
 
-    @property
-    def has_identities(self) -> bool:
-        """Whether any element has an identity constraint."""
-        return bool(self._parts.get(_HAS_IDENTITIES))
+    @cached_property
+    def identity_names(self) -> frozenset[str]:
+        """The local names of all identity constraints."""
+        return frozenset(self._parts.get(_IDENTITY_NAMES, ()))
+
+    @cached_property
+    def abstract_elements(self) -> frozenset[str]:
+        return frozenset(self._parts.get(_ABSTRACT_ELEMENTS, ()))
 
     def has(self, name: str) -> bool:
         return name in self or f"type {name}" in self._parts

@@ -8,8 +8,15 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, content, facets, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
-from wirebench_soap.xsd.declarations import PARTICLES, Declarations, blocked, is_true
-from wirebench_soap.xsd.library import Declaration, Library, children, documentation
+from wirebench_soap.xsd.declarations import PARTICLES, Declarations
+from wirebench_soap.xsd.library import (
+    Declaration,
+    Library,
+    blocked,
+    children,
+    documentation,
+    is_true,
+)
 from wirebench_soap.xsd.model import (
     Attribute,
     ComplexType,
@@ -31,6 +38,7 @@ class Compiler:
         self.types: dict[str, Type] = dict(builtins.TYPES)
         self.attributes: dict[str, Attribute] = {}
         """The global ones, once it has finished."""
+        self.abstract_elements: list[str] = []
         self._unkeyed: dict[str, Particle | None] = {}
         self._compiling: set[str] = set()
 
@@ -54,19 +62,20 @@ class Compiler:
             for name in pending:
                 self.type(name)
         self._list_subtypes()
-        declared = spaces["element"]
-        return {
-            tag: element
-            for tag, element in elements.items()
-            if not is_true(declared[tag].node.get("abstract"))
-        }
+        for tag in list(elements):
+            if is_true(spaces["element"][tag].node.get("abstract")):
+                self.abstract_elements.append(elements.pop(tag).tag)
+        return elements
 
     def type(self, name: str) -> Type:
         if name not in self.types:
             at = self.library.spaces["type"][name]
             self._compiling.add(name)
-            is_simple = at.node.tag.endswith("simpleType")  # type: ignore[union-attr,arg-type]
-            self.types[name] = self._simple(at, name) if is_simple else self._complex(at, name)
+            is_simple = str(at.node.tag).endswith("simpleType")
+            with self.library.collecting_dropped() as dropped:
+                found = self._simple(at, name) if is_simple else self._complex(at, name)
+            unchecked = tuple(dict.fromkeys(dropped))
+            self.types[name] = replace(found, unchecked=unchecked) if unchecked else found
             self._compiling.remove(name)
         return self.types[name]
 
@@ -74,7 +83,7 @@ class Compiler:
         """The name of a type that another is made from."""
         name = self.declarations.reference("type", text, at, owner)
         if name in self._compiling:
-            self.library.report(f"The type {name} is made from itself.", at, "invalid-schema")
+            self.library.drop(f"The type {name} is made from itself.", at, "invalid-schema")
             return fallback
         return name or fallback
 

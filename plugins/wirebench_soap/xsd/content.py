@@ -26,7 +26,14 @@ def repeated(particle: Particle, least: int, most: int | None) -> Particle:
         # None, or else at least two: no single range of counts says that.
         return Group("sequence", (repeated(particle, 1, most),), least=0)
     product = None if most is None or particle.most is None else most * particle.most
-    return replace(particle, least=least * particle.least, most=product)
+    whole = replace(particle, least=least * particle.least, most=product)
+    # If any counts are skipped, some are between the fewest rounds and one round more.
+    is_bounded = particle.most is not None and least != most
+    has_gap = is_bounded and (least + 1) * particle.least > least * (particle.most or 0) + 1
+    if has_gap or particle.nested:
+        inner = particle.nested or ((particle.least, particle.most),)
+        return replace(whole, nested=(*inner, (least, most)))
+    return whole
 
 
 def grouped(

@@ -1,7 +1,6 @@
 """Compile the declarations inside a type: elements, groups, wildcards and attributes."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -12,8 +11,17 @@ from wirebench_soap import names
 from wirebench_soap.xsd import content, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, QNAME
 from wirebench_soap.xsd.identities import identities_of
-from wirebench_soap.xsd.library import ORIGINAL, Declaration, Library, children, documentation
-from wirebench_soap.xsd.model import Attribute, Element, Particle, Wildcard
+from wirebench_soap.xsd.library import (
+    ORIGINAL,
+    Declaration,
+    Library,
+    blocked,
+    children,
+    documentation,
+    is_true,
+)
+from wirebench_soap.xsd.model import NO_SUBSTITUTE, Attribute, Element, Particle, Wildcard
+from wirebench_soap.xsd.substitution import SubstitutionGroups
 
 PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
 
@@ -21,7 +29,6 @@ COPIED_PARTICLES = 2_000_000
 """The most particles that groups and base types may add, in all types together."""
 
 _SCHEMA = qualified(names.XSD, "schema")
-_METHODS = ("extension", "restriction")
 
 _Compiled = TypeVar("_Compiled")
 
@@ -34,22 +41,14 @@ class Attributes:
         self.others: Wildcard | None = None
 
 
-def is_true(text: str | None) -> bool:
-    return text is not None and text.strip() in ("true", "1")
-
-
-def blocked(at: Declaration, among: tuple[str, ...] = _METHODS) -> tuple[str, ...]:
-    """What the `block` of an element or a type, or else its schema's `blockDefault`, rules out."""
-    text = at.node.get("block", at.origin.blocked)
-    return tuple(each for each in among if each in text or "#all" in text) if text else ()
-
-
 class Declarations:
     """It only names the types that it meets, and adds anonymous ones to the library."""
 
     def __init__(self, library: Library) -> None:
-        self.has_identities = False
+        self.identity_names: dict[str, None] = {}
         self._library = library
+        self._substitution = SubstitutionGroups(library)
+        self._dropped: dict[tuple[str, str], list[str]] = {}
         self._copies_left = COPIED_PARTICLES
         self._elements: dict[str, Element | None] = {}
         self._groups: dict[str, Particle | None] = {}
@@ -116,15 +115,27 @@ class Declarations:
 
     def element_reference(self, text: str, at: Declaration) -> Particle:
         """A global element; with a substitution group, a choice among its concrete members."""
-        tag = self._library.find("element", text, at)
+        with self._library.collecting_dropped() as dropped:
+            tag = self._library.find("element", text, at)
         if tag is None:
             tag = at.origin.resolve(text, at.node)
-            return Element(tag, local_name(tag), ANY_TYPE)
+            return Element(tag, local_name(tag), ANY_TYPE, unchecked=tuple(dropped))
         if tag not in self._substitutes:
-            members = map(self.global_element, self._concrete(tag))
-            self._substitutes[tag] = content.grouped("choice", members)
-        # The members of a group that has none here are in schemas that the contract leaves out.
-        return self._substitutes[tag] or Wildcard()
+            self._substitutes[tag] = content.grouped("choice", self._substitutes_for(tag))
+        # A group with no member here may have some in schemas that the contract leaves out.
+        return self._substitutes[tag] or Wildcard(process=NO_SUBSTITUTE)
+
+    def _substitutes_for(self, tag: str) -> list[Element]:
+        head = self.global_element(tag)
+        # What is undefined in other declarations is no loss to the one that is being compiled.
+        with self._library.collecting_dropped():
+            return [
+                member
+                for member in filter(
+                    None, map(self.global_element, self._substitution.concrete(tag))
+                )
+                if not (head and self._substitution.is_blocked(member.type, head.type, head.block))
+            ]
 
     def global_element(self, tag: str) -> Element | None:
         return self._once(self._elements, "element", tag, self._global_element)
@@ -161,7 +172,9 @@ class Declarations:
         """Compile a top-level declaration. One that contains itself finds None there."""
         if name not in compiled:
             compiled[name] = None
-            compiled[name] = make(self._library.spaces[space][name], name)
+            with self._library.collecting_dropped() as self._dropped[space, name]:
+                compiled[name] = make(self._library.spaces[space][name], name)
+        self._library.dropped += self._dropped[space, name]
         return compiled[name]
 
     def _group(self, name: str) -> Particle | None:
@@ -183,7 +196,7 @@ class Declarations:
             return lowest, int(most) and max(int(most), lowest, 1)
         except ValueError:
             message = f"minOccurs '{least}' or maxOccurs '{most}' is no count; any is allowed."
-            self._library.report(message, at, "invalid-schema")
+            self._library.drop(message, at, "invalid-schema")
             return 0, None
 
     def _element(self, at: Declaration, owner: str, least: int, most: int | None) -> Element:
@@ -191,10 +204,10 @@ class Declarations:
         local = get("name", "").strip()
         is_qualified = get("form", at.origin.element_form) == "qualified"
         tag = qualified(at.origin.namespace, local) if is_qualified else local
-        type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
+        type_name, doc, unchecked = self._own_type(at, f"{owner}/{local}")
         default, fixed = _given(at, type_name)
-        identities = identities_of(at.node) if len(at.node) else ()
-        self.has_identities |= bool(identities)
+        identities, unreadable = identities_of(at.node) if len(at.node) else ((), ())
+        self.identity_names.update((identity.name, None) for identity in identities)
         return Element(
             tag,
             local,
@@ -207,17 +220,23 @@ class Declarations:
             doc=doc,
             block=blocked(at),
             identities=identities,
+            unchecked=unchecked + unreadable,
         )
 
     def _global_element(self, at: Declaration, tag: str) -> Element:
         element = self._element(at, qualified(at.origin.namespace, ""), 1, 1)
-        if element.type == ANY_TYPE and at.node.get("type") is None and tag in self._heads:
-            element = replace(element, type=(self.global_element(self._heads[tag]) or element).type)
+        if element.type == ANY_TYPE and at.node.get("type") is None:
+            with self._library.collecting_dropped():
+                head = self._substitution.heads.get(tag)
+            if head and (declared := self.global_element(head)):
+                element = replace(element, type=declared.type, unchecked=declared.unchecked)
         return replace(element, tag=tag)
 
-    def _type_and_doc(self, at: Declaration, place: str) -> tuple[str | None, str]:
+    def _own_type(self, at: Declaration, place: str) -> tuple[str | None, str, tuple[str, ...]]:
+        """The type of an element or attribute, its documentation, and what is left unchecked."""
         named = at.node.get("type")
-        type_name = None if named is None else self._library.find("type", named, at)
+        with self._library.collecting_dropped() as dropped:
+            type_name = None if named is None else self._library.find("type", named, at)
         doc = ""
         if len(at.node):
             for kind, node in children(at.node):
@@ -225,33 +244,7 @@ class Declarations:
                     doc = documentation(node)
                 elif kind in ("complexType", "simpleType") and type_name is None:
                     type_name = self.anonymous(Declaration(node, at.origin), place)
-        return type_name, doc
-
-    @cached_property
-    def _heads(self) -> dict[str, str]:
-        return {
-            tag: head
-            for tag, at in list(self._library.spaces["element"].items())
-            if (text := at.node.get("substitutionGroup"))
-            and (head := self._library.find("element", text, at))
-        }
-
-    @cached_property
-    def _members(self) -> dict[str, list[str]]:
-        members: dict[str, list[str]] = {}
-        for tag, head in self._heads.items():
-            members.setdefault(head, []).append(tag)
-        return members
-
-    def _concrete(self, head: str) -> Iterator[str]:
-        declared = self._library.spaces["element"]
-        is_alone = blocked(declared[head], ("substitution",))
-        tags = [head]
-        for tag in tags:
-            if not is_true(declared[tag].node.get("abstract")):
-                yield tag
-            if not is_alone:
-                tags += [member for member in self._members.get(tag, ()) if member != head]
+        return type_name, doc, tuple(dropped)
 
     def _attribute_use(self, at: Declaration, owner: str) -> Attribute:
         get = at.node.get
@@ -261,10 +254,13 @@ class Declarations:
             if get("form", at.origin.attribute_form) != "qualified":
                 attribute = replace(attribute, tag=attribute.key)
         else:
-            tag = self._library.find("attribute", text, at)
+            with self._library.collecting_dropped() as dropped:
+                tag = self._library.find("attribute", text, at)
             found = tag and self.global_attribute(tag)
             tag = tag or at.origin.resolve(text, at.node)
-            attribute = found or Attribute(tag, local_name(tag), ANY_SIMPLE_TYPE)
+            attribute = found or Attribute(
+                tag, local_name(tag), ANY_SIMPLE_TYPE, unchecked=tuple(dropped)
+            )
         default, fixed = _given(at, attribute.type)
         return replace(
             attribute,
@@ -276,10 +272,11 @@ class Declarations:
     def _attribute(self, at: Declaration, owner: str) -> Attribute:
         get = at.node.get
         local = get("name", "").strip()
-        type_name, doc = self._type_and_doc(at, f"{owner}/{local}")
+        type_name, doc, unchecked = self._own_type(at, f"{owner}/{local}")
         tag = qualified(at.origin.namespace, local)
         default, fixed = _given(at, type_name)
-        return Attribute(tag, local, type_name or ANY_SIMPLE_TYPE, False, default, fixed, doc)
+        type_name = type_name or ANY_SIMPLE_TYPE
+        return Attribute(tag, local, type_name, False, default, fixed, doc, unchecked)
 
 
 def _given(at: Declaration, type_name: str | None) -> list[str | None]:

@@ -34,7 +34,7 @@ def restrict(base: SimpleType, restriction: Declaration, library: Library) -> Si
             alternatives.append(_pattern(value, Declaration(node, restriction.origin), library))
         elif kind in COUNTS and not _is_count(value.strip()):
             message = f"The {kind} '{value}' is no count, so it is not checked."
-            library.report(message, Declaration(node, restriction.origin), "invalid-schema")
+            library.drop(message, Declaration(node, restriction.origin), "invalid-schema")
         elif kind in _SINGLE:
             for other in _SUPERSEDED.get(kind, ()):
                 facets.pop(other, None)
@@ -60,7 +60,7 @@ def _pattern(written: str, at: Declaration, library: Library) -> str | None:
         patterns.translate(pattern)
     except patterns.ForeignPatternError:
         message = f"The pattern {written} is not in XML Schema's dialect, so it is not checked."
-        library.report(message, at, "foreign-pattern")
+        library.drop(message, at, "foreign-pattern")
         return None
     if pattern != written:
         message = f"XML Schema has no anchors, so the ^ and $ of {written} are taken as optional."

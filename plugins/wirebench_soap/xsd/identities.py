@@ -16,11 +16,14 @@ _SELECTOR = re.compile(rf"{_SELECTING}(?:\|{_SELECTING})*")
 _FIELD = re.compile(rf"{_TO_FIELD}(?:\|{_TO_FIELD})*")
 
 
-def identities_of(element: Node) -> tuple[Identity, ...]:
-    """A `keyref` is kept only beside its key: elsewhere, a key may stand in many places."""
-    found = list(filter(_is_sound, map(_identity, element.iterchildren(*_KINDS))))
-    keys = {each.name for each in found if not each.refer}
-    return tuple(each for each in found if not each.refer or each.refer in keys)
+def identities_of(element: Node) -> tuple[tuple[Identity, ...], tuple[str, ...]]:
+    """The constraints that can be checked, and a sentence about each of the others."""
+    found = list(map(_identity, element.iterchildren(*_KINDS)))
+    return tuple(filter(_is_sound, found)), tuple(
+        f"The {identity.kind} {identity.name} is not checked: XML Schema does not allow its paths."
+        for identity in found
+        if not _is_sound(identity)
+    )
 
 
 def _is_sound(identity: Identity) -> bool:

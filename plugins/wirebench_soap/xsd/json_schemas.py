@@ -122,7 +122,7 @@ class JsonSchemas:
             label: self._exact(each, label, beside) for label, each in head.subtypes.items()
         }
         mapping = {label: branch["$ref"] for label, branch in branches.items()}
-        subtypes = {"property": TYPE, "mapping": mapping}
+        subtypes = {"property": TYPE, "mapping": mapping, "collapsed": True}
         union = list(branches.values())
         if not head.abstract:
             union.insert(0, self._exact(name, None, beside))

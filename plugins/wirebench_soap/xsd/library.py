@@ -1,6 +1,7 @@
 """The top-level declarations of all schema documents, and what a reference to one means."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -21,6 +22,7 @@ _SPACES = {
     "attributeGroup": "attributeGroup",
 }
 _DOC_CHARACTERS = 2_000
+_METHODS = ("extension", "restriction")
 
 SCHEMA_TAGS = tuple(qualified(namespace, "schema") for namespace in _NAMESPACES)
 ORIGINAL = "/original"
@@ -80,12 +82,24 @@ class Declaration(NamedTuple):
     origin: Origin
 
 
+def is_true(text: str | None) -> bool:
+    return text is not None and text.strip() in ("true", "1")
+
+
+def blocked(at: Declaration, among: tuple[str, ...] = _METHODS) -> tuple[str, ...]:
+    """What the `block` of an element or a type, or else its schema's `blockDefault`, rules out."""
+    text = at.node.get("block", at.origin.blocked)
+    return tuple(each for each in among if each in text or "#all" in text) if text else ()
+
+
 class Library:
     """Every document of a namespace adds to it. Of two declarations of a name, the first wins."""
 
     def __init__(self) -> None:
         self.spaces: dict[str, dict[str, Declaration]] = {space: {} for space in _SPACES.values()}
         self.defects: dict[Defect, None] = {}
+        self.dropped: list[str] = []
+        """The rules that the declaration being compiled has lost, each as a sentence."""
         self._redefined: set[tuple[str, str]] = set()
         self._filled: set[str] = set()
         self._by_local: dict[str, dict[str, str]] = {}
@@ -131,7 +145,8 @@ class Library:
             return name
         meant = self._namesake(space, local.rpartition(":")[2])
         outcome = f"{meant} is used in its place" if meant else "its content is not checked"
-        self.report(f"The {space} {name} is not defined; {outcome}.", at, "undefined-reference")
+        report = self.report if meant else self.drop
+        report(f"The {space} {name} is not defined; {outcome}.", at, "undefined-reference")
         return meant
 
     def _namesake(self, space: str, local: str) -> str | None:
@@ -144,3 +159,15 @@ class Library:
     def report(self, message: str, at: Declaration, code: str) -> None:
         where = f"{at.origin.location}:{at.node.sourceline}"
         self.defects[Defect(code=code, message=message, where=where)] = None
+
+    def drop(self, message: str, at: Declaration, code: str) -> None:
+        """Report a defect because of which a rule of the schema is not checked."""
+        self.report(message, at, code)
+        self.dropped.append(message)
+
+    @contextmanager
+    def collecting_dropped(self) -> Iterator[list[str]]:
+        """Keep the rules that one declaration loses apart from those of the one around it."""
+        outer, self.dropped = self.dropped, []
+        yield self.dropped
+        self.dropped = outer

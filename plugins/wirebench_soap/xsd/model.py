@@ -1,7 +1,8 @@
 """A compiled schema: inheritance flattened, groups expanded, and every JSON key decided.
 
 Types refer to each other by name, so that each can be stored and read alone. An anonymous type is
-named after its place, with a `/`, which no real name holds.
+named after its place, with a `/`, which no real name holds. Where a faulty schema makes us drop a
+rule, `unchecked` has a sentence that says so.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,15 @@ VALUE = "_value"
 TYPE = "_type"
 ANY = "_any"
 ITEMS = "_items"
+
+NO_SUBSTITUTE = "no substitute"
+"""The `process` of a wildcard that stands for an abstract element with no substitute."""
+
+Counts: TypeAlias = tuple[tuple[int, int | None], ...]
+"""Ranges of counts that multiply, the innermost first.
+
+A particle has them as `nested` if its own range is too wide: `(a{2}){1,2}` is not `a{2,4}`.
+"""
 
 
 class _Node(Struct, frozen=True, omit_defaults=True, tag_field="is", gc=False):
@@ -46,6 +56,13 @@ class Element(_Node, frozen=True, tag="element"):
     block: tuple[str, ...] = ()
     """The methods of derivation that the type in its `xsi:type` may not come by."""
     identities: tuple[Identity, ...] = ()
+    nested: Counts = ()
+    unchecked: tuple[str, ...] = ()
+
+    @property
+    def implied(self) -> str | None:
+        """Its value when it is empty."""
+        return self.default if self.fixed is None else self.fixed
 
 
 class Wildcard(_Node, frozen=True, tag="any"):
@@ -56,6 +73,7 @@ class Wildcard(_Node, frozen=True, tag="any"):
     key: str = ANY
     least: int = 1
     most: int | None = 1
+    nested: Counts = ()
 
     def allows(self, tag: str) -> bool:
         return (split_name(tag)[0] in self.namespaces) != self.excluding
@@ -68,6 +86,7 @@ class Group(_Node, frozen=True, tag="group"):
     most: int | None = 1
     key: str = ""
     """Set if it repeats: it is then a list of objects, one for each occurrence."""
+    nested: Counts = ()
 
 
 Particle: TypeAlias = Element | Wildcard | Group
@@ -81,6 +100,12 @@ class Attribute(_Node, frozen=True):
     default: str | None = None
     fixed: str | None = None
     doc: str = ""
+    unchecked: tuple[str, ...] = ()
+
+    @property
+    def implied(self) -> str | None:
+        """Its value when it is absent."""
+        return self.default if self.fixed is None else self.fixed
 
 
 class SimpleType(_Node, frozen=True, tag="simple"):
@@ -94,6 +119,7 @@ class SimpleType(_Node, frozen=True, tag="simple"):
     patterns: tuple[str, ...] = ()
     """One for each restriction that has any; a value matches them all."""
     doc: str = ""
+    unchecked: tuple[str, ...] = ()
 
 
 class ComplexType(_Node, frozen=True, tag="complex"):
@@ -116,6 +142,7 @@ class ComplexType(_Node, frozen=True, tag="complex"):
     rank: int = 1
     """How many of the nested lists of an array are dimensions of one array on the wire."""
     doc: str = ""
+    unchecked: tuple[str, ...] = ()
 
     @property
     def elements(self) -> Group | None:
@@ -133,6 +160,12 @@ Type: TypeAlias = SimpleType | ComplexType
 
 def is_anonymous(type_name: str) -> bool:
     return "/" in local_name(type_name)
+
+
+def distant_keyrefs(element: Element) -> list[Identity]:
+    """Its keyrefs whose key is declared on another element."""
+    keys = {identity.name for identity in element.identities if not identity.refer}
+    return [found for found in element.identities if found.refer and found.refer not in keys]
 
 
 def particles(particle: Particle) -> Iterator[Particle]:

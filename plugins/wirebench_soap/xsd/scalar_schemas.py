@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import DISTINCT
 from wirebench_soap.xsd import builtins, examples, patterns, values
 from wirebench_soap.xsd.model import SimpleType, Type
 
@@ -32,7 +33,7 @@ _STRINGS: dict[str, Schema] = {
     "NMTOKEN": {"pattern": f"^[:{_REST}]+$"},
     "Name": {"pattern": f"^[:{_START}][:{_REST}]*$"},
     "NCName": _NAME,
-    "ID": {**_NAME, "format": "xml-id"},
+    "ID": {**_NAME, DISTINCT: True},
     "IDREF": _NAME,
     "ENTITY": _NAME,
 }

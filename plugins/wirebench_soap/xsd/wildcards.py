@@ -39,7 +39,7 @@ def sample_markup(
 ) -> str:
     """A strict wildcard takes only a declared element, or one that names its own type."""
     namespace = _SAMPLE_NAMESPACE if wildcard.excluding else wildcard.namespaces[0]
-    if wildcard.process != "strict":
+    if wildcard.process in ("lax", "skip"):
         return f"<any{_default(namespace)}>string</any>"
     for tag, element in elements.items():
         if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=False):

@@ -56,7 +56,7 @@ from wirebench_core.toolbox import jsontext
         ),
         ({**record(a=INTEGER, b=INTEGER), "examples": [{"b": 5}]}, {"b": 5}),
         ({**closed("a", a=INTEGER), "examples": [{"id": 1, "a": 5}]}, {"a": 5}),
-        (listed({**STRING, "format": "xml-id"}, minItems=2), ["id1", "id2"]),
+        (listed({**STRING, "x-distinct": True}, minItems=2), ["id1", "id2"]),
         ({**record(a=STRING), "oneOf": [{"required": ["a"]}, {"properties": {"a": False}}]}, {}),
         (ref("AnyPet"), {"name": "string"}),
         (ref("SomePet"), {"_type": "Cat", "lives": 1}),

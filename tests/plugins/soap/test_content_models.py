@@ -322,7 +322,7 @@ def test_an_ambiguous_content_model_still_has_its_values_checked(shop):
     shop.publish(
         go(
             f"""<xs:choice><xs:sequence>{date}{A}</xs:sequence><xs:sequence>{date}{B}</xs:sequence>
-            </xs:choice><xs:any minOccurs="0"/>"""
+            </xs:choice><xs:any minOccurs="0" processContents="lax"/>"""
         )
     )
     shop.echoes({"d": "2030-01-01", "b": 1, "_any": "<x/>"})

@@ -90,9 +90,10 @@ def test_a_fault_is_found_after_any_number_of_nil_fields(shop, cli, count):
 
 
 @pytest.mark.parametrize("selector", ["unbound:item", "//t:item[1]", ""])
-def test_a_constraint_with_a_faulty_path_is_left_out(shop, cli, selector):
+def test_a_constraint_with_a_faulty_path_is_reported_as_not_checked(shop, cli, selector):
     shop.publish(constrained(constraint("unique", selector, "t:day")))
     made = cli.json("generate", "Shop/Go")
     cli.write({"message.xml": made["body"].encode()})
     checked = cli.json("validate", "message.xml", "--operation", "Shop/Go")
-    assert (checked["problems"], checked["notes"]) == ([], [])
+    assert (checked["problems"], checked["checked"]) == ([], False)
+    assert checked["notes"][0].startswith("The unique K is not checked")

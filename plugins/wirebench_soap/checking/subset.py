@@ -2,6 +2,9 @@
 
 An operation may reach thousands of types, while a message meets a few. So an element gets its
 type only if its name occurs in the messages, and a subtype is there only if they name it.
+
+The contract's own files are not given to libxml2: it refuses a whole set for one flaw, as many
+real ones have, and takes seconds to compile a large one.
 """
 
 import re
@@ -13,7 +16,7 @@ from wirebench_soap.checking import ambiguous
 from wirebench_soap.checking.schema_set import SchemaSet, optional
 from wirebench_soap.checking.vocabulary import Vocabulary
 from wirebench_soap.codec.markup import attribute
-from wirebench_soap.xsd import builtins
+from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import (
@@ -24,6 +27,7 @@ from wirebench_soap.xsd.model import (
     Particle,
     SimpleType,
     Wildcard,
+    distant_keyrefs,
     is_anonymous,
 )
 
@@ -33,31 +37,40 @@ _ANYTHING = (
 )
 _NAMESPACE = re.compile(r"\{([^}]*)\}")
 _WIDE = 24
-_MOST_COUNTED = 100_000
+
+MAX_COUNTED = 100_000
+"""A larger `maxOccurs` is written as unbounded, and checked by `extra_rules`."""
 
 
-class Rigour(IntEnum):
-    """A type that breaks a rule which libxml2 insists on is written less exactly."""
+class Strictness(IntEnum):
+    """How exactly a type is written. If libxml2 refuses it, it goes down one level."""
 
     EXACT = 0
-    UNORDERED = 1
-    """Its elements in any order and number, for `ambiguous` to check."""
-    PLAIN = 2
+    ANY_ORDER = 1
+    """Its elements in any order and number. `extra_rules` checks those."""
+    NO_FACETS = 2
     """Also without defaults, fixed values, bounds, patterns and identity constraints."""
-    OPEN = 3
-    """Any content."""
+    ANY_CONTENT = 3
 
 
-class Excerpt(SchemaSet):
+class SchemaSubset(SchemaSet):
     def __init__(
-        self, catalog: Catalog, root: Element, used: Vocabulary, rigour: Mapping[str, Rigour]
+        self,
+        catalog: Catalog,
+        root: Element,
+        used: Vocabulary,
+        strictness: Mapping[str, Strictness],
+        *,
+        encoded: bool,
     ) -> None:
         super().__init__()
         self.owner = root.tag
-        self.has_strict_wildcard = False
+        self.is_complete = True
+        """False if it leaves out a rule, so that `extra_rules` must go through the message."""
+        self._encoded = encoded
         self._catalog = catalog
         self._used = used
-        self._rigour = rigour
+        self._strictness = strictness
         self._written_as: dict[str, str] = {}
         self._pending: list[str] = []
         self._globals: set[str] = set()
@@ -73,6 +86,9 @@ class Excerpt(SchemaSet):
             self._drain()
 
     def _add_what_wildcards_may_meet(self) -> None:
+        for tag in sorted(self._used.tags & self._catalog.abstract_elements - self._globals):
+            namespace, local = split_name(tag)
+            self.add(namespace, f'<xsd:element{attribute("name", local)} abstract="true"/>')
         for element in filter(None, map(self._catalog.element, sorted(self._used.tags))):
             self.owner = element.tag
             self._global(element)
@@ -107,21 +123,22 @@ class Excerpt(SchemaSet):
             found = self._catalog[self.owner]
             namespace, local = split_name(self._written_as[self.owner])
             head = attribute("name", local)
+            self.is_complete &= not found.unchecked
             if isinstance(found, SimpleType):
                 self.add(namespace, f"<xsd:simpleType{head}>{self._simple(found)}</xsd:simpleType>")
             else:
-                head += ' abstract="true"' * (found.abstract and bool(found.subtypes))
-                head += ' mixed="true"' * (found.mixed or self._level is Rigour.OPEN)
+                head += ' abstract="true"' * found.abstract
+                head += ' mixed="true"' * (found.mixed or self._level is Strictness.ANY_CONTENT)
                 head += optional("block", " ".join(found.block))
                 inner = self._complex(found, namespace)
                 self.add(namespace, f"<xsd:complexType{head}>{inner}</xsd:complexType>")
 
     @property
-    def _level(self) -> Rigour:
-        return self._rigour.get(self.owner, Rigour.EXACT)
+    def _level(self) -> Strictness:
+        return self._strictness.get(self.owner, Strictness.EXACT)
 
     def _simple(self, simple: SimpleType) -> str:
-        if self._level is Rigour.OPEN or simple.builtin == "anySimpleType":
+        if self._level is Strictness.ANY_CONTENT or simple.builtin == "anySimpleType":
             return '<xsd:restriction base="xsd:string"/>'
         if simple.base is None:
             link = "itemType" if simple.builtin == "list" else "memberTypes"
@@ -134,14 +151,14 @@ class Excerpt(SchemaSet):
             facets = [(facet, self.prefixes[text]) for facet, text in facets]
         if simple.enumeration == base.enumeration:
             facets = []
-        if self._level < Rigour.PLAIN:
+        if self._level < Strictness.NO_FACETS:
             facets += [each for each in simple.facets.items() if each not in base.facets.items()]
             facets += [("pattern", pattern) for pattern in simple.patterns[len(base.patterns) :]]
         inner = "".join(f"<xsd:{facet}{attribute('value', text)}/>" for facet, text in facets)
         return f'<xsd:restriction base="{self._reference(simple.base)}">{inner}</xsd:restriction>'
 
     def _complex(self, found: ComplexType, here: str) -> str:
-        if self._level is Rigour.OPEN:
+        if self._level is Strictness.ANY_CONTENT:
             return _ANYTHING
         if found.base and self.owner in self._derived:
             return self._derivation(found, found.base, here)
@@ -151,7 +168,7 @@ class Excerpt(SchemaSet):
         return self._content(found.elements, here) + attributes
 
     def _content(self, group: Group | None, here: str) -> str:
-        if group and self._level is not Rigour.EXACT:
+        if group and self._level is not Strictness.EXACT:
             group = ambiguous.unordered(group, self._used.tags, self._catalog)
         if group and len(group.members) == 1 and isinstance(group.members[0], Group):
             # An optional `all` is held by a sequence in the model, which XML Schema forbids.
@@ -164,7 +181,9 @@ class Excerpt(SchemaSet):
         assert isinstance(base, ComplexType)
         reference = self._reference(base_name)
         kind = "simple" if found.text else "complex"
-        is_exact = not self._level and not self._rigour.get(base_name)
+        # A prohibition of an attribute cannot always be written.
+        self.is_complete &= found.method != "restriction" or not base.attributes
+        is_exact = not self._level and not self._strictness.get(base_name)
         if is_exact and found.method == "restriction":
             return _derived(kind, "restriction", reference, self._restriction(found, base, here))
         attributes = self._attributes(found, here, {each.tag for each in base.attributes})
@@ -220,10 +239,10 @@ class Excerpt(SchemaSet):
         return f'<xsd:attribute{name} type="{type_name}"{more}{given}/>'
 
     def _given(self, declared: Element | Attribute, *, takes_default: bool = True) -> str:
-        """A fixed or default value. A prefix in one has lost its meaning, so that is left out."""
-        found = self._catalog[declared.type]
-        is_name = isinstance(found, SimpleType) and found.builtin == "QName"
-        if is_name or self._level >= Rigour.PLAIN:
+        """A fixed or default value. A QName's is left out, since its prefix is not bound here."""
+        is_name = values.simple_type(declared.type, self._catalog).builtin == "QName"
+        self.is_complete &= not declared.unchecked and not (is_name and declared.fixed)
+        if is_name or self._level >= Strictness.NO_FACETS:
             return ""
         if declared.fixed is not None:
             return attribute("fixed", declared.fixed)
@@ -231,13 +250,14 @@ class Excerpt(SchemaSet):
         return attribute("default", declared.default or "") * has_default
 
     def _particle(self, particle: Particle, here: str, in_all: bool = False) -> str:
-        most = "unbounded" if (particle.most or _MOST_COUNTED) >= _MOST_COUNTED else particle.most
+        most = "unbounded" if (particle.most or MAX_COUNTED) >= MAX_COUNTED else particle.most
+        self.is_complete &= not particle.nested
         counts = f' minOccurs="{particle.least}" maxOccurs="{most}"'
         if isinstance(particle, Wildcard):
             return self._wildcard(particle, here, counts)
         if isinstance(particle, Group):
             kind = particle.kind
-            members = self._telling(particle)
+            members = self._relevant_members(particle)
             inner = "".join(self._particle(each, here, kind == "all") for each in members)
             return f"<xsd:{kind}{counts}>{inner}</xsd:{kind}>"
         # A schema document declares only elements of its own namespace, or of none.
@@ -250,7 +270,7 @@ class Excerpt(SchemaSet):
         markup = self._element(particle, namespace, _form(namespace) + counts)
         return self._declared_in(namespace, markup)
 
-    def _telling(self, group: Group) -> Sequence[Particle]:
+    def _relevant_members(self, group: Group) -> Sequence[Particle]:
         """Compiling costs the cube of a group's size, so a wide one loses what cannot matter."""
         if len(group.members) <= _WIDE or group.kind == "choice":
             return group.members
@@ -271,7 +291,7 @@ class Excerpt(SchemaSet):
 
     def _admitted(self, wildcard: Wildcard, namespaces: str) -> str:
         self._is_open |= wildcard.process != "skip"
-        self.has_strict_wildcard |= wildcard.process == "strict"
+        self.is_complete &= wildcard.process in ("lax", "skip")
         process = "skip" if wildcard.process == "skip" else "lax"
         return f'{attribute("namespace", namespaces)} processContents="{process}"'
 
@@ -281,8 +301,14 @@ class Excerpt(SchemaSet):
 
     def _element(self, element: Element, here: str, more: str = "") -> str:
         markup = f"<xsd:element{attribute('name', local_name(element.tag))}{more}"
-        markup += ' nillable="true"' * element.nillable
-        if element.tag not in self._used.tags or not element.type or self._level is Rigour.OPEN:
+        markup += ' nillable="true"' * (
+            element.nillable or self._encoded
+        )  # SOAP encoding allows it.
+        if (
+            element.tag not in self._used.tags
+            or not element.type
+            or self._level is Strictness.ANY_CONTENT
+        ):
             return markup + "/>"
         markup += f' type="{self._reference(element.type)}"{self._given(element)}'
         markup += optional("block", " ".join(element.block))
@@ -290,11 +316,13 @@ class Excerpt(SchemaSet):
 
     def _identities(self, element: Element, here: str) -> str:
         """An element may be written in many places, so its constraints are numbered."""
-        if self._level >= Rigour.PLAIN:
+        if self._level >= Strictness.NO_FACETS:
             return ""
         self._constrained += 1
         markup = ""
-        for each in element.identities:
+        distant = distant_keyrefs(element)
+        self.is_complete &= not distant
+        for each in (identity for identity in element.identities if identity not in distant):
             names = attribute("name", f"{each.name}.copy.{self._constrained}")
             if each.refer:
                 key = qualified(here, f"{each.refer}.copy.{self._constrained}")
