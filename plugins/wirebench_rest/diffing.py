@@ -20,7 +20,7 @@ def diff(expected: Message, actual: Message, rules: Rules) -> Diff | None:
     if kind not in ("multipart", "events", "lines"):
         return None
     try:
-        values = [decode(each, content_type, Shape([], {}), {}) for each in (expected, actual)]
+        values = [decode(side, content_type, Shape([], {}), {}) for side in (expected, actual)]
     except UsageError:
         return None
     if not all(value and isinstance(value, dict | list) for value in values):

@@ -42,7 +42,7 @@ class Header:
     def texts_of(self, value: Json) -> list[str]:
         """Its lines: in its style, or as JSON where that would spoil it, as with a nested list."""
         values = styles.as_list(value) if self.key == _COOKIES else [value]
-        texts = [styles.single(self.name, each, self._style, str) for each in values]
+        texts = [styles.single(self.name, item, self._style, str) for item in values]
         is_spoiled = isinstance(value, dict | list) and any(self.problems(texts))
         return [jsontext.dump(value)] if is_spoiled else texts
 
@@ -64,10 +64,10 @@ class Header:
         if self.key in _HTTP_DATES and _HTTP_DATE.fullmatch(str(value)):
             found = [problem for problem in found if problem.code != "format"]
         if isinstance(value, dict | list):
-            for code in dict.fromkeys(each.code for each in found):
+            for code in dict.fromkeys(problem.code for problem in found):
                 yield self._problem(code, f"Its {type_of(value)} fails the schema's '{code}'.")
         else:
-            yield from (self._problem(each.code, each.message) for each in found)
+            yield from (self._problem(problem.code, problem.message) for problem in found)
 
     def _values(self, texts: list[str]) -> list[Json]:
         """Repeated lines make one list."""

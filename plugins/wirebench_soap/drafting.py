@@ -11,7 +11,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_soap.binding import Binding, MimePart
-from wirebench_soap.checking.validation import request_departures
+from wirebench_soap.checking.validation import request_problems
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.files import Properties
 from wirebench_soap.versions import VERSIONS
@@ -48,7 +48,7 @@ def draft(
         shared["soapAction"] = binding.action
     problems = []
     if purpose == "generate":
-        problems = request_departures(contract, operation, Message.of_text(envelope))
+        problems = request_problems(contract, operation, Message.of_text(envelope))
     headers = version.headers(binding.action)
     return Draft(
         fields=shared | _settings(binding, rows, purpose),

@@ -24,7 +24,7 @@ from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Attribute, Element, Identity, SimpleType
 from wirebench_soap.xsd.unions import whole_schema
 
-_VARIANTS = 128
+_MAX_VARIANTS = 128
 """The most different values that are tried for a field."""
 
 _Key = tuple[str, ...]
@@ -71,13 +71,13 @@ class _SampleRepairer:
         ]
         for scope, identity in constraints:
             if not identity.refer:
-                self._tell_apart(self._rows(scope, identity))
+                self._make_unique(self._rows(scope, identity))
         for scope, identity in constraints:
             if identity.refer:
                 keys = list(map(_key, self._keys.key_rows(scope, identity)))
-                self._refer(self._rows(scope, identity), keys)
+                self._point_at_keys(self._rows(scope, identity), keys)
 
-    def _tell_apart(self, rows: list[list[Field]]) -> None:
+    def _make_unique(self, rows: list[list[Field]]) -> None:
         taken: set[_Key] = set()
         for row in rows:
             if _key(row) in taken:
@@ -85,7 +85,7 @@ class _SampleRepairer:
                 self._write(row, next(free, ()))
             taken.add(_key(row))
 
-    def _refer(self, rows: Iterable[list[Field]], keys: list[_Key]) -> None:
+    def _point_at_keys(self, rows: Iterable[list[Field]], keys: list[_Key]) -> None:
         known = set(keys)
         for row, key in zip(rows, cycle(keys)):
             if _key(row) not in known:
@@ -141,7 +141,7 @@ def _variants(type_name: str, catalog: Catalog) -> Iterator[str]:
     simple = values.simple_type(text_type, catalog)
     if simple.builtin == "list":
         simple = values.simple_type(simple.members[0], catalog)
-    items = [whole_schema(simple, catalog)] * _VARIANTS
+    items = [whole_schema(simple, catalog)] * _MAX_VARIANTS
     validator = Validator(catalog, Element("value", "", text_type))
     node = etree.Element("value")
     for value in sample({"type": "array", "prefixItems": items, "uniqueItems": True}, {}):

@@ -58,7 +58,7 @@ def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
 
 def own_spellings(names: Iterable[str], own_names: Iterable[str]) -> dict[str, str]:
     """Map each name to the own name that differs from it only in case, if there is one."""
-    own = {each.lower(): each for each in own_names}
+    own = {name.lower(): name for name in own_names}
     return {name: own[name.lower()] for name in names if name.lower() in own}
 
 

@@ -105,7 +105,7 @@ class Deferred:
             _entered.reset(token)
 
     def checks(self, value: Json) -> Iterator[tuple[Path, "Validator", Json]]:
-        """Each part of the value that this keyword judges: where it is, and by what."""
+        """Each part of the value that this keyword checks: where it is, and by what."""
         if self._keyword == "items":
             for index, item in enumerate(value if isinstance(value, list) else ()):
                 yield (index,), self._inner, item
@@ -152,7 +152,7 @@ class _Piece:
             later.append(self._engine.defer(SUBTYPES, schema))
             schema = without_union(schema)
         for keyword in ("$ref", "items"):
-            if keyword in schema and self._puts_off(keyword, schema):
+            if keyword in schema and self._should_defer(keyword, schema):
                 later.append(self._engine.defer(keyword, {keyword: schema.pop(keyword)}))
         if "$ref" in schema and name_of(schema["$ref"]) not in self._names:
             self._names.append(name_of(schema["$ref"]))
@@ -167,7 +167,7 @@ class _Piece:
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
 
-    def _puts_off(self, keyword: str, schema: Schema) -> bool:
+    def _should_defer(self, keyword: str, schema: Schema) -> bool:
         if self._engine.stepwise:
             return self._may_defer and (keyword == "$ref" or "prefixItems" not in schema)
         is_full = self._may_defer and len(self._names) >= _NEAREST_DEFINITIONS

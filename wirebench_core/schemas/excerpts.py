@@ -28,7 +28,7 @@ def within(schema: Schema, definitions: Definitions, limit: int) -> tuple[Schema
     for name, definition in whole["$defs"].items():
         if name in shown:
             reached = {
-                key: each for key, each in _stand_ins(definition).items() if key not in shown
+                key: value for key, value in _stand_ins(definition).items() if key not in shown
             }
             if (cost := size([definition, reached])) <= room:
                 shown |= {**reached, name: definition}

@@ -111,8 +111,8 @@ def _union(keyword: str, branches: list[list[Finding]], path: Path, value: Json)
     if all(wanted_types):
         return [Finding(path, "type", value, list(dict.fromkeys(chain(*wanted_types))))]
     meant = [branch for branch in branches if not _wanted_types(branch, path)]
-    least = min(_distance(branch, path) for branch in meant)
-    nearest = [branch for branch in meant if _distance(branch, path) == least]
+    shortest = min(_distance(branch, path) for branch in meant)
+    nearest = [branch for branch in meant if _distance(branch, path) == shortest]
     if len(nearest) == 1:
         return nearest[0]
     return (
@@ -143,9 +143,11 @@ def _shared_options(branches: list[list[Finding]]) -> list[Finding]:
     """If every branch wants another value at one place, one finding that offers them all."""
     by_path = [{found.path: found for found in branch if found.options} for branch in branches]
     for path, first in by_path[0].items():
-        if all(path in each for each in by_path):
+        if all(path in findings for findings in by_path):
             options = {
-                identity(option): option for each in by_path for option in each[path].options
+                identity(option): option
+                for findings in by_path
+                for option in findings[path].options
             }
             return [Finding(path, "enum", first.value, list(options.values()))]
     return []
@@ -156,7 +158,9 @@ def _alternatives(
 ) -> list[Finding]:
     """If the branches differ in the fields that they miss, one finding that names each set."""
     missing = dict.fromkeys(
-        tuple(each.expected for each in branch if each.keyword == "required" and each.path == path)
+        tuple(
+            fault.expected for fault in branch if fault.keyword == "required" and fault.path == path
+        )
         for branch in branches
     )
     if len(missing) > 1 and all(missing):

@@ -130,7 +130,9 @@ def _fold_types(flat: Schema, part: Schema) -> None:
         return
     del part["type"]
     shared = [name for name in ours if name in theirs]
-    if "number" not in shared and all({"integer", "number"} & set(each) for each in (ours, theirs)):
+    if "number" not in shared and all(
+        {"integer", "number"} & set(types) for types in (ours, theirs)
+    ):
         shared = list(dict.fromkeys(["integer", *shared]))
     if shared:
         flat["type"] = shared if len(shared) > 1 else shared[0]

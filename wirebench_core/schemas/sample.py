@@ -32,7 +32,7 @@ _STEPS_WITH_OPTIONAL = 3_000
 _OPTIONAL_DEPTHS = (12, 6, 4, 3, 2, 1)
 _CHARACTERS_A_STEP = 64
 _DEPTH = 48
-_DRAFTS = 256
+_MAX_CANDIDATES = 256
 _EXAMPLE_BYTES = 32 * 1024
 
 _UNTYPED = ("string", "integer", "boolean", "object")
@@ -115,14 +115,14 @@ class _Sampler:
         if names:
             place = _Place(place.name, place.depth, place.trail | {names})
         test = self._test(flat, outer)
-        drafts = self._drafts(flat, place, test)
+        candidates = self._candidates(flat, place, test)
         if not _AUTHORED.isdisjoint(flat):
-            drafts = chain(self._examples(flat, place), drafts)
-        for draft in drafts:
-            if isinstance(draft, str):
-                self.steps -= len(draft) // _CHARACTERS_A_STEP
-            if test is None or test(draft):
-                yield draft
+            candidates = chain(self._examples(flat, place), candidates)
+        for candidate in candidates:
+            if isinstance(candidate, str):
+                self.steps -= len(candidate) // _CHARACTERS_A_STEP
+            if test is None or test(candidate):
+                yield candidate
             else:
                 self.steps -= 1
                 if self.steps < 0:
@@ -154,13 +154,13 @@ class _Sampler:
             fits = self._fits(flat)
             is_valid = fits(example)
             if isinstance(example, dict) and (place.depth < self._optional_depth or not is_valid):
-                guided = self._drafts(_guided(flat, example, is_valid), place, fits)
+                guided = self._candidates(_guided(flat, example, is_valid), place, fits)
                 yield from filter(fits, islice(guided, 1))
             if is_valid:
                 self.steps -= size // _CHARACTERS_A_STEP
                 yield example
 
-    def _drafts(self, flat: Schema, place: _Place, test: Test | None) -> Iterator[Json]:
+    def _candidates(self, flat: Schema, place: _Place, test: Test | None) -> Iterator[Json]:
         if (options := allowed_values(flat)) is not None:
             yield from self._listed(flat, options)
         elif union_keyword(flat) or SUBTYPES in flat or "if" in flat:
@@ -168,7 +168,7 @@ class _Sampler:
                 yield from self.values(branch, place, test)
         else:
             for kind in sorted(meant_types(flat) or _UNTYPED, key=lambda kind: kind == "null"):
-                yield from islice(self._of_type(kind, flat, place, test), _DRAFTS)
+                yield from islice(self._of_type(kind, flat, place, test), _MAX_CANDIDATES)
 
     def _listed(self, flat: Schema, options: list[Json]) -> Iterator[Json]:
         ordered = sorted(options, key=lambda option: option in (None, ""))
@@ -183,7 +183,7 @@ class _Sampler:
                     lambda member, name: self.values(member, place.inside(name)),
                     lenient=self._lenient,
                 )
-                return objects.drafts(test, with_optional=place.depth < self._optional_depth)
+                return objects.candidates(test, with_optional=place.depth < self._optional_depth)
             case "array":
                 return self._arrays(flat, place.inside(place.name))
             case "string":
@@ -197,13 +197,13 @@ class _Sampler:
 
     def _arrays(self, flat: Schema, inner: _Place) -> Iterator[list[Json]]:
         """A list has an item even where it may be empty, to show what one is like."""
-        least = flat.get("minItems", 0)
-        wanted = max(least, len(flat.get("prefixItems", ())) + _contained(flat), 1)
+        min_items = flat.get("minItems", 0)
+        wanted = max(min_items, len(flat.get("prefixItems", ())) + _contained(flat), 1)
         size = min(wanted, flat.get("maxItems", _STEPS), _STEPS)
         items = list(islice(self._items(flat, inner), size))
-        if len(items) >= least or self._lenient:
+        if len(items) >= min_items or self._lenient:
             yield items
-        if items and least == 0:
+        if items and min_items == 0:
             yield []
 
     def _items(self, flat: Schema, inner: _Place) -> Iterator[Json]:
@@ -244,7 +244,7 @@ def _rank(branch: Subschema, with_optional: bool) -> int:
     """Null comes last. A branch that only rules fields out makes its choice an optional one."""
     schema = constraints(branch)
     if schema.keys() == {"properties"} and all(
-        each is False for each in schema["properties"].values()
+        member is False for member in schema["properties"].values()
     ):
         return 1 if with_optional else -1
     return 1 if schema == {"type": "null"} else 0

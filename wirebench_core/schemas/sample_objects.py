@@ -36,22 +36,22 @@ class Objects:
         self._lenient = lenient
         self._first: dict[str, list[Json]] = {}
 
-    def drafts(self, test: Test | None, *, with_optional: bool) -> Iterator[JsonObject]:
+    def candidates(self, test: Test | None, *, with_optional: bool) -> Iterator[JsonObject]:
         """The wanted object, then others near it, in case that one fails the test."""
-        least = self._least()
-        if least is None:
+        minimal = self._minimal()
+        if minimal is None:
             return
         if with_optional:
-            yield self._ordered(self._fullest(least, test))
-        yield self._ordered(least)
+            yield self._ordered(self._fullest(minimal, test))
+        yield self._ordered(minimal)
         for name in chain(self._declared, islice(self._free_names(), 1)):
-            if name not in least and (fuller := self._grown(least, [name])):
+            if name not in minimal and (fuller := self._grown(minimal, [name])):
                 yield self._ordered(fuller)
-        for name in least:
+        for name in minimal:
             for other in islice(self._member_values(name), 1, _OTHER_VALUES):
-                yield self._ordered({**least, name: other})
+                yield self._ordered({**minimal, name: other})
 
-    def _least(self) -> JsonObject | None:
+    def _minimal(self) -> JsonObject | None:
         members = self._grown({}, self._flat.get("required", ()))
         wanted = self._flat.get("minProperties", 0)
         if members is None or len(members) >= wanted:
@@ -95,7 +95,7 @@ class Objects:
     def _free_names(self) -> Iterator[str]:
         """Names for members that the schema allows without declaring them."""
         sources: list[Schema] = [
-            {"pattern": each} for each in self._flat.get("patternProperties", ())
+            {"pattern": pattern} for pattern in self._flat.get("patternProperties", ())
         ]
         if self._flat.get("additionalProperties") is not False:
             sources.append({"examples": ["key"]})

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
       | (?: (?P<quantifier> [*+?] ) | \{ (?P<min>\d+) (?P<comma>,?) (?P<max>\d*) \} ) [?+]?
       | \\ (?P<reference> [1-9] )
       | (?P<characters>
-            \[ \^? \]? (?: \[:\w+:\] | \\. | (?<=&&|--)\[[^\]]*\] | [^\]\\] )* \]
+            \[ \^? (?: \[:\w+:\] | \\. | [^\]\\] )* \]
           | \\[pPux]\{[^}]*\} | \\u[0-9a-fA-F]{4} | \\x[0-9a-fA-F]{2} | \\[pPc]. | \\. | . )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -158,7 +158,8 @@ class _Writer:
         self._barred = ""
         if self._chance:
             return self._chance.choice(characters)
-        return characters[(self._written - 1) % min(len(characters), 9)]
+        plain = "".join(filter(str.isalnum, characters[:9])) or characters[:9]
+        return plain[(self._written - 1) % len(plain)]
 
 
 @lru_cache(maxsize=4096)

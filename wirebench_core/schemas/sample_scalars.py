@@ -98,15 +98,15 @@ def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
     longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
     wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
     variants = range(first, first + (1 if wanted else _VARIANTS))
-    drafts = chain(
-        _drafts(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
+    candidates = chain(
+        _candidates(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
     )
-    for text in chain(drafts, *(texts(pattern, shortest, longest) for pattern in wanted)):
+    for text in chain(candidates, *(texts(pattern, shortest, longest) for pattern in wanted)):
         if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
             yield text
 
 
-def _drafts(
+def _candidates(
     schema: Schema, name: str, variants: range, shortest: int, longest: int
 ) -> Iterator[str]:
     if schema.get("contentEncoding") == "base64" or schema.get("format") == "byte":

@@ -207,8 +207,8 @@ def _outline(shape: Shape, description_length: int, *, is_cut: bool) -> Schema:
     if is_cut or "prefixItems" in flat or "patternProperties" in flat:
         notes.append(_CUT)
     text = _shortened(flat.get("description") or flat.get("title", ""), description_length)
-    told = " ".join(dict.fromkeys(notes))
-    if description := f"{text} {told if len(told) <= _NOTES_LENGTH else _CUT}".strip():
+    sentences = " ".join(dict.fromkeys(notes))
+    if description := f"{text} {sentences if len(sentences) <= _NOTES_LENGTH else _CUT}".strip():
         outline["description"] = description
     if "array" in types:
         outline["items"] = {}

@@ -69,7 +69,7 @@ def _named_subtypes(
     shown.pop("additionalProperties", None)
     selector = {family.property: {"type": "string", "enum": list(family.mapping)}}
     others = {
-        name: each for name, each in shown.get("properties", {}).items() if name not in selector
+        name: member for name, member in shown.get("properties", {}).items() if name not in selector
     }
     shown["properties"] = selector | others
     written = [branch for keyword in UNIONS for branch in flat.get(keyword, ())]

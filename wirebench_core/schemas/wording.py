@@ -57,7 +57,9 @@ def describe(finding: Finding, shapes: Callable[[], list[Schema]]) -> str:
         case "enum" | "const":
             return _wrong_value(value, expected)
         case "additionalProperties" | "unevaluatedProperties":
-            known = dict.fromkeys(name for each in shapes() for name in each.get("properties", ()))
+            known = dict.fromkeys(
+                name for shape in shapes() for name in shape.get("properties", ())
+            )
             return _unknown_field(expected, [name for name in known if name not in value])
         case "ambiguous":
             return _ambiguous(value, expected, shapes())

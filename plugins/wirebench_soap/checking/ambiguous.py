@@ -24,13 +24,15 @@ from wirebench_soap.xsd.model import (
 def unordered(group: Group, tags: set[str], catalog: Catalog) -> Group:
     """Its elements, and those among `tags` that its wildcards allow, in any order and number."""
     found: dict[str, Element] = {}
-    for element in (each for each in particles(group) if isinstance(each, Element)):
+    for element in (member for member in particles(group) if isinstance(member, Element)):
         found[element.tag] = _either(element, found.get(element.tag, element))
-    for wildcard in (each for each in particles(group) if isinstance(each, Wildcard)):
+    for wildcard in (member for member in particles(group) if isinstance(member, Wildcard)):
         for tag in sorted(filter(wildcard.allows, tags - found.keys())):
             declared = None if wildcard.process == "skip" else catalog.element(tag)
             found[tag] = declared or Element(tag, "", "", nillable=True)
-    members = tuple(replace(each, least=1, most=1, nested=()) for each in found.values())
+    members = tuple(
+        replace(member, min_occurs=1, max_occurs=1, nested=()) for member in found.values()
+    )
     return Group("choice", members, 0, None)
 
 
@@ -48,14 +50,14 @@ class Order:
     """The order and the counts of a content model."""
 
     def __init__(self, group: Group) -> None:
-        groups = (each for each in particles(group) if isinstance(each, Group))
-        self._alls = [each for each in groups if each.kind == "all"]
+        groups = (member for member in particles(group) if isinstance(member, Group))
+        self._alls = [member for member in groups if member.kind == "all"]
         self._term = repeats.Term(_without_all(_unfolded(group)))
 
     def takes(self, tags: list[str]) -> bool | None:
         """None if there are too many readings to tell."""
         if not tags:
-            return not self._term.least
+            return not self._term.min_occurs
         has_counts = all(_has_counts(group, Counter(tags)) for group in self._alls)
         return has_counts and repeats.matches(self._term, tags)
 
@@ -66,10 +68,10 @@ def _unfolded(particle: Particle) -> Particle:
         particle = replace(particle, members=tuple(map(_unfolded, particle.members)))
     if not particle.nested:
         return particle
-    (least, most), *outer = particle.nested
-    particle = replace(particle, least=least, most=most, nested=())
-    for least, most in outer:
-        particle = Group("sequence", (particle,), least, most, key=ITEMS)
+    (min_occurs, max_occurs), *outer = particle.nested
+    particle = replace(particle, min_occurs=min_occurs, max_occurs=max_occurs, nested=())
+    for min_occurs, max_occurs in outer:
+        particle = Group("sequence", (particle,), min_occurs, max_occurs, key=ITEMS)
     return particle
 
 
@@ -80,12 +82,16 @@ def _without_all(particle: Particle) -> Particle:
     members = tuple(map(_without_all, particle.members))
     if particle.kind != "all":
         return replace(particle, members=members)
-    singles = tuple(replace(each, least=1) for each in members)
-    return Group("choice", singles, least=int(not is_optional(particle)), most=None)
+    singles = tuple(replace(member, min_occurs=1) for member in members)
+    return Group("choice", singles, min_occurs=int(not is_optional(particle)), max_occurs=None)
 
 
 def _has_counts(group: Group, counts: Counter[str]) -> bool:
-    found = [(each, counts[each.tag]) for each in group.members if isinstance(each, Element)]
-    if group.most != 1 or not any(count for _, count in found):
+    found = [
+        (member, counts[member.tag]) for member in group.members if isinstance(member, Element)
+    ]
+    if group.max_occurs != 1 or not any(count for _, count in found):
         return True
-    return all(each.least <= count <= (each.most or count) for each, count in found)
+    return all(
+        member.min_occurs <= count <= (member.max_occurs or count) for member, count in found
+    )

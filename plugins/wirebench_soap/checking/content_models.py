@@ -8,7 +8,7 @@ from lxml import etree
 
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.checking.ambiguous import Order
-from wirebench_soap.checking.subset import MAX_COUNTED
+from wirebench_soap.checking.strictness import MAX_COUNTED
 from wirebench_soap.codec.reader import is_nil, named_type
 from wirebench_soap.xsd.builtins import ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
@@ -23,13 +23,13 @@ class ContentModel:
         complex_type = found if isinstance(found, ComplexType) else ComplexType()
         self._group = complex_type.elements or Group("sequence", ())
         members = list(particles(self._group))
-        self._wildcards = [each for each in members if isinstance(each, Wildcard)]
+        self._wildcards = [member for member in members if isinstance(member, Wildcard)]
         self.name = name
-        self.elements = {each.tag: each for each in members if isinstance(each, Element)}
-        self.attributes = {each.tag: each for each in complex_type.attributes}
+        self.elements = {member.tag: member for member in members if isinstance(member, Element)}
+        self.attributes = {attribute.tag: attribute for attribute in complex_type.attributes}
         self.other_attributes = complex_type.other_attributes
         self.has_odd_counts = any(
-            particle.nested or (particle.most or 0) >= MAX_COUNTED for particle in members
+            particle.nested or (particle.max_occurs or 0) >= MAX_COUNTED for particle in members
         )
         """Whether it has counts that libxml2 is not given."""
         self.conflicting = {
@@ -53,7 +53,7 @@ class ContentModel:
         """The `processContents` of the wildcards that may take a child which it does not name."""
         if tag in self.elements:
             return set()
-        return {each.process for each in self._wildcards if each.allows(tag)}
+        return {wildcard.process for wildcard in self._wildcards if wildcard.allows(tag)}
 
 
 def _rules(element: Element) -> tuple[object, ...]:

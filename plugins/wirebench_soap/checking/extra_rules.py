@@ -10,7 +10,7 @@ from wirebench_soap import names
 from wirebench_soap.binding import PARTS
 from wirebench_soap.checking.content_models import Declared
 from wirebench_soap.checking.keys import Field, Keys
-from wirebench_soap.checking.subset import Strictness
+from wirebench_soap.checking.strictness import Strictness
 from wirebench_soap.checking.violations import CONTENT, UNDECLARED, Violation
 from wirebench_soap.codec.reader import is_nil
 from wirebench_soap.xsd import values, well_known

@@ -17,28 +17,28 @@ _NO_KEY_VALUE = "No precomputed value available"
 _STEP = re.compile(r"/(?:([^/:\[]+):)?([^/\[@]+)(?:\[(\d+)\])?")
 
 
-def first_errors(node: Node, count: int, schema: etree.XMLSchema, most: int) -> list[Any]:
+def first_errors(node: Node, count: int, schema: etree.XMLSchema, limit: int) -> list[Any]:
     """`count` is the number of elements. A schema holds its errors, so it serves one at a time."""
-    judged = node if count < _LARGE else _faulty_start(node, schema, most)
-    if judged is None or schema.validate(judged):
+    checked = node if count < _LARGE else _faulty_start(node, schema, limit)
+    if checked is None or schema.validate(checked):
         return []
     errors: Iterable[Any] = schema.error_log
-    if judged is not node and not all(map(_is_fault, islice(errors, most))):
+    if checked is not node and not all(map(_is_fault, islice(errors, limit))):
         # The start was cut before it held enough faults. These have no place, but are all there.
         parser = etree.XMLParser(schema=schema, huge_tree=True)
         with suppress(etree.XMLSyntaxError):
             etree.fromstring(etree.tostring(node, with_tail=False), parser)
         errors = parser.error_log
-    return list(islice(filter(_is_fault, errors), most))
+    return list(islice(filter(_is_fault, errors), limit))
 
 
 def _is_fault(error: Any) -> bool:
-    """libxml2 also reports a constraint's field that is nil, or whose fault it has told already."""
+    """libxml2 also reports a constraint's field that is nil, or that has an error of its own."""
     return _NO_KEY_VALUE not in error.message
 
 
-def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None:
-    """As much of a large element as holds `most` errors; None if it has none.
+def _faulty_start(node: Node, schema: etree.XMLSchema, limit: int) -> Node | None:
+    """As much of a large element as holds `limit` errors; None if it has none.
 
     Placing an error costs a walk over its siblings, so placing all of them could take minutes.
     A validating parser places none, and can be stopped.
@@ -48,7 +48,7 @@ def _faulty_start(node: Node, schema: etree.XMLSchema, most: int) -> Node | None
     with suppress(etree.XMLSyntaxError):
         for start in range(0, len(markup), _CHUNK_BYTES):
             parser.feed(markup[start : start + _CHUNK_BYTES])
-            if len(parser.feed_error_log) > most:
+            if len(parser.feed_error_log) > limit:
                 lenient = etree.XMLParser(recover=True, huge_tree=True)
                 return etree.fromstring(markup[: start + _CHUNK_BYTES], lenient)
         parser.close()

@@ -14,11 +14,11 @@ _LEADING = "\ufeff \t\r\n"
 def path_of(node: Node) -> str:
     """Local names from the root, each with `[n]` if its siblings share it."""
     steps = []
-    for each in (node, *node.iterancestors()):
-        tag = str(each.tag)
+    for element in (node, *node.iterancestors()):
+        tag = str(element.tag)
         local = local_name(tag)
-        before = len(list(each.itersiblings(tag, preceding=True)))
-        is_repeated = before or next(each.itersiblings(tag), None) is not None
+        before = len(list(element.itersiblings(tag, preceding=True)))
+        is_repeated = before or next(element.itersiblings(tag), None) is not None
         steps.append(f"{local}[{before + 1}]" if is_repeated else local)
     return "/" + "/".join(reversed(steps))
 

@@ -43,7 +43,7 @@ class SchemaSet(etree.Resolver):
             for index, lines in enumerate(self._lines.values())
             for line, (owner, _) in enumerate(lines, 2)
         }
-        places = [(each.filename, each.line) for each in error.error_log.filter_from_errors()]
+        places = [(entry.filename, entry.line) for entry in error.error_log.filter_from_errors()]
         return {owners[place] for place in places if place in owners}
 
     def resolve(self, url: str | None, _id: str | None, context: object, /) -> Any:

@@ -9,11 +9,11 @@ real ones have, and takes seconds to compile a large one.
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from enum import IntEnum
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_soap.checking import ambiguous
 from wirebench_soap.checking.schema_set import SchemaSet, optional
+from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness
 from wirebench_soap.checking.vocabulary import Vocabulary
 from wirebench_soap.codec.markup import attribute
 from wirebench_soap.xsd import builtins, values
@@ -37,20 +37,6 @@ _ANYTHING = (
 )
 _NAMESPACE = re.compile(r"\{([^}]*)\}")
 _WIDE = 24
-
-MAX_COUNTED = 100_000
-"""A larger `maxOccurs` is written as unbounded, and checked by `extra_rules`."""
-
-
-class Strictness(IntEnum):
-    """How exactly a type is written. If libxml2 refuses it, it goes down one level."""
-
-    EXACT = 0
-    ANY_ORDER = 1
-    """Its elements in any order and number. `extra_rules` checks those."""
-    NO_FACETS = 2
-    """Also without defaults, fixed values, bounds, patterns and identity constraints."""
-    ANY_CONTENT = 3
 
 
 class SchemaSubset(SchemaSet):
@@ -152,7 +138,7 @@ class SchemaSubset(SchemaSet):
         if simple.enumeration == base.enumeration:
             facets = []
         if self._level < Strictness.NO_FACETS:
-            facets += [each for each in simple.facets.items() if each not in base.facets.items()]
+            facets += [facet for facet in simple.facets.items() if facet not in base.facets.items()]
             facets += [("pattern", pattern) for pattern in simple.patterns[len(base.patterns) :]]
         inner = "".join(f"<xsd:{facet}{attribute('value', text)}/>" for facet, text in facets)
         return f'<xsd:restriction base="{self._reference(simple.base)}">{inner}</xsd:restriction>'
@@ -172,7 +158,7 @@ class SchemaSubset(SchemaSet):
             group = ambiguous.unordered(group, self._used.tags, self._catalog)
         if group and len(group.members) == 1 and isinstance(group.members[0], Group):
             # An optional `all` is held by a sequence in the model, which XML Schema forbids.
-            group = group.members[0] if group.least == group.most == 1 else group
+            group = group.members[0] if group.min_occurs == group.max_occurs == 1 else group
         return self._particle(group, here) if group else ""
 
     def _derivation(self, found: ComplexType, base_name: str, here: str) -> str:
@@ -186,7 +172,7 @@ class SchemaSubset(SchemaSet):
         is_exact = not self._level and not self._strictness.get(base_name)
         if is_exact and found.method == "restriction":
             return _derived(kind, "restriction", reference, self._restriction(found, base, here))
-        attributes = self._attributes(found, here, {each.tag for each in base.attributes})
+        attributes = self._attributes(found, here, {declared.tag for declared in base.attributes})
         is_one_all = found.content is not None and found.content.kind == "all"
         if (is_exact and not is_one_all) or base.content is None:
             added = self._content(_added(found.content, base.content), here)
@@ -202,15 +188,17 @@ class SchemaSubset(SchemaSet):
         if found.text:
             text = f'<xsd:restriction base="{self._reference(found.text)}"/>'
             inner = f"<xsd:simpleType>{text}</xsd:simpleType>"
-        kept = {each.tag for each in found.attributes}
+        kept = {declared.tag for declared in found.attributes}
         for namespace, local in (split_name(a.tag) for a in base.attributes if a.tag not in kept):
             if namespace in ("", here):
                 inner += f'<xsd:attribute name="{local}"{_form(namespace)} use="prohibited"/>'
         return inner + self._attributes(found, here)
 
     def _attributes(self, found: ComplexType, here: str, inherited: Container[str] = ()) -> str:
-        own = (each for each in found.attributes if each.tag not in inherited)
-        return "".join(self._attribute(each, here) for each in own) + self._other_attributes(found)
+        own = (declared for declared in found.attributes if declared.tag not in inherited)
+        return "".join(
+            self._attribute(declared, here) for declared in own
+        ) + self._other_attributes(found)
 
     def _other_attributes(self, found: ComplexType) -> str:
         """The wildcard lists the namespaces that it allows, of those that the messages use."""
@@ -250,15 +238,19 @@ class SchemaSubset(SchemaSet):
         return attribute("default", declared.default or "") * has_default
 
     def _particle(self, particle: Particle, here: str, in_all: bool = False) -> str:
-        most = "unbounded" if (particle.most or MAX_COUNTED) >= MAX_COUNTED else particle.most
+        max_occurs = (
+            "unbounded"
+            if (particle.max_occurs or MAX_COUNTED) >= MAX_COUNTED
+            else particle.max_occurs
+        )
         self.is_complete &= not particle.nested
-        counts = f' minOccurs="{particle.least}" maxOccurs="{most}"'
+        counts = f' minOccurs="{particle.min_occurs}" maxOccurs="{max_occurs}"'
         if isinstance(particle, Wildcard):
             return self._wildcard(particle, here, counts)
         if isinstance(particle, Group):
             kind = particle.kind
             members = self._relevant_members(particle)
-            inner = "".join(self._particle(each, here, kind == "all") for each in members)
+            inner = "".join(self._particle(member, here, kind == "all") for member in members)
             return f"<xsd:{kind}{counts}>{inner}</xsd:{kind}>"
         # A schema document declares only elements of its own namespace, or of none.
         namespace = split_name(particle.tag)[0]
@@ -275,9 +267,9 @@ class SchemaSubset(SchemaSet):
         if len(group.members) <= _WIDE or group.kind == "choice":
             return group.members
         return [
-            each
-            for each in group.members
-            if each.least or not isinstance(each, Element) or each.tag in self._used.tags
+            member
+            for member in group.members
+            if member.min_occurs or not isinstance(member, Element) or member.tag in self._used.tags
         ]
 
     def _wildcard(self, wildcard: Wildcard, here: str, counts: str) -> str:
@@ -322,14 +314,14 @@ class SchemaSubset(SchemaSet):
         markup = ""
         distant = distant_keyrefs(element)
         self.is_complete &= not distant
-        for each in (identity for identity in element.identities if identity not in distant):
-            names = attribute("name", f"{each.name}.copy.{self._constrained}")
-            if each.refer:
-                key = qualified(here, f"{each.refer}.copy.{self._constrained}")
+        for identity in (found for found in element.identities if found not in distant):
+            names = attribute("name", f"{identity.name}.copy.{self._constrained}")
+            if identity.refer:
+                key = qualified(here, f"{identity.refer}.copy.{self._constrained}")
                 names += attribute("refer", self.prefixes[key])
-            paths = self._path("selector", each.selector)
-            paths += "".join(self._path("field", field) for field in each.fields)
-            markup += f"<xsd:{each.kind}{names}>{paths}</xsd:{each.kind}>"
+            paths = self._path("selector", identity.selector)
+            paths += "".join(self._path("field", field) for field in identity.fields)
+            markup += f"<xsd:{identity.kind}{names}>{paths}</xsd:{identity.kind}>"
         return markup
 
     def _path(self, kind: str, path: str) -> str:

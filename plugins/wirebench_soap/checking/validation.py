@@ -52,8 +52,8 @@ def validate(
     return check.validation(message)
 
 
-def request_departures(contract: Contract, operation: Operation, message: Message) -> list[str]:
-    """The first ways in which a request that we wrote departs from the contract.
+def request_problems(contract: Contract, operation: Operation, message: Message) -> list[str]:
+    """The first ways in which a request that we wrote violates the contract.
 
     What the contract leaves undeclared is let through, or the operation could not be called at all.
     .NET, for one, describes any XML with a strict wildcard.
@@ -62,7 +62,7 @@ def request_departures(contract: Contract, operation: Operation, message: Messag
     envelope = Envelope.of(message)
     check = Check(contract, binding, envelope)
     check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
-    return check.departures(but=UNDECLARED)
+    return check.first_problems(except_code=UNDECLARED)
 
 
 class Check:
@@ -98,7 +98,7 @@ class Check:
         if not summary["code"]:
             self._report(fault, "content", "The fault has no code.")
         detail = faults.detail_of(fault)
-        declared = {each.tag: each for each in self._binding.faults}
+        declared = {element.tag: element for element in self._binding.faults}
         for node in () if detail is None else detail.iterchildren(etree.Element):
             element = declared.get(str(node.tag))
             if element and self._binding.request.encoded:
@@ -107,26 +107,29 @@ class Check:
             elif element:
                 self._element(element, node, {})
 
-    def departures(self, but: str = "") -> list[str]:
+    def first_problems(self, except_code: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
-        found = [each for each in self._found if each.code != but]
-        shown = [f"{locations.path_of(each.node)}: {each.message}" for each in found[:_SHOWN]]
+        found = [violation for violation in self._found if violation.code != except_code]
+        shown = [
+            f"{locations.path_of(violation.node)}: {violation.message}"
+            for violation in found[:_SHOWN]
+        ]
         return shown + ["There are more problems."] * (len(found) > _SHOWN)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]
-        nodes = {each.node for each in found}
+        nodes = {violation.node for violation in found}
         at = locations.positions(message.text or "", self._envelope.root, nodes) if found else {}
         problems = tuple(
             Problem(
                 severity="error",
-                code=each.code,
-                message=each.message,
-                line=at[each.node][0] if each.node in at else each.node.sourceline,
-                column=at[each.node][1] if each.node in at else None,
-                path=locations.path_of(each.node),
+                code=violation.code,
+                message=violation.message,
+                line=at[violation.node][0] if violation.node in at else violation.node.sourceline,
+                column=at[violation.node][1] if violation.node in at else None,
+                path=locations.path_of(violation.node),
             )
-            for each in found
+            for violation in found
         )
         notes = tuple(self._unchecked)
         return Validation(checked=bool(problems) or not notes, problems=problems, notes=notes)

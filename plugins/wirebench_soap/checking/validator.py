@@ -12,7 +12,8 @@ from wirebench_soap.checking.content_models import ContentModels
 from wirebench_soap.checking.extra_rules import ExtraRules
 from wirebench_soap.checking.keys import Keys
 from wirebench_soap.checking.libxml_errors import first_errors, placed
-from wirebench_soap.checking.subset import MAX_COUNTED, SchemaSubset, Strictness
+from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness
+from wirebench_soap.checking.subset import SchemaSubset
 from wirebench_soap.checking.violations import Violation
 from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
 from wirebench_soap.xsd.catalog import Catalog

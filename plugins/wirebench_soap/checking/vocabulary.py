@@ -1,4 +1,4 @@
-"""The names that messages use, which decide how much of a contract is needed to judge them."""
+"""The names that messages use, which decide how much of a contract is needed to check them."""
 
 from typing import Any
 

@@ -25,11 +25,11 @@ _ARRAY_SIZE = qualified(names.ENCODING_12, "arraySize")
 _OFFSET = qualified(names.ENCODING_11, "offset")
 _POSITION = qualified(names.ENCODING_11, "position")
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
-_XSI_DRAFTS = tuple(f"{each}-instance" for each in names.XSD_DRAFTS)
+_XSI_DRAFTS = tuple(f"{namespace}-instance" for namespace in names.XSD_DRAFTS)
 _DROPPED = (
     names.XSI_TYPE,
-    *(f"{{{each}}}" for each in (*names.ENCODINGS, names.ENVELOPE_11, names.ENVELOPE_12)),
-    *(f"{{{each}}}" for each in _XSI_DRAFTS),
+    *(f"{{{namespace}}}" for namespace in (*names.ENCODINGS, names.ENVELOPE_11, names.ENVELOPE_12)),
+    *(f"{{{namespace}}}" for namespace in _XSI_DRAFTS),
 )
 _COUNT = re.compile(r"[0-9]{1,9}")
 
@@ -66,7 +66,7 @@ class LiteralForm:
         places = places_of(type_name, self._catalog)
         known = [places.declared_as(str(node.tag)) for node in members]
         first = next(leaves(found.content))
-        is_missing = all(each is None or each[1] is not first for each in known)
+        is_missing = all(place is None or place[1] is not first for place in known)
         return first if known[0] is None and is_missing and isinstance(first, Element) else None
 
     def _copy(
@@ -97,7 +97,7 @@ class LiteralForm:
         declared = found.attributes if isinstance(found, ComplexType) else ()
         if all(attribute.tag != "id" for attribute in declared):
             attributes.pop("id", None)
-        if any(source.get(f"{{{each}}}null") in ("true", "1") for each in _XSI_DRAFTS):
+        if any(source.get(f"{{{namespace}}}null") in ("true", "1") for namespace in _XSI_DRAFTS):
             attributes[names.XSI_NIL] = "true"
         return attributes
 
@@ -130,7 +130,11 @@ class LiteralForm:
         """Whether the occurrences of a member that may repeat have come as one array."""
         found = self._catalog[declared.type]
         is_array = declared.type == ANY_TYPE or (isinstance(found, ComplexType) and found.item)
-        return declared.most != 1 and not is_array and bool(_sizes(self._references.target(node)))
+        return (
+            declared.max_occurs != 1
+            and not is_array
+            and bool(_sizes(self._references.target(node)))
+        )
 
     def _items(self, source: Node, nodes: list[Node], into: Node, item: Element) -> None:
         """Positions that a sparse or partial array leaves out are nil."""
@@ -175,8 +179,8 @@ class LiteralForm:
 
 def _own_type(node: Node) -> str | None:
     """The type that `xsi:type` names, in any of its versions, or a name such as `enc:int`."""
-    for each in _XSI_DRAFTS:
-        if written := node.get(f"{{{each}}}type"):
+    for namespace in _XSI_DRAFTS:
+        if written := node.get(f"{{{namespace}}}type"):
             return builtins.canonical(resolve_name(written, node))
     is_type_name = split_name(str(node.tag))[0] in names.ENCODINGS
     return named_type(node) or (builtins.canonical(str(node.tag)) if is_type_name else None)

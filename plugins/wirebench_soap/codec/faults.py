@@ -47,7 +47,7 @@ def read_detail(detail: Node, binding: Binding | None, catalog: Catalog) -> Json
     entries = list(detail.iterchildren(etree.Element))
     if not entries:
         return "".join(detail.itertext()).strip()
-    declared = {local_name(each.tag): each for each in (binding.faults if binding else ())}
+    declared = {local_name(element.tag): element for element in (binding.faults if binding else ())}
     by_key: dict[str, list[Json]] = {}
     for node in entries:
         key = local_name(str(node.tag))

@@ -58,7 +58,9 @@ def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObje
         inner = NIL if inner is None else inner
         value = inner | value if isinstance(inner, dict) else {payload.sole.key: inner}
     if content.headers:
-        value[HEADERS] = {each.key: reader.read(node, each.type) for each, node in content.headers}
+        value[HEADERS] = {
+            header.key: reader.read(node, header.type) for header, node in content.headers
+        }
     return value
 
 

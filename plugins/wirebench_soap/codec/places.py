@@ -115,7 +115,7 @@ class Places:
         """Split the elements of a repeated group, starting anew only where one must."""
         tags = [str(node.tag) for node in nodes]
         matches = repeats.match(self._repeated, tags)
-        starts = (each.is_start for each in matches) if matches else self._loose_starts(tags)
+        starts = (matched.is_start for matched in matches) if matches else self._loose_starts(tags)
         found: list[list[Node]] = []
         for node, is_start in zip(nodes, starts, strict=True):
             if is_start:
@@ -126,7 +126,7 @@ class Places:
     @cached_property
     def _once(self) -> repeats.Term:
         assert self._group is not None
-        return repeats.Term(replace(self._group, least=1, most=1))
+        return repeats.Term(replace(self._group, min_occurs=1, max_occurs=1))
 
     @cached_property
     def _repeated(self) -> repeats.Term:
@@ -147,7 +147,9 @@ class Places:
 
     def _candidates(self, tag: str) -> list[Place]:
         """Declared places first. An element in the wrong namespace is taken by its local name."""
-        found = self._by_tag.get(tag, []) + [each for each in self._open if _admits(each, tag)]
+        found = self._by_tag.get(tag, []) + [
+            wildcard for wildcard in self._open if _admits(wildcard, tag)
+        ]
         found = found or self._by_tag.get(self._by_local.get(local_name(tag), ""), [])
         for place in found:
             if place.parse is None and isinstance(place.particle, Element):
@@ -159,11 +161,15 @@ class Places:
 
 def _admits(place: Place, tag: str) -> bool:
     if place.inner:
-        return any(_admits(each, tag) for each in place.inner._open)
+        return any(_admits(inner, tag) for inner in place.inner._open)
     return isinstance(place.particle, Wildcard) and place.particle.allows(tag)
 
 
 def _continues(previous: Place | None, count: int, place: Place) -> bool:
     if place is previous:
-        return bool(place.inner) or place.particle.most is None or count < place.particle.most
+        return (
+            bool(place.inner)
+            or place.particle.max_occurs is None
+            or count < place.particle.max_occurs
+        )
     return previous is not None and place.can_follow(previous)

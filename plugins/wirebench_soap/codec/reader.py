@@ -128,7 +128,9 @@ class Reader:
 
     def _attributes(self, node: Node, found: ComplexType, into: JsonObject) -> None:
         for tag, text in node.items():
-            declared = next((each for each in found.attributes if each.tag == tag), None)
+            declared = next(
+                (attribute for attribute in found.attributes if attribute.tag == tag), None
+            )
             if declared:
                 into[declared.key] = self._catalog.parser(declared.type)(text, node)
             elif tag.startswith(_MACHINERY):

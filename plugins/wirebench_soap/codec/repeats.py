@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from wirebench_soap.xsd.model import Element, Group, Particle, Wildcard, is_optional
 
-_READINGS = 32
-"""The most that are followed at once, which keeps the time linear in the message."""
+_MAX_READINGS = 32
+"""How many are followed at once, which keeps the time linear in the message."""
 
 
 class Term:
@@ -19,13 +19,13 @@ class Term:
 
     def __init__(self, particle: Particle) -> None:
         self.particle = particle
-        self.least = 0 if is_optional(particle) else particle.least
+        self.min_occurs = 0 if is_optional(particle) else particle.min_occurs
         self.members = list(map(Term, particle.members)) if isinstance(particle, Group) else []
         self.is_choice = isinstance(particle, Group) and particle.kind == "choice"
 
     def counted(self, times: int) -> int:
-        """With no upper bound, all counts from the least on are alike."""
-        return min(times, self.least) if self.particle.most is None else times
+        """With no upper bound, all counts from the minimum on are alike."""
+        return min(times, self.min_occurs) if self.particle.max_occurs is None else times
 
     def after(self, member: int) -> list["Term"]:
         """The members that may follow one in the same occurrence."""
@@ -56,7 +56,7 @@ _Origin: TypeAlias = tuple[int, Match]
 def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
     """One for each element, with occurrences that start as late as they can. None if none fits."""
     # The foremost reading nearly always fits, and then the others need not be followed.
-    return _follow(group, tags, 1) or _follow(group, tags, _READINGS)
+    return _follow(group, tags, 1) or _follow(group, tags, _MAX_READINGS)
 
 
 def matches(group: Term, tags: Sequence[str]) -> bool | None:
@@ -66,18 +66,18 @@ def matches(group: Term, tags: Sequence[str]) -> bool | None:
     readings: tuple[_Reading, ...] = ((),)
     is_certain = True
     for tag in tags:
-        readings, _ = _step(group, readings, tag, _READINGS)
-        is_certain &= len(readings) < _READINGS
+        readings, _ = _step(group, readings, tag, _MAX_READINGS)
+        is_certain &= len(readings) < _MAX_READINGS
     return any(map(_can_end, readings)) or (False if is_certain else None)
 
 
-def _follow(group: Term, tags: Sequence[str], most: int) -> list[Match] | None:
+def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | None:
     readings: tuple[_Reading, ...] = ((),)
     history = []
     for tag in tags:
-        readings, origins = _step(group, readings, tag, most)
+        readings, origins = _step(group, readings, tag, limit)
         history.append(origins)
-    chosen = next((index for index, each in enumerate(readings) if _can_end(each)), None)
+    chosen = next((index for index, reading in enumerate(readings) if _can_end(reading)), None)
     if chosen is None:
         return None
     found = []
@@ -89,7 +89,7 @@ def _follow(group: Term, tags: Sequence[str], most: int) -> list[Match] | None:
 
 @lru_cache(maxsize=1024)
 def _step(
-    group: Term, readings: tuple[_Reading, ...], tag: str, most: int
+    group: Term, readings: tuple[_Reading, ...], tag: str, limit: int
 ) -> tuple[tuple[_Reading, ...], tuple[_Origin, ...]]:
     """The readings after one more element, with those that start occurrences latest in front."""
     origins: dict[_Reading, _Origin] = {}
@@ -99,9 +99,9 @@ def _step(
         if not reading or _is_complete(reading):
             for following in _anew(group, reading[0].times if reading else 0, tag):
                 origins.setdefault(following, (index, Match(_keyed(following), True)))
-    kept = list(_worth_following(origins))
+    kept = list(_undominated(origins))
     # Both extremes stay: the readings with the fewest occurrences, and those with the most.
-    del kept[(most + 1) // 2 : len(kept) - most // 2]
+    del kept[(limit + 1) // 2 : len(kept) - limit // 2]
     return tuple(kept), tuple(origins[reading] for reading in kept)
 
 
@@ -109,11 +109,11 @@ def _keyed(reading: _Reading) -> Particle:
     return next(level.term.particle for level in reading[1:] if level.term.particle.key)
 
 
-def _worth_following(readings: Iterable[_Reading]) -> Iterator[_Reading]:
+def _undominated(readings: Iterable[_Reading]) -> Iterator[_Reading]:
     """Leave out each that lacks just what an earlier one lacks, and has no more room anywhere."""
     alike: dict[object, list[_Reading]] = {}
     for reading in readings:
-        lacks = tuple((term, max(term.least - times, 0)) for term, times, _ in reading)
+        lacks = tuple((term, max(term.min_occurs - times, 0)) for term, times, _ in reading)
         rivals = alike.setdefault(lacks, [])
         if not any(_has_as_much_room(rival, reading) for rival in rivals):
             rivals.append(reading)
@@ -142,7 +142,7 @@ def _within(reading: _Reading, tag: str) -> Iterator[_Reading]:
 def _anew(term: Term, times: int, tag: str) -> Iterator[_Reading]:
     """The ways for an element to start one more occurrence of a term."""
     particle = term.particle
-    if times == particle.most:
+    if times == particle.max_occurs:
         return
     times = term.counted(times + 1)
     if isinstance(particle, Group):
@@ -162,7 +162,7 @@ def _openings(group: Term, first: int, tag: str) -> tuple[tuple[int, _Reading], 
     found: list[tuple[int, _Reading]] = []
     for index, member in enumerate(group.members[first:], first):
         found += [(index, reading) for reading in _anew(member, 0, tag)]
-        if member.least and not group.is_choice:
+        if member.min_occurs and not group.is_choice:
             break
     return tuple(found)
 
@@ -170,8 +170,8 @@ def _openings(group: Term, first: int, tag: str) -> tuple[tuple[int, _Reading], 
 def _is_complete(reading: _Reading) -> bool:
     """Whether the current occurrence of the outermost term needs nothing more."""
     term, _, member = reading[0]
-    return _can_end(reading[1:]) and not any(later.least for later in term.after(member))
+    return _can_end(reading[1:]) and not any(later.min_occurs for later in term.after(member))
 
 
 def _can_end(reading: _Reading) -> bool:
-    return not reading or (reading[0].times >= reading[0].term.least and _is_complete(reading))
+    return not reading or (reading[0].times >= reading[0].term.min_occurs and _is_complete(reading))

@@ -152,7 +152,11 @@ class Writer:
         return attributes, "".join(map("".join, zip_longest(texts, children, fillvalue="")))
 
     def _attributes(self, found: ComplexType, left: JsonObject) -> str:
-        given = [(each.key, each.tag, each.type) for each in found.attributes if each.key in left]
+        given = [
+            (attribute.key, attribute.tag, attribute.type)
+            for attribute in found.attributes
+            if attribute.key in left
+        ]
         if found.other_attributes:
             given += [(key, key, ANY_SIMPLE_TYPE) for key in left if key.startswith("{")]
         written = ""
@@ -169,7 +173,9 @@ class Writer:
         for key in [key for key in left if key != ANY and markup.is_name(key)]:
             value = left.pop(key)
             repeats = isinstance(value, list) and not self._encoding
-            self._leaf(Element(key, key, ANY_TYPE, most=None if repeats else 1), value, indent, out)
+            self._leaf(
+                Element(key, key, ANY_TYPE, max_occurs=None if repeats else 1), value, indent, out
+            )
 
     def _group(self, group: Group, left: JsonObject, indent: str, out: list[str]) -> None:
         for member in [_branch(group, left)] if group.kind == "choice" else group.members:
@@ -180,10 +186,10 @@ class Writer:
 
     def _leaf(self, particle: Particle, value: Json, indent: str, out: list[str]) -> None:
         self._path.append(particle.key)
-        if isinstance(value, list) and (particle.most != 1 or not self._takes_list(particle)):
-            for index, each in enumerate(value):
+        if isinstance(value, list) and (particle.max_occurs != 1 or not self._takes_list(particle)):
+            for index, item in enumerate(value):
                 self._path.append(index)
-                self._occurrence(particle, each, indent, out)
+                self._occurrence(particle, item, indent, out)
                 self._path.pop()
         else:
             self._occurrence(particle, value, indent, out)
@@ -225,9 +231,9 @@ class Writer:
             items = [cell for row in items for cell in row]
             item = self._item_of(item.type) or item
         written = []
-        for index, each in enumerate(items):
+        for index, member in enumerate(items):
             self._path.append(index)
-            written.append(self._element(item.tag, item.type, each, indent and indent + STEP))
+            written.append(self._element(item.tag, item.type, member, indent and indent + STEP))
             self._path.pop()
         return self._array_attributes(item, sizes), "".join(written) + indent if written else ""
 

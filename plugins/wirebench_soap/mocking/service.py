@@ -41,7 +41,7 @@ class SoapService:
     def __init__(self, contract: Contract, source: Source, binding_name: str | None) -> None:
         self._contract = contract
         self._dispatcher = Dispatcher(contract, _operations(contract, binding_name))
-        self._served = {each.operation.key: each for each in self._dispatcher.candidates}
+        self._served = {served.operation.key: served for served in self._dispatcher.candidates}
         self._sample = cache(self._make_sample)
         self._published = cache(lambda url: documents.published(source, url))
 
@@ -68,7 +68,7 @@ class SoapService:
 
     def problems(self, call: Call) -> Sequence[Problem]:
         found = validate(self._contract, call.operation, call.message, "request").problems
-        problems = [each for each in found if each.code != UNDECLARED]
+        problems = [problem for problem in found if problem.code != UNDECLARED]
         served = self._served[call.operation.key]
         action = action_of(call.request.message, Envelope.of(call.message))
         if action and served.binding.action and not served.answers_to(action):
@@ -77,8 +77,8 @@ class SoapService:
         return problems
 
     def refusal(self, call: Call, problems: Sequence[Problem]) -> Reply:
-        told = " ".join(map(sentence, problems[:_FAULT_PROBLEMS]))
-        reason = f"The request does not fit {call.operation.name}. {told}"
+        causes = " ".join(map(sentence, problems[:_FAULT_PROBLEMS]))
+        reason = f"The request does not fit {call.operation.name}. {causes}"
         return self._fault(Envelope.of(call.message).version.number, reason)
 
     def sample(self, call: Call) -> Reply:
@@ -160,11 +160,11 @@ def _operations(contract: Contract, binding_name: str | None) -> list[Operation]
     if binding_name is None:
         return operations
     wanted = local_name(binding_name)
-    known = [each.listing["binding"] for each in operations]
+    known = [operation.listing["binding"] for operation in operations]
     if wanted not in known:
         raise UsageError(
             "binding-not-found",
             f"{contract.name} has no binding '{wanted}'. "
             f"Name one of: {', '.join(dict.fromkeys(known))}.",
         )
-    return [each for each in operations if each.listing["binding"] == wanted]
+    return [operation for operation in operations if operation.listing["binding"] == wanted]

@@ -17,38 +17,38 @@ from wirebench_soap.codec.reader import Reader
 from wirebench_soap.xsd.catalog import Catalog
 
 _WITHOUT_ANSWER = (202, 204)
-_NAMES_TOLD = 5
+_NAMES_SHOWN = 5
 
 Call = tuple[Contract, Operation]
 
 
-class Reply(Struct, frozen=True):
+class Outcome(Struct, frozen=True):
     ok: bool
     fault: JsonObject | None = None
     result: Json = UNSET
     notes: tuple[str, ...] = ()
 
 
-def read_reply(message: Message, status: int, call: Call | None) -> Reply:
+def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
     succeeded = 200 <= status < 300
     is_one_way = call is not None and Binding.of(*call).response is None
     needs_answer = not is_one_way and status not in _WITHOUT_ANSWER
     if not message.body.strip():
-        return Reply(succeeded, notes=("The response has no body.",) if needs_answer else ())
+        return Outcome(succeeded, notes=("The response has no body.",) if needs_answer else ())
     try:
         envelope = Envelope.of(message)
     except UsageError as error:
         is_accepted = succeeded and status in _WITHOUT_ANSWER
-        return Reply(is_accepted, notes=(f"The response is not SOAP. {_cause(message, error)}",))
+        return Outcome(is_accepted, notes=(f"The response is not SOAP. {_cause(message, error)}",))
     if (fault := envelope.fault) is not None:
         return _fault(fault, call)
     if call is None or is_one_way:
-        return Reply(succeeded)
+        return Outcome(succeeded)
     try:
         result, notes = _result(message, envelope, call)
     except UsageError as error:
-        return Reply(succeeded, notes=(f"The response is not turned into JSON. {error.message}",))
-    return Reply(succeeded, result=result, notes=notes)
+        return Outcome(succeeded, notes=(f"The response is not turned into JSON. {error.message}",))
+    return Outcome(succeeded, result=result, notes=notes)
 
 
 def _cause(message: Message, error: UsageError) -> str:
@@ -59,17 +59,17 @@ def _cause(message: Message, error: UsageError) -> str:
     return error.message
 
 
-def _fault(node: Node, call: Call | None) -> Reply:
+def _fault(node: Node, call: Call | None) -> Outcome:
     fault = faults.summary(node)
     detail = faults.detail_of(node)
     if detail is None:
-        return Reply(False, fault)
+        return Outcome(False, fault)
     binding, catalog = (Binding.of(*call), Catalog.of(call[0])) if call else (None, Catalog({}))
     try:
         value = faults.read_detail(detail, binding, catalog)
     except UsageError as error:
-        return Reply(False, fault, notes=(f"The fault's detail is left out. {error.message}",))
-    return Reply(False, {**fault, "detail": value} if value else fault)
+        return Outcome(False, fault, notes=(f"The fault's detail is left out. {error.message}",))
+    return Outcome(False, {**fault, "detail": value} if value else fault)
 
 
 def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tuple[str, ...]]:
@@ -83,13 +83,15 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     if len(message.body) <= limits.MESSAGE_BYTES:
         check = Check(contract, binding, envelope)
         check.content(content, payload)
-        departures = check.departures()
-        notes += [f"The response departs from the contract. {each}" for each in departures]
+        notes += [
+            f"The response departs from the contract. {problem}"
+            for problem in check.first_problems()
+        ]
     else:
         notes.append("The response is too large to check against the contract.")
     reader = Reader(catalog, encoded=payload.encoded, is_valid=not notes)
     result = read_message(content, payload, reader)
     if reader.undeclared:
-        listed = ", ".join(list(reader.undeclared)[:_NAMES_TOLD])
+        listed = ", ".join(list(reader.undeclared)[:_NAMES_SHOWN])
         notes.append(f"What the contract does not declare is read generically: {listed}.")
     return None if result == NIL else result, tuple(notes)

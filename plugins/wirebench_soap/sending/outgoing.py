@@ -28,7 +28,7 @@ def headers_of(send: Send, spec: SoapRequest) -> Headers:
         if row.enabled and row.name
     ]
     taken = {name.lower() for name, _ in typed}
-    return [*(each for each in generated.items() if each[0].lower() not in taken), *typed]
+    return [*(header for header in generated.items() if header[0].lower() not in taken), *typed]
 
 
 def envelope_of(send: Send, spec: SoapRequest, headers: Headers) -> Message:

@@ -7,10 +7,10 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap import wrapping
 from wirebench_soap.binding import Binding
-from wirebench_soap.checking.validation import request_departures
+from wirebench_soap.checking.validation import request_problems
 from wirebench_soap.files import SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
-from wirebench_soap.sending.incoming import read_reply
+from wirebench_soap.sending.incoming import read_outcome
 from wirebench_soap.sending.outgoing import envelope_of, headers_of
 
 _NO_DUMP = (
@@ -36,8 +36,8 @@ def send_request(send: Send) -> Exchange:
     response = send.http(request, destination.auth, destination.transport)
     unwrapped = wrapped.unwrap(Message(response.body, response.headers), response.status)
 
-    reply = read_reply(unwrapped.envelope, response.status, send.call)
-    notes = (*response.notes, *unwrapped.notes, *reply.notes)
+    outcome = read_outcome(unwrapped.envelope, response.status, send.call)
+    notes = (*response.notes, *unwrapped.notes, *outcome.notes)
     return Exchange(
         method="POST",
         url=response.url,
@@ -46,10 +46,10 @@ def send_request(send: Send) -> Exchange:
         status=response.status,
         status_text=response.reason,
         duration_ms=response.duration_ms,
-        ok=reply.ok,
-        broken=reply.fault is not None or response.status >= 500,
-        fault=reply.fault,
-        result=reply.result,
+        ok=outcome.ok,
+        broken=outcome.fault is not None or response.status >= 500,
+        fault=outcome.fault,
+        result=outcome.result,
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,
         attachments=unwrapped.attachments,
     )
@@ -57,7 +57,7 @@ def send_request(send: Send) -> Exchange:
 
 def _refuse_unless_valid(contract: Contract, operation: Operation, message: Message) -> None:
     """The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form."""
-    if problems := request_departures(contract, operation, message):
+    if problems := request_problems(contract, operation, message):
         raise UsageError(
             "invalid-input",
             f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "

@@ -50,18 +50,18 @@ class _Compilation:
 
     def contract(self) -> Contract:
         keys = Slugs()
-        bound = {keys.claim(each.name): each for each in self._bound_operations()}
+        bound = {keys.claim(operation.name): operation for operation in self._bound_operations()}
         if not bound:
             self._report_no_operations()
-        if any(each.binding.request.encoded for each in bound.values()):
+        if any(operation.binding.request.encoded for operation in bound.values()):
             # Encoded replies hold Apache's maps without the contract ever naming them.
             self._library.add_well_known(names.APACHE)
         elements = self._compiler.finish()
         signatures = Signatures(self._compiler.types, elements)
-        with_tool = {each.abstract: key for key, each in reversed(bound.items())}
+        with_tool = {operation.abstract: key for key, operation in reversed(bound.items())}
         operations = {
-            key: self._operation(key, each, signatures, with_tool[each.abstract] == key)
-            for key, each in bound.items()
+            key: self._operation(key, operation, signatures, with_tool[operation.abstract] == key)
+            for key, operation in bound.items()
         }
         return Contract(
             kind="soap",
@@ -134,7 +134,7 @@ class _Compilation:
 
     def _settings(self, bound: dict[str, BoundOperation]) -> JsonObject:
         ports = self._definitions.all_ports
-        addressed = [each.binding.demands.addressing for each in bound.values()]
+        addressed = [operation.binding.demands.addressing for operation in bound.values()]
         optional = {
             "targetNamespace": self._root.origin.namespace,
             "defaultEndpointId": ports[0].id if ports else None,
@@ -147,8 +147,13 @@ class _Compilation:
             ],
             "wsa": {"enabled": True} if addressed and all(addressed) else {},
             "operations": [
-                {"name": each.name, "bindingName": each.binding_name, "slug": key, "order": order}
-                for order, (key, each) in enumerate(bound.items())
+                {
+                    "name": operation.name,
+                    "bindingName": operation.binding_name,
+                    "slug": key,
+                    "order": order,
+                }
+                for order, (key, operation) in enumerate(bound.items())
             ],
             **{key: value for key, value in optional.items() if value},
         }
@@ -160,7 +165,9 @@ class _Compilation:
                 "The WSDL gives no address. Set one with "
                 "'wirebench env set NAME --endpoint CONTAINER=URL'."
             )
-        tokens = sorted({name for each in bound.values() for name in each.binding.demands.security})
+        tokens = sorted(
+            {name for operation in bound.values() for name in operation.binding.demands.security}
+        )
         if tokens:
             notes.append(
                 f"The WSDL's policy asks for WS-Security ({', '.join(tokens)}). "

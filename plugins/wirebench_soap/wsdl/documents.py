@@ -22,7 +22,7 @@ def root_of(document: Document) -> Node | None:
         if names.WSDL.encode() not in document.content.replace(b"\0", b""):
             return None
         raise UsageError(
-            error.code, f"{document.location}: {error.message}. Mend it, or download it again."
+            error.code, f"{document.location}: {error.message}. Fix it, or download it again."
         ) from None
     namespace, local = split_name(str(root.tag))
     if local == "description" and namespace.endswith("/wsdl"):

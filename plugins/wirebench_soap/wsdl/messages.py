@@ -35,14 +35,14 @@ class Messages:
         """`bound` is the binding's input or output, and `abstract` is the port type's."""
         message = abstract and self._definitions.find("message", "message", abstract)
         holders = list(_holders(bound.node)) if bound else []
-        body = next((each for node in holders for each in extensions(node, "body")), None)
+        body = next((child for node in holders for child in extensions(node, "body")), None)
         settings = {} if body is None else dict(body.items())
         encoded = settings.get("use") == "encoded"
         if wrapper and (namespace := settings.get("namespace", "").strip()):
             wrapper = qualified(namespace, local_name(wrapper))
         headers = dict(self._headers(holders, bound)) if bound else {}
         attachments = _attachments(holders)
-        parts: list[Particle] = [Wildcard(least=0, most=None)]
+        parts: list[Particle] = [Wildcard(min_occurs=0, max_occurs=None)]
         if message:
             chosen = [
                 node
@@ -61,7 +61,7 @@ class Messages:
             sole=None if wrapper else self._sole(parts),
             encoding=_encoding(settings.get("encodingStyle", ""), version) if encoded else None,
             headers=_with_distinct_keys(
-                list({each.tag: each for each in headers.values()}.values())
+                list({element.tag: element for element in headers.values()}.values())
             ),
             attachments=tuple(attachments.values()),
         )
@@ -87,7 +87,7 @@ class Messages:
         )
 
     def _headers(self, holders: list[Node], bound: Declaration) -> Iterator[tuple[Node, Element]]:
-        for header in (each for node in holders for each in extensions(node, "header")):
+        for header in (child for node in holders for child in extensions(node, "header")):
             at = Declaration(header, bound.origin)
             message = self._definitions.find("message", "message", at)
             if message is None:
@@ -122,7 +122,7 @@ class Messages:
 
 
 def _encoding(styles: str, version: Number) -> str:
-    named_here = (each for each in names.ENCODINGS if each in styles.split())
+    named_here = (encoding for encoding in names.ENCODINGS if encoding in styles.split())
     return next(named_here, VERSIONS[version].encoding)
 
 
@@ -135,7 +135,9 @@ def _holders(bound: Node) -> Iterator[Node]:
 
 def _attachments(holders: list[Node]) -> dict[str, MimePart]:
     found: dict[str, MimePart] = {}
-    for node in (each for holder in holders[1:] for each in holder.iterchildren(f"{_MIME}content")):
+    for node in (
+        child for holder in holders[1:] for child in holder.iterchildren(f"{_MIME}content")
+    ):
         media_type = node.get("type", "*")
         if name := node.get("part"):
             usable = "application/octet-stream" if "*" in media_type else media_type

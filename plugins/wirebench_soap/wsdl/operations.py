@@ -66,7 +66,10 @@ class BindingReader:
                 self._library.report(message, bound, "undefined-reference")
             return None
         wanted = _input_name(bound)
-        chosen = next((each for each in candidates if _input_name(each) == wanted), candidates[0])
+        chosen = next(
+            (candidate for candidate in candidates if _input_name(candidate) == wanted),
+            candidates[0],
+        )
         candidates.remove(chosen)
         candidates.append(chosen)
         return chosen

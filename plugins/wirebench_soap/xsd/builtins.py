@@ -67,7 +67,9 @@ TYPES: dict[str, Type] = {
         for local, item in _LISTS.items()
     },
     ANY_TYPE: ComplexType(
-        Group("sequence", (Wildcard(least=0, most=None),)), other_attributes=Wildcard(), mixed=True
+        Group("sequence", (Wildcard(min_occurs=0, max_occurs=None),)),
+        other_attributes=Wildcard(),
+        mixed=True,
     ),
     ARRAY: ComplexType(item=Element("item", "item", ANY_TYPE, 0, None, nillable=True)),
 }

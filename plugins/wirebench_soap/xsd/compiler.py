@@ -159,7 +159,7 @@ class Compiler:
         own = replace(own, text=text, mixed=own.mixed and not text)
         if base_name == ANY_TYPE and method == "extension" and not (text or _has_particle(at)):
             opened = replace(own, mixed=True, other_attributes=Wildcard())
-            return self._filled(opened, at, name, Wildcard(least=0, most=None))
+            return self._filled(opened, at, name, Wildcard(min_occurs=0, max_occurs=None))
         if isinstance(base, SimpleType) or base_name == ANY_TYPE:
             return self._filled(own, at, name)
         own = replace(own, base=base_name, method=method, attributes=base.attributes)
@@ -176,7 +176,8 @@ class Compiler:
         self._unkeyed[name] = particle
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {
-            each.tag: replace(each, key=local_name(each.tag)) for each in own.attributes
+            attribute.tag: replace(attribute, key=local_name(attribute.tag))
+            for attribute in own.attributes
         }
         attributes |= found.declared
         keyed_content, keyed_attributes = content.keyed(particle, filter(None, attributes.values()))
@@ -207,7 +208,9 @@ class Compiler:
                 if is_item_type and (written := _ARRAY_TYPE.match(text)):
                     found = self.library.find("type", written[1], Declaration(node, at.origin))
                     item = replace(item, type=found or ANY_TYPE)
-                    ranks = [each.count(",") + 1 for each in written[2].split("]")[:-1]] or [1]
+                    ranks = [
+                        dimensions.count(",") + 1 for dimensions in written[2].split("]")[:-1]
+                    ] or [1]
         # From the inside out: `int[][,]` is a two-dimensional array of arrays of int.
         levels = [level for rank in ranks for level in range(1, rank + 1)]
         for depth, level in enumerate(levels[:-1]):

@@ -18,21 +18,28 @@ from wirebench_soap.xsd.model import (
 HEADERS = "soap_headers"
 
 
-def repeated(particle: Particle, least: int, most: int | None) -> Particle:
+def repeated(particle: Particle, min_occurs: int, max_occurs: int | None) -> Particle:
     """The particle, as it is when what holds it alone occurs so many times."""
-    if least == most == 1:
+    if min_occurs == max_occurs == 1:
         return particle
-    if least == 0 and particle.least > 1:
+    if min_occurs == 0 and particle.min_occurs > 1:
         # None, or else at least two: no single range of counts says that.
-        return Group("sequence", (repeated(particle, 1, most),), least=0)
-    product = None if most is None or particle.most is None else most * particle.most
-    whole = replace(particle, least=least * particle.least, most=product)
+        return Group("sequence", (repeated(particle, 1, max_occurs),), min_occurs=0)
+    product = (
+        None
+        if max_occurs is None or particle.max_occurs is None
+        else max_occurs * particle.max_occurs
+    )
+    whole = replace(particle, min_occurs=min_occurs * particle.min_occurs, max_occurs=product)
     # If any counts are skipped, some are between the fewest rounds and one round more.
-    is_bounded = particle.most is not None and least != most
-    has_gap = is_bounded and (least + 1) * particle.least > least * (particle.most or 0) + 1
+    is_bounded = particle.max_occurs is not None and min_occurs != max_occurs
+    has_gap = (
+        is_bounded
+        and (min_occurs + 1) * particle.min_occurs > min_occurs * (particle.max_occurs or 0) + 1
+    )
     if has_gap or particle.nested:
-        inner = particle.nested or ((particle.least, particle.most),)
-        return replace(whole, nested=(*inner, (least, most)))
+        inner = particle.nested or ((particle.min_occurs, particle.max_occurs),)
+        return replace(whole, nested=(*inner, (min_occurs, max_occurs)))
     return whole
 
 
@@ -45,7 +52,11 @@ def grouped(
     for member in members:
         if member is None:
             has_empty = True
-        elif isinstance(member, Group) and member.kind == kind and member.least == member.most == 1:
+        elif (
+            isinstance(member, Group)
+            and member.kind == kind
+            and member.min_occurs == member.max_occurs == 1
+        ):
             flat += member.members
         else:
             flat.append(member)
@@ -58,17 +69,17 @@ def grouped(
 def extended(inherited: Particle | None, own: Particle | None) -> Particle | None:
     """An `all` that extends an `all` joins it, as in XML Schema 1.1. Anything else follows."""
     is_all = [
-        isinstance(each, Group) and each.kind == "all" and each.least == 1
-        for each in (inherited, own)
+        isinstance(particle, Group) and particle.kind == "all" and particle.min_occurs == 1
+        for particle in (inherited, own)
     ]
     return grouped("all" if all(is_all) else "sequence", [inherited, own])
 
 
-def size(particle: Particle, most: int) -> int:
-    """How many particles it expands to; counting stops once it is past `most`."""
+def size(particle: Particle, limit: int) -> int:
+    """How many particles it expands to; counting stops once it is past `limit`."""
     count = 0
     pending = [particle]
-    while pending and count <= most:
+    while pending and count <= limit:
         current = pending.pop()
         if isinstance(current, Group):
             count += len(current.members)
@@ -83,7 +94,9 @@ def keyed(
     keys = _Keys()
     content = None
     if particle is not None:
-        is_plain_group = isinstance(particle, Group) and particle.least == particle.most == 1
+        is_plain_group = (
+            isinstance(particle, Group) and particle.min_occurs == particle.max_occurs == 1
+        )
         root = particle if is_plain_group else Group("sequence", (particle,))
         assert isinstance(root, Group)
         content = keys.inside(root)
@@ -121,7 +134,7 @@ class _Keys:
             owner = particle.tag if isinstance(particle, Element) else particle.key
             key = self._free(particle.key, owner)
             return particle if key == particle.key else replace(particle, key=key)
-        if particle.most == 1:
+        if particle.max_occurs == 1:
             return self.inside(particle)
         return replace(_Keys().inside(particle), key=self._free(ITEMS, str(len(self._owners))))
 

@@ -75,22 +75,24 @@ class Declarations:
     def particle(self, kind: str, at: Declaration, owner: str) -> Particle | None:
         """None if it has no content."""
         node = at.node
-        least, most = self._occurrences(at)
+        min_occurs, max_occurs = self._occurrences(at)
         found: Particle | None
-        if most == 0:
+        if max_occurs == 0:
             return None
         if kind == "element" and node.get("ref") is None:
-            return self._element(at, owner, least, most)
+            return self._element(at, owner, min_occurs, max_occurs)
         if kind == "element":
             found = self.copied(self.element_reference(node.get("ref", ""), at), at)
-            if least == 0 and isinstance(found, Wildcard):
+            if min_occurs == 0 and isinstance(found, Wildcard):
                 return None
         elif kind == "any":
             found = _wildcard(at)
         elif kind == "group":
             name = self.reference("group", node.get("ref", ""), at, owner)
             found = (
-                Wildcard(least=0, most=None) if name is None else self.copied(self._group(name), at)
+                Wildcard(min_occurs=0, max_occurs=None)
+                if name is None
+                else self.copied(self._group(name), at)
             )
         else:
             members = [
@@ -99,7 +101,7 @@ class Declarations:
                 if inner in PARTICLES and child.get("maxOccurs") != "0"
             ]
             found = content.grouped(kind, _lax_after_schema(members))  # type: ignore[arg-type]
-        return None if found is None else content.repeated(found, least, most)
+        return None if found is None else content.repeated(found, min_occurs, max_occurs)
 
     def copied(self, particle: Particle | None, at: Declaration) -> Particle | None:
         """Count a particle that is written out once more, which a small file can do endlessly."""
@@ -187,19 +189,23 @@ class Declarations:
         return self._once(self._groups, "group", name, make)
 
     def _occurrences(self, at: Declaration) -> tuple[int, int | None]:
-        least = at.node.get("minOccurs", "1")
-        most = at.node.get("maxOccurs", "1")
+        min_occurs = at.node.get("minOccurs", "1")
+        max_occurs = at.node.get("maxOccurs", "1")
         try:
-            lowest = max(int(least), 0)
-            if most.strip() in ("unbounded", "*"):
+            lowest = max(int(min_occurs), 0)
+            if max_occurs.strip() in ("unbounded", "*"):
                 return lowest, None
-            return lowest, int(most) and max(int(most), lowest, 1)
+            return lowest, int(max_occurs) and max(int(max_occurs), lowest, 1)
         except ValueError:
-            message = f"minOccurs '{least}' or maxOccurs '{most}' is no count; any is allowed."
+            message = (
+                f"minOccurs '{min_occurs}' or maxOccurs '{max_occurs}' is no count; any is allowed."
+            )
             self._library.drop(message, at, "invalid-schema")
             return 0, None
 
-    def _element(self, at: Declaration, owner: str, least: int, most: int | None) -> Element:
+    def _element(
+        self, at: Declaration, owner: str, min_occurs: int, max_occurs: int | None
+    ) -> Element:
         get = at.node.get
         local = get("name", "").strip()
         is_qualified = get("form", at.origin.element_form) == "qualified"
@@ -212,8 +218,8 @@ class Declarations:
             tag,
             local,
             type_name or ANY_TYPE,
-            least,
-            most,
+            min_occurs,
+            max_occurs,
             nillable=is_true(get("nillable")),
             default=default,
             fixed=fixed,
@@ -292,7 +298,8 @@ def _lax_after_schema(members: list[Particle | None]) -> list[Particle | None]:
     if not members or not isinstance(members[0], Element) or members[0].tag != _SCHEMA:
         return members
     return [
-        replace(each, process="lax") if isinstance(each, Wildcard) else each for each in members
+        replace(member, process="lax") if isinstance(member, Wildcard) else member
+        for member in members
     ]
 
 
@@ -305,4 +312,6 @@ def _wildcard(at: Declaration) -> Wildcard:
     if "##other" in listed:
         return Wildcard(tuple(dict.fromkeys((own, ""))), process=process)
     meanings = {"##targetNamespace": own, "##local": ""}
-    return Wildcard(tuple(meanings.get(each, each) for each in listed), False, process)
+    return Wildcard(
+        tuple(meanings.get(namespace, namespace) for namespace in listed), False, process
+    )

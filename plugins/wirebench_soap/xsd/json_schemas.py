@@ -119,7 +119,7 @@ class JsonSchemas:
 
     def _family(self, name: str, head: ComplexType, beside: tuple[str, ...]) -> Schema:
         branches = {
-            label: self._exact(each, label, beside) for label, each in head.subtypes.items()
+            label: self._exact(subtype, label, beside) for label, subtype in head.subtypes.items()
         }
         mapping = {label: branch["$ref"] for label, branch in branches.items()}
         subtypes = {"property": TYPE, "mapping": mapping, "collapsed": True}
@@ -176,9 +176,9 @@ class JsonSchemas:
     def _list(item: Schema, particle: Particle) -> Schema:
         schema: Schema = {"type": "array", "items": item}
         if not is_optional(particle):
-            schema["minItems"] = particle.least
-        if particle.most is not None:
-            schema["maxItems"] = particle.most
+            schema["minItems"] = particle.min_occurs
+        if particle.max_occurs is not None:
+            schema["maxItems"] = particle.max_occurs
         return schema
 
     def of_element(self, element: Element) -> Schema:
@@ -205,7 +205,10 @@ class JsonSchemas:
         attributes = found.attributes if isinstance(found, ComplexType) else ()
         required = [attribute.key for attribute in attributes if attribute.required]
         nils: list[Schema] = [] if required else [{"type": "null"}]
-        if properties := {each.key: self._declared(each) for each in attributes} | beside:
+        if (
+            properties := {attribute.key: self._declared(attribute) for attribute in attributes}
+            | beside
+        ):
             nil = closed({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
         value = dict(schema)

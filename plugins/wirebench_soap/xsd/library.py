@@ -89,7 +89,7 @@ def is_true(text: str | None) -> bool:
 def blocked(at: Declaration, among: tuple[str, ...] = _METHODS) -> tuple[str, ...]:
     """What the `block` of an element or a type, or else its schema's `blockDefault`, rules out."""
     text = at.node.get("block", at.origin.blocked)
-    return tuple(each for each in among if each in text or "#all" in text) if text else ()
+    return tuple(method for method in among if method in text or "#all" in text) if text else ()
 
 
 class Library:

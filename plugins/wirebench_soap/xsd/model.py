@@ -46,8 +46,8 @@ class Element(_Node, frozen=True, tag="element"):
     tag: str
     key: str
     type: str
-    least: int = 1
-    most: int | None = 1
+    min_occurs: int = 1
+    max_occurs: int | None = 1
     """None is unbounded."""
     nillable: bool = False
     default: str | None = None
@@ -71,8 +71,8 @@ class Wildcard(_Node, frozen=True, tag="any"):
     """Whether `namespaces` are the ones that it refuses, rather than the ones that it allows."""
     process: str = "lax"
     key: str = ANY
-    least: int = 1
-    most: int | None = 1
+    min_occurs: int = 1
+    max_occurs: int | None = 1
     nested: Counts = ()
 
     def allows(self, tag: str) -> bool:
@@ -82,8 +82,8 @@ class Wildcard(_Node, frozen=True, tag="any"):
 class Group(_Node, frozen=True, tag="group"):
     kind: Literal["sequence", "choice", "all"]
     members: "tuple[Particle, ...]"
-    least: int = 1
-    most: int | None = 1
+    min_occurs: int = 1
+    max_occurs: int | None = 1
     key: str = ""
     """Set if it repeats: it is then a list of objects, one for each occurrence."""
     nested: Counts = ()
@@ -193,11 +193,11 @@ def keys_of(particle: Particle) -> list[str]:
 
 def is_optional(particle: Particle) -> bool:
     """Whether it can match no element at all."""
-    if particle.least == 0 or not isinstance(particle, Group):
-        return particle.least == 0
+    if particle.min_occurs == 0 or not isinstance(particle, Group):
+        return particle.min_occurs == 0
     return (any if particle.kind == "choice" else all)(map(is_optional, particle.members))
 
 
 def list_keys(group: Group) -> set[str]:
     """The keys that hold lists. One that repeats in any branch of a choice is a list in all."""
-    return {leaf.key for leaf in leaves(group) if leaf.most != 1}
+    return {leaf.key for leaf in leaves(group) if leaf.max_occurs != 1}

@@ -52,7 +52,7 @@ def without_anchors(pattern: str) -> str:
 
 def allow(patterns: Iterable[str], text: str) -> bool:
     """Whether a text matches all of the patterns that can be translated."""
-    return all(matches(each, text) for each in map(translate, patterns) if each)
+    return all(matches(pattern, text) for pattern in map(translate, patterns) if pattern)
 
 
 @lru_cache(maxsize=1024)

@@ -4,7 +4,7 @@ from wirebench_core.model.contract import Schema
 from wirebench_soap.xsd.model import Group, Particle, is_optional, keys_of
 
 _SPELLED_OUT_KEYS = 20_000
-"""Each branch of a choice names the keys of the others. Past this many, the XSD alone judges."""
+"""Each branch of a choice names the keys of the others. Past this many, only the XSD checks."""
 
 
 def presence(group: Group) -> Schema:
@@ -14,7 +14,7 @@ def presence(group: Group) -> Schema:
     required: list[str] = []
     others: list[Schema] = []
     for member in group.members:
-        if member.least or not member.key:
+        if member.min_occurs or not member.key:
             rules = _rules(member)
             required += rules.pop("required", ())
             others += [rules] if rules else []
@@ -28,9 +28,9 @@ def _rules(particle: Particle) -> Schema:
     if particle.key or not isinstance(particle, Group):
         return {} if is_optional(particle) else {"required": [particle.key]}
     if particle.kind == "choice":
-        return _choice(particle, may_be_empty=particle.least == 0)
+        return _choice(particle, may_be_empty=particle.min_occurs == 0)
     rules = presence(particle)
-    if particle.least or not rules:
+    if particle.min_occurs or not rules:
         return rules
     return {"anyOf": [rules, _without(keys_of(particle))]}
 

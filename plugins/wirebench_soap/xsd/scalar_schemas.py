@@ -44,7 +44,7 @@ _BOUNDS = {
     "maxExclusive": "exclusiveMaximum",
 }
 _FLOAT_AS_TEXT = r"^(-?INF|NaN|[-+.\deE]+)$"
-_MOST_DIGITS = 100
+_MAX_DIGITS = 100
 _LONGEST_EXAMPLE = 4_096
 
 
@@ -78,7 +78,7 @@ def scalar_schema(simple: SimpleType, types: Mapping[str, Type], members: list[S
 
 def _add_patterns(schema: Schema, simple: SimpleType) -> None:
     """The most derived pattern comes first, since samples are made from it."""
-    found = [each for each in map(patterns.translate, reversed(simple.patterns)) if each]
+    found = [pattern for pattern in map(patterns.translate, reversed(simple.patterns)) if pattern]
     if not found:
         return
     if "pattern" in schema and simple.builtin not in builtins.FLOATS:
@@ -107,7 +107,7 @@ def _string(simple: SimpleType) -> Schema:
         if size <= _LONGEST_EXAMPLE:
             schema["examples"] = [base64.b64encode(b"x" * size).decode()]
         lengths = {keyword: 4 * math.ceil(count / 3) for keyword, count in lengths.items()}
-    # JSON Schema cannot bound a date, so the bounds are told.
+    # JSON Schema cannot bound a date, so the description names the bounds.
     if bounds := [f"{facet} {text}" for facet, text in simple.facets.items() if facet in _BOUNDS]:
         schema["description"] = ", ".join(bounds)
     if simple.builtin in builtins.TEMPORAL and (texts := examples.temporal(simple)):
@@ -126,7 +126,7 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     if simple.patterns:
         schema["type"] = ["string", kind]
     lowest, highest = builtins.INTEGERS.get(simple.builtin, (None, None))
-    if (digits := int(simple.facets.get("totalDigits", _MOST_DIGITS))) < _MOST_DIGITS:
+    if (digits := int(simple.facets.get("totalDigits", _MAX_DIGITS))) < _MAX_DIGITS:
         largest = 10**digits - 1
         lowest = -largest if lowest is None else max(lowest, -largest)
         highest = largest if highest is None else min(highest, largest)
@@ -140,8 +140,8 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
             bound := parse(simple.facets[facet], None), str
         ):
             schema[keyword] = bound
-    places = int(simple.facets.get("fractionDigits", _MOST_DIGITS))
-    if kind == "number" and places < _MOST_DIGITS:
+    places = int(simple.facets.get("fractionDigits", _MAX_DIGITS))
+    if kind == "number" and places < _MAX_DIGITS:
         schema["multipleOf"] = Decimal(1).scaleb(-places)
     if simple.patterns and (texts := examples.numeric(simple, schema, is_whole=kind == "integer")):
         schema["examples"] = texts

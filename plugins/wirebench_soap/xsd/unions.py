@@ -14,15 +14,15 @@ from wirebench_soap.xsd.scalar_schemas import scalar_schema
 def union_parser(union: SimpleType, types: Mapping[str, Type]) -> values.Parse:
     """Of the members that allow a text, the first that would write it again as it came."""
     # The JSON Schema of a date allows any string, so it must not be asked first.
-    members = sorted(_members(union, types), key=lambda each: each.builtin in builtins.TEMPORAL)
-    judges = [
+    members = sorted(_members(union, types), key=lambda member: member.builtin in builtins.TEMPORAL)
+    readers = [
         (member, values.parser(member, types), Checker(whole_schema(member, types), {}))
         for member in members
     ]
 
     def parse(text: str, node: Node | None) -> Json:
         allowed = []
-        for member, parse_member, checker in judges:
+        for member, parse_member, checker in readers:
             value = parse_member(text, node)
             if checker.allows(value):
                 if _is_exact(value, text, member, types):
@@ -40,7 +40,7 @@ def _members(simple: SimpleType, types: Mapping[str, Type]) -> list[SimpleType]:
 def whole_schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     """The schema of a simple type, with those of its members written out."""
     return scalar_schema(
-        simple, types, [whole_schema(each, types) for each in _members(simple, types)]
+        simple, types, [whole_schema(member, types) for member in _members(simple, types)]
     )
 
 

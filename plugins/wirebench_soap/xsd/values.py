@@ -77,7 +77,7 @@ def lexical(
         return next(iter(spellings(value, simple)), str(value).lower())
     if isinstance(value, list):
         item = simple_type(simple.members[0], types) if simple.members else simple
-        return " ".join(lexical(each, item, types, prefixed) for each in value)
+        return " ".join(lexical(member, item, types, prefixed) for member in value)
     if isinstance(value, int | Decimal | float):
         return _number(Decimal(repr(value) if isinstance(value, float) else value), simple.builtin)
     raise ValueError("it must be a string, a number or a boolean")

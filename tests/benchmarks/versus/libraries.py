@@ -16,7 +16,7 @@ from wirebench_core.model.findings import Rules
 from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.diff import compare
 from wirebench_core.workbench import Workbench
-from wirebench_soap.sending.incoming import read_reply
+from wirebench_soap.sending.incoming import read_outcome
 
 
 def soap_reply(lab):
@@ -31,7 +31,7 @@ def soap_reply(lab):
 
     def with_wirebench():
         message = Message(body, content_type="text/xml")
-        return read_reply(message, 200, (contract, contract.operations["Go"])).result["items"]
+        return read_outcome(message, 200, (contract, contract.operations["Go"])).result["items"]
 
     def with_zeep():
         reply = binding.process_reply(client, binding.get("Go"), response)
