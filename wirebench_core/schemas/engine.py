@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wirebench_core.schemas import patterns
-from wirebench_core.schemas.formats import STRING_CHECKS, number_bounds
+from wirebench_core.schemas.formats import STRING_CHECKS, number_bounds, without_blank
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
     Definitions,
@@ -161,6 +161,8 @@ class _Piece:
         self.defers |= bool(later)
         if "enum" in schema or "const" in schema:
             schema.pop("format", None)  # A value that the contract lists is right as it is.
+        if self._engine.formats and "oneOf" in schema:
+            schema["oneOf"] = list(map(without_blank, schema["oneOf"]))
         if self._engine.formats and (bounds := number_bounds(schema)):
             later.append(bounds)
         if later:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import cache, partial
 
-from wirebench_core.schemas.keywords import Schema
+from wirebench_core.schemas.keywords import Schema, Subschema
 
 _INTEGERS = {
     **{f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
@@ -34,6 +34,13 @@ def number_bounds(schema: Schema) -> Schema | None:
     """The range of a numeric format as keywords, since the library checks only strings' formats."""
     bounds = _RANGES.get(schema.get("format", ""))
     return bounds and {"minimum": bounds[0], "maximum": bounds[1]}
+
+
+def without_blank(branch: Subschema) -> Subschema:
+    """A branch of a `oneOf` must refuse the empty text, which may have a branch of its own."""
+    if isinstance(branch, dict) and branch.get("format") in ("email", "uri"):
+        return {"minLength": 1, **branch}
+    return branch
 
 
 @cache
@@ -72,10 +79,11 @@ STRING_CHECKS: dict[str, Callable[[str], bool]] = {
     "byte": _is_base64,
     # ISO 8601, which servers follow, has the fractions and the sign that RFC 3339 leaves out.
     "duration": lambda text: _DURATION.fullmatch(text) is not None,
-    "email": lambda text: _library_check("idn-email")(text),
+    # Servers write an address that is not set as the empty text.
+    "email": lambda text: not text or _library_check("idn-email")(text),
+    "uri": lambda text: not text or _is_address("iri", text),
+    "uri-reference": partial(_is_address, "iri-reference"),
     # A service's expressions are in the dialect of its own language.
     "regex": lambda _: True,
     "time": _is_time,
-    "uri": partial(_is_address, "iri"),
-    "uri-reference": partial(_is_address, "iri-reference"),
 }
