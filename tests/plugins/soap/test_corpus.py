@@ -119,7 +119,8 @@ def test_samples_pass_our_own_check_and_read_back_unchanged(rows):
     for name, row in rows.items():
         for operation, codec, arguments, text in samples(row["file"]):
             found = validate(compiled(row["file"]), operation, Message.of_text(text), "request")
-            if found.problems or found.notes or not same_arguments(arguments, codec.read(text)):
+            is_valid = not found.problems and (found.checked or name in DEFECTS)
+            if not (is_valid and same_arguments(arguments, codec.read(text))):
                 failures.append((name, operation.key, found))
     assert failures == []
 
