@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED
+from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 
 _LENGTH = 64
@@ -59,7 +58,7 @@ def with_own_names(arguments: JsonObject, schema: Schema) -> JsonObject:
 
 def own_spellings(names: Iterable[str], own_names: Iterable[str]) -> dict[str, str]:
     """Map each name to the own name that differs from it only in case, if there is one."""
-    own = {each.lower(): each for each in own_names}
+    own = {name.lower(): name for name in own_names}
     return {name: own[name.lower()] for name in names if name.lower() in own}
 
 

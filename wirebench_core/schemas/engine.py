@@ -10,11 +10,12 @@ from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
+from wirebench_core.schemas.formats import STRING_CHECKS, number_bounds, without_blank
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
     Definitions,
+    Schema,
     Subschema,
     constraints,
     map_subschemas,
@@ -31,13 +32,6 @@ Path = tuple[str | int, ...]
 
 _DEFERRED = "x-deferred"
 _NEAREST_DEFINITIONS = 24
-
-_BY_FORMAT: dict[str, Schema] = {
-    "int32": {"minimum": -(2**31), "maximum": 2**31 - 1},
-    "int64": {"minimum": -(2**63), "maximum": 2**63 - 1},
-    "byte": {"pattern": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"},
-}
-"""What the formats that the library does not know ask of a value."""
 
 _entered: ContextVar[tuple[int, tuple["Deferred", ...]]] = ContextVar("entered", default=(0, ()))
 """The id of the value being checked, and the deferred schemas that are already at work on it."""
@@ -111,7 +105,7 @@ class Deferred:
             _entered.reset(token)
 
     def checks(self, value: Json) -> Iterator[tuple[Path, "Validator", Json]]:
-        """Each part of the value that this keyword judges: where it is, and by what."""
+        """Each part of the value that this keyword checks: where it is, and by what."""
         if self._keyword == "items":
             for index, item in enumerate(value if isinstance(value, list) else ()):
                 yield (index,), self._inner, item
@@ -150,26 +144,32 @@ class _Piece:
         if given is False:
             return False
         schema = constraints(given)
+        if isinstance(given, dict) and given.get("contentEncoding") == "base64":
+            schema.setdefault("format", "byte")
         self.sees_evaluation |= "unevaluatedProperties" in schema or "unevaluatedItems" in schema
         later = []
         if self._may_defer and SUBTYPES in schema:
             later.append(self._engine.defer(SUBTYPES, schema))
             schema = without_union(schema)
         for keyword in ("$ref", "items"):
-            if keyword in schema and self._puts_off(keyword, schema):
+            if keyword in schema and self._should_defer(keyword, schema):
                 later.append(self._engine.defer(keyword, {keyword: schema.pop(keyword)}))
         if "$ref" in schema and name_of(schema["$ref"]) not in self._names:
             self._names.append(name_of(schema["$ref"]))
         self._respell_patterns(schema)
         schema = map_subschemas(schema, self._clean)
         self.defers |= bool(later)
-        if self._engine.formats and schema.get("format") in _BY_FORMAT:
-            later.append(_BY_FORMAT[schema["format"]])
+        if "enum" in schema or "const" in schema:
+            schema.pop("format", None)  # A value that the contract lists is right as it is.
+        if self._engine.formats and "oneOf" in schema:
+            schema["oneOf"] = list(map(without_blank, schema["oneOf"]))
+        if self._engine.formats and (bounds := number_bounds(schema)):
+            later.append(bounds)
         if later:
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
 
-    def _puts_off(self, keyword: str, schema: Schema) -> bool:
+    def _should_defer(self, keyword: str, schema: Schema) -> bool:
         if self._engine.stepwise:
             return self._may_defer and (keyword == "$ref" or "prefixItems" not in schema)
         is_full = self._may_defer and len(self._names) >= _NEAREST_DEFINITIONS
@@ -205,5 +205,5 @@ def _validator(schema: Schema, formats: bool, keywords: dict[str, Any]) -> "Vali
     import jsonschema_rs
 
     return jsonschema_rs.Draft202012Validator(
-        schema, offline=True, validate_formats=formats, keywords=keywords
+        schema, offline=True, validate_formats=formats, formats=STRING_CHECKS, keywords=keywords
     )

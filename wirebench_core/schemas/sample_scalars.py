@@ -9,8 +9,8 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas import patterns
+from wirebench_core.schemas.keywords import DISTINCT, Schema
 from wirebench_core.schemas.merge import common_multiple
 from wirebench_core.schemas.sample_patterns import texts
 
@@ -42,7 +42,6 @@ _BY_FORMAT = {
     "uri-template": "https://example.com/{n}",
     "url": "https://example.com/{n}",
     "uuid": "123e4567-e89b-42d3-a456-{n:012}",
-    "xml-id": "id{n}",
 }
 _BY_FORMAT |= {
     "datetime": _BY_FORMAT["date-time"],
@@ -99,21 +98,23 @@ def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
     longest = min(schema.get("maxLength", _LONGEST), _LONGEST)
     wanted = [part["pattern"] for part in (schema, *schema.get("allOf", ())) if "pattern" in part]
     variants = range(first, first + (1 if wanted else _VARIANTS))
-    drafts = chain(
-        _drafts(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
+    candidates = chain(
+        _candidates(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
     )
-    for text in chain(drafts, *(texts(pattern, shortest, longest) for pattern in wanted)):
+    for text in chain(candidates, *(texts(pattern, shortest, longest) for pattern in wanted)):
         if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
             yield text
 
 
-def _drafts(
+def _candidates(
     schema: Schema, name: str, variants: range, shortest: int, longest: int
 ) -> Iterator[str]:
     if schema.get("contentEncoding") == "base64" or schema.get("format") == "byte":
         size = min(max(6, math.ceil(shortest / 4) * 3), longest // 4 * 3)
         for number in variants:
             yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
+    if schema.get(DISTINCT):
+        yield from (f"id{number}" for number in variants)
     if template := _BY_FORMAT.get(_format(schema)):
         yield from (_fill(template, number) for number in variants)
     if schema.get("format") == "date-time":

@@ -8,13 +8,13 @@ from itertools import count
 
 from msgspec import Struct
 
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     SUBTYPES,
     TYPES,
     UNIONS,
     Definitions,
+    Schema,
     Subschema,
     allowed_values,
     meant_types,
@@ -24,7 +24,6 @@ from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_uni
 
 _BRANCHES = 24
 _UNIONS_FOLLOWED = 100
-_SELECTOR = "_type"
 
 
 class Shape(Struct, frozen=True):
@@ -46,7 +45,7 @@ def _shape(schema: Subschema, definitions: Definitions, followed: Iterator[int])
         return Shape({"type": list(TYPES)}, names)
     if SUBTYPES in flat:
         family = Subtypes.of(flat)
-        if family.property == _SELECTOR or not keyword or len(flat[keyword]) > _BRANCHES:
+        if family.collapsed or not keyword or len(flat[keyword]) > _BRANCHES:
             return _named_subtypes(flat, family, names, definitions, followed)
     if "properties" in flat:
         return _with_all_fields(flat, names, definitions)
@@ -70,7 +69,7 @@ def _named_subtypes(
     shown.pop("additionalProperties", None)
     selector = {family.property: {"type": "string", "enum": list(family.mapping)}}
     others = {
-        name: each for name, each in shown.get("properties", {}).items() if name not in selector
+        name: member for name, member in shown.get("properties", {}).items() if name not in selector
     }
     shown["properties"] = selector | others
     written = [branch for keyword in UNIONS for branch in flat.get(keyword, ())]

@@ -7,9 +7,8 @@ is never shortened, because redaction would miss a part of a secret.
 from collections.abc import Callable, Iterable
 
 from wirebench_core.errors import near_names
-from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.explain import Finding
-from wirebench_core.schemas.keywords import constraints, type_of
+from wirebench_core.schemas.keywords import Schema, constraints, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
@@ -58,7 +57,9 @@ def describe(finding: Finding, shapes: Callable[[], list[Schema]]) -> str:
         case "enum" | "const":
             return _wrong_value(value, expected)
         case "additionalProperties" | "unevaluatedProperties":
-            known = dict.fromkeys(name for each in shapes() for name in each.get("properties", ()))
+            known = dict.fromkeys(
+                name for shape in shapes() for name in shape.get("properties", ())
+            )
             return _unknown_field(expected, [name for name in known if name not in value])
         case "ambiguous":
             return _ambiguous(value, expected, shapes())

@@ -8,8 +8,15 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, content, facets, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
-from wirebench_soap.xsd.declarations import PARTICLES, Declarations, blocked, is_true
-from wirebench_soap.xsd.library import Declaration, Library, children, documentation
+from wirebench_soap.xsd.declarations import PARTICLES, Declarations
+from wirebench_soap.xsd.library import (
+    Declaration,
+    Library,
+    blocked,
+    children,
+    documentation,
+    is_true,
+)
 from wirebench_soap.xsd.model import (
     Attribute,
     ComplexType,
@@ -31,6 +38,7 @@ class Compiler:
         self.types: dict[str, Type] = dict(builtins.TYPES)
         self.attributes: dict[str, Attribute] = {}
         """The global ones, once it has finished."""
+        self.abstract_elements: list[str] = []
         self._unkeyed: dict[str, Particle | None] = {}
         self._compiling: set[str] = set()
 
@@ -54,19 +62,20 @@ class Compiler:
             for name in pending:
                 self.type(name)
         self._list_subtypes()
-        declared = spaces["element"]
-        return {
-            tag: element
-            for tag, element in elements.items()
-            if not is_true(declared[tag].node.get("abstract"))
-        }
+        for tag in list(elements):
+            if is_true(spaces["element"][tag].node.get("abstract")):
+                self.abstract_elements.append(elements.pop(tag).tag)
+        return elements
 
     def type(self, name: str) -> Type:
         if name not in self.types:
             at = self.library.spaces["type"][name]
             self._compiling.add(name)
-            is_simple = at.node.tag.endswith("simpleType")  # type: ignore[union-attr,arg-type]
-            self.types[name] = self._simple(at, name) if is_simple else self._complex(at, name)
+            is_simple = str(at.node.tag).endswith("simpleType")
+            with self.library.collecting_dropped() as dropped:
+                found = self._simple(at, name) if is_simple else self._complex(at, name)
+            unchecked = tuple(dict.fromkeys(dropped))
+            self.types[name] = replace(found, unchecked=unchecked) if unchecked else found
             self._compiling.remove(name)
         return self.types[name]
 
@@ -74,7 +83,7 @@ class Compiler:
         """The name of a type that another is made from."""
         name = self.declarations.reference("type", text, at, owner)
         if name in self._compiling:
-            self.library.report(f"The type {name} is made from itself.", at, "invalid-schema")
+            self.library.drop(f"The type {name} is made from itself.", at, "invalid-schema")
             return fallback
         return name or fallback
 
@@ -150,7 +159,7 @@ class Compiler:
         own = replace(own, text=text, mixed=own.mixed and not text)
         if base_name == ANY_TYPE and method == "extension" and not (text or _has_particle(at)):
             opened = replace(own, mixed=True, other_attributes=Wildcard())
-            return self._filled(opened, at, name, Wildcard(least=0, most=None))
+            return self._filled(opened, at, name, Wildcard(min_occurs=0, max_occurs=None))
         if isinstance(base, SimpleType) or base_name == ANY_TYPE:
             return self._filled(own, at, name)
         own = replace(own, base=base_name, method=method, attributes=base.attributes)
@@ -167,7 +176,8 @@ class Compiler:
         self._unkeyed[name] = particle
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {
-            each.tag: replace(each, key=local_name(each.tag)) for each in own.attributes
+            attribute.tag: replace(attribute, key=local_name(attribute.tag))
+            for attribute in own.attributes
         }
         attributes |= found.declared
         keyed_content, keyed_attributes = content.keyed(particle, filter(None, attributes.values()))
@@ -198,7 +208,9 @@ class Compiler:
                 if is_item_type and (written := _ARRAY_TYPE.match(text)):
                     found = self.library.find("type", written[1], Declaration(node, at.origin))
                     item = replace(item, type=found or ANY_TYPE)
-                    ranks = [each.count(",") + 1 for each in written[2].split("]")[:-1]] or [1]
+                    ranks = [
+                        dimensions.count(",") + 1 for dimensions in written[2].split("]")[:-1]
+                    ] or [1]
         # From the inside out: `int[][,]` is a two-dimensional array of arrays of int.
         levels = [level for rank in ranks for level in range(1, rank + 1)]
         for depth, level in enumerate(levels[:-1]):
