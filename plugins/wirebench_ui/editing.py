@@ -44,7 +44,7 @@ def _unmasked(bench: Workbench, edited: str, original: str) -> str:
     marks, saved = _credentials(bench, marked), _credentials(bench, original)
     true_values = {}
     # With one added or removed, a place in a list could be another's.
-    if [each.path for each in marks] == [each.path for each in saved]:
+    if [(mark.path, mark.name) for mark in marks] == [(item.path, item.name) for item in saved]:
         true_values = {
             mark.value: written
             for mark, credential in zip(marks, saved, strict=True)
@@ -68,12 +68,12 @@ def _credentials(bench: Workbench, text: str) -> list[Found]:
     """The values under a credential's name."""
     masker = bench.masker()
     masker.message(Message.of_text(text))
-    return [found for found in masker.found if found.kind == "name"]
+    return [found for found in masker.found if found.kind in ("name", "secret")]
 
 
 def _as_written(credential: Found, body: str) -> str | None:
     """None if it was no plain JSON string, as the quotes of its mask would then change it."""
-    path, _, value = credential
+    path, value = credential.path, credential.value
     if path == _UNPARSED:
         return value
     if media.format_of(body) == "xml":

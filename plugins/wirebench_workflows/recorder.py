@@ -15,7 +15,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_workflows.recording import CREDENTIAL, DEFAULT_GOAL, Recording
 from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Answer, Conversation
-from wirebench_workflows.targets.credentials import replaced
+from wirebench_workflows.targets.credentials import typed_in, with_markers
 
 MOST_OPEN = 32
 MOST_STEPS = 2000
@@ -160,31 +160,37 @@ class Recorder:
         """Each credential becomes a marker that is the same throughout this recording alone."""
         identifier = ids.new_id()
         masker = self._bench.masker()
-        masker.value(inputs)
-        conversation.credentials.note(masker.found, {}, inputs)
-        steps = [answer.step for answer in conversation.answers]
-        handles = HANDLE.findall(jsontext.dump([inputs, steps]))
-        secrets = dict.fromkeys([*conversation.credentials.typed, *handles, MASK])
+        shown_inputs = masker.value(inputs)
+        if not typed_in(inputs, masker.found).keys() >= conversation.typed.keys():
+            shown_inputs = None  # A password may be an input under any name.
+        typed = conversation.typed | typed_in(inputs, masker.found)
+        answers = conversation.answers
+        handles = HANDLE.findall(jsontext.dump([inputs, [answer.step for answer in answers]]))
+        secrets = dict.fromkeys([*typed, *handles, MASK])
         markers = {each: f"<credential:{identifier[-8:]}n{at}>" for at, each in enumerate(secrets)}
-        self._typed.update({markers[each]: each for each in conversation.credentials.typed})
+        of_typed = {value: markers[value] for value in typed}
+        self._typed.update({marker: value for value, marker in of_typed.items()})
 
-        def marked(scalar: Json) -> Json:
+        def without_secrets(scalar: Json) -> Json:
             if type(scalar) is not str:
-                return markers.get(str(scalar), scalar) if type(scalar) is int else scalar
-            text = self._bench.redactor.text(replaced(scalar, markers, anywhere=False))
+                return scalar
+            text = HANDLE.sub(lambda handle: markers[handle[0]], self._bench.redactor.text(scalar))
             return text.replace(MASK, markers[MASK])
+
+        def marked(true: Json, shown: Json) -> Json:
+            return jsontext.map_scalars(with_markers(true, shown, of_typed), without_secrets)
 
         return Recording(
             id=identifier,
             goal=goal,
-            inputs=jsontext.map_scalars(inputs, marked),
+            inputs=marked(inputs, shown_inputs),
             steps=tuple(
                 structs.replace(
-                    step,
-                    arguments=jsontext.map_scalars(step.arguments, marked),
-                    reply=jsontext.map_scalars(step.reply, marked),
+                    answer.step,
+                    arguments=marked(answer.step.arguments, answer.shown_arguments),
+                    reply=marked(answer.step.reply, answer.step.reply),
                 )
-                for step in steps
+                for answer in answers
             ),
             environment=conversation.environment,
         )

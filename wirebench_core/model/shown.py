@@ -16,7 +16,7 @@ class Mask(Record, frozen=True, kw_only=True):
     path: str
     """A JSON Pointer, an XML path of local names with no indexes, `header:NAME` or `url`."""
     kind: Literal["name", "secret"]
-    """`name`: it stood under a credential's name. `secret`: it held a known secret."""
+    """`secret`: it held one of the user's own secrets. `name`: any other credential."""
 
 
 class ShownMessage(Record, frozen=True, kw_only=True):
@@ -26,6 +26,8 @@ class ShownMessage(Record, frozen=True, kw_only=True):
     binary: bytes = b""
     """The body, when it has no text."""
     masks: tuple[Mask, ...] = ()
+    fingerprints: tuple[str, ...] = ()
+    """Only in History, and never shown: one for each mask in a response's body, in their order."""
 
     def message(self) -> Message:
         if self.text is None:

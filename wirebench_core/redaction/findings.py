@@ -13,7 +13,7 @@ def shown_assertion(result: AssertionResult, masker: Masker) -> AssertionResult:
     def shown(text: str | None) -> str | None:
         if text is None:
             return None
-        text = masker.finding(text)
+        text = masker.finding(text, about=result.label)
         return text if len(text) <= _VALUE_CHARACTERS else text[:_VALUE_CHARACTERS] + "…"
 
     return structs.replace(
@@ -44,6 +44,8 @@ def shown_baseline(baseline: Baseline, masker: Masker) -> Baseline:
         return baseline
     return structs.replace(
         baseline,
-        changes=tuple(shown_change(each, masker) for each in baseline.changes[:BASELINE_CHANGES]),
+        changes=tuple(
+            shown_change(change, masker) for change in baseline.changes[:BASELINE_CHANGES]
+        ),
         truncated=len(baseline.changes) > BASELINE_CHANGES or None,
     )

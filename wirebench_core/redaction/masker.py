@@ -1,312 +1,306 @@
-"""Masks the messages of one exchange, and remembers what it found there."""
+"""Masks the parts of one exchange, and remembers the credentials that it found there."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
+from urllib.parse import parse_qsl, unquote_plus
 
-from wirebench_core.errors import UsageError
+from msgspec import structs
+
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.shown import MASK, MASK_IN_XML, Mask, ShownMessage
-from wirebench_core.redaction import echoes, patterns
-from wirebench_core.redaction.documents import Walk
-from wirebench_core.redaction.echoes import Found
-from wirebench_core.redaction.forms import Forms, masked, present, spans, without
+from wirebench_core.model.shown import MASK, ShownMessage
+from wirebench_core.redaction import encodings, shapes
+from wirebench_core.redaction.index import Span, ValueIndex, masked
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import SHORTEST_ECHO, Secrets
-from wirebench_core.toolbox import jsontext, media
+from wirebench_core.redaction.policy import Field, Policy
+from wirebench_core.redaction.scan import Found, Scan
+from wirebench_core.redaction.secrets import Secrets
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
-_REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
-"""A placeholder or a handle stands for a credential; it is not one."""
-
-_ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
-"""Spellings that hide a name or a secret from a search of the unparsed text."""
-
-_ANY_ESCAPE = re.compile(r"[\\&<]")
-
-_FIELD_MARK = re.compile("[=\"'<]")
-"""A text without one of these has no fields."""
-
-_SHORTEST_QUOTE = 3
-"""What a check says is searched for credentials this long."""
-
-SHORTEST_REMEMBERED = 4
-"""A shorter secret is masked only in the exchange that used it."""
+_Shown = TypeVar("_Shown")
 
 ENCODED_CREDENTIALS = 1000
 """Of more credentials than this in one exchange, the rest are looked for only as they are."""
 
+LONGEST_SOUGHT = 16 * 1024
+"""A longer credential is masked only where it stands."""
+
+_SESSION_COOKIE = re.compile(r"(?i)(?!.*[cx]srf).*(?:sess|sid|token|auth|jwt|key|secret)")
+_ORIGIN = r"^(?:\w+://[^/?#]*)?"
+_SCHEME = re.compile(r"[\w-]+ (\S+)")
+
 
 class Masker:
-    """A body with nothing to mask is passed on as it is; a masked one stays well-formed."""
+    """What it finds in one part, it also masks under any other name in that part and later ones."""
 
     def __init__(self, names: Names, secrets: Secrets) -> None:
-        self._names = names
+        self._policy = Policy(names)
         self._secrets = secrets
-        self._short_secrets = Forms()
-        self._echoes = Forms()
-        self._quotes = Forms()
-        self._quoted = 0
-        """How many of `found` are in `_quotes`."""
-        self._credentials: set[str] = set()
-        self._auth_headers: set[str] = set()
+        self._local = ValueIndex()
+        self._sought = 0
+        self._placed = Counter[str]()
+        """The short secrets that the request was given, and how often."""
+        self._unsought: set[tuple[str, str]] = set()
+        """The credentials that are masked only where they stand, each with its name."""
+        self._readable = ""
+        """The body of the response, as it is shown."""
         self.found: list[Found] = []
+
+    def mark(self, names: Mapping[str, frozenset[str]]) -> None:
+        """Take further names for credentials, except under the parents given with each."""
+        if names:
+            self._policy = structs.replace(self._policy, marked={**self._policy.marked, **names})
 
     def also_header(self, name: str) -> None:
         """Mask one more header: the one that the auth in use sets."""
-        self._auth_headers.add(name.lower())
+        if name.lower() != "authorization":
+            self.mark({name.lower(): frozenset()})
 
-    def conceal(self, value: str, *, for_good: bool = False) -> None:
-        """Mask a secret that this exchange uses: here however short it is, and later too."""
-        is_short = len(value) < SHORTEST_ECHO
-        if len(value) >= SHORTEST_REMEMBERED:
-            self._secrets.add(value, for_good=for_good, as_word=is_short)
-        if is_short and value.strip():
-            self._short_secrets.add(value)
+    def conceal(self, value: str, *, permanent: bool = False) -> None:
+        """Mask a secret that the request may hold under any name, here and later."""
+        self._secrets.add(value, permanent=permanent)
+        if value.strip() and not shapes.is_distinctive(value):
+            self._placed[value] += 1
 
-    def expect_echoes(self) -> None:
-        """From now on, mask the credentials that were sent wherever they stand."""
-        if self.found:
-            self._learn(self._echoes, self.found, partial(echoes.of_sent, names=self._names))
+    def learn(self, arguments: Json) -> None:
+        """Note the credentials of a call, which an error may quote and a URL may hold unnamed."""
+        self.value(arguments)
 
-    def repeats(self, issued: list[Found], shown: ShownMessage) -> bool:
-        """Expect echoes of a response's own credentials. True if it still shows one."""
-        self._learn(self._echoes, issued, partial(echoes.of_received, names=self._names))
-        texts = (shown.text or "", *(value for _, value in shown.headers))
-        return present("\n".join(texts), [self._echoes])
+    def sending_back(self, found: list[Found]) -> None:
+        """Mask the values that handles put into the request."""
+        for value in sought(found[:ENCODED_CREDENTIALS], is_reply=True):
+            self._secrets.add(value)
+        for item in found:
+            if item.kind != "literal" and shapes.is_distinctive(item.value):
+                self._local.add_verbatim(item.value)
+            elif item.kind != "literal":
+                self._placed[item.value] += 1
+
+    def request(self, url: str, message: Message) -> tuple[str, ShownMessage]:
+        """A short secret that it holds under no credential's name takes a second pass."""
+        first = len(self.found)
+        shown = self._mask(lambda scan: (scan.url(url), scan.message(message)))
+        if not (left := self._unaccounted(self.found[first:])):
+            return shown
+        del self.found[first:]
+        # The origin stays, or a password `1` would show in 127.0.0.1.
+        cut = len(re.findall(_ORIGIN, url)[0])
+        placed = _pattern_for(left, _text_of((shown[0][cut:], shown[1])))
+        rest, shown_message = self._mask(
+            lambda scan: (scan.url(url[cut:]), scan.message(message)), placed=placed
+        )
+        fields = [*parse_qsl(url.partition("?")[2])]
+        fields += ((found.name, found.value) for found in self.found[first:])
+        names = {name: value for name, value in fields if name and value in left}
+        self._policy = structs.replace(self._policy, placed=names)
+        return self.url(url[:cut]) + rest, shown_message
+
+    def response(
+        self, message: Message, result: Json, *, of_login: bool = False
+    ) -> tuple[ShownMessage, Json, list[Found], list[Found]]:
+        """A response and its JSON form, masked; then what was found in the one and the other."""
+        in_message = 0
+
+        def both(scan: Scan) -> tuple[ShownMessage, Json]:
+            nonlocal in_message
+            shown = scan.message(message)
+            in_message = len(scan.found)
+            if result is None or result is not vars(message).get("json"):
+                return shown, scan.value(result)
+            # The result is the parsed body, which need not be searched again.
+            in_body = [item for item in scan.found if item.path.startswith("/")]
+            scan.found += in_body
+            return shown, jsontext.parse_or_text(shown.text or "") if in_body else result
+
+        first = len(self.found)
+        policy = structs.replace(self._policy, issues_credentials=of_login)
+        shown, shown_result = self._mask(both, policy, is_reply=True)
+        self._readable = shown.text or ""
+        found = self.found[first:]
+        return shown, shown_result, found[:in_message], found[in_message:]
 
     def message(self, message: Message) -> ShownMessage:
-        first = len(self.found)
-        headers = self.headers(message.headers)
-        if message.text is None:
-            readable = self._part_headers(message, message.body.decode("latin-1"))
-            text, binary = None, self._text(readable, "/", self._forms).encode("latin-1")
-        else:
-            text, binary = self._document(message, self._part_headers(message, message.text)), b""
-        masks = [Mask(path=each.path, kind=each.kind) for each in self.found[first:]]
-        return ShownMessage(
-            headers=headers,
-            content_type=message.content_type,
-            text=text,
-            binary=binary,
-            masks=tuple(dict.fromkeys(masks)),
-        )
+        return self._mask(lambda scan: scan.message(message))
 
     def headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
-        forms = self._forms
-        has_secrets = bool(forms) and present("\n".join(value for _, value in headers), forms)
-        return tuple([(name, self.header(name, value, has_secrets)) for name, value in headers])
+        return self._mask(lambda scan: scan.headers(headers))
 
-    def header(self, name: str, value: str, has_secrets: bool = True) -> str:
-        if self._names.is_header(name) or name.lower() in self._auth_headers:
-            return MASK if self._hide(value, f"header:{name.lower()}") else value
-        if has_secrets or "?" in value or "#" in value or "@" in value:
-            return self.url(value, f"header:{name.lower()}")
-        return value
-
-    def url(self, url: str, path: str = "url") -> str:
-        url = patterns.mask_url(url, self._names, lambda value: self._hide(value, path))
-        return self._without_secrets(url, path, self._forms)
-
-    def text(self, text: str) -> str:
-        """Mask the secrets in a text that holds no fields."""
-        return masked(text, self._forms)
+    def url(self, url: str) -> str:
+        return self._mask(lambda scan: scan.url(url))
 
     def value(self, value: Json) -> Json:
-        """Mask a JSON value. One that is too deep to walk comes back as masked text."""
-        text = jsontext.dump(value)
-        forms = self._forms_to_seek(text)
-        if forms is None:
-            return value
-        first = len(self.found)
-        try:
-            cleaned = self._walk(forms, None).json(value)
-        except RecursionError:
-            cleaned = self._text(text, "/", forms)
-        return cleaned if len(self.found) > first else value
+        return self._mask(lambda scan: scan.value(value))
+
+    def text(self, text: str) -> str:
+        """Mask the known values in a text that holds no fields."""
+        return masked(text, [*self._secrets.spans(text), *self._local.spans(text)])
 
     def arguments(self, arguments: Json) -> Json:
         """Mask a call's arguments, also those that proved to be credentials on the wire."""
         sent = {
-            part
-            for each in self.found
-            if each.path.startswith(("header:", "url"))
-            for part in echoes.parts(each)
+            (found.name.lower(), part)
+            for found in self.found
+            if found.path.startswith(("header:", "url"))
+            for part in (found.value, *_parts(found))
         }
-        if sent:
-            arguments = jsontext.map_scalars(
-                arguments,
-                lambda each: MASK if type(each) in (str, int) and str(each) in sent else each,
-            )
-        return self.value(arguments)
+        return self.value(_without_sent(arguments, "", sent) if sent else arguments)
 
     def settings(self, fields: Json) -> Json:
-        """Mask the keys of a project file, in which a row's name stands beside its value."""
+        """Mask the keys of a project file, whose rows are headers and query parameters."""
         return self.value(self._rows(fields))
 
-    def finding(self, text: str, path: str | None = None) -> str:
-        """Mask what a check says, since it may quote a value. `path` is where that value stood."""
-        steps = re.split(r"/@?|\[\d+\]", path or "")
-        if any(map(self._names.is_field, steps)):
-            return MASK
-        if text.strip('"') in self._credentials:
-            return MASK
-        self._learn(self._quotes, self.found[self._quoted :], _quotable)
-        self._quoted = len(self.found)
-        text = masked(text, [*self._known_secrets, self._quotes])
-        if self._names.mentioned_in(text):
-            text = patterns.mask_fields(text, self._names, _is_credential)
-        return patterns.mask_url(text, self._names, _is_credential)
+    def finding(self, text: str, path: str | None = None, about: str = "") -> str:
+        """Mask what a check says, since it may quote a value.
 
-    @property
-    def _known_secrets(self) -> Sequence[Forms]:
-        return self._secrets.forms, self._short_secrets
+        `path` is where that value stood, and `about` is what the check is called.
+        """
+        scan = Scan(self._policy, self._secrets, self._local)
+        if path:
+            steps = [step for step in re.split(r"/@?|\[\d+\]", path) if not step.isdigit()]
+            parent, name = ["", "", *(step.rpartition(":")[2] for step in steps if step)][-2:]
+            value = jsontext.parse_or_text(text)
+            shown = scan.value(value, Field(name, parent, in_list=path[-1].isdigit()))
+            if shown != value:
+                is_text = shown == MASK or value == text
+                text = jsontext.as_text(shown) if is_text else jsontext.dump(shown)
+        return scan.text(masked(text, self._quoted(text, f"{path or ''} {about} {text}".lower())))
 
-    @property
-    def _forms(self) -> Sequence[Forms]:
-        return [*filter(None, (self._secrets.forms, self._short_secrets, self._echoes))]
+    def _mask(
+        self,
+        run: Callable[[Scan], _Shown],
+        policy: Policy | None = None,
+        *,
+        placed: re.Pattern[str] | None = None,
+        is_reply: bool = False,
+    ) -> _Shown:
+        """A part that repeats one of its own credentials takes a second pass."""
+        scan = Scan(policy or self._policy, self._secrets, self._local, placed)
+        shown = run(scan)
+        if self._learn(scan.found, is_reply) and self._local.spans(_text_of(shown)):
+            scan = Scan(policy or self._policy, self._secrets, self._local, placed)
+            shown = run(scan)
+        self.found += scan.found
+        return shown
 
-    def _forms_to_seek(self, document: str) -> Sequence[Forms] | None:
-        """What its values may hold. None if it has no credential either, and needs no parsing."""
-        forms = self._forms
-        if _has_escapes(document, forms) or present(document, forms):
-            return forms
-        return () if self._names.mentioned_in(document) else None
-
-    def _learn(
-        self, forms: Forms, found: list[Found], pick: Callable[[Found], Iterable[str]]
-    ) -> None:
-        named = (each for each in found if each.kind == "name" and each.value)
-        for count, value in enumerate(dict.fromkeys(part for each in named for part in pick(each))):
-            as_word = len(value) < SHORTEST_ECHO or echoes.is_ordinary(value)
-            if count < ENCODED_CREDENTIALS and len(value) <= echoes.LONGEST:
-                forms.add(value, as_word=as_word)
-            else:
-                forms.add_verbatim(value, as_word=as_word)
-
-    def _hide(self, value: str, path: str) -> bool:
-        if not _is_credential(value):
+    def _learn(self, found: list[Found], is_reply: bool) -> bool:
+        if not found:
             return False
-        self.found.append(Found(path, "name", value))
-        self._credentials.add(value)
-        if not self._secrets.was_fetched(value):
-            self._without_secrets(value, path, self._known_secrets)
-        return True
-
-    def _without_secrets(self, text: str, path: str, forms: Sequence[Forms]) -> str:
-        cleaned = masked(text, forms)
-        if cleaned != text:
-            is_secret = not self._echoes or present(text, self._known_secrets)
-            self.found.append(Found(path, "secret" if is_secret else "name", ""))
-        return cleaned
-
-    def _part_headers(self, message: Message, body: str) -> str:
-        if not message.content_type.startswith("multipart/"):
-            return body
-        return patterns.mask_headers(
-            body, self._names, lambda name, value: self._hide(value, f"header:{name.lower()}")
+        before = self._sought
+        for value in sought(found, is_reply=is_reply):
+            if value not in self._local and value not in self._secrets.index:
+                self._sought += 1
+                is_encoded = self._sought <= ENCODED_CREDENTIALS
+                add = self._local.add if is_encoded else self._local.add_verbatim
+                add(value, as_word=not shapes.is_distinctive(value))
+        self._unsought.update(
+            (part, item.name.lower())
+            for item in found
+            if item.kind != "literal"
+            for part in (item.value, *_parts(item))
+            if part and part not in self._local
         )
+        return self._sought > before
+
+    def _unaccounted(self, found: list[Found]) -> set[str]:
+        """The short secrets that were masked less often than the request was given them."""
+        if not self._placed:
+            return set()
+        left = self._placed - Counter(item.value for item in found)
+        text = "\n".join(unquote_plus(item.value) for item in found)
+        return {value for value in left if text.count(value) < self._placed[value]}
+
+    def _quoted(self, text: str, subject: str) -> Iterator[Span]:
+        """Where a text quotes a credential that is too short or plain to be sought everywhere."""
+        for value, name in self._unsought:
+            if value not in text:
+                continue
+            if not shapes.is_common(value) or (name and name in subject):
+                pattern = _as_word(value)
+            elif re.search(_as_word(value), self._readable):
+                continue  # The text may as well quote what the response shows.
+            else:
+                pattern = rf"""(?<![^"']){re.escape(value)}(?![^"'])"""
+            yield from (match.span() for match in re.finditer(pattern, text))
 
     def _rows(self, node: Json) -> Json:
         if isinstance(node, list):
             return [self._rows(item) for item in node]
         if not isinstance(node, dict):
-            return self.url(node) if isinstance(node, str) else node
+            return node
         name, value = node.get("name"), node.get("value")
         if isinstance(name, str) and isinstance(value, str):
-            is_credential = self._names.is_header(name) or self._names.is_query(name)
-            if is_credential and self._hide(value, f"/{name}"):
-                return {**node, "value": MASK}
+            as_header, as_query = Field(name, place="header"), Field(name, place="query")
+            field = max(as_query, as_header, key=self._policy.hint)
+            return {**node, "value": self._mask(lambda scan: scan.value(value, field))}
         return {key: self._rows(item) for key, item in node.items()}
 
-    def _document(self, message: Message, text: str, holder: str | None = None) -> str:
-        """Mask a body; or a document that is itself a value, at the path `holder`."""
-        forms = self._forms_to_seek(text)
-        if forms is None:
-            return text
-        walk = self._walk(forms, holder)
-        try:
-            match media.format_of(text):
-                case "json":
-                    return self._outside_values(self._json(message.json, text, walk), holder, forms)
-                case "xml":
-                    return self._outside_values(self._xml(text, walk), holder, forms)
-        except (UsageError, RecursionError):
-            pass  # It only looked like a document, or is too deep to walk.
-        return self._text(text, holder or "/", forms)
 
-    def _walk(self, forms: Sequence[Forms], holder: str | None) -> Walk:
-        def is_clean(part: str) -> bool:
-            if _ANY_ESCAPE.search(part) or self._names.mentioned_in(part):
-                return False
-            return not (forms and present(part, forms))
+def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:
+    """The credentials, and the pieces of them, that are masked under other names too.
 
-        return Walk(self._names, partial(self._leaf, forms, holder), is_clean)
-
-    def _json(self, parsed: Json, text: str, walk: Walk) -> str:
-        first = len(self.found)
-        cleaned = walk.json(parsed)
-        if len(self.found) == first:
-            return text
-        return jsontext.pretty(cleaned) if "\n" in text.strip() else jsontext.dump(cleaned)
-
-    def _xml(self, text: str, walk: Walk) -> str:
-        from wirebench_core.toolbox import xmltext
-
-        first = len(self.found)
-        root = xmltext.parse(text)
-        walk.xml(root)
-        return xmltext.dump(root) if len(self.found) > first else text
-
-    def _outside_values(self, written: str, holder: str | None, forms: Sequence[Forms]) -> str:
-        """A secret may be a piece of the markup, or stand in a name, a comment or a repeated key.
-
-        A word that also spells a tag or `true` must not break the document.
-        """
-        left = [
-            (start, end)
-            for start, end in spans(written, self._known_secrets if forms else ())
-            if end - start >= SHORTEST_ECHO and not self._is_a_name(written[start:end])
-        ]
-        if left:
-            self.found.append(Found(holder or "/", "secret", ""))
-        is_xml = media.format_of(written) == "xml"
-        return without(written, left, MASK_IN_XML if is_xml else MASK)
-
-    def _is_a_name(self, text: str) -> bool:
-        return self._names.is_field(text) or echoes.is_ordinary(text)
-
-    def _leaf(
-        self, forms: Sequence[Forms], holder: str | None, text: str, path: str, named: bool
-    ) -> str:
-        path = holder or path
-        if named:
-            return MASK if self._hide(text, path) else text
-        if text.startswith(("{", "[", "<")):
-            whole = self._without_secrets(text, path, forms)
-            return self._document(Message.of_text(whole), whole, path)
-        return self._text(text, path, forms)
-
-    def _text(self, text: str, path: str, forms: Sequence[Forms]) -> str:
-        if forms:
-            text = self._without_secrets(text, path, forms)
-        if _FIELD_MARK.search(text) and self._names.mentioned_in(text):
-            return patterns.mask_fields(text, self._names, lambda value: self._hide(value, path))
-        return text
+    Not all that was masked is one: a cookie may be a language, and a reply's `password` a label.
+    """
+    return [
+        part
+        for item in dict.fromkeys(found)
+        if item.kind in ("name", "secret")
+        for part in _parts(item)
+        if shapes.MIN_SECRET_LENGTH <= len(part) <= LONGEST_SOUGHT
+        and not shapes.is_common(part)
+        and not (is_reply and shapes.is_words(part))
+    ]
 
 
-def _has_escapes(document: str, forms: Sequence[Forms]) -> bool:
-    """Whether a name or one of the forms may be spelled so that a search would miss it."""
-    has_any = "\\" in document or "&" in document
-    if has_any and any(each.needs_escaping for each in forms):
-        return True
-    # One character is found many times as fast as two, and each of the escapes has one of these.
-    return (has_any or "!" in document) and any(escape in document for escape in _ESCAPES)
+def _parts(found: Found) -> set[str]:
+    value = found.value.strip()
+    if found.path in ("header:cookie", "header:set-cookie"):
+        pairs = value.split(";")[: 1 if "set" in found.path else None]
+        return {
+            content
+            for name, _, content in (pair.strip().partition("=") for pair in pairs)
+            if _SESSION_COOKIE.match(name[:200])
+            or (len(content) >= 16 and shapes.is_random(content))
+        }
+    if value.startswith("<") and value.endswith(">"):
+        # Of a credential in markup, the texts are secret. Masking its tags would break XML.
+        return set(re.findall(r">([^<>]+)<", value))
+    if (scheme := _SCHEME.fullmatch(value)) and not shapes.is_word(scheme[1]):
+        return {scheme[1]}
+    return {value, unquote_plus(value)} if "%" in value or "+" in value else {value}
 
 
-def _is_credential(value: str) -> bool:
-    return bool(value.strip()) and value != MASK and not _REFERENCE.fullmatch(value)
+def _pattern_for(secrets: set[str], text: str) -> re.Pattern[str]:
+    """Finds each secret as a word of its own; or anywhere, if the text has no such word."""
+    patterns = []
+    for secret in secrets:
+        bare = "|".join(map(re.escape, encodings.escaped(secret)))
+        as_word = rf"(?<![\w.-])(?:{bare})(?![\w.-])"
+        patterns.append(as_word if re.search(as_word, text) else bare)
+    return re.compile("|".join(patterns))
 
 
-def _quotable(found: Found) -> Iterable[str]:
-    return (part for part in echoes.parts(found) if len(part.strip()) >= _SHORTEST_QUOTE)
+def _without_sent(node: Json, name: str, sent: set[tuple[str, str]]) -> Json:
+    if isinstance(node, dict):
+        return {key: _without_sent(item, key, sent) for key, item in node.items()}
+    if isinstance(node, list):
+        return [_without_sent(item, name, sent) for item in node]
+    is_sent = type(node) in (str, int) and any(
+        str(node) == value and (key == name.lower() or not shapes.is_common(value))
+        for key, value in sent
+    )
+    return MASK if is_sent else node
+
+
+def _as_word(value: str) -> str:
+    return rf"(?<![^\W_]){re.escape(value)}(?![^\W_])"
+
+
+def _text_of(shown: object) -> str:
+    if isinstance(shown, ShownMessage):
+        body = shown.binary.decode("latin-1") if shown.text is None else shown.text
+        return "\n".join([body, *(value for _, value in shown.headers)])
+    if isinstance(shown, tuple):
+        return "\n".join(map(_text_of, shown))
+    return shown if isinstance(shown, str) else jsontext.dump(shown)

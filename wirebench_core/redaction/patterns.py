@@ -1,76 +1,70 @@
-"""Finds credentials by their look, in text that is not a whole JSON or XML document.
+"""Finds named values in text that is not a whole JSON or XML document.
 
-A name is matched first, and its value only if the name is a credential's. So one field can stand
-inside another's value, and no stretch of text is read more than a few times.
+A name is matched first, and its value only if the name hints at a credential. So one field can
+stand inside another's value, and no stretch of text is read more than a few times.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote_plus
 
-from wirebench_core.redaction.forms import Span, without
-from wirebench_core.redaction.names import Names
+from wirebench_core.redaction.index import Span
+from wirebench_core.redaction.policy import Field
 
-Hide = Callable[[str], bool]
-"""Gets each credential that was found, and says whether to mask it."""
-
-_Field = tuple[str, str]
-"""The pattern of a name, and that of the value which follows. Each has it in its last group."""
-
-_NAME = r"([\w-]{1,64}+)"
+_NAME = r"([\w.-]{1,64}+)"
 _PAIR = (
     r"(?<![\w%-])([\w%-]{1,64}+)\]?=",
     r"((?:[^&#\s\"'<>;\\]|(?<!=)'(?=\w)|\\(?![\"nr]))++)",
 )
-_FIELDS = (
-    (rf'"{_NAME}"\s*+:', r'\s*+(?:"((?:[^"\\]|\\.)++)|(-?\d[\d.]*+))'),
-    (rf'\\"{_NAME}\\"\s*+:', r'\s*+\\"((?:[^"\\]|\\\\\\"|\\[^"])++)'),
-    (rf"'{_NAME}'\s*+:", r"\s*+'((?:[^'\\]|\\.)++)"),
+_SYNTAXES = (
+    ('"', rf'"{_NAME}"\s*+:', r'\s*+(?:"((?:[^"\\]|\\.)++)|(-?\d[\d.]*+))'),
+    ("\\", rf'\\"{_NAME}\\"\s*+:', r'\s*+\\"((?:[^"\\]|\\\\\\"|\\[^"])++)'),
+    ("'", rf"'{_NAME}'\s*+:", r"\s*+'((?:[^'\\]|\\.)++)"),
     (
-        rf"<(?:[\w.-]{{1,64}}+:)?{_NAME}(?:\s[^<>]*+)?(?<!/)>",
-        r"(?s)\s*+<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]++)",
+        "<",
+        rf"<(?:[\w.-]{{1,64}}+:)?(?!redacted>){_NAME}(?:\s[^<>]*+)?(?<!/)>",
+        r"(?s)\s*+<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]++(?=</)|[^<\r\n]++)",
     ),
-    (rf"[\s:]{_NAME}=(?=[\"'])", r"\"([^<\"]*+)|'([^<']*+)"),
-    (rf'; name="{_NAME}"', r"(?:[^\r\n]{0,256}+\r\n){1,4}?\r\n([^\r]++)"),
-    _PAIR,
+    ("=", rf"(?<![^\s:]){_NAME}=(?=[\"'])", r"\"([^<\"]*+)|'([^<']*+)"),
+    ("=", rf'; name="{_NAME}"', r"(?:[^\r\n]{0,256}+\r\n){1,4}?\r\n([^\r]++)"),
+    # A header of a multipart body's part, or a line of a YAML or INI file.
+    (
+        "\n",
+        rf"(?m)^[ \t-]{{0,80}}+{_NAME}(?::| ++=) ",
+        r" *+(?:\"([^\"\r\n]++)|'([^'\r\n]++)|(?![{\[|>])([^\r\n]++))",
+    ),
+    ("=", *_PAIR),
 )
-_HEADER_LINE = r"\r\n([\w-]{1,64}+): *+([^\r\n]++)"
-_USER_INFO = (r"://([^/?#:@\s]*+):", r"([^/?#\s]+)@")
+"""A character that the syntax needs, the pattern of a name, and that of the value after it."""
+
+_REREAD = 256
+"""A value up to this long may hold further fields, as in `code=/back?token=...`."""
 
 
-def mask_fields(text: str, names: Names, hide: Hide) -> str:
-    """Mask values that look like JSON, XML, multipart or form fields with a credential's name."""
-    for field in _FIELDS:
-        text = without(text, _values(field, text, names.is_field, hide))
-    return text
+def fields_in(text: str, is_wanted: Callable[[Field], bool]) -> Iterator[tuple[Span, Field]]:
+    """The values that look like JSON, XML, multipart, form or configuration fields."""
+    for needed, name, value in _SYNTAXES:
+        if needed in text:
+            yield from _fields(name, value, text, is_wanted)
 
 
-def mask_headers(text: str, names: Names, hide: Callable[[str, str], bool]) -> str:
-    """Mask the credential headers of a multipart body's parts. `hide` gets the name too."""
-    lines = (line for line in re.finditer(_HEADER_LINE, text) if names.is_header(line[1]))
-    return without(text, (line.span(2) for line in lines if hide(line[1], line[2])))
+def parameters_in(url: str, is_wanted: Callable[[Field], bool]) -> Iterator[tuple[Span, Field]]:
+    return _fields(*_PAIR, url, is_wanted)
 
 
-def mask_url(text: str, names: Names, hide: Hide) -> str:
-    """Mask the password and the credential parameters of the URLs in a text."""
-    if "@" in text:
-        text = without(text, _values(_USER_INFO, text, lambda name: True, hide))
-    if "=" in text and (query := re.search("[?#]", text)):
-        text = without(text, _values(_PAIR, text, names.is_query, hide, query.end()))
-    return text
-
-
-def _values(
-    field: _Field, text: str, is_credential: Callable[[str], bool], hide: Hide, start: int = 0
-) -> Iterator[Span]:
-    name_pattern, value_pattern = map(re.compile, field)
-    for name in name_pattern.finditer(text, start):
-        if name.start() < start or not is_credential(_last_part(name[1])):
+def _fields(
+    name_pattern: str, value_pattern: str, text: str, is_wanted: Callable[[Field], bool]
+) -> Iterator[tuple[Span, Field]]:
+    done = 0
+    for name in re.finditer(name_pattern, text):
+        in_query = name.start() > 0 and text[name.start() - 1] in "?&#;"
+        field = Field(_last_part(name[1]), place="query" if in_query else "body")
+        if name.start() < done or not is_wanted(field):
             continue
-        if (value := value_pattern.match(text, name.end())) and (group := value.lastindex):
-            start = value.end()
-            if hide(value[group]):
-                yield value.span(group)
+        value = re.compile(value_pattern).match(text, name.end())
+        if value and value.lastindex:
+            done = value.end() if len(value[0]) > _REREAD else done
+            yield value.span(value.lastindex), field
 
 
 def _last_part(name: str) -> str:

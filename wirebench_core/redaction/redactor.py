@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from wirebench_core.redaction.forms import Forms, masked, present
+from wirebench_core.redaction.index import masked
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.secrets import SHORTEST_ECHO, Secrets
+from wirebench_core.redaction.secrets import Secrets
+from wirebench_core.redaction.shapes import MIN_SECRET_LENGTH
 from wirebench_core.toolbox import jsontext
 
 SECRET_PREFIX = "WIREBENCH_SECRET_"
@@ -29,42 +30,41 @@ class Redactor:
         self._secrets = Secrets()
         for name, value in os.environ.items():
             is_secret = name.startswith(SECRET_PREFIX) or name == TOKEN_VARIABLE
-            if is_secret and len(value) >= SHORTEST_ECHO:
-                self.conceal(value, for_good=True)
+            if is_secret and len(value) >= MIN_SECRET_LENGTH:
+                self.conceal(value, permanent=True)
 
-    def conceal(self, value: str, *, for_good: bool = False) -> None:
-        """Mask a value from now on. Only the newest are remembered, unless it is `for_good`."""
-        self._secrets.add(value, for_good=for_good)
+    def conceal(self, value: str, *, permanent: bool = False) -> None:
+        """Mask a value from now on. Only the newest are remembered, unless it is `permanent`."""
+        self._secrets.add(value, permanent=permanent)
 
     def masker(self) -> Masker:
         """Start on the messages of one exchange."""
         return Masker(self.names, self._secrets)
 
     def text(self, text: str) -> str:
-        return masked(text, [self._secrets.forms])
+        return masked(text, self._secrets.spans(text))
 
     def result(self, result: _Value) -> _Value:
         """Mask the secrets in every string of a Struct or a JSON value."""
-        forms = self._secrets.forms
-        if not forms or not present(jsontext.dump(result), [forms]):
+        if not self._secrets.index or not self._secrets.spans(jsontext.dump(result)):
             return result
-        cleaned: _Value = _without(result, forms)
+        cleaned: _Value = _without(result, self._secrets)
         return cleaned
 
 
-def _without(node: Any, forms: Forms) -> Any:
+def _without(node: Any, secrets: Secrets) -> Any:
     if isinstance(node, str):
-        return masked(node, [forms])
+        return masked(node, secrets.spans(node))
     if isinstance(node, Struct):
         fields = structs.asdict(node).items()
         changed = {
-            name: _without(value, forms)
+            name: _without(value, secrets)
             for name, value in fields
             if not (name in _VOCABULARY and isinstance(value, str))
         }
         return structs.replace(node, **changed)
     if isinstance(node, dict):
-        return {key: _without(value, forms) for key, value in node.items()}
+        return {key: _without(value, secrets) for key, value in node.items()}
     if type(node) in (list, tuple):
-        return type(node)(_without(item, forms) for item in node)
+        return type(node)(_without(item, secrets) for item in node)
     return node

@@ -1,46 +1,60 @@
-"""The values that this process masks wherever they stand."""
+"""The secrets that this process knows by value."""
 
 import threading
 
-from wirebench_core.redaction.forms import Forms
+from wirebench_core.redaction import shapes
+from wirebench_core.redaction.index import Span, ValueIndex
 
-SHORTEST_ECHO = 8
-"""A shorter value turns up by chance, so outside its own exchange it must be a whole word."""
-
-KEPT = 512
-"""How many fetched tokens are remembered at the least; they would otherwise grow without end."""
+KEPT = 2048
+"""How many issued tokens are remembered at the least; they would otherwise grow without end."""
 
 
 class Secrets:
     """Thread-safe, and its readers take no lock."""
 
     def __init__(self) -> None:
-        self._lasting: dict[tuple[str, bool], None] = {}
-        self._recent: dict[tuple[str, bool], None] = {}
+        self._permanent: set[str] = set()
+        self._recent: dict[str, None] = {}
         self._lock = threading.Lock()
-        self.forms = Forms()
+        self.index = ValueIndex()
+        """All but the common ones, which no text is searched for."""
+        self._configured = ValueIndex()
 
-    def add(self, value: str, *, for_good: bool = False, as_word: bool = False) -> None:
+    def __contains__(self, value: str) -> bool:
+        return value in self._permanent or value in self._recent
+
+    def add(self, value: str, *, permanent: bool = False) -> None:
         """Remember a secret. When full, those that were last added longest ago are forgotten."""
-        secret = (value, as_word)
-        if secret in self._lasting or not value.strip():
+        if value in self._permanent or not value.strip():
             return
         with self._lock:
-            if secret in self._recent:
-                del self._recent[secret]
+            if value not in self:
+                _add_to(self.index, value)
+            self._recent.pop(value, None)
+            if permanent:
+                self._permanent.add(value)
+                if shapes.is_distinctive(value):
+                    self._configured.add(value)
             else:
-                self.forms.add(value, as_word=as_word)
-            (self._lasting if for_good else self._recent)[secret] = None
+                self._recent[value] = None
             if len(self._recent) >= 2 * KEPT:
                 self._forget_the_older_half()
 
-    def was_fetched(self, value: str) -> bool:
-        """Whether it is known only because a service issued it."""
-        return (value, False) in self._recent and (value, False) not in self._lasting
+    def spans(self, text: str) -> list[Span]:
+        return self.index.spans(text) if self.index else []
+
+    def is_configured(self, text: str) -> bool:
+        """Whether a text holds one of the user's own secrets, and not by chance."""
+        return bool(self._configured and self._configured.spans(text))
 
     def _forget_the_older_half(self) -> None:
         self._recent = dict.fromkeys(list(self._recent)[KEPT:])
-        forms = Forms()
-        for value, as_word in (*self._lasting, *self._recent):
-            forms.add(value, as_word=as_word)
-        self.forms = forms
+        index = ValueIndex()
+        for value in (*self._permanent, *self._recent):
+            _add_to(index, value)
+        self.index = index
+
+
+def _add_to(index: ValueIndex, value: str) -> None:
+    if not shapes.is_common(value):
+        index.add(value, as_word=not shapes.is_distinctive(value))

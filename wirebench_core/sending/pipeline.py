@@ -27,8 +27,8 @@ from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import disk_path
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline
-from wirebench_core.redaction.handles import PREFIX, Handles
-from wirebench_core.sending import judging, unexpanded
+from wirebench_core.redaction.handles import Handles, refuse_masks
+from wirebench_core.sending import judging, operation_hints, unexpanded
 from wirebench_core.sending.environments import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
@@ -58,7 +58,10 @@ class Pipeline:
         """Send a saved request, and judge the response by its assertions."""
         environment = self._pass_gates(request.path, request.spec.safe, sending)
         masker = self._around.redactor.masker()
+        masker.mark(operation_hints.marks_of_request(self._around.catalog, request))
         real, origins = sending, set[str]()
+        for edited in sending.edits.values():
+            refuse_masks(edited)
         if sending.body is not None:
             _refuse_placeholders(sending.body, "A body that replaces the saved one")
             escape = partial(escaped, place=media.format_of(sending.body))
@@ -82,12 +85,11 @@ class Pipeline:
         self._around.gates.require("send")
         target = self.find(operation) if isinstance(operation, str) else operation
         environment = self._pass_gates(target.ref, target.operation.safe, sending)
-        text = jsontext.dump(arguments)
-        _refuse_placeholders(text, "An argument")
+        _refuse_placeholders(jsontext.dump(arguments), "An argument")
         masker = self._around.redactor.masker()
-        real, origins = arguments, set[str]()
-        if PREFIX in text:
-            real, origins = self._handles.swap(arguments, masker)
+        masker.mark(operation_hints.marks_of(target))
+        real, origins = self._handles.swap(arguments, masker)
+        masker.learn(real)
         try:
             accepted = target.checker.accept(real)
             request = self.request_for(target, accepted)
@@ -96,7 +98,6 @@ class Pipeline:
             )
             exchange = self._exchange(session, masker)
         except WirebenchError as error:
-            masker.value(real)
             error.message = masker.finding(error.message)
             raise
         before_expansion = partial(unexpanded.of_call, request, accepted, masker)
@@ -200,6 +201,7 @@ class Pipeline:
             environment=session.environment.name if session.environment else None,
             before_expansion=before_expansion,
             keep=sending.record,
+            of_login=operation_hints.logs_in(request, exchange),
         )
         handles = {}
         if sending.handles and session.origin and recorded.credentials:

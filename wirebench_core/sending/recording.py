@@ -3,14 +3,14 @@
 from base64 import b64encode
 from collections.abc import Callable
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
+from wirebench_core.contracts.cache import cache_folder
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.shown import Entry, ShownMessage, Unexpanded
-from wirebench_core.redaction import Masker
-from wirebench_core.redaction.echoes import Found
+from wirebench_core.redaction import Found, Masker, fingerprints
 from wirebench_core.toolbox.ids import new_id, timestamp
-from wirebench_core.toolbox.jsontext import Json, map_scalars
+from wirebench_core.toolbox.jsontext import Json
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
@@ -39,11 +39,11 @@ class Recorder(Struct, frozen=True):
         environment: str | None = None,
         before_expansion: Callable[[], Unexpanded] = lambda: Unexpanded(container=""),
         keep: bool = True,
+        of_login: bool = False,
     ) -> Recorded:
-        url = masker.url(exchange.url)
-        request = masker.message(exchange.request)
+        url, request = masker.request(exchange.url, exchange.request)
         unexpanded = before_expansion()
-        result, response, credentials = _masked_answer(exchange, masker)
+        result, response, in_body, credentials = _masked_answer(exchange, masker, of_login)
         entry = Entry(
             id=new_id(),
             at=timestamp(),
@@ -63,7 +63,7 @@ class Recorder(Struct, frozen=True):
             unexpanded=unexpanded,
         )
         notes = [masker.finding(note) for note in exchange.notes]
-        warning = self.store(entry) if keep else None
+        warning = self.store(_with_fingerprints(entry, in_body)) if keep else None
         return Recorded(
             entry=entry,
             result=result,
@@ -74,29 +74,33 @@ class Recorder(Struct, frozen=True):
         )
 
 
-def _masked_answer(exchange: Exchange, masker: Masker) -> tuple[Json, ShownMessage, list[Found]]:
-    """The result, the response and their credentials. One that is repeated takes a second pass."""
-    masker.expect_echoes()
-    before_result = len(masker.found)
-    result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
-    before_response = len(masker.found)
-    response = masker.message(exchange.response)
-    credentials = masker.found[before_result:before_response] + [
-        each
-        for each in masker.found[before_response:]
-        if result is UNSET or each.path.startswith("header:")
-    ]
-    if credentials and masker.repeats(credentials, response):
-        result = UNSET if exchange.result is UNSET else masker.value(exchange.result)
-        response = masker.message(exchange.response)
-    if response.binary and response.masks and result is not UNSET:
-        result = masker.value(
-            _with_masked_body(exchange.result, exchange.response.body, response.binary)
+def _masked_answer(
+    exchange: Exchange, masker: Masker, of_login: bool
+) -> tuple[Json, ShownMessage, list[Found], list[Found]]:
+    """The result, the response, what was masked in its body, and all that needs a handle."""
+    has_result = exchange.result is not UNSET
+    response, result, found, in_result = masker.response(
+        exchange.response, exchange.result if has_result else None, of_login=of_login
+    )
+    in_headers = [item for item in found if item.path.startswith("header:")]
+    in_body = found[len(in_headers) :]
+    if not has_result:
+        return UNSET, response, in_body, in_body + in_headers
+    if response.binary and in_body:
+        # A result may hold a binary body in base64, where no credential is found by its name.
+        real, shown = (
+            b64encode(body).decode() for body in (exchange.response.body, response.binary)
         )
-    return result, response, credentials
+        fields = exchange.result.items() if isinstance(exchange.result, dict) else ()
+        for key in (key for key, value in fields if value == real):
+            result = {**result, key: shown}
+            in_result = [item for item in in_result if item.path != f"/{key}"]
+            in_result.append(Found(f"/{key}", "known", real))
+    return result, response, in_body, in_result + in_headers
 
 
-def _with_masked_body(result: Json, sent: bytes, shown: bytes) -> Json:
-    """A result may hold a binary body in base64, where no credential would be found by its name."""
-    real, masked = b64encode(sent).decode(), b64encode(shown).decode()
-    return map_scalars(result, lambda each: masked if each == real else each)
+def _with_fingerprints(entry: Entry, found: list[Found]) -> Entry:
+    if not found:
+        return entry
+    listed = fingerprints.of((item.value for item in found), cache_folder() / "fingerprints.key")
+    return structs.replace(entry, response=structs.replace(entry.response, fingerprints=listed))

@@ -18,6 +18,9 @@ from wirebench_core.verbs.responses import readable
 from wirebench_core.workbench import Workbench
 
 _MOST_LISTED = 200
+_MASKS_NOT_COMPARED = (
+    "Masked values were not compared: an entry is from an older version or from another machine."
+)
 
 
 class ListInput(Input, frozen=True, kw_only=True):
@@ -151,14 +154,17 @@ class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "la
 @verb("history diff", tool="history_diff", example="wirebench history diff ID1 ID2 --ignore //ts")
 def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     """Compare two responses from History by meaning, not byte for byte."""
+    from wirebench_core.redaction import fingerprints
     from wirebench_core.redaction.findings import shown_change
     from wirebench_core.sending.judging import diff
 
     entries = [bench.history.get(each) for each in (arguments.earlier, arguments.later)]
-    earlier, later = map(_comparable, entries)
+    texts = [_body_text(entry) for entry in entries]
+    told_apart = fingerprints.put_in(texts, [entry.response.fingerprints for entry in entries])
+    earlier, later = map(_comparable, entries, told_apart or texts)
     found = diff(bench.plugins, entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()
-    shown = (shown_change(change, masker) for change in found.changes)
+    shown = (shown_change(fingerprints.taken_out(change), masker) for change in found.changes)
     changes = jsontext.leading(shown, bench.gates.max_result)
     ends = [End(id=each.id, at=each.at, item=each.item, status=each.status) for each in entries]
     return Compared(
@@ -169,21 +175,26 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
         ignored=found.ignored,
         error=found.error,
         truncated=len(changes) < len(found.changes),
-        warnings=found.warnings,
+        warnings=found.warnings if told_apart else (*found.warnings, _MASKS_NOT_COMPARED),
     )
 
 
-def _comparable(entry: Entry) -> Message:
+def _body_text(entry: Entry) -> str:
+    response = entry.response
+    return response.binary.decode("latin-1") if response.text is None else response.text
+
+
+def _comparable(entry: Entry, text: str) -> Message:
     """The body with no content type, so that its first character decides the format."""
     response = entry.response
     if response.text is None:
         import hashlib
 
-        digest = hashlib.sha256(response.binary).hexdigest()
+        digest = hashlib.sha256(text.encode("latin-1")).hexdigest()
         return Message.of_text(f"{len(response.binary):,} bytes with SHA-256 {digest}")
     if len(response.text) > limits.MESSAGE_BYTES:
         raise UsageError("too-large", f"{entry.id} is over 16 MiB. Compare parts with `query`.")
-    return Message.of_text(response.text)
+    return Message.of_text(text)
 
 
 class PruneInput(Input, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 Those have credential names of their own, which the redaction of a body does not look for.
 """
 
-from wirebench_core.redaction import MASK, SHORTEST_ECHO, Redactor
+from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH, Redactor
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_nwire.client import replies
 
@@ -25,7 +25,7 @@ def shown_input(redactor: Redactor, manifest: JsonObject, asked: JsonObject) -> 
         # A field's name is left to the redaction of the body, which also notes where it stood.
         if not value or not is_credential or redactor.names.is_field(key):
             return value
-        if len(str(value)) >= SHORTEST_ECHO:
+        if len(str(value)) >= MIN_SECRET_LENGTH:
             redactor.conceal(str(value))
         return MASK
 

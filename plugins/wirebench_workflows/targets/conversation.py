@@ -9,13 +9,14 @@ from msgspec import UNSET, Struct
 
 from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.targets import Command, Connection, Target
+from wirebench_core.redaction import with_handles
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.outcomes import outcome_of
 from wirebench_workflows.recording import Step
 from wirebench_workflows.targets import directory
-from wirebench_workflows.targets.credentials import Credentials
+from wirebench_workflows.targets.credentials import typed_in
 
 if TYPE_CHECKING:
     from http.cookiejar import CookieJar
@@ -41,7 +42,8 @@ class Conversation:
     def __init__(self, bench: Workbench, environment: str | None) -> None:
         self.bench = bench
         self.environment = environment
-        self.credentials = Credentials(bench.redactor)
+        self.typed: dict[str, None] = {}
+        """The credentials that the caller gave itself."""
         self.answers: list[Answer] = []
         self._connections: dict[str, Connection] = {}
 
@@ -99,7 +101,7 @@ class Conversation:
         found = self.bench.pipeline.find(f"{target}/{command.operation}")
         sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
         sent = self.bench.pipeline.call(found, command.arguments, sending)
-        self.credentials.note(sent.masker.found, sent.handles, command.arguments)
+        self.typed |= typed_in(command.arguments, sent.masker.found)
         entry = sent.entry
         reply = {"headers": self._headers(sent), "body": self._body(sent)}
         return Answer(
@@ -114,12 +116,10 @@ class Conversation:
     def _body(self, sent: Sent) -> Json:
         if sent.fault:
             return sent.fault
+        handles = [handle for key, handle in sent.handles.items() if key.startswith("/")]
         if sent.result is not UNSET:
-            return self.credentials.with_handles(sent.exchange.result, sent.result)
-        return (
-            self.credentials.with_handles(sent.exchange.response.text, sent.entry.response.text)
-            or None
-        )
+            return with_handles(sent.result, handles)
+        return with_handles(sent.entry.response.text, handles) or None
 
     def _headers(self, sent: Sent) -> JsonObject:
         headers: JsonObject = {}
@@ -127,10 +127,8 @@ class Conversation:
             if name == "set-cookie":
                 headers[name] = sent.handles.get("header:set-cookie", shown)
             elif name not in _TRANSPORT_HEADERS:
-                true = [
-                    value for key, value in sent.exchange.response.headers if key.lower() == name
-                ]
-                headers[name] = self.credentials.with_handles(", ".join(true), shown)
+                keys = (key for key in sent.handles if key.partition("#")[0] == f"header:{name}")
+                headers[name] = with_handles(shown, [sent.handles[key] for key in keys])
         if "link" in headers:
             headers["link"] = {rel: url for url, rel in _LINK.findall(headers["link"])}
         return headers
@@ -148,16 +146,14 @@ class Conversation:
                 f"A handle from {min(strangers)} cannot be sent to {origin}. Log in there first.",
             )
         shown_arguments = masker.value(command.arguments)
-        masker.expect_echoes()
+        self.typed |= typed_in(command.arguments, masker.found)
         if target.name not in self._connections:
             self._connections[target.name] = target.connect(self.environment)
         reply = self._connections[target.name].send(Command(command.operation, real))
         first = len(masker.found)
-        true = {"headers": reply.headers, "body": reply.body}
-        shown = masker.value(true)
+        shown = masker.value({"headers": reply.headers, "body": reply.body})
         handles = self.bench.handles.issue(masker.found[first:], origin)
-        self.credentials.note(masker.found, handles, command.arguments)
-        held = self.credentials.with_handles(true, shown)
+        held = with_handles(shown, list(handles.values()))
         return Answer(
             step=_step(target.name, command, reply.status, held, reply.ok, safe),
             command=command.operation,

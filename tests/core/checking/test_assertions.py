@@ -3,7 +3,7 @@ import pytest
 from tests.support.stubs import ITEM, Stub
 from wirebench_core.checking.expectation import Expectation
 
-ORDER = '{"name": "tea", "price": 19.90, "code": "007", "paid": true, "gift": null, "token": "ab"}'
+ORDER = '{"name": "tea", "price": 19.90, "code": "007", "paid": true, "gift": null, "token": "a-1"}'
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def test_match_reads_an_elements_text_and_explains_a_namespace(stub):
 def test_a_credential_is_checked_by_its_true_value_and_shown_masked(stub):
     _, results = judged(
         stub,
-        "type: match, expression: $.token, equals: ab",
+        "type: match, expression: $.token, equals: a-1",
         "type: match, expression: $.token, equals: other",
     )
     assert (results[0]["outcome"], results[1]["actual"]) == ("passed", "<redacted>")

@@ -87,12 +87,12 @@ def test_credentials_are_masked_by_name(agent, shop):
         """
     )
     headers = {"X-API-Key": "key-1", "Set-Cookie": "a=cookie-1", "X-Trace": "trace-1"}
-    shop.answer({"password": "pass-1", "ApiToken": "readable"}, headers=headers)
+    shop.answer({"password": "pass-1", "tokenType": "readable"}, headers=headers)
     sent = agent.call("send", item="Mine")
     assert sent["url"].endswith(f"/orders/1?signature={MASK}&page=2")
     assert f"//ann:{MASK}@" in sent["url"]
     assert [sent["headers"][name.lower()] for name in headers] == [MASK, MASK, "trace-1"]
-    assert json.loads(sent["body"]) == {"password": MASK, "ApiToken": "readable"}
+    assert json.loads(sent["body"]) == {"password": MASK, "tokenType": "readable"}
     assert [each["actual"] for each in sent["assertions"]] == [MASK, MASK]
 
 
@@ -111,7 +111,7 @@ def test_a_key_in_the_place_of_a_urls_user_is_not_shown(agent, shop):
 def test_a_query_runs_on_the_masked_message(agent):
     xml = '<a xmlns:w="urn:w"><w:Password>hunter2</w:Password></a>'
     assert agent.call("query", text=xml, expression="string(//w:Password)")["results"] == [MASK]
-    guess = agent.call("query", text='[{"token": "abc"}]', expression="$[?@.token == 'abc']")
+    guess = agent.call("query", text='[{"token": "a-1"}]', expression="$[?@.token == 'a-1']")
     assert guess["results"] == []
     refusal = agent.call("validate", operation="shop_get_order", text='{"password": "hunter2"}')
     assert "hunter2" not in json.dumps(refusal)
@@ -149,7 +149,9 @@ def test_a_handle_does_not_follow_a_redirect_to_another_origin(cli, serve, agent
 
 
 @pytest.mark.parametrize(("limit", "value"), [("SECONDS", -1), ("KEPT", 1)])
-def test_handles_expire_and_are_bounded(agent, monkeypatch, limit, value):
+def test_handles_expire_and_are_bounded(agent, shop, monkeypatch, limit, value):
     monkeypatch.setattr(f"wirebench_core.redaction.handles.{limit}", value)
     headers = {"X-Session": agent.call("shop_log_in")["handles"]["/accessToken"]}
+    shop.answer({"token": "another-t0ken"})
+    agent.call("shop_get_order", path={"id": 1})
     assert agent.refusal("shop_who_am_i", headers=headers)["code"] == "handle-expired"

@@ -44,11 +44,15 @@ def test_a_secret_is_masked_inside_basic_credentials(user):
 
 
 def test_overlapping_secrets_leave_no_fragment_and_a_whole_mask():
-    assert shown("x abcdef y", "abcd", "cdef", "bc", "red").text == "x <redacted> y"
+    assert (
+        shown("x ab1cd2ef3gh4 y", "ab1cd2ef", "cd2ef3gh4", "d2ef", "red").text == "x <redacted> y"
+    )
 
 
 def test_masked_json_stays_json_and_says_where():
-    body = '{"Access_Token": 7, "a": [{"pass\\u0077ord": "x"}], "nextPageToken": "p", "n": 1.10}'
+    body = (
+        '{"Access_Token": 712345, "a": [{"pass\\u0077ord": "x"}], "nextPageToken": "p", "n": 1.10}'
+    )
     message = shown(body)
     assert message.text == (
         '{"Access_Token":"<redacted>","a":[{"password":"<redacted>"}],"nextPageToken":"p","n":1.10}'
@@ -58,8 +62,8 @@ def test_masked_json_stays_json_and_says_where():
 
 def test_masked_xml_stays_xml():
     body = (
-        '<a xmlns:w="urn:w" sessionId="s"><w:Password Type="text">p</w:Password>'
-        "<ApiToken>t</ApiToken><b>&#115;3cr3t</b></a>"
+        '<a xmlns:w="urn:w" sessionId="s-1"><w:Password Type="text">p</w:Password>'
+        "<TokenType>t</TokenType><b>&#115;3cr3t</b></a>"
     )
     root = etree.fromstring(shown(body, "s3cr3t").text)
     assert [child.text for child in root] == ["<redacted>", "t", "<redacted>"]
@@ -80,6 +84,11 @@ def test_masked_xml_stays_xml():
         json.dumps({"frame": json.dumps({"secret": {"value": ["hunter2"]}})}),
         '<a><password href="#id0"/><multiRef id="id0">hunter2</multiRef></a>',
         "next=/back?token=hunter2",
+        "db:\n  password: hunter2\n",
+        "at postgres://ann:hunter2@db/shop",
+        '{"name": "DB_PASSWORD", "value": "hunter2"}',
+        '<a><property name="password" value="hunter2"/></a>',
+        "<a><Name>password</Name><Value>hunter2</Value></a>",
         "password=it's-hunter2&b=1",
         "KeyError in {'password': 'hunter2'}",
         'data: {"inner": "{\\"token\\": \\"hunter2\\"}"}',
@@ -89,7 +98,10 @@ def test_masked_xml_stays_xml():
     ],
 )
 def test_a_credential_is_masked_whatever_holds_it(body):
-    assert "hunter2" not in shown(body).text
+    text = shown(body).text
+    assert "hunter2" not in text
+    assert "redacted" in text
+    assert text.startswith(body[:2])
 
 
 def test_a_body_with_nothing_to_mask_is_kept_as_written():
@@ -106,10 +118,10 @@ def test_a_binary_body_is_masked_too():
 
 def test_urls_and_headers():
     masker = Redactor().masker()
-    assert masker.url("https://me:pw@h/p?key=1&keys=2&api_key=3") == (
+    assert masker.url("https://me:pw@h/p?key=8f3a2b1c9d4e&keys=2&api_key=3") == (
         "https://me:<redacted>@h/p?key=<redacted>&keys=2&api_key=<redacted>"
     )
-    headers = [("set-COOKIE", "a=b"), ("Location", "/x?sig=1"), ("X-Token-Count", "3")]
+    headers = [("set-COOKIE", "a=b"), ("Location", "/x?sig=a1"), ("X-Token-Count", "3")]
     assert [value for _, value in masker.headers(headers)] == [
         "<redacted>",
         "/x?sig=<redacted>",
@@ -118,8 +130,8 @@ def test_urls_and_headers():
 
 
 def test_a_token_in_a_fragment_is_masked():
-    shown_header = Redactor().masker().header("Location", "/back#access_token=t&state=1")
-    assert shown_header == "/back#access_token=<redacted>&state=1"
+    url = Redactor().masker().url("/back#access_token=t0k&state=1")
+    assert url == "/back#access_token=<redacted>&state=1"
 
 
 def test_an_empty_attribute_hides_nothing_after_it():
@@ -134,11 +146,13 @@ def test_an_empty_attribute_hides_nothing_after_it():
         ("s3cret-1", "<!-- s3cret-1 --><a/>"),
         ('{"k": "s3cret"}', '{"account": {"k": "s3cret"}}'),
         ("<k>s3cret</k>", "<a><k>s3cret</k></a>"),
-        ("s3cret-1", '{"s3cret-1": {"token": "t"}}'),
+        ("s3cret-1", '{"s3cret-1": {"token": "t-1"}}'),
     ],
 )
 def test_a_secret_that_is_no_single_value_is_masked_too(secret, body):
-    assert "s3cret" not in repr(shown(body, secret))
+    message = shown(body, secret)
+    assert "s3cret" not in repr(message)
+    assert message.text[0] == body[0]
 
 
 def test_keys_that_are_masked_alike_keep_both_values():
@@ -147,7 +161,7 @@ def test_keys_that_are_masked_alike_keep_both_values():
 
 
 def test_a_long_key_is_not_copied_into_every_path():
-    message = shown(json.dumps({"k" * 50_000: [{"token": "t"}] * 50}))
+    message = shown(json.dumps({"k" * 50_000: [{"token": "t-1"}] * 50}))
     assert sum(len(mask.path) for mask in message.masks) < 2000
 
 
@@ -158,8 +172,16 @@ def test_many_secrets_are_found_as_few_are_and_the_oldest_are_forgotten(monkeypa
     assert text == "s3cret-0001 <redacted><redacted> s3cret-019"
 
 
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.text("ab1é€", min_size=1, max_size=30), st.integers(0, 16))
+def test_a_secret_among_many_is_found_at_any_offset(tail, offset):
+    others = [f"s3cret-{number:04}" for number in range(10)]
+    text = shown(f"{'.' * offset}Zq9X-Zq{tail}.", *others, f"Zq9X-Zq{tail}").text
+    assert text == f"{'.' * offset}<redacted>."
+
+
 def test_a_secret_that_overlaps_itself_leaves_no_fragment():
-    assert shown("(" + "ab" * 21 + ")", "ab" * 8).text == "(<redacted>)"
+    assert shown("(" + "a1" * 21 + ")", "a1" * 8).text == "(<redacted>)"
 
 
 AWKWARD = st.text(st.sampled_from("a1 \"'<>&\\/%+=é\n;#[]{}😀"), max_size=4)

@@ -17,28 +17,28 @@ _SHORTEST_ENCODED = 6
 def escaped(value: str) -> frozenset[str]:
     """The value as it is, and as URLs, JSON and XML write it."""
     data = value.encode(errors="surrogateescape")
-    forms = {value, value.strip(), data.decode("latin-1"), repr(value)[1:-1]}
+    strings = {value, value.strip(), data.decode("latin-1"), repr(value)[1:-1]}
     if not value.replace("-", "").replace("_", "").isalnum() or not value.isascii():
-        forms.update(_in_urls(data), _in_json(value), _in_markup(value))
-    return frozenset(forms - {""})
+        strings.update(_in_urls(data), _in_json(value), _in_markup(value))
+    return frozenset(strings - {""})
 
 
-def encoded(value: str) -> Iterator[str]:
+def in_base64(value: str) -> Iterator[str]:
     """The value in base64, and its fixed middle at each alignment inside longer data."""
     data = value.encode(errors="surrogateescape")
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
-        forms = [encode(data).decode()]
+        strings = [encode(data).decode()]
         for shift, tainted in enumerate((0, 2, 3)):
             whole_characters = (shift + len(data)) * 4 // 3
-            forms.append(encode(bytes(shift) + data).decode()[tainted:whole_characters])
-        yield from (form for form in forms if len(form) >= _SHORTEST_ENCODED)
+            strings.append(encode(bytes(shift) + data).decode()[tainted:whole_characters])
+        yield from (string for string in strings if len(string) >= _SHORTEST_ENCODED)
 
 
 def _in_urls(data: bytes) -> Iterator[str]:
     for safe in ("", "/", "!'()*", "!$&'()*+,/:;=?@", "!#$%&'()*+,/:;=?@[]"):
-        for form in (quote(data, safe), quote_plus(data, safe)):
-            first, *escapes = form.split("%")
-            yield form
+        for string in (quote(data, safe), quote_plus(data, safe)):
+            first, *escapes = string.split("%")
+            yield string
             yield "%".join([first, *(part[:2].lower() + part[2:] for part in escapes)])
     yield quote(quote(data, ""), "")
 
@@ -46,10 +46,10 @@ def _in_urls(data: bytes) -> Iterator[str]:
 def _in_json(value: str) -> Iterator[str]:
     yield jsontext.escape_key(value)
     for ascii_only in (True, False):
-        form = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
-        yield from (form, form.replace("/", "\\/"), json.dumps(form)[1:-1])
+        string = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
+        yield from (string, string.replace("/", "\\/"), json.dumps(string)[1:-1])
         # Some encoders escape these so that JSON can stand in a page.
-        yield form.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+        yield string.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
 
 
 def _in_markup(value: str) -> Iterator[str]:

@@ -68,7 +68,7 @@ def test_a_token_that_is_issued_again_does_not_bar_a_golden(shop, project):
     assert f'"accessToken":"{MASK}"' in golden.read_text("utf-8")
 
 
-def test_a_word_under_the_parameter_key_is_no_echo(shop, agent):
+def test_a_word_under_the_parameter_key_is_not_masked_elsewhere(shop, agent):
     shop.save("url: /orders/1?key=customer")
     shop.answer({"customer_id": 1, "item": "customer"})
     assert json.loads(agent.call("send", item="Mine")["body"]) == {
@@ -77,18 +77,19 @@ def test_a_word_under_the_parameter_key_is_no_echo(shop, agent):
     }
 
 
-def test_a_short_secret_is_a_whole_word_outside_its_own_exchange(shop, agent, monkeypatch):
-    monkeypatch.setenv("WIREBENCH_SECRET_WORD", "test")
+def test_a_short_secret_is_a_whole_word_outside_its_own_request(shop, agent, monkeypatch):
+    monkeypatch.setenv("WIREBENCH_SECRET_WORD", "t3st")
     shop.save("url: /orders/v${secret:word}")
     assert agent.call("send", item="Mine")["url"].endswith(f"/v{MASK}")
-    later = reply(shop, agent, {"latest": "testing a test, a%20test"})
-    assert later["result"] == {"latest": f"testing a {MASK}, a%20{MASK}"}
+    later = reply(shop, agent, {"latest": "t3sting a t3st, a%20t3st"})
+    assert later["result"] == {"latest": f"t3sting a {MASK}, a%20{MASK}"}
 
 
-def test_a_tiny_value_behind_a_handle_is_masked_only_where_it_is_used(shop, agent):
-    handle = reply(shop, agent, {"token": "1"})["handles"]["/token"]
-    used = agent.call("shop_who_am_i", headers={"X-Session": f"x{handle}"})
-    assert used["result"] == {"seen": f"x{MASK}"}
+def test_a_tiny_value_behind_a_handle_is_masked_only_where_it_is_used(cli, shop, agent):
+    handle = reply(shop, agent, {"password": "1"})["handles"]["/password"]
+    used = agent.call("shop_who_am_i", headers={"X-Session": handle})
+    assert shop.received[-1].headers["X-Session"] == "1"
+    assert cli.json("history", "show", used["historyId"])["request"]["headers"]["x-session"] == MASK
     assert reply(shop, agent, {"item": "1", "id": 1})["result"] == {"item": "1", "id": 1}
 
 

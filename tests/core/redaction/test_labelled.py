@@ -1,0 +1,86 @@
+"""Measures masking on model-labelled values.
+
+The names are from public contracts and from the replies of Gitea, Django REST framework, Jupyter
+and spyne. The values are made up: `{hex:40}` stands for 40 random hex digits. Every third row is
+held out: do not change a rule for its sake.
+"""
+
+import base64
+import csv
+import json
+import random
+import re
+import string
+import uuid
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import pytest
+
+from wirebench_core.model.exchange import Message
+from wirebench_core.redaction import MASK, Redactor
+from wirebench_core.redaction.policy import is_login
+
+ALPHABETS = {
+    "dec": string.digits,
+    "hex": "0123456789abcdef",
+    "b32": string.ascii_lowercase + "234567",
+    "B32": string.ascii_uppercase + "234567",
+    "b36": string.ascii_lowercase + string.digits,
+    "b62": string.ascii_letters + string.digits,
+    "b64": string.ascii_letters + string.digits + "+/",
+}
+with Path(__file__).with_name("labelled.tsv").open(encoding="utf-8") as file:
+    ROWS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+PARTS = {"tuned": ROWS[0::3] + ROWS[1::3], "held out": ROWS[2::3]}
+
+
+def made_up(shape, chance):
+    def fill(match):
+        kind, length = match.groups()
+        if kind == "uuid":
+            return str(uuid.UUID(int=chance.getrandbits(128), version=4))
+        if kind == "jwt":
+            parts = (b'{"alg":"HS256"}', b'{"sub":"1"}', chance.randbytes(32))
+            return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+        if kind == "pem":
+            body = base64.encodebytes(chance.randbytes(120)).decode()
+            return f"-----BEGIN EC PRIVATE KEY-----\n{body}-----END EC PRIVATE KEY-----"
+        return "".join(chance.choices(ALPHABETS[kind], k=int(length)))
+
+    return re.sub(r"\{(\w+)(?::(\d+))?\}", fill, shape)
+
+
+def is_masked(row, value):
+    masker, names = Redactor().masker(), row["path"].split("/")
+    if row["place"] == "query":
+        return MASK in masker.url(f"http://127.0.0.1/?{row['path']}={value}")
+    if row["place"] == "header":
+        message = Message(headers=[(row["path"], value)])
+    else:
+        is_xml = row["place"] == "xml"
+        text = escape(value) if is_xml else value if value.isdigit() else json.dumps(value)
+        for name in reversed(names):
+            text = f"<{name}>{text}</{name}>" if is_xml else f'{{"{name}": {text}}}'
+        message = Message.of_text(f"<reply>{text}</reply>" if is_xml else text)
+    shown, *_ = masker.response(message, None, of_login=is_login("POST", "", row["operation"]))
+    return bool(shown.masks)
+
+
+def mistakes(part, label, draws=10):
+    """The rows that are judged wrongly, once for each draw of their value; and of how many."""
+    rows = [row for row in PARTS[part] if row["label"] == label] * draws
+    chance = random.Random(part)
+    wrong = [
+        f"{row['source']} {row['path']}"
+        for row in rows
+        if is_masked(row, made_up(row["value"], chance)) != (label == "credential")
+    ]
+    return wrong, len(rows)
+
+
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize(("label", "share"), [("credential", 0.98), ("ordinary", 0.99)])
+def test_credentials_are_masked_and_ordinary_values_stay_readable(part, label, share):
+    wrong, total = mistakes(part, label)
+    assert 1 - len(wrong) / total >= share, sorted(set(wrong))

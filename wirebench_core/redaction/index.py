@@ -1,0 +1,132 @@
+"""Finds known values in a text, in time that does not grow with their number."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import compress, count
+from typing import Literal
+
+from wirebench_core.model.shown import MASK
+from wirebench_core.redaction import encodings
+
+Span = tuple[int, int]
+
+_SCANNED = 16
+"""Up to this many strings, it is faster to scan the text for each."""
+
+_ESCAPED = re.compile(r"[\\\"'<>&\x00-\x1f]")
+_INSIDE_A_WORD = re.compile(r"(?<=[^\W_])(?<!%[0-9A-Fa-f]{2})(?<!\\[a-z])(?<!\\u\w{4})[^\W_]")
+"""Matches where a word goes on. The end of an escape, such as `%20`, is no part of one."""
+
+
+class ValueIndex:
+    """Values, in each of their encodings. It only grows, so its readers need no lock."""
+
+    def __init__(self) -> None:
+        self._as_word: dict[str, bool] = {}
+        self._scanned: list[str] = []
+        self._tables = (_BlockTable(8, "Q"), _BlockTable(4, "I"))
+        self.needs_escaping = False
+        """Whether JSON or XML would escape a value, so that only parsing is sure to find it."""
+
+    def __bool__(self) -> bool:
+        return bool(self._as_word)
+
+    def __contains__(self, value: str) -> bool:
+        return value in self._as_word
+
+    def add(self, value: str, *, as_word: bool = False) -> None:
+        """With `as_word`, the value is not found inside a longer word or number."""
+        for string in encodings.escaped(value):
+            self.add_verbatim(string, as_word=as_word)
+        for string in encodings.in_base64(value):
+            self.add_verbatim(string)
+
+    def add_verbatim(self, string: str, *, as_word: bool = False) -> None:
+        if string in self._as_word:
+            self._as_word[string] &= as_word
+            return
+        self._as_word[string] = as_word
+        self.needs_escaping = self.needs_escaping or _ESCAPED.search(string) is not None
+        if len(self._scanned) < _SCANNED or not any(table.add(string) for table in self._tables):
+            self._scanned.append(string)
+
+    def spans(self, text: str) -> list[Span]:
+        spans = [
+            span for string in self._scanned if string in text for span in _places(text, string)
+        ]
+        if len(self._scanned) < len(self._as_word):
+            for table in self._tables:
+                spans += table.candidates(text)
+        return [span for span in spans if self._is_at(text, *span)] if spans else spans
+
+    def _is_at(self, text: str, start: int, end: int) -> bool:
+        as_word = self._as_word.get(text[start:end])
+        if as_word:
+            return not (_INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, end))
+        return as_word is not None
+
+
+class _BlockTable:
+    """Looks a text up block by block.
+
+    Wherever a string stands, one block of the text lies within its last `2 * width - 1`
+    characters. So only those are indexed.
+    """
+
+    def __init__(self, width: int, integer: Literal["Q", "I"]) -> None:
+        self._width = width
+        self._integer = integer
+        self._strings: dict[int, tuple[tuple[int, int], ...]] = {}
+        """By block: the offset of the block in each string that has it, and the string's length."""
+
+    def add(self, string: str) -> bool:
+        """False if the string is too short."""
+        first = len(string) - 2 * self._width + 1
+        if first < 0:
+            return False
+        for offset in range(first, first + self._width):
+            (block,) = self._blocks(string[offset : offset + self._width])
+            if (offset, len(string)) not in (known := self._strings.get(block, ())):
+                self._strings[block] = (*known, (offset, len(string)))
+        return True
+
+    def candidates(self, text: str) -> Iterable[Span]:
+        if not self._strings:
+            return ()
+        blocks = self._blocks(text)
+        return [
+            (start, start + length)
+            for number in compress(count(), map(self._strings.__contains__, blocks))
+            for offset, length in self._strings[blocks[number]]
+            if 0 <= (start := number * self._width - offset) <= len(text) - length
+        ]
+
+    def _blocks(self, text: str) -> memoryview:
+        data = text.encode("latin-1", "replace")  # One byte for each character.
+        return memoryview(data)[: len(data) - len(data) % self._width].cast(self._integer)
+
+
+def masked(text: str, spans: Iterable[Span]) -> str:
+    """Replace all the spans at once, so that overlaps leave no fragment."""
+    ordered = list(spans)
+    if not ordered:
+        return text
+    # Earlier masks join the spans, so that a secret such as "dact" cannot damage them.
+    ordered += _places(text, MASK)
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(ordered):
+        if start >= done:
+            pieces += (text[done:start], MASK)
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _places(text: str, string: str) -> Iterator[Span]:
+    """Where a long string overlaps itself, only enough places to cover them all."""
+    start = text.find(string)
+    while start >= 0:
+        end = start + len(string)
+        yield start, end
+        last = text.rfind(string, start + 1, end + len(string) - 1) if len(string) >= 8 else -1
+        start = last if last >= 0 else text.find(string, start + 1)

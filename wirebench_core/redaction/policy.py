@@ -1,0 +1,114 @@
+"""Decides whether a value is a credential. Nothing else in Wirebench does."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from wirebench_core.redaction import shapes
+from wirebench_core.redaction.names import Hint, Names, fold, is_plural, words_of
+
+_LOGIN = (
+    r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat\w+|auth|oauth|tokens?|api ?keys?|credentials?|jwt"
+    r"|(?:create|new|open|start|begin|get|init) session)\b"
+)
+_VAGUE_NAMES = ("key", "auth", "authentication", "authorization", "credentials")
+"""These often hold the name of a setting, a state or a scheme."""
+
+_CREDENTIAL_WORD = re.compile("(?i)key|secret|token|pass")
+_RECORD_ID = re.compile(r"[A-Z]{2}[0-9a-f]{32}")
+"""Some services call the id of any record a `sid`, and start it with the record's type."""
+
+
+class Field(NamedTuple):
+    """Where a value stands."""
+
+    name: str = ""
+    parent: str = ""
+    """The name of the object or element that holds it."""
+    place: Literal["body", "query", "header", "key"] = "body"
+    in_list: bool = False
+    label: str = ""
+    """The name beside it, as in `{"name": "DB_PASSWORD", "value": ...}`."""
+
+
+class Policy(Struct, frozen=True):
+    names: Names
+    marked: Mapping[str, frozenset[str]] = {}
+    """The names that a contract or an auth marks, each with the parents where it does not."""
+    placed: Mapping[str, str] = {}
+    """The short secrets that the request holds under names of its own, by those names."""
+    issues_credentials: bool = False
+    """The message is the reply of an operation for logins or tokens."""
+
+    def hint(self, field: Field) -> Hint:
+        if field.place == "key":
+            return Hint.ORDINARY
+        name = field.name.lower() if field.place == "header" else field.name
+        is_marked = name in self.marked and field.parent not in self.marked[name]
+        if is_marked and fold(name) not in self.names.exempt:
+            return Hint.PASSWORD
+        hint = self.names.hint(field.name, field.parent, field.place)
+        if field.name in self.placed:
+            hint = max(hint, Hint.POSSIBLE)
+        if field.label:
+            hint = max(hint, self.hint(Field(field.label)))
+        if hint == Hint.NONE and self.issues_credentials and field.place == "body":
+            return Hint.POSSIBLE
+        if field.name == "id" and "id" not in self.names.exempt:
+            is_expected = self.issues_credentials or self.names.is_field(field.parent)
+            return max(hint, Hint.POSSIBLE) if is_expected else hint
+        return hint
+
+    def is_credential(self, value: str, field: Field) -> bool:
+        """Whether the whole value is one. `shapes.self_evident` finds those inside any text."""
+        value = value.strip()
+        if self.placed.get(field.name) == value:
+            return True
+        match self.hint(field):
+            case Hint.PASSWORD:
+                return not _is_no_password(value, field)
+            case Hint.KEY:
+                is_count = len(value) < 3 and value.isdigit() and "key" not in fold(field.name)
+                return not (is_count or shapes.is_flag(value) or _is_no_password(value, field))
+            case Hint.TOKEN:
+                return not _is_no_token(value, field)
+            case Hint.POSSIBLE if field.name == "id":
+                # Some logins call their token `id`. It is then longer than a record's id.
+                return len(value) >= 32 and value.isalnum() and shapes.is_random(value)
+            case Hint.POSSIBLE:
+                return shapes.is_random(value) and not _RECORD_ID.fullmatch(value)
+        return False
+
+
+def is_login(method: str, path: str, *names: str) -> bool:
+    """Whether an operation logs in or issues tokens, by the end of its path or by a name."""
+    steps = [step for step in path.split("/") if step][-2:]
+    if method == "POST" and steps and steps[-1].lower() in ("session", "sessions", "keys"):
+        return len(steps) == 1 or not re.search("(?i)checkout|payment|upload", steps[0])
+    return any(map(_speaks_of_login, (*steps, *names)))
+
+
+@lru_cache(maxsize=1024)
+def _speaks_of_login(name: str) -> bool:
+    return re.search(_LOGIN, " ".join(words_of(name))) is not None
+
+
+def _is_no_password(value: str, field: Field) -> bool:
+    if value in ("true", "false"):
+        return len(words_of(field.name)) > 1  # As in `generatePassword`.
+    # A validation error lists its sentences under the name of the field.
+    return field.in_list and shapes.is_sentence(value)
+
+
+def _is_no_token(value: str, field: Field) -> bool:
+    if shapes.is_plain(value) or _is_no_password(value, field):
+        return True
+    if fold(field.name) in _VAGUE_NAMES and (field.name.lower(), field.place) != ("key", "body"):
+        return shapes.is_identifier(value) and not _CREDENTIAL_WORD.search(value)
+    # An amount, or one of the pieces into which a text was split.
+    is_piece = field.in_list and len(value) < shapes.MIN_SECRET_LENGTH
+    is_amount = not field.in_list and len(value) < 15 and value.replace(".", "").isdigit()
+    return (is_piece or is_amount) and is_plural(field.label or field.name)

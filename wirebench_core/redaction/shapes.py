@@ -1,0 +1,144 @@
+"""What a value looks like, whatever its name."""
+
+import re
+from collections.abc import Iterator
+
+from wirebench_core.redaction.index import Span
+
+MIN_SECRET_LENGTH = 8
+"""A shorter value turns up in other text by chance."""
+
+_PREFIXES = (
+    r"gh[pousr]_|github_pat_|gl(?:pat|ptt|rt|dt|sa|c)[-_]|gt[oa]_|xox[abeprs]-|xapp-|"
+    r"[sr]k_(?:live|test)_|whsec_|sk-|AIza|GOCSPX-|npm_|pypi-|hf_|shp(?:at|ca|pa|ss)_|"
+    r"do[opr]_v1_|dckr_pat_|sq0(?:atp|csp)-|xkeysib-|lin_api_|ntn_|gsk_|sbp_|nfp_|PMAK-|ATATT|"
+    r"sntry[su]_|pscale_(?:tkn|pw)_|AGE-SECRET-KEY-"
+)
+_DOTTED_PREFIXES = r"SG|ya29|hv[sbr]"
+
+AFTER_AN_ESCAPE = r"[nrt]|[2-7][0-9A-Fa-f]|u00[0-9A-Fa-f]{2}"
+"""What is left of `\\\\n` or `%20` before a word, once the backslash or percent sign is gone."""
+
+FIRST_WORDS = rf"eyJ|-----BEGIN|Bearer$|Basic$|A[KS]IA|{_PREFIXES}|(?:{_DOTTED_PREFIXES})$"
+"""How the self-evident credentials start, but for those in a URL."""
+
+_WORD_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# These three are compiled at first use, since most commands mask no message.
+_PREFIXED = (
+    rf"(?a){_WORD_START}(?:(?P<sure>eyJ[\w-]{{8,}}+(?:\.[\w-]*+){{2}}(?:\.[\w-]{{8,}}+){{0,2}}"
+    rf"|A[KS]IA[A-Z0-9]{{16}}\b|(?:{_DOTTED_PREFIXES})\.[\w-]{{20,}}+(?:\.[\w-]{{20,}}+)?"
+    rf"|(?:{_PREFIXES})[A-Za-z0-9]{{20,}}+[\w-]*+)"
+    rf"|(?P<likely>(?:{_PREFIXES})[\w-]{{16,}}+)"
+    r"|(?:Bearer|Basic) (?P<scheme>(?!eyJ)[\w.~+/-]{12,}+=*+))"
+)
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[\w\s+/=\\:,.]|-(?!----))++"
+    r"(?:-----END [A-Z0-9 ]{1,50}-----)?"
+)
+_IN_A_URL = (
+    r"://(?:[^/?#:@\s\"'<>]*+:([^/?#\s\"<>\\]+)@"
+    r"|(?:hooks\.slack\.com/services/\w++|discord\.com/api/webhooks)/\w++/([\w-]{20,}+))"
+)
+
+_FLAGS = frozenset(
+    {"true", "false", "yes", "no", "on", "off", "none", "null", "0", "1"}
+    | {"required", "optional", "enabled", "disabled"}
+)
+_USUAL_PASSWORDS = frozenset(
+    {"password", "changeme", "changeit", "postgres", "administrator", "localhost", "wirebench"}
+    | {"username", "database", "internal", "developer", "development", "production", "000000"}
+    | {"111111", "123123", "123456", "654321", "1234567", "12345678", "123456789", "1234567890"}
+)
+_WORD = re.compile(r"[A-Z]?[a-z]{1,14}|[A-Z]{1,12}")
+_UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{6}|^[^aeiouy]{5}|^[a-f]{8}")
+_IDENTIFIER = re.compile(
+    r"[A-Z][A-Z0-9_]{1,15}-\d{1,9}|[A-Za-z]{2,30}+(?:[_.-][A-Za-z]{2,30}+)*+(?:[_-]\d{1,4})?"
+    r"|oauth\d|[\w/.-]{1,200}\.[a-z]{2,4}"
+)
+_OTHER_PLAIN = re.compile(
+    r"[a-z]{1,2}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
+)
+_SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
+_OPAQUE = re.compile(r"(?!\w+://|0x|urn:)[\w+/=.~:!|*$%#^-]{10,}", re.ASCII)
+_LONG_RUN = re.compile(r"[\w-]{12}|Bearer |Basic ")
+_CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_JUDGED_CHARACTERS = 200
+
+
+def self_evident(text: str) -> Iterator[Span]:
+    """Where a text holds a JWT, a private key, a token with a known prefix or a URL's password."""
+    for match in re.finditer(_PREFIXED, text) if has_long_run(text) else ():
+        if match["sure"] or is_random(match[match.lastindex or 0]):
+            yield match.span(match.lastindex or 0)
+    if "PRIVATE KEY" in text:
+        yield from (match.span() for match in re.finditer(_PRIVATE_KEY, text))
+    yield from in_urls(text)
+
+
+def has_long_run(text: str) -> bool:
+    """Whether it could hold a token at all."""
+    return _LONG_RUN.search(text) is not None
+
+
+def in_urls(text: str) -> Iterator[Span]:
+    if "@" in text or "hooks" in text:
+        yield from (match.span(match.lastindex or 0) for match in re.finditer(_IN_A_URL, text))
+
+
+def is_flag(value: str) -> bool:
+    return value.lower() in _FLAGS
+
+
+def is_word(value: str) -> bool:
+    return bool(_WORD.fullmatch(value)) and not _UNSPEAKABLE.search(value)
+
+
+def is_words(value: str) -> bool:
+    return all(map(is_word, value.split(" ")))
+
+
+def is_sentence(value: str) -> bool:
+    return bool(_SENTENCE.fullmatch(value))
+
+
+def is_plain(value: str) -> bool:
+    """Whether it is a flag, a small number, a word, a ticker, a date or an address."""
+    is_small = len(value) <= 4 and value.lstrip("-").isdigit()
+    return is_small or is_flag(value) or is_word(value) or bool(_OTHER_PLAIN.fullmatch(value))
+
+
+def is_identifier(value: str) -> bool:
+    """Whether it names something, as `PROJ-12345`, `pre_approved` and `images/a.png` do."""
+    return bool(_IDENTIFIER.fullmatch(value)) and not is_random(value)
+
+
+def is_common(value: str) -> bool:
+    """Whether ordinary text holds it so often that masking it there would give it away."""
+    if len(value) < 4 or value.lower() in _USUAL_PASSWORDS:
+        return True
+    return len(value) < 6 if value.isdigit() else len(value) < MIN_SECRET_LENGTH and is_word(value)
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether a text that holds it, even inside a word, must have got it from the secret."""
+    return len(value) >= MIN_SECRET_LENGTH and not (is_common(value) or is_word(value))
+
+
+def is_random(value: str) -> bool:
+    """Whether it looks generated: it has a long run of letters and digits that spells nothing."""
+    value = value[:_JUDGED_CHARACTERS]
+    if not _OPAQUE.fullmatch(value):
+        return False
+    return bool(_UUID.search(value)) or any(map(_spells_nothing, _CHUNK.findall(value)))
+
+
+def _spells_nothing(chunk: str) -> bool:
+    if chunk.isdigit():
+        return len(chunk) >= 15  # Dates and timestamps are shorter.
+    pieces = _PIECE.findall(chunk)
+    numbers = [piece for piece in pieces if piece.isdigit()]
+    letters = len(chunk) - sum(map(len, numbers))
+    in_words = sum(len(piece) for piece in pieces if len(piece) > 2 and is_word(piece))
+    return len(numbers) > 1 or in_words < 0.75 * letters or len(pieces) > 1 + len(chunk) // 4
