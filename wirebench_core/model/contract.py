@@ -139,6 +139,8 @@ class Contract(Struct, frozen=True, kw_only=True):
     problems: tuple[Defect, ...] = ()
     notes: tuple[str, ...] = ()
     """What the user should know after the import, such as which secret to set."""
+    may_mark_passwords: bool = True
+    """The cache sets this to false if no schema has `format: password`, to save the search."""
     derived: dict[Hashable, Any] = field(default_factory=dict)
 
     def renamed_in(self, new: "Contract") -> dict[str, str]:

@@ -51,13 +51,18 @@ class ValueIndex:
             self._scanned.append(string)
 
     def spans(self, text: str) -> list[Span]:
-        spans = [
-            span for string in self._scanned if string in text for span in _places(text, string)
-        ]
+        return [span for span in self._candidates(text) if self._is_at(text, *span)]
+
+    def occurs_in(self, text: str) -> bool:
+        return any(self._is_at(text, *span) for span in self._candidates(text))
+
+    def _candidates(self, text: str) -> Iterator[Span]:
+        for string in self._scanned:
+            if string in text:
+                yield from _places(text, string)
         if len(self._scanned) < len(self._as_word):
             for table in self._tables:
-                spans += table.candidates(text)
-        return [span for span in spans if self._is_at(text, *span)] if spans else spans
+                yield from table.candidates(text)
 
     def _is_at(self, text: str, start: int, end: int) -> bool:
         as_word = self._as_word.get(text[start:end])
@@ -76,7 +81,8 @@ class _BlockTable:
     def __init__(self, width: int, integer: Literal["Q", "I"]) -> None:
         self._width = width
         self._integer = integer
-        self._strings: dict[int, tuple[tuple[int, int], ...]] = {}
+        self._entries: set[tuple[int, int, int]] = set()
+        self._strings: dict[int, list[tuple[int, int]]] = {}
         """By block: the offset of the block in each string that has it, and the string's length."""
 
     def add(self, string: str) -> bool:
@@ -86,20 +92,21 @@ class _BlockTable:
             return False
         for offset in range(first, first + self._width):
             (block,) = self._blocks(string[offset : offset + self._width])
-            if (offset, len(string)) not in (known := self._strings.get(block, ())):
-                self._strings[block] = (*known, (offset, len(string)))
+            if (entry := (block, offset, len(string))) not in self._entries:
+                self._entries.add(entry)
+                self._strings.setdefault(block, []).append(entry[1:])
         return True
 
     def candidates(self, text: str) -> Iterable[Span]:
         if not self._strings:
             return ()
         blocks = self._blocks(text)
-        return [
+        return (
             (start, start + length)
             for number in compress(count(), map(self._strings.__contains__, blocks))
             for offset, length in self._strings[blocks[number]]
             if 0 <= (start := number * self._width - offset) <= len(text) - length
-        ]
+        )
 
     def _blocks(self, text: str) -> memoryview:
         data = text.encode("latin-1", "replace")  # One byte for each character.

@@ -41,7 +41,7 @@ class Masker:
         self._local = ValueIndex()
         self._sought = 0
         self._placed = Counter[str]()
-        """The short secrets that the request was given, and how often."""
+        """The short secrets that the request was given and how often, until it is masked."""
         self._unsought: set[tuple[str, str]] = set()
         """The credentials that are masked only where they stand, each with its name."""
         self._readable = ""
@@ -63,6 +63,7 @@ class Masker:
         self._secrets.add(value, permanent=permanent)
         if value.strip() and not shapes.is_distinctive(value):
             self._placed[value] += 1
+            self._unsought.add((value, ""))
 
     def learn(self, arguments: Json) -> None:
         """Note the credentials of a call, which an error may quote and a URL may hold unnamed."""
@@ -82,7 +83,9 @@ class Masker:
         """A short secret that it holds under no credential's name takes a second pass."""
         first = len(self.found)
         shown = self._mask(lambda scan: (scan.url(url), scan.message(message)))
-        if not (left := self._unaccounted(self.found[first:])):
+        left = self._unaccounted(self.found[first:])
+        self._placed.clear()
+        if not left:
             return shown
         del self.found[first:]
         # The origin stays, or a password `1` would show in 127.0.0.1.
@@ -178,7 +181,7 @@ class Masker:
         """A part that repeats one of its own credentials takes a second pass."""
         scan = Scan(policy or self._policy, self._secrets, self._local, placed)
         shown = run(scan)
-        if self._learn(scan.found, is_reply) and self._local.spans(_text_of(shown)):
+        if self._learn(scan.found, is_reply) and self._local.occurs_in(_text_of(shown)):
             scan = Scan(policy or self._policy, self._secrets, self._local, placed)
             shown = run(scan)
         self.found += scan.found
@@ -209,7 +212,9 @@ class Masker:
             return set()
         left = self._placed - Counter(item.value for item in found)
         text = "\n".join(unquote_plus(item.value) for item in found)
-        return {value for value in left if text.count(value) < self._placed[value]}
+        return {
+            value for value in left if len(re.findall(_as_word(value), text)) < self._placed[value]
+        }
 
     def _quoted(self, text: str, subject: str) -> Iterator[Span]:
         """Where a text quotes a credential that is too short or plain to be sought everywhere."""
@@ -218,6 +223,9 @@ class Masker:
                 continue
             if not shapes.is_common(value) or (name and name in subject):
                 pattern = _as_word(value)
+            elif value in self._placed:
+                # The send failed, and its error may quote the URL.
+                pattern = rf"""(?<![^"'=/]){re.escape(value)}(?![\w-]|\.\w)"""
             elif re.search(_as_word(value), self._readable):
                 continue  # The text may as well quote what the response shows.
             else:

@@ -46,7 +46,7 @@ class Redactor:
 
     def result(self, result: _Value) -> _Value:
         """Mask the secrets in every string of a Struct or a JSON value."""
-        if not self._secrets.index or not self._secrets.spans(jsontext.dump(result)):
+        if not self._secrets.index or not self._secrets.index.occurs_in(jsontext.dump(result)):
             return result
         cleaned: _Value = _without(result, self._secrets)
         return cleaned

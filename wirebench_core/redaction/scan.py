@@ -313,7 +313,8 @@ class Scan:
         # One character is found many times as fast as two, and each escape has one of these.
         if (has_any or "!" in text) and any(escape in text for escape in _ESCAPES):
             return True
-        return bool(self._known(text))
+        is_placed = bool(self._placed and self._placed.search(text))
+        return is_placed or any(index.occurs_in(text) for index in self._indexes)
 
     def _leads(self, text: str) -> _Leads:
         return _Leads(clues_in(text, self._policy), self._may_hold_known(text))

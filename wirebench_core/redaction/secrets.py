@@ -45,7 +45,7 @@ class Secrets:
 
     def is_configured(self, text: str) -> bool:
         """Whether a text holds one of the user's own secrets, and not by chance."""
-        return bool(self._configured and self._configured.spans(text))
+        return self._configured.occurs_in(text)
 
     def _forget_the_older_half(self) -> None:
         self._recent = dict.fromkeys(list(self._recent)[KEPT:])

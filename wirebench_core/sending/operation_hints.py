@@ -42,6 +42,8 @@ def marks_of_request(catalog: Catalog, request: Request) -> Marks:
 def marks_of(target: Target) -> Marks:
     """The names of the fields with `format: password`, each with the parents where it lacks it."""
     contract, operation = target.contract, target.operation
+    if not contract.may_mark_passwords:
+        return {}
     return contract.once((marks_of, operation.key), lambda: _marks(contract, operation))
 
 

@@ -166,6 +166,19 @@ def test_a_common_secret_is_masked_where_the_request_puts_it(cli, shop, monkeypa
     assert json.loads(sent["body"]) == {"p": MASK, "id": 1, "other": {"p": "2"}}
 
 
+def test_no_error_or_check_quotes_a_common_secret(cli, shop, serve, monkeypatch):
+    monkeypatch.setenv("WIREBENCH_SECRET_PW", "hunter")
+    shop.save(f"url: {serve.closed()}/a/${{secret:pw}}?p=${{secret:pw}}")
+    failed = cli("send", "Mine")
+    assert "127.0.0.1" in failed.err
+    assert "hunter" not in failed.out + failed.err
+    check = "{type: match, language: jsonpath, expression: $.item, equals: '${secret:pw}'}"
+    shop.save(f"{{url: /orders/1, assertions: [{check}]}}")
+    checked = cli("send", "Mine", "--json")
+    assert "tea" in checked.out
+    assert "hunter" not in checked.out
+
+
 def test_a_failed_check_does_not_quote_a_common_password(cli, shop):
     check = "{type: match, language: jsonpath, expression: '%s', equals: x}"
     shop.save(f"{{url: /orders/1, assertions: [{check % '$.password'}, {check % '$.user'}]}}")
