@@ -1,16 +1,15 @@
 """What the page may ask of a Workbench, which is kept in step with the project's files."""
 
-import threading
 from contextlib import suppress
 
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.model.verb import Result, input_fields
-from wirebench_core.project.watch import Watch
+from wirebench_core.model.verb import Result
+from wirebench_core.project.watch import Reloader
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 from wirebench_ui import browsing, editing
 
-_SHARED_COMMANDS = (
+_ALLOWED_COMMANDS = (
     "env list",
     "send",
     "save",
@@ -24,6 +23,7 @@ _SHARED_COMMANDS = (
     "snapshot ignore",
     "snapshot delete",
 )
+"""The commands that the page's scripts call. Its token opens no others."""
 
 
 class Revisions(Result, frozen=True, kw_only=True):
@@ -37,12 +37,10 @@ class Revisions(Result, frozen=True, kw_only=True):
 class Front:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        shared = filter(None, map(bench.plugins.verb, _SHARED_COMMANDS))
+        shared = filter(None, map(bench.plugins.verb, _ALLOWED_COMMANDS))
         own = (browsing.tree, browsing.request, browsing.golden, editing.send_edited)
         self._verbs = {each.command: each for each in (*shared, *own)}
-        self._watch = Watch(bench.project.root, bench.project.folders)
-        self._project_revision = 0
-        self._refreshing = threading.Lock()
+        self._reloader = Reloader(bench)
 
     def perform(self, command: str, body: bytes) -> Result:
         """Run one of the allowed verbs. `body` holds its arguments, as a JSON object."""
@@ -56,27 +54,13 @@ class Front:
         arguments = jsontext.parse(body or b"{}")
         if not isinstance(arguments, dict):
             raise UsageError("invalid-input", "Send the arguments as one JSON object.")
-        for field in input_fields(verb.input):
-            # Such a field names a file of this machine, which is not the page's to read or write.
-            if field.only == "terminal" and field.key in arguments:
-                raise UsageError("invalid-input", f"Only the terminal takes '{field.key}'.")
-        self._refresh()
+        self._reloader.refresh()
         result: Result = self._bench.perform(verb, arguments)
         return result
 
     def _revisions(self) -> Revisions:
-        if self._watch.is_due:
-            self._refresh()
+        self._reloader.refresh(if_due=True)
         history = None
         with suppress(WirebenchError):
             history = self._bench.history.revision()
-        return Revisions(project=self._project_revision, history=history)
-
-    def _refresh(self) -> None:
-        with self._refreshing:
-            folders: list[str] = []
-            with suppress(WirebenchError):  # A broken project stays watched until it is mended.
-                folders = self._bench.project.folders
-            if self._watch.changed(folders):
-                self._bench.reload()
-                self._project_revision += 1
+        return Revisions(project=self._reloader.revision, history=history)

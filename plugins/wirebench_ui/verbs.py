@@ -2,8 +2,12 @@
 
 from typing import Annotated
 
+from msgspec import structs
+
 from wirebench_core.model.verb import Input, Result, about, verb
-from wirebench_core.workbench import Workbench
+from wirebench_core.workbench import UNGATED, Workbench
+
+PAGE_GATES = structs.replace(UNGATED, terminal_fields=False)
 
 
 class UiInput(Input, frozen=True, kw_only=True):
@@ -27,7 +31,12 @@ def ui(bench: Workbench, arguments: UiInput) -> Served:
     project = bench.project
     token = loopback.new_token()
     with Workbench(
-        project.root, history_dir=bench.history_folder, origin="ui", plugins=bench.plugins
+        project.root,
+        history_dir=bench.history_folder,
+        allow_env=bench.gates.allow_env,
+        gates=PAGE_GATES,
+        origin="ui",
+        plugins=bench.plugins,
     ) as served:
         app = application(served, token)
         listener = loopback.listen(arguments.port)

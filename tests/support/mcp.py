@@ -20,8 +20,8 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.support.cli import COMMAND, Cli
-from wirebench_core.mcp.server import ToolServer
-from wirebench_core.mcp.toolset import Toolset
+from wirebench_mcp.server import ToolServer
+from wirebench_mcp.toolset import Toolset
 
 INITIALIZE = {
     "jsonrpc": "2.0",
@@ -114,7 +114,7 @@ def connect(project, *flags, env=None, mode="legacy", cwd=None):
 @contextmanager
 def embed(project, *flags, mode="legacy", without=None):
     """The server that these flags would start, with the SDK's in-memory transport for stdio."""
-    with mock.patch("wirebench_core.mcp.launch.launch") as launch:
+    with mock.patch("wirebench_mcp.launch.launch") as launch:
         ran = Cli(project)(
             *(["--no-plugin", without] if without else []), "mcp", "--project", project, *flags
         )

@@ -5,12 +5,18 @@ before it runs, and it works alike on network drives and in containers.
 """
 
 import os
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from wirebench_core.errors import WirebenchError
 from wirebench_core.project import layout
+
+if TYPE_CHECKING:
+    from wirebench_core.workbench import Workbench
 
 _REST_PER_SCAN = 100
 """A rest is this many times as long as a scan, so that watching takes 1% of a core."""
@@ -19,6 +25,45 @@ _LONGEST_REST_SECONDS = 2
 _HEAD_FILES = (layout.PROJECT_FILE, *(each.file for each in layout.LAYOUTS.values()))
 
 _Stamp = tuple[int, int] | None
+
+
+class Reloader:
+    """Keeps a server's bench in step with the project's files. Safe to share between threads."""
+
+    def __init__(self, bench: "Workbench", after_reload: Callable[[], None] = lambda: None) -> None:
+        self._bench = bench
+        self._after_reload = after_reload
+        self._watch = Watch(bench.root or bench.folder or Path.cwd(), self._folders())
+        self._lock = threading.Lock()
+        self.revision = 0
+        """Counts the reloads."""
+
+    def refresh(self, *, if_due: bool = False) -> None:
+        """Reload if a file has changed. With `if_due`, a recent scan is taken as enough."""
+        if if_due and not self._watch.is_due and not self._lock.locked():
+            return
+        with self._lock:
+            # Calls that queued behind a scan must not each make another, for more to queue behind.
+            if (not if_due or self._watch.is_due) and self._watch.changed(self._folders()):
+                self._reload()
+
+    def reload(self) -> None:
+        """Reload whether or not the scan finds a change."""
+        with self._lock:
+            self._watch.changed(self._folders())
+            self._reload()
+
+    def _reload(self) -> None:
+        self._bench.reload()
+        self._after_reload()
+        self.revision += 1
+
+    def _folders(self) -> list[str]:
+        """A broken project names no folders; those that it named before stay watched."""
+        try:
+            return self._bench.project.folders
+        except WirebenchError:
+            return []
 
 
 class Watch:

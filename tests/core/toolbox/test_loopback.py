@@ -1,4 +1,4 @@
-"""The guard's options, and serving in a thread. tests/core/mcp has its rules one by one."""
+"""The guard's options, and serving in a thread. tests/plugins/mcp has its rules one by one."""
 
 from contextlib import closing
 from http.client import HTTPConnection

@@ -9,6 +9,7 @@ from tests.support.projects import request, typed_project
 from wirebench_core.toolbox import loopback
 from wirebench_core.workbench import Workbench
 from wirebench_ui.application import application
+from wirebench_ui.verbs import PAGE_GATES
 
 QUIET_CHROMIUM = [
     "--disable-gpu",
@@ -76,7 +77,7 @@ def host():
 @pytest.fixture
 def served(host, service, project):
     token = loopback.new_token()
-    with Workbench(project, origin="ui") as bench:
+    with Workbench(project, gates=PAGE_GATES, origin="ui") as bench:
         host.app = application(bench, token)
         yield Served(host.url, token)
         host.app = host.vacant

@@ -1,5 +1,6 @@
 """`mcp`: turns its flags into gates, and serves the project behind them."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,7 +9,11 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
+
+SMALLEST_CAP = 500
+"""A lower --max-result would leave no room for a status, a History id and the note on the cut."""
 
 
 class McpInput(Input, frozen=True, kw_only=True):
@@ -22,15 +27,18 @@ class McpInput(Input, frozen=True, kw_only=True):
     tools: Annotated[
         tuple[str, ...],
         about(
-            "Serve only these operations: containers, CONTAINER/TAG, or globs over tool names.",
+            "Allow only these operations: containers, CONTAINER/TAG, or globs over tool names.",
             metavar="LIST|none",
         ),
+    ] = ()
+    files: Annotated[
+        tuple[str, ...], about("Let the agent read files in this folder too.", metavar="DIR")
     ] = ()
     on_demand: Annotated[
         bool, about("List no tool per operation: the agent searches, describes and calls.")
     ] = False
     max_result: Annotated[
-        int, Meta(ge=1), about("Cut results at this many characters.", metavar="CHARS")
+        int, Meta(ge=1), about("Cut each result at this many characters.", metavar="CHARS")
     ] = limits.RESULT_CHARACTERS
     http: Annotated[
         int | None, about("Serve Streamable HTTP on 127.0.0.1, not stdio.", metavar="PORT")
@@ -49,7 +57,7 @@ def mcp(bench: Workbench, arguments: McpInput) -> Served:
     Without --allow-send and --allow-write, the agent can only read. Over HTTP, clients send the
     token in WIREBENCH_MCP_TOKEN, or else the one that is printed at the start.
     """
-    from wirebench_core.mcp.launch import launch
+    from wirebench_mcp.launch import launch
 
     tools = _names(arguments.tools, "--tools")
     gates = Gates(
@@ -59,7 +67,9 @@ def mcp(bench: Workbench, arguments: McpInput) -> Served:
         read_only=arguments.read_only,
         environments=_names(arguments.environments, "-e"),
         tools=() if tools == ("none",) else tools,
-        max_result=min(arguments.max_result, limits.RESULT_CHARACTERS),
+        files=tuple(map(_folder, arguments.files)),
+        allow_env=bench.gates.allow_env,
+        max_result=min(max(arguments.max_result, SMALLEST_CAP), limits.RESULT_CHARACTERS),
     )
     with Workbench(
         bench.root or bench.folder,
@@ -70,6 +80,12 @@ def mcp(bench: Workbench, arguments: McpInput) -> Served:
     ) as gated:
         launch(gated, on_demand=arguments.on_demand, port=arguments.http)
     return Served()
+
+
+def _folder(name: str) -> Path:
+    if not (name and typed_path(name).is_dir()):
+        raise UsageError("invalid-input", f"--files takes a folder, and '{name}' is not one.")
+    return typed_path(name).resolve()
 
 
 def _names(lists: tuple[str, ...], flag: str) -> tuple[str, ...] | None:

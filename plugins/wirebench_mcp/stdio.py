@@ -1,51 +1,37 @@
 """The stdio transport: one JSON-RPC message a line.
 
-The SDK's own reads fractions as floats, and hands each call between threads three times.
+The SDK's own transport reads fractions as floats, which would alter exact arguments.
 """
 
-import asyncio
 import json
 import sys
 import time
 from typing import Self
 
+import anyio
 import mcp_types as types
-from mcp.server.runner import serve_loop
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from wirebench_core.errors import UsageError
-from wirebench_core.mcp.errands import Errands
-from wirebench_core.mcp.server import ToolServer
-from wirebench_core.mcp.toolset import Toolset
-from wirebench_core.mcp.wire import Pipes
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-
-if sys.platform == "win32":
-    from asyncio import new_event_loop
-else:
-    from uvloop import new_event_loop
+from wirebench_mcp.pipes import Pipes
+from wirebench_mcp.server import ToolServer
+from wirebench_mcp.toolset import Toolset
 
 _LAST_ANSWERS_SECONDS = 2
 """How long the calls under way may go on once the input has closed."""
 
 
 def serve(toolset: Toolset, pipes: Pipes) -> None:
-    runner = asyncio.Runner(loop_factory=new_event_loop)
-    errands = Errands(runner.get_loop())
-    errands.run(_converse(ToolServer(toolset, errands), pipes))
-    runner.close()  # Not after an interrupt.
+    server = ToolServer(toolset)
 
-
-async def _converse(server: ToolServer, pipes: Pipes) -> None:
-    lines = Lines(pipes)
-    if await lines.opens_with_handshake():
-        # `run` would choose this too, and then pass each message through a queue of its own.
-        async with server.lifespan(server) as state:
-            await serve_loop(server, lines, lines, lifespan_state=state)
-    else:
+    async def run() -> None:
+        lines = Lines(pipes)
         await server.run(lines, lines, server.create_initialization_options())
+
+    anyio.run(run, backend_options={"use_uvloop": sys.platform != "win32"})
 
 
 class Lines:
@@ -55,26 +41,14 @@ class Lines:
         self._input = pipes.reader()
         self._pipes = pipes
         self._unanswered: set[str] = set()
-        self._first: SessionMessage | None = None
-
-    async def opens_with_handshake(self) -> bool:
-        """Wait for the first message, which is still to be received."""
-        self._first = await anext(self, None)
-        return getattr(self._first and self._first.message, "method", None) == "initialize"
 
     async def send(self, item: SessionMessage, /) -> None:
-        message = item.message
-        self._unanswered.discard(str(getattr(message, "id", None)))
-        if type(message) is types.JSONRPCResponse:
-            line = jsontext.encode(vars(message))  # The SDK has made plain JSON of its result.
-        else:
-            line = message.model_dump_json(by_alias=True, exclude_unset=True).encode()
-        self._pipes.write(line + b"\n")
+        line = item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
+        # In a thread, so that a client that has stopped reading cannot block an interrupt.
+        await anyio.to_thread.run_sync(self._pipes.write, line, abandon_on_cancel=True)
+        self._unanswered.discard(str(getattr(item.message, "id", None)))
 
     async def receive(self) -> SessionMessage:
-        if first := self._first:
-            self._first = None
-            return first
         while not self._input.at_eof():
             line = b""
             try:
@@ -88,7 +62,7 @@ class Lines:
                 await self._refuse(line, types.INVALID_REQUEST, "The message is too large.")
         last_moment = time.monotonic() + _LAST_ANSWERS_SECONDS
         while self._unanswered and time.monotonic() < last_moment:
-            await asyncio.sleep(0.01)
+            await anyio.sleep(0.01)
         raise StopAsyncIteration
 
     __anext__ = receive

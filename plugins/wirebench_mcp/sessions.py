@@ -18,8 +18,8 @@ class _Session:
     open_requests: Counter[str] = field(default_factory=Counter)
 
     @property
-    def claim(self) -> tuple[bool, bool, float]:
-        """The session with the least of this is closed first."""
+    def priority(self) -> tuple[bool, bool, float]:
+        """The lowest is closed first: no call under way, then no open stream, then idle longest."""
         return self.open_requests["POST"] > 0, self.open_requests["GET"] > 0, self.last_used
 
 
@@ -37,7 +37,7 @@ class Sessions:
             await self._transport(scope, receive, self._admitting(scope, send))
             return
 
-        async def noting_the_end(message: Message) -> None:
+        async def forget_if_deleted(message: Message) -> None:
             if scope["method"] == "DELETE" and message.get("status") == 200:
                 self._live.pop(session_id, None)
             await send(message)
@@ -45,7 +45,7 @@ class Sessions:
         session.open_requests[scope["method"]] += 1
         session.last_used = time.monotonic()
         try:
-            await self._transport(scope, receive, noting_the_end)
+            await self._transport(scope, receive, forget_if_deleted)
         finally:
             session.open_requests[scope["method"]] -= 1
             session.last_used = time.monotonic()
@@ -67,7 +67,7 @@ class Sessions:
 
     async def _admit(self, scope: Scope, session_id: bytes) -> None:
         is_full = len(self._live) >= MOST_SESSIONS
-        idlest = min(self._live, key=lambda each: self._live[each].claim) if is_full else None
+        idlest = min(self._live, key=lambda key: self._live[key].priority) if is_full else None
         self._live[session_id] = _Session()
         if idlest:
             del self._live[idlest]
@@ -79,8 +79,8 @@ class Sessions:
         async def no_body() -> Message:
             return {"type": "http.request"}
 
-        async def unheard(message: Message) -> None:
+        async def discard(message: Message) -> None:
             pass
 
         request = {**scope, "method": "DELETE", "headers": [(_HEADER, session_id)]}
-        await self._transport(request, no_body, unheard)
+        await self._transport(request, no_body, discard)

@@ -5,11 +5,11 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from wirebench_core import limits
-from wirebench_core.mcp.endpoint import PATH, Endpoint
-from wirebench_core.mcp.server import ToolServer
-from wirebench_core.mcp.sessions import Sessions
-from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.toolbox import loopback
+from wirebench_mcp.endpoint import PATH, Endpoint
+from wirebench_mcp.server import ToolServer
+from wirebench_mcp.sessions import Sessions
+from wirebench_mcp.toolset import Toolset
 
 
 def serve(toolset: Toolset, endpoint: Endpoint) -> None:

@@ -12,7 +12,11 @@ def selected(bench: Workbench) -> list[Listed]:
     """Those that `--tools` takes, in project order."""
     if bench.gates.tools == ():
         return []
-    return [each for each in _every(bench) if each.tool and each.is_selected(bench.gates.tools)]
+    return [
+        listed
+        for listed in _all_operations(bench)
+        if listed.tool and listed.is_selected(bench.gates.tools)
+    ]
 
 
 def check_flags(bench: Workbench) -> None:
@@ -20,13 +24,17 @@ def check_flags(bench: Workbench) -> None:
     project = bench.project
     for name in bench.gates.environments or ():
         project.environment(name)
-    containers = {name for each in project.containers for name in (each.name, each.slug)}
+    containers = {
+        name for container in project.containers for name in (container.name, container.slug)
+    }
     others = [selector for selector in bench.gates.tools or () if selector not in containers]
-    operations = _every(bench) if others else []
+    operations = _all_operations(bench) if others else []
     for selector in others:
-        if not any(each.is_selected([selector]) for each in operations):
+        if not any(listed.is_selected([selector]) for listed in operations):
             tags = {
-                f"{each.container.name}/{tag}" for each in operations for tag in each.entry.tags
+                f"{listed.container.name}/{tag}"
+                for listed in operations
+                for tag in listed.entry.tags
             }
             hint = near_names(selector, containers | tags) or " See 'wirebench operations'."
             raise UsageError(
@@ -38,7 +46,7 @@ def check_flags(bench: Workbench) -> None:
 def too_many(operations: list[Listed]) -> RefusedError | None:
     if len(operations) <= limits.TOOLS:
         return None
-    counts = Counter(each.container.name for each in operations).most_common(8)
+    counts = Counter(listed.container.name for listed in operations).most_common(8)
     return RefusedError(
         "too-many-tools",
         f"{len(operations):,} operations are more than the {limits.TOOLS} tools that a server "
@@ -51,14 +59,14 @@ def that_fit(operations: list[Listed]) -> list[Listed]:
     """Whole containers, the earliest first, so that a large import takes no tool away."""
     kept: set[str] = set()
     room = limits.TOOLS
-    for slug, count in Counter(each.container.slug for each in operations).items():
+    for slug, count in Counter(listed.container.slug for listed in operations).items():
         if count <= room:
             kept.add(slug)
             room -= count
-    return [each for each in operations if each.container.slug in kept]
+    return [listed for listed in operations if listed.container.slug in kept]
 
 
-def _every(bench: Workbench) -> list[Listed]:
+def _all_operations(bench: Workbench) -> list[Listed]:
     """A contract that cannot be read costs only its own tools."""
     operations: list[Listed] = []
     for container in bench.project.containers:

@@ -5,12 +5,12 @@ from typing import Any, get_origin
 
 import msgspec
 
-from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.arguments import offered_fields
 from wirebench_core.model.contract import Schema
-from wirebench_core.model.verb import InputField, Tool, Verb, input_fields
+from wirebench_core.model.verb import InputField, Tool, Verb
 from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
 
@@ -23,13 +23,13 @@ def verb_tools(bench: Workbench) -> list[Tool]:
 
 
 def _tool(bench: Workbench, verb: Verb[Any, Any], name: str) -> Tool:
-    fields = {field.key: field for field in input_fields(verb.input) if field.only != "terminal"}
+    fields = offered_fields(verb.input, terminal=False)
     return Tool(
         name=name,
         description=" ".join(verb.description.split()),
         input_schema=_schema(list(fields.values())),
         verb=verb.command,
-        arguments=partial(_accepted, name, fields),
+        arguments=partial(_unquoted, fields),
         read_only=verb.read_only or (verb.gate == "send" and bench.gates.read_only),
     )
 
@@ -47,16 +47,10 @@ def _schema(fields: list[InputField]) -> Schema:
     return tool_schema(root, definitions)
 
 
-def _accepted(tool: str, fields: dict[str, InputField], arguments: JsonObject) -> JsonObject:
-    """To an agent, a field that is only for the terminal does not exist."""
-    for key in arguments.keys() - fields.keys():
-        hint = near_names(key, fields) or f" It takes: {', '.join(fields) or 'none'}."
-        raise UsageError("invalid-input", f"The tool '{tool}' has no argument '{key}'.{hint}")
-    return {key: _unquoted(fields[key], value) for key, value in arguments.items()}
-
-
-def _unquoted(field: InputField, value: Json) -> Json:
-    """Some clients send an object or a list as JSON text."""
-    if isinstance(value, str) and get_origin(field.type) in (dict, list, tuple):
-        return jsontext.parse_or_text(value)
-    return value
+def _unquoted(fields: dict[str, InputField], arguments: JsonObject) -> JsonObject:
+    """Read the objects and lists that some clients send as JSON text."""
+    nested = {key for key, field in fields.items() if get_origin(field.type) in (dict, list, tuple)}
+    return {
+        key: jsontext.parse_or_text(value) if key in nested and isinstance(value, str) else value
+        for key, value in arguments.items()
+    }

@@ -9,6 +9,6 @@ from wirebench_core.model.verb import Verb
 
 @hookimpl
 def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
-    from wirebench_core.mcp.verb import mcp
+    from wirebench_mcp.verb import mcp
 
     return (mcp,)

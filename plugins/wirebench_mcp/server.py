@@ -1,6 +1,7 @@
 """The SDK's server over a toolset. Tools run in threads, so that a slow one holds up no other."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
+from anyio import CapacityLimiter, to_thread
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
@@ -15,12 +17,13 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 
 from wirebench_core.errors import UsageError
-from wirebench_core.mcp.errands import Errands
-from wirebench_core.mcp.instructions import instructions
-from wirebench_core.mcp.toolset import Toolset
-from wirebench_core.mcp.workers import Workers
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_mcp.instructions import instructions
+from wirebench_mcp.toolset import ToolOutput, Toolset
+
+CALLS_AT_ONCE = 256
 
 _WATCH_SECONDS = 0.25
 
@@ -28,12 +31,11 @@ _Context = ServerRequestContext[None]
 
 
 class ToolServer(Server[None]):
-    def __init__(self, toolset: Toolset, errands: Errands | None = None) -> None:
+    def __init__(self, toolset: Toolset) -> None:
         self._toolset = toolset
         self._announced = toolset.revision
         self._changes = InMemorySubscriptionBus()
-        self._calls = Workers(errands)
-        self._scans = Workers()
+        self._calls = CapacityLimiter(CALLS_AT_ONCE)
         super().__init__(
             "wirebench",
             version=version("wirebench-toolkit"),
@@ -56,8 +58,7 @@ class ToolServer(Server[None]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     async def _list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
-        await self._scans.run(self._toolset.refresh)
-        await self._announce()
+        await self._refresh(if_due=False)
         return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
 
     async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> Json:
@@ -65,10 +66,24 @@ class ToolServer(Server[None]):
         arguments = params.arguments
         if arguments and context.request is not None:
             arguments = _exact_arguments(await context.request.body())
-        answer = await self._calls.run(partial(self._toolset.call, params.name, arguments or {}))
+        output = await self._call_in_thread(params.name, arguments or {})
         await self._announce()
-        content = [{"type": "text", "text": answer.text}]
-        return {"content": content, "isError": answer.is_error, "resultType": "complete"}
+        content = [{"type": "text", "text": output.text}]
+        return {"content": content, "isError": output.is_error, "resultType": "complete"}
+
+    async def _call_in_thread(self, name: str, arguments: JsonObject) -> ToolOutput:
+        """If the client cancels the call, its thread is told to end its sends."""
+        cancelled = threading.Event()
+
+        def call() -> ToolOutput:
+            cancellation.set(cancelled)
+            return self._toolset.call(name, arguments)
+
+        try:
+            return await to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._calls)
+        except asyncio.CancelledError:
+            cancelled.set()
+            raise
 
     @asynccontextmanager
     async def _watching(self) -> AsyncIterator[None]:
@@ -81,8 +96,12 @@ class ToolServer(Server[None]):
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            await self._scans.run(partial(self._toolset.refresh, if_due=True))
-            await self._announce()
+            await self._refresh(if_due=True)
+
+    async def _refresh(self, *, if_due: bool) -> None:
+        refresh = partial(self._toolset.reloader.refresh, if_due=if_due)
+        await to_thread.run_sync(refresh, abandon_on_cancel=True)
+        await self._announce()
 
     async def _announce(self) -> None:
         if self._announced != self._toolset.revision:

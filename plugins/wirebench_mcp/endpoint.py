@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from wirebench_core.errors import UsageError
-from wirebench_core.redaction.redactor import TOKEN_VARIABLE
 from wirebench_core.toolbox import loopback
 from wirebench_core.workbench import Workbench
 
 PATH = "/mcp"
+TOKEN_VARIABLE = "WIREBENCH_MCP_TOKEN"
 _SHORTEST_TOKEN = 16
 
 
@@ -22,7 +22,8 @@ class Endpoint(NamedTuple):
 
 
 @contextmanager
-def claim(port: int) -> Iterator[Endpoint]:
+def listen(port: int) -> Iterator[Endpoint]:
+    """Take the port, and read the token or make one."""
     if port == 80 or not 1 <= port <= 65535:
         raise UsageError(
             "invalid-input", f"--http takes a port from 1 to 65535 other than 80, not {port}."

@@ -19,14 +19,18 @@ _SELECT = {"type": "string", "description": "A JSONPath or XPath: return only it
 
 def operation_tools(bench: Workbench, operations: list[Listed]) -> list[Tool]:
     options = {"environment": _environment_schema(bench), "select": _SELECT}
-    return [_tool(bench.catalog.load(each), each.tool, options) for each in operations if each.tool]
+    return [
+        _tool(bench.catalog.load(listed), listed.tool, options)
+        for listed in operations
+        if listed.tool
+    ]
 
 
 def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
     operation = target.operation
     schema = tool_schema(operation.input, target.contract.definitions)
     own = {*schema["properties"], *operation.input.get("properties", ())}
-    keys = {option: _unlike(own, option) for option in options}
+    keys = {option: _free_name(own, option) for option in options}
     schema["properties"] |= {key: options[option] for option, key in keys.items()}
     return Tool(
         name=name,
@@ -39,9 +43,9 @@ def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
     )
 
 
-def _unlike(own: Collection[str], option: str) -> str:
-    """The operation's arguments keep their names, and ours make way."""
-    return _unlike(own, f"wirebench_{option}") if option in own else option
+def _free_name(own: Collection[str], option: str) -> str:
+    """Prefix an option's name until no argument of the operation has it."""
+    return _free_name(own, f"wirebench_{option}") if option in own else option
 
 
 def _call_arguments(name: str, keys: dict[str, str], arguments: JsonObject) -> JsonObject:
@@ -59,7 +63,8 @@ def _description(target: Target) -> str:
 
 
 def _environment_schema(bench: Workbench) -> Schema:
-    usable = [each.name for each in bench.project.environments if _may_use(bench, each.name)]
+    names = (environment.name for environment in bench.project.environments)
+    usable = [name for name in names if _may_use(bench, name)]
     if not usable:
         return {"type": "string", "description": "The environment, if the project has any."}
     schema: Schema = {"type": "string", "description": "The environment to send to. Required."}

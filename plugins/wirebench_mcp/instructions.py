@@ -6,7 +6,7 @@ from wirebench_core.model.gates import Gates
 def instructions(gates: Gates, *, on_demand: bool) -> str:
     sentences = ["Wirebench calls and checks the services of one project."]
     if gates.tools == ():
-        sentences.append("`operations` lists the saved requests, and `send` sends one.")
+        sentences.append("No operation or saved request may be sent: the server has --tools none.")
     elif on_demand:
         sentences.append(
             "Find an operation with `operations {search}`, read it with `describe`, "

@@ -1,24 +1,23 @@
 """The tools of one project, kept in step with its files. Nothing here knows the SDK."""
 
-import threading
-from pathlib import Path
 from typing import NamedTuple
 
-from wirebench_core.errors import UsageError, WirebenchError, near_names
-from wirebench_core.mcp import selection
-from wirebench_core.mcp.operation_tools import operation_tools
-from wirebench_core.mcp.verb_tools import verb_tools
-from wirebench_core.model.verb import Gate, Tool
-from wirebench_core.project.watch import Watch
-from wirebench_core.toolbox import jsontext
+from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.verb import Gate, Result, Tool
+from wirebench_core.project.watch import Reloader
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
+from wirebench_mcp import selection
+from wirebench_mcp.operation_tools import operation_tools
+from wirebench_mcp.verb_tools import verb_tools
 
-_WITHOUT_A_SCAN = ("call", "query", "history list", "history diff")
-"""These come in bursts and read no saved request. A scan of the project would double their cost."""
+
+class Refusal(Result, frozen=True, kw_only=True):
+    code: str
+    message: str
 
 
-class Answer(NamedTuple):
+class ToolOutput(NamedTuple):
     text: str
     is_error: bool = False
 
@@ -31,8 +30,7 @@ class Toolset:
         self.on_demand = on_demand
         self.revision = 0
         """Counts the changes to `listing`."""
-        self._watch = Watch(bench.folder or Path.cwd(), self._folders())
-        self._refreshing = threading.Lock()
+        self.reloader = Reloader(bench, self._reread)
         self._gone: set[str] = set()
         self._fixed = verb_tools(bench)
         # With --allow-write, the agent's first import makes the project.
@@ -42,24 +40,19 @@ class Toolset:
         self.listing = self._listing()
         """The tools as `tools/list` gives them."""
 
-    def call(self, name: str, arguments: JsonObject) -> Answer:
+    def call(self, name: str, arguments: JsonObject) -> ToolOutput:
+        """Every result and every error leaves through here, so the cap covers them all."""
+        limit = self.bench.gates.max_result
         try:
-            return Answer(self._call(name, arguments))
-        except Exception as error:
-            shown = self.bench.shown_error(error)
-            return Answer(jsontext.dump({"code": shown.code, "message": shown.message}), True)
-
-    def refresh(self, *, if_due: bool = False) -> None:
-        """Take in what has changed on disk. While a file is broken, the tools stay as they were."""
-        if if_due and not self._watch.is_due and not self._refreshing.locked():
-            return
-        with self._refreshing:
-            # Calls that queued behind a scan must not each make another, for more to queue behind.
-            if (not if_due or self._watch.is_due) and self._watch.changed(self._folders()):
-                self._reread()
+            return ToolOutput(self._call(name, arguments).to_text(limit))
+        except (Exception, SystemExit) as error:
+            # A plugin that exits must fail its own call, and not end the server.
+            failure = error if isinstance(error, Exception) else RuntimeError(repr(error))
+            shown = self.bench.shown_error(failure)
+            return ToolOutput(Refusal(code=shown.code, message=shown.message).to_text(limit), True)
 
     def _reread(self) -> None:
-        self.bench.reload()
+        """List the tools again. While a file is broken, they stay as they were."""
         try:
             tools = self._read(starting=False)
         except Exception as error:
@@ -70,28 +63,20 @@ class Toolset:
         before, self.listing = self.listing, self._listing()
         self.revision += before != self.listing
 
-    def _folders(self) -> list[str]:
-        try:
-            return self.bench.project.folders
-        except WirebenchError:
-            return []
-
-    def _call(self, name: str, arguments: JsonObject) -> str:
-        self.refresh(if_due=name in self._tools and self._tools[name].verb in _WITHOUT_A_SCAN)
+    def _call(self, name: str, arguments: JsonObject) -> Result:
+        verb = self.bench.plugins.verb(self._tools[name].verb) if name in self._tools else None
+        self.reloader.refresh(if_due=verb is not None and not verb.reads_requests)
         tool = self._tools.get(name)
         if tool is None:
             raise self._unknown(name)
         gate = self._gate(tool)
         self.bench.gates.require(gate)
         try:
-            return self.bench.run(tool.verb, tool.arguments(arguments)).to_text()
+            return self.bench.run(tool.verb, tool.arguments(arguments))
         finally:
             if gate == "write":
-                # Even if the watch has seen the files: the verb's own reload may have come
-                # in the middle of that reading.
-                with self._refreshing:
-                    self._watch.changed(self._folders())
-                    self._reread()
+                # A scan during the write may have seen the new files, but listed the old tools.
+                self.reloader.reload()
 
     def _unknown(self, name: str) -> UsageError:
         if name in self._gone:
