@@ -1,7 +1,6 @@
 """Where a verb speaks while it works. All that it says is redacted, and cannot drive a terminal."""
 
 import os
-import re
 import threading
 import time
 from collections.abc import Iterator
@@ -9,19 +8,33 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from wirebench_core.redaction import Redactor
+from wirebench_core.toolbox.controls import escape_text
 
 _TICK_SECONDS = 0.5
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a server's text cannot move the cursor or recolour."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    """Escape a text so that it cannot move the cursor, recolour, or command a CI runner."""
+    return escape_text(text)
 
 
 def is_terminal(stream: TextIO | None) -> bool:
     """Whether a line written there can be wiped again."""
     return bool(stream and stream.isatty()) and os.environ.get("TERM") != "dumb"
+
+
+class ProgressLine:
+    """The last line of a terminal, which each write replaces. Other streams get no such line."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._is_live = is_terminal(stream)
+        self._shown = ""
+
+    def update(self, progress: str, above: str = "") -> str:
+        """The text to write: it wipes the line, prints `above`, and then shows `progress`."""
+        wipe = f"\r{' ' * len(self._shown)}\r" if self._shown else ""
+        self._shown = progress if self._is_live else ""
+        return wipe + above + self._shown
 
 
 class Console:
@@ -31,8 +44,8 @@ class Console:
         self._redactor = redactor
         self.out = out
         self.err = err
-        self._progress = ""
-        self._lock = threading.RLock()
+        self._progress = ProgressLine(err)
+        self._lock = threading.Lock()
 
     def clean(self, text: str) -> str:
         """For text that a verb writes to `out` itself, such as with colour."""
@@ -44,10 +57,7 @@ class Console:
 
     def note(self, text: str) -> None:
         """Say something beside the output, on stderr."""
-        if self.err:
-            with self._lock:
-                self._show_progress("")
-                print(self.clean(text), file=self.err, flush=True)
+        self._write_beside("", above=f"{self.clean(text)}\n")
 
     def warn(self, text: str) -> None:
         self.note(f"warning: {text}")
@@ -62,7 +72,7 @@ class Console:
 
         def tick() -> None:
             while not done.wait(_TICK_SECONDS):
-                self._show_progress(f"{self.clean(task)}... {time.monotonic() - started:.0f} s")
+                self._write_beside(f"{self.clean(task)}... {time.monotonic() - started:.0f} s")
 
         ticker = threading.Thread(target=tick, daemon=True)
         ticker.start()
@@ -71,11 +81,9 @@ class Console:
         finally:
             done.set()
             ticker.join()
-            self._show_progress("")
+            self._write_beside("")
 
-    def _show_progress(self, line: str) -> None:
-        with self._lock:
-            if self._progress or line:
-                wipe = f"\r{' ' * len(self._progress)}\r"
-                print(wipe + line, end="", file=self.err, flush=True)
-                self._progress = line
+    def _write_beside(self, progress: str, above: str = "") -> None:
+        if self.err:
+            with self._lock:
+                print(self._progress.update(progress, above), end="", file=self.err, flush=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from msgspec import structs
 
@@ -11,10 +11,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container
 from wirebench_core.model.verb import Input, about, verb
-from wirebench_core.toolbox import files, jsontext
+from wirebench_core.toolbox import files
 from wirebench_core.workbench import Workbench
-
-_Item = TypeVar("_Item")
 
 _IN_PROJECT = "project:"
 
@@ -75,7 +73,7 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
         diff = FailingDiff(**structs.asdict(diff))
     for write, path in reports:
         files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())
-    return _within(diff, bench.gates.max_result) if bench.gates.agent else diff
+    return diff
 
 
 def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
@@ -91,22 +89,3 @@ def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
 
 def _read(bench: Workbench, side: str, container: Container | None) -> Contract:
     return bench.catalog.contract(container) if container else bench.read_contract(side)[1]
-
-
-def _within(diff: ContractDiff, room: int) -> ContractDiff:
-    """Cut the lists to what an agent may be given. The breaking changes are first, so they stay."""
-    if len(jsontext.encode(diff)) <= room:
-        return diff
-    touched = diff.affected and structs.replace(
-        diff.affected, requests=_first(diff.affected.requests, room // 4)
-    )
-    bare = structs.replace(diff, changes=[], affected=touched, truncated=True)
-    return structs.replace(bare, changes=_first(diff.changes, room - len(jsontext.encode(bare))))
-
-
-def _first(items: list[_Item], room: int) -> list[_Item]:
-    for count, item in enumerate(items):
-        room -= len(jsontext.encode(item)) + 1
-        if room < 0:
-            return items[:count]
-    return items

@@ -7,6 +7,7 @@ from typing import Any
 import click
 import msgspec
 
+from wirebench_core import limits
 from wirebench_core.cli.parameters import argument, folder_option, parameter
 from wirebench_core.console import printable
 from wirebench_core.errors import WirebenchError
@@ -19,12 +20,16 @@ from wirebench_core.workbench import UNGATED, Workbench
 def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
     fields = [field for field in input_fields(verb.input) if field.only != "tool"]
 
-    def run(as_json: bool, history_dir: str | None, **typed: Any) -> int:
+    def run(
+        as_json: bool, history_dir: str | None, allow_env: tuple[str, ...], **typed: Any
+    ) -> int:
         arguments = {field.key: argument(field, typed[field.name]) for field in fields}
         with Workbench(
             typed["project"],
             history_dir=history_dir,
+            allow_env=allow_env,
             gates=Gates() if as_json else UNGATED,
+            single_command=True,
             origin="cli",
             plugins=plugins,
             out=None if as_json else sys.stdout,
@@ -39,6 +44,12 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         parameters.append(folder_option("--project", help_text))
     parameters += [
         folder_option("--history-dir", "Keep History in this folder."),
+        click.Option(
+            ["--allow-env"],
+            multiple=True,
+            metavar="NAME",
+            help="Let the project read this process variable.",
+        ),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
     ]
     arguments_help = [
@@ -58,9 +69,10 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
 
 def _print(result: Result, as_json: bool) -> None:
     """A reader that has seen enough, such as `head`, does not change the exit code."""
+    limit = limits.RESULT_CHARACTERS if result.holds_response else sys.maxsize
     try:
         if as_json:
-            click.echo(msgspec.json.format(result.to_text().encode()))
+            click.echo(msgspec.json.format(result.to_text(limit).encode()))
         elif text := result.render():
             click.echo(printable(text))
     except OSError as error:

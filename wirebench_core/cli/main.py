@@ -25,7 +25,7 @@ Example:
   wirebench import https://example.com/service?wsdl"""
 _SIDES = {
     **dict.fromkeys(("--plugin", "--no-plugin"), "before"),
-    **dict.fromkeys(("--project", "--history-dir", "--json"), "after"),
+    **dict.fromkeys(("--project", "--history-dir", "--allow-env", "--json"), "after"),
 }
 
 
@@ -153,7 +153,8 @@ def _report(error: WirebenchError) -> int:
     if error.__cause__ and "WIREBENCH_DEBUG" in os.environ:
         import traceback
 
-        print(redactor.text("".join(traceback.format_exception(error.__cause__))), file=sys.stderr)
+        trace = "".join(traceback.format_exception(error.__cause__))
+        print(printable(redactor.text(trace)), file=sys.stderr)
     message = " ".join(redactor.text(error.message).splitlines())
     print(printable(f"{error.code}: {message}"), file=sys.stderr)
     return error.exit_code

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar, get_args, get_origin
 import msgspec
 
 from wirebench_core.errors import UsageError, near_names
+from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Input, InputField, input_fields
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -14,18 +15,28 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 _Input = TypeVar("_Input", bound=Input)
 
 
-def typed(input_type: type[_Input], arguments: Mapping[str, object]) -> _Input:
+def typed(input_type: type[_Input], arguments: Mapping[str, object], gates: Gates) -> _Input:
     """A null stands for a left-out argument, a float for its text, and `2.0` for an integer."""
     given = jsontext.plain({key: value for key, value in arguments.items() if value is not None})
+    fields = offered_fields(input_type, terminal=gates.terminal_fields and not gates.agent)
+    for key in given:
+        if key not in fields:
+            hint = near_names(key, fields) or f" The arguments are: {', '.join(fields) or 'none'}."
+            raise UsageError("invalid-input", f"There is no argument '{key}'.{hint}")
     try:
         return msgspec.convert(given, input_type, strict=False)
     except msgspec.ValidationError as error:
-        fields = {field.key: field for field in input_fields(input_type)}
         problem, _, place = str(error).partition(" - at `$.")
     place = place.rstrip("`")
     if place in fields and fields[place].type is int and _is_whole(given[place]):
-        return typed(input_type, {**given, place: int(given[place])})
+        return typed(input_type, {**given, place: int(given[place])}, gates)
     raise UsageError("invalid-input", _explanation(fields, given, place, problem))
+
+
+def offered_fields(input_type: type[Input], *, terminal: bool) -> dict[str, InputField]:
+    """A verb's fields by key. Those for the terminal alone may name this machine's files."""
+    fields = input_fields(input_type)
+    return {field.key: field for field in fields if terminal or field.only != "terminal"}
 
 
 def _is_whole(value: Json) -> bool:
@@ -33,9 +44,6 @@ def _is_whole(value: Json) -> bool:
 
 
 def _explanation(fields: dict[str, InputField], given: JsonObject, place: str, problem: str) -> str:
-    for key in given:
-        if key not in fields:
-            return f"There is no argument '{key}'.{near_names(key, fields)}"
     for key, field in fields.items():
         if field.required and key not in given:
             return f"The argument '{key}' is required. {field.description}".strip()

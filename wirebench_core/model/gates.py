@@ -1,4 +1,6 @@
-"""What the caller may do. The terminal and the Python API have no gates; an agent has these."""
+"""What the caller may do. An agent has all of these gates; a person has few."""
+
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -9,14 +11,20 @@ from wirebench_core.model.verb import Gate
 
 class Gates(Struct, frozen=True, kw_only=True):
     agent: bool = False
-    """The caller is a model: no protected environment unless it is named, no terminal field."""
+    """The caller is a model. It names few files, and no protected environment unless allowed."""
+    terminal_fields: bool = True
+    """The caller may set the fields that are `only="terminal"`. An agent never may."""
     send: bool = True
     write: bool = True
     read_only: bool = False
     environments: tuple[str, ...] | None = None
     """The only environments that a send may use."""
     tools: tuple[str, ...] | None = None
-    """The operations that may be called: containers, `CONTAINER/TAG`, or globs over tool names."""
+    """The operations that may be sent: containers, `CONTAINER/TAG`, or globs over tool names."""
+    files: tuple[Path, ...] = ()
+    """The real paths of the folders that an agent may read besides the usual ones."""
+    allow_env: tuple[str, ...] = ()
+    """The process variables that the project may read, besides those in WIREBENCH_ALLOW_ENV."""
     max_result: int = limits.RESULT_CHARACTERS
 
     def require(self, gate: Gate | None) -> None:

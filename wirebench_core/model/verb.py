@@ -1,17 +1,22 @@
 """A verb is declared once, and every front serves it: the terminal, MCP, the page and Python."""
 
+import inspect
+import sys
 from collections.abc import Callable
-from types import UnionType
+from types import SimpleNamespace, UnionType
 from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
+    ClassVar,
     Generic,
     Literal,
     TypeVar,
     Union,
+    cast,
     get_args,
     get_origin,
+    get_type_hints,
 )
 
 from msgspec import Meta, Struct, structs
@@ -19,6 +24,8 @@ from msgspec import Meta, Struct, structs
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Schema
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.controls import escape_json
+from wirebench_core.toolbox.cutting import cut_to_size
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
@@ -34,17 +41,27 @@ class Input(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Result(Record, frozen=True, kw_only=True):
     """A verb's answer. Its JSON is what the tool returns, and what `--json` prints."""
 
+    holds_response: ClassVar[bool] = False
+    """A service chooses its size, so `--json` cuts it too. For an agent, every result is cut."""
+
     def to_json(self) -> JsonObject:
         """A field named `details` holds a protocol's own keys, which join the others."""
         fields: JsonObject = jsontext.plain(self)
         details = fields.pop("details", None)
         return {**fields, **details} if details else fields
 
-    def to_text(self) -> str:
-        """The JSON as a tool returns it: a number that JavaScript would alter is a string."""
-        return jsontext.portable(
-            self.to_json() if getattr(self, "details", None) else self
-        ).decode()
+    def to_text(self, limit: int = sys.maxsize) -> str:
+        """The JSON as a tool returns it, in at most `limit` characters.
+
+        Control characters are escaped, and a number that JavaScript would alter is a string.
+        """
+        value = self.to_json() if getattr(self, "details", None) else self
+        text = escape_json(jsontext.portable(value).decode())
+        return text if len(text) <= limit else self.cut(text, limit)
+
+    def cut(self, text: str, limit: int) -> str:
+        """Shorten this result's JSON text. Override it to choose what is left out first."""
+        return cut_to_size(text, limit)
 
     def render(self) -> str:
         """The text for a terminal."""
@@ -90,7 +107,13 @@ class InputField(Struct, frozen=True, kw_only=True):
     only: Literal["terminal", "tool"] | None = None
 
 
+_FIELDS: dict[type[Input], list[InputField]] = {}
+
+
 def input_fields(input_type: type[Input]) -> list[InputField]:
+    """The fields of a verb's input. Every call asks for them, so they are read once."""
+    if input_type in _FIELDS:
+        return _FIELDS[input_type]
     described = []
     for field in structs.fields(input_type):
         bare, hints = field.type, {}
@@ -104,7 +127,7 @@ def input_fields(input_type: type[Input]) -> list[InputField]:
                 name=field.name, key=field.encode_name, type=bare, required=field.required, **hints
             )
         )
-    return described
+    return _FIELDS.setdefault(input_type, described)
 
 
 _Input = TypeVar("_Input", bound=Input)
@@ -126,12 +149,12 @@ class Verb(Struct, Generic[_Input, _Result], frozen=True, kw_only=True):
     """It changes nothing, here or in a service."""
     listed: Callable[["Workbench"], bool] | None
     """Whether this server lists the tool; by default it does."""
+    reads_requests: bool = True
+    """If false, a server skips the scan for edited requests that comes before each call."""
 
     @property
     def description(self) -> str:
-        from inspect import cleandoc
-
-        return cleandoc(self.function.__doc__ or "")
+        return inspect.cleandoc(self.function.__doc__ or "")
 
     @property
     def summary(self) -> str:
@@ -147,6 +170,7 @@ def verb(
     gate: Gate | None = None,
     read_only: bool | None = None,
     listed: Callable[["Workbench"], bool] | None = None,
+    reads_requests: bool = True,
 ) -> Callable[[Callable[["Workbench", _Input], _Result]], Verb[_Input, _Result]]:
     """Declare a function `(bench, arguments) -> result` as a verb; its docstring is the help.
 
@@ -159,14 +183,26 @@ def verb(
             tool=tool,
             terminal=terminal,
             function=function,
-            input=function.__annotations__["arguments"],
+            input=_input_type(function),
             example=example,
             gate=gate,
             read_only=gate is None if read_only is None else read_only,
             listed=listed,
+            reads_requests=reads_requests,
         )
 
     return declare
+
+
+def _input_type(function: Callable[["Workbench", _Input], object]) -> type[_Input]:
+    """The type of the second parameter. The other annotations may name what is never imported."""
+    parameters = list(inspect.signature(function).parameters.values())
+    declared = parameters[1].annotation if len(parameters) > 1 else None
+    holder = SimpleNamespace(__annotations__={"input": declared})
+    found = get_type_hints(holder, inspect.unwrap(function).__globals__)["input"]
+    if not (isinstance(found, type) and issubclass(found, Input)):
+        raise TypeError(f"Annotate the second parameter of {function.__name__} with an Input type")
+    return cast(type[_Input], found)
 
 
 class Tool(Struct, frozen=True, kw_only=True):

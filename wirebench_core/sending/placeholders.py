@@ -1,6 +1,5 @@
 """Fills `${...}` in a request's text, escaping each value for the place where it lands."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -11,7 +10,7 @@ from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.send import Place
 from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
-from wirebench_core.sending.secrets import Concealer, read_secret, variable_of
+from wirebench_core.sending.secrets import Concealer, read_secret, read_variable, variable_of
 from wirebench_core.toolbox import jsontext
 
 PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
@@ -39,6 +38,7 @@ class Scopes(NamedTuple):
     project: Mapping[str, str]
     data: Mapping[str, str]
     sequence: Mapping[str, str]
+    allow_env: tuple[str, ...] = ()
 
     def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
         """A value and what it is. Only a property may hold further placeholders."""
@@ -52,8 +52,8 @@ class Scopes(NamedTuple):
             return self.data[key], "text"
         if scope == "Sequence" and key in self.sequence:
             return self.sequence[key], "response"
-        if scope == "System" and key in os.environ:
-            return os.environ[key], "text"
+        if scope == "System" and (value := read_variable(key, self.allow_env)) is not None:
+            return value, "text"
         return None
 
 

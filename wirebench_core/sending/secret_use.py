@@ -8,7 +8,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import PLACEHOLDER, SECRET
-from wirebench_core.sending.secrets import SecretUse, variable_of, variables_of
+from wirebench_core.sending.secrets import SecretUse, is_allowed, variable_of, variables_of
 from wirebench_core.sending.session import Session, Surroundings
 
 
@@ -29,7 +29,7 @@ class _Search:
         self._session = session
         self._scopes = around.scopes(session.environment, sending)
         self._followed: set[str] = set()
-        self.found: dict[tuple[str, ...], SecretUse] = {}
+        self.found: dict[object, SecretUse] = {}
 
     def value(self, value: object) -> None:
         if isinstance(value, str):
@@ -61,6 +61,9 @@ class _Search:
             self._followed.add(name)
             if secret := SECRET.fullmatch(name):
                 self._add(SecretUse(secret[1], (variable_of(secret[1]),)))
+            elif (variable := name.removeprefix("#System#")) != name:
+                allowed = is_allowed(variable, self._scopes.allow_env)
+                self._add(SecretUse(variable, (variable,), allowed=allowed))
             elif (found := self._scopes.look_up(name)) and found[1] == "property":
                 self._text(found[0])
 
@@ -70,5 +73,5 @@ class _Search:
             self._add(SecretUse(name, tuple(variables_of(ref, env)), optional))
 
     def _add(self, use: SecretUse) -> None:
-        if use.variables not in self.found or not use.optional:
-            self.found[use.variables] = use
+        if use.key not in self.found or not use.optional:
+            self.found[use.key] = use

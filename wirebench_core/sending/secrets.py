@@ -1,7 +1,8 @@
-"""Secrets come from `WIREBENCH_SECRET_*` variables, and from nowhere else."""
+"""What a project may read of the process's variables: `WIREBENCH_SECRET_*`, and those allowed."""
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -21,12 +22,40 @@ class SecretUse(Struct, frozen=True):
     variables: tuple[str, ...]
     optional: bool = False
     """The request is sent without it while it is unset."""
+    allowed: bool | None = None
+    """Whether the user allows a `${#System#NAME}`. None for a secret, which needs no permission."""
 
     @property
-    def status(self) -> Literal["set", "missing", "optional"]:
+    def key(self) -> tuple[tuple[str, ...], bool]:
+        """Uses with the same key read the same value in the same way."""
+        return self.variables, self.allowed is None
+
+    @property
+    def status(self) -> Literal["set", "missing", "optional", "allowed", "not-allowed"]:
+        if self.allowed is False:
+            return "not-allowed"
+        if self.allowed:
+            return "allowed" if self.variables[0] in os.environ else "missing"
         if any(map(os.environ.get, self.variables)):
             return "set"
         return "optional" if self.optional else "missing"
+
+
+def is_allowed(variable: str, allow_env: Iterable[str]) -> bool:
+    """Whether `--allow-env` or WIREBENCH_ALLOW_ENV names a variable. Each takes a list."""
+    lists = ",".join([*allow_env, os.environ.get("WIREBENCH_ALLOW_ENV", "")])
+    return variable in lists.replace(",", " ").split()
+
+
+def read_variable(variable: str, allow_env: Iterable[str]) -> str | None:
+    """The value of `${#System#NAME}`. A refusal does not tell whether the variable is set."""
+    if not is_allowed(variable, allow_env):
+        raise RefusedError(
+            "variable-not-allowed",
+            f"The project reads the process variable {variable}. If it may send that value, "
+            f"pass --allow-env {variable}, or add the name to WIREBENCH_ALLOW_ENV.",
+        )
+    return os.environ.get(variable)
 
 
 def variable_of(name: str) -> str:

@@ -20,6 +20,7 @@ from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
+from wirebench_core.sending.selection import require_selected
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Client, HttpRequest, HttpResponse, Options, Tls, address_of
@@ -48,6 +49,7 @@ class Surroundings(Struct, frozen=True):
             self.project.spec.enabled_properties,
             sending.data,
             sending.sequence,
+            self.gates.allow_env,
         )
 
 
@@ -62,6 +64,8 @@ class Session:
         target: Target | None = None,
         handle_origins: frozenset[str] = frozenset(),
     ) -> None:
+        if around.gates.tools is not None:
+            require_selected(request, sending, around.catalog, around.gates.tools)
         self._around = around
         self._sending = sending
         self._masker = masker

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from wirebench_core.toolbox.controls import UNSEEN
+
 _LENGTH = 80
 _BYTES = 200
 """File systems stop at 255 bytes, and a slug gains a number and a suffix."""
 
-_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]')
+_FORBIDDEN = re.compile(rf'[<>:"/\\|?*\x00-\x1f{UNSEEN}]')
 _EDGES = re.compile(r"^[. ]+|[. ]+$")
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|com[1-9]|lpt[1-9]")
 

@@ -42,6 +42,8 @@ class CallInput(Input, frozen=True, kw_only=True):
 
 
 class Called(Result, frozen=True, kw_only=True):
+    holds_response = True
+
     tool: str | None = None
     operation: str
     kind: str
@@ -60,6 +62,9 @@ class Called(Result, frozen=True, kw_only=True):
     notes: list[str]
     history_id: str | None = None
     details: JsonObject = {}
+
+    def cut(self, text: str, limit: int) -> str:
+        return responses.cut_response(text, limit, self.history_id, "`select` narrows a result.")
 
     def render(self) -> str:
         lines = [f"{self.status} {self.status_text}  {self.duration_ms:.0f} ms  {self.url}"]
@@ -81,6 +86,7 @@ class ArgumentSchema(Result, frozen=True, kw_only=True):
     tool="call",
     gate="send",
     listed=reaches_operations,
+    reads_requests=False,
     example="""wirebench call calculator_add --args '{"a": 2, "b": 3}' -e local""",
 )
 def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
@@ -98,17 +104,13 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
         return ArgumentSchema(details=bundle(target.operation.input, target.contract.definitions))
     if arguments.select:
         _refuse_a_bad_expression(arguments.select)
-    sending = Sending(environment=arguments.environment, handles=bench.origin != "cli")
+    sending = Sending(environment=arguments.environment, handles=not bench.single_command)
     sent = bench.pipeline.call(target, arguments.arguments, sending)
     notes = list(sent.notes)
-    limit = bench.gates.max_result
     result = _selected(sent, arguments.select, notes) if arguments.select else sent.result
     body, truncated = None, None
     if result is UNSET:
-        body, truncated = responses.cut_body(sent, limit, notes)
-    elif len(text := jsontext.dump(result)) > limit:
-        notes.append(responses.cut_note(sent, len(text)) + " Or narrow it with `select`.")
-        result, body, truncated = UNSET, text[:limit], True
+        body, truncated = responses.shown_body(sent, bench.gates.max_result, notes)
     entry = sent.entry
     return Called(
         tool=target.tool,
@@ -121,7 +123,7 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
         duration_ms=entry.duration_ms,
         headers=entry.response.header_map(),
         result=result,
-        fault=sent.fault and _fault_within(sent.fault, limit),
+        fault=sent.fault,
         body=body,
         body_truncated=truncated,
         handles=sent.handles,
@@ -157,9 +159,3 @@ def _selected(sent: "Sent", expression: str, notes: list[str]) -> Json:
     if not matches.values:
         notes.append(matches.hint or "`select` matched nothing.")
     return matches.json if is_jsonpath else matches.values
-
-
-def _fault_within(fault: JsonObject, limit: int) -> JsonObject:
-    if len(jsontext.dump(fault)) <= limit:
-        return fault
-    return {key: str(fault[key])[: limit // 2] for key in ("code", "reason") if key in fault}

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _PAGE = 100
 _SEARCH_PAGE = 20
+_AROUND_ROWS = 120
+"""Characters for the total, and for the note on the next page."""
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
 
@@ -70,10 +72,10 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
         limit = _SEARCH_PAGE if arguments.search else _PAGE
     page = found[arguments.offset :][:limit]
     rows = _rows(bench, page)
-    while (
-        len(rows) > 1 and bench.gates.agent and len(jsontext.encode(rows)) > bench.gates.max_result
-    ):
-        rows = rows[: len(rows) // 2]
+    if bench.gates.agent:
+        # A page ends at a whole row, so that the note can say where the next one starts.
+        room = bench.gates.max_result - len(jsontext.dump(notes)) - _AROUND_ROWS
+        rows = jsontext.leading(rows, room) or rows[:1]
     if (shown := arguments.offset + len(rows)) < len(found):
         notes.append(f"{len(found) - shown:,} more: search, or go on from offset {shown}.")
     return Operations(operations=rows, total=len(found), notes=notes)

@@ -21,6 +21,8 @@ class QueryInput(SourceInput, frozen=True, kw_only=True):
 
 
 class Queried(Result, frozen=True, kw_only=True):
+    holds_response = True
+
     language: str
     results: list[str]
     truncated: bool
@@ -30,21 +32,20 @@ class Queried(Result, frozen=True, kw_only=True):
         return "\n".join(self.results + [f"note: {note}" for note in self.notes])
 
 
-@verb("query", tool="query", example="wirebench query '$.items[*].id' reply.json")
+@verb(
+    "query",
+    tool="query",
+    reads_requests=False,
+    example="wirebench query '$.items[*].id' reply.json",
+)
 def query(bench: Workbench, arguments: QueryInput) -> Queried:
     """Read parts of a message with XPath or JSONPath. Credentials are masked before it runs."""
     from wirebench_core.toolbox.query import evaluate
 
     shown = bench.masker().message(read_source(bench, arguments, arguments.source).message)
     matches = evaluate(arguments.expression, shown.message(), namespaces=arguments.namespaces)
-    room = bench.gates.max_result
-    each_at_most = room // 4
-    results = []
-    for value in matches.values:
-        if room <= 0:
-            break
-        results.append(value[: min(each_at_most, room)])
-        room -= max(len(results[-1]), 1)
+    # One long match must leave room for the next ones.
+    results = [value[: bench.gates.max_result // 4] for value in matches.values]
     return Queried(
         language=matches.language,
         results=results,

@@ -8,6 +8,7 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Attachment
 from wirebench_core.model.verb import about
 from wirebench_core.toolbox import files, jsontext, media
+from wirebench_core.toolbox.cutting import cut_to_size
 from wirebench_core.toolbox.slugs import Slugs
 
 if TYPE_CHECKING:
@@ -36,23 +37,23 @@ class AttachmentRow(Record, frozen=True, kw_only=True):
     file: str | None = None
 
 
-def cut_body(sent: "Sent", limit: int, notes: list[str]) -> tuple[str, bool]:
-    """The redacted body within a limit, and whether it was cut. A note says how to get the rest."""
+def shown_body(sent: "Sent", limit: int, notes: list[str]) -> tuple[str, bool]:
+    """The redacted body, and whether it is cut. No more is copied than a result could hold."""
     response = sent.entry.response
     if response.text is None:
         kind = response.content_type or "of no stated type"
         notes.append(f"The body is not text: {len(sent.exchange.response.body):,} bytes, {kind}.")
         return "", False
-    if len(response.text) > limit:
-        notes.append(cut_note(sent, len(response.text)))
     return response.text[:limit], len(response.text) > limit
 
 
-def cut_note(sent: "Sent", size: int) -> str:
-    how = (
-        f"Read parts of it with `query` and historyId {sent.history_id}." if sent.history_id else ""
+def cut_response(text: str, limit: int, history_id: str | None, advice: str = "") -> str:
+    """Cut the result of `call` or `send`, with a note that says how to get the rest."""
+    if history_id:
+        advice = f"Read parts with `query` and historyId {history_id}. {advice}"
+    return cut_to_size(
+        text, limit, advice=advice, as_text={"result": "body"}, flags={"body": "bodyTruncated"}
     )
-    return f"The response has {size:,} characters, and is cut here. {how}".strip()
 
 
 def attachment_rows(sent: "Sent", folder: str | None) -> list[AttachmentRow]:

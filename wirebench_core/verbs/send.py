@@ -31,6 +31,8 @@ class SendInput(Input, frozen=True, kw_only=True):
 
 
 class SendResult(Result, frozen=True, kw_only=True):
+    holds_response = True
+
     item: str
     kind: str
     outcome: Outcome
@@ -51,6 +53,9 @@ class SendResult(Result, frozen=True, kw_only=True):
     notes: list[str] = []
     history_id: str | None = None
     details: JsonObject = {}
+
+    def cut(self, text: str, limit: int) -> str:
+        return responses.cut_response(text, limit, self.history_id)
 
     def render(self) -> str:
         lines = [
@@ -84,11 +89,11 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
         body=None if arguments.expand else body,
         edits=_as_its_file(request, body) if arguments.expand else {},
         baseline=arguments.baseline,
-        handles=bench.origin != "cli",
+        handles=not bench.single_command,
     )
     sent = bench.pipeline.send(request, sending)
     entry, notes = sent.entry, list(sent.notes)
-    body, truncated = responses.cut_body(sent, bench.gates.max_result, notes)
+    body, truncated = responses.shown_body(sent, bench.gates.max_result, notes)
     return SendResult(
         item=entry.item,
         kind=entry.kind,

@@ -2,11 +2,10 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from wirebench_core import limits
-from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction
 from wirebench_core.model.shown import Entry, Mask
@@ -44,34 +43,18 @@ def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> 
     elif typed:
         file = typed
     if [history_id, file, arguments.text].count(None) != 2:
-        wanted = "a History id or a file" if bench.origin == "cli" else "historyId, file or text"
-        raise UsageError("invalid-input", f"Pass exactly one source: {wanted}.")
+        raise UsageError(
+            "invalid-input",
+            "Pass exactly one source: a History id or a file (over MCP: historyId, file or text).",
+        )
     if history_id is not None:
         entry = bench.history.get(history_id)
         shown = entry.request if arguments.direction == "request" else entry.response
         return Source(shown.message(), entry, shown.masks)
-    text = arguments.text if file is None else _read_file(bench, files.typed_path(file))
+    text = arguments.text
+    if file is not None:
+        text = files.read_text(bench.readable(file), limits.MESSAGE_BYTES)
     message = Message.of_text(text or "")
     if len(message.body) > limits.MESSAGE_BYTES:
         raise UsageError("too-large", "The message is over 16 MiB. Pass a part of it.")
     return Source(message)
-
-
-def _read_file(bench: Workbench, path: Path) -> str:
-    if _is_in(bench.history_folder, path):
-        raise RefusedError(
-            "invalid-input", f"{path} is in the History folder. Read History by an entry's id."
-        )
-    return files.read_text(path, limits.MESSAGE_BYTES)
-
-
-def _is_in(folder: Path, path: Path) -> bool:
-    """Also through a symbolic or a hard link."""
-    try:
-        real = path.resolve()
-        if any(parent.samefile(folder) for parent in real.parents if parent.exists()):
-            return True
-        is_linked = real.stat().st_nlink > 1
-        return is_linked and any(real.samefile(each) for each in folder.rglob("*"))
-    except (OSError, ValueError):
-        return False

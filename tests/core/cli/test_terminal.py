@@ -160,7 +160,7 @@ def test_long_work_shows_progress_that_a_warning_and_the_end_wipe(monkeypatch):
     with console.working("Reading"):
         assert written.wait(30)
         console.warn("odd")
-    assert re.match(r"(\r *\rReading\.\.\. \d+ s)+\r +\rwarning: odd\n", screen.getvalue())
+    assert re.match(r"(Reading\.\.\. \d+ s\r +\r)+warning: odd\n", screen.getvalue())
     assert screen.getvalue().endswith(("\n", " \r"))
 
 

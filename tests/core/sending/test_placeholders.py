@@ -21,6 +21,7 @@ def expand(text, place="text", *, escape=True, **scopes):
 
 def test_scopes_are_searched_in_order_or_named(monkeypatch):
     monkeypatch.setenv("HOSTED", "system")
+    monkeypatch.setenv("WIREBENCH_ALLOW_ENV", "HOSTED")
     scopes = {
         "environment": {"a": "env"},
         "project": {"a": "project", "b": "${a}!"},

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from tests.support.mcp import connect
+from tests.support.mcp import connect, embed
+from tests.support.projects import openapi
 from tests.support.schemas import INTEGER, STRING, record
-from wirebench_core.model.gates import Gates
-from wirebench_core.workbench import Workbench
 
 
 def shop(*, order=None, paths=("/orders", "/stock"), server="http://127.0.0.1:9/v1"):
@@ -181,10 +180,13 @@ def test_an_agent_needs_the_write_gate_to_read_a_file(cli):
 
 
 def test_an_agent_gets_the_first_changes_and_the_whole_count(cli):
-    with Workbench(cli.project, gates=Gates(agent=True, max_result=300)) as bench:
-        diff = bench.invoke("diff-contract", {"old": "v1.json", "new": "v2.json"})
-    assert [change["kind"] for change in diff["changes"]] == ["field-added"]
-    assert (diff["truncated"], diff["summary"]["breaking"]) == (True, 2)
+    cli.write({"many.json": openapi("Shop", [f"op{number}" for number in range(40)])})
+    whole = cli.json("diff-contract", "v1.json", "many.json", code=1)
+    with embed(cli.project, "--allow-write", "--max-result", 1000) as agent:
+        diff = agent.call("diff_contract", old="v1.json", new="many.json")
+    assert diff["changes"] == whole["changes"][: len(diff["changes"])]
+    assert diff["changes"][0]["severity"] == "breaking"
+    assert (diff["truncated"], diff["summary"]) == (True, whole["summary"])
 
 
 def test_an_update_reports_the_changes_and_keeps_the_users_work(cli):

@@ -100,6 +100,8 @@ def test_read_only_goes_by_the_method(shop, start):
         (["--tools", "Shopp"], "container-not-found", "'Shop'"),
         (["--tools", "Shop/order"], "container-not-found", "'Shop/orders'"),
         (["--max-result", "0"], "invalid-input", "maxResult"),
+        (["--files", "nowhere"], "invalid-input", "nowhere"),
+        (["--files", ""], "invalid-input", "--files"),
         (["--project", "nowhere"], "project-not-found", "nowhere"),
     ],
 )

@@ -22,6 +22,7 @@ def golden(cli, shop):
 @pytest.fixture(autouse=True)
 def wanted(monkeypatch):
     monkeypatch.setenv("WANTED", "tea")
+    monkeypatch.setenv("WIREBENCH_ALLOW_ENV", "WANTED")
 
 
 def test_operations_names_the_items_that_send_takes(agent, shop):

@@ -89,14 +89,14 @@ def test_query_cuts_each_result_and_the_whole(agent):
 
     assert sizes(64 * KI) == ([64 * KI], False)
     assert sizes(64 * KI + 1, 1) == ([64 * KI, 1], True)
-    assert sizes(*[64 * KI] * 5) == ([64 * KI] * 4, True)
+    assert sizes(*[64 * KI] * 5) == ([64 * KI] * 3, True)
 
 
 def test_a_large_response_is_cut_and_says_how_to_get_the_rest(agent, shop):
     shop.save()
     shop.answer({"note": "x" * 256 * KI, "item": "last"})
     for result in (agent.call("send", item="Mine"), agent.call("shop_get_order", path={"id": 1})):
-        assert (len(result["body"]), result["bodyTruncated"]) == (256 * KI, True)
+        assert (len(result["body"]) // KI, result["bodyTruncated"]) == (255, True)
         assert "result" not in result
         assert f"`query` and historyId {result['historyId']}" in " ".join(result["notes"])
         rest = agent.call("query", expression="$.item", historyId=result["historyId"])
@@ -122,19 +122,51 @@ def test_history_list_gives_20_unless_asked_and_200_at_most(agent):
         assert (len(listed["entries"]), listed["total"]) == (count, 201)
 
 
-def test_max_result_lowers_every_cap(shop, start):
+def within(agent, cap, tool, arguments):
+    text = agent.start(tool, arguments).result().content[0].text
+    assert len(text) <= cap, tool
+    return json.loads(text)
+
+
+def test_max_result_covers_all_of_every_result(shop, start):
     shop.save()
     agent = start("--allow-send", "--max-result", 600)
     shop.answer(["a" * 50] * 100)
-    sent = agent.call("send", item="Mine")
+    sent = within(agent, 600, "send", {"item": "Mine"})
     shop.answer(["b" * 50] * 100)
-    called = agent.call("shop_create_order", body={"item": "tea"})
-    assert (len(sent["body"]), len(called["body"])) == (600, 600)
+    called = within(agent, 600, "shop_create_order", {"body": {"item": "tea"}})
+    assert (sent["body"][:5], called["body"][:5]) == ('["aaa', '["bbb')
+    wrong = json.dumps({"item": "tea", "counts": ["x" * 900] * 40})
     for tool, arguments in [
         ("query", {"expression": "$[*]", "historyId": sent["historyId"]}),
         ("history_diff", {"from": sent["historyId"], "to": called["historyId"]}),
         ("describe", {"operation": "shop_get_order"}),
+        ("validate", {"operation": "shop_get_order", "text": wrong}),
+        ("send", {"item": "nothing" * 500}),
     ]:
-        result = agent.call(tool, arguments)
-        assert (result["truncated"], len(json.dumps(result)) < 1000) == (True, True)
-    assert len(agent.call("operations")["operations"]) < 6
+        assert within(agent, 600, tool, arguments)["truncated"]
+    page = within(agent, 600, "operations", {})
+    assert f"offset {len(page['operations'])}." in page["notes"][-1]
+
+
+def test_large_headers_are_cut_and_leave_the_body_whole(shop, start, cli):
+    shop.save()
+    shop.answer({"item": "tea"}, headers={f"X-{number}": "h" * 3000 for number in range(90)})
+    agent = start("--allow-send", "--max-result", 2000)
+    sent = within(agent, 2000, "send", {"item": "Mine"})
+    called = within(agent, 2000, "shop_get_order", {"path": {"id": 1}})
+    step = {"protocol": "look", "command": "shop_get_order", "arguments": {"path": {"id": 1}}}
+    stepped = within(agent, 2000, "wireframe_step", step)
+    assert json.loads(sent["body"]) == called["result"] == stepped["response"] == {"item": "tea"}
+    for result in (sent, called, cli.json("send", "Mine")):
+        assert (result["truncated"], result.get("bodyTruncated", False)) == (True, False)
+        assert (result["status"], result["headers"]["content-type"]) == (200, "application/json")
+        assert result["notes"][-1].startswith("Cut to size: headers.")
+
+
+def test_the_smallest_cap_still_gives_the_outcome_and_the_way_to_the_rest(shop, start):
+    shop.save()
+    shop.answer("x" * 5000, "text/plain")
+    sent = within(start("--allow-send", "--max-result", 1), 500, "send", {"item": "Mine"})
+    assert (sent["outcome"], sent["status"], sent["bodyTruncated"]) == ("passed", 200, True)
+    assert sent["historyId"] in sent["notes"][-1]

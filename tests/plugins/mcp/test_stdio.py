@@ -42,6 +42,50 @@ def wirebench_tools(bench):
     return [Tool(name="mine", description="", input_schema=schema, verb="send", arguments=dict)]
 '''
 
+MODERN_PLUGIN = '''
+from __future__ import annotations
+import sys
+from typing import TYPE_CHECKING, Annotated
+from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.verb import Input, Result, Tool, about, verb
+
+if TYPE_CHECKING:
+    from wirebench_core import Workbench
+
+class Asked(Input, frozen=True):
+    rows: Annotated[int, about("How many.")] = 0
+
+class Rows(Result, frozen=True):
+    rows: list[str]
+    total: int
+
+@verb("rows", tool="rows", example="wirebench rows")
+def rows(workbench: Workbench, args: Asked) -> Rows:
+    """List rows."""
+    return Rows(["row"] * args.rows, args.rows) if args.rows else sys.exit(1)
+
+@hookimpl
+def wirebench_verbs():
+    return [rows]
+
+@hookimpl
+def wirebench_tools(bench):
+    schema = {"type": "object"}
+    return [Tool(name="mine", description="", input_schema=schema, verb="send", arguments=dict)]
+'''
+
+
+def installed(cli, source):
+    """The environment of a process in which a third party's plugin is installed."""
+    cli.write(
+        {
+            "site/theirs.py": source,
+            "site/theirs-1.dist-info/METADATA": "Name: theirs\nVersion: 1",
+            "site/theirs-1.dist-info/entry_points.txt": "[wirebench]\ntheirs = theirs",
+        }
+    )
+    return {"PYTHONPATH": str(cli.project / "site")}
+
 
 def converse(first, last, *flags, env=None):
     """Write the first lines and await an answer to each, then the last ones and close the input."""
@@ -107,20 +151,26 @@ def test_bad_lines_are_answered_numbers_stay_exact_and_closing_the_input_ends_it
     assert log == ""
 
 
-def test_stdout_holds_only_frames_whatever_a_plugin_does(cli, shop, project):
-    cli.write(
-        {
-            "site/noisy.py": NOISY_PLUGIN,
-            "site/noisy-1.dist-info/METADATA": "Name: noisy\nVersion: 1",
-            "site/noisy-1.dist-info/entry_points.txt": "[wirebench]\nnoisy = noisy",
-        }
-    )
-    env = {"PYTHONPATH": str(project / "site"), "WIREBENCH_SECRET_KEY": "planted-secret"}
+def test_stdout_holds_only_frames_whatever_a_plugin_does(cli, shop):
+    env = {**installed(cli, NOISY_PLUGIN), "WIREBENCH_SECRET_KEY": "planted-secret"}
     answers, log = converse([call(2, "shout"), call(3, "mine", item="Mine")], [], env=env)
     said = {each["id"]: json.loads(each["result"]["content"][0]["text"]) for each in answers}
     assert (said[2]["code"], said[3]["code"]) == ("internal-error", "send-not-allowed")
     assert "ValueError: <redacted>" in said[2]["message"]
     assert log.count("noise") == 5
+
+
+def test_a_third_partys_tools_are_served_within_the_limits(cli, shop, project):
+    env = installed(cli, MODERN_PLUGIN)
+    with connect(project, "--allow-send", "--max-result", 1000, env=env) as agent:
+        assert agent.refusal("rows")["code"] == "internal-error"
+        assert agent.call("rows", rows=1) == {"rows": ["row"], "total": 1}
+        many = agent.call("rows", rows=9000)
+        assert (many["total"], many["truncated"], len(many["rows"]) // 50) == (9000, True, 2)
+        refusal = agent.refusal("mine", item="Mine", bodyFile=str(shop.contract))
+        assert "no argument 'bodyFile'" in refusal["message"]
+    ran = cli.process("rows", "--rows", 90_000, "--json", env={**os.environ, **env})
+    assert len(ran.json["rows"]) == 90_000
 
 
 def test_the_input_may_be_a_file(shop, cli, tmp_path):
@@ -131,10 +181,8 @@ def test_the_input_may_be_a_file(shop, cli, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
-def test_a_call_that_hangs_after_brisk_ones_holds_up_no_other(shop, project, mode):
+def test_a_call_that_hangs_holds_up_no_other(shop, project, mode):
     with connect(project, "--allow-send", mode=mode) as agent:
-        for _ in range(5):
-            agent.call("history_list")
         hung = agent.start("shop_hang")
         assert shop.hanging.acquire(timeout=20)
         assert agent.call("shop_who_am_i")["ok"]

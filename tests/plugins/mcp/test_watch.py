@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pytest
@@ -10,15 +11,15 @@ from werkzeug import Response
 
 from tests.support.projects import openapi
 from wirebench_core import Workbench
-from wirebench_core.mcp.toolset import Toolset
 from wirebench_core.model.verb import Tool
 from wirebench_core.project import watch
 from wirebench_core.toolbox.deadline import cancellation
+from wirebench_mcp.toolset import Toolset
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_an_import_adds_tools_and_tells_the_client(shop, start, mode):
-    agent = start("--allow-send", "--allow-write", mode=mode)
+    agent = start("--allow-send", "--allow-write", "--files", shop.contract.parent, mode=mode)
     assert agent.client.server_capabilities.tools.list_changed
     added = agent.call("import", source=str(shop.contract), name="Second")["added"]
     assert added[0]["operations"] == 6
@@ -115,21 +116,28 @@ def test_the_first_import_may_create_the_project(project, serve, start):
 
 
 def test_imports_at_once_all_land(shop, start):
-    agent = start("--allow-write")
+    agent = start("--allow-write", "--files", shop.contract.parent)
     imports = [agent.start("import", source=str(shop.contract)) for _ in range(3)]
     assert not any(each.result().is_error for each in imports)
     assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3
 
 
-def test_a_call_that_waited_for_a_scan_makes_none_of_its_own(shop, project, monkeypatch):
+def test_calls_that_waited_for_a_scan_make_none_of_their_own(shop, project, monkeypatch):
     monkeypatch.setattr(watch, "_REST_PER_SCAN", 1e9)
     monkeypatch.setattr(watch, "_LONGEST_REST_SECONDS", 600)
-    with Workbench(project) as bench:
+    with Workbench(project) as bench, ThreadPoolExecutor() as threads:
         toolset = Toolset(bench, on_demand=False)
-        toolset._refreshing = mock.MagicMock(locked=lambda: True)
-        with mock.patch.object(watch.Watch, "changed", return_value=False) as scan:
-            assert not toolset.call("shop_who_am_i", {}).is_error
-    assert (toolset._refreshing.__enter__.call_count, scan.call_count) == (1, 0)
+        calls = []
+
+        def scan(folders):
+            if not calls:
+                calls.extend(threads.submit(toolset.call, "shop_who_am_i", {}) for _ in range(3))
+            return False
+
+        with mock.patch.object(watch.Watch, "changed", side_effect=scan) as scans:
+            toolset.reloader.refresh()
+            assert [call.result().is_error for call in calls] == [False] * 3
+    assert scans.call_count == 1
 
 
 def test_an_import_that_hangs_holds_up_no_other_write(shop, serve, start):
@@ -140,7 +148,7 @@ def test_an_import_that_hangs_holds_up_no_other_write(shop, serve, start):
         release.wait(20)
         return Response(openapi("Slow", ["ping"]))
 
-    agent = start("--allow-write")
+    agent = start("--allow-write", "--files", shop.contract.parent)
     hung = agent.start("import", source=f"{serve.function(slow_contract)}/openapi.json")
     assert asked.wait(20)
     agent.call("import", source=str(shop.contract), name="Quick")

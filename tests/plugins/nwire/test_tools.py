@@ -156,7 +156,7 @@ def test_results_keep_to_the_cap(cli, url):
     for result in (done, events, actions, graph):
         assert result["truncated"]
         assert result["notes"]
-        assert len(json.dumps(result, separators=(",", ":"))) < 2500
+        assert len(json.dumps(result, separators=(",", ":"))) <= 2000
     assert done["body"].startswith('"yyy')
     assert events["events"][-1]["name"] == "shouted"
     assert len(actions["actions"]) == graph["counts"]["actions"] == actions["total"]

@@ -140,6 +140,7 @@ def test_a_property_cannot_name_a_file_by_the_start_of_another_name(vault, monke
     content = "<v:content>${#System#NAME}</v:content><!-- file:scan.bin.old -->"
     vault.save(content, properties={"enableInlineFiles": True})
     monkeypatch.setenv("NAME", "file:scan.bin")
+    monkeypatch.setenv("WIREBENCH_ALLOW_ENV", "NAME")
     vault.send()
     assert vault.tree.findtext(".//{*}content") == "file:scan.bin"
 
