@@ -4,6 +4,7 @@ import pytest
 from werkzeug import Response
 
 from tests.plugins.soap.contracts import go, schema, wsdl
+from tests.support.projects import openapi
 from wirebench_core import Workbench
 from wirebench_core.model.gates import Gates
 
@@ -43,6 +44,12 @@ def test_a_request_that_follows_no_operation_needs_its_whole_container(shop, sta
     assert refused(start("--allow-send", "--tools", "Shop/orders,shop_*"), "Mine")
     assert not shop.received
     assert start("--allow-send", "--tools", "Shop").call("send", item="Mine")["status"] == 200
+
+
+def test_an_imported_request_follows_its_operation_if_its_path_has_a_fragment(cli, shop, start):
+    cli.write({"api.json": openapi("Odd", ["ping#one"], shop.url)})
+    cli.json("import", "api.json")
+    assert start("--allow-send", "--tools", "odd_*").call("send", item="ping#one")["status"] == 200
 
 
 def test_a_replaced_envelope_needs_its_whole_container(cli, serve, start):
