@@ -23,6 +23,7 @@ from wirebench_core.sending.environments import refuse_contract_address
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
+from wirebench_core.sending.selection import require_selected
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
@@ -57,6 +58,7 @@ class Surroundings(Struct, frozen=True):
             self.project.spec.enabled_properties,
             sending.data,
             sending.sequence,
+            self.gates.allow_env,
         )
 
 
@@ -71,6 +73,8 @@ class Session:
         target: Target | None = None,
         handle_origins: frozenset[str] = frozenset(),
     ) -> None:
+        if around.gates.tools is not None:
+            require_selected(request, sending, around.catalog, around.gates.tools)
         self._around = around
         self._sending = sending
         self._masker = masker

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _PAGE = 100
 _SEARCH_PAGE = 20
 _BROKEN_SHOWN = 10
+_AROUND_ROWS = 120
+"""Characters for the total, and for the note on the next page."""
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
 
@@ -77,10 +79,10 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
     notes += [f"'{each.path}' is broken: {each.error.message}" for each in broken[:_BROKEN_SHOWN]]
     if len(broken) > _BROKEN_SHOWN:
         notes.append(f"{len(broken) - _BROKEN_SHOWN:,} more saved requests are broken.")
-    while (
-        len(rows) > 1 and bench.gates.agent and len(jsontext.encode(rows)) > bench.gates.max_result
-    ):
-        rows = rows[: len(rows) // 2]
+    if bench.gates.agent:
+        # A page ends at a whole row, so that the note can say where the next one starts.
+        room = bench.gates.max_result - len(jsontext.dump(notes)) - _AROUND_ROWS
+        rows = jsontext.leading(rows, room) or rows[:1]
     if (shown := arguments.offset + len(rows)) < len(found):
         notes.append(f"{len(found) - shown:,} more: search, or go on from offset {shown}.")
     return Operations(operations=rows, total=len(found), notes=notes)
