@@ -45,4 +45,4 @@ def announce(endpoint: Endpoint, bench: Workbench) -> None:
     if endpoint.token_is_new:
         lines.append(f"Authorization: Bearer {endpoint.token}")
     bench.console.note("\n".join(lines))
-    bench.redactor.conceal(endpoint.token, for_good=True)
+    bench.redactor.conceal(endpoint.token, permanent=True)

@@ -47,7 +47,6 @@ def observation(
     masker = bench.masker()
     url = _url(masker, request)
     sent = _seen(masker, answer.call.message if answer.call else request.message)
-    masker.expect_echoes()
     reply = answer.reply
     # A refusal may quote a credential without its name, so only `problems` shows what it said.
     body = b"" if answer.origin == REFUSED else reply.body

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from wirebench_core.model.request import Request
-from wirebench_core.redaction import SHORTEST_ECHO
+from wirebench_core.redaction import MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox.http import new_cookie_jar
 from wirebench_core.workbench import Workbench
@@ -84,8 +84,8 @@ class Suite:
         """A placeholder can put `--var password=...` where no name would give it away."""
         redactor = self._bench.redactor
         for name, value in values.items():
-            if len(value) >= SHORTEST_ECHO and redactor.names.is_field(name):
-                redactor.conceal(value, for_good=values is self._options.var)
+            if len(value) >= MIN_SECRET_LENGTH and redactor.names.is_field(name):
+                redactor.conceal(value, permanent=values is self._options.var)
 
 
 def skipped(unit: Unit, reason: str) -> list[Row]:

@@ -3,7 +3,7 @@
 import os
 
 from wirebench_core.errors import UsageError
-from wirebench_core.redaction import SHORTEST_ECHO
+from wirebench_core.redaction import MIN_SECRET_LENGTH
 from wirebench_core.schemas.check import Checker
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.toolbox import jsontext
@@ -29,7 +29,7 @@ def accepted(
         elif key not in inputs and schema.get("writeOnly"):
             if key in machine.goals[goal] or os.environ.get(secret_variable(name, key)):
                 inputs[key] = secret_input(bench, name, key)
-        elif schema.get("writeOnly") and len(str(inputs[key])) >= SHORTEST_ECHO:
+        elif schema.get("writeOnly") and len(str(inputs[key])) >= MIN_SECRET_LENGTH:
             bench.redactor.conceal(str(inputs[key]))
     schema = {**machine.inputs, "required": list(machine.goals[goal])}
     inputs = dict(_respelled(inputs, schema))

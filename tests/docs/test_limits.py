@@ -27,7 +27,6 @@ CONSTANTS = {
     "Operations listed as tools": CORE + "limits:TOOLS",
     "A tool's name": CORE + "contracts.naming:LENGTH",
     "A body, `query`, `history_diff` or `describe`": CORE + "limits:RESULT_CHARACTERS",
-    "Handles for one response": CORE + "redaction.handles:PER_REPLY",
     "Handles that are kept": CORE + "redaction.handles:KEPT",
     "Life of a handle": CORE + "redaction.handles:SECONDS",
     "Calls at once": CORE + "mcp.workers:CALLS_AT_ONCE",

@@ -44,6 +44,7 @@ class _Head(Struct):
     notes: tuple[str, ...]
     entries: list[OperationEntry]
     stems: list[str]
+    may_mark_passwords: bool = True
 
 
 class _File(Struct):
@@ -74,16 +75,18 @@ class _Records(Mapping[str, _Record], Generic[_Record]):
         return len(self._encoded)
 
 
+def cache_folder() -> Path:
+    if folder := os.environ.get("WIREBENCH_CACHE_DIR"):
+        return Path(folder)
+    import platformdirs
+
+    return platformdirs.user_cache_path("wirebench", appauthor=False)
+
+
 def cache_file(content_digest: str, protocol: Protocol) -> Path:
     """Where a contract is cached. The name changes with its content, and with its compiler."""
-    if folder := os.environ.get("WIREBENCH_CACHE_DIR"):
-        parent = Path(folder)
-    else:
-        import platformdirs
-
-        parent = platformdirs.user_cache_path("wirebench", appauthor=False)
     name = hashlib.sha256(f"{content_digest} {_code_stamps(protocol)}".encode()).hexdigest()
-    return parent / "contracts" / name[:40]
+    return cache_folder() / "contracts" / name[:40]
 
 
 def _code_stamps(protocol: Protocol) -> list[tuple[int, int]]:
@@ -121,6 +124,9 @@ def store(path: Path, contract: Contract) -> bytes:
     )
     sections = (contract.operations, contract.definitions, contract.parts)
     records = [{key: _encoded(value) for key, value in each.items()} for each in sections]
+    head.may_mark_passwords = any(
+        b'"format":"password"' in bytes(record) for part in records for record in part.values()
+    )
     content = msgspec.msgpack.encode(_File(_encoded(head), *records))
     with suppress(WirebenchError):
         files.write_atomically(path, _checksum(content) + content, durable=False)
@@ -153,5 +159,6 @@ def _decoded(content: memoryview) -> Compiled:
         settings=head.settings,
         problems=head.problems,
         notes=head.notes,
+        may_mark_passwords=head.may_mark_passwords,
     )
     return Compiled(contract, head.entries, head.stems)

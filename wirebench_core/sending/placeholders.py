@@ -136,7 +136,7 @@ class Expander:
             raise self._unresolved(name)
         value, sort = found
         if name.startswith((f"#System#{SECRET_PREFIX}", f"#System#{TOKEN_VARIABLE}")):
-            self._concealer.conceal(value, for_good=True)
+            self._concealer.conceal(value, permanent=True)
         if sort != "property" or "${" not in value:
             return [_Piece(value, sort == "response")]
         if name in holders or len(holders) >= DEPTH:

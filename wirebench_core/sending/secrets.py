@@ -14,7 +14,7 @@ from wirebench_core.redaction.redactor import SECRET_PREFIX
 class Concealer(Protocol):
     """The process's `Redactor`, or the `Masker` of the exchange that uses the secret."""
 
-    def conceal(self, value: str, *, for_good: bool = False) -> None: ...
+    def conceal(self, value: str, *, permanent: bool = False) -> None: ...
 
 
 class SecretUse(Struct, frozen=True):
@@ -73,7 +73,7 @@ def read_secret(variables: list[str], purpose: str, concealer: Concealer) -> str
     """The first that is set. It is masked from now on."""
     for variable in variables:
         if value := os.environ.get(variable):
-            concealer.conceal(value, for_good=True)
+            concealer.conceal(value, permanent=True)
             return value
     advice = f"Set {' or '.join(variables)}." if variables else "Name its variable with an Env key."
     raise RefusedError("secret-missing", f"There is no secret for {purpose}. {advice}")

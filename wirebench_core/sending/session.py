@@ -157,7 +157,7 @@ class Session:
         return self._around.project.load(folder, file_type)
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
-        return read_secret(variables_of(ref, env), purpose, self._masker)
+        return read_secret(variables_of(ref, env), purpose, self._around.redactor)
 
     def conceal(self, value: str) -> None:
         self._masker.conceal(value)
@@ -183,7 +183,8 @@ class Session:
         credentials = auth.credentials(self)
         for name, _ in credentials.headers:
             self._masker.also_header(name)
-        for _, value in credentials.query:
+        for name, value in credentials.query:
+            self._masker.mark({name: frozenset()})
             self.conceal(value)
         return credentials
 

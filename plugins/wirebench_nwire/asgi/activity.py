@@ -81,7 +81,6 @@ class Activity:
         masker = self._redactor.masker()
         masker.url("?" + self._scope.get("query_string", b"").decode("latin-1"))
         masker.message(Message.of_text(self._body.decode(errors="replace"), headers=headers))
-        masker.expect_echoes()
         return masker
 
 

@@ -4,7 +4,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
-from wirebench_core.redaction import MASK, SHORTEST_ECHO, Masker, Redactor
+from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH, Masker, Redactor
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, Transfer
 
 _SHOWN_CHARACTERS = 200
@@ -28,9 +28,10 @@ class Transfers:
         shown = {}
         for transfer, value in self._found:
             name = transfer.name
-            masked = MASK if isinstance(transfer, FromCookie) else masker.finding(value, name)
+            is_secret = transfer.secret or isinstance(transfer, FromCookie)
+            masked = MASK if is_secret else masker.finding(value, name)
             # What was masked in this response must stay masked wherever a later step puts it.
-            if masked != value and len(value) >= SHORTEST_ECHO:
+            if masked != value and len(value) >= MIN_SECRET_LENGTH:
                 self._redactor.conceal(value)
             values[name] = value
             shown[name] = masked[:_SHOWN_CHARACTERS]

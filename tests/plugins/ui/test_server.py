@@ -189,7 +189,7 @@ def test_the_messages_of_a_socket_can_be_read(post, cli):
             "apis/Chat/api.yaml": "kind: websocket",
             "apis/Chat/requests/one.request.yaml": "messages: [{file: a.json}]",
             "apis/Chat/requests/two.request.yaml": "messages: [{file: a.json}, {file: b.txt}]",
-            "apis/Chat/requests/a.json": '{"token":"hush"}',
+            "apis/Chat/requests/a.json": '{"token":"hush-1"}',
             "apis/Chat/requests/b.txt": "bye",
         }
     )
