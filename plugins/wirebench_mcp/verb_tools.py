@@ -23,7 +23,7 @@ def verb_tools(bench: Workbench) -> list[Tool]:
 
 
 def _tool(bench: Workbench, verb: Verb[Any, Any], name: str) -> Tool:
-    fields = offered_fields(verb.input, terminal=False)
+    fields = offered_fields(verb.input, bench.gates)
     return Tool(
         name=name,
         description=" ".join(verb.description.split()),

@@ -18,7 +18,7 @@ _Input = TypeVar("_Input", bound=Input)
 def typed(input_type: type[_Input], arguments: Mapping[str, object], gates: Gates) -> _Input:
     """A null stands for a left-out argument, a float for its text, and `2.0` for an integer."""
     given = jsontext.plain({key: value for key, value in arguments.items() if value is not None})
-    fields = offered_fields(input_type, terminal=gates.terminal_fields and not gates.agent)
+    fields = offered_fields(input_type, gates)
     for key in given:
         if key not in fields:
             hint = near_names(key, fields) or f" The arguments are: {', '.join(fields) or 'none'}."
@@ -33,10 +33,12 @@ def typed(input_type: type[_Input], arguments: Mapping[str, object], gates: Gate
     raise UsageError("invalid-input", _explanation(fields, given, place, problem))
 
 
-def offered_fields(input_type: type[Input], *, terminal: bool) -> dict[str, InputField]:
-    """A verb's fields by key. Those for the terminal alone may name this machine's files."""
-    fields = input_fields(input_type)
-    return {field.key: field for field in fields if terminal or field.only != "terminal"}
+def offered_fields(input_type: type[Input], gates: Gates) -> dict[str, InputField]:
+    """The fields that this caller may set, by key. To the caller, the others do not exist."""
+    withheld = ["terminal", "person"] if gates.agent else []
+    if not gates.terminal_fields:
+        withheld.append("terminal")
+    return {field.key: field for field in input_fields(input_type) if field.only not in withheld}
 
 
 def _is_whole(value: Json) -> bool:

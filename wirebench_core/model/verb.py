@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from wirebench_core.workbench import Workbench
 
 Gate = Literal["send", "write"]
+Audience = Literal["terminal", "person", "tool"]
 
 
 class Input(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -77,13 +78,13 @@ def about(
     positional: bool = False,
     flags: tuple[str, ...] = (),
     metavar: str | None = None,
-    only: Literal["terminal", "tool"] | None = None,
+    only: Audience | None = None,
 ) -> Meta:
     """Describe an input field, and how the terminal takes it.
 
     By default a field is the option `--field-name`. A bool is a flag, a tuple repeats, a
     `dict[str, str]` repeats as KEY=VALUE, and any other dict is JSON or @FILE. An agent can
-    never set a field that is `only="terminal"`.
+    never set a field that is `only="terminal"` or `only="person"`. The page may set the latter.
     """
     return Meta(
         description=description,
@@ -104,7 +105,7 @@ class InputField(Struct, frozen=True, kw_only=True):
     positional: bool = False
     flags: tuple[str, ...] = ()
     metavar: str | None = None
-    only: Literal["terminal", "tool"] | None = None
+    only: Audience | None = None
 
 
 _FIELDS: dict[type[Input], list[InputField]] = {}

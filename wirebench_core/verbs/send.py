@@ -24,7 +24,7 @@ class SendInput(Input, frozen=True, kw_only=True):
         str | None, about("Like --body, from a file.", metavar="FILE", only="terminal")
     ] = None
     expand: Annotated[
-        bool, about("Fill the given body's placeholders, as in a saved one.", only="terminal")
+        bool, about("Fill the given body's placeholders, as in a saved one.", only="person")
     ] = False
     baseline: Annotated[bool, about("Also compare the response with its golden.")] = False
     save_attachments: responses.AttachmentFolder = None

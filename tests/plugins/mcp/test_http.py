@@ -55,7 +55,9 @@ class Server:
     @asynccontextmanager
     async def transport(self):
         async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {self.token}"}) as client,
+            httpx2.AsyncClient(
+                headers={"Authorization": f"Bearer {self.token}"}, timeout=60
+            ) as client,
             streamable_http_client(self.url, http_client=client) as streams,
         ):
             yield streams
