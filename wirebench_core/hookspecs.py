@@ -21,7 +21,14 @@ if TYPE_CHECKING:
     from wirebench_core.model.contract import Contract, Operation, Source
     from wirebench_core.model.exchange import Exchange, Headers, Message
     from wirebench_core.model.files import Protocol
-    from wirebench_core.model.findings import AssertionResult, Defect, Diff, Direction, Rules, Validation
+    from wirebench_core.model.findings import (
+        AssertionResult,
+        Defect,
+        Diff,
+        Direction,
+        Rules,
+        Validation,
+    )
     from wirebench_core.model.mocking import Inspected, Inspector, Service
     from wirebench_core.model.request import Container, Draft, Purpose
     from wirebench_core.model.send import Additions, Send

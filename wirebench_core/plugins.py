@@ -11,7 +11,14 @@ from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
 from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.exchange import Exchange, Headers, Message
-from wirebench_core.model.findings import AssertionResult, Defect, Diff, Direction, Rules, Validation
+from wirebench_core.model.findings import (
+    AssertionResult,
+    Defect,
+    Diff,
+    Direction,
+    Rules,
+    Validation,
+)
 from wirebench_core.model.request import Container, Draft, Purpose
 from wirebench_core.model.verb import Result, Tool, Verb
 from wirebench_core.registry import Plugin, Registry, unsupported
@@ -57,6 +64,10 @@ class Plugins(Registry):
     def before_send(self, send: "Send") -> "list[Additions]":
         return cast("list[Additions]", self._manager.hook.wirebench_before_send(send=send))
 
+    @property
+    def has_signer(self) -> bool:
+        return bool(self._manager.hook.wirebench_sign.get_hookimpls())
+
     def sign(self, send: "Send", request: "HttpRequest") -> Headers:
         answers = self._manager.hook.wirebench_sign(send=send, request=request)
         return [header for answer in answers for header in answer]
@@ -73,7 +84,9 @@ class Plugins(Registry):
         results: list[AssertionResult] = []
         for plugin in self.implementers("wirebench_after_send"):
             try:
-                answers = self._ask(plugin, "wirebench_after_send", {"send": send, "exchange": exchange})
+                answers = self._ask(
+                    plugin, "wirebench_after_send", {"send": send, "exchange": exchange}
+                )
                 results += [result for answer in answers for result in answer]
             except Exception as error:
                 results.append(AssertionResult.of_error("plugin", f"plugin {plugin.name}", error))
@@ -88,7 +101,11 @@ class Plugins(Registry):
         status: int | None,
     ) -> Validation | None:
         validation: Validation | None = self._of_kind("wirebench_validate", contract.kind)(
-            contract=contract, operation=operation, message=message, direction=direction, status=status
+            contract=contract,
+            operation=operation,
+            message=message,
+            direction=direction,
+            status=status,
         )
         return validation
 

@@ -38,7 +38,10 @@ class Plugin(Struct):
 
 class Registry:
     def __init__(
-        self, only: Sequence[str] = (), without: Sequence[str] = (), files: Sequence[Path | str] = ()
+        self,
+        only: Sequence[str] = (),
+        without: Sequence[str] = (),
+        files: Sequence[Path | str] = (),
     ) -> None:
         """`only` names the protocols to keep, `without` the plugins to leave out.
 
@@ -50,7 +53,9 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._callers: dict[tuple[str, str], Callable[..., Any]] = {}
         installed = entry_points()
-        self.found = [Plugin(entry.name, entry) for entry in _in_order(installed.select(group=GROUP))]
+        self.found = [
+            Plugin(entry.name, entry) for entry in _in_order(installed.select(group=GROUP))
+        ]
         self._require_known([*only, *without])
         for entry in installed.select(group=HOOKSPECS_GROUP):
             try:
@@ -95,13 +100,17 @@ class Registry:
         A plugin that raises is named in a warning, and adds nothing.
         """
         plugins = self.implementers(hook.__name__)
-        return [item for plugin in plugins for item in self._items(plugin, hook.__name__, arguments)]
+        return [
+            item for plugin in plugins for item in self._items(plugin, hook.__name__, arguments)
+        ]
 
     def blame(self, error: BaseException) -> str | None:
         """The plugin whose code was the last to run before an error."""
         import traceback
 
-        by_package = {_package(plugin.module.__name__): plugin for plugin in self.found if plugin.module}
+        by_package = {
+            _package(plugin.module.__name__): plugin for plugin in self.found if plugin.module
+        }
         by_package.pop(_package(__name__), None)
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         packages = (_package(frame.f_globals.get("__name__", "")) for frame in reversed(frames))
@@ -148,7 +157,9 @@ class Registry:
         if (hook, kind) not in self._callers:
             self.protocol(kind)
             protocols = (plugin for plugin in self.found if plugin.module and plugin.protocol)
-            others = [each.module for each in protocols if each.protocol is not self.protocols[kind]]
+            others = [
+                each.module for each in protocols if each.protocol is not self.protocols[kind]
+            ]
             self._callers[hook, kind] = self._manager.subset_hook_caller(hook, others)
         return self._callers[hook, kind]
 
@@ -231,7 +242,9 @@ def _in_order(entries: Iterable[EntryPoint]) -> list[EntryPoint]:
     entries = list(entries)
     own = next((entry for entry in entries if _package(entry.module) == __package__), None)
     shipped = own and own.dist
-    return sorted(entries, key=lambda entry: (entry.dist is not shipped, entry is not own, entry.name))
+    return sorted(
+        entries, key=lambda entry: (entry.dist is not shipped, entry is not own, entry.name)
+    )
 
 
 def _package(module_name: str) -> str:

@@ -2,17 +2,18 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
+from msgspec import structs
+
 from wirebench_core.console import Console
-from wirebench_core.errors import ProjectError, UsageError, WirebenchError, near_names
+from wirebench_core.errors import ProjectError, UsageError, WirebenchError, crashed, near_names
 from wirebench_core.model.arguments import typed
-from wirebench_core.model.auth import Auth, Inherit, NoAuth
-from wirebench_core.model.base import Variant
+from wirebench_core.model.file_access import FileAccess
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.verb import Input, Result, Verb
 from wirebench_core.plugins import Plugins
@@ -26,6 +27,7 @@ from wirebench_core.toolbox.jsontext import JsonObject
 if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Catalog
     from wirebench_core.contracts.fetching import FetchedSource
+    from wirebench_core.contracts.opening import Opener
     from wirebench_core.history import History
     from wirebench_core.model.contract import Contract
     from wirebench_core.model.exchange import Exchange
@@ -53,13 +55,18 @@ class Workbench:
         project: Path | str | None = None,
         *,
         history_dir: Path | str | None = None,
+        allow_env: Iterable[str] = (),
         gates: Gates = UNGATED,
+        single_command: bool = False,
         origin: str = "python",
         plugins: Plugins | None = None,
         out: TextIO | None = None,
     ) -> None:
         self.folder = typed_path(project) if project else None
-        self.gates = gates
+        names = (allow_env,) if isinstance(allow_env, str) else allow_env
+        self.gates = structs.replace(gates, allow_env=(*gates.allow_env, *names))
+        self.single_command = single_command
+        """The bench closes after one verb, so a handle or an open recording would be of no use."""
         self.origin = origin
         """The front that History names as the source of each send."""
         self.plugins = plugins or Plugins()
@@ -69,7 +76,7 @@ class Workbench:
         self._history_dir = history_dir
         self._shared = Cache()
         self._loaded = Cache(sharing=self._shared)
-        self._variants: dict[type[Variant], dict[str, type[Variant]]] = {}
+        self.plugins.warn = self.console.warn
 
     def call(
         self, operation: str, arguments: JsonObject | None = None, **options: object
@@ -102,7 +109,7 @@ class Workbench:
         """Gate, check and run a verb. What comes out, an error too, has its secrets masked."""
         try:
             self.gates.require(verb.gate)
-            given = typed(verb.input, arguments)
+            given = typed(verb.input, arguments, self.gates)
             with self.editing() if verb.locks and self.root else nullcontext():
                 return self.redactor.result(verb.function(self, given))
         except Exception as error:
@@ -141,10 +148,8 @@ class Workbench:
                 "under an ASCII locale, set PYTHONUTF8=1.",
             )
         elif not isinstance(error, WirebenchError):
-            error = WirebenchError(
-                "internal-error",
-                f"{type(error).__name__}: {error}. Set WIREBENCH_DEBUG=1 to see where it arose.",
-            )
+            plugin = self.plugins.blame(error)
+            error = crashed(error, f"The plugin '{plugin}'" if plugin else "Wirebench")
         error.message = self.redactor.text(error.message)
         error.args = (error.code, error.message)
         return error
@@ -185,6 +190,13 @@ class Workbench:
         project = self.project
         return self.once("history", lambda: self._open_history(project))
 
+    def readable(self, path: Path | str) -> Path:
+        """Check a path that the caller named, before it is read. An agent may name only some."""
+        if not self.gates.agent:
+            return typed_path(path)
+        access = FileAccess(self.root, self.history_folder, self.gates.files)
+        return access.require(typed_path(path))
+
     def record_exchange(self, item: str, kind: str, exchange: "Exchange") -> "Recorded":
         """Redact an exchange that belongs to no container, and keep it in History."""
         from wirebench_core.sending.recording import Recorder
@@ -197,27 +209,16 @@ class Workbench:
             _ = self.project
         return self.redactor.masker()
 
-    def read_contract(self, source: str) -> tuple["FetchedSource", "Contract"]:
-        """Compile the contract at a path or URL. It needs no project, and changes none."""
+    @property
+    def opener(self) -> "Opener":
         from wirebench_core.contracts.opening import Opener
 
+        return Opener(self.plugins, self.client, self.redactor, self.readable)
+
+    def read_contract(self, source: str) -> tuple["FetchedSource", "Contract"]:
+        """Compile the contract at a path or URL. It needs no project, and changes none."""
         with self.console.working("Reading the contract"):
-            return Opener(self.plugins, self.client, self.redactor).open(source)
-
-    def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
-        """The types of auth or of assertion that the kernel and the plugins supply, by tag."""
-        if family not in self._variants:
-            members: list[type[Variant]]
-            if family is Auth:
-                members = [Inherit, NoAuth, *self.plugins.gather("wirebench_auth_schemes")]
-            else:
-                from wirebench_core.checking.assertions import BUILT_IN
-
-                members = [*BUILT_IN, *self.plugins.gather("wirebench_assertions")]
-            self._variants[family] = {
-                str(each.__struct_config__.tag): each for each in members[::-1]
-            }
-        return self._variants[family]
+            return self.opener.contract_in(self.opener.fetch(source))
 
     def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         """A plugin's own state, kept until the bench closes. If it has `close`, that is called."""
@@ -257,7 +258,7 @@ class Workbench:
                 f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
                 "Name the project's own folder, or start one with 'wirebench import SOURCE'.",
             )
-        project = Project(root, self.plugins, self.variants, self.console.warn)
+        project = Project(root, self.plugins, self.plugins.variants, self.console.warn)
         names = project.spec.credential_names
         self.redactor.names = Names(names.add, names.exempt)
         return project
@@ -268,14 +269,13 @@ class Workbench:
         return Catalog(self.project, self.plugins)
 
     def _open_pipeline(self) -> "Pipeline":
+        from wirebench_core.sending.active_send import SendContext
         from wirebench_core.sending.pipeline import Pipeline
         from wirebench_core.sending.recording import Recorder
-        from wirebench_core.sending.session import Surroundings
 
-        around = Surroundings(
-            self.project, self.catalog, self.gates, self.redactor, self.client, self._shared
-        )
-        return Pipeline(around, self.plugins, self.handles, Recorder(self.origin, self._store))
+        shared = (self.plugins, self.gates, self.redactor, self.client, self._shared)
+        context = SendContext(self.project, self.catalog, *shared)
+        return Pipeline(context, self.handles, Recorder(self.origin, self._store))
 
     def _open_history(self, project: "Project") -> "History":
         from wirebench_core.history import History

@@ -13,7 +13,7 @@ __all__ = ["AuthSetup", "wirebench_auth_setups"]
 
 
 class AuthSetup(NamedTuple):
-    type: str
+    name: str
     """The TYPE of `auth set CONTAINER TYPE`."""
     options: "type[Input]"
     """The options that it needs besides the command's own. Each has a default."""

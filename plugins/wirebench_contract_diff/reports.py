@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from wirebench_contract_diff.changes import ContractChange, ContractDiff, Severity
-from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox import controls, jsontext
 from wirebench_core.toolbox.tables import counted
 
 _SEVERITIES: tuple[Severity, ...] = ("breaking", "compatible")
@@ -47,11 +47,11 @@ def as_markdown(diff: ContractDiff) -> str:
                 lines.append(f"| {' | '.join(map(_escaped, cells))} |")
     for heading, names in _affected(diff):
         lines += ["", f"## {heading}", "", *(f"- {_escaped(name)}" for name in names)]
-    return "\n".join(lines)
+    return controls.escape_text("\n".join(lines))
 
 
 def as_json(diff: ContractDiff) -> str:
-    return jsontext.pretty(diff.to_json())
+    return controls.escape_json(jsontext.pretty(diff.to_json()))
 
 
 REPORTERS: dict[str, Callable[[ContractDiff], str]] = {"markdown": as_markdown, "json": as_json}

@@ -72,7 +72,7 @@ def _environment_schema(bench: Workbench) -> Schema:
 
 
 def _may_use(bench: Workbench, name: str) -> bool:
-    from wirebench_core.sending.environments import choose_environment
+    from wirebench_core.sending.gates import choose_environment
 
     try:
         choose_environment(bench.project, bench.gates, name)

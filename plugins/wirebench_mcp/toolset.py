@@ -99,19 +99,12 @@ class Toolset:
                     raise refusal
                 bench.console.warn(f"Some operations can be reached only by `call`. {refusal}")
             tools += operation_tools(bench, selection.that_fit(operations))
-            tools += self._plugin_tools()
+            tools += bench.plugins.tools(bench)
         by_name: dict[str, Tool] = {}
         for tool in tools:
             if by_name.setdefault(tool.name, tool) is not tool:
                 bench.console.warn(f"A second tool named '{tool.name}' is left out.")
         return by_name
-
-    def _plugin_tools(self) -> list[Tool]:
-        try:
-            return self.bench.plugins.gather("wirebench_tools", bench=self.bench)
-        except Exception as error:
-            self.bench.console.warn(f"Plugins' tools are left out. {self.bench.shown_error(error)}")
-            return []
 
     def _listing(self) -> list[JsonObject]:
         return [self._entry(tool) for tool in self._tools.values()]

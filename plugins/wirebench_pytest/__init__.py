@@ -31,6 +31,20 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     group.addoption(
         "--wirebench", metavar="PROJECT", help="Run this project's requests and sequences as tests."
     )
+    group.addoption(
+        "--wirebench-allow-env",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="Let the project read this process variable.",
+    )
+    group.addoption(
+        "--wirebench-plugin-file",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="Load this Python file as a Wirebench plugin.",
+    )
     for name, settings in RUN_OPTIONS.items():
         group.addoption(f"--wirebench-{name}", **settings)
 

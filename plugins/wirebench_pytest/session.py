@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from wirebench_core.errors import WirebenchError
+from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import PROJECT_FILE
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
@@ -16,7 +17,11 @@ from wirebench_pytest.nodes import ProjectTests
 def activate(config: pytest.Config) -> None:
     """A bad project or option is pytest's usage error, before any test has run."""
     folder = config.invocation_params.dir / typed_path(config.getoption("--wirebench"))
-    bench = Workbench(folder)
+    try:
+        plugins = Plugins(files=config.getoption("--wirebench-plugin-file"))
+    except WirebenchError as error:
+        raise pytest.UsageError(str(error)) from None
+    bench = Workbench(folder, allow_env=config.getoption("--wirebench-allow-env"), plugins=plugins)
     config.add_cleanup(bench.close)
     options = {"project": str(folder), **_run_options(config)}
     try:

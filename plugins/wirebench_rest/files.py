@@ -1,5 +1,6 @@
 """The keys of `api.yaml` and of a saved request, for the `rest` kind."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias, cast
 
@@ -168,6 +169,14 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
             return None
         return operation_key(self.contract.method, self.contract.path)
 
+    def keeps_to_operation(self, *, body_is_replaced: bool) -> bool:
+        """A request that was copied and then edited still has the link of its original."""
+        if self.contract is None or self.contract.method.upper() != self.method.upper():
+            return False
+        literals = re.split(r"\{[^}]*\}", _bare_path(self.contract.path.partition("#")[0]))
+        path = _bare_path(self.url)
+        return re.fullmatch("[^/]*".join(map(re.escape, literals)), path) is not None
+
     def tied_to(self, key: str) -> JsonObject:
         method, _, path = key.partition(" ")
         return {"contract": {"method": method.lower(), "path": path}}
@@ -197,6 +206,11 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
             yield send.sibling(self.body.file)
         if isinstance(self.body, GraphqlBody) and (name := self.body.variables_file):
             yield send.sibling(name)
+
+
+def _bare_path(url: str) -> str:
+    """Without the origin or the placeholder for one, the query, and the slashes at each end."""
+    return re.sub(r"^\w+://[^/]*|^\$\{[^}]*\}|\?.*", "", url).strip("/")
 
 
 def operation_key(method: str, path: str) -> str:

@@ -12,17 +12,17 @@ from wirebench_runner.planning import Runnable, choose, is_unasked_write
 
 def secrets_needed(bench: Workbench, selection: Selection) -> list[tuple[SecretUse, list[str]]]:
     environment = bench.pipeline.environment(selection.environment)
-    uses: dict[tuple[str, ...], SecretUse] = {}
-    users: dict[tuple[str, ...], dict[str, None]] = {}
+    uses: dict[tuple[tuple[str, ...], bool], SecretUse] = {}
+    users: dict[tuple[tuple[str, ...], bool], dict[str, None]] = {}
     for runnable in choose(bench.project, selection):
         if is_unasked_write(bench, runnable, selection.selectors):
             continue
         for request, sending in _sends(runnable, selection.var):
             for use in bench.pipeline.secrets_of(request, environment, sending):
-                if use.variables not in uses or not use.optional:
-                    uses[use.variables] = use
-                users.setdefault(use.variables, {})[runnable.path] = None
-    return [(uses[variables], list(users[variables])) for variables in sorted(uses)]
+                if use.key not in uses or not use.optional:
+                    uses[use.key] = use
+                users.setdefault(use.key, {})[runnable.path] = None
+    return [(uses[key], list(users[key])) for key in sorted(uses)]
 
 
 def _sends(runnable: Runnable, variables: dict[str, str]) -> Iterator[tuple[Request, Sending]]:

@@ -31,7 +31,10 @@ class SecretRow(Record, frozen=True, kw_only=True):
     variables: tuple[str, ...]
     """The first of them that is set is read."""
     status: str
-    """`set`, `missing`, or `optional` for an unset one that a request can go without."""
+    """`set`, `missing`, or `optional` for an unset one that a request can go without.
+
+    A `${#System#NAME}` is `allowed`, `not-allowed`, or `missing` if it is allowed and unset.
+    """
     used_by: list[str]
 
 
@@ -46,7 +49,7 @@ class SecretList(Result, frozen=True, kw_only=True):
         return table(rows, ("VARIABLE", "STATUS", "USED BY")) if rows else "No secret is needed."
 
     def exit_code(self) -> int:
-        return 3 if any(each.status == "missing" for each in self.secrets) else 0
+        return 3 if any(each.status in ("missing", "not-allowed") for each in self.secrets) else 0
 
 
 def _users(paths: list[str]) -> str:
@@ -55,9 +58,10 @@ def _users(paths: list[str]) -> str:
 
 @verb("secrets list", example="wirebench secrets list ./project -e staging")
 def list_secrets(bench: Workbench, arguments: Selection) -> SecretList:
-    """List the secrets that a run would read, and whether each is set. Never shows a value.
+    """List the secrets and process variables that a run would read. Never shows a value.
 
-    Exits with 3 if one is missing. It sends nothing.
+    Exits with 3 if one is missing, or is a variable that --allow-env does not allow.
+    It sends nothing.
     """
     from wirebench_runner.needs import secrets_needed
 

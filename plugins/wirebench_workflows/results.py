@@ -3,12 +3,13 @@
 from decimal import Decimal
 from typing import Literal
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.findings import Failure
 from wirebench_core.model.verb import Result
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.cutting import cut_to_size
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.tables import counted
 
@@ -78,6 +79,9 @@ class Stepped(Result, frozen=True, kw_only=True):
     truncated: bool = False
     handles: dict[str, str] = {}
     history_id: str | None = None
+
+    def cut(self, text: str, limit: int) -> str:
+        return cut_to_size(text, limit, as_text={"response": "response"})
 
 
 class Recorded(Result, frozen=True, kw_only=True):
@@ -183,6 +187,8 @@ class RunStep(Record, frozen=True, kw_only=True):
 
 
 class Ran(Result, frozen=True, kw_only=True):
+    holds_response = True
+
     protocol: str
     version: int
     goal: str
@@ -199,6 +205,21 @@ class Ran(Result, frozen=True, kw_only=True):
     writes: list[RunStep]
     values: JsonObject | None = None
     truncated: bool = False
+
+    def cut(self, text: str, limit: int) -> str:
+        """Leave out what History also holds first, and the list of writes last of all."""
+        omissions: list[JsonObject] = [
+            {"steps": [structs.replace(step, response=UNSET) for step in self.steps]},
+            {"steps": []},
+            {"values": None, "result": UNSET},
+            {"writes": [structs.replace(step, arguments=None) for step in self.writes]},
+        ]
+        shorter = self
+        for omission in omissions:
+            shorter = structs.replace(shorter, **omission, truncated=True)
+            if len(text := shorter.to_text()) <= limit:
+                return text
+        return cut_to_size(text, limit)
 
     def render(self) -> str:
         lines = [step.line() for step in self.steps]

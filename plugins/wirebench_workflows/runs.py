@@ -69,7 +69,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
         )
         if stop is None and stop_after and interpreter.state not in stop_after:
             stop = Stop("no-path", f"The run ended without passing '{wanted}'.")
-        if stop and conversation.answers and bench.origin != "cli":
+        if stop and conversation.answers and not bench.single_command:
             recording = recorder.hand_over(name, Draft(conversation, goal, given))
     finally:
         if recording is None:
@@ -80,7 +80,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
             store.note("drift")
         known = _values(bench, interpreter)
         result = structs.replace(result, state=interpreter.state, values=known, recording=recording)
-    return _within(result, bench.gates.max_result)
+    return result
 
 
 def _result(driver: Driver, goal: str, conversation: Conversation, stop: Stop | None) -> Ran:
@@ -138,21 +138,6 @@ def _values(bench: Workbench, interpreter: Interpreter) -> JsonObject:
         "replies": {step: replies[-1] for step, replies in memory.replies.items()},
         "loops": masker.value(loops),
     }
-
-
-def _within(result: Ran, limit: int) -> Ran:
-    """Cut a result to size: first what History also holds, and the list of writes last."""
-    cuts: list[JsonObject] = [
-        {"steps": [structs.replace(step, response=UNSET) for step in result.steps]},
-        {"steps": []},
-        {"values": None, "result": UNSET},
-        {"writes": [structs.replace(step, arguments=None) for step in result.writes]},
-    ]
-    for cut in cuts:
-        if len(jsontext.encode(result)) <= limit:
-            break
-        result = structs.replace(result, **cut, truncated=True)
-    return result
 
 
 def _resolve_goal(machine: Machine, wanted: str) -> tuple[str | None, set[str]]:

@@ -70,8 +70,6 @@ def step(bench: Workbench, arguments: StepInput) -> Stepped:
     answer, index = Recorder.of(bench).step(
         key, arguments.target, arguments.command, arguments.arguments, arguments.environment
     )
-    body = answer.step.reply["body"]
-    text, limit = jsontext.dump(body), bench.gates.max_result
     return Stepped(
         protocol=arguments.protocol,
         recording=arguments.recording or None,
@@ -81,8 +79,7 @@ def step(bench: Workbench, arguments: StepInput) -> Stepped:
         outcome=answer.step.outcome,
         ok=answer.step.ok,
         headers=answer.step.reply["headers"],
-        response=body if len(text) <= limit else text[:limit],
-        truncated=len(text) > limit,
+        response=answer.step.reply["body"],
         handles=answer.handles,
         history_id=answer.history_id,
     )

@@ -124,7 +124,10 @@ def test_a_hook_that_fails_to_add_things_is_named_and_the_others_add_theirs(shop
 def test_a_hook_that_raises_before_a_send_is_named_and_stops_it(shop, install, hook):
     install(f"@hookimpl\ndef wirebench_{hook}(): 1 / 0")
     (row,) = shop.rows(code=3)
-    assert (row["error"]["message"].startswith("The plugin 'guest' raised"), shop.seen) == (True, [])
+    assert (row["error"]["message"].startswith("The plugin 'guest' raised"), shop.seen) == (
+        True,
+        [],
+    )
 
 
 CRASHING_ASSERTION = """

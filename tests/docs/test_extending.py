@@ -8,6 +8,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
+from wirebench_mock.serving import serving
 
 from tests.docs.references import DOCS, hooks
 from tests.support.cli import Cli
@@ -16,7 +17,6 @@ from tests.support.projects import openapi
 from tests.support.suites import Shop, reply
 from wirebench_core import Workbench
 from wirebench_core.plugins import Plugins
-from wirebench_mock.serving import serving
 from wirebench_mock.verbs import MockInput
 
 PAGE = (DOCS / "extending.md").read_text("utf-8")
@@ -54,7 +54,10 @@ def test_around_a_send(example):
     shop.request("b")
     shop.script("/b", reply("Traceback (most recent call last)"))
     assert shop.outcomes(code=1) == [("a", "passed"), ("b", "failed")]
-    assert (shop.seen[0]["query"], len(shop.seen[0]["headers"]["x-request-id"])) == ({"tenant": "acme"}, 36)
+    assert (shop.seen[0]["query"], len(shop.seen[0]["headers"]["x-request-id"])) == (
+        {"tenant": "acme"},
+        36,
+    )
 
 
 def test_signing_a_request(example, cli, monkeypatch):
@@ -64,7 +67,10 @@ def test_signing_a_request(example, cli, monkeypatch):
     shop.script("/a", reply({}))
     entry = cli.json("history", "show", cli.json("send", "a")["historyId"])
     signed = f"POST {shop.url}/a\n{shop.seen[0]['body']}".encode()
-    assert shop.seen[0]["headers"]["x-signature"] == hmac.new(b"planted-key", signed, "sha256").hexdigest()
+    assert (
+        shop.seen[0]["headers"]["x-signature"]
+        == hmac.new(b"planted-key", signed, "sha256").hexdigest()
+    )
     assert entry["request"]["headers"]["x-signature"] == "<redacted>"
 
 
@@ -105,7 +111,9 @@ def test_importing_a_collection(example, cli):
     shop = example("Importing a collection")
     cli.write({"../smoke.urls": "GET ${host}/health\nDELETE ${host}/cache\n"})
     assert cli.json("import", "../smoke.urls")["added"][0]["requests"] == 2
-    assert cli.json("env", "list")["environments"][0]["properties"] == {"host": "http://127.0.0.1:8000"}
+    assert cli.json("env", "list")["environments"][0]["properties"] == {
+        "host": "http://127.0.0.1:8000"
+    }
     assert shop.run("Smoke", "-e", "local", "--var", f"host={shop.url}").code == 0
     assert shop.paths == ["/health", "/cache"]
 

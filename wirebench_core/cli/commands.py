@@ -23,7 +23,11 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
     fields = [field for field in input_fields(verb.input) if field.only != "tool"]
 
     def run(
-        as_json: bool, project_dir: str | None, history_dir: str | None, allow_env: tuple[str, ...], **typed: Any
+        as_json: bool,
+        project_dir: str | None,
+        history_dir: str | None,
+        allow_env: tuple[str, ...],
+        **typed: Any,
     ) -> int:
         if project_dir and "project" in typed:
             _make_room_for_project(project_dir, fields, typed)

@@ -24,7 +24,7 @@ Example:
   wirebench demo
   wirebench import https://example.com/service?wsdl"""
 _SIDES = {
-    **dict.fromkeys(("--plugin", "--no-plugin"), "before"),
+    **dict.fromkeys(("--plugin", "--no-plugin", "--plugin-file"), "before"),
     **dict.fromkeys(("--project", "--history-dir", "--allow-env", "--json"), "after"),
 }
 
@@ -80,7 +80,7 @@ class VerbGroup(click.Group):
 def _plugins(context: click.Context) -> Plugins:
     top = context.find_root()
     if top.obj is None:
-        top.obj = Plugins(top.params.get("only") or (), top.params.get("without") or ())
+        top.obj = Plugins(*(top.params.get(name) or () for name in ("only", "without", "files")))
     plugins: Plugins = top.obj
     return plugins
 
@@ -113,6 +113,13 @@ def application() -> click.Group:
                 is_eager=True,
                 metavar="NAME",
                 help="Leave out these plugins.",
+            ),
+            click.Option(
+                ["--plugin-file", "files"],
+                multiple=True,
+                is_eager=True,
+                metavar="FILE",
+                help="Load this Python file as a plugin.",
             ),
             click.Option(
                 ["--version"],

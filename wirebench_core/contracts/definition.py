@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -12,10 +13,21 @@ from wirebench_core.project.reading import read_file
 from wirebench_core.project.writing import yaml_bytes
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.ids import timestamp
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
 from wirebench_core.toolbox.slugs import Slugs, slug
 
+_ADDRESS = re.compile(r"(?!file:)\w[\w+.-]*://|[^/\s]+:\d+$")
+
 MANIFEST = "manifest.yaml"
+FORMER_ADDRESSES = "formerAddresses"
+"""The manifest's key for what earlier contracts declared. An update leaves a container there."""
+
+
+def addresses_in(settings: Json) -> set[str]:
+    """The texts that may be addresses, such as a URL or `host:port`."""
+    scalars: list[Json] = []
+    map_scalars(settings, scalars.append)
+    return {text for text in scalars if isinstance(text, str) and _ADDRESS.match(text)}
 
 
 def definition_files(source: FetchedSource, manifest_keys: JsonObject) -> dict[str, bytes]:

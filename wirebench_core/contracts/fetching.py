@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
@@ -46,10 +46,16 @@ class FetchedSource:
     folder = None
 
     def __init__(
-        self, source: str, client: http.Client, redactor: Redactor, suffixes: Container[str]
+        self,
+        source: str,
+        client: http.Client,
+        redactor: Redactor,
+        suffixes: Container[str],
+        readable: Callable[[Path], Path],
     ) -> None:
         """Of the files outside the contract's own folder, it reads only those with `suffixes`."""
         self._suffixes = suffixes
+        self._readable = readable
         self._client = client
         self._redactor = redactor
         self.asked = _as_url(source)
@@ -91,7 +97,9 @@ class FetchedSource:
         scheme = self.asked.partition(":")[0].lower()
         if scheme in ("http", "https"):
             root = self._download(self.asked)
-        elif scheme == "file" and not os.path.isdir(path := files.local_path(self.asked)):
+        elif scheme == "file" and not os.path.isdir(
+            path := self._readable(files.local_path(self.asked))
+        ):
             root = Document(path.as_uri(), files.read_bytes(path))
         else:
             return None
@@ -144,7 +152,7 @@ class FetchedSource:
                 f"'{reference}' is hidden, or too far from the contract to be part of it. "
                 "Put the file in the contract's folder and refer to it by a relative path.",
             )
-        return Document(path.as_uri(), files.read_bytes(path))
+        return Document(path.as_uri(), files.read_bytes(self._readable(path)))
 
     def _download(self, url: str) -> Document:
         options = http.Options(

@@ -1,5 +1,7 @@
 """Writes a compiled contract into the project, with a saved request for each operation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -9,6 +11,7 @@ from wirebench_core.contracts.definition import content_digest, definition_files
 from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.files import Protocol
 from wirebench_core.model.findings import Defect
 from wirebench_core.model.request import Draft
 from wirebench_core.plugins import Plugins
@@ -42,18 +45,8 @@ class Importer:
         self._problems = list(contract.problems)
 
     def add(self, name: str) -> Written:
-        """Add a container. Where the name is taken, it gets a number."""
-        root, containers = self._project.root, self._project.containers
-        places = [root / place.folder for place in self._project.layouts]
-        taken = [path.name for place in places for path in place.glob("*")]
-        stem = Slugs([*taken, *(slug(each.name) for each in containers)]).claim(name)
-        name += stem.removeprefix(slug(name))
-        order = max((each.spec.order or 0 for each in containers), default=-1) + 1
-        head = {"kind": self._contract.kind, "id": new_id(), "name": name, "order": order}
-        document = {**writing.literal(self._contract.settings), **head}
-        folder = root / self._layout.folder / stem
-        with staged(root, folder, replace=False) as stage:
-            write_new(stage, stage, {self._layout.file: writing.yaml_bytes(document)})
+        settings = writing.literal(self._contract.settings)
+        with new_container(self._project, self._protocol, name, settings) as (stage, name, stem):
             self._write_definition(stage, self._contract.manifest)
             self._cache_contract(stage)
             count = self._write_requests(stage, list(self._contract.operations.values()), 0)
@@ -79,7 +72,7 @@ class Importer:
                 self._problems.append(Defect(code=error.code, message=message, where=operation.key))
                 continue
             if folder not in groups:
-                _make_folders(stage, names, first_order + len(groups))
+                make_folders(stage, names, first_order + len(groups))
             groups.setdefault(folder, []).append((operation, draft))
             writing.store_attachments(self._project.root, draft)
         for folder, members in groups.items():
@@ -101,7 +94,23 @@ class Importer:
         return structs.replace(draft, fields={**draft.fields, "sampleDigest": digest})
 
 
-def _make_folders(stage: Path, names: dict[Path, str], order: int) -> None:
+@contextmanager
+def new_container(
+    project: Project, protocol: Protocol, name: str, settings: JsonObject
+) -> Iterator[tuple[Path, str, str]]:
+    """Yield the folder to fill, the name and the slug. A name that is taken gets a number."""
+    root, containers, place = project.root, project.containers, project.layout_of(protocol)
+    taken = [path.name for other in project.layouts for path in (root / other.folder).glob("*")]
+    stem = Slugs([*taken, *(slug(container.name) for container in containers)]).claim(name)
+    name += stem.removeprefix(slug(name))
+    order = max((container.spec.order or 0 for container in containers), default=-1) + 1
+    head = {"kind": protocol.kind, "id": new_id(), "name": name, "order": order}
+    with staged(root, root / place.folder / stem, replace=False) as stage:
+        write_new(stage, stage, {place.file: writing.yaml_bytes({**settings, **head})})
+        yield stage, name, stem
+
+
+def make_folders(stage: Path, names: dict[Path, str], order: int) -> None:
     for folder, name in names.items():
         if not folder.exists():
             document = {"id": new_id(), "name": name, "order": order}

@@ -1,6 +1,6 @@
 """Finds the contract at a path or a URL, and has its protocol compile it."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,10 +18,10 @@ class Opener(Struct, frozen=True):
     plugins: Plugins
     client: http.Client
     redactor: Redactor
+    readable: Callable[[Path], Path]
 
-    def open(self, address: str) -> tuple[FetchedSource, Contract]:
+    def contract_in(self, source: FetchedSource) -> tuple[FetchedSource, Contract]:
         """A folder that no protocol reads as a whole stands for the one contract in it."""
-        source = self._fetch(address)
         if contract := self.plugins.compile(source):
             return source, contract
         if source.root is None and source.location.startswith("file:"):
@@ -32,8 +32,8 @@ class Opener(Struct, frozen=True):
     def _suffixes(self) -> Container[str]:
         return {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
 
-    def _fetch(self, address: str) -> FetchedSource:
-        return FetchedSource(address, self.client, self.redactor, self._suffixes)
+    def fetch(self, address: str) -> FetchedSource:
+        return FetchedSource(address, self.client, self.redactor, self._suffixes, self.readable)
 
     def _only_contract_in(self, folder: Path) -> tuple[FetchedSource, Contract]:
         """A file that another contract refers to is a part of that one."""
@@ -44,7 +44,7 @@ class Opener(Struct, frozen=True):
             if not is_candidate or path.as_uri() in parts:
                 continue
             try:
-                source = self._fetch(str(path))
+                source = self.fetch(str(path))
                 if contract := self.plugins.compile(source):
                     found[path] = source, contract
                     parts.update(source.kept.keys() - {source.location})

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from wirebench_core.contracts.definition import StoredSource
+from wirebench_core.contracts.definition import FORMER_ADDRESSES, StoredSource, addresses_in
 from wirebench_core.contracts.importing import Importer, Written
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container, Request
@@ -52,12 +52,15 @@ class Updater(Importer):
 
     def _replace_definition(self, stage: Path, old: Contract | None) -> None:
         folder = stage / layout.DEFINITION
+        fetched = self._contract
+        earlier = [old.settings, StoredSource(folder).manifest.get(FORMER_ADDRESSES)] if old else []
+        gone = sorted(addresses_in(earlier) - addresses_in(fetched.settings))
+        former = {FORMER_ADDRESSES: gone} if gone else {}
         if folder.is_symlink():
             folder.unlink()
         shutil.rmtree(folder, ignore_errors=True)
-        fetched = self._contract
         inherited = self._protocol.update_rules.manifest(old, fetched) if old else {}
-        self._write_definition(stage, {**fetched.manifest, **inherited})
+        self._write_definition(stage, {**fetched.manifest, **inherited, **former})
         if inherited:
             self._contract = self._plugins.compile(StoredSource(folder), fetched.kind) or fetched
         self._cache_contract(stage)

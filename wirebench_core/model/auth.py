@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from requests.auth import AuthBase
 
     from wirebench_core.model.send import Send
+    from wirebench_core.toolbox.http import HttpRequest
 
 
 class Credentials(Struct, frozen=True, kw_only=True):
@@ -21,6 +22,8 @@ class Credentials(Struct, frozen=True, kw_only=True):
     query: Headers = ()
     handshake: "AuthBase | None" = None
     """For schemes that answer an HTTP challenge."""
+    sign: "Callable[[HttpRequest], Headers] | None" = None
+    """Gets the final HTTP request, and returns the headers that sign it."""
     rejected: Callable[[], None] | None = None
     """Called when the service turns the credentials down."""
 

@@ -144,6 +144,10 @@ class RequestFile(FolderFile, frozen=True, kw_only=True):
         """The operation that it calls. In an interface, the request's folder says that instead."""
         return None
 
+    def keeps_to_operation(self, *, body_is_replaced: bool) -> bool:
+        """Whether it calls its own operation, for `--tools`. By default a body can pick one."""
+        return not body_is_replaced
+
     def tied_to(self, key: str) -> JsonObject:
         """The fields that make `operation_key` another key. Needed with `Operation.route`."""
         return {}

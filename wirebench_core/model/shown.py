@@ -93,7 +93,7 @@ class Entry(Summary, frozen=True, kw_only=True):
     response: ShownMessage = ShownMessage()
     redirects: tuple[Redirect, ...] = ()
     timings: dict[str, float] = {}
-    """The milliseconds that each phase took, such as `connect`."""
+    """The milliseconds that each phase took, such as `connectMs`."""
     broken: bool = False
     failure_key: str | None = None
     unexpanded: Unexpanded

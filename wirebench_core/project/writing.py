@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wirebench_core import limits
-from wirebench_core.errors import RefusedError
+from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.containers import Layout
 from wirebench_core.model.contract import Operation
 from wirebench_core.model.files import ContainerFile
@@ -48,6 +48,19 @@ def edit_file(root: Path, path: Path, change: Callable[[Any], object]) -> None:
     """Change a YAML file of the project, or start one, keeping its comments."""
     text = files.read_text(path) if files.inside(root, path).exists() else ""
     files.write_atomically(path, yamltext.edited(text, change).encode())
+
+
+def edit_environment(project: Project, name: str, change: Callable[[Any], object]) -> str:
+    """Change an environment's file, or start one. Returns its slug."""
+    head: JsonObject = {}
+    try:
+        stem = project.environment(name).slug
+    except UsageError:
+        stem = Slugs(environment.slug for environment in project.environments).claim(name)
+        head = {"id": new_id(), "name": name, "order": len(project.environments)}
+    file = project.root / layout.ENVIRONMENTS / f"{stem}.yaml"
+    edit_file(project.root, file, lambda document: (document.update(head), change(document)))
+    return stem
 
 
 def overlay(document: Any, fields: JsonObject) -> None:

@@ -36,7 +36,9 @@ class Scopes(NamedTuple):
     project: Mapping[str, str]
     data: Mapping[str, str]
     sequence: Mapping[str, str]
-    allow_env: tuple[str, ...] = ()
+    allow_env: tuple[str, ...]
+    generate: generated.Generator
+    """The plugins' own `${$name}`."""
 
     def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
         """A value and what it is. Only a property may hold further placeholders."""
@@ -129,7 +131,10 @@ class Expander:
         if secret := SECRET.fullmatch(name):
             variable = variable_of(secret[1])
             return [_Piece(read_secret([variable], f"${{{name}}}", self._concealer))]
-        if name.startswith("$") and (made := generated.generate(name)) is not None:
+        if (
+            name.startswith("$")
+            and (made := generated.generate(name, self._scopes.generate)) is not None
+        ):
             return [_Piece(made)]
         found = self._scopes.look_up(name)
         if found is None:

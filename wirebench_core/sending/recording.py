@@ -8,8 +8,9 @@ from msgspec import UNSET, Struct, structs
 from wirebench_core.contracts.cache import cache_folder
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import Failure
-from wirebench_core.model.shown import Entry, ShownMessage, Unexpanded
+from wirebench_core.model.shown import Entry, Redirect, ShownMessage, Unexpanded
 from wirebench_core.redaction import Found, Masker, fingerprints
+from wirebench_core.toolbox.http import HttpResponse, Timings
 from wirebench_core.toolbox.ids import new_id, timestamp
 from wirebench_core.toolbox.jsontext import Json
 
@@ -38,13 +39,14 @@ class Recorder(Struct, frozen=True):
         masker: Masker,
         *,
         environment: str | None = None,
-        before_expansion: Callable[[], Unexpanded] = lambda: Unexpanded(container=""),
+        template: Callable[[], Unexpanded] = lambda: Unexpanded(container=""),
         keep: bool = True,
         error: Failure | None = None,
+        http: HttpResponse | None = None,
         of_login: bool = False,
     ) -> Recorded:
         url, request = masker.request(exchange.url, exchange.request)
-        unexpanded = before_expansion()
+        unexpanded = template()
         result, response, in_body, credentials = _masked_answer(exchange, masker, of_login)
         entry = Entry(
             id=new_id(),
@@ -64,6 +66,11 @@ class Recorder(Struct, frozen=True):
             environment=environment,
             request=request,
             response=response,
+            redirects=tuple(
+                Redirect(status=hop.status, url=masker.url(hop.url))
+                for hop in (http.redirects if http else ())
+            ),
+            timings=_phases(http.timings) if http else {},
             unexpanded=unexpanded,
         )
         notes = [masker.finding(note) for note in exchange.notes]
@@ -76,6 +83,15 @@ class Recorder(Struct, frozen=True):
             notes=[*notes, warning] if warning else notes,
             credentials=credentials,
         )
+
+
+def _phases(timings: Timings) -> dict[str, float]:
+    return {
+        "lookupMs": round(timings.lookup_ms, 1),
+        "connectMs": round(timings.connect_ms, 1),
+        "tlsMs": round(timings.tls_ms, 1),
+        "firstByteMs": round(timings.first_byte_ms, 1),
+    }
 
 
 def _masked_answer(

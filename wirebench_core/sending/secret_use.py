@@ -6,29 +6,29 @@ from wirebench_core.model.auth import NoAuth
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
+from wirebench_core.sending.active_send import ActiveSend, SendContext
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import SECRET
 from wirebench_core.sending.secrets import SecretUse, is_allowed, variable_of, variables_of
-from wirebench_core.sending.session import Session, Surroundings
 from wirebench_core.toolbox.templates import PLACEHOLDER
 
 
 def secrets_of(
-    around: Surroundings, request: Request, environment: Environment | None, sending: Sending
+    context: SendContext, request: Request, environment: Environment | None, sending: Sending
 ) -> list[SecretUse]:
-    session = Session(around, request, sending, environment, around.redactor.masker())
-    search = _Search(session, around, sending)
+    send = ActiveSend(context, request, sending, environment, context.redactor.masker())
+    search = _Search(send, context, sending)
     checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
     # Which auth applies is for `consults` to say.
     search.value(structs.replace(request.spec, auth=None, assertions=checks))
-    search.value([request.container.spec.trust, *request.spec.consults(session)])
+    search.value([request.container.spec.trust, *request.spec.consults(send)])
     return list(search.found.values())
 
 
 class _Search:
-    def __init__(self, session: Session, around: Surroundings, sending: Sending) -> None:
-        self._session = session
-        self._scopes = around.scopes(session.environment, sending)
+    def __init__(self, send: ActiveSend, context: SendContext, sending: Sending) -> None:
+        self._send = send
+        self._scopes = context.scopes(send.environment, sending)
         self._followed: set[str] = set()
         self.found: dict[object, SecretUse] = {}
 
@@ -50,7 +50,7 @@ class _Search:
                 continue
             stem, _, ending = key.rpartition("_")
             if stem.endswith("keystore"):
-                store = find_keystore(self._session, value)
+                store = find_keystore(self._send, value)
                 self._pair(store.password_secret_ref, store.password_env)
             elif ending in ("ref", "env") and (f"{stem}_env" in fields or "password" in stem):
                 self._pair(fields.get(f"{stem}_ref"), fields.get(f"{stem}_env"))
@@ -70,7 +70,7 @@ class _Search:
 
     def _pair(self, ref: str | None, env: str | None) -> None:
         if name := env or ref:
-            optional = self._session.request.container.spec.can_go_without(env or "")
+            optional = self._send.request.container.spec.can_go_without(env or "")
             self._add(SecretUse(name, tuple(variables_of(ref, env)), optional))
 
     def _add(self, use: SecretUse) -> None:

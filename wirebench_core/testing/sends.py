@@ -39,7 +39,7 @@ class SendConformance:
         (plugin,) = [each for each in Plugins().found if each.name == specimen.plugin]
         assert (plugin.status, plugin.problem) == ("active", None)
         loaded = subprocess.check_output([sys.executable, "-c", _LIST_MODULES], text=True).split()
-        assert plugin.module and plugin.module.__name__ in loaded
+        assert getattr(plugin.module, "__name__", None) in loaded
         assert not set(specimen.heavy) & set(loaded)
 
     def test_a_request_is_listed_sent_and_recorded(self, trial: Trial) -> None:

@@ -1,4 +1,4 @@
-"""The kernel's own verbs, assertions and auth. They register through an entry point, like anyone else's."""
+"""The kernel's own verbs, assertions and auth. They register as any plugin's do."""
 
 from collections.abc import Iterable
 from typing import Any

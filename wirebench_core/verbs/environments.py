@@ -5,8 +5,6 @@ from typing import Annotated, Any
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, Result, about, verb
-from wirebench_core.toolbox.ids import new_id
-from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.workbench import Workbench
 
 
@@ -77,20 +75,13 @@ def set_environment(bench: Workbench, arguments: SetInput) -> Environments:
         raise UsageError("invalid-input", "The name is empty. Give one, such as local.")
     project = bench.project
     endpoints = {project.container(name).slug: url for name, url in arguments.endpoint.items()}
-    head: dict[str, Any] = {}
-    try:
-        slug = project.environment(arguments.name).slug
-    except UsageError:
-        slug = Slugs(each.slug for each in project.environments).claim(arguments.name)
-        head = {"id": new_id(), "name": arguments.name, "order": len(project.environments)}
 
     def change(document: Any) -> None:
-        document.update(head)
         for key, values in (("endpoints", endpoints), ("properties", arguments.properties)):
             document[key] = document.get(key) or {}
             document[key].update(values)
 
-    writing.edit_file(project.root, project.root / layout.ENVIRONMENTS / f"{slug}.yaml", change)
+    slug = writing.edit_environment(project, arguments.name, change)
     bench.reload()
     for key, shown in bench.masker().value(arguments.properties).items():
         if shown != arguments.properties[key] and "${" not in arguments.properties[key]:

@@ -12,7 +12,6 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Change, Failure, Rules
 from wirebench_core.model.shown import Entry, Mask, Redirect, ShownMessage, Summary
 from wirebench_core.model.verb import Input, Result, about, verb
-from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.media import Format
 from wirebench_core.toolbox.tables import counted, table
 from wirebench_core.verbs.responses import readable
@@ -58,7 +57,12 @@ def _status_of(summary: Summary) -> object:
     return summary.error.code if summary.error else summary.status
 
 
-@verb("history list", tool="history_list", example="wirebench history list --item orders --failed")
+@verb(
+    "history list",
+    tool="history_list",
+    reads_requests=False,
+    example="wirebench history list --item orders --failed",
+)
 def list_entries(bench: Workbench, arguments: ListInput) -> Entries:
     """List recent sends, newest first, whoever made them."""
     from wirebench_core.history import Filter
@@ -136,7 +140,7 @@ class Shown(Result, frozen=True, kw_only=True):
         ending = f"{self.status} {self.status_text}"
         if self.error:
             ending = f"No response. {self.error.code}: {self.error.message}"
-        phases = ", ".join(f"{phase} {time:.1f}" for phase, time in self.timings.items())
+        phases = ", ".join(f"{phase[:-2]} {time:.1f}" for phase, time in self.timings.items())
         return "\n".join(
             [
                 f"{self.item}  {self.at}  from {self.tags[0]}\n",
@@ -175,6 +179,8 @@ class End(Record, frozen=True, kw_only=True):
 
 
 class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "later": "to"}):
+    holds_response = True
+
     earlier: End
     later: End
     format: Format
@@ -198,12 +204,17 @@ class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "la
         return "\n".join(lines + [f"warning: {each}" for each in self.warnings])
 
 
-@verb("history diff", tool="history_diff", example="wirebench history diff ID1 ID2 --ignore //ts")
+@verb(
+    "history diff",
+    tool="history_diff",
+    reads_requests=False,
+    example="wirebench history diff ID1 ID2 --ignore //ts",
+)
 def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     """Compare two responses from History by meaning, not byte for byte."""
     from wirebench_core.redaction import fingerprints
     from wirebench_core.redaction.findings import shown_change
-    from wirebench_core.sending.judging import diff
+    from wirebench_core.sending.validation import diff
 
     entries = [bench.history.get(each).answered() for each in (arguments.earlier, arguments.later)]
     texts = [_body_text(entry) for entry in entries]
@@ -211,8 +222,7 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     earlier, later = map(_comparable, entries, told_apart or texts)
     found = diff(bench.plugins, entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()
-    shown = (shown_change(fingerprints.taken_out(change), masker) for change in found.changes)
-    changes = jsontext.leading(shown, bench.gates.max_result)
+    changes = [shown_change(fingerprints.taken_out(change), masker) for change in found.changes]
     ends = [End(id=each.id, at=each.at, item=each.item, status=each.status) for each in entries]
     return Compared(
         earlier=ends[0],
@@ -221,7 +231,7 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
         changes=changes,
         ignored=found.ignored,
         error=found.error,
-        truncated=len(changes) < len(found.changes),
+        truncated=False,
         warnings=found.warnings if told_apart else (*found.warnings, _MASKS_NOT_COMPARED),
     )
 

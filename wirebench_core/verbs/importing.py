@@ -20,6 +20,7 @@ from wirebench_core.workbench import Workbench
 if TYPE_CHECKING:
     from wirebench_core.contracts.fetching import FetchedSource
     from wirebench_core.contracts.importing import Written
+    from wirebench_core.model.collection import Collection
 
 
 _PROBLEMS_SHOWN = 10
@@ -82,7 +83,15 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     Each operation gets a saved request and a tool. The project is created if there is none, and
     it keeps a copy of every file of the contract.
     """
-    source, contract = bench.read_contract(arguments.source)
+    with bench.console.working("Reading the contract"):
+        source = bench.opener.fetch(arguments.source)
+        collection = None if arguments.update else bench.plugins.import_collection(source)
+        if collection:
+            contract = Contract(
+                kind=collection.kind, format=collection.format, name=collection.name, operations={}
+            )
+        else:
+            source, contract = bench.opener.contract_in(source)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
     task = f"Importing {counted(len(contract.operations), 'operation')}"
     with bench.console.working(task), bench.editing():
@@ -90,12 +99,19 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
             if arguments.update:
                 container = _to_update(bench, arguments, contract, name)
                 return _update(bench, source, contract, container)
-            return _add(bench, source, contract, name)
+            return _add(bench, source, contract, collection, name)
         finally:
             bench.reload()
 
 
-def _add(bench: Workbench, source: "FetchedSource", contract: Contract, name: str) -> Imported:
+def _add(
+    bench: Workbench,
+    source: "FetchedSource",
+    contract: Contract,
+    collection: "Collection | None",
+    name: str,
+) -> Imported:
+    from wirebench_core.contracts.collections import add_collection
     from wirebench_core.contracts.importing import Importer
     from wirebench_core.project import layout, writing
 
@@ -103,7 +119,11 @@ def _add(bench: Workbench, source: "FetchedSource", contract: Contract, name: st
     if new_root:
         writing.create_project(new_root)
     try:
-        written = Importer(bench.project, bench.plugins, source, contract).add(name)
+        if collection:
+            protocol = bench.plugins.protocol(collection.kind)
+            written = add_collection(bench.project, protocol, collection, name)
+        else:
+            written = Importer(bench.project, bench.plugins, source, contract).add(name)
     except BaseException:
         if new_root:
             (new_root / layout.PROJECT_FILE).unlink()

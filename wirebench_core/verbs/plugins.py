@@ -2,8 +2,8 @@
 
 from wirebench_core.hookspecs import API_VERSION
 from wirebench_core.model.auth import Auth
-from wirebench_core.model.checks import Assertion
 from wirebench_core.model.base import Record
+from wirebench_core.model.checks import Assertion
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.registry import Status
 from wirebench_core.toolbox.tables import table
@@ -30,8 +30,7 @@ class PluginList(Result, frozen=True, kw_only=True):
 
     def render(self) -> str:
         rows = [
-            (each.name, each.status, each.kind, each.origin, each.problem)
-            for each in self.plugins
+            (each.name, each.status, each.kind, each.origin, each.problem) for each in self.plugins
         ]
         return table(rows, ("PLUGIN", "STATUS", "PROTOCOL", "FROM", ""))
 

@@ -150,7 +150,7 @@ def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str
 def _assertions(bench: Workbench, entry: Entry, notes: list[str]) -> list[JsonObject]:
     """What held for this response, and should hold for the next: never a value or a time."""
     assertions: list[JsonObject] = [{"type": "status", "equals": entry.status}]
-    for member in bench.variants(Assertion).values():
+    for member in bench.plugins.variants(Assertion).values():
         if issubclass(member, Assertion) and (suggested := member.suggested(entry)):
             assertions.append(jsontext.plain(suggested))
     try:

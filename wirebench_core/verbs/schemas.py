@@ -26,12 +26,12 @@ def schemas(bench: Workbench, arguments: SchemasInput) -> SchemaFiles:
     from wirebench_core.project.json_schemas import file_types, json_schema
 
     types = file_types(bench.plugins.protocols.values())
-    for name, file_type in [("golden", Golden), *bench.plugins.gather("wirebench_file_types")]:
+    for name, file_type in [("golden", Golden), *bench.plugins.file_types().items()]:
         types[name] = {"": file_type}
     written = []
     for name, by_kind in sorted(types.items()):
         path = Path(arguments.folder, f"{name}.schema.json")
-        text = jsontext.pretty(json_schema(by_kind, bench.variants))
+        text = jsontext.pretty(json_schema(by_kind, bench.plugins.variants))
         files.write_atomically(path, f"{text}\n".encode())
         written.append(str(path))
     return SchemaFiles(files=written)

@@ -14,7 +14,7 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
     container = bench.project.container(arguments.container)
     plan = Plan(bench.project.root, container, arguments)
     notes = []
-    added = {setup.type: setup.plan for setup in bench.plugins.collect(wirebench_auth_setups)}
+    added = {setup.name: setup.plan for setup in bench.plugins.collect(wirebench_auth_setups)}
     planners = {**added, "tls": _plan_tls}
     if plan.type in planners:
         planners[plan.type](plan)
@@ -33,7 +33,7 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
 def _scheme(bench: Workbench, name: str, others: list[str]) -> type[Auth]:
     schemes = {
         tag: scheme
-        for tag, scheme in bench.variants(Auth).items()
+        for tag, scheme in bench.plugins.variants(Auth).items()
         if issubclass(scheme, Auth) and scheme is not Inherit and not scheme.is_stub
     }
     if name not in schemes:

@@ -9,6 +9,7 @@ import grpc_tools
 
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
+from wirebench_core.toolbox.controls import UNSEEN
 from wirebench_core.toolbox.files import local_path
 from wirebench_grpc.contract.forms import protos_in
 from wirebench_grpc.contract.protoc import text_of
@@ -22,7 +23,7 @@ _TOKEN = re.compile(
 )
 """An import; or a comment or a string, which is matched so that nothing in it counts."""
 
-_PLAIN_STEP = re.compile(r"[^\x00-\x1f\\:.][^\x00-\x1f\\:]*")
+_PLAIN_STEP = re.compile(rf"(?!\.)[^\x00-\x1f{UNSEEN}\\:]+")
 _BUNDLED = re.compile(r"(?:^|/)(google/protobuf/[\w/]+\.proto)$")
 
 

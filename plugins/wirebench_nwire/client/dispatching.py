@@ -9,7 +9,7 @@ from wirebench_core.toolbox.http import HttpResponse
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_nwire import wire
-from wirebench_nwire.client import replies, sizes
+from wirebench_nwire.client import replies
 from wirebench_nwire.client.connection import Connection, connect
 from wirebench_nwire.client.credentials import shown_input
 from wirebench_nwire.client.results import Dispatched
@@ -40,10 +40,6 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
         raise _failure(response.status, code, recorded.masker.finding(message))
     status = fields["status"] if tells_events else response.status
     correlation = replies.correlation_of(fields)
-    cut = _within(recorded.result, bench.gates.max_result)
-    if cut["truncated"]:
-        how = recorded.history_id and f" Use `query` with historyId {recorded.history_id}."
-        notes.append(f"The result or its events are cut to size.{how or ''}")
     return Dispatched(
         action=action,
         url=app.shown_root,
@@ -53,7 +49,8 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
         correlation_id=correlation and str(correlation),
         notes=notes + recorded.notes,
         history_id=recorded.history_id,
-        **cut,
+        truncated=False,
+        **recorded.result,
     )
 
 
@@ -95,16 +92,6 @@ def _buffered_events(app: Connection, notes: list[str]) -> list[JsonObject] | No
     except WirebenchError as error:
         notes.append(f"The events could not be read. {error.message}")
         return None
-
-
-def _within(outcome: JsonObject, room: int) -> JsonObject:
-    """The result may take half of the room, and more if the events leave it."""
-    text = jsontext.dump(outcome["result"])
-    events = sizes.newest_within(outcome["events"], room - min(len(text), room // 2))
-    room -= len(jsontext.dump(events))
-    if len(text) > room:
-        return {"body": text[:room], "events": events, "truncated": True}
-    return {**outcome, "events": events, "truncated": events != outcome["events"]}
 
 
 def _failure(status: int, code: str, message: str) -> WirebenchError:

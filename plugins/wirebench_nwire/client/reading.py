@@ -5,9 +5,9 @@ from msgspec import Struct
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_nwire import wire
-from wirebench_nwire.client import replies, sizes
+from wirebench_nwire.client import replies
 from wirebench_nwire.client.connection import connect
-from wirebench_nwire.client.results import Listing, Manifest
+from wirebench_nwire.client.results import Listing, Manifest, Recent
 
 _BUFFERS = {"events": wire.EVENTS, "records": wire.TELEMETRY}
 
@@ -30,14 +30,7 @@ class Wanted(Struct, frozen=True):
 
 def manifest(bench: Workbench, url: str | None) -> Manifest:
     app = connect(bench, url)
-    graph = bench.redactor.result(app.manifest)
-    if not sizes.fits(graph, bench.gates.max_result):
-        graph = {
-            "counts": {key: len(replies.slice_of(graph, key)) for key in replies.SLICES},
-            "truncated": True,
-            "notes": ["The manifest is too large. Read it with `list_actions` and its kin."],
-        }
-    return Manifest(details={**graph, "url": app.shown_root})
+    return Manifest(details={**app.manifest, "url": app.shown_root})
 
 
 def listing(bench: Workbench, url: str | None, key: str, search: str) -> Listing:
@@ -47,9 +40,7 @@ def listing(bench: Workbench, url: str | None, key: str, search: str) -> Listing
         for row in bench.redactor.result(replies.slice_of(app.manifest, key))
         if search.casefold() in f"{replies.name_of(row)} {row.get('module', '')}".casefold()
     ]
-    shown = sizes.first_within(rows, bench.gates.max_result)
-    note = f"These are {len(shown)} of {len(rows)}, without schemas. Narrow them with `search`."
-    return _listing(app.shown_root, key, rows, shown, note)
+    return Listing(url=app.shown_root, details={key: rows}, total=len(rows), truncated=False)
 
 
 def recent(bench: Workbench, url: str | None, key: str, wanted: Wanted) -> Listing:
@@ -58,15 +49,4 @@ def recent(bench: Workbench, url: str | None, key: str, wanted: Wanted) -> Listi
     asked_for = wire.KEPT_RECORDS if is_filtered else min(wanted.limit, wire.KEPT_RECORDS)
     matching = list(filter(wanted.matches, app.recent(_BUFFERS[key], asked_for)))
     records = bench.masker().value(matching[-wanted.limit :])
-    shown = sizes.newest_within(records, bench.gates.max_result)
-    note = f"These are the newest {len(shown)} of {len(records)}, cut to size. Narrow the request."
-    return _listing(app.shown_root, key, records, shown, note)
-
-
-def _listing(
-    url: str, key: str, rows: list[JsonObject], shown: list[JsonObject], note: str
-) -> Listing:
-    is_cut = shown != rows
-    return Listing(
-        url=url, details={key: shown}, total=len(rows), truncated=is_cut, notes=[note] * is_cut
-    )
+    return Recent(url=app.shown_root, details={key: records}, total=len(records), truncated=False)

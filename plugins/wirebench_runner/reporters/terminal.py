@@ -6,7 +6,7 @@ from typing import TextIO
 
 import click
 
-from wirebench_core.console import is_terminal
+from wirebench_core.console import ProgressLine, is_terminal
 from wirebench_runner.options import RunOptions
 from wirebench_runner.reporters.wording import Wording, headline, totals
 from wirebench_runner.results import Report, Row
@@ -36,9 +36,8 @@ class Terminal:
         self._wording = wording
         self._total = total
         self._done = 0
-        self._progress = ""
-        self._is_live = is_terminal(out)
-        self._has_colour = self._is_live and not (options.no_color or os.environ.get("NO_COLOR"))
+        self._progress = ProgressLine(out)
+        self._has_colour = is_terminal(out) and not (options.no_color or os.environ.get("NO_COLOR"))
         self._write("", self._counter())
 
     def show(self, rows: list[Row]) -> None:
@@ -63,13 +62,11 @@ class Terminal:
         return click.style(text, fg=colour, bold=True) if self._has_colour else text
 
     def _counter(self) -> str:
-        return f"{self._done:,} of {self._total:,} done" if self._is_live else ""
+        return f"{self._done:,} of {self._total:,} done"
 
     def _write(self, text: str, progress: str) -> None:
         """`progress` stays on the last line, until the next write wipes it."""
-        wipe = f"\r{' ' * len(self._progress)}\r" if self._progress else ""
-        self._progress = progress
-        if self._out and (output := wipe + text + progress):
+        if self._out and (output := self._progress.update(progress, above=text)):
             try:
                 click.echo(output, self._out, nl=False, color=True)
             except BrokenPipeError:

@@ -19,7 +19,8 @@ class WssOptions(Input, frozen=True, kw_only=True):
         str | None, about("wss: encrypt requests for this certificate.", metavar="FILE")
     ] = None
     verify: Annotated[
-        str | None, about("wss: require responses signed by this certificate or CA.", metavar="FILE")
+        str | None,
+        about("wss: require responses signed by this certificate or CA.", metavar="FILE"),
     ] = None
 
 

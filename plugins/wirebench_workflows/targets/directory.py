@@ -25,7 +25,7 @@ def own_targets(bench: Workbench) -> list[Target]:
 
 def all_targets(bench: Workbench) -> dict[str, Target]:
     """The targets of all plugins, by name. Of two with one name, the first wins."""
-    gathered: list[Target] = bench.plugins.gather("wirebench_targets", bench=bench)
+    gathered: list[Target] = bench.plugins.targets(bench)
     by_name: dict[str, Target] = {}
     for target in gathered:
         by_name.setdefault(target.name, target)

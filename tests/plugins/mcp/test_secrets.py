@@ -66,9 +66,11 @@ def test_a_planted_secret_is_in_no_result_log_or_history_file(cli, shop, start, 
 def test_a_secret_is_masked_before_the_cut(shop, start, monkeypatch):
     monkeypatch.setenv("WIREBENCH_SECRET_KEY", "s3cret-across-the-cut")
     shop.save()
-    shop.answer("x" * 90 + "s3cret-across-the-cut" + "y" * 50, "text/plain")
-    agent = start("--allow-send", "--max-result", 100)
-    assert agent.call("send", item="Mine")["body"] == "x" * 90 + MASK
+    shop.answer("s3cret-across-the-cut" * 500, "text/plain")
+    for cap in range(1000, 1010):
+        body = start("--allow-send", "--max-result", cap).call("send", item="Mine")["body"]
+        assert (MASK * 500).startswith(body)
+        assert 100 < len(body) < cap
 
 
 def test_a_short_secret_is_masked_once_a_request_has_used_it(shop, start, monkeypatch):

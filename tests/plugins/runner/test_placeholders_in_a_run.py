@@ -45,7 +45,7 @@ def test_scopes_are_searched_in_order_and_can_be_named(shop, monkeypatch):
     )
     text = "${a} ${b} ${c} ${d} ${#Project#a} ${#Data#c} ${#System#BUILD} ${nested}"
     shop.request("a", text, "text")
-    ran = shop.run("-e", "ci", "--var", "a=v", "--data", "rows.csv")
+    ran = shop.run("-e", "ci", "--var", "a=v", "--data", "rows.csv", "--allow-env", "BUILD")
     assert shop.seen[0]["body"] == "v e 1.10 ${a} p row 77 <e>"
     assert "'c' is both a property and a column" in ran.err
 

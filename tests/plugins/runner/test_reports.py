@@ -98,7 +98,7 @@ def test_a_pipe_gets_plain_text_that_a_server_cannot_steer(mixed):
     out = mixed("-v").out
     assert "\x1b" not in out
     assert "\r" not in out
-    assert "\n        ::error::x" in out
+    assert "\n        \\u003a:error::x" in out
     assert "5 requests: 2 passed, 1 failed, 1 errored, 1 skipped" in out
 
 

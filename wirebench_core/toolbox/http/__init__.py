@@ -1,7 +1,7 @@
 """The HTTP client that protocols share. libcurl is loaded at the first send."""
 
 from wirebench_core.toolbox.http.client import Client
-from wirebench_core.toolbox.http.cookies import CookieJar, new_cookie_jar
+from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.failures import connect_error
 from wirebench_core.toolbox.http.headers import basic
 from wirebench_core.toolbox.http.messages import (
@@ -32,6 +32,5 @@ __all__ = [
     "address_of",
     "basic",
     "connect_error",
-    "new_cookie_jar",
     "origin",
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from wirebench_core.errors import RefusedError, SendError
+from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.http import headers, redirects
 from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.messages import (
@@ -21,7 +22,6 @@ from wirebench_core.toolbox.http.messages import (
 )
 from wirebench_core.toolbox.http.redirects import Hop
 from wirebench_core.toolbox.http.urls import address_of, with_login
-from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.media import TOKEN
 
 if TYPE_CHECKING:

@@ -1,14 +1,16 @@
-"""Which environment a send may use, and where it may go in it."""
+"""What a send must pass: the environment that it may use, its address there, and `--tools`."""
 
 from collections.abc import Set
+from contextlib import suppress
 
 from wirebench_core.contracts.catalog import Catalog
-from wirebench_core.errors import RefusedError
+from wirebench_core.contracts.definition import FORMER_ADDRESSES, addresses_in
+from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
-from wirebench_core.toolbox import jsontext
+from wirebench_core.sending.options import Sending
 
 
 def choose_environment(project: Project, gates: Gates, name: str | None) -> Environment | None:
@@ -47,8 +49,10 @@ def refuse_contract_address(
         return
     contract = catalog.contract(container)
     operation = contract.operations.get(request.operation_key or "")
-    declared: set[object] = set()
-    jsontext.map_scalars([contract.settings, operation and operation.traits], declared.add)
+    former = contract.once(
+        FORMER_ADDRESSES, lambda: catalog.source(container).manifest.get(FORMER_ADDRESSES)
+    )
+    declared = addresses_in([contract.settings, operation and operation.traits, former])
     if address := next(iter(declared & addresses), None):
         raise RefusedError(
             "endpoint-missing",
@@ -56,3 +60,25 @@ def refuse_contract_address(
             f"would go to the contract's own {address}. Set one, even if it is that address: "
             f"wirebench env set '{environment.name}' --endpoint '{container.slug}=URL'",
         )
+
+
+def require_selected(
+    request: Request, sending: Sending, catalog: Catalog, selectors: tuple[str, ...]
+) -> None:
+    """Refuse a request unless its whole container is selected, or the operation that it calls."""
+    container = request.container
+    if not {container.name, container.slug, "*"}.isdisjoint(selectors):
+        return
+    why = f"It is tied to no operation, so the list must name all of {container.name}."
+    with suppress(WirebenchError):
+        target = catalog.of_request(request)
+        is_replaced = sending.body is not None or bool(sending.edits)
+        if not target.is_selected(selectors):
+            why = f"It calls '{target.ref}'. Restart the server with a wider list."
+        elif request.draft or request.spec.keeps_to_operation(body_is_replaced=is_replaced):
+            return
+        else:
+            why = f"As written, it may call something other than '{target.ref}'. Use `call`."
+    raise RefusedError(
+        "operation-not-allowed", f"'{request.path}' is outside this server's --tools. {why}"
+    )

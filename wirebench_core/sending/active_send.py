@@ -1,6 +1,7 @@
 """The `Send` that a protocol gets. Gates, deadlines and limits are applied here, for all."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,19 +12,20 @@ from wirebench_core.contracts.catalog import Catalog, Target
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Credentials, Inherit
 from wirebench_core.model.contract import Contract
-from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.exchange import Exchange, Headers, Message
 from wirebench_core.model.files import CachedBytes, FileBytes, Transport
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
 from wirebench_core.model.send import Place
+from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
+from wirebench_core.project.writing import literal
 from wirebench_core.redaction import Masker, Redactor
-from wirebench_core.sending.environments import refuse_contract_address
+from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes
 from wirebench_core.sending.secrets import read_secret, variables_of
-from wirebench_core.sending.selection import require_selected
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
@@ -41,15 +43,16 @@ from wirebench_core.toolbox.http import (
 _File = TypeVar("_File")
 
 
-class Surroundings(Struct, frozen=True):
+class SendContext(Struct, frozen=True):
     """What every send of one project shares."""
 
     project: Project
     catalog: Catalog
+    plugins: Plugins
     gates: Gates
     redactor: Redactor
     client: Client
-    kept: Cache
+    cache: Cache
 
     def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         properties = environment.spec.enabled_properties if environment else {}
@@ -59,13 +62,16 @@ class Surroundings(Struct, frozen=True):
             sending.data,
             sending.sequence,
             self.gates.allow_env,
+            self.plugins.generated_value,
         )
 
 
-class Session:
+class ActiveSend:
+    """One send under way. `model.send.Send` describes the part that plugins see."""
+
     def __init__(
         self,
-        around: Surroundings,
+        context: SendContext,
         request: Request,
         sending: Sending,
         environment: Environment | None,
@@ -73,39 +79,48 @@ class Session:
         target: Target | None = None,
         handle_origins: frozenset[str] = frozenset(),
     ) -> None:
-        if around.gates.tools is not None:
-            require_selected(request, sending, around.catalog, around.gates.tools)
-        self._around = around
-        self._sending = sending
-        self._masker = masker
+        if context.gates.tools is not None:
+            require_selected(request, sending, context.catalog, context.gates.tools)
+        self._context = context
+        self.sending = sending
+        self.masker = masker
         self._handle_origins = handle_origins
         self._transport = transport = request.spec.transport
-        self._expander = Expander(
-            around.scopes(environment, sending),
-            masker,
-            escape=transport.escape_properties is not False,
-        )
+        self._expander = self._new_expander(environment, sending)
         self.request = request
         self.environment = environment
         self.call = (target.contract, target.operation) if target else None
         endpoints = environment.spec.endpoints if environment else {}
         self.endpoint = endpoints.get(request.container.slug) or None
         self.body = sending.body
-        self.once = around.kept.once
+        self.once = context.cache.once
         self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
         self.deadline = Deadline(
             sending.timeout_ms
             or transport.timeout_ms
-            or around.project.spec.settings.default_timeout_ms
+            or context.project.spec.settings.default_timeout_ms
             or limits.TIMEOUT_MS
         )
         self.origin: str | None = None
         """Where the protocol aimed."""
         self.siblings: dict[str, str] = {}
         """The sibling files that the protocol read."""
+        self.response: HttpResponse | None = None
+        """The last that came over HTTP."""
+        self._added_headers: Headers = ()
         self._addresses: set[str] = set()
         self._attempt = HttpRequest("", "")
         self._started = time.perf_counter()
+
+    def take_additions(self) -> None:
+        """Ask the plugins what they add to this send. The user's own `--var` stays on top."""
+        additions = self._context.plugins.before_send(self)
+        self._added_headers = [header for added in additions for header in added.headers]
+        values = {name: text for added in additions for name, text in added.variables.items()}
+        if values:
+            variables = literal(values) | dict(self.sending.variables)
+            sending = structs.replace(self.sending, variables=variables)
+            self._expander = self._new_expander(self.environment, sending)
 
     def unanswered(self) -> Exchange:
         """As much as is known of a send that got no response."""
@@ -123,12 +138,12 @@ class Session:
 
     @property
     def contract(self) -> Contract | None:
-        catalog, container = self._around.catalog, self.request.container
+        catalog, container = self._context.catalog, self.request.container
         return catalog.contract(container) if catalog.has_contract(container) else None
 
     @property
     def project_folder(self) -> Path:
-        return self._around.project.root
+        return self._context.project.root
 
     def expand(self, text: str, place: Place = "text") -> str:
         return text if self.request.draft else self._expander.expand(text, place)
@@ -139,8 +154,8 @@ class Session:
         return self._expander.expand(text, place, is_address=True)
 
     def sibling(self, name: str) -> str | None:
-        edits = self._sending.edits
-        text = edits[name] if name in edits else self._around.project.sibling(self.request, name)
+        edits = self.sending.edits
+        text = edits[name] if name in edits else self._context.project.sibling(self.request, name)
         if text is not None:
             self.siblings[name] = text
         return text
@@ -148,23 +163,31 @@ class Session:
     def content(self, source: CachedBytes | FileBytes) -> bytes:
         draft = self.request.draft
         if draft is None:
-            return self._around.project.content(source)
+            return self._context.project.content(source)
         if isinstance(source, CachedBytes) and source.sha256 in draft.attachments:
             return draft.attachments[source.sha256]
         raise RefusedError("invalid-input", "A call cannot read a file. Pass its bytes as base64.")
 
     def load(self, folder: str, file_type: type[_File]) -> list[_File]:
-        return self._around.project.load(folder, file_type)
+        return self._context.project.load(folder, file_type)
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
-        return read_secret(variables_of(ref, env), purpose, self._around.redactor)
+        return read_secret(variables_of(ref, env), purpose, self._context.redactor)
 
     def conceal(self, value: str) -> None:
-        self._masker.conceal(value)
+        self.masker.conceal(value)
 
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
+        credentials = self._credentials(url, auth)
+        if credentials.sign:
+            raise RefusedError(
+                "unsupported-feature", "This auth signs HTTP requests only. Choose another type."
+            )
+        return credentials
+
+    def _credentials(self, url: str, auth: Auth | None) -> Credentials:
         if self.environment and not self.endpoint:
-            catalog = self._around.catalog
+            catalog = self._context.catalog
             refuse_contract_address(self.environment, self.request, self._addresses, catalog)
         self._attempt = structs.replace(self._attempt, url=url)
         address = address_of(url)
@@ -178,14 +201,14 @@ class Session:
                 "Log in to this service for a handle of its own.",
             )
         auth = self.request.auth if auth is None or isinstance(auth, Inherit) else auth
-        if auth is None:
-            return Credentials()
-        credentials = auth.credentials(self)
+        credentials = auth.credentials(self) if auth else Credentials()
         for name, _ in credentials.headers:
-            self._masker.also_header(name)
+            self.masker.also_header(name)
         for name, value in credentials.query:
-            self._masker.mark({name: frozenset()})
+            self.masker.mark({name: frozenset()})
             self.conceal(value)
+        if added := self._added_headers:
+            return structs.replace(credentials, headers=[*credentials.headers, *added])
         return credentials
 
     def tls(self, transport: Transport | None = None) -> Tls:
@@ -195,10 +218,12 @@ class Session:
         self, request: HttpRequest, auth: Auth | None = None, transport: Transport | None = None
     ) -> HttpResponse:
         self._attempt = request
-        credentials = self.aim(request.url, auth)
-        options = self._options(self._with_overrides(transport), self._sending.cookies)
+        credentials = self._credentials(request.url, auth)
+        options = self._options(self._with_overrides(transport), self.sending.cookies)
         http_auth = HttpAuth(credentials.headers, credentials.query, credentials.handshake)
-        response = self._around.client.send(request, http_auth, options)
+        signs = credentials.sign or self._context.plugins.has_signer
+        sign = partial(self._signature, credentials) if signs else None
+        self.response = response = self._context.client.send(request, http_auth, options, sign)
         if response.status == 401 and credentials.rejected:
             credentials.rejected()
         return response
@@ -208,12 +233,23 @@ class Session:
     ) -> HttpResponse:
         transport = structs.replace(self._with_overrides(transport), follow_redirects=False)
         options = structs.replace(self._options(transport, None), safe_only=False)
-        return self._around.client.send(request, HttpAuth(), options)
+        return self._context.client.send(request, HttpAuth(), options)
+
+    def _signature(self, credentials: Credentials, request: HttpRequest) -> Headers:
+        own = credentials.sign(request) if credentials.sign else ()
+        headers = [*own, *self._context.plugins.sign(self, request)]
+        for name, _ in headers:
+            self.masker.also_header(name)
+        return headers
+
+    def _new_expander(self, environment: Environment | None, sending: Sending) -> Expander:
+        escape = self._transport.escape_properties is not False
+        return Expander(self._context.scopes(environment, sending), self.masker, escape=escape)
 
     def _with_overrides(self, transport: Transport | None) -> Transport:
         transport = transport or self._transport
         return (
-            structs.replace(transport, trust_invalid=True) if self._sending.insecure else transport
+            structs.replace(transport, trust_invalid=True) if self.sending.insecure else transport
         )
 
     def _options(self, transport: Transport, cookies: CookieJar | None) -> Options:
@@ -227,5 +263,5 @@ class Session:
             keep_body_on_redirect=transport.keep_body_on_redirect,
             listen_ms=transport.timeout_ms,
             bind_address=transport.bind_address,
-            safe_only=self._around.gates.read_only,
+            safe_only=self._context.gates.read_only,
         )
