@@ -212,7 +212,9 @@ def test_a_call_may_fit_several_branches_where_one_could_never_be_chosen(api, br
     api.posting(f"{{type: object, properties: {{v: {{oneOf: {branches}}}, n: {{type: integer}}}}}}")
     assert json.loads(api.sent(body={"v": body, "n": "1"}).body) == {"v": body, "n": 1}
     assert "/body/n" in api.refusal(body={"v": body, "n": "x"})
-    assert api.problems({"v": body}, "--direction", "request") == [("oneOf", "/v")]
+    # `validate` stays strict, but formats tell its branches apart.
+    problems = [] if "format" in branches else [("oneOf", "/v")]
+    assert api.problems({"v": body}, "--direction", "request") == problems
 
 
 def test_branches_that_can_be_told_apart_exclude_each_other(api):
