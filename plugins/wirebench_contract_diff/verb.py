@@ -84,8 +84,7 @@ def update_report(
     from wirebench_contract_diff.contracts import compare_contracts
 
     diff = compare_contracts(old, new)
-    diff = structs.replace(diff, affected=affected(bench, [container], diff.changes))
-    return _within(diff, bench.gates.max_result) if bench.gates.agent else diff
+    return structs.replace(diff, affected=affected(bench, [container], diff.changes))
 
 
 def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:

@@ -1,8 +1,9 @@
 """The contract tools: one for each operation, all of which run the verb `call`."""
 
-from collections.abc import Collection
 from functools import partial
 from textwrap import shorten
+
+from wirebench_core.toolbox.identifiers import option_name
 
 from wirebench_core.contracts.catalog import Listed, Target
 from wirebench_core.errors import WirebenchError
@@ -30,7 +31,7 @@ def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
     operation = target.operation
     schema = tool_schema(operation.input, target.contract.definitions)
     own = {*schema["properties"], *operation.input.get("properties", ())}
-    keys = {option: _free_name(own, option) for option in options}
+    keys = {option: option_name(option, own) for option in options}
     schema["properties"] |= {key: options[option] for option, key in keys.items()}
     return Tool(
         name=name,
@@ -41,11 +42,6 @@ def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
         read_only=operation.safe,
         idempotent=operation.idempotent,
     )
-
-
-def _free_name(own: Collection[str], option: str) -> str:
-    """Prefix an option's name until no argument of the operation has it."""
-    return _free_name(own, f"wirebench_{option}") if option in own else option
 
 
 def _call_arguments(name: str, keys: dict[str, str], arguments: JsonObject) -> JsonObject:

@@ -50,6 +50,7 @@ def draft(
             **rows.fields(),
         },
         shown=_shown(wire, url, rows, body) if purpose == "generate" else {},
+        arguments=arguments if purpose == "call" else None,
     )
     return request if body is None else with_body(request, body)
 

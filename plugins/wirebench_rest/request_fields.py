@@ -3,6 +3,8 @@
 import hashlib
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from wirebench_core.model.request import Draft
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs import multipart, styles
@@ -124,7 +126,7 @@ def with_body(request: Draft, body: Encoded) -> Draft:
         case Parts(content_type, parts):
             fields["body"] = {"kind": "multipart", "parts": list(map(part, parts))}
             fields["body"] |= _unless("multipart/form-data", content_type)
-    return Draft(fields=fields, files=files, attachments=attachments, shown=request.shown)
+    return replace(request, fields=fields, files=files, attachments=attachments)
 
 
 def _unless(usual: str | None, content_type: str | None) -> JsonObject:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from wirebench_core.model.request import Request
 from wirebench_core.redaction import MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
-from wirebench_core.toolbox.http import new_cookie_jar
+from wirebench_core.toolbox.http import CookieJar
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
@@ -77,7 +77,7 @@ class Suite:
     def _jar(self, iteration: int | None) -> "CookieJar":
         """Each row of data may log in as someone else, so no cookie outlives its iteration."""
         if iteration not in self._jars:
-            self._jars[iteration] = new_cookie_jar()
+            self._jars[iteration] = CookieJar()
         return self._jars[iteration]
 
     def _conceal_credentials(self, values: Mapping[str, str]) -> None:

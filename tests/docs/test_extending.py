@@ -8,7 +8,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from wirebench_mock.serving import serving
+from wirebench_mock.server import serving
 
 from tests.docs.references import DOCS, hooks
 from tests.support.cli import Cli
@@ -123,7 +123,7 @@ def test_tools_and_files_of_your_own(example, cli):
     shop.request("a")
     cli.write({"searches/mine.yaml": "item: Shop/a"})
     cli.json("send", "a")
-    with embed(cli.project, plugins=Plugins(files=["../team.py"])) as agent:
+    with embed(cli.project, plugin_file="../team.py") as agent:
         assert agent.call("search_mine")["total"] == 1
     assert any("search.schema" in file for file in cli.json("schemas", "../schemas")["files"])
 

@@ -25,7 +25,7 @@ CONSTANTS = {
     "Memory of a query's worker, on Linux": CORE + "toolbox.query.worker:MEMORY_BYTES",
     "Fetched tokens that are remembered": CORE + "redaction.secrets:KEPT",
     "Operations listed as tools": CORE + "limits:TOOLS",
-    "A tool's name": CORE + "contracts.naming:LENGTH",
+    "A tool's name": CORE + "toolbox.identifiers:TOOL_NAME_LENGTH",
     "A whole result or error, of any tool": CORE + "limits:RESULT_CHARACTERS",
     "Handles that are kept": CORE + "redaction.handles:KEPT",
     "Life of a handle": CORE + "redaction.handles:SECONDS",

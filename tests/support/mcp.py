@@ -112,12 +112,12 @@ def connect(project, *flags, env=None, mode="legacy", cwd=None):
 
 
 @contextmanager
-def embed(project, *flags, mode="legacy", without=None):
+def embed(project, *flags, mode="legacy", without=None, plugin_file=None):
     """The server that these flags would start, with the SDK's in-memory transport for stdio."""
     with mock.patch("wirebench_mcp.launch.launch") as launch:
-        ran = Cli(project)(
-            *(["--no-plugin", without] if without else []), "mcp", "--project", project, *flags
-        )
+        before = ["--no-plugin", without] if without else []
+        before += ["--plugin-file", plugin_file] if plugin_file else []
+        ran = Cli(project)(*before, "mcp", "--project", project, *flags)
     assert ran.code == 0, ran.err
     (bench,), options = launch.call_args
     with tempfile.TemporaryDirectory() as folder, bench:

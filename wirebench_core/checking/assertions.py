@@ -149,7 +149,7 @@ class Schema(Assertion, frozen=True, kw_only=True, tag="schema"):
         errors = [problem for problem in validation.problems if problem.severity == "error"]
         if not (errors or validation.checked):
             cause = " ".join(validation.notes) or "The contract has no schema for this response."
-            raise WirebenchError("not-checked", f"Nothing was checked. {cause}")
+            raise WirebenchError("not-checked", f"The response could not be checked. {cause}")
         shown = [_located(problem) for problem in errors[:_PROBLEMS_SHOWN]]
         if len(errors) > _PROBLEMS_SHOWN:
             shown.append("and more, which `wirebench validate` lists")

@@ -15,6 +15,7 @@ from wirebench_core.project import layout
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction.handles import HANDLE
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.identifiers import unused
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 _HIDDEN = re.compile(rf"{MASK}|{MASK_IN_XML}|{HANDLE.pattern}")
@@ -49,10 +50,7 @@ class References:
 
     def _claim(self, key: str) -> str:
         base = re.sub(r"^(?=\d)|^$", "_", snake(f"{self._prefix} {key}"))
-        name, number = base, 1
-        while name in self.names:
-            number += 1
-            name = f"{base}_{number}"
+        name = unused(base, self.names, "_")
         self.names.append(name)
         return f"${{secret:{name}}}"
 

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 
-LENGTH = 48
-"""Clients put their own prefix before a name, and stop at 64 characters."""
+from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH
 
 _SHORTEST_PREFIX = 8
 _BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-z0-9]+")
@@ -42,6 +41,6 @@ def claim(prefix: str, stem: str, taken: dict[str, int]) -> str:
 
 def _fitted(prefix: str, stem: str, suffix: str) -> str:
     """The container's part is cut first, then the operation's."""
-    room = LENGTH - len(suffix)
+    room = TOOL_NAME_LENGTH - len(suffix)
     prefix = prefix[: max(_SHORTEST_PREFIX, room - len(stem) - 1)].rstrip("_")
     return f"{prefix}_{stem}"[:room].rstrip("_") + suffix

@@ -48,7 +48,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     shown: JsonObject = {}
     """The protocol's fields in the result of `generate`."""
     arguments: JsonObject | None = None
-    """A sample as the protocol mended it, to keep rules that JSON Schema cannot state."""
+    """What it was made from. A protocol may repair a sample, for rules beyond JSON Schema."""
     stem: str = "request"
     """Stands for the slug. On saving, the files are renamed, and so is a field that names one."""
 

@@ -7,9 +7,8 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import Failure
 from wirebench_core.toolbox.jsontext import JsonObject
-
-MASK = "<redacted>"
-MASK_IN_XML = "&lt;redacted&gt;"
+from wirebench_core.toolbox.masks import MASK as MASK
+from wirebench_core.toolbox.masks import MASK_IN_XML as MASK_IN_XML
 
 
 class Mask(Record, frozen=True, kw_only=True):

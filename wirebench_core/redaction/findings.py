@@ -10,18 +10,23 @@ _VALUE_CHARACTERS = 1000
 
 
 def shown_assertion(result: AssertionResult, masker: Masker) -> AssertionResult:
-    def shown(text: str | None) -> str | None:
-        if text is None:
-            return None
-        text = masker.finding(text, about=result.label)
-        return text if len(text) <= _VALUE_CHARACTERS else text[:_VALUE_CHARACTERS] + "…"
+    from wirebench_core.toolbox.diff import from_difference
 
+    def masked(text: str | None) -> str | None:
+        return text and masker.finding(text)
+
+    def cut(text: str | None) -> str | None:
+        return text[:_VALUE_CHARACTERS] + "…" if text and len(text) > _VALUE_CHARACTERS else text
+
+    expected, actual = from_difference(
+        masked(result.expected), masked(result.actual), _VALUE_CHARACTERS
+    )
     return structs.replace(
         result,
-        label=shown(result.label),
-        expected=shown(result.expected),
-        actual=shown(result.actual),
-        message=shown(result.message),
+        label=cut(masked(result.label)),
+        expected=cut(expected),
+        actual=cut(actual),
+        message=cut(masked(result.message)),
     )
 
 

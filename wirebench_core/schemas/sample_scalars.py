@@ -2,7 +2,6 @@
 
 import base64
 import math
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -13,6 +12,7 @@ from wirebench_core.schemas import patterns
 from wirebench_core.schemas.keywords import DISTINCT, Schema
 from wirebench_core.schemas.merge import common_multiple
 from wirebench_core.schemas.sample_patterns import texts
+from wirebench_core.toolbox.identifiers import words_of
 
 _LONGEST = 65_536
 _VARIANTS = 256
@@ -89,7 +89,6 @@ _OFTEN_MEANT = (
 )
 """What patterns often stand for. Written from the pattern alone, a date would have month 67."""
 _NUMBER_BY_LAST_WORD = {"limit": 10, "offset": 0, "port": 8080, "size": 10, "year": 2024}
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
@@ -137,7 +136,7 @@ def _fill(template: str, number: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _last_word(name: str) -> str:
-    words = [word.lower() for word in _WORD.findall(name)]
+    words = words_of(name)
     if len(words) > 1 and words[-1] in ("address", "code", "number"):
         words.pop()
     return words[-1] if words else ""

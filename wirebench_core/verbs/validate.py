@@ -44,7 +44,7 @@ class Validated(Result, frozen=True, kw_only=True):
 
     def render(self) -> str:
         if not self.checked and self.valid:
-            return f"not checked: {' '.join(self.notes) or self.details.get('contract')}"
+            return f"not checked: {' '.join(self.notes) or 'The contract has no schema for it.'}"
         lines = [f"{'valid' if self.valid else 'invalid'}: {self.direction} of {self.operation}"]
         for each in self.problems:
             position = (("line", each.line), ("column", each.column))
@@ -74,16 +74,18 @@ def validate(bench: Workbench, arguments: ValidateInput) -> Validated:
     problems = [each for each in found.problems if not _blames_a_mask(each, masks)]
     valid = all(each.severity != "error" for each in problems)
     notes, details = [masker.finding(note) for note in found.notes], found.details
+    # The problems are cut, so masked values may have crowded out a real one.
+    is_cut_short = valid and len(found.problems) > max(len(problems), limits.PROBLEMS)
     if len(problems) < len(found.problems):
         notes.append("Values that History keeps masked were not checked.")
-        if valid and details.get("contract") == "violation":
-            details = {**details, "contract": "ok"}
+        if valid:
+            details = details | found.details_if_valid
     return Validated(
         kind=target.container.kind,
         operation=target.ref,
         direction=arguments.direction,
         valid=valid,
-        checked=found.checked,
+        checked=found.checked and not is_cut_short,
         truncated=len(problems) > limits.PROBLEMS,
         problems=[
             structs.replace(each, message=masker.finding(each.message)[:_MESSAGE_CHARACTERS])

@@ -11,7 +11,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.sending.options import Sending, Sent
-from wirebench_core.toolbox.http import new_cookie_jar
+from wirebench_core.toolbox.http import CookieJar
 from wirebench_core.toolbox.tables import counted
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
@@ -72,7 +72,7 @@ class Walk:
         sending = replace(
             sending,
             sequence=self._values,
-            cookies=new_cookie_jar(),
+            cookies=CookieJar(),
             timeout_ms=sending.timeout_ms or self._settings.step_timeout_ms,
         )
         stopped_at, why = self._walk(sending)

@@ -93,9 +93,9 @@ class Conversation:
 
     @cached_property
     def _cookies(self) -> "CookieJar":
-        from wirebench_core.toolbox.http import new_cookie_jar
+        from wirebench_core.toolbox.http import CookieJar
 
-        return new_cookie_jar()
+        return CookieJar()
 
     def _call(self, target: str, command: Command) -> Answer:
         found = self.bench.pipeline.find(f"{target}/{command.operation}")

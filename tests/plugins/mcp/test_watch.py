@@ -51,26 +51,30 @@ def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeyp
     assert agent.refusal("shop_who_am_i", environment="live")["code"] == "environment-protected"
 
 
-def test_a_plugins_tools_follow_the_files_in_its_own_folder(cli, shop, project, start, monkeypatch):
-    def gather(self, hook, **arguments):
-        names = [file.stem for file in project.glob("recipes/*.yaml") if hook == "wirebench_tools"]
-        options = {"description": "", "input_schema": {"type": "object"}, "arguments": dict}
-        return [Tool(name=name, verb="history list", **options) for name in names]
+RECIPES = """
+from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.verb import Tool
 
-    monkeypatch.setattr("wirebench_core.plugins.Plugins.gather", gather)
-    agent = start()
+@hookimpl
+def wirebench_tools(bench):
+    options = {"description": "", "input_schema": {"type": "object"}, "arguments": dict}
+    files = bench.root.glob("recipes/*.yaml")
+    return [Tool(name=file.stem, verb="history list", **options) for file in files]
+"""
+
+
+def test_a_plugins_tools_follow_the_files_in_its_own_folder(cli, shop, start):
+    cli.write({"../recipes.py": RECIPES})
+    agent = start(plugin_file="../recipes.py")
     cli.write({"recipes/soup.yaml": "", "recipes/send.yaml": ""})
     agent.wait_for_notice()
     assert agent.call("soup")["total"] == 0
     assert agent.refusal("send", item="Mine")["code"] == "send-not-allowed"
 
 
-def test_a_plugin_that_fails_to_list_its_tools_takes_no_others_away(shop, start, monkeypatch):
-    def gather(self, hook, **arguments):
-        return [1 / 0] if hook == "wirebench_tools" else []
-
-    monkeypatch.setattr("wirebench_core.plugins.Plugins.gather", gather)
-    agent = start()
+def test_a_plugin_that_fails_to_list_its_tools_takes_no_others_away(cli, shop, start):
+    cli.write({"../recipes.py": RECIPES.replace("    options =", "    1 / 0; options =")})
+    agent = start(plugin_file="../recipes.py")
     assert "shop_who_am_i" in agent.tools()
     assert "ZeroDivisionError" in agent.log
 
