@@ -60,9 +60,11 @@ def corpus(session: nox.Session) -> None:
 
 @nox.session
 def system(session: nox.Session) -> None:
-    """Test against PHP, Node, nginx, xmlsec1 and Chromium, which must be on the PATH."""
+    """Test against Django; and PHP, Node, nginx, xmlsec1 and Chromium from the PATH."""
     install(session, "-e", ".[test]")
     add_playwright(session)
+    django = ("djangorestframework", "drf-spectacular", "djangorestframework-simplejwt")
+    session.run("python", "-m", "pip", "install", "--quiet", *django)
     packages = ("soap@1", "@modelcontextprotocol/inspector")
     session.run("npm", "install", "--silent", "--prefix", str(TOOLS), *packages, external=True)
     variables = {"WIREBENCH_TEST_NODE_MODULES": str(TOOLS / "node_modules")}

@@ -1,7 +1,7 @@
 """The keys of `api.yaml` and of a saved request, for the `grpc` kind."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import ContainerFile, ContainerTls, RequestFile, Row, Transport
@@ -61,8 +61,8 @@ class GrpcRequestFile(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"service": self.service, "method": self.method, "methodKind": self.method_kind}
 
-    def consults(self, send: "Send") -> Iterable[object]:
-        api = cast(GrpcApiFile, send.request.container.spec)
+    def consults(self, send: "Send[GrpcRequestFile, GrpcApiFile]") -> Iterable[object]:
+        api = send.request.container.spec
         message = self.message and send.sibling(self.message)
         return (send.request.auth, send.endpoint or api.target, api.metadata, message)
 

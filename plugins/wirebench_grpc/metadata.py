@@ -2,7 +2,6 @@
 
 import base64
 import re
-from typing import cast
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
@@ -15,7 +14,7 @@ _NAME = re.compile(r"[0-9a-z_.-]+")
 _VALUE = re.compile(r"[ -~]*")
 
 
-def metadata_of(send: Send, credentials: Credentials) -> Metadata:
+def metadata_of(send: Send[GrpcRequestFile, GrpcApiFile], credentials: Credentials) -> Metadata:
     """A call's metadata: the request's rows, the API's, then the auth's. The first name wins."""
     if credentials.query or credentials.handshake:
         raise RefusedError(
@@ -23,8 +22,8 @@ def metadata_of(send: Send, credentials: Credentials) -> Metadata:
             "gRPC carries credentials only as metadata. Use an auth that sets a header, such as "
             "bearer, oauth2, or an api-key with `in: header`.",
         )
-    spec = cast(GrpcRequestFile, send.request.spec)
-    api = cast(GrpcApiFile, send.request.container.spec)
+    spec = send.request.spec
+    api = send.request.container.spec
     typed = expand_headers(send, spec.metadata, api.metadata)
     pairs = [(name.lower(), text) for name, text in typed]
     taken = {name for name, _ in pairs}

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from typing import cast
 
 from grpc import StatusCode
 from msgspec import UNSET
@@ -23,8 +22,8 @@ from wirebench_grpc.methods import Method
 _JSON = "application/json"
 
 
-def send_request(send: Send) -> Exchange:
-    spec = cast(GrpcRequestFile, send.request.spec)
+def send_request(send: Send[GrpcRequestFile, GrpcApiFile]) -> Exchange:
+    spec = send.request.spec
     server = _server(send, spec)
     url = f"{server.origin}/{spec.operation_key}"
     text = _message_text(send, spec)
@@ -65,9 +64,9 @@ def send_request(send: Send) -> Exchange:
     )
 
 
-def _server(send: Send, spec: GrpcRequestFile) -> Server:
+def _server(send: Send[GrpcRequestFile, GrpcApiFile], spec: GrpcRequestFile) -> Server:
     container = send.request.container
-    api = cast(GrpcApiFile, container.spec)
+    api = container.spec
     if spec.settings.bind_address:
         raise RefusedError(
             "unsupported-feature", "grpcio cannot choose a local address. Remove bindAddress."
@@ -95,13 +94,15 @@ def _message_text(send: Send, spec: GrpcRequestFile) -> str:
     return send.expand(text, "json").strip() or "{}"
 
 
-def _reflected(send: Send, caller: Caller, metadata: Metadata) -> Contract:
+def _reflected(
+    send: Send[GrpcRequestFile, GrpcApiFile], caller: Caller, metadata: Metadata
+) -> Contract:
     """An API with no contract in the project asks its server, once for each bench."""
     from wirebench_grpc.contract.compiler import compile_descriptors
     from wirebench_grpc.contract.reflection import reflect
 
     container = send.request.container
-    definition = cast(GrpcApiFile, container.spec).definition
+    definition = container.spec.definition
     if definition and definition.kind == "proto":
         raise ProjectError(
             "definition-cache-missing",

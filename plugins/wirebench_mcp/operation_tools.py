@@ -3,13 +3,12 @@
 from functools import partial
 from textwrap import shorten
 
-from wirebench_core.toolbox.identifiers import option_name
-
 from wirebench_core.contracts.catalog import Listed, Target
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.verb import Tool
 from wirebench_core.schemas.tool import tool_schema
+from wirebench_core.toolbox.identifiers import option_name
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 

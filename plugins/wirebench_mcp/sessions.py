@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wirebench_core.toolbox import jsontext
 
-MOST_SESSIONS = 64
+MAX_SESSIONS = 64
 _HEADER = b"mcp-session-id"
 
 
@@ -66,7 +66,7 @@ class Sessions:
         return watch
 
     async def _admit(self, scope: Scope, session_id: bytes) -> None:
-        is_full = len(self._live) >= MOST_SESSIONS
+        is_full = len(self._live) >= MAX_SESSIONS
         idlest = min(self._live, key=lambda key: self._live[key].priority) if is_full else None
         self._live[session_id] = _Session()
         if idlest:

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from wirebench_core.errors import WirebenchError
-from wirebench_core.model.auth import Auth, Credentials, NoAuth
+from wirebench_core.model.auth import Auth, Credentials, NoAuth, secret_fields
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest, HttpResponse
 from wirebench_rest.files import ApiFile, RestRequestFile, Slot
@@ -56,7 +56,7 @@ def send_with_credentials(
         try:
             return attempt(auth), unset
         except WirebenchError as error:
-            variables = _variables(auth)
+            variables = [secret.env for secret in secret_fields(auth) if secret.env]
             is_optional = variables and all(map(api.can_go_without, variables))
             if error.code != "secret-missing" or not is_optional:
                 raise
@@ -75,8 +75,3 @@ def _own_headers(send: Send, request: HttpRequest, spec: RestRequestFile) -> lis
         for name, value in request.headers
         if slot.holds("header", name)
     ]
-
-
-def _variables(auth: Auth) -> list[str]:
-    fields = [name for name in auth.__struct_fields__ if name.endswith("_env")]
-    return [variable for name in fields if (variable := getattr(auth, name))]

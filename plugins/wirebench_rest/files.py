@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from msgspec import field
 
@@ -198,8 +198,8 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
             keys = others
         return auth, keys
 
-    def consults(self, send: "Send") -> Iterator[object]:
-        api = cast(ApiFile, send.request.container.spec)
+    def consults(self, send: "Send[RestRequestFile, ApiFile]") -> Iterator[object]:
+        api = send.request.container.spec
         yield from self.credentials(send.request.auth, api)
         yield send.endpoint or api.base_url
         if isinstance(self.body, RawBody | GraphqlBody):

@@ -1,7 +1,5 @@
 """Sends a saved request, or the draft of a call."""
 
-from typing import cast
-
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest
@@ -18,9 +16,9 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _HOW_TO_PASS_A_TOKEN = "'call' takes a token from a login, or its handle, in headers.Authorization."
 
 
-def send_request(send: Send) -> Exchange:
-    spec = cast(RestRequestFile, send.request.spec)
-    api = cast(ApiFile, send.request.container.spec)
+def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
+    spec = send.request.spec
+    api = send.request.container.spec
     request = _http_request(send, spec, api)
     response, unset = send_with_credentials(send, request, spec, api)
     message = Message(response.body, response.headers)

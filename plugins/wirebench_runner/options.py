@@ -8,8 +8,8 @@ from msgspec import Meta
 from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import Input, about
 
-MOST_JOBS = 256
-MOST_RETRIES = 100
+MAX_JOBS = 256
+MAX_RETRIES = 100
 
 _DAY_MS = 86_400_000
 _Milliseconds = Annotated[int, Meta(ge=1, le=_DAY_MS)]
@@ -77,7 +77,7 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     insecure: Annotated[bool, about("Do not check TLS certificates.")] = False
     retry: Annotated[
         int,
-        Meta(ge=0, le=MOST_RETRIES),
+        Meta(ge=0, le=MAX_RETRIES),
         about("Try up to N more times, where that can do no harm.", metavar="N"),
     ] = 0
     delay: Annotated[int, Meta(ge=0, le=_DAY_MS), about("Wait between sends.", metavar="MS")] = 0
@@ -93,7 +93,7 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         about("Run N times; with --data, its rows take turns.", metavar="N"),
     ] = None
     jobs: Annotated[
-        int, Meta(ge=1, le=MOST_JOBS), about("Send up to N requests side by side.", metavar="N")
+        int, Meta(ge=1, le=MAX_JOBS), about("Send up to N requests side by side.", metavar="N")
     ] = 1
     shard: Annotated[str | None, about("Run only part I of N, such as 2/4.", metavar="I/N")] = None
     quiet: Annotated[bool, about("Print only what did not pass.", flags=("-q",))] = False

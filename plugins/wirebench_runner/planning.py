@@ -18,7 +18,7 @@ from wirebench_runner.options import RunOptions, Selection
 if TYPE_CHECKING:
     from wirebench_runner.sequences.loading import Sequence
 
-MOST_UNITS = 1_000_000
+MAX_UNITS = 1_000_000
 
 Runnable: TypeAlias = "Request | Sequence"
 
@@ -166,9 +166,9 @@ def _refuse_iterations(count: int, size: int, options: RunOptions) -> None:
             "A request or a step has one golden, so --update-baseline takes one iteration. "
             "Pass --iterations 1.",
         )
-    if count * size > MOST_UNITS:
+    if count * size > MAX_UNITS:
         raise UsageError(
             "too-large",
-            f"{count:,} iterations of {size:,} are over {MOST_UNITS:,} runs. "
+            f"{count:,} iterations of {size:,} are over {MAX_UNITS:,} runs. "
             "Select less, or split the data.",
         )

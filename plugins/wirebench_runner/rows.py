@@ -9,7 +9,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.model.shown import ShownMessage
 from wirebench_core.sending.options import Sent
 from wirebench_runner.results import ReportedExchange, ReportedMessage, Row
-from wirebench_runner.sender import Tried
+from wirebench_runner.sender import Attempts
 
 BODY_CHARACTERS = 16_384
 
@@ -31,12 +31,12 @@ def unsent(request: Request, iteration: int | None, reason: str | None = None) -
     )
 
 
-def filled(row: Row, tried: Tried) -> Row:
-    if tried.cancelled:
+def filled(row: Row, attempts: Attempts) -> Row:
+    if attempts.cancelled:
         return replace(row, reason=INTERRUPTED)
-    if not isinstance(sent := tried.answer, Sent):
-        return errored(replace(row, attempts=tried.attempts), sent)
-    return answered(replace(row, attempts=tried.attempts), sent)
+    if not isinstance(sent := attempts.answer, Sent):
+        return errored(replace(row, attempts=attempts.count), sent)
+    return answered(replace(row, attempts=attempts.count), sent)
 
 
 def answered(row: Row, sent: Sent) -> Row:

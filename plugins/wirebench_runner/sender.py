@@ -16,11 +16,11 @@ LONGEST_PAUSE_SECONDS = 5.0
 LONGEST_RETRY_AFTER_SECONDS = 60
 
 
-class Tried(Struct, frozen=True):
+class Attempts(Struct, frozen=True):
     """How the last attempt ended: with a response, or else with an error that is fit to show."""
 
     answer: Sent | WirebenchError
-    attempts: int = 1
+    count: int = 1
 
     @property
     def sent(self) -> Sent | None:
@@ -35,7 +35,7 @@ class Tried(Struct, frozen=True):
         return isinstance(self.answer, WirebenchError) and self.answer.code == "cancelled"
 
 
-class Sender:
+class RetryingSender:
     def __init__(self, bench: Workbench, options: RunOptions, cancelled: threading.Event) -> None:
         self._bench = bench
         self._pipeline = bench.pipeline
@@ -43,13 +43,13 @@ class Sender:
         self._cancelled = cancelled
         self._has_sent = False
 
-    def send(self, request: Request, sending: Sending, pause_seconds: float = 0) -> Tried:
+    def send(self, request: Request, sending: Sending, pause_seconds: float = 0) -> Attempts:
         attempts = 1
         answer = self._attempt(request, sending, pause_seconds)
         while attempts <= self._options.retry and _may_retry(request, answer):
             answer = self._attempt(request, sending, _backoff(attempts, answer))
             attempts += 1
-        return Tried(answer, attempts)
+        return Attempts(answer, attempts)
 
     def _attempt(self, request: Request, sending: Sending, pause: float) -> Sent | WirebenchError:
         if self._has_sent:

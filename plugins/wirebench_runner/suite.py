@@ -16,7 +16,7 @@ from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import Unit
 from wirebench_runner.results import Row
-from wirebench_runner.sender import Sender
+from wirebench_runner.sender import RetryingSender
 
 if TYPE_CHECKING:
     from wirebench_core.toolbox.http import CookieJar
@@ -32,7 +32,7 @@ class Suite:
         self.cancelled = threading.Event()
         self._bench = bench
         self._options = options
-        self._sender = Sender(bench, options, self.cancelled)
+        self._sender = RetryingSender(bench, options, self.cancelled)
         self._jars: dict[int | None, CookieJar] = {}
         self._sending = Sending(
             environment=options.environment,
@@ -50,10 +50,12 @@ class Suite:
         sending = replace(self._sending, data=unit.data)
         if isinstance(unit.runnable, Request):
             return [self._run_request(unit.runnable, unit.iteration, sending)]
-        from wirebench_runner.sequences.walk import Walk
+        from wirebench_runner.sequences.runs import SequenceRun
 
-        walk = Walk(unit.runnable, unit.iteration, self._sender, self._bench, self._options)
-        return walk.run(sending)
+        sequence_run = SequenceRun(
+            unit.runnable, unit.iteration, self._sender, self._bench, self._options
+        )
+        return sequence_run.run(sending)
 
     def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
         options = self._options
@@ -66,12 +68,12 @@ class Suite:
             cookies=self._jar(iteration) if request.spec.transport.send_cookies else None,
             also_check=partial(checks.default_sla, options.sla, request.spec.assertions),
         )
-        tried = self._sender.send(request, sending)
-        row = rows.filled(row, tried)
-        if tried.sent and options.require_baseline:
-            return checks.with_baseline_required(row, tried.sent)
-        if tried.sent and options.update_baseline:
-            return checks.with_baseline_updated(row, tried.sent, self._bench)
+        attempts = self._sender.send(request, sending)
+        row = rows.filled(row, attempts)
+        if attempts.sent and options.require_baseline:
+            return checks.with_baseline_required(row, attempts.sent)
+        if attempts.sent and options.update_baseline:
+            return checks.with_baseline_updated(row, attempts.sent, self._bench)
         return row
 
     def _jar(self, iteration: int | None) -> "CookieJar":

@@ -3,7 +3,7 @@
 A plain send passes through untouched, and imports none of the parts that do this work.
 """
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -43,9 +43,11 @@ class Wrapped(Struct, frozen=True):
         return Unwrapped(response, attachments, notes)
 
 
-def wrap(send: Send, envelope: Message, url: str, action: str) -> Wrapped:
-    request = cast(SoapRequest, send.request.spec)
-    interface = cast(SoapInterface, send.request.container.spec)
+def wrap(
+    send: Send[SoapRequest, SoapInterface], envelope: Message, url: str, action: str
+) -> Wrapped:
+    request = send.request.spec
+    interface = send.request.container.spec
     properties = request.properties
     inspector = None
     if incoming_ref := request.incoming_ref(interface):

@@ -1,7 +1,6 @@
 """One socket that stays open while a workflow is recorded or run."""
 
 import base64
-from typing import cast
 
 from wirebench_core.errors import SendError
 from wirebench_core.model.send import Send
@@ -9,15 +8,15 @@ from wirebench_core.model.targets import Command, Reply
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_websocket.commands import message_of, reply_of
-from wirebench_websocket.files import WebSocketApiFile
+from wirebench_websocket.files import WebSocketApiFile, WebSocketRequestFile
 from wirebench_websocket.handshake import handshake_of
 from wirebench_websocket.sockets import RejectedError, Socket
 
 
 class Conversation:
-    def __init__(self, send: Send) -> None:
+    def __init__(self, send: Send[WebSocketRequestFile, WebSocketApiFile]) -> None:
         self._name = send.request.container.name
-        self._dialect = cast(WebSocketApiFile, send.request.container.spec).workflow
+        self._dialect = send.request.container.spec.workflow
         self._milliseconds = send.deadline.milliseconds
         handshake = handshake_of(send, map(send.setting, self._dialect.subprotocols))
         try:

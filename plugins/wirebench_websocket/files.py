@@ -1,7 +1,7 @@
 """The keys of `api.yaml` and of a saved request, for the `websocket` kind."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
@@ -84,7 +84,7 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
         is_one_text = [each.format for each in self.messages] == ["text"]
         return self.messages[0].file if is_one_text else None
 
-    def consults(self, send: "Send") -> Iterable[object]:
-        api = cast(WebSocketApiFile, send.request.container.spec)
+    def consults(self, send: "Send[WebSocketRequestFile, WebSocketApiFile]") -> Iterable[object]:
+        api = send.request.container.spec
         messages = [send.sibling(each.file) for each in self.messages]
         return (send.request.auth, send.endpoint or api.url, api.headers, messages)

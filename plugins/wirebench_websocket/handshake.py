@@ -1,7 +1,7 @@
 """The address and the headers with which a socket is opened."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from urllib.parse import quote
 
 from websockets.typing import Subprotocol
@@ -31,9 +31,11 @@ class Handshake(NamedTuple):
     credentials: Credentials
 
 
-def handshake_of(send: Send, subprotocols: Iterable[str]) -> Handshake:
-    spec = cast(WebSocketRequestFile, send.request.spec)
-    api = cast(WebSocketApiFile, send.request.container.spec)
+def handshake_of(
+    send: Send[WebSocketRequestFile, WebSocketApiFile], subprotocols: Iterable[str]
+) -> Handshake:
+    spec = send.request.spec
+    api = send.request.container.spec
     url = _url(send, spec, api)
     credentials = send.aim(url)
     if credentials.handshake:

@@ -3,7 +3,6 @@
 import base64
 import time
 from collections.abc import Sequence
-from typing import cast
 
 from websockets.frames import CloseCode
 
@@ -12,7 +11,7 @@ from wirebench_core.model.exchange import Attachment, Exchange, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_websocket.files import SavedMessage, WebSocketRequestFile
+from wirebench_websocket.files import SavedMessage, WebSocketApiFile, WebSocketRequestFile
 from wirebench_websocket.frames import FRAMES, body_of, listed
 from wirebench_websocket.handshake import Handshake, handshake_of
 from wirebench_websocket.sockets import MESSAGES, RejectedError, Socket
@@ -24,8 +23,8 @@ _JSON = "application/json"
 _ORDERLY = (CloseCode.NORMAL_CLOSURE, CloseCode.GOING_AWAY, CloseCode.NO_STATUS_RCVD)
 
 
-def send_request(send: Send) -> Exchange:
-    spec = cast(WebSocketRequestFile, send.request.spec)
+def send_request(send: Send[WebSocketRequestFile, WebSocketApiFile]) -> Exchange:
+    spec = send.request.spec
     messages = (
         [_payload(send, each) for each in spec.messages] if send.body is None else [send.body]
     )

@@ -17,8 +17,8 @@ from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Answer, Conversation
 from wirebench_workflows.targets.credentials import typed_in, with_markers
 
-MOST_OPEN = 32
-MOST_STEPS = 2000
+MAX_OPEN = 32
+MAX_STEPS = 2000
 
 
 @dataclass
@@ -92,9 +92,9 @@ class Recorder:
                 raise UsageError(
                     "invalid-input", "A recording stays in the environment of its first step."
                 )
-            if len(conversation.answers) >= MOST_STEPS:
+            if len(conversation.answers) >= MAX_STEPS:
                 raise RefusedError(
-                    "too-large", f"A recording holds {MOST_STEPS} steps. Record a shorter task."
+                    "too-large", f"A recording holds {MAX_STEPS} steps. Record a shorter task."
                 )
             answer = conversation.send(*conversation.resolve(target, command, arguments))
             return answer, len(conversation.answers) - 1
@@ -143,7 +143,7 @@ class Recorder:
 
     def _open(self, key: tuple[str, str], draft: Draft) -> Draft:
         """Room is made by closing a recording with no step, or else the oldest run."""
-        if len(self._drafts) >= MOST_OPEN:
+        if len(self._drafts) >= MAX_OPEN:
             spare = [each for each, kept in self._drafts.items() if not kept.conversation.answers]
             spare += [each for each, kept in self._drafts.items() if kept.goal]
             if spare:
@@ -151,7 +151,7 @@ class Recorder:
             elif draft.goal is None:
                 raise RefusedError(
                     "too-many-recordings",
-                    f"{MOST_OPEN} recordings are open. Finish or discard one.",
+                    f"{MAX_OPEN} recordings are open. Finish or discard one.",
                 )
         self._drafts[key] = draft
         return draft

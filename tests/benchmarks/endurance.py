@@ -9,7 +9,7 @@ from tests.benchmarks.load import load_on
 from tests.benchmarks.measuring import memory_of
 
 HEADINGS = ("Server", "Calls", "Memory after a tenth", "At the end", "Must")
-MOST_GROWTH = 1.1
+MAX_GROWTH = 1.1
 AT_ONCE = 10
 
 
@@ -45,5 +45,5 @@ def _row(lab, title, server, some_calls):
         while made < mark:
             made += some_calls()
         held.append(memory_of(server.pid))
-    verdict = report.verdict(f"{MOST_GROWTH}x", held[1] <= held[0] * MOST_GROWTH)
+    verdict = report.verdict(f"{MAX_GROWTH}x", held[1] <= held[0] * MAX_GROWTH)
     return (title, f"{made:,}", *map(report.size, held), verdict)

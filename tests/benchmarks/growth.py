@@ -18,7 +18,7 @@ from wirebench_core.limits import MESSAGE_BYTES
 from wirebench_core.workbench import Workbench
 
 HEADINGS = ("Job", "Sizes", "Time", "Growth", "Peak memory", "Growth", "Must")
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 TOKEN = "a-token-for-the-benchmark"
 
 
@@ -131,7 +131,7 @@ BENCHMARKS = (requests, bodies, history, operations, secrets, ignore_rules, clie
 
 def _rows(lab, unit, usual, large, jobs_of):
     usual_jobs, large_jobs = jobs_of(usual), jobs_of(large)
-    most = MOST_GROWTH * large / usual / 10
+    most = MAX_GROWTH * large / usual / 10
     for title, job in usual_jobs.items():
         before, after = lab.in_turn(3, job, large_jobs[title])
         time, memory = after.seconds / before.seconds, after.peak_bytes / before.peak_bytes

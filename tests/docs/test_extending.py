@@ -8,7 +8,6 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from wirebench_mock.server import serving
 
 from tests.docs.references import DOCS, hooks
 from tests.support.cli import Cli
@@ -17,6 +16,7 @@ from tests.support.projects import openapi
 from tests.support.suites import Shop, reply
 from wirebench_core import Workbench
 from wirebench_core.plugins import Plugins
+from wirebench_mock.server import serving
 from wirebench_mock.verbs import MockInput
 
 PAGE = (DOCS / "extending.md").read_text("utf-8")

@@ -30,10 +30,10 @@ CONSTANTS = {
     "Handles that are kept": CORE + "redaction.handles:KEPT",
     "Life of a handle": CORE + "redaction.handles:SECONDS",
     "Calls at once": "wirebench_mcp.server:CALLS_AT_ONCE",
-    "Sessions over HTTP": "wirebench_mcp.sessions:MOST_SESSIONS",
-    "`--jobs`": "wirebench_runner.options:MOST_JOBS",
-    "`--retry`": "wirebench_runner.options:MOST_RETRIES",
-    "Steps in a sequence": "wirebench_runner.sequences.files:MOST_STEPS",
+    "Sessions over HTTP": "wirebench_mcp.sessions:MAX_SESSIONS",
+    "`--jobs`": "wirebench_runner.options:MAX_JOBS",
+    "`--retry`": "wirebench_runner.options:MAX_RETRIES",
+    "Steps in a sequence": "wirebench_runner.sequences.files:MAX_STEPS",
     "Parts of a multipart response": "wirebench_soap.attachments.mime:MAX_PARTS",
     "Events in a result": "wirebench_rest.replies:EVENTS",
     "Branches of a `oneOf` among which overlap is looked for": (
@@ -43,7 +43,7 @@ CONSTANTS = {
     "Changes listed for one operation": "wirebench_contract_diff.contracts:LISTED",
     "Pairs of schemas that may differ": "wirebench_contract_diff.graph:PAIRS",
     "`delayMs`": "wirebench_mock.files:LONGEST_DELAY_MS",
-    "Steps in a recording": "wirebench_workflows.recorder:MOST_STEPS",
+    "Steps in a recording": "wirebench_workflows.recorder:MAX_STEPS",
 }
 
 

@@ -5,7 +5,7 @@ import re
 
 from jsonschema import Draft202012Validator
 
-_MOST_BYTES = 16_000
+_MAX_BYTES = 16_000
 _ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 _OLD_OR_LINKED = ("$ref", "$defs", "$dynamicRef", "definitions", "nullable", "discriminator")
 _META = Draft202012Validator(
@@ -22,7 +22,7 @@ def violations(tool_schema):
     found = [f"{e.json_path} is not 2020-12: {e.message}" for e in _META.iter_errors(tool_schema)]
     if found:
         return found
-    if len(text.encode()) > _MOST_BYTES:
+    if len(text.encode()) > _MAX_BYTES:
         found.append(f"has {len(text.encode())} bytes")
     if tool_schema.get("type") != "object" or "properties" not in tool_schema:
         found.append("the root is not an object with properties")

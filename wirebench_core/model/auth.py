@@ -28,6 +28,32 @@ class Credentials(Struct, frozen=True, kw_only=True):
     """Called when the service turns the credentials down."""
 
 
+class SecretField(Struct, frozen=True):
+    """A secret `x` of a file, which is its pair of keys `xRef` and `xEnv`."""
+
+    name: str
+    ref: str | None
+    env: str | None
+
+    @property
+    def fields(self) -> tuple[str, str]:
+        return f"{self.name}_ref", f"{self.name}_env"
+
+
+def secret_fields(record: Struct) -> list[SecretField]:
+    """The secrets that a record names. A password may have a ref alone."""
+    names = dict.fromkeys(
+        field[:-4] for field in record.__struct_fields__ if field.endswith(("_env", "password_ref"))
+    )
+    found = (
+        SecretField(
+            name, getattr(record, f"{name}_ref", None), getattr(record, f"{name}_env", None)
+        )
+        for name in names
+    )
+    return [secret for secret in found if secret.ref or secret.env]
+
+
 class Auth(Variant, frozen=True, kw_only=True):
     """The `auth` key of a request, folder or container. A subclass sets `tag` to its `type`.
 

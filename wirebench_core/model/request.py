@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Generic, Literal
 
 from msgspec import Struct
 
@@ -12,10 +12,22 @@ from wirebench_core.model.containers import Layout
 from wirebench_core.model.files import ContainerFile, RequestFile
 from wirebench_core.toolbox.jsontext import JsonObject
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar  # Before Python 3.13, only this one takes a default.
+
+    _RequestFile = TypeVar("_RequestFile", bound=RequestFile, default=RequestFile, covariant=True)
+    _ContainerFile = TypeVar(
+        "_ContainerFile", bound=ContainerFile, default=ContainerFile, covariant=True
+    )
+else:
+    from typing import TypeVar
+
+    _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
+
 Purpose = Literal["import", "generate", "call"]
 
 
-class Container(Struct, frozen=True, kw_only=True):
+class Container(Struct, Generic[_ContainerFile], frozen=True, kw_only=True):
     """An interface or an API: one folder of the project, with at most one contract."""
 
     kind: str
@@ -23,7 +35,7 @@ class Container(Struct, frozen=True, kw_only=True):
     name: str
     slug: str
     file: Path
-    spec: ContainerFile
+    spec: _ContainerFile
     """Of the protocol's `container_file` type, unless its plugin is absent."""
     layout: Layout = Layout()
 
@@ -53,14 +65,14 @@ class Draft(Struct, frozen=True, kw_only=True):
     """Stands for the slug. On saving, the files are renamed, and so is a field that names one."""
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class Request(Struct, Generic[_RequestFile, _ContainerFile], frozen=True, kw_only=True):
     id: str
     name: str
     slug: str
     path: str
     """The item path: display names from the container down, joined by `/`."""
-    container: Container
-    spec: RequestFile
+    container: Container[_ContainerFile]
+    spec: _RequestFile
     """Of the protocol's `request_file` type, unless its plugin is absent."""
     auth: Auth | None
     """The first auth that is not `inherit`, from the request up to its container."""

@@ -2,19 +2,35 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
 from wirebench_core.model.auth import Auth, Credentials
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Headers
-from wirebench_core.model.files import CachedBytes, FileBytes, Row, Transport
+from wirebench_core.model.files import (
+    CachedBytes,
+    ContainerFile,
+    FileBytes,
+    RequestFile,
+    Row,
+    Transport,
+)
 from wirebench_core.model.request import Request
 from wirebench_core.toolbox.deadline import Deadline
 
 if TYPE_CHECKING:
+    import typing_extensions as typing
+
     from wirebench_core.toolbox.http import HttpRequest, HttpResponse, Tls
+
+    _RequestFile = typing.TypeVar("_RequestFile", bound=RequestFile, default=Any, covariant=True)
+    _ContainerFile = typing.TypeVar(
+        "_ContainerFile", bound=ContainerFile, default=Any, covariant=True
+    )
+else:
+    _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
 Place = Literal["text", "json", "xml", "url", "url-part"]
 """Where a placeholder's value lands, which decides how it is escaped.
@@ -35,11 +51,14 @@ class Additions(Struct, frozen=True, kw_only=True):
     """Values for placeholders, laid over the environment's. They are never expanded again."""
 
 
-class Send(Protocol):
-    """One send. Through it a protocol gets placeholders, secrets, auth, limits and gates."""
+class Send(Protocol[_RequestFile, _ContainerFile]):
+    """One send. Through it a protocol gets placeholders, secrets, auth, limits and gates.
+
+    Write `Send[YourRequestFile, YourContainerFile]` to have the two `spec` fields typed.
+    """
 
     @property
-    def request(self) -> Request: ...
+    def request(self) -> Request[_RequestFile, _ContainerFile]: ...
 
     @property
     def call(self) -> tuple[Contract, Operation] | None:

@@ -13,7 +13,7 @@ def shown_assertion(result: AssertionResult, masker: Masker) -> AssertionResult:
     from wirebench_core.toolbox.diff import from_difference
 
     def masked(text: str | None) -> str | None:
-        return text and masker.finding(text)
+        return text and masker.finding(text, about=result.label)
 
     def cut(text: str | None) -> str | None:
         return text[:_VALUE_CHARACTERS] + "…" if text and len(text) > _VALUE_CHARACTERS else text

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from wirebench_core.model.auth import NoAuth
+from wirebench_core.model.auth import NoAuth, secret_fields
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
@@ -45,16 +45,13 @@ class _Search:
         fields = structs.asdict(record)
         if isinstance(record, NoAuth) or fields.get("enabled") is False:
             return
+        for secret in secret_fields(record):
+            self._pair(secret.ref, secret.env)
         for key, value in fields.items():
-            if not value or key == "description":
-                continue
-            stem, _, ending = key.rpartition("_")
-            if stem.endswith("keystore"):
+            if value and key.rpartition("_")[0].endswith("keystore"):
                 store = find_keystore(self._send, value)
                 self._pair(store.password_secret_ref, store.password_env)
-            elif ending in ("ref", "env") and (f"{stem}_env" in fields or "password" in stem):
-                self._pair(fields.get(f"{stem}_ref"), fields.get(f"{stem}_env"))
-            else:
+            elif key != "description":
                 self.value(value)
 
     def _text(self, text: str) -> None:

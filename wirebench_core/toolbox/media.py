@@ -3,7 +3,11 @@
 import codecs
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.jsontext import Json
+    from wirebench_core.toolbox.xmltext import Element
 
 Format = Literal["json", "xml", "text"]
 
@@ -22,6 +26,21 @@ _FIRST_CHARACTER = re.compile(r"\s*(\S)")
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 """Codecs that can yield half a character, or take quadratic time."""
 _BINARY = re.compile(r"(image|audio|video|font)/(?!.*xml)|application/(pdf|zip|gzip)$")
+
+
+class Body(Protocol):
+    """What a comparison or a query reads of a message. `json` and `xml` raise on bad syntax."""
+
+    @property
+    def body(self) -> bytes: ...
+    @property
+    def content_type(self) -> str: ...
+    @property
+    def text(self) -> str | None: ...
+    @property
+    def json(self) -> "Json": ...
+    @property
+    def xml(self) -> "Element": ...
 
 
 class MediaType(NamedTuple):

@@ -7,7 +7,7 @@ from lxml import etree
 
 from wirebench_core.errors import UsageError
 
-Element: TypeAlias = etree._Element
+Element: TypeAlias = etree.Element
 
 
 def parser(encoding: str | None = None, *, recover: bool = False) -> etree.XMLParser:

@@ -23,49 +23,13 @@ def wirebench_auth_schemes() -> Iterable[type[Auth]]:
 
 @hookimpl
 def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
-    from wirebench_core.verbs import (
-        call,
-        describe,
-        environments,
-        generate,
-        history,
-        importing,
-        init,
-        lint,
-        operations,
-        plugins,
-        query,
-        save,
-        schemas,
-        send,
-        snapshot,
-        validate,
-    )
+    from wirebench_core.verbs import call, generate, importing, plugins, send, validate
 
-    return (
-        init.init,
-        plugins.plugins,
-        schemas.schemas,
+    of_hooks = (
         importing.import_contract,
-        lint.lint,
-        environments.list_environments,
-        environments.set_environment,
-        operations.operations,
-        describe.describe,
         generate.generate,
         call.call,
         send.send,
         validate.validate,
-        query.query,
-        history.list_entries,
-        history.show_entry,
-        history.diff_entries,
-        history.prune,
-        save.save,
-        snapshot.save,
-        snapshot.update,
-        snapshot.show,
-        snapshot.compare,
-        snapshot.ignore,
-        snapshot.delete,
     )
+    return (*of_hooks, plugins.plugins)

@@ -10,7 +10,7 @@ from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.verbs import responses
-from wirebench_core.verbs.operations import OperationName, reaches_operations
+from wirebench_core.verbs.inputs import OperationName, reaches_operations
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs.operations import OperationName
+from wirebench_core.verbs.inputs import OperationName
 from wirebench_core.workbench import Workbench
 
 

@@ -15,6 +15,7 @@ from wirebench_core.model.request import Container
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
+from wirebench_core.verbs.inputs import ContractSource
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_RETURNED = 200
-
-ContractSource = Annotated[str, about("The contract's file, folder or URL.", positional=True)]
 
 
 class ImportInput(Input, frozen=True, kw_only=True):

@@ -12,7 +12,7 @@ from wirebench_core.model.shown import Entry, Mask
 from wirebench_core.model.verb import Result, about, verb
 from wirebench_core.redaction import MASK
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs.sources import SourceInput, SourceName, read_source
+from wirebench_core.verbs.inputs import SourceInput, SourceName, read_source
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """JSON-RPC 2.0 over HTTP for Wirebench, from OpenRPC documents."""
 
-from typing import cast
-
 from msgspec import UNSET
 
 from wirebench_core.errors import RefusedError, UsageError
@@ -96,11 +94,11 @@ def wirebench_generate(operation: Operation, arguments: JsonObject) -> Draft:
 
 
 @hookimpl
-def wirebench_send(send: Send) -> Exchange:
+def wirebench_send(send: Send[CallFile, ApiFile]) -> Exchange:
     from wirebench_core.toolbox.http import HttpRequest
 
-    spec = cast(CallFile, send.request.spec)
-    url = send.setting(send.endpoint or cast(ApiFile, send.request.container.spec).url, "url")
+    spec = send.request.spec
+    url = send.setting(send.endpoint or send.request.container.spec.url, "url")
     if not url:
         raise RefusedError("no-endpoint", "The API has no address. Set `url` in its api.yaml.")
     params = jsontext.parse(send.body or send.expand(spec.params, "json"))

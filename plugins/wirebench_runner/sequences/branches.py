@@ -5,20 +5,20 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Assertion
 from wirebench_core.project.reading import Reader
 from wirebench_core.redaction import shown_assertion
-from wirebench_runner.sender import Tried
+from wirebench_runner.sender import Attempts
 from wirebench_runner.sequences.files import Condition, WhenFault, WhenOutcome
 
 
-def holds(when: Condition, tried: Tried, reader: Reader) -> bool:
+def holds(when: Condition, attempts: Attempts, reader: Reader) -> bool:
     """Raises an error that is fit to show if the condition cannot be checked."""
     if isinstance(when, WhenOutcome):
         outcomes = (when.equals,) if isinstance(when.equals, str) else when.equals
-        return (tried.outcome in outcomes) != when.inverted
-    if tried.sent is None:
+        return (attempts.outcome in outcomes) != when.inverted
+    if attempts.sent is None:
         return False
-    (result,) = evaluate([_as_assertion(when, reader)], tried.sent.subject)
+    (result,) = evaluate([_as_assertion(when, reader)], attempts.sent.subject)
     if result.outcome == "errored":
-        message = shown_assertion(result, tried.sent.masker).message
+        message = shown_assertion(result, attempts.sent.masker).message
         raise WirebenchError(result.code or "not-checked", message or result.label)
     return (result.outcome == "passed") != when.inverted
 

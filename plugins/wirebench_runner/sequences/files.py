@@ -12,7 +12,7 @@ from wirebench_core.model.findings import Outcome
 from wirebench_core.toolbox.query import Language
 
 VERSION = 2
-MOST_STEPS = 100
+MAX_STEPS = 100
 
 
 class _Transfer(Record, frozen=True, kw_only=True, tag_field="from"):
@@ -112,4 +112,4 @@ class SequenceFile(Head, frozen=True, kw_only=True):
     version: Annotated[int, Meta(ge=1)] = VERSION
     tags: tuple[str, ...] = ()
     settings: SequenceSettings = SequenceSettings()
-    steps: Annotated[tuple[StepFile, ...], Meta(max_length=MOST_STEPS)] = ()
+    steps: Annotated[tuple[StepFile, ...], Meta(max_length=MAX_STEPS)] = ()

@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.auth import Auth, Inherit
+from wirebench_core.model.auth import Auth, Inherit, secret_fields
 from wirebench_core.model.files import Transport
 from wirebench_core.model.send import Send
 from wirebench_soap.binding import Binding
@@ -61,10 +61,6 @@ def _auth(endpoint: Endpoint, own: Auth | None) -> Auth | None:
         return own
     given = {name: value for name, value in structs.asdict(own).items() if value not in (None, "")}
     # A secret's two keys come from one side, or the endpoint's could beat the request's.
-    for name in list(given):
-        stem, _, half = name.rpartition("_")
-        if half in ("ref", "env"):
-            for key in (f"{stem}_ref", f"{stem}_env"):
-                if hasattr(own, key):
-                    given[key] = getattr(own, key)
+    for secret in secret_fields(own):
+        given |= {key: getattr(own, key) for key in secret.fields if hasattr(own, key)}
     return structs.replace(shared, **given)

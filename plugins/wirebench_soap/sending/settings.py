@@ -10,9 +10,8 @@ from wirebench_soap.security.configurations import Incoming, Outgoing, find
 from wirebench_soap.sending.destination import destination_of
 
 
-def settings_of(send: Send, spec: SoapRequest) -> Iterator[object]:
+def settings_of(send: Send[SoapRequest, SoapInterface], spec: SoapRequest) -> Iterator[object]:
     interface = send.request.container.spec
-    assert isinstance(interface, SoapInterface)
     yield send.sibling(spec.body_file(send.request.slug))
     yield interface.wsa
     auth = None

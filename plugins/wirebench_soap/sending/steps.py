@@ -18,10 +18,8 @@ _NO_DUMP = (
 )
 
 
-def send_request(send: Send) -> Exchange:
+def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     spec, interface = send.request.spec, send.request.container.spec
-    assert isinstance(spec, SoapRequest)
-    assert isinstance(interface, SoapInterface)
     destination = destination_of(send, spec, interface)
     url = send.setting(destination.url, "url")
     headers = headers_of(send, spec)

@@ -11,7 +11,6 @@ from werkzeug import Response
 
 from tests.support.projects import openapi
 from wirebench_core import Workbench
-from wirebench_core.model.verb import Tool
 from wirebench_core.project import watch
 from wirebench_core.toolbox.deadline import cancellation
 from wirebench_mcp.toolset import Toolset

@@ -1,7 +1,6 @@
 """Picks the format of two bodies, and compares them in it."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Protocol
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
@@ -11,26 +10,7 @@ from wirebench_core.toolbox.diff.json_walk import JsonWalk
 from wirebench_core.toolbox.diff.rules import Rule, RuleBook, mask_rule, parse
 from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
 from wirebench_core.toolbox.findings import Diff, Rules
-from wirebench_core.toolbox.jsontext import Json
-from wirebench_core.toolbox.media import Format
-
-if TYPE_CHECKING:
-    from wirebench_core.toolbox.xmltext import Element
-
-
-class Body(Protocol):
-    """What a comparison reads of a message. `json` and `xml` raise if it does not parse."""
-
-    @property
-    def body(self) -> bytes: ...
-    @property
-    def content_type(self) -> str: ...
-    @property
-    def text(self) -> str | None: ...
-    @property
-    def json(self) -> Json: ...
-    @property
-    def xml(self) -> "Element": ...
+from wirebench_core.toolbox.media import Body, Format
 
 
 def compare(expected: Body, actual: Body, rules: Rules, *, qnames: Collection[str] = ()) -> Diff:

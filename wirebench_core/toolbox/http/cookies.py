@@ -53,10 +53,6 @@ class CookieJar:
         return "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies)
 
 
-def new_cookie_jar() -> CookieJar:
-    return CookieJar()
-
-
 def _parse(set_cookie: str, address: Address) -> _Cookie | None:
     """None if the cookie is malformed, or is for a domain that this host may not speak for."""
     (name, equals, value), *rest = (part.partition("=") for part in set_cookie.split(";"))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import media
+from wirebench_core.toolbox.media import Body
 from wirebench_core.toolbox.query.binding import Parts, bind
 from wirebench_core.toolbox.query.matches import Language, Matches, Query, failed
 
@@ -14,7 +14,7 @@ EXPRESSION_CHARACTERS = 10_000
 
 def evaluate(
     expression: str,
-    message: Message,
+    message: Body,
     *,
     language: Language | None = None,
     namespaces: Mapping[str, str] | None = None,
@@ -52,7 +52,7 @@ def evaluate(
 
 
 def evaluate_bound(
-    parts: Parts, message: Message, language: Language | None, namespaces: Mapping[str, str]
+    parts: Parts, message: Body, language: Language | None, namespaces: Mapping[str, str]
 ) -> Matches:
     """Like `evaluate`, for an expression that holds values."""
     if len(parts) == 1:
@@ -78,7 +78,7 @@ def _language_for(expression: str, text: str) -> Language:
     return "xpath" if body == "xml" else "jsonpath"
 
 
-def _answer(query: Query, message: Message) -> Matches:
+def _answer(query: Query, message: Body) -> Matches:
     if query.language == "jsonpath":
         from wirebench_core.toolbox.query import jsonpath
 

@@ -4,6 +4,7 @@ The library parses and selects. Its filters are given three things here: compari
 `Decimal`, a `$` that stays the root inside a nested filter, and a look at the clock.
 """
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
@@ -15,7 +16,6 @@ from iregexp_check import check as is_iregexp
 from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError, JSONPathNode, JSONPathNodeList
 from jsonpath_rfc9535 import filter_expressions as filters
 from jsonpath_rfc9535.function_extensions import ExpressionType, FilterFunction
-from jsonpath_rfc9535.function_extensions._pattern import map_re
 from jsonpath_rfc9535.parse import Parser
 from jsonpath_rfc9535.query import JSONPathQuery
 from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment, JSONPathSegment
@@ -28,6 +28,9 @@ from wirebench_core.toolbox.query.matches import Matches, failed, json_matches, 
 
 NODES = 1_000_000
 """The most nodes that one path may select."""
+
+_DOT = re.compile(r"(?s)\\.|\[(?:\\.|[^\\\]])*+\]?|\.")
+"""A dot, or an escape or a class, in which a dot is only itself."""
 
 _ends: ContextVar[float] = ContextVar("ends")
 
@@ -172,7 +175,9 @@ def _translated(pattern: str) -> str | None:
     # The checker is native code that recurses once a group, and a document may supply the pattern.
     if pattern.count("(") > limits.NESTING:
         raise failed(f"A pattern has over {limits.NESTING} groups. Use a simpler one.")
-    return map_re(pattern) if is_iregexp(pattern) else None
+    # In I-Regexp a dot matches no line break of either kind.
+    translated = _DOT.sub(lambda found: r"[^\r\n]" if found[0] == "." else found[0], pattern)
+    return translated if is_iregexp(pattern) else None
 
 
 class _Environment(JSONPathEnvironment):

@@ -8,8 +8,8 @@ from typing import Any
 
 from lxml import etree
 
-from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox.media import Body
 from wirebench_core.toolbox.query.matches import Matches, Query, bounded
 from wirebench_core.toolbox.query.xpath_syntax import in_any_namespace, syntax_of
 from wirebench_core.toolbox.xmltext import Element
@@ -19,7 +19,7 @@ _NOTHING: tuple[list[str], ...] = ([], [""], ["0"], ["false"], ["NaN"])
 """What a path that finds no node gives, alone or inside string(), count() and the like."""
 
 
-def is_cheap(query: Query, message: Message) -> bool:
+def is_cheap(query: Query, message: Body) -> bool:
     """Whether it is sure to end soon. lxml cannot be interrupted once it has started."""
     return len(message.body) <= _CHEAP_BYTES and syntax_of(query.expression).local
 

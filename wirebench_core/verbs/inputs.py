@@ -1,4 +1,4 @@
-"""The message that `validate` and `query` read: from History, a file, or the text itself."""
+"""Arguments that several verbs take: an operation, a contract, or a message to read."""
 
 import os
 import re
@@ -15,6 +15,14 @@ from wirebench_core.workbench import Workbench
 
 _HISTORY_ID = re.compile(r"[0-9A-Z]{26}")
 
+OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
+ContractSource = Annotated[str, about("The contract's file, folder or URL.", positional=True)]
+
+
+def reaches_operations(bench: Workbench) -> bool:
+    """False under `--tools none`, where a tool that takes an operation is of no use."""
+    return bench.gates.tools != ()
+
 
 class SourceInput(Input, frozen=True, kw_only=True):
     history_id: Annotated[str | None, about("A History entry.", only="tool")] = None
@@ -29,14 +37,14 @@ SourceName = Annotated[
 ]
 
 
-class Source(NamedTuple):
+class GivenMessage(NamedTuple):
     message: Message
     """Not yet redacted, unless it comes from History."""
     entry: Entry | None = None
     masks: tuple[Mask, ...] = ()
 
 
-def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> Source:
+def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> GivenMessage:
     history_id, file = arguments.history_id, arguments.file
     if typed and _HISTORY_ID.fullmatch(typed) and not os.path.exists(typed):
         history_id = typed
@@ -50,11 +58,11 @@ def read_source(bench: Workbench, arguments: SourceInput, typed: str | None) -> 
     if history_id is not None:
         entry = bench.history.get(history_id)
         shown = entry.request if arguments.direction == "request" else entry.answered().response
-        return Source(shown.message(), entry, shown.masks)
+        return GivenMessage(shown.message(), entry, shown.masks)
     text = arguments.text
     if file is not None:
         text = files.read_text(bench.readable(file), limits.MESSAGE_BYTES)
     message = Message.of_text(text or "")
     if len(message.body) > limits.MESSAGE_BYTES:
         raise UsageError("too-large", "The message is over 16 MiB. Pass a part of it.")
-    return Source(message)
+    return GivenMessage(message)

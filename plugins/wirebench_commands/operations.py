@@ -22,12 +22,6 @@ _BROKEN_SHOWN = 10
 _AROUND_ROWS = 120
 """Characters for the total, and for the note on the next page."""
 
-OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]
-
-
-def reaches_operations(bench: Workbench) -> bool:
-    return bench.gates.tools != ()
-
 
 class OperationsInput(Input, frozen=True, kw_only=True):
     container: Annotated[str | None, about("Only this interface or API.", positional=True)] = None
@@ -65,7 +59,7 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
     notes: list[str] = []
     found = [each for container in containers for each in _listed(bench, container, notes)]
     if arguments.search:
-        from wirebench_core.contracts.search import ranked
+        from wirebench_commands.search import ranked
 
         found = ranked(found, arguments.search)
     limit = arguments.limit

@@ -17,13 +17,13 @@ from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
-from wirebench_runner.sender import Sender, Tried
+from wirebench_runner.sender import Attempts, RetryingSender
 from wirebench_runner.sequences.branches import holds
 from wirebench_runner.sequences.files import Branch
 from wirebench_runner.sequences.loading import Sequence
 from wirebench_runner.sequences.transfers import Transfers
 
-MOST_STEP_RUNS = 1000
+MAX_STEP_RUNS = 1000
 
 
 class _Attempt(NamedTuple):
@@ -45,12 +45,12 @@ class _Attempt(NamedTuple):
         return earlier.branched and (is_same or earlier.values == self.values)
 
 
-class Walk:
+class SequenceRun:
     def __init__(
         self,
         sequence: Sequence,
         iteration: int | None,
-        sender: Sender,
+        sender: RetryingSender,
         bench: Workbench,
         options: RunOptions,
     ) -> None:
@@ -101,16 +101,16 @@ class Walk:
             if not self._steps[index].spec.enabled:
                 index += 1
                 continue
-            if (runs := runs + 1) > MOST_STEP_RUNS:
+            if (runs := runs + 1) > MAX_STEP_RUNS:
                 self._keep(index, _Attempt(rows.errored(self._unsent[index], _endless())))
                 return index, "The sequence ran too long."
             values = dict(self._values)
-            tried, row = self._send(index, sending, pause_ms)
-            if tried.cancelled:
+            attempts, row = self._send(index, sending, pause_ms)
+            if attempts.cancelled:
                 self._keep(index, _Attempt(row))
                 return index, rows.INTERRUPTED
-            branch, row = self._branch(index, tried, row)
-            self._keep(index, _Attempt(row, tried.sent, values, branched=branch is not None))
+            branch, row = self._branch(index, attempts, row)
+            self._keep(index, _Attempt(row, attempts.sent, values, branched=branch is not None))
             if not branch and row.went_wrong and self._settings.stop_on_failure:
                 return index, f"Step {index + 1} did not pass."
             index, pause_ms = self._following(index, branch), branch.delay_ms if branch else 0
@@ -126,21 +126,21 @@ class Walk:
             self._earlier[index].append(row)
         self._latest[index] = attempt
 
-    def _send(self, index: int, sending: Sending, pause_ms: int) -> tuple[Tried, Row]:
+    def _send(self, index: int, sending: Sending, pause_ms: int) -> tuple[Attempts, Row]:
         transfers = Transfers(self._steps[index].spec.transfers, self._bench.redactor)
-        tried = self._try(index, transfers, sending, pause_ms)
+        attempts = self._try(index, transfers, sending, pause_ms)
         transfers.withdraw(self._values)
-        shown = transfers.hand_on(self._values, tried.sent.masker) if tried.sent else None
-        self._sends[index] += tried.attempts
-        row = rows.filled(self._unsent[index], tried)
-        return tried, replace(row, transfers=shown or None, attempts=self._sends[index])
+        shown = transfers.hand_on(self._values, attempts.sent.masker) if attempts.sent else None
+        self._sends[index] += attempts.count
+        row = rows.filled(self._unsent[index], attempts)
+        return attempts, replace(row, transfers=shown or None, attempts=self._sends[index])
 
-    def _try(self, index: int, transfers: Transfers, sending: Sending, pause_ms: int) -> Tried:
+    def _try(self, index: int, transfers: Transfers, sending: Sending, pause_ms: int) -> Attempts:
         step, options = self._steps[index], self._options
         assert step.request is not None, "an enabled step has a request"
         golden = self._sequence.golden_of(index) if options.baseline else None
         if checks.checks_nothing(self._unsent[index], step.request, options, golden):
-            return Tried(checks.nothing_asserted())
+            return Attempts(checks.nothing_asserted())
 
         def also_check(subject: Subject) -> list[AssertionResult]:
             slow = checks.default_sla(options.sla, step.assertions, subject)
@@ -156,7 +156,7 @@ class Walk:
         )
         return self._sender.send(step.request, sending, pause_ms / 1000)
 
-    def _branch(self, index: int, tried: Tried, row: Row) -> tuple[Branch | None, Row]:
+    def _branch(self, index: int, attempts: Attempts, row: Row) -> tuple[Branch | None, Row]:
         """Fire the first branch that holds and is under its `max`.
 
         One that holds at its `max` fails the step. One that cannot be checked errors the step,
@@ -167,19 +167,19 @@ class Walk:
         for number, branch in enumerate(self._steps[index].spec.branches):
             check = partial(AssertionResult, type="branch", label=f"branch {number + 1} ends")
             try:
-                if not holds(branch.when, tried, self._bench.project.reader):
+                if not holds(branch.when, attempts, self._bench.project.reader):
                     continue
             except WirebenchError as error:
                 unchecked.append(check(outcome="errored", message=error.message, code=error.code))
                 continue
             if self._fired[index, number] != branch.max:
                 self._fired[index, number] += 1
-                return branch, _with_checks(row, tried.sent, spent)
+                return branch, _with_checks(row, attempts.sent, spent)
             why = (
                 f"It still holds after firing {counted(branch.max or 0, 'time')}, which is its max."
             )
             spent.append(check(outcome="failed", message=why))
-        return None, _with_checks(row, tried.sent, spent + unchecked)
+        return None, _with_checks(row, attempts.sent, spent + unchecked)
 
     def _with_golden(self, index: int) -> Row:
         """Only a step's last attempt meets its golden, so a difference stops no later step."""
@@ -217,5 +217,5 @@ def _with_checks(row: Row, sent: Sent | None, results: list[AssertionResult]) ->
 def _endless() -> WirebenchError:
     return WirebenchError(
         "sequence-step-limit",
-        f"The sequence was stopped after {MOST_STEP_RUNS:,} step runs. Lower its branches' max.",
+        f"The sequence was stopped after {MAX_STEP_RUNS:,} step runs. Lower its branches' max.",
     )

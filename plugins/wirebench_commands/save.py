@@ -16,7 +16,7 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:
-    from wirebench_core.checking.saving import References
+    from wirebench_commands.drafts import References
 
 
 class SaveInput(Input, frozen=True, kw_only=True):
@@ -57,8 +57,8 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
 
     A credential in the request becomes a reference to a secret. Nothing is sent.
     """
+    from wirebench_commands.drafts import References
     from wirebench_core.checking import goldens
-    from wirebench_core.checking.saving import References
     from wirebench_core.project.selection import disk_path, refuse_broken
     from wirebench_core.project.writing import added_request
 
@@ -110,7 +110,7 @@ def _draft(
     bench: Workbench, entry: Entry, container: Container, references: "References"
 ) -> tuple[Draft, Path]:
     """The new request, and the folder that it belongs in."""
-    from wirebench_core.checking import saving
+    from wirebench_commands import drafts
     from wirebench_core.project.writing import Placement
 
     sent = entry.unexpanded
@@ -121,7 +121,7 @@ def _draft(
                 "cannot-save",
                 f"The folder of '{entry.item}' is gone. Send it from where it is now.",
             )
-        return saving.draft_of_saved(sent, file, references), file.parent
+        return drafts.draft_of_saved(sent, file, references), file.parent
     target = bench.catalog.by_key(container, sent.operation_key or "")
 
     def generate(arguments: JsonObject) -> Draft:
@@ -132,7 +132,7 @@ def _draft(
                 raise
         return bench.plugins.generate(target.contract, target.operation, arguments, "call")
 
-    draft = saving.draft_of_call(sent.arguments or {}, references, generate)
+    draft = drafts.draft_of_call(sent.arguments or {}, references, generate)
     placement = Placement(container.layout, container.folder, container.spec)
     return draft, placement.folders(target.operation)[0]
 

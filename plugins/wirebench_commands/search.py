@@ -15,7 +15,7 @@ from typing import NamedTuple
 from wirebench_core.contracts.catalog import Listed
 from wirebench_core.contracts.naming import unaccented
 
-_MOST_WORDS = 24
+_MAX_WORDS = 24
 _DESCRIPTION_CHARACTERS = 1000
 _SHORTEST_PART = 3
 
@@ -47,7 +47,7 @@ class _Text(NamedTuple):
 def ranked(operations: list[Listed], query: str) -> list[Listed]:
     """The operations that fit, the best first."""
     texts = [_text_of(each) for each in operations]
-    wanted = _wanted(_words(query)[:_MOST_WORDS], {word for text in texts for word in text.weights})
+    wanted = _wanted(_words(query)[:_MAX_WORDS], {word for text in texts for word in text.weights})
     fits = [[_fit(matches, text) for text in texts] for matches in wanted]
     rarities = [math.log(1 + len(texts) / (1 + sum(column))) for column in fits]
     scored = []

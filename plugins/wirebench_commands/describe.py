@@ -7,7 +7,7 @@ from msgspec import structs
 
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs.operations import OperationName, reaches_operations
+from wirebench_core.verbs.inputs import OperationName, reaches_operations
 from wirebench_core.workbench import Workbench
 
 _CUT = "Cut to size. To read what is left out, ask again with its name or pointer as `part`."

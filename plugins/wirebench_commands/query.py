@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from wirebench_core.model.verb import Result, about, verb
-from wirebench_core.verbs.sources import SourceInput, SourceName, read_source
+from wirebench_core.verbs.inputs import SourceInput, SourceName, read_source
 from wirebench_core.workbench import Workbench
 
 

@@ -17,7 +17,7 @@ from wirebench_core.toolbox.tables import counted, table
 from wirebench_core.verbs.responses import readable
 from wirebench_core.workbench import Workbench
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 _MASKS_NOT_COMPARED = (
     "Masked values were not compared: an entry is from an older version or from another machine."
 )
@@ -76,7 +76,7 @@ def list_entries(bench: Workbench, arguments: ListInput) -> Entries:
         origin=arguments.origin,
         operation=(target.container.slug, target.entry.key) if target else None,
     )
-    limit = min(arguments.limit, _MOST_LISTED)
+    limit = min(arguments.limit, _MAX_LISTED)
     entries, total = bench.history.newest(wanted, limit, arguments.offset)
     shown = arguments.offset + len(entries)
     more = f"{total - shown:,} more: go on from offset {shown}." if shown < total else None

@@ -1,0 +1,24 @@
+"""The everyday commands that the kernel can live without: browsing, History and goldens."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from wirebench_core.hookspecs import hookimpl
+from wirebench_core.model.verb import Verb
+
+
+@hookimpl
+def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
+    from wirebench_commands import (
+        describe,
+        environments,
+        history,
+        operations,
+        query,
+        save,
+        setup,
+        snapshot,
+    )
+
+    modules = (setup, environments, operations, describe, query, history, save, snapshot)
+    return [verb for module in modules for verb in vars(module).values() if isinstance(verb, Verb)]
