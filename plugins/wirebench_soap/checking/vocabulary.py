@@ -36,8 +36,9 @@ def vocabulary_of(root: Node) -> tuple[Vocabulary, int]:
     """The names in an element, and the number of elements that it has."""
     nodes = list(root.iter(etree.Element))
     used = Vocabulary({node.tag for node in nodes})
-    for node in (node for node in nodes if node.keys()):
-        used.attributes.update(node.keys())
-        if (written := node.get(names.XSI_TYPE)) is not None:
-            used.types.add(resolve_name(written, node))
+    for node in nodes:
+        if attributes := node.keys():
+            used.attributes.update(attributes)
+            if (written := node.get(names.XSI_TYPE)) is not None:
+                used.types.add(resolve_name(written, node))
     return used, len(nodes)
