@@ -214,13 +214,12 @@ def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     """Compare two responses from History by meaning, not byte for byte."""
     from wirebench_core.redaction import fingerprints
     from wirebench_core.redaction.findings import shown_change
-    from wirebench_core.sending.validation import diff
 
     entries = [bench.history.get(each).answered() for each in (arguments.earlier, arguments.later)]
     texts = [_body_text(entry) for entry in entries]
     told_apart = fingerprints.put_in(texts, [entry.response.fingerprints for entry in entries])
     earlier, later = map(_comparable, entries, told_apart or texts)
-    found = diff(bench.plugins, entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
+    found = bench.pipeline.diff(entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()
     changes = [shown_change(fingerprints.taken_out(change), masker) for change in found.changes]
     ends = [End(id=each.id, at=each.at, item=each.item, status=each.status) for each in entries]

@@ -59,11 +59,9 @@ def is_unasked_write(bench: Workbench, runnable: Runnable, selectors: Iterable[s
     """Whether it is an unedited sample that may change data, and that no selector names."""
     if not isinstance(runnable, Request) or runnable.spec.safe or runnable.spec.assertions:
         return False
-    from wirebench_core.contracts.samples import is_sample
-
     if any(is_named(bench.project, runnable, selector) for selector in selectors):
         return False
-    return is_sample(runnable, bench.project, bench.catalog, bench.plugins)
+    return bench.catalog.is_sample(runnable)
 
 
 def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:

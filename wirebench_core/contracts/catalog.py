@@ -123,6 +123,12 @@ class Catalog:
             )
         return self.by_key(request.container, request.operation_key)
 
+    def is_sample(self, request: Request) -> bool:
+        """Whether a saved request is still as `import` wrote it, as far as that can be known."""
+        from wirebench_core.contracts import samples
+
+        return samples.is_sample(request, self._project, self, self._plugins)
+
     def find(self, name: str, selectors: Iterable[str] | None = None) -> Target:
         """By tool name, by ref, or by the item path of one of its saved requests."""
         if name not in self._found:

@@ -39,7 +39,6 @@ def digest_of(draft: Draft, request_file: type[RequestFile], project: Project) -
 
 
 def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: Plugins) -> bool:
-    """Whether a request is still as `import` wrote it, as far as that can be known."""
     spec = request.spec
     if spec.assertions or request.operation_key is None:
         return False

@@ -24,7 +24,7 @@ def openapi_import(lab):
         5, import_of(lab, contract, 767), lambda: process(*loading).showing("FastMCP")
     )
     job = "`import` of GitHub's OpenAPI, requests written"
-    yield row(job, ours.seconds, "FastMCP's load", theirs.seconds, must=2, aim=4)
+    yield row(job, ours.seconds, "FastMCP's load", theirs.seconds, must=3, aim=5)
 
 
 def wsdl_imports(lab):
@@ -35,7 +35,7 @@ def wsdl_imports(lab):
         contract = lab.corpus / entry
         ours, theirs = lab.in_turn(5, import_of(lab, contract, operations), _zeep_load(contract))
         job = f"`import` of {name} MB WSDL, requests written"
-        yield row(job, ours.seconds, "zeep's load", theirs.seconds, must=0.5, aim=1)
+        yield row(job, ours.seconds, "zeep's load", theirs.seconds, must=0.7, aim=2)
         memory = ours.peak_bytes
         yield limit_row("The same, peak memory", memory, must=400 * MEGABYTE, show=report.size)
 
@@ -47,7 +47,7 @@ def cold_commands(lab):
             for name in large:
                 ours, theirs = lab.in_turn(9, large[name], small[name])
                 job = f"Cold `{name}`, 4 MB {kind}"
-                yield row(job, ours.seconds, "a 5 KB one", theirs.seconds, must=0.5, aim=1 / 1.2)
+                yield row(job, ours.seconds, "a 5 KB one", theirs.seconds, must=0.8, aim=1)
 
 
 def import_of(lab, contract, operations):

@@ -43,7 +43,7 @@ def soap_reply(lab):
     jobs = (partial(timed, read, is_whole) for read in (with_wirebench, with_zeep))
     ours, theirs = lab.in_turn(15, *jobs)
     job = "SOAP reply of 1,000 records to JSON"
-    yield row(job, ours.seconds, "zeep", theirs.seconds, must=3, aim=6)
+    yield row(job, ours.seconds, "zeep", theirs.seconds, must=5, aim=10)
 
 
 def schema_check(lab):
@@ -58,7 +58,7 @@ def schema_check(lab):
         partial(timed, lambda: list(validator.iter_errors(page)), _numbering(0)),
     )
     job = "Schema check of 1 MB of parsed JSON"
-    yield row(job, ours.seconds, "openapi-schema-validator", theirs.seconds, must=20, aim=100)
+    yield row(job, ours.seconds, "openapi-schema-validator", theirs.seconds, must=50, aim=150)
 
 
 def diffs(lab):
@@ -86,7 +86,7 @@ def _diff_row(lab, kind, messages, peer, their_diff):
         warm_up=False,
     )
     job = f"Diff of 2 MB of parsed {kind}, three changes"
-    return row(job, ours.seconds, peer, theirs.seconds, must=30, aim=100)
+    return row(job, ours.seconds, peer, theirs.seconds, must=50, aim=150)
 
 
 def _parsed(text, form):

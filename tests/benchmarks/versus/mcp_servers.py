@@ -29,7 +29,7 @@ def small_start(lab):
         start_of(_ivotoby(lab, contract), lambda agent: len(agent.tools) == 20),
     )
     job = "MCP, spawn to `tools/list`, 20 operations"
-    yield row(job, ours.seconds, "FastMCP", theirs.seconds, must=1.7, aim=2)
+    yield row(job, ours.seconds, "FastMCP", theirs.seconds, must=1.7, aim=2.5)
     yield row("The same", ours.seconds, "ivotoby", node.seconds)
 
 
@@ -42,7 +42,7 @@ def large_start(lab):
         start_of(_fastmcp(lab, contract), lambda agent: len(agent.tools) == 767),
     )
     job = "The same, GitHub's 767 operations, `--on-demand`"
-    yield row(job, ours.seconds, "FastMCP", theirs.seconds, must=4, aim=5)
+    yield row(job, ours.seconds, "FastMCP", theirs.seconds, must=5, aim=8)
     with StdioAgent(command) as agent:
         agent.call("operations", {}, lambda found: found["total"] == 767)
         yield limit_row("Its list of tools", len(agent.listing), must=30_000, show=report.size)
@@ -61,7 +61,7 @@ def rest_calls(lab):
             _calls(fastmcp, "fast", {"id": 1}),
             _calls(ivotoby, "fast", {"id": 1}),
         )
-        yield row("MCP REST call", ours.seconds, "FastMCP", theirs.seconds, must=1.6)
+        yield row("MCP REST call", ours.seconds, "FastMCP", theirs.seconds, must=2, aim=3)
         yield row("The same", ours.seconds, "ivotoby, which checks nothing", node.seconds, aim=1)
 
         ours, theirs = lab.in_turn(
@@ -96,7 +96,7 @@ def _soap_row(lab, job, route):
             _calls(wirebench, "shop_go", {"id": 1}, last_name),
             _calls(legacy2mcp, "shop_Go", {"id": 1}, last_name),
         )
-    return row(job, ours.seconds, "legacy2mcp", theirs.seconds, must=3, aim=5)
+    return row(job, ours.seconds, "legacy2mcp", theirs.seconds, must=2.5, aim=4)
 
 
 def _calls(agent, tool, arguments, expected=LAST_NAME):

@@ -19,4 +19,4 @@ def mock_rate(lab):
         load_on(lab, their_url, seconds=PRISM_WARM_UP_SECONDS)()
         ours, theirs = lab.in_turn(3, load_on(lab, url), load_on(lab, their_url))
     job = "`mock`, checked POST requests a second"
-    yield rate_row(job, 1 / ours.seconds, "Prism", 1 / theirs.seconds, must=2, aim=4)
+    yield rate_row(job, 1 / ours.seconds, "Prism", 1 / theirs.seconds, must=3, aim=6)

@@ -16,9 +16,9 @@ def many_requests(lab):
     ours, bruno = lab.in_turn(5, our_run(lab, 1000), _bruno(lab, 1000))
     newman = _newman(lab, 1000)()  # Once, as it is slow and only its memory is compared.
     job = "`run`, 1,000 requests, 2 assertions each, JUnit, empty cache"
-    yield row(job, ours.seconds, "Bruno", bruno.seconds, must=3, aim=5)
+    yield row(job, ours.seconds, "Bruno", bruno.seconds, must=7, aim=12)
     job = "The same, peak memory"
-    yield row(job, ours.peak_bytes, "newman", newman.peak_bytes, must=2.5, aim=4, show=report.size)
+    yield row(job, ours.peak_bytes, "newman", newman.peak_bytes, must=3, aim=4, show=report.size)
 
 
 def parallel_requests(lab):

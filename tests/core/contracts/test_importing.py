@@ -284,7 +284,7 @@ def test_operations_of_one_name_have_requests_of_their_own(cli, serve, tmp_path)
     ]
     for row in rows:
         cli.json("send", row["items"][0], "-e", "local")
-    cli.json("run", ".", "Air/service", "-e", "local")
+    cli.json("run", ".", "Air/service/Request 1", "-e", "local")
     assert actions == [row["soapAction"] for row in rows] * 2
     assert cli("snapshot", "delete", "Air/service/Request 1").error_code == "item-ambiguous"
 

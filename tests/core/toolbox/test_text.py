@@ -24,9 +24,9 @@ def test_such_a_number_is_found_wherever_it_stands(text, around):
     assert jsontext.portable(value).decode() == around % f'"{text}"'
 
 
-def test_the_present_is_written_as_any_moment_is():
+def test_an_id_holds_the_moment_at_which_it_was_made():
     with mock.patch("time.time_ns", return_value=1_896_082_200_007_900_000):
-        assert ids.timestamp() == "2030-01-31T09:30:00.007Z"
+        assert ids.time_of(ids.new_id()) == "2030-01-31T09:30:00.007Z"
     assert ids.timestamp(datetime(2030, 1, 31, 9, 30, 0, 7900, UTC)) == "2030-01-31T09:30:00.007Z"
 
 

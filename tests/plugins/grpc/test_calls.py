@@ -83,7 +83,8 @@ def test_a_message_that_is_not_an_object_is_the_argument_value(imported):
 
 
 def test_every_imported_request_can_be_sent(imported):
-    assert imported.json("run", ".")["summary"]["passed"] == 5
+    samples = [row["path"] for row in imported.json("run", ".", code=2)["requests"]]
+    assert imported.json("run", ".", *samples)["summary"]["passed"] == 5
 
 
 def test_a_status_is_data(imported):

@@ -167,8 +167,8 @@ def test_hung_calls_hold_up_no_other(agent, shop):
     assert all(answer(call.result(), is_error=False)["ok"] for call in hung)
 
 
-def test_a_hung_call_ends_at_its_deadline_and_is_not_recorded(cli, shop, start):
+def test_a_hung_call_ends_at_its_deadline_and_is_recorded_with_its_error(cli, shop, start):
     cli.write({"wirebench.yaml": "settings: {defaultTimeoutMs: 50}"})
     agent = start("--allow-send")
     assert agent.refusal("shop_hang")["code"] == "timeout"
-    assert agent.call("history_list")["total"] == 0
+    assert agent.call("history_list")["entries"][0]["error"]["code"] == "timeout"
