@@ -7,7 +7,6 @@ from secrets import randbelow
 
 from msgspec import structs
 
-from wirebench_core.contracts.naming import snake
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.request import Draft
 from wirebench_core.model.shown import MASK, MASK_IN_XML, Unexpanded
@@ -15,7 +14,7 @@ from wirebench_core.project import layout
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction.handles import HANDLE
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.identifiers import unused
+from wirebench_core.toolbox.identifiers import snake, unused
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 _HIDDEN = re.compile(rf"{MASK}|{MASK_IN_XML}|{HANDLE.pattern}")

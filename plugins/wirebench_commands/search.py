@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wirebench_core.contracts.catalog import Listed
-from wirebench_core.contracts.naming import unaccented
+from wirebench_core.toolbox.identifiers import unaccented
 
 _MAX_WORDS = 24
 _DESCRIPTION_CHARACTERS = 1000

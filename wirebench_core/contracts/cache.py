@@ -17,12 +17,12 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from wirebench_core.contracts.naming import snake
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.contract import Contract, Operation, OperationEntry
 from wirebench_core.model.files import Protocol
 from wirebench_core.model.findings import Defect
 from wirebench_core.toolbox import files, jsontext
+from wirebench_core.toolbox.identifiers import snake
 from wirebench_core.toolbox.jsontext import JsonObject
 
 _Record = TypeVar("_Record")

@@ -1,23 +1,8 @@
 """Tool names: the container and the operation in snake case, short and unique."""
 
-import re
-import unicodedata
-
-from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH
+from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH, snake
 
 _SHORTEST_PREFIX = 8
-_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-z0-9]+")
-
-
-def snake(name: str) -> str:
-    return _BOUNDARY.sub("_", unaccented(name)).strip("_").lower()
-
-
-def unaccented(text: str) -> str:
-    if text.isascii():
-        return text
-    letters = unicodedata.normalize("NFKD", text)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def prefix_of(container_slug: str) -> str:

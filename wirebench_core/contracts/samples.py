@@ -1,6 +1,7 @@
 """The sample requests that `import` writes, and how to tell one that nobody has edited."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -34,17 +35,16 @@ def sample_of(plugins: Plugins, contract: Contract, operation: Operation) -> Dra
 
 def digest_of(draft: Draft, request_file: type[RequestFile], project: Project) -> str:
     """The `sampleDigest` of the request that a draft is saved as."""
-    spec = project.reader.convert(writing.literal(draft.fields), request_file)
-    return _digest(spec, draft.stem, writing.literal(dict(draft.files)).get)
+    return _digest(_content_of(draft, request_file, project))
 
 
 def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: Plugins) -> bool:
     spec = request.spec
     if spec.assertions or request.operation_key is None:
         return False
-    actual = _digest(spec, request.slug, partial(project.sibling, request))
+    actual = _content(spec, request.slug, partial(project.sibling, request))
     if spec.sample_digest:
-        return actual == spec.sample_digest
+        return _digest(actual) == spec.sample_digest
     if not catalog.has_contract(request.container):
         return False
     # Without the key, the sample is made again. That cannot be done for a contract that has been
@@ -54,19 +54,36 @@ def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: P
         return True
     with suppress(WirebenchError):
         target = catalog.of_request(request)
-        draft = sample_of(plugins, target.contract, target.operation)
-        return actual == digest_of(draft, type(spec), project)
+        fresh = _content_of(
+            sample_of(plugins, target.contract, target.operation), type(spec), project
+        )
+        # Another version may have sampled fewer fields. Only a new word shows a person's hand.
+        return bool(spec.id) and _words(actual) <= _words(fresh)
     return False
 
 
-def _digest(spec: RequestFile, stem: str, sibling: Callable[[str], str | None]) -> str:
-    """A hash of what a request sends. Renaming or reformatting its files leaves it the same."""
+def _content_of(draft: Draft, request_file: type[RequestFile], project: Project) -> str:
+    spec = project.reader.convert(writing.literal(draft.fields), request_file)
+    return _content(spec, draft.stem, writing.literal(dict(draft.files)).get)
+
+
+def _content(spec: RequestFile, stem: str, sibling: Callable[[str], str | None]) -> str:
+    """What a request sends, as a text that stays the same when its files are renamed."""
     left_out = {*_NOT_AN_EDIT, *spec.tied_to(spec.operation_key or "")}
     body_file = spec.body_file(stem)
     fields = {key: value for key, value in _set_fields(spec).items() if key not in left_out}
     fields = jsontext.map_scalars(fields, lambda value: "" if value == body_file else value)
-    body = "".join(((body_file and sibling(body_file)) or "").split())
-    return hashlib.sha256(msgspec.json.encode([fields, body], order="sorted")).hexdigest()[:16]
+    body = (body_file and sibling(body_file)) or ""
+    return msgspec.json.encode(fields, order="sorted").decode() + body
+
+
+def _digest(content: str) -> str:
+    """White space is left out, since an editor or git may change it unasked."""
+    return hashlib.sha256("".join(content.split()).encode()).hexdigest()[:16]
+
+
+def _words(content: str) -> set[str]:
+    return set(re.findall(r"[\w.$-]+", content.casefold()))
 
 
 def _set_fields(value: object) -> Json:
