@@ -34,6 +34,8 @@ def activate(config: pytest.Config) -> None:
     file = bench.project.root / PROJECT_FILE
     config.pluginmanager.register(_Collection(bench, file, options, tests), "wirebench-project")
     config.addinivalue_line("markers", "wirebench: a request or a sequence of a Wirebench project")
+    if listing.get("onlySamples") and not any("::" in typed for typed in config.args):
+        config.pluginmanager.register(_NothingSent(), "wirebench-nothing-sent")
     _add_to_arguments(config, file)
     if any(test["ordered"] for test in tests):
         _keep_groups_together(config)
@@ -54,6 +56,13 @@ class _Collection:
         if file_path.name != PROJECT_FILE or file_path.resolve() != self._file.resolve():
             return None
         return ProjectTests.from_parent(parent, path=file_path, **self._contents)
+
+
+class _NothingSent:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """A project of which every test was skipped has not passed."""
+        if session.exitstatus == pytest.ExitCode.OK and not session.config.option.collectonly:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
 
 def _run_options(config: pytest.Config) -> dict[str, Any]:

@@ -19,8 +19,9 @@ class SingleTests:
         self._suite = Suite(bench, options)
         self._wording = Wording(options)
         self._clean = bench.console.clean
-        units = plan(bench, options, everything=True).units
-        self.units = {str(number): unit for number, unit in enumerate(units, start=1)}
+        planned = plan(bench, options, everything=True)
+        self.units = {str(number): unit for number, unit in enumerate(planned.units, start=1)}
+        self.has_work = planned.has_work
 
     @staticmethod
     def of(bench: Workbench, options: RunOptions) -> "SingleTests":

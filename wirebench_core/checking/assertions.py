@@ -15,6 +15,7 @@ from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
 _STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
+_NAME = re.compile(r"[^\W\d]")
 _PROBLEMS_SHOWN = 5
 
 
@@ -122,7 +123,9 @@ class Match(_OfValue, frozen=True, kw_only=True, tag="match"):
         return result(self, False, expected=wanted.expected, actual=misfits[0], why=why)
 
     def expects_failure(self, subject: Subject) -> bool | None:
-        """An absence holds for any error page, so only a value that is found counts."""
+        """Any error page meets an absence or `$[*]`, so only a value found by name counts."""
+        if not _NAME.search(self.expression.replace("`len`", "")):
+            return None
         if self.exists is False or (subject.exchange.failure_key or "") not in self.expression:
             return None
         if self.check(subject).outcome != "passed":

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import patterns
 from wirebench_core.toolbox.diff.values import number_in
 
@@ -28,9 +29,12 @@ class Expectation(Struct, frozen=True):
             )
 
     def expanded(self, expand: Callable[[str], str]) -> "Expectation":
-        return Expectation(
-            self.equals and expand(self.equals), self.matches and expand(self.matches), self.exists
-        )
+        pattern = self.matches and expand(self.matches)
+        if pattern == "":
+            raise UsageError(
+                "invalid-pattern", "The pattern is empty, so anything would match. Give it a value."
+            )
+        return Expectation(self.equals and expand(self.equals), pattern, self.exists)
 
     def holds(self, value: str | None, *, numeric: bool = False) -> bool:
         """`value` is None if nothing was found. A `numeric` one equals any spelling of itself."""

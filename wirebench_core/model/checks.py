@@ -30,15 +30,15 @@ class Subject(Struct, frozen=True):
     ) -> query.Matches:
         """Query the response's body. A placeholder in the expression stands for a value.
 
-        An XPath that misses its elements only because of their namespace raises `query-failed`.
+        One that can find nothing, as for want of a namespace, raises `query-failed`.
         """
         parts = [
             (text, name and self.expand(f"${{{name}}}"))
             for text, name in templates.split(expression)
         ]
         found = query.evaluate_bound(parts, self.exchange.response, language, namespaces)
-        if found.hint and found.language != "jsonpath":
-            raise UsageError("query-failed", found.hint)
+        if found.is_mistaken:
+            raise UsageError("query-failed", str(found.hint))
         return found
 
 

@@ -64,6 +64,8 @@ def test_every_result_must_meet_the_condition_and_there_must_be_one(
         ("not(/Order/Line)", {"equals": True}, "Write not(/*:Order/*:Line)"),
         ("count(//Line)", {"equals": 0}, "Write count(//*:Line)"),
         ("//*:Line/@gift", {"exists": False}, "Write //*:Line/@*:gift"),
+        ("$[?match(@.state, '(?i)PAID')]", {"exists": False}, "no I-Regexp"),
+        ("$[0].state", {"matches": "${v}"}, "pattern is empty"),
     ],
 )
 def test_a_check_that_could_not_fail_errors_with_what_to_write(check, expression, keys, advice):
@@ -78,6 +80,10 @@ def test_a_check_that_could_not_fail_errors_with_what_to_write(check, expression
         ("$[?@.id == ${v}]", "7", True),
         ("$[?@.code == ${v}]", "7", True),
         ("$[?@.id == '${v}']", "9", False),
+        ("$[?@.id != '${v}' && @.state == 'paid']", "7", False),
+        ("$[?@.id == '${v}' && '${v}' == @.code]", "7", True),
+        ("$[?@.id > '${v}']", "7", True),
+        ("$[?(@.live == '${v}')]", "true", True),
         ("$[?@.title == '${v}']", BOOKS[0]["title"], True),
         ('$[?@.title == "${v}"]', BOOKS[0]["title"], True),
         ("$[?@.title == ${v}]", "Old", True),

@@ -32,6 +32,7 @@ def match(expression, **keys):
         (404, [SLA], "failed"),
         (500, [{"type": "header", "header": "Content-Type", "exists": True}], "failed"),
         (403, [match("$.books", exists=False)], "failed"),
+        (401, [match("$[*]", exists=True)], "failed"),
         (404, [status([200, 404])], "passed"),
         (400, [match("$.detail", equals="no")], "passed"),
         (304, [], "passed"),

@@ -79,11 +79,14 @@ def test_pytest_skips_a_sample_unless_it_is_named(shop, project):
         done = subprocess.run(
             [*command, "-rs", "--wirebench", ".", *arguments], capture_output=True
         )
-        return done.stdout.decode()
+        return f"{done.stdout.decode()}exit {done.returncode}"
 
     output = run_pytest()
     assert ("3 passed, 3 skipped" in output, "as import wrote it" in output) == (True, True)
     assert writes(shop) == []
+    for name in ("orders/Get an order", "users/whoAmI", "other/hang"):
+        (project / f"apis/Shop/requests/{name}.request.yaml").unlink()
+    assert (output[-6:], run_pytest()[-6:]) == ("exit 0", "exit 5")
     assert "1 passed" in run_pytest(f"wirebench.yaml::{CREATE}")
 
 

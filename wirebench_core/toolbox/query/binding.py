@@ -9,6 +9,9 @@ from wirebench_core.toolbox.query.matches import Language, failed
 Parts = Sequence[tuple[str, str | None]]
 """Each run of an expression's own text, with the value that follows it."""
 
+UNTYPED = "untyped"
+"""The JSONPath function that marks a text as a number, a boolean or null, whichever is needed."""
+
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _JSON_WORDS = ("true", "false", "null")
 _NAME = {"jsonpath": re.compile(r"\w+"), "xpath": re.compile(r"\w[\w.-]*")}
@@ -19,10 +22,10 @@ _STRING = {
 """The group is the quote of a string that is still open."""
 
 
-def bind(parts: Parts, language: Language, *, retyped: bool = False) -> str:
+def bind(parts: Parts, language: Language, *, untyped: bool = False) -> str:
     """Join the parts. Outside quotes, a value is a number, a name in a path, or else a string.
 
-    With `retyped`, a number in quotes loses them, and a number outside quotes gets them.
+    With `untyped`, a value that JSONPath compares takes the type of the other side.
     """
     syntax = "jsonpath" if language == "jsonpath" else "xpath"
     if not "".join(text for text, _ in parts).strip():
@@ -36,17 +39,26 @@ def bind(parts: Parts, language: Language, *, retyped: bool = False) -> str:
             continue
         quote = next(filter(None, _STRING[syntax].findall(outline)), "")
         is_bare = _NUMBER.fullmatch(value) or (syntax == "jsonpath" and value in _JSON_WORDS)
-        if quote and retyped and is_bare and text.endswith(quote) and after.startswith(quote):
-            bound, skip = bound[:-1] + value, 1
+        is_whole = text.endswith(quote) and after.startswith(quote)
+        start, rest = bound.removesuffix(quote), after.removeprefix(quote)
+        if untyped and is_bare and is_whole and _is_compared(start, rest):
+            bound, skip = f"{start}{UNTYPED}('{value}')", len(quote)
         elif quote:
             bound += _escaped(value, quote, syntax)
         elif re.search(r"[\w./@]$|\D:$", text) or re.match(r"\w", after):
             bound += _name(value, syntax)
-        elif is_bare and not retyped:
+        elif is_bare:
             bound += value
         else:
             bound += f"'{_escaped(value, chr(39), syntax)}'"
     return bound
+
+
+def _is_compared(before: str, after: str) -> bool:
+    before, after = before.rstrip()[-1:], after.lstrip()[:1]
+    return (before in ("=", "<", ">") and after in ("]", ")", "&", "|", ",")) or (
+        before in ("?", "(", "&", "|") and after in ("=", "!", "<", ">")
+    )
 
 
 def _escaped(value: str, quote: str, syntax: str) -> str:

@@ -59,12 +59,13 @@ def evaluate_bound(
         return evaluate(parts[0][0], message, language=language, namespaces=namespaces)
     syntax = language or ("jsonpath" if parts[0][0].lstrip().startswith("$") else "xpath")
     expression = bind(parts, syntax)
-    found = evaluate(expression, message, language=language, namespaces=namespaces)
-    if found.values or syntax != "jsonpath":
-        return found
-    # A value is text, and JSONPath tells 7 from '7'. Either must find the item whose id it is.
-    retyped = bind(parts, syntax, retyped=True)
-    return found if retyped == expression else evaluate(retyped, message, language=language)
+    if syntax == "jsonpath":
+        from wirebench_core.toolbox.query import jsonpath
+
+        # A value is text, and JSONPath tells 7 from '7'. Either must find the item whose id it is.
+        untyped = bind(parts, syntax, untyped=True)
+        expression = expression if isinstance(jsonpath.compiled(untyped), str) else untyped
+    return evaluate(expression, message, language=language, namespaces=namespaces)
 
 
 def _language_for(expression: str, text: str) -> Language:

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from iregexp_check import check as is_iregexp
 from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError, JSONPathNode, JSONPathNodeList
@@ -20,10 +21,12 @@ from jsonpath_rfc9535.parse import Parser
 from jsonpath_rfc9535.query import JSONPathQuery
 from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment, JSONPathSegment
 from jsonpath_rfc9535.tokens import TokenStream
+from msgspec.structs import replace
 
 from wirebench_core import limits
-from wirebench_core.toolbox import patterns
+from wirebench_core.toolbox import jsontext, patterns
 from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.query.binding import UNTYPED
 from wirebench_core.toolbox.query.matches import Matches, failed, json_matches, too_slow
 
 NODES = 1_000_000
@@ -33,6 +36,7 @@ _DOT = re.compile(r"(?s)\\.|\[(?:\\.|[^\\\]])*+\]?|\.")
 """A dot, or an escape or a class, in which a dot is only itself."""
 
 _ends: ContextVar[float] = ContextVar("ends")
+_bad_patterns: ContextVar[set[str]] = ContextVar("bad_patterns")
 
 
 def find(expression: str, document: Json) -> Matches | None:
@@ -41,7 +45,14 @@ def find(expression: str, document: Json) -> Matches | None:
     if isinstance(query, str):
         return None
     _ends.set(time.monotonic() + limits.EXPRESSION_SECONDS)
+    _bad_patterns.set(bad := set())
     found = _select(query, document, document).values()
+    if bad:
+        hint = (
+            f"'{min(bad)}' matches nothing, because it is no I-Regexp (RFC 9485), which lacks "
+            "flags and \\d, \\w and \\s. Write classes such as [0-9], or use =~ in place of the function."
+        )
+        return replace(json_matches(found, hint), is_mistaken=True)
     if not found and expression.endswith(".length"):
         return json_matches([], f"For the size of an array, write {expression[:-6]}`len`.")
     return json_matches(found)
@@ -119,7 +130,25 @@ _COMPARISONS: dict[str, Callable[[Json, Json], bool]] = {
 class _Comparison(filters.ComparisonExpression):
     def evaluate(self, context: filters.FilterContext) -> bool:
         left, right = (_value(side.evaluate(context)) for side in (self.left, self.right))
-        return _COMPARISONS[self.operator](left, right)
+        return _COMPARISONS[self.operator](_typed(left, right), _typed(right, left))
+
+
+class _Untyped(NamedTuple):
+    text: str
+
+
+class _UntypedFunction(FilterFunction):
+    arg_types = [ExpressionType.VALUE]
+    return_type = ExpressionType.VALUE
+
+    def __call__(self, text: object) -> _Untyped:
+        return _Untyped(str(text))
+
+
+def _typed(value: Json, other: Json) -> Json:
+    if not isinstance(value, _Untyped):
+        return value
+    return value.text if isinstance(other, str) else jsontext.parse_or_text(value.text)
 
 
 def _value(operand: object) -> Json:
@@ -167,6 +196,8 @@ class _RegexFunction(FilterFunction):
         if not (isinstance(text, str) and isinstance(pattern, str)):
             return False
         translated = _translated(pattern)
+        if translated is None:
+            _bad_patterns.get().add(pattern)
         return translated is not None and self._test(translated, text)
 
 
@@ -187,6 +218,7 @@ class _Environment(JSONPathEnvironment):
         super().setup_function_extensions()
         self.function_extensions["match"] = _RegexFunction(patterns.fullmatch)
         self.function_extensions["search"] = _RegexFunction(patterns.search)
+        self.function_extensions[UNTYPED] = _UntypedFunction()
 
 
 _ENVIRONMENT = _Environment()

@@ -35,6 +35,8 @@ class Matches(Struct, frozen=True, kw_only=True):
     """The first result is a number, not text that looks like one."""
     hint: str | None = None
     """The likely reason that nothing was found, such as a namespace."""
+    is_mistaken: bool = False
+    """The hint is of a mistake in the expression, so that its result proves nothing."""
     computed: bool = False
     """The result is one that any document gives, such as a count or a boolean."""
     vacuous: bool = False

@@ -74,12 +74,14 @@ def document_prefixes(root: Element) -> dict[str, str]:
 def xml_matches(query: Query, root: Element, found: list[object], *, computed: bool) -> Matches:
     values = list(bounded(map(_markup, found)))
     absent = _absent_steps(query, root) if computed or not found else []
+    hint = _hint(query, root, absent)
     return Matches(
         language=query.language,
         values=values,
         texts=[_text(item, value) for item, value in zip(found, values, strict=True)],
         numeric=bool(found) and type(found[0]) in (int, float, Decimal),
-        hint=_hint(query, root, absent),
+        hint=hint,
+        is_mistaken=hint is not None,
         computed=computed,
         vacuous=computed and (values in _NOTHING or bool(absent)),
     )
