@@ -21,7 +21,7 @@ from wirebench_runner.sender import RetryingSender
 if TYPE_CHECKING:
     from wirebench_core.toolbox.http import CookieJar
 
-_SAMPLE = "It may change data, and is still as import wrote it. Edit it, or name it as a selector."
+_SAMPLE = "It may change data, and is still as import wrote it. Add an assertion, or name it."
 
 
 class Suite:

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,17 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Catalog
 
-_NOT_AN_EDIT = ("id", "name", "order", "description", "kind", "orphaned", "sampleDigest")
+_NOT_AN_EDIT = (
+    "id",
+    "name",
+    "order",
+    "description",
+    "kind",
+    "tags",
+    "repeatable",
+    "orphaned",
+    "sampleDigest",
+)
 _fields_of = cache(msgspec.structs.fields)
 
 
@@ -45,21 +54,21 @@ def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: P
     actual = _content(spec, request.slug, partial(project.sibling, request))
     if spec.sample_digest:
         return _digest(actual) == spec.sample_digest
-    if not catalog.has_contract(request.container):
+    if (written_at := ids.time_of(spec.id)) is None:  # A person typed it.
         return False
-    # Without the key, the sample is made again. That cannot be done for a contract that has been
-    # replaced since, so such a request counts as a sample until it asserts something.
-    fetched_at = str(catalog.source(request.container).manifest.get("fetchedAt", ""))
-    if (ids.time_of(spec.id) or fetched_at) < fetched_at:
-        return True
-    with suppress(WirebenchError):
+    # Without the key, the sample is made again. That cannot be done if the contract is gone or has
+    # been replaced, so the request then counts as a sample until it asserts something.
+    try:
         target = catalog.of_request(request)
+        if written_at < str(catalog.source(request.container).manifest.get("fetchedAt", "")):
+            return True
         fresh = _content_of(
             sample_of(plugins, target.contract, target.operation), type(spec), project
         )
-        # Another version may have sampled fewer fields. Only a new word shows a person's hand.
-        return bool(spec.id) and _words(actual) <= _words(fresh)
-    return False
+    except WirebenchError:
+        return True
+    # Another version may have sampled fewer fields. Only a new word shows a person's hand.
+    return _words(actual) <= _words(fresh)
 
 
 def _content_of(draft: Draft, request_file: type[RequestFile], project: Project) -> str:

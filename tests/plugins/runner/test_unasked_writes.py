@@ -1,6 +1,7 @@
 """What a run may not send unasked: a sample that writes, and anything to the contract's host."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -56,6 +57,7 @@ def test_a_folder_does_not_name_it_and_a_run_of_nothing_is_no_pass(cli, shop, pr
         ),
         (".request.yaml", "url: /orders", "url: /orders?fast=1", True),
         (".request.yaml", "name: Create an order", "name: Create  # Try this later.", False),
+        (".request.yaml", "method: POST", "method: POST\ntags: [later]\nrepeatable: false", False),
         (".body.json", "\n", "\r\n  ", False),
     ],
 )
@@ -70,6 +72,11 @@ def test_a_sample_stays_one_when_its_contract_changes(cli, shop):
     text = shop.contract.read_text().replace("required: [item]", "required: [item, id]")
     shop.contract.write_text(text.replace("{id}", "{no}").replace("name: id,", "name: 'no',"))
     cli.json("import", shop.contract, "--name", "Shop", "--update")
+    assert (cli("run", ".").code, writes(shop)) == (0, [])
+
+
+def test_a_sample_stays_one_when_its_contract_is_lost(cli, shop, project):
+    shutil.rmtree(project / "apis/Shop/definition")
     assert (cli("run", ".").code, writes(shop)) == (0, [])
 
 

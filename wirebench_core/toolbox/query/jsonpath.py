@@ -50,7 +50,7 @@ def find(expression: str, document: Json) -> Matches | None:
     if bad:
         hint = (
             f"'{min(bad)}' matches nothing, because it is no I-Regexp (RFC 9485), which lacks "
-            "flags and \\d, \\w and \\s. Write classes such as [0-9], or use =~ in place of the function."
+            "flags and \\d, \\w and \\s. Write classes such as [0-9], or use the operator =~."
         )
         return replace(json_matches(found, hint), is_mistaken=True)
     if not found and expression.endswith(".length"):
