@@ -121,8 +121,8 @@ class Plan:
             rows[place : place + 1] = [row]
 
 
-def _update(keys: JsonObject, document: Any) -> None:
-    for key, value in keys.items():
+def _update(changes: JsonObject, document: Any) -> None:
+    for key, value in changes.items():
         if value is None:
             document.pop(key, None)
         else:
