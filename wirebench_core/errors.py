@@ -56,12 +56,12 @@ def crashed(error: BaseException, culprit: str) -> WirebenchError:
     )
 
 
-def near_names(wanted: str, known: Iterable[str]) -> str:
+def near_names(wanted: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Return ` Did you mean ...?` to end a message with, or nothing if no name is close."""
     import difflib
 
     by_folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(wanted.casefold()[:200], by_folded, n=3)
+    close = difflib.get_close_matches(wanted.casefold()[:200], by_folded, n=3, cutoff=cutoff)
     if not close:
         return ""
     ratios = [difflib.SequenceMatcher(None, wanted.casefold(), name).ratio() for name in close]

@@ -230,6 +230,8 @@ def _request(bench: Workbench, item: str) -> Request:
 def _entry(bench: Workbench, request: Request, history_id: str | None) -> Entry:
     if history_id is None:
         if newest := bench.history.newest_of(request, bench.project.root):
+            if bench.console.out:  # `run` writes no History, so it may be older than one thinks.
+                bench.console.note(f"Using the send of {newest.at}.")
             return newest.answered()
         raise UsageError(
             "history-entry-not-found",

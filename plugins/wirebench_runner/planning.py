@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
 
-from wirebench_core.errors import UsageError
+from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.request import Request
 from wirebench_core.project.project import Project, find_root
 from wirebench_core.project.selection import is_named, select
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wirebench_runner.sequences.loading import Sequence
 
 MAX_UNITS = 1_000_000
+_SLIP_SIMILARITY = 0.75
 
 Runnable: TypeAlias = "Request | Sequence"
 
@@ -77,6 +78,7 @@ def choose(project: Project, selection: Selection, *, everything: bool = False) 
         from wirebench_runner.sequences.loading import choose_sequences
 
         chosen += choose_sequences(project, selection.sequence)
+    _check_tags(project, chosen, (*selection.tag, *selection.skip_tag))
     wanted, unwanted = set(selection.tag), set(selection.skip_tag)
     tagged = [
         each
@@ -97,12 +99,29 @@ def choose(project: Project, selection: Selection, *, everything: bool = False) 
     return tagged
 
 
+def _check_tags(project: Project, chosen: list[Runnable], typed: tuple[str, ...]) -> None:
+    """A mistyped --skip-tag would send the very requests that it was meant to hold back."""
+    known = (
+        {tag for item in (*project.requests(), *chosen) for tag in item.spec.tags}
+        if typed
+        else set()
+    )
+    for tag in (tag for tag in typed if tag not in known):
+        if known.intersection(part.strip() for part in tag.split(",")):
+            raise UsageError("invalid-input", f"'{tag}' is no tag. Repeat the option for each tag.")
+        if hint := near_names(tag, known, cutoff=_SLIP_SIMILARITY):
+            raise UsageError("invalid-input", f"Nothing has the tag '{tag}'.{hint}")
+        project.reader.warn(f"Nothing has the tag '{tag}'.")
+
+
 def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> Plan:
     options.refuse_conflicts()
     number, shards = options.part()
     chosen = choose(bench.project, options, everything=everything)
     rows = _data_rows(bench, options)
     count = options.iterations or len(rows)
+    if count < len(rows):
+        bench.console.warn(f"--iterations leaves out the last {len(rows) - count:,} of the rows.")
     _refuse_iterations(count, len(chosen), options)
     is_numbered = options.data is not None or count > 1
     ordered = {

@@ -7,7 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ROWS = re.findall(r"(?m)^\| `([\w.]+)` \| (.*) \|$", (ROOT / "docs/plugin-api.md").read_text("utf-8"))
+ROWS = re.findall(
+    r"(?m)^\| `([\w.]+)` \| (.*) \|$", (ROOT / "docs/plugin-api.md").read_text("utf-8")
+)
 API = {module: set(re.findall(r"\w+", names)) for module, names in ROWS}
 
 
@@ -20,7 +22,11 @@ def test_each_public_module_exports_exactly_its_row():
 
 def test_the_import_rule_allows_exactly_those_modules():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-    (rule,) = [rule for rule in settings["tool"]["importlinter"]["contracts"] if rule["type"] == "protected"]
+    (rule,) = [
+        rule
+        for rule in settings["tool"]["importlinter"]["contracts"]
+        if rule["type"] == "protected"
+    ]
     assert {line.removeprefix("** -> ") for line in rule["ignore_imports"]} == API.keys()
 
 

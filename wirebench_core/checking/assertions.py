@@ -15,7 +15,8 @@ from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
 _STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
-_NAME = re.compile(r"[^\W\d]")
+_NAME = re.compile(r"[^\W\d][\w-]*+(?![:(])")
+"""A name in an expression, other than a prefix or a function."""
 _PROBLEMS_SHOWN = 5
 
 
@@ -124,7 +125,7 @@ class Match(_OfValue, frozen=True, kw_only=True, tag="match"):
 
     def expects_failure(self, subject: Subject) -> bool | None:
         """Any error page meets an absence or `$[*]`, so only a value found by name counts."""
-        if not _NAME.search(self.expression.replace("`len`", "")):
+        if set(_NAME.findall(self.expression)) <= {"len", *subject.exchange.wrapper_names}:
             return None
         if self.exists is False or (subject.exchange.failure_key or "") not in self.expression:
             return None

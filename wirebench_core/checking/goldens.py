@@ -89,7 +89,9 @@ def compare(
 def _changes_beside_body(golden: Golden, status: int | None, response: Message) -> list[Change]:
     """Their paths have no leading slash, so no rule hides them."""
     kept, came = (media.media_type(each.content_type).name for each in (golden, response))
-    facts = [("status", golden.status, status), ("content-type", kept or None, came)]
+    # A golden with a status also says that its response had no media type. An older one may not.
+    media_type = kept or (None if golden.status is None else "")
+    facts = [("status", golden.status, status), ("content-type", media_type, came)]
     return [
         Change(kind="changed", path=name, expected=str(expected), actual=str(actual))
         for name, expected, actual in facts
@@ -105,7 +107,9 @@ def subject_of(request: Request, entry: Entry) -> Subject:
 
 def prepare(entry: Entry, subject: Subject) -> Golden:
     """The golden that a redacted response would be. Raises if it may not be one."""
-    if (entry.broken or not entry.ok) and not assertions.expect_failure(subject):
+    # An entry from before a 4xx was a failure is not `broken`, so `ok` is asked too.
+    is_failure = entry.broken or not (entry.ok or subject.exchange.status // 100 == 3)
+    if is_failure and not assertions.expect_failure(subject):
         raise RefusedError(
             "response-failed",
             f"The response is a failure ({entry.status} {entry.status_text}), so it cannot be a "

@@ -27,7 +27,7 @@ def addresses_in(settings: Json) -> set[str]:
     """The texts that may be addresses, such as a URL or `host:port`."""
     scalars: list[Json] = []
     map_scalars(settings, scalars.append)
-    return {text for text in scalars if isinstance(text, str) and _ADDRESS.match(text)}
+    return {text.rstrip("/") for text in scalars if isinstance(text, str) and _ADDRESS.match(text)}
 
 
 def definition_files(source: FetchedSource, manifest_keys: JsonObject) -> dict[str, bytes]:

@@ -84,6 +84,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """The response is a failure, which fails a request unless an assertion expects it."""
     failure_key: str | None = None
     """Set if one key of the body reports that failure. Only a `match` that names it expects it."""
+    wrapper_names: tuple[str, ...] = ()
+    """Names that a failure has as a success does. A `match` of only these expects no failure."""
     fault: JsonObject | None = None
     """A failure that the protocol carries as data: `code`, `reason` and perhaps `detail`."""
     result: Json = UNSET

@@ -4,7 +4,7 @@ msgspec checks each scalar. The walk around it does what msgspec cannot: it keep
 unquoted value in a string field, reports unknown keys, and picks types that plugins supply.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
@@ -167,7 +167,11 @@ def _struct(struct: type[Struct]) -> _Converter:
                     "and set WIREBENCH_SECRET_NAME",
                 )
             elif key not in ignored:
-                context.unknown_key((*steps, key), *_judge_key(key, fields, context))
+                misplaced = _where_it_belongs(key, child, fields)
+                hint, is_mistake = (
+                    (misplaced, True) if misplaced else _classify_key(key, fields, context)
+                )
+                context.unknown_key((*steps, key), hint, is_mistake)
         for key in required:
             if key not in node:
                 raise MismatchError(steps, f"The key '{key}' is missing")
@@ -179,7 +183,22 @@ def _struct(struct: type[Struct]) -> _Converter:
     return read
 
 
-def _judge_key(key: str, known: Iterable[str], context: Context) -> tuple[str, bool]:
+def _where_it_belongs(key: str, value: Json, known: Container[str]) -> str | None:
+    """Advice for an unknown key whose value is plainly that of a known one."""
+    if key.startswith("x-"):
+        return None
+    rows = value if type(value) is list else []
+    if "assertions" in known and any(type(row) is dict and "type" in row for row in rows):
+        return " Did you mean 'assertions'?"
+    if "tags" in known and key in ("enabled", "disabled", "skip"):
+        return " To leave this out of a run, give it a tag and pass --skip-tag."
+    texts = value.values() if type(value) is dict else [value]
+    if "endpoints" in known and any(type(text) is str and "://" in text for text in texts):
+        return " An address goes under 'endpoints', as CONTAINER: URL."
+    return None
+
+
+def _classify_key(key: str, known: Iterable[str], context: Context) -> tuple[str, bool]:
     """The hint for an unknown key, and whether it is certainly a mistake."""
     from difflib import get_close_matches
 

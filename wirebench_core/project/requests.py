@@ -96,6 +96,15 @@ class RequestWalk(Struct, frozen=True):
             elif not _holds_examples(entry.path):
                 groups.append(self._subfolder(path, ancestry, levels_left))
         requests += list(self._misnamed(others, requests, ancestry))
+        in_use = {request.slug + layout.GOLDEN_SUFFIX for request in requests}
+        for file in others:
+            if (
+                file.name.endswith((layout.GOLDEN_SUFFIX, ".golden.yml"))
+                and file.name not in in_use
+            ):
+                self.reader.warn(
+                    f"{file} is no request's golden. Rename it to match, or delete it."
+                )
         groups += [(request.spec.order, request.name, [request]) for request in requests]
         groups.sort(key=lambda group: layout.sibling_order(group[0], group[1]))
         return [request for _, _, held in groups for request in held]

@@ -53,7 +53,7 @@ def refuse_contract_address(
         FORMER_ADDRESSES, lambda: catalog.source(container).manifest.get(FORMER_ADDRESSES)
     )
     declared = addresses_in([contract.settings, operation and operation.traits, former])
-    if address := next(iter(declared & addresses), None):
+    if address := next((text for text in addresses if text.strip().rstrip("/") in declared), None):
         raise RefusedError(
             "endpoint-missing",
             f"The environment '{environment.name}' has no endpoint for {container.name}, so this "

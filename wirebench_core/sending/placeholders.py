@@ -105,8 +105,10 @@ class Expander:
     def _url(self, text: str, is_address: bool) -> str:
         url = ""
         response_offsets = []
+        gaps: dict[tuple[int, int], str] = {}
         for literal, name in split(text):
             url += literal
+            start = len(url)
             starts_url = not url or bool(_AUTHORITY.fullmatch(url))
             for piece in self._pieces(name, ()) if name is not None else ():
                 if piece.from_response:
@@ -116,7 +118,10 @@ class Expander:
                     url += piece.text
                 else:
                     url += _url_part(piece.text, url)
+            if name and url[start:] in ("", "null" if start in response_offsets else ""):
+                gaps[start, len(url)] = name
             _require_within_limit(len(url))
+        _refuse_empty_segments(url, gaps)
         authority = _AUTHORITY.match(url)
         if authority and any(offset < authority.end() for offset in response_offsets):
             raise _response_chose_host()
@@ -202,6 +207,17 @@ def escaped(value: str, place: Place) -> str:
     if place == "xml":
         return value.translate(_XML)
     return quote(value, safe="") if place == "url-part" else value
+
+
+def _refuse_empty_segments(url: str, gaps: dict[tuple[int, int], str]) -> None:
+    """With no id, `/books/${id}` would mean all the books. `gaps` has names, by their span."""
+    for (start, end), name in gaps.items():
+        if url.endswith("/", 0, start) and "?" not in url[:start] and url[end : end + 1] in "/?#":
+            raise RefusedError(
+                "placeholder-empty",
+                f"${{{name}}} is {url[start:end] or 'empty'}, so the URL would name another "
+                "resource. Give it a value.",
+            )
 
 
 def _url_part(value: str, before: str) -> str:

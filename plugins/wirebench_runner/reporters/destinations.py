@@ -37,6 +37,14 @@ def parse(values: Iterable[str], bench: Workbench, wording: Wording) -> list[Des
                 f"Two outputs would go to {place or 'stdout'}. "
                 "Give each a file of its own, as in --reporter json=report.json.",
             )
+    for file in filter(None, places):
+        if file.suffix == ".yaml" and bench.root and file.is_relative_to(bench.root):
+            raise UsageError(
+                "invalid-input", f"{file} is a project file. Name another for the report."
+            )
+    # A run that stops before it sends must not leave an earlier run's green report behind.
+    for file in filter(None, places):
+        file.unlink(missing_ok=True)
     return wanted
 
 

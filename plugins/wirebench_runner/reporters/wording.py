@@ -116,6 +116,8 @@ def totals(report: Report) -> str:
     }
     said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "none run"
     line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
+    if missing := sum(getattr(row.baseline, "status", "") == "missing" for row in report.requests):
+        line += f". {missing:,} had no golden"
     if report.error:
         line += f". {report.error.message}"
     return f"Interrupted. {line}" if report.interrupted else line

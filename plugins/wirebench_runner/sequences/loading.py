@@ -19,6 +19,7 @@ from wirebench_runner.sequences.files import VERSION, SequenceFile, StepFile
 
 FOLDER = "sequences"
 SUFFIX = ".sequence.yaml"
+_GOLDENS = ".goldens"
 
 
 class Step(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Sequence(Struct, frozen=True):
             step.spec.id or (step.request.slug if step.request else "step") for step in self.steps
         )
         stem = [stems.claim(name) for name in names][index]
-        folder = self.file.with_name(self.file.name.removesuffix(SUFFIX) + ".goldens")
+        folder = self.file.with_name(self.file.name.removesuffix(SUFFIX) + _GOLDENS)
         return folder / (stem + GOLDEN_SUFFIX)
 
     def unsent_rows(self, iteration: int | None) -> list[Row]:
@@ -85,6 +86,11 @@ def choose_sequences(project: Project, names: Iterable[str]) -> list[Sequence]:
             raise misnamed(other, f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}")
     found = [_read(project, path) for path in sorted(paths)]
     found.sort(key=lambda each: sibling_order(each[1].order, each[1].name))
+    for goldens in (project.root / FOLDER).glob(f"*{_GOLDENS}"):
+        if not goldens.with_name(goldens.stem + SUFFIX).exists():
+            project.reader.warn(
+                f"{goldens} belongs to no sequence. Rename it to match, or delete it."
+            )
     wanted: set[YamlFile] = set()
     for name in names:
         named = [file for file, spec in found if _is_called(name, file, spec)]

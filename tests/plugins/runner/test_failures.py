@@ -57,6 +57,8 @@ def test_a_redirect_that_was_not_followed_fails_unless_the_request_follows_none(
     [
         (Response("<html>Bad gateway</html>", 502), [NO_FAULT], "failed"),
         (Response("", 503), [NO_FAULT], "failed"),
+        (Response("", 200), [NO_FAULT], "failed"),
+        (Response(FAULT.format("no"), 500), [match("//e:Body/*", exists=True)], "failed"),
         (Response("<html>Log in</html>", 200), [NO_FAULT, *OK], "failed"),
         (Response("<html>Log in</html>", 200), [], "failed"),
         (Response(FAULT.format("a&#x1E;b"), 500), [NO_FAULT], "errored"),
@@ -131,3 +133,80 @@ def test_warnings_reach_every_report(shop, project):
     assert shop.run(*(f"--reporter={kind}=../{kind}" for kind in kinds)).code == 0
     for kind in kinds:
         assert "colour: This key is unknown" in (project.parent / kind).read_text()
+
+
+@pytest.mark.parametrize("found", ["", None])
+def test_an_id_that_is_empty_never_makes_a_url_of_the_whole_list(shop, found):
+    shop.script("/a", reply({"id": found}))
+    shop.request("a")
+    shop.request("drop", method="DELETE", url="/books/${#Sequence#id}?force=1")
+    take = {"name": "id", "from": "body", "expression": "$.id"}
+    shop.sequence({"request": "a", "transfers": [take]}, "drop")
+    error = shop.rows("--sequence", "Flow", code=3)[1]["error"]
+    assert (error["code"], shop.paths) == ("placeholder-empty", ["/a"])
+
+
+def test_an_empty_value_elsewhere_in_a_url_is_sent(shop):
+    shop.request("a", url="/books${n}/${n}x?next=/${n}")
+    assert (shop.run("--var", "n=").code, shop.paths) == (0, ["/books/x"])
+
+
+@pytest.mark.parametrize(
+    ("tag", "code"), [("destrutive", 2), ("Destructive", 2), ("destructive,slow", 2), ("slow", 0)]
+)
+def test_a_mistyped_tag_stops_the_run(shop, tag, code):
+    shop.request("a", tags=["destructive"])
+    ran = shop.run("--skip-tag", tag)
+    assert (ran.code, len(shop.seen), tag in ran.err) == (code, int(code == 0), True)
+
+
+def test_a_run_that_cannot_start_leaves_no_earlier_report(shop, project):
+    shop.request("a")
+    assert (shop.run("--reporter=junit=r.xml").code, (project / "r.xml").exists()) == (0, True)
+    shop.request("b", expect=OK)
+    assert (shop.run("--reporter=junit=r.xml").code, (project / "r.xml").exists()) == (2, False)
+    assert shop.run("--reporter=json=wirebench.yaml").error_code == "invalid-input"
+
+
+@pytest.mark.parametrize(
+    "text", ["baseUrl: http://127.0.0.1:1", "urls: {Shop: 'http://127.0.0.1:1'}"]
+)
+def test_an_address_under_another_key_of_an_environment_is_refused(shop, text):
+    shop.request("a")
+    shop.cli.write({"environments/local.yaml": text})
+    ran = shop.run("-e", "local")
+    assert (ran.code, shop.seen, "'endpoints'" in ran.err) == (2, [], True)
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (reply({"accessToken": "Zq81xLp0Vb27nMc4Ty"}), reply({"accessToken": False})),
+        (Response("password=Zq81xLp0 state=ok"), Response("password=x state=FAILED state=ok")),
+        (
+            Response("<body><h1>A</h1><p>B</p></body>", mimetype="text/html"),
+            Response("<body><p>B</p><h1>A</h1></body>", mimetype="text/html"),
+        ),
+    ],
+)
+def test_a_golden_notices(shop, first, later):
+    shop.request("a")
+    shop.script("/a", first, first, later)
+    codes = [shop.run(flag).code for flag in ("--update-baseline", "--baseline", "--baseline")]
+    assert codes == [0, 0, 1]
+
+
+def test_a_request_that_someone_tried_to_switch_off_is_not_sent(shop):
+    shop.request("a", method="POST", enabled=False)
+    ran = shop.run()
+    assert (ran.code, shop.seen, "--skip-tag" in ran.err) == (2, [], True)
+
+
+def test_a_golden_that_a_rename_left_behind_is_named(shop):
+    shop.request("a")
+    shop.cli.write({"apis/Shop/requests/old.golden.yaml": "body: x"})
+    ran = shop.run("--baseline", "-q")
+    assert ("old.golden.yaml is no request's" in ran.err, "1 had no golden" in ran.out) == (
+        True,
+        True,
+    )

@@ -71,6 +71,13 @@ def _as_xml(expected: Body, actual: Body, rules: list[Rule], qnames: Collection[
     book = RuleBook(rules + _masks(walk, expected.xml, ("*",), expected))
     findings = Findings()
     walk.roots(expected.xml, actual.xml, book.root, findings)
+    if "html" in expected.content_type and not (findings.changes or findings.ignored):
+        # In a page, the order of elements is part of its meaning.
+        old, new = (
+            " ".join(str(node.tag) for node in body.xml.iter("{*}*")) for body in (expected, actual)
+        )
+        if old != new:
+            findings.note("/", book.root, old, new)
     tops = [walk.top(root, book.root) for root in (expected.xml, actual.xml)]
     return findings.diff("xml", survey.warnings(walk, tops, book))
 

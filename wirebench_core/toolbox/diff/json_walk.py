@@ -112,7 +112,7 @@ def _same(expected: Json, actual: Json, place: Place) -> bool:
 def _behind_mask(expected: str, actual: Json) -> bool:
     if isinstance(actual, str):
         return values.fits_mask(expected, actual)
-    return expected == MASK and isinstance(actual, _NUMBERS)
+    return expected == MASK and type(actual) in (int, Decimal)
 
 
 def _key_order(key: str) -> int:

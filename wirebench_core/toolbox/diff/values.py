@@ -77,6 +77,8 @@ def fits_mask(expected: str, actual: str) -> bool:
 
 def _leaves_its_field(hidden: str, before: str, after: str) -> bool:
     """Whether a text runs past the end of its line, query parameter, quoted string or element."""
+    if before.endswith("=") and re.search(r"\s\w+=", hidden):
+        return True
     if before.endswith('"') and after.startswith('"') and _UNESCAPED_QUOTE.search(hidden):
         return True
     if before.endswith(">") and after.startswith("</") and after.partition(">")[0] + ">" in hidden:
