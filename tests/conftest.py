@@ -23,16 +23,16 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True, scope="session")
 def loopback_only():
     """pytest-socket guards only Python's sockets, so libcurl's are guarded here."""
-    set_up = connections.Connection.__init__
+    send = connections.Pool.send
 
-    def guarded(connection, route, **options):
-        host = address_of(route.origin).host
-        if host not in ("127.0.0.1", "::1", "localhost"):
-            raise failures.host_not_found(route.origin, "tests reach only loopback")
-        set_up(connection, route, **options)
+    def guarded(pool, request, options):
+        address = address_of(request.url)
+        if address.host not in ("127.0.0.1", "::1", "localhost"):
+            raise failures.host_not_found(address.origin, "tests reach only loopback")
+        return send(pool, request, options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(connections.Connection, "__init__", guarded)
+        patch.setattr(connections.Pool, "send", guarded)
         yield
 
 

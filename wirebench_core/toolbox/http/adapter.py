@@ -13,7 +13,7 @@ from urllib3 import HTTPHeaderDict
 
 from wirebench_core.errors import SendError, WirebenchError
 from wirebench_core.toolbox.http import headers
-from wirebench_core.toolbox.http.connections import Connection, Route
+from wirebench_core.toolbox.http.connections import Pool
 from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options, Timings
 from wirebench_core.toolbox.http.urls import address_of
@@ -43,10 +43,10 @@ class CurlAdapter(BaseAdapter):
     def __init__(self, request: HttpRequest, options: Options, cookies: CookieJar) -> None:
         super().__init__()
         self._request = request
-        self._options = options
+        self._options = replace(options, tls=replace(options.tls, http2=False))
         self._cookies = cookies
-        self._route = Route.to(request.url, replace(options, tls=replace(options.tls, http2=False)))
-        self._connection = Connection(self._route, reads_certificate=True)
+        self._origin = address_of(request.url).origin
+        self._pool = Pool(reads_certificate=True)
         self._timings: list[Timings] = []
         self._set_by_challenges = CookieJar()
 
@@ -62,7 +62,7 @@ class CurlAdapter(BaseAdapter):
             # The handlers trust a challenge to be well formed, and fail in many ways on a bad one.
             raise SendError(
                 "auth-challenge-invalid",
-                f"The challenge from {self._route.origin} cannot be answered "
+                f"The challenge from {self._origin} cannot be answered "
                 f"({type(error).__name__}). Check which type of auth the service expects.",
                 delivered=bool(self._timings),
             ) from None
@@ -71,7 +71,7 @@ class CurlAdapter(BaseAdapter):
 
     def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Response:
         address = address_of(str(request.url))
-        if address.origin != self._route.origin:
+        if address.origin != self._origin:
             raise ValueError("A handler cannot send to another origin.")
         body = request.body.encode() if isinstance(request.body, str) else request.body
         outgoing = HttpRequest(str(request.method), address.url, (), cast(bytes | None, body))
@@ -82,7 +82,7 @@ class CurlAdapter(BaseAdapter):
         lines += headers.content_length(outgoing)
         headers.add_cookies(lines, self._set_by_challenges.header(address), overwrite=True)
         try:
-            received = self._connection.send(replace(outgoing, headers=lines), self._options)
+            received = self._pool.send(replace(outgoing, headers=lines), self._options)
         except SendError as error:
             error.delivered |= bool(self._timings)
             raise
@@ -92,7 +92,7 @@ class CurlAdapter(BaseAdapter):
         return self._build_response(request, received)
 
     def close(self) -> None:
-        self._connection.close()
+        self._pool.close()
 
     def _prepare(self) -> PreparedRequest:
         """requests' own `prepare` would rewrite the URL and merge repeated headers."""
@@ -107,7 +107,7 @@ class CurlAdapter(BaseAdapter):
         response = Response()
         response.status_code, response.reason = received.status, received.reason
         response.url, response.request = received.url, request
-        response.raw = RawResponse(received, self._connection.certificate)
+        response.raw = RawResponse(received, self._pool.certificate)
         response.headers.update(response.raw.headers.itermerged())
         response.connection = cast(Any, self)
         return response

@@ -1,10 +1,11 @@
-"""libcurl handles: how one is set up for its route, and the pool that keeps them."""
+"""The connections that libcurl keeps, and the settings by which it opens or reuses one."""
 
 import os
 import sys
 import threading
-from contextlib import suppress
-from typing import NamedTuple
+from collections import deque
+from contextlib import closing, suppress
+from functools import lru_cache
 
 import pycurl
 
@@ -14,8 +15,10 @@ from wirebench_core.toolbox.http.tls import Tls, usual_authorities
 from wirebench_core.toolbox.http.transfer import POLL_MS, Transfer
 from wirebench_core.toolbox.http.urls import Address, address_of
 
-KEPT_CONNECTIONS = 128
+KEPT_THREADS = 128
 """More threads than that are served too, on connections that are not kept."""
+
+CONNECTIONS_PER_THREAD = 8
 
 IDLE_SECONDS = 4
 """Many servers close a connection after five idle seconds, and firewalls drop one in silence."""
@@ -30,98 +33,67 @@ _PROXY_TRUST = (
 )
 
 
-class Route(NamedTuple):
-    """All that two requests must have in common to share a connection."""
+class Pool:
+    """Lends each send a multi handle, which holds the connections of earlier sends.
 
-    origin: str
-    tls: Tls
-    bind_address: str | None
-    direct: bool
+    libcurl reuses a connection only for the same origin, proxy, local address and TLS settings.
+    """
 
-    @classmethod
-    def to(cls, url: str, options: Options) -> "Route":
-        return cls(address_of(url).origin, options.tls, options.bind_address, options.direct)
-
-
-class Connection:
-    """Sends one request at a time, and opens its socket again when the server has closed it."""
-
-    def __init__(self, route: Route, *, reads_certificate: bool = False) -> None:
-        if not route.origin.startswith(("http:", "https:")):
-            raise RefusedError(
-                "invalid-url",
-                f"Cannot send to {route.origin}. Give an http:// or https:// address.",
-            )
-        self.route = route
+    def __init__(self, *, reads_certificate: bool = False) -> None:
         self.certificate: str | None = None
-        """The server's, as PEM, if `reads_certificate` asked for it."""
+        """The last server's, as PEM, if `reads_certificate` asked for it."""
         self._reads_certificate = reads_certificate
-        self._proxy = None if route.direct else _proxy_for(route.origin)
-        self._multi = pycurl.CurlMulti()
-        self._curl = curl = pycurl.Curl()
-        curl.setopt(pycurl.URL, route.origin)
-        curl.setopt(pycurl.NOSIGNAL, True)
-        curl.setopt(pycurl.ACCEPT_ENCODING, "")  # Decode every coding that libcurl knows.
-        curl.setopt(pycurl.MAXAGE_CONN, IDLE_SECONDS)
-        curl.setopt(pycurl.OPT_CERTINFO, reads_certificate)
-        if route.bind_address:
-            curl.setopt(pycurl.INTERFACE, f"host!{route.bind_address}".encode())
-        if route.origin.startswith("https:"):
-            _set_tls(curl, route.tls)
-        _set_proxy(curl, self._proxy, route.tls)
+        self._proxy_for = lru_cache(_proxy_for)
+        self._idle: deque[pycurl.CurlMulti] = deque(maxlen=KEPT_THREADS)
 
     def send(self, request: HttpRequest, options: Options) -> HttpResponse:
         """Send exactly these headers, and follow no redirect."""
-        try:
-            response = Transfer(self._curl, request, options, self._proxy).run(self._multi)
-        except BaseException:
-            self._abandon()
-            raise
-        if self._reads_certificate and (chain := self._curl.getinfo_raw(pycurl.INFO_CERTINFO)):
-            self.certificate = dict(chain[0])[b"Cert"].decode()
-        return response
+        origin = address_of(request.url).origin
+        if not origin.startswith(("http:", "https:")):
+            raise RefusedError(
+                "invalid-url", f"Cannot send to {origin}. Give an http:// or https:// address."
+            )
+        proxy = None if options.direct else self._proxy_for(origin)
+        with closing(_new_handle(origin, options, proxy)) as curl:
+            curl.setopt(pycurl.OPT_CERTINFO, self._reads_certificate)
+            multi = self._take()
+            try:
+                response = Transfer(curl, request, options, proxy).run(multi)
+            except BaseException:
+                # Closing waits for a name lookup that hangs, so another thread does the waiting.
+                closer = threading.Thread(target=multi.close, daemon=True)
+                closer.start()
+                closer.join(POLL_MS / 1000)
+                raise
+            self._idle.append(multi)
+            if chain := curl.getinfo_raw(pycurl.INFO_CERTINFO):
+                self.certificate = dict(chain[0])[b"Cert"].decode()
+            return response
 
     def close(self) -> None:
-        self._curl.close()
-        self._multi.close()
+        while self._idle:
+            self._idle.pop().close()
 
-    def _abandon(self) -> None:
-        """Closing waits for a name lookup that hangs, so another thread does the waiting."""
-        closer = threading.Thread(target=self._multi.close, daemon=True)
-        closer.start()
-        closer.join(POLL_MS / 1000)
-        self._multi = pycurl.CurlMulti()
+    def _take(self) -> pycurl.CurlMulti:
+        with suppress(IndexError):
+            return self._idle.pop()
+        multi = pycurl.CurlMulti()
+        multi.setopt(pycurl.M_MAXCONNECTS, CONNECTIONS_PER_THREAD)
+        return multi
 
 
-class Pool:
-    """The connections that are idle, the oldest first."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._idle: list[Connection] = []
-
-    def send(self, request: HttpRequest, options: Options) -> HttpResponse:
-        route = Route.to(request.url, options)
-        connection = self._take(route) or Connection(route)
-        try:
-            return connection.send(request, options)
-        finally:
-            with self._lock:
-                self._idle.append(connection)
-                if len(self._idle) > KEPT_CONNECTIONS:
-                    self._idle.pop(0).close()
-
-    def close(self) -> None:
-        with self._lock:
-            while self._idle:
-                self._idle.pop().close()
-
-    def _take(self, route: Route) -> Connection | None:
-        with self._lock:
-            for index in reversed(range(len(self._idle))):
-                if self._idle[index].route == route:
-                    return self._idle.pop(index)
-        return None
+def _new_handle(origin: str, options: Options, proxy: Address | None) -> pycurl.Curl:
+    curl = pycurl.Curl()
+    curl.setopt(pycurl.URL, origin)
+    curl.setopt(pycurl.NOSIGNAL, True)
+    curl.setopt(pycurl.MAXAGE_CONN, IDLE_SECONDS)
+    curl.setopt(pycurl.USERAGENT, "wirebench")  # For a proxy's CONNECT.
+    if options.bind_address:
+        curl.setopt(pycurl.INTERFACE, f"host!{options.bind_address}".encode())
+    if origin.startswith("https:"):
+        _set_tls(curl, options.tls)
+    _set_proxy(curl, proxy, options.tls)
+    return curl
 
 
 def _set_tls(curl: pycurl.Curl, tls: Tls) -> None:

@@ -9,9 +9,13 @@ import re
 import threading
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from wirebench_core.toolbox.http.urls import Address
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 _IP_ADDRESS = re.compile(r"[0-9.]+|.*:.*")
 _SECONDS = re.compile(r"-?[0-9]+")
@@ -60,13 +64,25 @@ def _parse(set_cookie: str, address: Address) -> _Cookie | None:
         return None
     attributes = {key.strip().lower(): text.strip() for key, _, text in rest}
     host, domain = address.host, attributes.get("domain", "").removeprefix(".").lower()
-    if domain and domain != host and not ("." in domain.strip(".") and _is_within(host, domain)):
+    if (
+        domain
+        and domain != host
+        and (not _is_within(host, domain) or _suffixes().is_public(domain))
+    ):
         return None
+    host_only = not domain or (domain == host and _suffixes().is_public(domain))
     path = attributes.get("path", "")
     if not path.startswith("/"):
         path = address.path.rpartition("/")[0] or "/"
     secure, expires = "secure" in attributes, _expiry(attributes)
-    return _Cookie(name.strip(), value.strip(), domain or host, path, not domain, secure, expires)
+    return _Cookie(name.strip(), value.strip(), domain or host, path, host_only, secure, expires)
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
 
 
 def _expiry(attributes: dict[str, str]) -> float:

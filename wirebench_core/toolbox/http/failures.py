@@ -99,8 +99,9 @@ def tls_failed(origin: str, reason: str, *, delivered: bool = False) -> SendErro
     )
 
 
-def closed(origin: str, *, answered: bool = False, hint: str = "") -> SendError:
+def closed(origin: str, *, answered: bool = False, is_large: bool = False) -> SendError:
     when = "in the middle of its response" if answered else "without a response"
+    hint = " It may have found the body too large." if is_large else ""
     if not answered and origin.startswith("https:"):
         # Under TLS 1.3, the alert that asks for a certificate is often lost in the reset.
         hint += f" If it wants a client certificate, set one with {_SET_A_CERTIFICATE}."

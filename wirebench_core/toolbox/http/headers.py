@@ -25,11 +25,8 @@ def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list
 
     The body's length is always our own count: a wrong one would let a body pass for a request.
     """
-    headers, taken = [], set()
-    for name, value in request.headers:
-        if name.lower() not in _FRAMING:
-            headers.append(_checked(name, value))
-            taken.add(name.lower())
+    headers = updated((), request.headers)
+    taken = {name.lower() for name, _ in headers}
     if "host" not in taken:
         headers.insert(0, ("Host", address.origin.partition("://")[2]))
     for name, value in from_auth:
@@ -37,7 +34,7 @@ def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list
             add_cookies(headers, _checked(name, value)[1])
         elif name.lower() not in taken:
             headers.append(_checked(name, value))
-    if address.login and not any(name.lower() == "authorization" for name, _ in headers):
+    if address.login and not values(headers, "authorization"):
         headers.append(("Authorization", basic(address.login)))
     taken.update(map(str.lower, request.omit_headers))
     headers += [header for header in _DEFAULTS if header[0].lower() not in taken]

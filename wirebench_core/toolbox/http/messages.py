@@ -1,9 +1,11 @@
 """What goes into a send over HTTP, and what comes back."""
 
 from collections.abc import Callable, Sequence
+from operator import add
 from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from wirebench_core import limits
 from wirebench_core.toolbox.deadline import Deadline
@@ -72,12 +74,7 @@ class Timings(Struct, frozen=True):
     """From the start of the request to the start of the response."""
 
     def __add__(self, other: "Timings") -> "Timings":
-        return Timings(
-            self.lookup_ms + other.lookup_ms,
-            self.connect_ms + other.connect_ms,
-            self.tls_ms + other.tls_ms,
-            self.first_byte_ms + other.first_byte_ms,
-        )
+        return Timings(*map(add, astuple(self), astuple(other)))
 
 
 class Redirect(Struct, frozen=True):

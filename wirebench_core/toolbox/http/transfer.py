@@ -48,6 +48,9 @@ _TLS_FAILED = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CACERT_BADFILE)
 _LOST = (pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR)
 _MALFORMED = (pycurl.E_UNSUPPORTED_PROTOCOL, _E_WEIRD_SERVER_REPLY, _E_TOO_LARGE)
 
+_TLS_RECORD_BYTES = 16_384
+"""libcurl looks for an early answer after each such piece of an upload."""
+
 _ABORT = 0
 """What a header or write callback returns to end the transfer."""
 
@@ -87,22 +90,22 @@ class Transfer:
             failed = multi.info_read()[2]
         finally:
             multi.remove_handle(self._curl)
-        try:
-            if running or self._body.tell() > self._max_bytes:
-                return self._cut_short()
-            if failed and not self._ends_with_head:
-                _, code, said = failed[0]
-                if self._attempts:
-                    raise self._failure_after_delivery(code, said)
+        if running or self._body.tell() > self._max_bytes:
+            return self._cut_short()
+        if failed and not self._ends_with_head:
+            _, code, said = failed[0]
+            if not self._attempts:
                 raise self._failure_to_connect(code, said)
-            if not self._has_head:
-                raise failures.closed(self._address.origin, answered=True)
-            return self._response(self._body.getvalue())
-        finally:
-            # The handle outlives the transfer, and must not keep either body alive.
-            self._curl.setopt(pycurl.POSTFIELDS, b"")
-            for callback in (pycurl.PREREQFUNCTION, pycurl.HEADERFUNCTION, pycurl.WRITEFUNCTION):
-                self._curl.unsetopt(callback)
+            if not (code == pycurl.E_SEND_ERROR and self._is_whole()):
+                raise self._failure_after_delivery(code, said)
+        if not self._has_head:
+            raise failures.closed(self._address.origin, answered=True)
+        return self._response(self._body.getvalue())
+
+    def _is_whole(self) -> bool:
+        """A server that refuses an upload may answer in full, and then reset the connection."""
+        size = self._curl.getinfo(pycurl.SIZE_DOWNLOAD_T)
+        return self._has_head and self._header("content-length") == str(size)
 
     def _set_request(self) -> None:
         curl, request, address = self._curl, self._request, self._address
@@ -110,9 +113,9 @@ class Transfer:
         is_forwarded = has_http_proxy and address.origin.startswith("http:")
         # libcurl would normalise a path that came as part of the URL.
         curl.setopt(pycurl.REQUEST_TARGET, address.url if is_forwarded else address.target)
-        curl.setopt(pycurl.HTTPGET, True)
         if request.body:
             curl.setopt(pycurl.POSTFIELDS, request.body)
+            curl.setopt(pycurl.UPLOAD_BUFFERSIZE, _TLS_RECORD_BYTES)
         elif request.method == "HEAD":
             curl.setopt(pycurl.NOBODY, True)
         curl.setopt(pycurl.CUSTOMREQUEST, request.method)
@@ -122,8 +125,9 @@ class Transfer:
         lines += [f"{name}:" for name in _ADDED_BY_LIBCURL if name not in given]
         curl.setopt(pycurl.HTTPHEADER, [headers.to_wire(line) for line in lines])
         # Whoever asks for no coding gets the bytes as they are, whatever the server calls them.
-        self._decodes = given.get("accept-encoding") != "identity"
-        curl.setopt(pycurl.HTTP_CONTENT_DECODING, self._decodes)
+        self._decodes = given.get("accept-encoding", "").lower() != "identity"
+        if self._decodes:
+            curl.setopt(pycurl.ACCEPT_ENCODING, "")  # Every coding that libcurl knows.
         curl.setopt(pycurl.PREREQFUNCTION, self._on_attempt)
         curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_body)
@@ -204,10 +208,8 @@ class Transfer:
         status = int(code)
         if version == "HTTP/2":
             reason = [_PHRASES.get(status, "")]  # HTTP/2 sends none.
-        if not self._decodes and (coding := self._header("content-encoding")) not in (
-            "",
-            "identity",
-        ):
+        coding = self._header("content-encoding")
+        if not self._decodes and coding not in ("", "identity"):
             notes += (f"The body is left as it came, with the Content-Encoding '{coding}'.",)
         return HttpResponse(
             status,
@@ -261,11 +263,7 @@ class Transfer:
             return failures.undecodable(origin, self._header("content-encoding"), said)
         if code in _MALFORMED or (code == pycurl.E_RECV_ERROR and "chunk" in said):
             return failures.not_http(origin, said)
-        is_first_word = code in _LOST and self._attempts == 1 and not answered
-        if is_first_word and " alert " in said:
+        if code in _LOST and self._attempts == 1 and not answered and " alert " in said:
             return failures.tls_failed(origin, said, delivered=True)
-        if is_first_word and self._curl.getinfo(pycurl.SIZE_UPLOAD_T) < len(
-            self._request.body or b""
-        ):
-            return failures.closed(origin, hint=" It may have found the body too large.")
-        return failures.closed(origin, answered=answered)
+        is_large = len(self._request.body or b"") > _TLS_RECORD_BYTES
+        return failures.closed(origin, answered=answered, is_large=is_large)

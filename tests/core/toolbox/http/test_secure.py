@@ -5,10 +5,13 @@ import ssl
 from contextlib import suppress
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import certificates
+from tests.support.certificates import certificate, key
 from tests.support.nginx import nginx
 from tests.support.raw_http import OK
+from wirebench_core.errors import SendError
 from wirebench_core.toolbox.http import HttpRequest, Timings, Tls
 
 TRUSTING = Tls(authorities=certificates.authority("ours").cert_pem.bytes())
@@ -35,6 +38,26 @@ def test_a_refusal_in_the_middle_of_an_upload_is_the_response(serve, send, conte
     assert (response.status, response.body) == (413, b"no")
 
 
+def test_a_connection_is_kept_only_for_the_same_settings(raw, send, context):
+    certificates.authority("ours").configure_trust(context)
+    context.verify_mode = ssl.CERT_OPTIONAL
+    server = raw(OK, context)
+    settings = [
+        Tls(verify=False),
+        TRUSTING,
+        replace(TRUSTING, legacy_ciphers=True),
+        *(
+            replace(TRUSTING, certificate_chain=certificate(name), private_key=key(name))
+            for name in ("ada", "bob")
+        ),
+    ]
+    for tls in settings * 2:
+        send(server.url, tls=tls)
+    assert len(server.clients) == len(settings)
+    with pytest.raises(SendError, match="tls-untrusted"):
+        send(server.url)
+
+
 def test_only_a_new_connection_takes_time_to_open(raw, send, context):
     url = raw(OK, context).url
     new, kept = (send(url, tls=TRUSTING).timings for _ in range(2))
@@ -52,4 +75,5 @@ def test_http2_carries_a_request_as_given(send, tmp_path):
         for _ in range(20):
             response = send(request, tls=TRUSTING)
             assert response.body == b"HTTP/2.0 PUT /a/../%2f?b=| t 4"
+        assert send(request, tls=replace(TRUSTING, http2=False)).version == "HTTP/1.1"
     assert (response.version, response.status, response.reason) == ("HTTP/2", 201, "Created")
