@@ -122,7 +122,8 @@ def wirebench_sign(send: "Send", request: "HttpRequest") -> "Headers | None":
     """Return headers that sign an HTTP request. Their values are masked.
 
     `request` is final, with its auth and cookies. It is called again for a redirect within the
-    origin, and never for one that leaves it.
+    origin, and never for one that leaves it. Token requests and WebSocket handshakes are not
+    signed.
     """
 
 
@@ -143,7 +144,7 @@ def wirebench_generated_value(name: str, arguments: tuple[str, ...]) -> str | No
 def wirebench_lint(source: "Source") -> "Iterable[Defect] | None":
     """Check a contract more strictly than its import does. Called by `lint`, after the import.
 
-    Returning nothing leaves the import's own problems as the whole report.
+    The answers of all plugins join the import's own problems.
     """
 
 

@@ -88,7 +88,7 @@ class Plugins(Registry):
                     plugin, "wirebench_after_send", {"send": send, "exchange": exchange}
                 )
                 results += [result for answer in answers for result in answer]
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 results.append(AssertionResult.of_error("plugin", f"plugin {plugin.name}", error))
         return results
 
@@ -116,13 +116,18 @@ class Plugins(Registry):
         return cast(Diff | None, hook(expected=expected, actual=actual, rules=rules))
 
     def lint(self, kind: str, source: Source) -> list[Defect]:
-        return list(self._of_kind("wirebench_lint", kind)(source=source) or ())
+        """Every plugin is asked, so that a team's rule hides none of the protocol's."""
+        plugins = self._for_kind("wirebench_lint", kind)
+        answers = (self._ask(plugin, "wirebench_lint", {"source": source}) for plugin in plugins)
+        return [defect for answer in answers for defect in answer or ()]
 
     def compare_contracts(
         self, bench: "Workbench", container: Container, old: Contract, new: Contract
     ) -> Result | None:
-        hook = self._manager.hook.wirebench_compare_contracts
-        return cast(Result | None, hook(bench=bench, container=container, old=old, new=new))
+        report: Result | None = self._first(
+            "wirebench_compare_contracts", bench=bench, container=container, old=old, new=new
+        )
+        return report
 
     def mock(self, contract: Contract, source: Source, part: str | None) -> "Service | None":
         hook = self._of_kind("wirebench_mock", contract.kind)

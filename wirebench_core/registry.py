@@ -12,6 +12,7 @@ import pluggy
 from msgspec import Struct
 
 from wirebench_core import hookspecs
+from wirebench_core.answers import HookError, guarded
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError, near_names
 from wirebench_core.model.files import Protocol
 from wirebench_core.toolbox.files import read_text, typed_path
@@ -45,9 +46,11 @@ class Registry:
     ) -> None:
         """`only` names the protocols to keep, `without` the plugins to leave out.
 
-        `files` are Python files to load as plugins. One that cannot be loaded is an error.
+        `files` are Python files to load as plugins. It is an error if one of those, or of `only`,
+        cannot be loaded.
         """
-        self.warn: Callable[[str], None] = lambda text: None
+        self._early_warnings: list[str] = []
+        self.warn: Callable[[str], None] = self._early_warnings.append
         self.protocols: dict[str, Protocol] = {}
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
@@ -67,8 +70,18 @@ class Registry:
                 plugin.status = "off"
             elif plugin.entry and plugin.status == "active":
                 self._load(plugin, plugin.entry.load, only)
+            if plugin.problem and plugin.name in only:
+                raise _not_loaded(plugin)
+            if plugin.problem:
+                self.warn(f"The plugin '{plugin.name}' is not in use. {plugin.problem}")
         for file in files:
             self._load_file(typed_path(file))
+
+    def report_to(self, warn: Callable[[str], None]) -> None:
+        """Send warnings there, starting with those that arose before anyone listened."""
+        self.warn = warn
+        while self._early_warnings:
+            warn(self._early_warnings.pop(0))
 
     def add(self, name: str, module: ModuleType) -> None:
         """Use a module as a plugin, as a test of it would."""
@@ -84,9 +97,13 @@ class Registry:
         return sorted(caller.name for caller in callers or ())
 
     def implementers(self, hook: str) -> list[Plugin]:
-        """The plugins that answer a hook, shipped ones first. Those that only wrap it do not."""
+        """The plugins that answer a hook, shipped ones first.
+
+        Wrappers run around each of those. If there are only wrappers, one stands for them all.
+        """
         implementations = getattr(self._manager.hook, hook).get_hookimpls()
-        names = {own.plugin_name for own in implementations if not (own.wrapper or own.hookwrapper)}
+        plain = [own for own in implementations if not (own.wrapper or own.hookwrapper)]
+        names = {own.plugin_name for own in plain or implementations[:1]}
         return [plugin for plugin in self.found if plugin.module and plugin.name in names]
 
     def collect(
@@ -108,6 +125,8 @@ class Registry:
         """The plugin whose code was the last to run before an error."""
         import traceback
 
+        if isinstance(error, HookError):
+            return (error.__cause__ and self.blame(error.__cause__)) or error.plugin
         by_package = {
             _package(plugin.module.__name__): plugin for plugin in self.found if plugin.module
         }
@@ -131,15 +150,18 @@ class Registry:
             self._note_crash(plugin, hook, error)
         return []
 
-    def _first(self, hook: str, kind: str | None = None, **arguments: object) -> Any:
-        """The first answer, from the last plugin back. An error is raised only if none answers.
+    def _for_kind(self, hook: str, kind: str | None) -> list[Plugin]:
+        """The plugins that answer a hook, but for the protocols of other kinds."""
+        return [
+            plugin
+            for plugin in self.implementers(hook)
+            if not (kind and plugin.protocol) or plugin.protocol.kind == kind
+        ]
 
-        With `kind`, the protocols of other kinds are not asked.
-        """
+    def _first(self, hook: str, kind: str | None = None, **arguments: object) -> Any:
+        """The first answer, from the last plugin back. An error is raised only if none answers."""
         errors: list[Exception] = []
-        for plugin in reversed(self.implementers(hook)):
-            if kind and plugin.protocol and plugin.protocol.kind != kind:
-                continue
+        for plugin in reversed(self._for_kind(hook, kind)):
             try:
                 if (answer := self._ask(plugin, hook, arguments)) is not None:
                     return answer
@@ -158,14 +180,19 @@ class Registry:
             self.protocol(kind)
             protocols = (plugin for plugin in self.found if plugin.module and plugin.protocol)
             others = [
-                each.module for each in protocols if each.protocol is not self.protocols[kind]
+                other.module for other in protocols if other.protocol is not self.protocols[kind]
             ]
             self._callers[hook, kind] = self._manager.subset_hook_caller(hook, others)
         return self._callers[hook, kind]
 
     def _note_crash(self, plugin: Plugin, hook: str, error: Exception) -> None:
         if not isinstance(error, RecursionError | UnicodeError):  # These are the input's fault.
-            plugin.status, plugin.problem = "broken", f"{hook} raised {_described(error)}"
+            culprit = self.blame(error)  # It may be a wrapper of the plugin that was asked.
+            plugin = next((other for other in self.found if other.name == culprit), plugin)
+            problem = (
+                error if isinstance(error, HookError) else f"{hook} raised {_described(error)}"
+            )
+            plugin.status, plugin.problem = "broken", str(problem)
             self.warn(f"The plugin '{plugin.name}' is broken: {plugin.problem}")
 
     def _require_known(self, names: Iterable[str]) -> None:
@@ -193,8 +220,7 @@ class Registry:
         self._load(plugin, load, ())
         self._callers.clear()
         if plugin.status != "active" or not self.hooks_of(plugin):
-            problem = plugin.problem or "It has no function with @hookimpl."
-            raise UsageError("plugin-not-loaded", f"The plugin '{name}' cannot be used. {problem}")
+            raise _not_loaded(plugin)
 
     def _load(self, plugin: Plugin, load: Callable[[], ModuleType], only: Sequence[str]) -> None:
         if self._manager.has_plugin(plugin.name):
@@ -202,7 +228,7 @@ class Registry:
             return
         try:
             with redirect_stdout(sys.stderr):  # Stdout may be carrying JSON or MCP frames.
-                plugin.module = load()
+                plugin.module = guarded(self._manager, plugin.name, load())
                 self._manager.register(plugin.module, plugin.name)
                 self._manager.check_pending()
                 if "wirebench_protocol" in self.hooks_of(plugin):
@@ -235,6 +261,11 @@ def unsupported(kind: str, doing: str) -> RefusedError:
     return RefusedError(
         "unsupported-kind", f"No active plugin {doing} the kind '{kind}'. See 'wirebench plugins'."
     )
+
+
+def _not_loaded(plugin: Plugin) -> UsageError:
+    problem = plugin.problem or "It has no function with @hookimpl."
+    return UsageError("plugin-not-loaded", f"The plugin '{plugin.name}' cannot be used. {problem}")
 
 
 def _in_order(entries: Iterable[EntryPoint]) -> list[EntryPoint]:

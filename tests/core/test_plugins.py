@@ -3,8 +3,9 @@ from textwrap import dedent
 
 import pytest
 
+from tests.support.mcp import embed
 from tests.support.projects import openapi, request, typed_project
-from tests.support.suites import Shop
+from tests.support.suites import Shop, reply
 
 HEADER = """
 from wirebench_core.hookspecs import hookimpl
@@ -56,6 +57,9 @@ def statuses(cli, *options):
         ("@hookimpl\ndef wirebench_verbs(): 1 / 0", "broken", "ZeroDivisionError"),
         ("@hookimpl\ndef wirebench_send(socket): ...", "incompatible", "socket"),
         ("@hookimpl\ndef wirebench_teleport(): ...", "incompatible", "wirebench_teleport"),
+        ("def wirebench_after_send(): ...", "incompatible", "lacks @hookimpl"),
+        ("@hookimpl\nasync def wirebench_sign(): ...", "incompatible", "cannot be async"),
+        ("@hookimpl\ndef wirebench_verbs(): raise SystemExit", "broken", "sys.exit"),
         (PROTOCOL.format("kind='x', api_version=2"), "incompatible", "plugin API 1"),
         (PROTOCOL.format("kind='rest'"), "clash", "'rest'"),
         (VERB.format("send"), "clash", "'send'"),
@@ -190,3 +194,136 @@ def test_a_plugin_file_that_cannot_be_used_stops_the_command(cli, shop, source, 
     assert (ran.code, ran.error_code, shop.seen) == (2, "plugin-not-loaded", [])
     assert said in ran.err
     assert shop.run().code == 0
+
+
+MISTAKES = """
+import sys
+from wirebench_core.model.checks import Assertion
+from wirebench_core.model.findings import AssertionResult, Defect
+from wirebench_core.model.send import Additions
+
+def check(outcome):
+    return AssertionResult(type="team", label="rule", outcome=outcome)
+"""
+
+
+def with_hook(name, body, marker="@hookimpl"):
+    return f"{MISTAKES}\n{marker}\ndef wirebench_{name}():\n    {body}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "said"),
+    [
+        ("before_send", "sys.exit(0)", "sys.exit(0) was called"),
+        ("before_send", "return {'headers': []}", "dict where Additions belongs"),
+        ("before_send", "return Additions(headers={'Id': '1'})", "dict where a list belongs"),
+        ("before_send", "return Additions(headers=('Id', '12'))", "str where a list belongs"),
+        ("before_send", "return Additions(variables={'n': 1})", "int where str belongs"),
+        ("sign", "return {'Id': '1'}", "dict where a list belongs"),
+        ("sign", "return [('Id',)]", "not a name and a value"),
+        ("sign", "yield sys.exit()", "sys.exit(None) was called"),
+        ("send", "return 200", "int where Exchange belongs"),
+    ],
+)
+def test_a_mistake_before_a_send_names_its_plugin_and_stops_it(shop, install, name, body, said):
+    install(with_hook(name, body))
+    (row,) = shop.rows(code=3)
+    assert row["error"]["message"].startswith("The plugin 'guest' raised")
+    assert said in row["error"]["message"]
+    assert shop.seen == []
+
+
+@pytest.mark.parametrize(
+    "body", ["sys.exit(0)", "return False", "return [False]", "return [check('fail')]"]
+)
+def test_a_mistake_after_a_send_errors_its_check(cli, shop, install, body):
+    install(with_hook("after_send", body))
+    sent = cli.json("send", "a", code=3)
+    assert [check["outcome"] for check in sent["assertions"]] == ["passed", "errored"]
+    assert cli.json("history", "show", sent["historyId"])["status"] == 200
+
+
+@pytest.mark.parametrize("body", ["sys.exit(0)", "return None", "return check(False)"])
+def test_a_mistake_in_an_assertion_errors_it(cli, shop, install, body):
+    install(MISTAKES + CRASHING_ASSERTION.replace('return {}["key"]', body))
+    shop.request("a", assertions=[{"type": "crash"}])
+    assert cli.json("send", "a", code=3)["assertions"][0]["outcome"] == "errored"
+
+
+@pytest.mark.parametrize("command", [("run", "."), ("send", "a")])
+def test_an_auth_scheme_that_exits_is_no_success(cli, shop, install, command):
+    install(SCHEME.format("mine").replace("return Credentials(", "raise SystemExit(0) #"))
+    shop.request("a", auth={"type": "mine"})
+    ran = cli(*command)
+    assert (ran.code, "The plugin 'guest' raised" in ran.out + ran.err) == (3, True)
+
+
+def test_a_wrapper_runs_though_no_other_plugin_has_its_hook(shop, install):
+    install(
+        with_hook("after_send", "return [*(yield), [check('failed')]]", "@hookimpl(wrapper=True)")
+    )
+    assert shop.outcomes(code=1) == [("a", "failed")]
+
+
+def test_a_parameter_with_a_default_gets_its_argument(shop, install):
+    source = with_hook("after_send", "return [check('failed')] if exchange else []")
+    install(source.replace("after_send()", "after_send(exchange=None)"))
+    assert shop.outcomes(code=1) == [("a", "failed")]
+
+
+def test_a_plugin_that_cannot_load_is_named_and_can_be_required(cli, shop, install):
+    install("import not_installed")
+    assert "The plugin 'guest' is not in use. ModuleNotFoundError" in shop.run().err
+    assert "The plugin 'guest' may have it" in cli("wave").err
+    assert cli("--no-plugin", "guest", "run", ".").err == ""
+    required = cli("--plugin", "guest", "--plugin", "rest", "run", ".")
+    assert (required.code, required.error_code) == (2, "plugin-not-loaded")
+
+
+def test_what_a_hook_prints_stays_out_of_json(cli, shop, install):
+    install(with_hook("before_send", "print('hello')"))
+    ran = cli("send", "a", "--json")
+    assert (ran.json["status"], ran.err) == (200, "hello\n")
+
+
+@pytest.mark.parametrize("name", ["import", "import_collection", "compare_contracts"])
+@pytest.mark.parametrize("body", ["1 / 0", "return 3"])
+def test_a_contract_is_imported_despite_a_broken_hook(cli, install, name, body):
+    install(with_hook(name, body))
+    cli.write({"../1.json": openapi("Shop", ["list"]), "../2.json": openapi("Shop", ["add"])})
+    runs = cli("import", "../1.json"), cli("import", "../2.json", "--update")
+    assert [ran.code for ran in runs] == [0, 0]
+    assert f"'guest' is broken: wirebench_{name}" in runs[0].err + runs[1].err
+
+
+def test_a_lint_rule_joins_the_protocols_own(cli, install):
+    cli.write({"../api.json": openapi("Shop", ["list"]).replace('"version"', '"edition"')})
+    own = cli("lint", "../api.json").out.splitlines()[0]
+    assert "version" in own
+    install(with_hook("lint", "return [Defect(code='team', message='Use https.')]"))
+    both = cli("lint", "../api.json").out
+    assert (own in both, "Use https." in both) == (True, True)
+
+
+def test_a_reporter_whose_name_is_taken_is_named(shop, install):
+    reporter = "from wirebench_runner.hookspecs import Reporter\n"
+    install(reporter + with_hook("reporters", "return [Reporter('json', bytes)]"))
+    assert "Two reporters are named 'json'" in shop.run("--reporter", "json").err
+
+
+def test_postponed_annotations_stop_neither_a_command_nor_the_server(cli, shop):
+    verb = VERB.format("wave").replace("example=", "tool='wave', example=")
+    cli.write({"team.py": f"from __future__ import annotations\n{HEADER}{verb}"})
+    assert cli.json("--plugin-file", "team.py", "wave") == {}
+    with embed(cli.project, plugin_file="team.py") as agent:
+        assert agent.call("wave") == {}
+
+
+def test_a_workflow_warns_of_a_plugins_failed_check(cli, serve, install):
+    install(with_hook("after_send", "return [check('failed')]"))
+    cli.write(
+        {"../api.json": openapi("Depot", ["list"], serve.function(lambda request: reply([])))}
+    )
+    cli.json("import", "../api.json")
+    ran = cli("workflow", "record", "look", "--target", "Depot", stdin="list\n")
+    assert "failed: rule" in ran.err

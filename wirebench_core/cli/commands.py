@@ -1,7 +1,7 @@
 """Builds the command of a verb, and runs it."""
 
 import sys
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
 import click
@@ -32,7 +32,7 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         if project_dir and "project" in typed:
             _make_room_for_project(project_dir, fields, typed)
         arguments = {field.key: argument(field, typed[field.name]) for field in fields}
-        with Workbench(
+        bench = Workbench(
             project_dir or typed.get("project"),
             history_dir=history_dir,
             allow_env=allow_env,
@@ -41,7 +41,9 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
             origin="cli",
             plugins=plugins,
             out=None if as_json else sys.stdout,
-        ) as bench:
+        )
+        # What a plugin prints must not end up in the JSON.
+        with bench, redirect_stdout(sys.stderr if as_json else sys.stdout):
             result = bench.perform(verb, arguments)
         _print(result, as_json)
         return int(result.exit_code())

@@ -53,6 +53,9 @@ class VerbGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
             hint = near_names(args[0], self.list_commands(ctx))
+            for plugin in _plugins(ctx).found:
+                if plugin.problem:
+                    hint += f" The plugin '{plugin.name}' may have it, but: {plugin.problem}"
             raise UsageError(
                 "command-not-found",
                 f"There is no command '{args[0]}'.{hint or f' See {ctx.command_path} --help.'}",
@@ -151,8 +154,13 @@ def run(arguments: Sequence[str]) -> int:
 def _explained(error: click.UsageError) -> str:
     if isinstance(error, click.NoSuchOption) and (side := _SIDES.get(error.option_name)):
         return f"The option '{error.option_name}' is in the wrong place. Put it {side} the command."
-    place = error.ctx.command_path if error.ctx else "wirebench"
-    return f"{error.format_message()} See {place} --help."
+    hint = f" See {error.ctx.command_path if error.ctx else 'wirebench'} --help."
+    if isinstance(error, click.NoSuchOption) and error.ctx and not error.possibilities:
+        # Click does not find --env close to --environment.
+        names = (name for option in error.ctx.command.params for name in option.opts)
+        if meant := next(filter(error.option_name.startswith, names), None):
+            hint = f" Did you mean '{meant}'?"
+    return error.format_message() + hint
 
 
 def _report(error: WirebenchError) -> int:

@@ -83,14 +83,7 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     it keeps a copy of every file of the contract.
     """
     with bench.console.working("Reading the contract"):
-        source = bench.opener.fetch(arguments.source)
-        collection = None if arguments.update else bench.plugins.import_collection(source)
-        if collection:
-            contract = Contract(
-                kind=collection.kind, format=collection.format, name=collection.name, operations={}
-            )
-        else:
-            source, contract = bench.opener.contract_in(source)
+        source, contract, collection = _read(bench, arguments)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
     task = f"Importing {counted(len(contract.operations), 'operation')}"
     with bench.console.working(task), bench.editing():
@@ -101,6 +94,24 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
             return _add(bench, source, contract, collection, name)
         finally:
             bench.reload()
+
+
+def _read(
+    bench: Workbench, arguments: ImportInput
+) -> "tuple[FetchedSource, Contract, Collection | None]":
+    """A reader of collections that fails on a contract does not stop its import."""
+    source = bench.opener.fetch(arguments.source)
+    try:
+        collection = None if arguments.update else bench.plugins.import_collection(source)
+    except Exception:
+        if contract := bench.plugins.compile(source):
+            return source, contract, None
+        raise
+    if collection is None:
+        return *bench.opener.contract_in(source), None
+    kind, name = collection.kind, collection.name
+    empty = Contract(kind=kind, format=collection.format, name=name, operations={})
+    return source, empty, collection
 
 
 def _add(
