@@ -18,6 +18,11 @@ EXAMPLE = DOCS / "examples/wirebench-jsonrpc"
 JSON_RPC = (EXAMPLE / "wirebench_jsonrpc.py").read_text("utf-8")
 
 
+def released(name):
+    """A plugin as the manual of 0.1.0 has it."""
+    return (Path(__file__).parents[1] / f"released_api/{name}_plugin.txt").read_text("utf-8")
+
+
 def code_under(heading):
     page = (DOCS / "plugins.md").read_text("utf-8")
     section = page.partition(f"## {heading}")[2].partition("\n## ")[0]
@@ -56,9 +61,11 @@ def start(serve):
 
 
 class TestJsonRpc(ContractConformance):
+    source = JSON_RPC
+
     @pytest.fixture
     def specimen(self, install, start, monkeypatch):
-        install(JSON_RPC)
+        install(self.source)
         monkeypatch.syspath_prepend(EXAMPLE)
         import bank_server
 
@@ -78,6 +85,10 @@ class TestJsonRpc(ContractConformance):
         with embed(trial.root, "--allow-send") as agent:
             opened = agent.call("bank_open_account", arguments)
         assert opened["result"] == {"owner": "Ada", "password": "<redacted>"}
+
+
+class TestReleasedJsonRpc(TestJsonRpc):
+    source = released("tutorial")
 
 
 def test_the_tutorial_quotes_the_plugin_as_it_is():
@@ -115,6 +126,12 @@ class TestLines(SendConformance):
     pass
 
 
+class TestReleasedLines(SendConformance):
+    @pytest.fixture
+    def source(self):
+        return released("lines")
+
+
 class TestTheKitFails:
     trial = SendConformance.trial
 
@@ -132,8 +149,11 @@ class TestTheKitFails:
             SendConformance().test_the_endpoint_may_hold_placeholders(trial)
 
 
-def test_a_verb_is_a_command_and_a_tool(install, cli):
-    install(*code_under("A command and a tool"))
+@pytest.mark.parametrize(
+    "source", [*code_under("A command and a tool"), released("count")], ids=["current", "released"]
+)
+def test_a_verb_is_a_command_and_a_tool(install, cli, source):
+    install(source)
     cli.write(
         {
             "wirebench.yaml": "name: Two",
