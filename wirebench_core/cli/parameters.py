@@ -97,7 +97,8 @@ def _json(text: str) -> Json:
         value = jsontext.parse(text)
     except UsageError as error:
         raise UsageError(
-            "invalid-input", f"{error.message}. Pass one JSON value in quotes, or @FILE."
+            "invalid-input",
+            f"""{error.message}. Pass JSON in quotes, as in '{{"id": 7}}', or @FILE.""",
         ) from None
     if value is None:
         raise UsageError("invalid-input", "The JSON is null. Pass an object, or leave it out.")

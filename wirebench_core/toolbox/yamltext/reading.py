@@ -67,7 +67,10 @@ def load(text: str, *, by_hand: bool = False) -> Json:
         return _Builder(partial(next, events), by_hand).document()
     except YAMLError as error:
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise _invalid(problem, getattr(error, "problem_mark", None)) from None
+        mark, start = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+        if mark and start and start.line != mark.line:  # An unclosed bracket or quote is up there.
+            problem += f", in what starts on line {start.line + 1}"
+        raise _invalid(problem, mark) from None
     except (ValueError, OverflowError, AssertionError):
         raise _invalid("an escape or the %YAML version is out of range", None) from None
 
