@@ -76,7 +76,7 @@ class Workbench:
         self._history_dir = history_dir
         self._shared = Cache()
         self._loaded = Cache(sharing=self._shared)
-        self.plugins.warn = self.console.warn
+        self.plugins.report_to(self.console.warn)
 
     def call(
         self, operation: str, arguments: JsonObject | None = None, **options: object
@@ -112,7 +112,7 @@ class Workbench:
             given = typed(verb.input, arguments, self.gates)
             with self.editing() if verb.locks and self.root else nullcontext():
                 return self.redactor.result(verb.function(self, given))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self.shown_error(error) from (error if "WIREBENCH_DEBUG" in os.environ else None)
 
     def writing(self, root: Path | None = None) -> AbstractContextManager[None]:
@@ -137,7 +137,7 @@ class Workbench:
             self.reload()
             yield
 
-    def shown_error(self, error: Exception) -> WirebenchError:
+    def shown_error(self, error: BaseException) -> WirebenchError:
         """Any failure as a coded error that is fit to show."""
         if isinstance(error, RecursionError):
             error = UsageError("too-deep", "The input is nested too deeply. Flatten it.")
@@ -256,7 +256,8 @@ class Workbench:
             raise ProjectError(
                 "project-not-found",
                 f"There is no wirebench.yaml in {self.folder or 'this folder or above it'}. "
-                "Name the project's own folder, or start one with 'wirebench import SOURCE'.",
+                "Name the folder that has that file, as in 'wirebench run . Shop/orders', "
+                "or start a project with 'wirebench import SOURCE'.",
             )
         project = Project(root, self.plugins, self.plugins.variants, self.console.warn)
         names = project.spec.credential_names

@@ -41,7 +41,7 @@ class Schedule:
         self._waiting: dict[int, list[Row]] = {}
         self._shown = 0
         self._stopped = False
-        self._crash: Exception | None = None
+        self._crash: BaseException | None = None
 
     def run(self, jobs: int) -> None:
         queue = deque(lanes(self._units) if jobs > 1 else [list(range(len(self._units)))])
@@ -76,7 +76,7 @@ class Schedule:
                 if self._bail and any(row.went_wrong for row in found):
                     self._stopped = True
                 self._deliver(index, found)
-        except Exception as error:
+        except BaseException as error:  # A plugin's sys.exit must not pass for a finished run.
             self._crash, self._stopped = error, True
         finally:
             ended.set()

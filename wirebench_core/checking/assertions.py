@@ -259,8 +259,11 @@ def result(
 
 def _evaluate(assertion: Assertion, subject: Subject) -> AssertionResult:
     try:
-        return assertion.check(subject)
-    except Exception as error:
+        checked = assertion.check(subject)
+        if not isinstance(checked, AssertionResult):
+            raise TypeError(f"check returned {type(checked).__name__}, not an AssertionResult")
+        return checked
+    except (Exception, SystemExit) as error:
         label = assertion.name or assertion.label
         return AssertionResult.of_error(assertion.type_name, label, error)
 

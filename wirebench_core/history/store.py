@@ -89,7 +89,7 @@ class History:
                 return entry
         raise UsageError(
             "history-entry-not-found",
-            f"History has no entry '{entry_id}'. List the entries to find its id.",
+            f"History has no entry '{entry_id}'. Find its id with 'history list'.",
         )
 
     def newest(self, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Summary], int]:

@@ -1,7 +1,7 @@
 """What checks find: problems, differences and the results of assertions."""
 
 import os
-from typing import Literal
+from typing import Literal, get_args
 
 from wirebench_core.errors import WirebenchError, crashed
 from wirebench_core.model.base import Record
@@ -14,6 +14,8 @@ from wirebench_core.toolbox.media import Format
 
 Outcome = Literal["passed", "failed", "errored"]
 Direction = Literal["request", "response"]
+
+_OUTCOMES = get_args(Outcome)
 
 
 class Defect(Record, frozen=True, kw_only=True):
@@ -50,8 +52,12 @@ class AssertionResult(Record, frozen=True, kw_only=True):
     code: str | None = None
     """The error's code, if it errored."""
 
+    def __post_init__(self) -> None:
+        if self.outcome not in _OUTCOMES:
+            raise ValueError(f"An outcome is passed, failed or errored, not {self.outcome!r}")
+
     @classmethod
-    def of_error(cls, type_name: str, label: str, error: Exception) -> "AssertionResult":
+    def of_error(cls, type_name: str, label: str, error: BaseException) -> "AssertionResult":
         """The result of a check that raised, whether or not it meant to."""
         if not isinstance(error, WirebenchError):
             if "WIREBENCH_DEBUG" in os.environ:

@@ -26,7 +26,11 @@ def choose_environment(project: Project, gates: Gates, name: str | None) -> Envi
     elif environment is None and project.environments:
         known = ", ".join(each.name for each in project.environments)
         how = "as the environment" if gates.agent else "with -e"
-        raise RefusedError("environment-required", f"Pass one of these {how}: {known}.")
+        raise RefusedError(
+            "environment-required",
+            f"This project has environments, so a send must name one. Pass one of these {how}: "
+            f"{known}.",
+        )
     elif environment and environment.spec.protected and gates.agent:
         raise RefusedError(
             "environment-protected",

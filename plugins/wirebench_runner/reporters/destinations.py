@@ -25,7 +25,10 @@ def parse(values: Iterable[str], bench: Workbench, wording: Wording) -> list[Des
     """The documents to write. The cli reporter is on unless one of them takes stdout."""
     values = list(dict.fromkeys(values))
     added = bench.plugins.collect(wirebench_reporters) if values else []
-    reporters = {reporter.name: reporter for reporter in (*added, *_built_in(bench, wording))}
+    reporters: dict[str, Reporter] = {}
+    for reporter in (*_built_in(bench, wording), *added):
+        if reporters.setdefault(reporter.name, reporter) is not reporter:
+            bench.console.warn(f"Two reporters are named '{reporter.name}'. Rename the plugin's.")
     wanted = [_destination(value, reporters) for value in values if value != "cli"]
     places = [each.file for each in wanted]
     if "cli" in values or bench.console.out is None:

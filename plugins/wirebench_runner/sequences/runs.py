@@ -176,7 +176,8 @@ class SequenceRun:
                 self._fired[index, number] += 1
                 return branch, _with_checks(row, attempts.sent, spent)
             why = (
-                f"It still holds after firing {counted(branch.max or 0, 'time')}, which is its max."
+                f"Its `when` still holds after firing {counted(branch.max or 0, 'time')}, which is "
+                "its max. Raise `max`, or correct the condition."
             )
             spent.append(check(outcome="failed", message=why))
         return None, _with_checks(row, attempts.sent, spent + unchecked)

@@ -102,6 +102,9 @@ class Conversation:
         sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
         sent = self.bench.pipeline.call(found, command.arguments, sending)
         self.typed |= typed_in(command.arguments, sent.masker.found)
+        for check in sent.assertions:
+            if check.outcome != "passed" and check.type != "default":  # A plugin's check.
+                self.bench.console.warn(f"{found.ref} {check.render()}")
         entry = sent.entry
         reply = {"headers": self._headers(sent), "body": self._body(sent)}
         return Answer(
