@@ -83,7 +83,7 @@ def choose(project: Project, selection: Selection, *, everything: bool = False) 
     tagged = [
         each
         for each in chosen
-        if unwanted.isdisjoint(each.spec.tags) and (not wanted or wanted & set(each.spec.tags))
+        if (not wanted or wanted & set(each.spec.tags)) and not _is_held(project, each, unwanted)
     ]
     if not chosen:
         raise UsageError(
@@ -97,6 +97,26 @@ def choose(project: Project, selection: Selection, *, everything: bool = False) 
             f"--tag and --skip-tag leave nothing to run. The tags in the selection: {known}.",
         )
     return tagged
+
+
+def _is_held(project: Project, runnable: Runnable, tags: set[str]) -> bool:
+    """Whether it has one of the tags, or is a sequence that sends a request which has.
+
+    A request that only works in a sequence is tagged to keep it from running alone.
+    """
+    if tags.intersection(runnable.spec.tags):
+        return True
+    steps = () if isinstance(runnable, Request) else runnable.steps
+    for request in (step.request for step in steps if step.spec.enabled and step.request):
+        if tags.intersection(request.spec.tags) and not _reads_transfer(project, request):
+            project.reader.warn(f"--skip-tag leaves out {runnable.path}: it sends {request.path}.")
+            return True
+    return False
+
+
+def _reads_transfer(project: Project, request: Request) -> bool:
+    body = request.spec.body_file(request.slug)
+    return "${#Sequence#" in f"{request.spec!r}{body and project.sibling(request, body)}"
 
 
 def _check_tags(project: Project, chosen: list[Runnable], typed: tuple[str, ...]) -> None:

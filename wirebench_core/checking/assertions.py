@@ -15,6 +15,7 @@ from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
 _STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
+_HEADER_NAME = re.compile(r":?[^\s:]+")
 _NAME = re.compile(r"[^\W\d][\w-]*+(?![:(])")
 """A name in an expression, other than a prefix or a function."""
 _PROBLEMS_SHOWN = 5
@@ -76,7 +77,9 @@ class Header(_OfValue, frozen=True, kw_only=True, tag="header"):
 
     def check(self, subject: Subject) -> AssertionResult:
         wanted = self.expectation.expanded(subject.expand)
-        value = subject.exchange.response.header(subject.expand(self.header))
+        if not _HEADER_NAME.fullmatch(name := subject.expand(self.header)):
+            raise UsageError("invalid-input", f"No header can be named '{name}'. Correct it.")
+        value = subject.exchange.response.header(name)
         if value is not None:
             return result(self, wanted.holds(value), expected=wanted.expected, actual=value)
         absent = f"The response has no {self.header} header."

@@ -9,15 +9,16 @@ from msgspec import structs
 from wirebench_core import limits
 from wirebench_core.checking import assertions, golden_file
 from wirebench_core.checking.golden_file import Golden
-from wirebench_core.errors import ProjectError, RefusedError, WirebenchError
+from wirebench_core.errors import ProjectError, RefusedError, UsageError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Baseline, Change, Diff, Rules, Validation
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Entry, Mask, ShownMessage
+from wirebench_core.project.conversion import Steps
 from wirebench_core.project.layout import GOLDEN_SUFFIX
-from wirebench_core.project.reading import read_file
+from wirebench_core.project.reading import YamlFile
 from wirebench_core.toolbox import files, media, yamltext
 
 
@@ -47,12 +48,20 @@ def read(path: Path, root: Path) -> Golden | None:
             f"{path} is a {'link' if path.is_symlink() else 'folder'}. "
             "Remove it, or put the golden itself there.",
         )
+    if not path.exists():
+        return None
     try:
-        return read_file(files.inside(root, path), Golden) if path.exists() else None
+        return YamlFile(files.inside(root, path)).as_type(Golden, unknown_key=_refuse_slip)
     except ProjectError as error:
         raise RefusedError(
             "golden-unreadable", f"{error.message.rstrip('.')}. Repair the file, or delete it."
         ) from None
+
+
+def _refuse_slip(file: YamlFile, steps: Steps, hint: str) -> None:
+    """A mistyped key would switch its check off."""
+    if hint:
+        raise file.invalid(steps, f"This key is unknown.{hint}")
 
 
 def compare(
@@ -136,6 +145,12 @@ def update(
     file, old, new = name_of(path, root), read(path, root), prepare(entry, subject)
     if old and new == structs.replace(old, saved_at="", ignore=(), compare=new.compare):
         return Update(status="unchanged", file=file)
+    if old and _is_well_formed(old.message()) and _is_well_formed(new.message()) is False:
+        raise RefusedError(
+            "response-failed",
+            "The response is not well-formed, and the golden is. "
+            "If that is intended, delete the golden first.",
+        )
     model = path if old else rules_from
     text = files.read_text(model) if model and read(model, root) else None
     content = golden_file.with_response(text, new).encode()
@@ -148,6 +163,18 @@ def update(
     files.write_atomically(files.inside(root, path), content)
     redacted = tuple(mask.path for mask in _body_masks(entry.response))
     return Update(status="updated" if old else "created", file=file, redacted=redacted)
+
+
+def _is_well_formed(message: Message) -> bool | None:
+    """None unless it has a body that claims to be JSON or XML."""
+    name = media.media_type(message.content_type).name
+    if not (message.body and name.endswith(("/json", "+json", "/xml", "+xml"))):
+        return None
+    try:
+        _ = message.xml if name.endswith("xml") else message.json
+    except UsageError:
+        return False
+    return True
 
 
 def set_ignore_rules(path: Path, golden: Golden, rules: list[str]) -> None:

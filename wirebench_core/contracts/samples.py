@@ -71,6 +71,16 @@ def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: P
     return _words(actual) <= _words(fresh)
 
 
+def settled_digest(request: Request, project: Project, catalog: "Catalog") -> str:
+    """The `sampleDigest` for a write that has none, while its contract can still tell; or ''."""
+    spec = request.spec
+    if spec.sample_digest or spec.safe or spec.assertions or ids.time_of(spec.id) is None:
+        return ""
+    if not catalog.is_sample(request):
+        return "edited"
+    return _digest(_content(spec, request.slug, partial(project.sibling, request)))
+
+
 def _content_of(draft: Draft, request_file: type[RequestFile], project: Project) -> str:
     spec = project.reader.convert(writing.literal(draft.fields), request_file)
     return _content(spec, draft.stem, writing.literal(dict(draft.files)).get)

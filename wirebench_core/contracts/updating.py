@@ -6,8 +6,10 @@ from typing import Any
 
 from msgspec import structs
 
+from wirebench_core.contracts.catalog import Catalog
 from wirebench_core.contracts.definition import FORMER_ADDRESSES, StoredSource, addresses_in
 from wirebench_core.contracts.importing import Importer, Written
+from wirebench_core.contracts.samples import settled_digest
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container, Request
 from wirebench_core.project import layout, writing
@@ -17,7 +19,7 @@ from wirebench_core.toolbox.jsontext import JsonObject
 
 
 class Updater(Importer):
-    def update(self, container: Container, old: Contract | None) -> Written:
+    def update(self, container: Container, old: Contract | None, catalog: Catalog) -> Written:
         """Replace the contract. `old` is None if the one that is replaced could not be read."""
         requests = self._project.requests([container])
         with staged(self._project.root, container.folder, replace=True) as stage:
@@ -38,6 +40,8 @@ class Updater(Importer):
             present = {key for each in operations for key in (each.key, *each.aliases)}
             for request, key in tied:
                 link = request.spec.tied_to(key) if request.operation_key in renamed else {}
+                if digest := settled_digest(request, self._project, catalog):
+                    link = {**link, "sampleDigest": digest}
                 _mark(stage, request, link, orphaned=key not in present)
             self._layout.rearrange(stage, keys, settings)
 

@@ -78,7 +78,7 @@ class Expander:
         if place == "url":
             return self._url(text, is_address)
         output: list[str] = []
-        empty: dict[int, str] = {}
+        misfits: dict[tuple[int, int], str] = {}
         in_cdata = in_string = False
         for literal, name in split(text):
             output.append(literal)
@@ -87,10 +87,11 @@ class Expander:
             in_string ^= _ESCAPE.sub("", literal).count('"') % 2 == 1
             pieces = [] if name is None else self._pieces(name, ())
             is_bare = place == "json" and not in_string
-            if is_bare and name and not any(piece.text.strip() for piece in pieces):
-                empty[len(output)] = name
-                continue
             stands_alone = is_bare and _is_json_value(pieces)
+            if is_bare and name and not stands_alone:
+                value = "".join(piece.text for piece in pieces).strip()
+                if not value or (self._escape and not _is_json_value([_Piece(value)])):
+                    misfits[len(output), len(output) + len(pieces)] = name
             for piece in pieces:
                 if stands_alone or not (self._escape or piece.from_response):
                     output.append(piece.text)
@@ -99,7 +100,7 @@ class Expander:
                 else:
                     output.append(escaped(piece.text, place))
         _require_within_limit(sum(map(len, output)))
-        _refuse_gaps(output, empty)
+        _refuse_misfits(output, misfits)
         return "".join(output)
 
     def _url(self, text: str, is_address: bool) -> str:
@@ -178,16 +179,24 @@ class Expander:
         )
 
 
-def _refuse_gaps(output: list[str], empty: dict[int, str]) -> None:
-    """Refuse an empty value where JSON needs one. `empty` has the names, by place in `output`."""
-    for place, name in empty.items():
-        before = next(filter(None, (output[at].strip() for at in reversed(range(place)))), ":")
-        after = next(filter(None, (output[at].strip() for at in range(place, len(output)))), ",")
-        if before[-1] in ":[," and after[0] in ",]})":
+def _refuse_misfits(output: list[str], misfits: dict[tuple[int, int], str]) -> None:
+    """Refuse what is no JSON value where one belongs. `misfits` has names, by their span."""
+    for (start, end), name in misfits.items():
+        before = next(filter(None, (output[at].strip() for at in reversed(range(start)))), "")
+        after = next(filter(None, (output[at].strip() for at in range(end, len(output)))), "")
+        if before[-1:] not in ":[," or after[:1] not in ",]})":
+            continue
+        if not "".join(output[start:end]).strip():
             raise RefusedError(
                 "placeholder-empty",
                 f"${{{name}}} is empty and stands outside quotes, so the JSON would lack a value. "
                 "Give it one, such as null, or put the placeholder in quotes.",
+            )
+        if before:
+            raise RefusedError(
+                "placeholder-not-json",
+                f"${{{name}}} stands outside quotes, and is not one JSON value. "
+                "Write it as JSON, such as 1.5 or [1, 5], or put the placeholder in quotes.",
             )
 
 

@@ -177,7 +177,8 @@ def _update(
 
     old = _old_contract(bench, container)
     report = bench.plugins.compare_contracts(bench, container, old, contract) if old else None
-    written = Updater(bench.project, bench.plugins, source, contract).update(container, old)
+    updater = Updater(bench.project, bench.plugins, source, contract)
+    written = updater.update(container, old, bench.catalog)
     return structs.replace(
         _imported(contract, written, []),
         orphaned=written.orphaned,

@@ -152,8 +152,8 @@ def _tied(project: Project, file: YamlFile, spec: SequenceFile) -> Sequence:
 def _request(project: Project, reference: str) -> Request:
     found = [request for request in project.requests() if request.id == reference]
     if len(found) > 1:
-        paths = " and ".join(f"'{request.path}'" for request in found[:2])
-        raise UsageError("item-ambiguous", f"{paths} have the same id. Give one of them another.")
+        paths = " and ".join(str(request.file) for request in found[:2])
+        raise UsageError("item-ambiguous", f"{paths} both match. Give each an `id` of its own.")
     return found[0] if found else find_item(project, reference)
 
 

@@ -195,3 +195,16 @@ def test_the_run_and_the_snapshot_command_agree_on_what_expects_a_failure(
         golden.write_text(before)
         assert (shop.cli(*command).code == 0) is is_expected
         assert ("down" in golden.read_text()) is is_expected
+
+
+def test_a_mistyped_key_in_a_golden_switches_no_check_off(shop, golden):
+    golden.write_text(golden.read_text() + "staus: 200\n")
+    assert "Did you mean 'status'" in shop.rows("--baseline", code=3)[0]["baseline"]["error"]
+
+
+def test_json_that_is_cut_off_replaces_no_golden(shop, golden):
+    shop.script("/a", reply({"price": 1}))
+    assert shop.run("--update-baseline").code == 0
+    before = golden.read_text()
+    shop.script("/a", Response('{"price":1,', content_type="application/json"))
+    assert (shop.run("--update-baseline").code, golden.read_text()) == (3, before)

@@ -210,3 +210,37 @@ def test_a_golden_that_a_rename_left_behind_is_named(shop):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize("value", ["1,5", "007", "abc"])
+def test_text_outside_quotes_that_is_no_json_value_stops_the_send(shop, value):
+    shop.request("a", '{"sizes": [${n}]}')
+    (row,) = shop.rows("--var", f"n={value}", code=3)
+    assert (row["error"]["code"], shop.seen) == ("placeholder-not-json", [])
+
+
+@pytest.mark.parametrize(
+    ("code", "location", "outcome"),
+    [(301, "/a/", "failed"), (301, "/b", "failed"), (302, "/a/", "failed"), (302, "/b", "passed")],
+)
+def test_a_post_that_was_only_sent_elsewhere_fails(shop, code, location, outcome):
+    shop.script("/a", reply({}, code, [("Location", location)]))
+    shop.request("a", "{}", assertions=[status("2xx")])
+    assert shop.outcomes(code=int(outcome == "failed")) == [("a", outcome)]
+
+
+@pytest.mark.parametrize("name", ["", "Content-Type:"])
+def test_a_header_that_cannot_exist_is_no_proof_of_absence(shop, name):
+    shop.request("a", assertions=[{"type": "header", "header": name, "exists": False}])
+    assert shop.outcomes(code=3) == [("a", "errored")]
+
+
+@pytest.mark.parametrize(("url", "sent"), [("/drop", []), ("/${#Sequence#id}", ["/a", "/7"])])
+def test_a_skipped_tag_holds_back_a_sequence_unless_the_request_needs_one(shop, url, sent):
+    shop.script("/a", reply({"id": 7}))
+    shop.request("a")
+    shop.request("drop", method="DELETE", url=url, tags=["risky"])
+    take = {"name": "id", "from": "body", "expression": "$.id"}
+    shop.sequence({"request": "a", "transfers": [take]}, "drop")
+    ran = shop.run("--sequence", "*", "--skip-tag", "risky")
+    assert (shop.paths, ran.code) == (sent, 0 if sent else 2)

@@ -75,6 +75,19 @@ def test_a_sample_stays_one_when_its_contract_changes(cli, shop):
     assert (cli("run", ".").code, writes(shop)) == (0, [])
 
 
+@pytest.mark.parametrize("edit_first", [True, False])
+def test_an_edit_stays_a_test_across_an_update(cli, shop, project, edit_first):
+    body = project / f"{FILE}.body.json"
+    steps = [
+        lambda: body.write_text(body.read_text().replace("string", "tea")),
+        lambda: cli.json("import", shop.contract, "--name", "Shop", "--update"),
+    ]
+    shop.contract.write_text(shop.contract.read_text() + "\nx-note: changed\n")
+    for step in steps if edit_first else reversed(steps):
+        step()
+    assert (cli("run", ".").code, writes(shop)) == (0, [("POST", "/orders")])
+
+
 def test_a_sample_stays_one_when_its_contract_is_lost(cli, shop, project):
     shutil.rmtree(project / "apis/Shop/definition")
     assert (cli("run", ".").code, writes(shop)) == (0, [])

@@ -45,6 +45,11 @@ def follow(hop: Hop, status: int, location: str) -> Hop | str:
     if not address.origin.startswith(("http:", "https:")):
         return "its Location is not an HTTP address"
     request = _redirected(hop.request, status, hop.options.keep_body_on_redirect)
+    if request.method != hop.request.method and _only_moved(status, hop.address, address):
+        return (
+            f"the POST would become a GET of {address.path}, and do nothing. "
+            "Use that address, or set keepBodyOnRedirect: true"
+        )
     if hop.options.safe_only and request.method not in SAFE_METHODS:
         return f"it would repeat a {request.method} at another address"
     if address.origin == hop.address.origin:
@@ -56,6 +61,13 @@ def follow(hop: Hop, status: int, location: str) -> Hop | str:
     if request.body:
         return f"it would take the body, and any credential in it, to {address.origin}"
     return _without_credentials(replace(hop, address=address, request=request))
+
+
+def _only_moved(status: int, old: Address, new: Address) -> bool:
+    """Whether the server has turned the request away. A 302 more often shows what a POST did."""
+    return status == 301 or (
+        status == 302 and old.path != new.path and old.path.rstrip("/") == new.path.rstrip("/")
+    )
 
 
 def _redirected(request: HttpRequest, status: int, keep_body: bool | None) -> HttpRequest:
