@@ -6,14 +6,15 @@ in a message (`policy`), by its name (`names`) and by what it looks like (`shape
 
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.findings import shown_assertion
-from wirebench_core.redaction.handles import HANDLE, with_handles
+from wirebench_core.redaction.handles import HANDLE, numbered
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.redactor import Redactor
-from wirebench_core.redaction.scan import Found
 from wirebench_core.redaction.shapes import MIN_SECRET_LENGTH, is_common
+from wirebench_core.redaction.spans import ANY_MASK, Found
 
 __all__ = [
+    "ANY_MASK",
     "HANDLE",
     "MASK",
     "MIN_SECRET_LENGTH",
@@ -22,6 +23,6 @@ __all__ = [
     "Names",
     "Redactor",
     "is_common",
+    "numbered",
     "shown_assertion",
-    "with_handles",
 ]

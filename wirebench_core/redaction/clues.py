@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from wirebench_core.redaction import shapes
+from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import STEMS, Hint, fold
 from wirebench_core.redaction.policy import Policy
 
-EVERYWHERE = ("",)
+_EVERYWHERE = ("",)
 """The clue that every text holds."""
 
 _MOST = 40
@@ -24,29 +25,50 @@ _ESCAPED_LETTER = re.compile(r"\\u00[4-7]")
 _LETTER_REFERENCE = re.compile(r"&(?:amp;)*+#0*+(?:x0*+[4-7]\w|[6-9]\d|1[0-2]\d);")
 
 
-def clues_in(text: str, policy: Policy) -> tuple[str, ...]:
-    """Strings of which a part of the text must hold one, for the policy to mask anything there."""
+class Clues:
+    """What a part of a document must hold, for anything in it to be masked."""
+
+    def __init__(self, text: str, policy: Policy, known: Known) -> None:
+        self._known = known
+        self.words = _words_in(text, policy)
+        self.has_known = known.may_be_in(text)
+
+    def __bool__(self) -> bool:
+        return bool(self.words) or self.has_known
+
+    def are_in(self, part: str) -> bool:
+        if any(map(part.__contains__, self.words)):
+            return True
+        return self.has_known and self._known.may_be_in(part)
+
+
+def _words_in(text: str, policy: Policy) -> tuple[str, ...]:
     if not text:
         return ()
     if policy.issues_credentials or _hides_letters(text):
-        return EVERYWHERE
+        return _EVERYWHERE
     words = _distinct_words(text)
     clues = set(re.findall(_FIRST_WORD, words))
     clues.update(name for name in (*policy.marked, *policy.placed) if name in text)
-    clues.update(word for word in _with_stems(words) if _is_hint(word, policy.names.hint))
+    for word in _with_stems(words):
+        if _is_hint(word, policy.names.hint):
+            clues.add(word)
+        elif word.lower().rstrip("s=") in STEMS:  # It may end a name such as `API Key`.
+            clues.update(ending for ending in (f" {word}", f".{word}") if ending in text)
     if any(shapes.in_urls(text)):
         clues.update(("@", "hooks"))
     has_added = policy.names.added and any(map(fold(text).__contains__, policy.names.added))
-    return EVERYWHERE if has_added or len(clues) > _MOST else tuple(clues)
+    return _EVERYWHERE if has_added or len(clues) > _MOST else tuple(clues)
 
 
 def _distinct_words(text: str) -> str:
     """One to a line. A large document has few, so they are searched in its place."""
     words: set[bytes] = set()
     for start in range(0, len(text), _CHUNK):
-        # The chunks overlap, so that a name which one of them cuts is whole in the next.
+        # The chunks overlap, so that a name which one of them cuts is whole in the other.
         chunk = text[start : start + _CHUNK + 2 * _LONGEST_NAME].encode("ascii", "replace")
-        words.update(chunk.translate(_TO_WORDS).replace(b"=", b"= ").split())
+        spaced = chunk.translate(_TO_WORDS).replace(b"=", b"= ")
+        words.update((spaced.partition(b" ")[2] if start else spaced).split())
     return "\n" + b"\n".join(words).decode() + "\n"
 
 
@@ -73,4 +95,4 @@ def _is_hint(word: str, hint: Callable[[str, str, str], Hint]) -> bool:
     place = "query" if word.endswith("=") else "body"
     escape = _ESCAPE.match(word)
     names = (word, word[escape.end() :]) if escape else (word,)
-    return any(hint(name.rstrip("="), "", place) >= Hint.POSSIBLE for name in names)
+    return any(hint(name.rstrip("="), "", place).is_suspect for name in names)

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from wirebench_core.model.findings import Change
 from wirebench_core.model.shown import MASK
-from wirebench_core.redaction.scan import ANY_MASK
+from wirebench_core.redaction.spans import ANY_MASK
 
 _KEY_BYTES = 32
 _KEY_ID = 4

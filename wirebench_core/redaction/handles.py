@@ -1,19 +1,21 @@
 """Opaque stand-ins for masked values, so that an agent can send back what it never saw."""
 
+import hashlib
 import os
 import re
 import threading
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction import encodings
-from wirebench_core.redaction.masker import ENCODED_CREDENTIALS, Masker, sought
+from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.redactor import Redactor
-from wirebench_core.redaction.scan import ANY_MASK, Found
+from wirebench_core.redaction.repeats import ENCODED_CREDENTIALS, sought
+from wirebench_core.redaction.spans import Found
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
 
@@ -24,9 +26,12 @@ KEPT = 100_000
 """Beyond this many, the oldest go. Those of the latest reply always stay."""
 SECONDS = 3600
 
+_SET_COOKIE = "header:set-cookie"
 _MAYBE_QUOTED = re.compile(rf'("?)({HANDLE.pattern})\1')
 _ESCAPED_MASK = r"redacted(?<=[<;cC]redacted)(?:>|&(?:amp;)*gt;|\\+u003[eE]|%(?:25)?3[eE])"
 _MASK_IN_BASE64 = frozenset(encodings.in_base64(MASK))
+
+_Item = TypeVar("_Item")
 
 
 class _Issued(NamedTuple):
@@ -39,29 +44,30 @@ class Handles:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._issued: OrderedDict[str, _Issued] = OrderedDict()
-        self._by_value: dict[tuple[str, bool, str], str] = {}
+        self._key = os.urandom(32)
         self._lock = threading.Lock()
 
     def issue(self, found: list[Found], origin: str) -> dict[str, str]:
-        """A handle for each mask, in their order. The second at a path has the key `PATH#2`."""
+        """A handle for each mask, by its path."""
         for value in sought(found[:ENCODED_CREDENTIALS], is_reply=True):
             self._redactor.conceal(value)
-        places: dict[str, Found] = {}
-        counts = Counter[str]()
-        for item in found:
-            if item.path == "header:set-cookie":
-                # One handle stands for all that a Cookie header would send back.
-                pairs = [places[item.path].value] if item.path in places else []
-                value = "; ".join([*pairs, item.value.partition(";")[0]])
-                places[item.path] = Found("header:cookie", "name", value)
-                continue
-            counts[item.path] += 1
-            number = counts[item.path]
-            places[item.path if number == 1 else f"{item.path}#{number}"] = item
+        places = numbered((item.path, item) for item in found if item.path != _SET_COOKIE)
+        if cookies := [item.value.partition(";")[0] for item in found if item.path == _SET_COOKIE]:
+            # One handle stands for all that a Cookie header would send back.
+            places[_SET_COOKIE] = Found("header:cookie", "name", "; ".join(cookies))
         with self._lock:
             handles = {key: self._handle(item, origin) for key, item in places.items()}
             self._forget_the_oldest(keep=max(KEPT, len(handles)))
         return handles
+
+    def by_value(self, origin: str) -> dict[str, str]:
+        """The handles that still work toward an origin."""
+        with self._lock:
+            return {
+                issued.found.value: handle
+                for handle, issued in self._issued.items()
+                if issued.origin == origin and issued.expires >= time.monotonic()
+            }
 
     def swap(
         self, arguments: Json, masker: Masker, escape: Callable[[str], str] = str
@@ -106,19 +112,29 @@ class Handles:
         return real, {issued.origin for issued in used}
 
     def _handle(self, found: Found, origin: str) -> str:
-        key = (found.value, found.is_number, origin)
-        handle = self._by_value.setdefault(key, PREFIX + os.urandom(16).hex())
+        """A value keeps its handle. The random key stops anyone from testing guesses at it."""
+        data = ascii((found.value, found.is_number, origin)).encode()
+        handle = PREFIX + hashlib.blake2b(data, key=self._key, digest_size=16).hexdigest()
         self._issued[handle] = _Issued(found, origin, time.monotonic() + SECONDS)
         self._issued.move_to_end(handle)
         return handle
 
     def _forget_the_oldest(self, keep: int) -> None:
         while self._issued:
-            found, origin, expires = next(iter(self._issued.values()))
-            if len(self._issued) <= keep and expires >= time.monotonic():
+            oldest = next(iter(self._issued.values()))
+            if len(self._issued) <= keep and oldest.expires >= time.monotonic():
                 return
             self._issued.popitem(last=False)
-            del self._by_value[found.value, found.is_number, origin]
+
+
+def numbered(items: Iterable[tuple[str, _Item]]) -> dict[str, _Item]:
+    """The items by their paths, in their order. The second at a path has the key `PATH#2`."""
+    keyed: dict[str, _Item] = {}
+    counts = Counter[str]()
+    for path, item in items:
+        counts[path] += 1
+        keyed[path if counts[path] == 1 else f"{path}#{counts[path]}"] = item
+    return keyed
 
 
 def refuse_masks(text: str) -> None:
@@ -129,14 +145,3 @@ def refuse_masks(text: str) -> None:
             f"The request holds {MASK}, which would overwrite the value that it hides. "
             "Put the value there, or its handle from the result's `handles`.",
         )
-
-
-def with_handles(shown: Json, handles: list[str]) -> Json:
-    """A masked value with each of its handles, given in their order, in the place of its mask."""
-    if not handles:
-        return shown
-    text = jsontext.dump(shown)
-    if len(ANY_MASK.findall(text)) != len(handles):
-        return shown
-    remaining = iter(handles)
-    return jsontext.parse(ANY_MASK.sub(lambda mask: next(remaining), text))

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import compress, count
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from wirebench_core.model.shown import MASK
 from wirebench_core.redaction import encodings
-
-Span = tuple[int, int]
+from wirebench_core.redaction.spans import Span, matches
 
 _SCANNED = 16
 """Up to this many strings, it is faster to scan the text for each."""
 
 _ESCAPED = re.compile(r"[\\\"'<>&\x00-\x1f]")
+_ESCAPES = ("\\u", "\\/", "&#", "<![CDATA[", "<!ENTITY")
+"""These hide a value from a search of the unparsed text."""
+
 _INSIDE_A_WORD = re.compile(r"(?<=[^\W_])(?<!%[0-9A-Fa-f]{2})(?<!\\[a-z])(?<!\\u\w{4})[^\W_]")
 """Matches where a word goes on. The end of an escape, such as `%20`, is no part of one."""
 
@@ -51,24 +52,42 @@ class ValueIndex:
             self._scanned.append(string)
 
     def spans(self, text: str) -> list[Span]:
-        return [span for span in self._candidates(text) if self._is_at(text, *span)]
-
-    def occurs_in(self, text: str) -> bool:
-        return any(self._is_at(text, *span) for span in self._candidates(text))
-
-    def _candidates(self, text: str) -> Iterator[Span]:
-        for string in self._scanned:
-            if string in text:
-                yield from _places(text, string)
+        places = [
+            place for string in self._scanned if string in text for place in _places(text, string)
+        ]
         if len(self._scanned) < len(self._as_word):
-            for table in self._tables:
-                yield from table.candidates(text)
+            places += (place for table in self._tables for place in table.candidates(text))
+        return [Span(*place) for place in places if self._is_at(text, *place)]
 
     def _is_at(self, text: str, start: int, end: int) -> bool:
         as_word = self._as_word.get(text[start:end])
         if as_word:
             return not (_INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, end))
         return as_word is not None
+
+
+class Known(NamedTuple):
+    """All that one scan looks for by value."""
+
+    indexes: list[ValueIndex]
+    placed: str = ""
+    """A pattern for the short secrets of a request."""
+
+    def spans(self, text: str) -> list[Span]:
+        spans = [span for index in self.indexes for span in index.spans(text)]
+        return spans + matches(self.placed, text) if self.placed else spans
+
+    def may_be_in(self, document: str) -> bool:
+        """Whether JSON or XML holds one, or could once it is parsed."""
+        if not self.indexes and not self.placed:
+            return False
+        has_any = "\\" in document or "&" in document
+        if has_any and any(index.needs_escaping for index in self.indexes):
+            return True
+        # One character is found many times as fast as two, and each escape has one of these.
+        if (has_any or "!" in document) and any(escape in document for escape in _ESCAPES):
+            return True
+        return bool(self.spans(document))
 
 
 class _BlockTable:
@@ -97,7 +116,7 @@ class _BlockTable:
                 self._strings.setdefault(block, []).append(entry[1:])
         return True
 
-    def candidates(self, text: str) -> Iterable[Span]:
+    def candidates(self, text: str) -> Iterable[tuple[int, int]]:
         if not self._strings:
             return ()
         blocks = self._blocks(text)
@@ -113,23 +132,7 @@ class _BlockTable:
         return memoryview(data)[: len(data) - len(data) % self._width].cast(self._integer)
 
 
-def masked(text: str, spans: Iterable[Span]) -> str:
-    """Replace all the spans at once, so that overlaps leave no fragment."""
-    ordered = list(spans)
-    if not ordered:
-        return text
-    # Earlier masks join the spans, so that a secret such as "dact" cannot damage them.
-    ordered += _places(text, MASK)
-    pieces: list[str] = []
-    done = 0
-    for start, end in sorted(ordered):
-        if start >= done:
-            pieces += (text[done:start], MASK)
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
-
-
-def _places(text: str, string: str) -> Iterator[Span]:
+def _places(text: str, string: str) -> Iterator[tuple[int, int]]:
     """Where a long string overlaps itself, only enough places to cover them all."""
     start = text.find(string)
     while start >= 0:

@@ -1,35 +1,29 @@
 """Masks the parts of one exchange, and remembers the credentials that it found there."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
-from urllib.parse import parse_qsl, unquote_plus
+from urllib.parse import parse_qsl
 
 from msgspec import structs
 
-from wirebench_core.model.exchange import Headers, Message
+from wirebench_core.model.exchange import Message
 from wirebench_core.model.shown import MASK, ShownMessage
-from wirebench_core.redaction import encodings, shapes
-from wirebench_core.redaction.index import Span, ValueIndex, masked
+from wirebench_core.redaction import shapes
+from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.policy import Field, Policy
-from wirebench_core.redaction.scan import Found, Scan
+from wirebench_core.redaction.repeats import ENCODED_CREDENTIALS, Repeats, parts_of, sought
+from wirebench_core.redaction.scan import Scan
 from wirebench_core.redaction.secrets import Secrets
+from wirebench_core.redaction.short_secrets import ShortSecrets, pattern_for
+from wirebench_core.redaction.spans import Found, masked
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 _Shown = TypeVar("_Shown")
 
-ENCODED_CREDENTIALS = 1000
-"""Of more credentials than this in one exchange, the rest are looked for only as they are."""
-
-LONGEST_SOUGHT = 16 * 1024
-"""A longer credential is masked only where it stands."""
-
-_SESSION_COOKIE = re.compile(r"(?i)(?!.*[cx]srf).*(?:sess|sid|token|auth|jwt|key|secret)")
 _ORIGIN = r"^(?:\w+://[^/?#]*)?"
-_SCHEME = re.compile(r"[\w-]+ (\S+)")
 
 
 class Masker:
@@ -38,14 +32,8 @@ class Masker:
     def __init__(self, names: Names, secrets: Secrets) -> None:
         self._policy = Policy(names)
         self._secrets = secrets
-        self._local = ValueIndex()
-        self._sought = 0
-        self._placed = Counter[str]()
-        """The short secrets that the request was given and how often, until it is masked."""
-        self._unsought: set[tuple[str, str]] = set()
-        """The credentials that are masked only where they stand, each with its name."""
-        self._readable = ""
-        """The body of the response, as it is shown."""
+        self._repeats = Repeats()
+        self._short = ShortSecrets()
         self.found: list[Found] = []
 
     def mark(self, names: Mapping[str, frozenset[str]]) -> None:
@@ -62,8 +50,8 @@ class Masker:
         """Mask a secret that the request may hold under any name, here and later."""
         self._secrets.add(value, permanent=permanent)
         if value.strip() and not shapes.is_distinctive(value):
-            self._placed[value] += 1
-            self._unsought.add((value, ""))
+            self._short.placed[value] += 1
+            self._short.named.add((value, ""))
 
     def learn(self, arguments: Json) -> None:
         """Note the credentials of a call, which an error may quote and a URL may hold unnamed."""
@@ -75,22 +63,21 @@ class Masker:
             self._secrets.add(value)
         for item in found:
             if item.kind != "literal" and shapes.is_distinctive(item.value):
-                self._local.add_verbatim(item.value)
+                self._repeats.add_verbatim(item.value)
             elif item.kind != "literal":
-                self._placed[item.value] += 1
+                self._short.placed[item.value] += 1
 
     def request(self, url: str, message: Message) -> tuple[str, ShownMessage]:
         """A short secret that it holds under no credential's name takes a second pass."""
         first = len(self.found)
         shown = self._mask(lambda scan: (scan.url(url), scan.message(message)))
-        left = self._unaccounted(self.found[first:])
-        self._placed.clear()
+        left = self._short.left_over(self.found[first:])
         if not left:
             return shown
         del self.found[first:]
         # The origin stays, or a password `1` would show in 127.0.0.1.
         cut = len(re.findall(_ORIGIN, url)[0])
-        placed = _pattern_for(left, _text_of((shown[0][cut:], shown[1])))
+        placed = pattern_for(left, _text_of((shown[0][cut:], shown[1])))
         rest, shown_message = self._mask(
             lambda scan: (scan.url(url[cut:]), scan.message(message)), placed=placed
         )
@@ -120,15 +107,12 @@ class Masker:
         first = len(self.found)
         policy = structs.replace(self._policy, issues_credentials=of_login)
         shown, shown_result = self._mask(both, policy, is_reply=True)
-        self._readable = shown.text or ""
+        self._short.readable = shown.text or ""
         found = self.found[first:]
         return shown, shown_result, found[:in_message], found[in_message:]
 
     def message(self, message: Message) -> ShownMessage:
         return self._mask(lambda scan: scan.message(message))
-
-    def headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
-        return self._mask(lambda scan: scan.headers(headers))
 
     def url(self, url: str) -> str:
         return self._mask(lambda scan: scan.url(url))
@@ -138,7 +122,7 @@ class Masker:
 
     def text(self, text: str) -> str:
         """Mask the known values in a text that holds no fields."""
-        return masked(text, [*self._secrets.spans(text), *self._local.spans(text)])
+        return masked(text, self._known().spans(text))
 
     def arguments(self, arguments: Json) -> Json:
         """Mask a call's arguments, also those that proved to be credentials on the wire."""
@@ -146,7 +130,7 @@ class Masker:
             (found.name.lower(), part)
             for found in self.found
             if found.path.startswith(("header:", "url"))
-            for part in (found.value, *_parts(found))
+            for part in (found.value, *parts_of(found))
         }
         return self.value(_without_sent(arguments, "", sent) if sent else arguments)
 
@@ -159,7 +143,7 @@ class Masker:
 
         `path` is where that value stood, and `about` is what the check is called.
         """
-        scan = Scan(self._policy, self._secrets, self._local)
+        scan = Scan(self._policy, self._secrets, self._known())
         if path:
             steps = [step for step in re.split(r"/@?|\[\d+\]", path) if not step.isdigit()]
             parent, name = ["", "", *(step.rpartition(":")[2] for step in steps if step)][-2:]
@@ -168,21 +152,25 @@ class Masker:
             if shown != value:
                 is_text = shown == MASK or value == text
                 text = jsontext.as_text(shown) if is_text else jsontext.dump(shown)
-        return scan.text(masked(text, self._quoted(text, f"{path or ''} {about} {text}".lower())))
+        quoted = self._short.quoted_in(text, f"{path or ''} {about} {text}".lower())
+        return scan.text(masked(text, list(quoted)))
+
+    def _known(self, placed: str = "") -> Known:
+        return Known([index for index in (self._secrets.index, self._repeats) if index], placed)
 
     def _mask(
         self,
         run: Callable[[Scan], _Shown],
         policy: Policy | None = None,
         *,
-        placed: re.Pattern[str] | None = None,
+        placed: str = "",
         is_reply: bool = False,
     ) -> _Shown:
         """A part that repeats one of its own credentials takes a second pass."""
-        scan = Scan(policy or self._policy, self._secrets, self._local, placed)
+        scan = Scan(policy or self._policy, self._secrets, self._known(placed))
         shown = run(scan)
-        if self._learn(scan.found, is_reply) and self._local.occurs_in(_text_of(shown)):
-            scan = Scan(policy or self._policy, self._secrets, self._local, placed)
+        if self._learn(scan.found, is_reply) and self._repeats.spans(_text_of(shown)):
+            scan = Scan(policy or self._policy, self._secrets, self._known(placed))
             shown = run(scan)
         self.found += scan.found
         return shown
@@ -190,47 +178,16 @@ class Masker:
     def _learn(self, found: list[Found], is_reply: bool) -> bool:
         if not found:
             return False
-        before = self._sought
-        for value in sought(found, is_reply=is_reply):
-            if value not in self._local and value not in self._secrets.index:
-                self._sought += 1
-                is_encoded = self._sought <= ENCODED_CREDENTIALS
-                add = self._local.add if is_encoded else self._local.add_verbatim
-                add(value, as_word=not shapes.is_distinctive(value))
-        self._unsought.update(
+        values = sought(found, is_reply=is_reply)
+        has_new = self._repeats.learn(value for value in values if value not in self._secrets.index)
+        self._short.named.update(
             (part, item.name.lower())
             for item in found
             if item.kind != "literal"
-            for part in (item.value, *_parts(item))
-            if part and part not in self._local
+            for part in (item.value, *parts_of(item))
+            if part and part not in self._repeats
         )
-        return self._sought > before
-
-    def _unaccounted(self, found: list[Found]) -> set[str]:
-        """The short secrets that were masked less often than the request was given them."""
-        if not self._placed:
-            return set()
-        left = self._placed - Counter(item.value for item in found)
-        text = "\n".join(unquote_plus(item.value) for item in found)
-        return {
-            value for value in left if len(re.findall(_as_word(value), text)) < self._placed[value]
-        }
-
-    def _quoted(self, text: str, subject: str) -> Iterator[Span]:
-        """Where a text quotes a credential that is too short or plain to be sought everywhere."""
-        for value, name in self._unsought:
-            if value not in text:
-                continue
-            if not shapes.is_common(value) or (name and name in subject):
-                pattern = _as_word(value)
-            elif value in self._placed:
-                # The send failed, and its error may quote the URL.
-                pattern = rf"""(?<![^"'=/]){re.escape(value)}(?![\w-]|\.\w)"""
-            elif re.search(_as_word(value), self._readable):
-                continue  # The text may as well quote what the response shows.
-            else:
-                pattern = rf"""(?<![^"']){re.escape(value)}(?![^"'])"""
-            yield from (match.span() for match in re.finditer(pattern, text))
+        return has_new
 
     def _rows(self, node: Json) -> Json:
         if isinstance(node, list):
@@ -245,50 +202,6 @@ class Masker:
         return {key: self._rows(item) for key, item in node.items()}
 
 
-def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:
-    """The credentials, and the pieces of them, that are masked under other names too.
-
-    Not all that was masked is one: a cookie may be a language, and a reply's `password` a label.
-    """
-    return [
-        part
-        for item in dict.fromkeys(found)
-        if item.kind in ("name", "secret")
-        for part in _parts(item)
-        if shapes.MIN_SECRET_LENGTH <= len(part) <= LONGEST_SOUGHT
-        and not shapes.is_common(part)
-        and not (is_reply and shapes.is_words(part))
-    ]
-
-
-def _parts(found: Found) -> set[str]:
-    value = found.value.strip()
-    if found.path in ("header:cookie", "header:set-cookie"):
-        pairs = value.split(";")[: 1 if "set" in found.path else None]
-        return {
-            content
-            for name, _, content in (pair.strip().partition("=") for pair in pairs)
-            if _SESSION_COOKIE.match(name[:200])
-            or (len(content) >= 16 and shapes.is_random(content))
-        }
-    if value.startswith("<") and value.endswith(">"):
-        # Of a credential in markup, the texts are secret. Masking its tags would break XML.
-        return set(re.findall(r">([^<>]+)<", value))
-    if (scheme := _SCHEME.fullmatch(value)) and not shapes.is_word(scheme[1]):
-        return {scheme[1]}
-    return {value, unquote_plus(value)} if "%" in value or "+" in value else {value}
-
-
-def _pattern_for(secrets: set[str], text: str) -> re.Pattern[str]:
-    """Finds each secret as a word of its own; or anywhere, if the text has no such word."""
-    patterns = []
-    for secret in secrets:
-        bare = "|".join(map(re.escape, encodings.escaped(secret)))
-        as_word = rf"(?<![\w.-])(?:{bare})(?![\w.-])"
-        patterns.append(as_word if re.search(as_word, text) else bare)
-    return re.compile("|".join(patterns))
-
-
 def _without_sent(node: Json, name: str, sent: set[tuple[str, str]]) -> Json:
     if isinstance(node, dict):
         return {key: _without_sent(item, key, sent) for key, item in node.items()}
@@ -299,10 +212,6 @@ def _without_sent(node: Json, name: str, sent: set[tuple[str, str]]) -> Json:
         for key, value in sent
     )
     return MASK if is_sent else node
-
-
-def _as_word(value: str) -> str:
-    return rf"(?<![^\W_]){re.escape(value)}(?![^\W_])"
 
 
 def _text_of(shown: object) -> str:

@@ -12,13 +12,19 @@ class Hint(IntEnum):
     ORDINARY = 0
     """It says that the value is something else: `token_type`, `nextPageToken`, `orderId`."""
     NONE = 1
-    POSSIBLE = 2
-    """A credential if the value looks random: `session`, `?key=`."""
-    TOKEN = 3
+    FAINT = 2
+    """A credential if the value is long, random and unlike an id: `stripe_key`, `ticket`."""
+    POSSIBLE = 3
+    """A credential if the value looks random: `session`, `?code=`."""
+    TOKEN = 4
     """A credential unless the value is a count, a flag or a plain word."""
-    KEY = 4
+    KEY = 5
     """A credential unless the value is a flag: `clientSecret`, `apiKey`."""
-    PASSWORD = 5
+    PASSWORD = 6
+
+    @property
+    def is_suspect(self) -> bool:
+        return self > Hint.NONE
 
 
 def _set(words: str) -> frozenset[str]:
@@ -52,17 +58,33 @@ _ENDINGS = (
         "|jwt)key(?:base)?|secret|(?:secret|security)answer|(?:pin|security)code|seedphrase",
     ),
     (
+        # Cameras call the id of a profile, a port or a track its token.
+        Hint.POSSIBLE,
+        "(?:profile|preset|interface|input|output|(?<!re)source|configuration|track)token",
+    ),
+    (
         Hint.TOKEN,
         "token|authori[sz]ation|credential|jwt|cookie|sess(?:ion)?(?:id|handle|ticket)"
         "|(?:auth|login|access)ticket|(?:recovery|backup|otp|mfa)code"
-        "|(?:licen[cs]e|session|recovery|activation)key",
+        "|(?:licen[cs]e|session|recovery|activation)key|dockerconfigjson",
     ),
     (
         Hint.POSSIBLE,
         "(?:app|application|client|server|service|account|admin|user|stream|partner|developer"
-        "|transaction|functions|token|write)key|secretid",
+        "|transaction|functions|token|write)key|secretid|access(?:code|licen[cs]enumber)",
     ),
-    (Hint.NONE, "tokenid"),
+    (
+        Hint.NONE,
+        # These keys are public, or say which record is meant.
+        "tokenid|(?:checkout|payment)session|(?:^|public|pub|publishable|site|host|socket|cache"
+        "|idempotency|partition|sort|range|hash|row|shard|foreign|unique|lookup|search|dedupe?"
+        "|deduplication|change|object|file|blob|image|item|record|entity|instance|location|message"
+        "|thread|group|next|start|evaluated|page|continuation|correlation|surrogate)key",
+    ),
+    (
+        Hint.FAINT,
+        "key|ticket|verifier|(?:device|auth|authori[sz]ation|reset|verification|invite)code",
+    ),
 )
 """How a name ends once its words are joined. The first that fits decides."""
 
@@ -89,7 +111,7 @@ _COUNTS = _set("max min total num number count remaining used")
 STEMS = (
     *("pass", "pw", "psk", "cv", "otp", "pin", "mnemonic", "secret", "answer", "key", "token"),
     *("auth", "cred", "jwt", "cookie", "bearer", "srf", "sess", "sid", "sig", "ticket", "code"),
-    *("refresh", "phrase"),
+    *("refresh", "phrase", "verifier", "licen", "dockerconfig"),
 )
 """Each name that hints at a credential holds one of these."""
 
@@ -144,7 +166,7 @@ class Names:
         own = _own_hint(words)
         # `keyMaterial` is a key, and so is a variable such as `MAILER_KEY`.
         is_key = name.endswith("_KEY") or (words[:1] == ["key"] and _HOLDERS & {*words[1:2]})
-        if own == Hint.NONE and is_key:
+        if own in (Hint.NONE, Hint.FAINT) and is_key:
             own = Hint.POSSIBLE
         if own >= Hint.TOKEN or not parent or (above := self.hint(parent)) < Hint.TOKEN:
             return own
@@ -156,11 +178,11 @@ def _own_hint(words: list[str]) -> Hint:
         words = words[:-1]
     if not words:
         return Hint.NONE
-    if (hint := _hint_of_ending(words)) != Hint.NONE:
+    if (hint := _hint_of_ending(words)) not in (Hint.NONE, Hint.FAINT):
         return hint
     # A credential's name with more after it, as in `apiKeyProd` or `password_for_admin`.
     inner = max(_hint_of_ending(words[: end + 1]) for end in range(len(words)))
-    return Hint.POSSIBLE if inner >= Hint.TOKEN else Hint.NONE
+    return Hint.POSSIBLE if inner >= Hint.TOKEN else hint
 
 
 def _hint_of_ending(words: list[str]) -> Hint:

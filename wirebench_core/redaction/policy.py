@@ -55,7 +55,7 @@ class Policy(Struct, frozen=True):
             hint = max(hint, Hint.POSSIBLE)
         if field.label:
             hint = max(hint, self.hint(Field(field.label)))
-        if hint == Hint.NONE and self.issues_credentials and field.place == "body":
+        if hint in (Hint.NONE, Hint.FAINT) and self.issues_credentials and field.place == "body":
             return Hint.POSSIBLE
         if field.name == "id" and "id" not in self.names.exempt:
             is_expected = self.issues_credentials or self.names.is_field(field.parent)
@@ -80,6 +80,8 @@ class Policy(Struct, frozen=True):
                 return len(value) >= 32 and value.isalnum() and shapes.is_random(value)
             case Hint.POSSIBLE:
                 return shapes.is_random(value) and not _RECORD_ID.fullmatch(value)
+            case Hint.FAINT:
+                return shapes.is_long_token(value)
         return False
 
 

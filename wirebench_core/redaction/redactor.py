@@ -1,15 +1,16 @@
 """Knows this process's secrets, and masks them in whatever is about to leave it."""
 
 import os
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from wirebench_core.redaction.index import masked
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.shapes import MIN_SECRET_LENGTH
+from wirebench_core.redaction.spans import masked
 from wirebench_core.toolbox import jsontext
 
 SECRET_PREFIX = "WIREBENCH_SECRET_"
@@ -42,29 +43,29 @@ class Redactor:
         return Masker(self.names, self._secrets)
 
     def text(self, text: str) -> str:
-        return masked(text, self._secrets.spans(text))
+        return masked(text, self._secrets.index.spans(text))
 
     def result(self, result: _Value) -> _Value:
         """Mask the secrets in every string of a Struct or a JSON value."""
-        if not self._secrets.index or not self._secrets.index.occurs_in(jsontext.dump(result)):
+        if not self._secrets.index or not self._secrets.index.spans(jsontext.dump(result)):
             return result
-        cleaned: _Value = _without(result, self._secrets)
+        cleaned: _Value = _without(result, self.text)
         return cleaned
 
 
-def _without(node: Any, secrets: Secrets) -> Any:
+def _without(node: Any, mask: Callable[[str], str]) -> Any:
     if isinstance(node, str):
-        return masked(node, secrets.spans(node))
+        return mask(node)
     if isinstance(node, Struct):
         fields = structs.asdict(node).items()
         changed = {
-            name: _without(value, secrets)
+            name: _without(value, mask)
             for name, value in fields
             if not (name in _VOCABULARY and isinstance(value, str))
         }
         return structs.replace(node, **changed)
     if isinstance(node, dict):
-        return {key: _without(value, secrets) for key, value in node.items()}
+        return {key: _without(value, mask) for key, value in node.items()}
     if type(node) in (list, tuple):
-        return type(node)(_without(item, secrets) for item in node)
+        return type(node)(_without(item, mask) for item in node)
     return node

@@ -3,7 +3,7 @@
 import threading
 
 from wirebench_core.redaction import shapes
-from wirebench_core.redaction.index import Span, ValueIndex
+from wirebench_core.redaction.index import ValueIndex
 
 KEPT = 2048
 """How many issued tokens are remembered at the least; they would otherwise grow without end."""
@@ -40,12 +40,9 @@ class Secrets:
             if len(self._recent) >= 2 * KEPT:
                 self._forget_the_older_half()
 
-    def spans(self, text: str) -> list[Span]:
-        return self.index.spans(text) if self.index else []
-
     def is_configured(self, text: str) -> bool:
         """Whether a text holds one of the user's own secrets, and not by chance."""
-        return self._configured.occurs_in(text)
+        return bool(self._configured.spans(text))
 
     def _forget_the_older_half(self) -> None:
         self._recent = dict.fromkeys(list(self._recent)[KEPT:])

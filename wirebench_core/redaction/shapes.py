@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from wirebench_core.redaction.index import Span
-
 MIN_SECRET_LENGTH = 8
 """A shorter value turns up in other text by chance."""
 
@@ -59,15 +57,17 @@ _OTHER_PLAIN = re.compile(
     r"[a-z]{1,2}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
-_OPAQUE = re.compile(r"(?!\w+://|0x|urn:)[\w+/=.~:!|*$%#^-]{10,}", re.ASCII)
+_OPAQUE = re.compile(r"(?!\w+://|0x|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII)
 _LONG_RUN = re.compile(r"[\w-]{12}|Bearer |Basic ")
 _CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LONG_TOKEN = re.compile(r"(?![0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{20,}")
+"""Not the id of a MongoDB document, a ULID, a UUID in base64 or a file's name."""
 _JUDGED_CHARACTERS = 200
 
 
-def self_evident(text: str) -> Iterator[Span]:
+def self_evident(text: str) -> Iterator[tuple[int, int]]:
     """Where a text holds a JWT, a private key, a token with a known prefix or a URL's password."""
     for match in re.finditer(_PREFIXED, text) if has_long_run(text) else ():
         if match["sure"] or is_random(match[match.lastindex or 0]):
@@ -82,7 +82,7 @@ def has_long_run(text: str) -> bool:
     return _LONG_RUN.search(text) is not None
 
 
-def in_urls(text: str) -> Iterator[Span]:
+def in_urls(text: str) -> Iterator[tuple[int, int]]:
     if "@" in text or "hooks" in text:
         yield from (match.span(match.lastindex or 0) for match in re.finditer(_IN_A_URL, text))
 
@@ -132,6 +132,11 @@ def is_random(value: str) -> bool:
     if not _OPAQUE.fullmatch(value):
         return False
     return bool(_UUID.search(value)) or any(map(_spells_nothing, _CHUNK.findall(value)))
+
+
+def is_long_token(value: str) -> bool:
+    """Whether it looks generated, and unlike the usual ids of records."""
+    return is_random(value) and bool(_LONG_TOKEN.fullmatch(value)) and not _UUID.search(value)
 
 
 def _spells_nothing(chunk: str) -> bool:

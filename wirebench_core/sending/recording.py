@@ -1,7 +1,7 @@
 """Redacts an exchange, and keeps it in History."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import UNSET, Struct, structs
 
@@ -10,15 +10,18 @@ from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import Failure
 from wirebench_core.model.shown import Entry, Redirect, ShownMessage, Unexpanded
 from wirebench_core.redaction import Found, Masker, fingerprints
-from wirebench_core.toolbox.http import HttpResponse, Timings
+from wirebench_core.redaction.handles import Handles
+from wirebench_core.toolbox.http import HttpResponse, Timings, origin
 from wirebench_core.toolbox.ids import new_id, timestamp
-from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
     entry: Entry
     result: Json
     """The exchange's result, masked."""
+    fault: JsonObject | None
+    details: JsonObject
     masker: Masker
     history_id: str | None
     notes: list[str]
@@ -48,6 +51,8 @@ class Recorder(Struct, frozen=True):
         url, request = masker.request(exchange.url, exchange.request)
         unexpanded = template()
         result, response, in_body, credentials = _masked_answer(exchange, masker, of_login)
+        fault = _masked_part("fault", exchange.fault, masker, credentials)
+        details = _masked_part("details", exchange.details, masker, credentials)
         entry = Entry(
             id=new_id(),
             at=timestamp(),
@@ -78,11 +83,22 @@ class Recorder(Struct, frozen=True):
         return Recorded(
             entry=entry,
             result=result,
+            fault=fault,
+            details=details,
             masker=masker,
             history_id=entry.id if keep and not warning else None,
             notes=[*notes, warning] if warning else notes,
             credentials=credentials,
         )
+
+
+def handles_of(entry: Entry, handles: Handles) -> list[str | None]:
+    """For each mask in the body of a recorded response, its handle if one still works."""
+    if not entry.response.fingerprints:
+        return []
+    issued = handles.by_value(origin(entry.url))
+    by_fingerprint = dict(zip(_fingerprints(issued), issued.values(), strict=True))
+    return [by_fingerprint.get(fingerprint) for fingerprint in entry.response.fingerprints]
 
 
 def _phases(timings: Timings) -> dict[str, float]:
@@ -119,8 +135,20 @@ def _masked_answer(
     return result, response, in_body, in_result + in_headers
 
 
+def _masked_part(name: str, part: Json, masker: Masker, credentials: list[Found]) -> Json:
+    """Mask what a protocol says beside the result. Its handles get keys such as `fault:/code`."""
+    first = len(masker.found)
+    shown = part and masker.value(part)
+    credentials += (item._replace(path=f"{name}:{item.path}") for item in masker.found[first:])
+    return shown
+
+
+def _fingerprints(values: Iterable[str]) -> tuple[str, ...]:
+    return fingerprints.of(values, cache_folder() / "fingerprints.key")
+
+
 def _with_fingerprints(entry: Entry, found: list[Found]) -> Entry:
     if not found:
         return entry
-    listed = fingerprints.of((item.value for item in found), cache_folder() / "fingerprints.key")
+    listed = _fingerprints(item.value for item in found)
     return structs.replace(entry, response=structs.replace(entry.response, fingerprints=listed))

@@ -9,8 +9,9 @@ from msgspec import UNSET, Struct
 
 from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.targets import Command, Connection, Target
-from wirebench_core.redaction import with_handles
+from wirebench_core.redaction import ANY_MASK
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.outcomes import outcome_of
@@ -115,11 +116,11 @@ class Conversation:
 
     def _body(self, sent: Sent) -> Json:
         if sent.fault:
-            return sent.fault
-        handles = [handle for key, handle in sent.handles.items() if key.startswith("/")]
+            return _with_handles(sent.fault, _handles_under("fault:", sent))
+        handles = _handles_under("/", sent)
         if sent.result is not UNSET:
-            return with_handles(sent.result, handles)
-        return with_handles(sent.entry.response.text, handles) or None
+            return _with_handles(sent.result, handles)
+        return _with_handles(sent.entry.response.text, handles) or None
 
     def _headers(self, sent: Sent) -> JsonObject:
         headers: JsonObject = {}
@@ -128,7 +129,7 @@ class Conversation:
                 headers[name] = sent.handles.get("header:set-cookie", shown)
             elif name not in _TRANSPORT_HEADERS:
                 keys = (key for key in sent.handles if key.partition("#")[0] == f"header:{name}")
-                headers[name] = with_handles(shown, [sent.handles[key] for key in keys])
+                headers[name] = _with_handles(shown, [sent.handles[key] for key in keys])
         if "link" in headers:
             headers["link"] = {rel: url for url, rel in _LINK.findall(headers["link"])}
         return headers
@@ -153,7 +154,7 @@ class Conversation:
         first = len(masker.found)
         shown = masker.value({"headers": reply.headers, "body": reply.body})
         handles = self.bench.handles.issue(masker.found[first:], origin)
-        held = with_handles(shown, list(handles.values()))
+        held = _with_handles(shown, list(handles.values()))
         return Answer(
             step=_step(target.name, command, reply.status, held, reply.ok, safe),
             command=command.operation,
@@ -161,6 +162,19 @@ class Conversation:
             shown_arguments=shown_arguments,
             handles={path.removeprefix("/body"): handle for path, handle in handles.items()},
         )
+
+
+def _with_handles(shown: Json, handles: list[str]) -> Json:
+    """A masked value with each of its handles, given in their order, in the place of its mask."""
+    text = jsontext.dump(shown) if handles else ""
+    if not handles or len(ANY_MASK.findall(text)) != len(handles):
+        return shown
+    remaining = iter(handles)
+    return jsontext.parse(ANY_MASK.sub(lambda mask: next(remaining), text))
+
+
+def _handles_under(prefix: str, sent: Sent) -> list[str]:
+    return [handle for key, handle in sent.handles.items() if key.startswith(prefix)]
 
 
 def _step(

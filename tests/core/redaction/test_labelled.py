@@ -1,8 +1,8 @@
 """Measures masking on model-labelled values.
 
 The names are from public contracts and from the replies of Gitea, Django REST framework, Jupyter
-and spyne. The values are made up: `{hex:40}` stands for 40 random hex digits. Every third row is
-held out: do not change a rule for its sake.
+and spyne. The values are made up: `{hex:40}` stands for 40 random hex digits. Every third row of
+labelled.tsv is held out: do not change a rule for its sake. `name[]` is a list under that name.
 """
 
 import base64
@@ -24,15 +24,27 @@ from wirebench_core.redaction.policy import is_login
 ALPHABETS = {
     "dec": string.digits,
     "hex": "0123456789abcdef",
+    "HEX": "0123456789ABCDEF",
+    "B36": string.ascii_uppercase + string.digits,
     "b32": string.ascii_lowercase + "234567",
     "B32": string.ascii_uppercase + "234567",
     "b36": string.ascii_lowercase + string.digits,
     "b62": string.ascii_letters + string.digits,
     "b64": string.ascii_letters + string.digits + "+/",
 }
-with Path(__file__).with_name("labelled.tsv").open(encoding="utf-8") as file:
-    ROWS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-PARTS = {"tuned": ROWS[0::3] + ROWS[1::3], "held out": ROWS[2::3]}
+
+
+def read(name):
+    with Path(__file__).with_name(name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+ROWS = read("labelled.tsv")
+PARTS = {
+    "tuned": ROWS[0::3] + ROWS[1::3],
+    "held out": ROWS[2::3],
+    "more": read("labelled_more.tsv"),
+}
 
 
 def made_up(shape, chance):
@@ -59,8 +71,16 @@ def is_masked(row, value):
         message = Message(headers=[(row["path"], value)])
     else:
         is_xml = row["place"] == "xml"
-        text = escape(value) if is_xml else value if value.isdigit() else json.dumps(value)
+        text = (
+            escape(value)
+            if is_xml
+            else value
+            if re.fullmatch(r"[1-9]\d*|0", value)
+            else json.dumps(value)
+        )
         for name in reversed(names):
+            if name.endswith("[]"):
+                name, text = name.removesuffix("[]"), f"[{text}]"
             text = f"<{name}>{text}</{name}>" if is_xml else f'{{"{name}": {text}}}'
         message = Message.of_text(f"<reply>{text}</reply>" if is_xml else text)
     shown, *_ = masker.response(message, None, of_login=is_login("POST", "", row["operation"]))

@@ -83,6 +83,7 @@ def test_masked_xml_stays_xml():
         '{"secret": {"value": "hunter2"}}',
         json.dumps({"frame": json.dumps({"secret": {"value": ["hunter2"]}})}),
         '<a><password href="#id0"/><multiRef id="id0">hunter2</multiRef></a>',
+        "<!-- <password>hunter2</password> --><a/>",
         "next=/back?token=hunter2",
         "db:\n  password: hunter2\n",
         "at postgres://ann:hunter2@db/shop",
@@ -122,7 +123,7 @@ def test_urls_and_headers():
         "https://me:<redacted>@h/p?key=<redacted>&keys=2&api_key=<redacted>"
     )
     headers = [("set-COOKIE", "a=b"), ("Location", "/x?sig=a1"), ("X-Token-Count", "3")]
-    assert [value for _, value in masker.headers(headers)] == [
+    assert [value for _, value in masker.message(Message(headers=headers)).headers] == [
         "<redacted>",
         "/x?sig=<redacted>",
         "3",

@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 
 import pytest
 
@@ -62,7 +63,7 @@ def read(shop, agent, body, *options):
 def filled(shown, handles):
     """Do as an agent does: put each handle in the place of its mask."""
     for handle in handles.values():
-        shown = shown.replace(MASK, handle, 1)
+        shown = re.sub(f"{MASK}|&lt;redacted&gt;", handle, shown, count=1)
     return shown
 
 
@@ -194,11 +195,16 @@ def test_a_failed_check_does_not_quote_a_common_password(cli, shop):
         "title: Café\npassword: Enter your password\napi_key: k3y-0001\n",
         f"a {JWT} b ?token=a%2Fb-1&password=x and a literal {MASK}.",
         f"Only a literal {MASK}",
+        "<?xml version='1.0'?>\n<!-- Notes -->\n<a  xmlns='urn:a' b='1'>\n"
+        " <!-- c --><password>p1</password>"
+        "<d><![CDATA[<x>]]></d><e></e></a>\n",
+        'A=1\nPASSWORD="x y\\"z"\ndb:\n  secret: |\n    one\n    two\n  kept: 1\n',
+        'user,password\nann,"a,""b"\nbob,c\n',
     ],
 )
 def test_a_file_in_a_string_goes_back_as_it_came(shop, agent, content):
     got = read(shop, agent, {"item": content})
-    assert MASK in got["result"]["item"]
+    assert "redacted" in got["result"]["item"]
     agent.call("shop_create_order", body={"item": filled(got["result"]["item"], got["handles"])})
     assert shop.received[-1].json == {"item": content}
 
@@ -213,12 +219,95 @@ def test_every_mask_of_a_long_list_has_a_handle(shop, agent):
     assert [request.json["anything"] for request in shop.received[-2:]] == [talks, talks]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'kept=1\nDB_PASSWORD="a \\"Zq9X"\n',
+        "kept=1\nexport DB_PASSWORD=a;b&Zq9X\n",
+        "db:\n  password: |\n    a\n    Zq9X\n  kept: 1\n",
+        "env:\n- name: DB_PASSWORD\n  value: Zq9X\n- name: MODE\n  value: kept\n",
+        "tokens:\n- a1b2c3d4e5\n- Zq9XZq9XZq9X\nother:\n- kept\n",
+        "db: {password: Zq9X, user: kept}",
+        'const apiKey = "Zq9X"; input("Password: ", "kept")',
+        "login --password Zq9X --user kept",
+        '<p>kept<br><input value="Zq9X" name="csrfmiddlewaretoken">',
+        "<p>kept<br><input name=p type=password value='Zq9X'>",
+        "User name,Secret access key\r\nkept,Zq9X\r\n",
+        '{"API Key": "Zq9X", "plan": "kept"}',
+        '{"stripe_key": "Zq9Xh2LmT0vB7cWd4Rk1", "cache_key": "kept8h2LmT0vB7cWd4Rk1"}',
+    ],
+)
+def test_a_credential_is_masked_in_the_syntax_of_any_common_file(cli, shop, text):
+    shop.answer(text, "text/plain")
+    body = cli.json("send", "Mine")["body"]
+    assert "Zq9X" not in body
+    assert "kept" in body
+
+
+@pytest.mark.parametrize(
+    ("body", "expression"),
+    [
+        ('{"a": {"password": "first-1"}, "b": {"password": "second-2"}}', "$.b"),
+        ("<r><a><password>first-1</password></a><b><pin>second-2</pin></b></r>", "//b/pin/text()"),
+    ],
+)
+def test_a_query_of_history_gives_the_handles_of_what_it_finds(shop, agent, body, expression):
+    shop.answer(body, "text/plain")
+    sent = agent.call("send", item="Mine")
+    found = agent.call("query", historyId=sent["historyId"], expression=expression)
+    assert "second" not in json.dumps(found)
+    assert list(found["handles"]) == ["/0"]
+    agent.call("shop_create_order", body={"item": found["handles"]["/0"]})
+    assert shop.received[-1].json == {"item": "second-2"}
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "password: |\n  one%s\n  two",
+        "-----BEGIN EC PRIVATE KEY-----\nAAAA%s\n-----END EC PRIVATE KEY-----",
+    ],
+)
+def test_a_golden_allows_for_a_credential_of_several_lines(cli, shop, hidden):
+    shop.answer(f"{hidden % 1}\nplan: free\n", "text/plain")
+    cli.json("snapshot", "update", "Mine", "--from", cli.json("send", "Mine")["historyId"])
+    shop.answer(f"{hidden % 2}\nplan: free\n", "text/plain")
+    assert cli.json("send", "Mine", "--baseline")["baseline"]["status"] == "matched"
+    shop.answer(f"{hidden % 2}\nplan: paid\n", "text/plain")
+    assert cli("send", "Mine", "--baseline").code == 1
+
+
+def test_a_process_variable_is_judged_by_its_name(cli, shop, monkeypatch):
+    monkeypatch.setenv("CLOUD_SECRET_KEY", HEX)
+    monkeypatch.setenv("COMMIT", HEX[::-1])
+    monkeypatch.setenv("WIREBENCH_ALLOW_ENV", "CLOUD_SECRET_KEY,COMMIT")
+    shop.save("url: /orders/1?a=${#System#CLOUD_SECRET_KEY}&b=${#System#COMMIT}")
+    assert cli.json("send", "Mine")["url"].endswith(f"?a={MASK}&b={HEX[::-1]}")
+
+
+def test_a_fault_has_handles_of_its_own(shop, agent):
+    shop.save("{method: POST, url: /graphql}")
+    shop.answer({"errors": [{"message": "Retry with ?token=retry-0001"}]})
+    got = agent.call("send", item="Mine", body='{"query": "{ me }"}')
+    key = next(key for key in got["handles"] if key.startswith("fault:/"))
+    assert "retry-0001" not in json.dumps(got)
+    agent.call("shop_create_order", body={"item": got["handles"][key]})
+    assert shop.received[-1].json == {"item": "retry-0001"}
+
+
+def test_a_run_compiles_no_contract_that_marks_no_password(cli, shop, tmp_path, monkeypatch):
+    monkeypatch.setenv("WIREBENCH_CACHE_DIR", str(tmp_path / "cold"))
+    shop.save("{url: /orders/1, contract: {method: get, path: '/orders/{id}'}}")
+    assert cli("run", cli.project, "Mine").code == 0
+    assert not (tmp_path / "cold" / "contracts").exists()
+
+
 def test_repeated_elements_get_numbered_handles(shop, agent):
     xml = "<a><password>p&amp;1</password><password>p2</password><b>kept</b></a>"
     shop.answer(xml, "text/xml")
     sent = agent.call("send", item="Mine")
     assert list(sent["handles"]) == ["/a/password", "/a/password#2"]
-    body = filled(sent["body"].replace("&lt;redacted&gt;", MASK), sent["handles"])
+    body = filled(sent["body"], sent["handles"])
     agent.call("send", item="Write", body=body)
     assert shop.received[-1].data.decode() == xml
 

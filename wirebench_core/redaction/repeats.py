@@ -1,0 +1,69 @@
+"""Seeks the credentials of one exchange under other names too, as when a reply repeats one."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote_plus
+
+from wirebench_core.redaction import shapes
+from wirebench_core.redaction.index import ValueIndex
+from wirebench_core.redaction.spans import Found
+
+ENCODED_CREDENTIALS = 1000
+"""Of more credentials than this in one exchange, the rest are looked for only as they are."""
+
+LONGEST_SOUGHT = 16 * 1024
+"""A longer credential is masked only where it stands."""
+
+_SESSION_COOKIE = re.compile(r"(?i)(?!.*[cx]srf).*(?:sess|sid|token|auth|jwt|key|secret)")
+_SCHEME = re.compile(r"[\w-]+ (\S+)")
+
+
+class Repeats(ValueIndex):
+    def __init__(self) -> None:
+        super().__init__()
+        self._count = 0
+
+    def learn(self, values: Iterable[str]) -> bool:
+        """Returns whether any of them is new."""
+        before = self._count
+        for value in values:
+            if value not in self:
+                self._count += 1
+                add = self.add if self._count <= ENCODED_CREDENTIALS else self.add_verbatim
+                add(value, as_word=not shapes.is_distinctive(value))
+        return self._count > before
+
+
+def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:
+    """The credentials, and the pieces of them, that are masked under other names too.
+
+    Not all that was masked is one: a cookie may be a language, and a reply's `password` a label.
+    """
+    return [
+        part
+        for item in dict.fromkeys(found)
+        if item.kind in ("name", "secret")
+        for part in parts_of(item)
+        if shapes.MIN_SECRET_LENGTH <= len(part) <= LONGEST_SOUGHT
+        and not shapes.is_common(part)
+        and not (is_reply and shapes.is_words(part))
+    ]
+
+
+def parts_of(found: Found) -> set[str]:
+    """What is secret in a credential, such as the token after `Bearer`."""
+    value = found.value.strip()
+    if found.path in ("header:cookie", "header:set-cookie"):
+        pairs = value.split(";")[: 1 if "set" in found.path else None]
+        return {
+            content
+            for name, _, content in (pair.strip().partition("=") for pair in pairs)
+            if _SESSION_COOKIE.match(name[:200])
+            or (len(content) >= 16 and shapes.is_random(content))
+        }
+    if value.startswith("<") and value.endswith(">"):
+        # Of a credential in markup, the texts are secret. Masking its tags would break XML.
+        return set(re.findall(r">([^<>]+)<", value))
+    if (scheme := _SCHEME.fullmatch(value)) and not shapes.is_word(scheme[1]):
+        return {scheme[1]}
+    return {value, unquote_plus(value)} if "%" in value or "+" in value else {value}

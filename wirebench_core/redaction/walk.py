@@ -1,0 +1,95 @@
+"""Walks JSON to its values, in their order, so that it stays well-formed. XML shares the parts."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeVar
+
+from msgspec import Struct
+
+from wirebench_core.model.exchange import Message
+from wirebench_core.redaction.policy import Field
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+_KEY = Field(place="key")
+"""Where an object's key stands."""
+
+_PATH_CHARACTERS = 1000
+"""A path stops growing here, or a long key would be copied for each value under it."""
+
+_SKIMMED_LEVELS = 5
+"""Each level that is skimmed reads all that is under it once more."""
+
+ROW_NAMES = ("name", "Name", "key", "Key")
+ROW_VALUES = ("value", "Value")
+_JSON_VALUE = r'("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*+)'
+
+_Node = TypeVar("_Node")
+_field = lru_cache(maxsize=4096)(Field)
+
+
+class Walk(Struct, frozen=True):
+    leaf: Callable[[str | int | Decimal, str, Field], str | None]
+    """Masks the value at a path, or returns None if it stays as it is."""
+    is_clean: Callable[[str, Field], bool]
+    """Whether an object or an element with this text has nothing to mask."""
+
+    def skips(self, node: _Node, path: str, field: Field, dump: Callable[[_Node], str]) -> bool:
+        return 0 < path.count("/") <= _SKIMMED_LEVELS and self.is_clean(dump(node), field)
+
+    def json_body(self, message: Message, keep_layout: bool) -> str:
+        text, shown = message.text or "", self.json(message.json, "", Field())
+        if keep_layout:
+            before, after = jsontext.dump(message.json), jsontext.dump(shown)
+            return with_layout_of(text, before, after, _JSON_VALUE)
+        return jsontext.pretty(shown) if "\n" in text.strip() else jsontext.dump(shown)
+
+    def json(self, node: Json, path: str, field: Field) -> Json:
+        """A masked copy. Booleans and nulls give nothing away, and stay."""
+        if isinstance(node, dict):
+            if self.skips(node, path, field, jsontext.dump):
+                return node
+            return self._object(node, path, field)
+        if isinstance(node, list | tuple):
+            inner = _field(field.name, field.parent, field.place, True, field.label)
+            return [self.json(item, f"{path}/{index}", inner) for index, item in enumerate(node)]
+        if type(node) in (str, int, Decimal):
+            return self.leaf(node, path or "/", field) or node
+        return node
+
+    def _object(self, node: JsonObject, path: str, field: Field) -> JsonObject:
+        copy: JsonObject = {}
+        for key, item in node.items():
+            shown_key = self.leaf(key, path or "/", _KEY) or key
+            if shown_key in copy:  # Two keys were masked alike, and both values must stay.
+                shown_key += f" ({len(copy)})"
+            inner = (
+                Field(key, field.name, label=_label(node))
+                if key in ROW_VALUES
+                else _field(key, field.name)
+            )
+            copy[shown_key] = self.json(item, below(path, jsontext.escape_key(shown_key)), inner)
+        return copy
+
+
+def with_layout_of(text: str, before: str, after: str, value_pattern: str) -> str:
+    """`text`, which means the same as `before`, with only those values that differ in `after`."""
+    pieces = re.split(value_pattern, text)
+    old, new = re.findall(value_pattern, before), re.findall(value_pattern, after)
+    if not len(pieces[1::2]) == len(old) == len(new):  # As when a key is repeated.
+        return after
+    pieces[1::2] = [
+        written if was == now else now
+        for written, was, now in zip(pieces[1::2], old, new, strict=True)
+    ]
+    return "".join(pieces)
+
+
+def _label(row: JsonObject) -> str:
+    return next((row[key] for key in ROW_NAMES if isinstance(row.get(key), str)), "")
+
+
+def below(path: str, step: str) -> str:
+    return f"{path}/{step}"[:_PATH_CHARACTERS]
