@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 from wirebench_core.errors import UsageError
@@ -15,8 +16,7 @@ from wirebench_core.toolbox.ids import new_id
 from wirebench_core.workbench import Workbench
 
 _MASK = re.compile(f"{MASK}|{MASK_IN_XML}|{quote(MASK)}", re.IGNORECASE)
-_UNPARSED = "/"
-"""Where a credential is found in a body that is not well-formed. It is then as it was written."""
+_ESCAPES: dict[str, Callable[[str], str]] = {"json": jsontext.escape_string, "xml": html.escape}
 
 
 class EditedInput(Input, frozen=True, kw_only=True):
@@ -37,46 +37,53 @@ def send_edited(bench: Workbench, arguments: EditedInput) -> Result:
 
 def _unmasked(bench: Workbench, edited: str, original: str) -> str:
     """A credential goes back only to its own place, so that no edit can bring it into view."""
-    if not _MASK.search(edited) or original == _shown(bench, original):
+    if not _MASK.search(edited):
+        return edited
+    saved = _credentials(bench, original)
+    if not saved:
         return edited
     stem = new_id()
     marked = _MASK.sub(lambda mask: f"{stem}x{mask.start()}x", edited)
-    marks, saved = _credentials(bench, marked), _credentials(bench, original)
-    true_values = {}
+    markers = re.findall(rf"{stem}x\d+x", marked)
+    typed = _credentials(bench, marked, markers)
     # With one added or removed, a place in a list could be another's.
-    if [(mark.path, mark.name) for mark in marks] == [(item.path, item.name) for item in saved]:
-        true_values = {
-            mark.value: written
-            for mark, credential in zip(marks, saved, strict=True)
-            if (written := _as_written(credential, original))
-        }
-    try:
-        return re.sub(rf"{stem}x\d+x", lambda mark: true_values[mark[0]], marked)
-    except KeyError:
-        raise UsageError(
-            "invalid-input",
-            "The edited body holds a <redacted> whose saved value cannot be put back. "
-            "Type the value or a ${secret:name} there, or reset the body.",
-        ) from None
+    if _places(typed) != _places(saved):
+        raise _lost()
+    by_marker = {item.value: credential for item, credential in zip(typed, saved, strict=True)}
+    if not by_marker.keys() >= set(markers):
+        raise _lost()
+    escape = _ESCAPES.get(media.format_of(marked), str)
+
+    def put_back(marker: re.Match[str]) -> str:
+        credential = by_marker[marker[2]]
+        if credential.is_number:
+            return credential.value
+        # In a body that is not well-formed, all stands at "/", and is as it was written.
+        written = credential.value if credential.path == "/" else escape(credential.value)
+        return marker[1] + written + marker[1]
+
+    body = re.sub(rf'("?)({stem}x\d+x)\1', put_back, marked)
+    hidden = {item.value for item in _credentials(bench, body)}
+    if any(by_marker[marker].value not in hidden for marker in markers):
+        raise _lost()
+    return body
 
 
-def _shown(bench: Workbench, text: str) -> str | None:
-    return bench.masker().message(Message.of_text(text)).text
-
-
-def _credentials(bench: Workbench, text: str) -> list[Found]:
-    """The values under a credential's name."""
+def _credentials(bench: Workbench, text: str, markers: Sequence[str] = ()) -> list[Found]:
+    """What is masked in a body. A marker counts wherever it stands."""
     masker = bench.masker()
+    masker.sending_back([Found("", "known", marker) for marker in markers])
     masker.message(Message.of_text(text))
-    return [found for found in masker.found if found.kind in ("name", "secret")]
+    return [found for found in masker.found if found.kind != "literal"]
 
 
-def _as_written(credential: Found, body: str) -> str | None:
-    """None if it was no plain JSON string, as the quotes of its mask would then change it."""
-    path, value = credential.path, credential.value
-    if path == _UNPARSED:
-        return value
-    if media.format_of(body) == "xml":
-        return html.escape(value)
-    quoted = jsontext.dump(value)
-    return quoted[1:-1] if quoted in body else None
+def _places(credentials: list[Found]) -> list[tuple[str, str]]:
+    return [(found.path, found.name) for found in credentials]
+
+
+def _lost() -> UsageError:
+    return UsageError(
+        "invalid-input",
+        "The edited body holds a <redacted> whose saved value cannot be put back. "
+        "Type the value or a ${secret:name} there, or reset the body.",
+    )

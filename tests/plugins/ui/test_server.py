@@ -149,8 +149,17 @@ def test_a_request_is_shown_with_its_credentials_masked(post, cli):
             '<a n="2"><secret>a&lt;b</secret><secret>c</secret><to>B&amp;B</to></a>',
         ),
         ("n=1&password=a%26b", "n=2&password=a%26b"),
+        *(
+            (body, body.replace("1", "2"))
+            for body in (
+                '{"n":1,"note":"use ghp_aB3aB3aB3aB3aB3aB3aB3aB3 \\"now\\""}',
+                '{"n":1,"db":"postgres://ann:p%40ss@db/shop","pin":4827}',
+                '{"n":1,"password":"Zq9X-Zq9X","again":"is Zq9X-Zq9X"}',
+                '<a n="1"><db>postgres://ann:p&amp;ss@db</db></a>',
+            )
+        ),
     ],
-    ids=["json", "bare placeholder", "xml", "form"],
+    ids=["json", "bare placeholder", "xml", "form", "shape", "url", "repeat", "xml url"],
 )
 def test_an_edited_body_keeps_its_placeholders_and_credentials(post, cli, service, saved, sent):
     language = {"{": "json", "<": "xml"}.get(saved[0], "text")
@@ -181,6 +190,12 @@ def test_a_mask_that_was_moved_is_refused(post, cli, service):
         answer = post("send edited", {"item": "Create", "body": body})
         assert answer.json()["code"] == "invalid-input"
     assert service.received == []
+
+
+def test_an_edit_cannot_bring_a_credential_into_view(post, cli, service):
+    cli.write({"apis/Api/requests/new/Create.json": '{"db": "postgres://ann:hunter2@db"}'})
+    answer = post("send edited", {"item": "Create", "body": '{"db": "ann <redacted>"}'})
+    assert (answer.json()["code"], service.received) == ("invalid-input", [])
 
 
 def test_the_messages_of_a_socket_can_be_read(post, cli):
