@@ -27,7 +27,8 @@ def check_flags(bench: Workbench) -> None:
     containers = {
         name for container in project.containers for name in (container.name, container.slug)
     }
-    others = [selector for selector in bench.gates.tools or () if selector not in containers]
+    names = containers | {verb.tool for verb in bench.plugins.verbs() if verb.gate == "send"}
+    others = [selector for selector in bench.gates.tools or () if selector not in names]
     operations = _all_operations(bench) if others else []
     for selector in others:
         if not any(listed.is_selected([selector]) for listed in operations):

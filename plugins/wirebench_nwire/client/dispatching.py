@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import HttpResponse
@@ -19,6 +19,12 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
     """`asked` is the body to post."""
     action = asked["action"]
     bench.gates.require_safe(False, f"The action '{action}'")
+    if bench.gates.tools is not None and {"*", "dispatch_action"}.isdisjoint(bench.gates.tools):
+        raise RefusedError(
+            "operation-not-allowed",
+            f"The action '{action}' is outside this server's --tools. "
+            "Restart it with dispatch_action in the list.",
+        )
     app = connect(bench, url)
     shown = jsontext.encode({**asked, "input": shown_input(bench.redactor, app.manifest, asked)})
     notes: list[str] = []

@@ -64,12 +64,22 @@ def test_the_tools_are_listed_only_when_an_app_is_named(cli):
 
 
 @pytest.mark.parametrize(
-    ("flags", "code"), [((), "send-not-allowed"), (("--allow-send", "--read-only"), "read-only")]
+    ("flags", "code"),
+    [
+        ((), "send-not-allowed"),
+        (("--allow-send", "--read-only"), "read-only"),
+        (("--allow-send", "--tools", "none"), "operation-not-allowed"),
+    ],
 )
 def test_a_gate_stops_a_dispatch_but_not_reading(cli, url, flags, code):
     with embed(cli.project, *flags) as agent:
         assert agent.refusal("dispatch_action", action="latest")["code"] == code
         assert agent.call("recent_telemetry", kind="action.dispatched")["records"] == []
+
+
+def test_the_list_of_tools_may_name_the_dispatch(cli, url):
+    with embed(cli.project, "--allow-send", "--tools", "dispatch_action") as agent:
+        assert agent.call("dispatch_action", action="latest")["ok"]
 
 
 def test_an_agent_can_choose_no_address_and_use_no_alias(agent, url):
