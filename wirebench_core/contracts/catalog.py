@@ -1,5 +1,6 @@
 """The project's operations, found by ref or by tool name."""
 
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -8,7 +9,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from wirebench_core.contracts import cache, naming
-from wirebench_core.contracts.definition import MANIFEST, StoredSource, content_digest
+from wirebench_core.contracts.definition import (
+    MANIFEST,
+    StoredSource,
+    content_digest,
+    definition_contents,
+)
 from wirebench_core.errors import ProjectError, RefusedError, UsageError, WirebenchError, near_names
 from wirebench_core.model.contract import Contract, Operation, OperationEntry
 from wirebench_core.model.request import Container, Request
@@ -19,6 +25,9 @@ from wirebench_core.project.selection import at_path, refuse_broken
 
 if TYPE_CHECKING:
     from wirebench_core.schemas.check import Checker
+
+_PASSWORD_FORMAT = rb"format(?:\W++password|: ++[*&!])"
+"""A YAML alias or tag may stand for the word. So may a file in UTF-16, which has zero bytes."""
 
 
 class Listed(Struct, frozen=True):
@@ -72,12 +81,22 @@ class Catalog:
         self._listed: dict[str, list[Listed]] = {}
         self._found: dict[str, Target] = {}
         self._has_contract: dict[str, bool] = {}
+        self._may_mark_passwords: dict[str, bool] = {}
 
     def has_contract(self, container: Container) -> bool:
         if container.slug not in self._has_contract:
             has_copy = (container.folder / layout.DEFINITION / MANIFEST).exists()
             self._has_contract[container.slug] = has_copy and self._plugins.imports(container.kind)
         return self._has_contract[container.slug]
+
+    def may_mark_passwords(self, container: Container) -> bool:
+        """Whether its contract's text could say `format: password`. It compiles nothing."""
+        if container.slug not in self._may_mark_passwords:
+            contents = definition_contents(self._project.root, container.folder / layout.DEFINITION)
+            self._may_mark_passwords[container.slug] = any(
+                b"\0" in content or re.search(_PASSWORD_FORMAT, content) for _, content in contents
+            )
+        return self._may_mark_passwords[container.slug]
 
     def source(self, container: Container) -> StoredSource:
         """The documents of a container's contract."""

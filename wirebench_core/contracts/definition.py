@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -57,16 +58,21 @@ def definition_files(source: FetchedSource, manifest_keys: JsonObject) -> dict[s
 def content_digest(root: Path, folder: Path) -> str:
     """A hash of all that a `definition` folder holds."""
     digest = hashlib.sha256()
+    for name, content in definition_contents(root, folder):
+        digest.update(f"{name}\0{len(content)}\0".encode(errors="replace"))
+        digest.update(content)
+    return digest.hexdigest()
+
+
+def definition_contents(root: Path, folder: Path) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file in a `definition` folder."""
     for parent, folders, names in os.walk(files.inside(root, folder)):
         folders.sort()
         for name in sorted(names):
             path = os.path.join(parent, name)
             if os.path.islink(path):
                 files.inside(root, Path(path))
-            content = files.read_bytes(path)
-            digest.update(f"{name}\0{len(content)}\0".encode(errors="replace"))
-            digest.update(content)
-    return digest.hexdigest()
+            yield name, files.read_bytes(path)
 
 
 class StoredSource:

@@ -35,7 +35,8 @@ def logs_in(request: Request, exchange: Exchange) -> bool:
 def marks_of_request(catalog: Catalog, request: Request) -> Marks:
     if request.operation_key and catalog.has_contract(request.container):
         with suppress(WirebenchError):  # A request is sent even when its operation is gone.
-            return marks_of(catalog.of_request(request))
+            if catalog.may_mark_passwords(request.container):
+                return marks_of(catalog.of_request(request))
     return {}
 
 

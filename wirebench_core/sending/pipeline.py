@@ -14,7 +14,7 @@ from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import Baseline, Diff, Direction, Failure, Rules, Validation
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.model.send import Send
-from wirebench_core.model.shown import Unexpanded
+from wirebench_core.model.shown import Entry, Unexpanded
 from wirebench_core.project.layout import REQUEST_SUFFIX, Environment
 from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import disk_path
@@ -25,7 +25,7 @@ from wirebench_core.sending.active_send import ActiveSend, SendContext
 from wirebench_core.sending.gates import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
-from wirebench_core.sending.recording import Recorded, Recorder
+from wirebench_core.sending.recording import Recorded, Recorder, handles_of
 from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -110,6 +110,10 @@ class Pipeline:
         shown = shown_baseline(baseline, sent.masker)
         outcome = assertions.outcome(results)
         return structs.replace(sent, baseline=shown, assertions=results, outcome=outcome)
+
+    def handles_of(self, entry: Entry) -> list[str | None]:
+        """For each mask in the body of a recorded response, its handle if one still works."""
+        return handles_of(entry, self._handles)
 
     def find(self, operation: str) -> Target:
         """An operation that the gates let this caller reach."""
@@ -229,8 +233,8 @@ class Pipeline:
             unasserted=not checks,
             assertions=[shown_assertion(each, masker) for each in results],
             result=recorded.result,
-            fault=exchange.fault and masker.value(exchange.fault),
-            details=exchange.details and masker.value(exchange.details),
+            fault=recorded.fault,
+            details=recorded.details,
             notes=recorded.notes + notes,
             handles=handles,
         )

@@ -8,6 +8,8 @@ from urllib.parse import quote
 from wirebench_core import limits
 from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.send import Place
+from wirebench_core.redaction.names import Names
+from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
 from wirebench_core.sending.secrets import Concealer, read_secret, read_variable, variable_of
@@ -60,6 +62,10 @@ class Scopes(NamedTuple):
 class _Piece(NamedTuple):
     text: str
     from_response: bool = False
+
+
+def _is_credential(variable: str, value: str) -> bool:
+    return Policy(Names()).is_credential(value, Field(variable))
 
 
 class Expander:
@@ -148,6 +154,8 @@ class Expander:
         value, sort = found
         if name.startswith((f"#System#{SECRET_PREFIX}", f"#System#{TOKEN_VARIABLE}")):
             self._concealer.conceal(value, permanent=True)
+        elif name.startswith("#System#") and _is_credential(name.removeprefix("#System#"), value):
+            self._concealer.conceal(value)
         if sort != "property" or "${" not in value:
             return [_Piece(value, sort == "response")]
         if name in holders or len(holders) >= DEPTH:

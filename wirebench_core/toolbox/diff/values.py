@@ -83,4 +83,6 @@ def _leaves_its_field(hidden: str, before: str, after: str) -> bool:
         return True
     if before.endswith(">") and after.startswith("</") and after.partition(">")[0] + ">" in hidden:
         return True
+    if hidden.startswith("-----BEGIN ") and hidden.endswith("-----"):  # One key, in PEM.
+        return hidden.count("-----") != 4
     return "\n" in hidden or (before.endswith("=") and "&" in hidden)
