@@ -1,7 +1,9 @@
 """Turns an operation's arguments into a request, in the form in which it would be saved."""
 
+from collections.abc import Container
 from urllib.parse import urlencode
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.schemas.keywords import CREDENTIAL
@@ -36,7 +38,7 @@ def draft(
     shape = input_shape(contract, operation)
     given = with_plain_integers(arguments, shape)
     filled = given if purpose == "call" else _filled_out(contract, operation, given, purpose, shape)
-    rows = _rows(wire, given, filled, purpose)
+    rows = _rows(wire, shape, given, filled, purpose)
     body = _body(wire, filled, shape.member("body"))
     url = _url(wire)
     own = jsontext.plain(list(_own_credentials(wire, given)))
@@ -62,7 +64,7 @@ def on_the_wire(
     wire = wire_of(contract, operation)
     shape = input_shape(contract, operation)
     given = with_plain_integers(arguments, shape)
-    rows = _rows(wire, given, given, "call")
+    rows = _rows(wire, shape, given, given, "call")
     return _target(_url(wire), rows), _headers(rows), _body(wire, given, shape.member("body"))
 
 
@@ -111,7 +113,9 @@ def with_sample_files(value: Json, shape: Shape) -> Json:
     return _SAMPLE_FILE if isinstance(value, str) and shape.is_bytes else value
 
 
-def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -> Rows:
+def _rows(
+    wire: Wire, shape: Shape, given: JsonObject, filled: JsonObject, purpose: Purpose
+) -> Rows:
     rows = Rows()
     for parameter in wire.parameters:
         group, name = GROUPS.get(parameter.location), parameter.name
@@ -120,7 +124,10 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
         elif group and name in filled.get(group, ()):
             is_spare = purpose == "import" and group in ("headers", "cookies")
             enabled = name in given.get(group, ()) and not is_spare
-            rows.add(parameter, filled[group][name], enabled=enabled)
+            value = filled[group][name]
+            if purpose == "call" and group in ("query", "cookies") and value in ([], {}):
+                value = _empty(parameter, value, shape.member(group).keyword("required") or ())
+            rows.add(parameter, value, enabled=enabled)
     for slot, value in _own_credentials(wire, given).items():
         rows.add(Parameter(name=slot.name, location=slot.location), value or None, enabled=True)
     if purpose != "import" and all(row["name"].lower() != "accept" for row in rows.headers):
@@ -128,6 +135,21 @@ def _rows(wire: Wire, given: JsonObject, filled: JsonObject, purpose: Purpose) -
         if accept:
             rows.add_header("Accept", accept)
     return rows
+
+
+def _empty(parameter: Parameter, value: Json, required: Container[str]) -> Json:
+    """What is sent for an empty list or object. Exploded, it has no spelling."""
+    if parameter.content_type:
+        return value
+    if not parameter.explode and parameter.style != "deepObject":
+        return ""
+    if value == [] and parameter.name in required:
+        raise UsageError(
+            "invalid-input",
+            f"The required parameter '{parameter.name}' is sent once for each item, so an empty "
+            "list would leave it out. Give it an item.",
+        )
+    return value
 
 
 def _preferred_type(wire: Wire) -> str | None:

@@ -58,6 +58,8 @@ class ApiFile(ContainerFile, frozen=True, kw_only=True):
     extra_keys: tuple[ExtraKey, ...] = ()
     optional_secrets: tuple[SecretVariable, ...] = ()
     """While one of these is unset, a request goes without the auth that reads it."""
+    unconfirmed_servers: tuple[str, ...] = ()
+    """Servers to which an update moved operations. Nothing is sent to one while it is listed."""
 
     def can_go_without(self, variable: str) -> bool:
         return variable in self.optional_secrets
@@ -215,3 +217,8 @@ def _bare_path(url: str) -> str:
 
 def operation_key(method: str, path: str) -> str:
     return f"{method.upper()} {path}"
+
+
+def origin_of(url: object) -> str:
+    """The scheme, host and port. An address in a file need not be a URL that parses."""
+    return "/".join(str(url).split("/")[:3])

@@ -9,15 +9,13 @@ from msgspec import UNSET
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.findings import Problem
 from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import format_of
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.streams import with_json_data
-from wirebench_rest.response_headers import header_problems
-from wirebench_rest.validation import Verdict, check_body
+from wirebench_rest.validation import check_message
 from wirebench_rest.wire import kind_of
 
 INLINE_BYTES = 16 * 1024
@@ -38,12 +36,25 @@ class CallResult(NamedTuple):
 def read_result(
     contract: Contract, operation: Operation, message: Message, status: int
 ) -> CallResult:
-    verdict = check_body(contract, operation, message, status)
-    notes = _violation_notes(verdict, header_problems(contract, operation, message, status))
+    verdict = check_message(contract, operation, message, status)
+    notes = tuple(
+        f"The response departs from the contract at {problem.path}: {problem.message}"
+        for problem in verdict.problems[:_NOTED_PROBLEMS]
+    )
+    if len(verdict.problems) > _NOTED_PROBLEMS:
+        notes += ("There are more departures; 'validate' lists them.",)
+    if verdict.outcome in ("unmatched", "skipped"):
+        notes += verdict.notes
+    notes += verdict.unchecked[:_NOTED_PROBLEMS]
     if not message.body:
         return CallResult(notes=notes)
-    result = _undeclared(message) if verdict.value is UNSET else verdict.value
     kind = kind_of(message.content_type)
+    try:
+        result = _undeclared(message) if verdict.value is UNSET else verdict.value
+    except UsageError as error:
+        result = UNSET
+        if kind == "multipart" and not verdict.problems:
+            notes += (error.message,)
     if result is UNSET and message.text is None:
         result = _binary_summary(message)
     elif isinstance(result, str) and kind != "json":
@@ -79,25 +90,8 @@ def _binary_summary(message: Message) -> JsonObject:
     return summary
 
 
-def _violation_notes(verdict: Verdict, of_headers: tuple[Problem, ...]) -> tuple[str, ...]:
-    problems = of_headers + verdict.problems
-    notes = [
-        f"The response departs from the contract at {problem.path}: {problem.message}"
-        for problem in problems[:_NOTED_PROBLEMS]
-    ]
-    if len(problems) > _NOTED_PROBLEMS:
-        notes.append("There are more departures; 'validate' lists them.")
-    if verdict.outcome in ("unmatched", "skipped"):
-        notes += verdict.notes
-    return tuple(notes)
-
-
 def _undeclared(message: Message) -> Json:
     """Read a body that no schema speaks of. XML and text stay as they are."""
-    kind = kind_of(message.content_type)
-    try:
-        if kind in ("json", "events", "lines", "multipart"):
-            return decode(message, message.content_type, _ANYTHING, {})
-        return message.json if format_of(message.text or "") == "json" else UNSET
-    except UsageError:
-        return UNSET
+    if kind_of(message.content_type) in ("json", "events", "lines", "multipart"):
+        return decode(message, message.content_type, _ANYTHING, {})
+    return message.json if format_of(message.text or "") == "json" else UNSET

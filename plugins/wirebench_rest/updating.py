@@ -3,11 +3,13 @@
 from wirebench_core.model.containers import Merge, UpdateRules
 from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_rest.files import origin_of
 
 SECRET_VARIABLES = "secretVariables"
 """In a contract's parts and in its manifest: the variable of each security scheme."""
 OWN_SERVERS = "ownServers"
 """In a contract's parts: the base URLs of the operations that have one of their own."""
+_UNCONFIRMED = "unconfirmedServers"
 
 
 class OpenApiUpdateRules(UpdateRules, frozen=True, kw_only=True):
@@ -27,12 +29,14 @@ class OpenApiUpdateRules(UpdateRules, frozen=True, kw_only=True):
                 identities = list(map(_identity, known))
                 if added := [row for row in new.settings[key] if _identity(row) not in identities]:
                     merge.settings[key] = [*own, *added]
-        for server in sorted(
-            {*new.parts[OWN_SERVERS]} - {*(old.parts[OWN_SERVERS] if old else ())}
-        ):
-            merge.notes[server] = (
-                f"The contract now serves some operations at {server}. Unless an environment sets "
-                "an endpoint, calls to them go there, with this API's credentials."
+        waiting = current.get(_UNCONFIRMED) or []
+        used = [current.get("baseUrl"), *(old.parts[OWN_SERVERS] if old else ())]
+        declared = {origin_of(url) for url in new.parts[OWN_SERVERS] if "://" in url}
+        for origin in sorted(declared - {*waiting, *map(origin_of, used)}):
+            merge.settings.setdefault(_UNCONFIRMED, list(waiting)).append(origin)
+            merge.notes[origin] = (
+                f"The contract now serves some operations at {origin}. To send them there, with "
+                f"this API's credentials, remove it from '{_UNCONFIRMED}' in api.yaml."
             )
         return merge
 

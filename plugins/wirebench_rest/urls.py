@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.send import Send
-from wirebench_rest.files import ApiFile, RestRequestFile
+from wirebench_rest.files import ApiFile, RestRequestFile, origin_of
 from wirebench_rest.wire import PATH_VARIABLE
 
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*")
@@ -62,8 +62,14 @@ def url_of(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
 def _base_url(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
     # A base URL that the user changed is where the whole API now is.
     is_declared = not api.base_url or any(server.url == api.base_url for server in api.servers)
-    chosen = send.endpoint or (spec.server if is_declared else None) or api.base_url
-    base = send.setting(chosen, "url").strip()
+    own = spec.server if is_declared and not send.endpoint else None
+    if own and origin_of(own) in api.unconfirmed_servers:
+        raise RefusedError(
+            "no-endpoint",
+            f"An update of the contract moved this operation to {own}. To send it there, with the "
+            "API's credentials, remove that server from 'unconfirmedServers' in api.yaml.",
+        )
+    base = send.setting(send.endpoint or own or api.base_url, "url").strip()
     if not _ABSOLUTE.match(base) or PATH_VARIABLE.search(base):
         slug = send.request.container.slug
         found = f"only '{base}' for an address" if base else "no address"

@@ -11,6 +11,7 @@ from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
 from wirebench_core.schemas.check import Checker
+from wirebench_core.schemas.engine import unchecked_rules
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import format_of, media_type
 from wirebench_rest.codecs.decoding import decode
@@ -29,6 +30,8 @@ class Verdict(NamedTuple):
     problems: tuple[Problem, ...] = ()
     value: Json = UNSET
     """The body as JSON, if it had to be read."""
+    unchecked: tuple[str, ...] = ()
+    """The rules that the message meets, and that the contract states too faultily to check."""
 
 
 def validate(
@@ -39,16 +42,28 @@ def validate(
     status: int | None,
 ) -> Validation:
     status = (status or 200) if direction == "response" else None
-    verdict = check_body(contract, operation, message, status)
-    if status and (problems := header_problems(contract, operation, message, status)):
-        verdict = Verdict("violation", verdict.notes, problems + verdict.problems)
+    verdict = check_message(contract, operation, message, status)
+    if_valid = "not-checked" if verdict.unchecked else "ok"
+    outcome: str = if_valid if verdict.outcome == "ok" else verdict.outcome
+    if any(problem.severity == "error" for problem in verdict.problems):
+        outcome = "violation"
     return Validation(
-        checked=verdict.outcome in ("ok", "violation"),
+        checked=outcome in ("ok", "violation") and not verdict.unchecked,
         problems=verdict.problems,
-        notes=verdict.notes,
-        details={"contract": verdict.outcome} | ({"status": status} if status else {}),
-        details_if_valid={"contract": "ok"} if verdict.outcome == "violation" else {},
+        notes=verdict.notes + verdict.unchecked,
+        details={"contract": outcome} | ({"status": status} if status else {}),
+        details_if_valid={"contract": if_valid} if outcome == "violation" else {},
     )
+
+
+def check_message(
+    contract: Contract, operation: Operation, message: Message, status: int | None
+) -> Verdict:
+    """The verdict on the body, with the problems of a response's headers and what is unchecked."""
+    with unchecked_rules() as unchecked:
+        verdict = check_body(contract, operation, message, status)
+        of_headers = header_problems(contract, operation, message, status) if status else ()
+    return verdict._replace(problems=of_headers + verdict.problems, unchecked=tuple(unchecked))
 
 
 def check_body(
@@ -81,8 +96,7 @@ def check_body(
         lambda: (Shape([schema], definitions), Checker(schema, definitions)),
     )
     check = checker.request_problems if status is None else checker.problems
-    verdict = _check_value(message, content_type, media, shape, check)
-    return verdict._replace(notes=verdict.notes or checker.notes)
+    return _check_value(message, content_type, media, shape, check)
 
 
 def _check_absence(

@@ -18,12 +18,6 @@ if TYPE_CHECKING:
     from wirebench_soap.security.incoming import Inspector
 
 
-class Unwrapped(Struct, frozen=True):
-    envelope: Message
-    attachments: tuple[Attachment, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
 class Wrapped(Struct, frozen=True):
     envelope: Message
     """With its added headers, as History keeps it."""
@@ -31,16 +25,21 @@ class Wrapped(Struct, frozen=True):
     inspector: "Inspector | None"
     inline_all: bool
 
-    def unwrap(self, response: Message, status: int) -> Unwrapped:
-        attachments: tuple[Attachment, ...] = ()
-        notes: tuple[str, ...] = ()
-        if response.body and response.content_type.lower().startswith("multipart/"):
-            from wirebench_soap.attachments.incoming import unpack
+    def unwrap(
+        self, response: Message, status: int
+    ) -> tuple[Message, tuple[Attachment, ...], tuple[str, ...]]:
+        """The envelope of a response, its attachments, and notes on its security."""
+        if not (response.body and response.content_type.lower().startswith("multipart/")):
+            envelope, notes = self._inspected(response, status)
+            return envelope, (), notes
+        from wirebench_soap.attachments.incoming import as_attachments, unpack, with_digests
 
-            response, attachments = unpack(response, inline_all=self.inline_all)
-        if self.inspector:
-            response, notes = self.inspector.inspect(response, status)
-        return Unwrapped(response, attachments, notes)
+        envelope, parts, beside = unpack(response, inline_all=self.inline_all)
+        envelope, notes = self._inspected(envelope, status)
+        return with_digests(envelope, beside), as_attachments(parts), notes
+
+    def _inspected(self, envelope: Message, status: int) -> tuple[Message, tuple[str, ...]]:
+        return self.inspector.inspect(envelope, status) if self.inspector else (envelope, ())
 
 
 def wrap(

@@ -55,15 +55,6 @@ class Checker:
         self._strict = _Validation(self._schema, definitions, formats=True)
         self._lenient = _Validation(self._schema, definitions, formats=False)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the checks so far have had to leave out."""
-        skipped = self._strict.engine.skipped_patterns | self._lenient.engine.skipped_patterns
-        return tuple(
-            f"The pattern {pattern} is not checked: it is in another dialect."
-            for pattern in skipped
-        )
-
     def allows(self, value: Json) -> bool:
         """Whether a value fits the schema, whatever its formats."""
         return self._lenient.validator.is_valid(value)

@@ -6,6 +6,7 @@ definition farther away, is compiled when a value first arrives at it.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -14,12 +15,14 @@ from wirebench_core.schemas import patterns
 from wirebench_core.schemas.formats import STRING_CHECKS, number_bounds, without_blank
 from wirebench_core.schemas.keywords import (
     SUBTYPES,
+    UNCHECKED,
     Definitions,
     Schema,
     Subschema,
     constraints,
     map_subschemas,
     name_of,
+    type_of,
 )
 from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
 from wirebench_core.toolbox import jsontext
@@ -37,6 +40,31 @@ _entered: ContextVar[tuple[int, tuple["Deferred", ...]]] = ContextVar("entered",
 """The id of the value being checked, and the deferred schemas that are already at work on it."""
 
 
+_met: ContextVar[dict[str, None] | None] = ContextVar("met", default=None)
+
+
+@contextmanager
+def unchecked_rules() -> Iterator[dict[str, None]]:
+    """Collect a sentence for each rule that a value meets here, and that cannot be checked."""
+    met: dict[str, None] = {}
+    token = _met.set(met)
+    try:
+        yield met
+    finally:
+        _met.reset(token)
+
+
+class _Unchecked:
+    """The `x-unchecked` keyword. It allows any value, and notes that one got there."""
+
+    def __init__(self, _parent: Schema, rules: dict[str, str], _path: Path) -> None:
+        self._rules = rules
+
+    def validate(self, value: Json) -> None:
+        if (met := _met.get()) is not None:
+            met |= {why: None for why, kind in self._rules.items() if kind in ("", type_of(value))}
+
+
 class Engine:
     """Makes the validators of one contract. Threads may share it: at worst, two compile alike.
 
@@ -48,7 +76,6 @@ class Engine:
         self.definitions = definitions
         self.stepwise = stepwise
         self.deferred: dict[str, Deferred] = {}
-        self.skipped_patterns: dict[str, None] = {}
         self.formats = formats
         self._by_reference: dict[str, Validator] = {}
 
@@ -156,7 +183,8 @@ class _Piece:
                 later.append(self._engine.defer(keyword, {keyword: schema.pop(keyword)}))
         if "$ref" in schema and name_of(schema["$ref"]) not in self._names:
             self._names.append(name_of(schema["$ref"]))
-        self._respell_patterns(schema)
+        lost = given.get(UNCHECKED, {}) if isinstance(given, dict) else {}
+        lost = lost | _respell_patterns(schema)
         schema = map_subschemas(schema, self._clean)
         self.defers |= bool(later)
         if "enum" in schema or "const" in schema:
@@ -165,6 +193,8 @@ class _Piece:
             schema["oneOf"] = list(map(without_blank, schema["oneOf"]))
         if self._engine.formats and (bounds := number_bounds(schema)):
             later.append(bounds)
+        if lost:
+            later.append({UNCHECKED: lost})
         if later:
             schema["allOf"] = [*schema.get("allOf", ()), *later]
         return schema
@@ -175,24 +205,23 @@ class _Piece:
         is_full = self._may_defer and len(self._names) >= _NEAREST_DEFINITIONS
         return is_full and keyword == "$ref" and name_of(schema["$ref"]) not in self._names
 
-    def _respell_patterns(self, schema: Schema) -> None:
-        if "pattern" in schema and (spelling := self._usable(schema.pop("pattern"))) is not None:
-            schema["pattern"] = spelling
-        if "patternProperties" in schema:
-            by_spelling = {
-                self._usable(pattern): member
-                for pattern, member in schema["patternProperties"].items()
-            }
-            if by_spelling.pop(None, None) is not None:
-                # The names that the skipped pattern allows must not be refused as additional.
-                schema["additionalProperties"] = True
-            schema["patternProperties"] = by_spelling
 
-    def _usable(self, pattern: str) -> str | None:
-        spelling = patterns.usable(pattern)
-        if spelling is None:
-            self._engine.skipped_patterns[pattern] = None
-        return spelling
+def _respell_patterns(schema: Schema) -> dict[str, str]:
+    """Spell a schema's patterns for the library, and return the rules that are lost by that."""
+    lost = {}
+    if (pattern := schema.pop("pattern", None)) is not None:
+        if (spelling := patterns.usable(pattern)) is None:
+            lost[patterns.why_unchecked(pattern)] = "string"
+        else:
+            schema["pattern"] = spelling
+    for pattern, member in schema.pop("patternProperties", {}).items():
+        if (spelling := patterns.usable(pattern)) is None:
+            lost[patterns.why_unchecked(pattern)] = "object"
+            # The names that the skipped pattern allows must not be refused as additional.
+            schema["additionalProperties"] = True
+        else:
+            schema.setdefault("patternProperties", {})[spelling] = member
+    return lost
 
 
 @lru_cache(maxsize=512)
@@ -204,6 +233,7 @@ def _self_contained(schema: str, formats: bool) -> "Validator":
 def _validator(schema: Schema, formats: bool, keywords: dict[str, Any]) -> "Validator":
     import jsonschema_rs
 
+    keywords = {UNCHECKED: _Unchecked, **keywords}
     return jsonschema_rs.Draft202012Validator(
         schema, offline=True, validate_formats=formats, formats=STRING_CHECKS, keywords=keywords
     )

@@ -22,6 +22,9 @@ OVERLAPPING = "x-overlapping"
 """True beside a `oneOf` with a branch that no argument could fit alone, so several may fit."""
 DISTINCT = "x-distinct"
 """True on an identifier that must differ from all others so marked in the same value."""
+UNCHECKED = "x-unchecked"
+"""The rules that a schema has lost: for each, why, and the type that it is about or "" for any."""
+
 UNIONS = ("oneOf", "anyOf")
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 

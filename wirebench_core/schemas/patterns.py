@@ -26,6 +26,10 @@ def usable(pattern: str) -> str | None:
     return None
 
 
+def why_unchecked(pattern: str) -> str:
+    return f"The pattern {pattern} is not ECMA-262, so values are not checked against it."
+
+
 def matches(pattern: str, text: str) -> bool:
     """Whether a text satisfies a pattern. One that cannot be checked allows every text."""
     spelling = usable(pattern)

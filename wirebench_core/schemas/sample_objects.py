@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from wirebench_core.schemas import patterns
-from wirebench_core.schemas.keywords import Schema, Subschema
+from wirebench_core.schemas.keywords import UNCHECKED, Schema, Subschema
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 Test = Callable[[Json], bool]
@@ -65,7 +65,8 @@ class Objects:
     def _fullest(self, members: JsonObject, test: Test | None) -> JsonObject:
         """Add each optional member that does not spoil the object. A map gets one entry."""
         rest = self._flat.get("additionalProperties", True)
-        is_map = "patternProperties" in self._flat or rest not in (True, False, {})
+        is_typed = isinstance(rest, dict) and bool(rest.keys() - {UNCHECKED})
+        is_map = is_typed or "patternProperties" in self._flat
         for name in self._declared or islice(self._free_names(), int(is_map)):
             fuller = None if name in members else self._grown(members, [name])
             if fuller is not None and (test is None or test(fuller) or not test(members)):

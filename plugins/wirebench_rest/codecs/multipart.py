@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from wirebench_core.errors import RefusedError, UsageError
@@ -61,11 +60,13 @@ def split(message: Message) -> list[FormPart]:
     if first is None:
         raise UsageError("invalid-multipart", "The multipart body has no boundary line.")
     parts = []
-    with suppress(multipart.MultipartError):
+    try:
         for headers, content in multipart.split(message.body, first[1].decode()):
             named = media_type(headers.get("content-disposition", "")).parameters
             content_type = headers.get("content-type", "").strip() or None
             parts.append(
                 FormPart(named.get("name", ""), content, content_type, named.get("filename"))
             )
+    except multipart.MultipartError as error:
+        raise UsageError("invalid-multipart", f"The parts cannot be read: {error}.") from None
     return parts

@@ -10,7 +10,7 @@ from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.mocking import Reply
 from wirebench_core.schemas.check import Checker
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.keywords import UNCHECKED, Definitions
 from wirebench_core.schemas.merge import flatten
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox import jsontext
@@ -101,7 +101,8 @@ def _value(schema: Schema, definitions: Definitions, *spares: Json) -> Json:
     """A valid example is served as its author wrote it, where a sample would add to it."""
     for example in _examples(schema, definitions, *spares):
         return example
-    return sample(schema or {"type": "object"}, definitions, optional="all")
+    says_anything = schema.keys() - {UNCHECKED}
+    return sample(schema if says_anything else {"type": "object"}, definitions, optional="all")
 
 
 def _examples(schema: Schema, definitions: Definitions, *spares: Json) -> Iterator[Json]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import json_or_text
@@ -84,7 +85,8 @@ class Contents:
             schema = bytes_schema()  # What generators write for a stream.
         else:
             schema = self._converter.illustrated(node["schema"], examples)
-        is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
+        has_rules = bool(schema.keys() - NOTES - {UNCHECKED})
+        is_declared = has_rules or (kind == "json" and "schema" in node)
         encodings = {name: _encoding(field) for name, field in encodings_of(node).items()}
         if kind == "multipart" and (files := self._files(node["schema"], encodings)):
             schema["allOf"] = [*schema.get("allOf", ()), {"properties": files}]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import PREFIX, SUBTYPES, name_of
 from wirebench_rest.openapi.documents import Documents, Node
+from wirebench_rest.openapi.keywords import mark_unchecked
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
 
@@ -47,6 +48,8 @@ class Definitions:
                     del holder[key]
                     message = "This schema includes itself, so that reference is ignored."
                     self._documents.report("reference-loop", message, self.origins[name])
+                    if key == "$ref":
+                        mark_unchecked(holder, f"A reference in {name} loops, and is not checked.")
                 elif target not in finished:
                     trail[target] = _links(self.schemas[target])
 

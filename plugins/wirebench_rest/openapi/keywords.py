@@ -11,6 +11,7 @@ from wirebench_core.schemas.keywords import (
     LOWER_BOUNDS,
     OVERLAPPING,
     TYPES,
+    UNCHECKED,
     UPPER_BOUNDS,
     declared_types,
     type_of,
@@ -60,15 +61,18 @@ def plain_keywords(documents: Documents, node: Node) -> Schema:
         given.pop("required", None)  # A Swagger parameter is its own schema.
     schema = well_formed(given)
     if len(schema) < len(given):
-        _report_malformed(documents, node, given.keys() - schema.keys())
+        _report_malformed(documents, node, schema, given.keys() - schema.keys())
         if isinstance(given.get("xml"), dict):
             schema["xml"] = {
                 key: value
                 for key, value in given["xml"].items()
                 if isinstance(value, bool if key in ("attribute", "wrapped", "x-text") else str)
             }
-    if "pattern" in schema:
-        _respell_pattern(documents, node, schema)
+    if (pattern := schema.pop("pattern", None)) is not None:
+        if (spelling := usable_pattern(documents, node["pattern"], pattern)) is None:
+            mark_unchecked(schema, patterns.why_unchecked(pattern), "string")
+        else:
+            schema["pattern"] = spelling
     if schema.get("format") == "file" and schema.get("type") != "array":
         schema.update(type="string", format="binary")
     if "enum" in schema:
@@ -82,24 +86,27 @@ def bytes_schema() -> Schema:
     return {"type": "string", "format": "binary", "contentEncoding": "base64"}
 
 
+def mark_unchecked(schema: Schema, why: str, about_type: str = "") -> Schema:
+    """Record a rule that the schema has lost, so that no value which meets it is called valid."""
+    schema.setdefault(UNCHECKED, {})[why] = about_type
+    return schema
+
+
 def usable_pattern(documents: Documents, node: Node, pattern: str) -> str | None:
     spelling = patterns.usable(pattern)
     if spelling is None:
-        documents.report(
-            "unsupported-pattern",
-            f"The pattern {pattern} is not ECMA-262, so values are not checked against it.",
-            node,
-        )
+        documents.report("unsupported-pattern", patterns.why_unchecked(pattern), node)
     return spelling
 
 
-def _report_malformed(documents: Documents, node: Node, keywords: set[str]) -> None:
+def _report_malformed(documents: Documents, node: Node, schema: Schema, keywords: set[str]) -> None:
     for keyword in sorted(keywords & _LIMITS):
-        documents.report(
-            "invalid-schema",
-            f"'{keyword}' cannot be {jsontext.dump(node.get(keyword))[:80]}, so it is ignored.",
-            node[keyword],
-        )
+        written = jsontext.dump(node.get(keyword))[:80]
+        message = f"'{keyword}' cannot be {written}, so it is ignored."
+        documents.report("invalid-schema", message, node[keyword])
+        # A property's `required: true` is an older draft's, and holds for any value that is there.
+        if keyword != "required" or not isinstance(node.get(keyword), bool):
+            mark_unchecked(schema, message)
 
 
 def _respell_numbers(given: JsonObject) -> None:
@@ -132,11 +139,6 @@ def _respell_type(documents: Documents, node: Node, given: JsonObject) -> None:
         message = f"'{declared}' is not a type. It is read as '{known[0]}'."
         documents.report("invalid-schema", message, node["type"])
     given["type"] = known[0] if len(known) == 1 else list(dict.fromkeys(known))
-
-
-def _respell_pattern(documents: Documents, node: Node, schema: Schema) -> None:
-    if (spelling := usable_pattern(documents, node["pattern"], schema.pop("pattern"))) is not None:
-        schema["pattern"] = spelling
 
 
 def _fit_enum(documents: Documents, node: Node, schema: Schema) -> None:

@@ -4,6 +4,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.media import TOKEN
 from wirebench_rest.openapi.contents import Contents, encodings_of, examples_of, is_exploded
 from wirebench_rest.openapi.documents import Documents, Node
@@ -55,6 +56,8 @@ class Parameters:
         headers = []
         for given in self._documents.resolved(holder["headers"]).members():
             name, node = given.key, self._documents.resolved(given)
+            if node.value is None and holder.parent and holder.parent.key == "responses":
+                node = given  # As a schema, a broken reference says that it is not checked.
             is_generated = name.lower() in (*_SET_BY_TRANSPORT, "content-type")
             if isinstance(node.value, dict) and TOKEN.fullmatch(name) and not is_generated:
                 if (name, id(node.value)) not in self._headers:
@@ -131,7 +134,7 @@ class Parameters:
         else:
             given = [(node["x-example"], node.get("x-example"))] if "x-example" in node else []
             schema = self._converter.illustrated(node, given)
-        if content_type is None and not schema.keys() - {"description"}:
+        if content_type is None and not schema.keys() - {"description", UNCHECKED}:
             schema["type"] = "string"
         if description := node.text("description"):
             schema["description"] = description

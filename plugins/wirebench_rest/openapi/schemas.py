@@ -22,7 +22,7 @@ from wirebench_rest.openapi.contradictions import forbidden_yet_required, has_ov
 from wirebench_rest.openapi.definitions import Definitions
 from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.keywords import NOTES, plain_keywords, usable_pattern
+from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keywords, usable_pattern
 from wirebench_rest.openapi.visibility import Visibility
 
 _OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
@@ -30,6 +30,7 @@ _OF_MEMBERS = HOLDS_ONE - _OF_SAME_VALUE
 _COMPOSITIONS = frozenset({"allOf", "anyOf", "oneOf"})
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _BARS_NULL = _COMPOSITIONS | _OF_SAME_VALUE | {"$ref", "const"}
+_UNFOLLOWED = "The reference '{}' cannot be followed, so its rules are not checked."
 
 
 class Context(NamedTuple):
@@ -87,6 +88,8 @@ class Converter:
             context = self._apply(node, schema, context)
         if reference and (target := self._documents.target(node, reference)):
             schema["$ref"] = self._refer(target, context)
+        elif reference:
+            mark_unchecked(schema, _UNFOLLOWED.format(reference))
         self._depth -= 1
         if _is_nullable(node):
             schema = _with_null(schema)
@@ -128,15 +131,13 @@ class Converter:
             self.examples += [Example(item, item.value, node, schema, hidden) for item in given]
 
     def _unusable(self, node: Node) -> Schema:
-        if node.value is False:
-            return {"not": {}}
+        if node.value is None or isinstance(node.value, bool):
+            return {"not": {}} if node.value is False else {}
+        message = "A schema must be an object, so this one allows any value."
         if isinstance(node.value, dict):
             message = f"Schemas are nested over {self._depth} deep, so this one allows any value."
-            self._documents.report("invalid-schema", message, node)
-        elif node.value is not True and node.value is not None:
-            message = "A schema must be an object, so this one allows any value."
-            self._documents.report("invalid-schema", message, node)
-        return {}
+        self._documents.report("invalid-schema", message, node)
+        return mark_unchecked({}, message)
 
     def _apply(self, node: Node, schema: Schema, context: Context) -> Context:
         """Add the keywords that hold schemas. Returns the context of those for the same value."""
@@ -146,6 +147,8 @@ class Converter:
         for keyword in node.value:
             if keyword in _APPLICATORS and (held := self._held(node[keyword], context)) is not None:
                 schema[keyword] = both(held, schema[keyword]) if keyword in schema else held
+        if (listed := node["properties"]).reference and not self._documents.resolved(listed).value:
+            mark_unchecked(schema, _UNFOLLOWED.format(listed.reference), "object")
         if context.is_open and schema.get("additionalProperties") is False:
             del schema["additionalProperties"]
         if (union := union_of(node)) and (family := self._discriminators.family(node)):

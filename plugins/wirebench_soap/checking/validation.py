@@ -94,9 +94,10 @@ class Check:
             self._element(Element(str(holder.tag), "", payload.parts), holder, content.origins)
 
     def fault(self, fault: Node) -> None:
-        summary = faults.summary(fault)
-        if not summary["code"]:
+        if not faults.summary(fault)["code"]:
             self._report(fault, "content", "The fault has no code.")
+        elif fault.findtext("{*}Code", "").strip():
+            self._report(fault, "content", "The fault's Code must hold its text in a Value.")
         detail = faults.detail_of(fault)
         declared = {element.tag: element for element in self._binding.faults}
         for node in () if detail is None else detail.iterchildren(etree.Element):

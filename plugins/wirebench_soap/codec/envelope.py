@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
+from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.xmlnames import qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
@@ -61,3 +62,9 @@ class Envelope(Struct, frozen=True):
         elements = self.body.iterchildren(etree.Element)
         roots = (node for node in elements if node.get(_IS_ROOT) != "0")
         return min(roots, key=lambda node: "id" in node.attrib, default=None)
+
+
+def rewritten(message: Message, root: Node) -> Message:
+    """A received message with another envelope, in UTF-8."""
+    name = media.media_type(message.content_type).name or "text/xml"
+    return Message.of_text(xmltext.dump(root), f"{name}; charset=utf-8", message.headers)

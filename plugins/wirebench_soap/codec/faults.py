@@ -21,18 +21,21 @@ _OPTIONAL = {"actor": "{*}faultactor", "node": "{*}Node", "role": "{*}Role"}
 def summary(fault: Node) -> JsonObject:
     """All but the detail. Servers mix up the versions' names and namespaces, so both are read."""
     codes = [(node.text or "").strip() for node in fault.iterfind("{*}Code//{*}Value")]
+    if own := fault.findtext("{*}Code", "").strip():
+        codes.insert(0, own)  # Some servers leave out the `Value` around it.
     optional = {key: _text(fault, path) for key, path in _OPTIONAL.items()}
     return {
         "code": codes[0] if codes else _text(fault, "{*}faultcode"),
-        "reason": _text(fault, "{*}faultstring") or _text(fault, "{*}Reason/{*}Text"),
+        "reason": _text(fault, "{*}faultstring", "{*}Reason/{*}Text", "{*}Reason"),
         **({"subcodes": codes[1:]} if codes[1:] else {}),
         **{key: text for key, text in optional.items() if text},
     }
 
 
-def _text(fault: Node, path: str) -> str:
-    node = fault.find(path)
-    return "" if node is None else "".join(node.itertext()).strip()
+def _text(fault: Node, *paths: str) -> str:
+    """The text at the first path that has any."""
+    nodes = (node for path in paths for node in fault.findall(path)[:1])
+    return next(filter(None, ("".join(node.itertext()).strip() for node in nodes)), "")
 
 
 def detail_of(fault: Node) -> Node | None:

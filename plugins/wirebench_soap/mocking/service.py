@@ -54,7 +54,7 @@ class SoapService:
         message = request.message
         try:
             if media_type(message.content_type).name == "multipart/related":
-                message, _ = unpack(message, inline_all=True)
+                message = unpack(message, inline_all=True)[0]
             envelope = Envelope.of(message)
         except UsageError as error:
             is_new = media_type(message.content_type).name == VERSIONS["1.2"].media_type

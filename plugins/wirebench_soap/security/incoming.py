@@ -8,10 +8,11 @@ from wirebench_core.errors import SendError, UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.send import Send
-from wirebench_core.toolbox import media, xmltext
+from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.codec import faults
+from wirebench_soap.codec.envelope import rewritten
 from wirebench_soap.security import signatures
 from wirebench_soap.security.configurations import Incoming, find
 from wirebench_soap.security.encryption import decrypt
@@ -49,10 +50,7 @@ class Inspector:
         etree.strip_attributes(root, WSU_ID)
         # A signature ignores comments, so one could be slipped in to cut a value short.
         etree.strip_tags(root, etree.Comment)
-        content_type = (
-            f"{media.media_type(response.content_type).name or 'text/xml'}; charset=utf-8"
-        )
-        return Message.of_text(xmltext.dump(root), content_type, response.headers), notes
+        return rewritten(response, root), notes
 
     def _open(self, root: Element, status: int) -> tuple[Element, tuple[str, ...]]:
         """Decrypt and verify, in either order: a service may sign before it encrypts, or after."""

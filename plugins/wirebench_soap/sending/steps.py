@@ -32,15 +32,16 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     headers = [("Content-Type", wrapped.wire.content_type), *others]
     request = HttpRequest("POST", url, headers, wrapped.wire.body)
     response = send.http(request, destination.auth, destination.transport)
-    unwrapped = wrapped.unwrap(Message(response.body, response.headers), response.status)
+    packed = Message(response.body, response.headers)
+    received, attachments, security_notes = wrapped.unwrap(packed, response.status)
 
-    outcome = read_outcome(unwrapped.envelope, response.status, send.call)
-    notes = (*response.notes, *unwrapped.notes, *outcome.notes)
+    outcome = read_outcome(received, response.status, send.call)
+    notes = (*response.notes, *security_notes, *outcome.notes)
     return Exchange(
         method="POST",
         url=response.url,
         request=Message(wrapped.envelope.body, response.sent_headers, envelope.content_type),
-        response=unwrapped.envelope,
+        response=received,
         status=response.status,
         status_text=response.reason,
         duration_ms=response.duration_ms,
@@ -49,7 +50,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
         fault=outcome.fault,
         result=outcome.result,
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,
-        attachments=unwrapped.attachments,
+        attachments=attachments,
     )
 
 

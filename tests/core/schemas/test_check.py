@@ -8,6 +8,7 @@ from tests.support.schemas import INTEGER, PETS, STRING, closed, family, listed,
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.schemas.check import Checker
+from wirebench_core.schemas.engine import unchecked_rules
 
 
 def found(schema, value, definitions=PETS):
@@ -136,7 +137,10 @@ def test_a_pattern_in_another_dialect_is_respelled_or_else_skipped_with_a_note()
     checker = Checker(record(a={"pattern": r"^[\w-.]{,3}\Z"}, b={"pattern": "(?<=a+"}), {})
     assert checker.problems({"a": "a-.", "b": "x"}) == []
     assert [problem.path for problem in checker.problems({"a": "a b"})] == ["/a"]
-    assert ["(?<=a+" in note for note in checker.notes] == [True]
+    for value, is_met in (({"a": "a"}, False), ({"b": 1}, False), ({"b": "x"}, True)):
+        with unchecked_rules() as unchecked:
+            assert checker.problems(value) == []
+        assert ["(?<=a+" in note for note in unchecked] == [True] * is_met
 
 
 def test_a_malformed_keyword_or_a_dangling_reference_spoils_nothing_else():

@@ -208,3 +208,11 @@ def test_a_path_that_is_a_url_stays_under_the_base(api, serve):
     elsewhere = serve.closed()
     api.load("", paths={f"{elsewhere}/x": {"get": {"operationId": "get"}}})
     assert api.sent("get").target == f"/{elsewhere}/x"
+
+
+def test_a_required_list_that_is_empty_is_sent_or_refused_but_never_dropped(api):
+    listed = "in: query, required: true, schema: {type: array, items: {type: integer}}"
+    parameters = f"[{{name: joined, explode: false, {listed}}}, {{name: spread, {listed}}}]"
+    api.load(f"paths: {{/x: {{post: {{parameters: {parameters}}}}}}}")
+    assert api.sent(query={"joined": [], "spread": [1]}).target == "/x?joined=&spread=1"
+    assert "'spread'" in api.refusal(query={"joined": [1], "spread": []})

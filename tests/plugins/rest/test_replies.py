@@ -147,3 +147,38 @@ def test_a_call_may_ask_for_another_media_type(api):
     )
     assert api.sent().headers["Accept"] == "application/json, */*;q=0.1"
     assert api.sent(headers={"accept": "text/csv"}).headers["Accept"] == "text/csv"
+
+
+@pytest.mark.parametrize("has_schema", [True, False])
+def test_a_multipart_body_that_is_cut_off_says_so(api, has_schema):
+    if has_schema:
+        api.posting("{type: object}", "multipart/form-data")
+    else:
+        api.load("paths: {/x: {post: {}}}")
+    body, content_type = parts("edge", 1)
+    api.server.answer(body.removesuffix("--\r\n") + "\r\n\r\nhalf of a pa", content_type)
+    called = api.call(**({"body": {"a": "b"}} if has_schema else {}))
+    assert any("cut short" in note for note in called["notes"])
+    assert "result" not in called
+    assert "half of a pa" in called["body"]
+
+
+def test_a_golden_compares_the_file_name_and_type_of_a_part(api):
+    def answer(boundary, name, kind):
+        head = f'Content-Disposition: form-data; name="f"; filename="{name}"\r\n'
+        head += f"Content-Type: {kind}"
+        body = f"--{boundary}\r\n{head}\r\n\r\n1,2\r\n--{boundary}--\r\n"
+        api.server.answer(body, f"multipart/form-data; boundary={boundary}")
+
+    api.load("paths: {/x: {get: {operationId: it}}}")
+    answer("one", "a.csv", "text/csv")
+    api.cli.json("send", "it")
+    api.cli.json("snapshot", "save", "it")
+    answer("two", "a.csv", "text/csv")
+    assert api.cli.json("send", "it", "--baseline")["baseline"]["status"] == "matched"
+    answer("two", "b.csv", "text/html")
+    changes = api.cli.json("send", "it", "--baseline", code=1)["baseline"]["changes"]
+    assert [change["path"] for change in changes] == ["/f/@fileName", "/f/@contentType"]
+    api.cli.json("snapshot", "ignore", "it", "/f/@fileName", "/f/@contentType")
+    compared = api.cli.json("send", "it", "--baseline")["baseline"]
+    assert (compared["status"], compared.get("warnings", [])) == ("matched", [])

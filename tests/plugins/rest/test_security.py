@@ -1,5 +1,8 @@
 import pytest
 
+from tests.plugins.rest.apis import Recorder
+from wirebench_core.toolbox import yamltext
+
 SECURED = """
     security: [token: []]
     paths:
@@ -74,3 +77,31 @@ def test_every_kind_of_scheme_imports_and_calls_without_its_secret(api, scheme, 
     assert api.saved("api")["auth"]["type"] == auth_type
     assert api.call()["ok"]
     assert len(api.server.seen) == 1
+
+
+def test_a_server_that_an_update_brings_gets_nothing_until_it_is_confirmed(api, serve):
+    other = Recorder(serve)
+    api.load("paths: {/x: {get: {}}}")
+    document = yamltext.load(api.file.read_text())
+    for version in ("v1", "v2"):
+        moved = {"servers": [{"url": f"{other.url}/{version}"}]}
+        near = {"servers": [{"url": f"{api.server.url}/{version}"}]}
+        document["paths"] = {
+            "/x": {"get": moved},
+            "/y": {"get": {"operationId": "added", **moved}},
+            "/z": {"get": near},
+        }
+        api.file.write_text(yamltext.dump(document))
+        assert api.cli("import", api.file, "--update").code == 0
+        for ran in (api.cli("call", "Api/GET /x"), api.cli("send", "added")):
+            assert (ran.error_code, "unconfirmedServers" in ran.err) == ("no-endpoint", True)
+        assert api.sent("GET /z").target == f"/{version}/z"
+    assert other.seen == []
+
+    file = api.cli.project / "apis/Api/api.yaml"
+    settings = yamltext.load(file.read_text())
+    assert settings.pop("unconfirmedServers") == [other.url]
+    file.write_text(yamltext.dump(settings))
+    assert api.cli("import", api.file, "--update").code == 0
+    api.call("GET /x")
+    assert other.last.target == "/v2/x"

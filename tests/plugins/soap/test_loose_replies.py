@@ -71,3 +71,10 @@ def test_an_encoded_type_may_be_in_a_namespace_that_is_no_uri(shop, cli):
     cli.write({"shop.wsdl": contract.encode()})
     cli.json("import", "shop.wsdl")
     shop.echoes({"any": {"_type": "Record", "n": [1]}, "record": {"n": [2]}})
+
+
+def test_a_fault_whose_code_and_reason_are_bare_texts_keeps_them(shop):
+    shop.publish(go(""))
+    bare = "<v:Code>v:Sender</v:Code><v:Reason>No such depot</v:Reason>"
+    shop.answer(envelope(f'<v:Fault xmlns:v="{SOAP_12}">{bare}</v:Fault>'))
+    assert shop.call()["fault"] == {"code": "v:Sender", "reason": "No such depot"}

@@ -14,8 +14,9 @@ from typing import Any, TypeAlias
 
 from wirebench_core.toolbox.diff.values import Span
 
-STEPS_PER_ITEM = 1_500
-_STEPS = 2_000_000
+_STEPS = 4_000_000
+_STEPS_PER_ITEM = 50
+"""Enough to place items that stand apart. Crowded ones share `_STEPS`, so a refusal comes soon."""
 _STEPS_PER_COMPARISON = 20
 _LEAF_POINTS = 6
 _SAMPLED_BOXES = 32
@@ -65,7 +66,7 @@ class Matching:
         self._highs = {box: [span.high for span in spans] for box, spans in boxes.items()}
         self._points = points
         self._fits = fits
-        self._steps = _STEPS + STEPS_PER_ITEM * max(len(boxes), len(points))
+        self._steps = _STEPS + _STEPS_PER_ITEM * max(len(boxes), len(points))
         self._partners: dict[int, int] = {}
         self._owners: dict[int, int] = {}
         self._known_to_fit: set[tuple[int, int]] = set()

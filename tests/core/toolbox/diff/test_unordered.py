@@ -124,8 +124,25 @@ def test_a_tolerance_does_not_override_keys_that_are_equal():
 
 def test_lists_that_cannot_be_paired_in_time_are_refused_by_their_rule(monkeypatch):
     monkeypatch.setattr(matching, "_STEPS", 0)
-    monkeypatch.setattr(matching, "STEPS_PER_ITEM", 100)
     expected = {"rows": [f"<redacted> {n} <redacted>" for n in range(200)]}
     actual = {"rows": [f"a {n} b" for n in range(100, 300)]}
     with pytest.raises(UsageError, match=r"too-large.*'/rows'.*'/rows by KEY'"):
         diff(expected, actual, unordered=["/rows"])
+
+
+def test_the_work_before_a_refusal_hardly_grows_with_a_crowded_list(monkeypatch):
+    taken = 0
+    take = matching.Matching._take
+
+    def counted(*arguments):
+        nonlocal taken
+        taken += 1
+        assert taken < 500_000
+        return take(*arguments)
+
+    monkeypatch.setattr(matching.Matching, "_take", counted)
+    monkeypatch.setattr(matching, "_STEPS", 0)
+    chance = random.Random(1)
+    expected = [[chance.randrange(280), chance.randrange(280)] for _ in range(10_000)]
+    with pytest.raises(UsageError, match="too-large"):
+        diff(expected, noisy(expected, 5), unordered=["/"], tolerance={"/": 5})

@@ -71,3 +71,25 @@ def test_a_reply_that_is_cut_short_is_an_error(vault, pack):
     vault.reply_type, whole = pack(*MTOM)
     vault.reply = whole[:-100]
     assert vault.call().error_code == "invalid-multipart"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fact"),
+    [
+        (BYTES, BYTES[::-1], "sha256"),
+        (b"scan.png", b"scam.png", "fileName"),
+        (b"image/png", b"image/gif", "contentType"),
+    ],
+    ids=["bytes", "name", "type"],
+)
+def test_a_golden_follows_a_part_that_travels_beside_the_envelope(cli, vault, old, new, fact):
+    vault.save()
+    vault.reply_type, vault.reply = packed_by_email(*SWA)
+    vault.send()
+    cli.json("snapshot", "save", "Vault/Store/Mine")
+    vault.reply_type, whole = packed_by_toolbelt(*SWA)
+    vault.reply = whole.replace(b"<scan@x>", b"<another@x>")
+    assert vault.send("--baseline").json["outcome"] == "passed"
+    vault.reply = whole.replace(old, new)
+    changes = vault.send("--baseline").json["baseline"]["changes"]
+    assert [change["path"] for change in changes] == [f"/Envelope/attachment/@{fact}"]
