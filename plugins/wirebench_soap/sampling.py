@@ -123,9 +123,8 @@ class _SampleRepairer:
 
     def _add(self, node: Node, path: str) -> None:
         """An optional attribute or child. Reading and writing again put a child in its place."""
-        declared = self._keys.own_attribute(node, path) or self._keys.declared[
-            node
-        ].model.elements.get(path)
+        children = self._keys.declared[node].model.elements
+        declared = self._keys.own_attribute(node, path) or children.get(path)
         if declared is None:
             return
         if isinstance(declared, Element):

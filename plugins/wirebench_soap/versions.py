@@ -1,6 +1,5 @@
 """What differs between SOAP 1.1 and SOAP 1.2."""
 
-from functools import lru_cache
 from string import punctuation
 from typing import Literal
 from urllib.parse import quote
@@ -29,16 +28,11 @@ class Version(Struct, frozen=True):
         content_type = f"{self.media_type}; charset={charset}"
         if action is None:
             return {"Content-Type": content_type}
-        quoted = _quoted(action)
+        # An action is a URI, so what a header cannot carry is percent-encoded.
+        quoted = f'"{quote(action, safe=_KEPT_IN_ACTION)}"'
         if self.number == "1.1":
             return {"Content-Type": content_type, "SOAPAction": quoted}
         return {"Content-Type": f"{content_type}; action={quoted}" if action else content_type}
-
-
-@lru_cache(maxsize=1024)
-def _quoted(action: str) -> str:
-    """An action is a URI, so what a header cannot carry is percent-encoded."""
-    return f'"{quote(action, safe=_KEPT_IN_ACTION)}"'
 
 
 VERSIONS: dict[Number, Version] = {

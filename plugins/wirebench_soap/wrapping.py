@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.exchange import Attachment, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media, xmltext
-from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
+from wirebench_soap.sending.outgoing import own_tree
 
 if TYPE_CHECKING:
     from wirebench_soap.security.incoming import Inspector
@@ -42,9 +42,7 @@ class Wrapped(Struct, frozen=True):
         return self.inspector.inspect(envelope, status) if self.inspector else (envelope, ())
 
 
-def wrap(
-    send: Send[SoapRequest, SoapInterface], envelope: Message, url: str, action: str
-) -> Wrapped:
+def wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -> Wrapped:
     request = send.request.spec
     interface = send.request.container.spec
     properties = request.properties
@@ -64,12 +62,13 @@ def wrap(
         from wirebench_soap.security.addressing import add_addressing
         from wirebench_soap.security.outgoing import secure
 
-        root, package = _own_tree(envelope), Package(mtom)
+        why = "Headers and attachments need a well-formed envelope."
+        root, package = own_tree(envelope.text or envelope.body, why), Package(mtom)
         if packed:
             package.fill(send, root, request)
         try:
             if wsa.enabled:
-                add_addressing(send, root, wsa, url, action)
+                add_addressing(send, root, wsa, url)
             if secured:
                 secure(send, root, outgoing_ref, properties)
         except ValueError:
@@ -79,7 +78,10 @@ def wrap(
                 "cannot carry. Remove it.",
             ) from None
         package.take_out(root)
-        envelope = _written(root, envelope)
+        charset = media.media_type(envelope.content_type).parameters.get("charset", "UTF-8")
+        text = f'<?xml version="1.0" encoding="{charset}"?>\n{xmltext.dump(root)}'
+        body = text.encode(charset, "xmlcharrefreplace")
+        envelope = Message(body, envelope.headers, envelope.content_type)
         wire = package.pack(envelope, properties)
     # A signature covers the bytes of each XOP part, as base64 in its element.
     expands = properties.inline_response_attachments or properties.expand_mtom_attachments
@@ -95,18 +97,3 @@ def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> A
         weaker, stronger = stronger, weaker
     chosen = {key: value for key, value in structs.asdict(stronger).items() if value is not None}
     return structs.replace(weaker, **chosen)
-
-
-def _own_tree(envelope: Message) -> Element:
-    try:
-        return xmltext.parse(envelope.text or envelope.body)
-    except UsageError as error:
-        raise RefusedError(
-            error.code, f"Headers and attachments need a well-formed envelope. {error.message}"
-        ) from None
-
-
-def _written(root: Element, like: Message) -> Message:
-    encoding = media.media_type(like.content_type).parameters.get("charset", "UTF-8")
-    text = f'<?xml version="1.0" encoding="{encoding}"?>\n{xmltext.dump(root)}'
-    return Message(text.encode(encoding, "xmlcharrefreplace"), like.headers, like.content_type)

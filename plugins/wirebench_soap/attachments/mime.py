@@ -3,7 +3,6 @@
 import base64
 import binascii
 import os
-import quopri
 import re
 from collections.abc import Sequence
 from email.message import Message as MimeHeaders
@@ -64,32 +63,28 @@ def split(body: bytes, boundary: str) -> list[MimePart]:
         parts = list(islice(starmap(_part, multipart.split(body, boundary)), MAX_PARTS + 1))
     except multipart.MultipartError as error:
         raise malformed(str(error)) from None
+    except binascii.Error:
+        raise malformed("a part is not the base64 that it claims to be") from None
     if len(parts) > MAX_PARTS:
         raise malformed(f"it has over {MAX_PARTS:,} parts")
     return parts
 
 
 def _part(headers: MimeHeaders, content: bytes) -> MimePart:
+    encoding = _unfolded(headers, "content-transfer-encoding").lower()
+    if encoding in ("base64", "quoted-printable"):
+        content = base64.b64decode(content) if encoding == "base64" else binascii.a2b_qp(content)
     content_id = _unfolded(headers, "content-id").strip("<>")
     return MimePart(
         content_id=content_id or _unfolded(headers, "content-location"),
         content_type=_unfolded(headers, "content-type"),
-        content=_decoded(content, _unfolded(headers, "content-transfer-encoding").lower()),
+        content=content,
         file_name=headers.get_filename(""),
     )
 
 
 def _unfolded(headers: MimeHeaders, name: str) -> str:
     return " ".join(headers.get(name, "").split())
-
-
-def _decoded(content: bytes, encoding: str) -> bytes:
-    if encoding == "quoted-printable":
-        return quopri.decodestring(content)
-    try:
-        return base64.b64decode(content) if encoding == "base64" else content
-    except binascii.Error:
-        raise malformed("a part is not the base64 that it claims to be") from None
 
 
 def malformed(cause: str) -> SendError:

@@ -13,12 +13,12 @@ from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.contract import Contract
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Send
+from wirebench_core.schemas.keywords import Subschema, name_of, subschemas
 from wirebench_core.toolbox import media
-from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap import names
@@ -30,7 +30,6 @@ _ROOT_ID = "envelope@wirebench"
 _FILE_REFERENCE = re.compile(r">\s*(?:<!\[CDATA\[\s*)?(file:[^<]*?)(?:\]\]>\s*)?</")
 _BYTES = "application/octet-stream"
 _DECLARED_TYPE = "{http://www.w3.org/2005/05/xmlmime}contentType"
-_DEFINITIONS = "#/$defs/"
 
 
 class Package(Struct):
@@ -45,7 +44,7 @@ class Package(Struct):
         if request.properties.enable_inline_files:
             self._add_inline_files(send, root)
         if self.mtom:
-            self._add_binary_elements(root, binary_names(send))
+            self._add_binary_elements(root, _binary_names(send))
 
     def _add_rows(self, send: Send, root: Element, rows: Sequence[AttachmentRow]) -> None:
         """An element takes an attachment by the text `cid:ID`, or by an `xop:Include`."""
@@ -154,32 +153,27 @@ def _quoted(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def binary_names(send: Send) -> frozenset[str]:
+def _binary_names(send: Send) -> set[str]:
     """The names of the elements of an operation's request that hold bytes."""
-    contract, key = send.contract, send.request.operation_key
+    contract, key = send.contract, send.request.operation_key or ""
     if contract is None or key not in contract.operations:
-        return frozenset()
-    operation = contract.operations[key or ""]
-    return contract.once(
-        ("binary names", operation.key), lambda: _find_binary_names(contract, operation)
-    )
+        return set()
+    return contract.once(("binary names", key), lambda: _find_binary_names(contract, key))
 
 
-def _find_binary_names(contract: Contract, operation: Operation) -> frozenset[str]:
-    names: set[str] = set()
+def _find_binary_names(contract: Contract, operation_key: str) -> set[str]:
+    found: set[str] = set()
     seen: set[tuple[str, str]] = set()
-    pending: list[tuple[str, Json]] = [("", operation.input)]
-    while pending:
-        name, schema = pending.pop()
+    pending: list[tuple[str, Subschema]] = [("", contract.operations[operation_key].input)]
+    for name, schema in pending:
+        if not isinstance(schema, dict):
+            continue
         if schema.get("contentEncoding") == "base64":
-            names.add(name)
-        reference = schema.get("$ref")
-        if reference and (name, reference) not in seen:
+            found.add(name)
+        if (reference := schema.get("$ref")) and (name, reference) not in seen:
             seen.add((name, reference))
-            pending.append((name, contract.definitions[reference.removeprefix(_DEFINITIONS)]))
-        inner = [branch for key in ("anyOf", "oneOf", "allOf") for branch in schema.get(key, ())]
-        children = [(name, part) for part in (*inner, schema.get("items"))]
-        for key, child in schema.get("properties", {}).items():
-            children.append((name if key == "_value" else key, child))
-        pending += [child for child in children if isinstance(child[1], dict)]
-    return frozenset(names)
+            pending.append((name, contract.definitions[name_of(reference)]))
+        pending += [(name, inner) for inner in subschemas({**schema, "properties": {}})]
+        members = schema.get("properties", {}).items()
+        pending += [(name if key == "_value" else key, member) for key, member in members]
+    return found

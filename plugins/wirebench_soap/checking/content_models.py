@@ -19,8 +19,8 @@ class ContentModel:
     """What a type allows in an element. A simple type allows no children and no attributes."""
 
     def __init__(self, name: str, catalog: Catalog) -> None:
-        found = catalog[name] if catalog.has(name) else None
-        complex_type = found if isinstance(found, ComplexType) else ComplexType()
+        lineage = list(map(catalog.structure, catalog.lineage(name))) or [ComplexType()]
+        complex_type = lineage[0]
         self._group = complex_type.elements or Group("sequence", ())
         members = list(particles(self._group))
         self._wildcards = [member for member in members if isinstance(member, Wildcard)]
@@ -38,12 +38,9 @@ class ContentModel:
             if isinstance(member, Element) and _rules(member) != _rules(self.elements[member.tag])
         }
         """The names that it declares twice, in different ways."""
-        self.prohibited: set[str] = set()
+        inherited = {attribute.tag for base in lineage[1:] for attribute in base.attributes}
+        self.prohibited = inherited - self.attributes.keys()
         """The attributes that its base types have, and it has not."""
-        base = complex_type.base
-        while base and isinstance(ancestor := catalog[base], ComplexType):
-            self.prohibited |= {found.tag for found in ancestor.attributes} - self.attributes.keys()
-            base = ancestor.base
 
     @cached_property
     def order(self) -> Order:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from lxml import etree
 
 from wirebench_core.toolbox.xmlnames import local_name, resolve_name, split_name
-from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 from wirebench_soap.binding import PARTS
 from wirebench_soap.checking.content_models import Declared
@@ -80,12 +79,10 @@ class ExtraRules:
 
     def _loses_narrowed_attributes(self, name: str, found: ComplexType) -> bool:
         """A restriction that libxml2 does not get exactly keeps the attributes of its base."""
+        if found.method != "restriction" or not found.base:
+            return False
         is_loose = name in self._strictness or found.base in self._strictness
-        base = self._catalog[found.base] if is_loose and found.base else None
-        is_restriction = found.method == "restriction"
-        return (
-            is_restriction and isinstance(base, ComplexType) and found.attributes != base.attributes
-        )
+        return is_loose and found.attributes != self._catalog.structure(found.base).attributes
 
     def _fixed_name(self, field: Field) -> Iterator[Violation]:
         """libxml2 would compare the prefix of a fixed QName, where its namespace is what counts."""
@@ -111,10 +108,8 @@ class ExtraRules:
             self._leave_out(f"The value of {local_name(tag)} is not checked: {cause}.")
         fits = model.order.takes(tags)
         if fits is None:
-            cause = "they can be read in too many ways"
-            self._leave_out(
-                f"The children of {local_name(str(node.tag))} are not checked: {cause}."
-            )
+            subject = f"The children of {local_name(str(node.tag))}"
+            self._leave_out(f"{subject} are not checked: they can be read in too many ways.")
         elif not fits:
             shown = [*map(local_name, tags[:_NAMES_SHOWN])] + ["..."] * (len(tags) > _NAMES_SHOWN)
             cause = (
@@ -146,14 +141,10 @@ class ExtraRules:
             processing = holder.model.processing(tag)
             if processing == {NO_SUBSTITUTE}:
                 yield Violation(child, UNDECLARED, f"Element '{tag}': {_NO_SUBSTITUTE}")
-            elif processing == {"strict"} and not self._is_known(child):
-                yield Violation(child, UNDECLARED, f"Element '{tag}': {_NO_DECLARATION}")
-
-    def _is_known(self, node: Node) -> bool:
-        tag = str(node.tag)
-        return bool(
-            names.XSI_TYPE in node.attrib or self._catalog.element(tag) or _is_standard(tag)
-        )
+            elif processing == {"strict"} and names.XSI_TYPE not in child.attrib:
+                is_declared = self._catalog.element(tag) or _is_standard(tag)
+                if not is_declared:
+                    yield Violation(child, UNDECLARED, f"Element '{tag}': {_NO_DECLARATION}")
 
 
 def _is_standard(tag: str) -> bool:

@@ -6,7 +6,7 @@ schema subset may hold a key's element, and so the key, several times under diff
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -31,6 +31,10 @@ class Field(NamedTuple):
             return self.node.get(self.declared.tag, self.declared.implied or "")
         return "".join(self.node.itertext()) or self.declared.implied or ""
 
+    @property
+    def is_nil(self) -> bool:
+        return isinstance(self.declared, Element) and is_nil(self.node)
+
 
 class Keys:
     """The elements of one message, each with its declaration."""
@@ -39,13 +43,13 @@ class Keys:
         self.declared = {element.node: element for element in elements}
 
     def selected(self, scope: Node, identity: Identity) -> Iterator[Node]:
-        return filter(self.declared.__contains__, _find(identity.selector, scope))
+        return filter(self.declared.__contains__, etree.ETXPath(identity.selector)(scope))
 
     def rows(self, scope: Node, identity: Identity) -> Iterator[tuple[Node, list[Field]]]:
         """Each selected element that has all the fields, with those fields."""
         for node in self.selected(scope, identity):
             row = [self.field(node, path) for path in identity.fields]
-            if all(field and not _is_nil(field) for field in row):
+            if all(field and not field.is_nil for field in row):
                 yield node, list(filter(None, row))
 
     def key_rows(self, scope: Node, keyref: Identity) -> Iterator[list[Field]]:
@@ -56,7 +60,7 @@ class Keys:
                     yield from (row for _, row in self.rows(holder.node, key))
 
     def field(self, node: Node, path: str) -> Field | None:
-        for found in _find(path, node):
+        for found in etree.ETXPath(path)(node):
             is_attribute = isinstance(found, str)
             if holder := self.declared.get(found.getparent() if is_attribute else found):
                 attributes = holder.model.attributes
@@ -86,12 +90,3 @@ class Keys:
                     f"Element '{node.tag!s}': {amount} found for key-sequence "
                     f"{[field.text for field in row]} of keyref '{keyref.name}'.",
                 )
-
-
-def _is_nil(field: Field) -> bool:
-    return isinstance(field.declared, Element) and is_nil(field.node)
-
-
-def _find(path: str, node: Node) -> list[Any]:
-    found: list[Any] = etree.ETXPath(path)(node)
-    return found

@@ -62,7 +62,7 @@ class SchemaSubset(SchemaSet):
         self._globals: set[str] = set()
         self._is_open = False
         self._constrained = 0
-        self._derived = self._with_ancestors(used.types)
+        self._derived = {base for name in used.types for base in catalog.lineage(name)}
         self._global(root)
         for name in sorted(self._derived):
             self._reference(name)
@@ -81,15 +81,6 @@ class SchemaSubset(SchemaSet):
         for declared in filter(None, map(self._catalog.attribute, sorted(self._used.attributes))):
             self.owner = declared.tag
             self.add(split_name(declared.tag)[0], self._attribute_markup(declared))
-
-    def _with_ancestors(self, type_names: set[str]) -> set[str]:
-        found: set[str] = set()
-        for name in type_names:
-            ancestor = name if self._catalog.has(name) else None
-            while ancestor and ancestor not in found:
-                found.add(ancestor)
-                ancestor = self._catalog[ancestor].base
-        return found
 
     def _reference(self, name: str) -> str:
         self._is_open |= name == ANY_TYPE
@@ -130,8 +121,7 @@ class SchemaSubset(SchemaSet):
             link = "itemType" if simple.builtin == "list" else "memberTypes"
             members = " ".join(map(self._reference, simple.members))
             return f'<xsd:{simple.builtin} {link}="{members}"/>'
-        base = self._catalog[simple.base]
-        assert isinstance(base, SimpleType)
+        base = values.simple_type(simple.base, self._catalog)
         facets = [("enumeration", text) for text in simple.enumeration]
         if simple.builtin == "QName":
             facets = [(facet, self.prefixes[text]) for facet, text in facets]
@@ -163,8 +153,7 @@ class SchemaSubset(SchemaSet):
 
     def _derivation(self, found: ComplexType, base_name: str, here: str) -> str:
         """Tie a flattened type to its base, which `xsi:type` needs."""
-        base = self._catalog[base_name]
-        assert isinstance(base, ComplexType)
+        base = self._catalog.structure(base_name)
         reference = self._reference(base_name)
         kind = "simple" if found.text else "complex"
         # A prohibition of an attribute cannot always be written.
@@ -189,16 +178,15 @@ class SchemaSubset(SchemaSet):
             text = f'<xsd:restriction base="{self._reference(found.text)}"/>'
             inner = f"<xsd:simpleType>{text}</xsd:simpleType>"
         kept = {declared.tag for declared in found.attributes}
-        for namespace, local in (split_name(a.tag) for a in base.attributes if a.tag not in kept):
+        dropped = (declared.tag for declared in base.attributes if declared.tag not in kept)
+        for namespace, local in map(split_name, dropped):
             if namespace in ("", here):
                 inner += f'<xsd:attribute name="{local}"{_form(namespace)} use="prohibited"/>'
         return inner + self._attributes(found, here)
 
     def _attributes(self, found: ComplexType, here: str, inherited: Container[str] = ()) -> str:
-        own = (declared for declared in found.attributes if declared.tag not in inherited)
-        return "".join(
-            self._attribute(declared, here) for declared in own
-        ) + self._other_attributes(found)
+        own = (self._attribute(use, here) for use in found.attributes if use.tag not in inherited)
+        return "".join(own) + self._other_attributes(found)
 
     def _other_attributes(self, found: ComplexType) -> str:
         """The wildcard lists the namespaces that it allows, of those that the messages use."""
@@ -238,11 +226,8 @@ class SchemaSubset(SchemaSet):
         return attribute("default", declared.default or "") * has_default
 
     def _particle(self, particle: Particle, here: str, in_all: bool = False) -> str:
-        max_occurs = (
-            "unbounded"
-            if (particle.max_occurs or MAX_COUNTED) >= MAX_COUNTED
-            else particle.max_occurs
-        )
+        is_counted = (particle.max_occurs or MAX_COUNTED) < MAX_COUNTED
+        max_occurs = particle.max_occurs if is_counted else "unbounded"
         self.is_complete &= not particle.nested
         counts = f' minOccurs="{particle.min_occurs}" maxOccurs="{max_occurs}"'
         if isinstance(particle, Wildcard):
@@ -293,14 +278,10 @@ class SchemaSubset(SchemaSet):
 
     def _element(self, element: Element, here: str, more: str = "") -> str:
         markup = f"<xsd:element{attribute('name', local_name(element.tag))}{more}"
-        markup += ' nillable="true"' * (
-            element.nillable or self._encoded
-        )  # SOAP encoding allows it.
-        if (
-            element.tag not in self._used.tags
-            or not element.type
-            or self._level is Strictness.ANY_CONTENT
-        ):
+        # SOAP encoding lets any element be nil.
+        markup += ' nillable="true"' * (element.nillable or self._encoded)
+        is_typed = element.type and self._level is not Strictness.ANY_CONTENT
+        if element.tag not in self._used.tags or not is_typed:
             return markup + "/>"
         markup += f' type="{self._reference(element.type)}"{self._given(element)}'
         markup += optional("block", " ".join(element.block))

@@ -46,9 +46,14 @@ def validate(
         elif payload is None:
             return Validation(checked=False, notes=("The operation is one-way.",))
         else:
-            check.content(Content.of(envelope, payload, Catalog.of(contract)), payload)
+            check.content(payload)
     except UsageError as error:
-        return Validation(checked=True, problems=(_unreadable(error),))
+        at = _SYNTAX_POSITION.search(error.message)
+        line, column = map(int, at.groups()) if at else (1, 1)
+        problem = Problem(
+            severity="error", code=error.code, message=error.message, line=line, column=column
+        )
+        return Validation(checked=True, problems=(problem,))
     return check.validation(message)
 
 
@@ -59,9 +64,8 @@ def request_problems(contract: Contract, operation: Operation, message: Message)
     .NET, for one, describes any XML with a strict wildcard.
     """
     binding = Binding.of(contract, operation)
-    envelope = Envelope.of(message)
-    check = Check(contract, binding, envelope)
-    check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
+    check = Check(contract, binding, Envelope.of(message))
+    check.content(binding.request)
     return check.first_problems(except_code=UNDECLARED)
 
 
@@ -81,7 +85,8 @@ class Check:
                 f"This is SOAP {envelope.version.number}; the binding is SOAP {binding.version}.",
             )
 
-    def content(self, content: Content, payload: Payload) -> None:
+    def content(self, payload: Payload, content: Content | None = None) -> None:
+        content = content or Content.of(self._envelope, payload, Catalog.of(self._contract))
         for header, node in content.headers:
             self._element(header, node, content.origins)
         self._dangling_references(content.origins)
@@ -111,10 +116,7 @@ class Check:
     def first_problems(self, except_code: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
         found = [violation for violation in self._found if violation.code != except_code]
-        shown = [
-            f"{locations.path_of(violation.node)}: {violation.message}"
-            for violation in found[:_SHOWN]
-        ]
+        shown = [f"{locations.path_of(at.node)}: {at.message}" for at in found[:_SHOWN]]
         return shown + ["There are more problems."] * (len(found) > _SHOWN)
 
     def validation(self, message: Message) -> Validation:
@@ -148,9 +150,8 @@ class Check:
 
     def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
         encoded = bool(origins)
-        report = Validator.of(self._contract, declared, encoded=encoded).check(
-            node, _MAX_VIOLATIONS
-        )
+        validator = Validator.of(self._contract, declared, encoded=encoded)
+        report = validator.check(node, _MAX_VIOLATIONS)
         self._unchecked |= dict.fromkeys(report.unchecked)
         if len(report.violations) >= _MAX_VIOLATIONS:
             self._unchecked[_STOPPED_EARLY] = None
@@ -158,14 +159,3 @@ class Check:
             if not is_excused(violation, is_encoded=encoded):
                 origin = origins.get(violation.node, violation.node)
                 self._report(origin, code_of(violation), readable(violation))
-
-
-def _unreadable(error: UsageError) -> Problem:
-    at = _SYNTAX_POSITION.search(error.message)
-    return Problem(
-        severity="error",
-        code=error.code,
-        message=error.message,
-        line=int(at[1]) if at else 1,
-        column=int(at[2]) if at else 1,
-    )

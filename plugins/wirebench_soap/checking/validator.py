@@ -35,7 +35,7 @@ class Validator:
         self._catalog = catalog
         self._root = root
         self._encoded = encoded
-        self._used = Vocabulary()
+        self._used = Vocabulary(set(), set(), set())
         self._models = ContentModels(catalog)
         self._strictness: dict[str, Strictness] = {}
         self._schema: etree.XMLSchema | None = None
@@ -51,8 +51,9 @@ class Validator:
         """`limit` bounds the violations that libxml2 finds, and those that we find."""
         used, count = vocabulary_of(node)
         with self._lock:
-            if not self._used.covers(used):
-                self._used = used if len(self._used) > _MAX_NAMES_KEPT else self._used | used
+            if not all(map(set.issubset, used, self._used)):
+                is_full = sum(map(len, self._used)) > _MAX_NAMES_KEPT
+                self._used = used if is_full else Vocabulary(*map(set.union, used, self._used))
                 self._schema = self._compile()
             if self._schema is None:
                 return Report([], ("The contract's schemas are too faulty to check this message.",))
@@ -75,12 +76,8 @@ class Validator:
             try:
                 return subset.compiled()
             except etree.XMLSchemaParseError as error:
-                blamed = {name: self._strictness.get(name, 0) for name in subset.blamed(error)}
-            looser = {
-                name: Strictness(level + 1)
-                for name, level in blamed.items()
-                if level < Strictness.ANY_CONTENT
-            }
+                levels = {name: self._strictness.get(name, 0) + 1 for name in subset.blamed(error)}
+            looser = {name: Strictness(at) for name, at in levels.items() if at < len(Strictness)}
             if not looser:
                 return None
             self._strictness |= looser

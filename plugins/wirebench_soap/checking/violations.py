@@ -72,9 +72,8 @@ def is_excused(violation: Violation, *, is_encoded: bool) -> bool:
         envelopes = (names.ENVELOPE_11, names.ENVELOPE_12)
         is_body = split_name(str(node.tag))[0] in envelopes
         is_id = "wssecurity-utility" in violation.message
-        return (
-            is_body or is_id or any(f"attribute '{{{e}}}" in violation.message for e in envelopes)
-        )
+        is_of_soap = any(f"attribute '{{{uri}}}" in violation.message for uri in envelopes)
+        return is_body or is_id or is_of_soap
     if node.find(names.XOP_INCLUDE) is not None:
         return violation.code.startswith(_ABOUT_TEXT) and ", attribute '" not in violation.message
     return (node.text or "").strip().startswith("cid:") and "base64" in violation.message

@@ -1,41 +1,25 @@
 """The names that messages use, which decide how much of a contract is needed to check them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
-from msgspec import Struct
 
 from wirebench_core.toolbox.xmlnames import resolve_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
 
 
-class Vocabulary(Struct, frozen=True):
-    tags: set[Any] = set()
-    attributes: set[str] = set()
-    types: set[str] = set()
+class Vocabulary(NamedTuple):
+    tags: set[Any]
+    attributes: set[str]
+    types: set[str]
     """Those that an `xsi:type` names."""
-
-    def __len__(self) -> int:
-        return len(self.tags) + len(self.attributes) + len(self.types)
-
-    def __or__(self, other: "Vocabulary") -> "Vocabulary":
-        return Vocabulary(
-            self.tags | other.tags, self.attributes | other.attributes, self.types | other.types
-        )
-
-    def covers(self, other: "Vocabulary") -> bool:
-        return (
-            other.tags <= self.tags
-            and other.attributes <= self.attributes
-            and other.types <= self.types
-        )
 
 
 def vocabulary_of(root: Node) -> tuple[Vocabulary, int]:
     """The names in an element, and the number of elements that it has."""
     nodes = list(root.iter(etree.Element))
-    used = Vocabulary({node.tag for node in nodes})
+    used = Vocabulary({node.tag for node in nodes}, set(), set())
     for node in nodes:
         if attributes := node.keys():
             used.attributes.update(attributes)

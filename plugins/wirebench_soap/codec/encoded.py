@@ -17,7 +17,7 @@ from wirebench_soap.codec.references import References, new_child
 from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.builtins import ANY_TYPE, ARRAY
 from wirebench_soap.xsd.catalog import Catalog
-from wirebench_soap.xsd.model import ComplexType, Element, Type, leaves
+from wirebench_soap.xsd.model import ComplexType, Element, leaves
 
 _ARRAY_TYPE = qualified(names.ENCODING_11, "arrayType")
 _ITEM_TYPE = qualified(names.ENCODING_12, "itemType")
@@ -60,8 +60,8 @@ class LiteralForm:
 
     def _first_if_renamed(self, members: list[Node], type_name: str) -> Element | None:
         """The name of a return value means nothing, so an unknown one is the first part."""
-        found = self._catalog[type_name]
-        if not members or not isinstance(found, ComplexType) or not found.content:
+        found = self._catalog.structure(type_name)
+        if not members or not found.content:
             return None
         places = places_of(type_name, self._catalog)
         known = [places.declared_as(str(node.tag)) for node in members]
@@ -74,7 +74,7 @@ class LiteralForm:
     ) -> Node:
         with self._references.followed(node) as source:
             actual = self._actual_type(source, declared, stated)
-            found = self._catalog[actual]
+            found = self._catalog.structure(actual)
             attributes = self._literal_attributes(source, found)
             is_name = values.simple_type(actual, self._catalog).builtin == "QName"
             prefixes = dict(source.nsmap) if is_name else {}
@@ -86,16 +86,15 @@ class LiteralForm:
             self.origins[copy] = source
             children = list(source.iterchildren(etree.Element))
             copy.text = source.text if children or not len(source) else "".join(source.itertext())
-            if isinstance(found, ComplexType) and found.item:
+            if found.item:
                 self._items(source, children, copy, found.item)
             else:
                 self._members(children, copy, actual)
         return copy
 
-    def _literal_attributes(self, source: Node, found: Type) -> dict[str, str]:
-        attributes = {k: v for k, v in source.items() if not k.startswith(_DROPPED)}
-        declared = found.attributes if isinstance(found, ComplexType) else ()
-        if all(attribute.tag != "id" for attribute in declared):
+    def _literal_attributes(self, source: Node, found: ComplexType) -> dict[str, str]:
+        attributes = {tag: text for tag, text in source.items() if not tag.startswith(_DROPPED)}
+        if all(attribute.tag != "id" for attribute in found.attributes):
             attributes.pop("id", None)
         if any(source.get(f"{{{namespace}}}null") in ("true", "1") for namespace in _XSI_DRAFTS):
             attributes[names.XSI_NIL] = "true"
@@ -104,14 +103,13 @@ class LiteralForm:
     def _actual_type(self, source: Node, declared: str, stated: str | None) -> str:
         if declared == ANY_TYPE and (_sizes(source) or source.get(_ITEM_TYPE)):
             return ARRAY
-        found = self._catalog[declared]
-        if declared != ANY_TYPE and not (isinstance(found, ComplexType) and found.subtypes):
+        subtypes = self._catalog.structure(declared).subtypes
+        if declared != ANY_TYPE and not subtypes:
             return declared
         actual = _own_type(source) or stated
         if actual is None or not self._catalog.has(actual):
             return declared
-        is_allowed = isinstance(found, ComplexType) and actual in found.subtypes.values()
-        return actual if is_allowed or declared == ANY_TYPE else declared
+        return actual if declared == ANY_TYPE or actual in subtypes.values() else declared
 
     def _members(self, nodes: list[Node], into: Node, type_name: str) -> None:
         places = places_of(type_name, self._catalog)
@@ -128,13 +126,9 @@ class LiteralForm:
 
     def _is_wrapped_list(self, node: Node, declared: Element) -> bool:
         """Whether the occurrences of a member that may repeat have come as one array."""
-        found = self._catalog[declared.type]
-        is_array = declared.type == ANY_TYPE or (isinstance(found, ComplexType) and found.item)
-        return (
-            declared.max_occurs != 1
-            and not is_array
-            and bool(_sizes(self._references.target(node)))
-        )
+        is_array = declared.type == ANY_TYPE or self._catalog.structure(declared.type).item
+        may_repeat = declared.max_occurs != 1 and not is_array
+        return may_repeat and bool(_sizes(self._references.target(node)))
 
     def _items(self, source: Node, nodes: list[Node], into: Node, item: Element) -> None:
         """Positions that a sparse or partial array leaves out are nil."""
@@ -150,10 +144,9 @@ class LiteralForm:
         self._references.spend(count - len(cells))
         rows = [into]
         for _ in sizes[1:]:
-            inner = self._catalog[item.type]
-            if isinstance(inner, ComplexType) and inner.item:
+            if inner := self._catalog.structure(item.type).item:
                 rows.append(into)
-                item = inner.item
+                item = inner
         stated = self._stated_item_type(source) if item.type == ANY_TYPE else None
         for index in range(count):
             row = self._row(rows, index, sizes, item.tag)

@@ -8,7 +8,7 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Binding
 from wirebench_soap.codec import markup
 from wirebench_soap.codec.encoded import LiteralForm
-from wirebench_soap.codec.messages import INNER, OUTER, enveloped
+from wirebench_soap.codec.messages import INNER, enveloped, section
 from wirebench_soap.codec.reader import Reader, add_runs
 from wirebench_soap.codec.writer import STEP, Writer
 from wirebench_soap.versions import VERSIONS
@@ -57,8 +57,7 @@ def read_detail(detail: Node, binding: Binding | None, catalog: Catalog) -> Json
         element = declared.get(key) or catalog.element(str(node.tag))
         if literal:
             node = literal.of_element(node, element.type if element else ANY_TYPE)
-        value = reader.read(node, element.type) if element else reader.generic(node)
-        by_key.setdefault(key, []).append(value)
+        by_key.setdefault(key, []).append(reader.read(node, element.type if element else ""))
     read = {key: found if len(found) > 1 else found[0] for key, found in by_key.items()}
     add_runs(detail, read)
     return read
@@ -73,7 +72,7 @@ def write_fault(
     soap = writer.prefixes.prefix(version.namespace)
     indent = INNER + STEP
     entries = "".join(
-        writer.element(fault, detail[fault.key], indent + STEP)
+        writer.element(fault.tag, fault.type, detail[fault.key], indent + STEP, fault.key)
         for fault in binding.faults
         if fault.key in detail
     )
@@ -94,4 +93,4 @@ def write_fault(
     if entries:
         lines.append(f"<{holder}>{entries}{indent}</{holder}>")
     fault = f"{INNER}<{soap}:Fault>{indent}{indent.join(lines)}{INNER}</{soap}:Fault>"
-    return enveloped(writer, version, "", f"{OUTER}<{soap}:Body>{fault}{OUTER}</{soap}:Body>")
+    return enveloped(writer, version, "", section(writer, version, "Body", fault))

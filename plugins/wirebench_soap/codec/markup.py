@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import xmltext
@@ -48,7 +47,6 @@ def _escape(found: re.Match[str]) -> str:
     return _ESCAPES[found[0]]
 
 
-@lru_cache(maxsize=4096)
 def is_name(local: str) -> bool:
     return _LOCAL_NAME.fullmatch(local) is not None
 

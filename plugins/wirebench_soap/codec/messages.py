@@ -35,7 +35,8 @@ class Content(Struct, frozen=True):
     @classmethod
     def of(cls, envelope: Envelope, payload: Payload, catalog: Catalog) -> "Content":
         holder = envelope.first if payload.wrapper else envelope.body
-        headers = _declared_headers(envelope, payload) if envelope.headers else []
+        known = {header.tag: header for header in payload.headers}
+        headers = [(known[str(node.tag)], node) for node in envelope.headers if node.tag in known]
         if not payload.encoded:
             return cls(holder, headers)
         literal = LiteralForm(envelope.root, catalog)
@@ -44,11 +45,6 @@ class Content(Struct, frozen=True):
             [(header, literal.of_element(node, header.type)) for header, node in headers],
             literal.origins,
         )
-
-
-def _declared_headers(envelope: Envelope, payload: Payload) -> list[tuple[Element, Node]]:
-    declared = {header.tag: header for header in payload.headers}
-    return [(declared[str(node.tag)], node) for node in envelope.headers if node.tag in declared]
 
 
 def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObject:
@@ -66,7 +62,7 @@ def read_message(content: Content, payload: Payload, reader: Reader) -> JsonObje
 
 def write_message(catalog: Catalog, version: Version, payload: Payload, value: JsonObject) -> str:
     writer = Writer(catalog, payload.encoding)
-    body_name = writer.prefixes[version.tag("Body")]
+    writer.prefixes.prefix(version.namespace)  # The envelope's prefix is declared first.
     parts = dict(value)
     given = parts.pop(HEADERS, None)
     headers = _headers(writer, payload, given) if given else ""
@@ -74,26 +70,27 @@ def write_message(catalog: Catalog, version: Version, payload: Payload, value: J
     if payload.encoding:
         style = markup.attribute(writer.prefixes[version.tag("encodingStyle")], payload.encoding)
     if sole := payload.sole:
-        content = writer.checked(sole.tag, sole.type, parts, INNER)
+        content = writer.element(sole.tag, sole.type, parts, INNER)
     elif payload.wrapper:
-        content = writer.checked(payload.wrapper, payload.parts, parts, INNER)
+        content = writer.element(payload.wrapper, payload.parts, parts, INNER)
     else:
-        body = writer.checked(version.tag("Body"), payload.parts, parts, OUTER)
+        body = writer.element(version.tag("Body"), payload.parts, parts, OUTER)
         return enveloped(writer, version, headers, body)
     name = writer.prefixes[sole.tag if sole else payload.wrapper or ""]
     content = content.replace(f"<{name}", f"<{name}{style}", 1)
-    return enveloped(
-        writer, version, headers, f"{OUTER}<{body_name}>{content}{OUTER}</{body_name}>"
-    )
+    return enveloped(writer, version, headers, section(writer, version, "Body", content))
+
+
+def section(writer: Writer, version: Version, local: str, content: str) -> str:
+    """The Header or the Body around some content; empty if there is none."""
+    name = writer.prefixes[version.tag(local)]
+    return content and f"{OUTER}<{name}>{content}{OUTER}</{name}>"
 
 
 def enveloped(writer: Writer, version: Version, headers: str, body: str) -> str:
     """The whole document, with the prefixes that the writer has used."""
     envelope = writer.prefixes[version.tag("Envelope")]
-    head = ""
-    if headers:
-        header = writer.prefixes[version.tag("Header")]
-        head = f"{OUTER}<{header}>{headers}{OUTER}</{header}>"
+    head = section(writer, version, "Header", headers)
     return f"<{envelope}{writer.prefixes.declarations()}>{head}{body}\n</{envelope}>\n"
 
 
@@ -101,7 +98,7 @@ def _headers(writer: Writer, payload: Payload, given: JsonObject) -> str:
     for key in given.keys() - {header.key for header in payload.headers}:
         raise UsageError("invalid-input", f"The operation has no header '{key}'. Leave it out.")
     return "".join(
-        writer.checked(header.tag, header.type, given[header.key], INNER, HEADERS, header.key)
+        writer.element(header.tag, header.type, given[header.key], INNER, HEADERS, header.key)
         for header in payload.headers
         if header.key in given
     )

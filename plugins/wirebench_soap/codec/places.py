@@ -167,9 +167,5 @@ def _admits(place: Place, tag: str) -> bool:
 
 def _continues(previous: Place | None, count: int, place: Place) -> bool:
     if place is previous:
-        return (
-            bool(place.inner)
-            or place.particle.max_occurs is None
-            or count < place.particle.max_occurs
-        )
+        return bool(place.inner) or count < (place.particle.max_occurs or count + 1)
     return previous is not None and place.can_follow(previous)

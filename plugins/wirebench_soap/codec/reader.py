@@ -38,9 +38,7 @@ def named_type(node: Node) -> str | None:
 
 def places_of(type_name: str, catalog: Catalog) -> Places:
     if type_name not in catalog.derived:
-        found = catalog[type_name]
-        group = found.content if isinstance(found, ComplexType) else None
-        catalog.derived[type_name] = Places(group, catalog)
+        catalog.derived[type_name] = Places(catalog.structure(type_name).content, catalog)
     places: Places = catalog.derived[type_name]
     return places
 
@@ -58,7 +56,7 @@ class Reader:
         self._depth = 0
 
     def read(self, node: Node, type_name: str) -> Json:
-        """Raises `too-deep` for a message past the limit of nesting."""
+        """With no type name, it is read generically. Raises `too-deep` past the nesting limit."""
         self._depth += 1
         if self._depth > limits.NESTING:
             raise UsageError("too-deep", f"It is nested over {limits.NESTING} levels deep.")
@@ -71,10 +69,6 @@ class Reader:
         value: JsonObject = {}
         self._children(holder, places_of(type_name, self._catalog), value)
         return value
-
-    def generic(self, node: Node) -> Json:
-        """An element without a declaration: keys are local names, and a repeated one is a list."""
-        return self.read(node, "")
 
     def _typed(self, node: Node, declared: str, has_attributes: bool) -> Json:
         if declared in (ANY_TYPE, ""):
@@ -95,12 +89,9 @@ class Reader:
         self._children(node, places_of(declared, self._catalog), value)
         if found.text:
             return self._with_text(node, found, value)
-        if found.mixed or self._has_loose_text(node):
+        if found.mixed or (not self._is_valid and any(map(str.strip, _runs(node)))):
             add_runs(node, value)
         return value
-
-    def _has_loose_text(self, node: Node) -> bool:
-        return not self._is_valid and any(map(str.strip, _runs(node)))
 
     def _subtype(
         self, node: Node, declared: str, found: ComplexType, into: JsonObject
@@ -110,27 +101,22 @@ class Reader:
             return declared, found
         local = local_name(actual)
         label = local if found.subtypes.get(local) == actual else actual
+        # A subtype that is blocked or abstract is out of place, but its content is still known.
         if label in found.subtypes or self._is_derived(actual, declared):
             into[TYPE] = label if label in found.subtypes else local
-            subtype = self._catalog[actual]
-            assert isinstance(subtype, ComplexType)
-            return actual, subtype
+            return actual, self._catalog.structure(actual)
         if not found.is_bare_text and not found.item and actual != declared:
             into[TYPE] = local
             self.undeclared[f"type {local}"] = None
         return declared, found
 
     def _is_derived(self, name: str, ancestor: str) -> bool:
-        """A subtype that is blocked or abstract is out of place, but its content is still known."""
-        found = self._catalog[name] if self._catalog.has(name) else None
-        base = found.base if isinstance(found, ComplexType) else None
-        return base is not None and (base == ancestor or self._is_derived(base, ancestor))
+        lineage = self._catalog.lineage(name)
+        return any(self._catalog.structure(step).base == ancestor for step in lineage)
 
     def _attributes(self, node: Node, found: ComplexType, into: JsonObject) -> None:
         for tag, text in node.items():
-            declared = next(
-                (attribute for attribute in found.attributes if attribute.tag == tag), None
-            )
+            declared = next((use for use in found.attributes if use.tag == tag), None)
             if declared:
                 into[declared.key] = self._catalog.parser(declared.type)(text, node)
             elif tag.startswith(_MACHINERY):
@@ -228,8 +214,7 @@ class Reader:
             value[TYPE] = local_name(actual)
             self.undeclared[f"type {value[TYPE]}"] = None
         keeps_markup = is_declared and not self._encoded
-        any_type = self._catalog[ANY_TYPE]
-        assert isinstance(any_type, ComplexType)
+        any_type = self._catalog.structure(ANY_TYPE)
         self._attributes(node, any_type if keeps_markup else ComplexType(), value)
         elements = list(node.iterchildren(etree.Element))
         if not elements and not value:

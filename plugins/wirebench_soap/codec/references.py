@@ -21,6 +21,7 @@ COPIES = 50_000
 _ID_12 = qualified(names.ENCODING_12, "id")
 _REF_12 = qualified(names.ENCODING_12, "ref")
 _ROOT = qualified(names.ENCODING_11, "root")
+_OF_A_REFERENCE = ("href", _REF_12, names.XSI_TYPE)
 _NAMESPACES = {"enc": names.ENCODING_12}
 
 
@@ -51,9 +52,14 @@ class References:
         """Whether a child of the Body is there only to be referred to."""
         return node.get(_ROOT) == "0" or self.is_shared(node)
 
-    def own_attributes(self, node: Node) -> dict[str, str]:
-        dropped = (_ROOT, "id", _ID_12) if self.is_shared(node) else (_ROOT,)
-        return {name: value for name, value in node.items() if name not in dropped}
+    def attributes_of(self, node: Node, target: Node) -> dict[str, str]:
+        """What an element says, with what its target does, less the plumbing of the reference."""
+        dropped = (_ROOT, "id", _ID_12) if self.is_shared(target) else (_ROOT,)
+        attributes = {tag: text for tag, text in target.items() if tag not in dropped}
+        if target is node:
+            return attributes
+        own = {tag: text for tag, text in node.items() if tag not in _OF_A_REFERENCE}
+        return {tag: text for tag, text in (own | attributes).items() if "encodingStyle" not in tag}
 
     def target(self, node: Node) -> Node:
         return self.targets.get(reference_of(node), node)
@@ -90,12 +96,6 @@ def new_child(
         return parent[-1]
 
 
-def _own_data(reference: Node) -> dict[str, str]:
-    """The attributes of a reference that say something which its target does not."""
-    plumbing = ("href", _REF_12, names.XSI_TYPE)
-    return {name: value for name, value in reference.items() if name not in plumbing}
-
-
 def inlined(envelope: Node, body: Node) -> Node:
     """The envelope with each shared value in the place of its references."""
     references = References(envelope)
@@ -111,10 +111,7 @@ def inlined(envelope: Node, body: Node) -> Node:
             if source is body and references.is_independent(child):
                 continue
             with references.followed(child) as target:
-                attributes = references.own_attributes(target)
-                if target is not child:
-                    attributes = _own_data(child) | attributes
-                    attributes = {k: v for k, v in attributes.items() if "encodingStyle" not in k}
+                attributes = references.attributes_of(child, target)
                 inner = new_child(into, str(child.tag), attributes, target.nsmap)
                 inner.tail = child.tail
                 fill(inner, target)

@@ -6,9 +6,10 @@ if there are four, but not if there are three. So the possible readings are foll
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from operator import le
 from typing import NamedTuple, TypeAlias
 
-from wirebench_soap.xsd.model import Element, Group, Particle, Wildcard, is_optional
+from wirebench_soap.xsd.model import Element, Group, Particle, is_optional
 
 _MAX_READINGS = 32
 """How many are followed at once, which keeps the time linear in the message."""
@@ -111,17 +112,14 @@ def _keyed(reading: _Reading) -> Particle:
 
 def _undominated(readings: Iterable[_Reading]) -> Iterator[_Reading]:
     """Leave out each that lacks just what an earlier one lacks, and has no more room anywhere."""
-    alike: dict[object, list[_Reading]] = {}
+    alike: dict[object, list[list[int]]] = {}
     for reading in readings:
         lacks = tuple((term, max(term.min_occurs - times, 0)) for term, times, _ in reading)
         rivals = alike.setdefault(lacks, [])
-        if not any(_has_as_much_room(rival, reading) for rival in rivals):
-            rivals.append(reading)
+        counts = [level.times for level in reading]
+        if not any(all(map(le, rival, counts)) for rival in rivals):
+            rivals.append(counts)
             yield reading
-
-
-def _has_as_much_room(one: _Reading, other: _Reading) -> bool:
-    return all(mine.times <= theirs.times for mine, theirs in zip(one, other, strict=True))
 
 
 def _within(reading: _Reading, tag: str) -> Iterator[_Reading]:
@@ -148,12 +146,8 @@ def _anew(term: Term, times: int, tag: str) -> Iterator[_Reading]:
     if isinstance(particle, Group):
         for member, inner in _openings(term, 0, tag):
             yield _Level(term, times, member), *inner
-    elif _takes(particle, tag):
+    elif particle.tag == tag if isinstance(particle, Element) else particle.allows(tag):
         yield (_Level(term, times),)
-
-
-def _takes(particle: Element | Wildcard, tag: str) -> bool:
-    return particle.tag == tag if isinstance(particle, Element) else particle.allows(tag)
 
 
 @lru_cache(maxsize=4096)

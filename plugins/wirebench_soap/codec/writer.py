@@ -42,11 +42,8 @@ class Writer:
         self._encoding = encoding
         self._path: list[str | int] = []
 
-    def element(self, declared: Element, value: Json, indent: str) -> str:
+    def element(self, tag: str, type_name: str, value: Json, indent: str, *path: str) -> str:
         """Write an element, or refuse a value that it cannot hold with `invalid-input`."""
-        return self.checked(declared.tag, declared.type, value, indent, declared.key)
-
-    def checked(self, tag: str, type_name: str, value: Json, indent: str, *path: str) -> str:
         self._path = list(path)
         try:
             return self._element(tag, type_name, value, indent)
@@ -92,17 +89,15 @@ class Writer:
         if TYPE not in value:
             return declared
         label = str(value[TYPE])
-        found = self._catalog[declared]
-        subtypes = found.subtypes if isinstance(found, ComplexType) else {}
-        actual = subtypes.get(label) or self._catalog.named(label)
+        actual = self._catalog.structure(declared).subtypes.get(label) or self._catalog.named(label)
         if actual is None:
             raise ValueError(f"the contract has no type '{label}'")
         return actual
 
     def _concrete_attribute(self, declared: str) -> str:
         """Even a nil element may not be of an abstract type, so it names a subtype."""
-        found = self._catalog[declared]
-        if isinstance(found, ComplexType) and found.abstract and found.subtypes:
+        found = self._catalog.structure(declared)
+        if found.abstract and found.subtypes:
             return self._type_attribute(next(iter(found.subtypes.values())))
         return ""
 
@@ -152,11 +147,7 @@ class Writer:
         return attributes, "".join(map("".join, zip_longest(texts, children, fillvalue="")))
 
     def _attributes(self, found: ComplexType, left: JsonObject) -> str:
-        given = [
-            (attribute.key, attribute.tag, attribute.type)
-            for attribute in found.attributes
-            if attribute.key in left
-        ]
+        given = [(use.key, use.tag, use.type) for use in found.attributes if use.key in left]
         if found.other_attributes:
             given += [(key, key, ANY_SIMPLE_TYPE) for key in left if key.startswith("{")]
         written = ""
@@ -172,10 +163,8 @@ class Writer:
         """Where any content may stand, each key is an element without a namespace."""
         for key in [key for key in left if key != ANY and markup.is_name(key)]:
             value = left.pop(key)
-            repeats = isinstance(value, list) and not self._encoding
-            self._leaf(
-                Element(key, key, ANY_TYPE, max_occurs=None if repeats else 1), value, indent, out
-            )
+            max_occurs = None if isinstance(value, list) and not self._encoding else 1
+            self._leaf(Element(key, key, ANY_TYPE, max_occurs=max_occurs), value, indent, out)
 
     def _group(self, group: Group, left: JsonObject, indent: str, out: list[str]) -> None:
         for member in [_branch(group, left)] if group.kind == "choice" else group.members:
@@ -199,8 +188,7 @@ class Writer:
         """Whether one occurrence of it may be a list."""
         if not isinstance(particle, Element):
             return False
-        found = self._catalog[particle.type]
-        if particle.type == ANY_TYPE or (isinstance(found, ComplexType) and found.item):
+        if particle.type == ANY_TYPE or self._catalog.structure(particle.type).item:
             return True
         return bool(values.simple_type(particle.type, self._catalog).members)
 
@@ -229,17 +217,13 @@ class Writer:
                 raise ValueError("its rows must be lists of one length")
             sizes.append(lengths.pop() if lengths else 0)
             items = [cell for row in items for cell in row]
-            item = self._item_of(item.type) or item
+            item = self._catalog.structure(item.type).item or item
         written = []
         for index, member in enumerate(items):
             self._path.append(index)
             written.append(self._element(item.tag, item.type, member, indent and indent + STEP))
             self._path.pop()
         return self._array_attributes(item, sizes), "".join(written) + indent if written else ""
-
-    def _item_of(self, type_name: str) -> Element | None:
-        found = self._catalog[type_name]
-        return found.item if isinstance(found, ComplexType) else None
 
     def _array_attributes(self, item: Element, sizes: list[int]) -> str:
         def attribute(local: str, value: str) -> str:
@@ -252,7 +236,7 @@ class Writer:
             typed = "" if item_type == ARRAY else attribute("itemType", self.prefixes[item_type])
             return typed + attribute("arraySize", " ".join(map(str, sizes)))
         ranks = f"[{','.join(map(str, sizes))}]"
-        while is_anonymous(item.type) and (inner := self._item_of(item.type)):
+        while is_anonymous(item.type) and (inner := self._catalog.structure(item.type).item):
             ranks = "[]" + ranks
             item = inner
         return attribute("arrayType", self.prefixes[self._visible_name(item.type)] + ranks)

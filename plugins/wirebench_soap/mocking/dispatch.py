@@ -11,7 +11,9 @@ from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.xsd.catalog import Catalog
-from wirebench_soap.xsd.model import ComplexType, Element, leaves
+from wirebench_soap.xsd.model import Element, leaves
+
+_ACTION = "addressing}Action"
 
 
 class Candidate(Struct, frozen=True):
@@ -56,19 +58,15 @@ class Dispatcher:
 
 def action_of(message: Message, envelope: Envelope) -> str:
     """From the header of either SOAP version, or else from WS-Addressing; empty if none."""
-    given = message.header("soapaction") or media_type(message.content_type).parameters.get(
-        "action"
-    )
-    addressed = (
-        node.text for node in envelope.headers if str(node.tag).endswith("addressing}Action")
-    )
+    parameters = media_type(message.content_type).parameters
+    given = message.header("soapaction") or parameters.get("action")
+    addressed = (node.text for node in envelope.headers if str(node.tag).endswith(_ACTION))
     return unquote((given or "").strip('" ')) or (next(addressed, None) or "").strip()
 
 
 def _first_tag(payload: Payload, catalog: Catalog) -> str:
     if payload.wrapper:
         return payload.wrapper
-    parts = catalog[payload.parts]
-    members = leaves(parts.content) if isinstance(parts, ComplexType) and parts.content else ()
-    first = payload.sole or next(iter(members), None)
+    parts = catalog.structure(payload.parts).content
+    first = payload.sole or (parts and next(leaves(parts), None))
     return first.tag if isinstance(first, Element) else ""

@@ -87,7 +87,8 @@ class SoapService:
     def content_type(self, operation: Operation, body: Format) -> str:
         if body != "xml":
             return "application/json" if body == "json" else "text/plain"
-        return _content_type(Binding.of(self._contract, operation).version)
+        version = VERSIONS[Binding.of(self._contract, operation).version]
+        return f"{version.media_type}; charset=utf-8"
 
     def status(self, operation: Operation, response: Message) -> int:
         if envelope := Envelope.within(response):
@@ -99,9 +100,8 @@ class SoapService:
 
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
         shown = draft(self._contract, operation, arguments, "call").shown
-        return Incoming(
-            "POST", "/", "", Message(shown["body"].encode(), [*shown["headers"].items()])
-        )
+        message = Message(shown["body"].encode(), [*shown["headers"].items()])
+        return Incoming("POST", "/", "", message)
 
     def saved(self, request: Request, sibling: Callable[[str], str | None]) -> Call | None:
         served = self._served.get(request.operation_key or "")
@@ -140,19 +140,18 @@ class SoapService:
         catalog = Catalog.of(contract)
         value = keeping_identities(catalog, VERSIONS[version], payload, value)
         text = write_message(catalog, VERSIONS[version], payload, value)
-        return Reply(200, (("Content-Type", _content_type(version)),), text.encode())
+        return _reply(200, version, text)
 
     def _fault(self, version: Number, reason: str) -> Reply:
         """A fault is in the client's version, so that the client can read it."""
         binding = replace(self._dispatcher.candidates[0].binding, version=version)
         catalog = Catalog.of(self._contract)
         text = write_fault(catalog, binding, printable(reason), {}, blames_sender=True)
-        headers = (("Content-Type", _content_type(version)),)
-        return Reply(_SENDER_FAULT[version], headers, text.encode())
+        return _reply(_SENDER_FAULT[version], version, text)
 
 
-def _content_type(version: Number) -> str:
-    return VERSIONS[version].headers(None, "utf-8")["Content-Type"]
+def _reply(status: int, version: Number, envelope: str) -> Reply:
+    return Reply(status, [*VERSIONS[version].headers(None, "utf-8").items()], envelope.encode())
 
 
 def _operations(contract: Contract, binding_name: str | None) -> list[Operation]:

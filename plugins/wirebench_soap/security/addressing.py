@@ -7,6 +7,7 @@ from lxml import etree
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import address_of
 from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap.binding import Binding
 from wirebench_soap.files import Addressing
 from wirebench_soap.security.markup import header_of, soap_name
 
@@ -17,11 +18,11 @@ _NAMESPACES = {
 _ENDPOINTS = ("ReplyTo", "From", "FaultTo")
 
 
-def add_addressing(send: Send, root: Element, wsa: Addressing, url: str, action: str) -> None:
+def add_addressing(send: Send, root: Element, wsa: Addressing, url: str) -> None:
     """Add the WS-Addressing headers that the envelope does not have yet."""
     namespace = _NAMESPACES[wsa.version or "2005/08"]
     header = header_of(root)
-    for name, value in _values(send, wsa, url, action).items():
+    for name, value in _values(send, wsa, url).items():
         written = (header.find(f"{{{uri}}}{name}") for uri in _NAMESPACES.values())
         if not value or any(found is not None for found in written):
             continue
@@ -36,12 +37,16 @@ def add_addressing(send: Send, root: Element, wsa: Addressing, url: str, action:
             element.set(soap_name(root, "mustUnderstand"), str(int(wsa.must_understand == "true")))
 
 
-def _values(send: Send, wsa: Addressing, url: str, action: str) -> dict[str, str | None]:
+def _values(send: Send, wsa: Addressing, url: str) -> dict[str, str | None]:
     def chosen(written: str | None, default: str = "", wanted: bool | None = None) -> str | None:
         if written:
             return send.setting(written)
         return None if wanted is False else default
 
+    if send.call:
+        action = Binding.of(*send.call).addressing_action
+    else:
+        action = send.expand(send.request.spec.soap_action or "")
     # The older version has no default for where the reply goes.
     anonymous = f"{_NAMESPACES['2004/08']}/role/anonymous" if wsa.version == "2004/08" else ""
     return {

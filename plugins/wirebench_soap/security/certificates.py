@@ -33,7 +33,9 @@ def key_info(
         reference = DS.X509Data(DS.X509IssuerSerial(issuer, serial))
     else:
         value_type, value = _identifier(chain[0], identifier)
-        reference = WSSE.KeyIdentifier(_text(value), EncodingType=BASE64, ValueType=value_type)
+        reference = WSSE.KeyIdentifier(
+            b64encode(value).decode(), EncodingType=BASE64, ValueType=value_type
+        )
     return DS.KeyInfo(WSSE.SecurityTokenReference(reference)), tokens
 
 
@@ -53,7 +55,7 @@ def _binary_token(chain: Sequence[x509.Certificate]) -> Element:
         length = len(path).to_bytes((len(path).bit_length() + 7) // 8)
         value_type, value = "X509PKIPathv1", bytes([0x30, 0x80 + len(length)]) + length + path
     return WSSE.BinarySecurityToken(
-        _text(value), EncodingType=BASE64, ValueType=_PROFILE + value_type
+        b64encode(value).decode(), EncodingType=BASE64, ValueType=_PROFILE + value_type
     )
 
 
@@ -67,7 +69,3 @@ def _identifier(certificate: x509.Certificate, identifier: KeyIdentifier) -> tup
     except x509.ExtensionNotFound:
         subject = x509.SubjectKeyIdentifier.from_public_key(certificate.public_key())
     return f"{_PROFILE}X509SubjectKeyIdentifier", subject.digest
-
-
-def _text(value: bytes) -> str:
-    return b64encode(value).decode()

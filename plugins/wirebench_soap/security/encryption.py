@@ -37,7 +37,7 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
             f"Cannot encrypt for {recipient.subject.rfc4514_string()}. "
             "Use a certificate with an RSA key.",
         ) from None
-    wrapped.tag = f"{{{PREFIXES['xenc']}}}EncryptedKey"
+    wrapped.tag = _KEY
     references = XENC.ReferenceList()
     for part in entry.parts or (SecuredPart(name="Body"),):
         # Innermost first, so that an outer element is encrypted as it finally stands.
@@ -109,7 +109,8 @@ def decrypt(root: Element, keys: Keys) -> Element:
     try:
         for data in list(root.iter(_DATA)):
             secret = unwrap(_key_of(data, by_uri, wrapped_keys[0]))
-            plaintexts.append(_decrypted(data, session_key(secret, _algorithm(data))))
+            algorithm = data.xpath("string(xenc:EncryptionMethod/@Algorithm)", namespaces=PREFIXES)
+            plaintexts.append(_decrypted(data, session_key(secret, algorithm)))
             _require_balanced(plaintexts[-1], data)
             _mark(data, f"{marker}:{len(plaintexts) - 1}")
         marked = etree.tostring(root, encoding="utf-8")
@@ -125,11 +126,6 @@ def _key_of(data: Element, by_uri: dict[str, Element], first: Element) -> Elemen
         return inner
     pointers = [link.get("URI", "") for link in data.iterfind("ds:KeyInfo//*[@URI]", PREFIXES)]
     return next((by_uri[uri] for uri in (*pointers, f"#{data.get('Id')}") if uri in by_uri), first)
-
-
-def _algorithm(sealed: Element) -> str:
-    method = sealed.find("xenc:EncryptionMethod", PREFIXES)
-    return "" if method is None else method.get("Algorithm", "")
 
 
 def _decrypted(sealed: Element, key: xmlsec.Key) -> bytes:

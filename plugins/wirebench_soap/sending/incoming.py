@@ -82,7 +82,7 @@ def _result(message: Message, envelope: Envelope, call: Call) -> tuple[Json, tup
     notes = []
     if len(message.body) <= limits.MESSAGE_BYTES:
         check = Check(contract, binding, envelope)
-        check.content(content, payload)
+        check.content(payload, content)
         notes += [
             f"The response departs from the contract. {problem}"
             for problem in check.first_problems()

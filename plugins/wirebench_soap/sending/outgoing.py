@@ -6,7 +6,7 @@ from lxml import etree
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.send import Send
+from wirebench_core.model.send import Send, expand_headers
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_core.toolbox.xmltext import Element as Node
@@ -22,11 +22,7 @@ def headers_of(send: Send, spec: SoapRequest) -> Headers:
     """A header that the request spells out beats the generated one."""
     action = None if spec.properties.skip_soap_action else send.expand(spec.soap_action or "")
     generated = VERSIONS[spec.soap_version].headers(action, spec.properties.encoding or "UTF-8")
-    typed = [
-        (send.expand(row.name), send.expand(row.value))
-        for row in spec.headers
-        if row.enabled and row.name
-    ]
+    typed = expand_headers(send, spec.headers, ())
     taken = {name.lower() for name, _ in typed}
     return [*(header for header in generated.items() if header[0].lower() not in taken), *typed]
 
@@ -63,12 +59,7 @@ def _reformatted(text: str, properties: Properties) -> str:
         properties.remove_empty_content or properties.strip_whitespaces or properties.pretty_print
     ):
         return text
-    try:
-        root = xmltext.parse(text)
-    except UsageError as error:
-        raise RefusedError(
-            error.code, f"The request's properties ask to reformat its envelope. {error.message}."
-        ) from None
+    root = own_tree(text, "The request's properties ask to reformat its envelope.")
     if properties.remove_empty_content:
         _remove_empty(root)
     if properties.strip_whitespaces:
@@ -80,6 +71,14 @@ def _reformatted(text: str, properties: Properties) -> str:
         etree.indent(root)
     declaration = text[: text.index("?>") + 2] + "\n" if text.startswith("<?xml") else ""
     return declaration + xmltext.dump(root)
+
+
+def own_tree(envelope: str | bytes, why: str) -> Node:
+    """A tree that may be changed. `why` is the sentence that says what needs one."""
+    try:
+        return xmltext.parse(envelope)
+    except UsageError as error:
+        raise RefusedError(error.code, f"{why} {error.message}.") from None
 
 
 def _remove_empty(root: Node) -> None:

@@ -1,12 +1,10 @@
 """The steps of one send."""
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap import wrapping
-from wirebench_soap.binding import Binding
 from wirebench_soap.checking.validation import request_problems
 from wirebench_soap.files import SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
@@ -24,10 +22,15 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     url = send.setting(destination.url, "url")
     headers = headers_of(send, spec)
     envelope = envelope_of(send, spec, headers)
-    if send.call:
-        _refuse_unless_valid(*send.call, envelope)
+    # The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form.
+    if send.call and (problems := request_problems(*send.call, envelope)):
+        raise UsageError(
+            "invalid-input",
+            f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "
+            "The describe tool and 'call --schema' show the whole schema.",
+        )
 
-    wrapped = wrapping.wrap(send, envelope, url, _addressing_action(send, spec))
+    wrapped = wrapping.wrap(send, envelope, url)
     others = [(name, value) for name, value in headers if name.lower() != "content-type"]
     headers = [("Content-Type", wrapped.wire.content_type), *others]
     request = HttpRequest("POST", url, headers, wrapped.wire.body)
@@ -52,19 +55,3 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,
         attachments=attachments,
     )
-
-
-def _refuse_unless_valid(contract: Contract, operation: Operation, message: Message) -> None:
-    """The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form."""
-    if problems := request_problems(contract, operation, message):
-        raise UsageError(
-            "invalid-input",
-            f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "
-            "The describe tool and 'call --schema' show the whole schema.",
-        )
-
-
-def _addressing_action(send: Send, spec: SoapRequest) -> str:
-    if send.call:
-        return Binding.of(*send.call).addressing_action
-    return send.expand(spec.soap_action or "")

@@ -56,8 +56,8 @@ class _Compilation:
         if any(operation.binding.request.encoded for operation in bound.values()):
             # Encoded replies hold Apache's maps without the contract ever naming them.
             self._library.add_well_known(names.APACHE)
-        elements = self._compiler.finish()
-        signatures = Signatures(self._compiler.types, elements)
+        self._compiler.finish()
+        signatures = Signatures(self._compiler.types, self._compiler.elements)
         with_tool = {operation.abstract: key for key, operation in reversed(bound.items())}
         operations = {
             key: self._operation(key, operation, signatures, with_tool[operation.abstract] == key)
@@ -69,13 +69,7 @@ class _Compilation:
             name=self._name(),
             operations=operations,
             definitions=signatures.schemas.definitions(),
-            parts=as_parts(
-                self._compiler.types,
-                elements,
-                self._compiler.attributes,
-                identity_names=list(self._compiler.declarations.identity_names),
-                abstract_elements=self._compiler.abstract_elements,
-            ),
+            parts=as_parts(self._compiler),
             settings=self._settings(bound),
             problems=tuple(self._library.defects),
             notes=self._notes(bound),
@@ -88,10 +82,7 @@ class _Compilation:
             if version := version_of(node):
                 ports = self._definitions.ports.get(node, {})
                 demands = self._policies.demands([node, *ports.values()])
-                reader = BindingReader(
-                    name, version, demands, self._definitions, messages, self._library
-                )
-                found += reader.operations()
+                found += BindingReader(name, version, demands, messages).operations()
         return found
 
     def _report_no_operations(self) -> None:
@@ -180,17 +171,12 @@ def _traits(binding: Binding) -> JsonObject:
     demands = binding.demands
     request = binding.request
     element = request.wrapper or (request.sole.tag if request.sole else None)
-    optional = {
-        "element": element,
-        "addressing": demands.addressing,
-        "mtom": demands.mtom,
-    }
+    optional = {"element": element, "addressing": demands.addressing, "mtom": demands.mtom}
+    style = "rpc" if request.wrapper else "document"
     return {
         "action": binding.action,
         "soapVersion": binding.version,
-        "style": "/".join(
-            ("rpc" if request.wrapper else "document", "encoded" if request.encoded else "literal")
-        ),
+        "style": f"{style}/{'encoded' if request.encoded else 'literal'}",
         "endpoint": sorted({port.url for port in binding.ports}),
         "security": [list(demands.security)],
         **{key: value for key, value in optional.items() if value},

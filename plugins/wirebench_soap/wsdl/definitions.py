@@ -45,7 +45,7 @@ class Definitions:
         self.declared: dict[str, dict[str, Declaration]] = {kind: {} for kind in _KINDS}
         self.ports: dict[Node, dict[Port, Node]] = {}
         """The SOAP ports of each binding."""
-        self._library = library
+        self.library = library
         self._by_local: dict[tuple[str, str], Declaration] = {}
         for root, origin in wsdls:
             for kind in _KINDS:
@@ -62,7 +62,7 @@ class Definitions:
         local = local_name(name).rpartition(":")[2]
         found = self.declared[kind].get(name) or self._by_local.get((kind, local))
         if found is None:
-            self._library.report(f"The {kind} {name} is not defined.", at, "undefined-reference")
+            self.library.report(f"The {kind} {name} is not defined.", at, "undefined-reference")
         return found
 
     def _read_ports(self) -> Iterator[Port]:

@@ -1,6 +1,6 @@
 """Compile what a binding says of one message: which parts go where."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -14,14 +14,14 @@ from wirebench_soap.xsd import content
 from wirebench_soap.xsd.builtins import ANY_TYPE
 from wirebench_soap.xsd.compiler import Compiler
 from wirebench_soap.xsd.library import Declaration
-from wirebench_soap.xsd.model import ComplexType, Element, Group, Particle, Wildcard
+from wirebench_soap.xsd.model import ANY_ELEMENTS, ComplexType, Element, Group, Particle
 
 _MIME = "{http://schemas.xmlsoap.org/wsdl/mime/}"
 
 
 class Messages:
     def __init__(self, definitions: Definitions, compiler: Compiler) -> None:
-        self._definitions = definitions
+        self.definitions = definitions
         self._compiler = compiler
         self._types: dict[Group | None, str] = {}
 
@@ -33,7 +33,7 @@ class Messages:
         version: Number,
     ) -> Payload:
         """`bound` is the binding's input or output, and `abstract` is the port type's."""
-        message = abstract and self._definitions.find("message", "message", abstract)
+        message = abstract and self._message(abstract)
         holders = list(_holders(bound.node)) if bound else []
         body = next((child for node in holders for child in extensions(node, "body")), None)
         settings = {} if body is None else dict(body.items())
@@ -42,7 +42,7 @@ class Messages:
             wrapper = qualified(namespace, local_name(wrapper))
         headers = dict(self._headers(holders, bound)) if bound else {}
         attachments = _attachments(holders)
-        parts: list[Particle] = [Wildcard(min_occurs=0, max_occurs=None)]
+        parts: list[Particle] = [ANY_ELEMENTS]
         if message:
             chosen = [
                 node
@@ -60,19 +60,22 @@ class Messages:
             wrapper=wrapper,
             sole=None if wrapper else self._sole(parts),
             encoding=_encoding(settings.get("encodingStyle", ""), version) if encoded else None,
-            headers=_with_distinct_keys(
-                list({element.tag: element for element in headers.values()}.values())
-            ),
+            headers=_distinct(headers.values()),
             attachments=tuple(attachments.values()),
         )
 
-    def fault_details(self, abstract: Declaration) -> list[Element]:
-        message = self._definitions.find("message", "message", abstract)
-        if message is None:
-            return []
-        nodes = named(message.node, "part")
-        parts = [self._part(Declaration(node, message.origin), False, False) for node in nodes]
-        return [element for part in parts for element in _elements(part)]
+    def fault_details(self, operation: Declaration) -> tuple[Element, ...]:
+        """The elements that the details of a port type's operation's faults may hold."""
+        parts = [
+            self._part(Declaration(node, message.origin), False, False)
+            for fault in named(operation.node, "fault")
+            if (message := self._message(Declaration(fault, operation.origin)))
+            for node in named(message.node, "part")
+        ]
+        return tuple({found.tag: found for part in parts for found in _elements(part)}.values())
+
+    def _message(self, at: Declaration) -> Declaration | None:
+        return self.definitions.find("message", "message", at)
 
     def _part(self, at: Declaration, by_part: bool, encoded: bool) -> Particle:
         name = name_of(at.node)
@@ -89,7 +92,7 @@ class Messages:
     def _headers(self, holders: list[Node], bound: Declaration) -> Iterator[tuple[Node, Element]]:
         for header in (child for node in holders for child in extensions(node, "header")):
             at = Declaration(header, bound.origin)
-            message = self._definitions.find("message", "message", at)
+            message = self._message(at)
             if message is None:
                 continue
             wanted = header.get("part", header.get("parts", "")).strip()
@@ -135,9 +138,7 @@ def _holders(bound: Node) -> Iterator[Node]:
 
 def _attachments(holders: list[Node]) -> dict[str, MimePart]:
     found: dict[str, MimePart] = {}
-    for node in (
-        child for holder in holders[1:] for child in holder.iterchildren(f"{_MIME}content")
-    ):
+    for node in (child for part in holders[1:] for child in part.iterchildren(f"{_MIME}content")):
         media_type = node.get("type", "*")
         if name := node.get("part"):
             usable = "application/octet-stream" if "*" in media_type else media_type
@@ -150,8 +151,9 @@ def _elements(part: Particle) -> list[Element]:
     return [member for member in members if isinstance(member, Element)]
 
 
-def _with_distinct_keys(headers: list[Element]) -> tuple[Element, ...]:
+def _distinct(given: Iterable[Element]) -> tuple[Element, ...]:
     """Parts of different messages may share a name; those go by their elements' names."""
+    headers = {header.tag: header for header in given}.values()
     keys = [header.key for header in headers]
     return tuple(
         header if keys.count(header.key) == 1 else replace(header, key=local_name(header.tag))

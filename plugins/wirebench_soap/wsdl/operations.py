@@ -8,9 +8,9 @@ from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Binding, Demands
 from wirebench_soap.versions import Number
-from wirebench_soap.wsdl.definitions import Definitions, extension, name_of, named
+from wirebench_soap.wsdl.definitions import extension, name_of, named
 from wirebench_soap.wsdl.messages import Messages
-from wirebench_soap.xsd.library import Declaration, Library, documentation
+from wirebench_soap.xsd.library import Declaration, documentation
 
 
 class BoundOperation(Struct, frozen=True):
@@ -23,20 +23,13 @@ class BoundOperation(Struct, frozen=True):
 
 
 class BindingReader:
-    def __init__(
-        self,
-        name: str,
-        version: Number,
-        demands: Demands,
-        definitions: Definitions,
-        messages: Messages,
-        library: Library,
-    ) -> None:
+    def __init__(self, name: str, version: Number, demands: Demands, messages: Messages) -> None:
+        definitions = messages.definitions
         self._name = name
         self._version = version
         self._demands = demands
         self._messages = messages
-        self._library = library
+        self._library = definitions.library
         self._at = definitions.declared["binding"][name]
         self._port_type = definitions.find("portType", "type", self._at)
         self._ports = tuple(definitions.ports.get(self._at.node, ()))
@@ -66,10 +59,7 @@ class BindingReader:
                 self._library.report(message, bound, "undefined-reference")
             return None
         wanted = _input_name(bound)
-        chosen = next(
-            (candidate for candidate in candidates if _input_name(candidate) == wanted),
-            candidates[0],
-        )
+        chosen = max(candidates, key=lambda candidate: _input_name(candidate) == wanted)
         candidates.remove(chosen)
         candidates.append(chosen)
         return chosen
@@ -87,13 +77,7 @@ class BindingReader:
             response = self._messages.payload(
                 *outputs, wrapper and f"{wrapper}Response", self._version
             )
-        faults = {
-            element.tag: element
-            for node in (named(abstract.node, "fault") if abstract else ())
-            for element in self._messages.fault_details(
-                Declaration(node, (abstract or bound).origin)
-            )
-        }
+        faults = self._messages.fault_details(abstract) if abstract else ()
         return Binding(
             version=self._version,
             action=action,
@@ -101,7 +85,7 @@ class BindingReader:
             addressing_action=self._addressing_action(bound, inputs[1], action),
             request=self._messages.payload(*inputs, wrapper, self._version),
             response=response,
-            faults=tuple(faults.values()),
+            faults=faults,
             ports=self._ports,
             uses_default_port=self._uses_default_port,
         )

@@ -2,7 +2,15 @@
 
 from wirebench_core.toolbox.xmlnames import qualified, split_name
 from wirebench_soap import names
-from wirebench_soap.xsd.model import ComplexType, Element, Group, SimpleType, Type, Wildcard
+from wirebench_soap.xsd.model import (
+    ANY_ELEMENTS,
+    ComplexType,
+    Element,
+    Group,
+    SimpleType,
+    Type,
+    Wildcard,
+)
 
 
 def builtin(local: str) -> str:
@@ -67,9 +75,7 @@ TYPES: dict[str, Type] = {
         for local, item in _LISTS.items()
     },
     ANY_TYPE: ComplexType(
-        Group("sequence", (Wildcard(min_occurs=0, max_occurs=None),)),
-        other_attributes=Wildcard(),
-        mixed=True,
+        Group("sequence", (ANY_ELEMENTS,)), other_attributes=Wildcard(), mixed=True
     ),
     ARRAY: ComplexType(item=Element("item", "item", ANY_TYPE, 0, None, nillable=True)),
 }

@@ -1,8 +1,8 @@
 """The compiled types of a contract: how they are stored in its parts, and read back one by one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -10,35 +10,28 @@ from wirebench_core.model.contract import Contract
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, values
-from wirebench_soap.xsd.model import Attribute, Element, Type, is_anonymous
+from wirebench_soap.xsd.model import Attribute, ComplexType, Element, Type, is_anonymous
 
+if TYPE_CHECKING:
+    from wirebench_soap.xsd.compiler import Compiler
+
+_NO_STRUCTURE = ComplexType()
 _TYPE_NAMES = "type names"
 _IDENTITY_NAMES = "identity names"
 _ABSTRACT_ELEMENTS = "abstract elements"
 
 
-def as_parts(
-    types: Mapping[str, Type],
-    elements: Mapping[str, Element],
-    attributes: Mapping[str, Attribute],
-    *,
-    identity_names: list[str],
-    abstract_elements: list[str],
-) -> dict[str, Json]:
-    own = {name: found for name, found in types.items() if name not in builtins.TYPES}
-    parts: dict[str, Json] = msgspec.to_builtins(
-        {
-            **{f"type {name}": found for name, found in own.items()},
-            **{f"element {tag}": element for tag, element in elements.items()},
-            **{f"attribute {tag}": attribute for tag, attribute in attributes.items()},
-            _IDENTITY_NAMES: identity_names,
-            _ABSTRACT_ELEMENTS: abstract_elements,
-            _TYPE_NAMES: {
-                local_name(name): name for name in reversed(own) if not is_anonymous(name)
-            },
-        }
-    )
-    return parts
+def as_parts(compiler: "Compiler") -> dict[str, Json]:
+    own = {name: found for name, found in compiler.types.items() if name not in builtins.TYPES}
+    parts = {
+        **{f"type {name}": found for name, found in own.items()},
+        **{f"element {tag}": element for tag, element in compiler.elements.items()},
+        **{f"attribute {tag}": attribute for tag, attribute in compiler.attributes.items()},
+        _IDENTITY_NAMES: list(compiler.declarations.identity_names),
+        _ABSTRACT_ELEMENTS: compiler.abstract_elements,
+        _TYPE_NAMES: {local_name(name): name for name in reversed(own) if not is_anonymous(name)},
+    }
+    return dict(msgspec.to_builtins(parts))
 
 
 class Catalog(dict[str, Type]):
@@ -71,6 +64,18 @@ class Catalog(dict[str, Type]):
 
     def has(self, name: str) -> bool:
         return name in self or f"type {name}" in self._parts
+
+    def structure(self, name: str) -> ComplexType:
+        """A type's children and attributes. A simple type has none."""
+        found = self[name]
+        return found if isinstance(found, ComplexType) else _NO_STRUCTURE
+
+    def lineage(self, name: str) -> Iterator[str]:
+        """A type, then each that it is derived from. Nothing if the contract lacks it."""
+        ancestor = name if self.has(name) else None
+        while ancestor:
+            yield ancestor
+            ancestor = self[ancestor].base
 
     def parser(self, type_name: str) -> values.Parse:
         """What reads the text of an element or attribute of the named type."""

@@ -18,6 +18,7 @@ from wirebench_soap.xsd.library import (
     is_true,
 )
 from wirebench_soap.xsd.model import (
+    ANY_ELEMENTS,
     Attribute,
     ComplexType,
     Element,
@@ -36,19 +37,19 @@ class Compiler:
         self.library = library
         self.declarations = Declarations(library)
         self.types: dict[str, Type] = dict(builtins.TYPES)
+        self.elements: dict[str, Element] = {}
         self.attributes: dict[str, Attribute] = {}
-        """The global ones, once it has finished."""
+        """These two hold the global ones that are not abstract, once it has finished."""
         self.abstract_elements: list[str] = []
         self._unkeyed: dict[str, Particle | None] = {}
         self._compiling: set[str] = set()
 
-    def finish(self) -> dict[str, Element]:
-        """Compile all that is declared, and return the global elements that are not abstract.
+    def finish(self) -> None:
+        """Compile all that is declared.
 
         A type that no operation mentions can still be named by a message's `xsi:type`.
         """
-        spaces = self.library.spaces
-        elements: dict[str, Element] = {}
+        spaces, elements = self.library.spaces, self.elements
         while True:
             for tag in [tag for tag in spaces["element"] if tag not in elements]:
                 if element := self.declarations.global_element(tag):
@@ -65,7 +66,6 @@ class Compiler:
         for tag in list(elements):
             if is_true(spaces["element"][tag].node.get("abstract")):
                 self.abstract_elements.append(elements.pop(tag).tag)
-        return elements
 
     def type(self, name: str) -> Type:
         if name not in self.types:
@@ -157,9 +157,10 @@ class Compiler:
             self.types[f"{name}/text"] = self._restricted(inline[0] if inline else text, at)
             text = f"{name}/text"
         own = replace(own, text=text, mixed=own.mixed and not text)
-        if base_name == ANY_TYPE and method == "extension" and not (text or _has_particle(at)):
+        has_content = text or any(kind in PARTICLES for kind, _ in children(at.node))
+        if base_name == ANY_TYPE and method == "extension" and not has_content:
             opened = replace(own, mixed=True, other_attributes=Wildcard())
-            return self._filled(opened, at, name, Wildcard(min_occurs=0, max_occurs=None))
+            return self._filled(opened, at, name, ANY_ELEMENTS)
         if isinstance(base, SimpleType) or base_name == ANY_TYPE:
             return self._filled(own, at, name)
         own = replace(own, base=base_name, method=method, attributes=base.attributes)
@@ -172,7 +173,7 @@ class Compiler:
         self, own: ComplexType, at: Declaration, name: str, inherited: Particle | None = None
     ) -> ComplexType:
         """Add the particle and the attributes that a node declares to what the type inherits."""
-        particle = content.extended(inherited, self._particle(at, name))
+        particle = content.extended(inherited, self.declarations.content_of(at, name))
         self._unkeyed[name] = particle
         found = self.declarations.attributes(at, name)
         attributes: dict[str, Attribute | None] = {
@@ -189,17 +190,11 @@ class Compiler:
             other_attributes=wildcards.union(found.others, own.other_attributes),
         )
 
-    def _particle(self, at: Declaration, name: str) -> Particle | None:
-        for kind, node in children(at.node):
-            if kind in PARTICLES:
-                return self.declarations.particle(kind, Declaration(node, at.origin), name)
-        return None
-
     def _array(self, own: ComplexType, at: Declaration, name: str) -> ComplexType:
         """A SOAP-encoded array names its items in `wsdl:arrayType`, in an element, or in both."""
         assert own.item is not None
         item = own.item
-        if isinstance(declared := self._particle(at, name), Element):
+        if isinstance(declared := self.declarations.content_of(at, name), Element):
             item = replace(item, tag=declared.tag, type=declared.type)
         ranks = [own.rank]
         for _, node in children(at.node):
@@ -208,9 +203,8 @@ class Compiler:
                 if is_item_type and (written := _ARRAY_TYPE.match(text)):
                     found = self.library.find("type", written[1], Declaration(node, at.origin))
                     item = replace(item, type=found or ANY_TYPE)
-                    ranks = [
-                        dimensions.count(",") + 1 for dimensions in written[2].split("]")[:-1]
-                    ] or [1]
+                    brackets = written[2].split("]")[:-1]
+                    ranks = [dimensions.count(",") + 1 for dimensions in brackets] or [1]
         # From the inside out: `int[][,]` is a two-dimensional array of arrays of int.
         levels = [level for rank in ranks for level in range(1, rank + 1)]
         for depth, level in enumerate(levels[:-1]):
@@ -243,7 +237,3 @@ class Compiler:
                 for local, member in zip(locals_, members, strict=True)
             }
             self.types[name] = replace(head, subtypes=subtypes)
-
-
-def _has_particle(at: Declaration) -> bool:
-    return any(kind in PARTICLES for kind, _ in children(at.node))

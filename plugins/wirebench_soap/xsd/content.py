@@ -25,18 +25,12 @@ def repeated(particle: Particle, min_occurs: int, max_occurs: int | None) -> Par
     if min_occurs == 0 and particle.min_occurs > 1:
         # None, or else at least two: no single range of counts says that.
         return Group("sequence", (repeated(particle, 1, max_occurs),), min_occurs=0)
-    product = (
-        None
-        if max_occurs is None or particle.max_occurs is None
-        else max_occurs * particle.max_occurs
-    )
+    product = max_occurs and particle.max_occurs and max_occurs * particle.max_occurs
     whole = replace(particle, min_occurs=min_occurs * particle.min_occurs, max_occurs=product)
     # If any counts are skipped, some are between the fewest rounds and one round more.
     is_bounded = particle.max_occurs is not None and min_occurs != max_occurs
-    has_gap = (
-        is_bounded
-        and (min_occurs + 1) * particle.min_occurs > min_occurs * (particle.max_occurs or 0) + 1
-    )
+    fewest_with_one_more = (min_occurs + 1) * particle.min_occurs
+    has_gap = is_bounded and fewest_with_one_more > min_occurs * (particle.max_occurs or 0) + 1
     if has_gap or particle.nested:
         inner = particle.nested or ((particle.min_occurs, particle.max_occurs),)
         return replace(whole, nested=(*inner, (min_occurs, max_occurs)))
@@ -52,11 +46,7 @@ def grouped(
     for member in members:
         if member is None:
             has_empty = True
-        elif (
-            isinstance(member, Group)
-            and member.kind == kind
-            and member.min_occurs == member.max_occurs == 1
-        ):
+        elif isinstance(member, Group) and member.kind == kind and _occurs_once(member):
             flat += member.members
         else:
             flat.append(member)
@@ -92,15 +82,14 @@ def keyed(
 ) -> tuple[Group | None, tuple[Attribute, ...]]:
     """A type's content and attributes, with keys that do not clash."""
     keys = _Keys()
-    content = None
-    if particle is not None:
-        is_plain_group = (
-            isinstance(particle, Group) and particle.min_occurs == particle.max_occurs == 1
-        )
-        root = particle if is_plain_group else Group("sequence", (particle,))
-        assert isinstance(root, Group)
-        content = keys.inside(root)
+    if particle and not (isinstance(particle, Group) and _occurs_once(particle)):
+        particle = Group("sequence", (particle,))
+    content = keys.inside(particle) if isinstance(particle, Group) else None
     return content, tuple(map(keys.attribute, attributes))
+
+
+def _occurs_once(group: Group) -> bool:
+    return group.min_occurs == group.max_occurs == 1
 
 
 class _Keys:

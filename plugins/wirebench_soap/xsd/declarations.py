@@ -1,7 +1,7 @@
 """Compile the declarations inside a type: elements, groups, wildcards and attributes."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -20,7 +20,14 @@ from wirebench_soap.xsd.library import (
     documentation,
     is_true,
 )
-from wirebench_soap.xsd.model import NO_SUBSTITUTE, Attribute, Element, Particle, Wildcard
+from wirebench_soap.xsd.model import (
+    ANY_ELEMENTS,
+    NO_SUBSTITUTE,
+    Attribute,
+    Element,
+    Particle,
+    Wildcard,
+)
 from wirebench_soap.xsd.substitution import SubstitutionGroups
 
 PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
@@ -50,10 +57,7 @@ class Declarations:
         self._substitution = SubstitutionGroups(library)
         self._dropped: dict[tuple[str, str], list[str]] = {}
         self._copies_left = COPIED_PARTICLES
-        self._elements: dict[str, Element | None] = {}
-        self._groups: dict[str, Particle | None] = {}
-        self._attributes: dict[str, Attribute | None] = {}
-        self._attribute_groups: dict[str, Attributes | None] = {}
+        self._compiled: dict[tuple[str, str], Any] = {}
         self._substitutes: dict[str, Particle | None] = {}
 
     def reference(self, space: str, text: str, at: Declaration, owner: str) -> str | None:
@@ -72,7 +76,14 @@ class Declarations:
         types[name] = at
         return name
 
-    def particle(self, kind: str, at: Declaration, owner: str) -> Particle | None:
+    def content_of(self, holder: Declaration, owner: str) -> Particle | None:
+        """The particle of a type or of a named group."""
+        for kind, node in children(holder.node):
+            if kind in PARTICLES:
+                return self._particle(kind, Declaration(node, holder.origin), owner)
+        return None
+
+    def _particle(self, kind: str, at: Declaration, owner: str) -> Particle | None:
         """None if it has no content."""
         node = at.node
         min_occurs, max_occurs = self._occurrences(at)
@@ -89,14 +100,12 @@ class Declarations:
             found = _wildcard(at)
         elif kind == "group":
             name = self.reference("group", node.get("ref", ""), at, owner)
-            found = (
-                Wildcard(min_occurs=0, max_occurs=None)
-                if name is None
-                else self.copied(self._group(name), at)
-            )
+            found = ANY_ELEMENTS
+            if name is not None:
+                found = self.copied(self._once("group", name, self.content_of), at)
         else:
             members = [
-                self.particle(inner, Declaration(child, at.origin), owner)
+                self._particle(inner, Declaration(child, at.origin), owner)
                 for inner, child in children(node)
                 if inner in PARTICLES and child.get("maxOccurs") != "0"
             ]
@@ -131,19 +140,18 @@ class Declarations:
         head = self.global_element(tag)
         # What is undefined in other declarations is no loss to the one that is being compiled.
         with self._library.collecting_dropped():
+            members = map(self.global_element, self._substitution.concrete(tag))
             return [
                 member
-                for member in filter(
-                    None, map(self.global_element, self._substitution.concrete(tag))
-                )
+                for member in filter(None, members)
                 if not (head and self._substitution.is_blocked(member.type, head.type, head.block))
             ]
 
     def global_element(self, tag: str) -> Element | None:
-        return self._once(self._elements, "element", tag, self._global_element)
+        return self._once("element", tag, self._global_element)
 
     def global_attribute(self, tag: str) -> Attribute | None:
-        return self._once(self._attributes, "attribute", tag, self._attribute)
+        return self._once("attribute", tag, self._attribute)
 
     def attributes(self, holder: Declaration, owner: str) -> Attributes:
         found = Attributes()
@@ -159,34 +167,22 @@ class Declarations:
                 name = self.reference("attributeGroup", node.get("ref", ""), at, owner)
                 if name is None:
                     found.others = Wildcard()
-                elif group := self._once(self._attribute_groups, kind, name, self.attributes):
+                elif group := self._once(kind, name, self.attributes):
                     found.declared |= group.declared
                     found.others = wildcards.intersection(found.others, group.others)
         return found
 
     def _once(
-        self,
-        compiled: dict[str, _Compiled | None],
-        space: str,
-        name: str,
-        make: Callable[[Declaration, str], _Compiled | None],
+        self, space: str, name: str, make: Callable[[Declaration, str], _Compiled | None]
     ) -> _Compiled | None:
         """Compile a top-level declaration. One that contains itself finds None there."""
-        if name not in compiled:
-            compiled[name] = None
-            with self._library.collecting_dropped() as self._dropped[space, name]:
-                compiled[name] = make(self._library.spaces[space][name], name)
-        self._library.dropped += self._dropped[space, name]
-        return compiled[name]
-
-    def _group(self, name: str) -> Particle | None:
-        def make(at: Declaration, owner: str) -> Particle | None:
-            for kind, node in children(at.node):
-                if kind in PARTICLES:
-                    return self.particle(kind, Declaration(node, at.origin), owner)
-            return None
-
-        return self._once(self._groups, "group", name, make)
+        key = (space, name)
+        if key not in self._compiled:
+            self._compiled[key] = None
+            with self._library.collecting_dropped() as self._dropped[key]:
+                self._compiled[key] = make(self._library.spaces[space][name], name)
+        self._library.dropped += self._dropped[key]
+        return cast("_Compiled | None", self._compiled[key])
 
     def _occurrences(self, at: Declaration) -> tuple[int, int | None]:
         min_occurs = at.node.get("minOccurs", "1")
@@ -312,6 +308,4 @@ def _wildcard(at: Declaration) -> Wildcard:
     if "##other" in listed:
         return Wildcard(tuple(dict.fromkeys((own, ""))), process=process)
     meanings = {"##targetNamespace": own, "##local": ""}
-    return Wildcard(
-        tuple(meanings.get(namespace, namespace) for namespace in listed), False, process
-    )
+    return Wildcard(tuple(map(meanings.get, listed, listed)), False, process)

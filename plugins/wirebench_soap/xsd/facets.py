@@ -1,5 +1,7 @@
 """Apply the facets of an `xs:restriction` to a simple type."""
 
+import re
+
 from msgspec.structs import replace
 
 from wirebench_soap.xsd import patterns
@@ -16,7 +18,7 @@ _SUPERSEDED = {
     "maxExclusive": ("maxInclusive",),
 }
 _SINGLE = frozenset({*COUNTS, *_SUPERSEDED, "whiteSpace"})
-_COUNT_DIGITS = 18
+_COUNT = re.compile("[0-9]{1,18}")
 
 
 def restrict(base: SimpleType, restriction: Declaration, library: Library) -> SimpleType:
@@ -32,7 +34,7 @@ def restrict(base: SimpleType, restriction: Declaration, library: Library) -> Si
             enumeration.append(restriction.origin.resolve(value, node) if is_name else value)
         elif kind == "pattern":
             alternatives.append(_pattern(value, Declaration(node, restriction.origin), library))
-        elif kind in COUNTS and not _is_count(value.strip()):
+        elif kind in COUNTS and not _COUNT.fullmatch(value.strip()):
             message = f"The {kind} '{value}' is no count, so it is not checked."
             library.drop(message, Declaration(node, restriction.origin), "invalid-schema")
         elif kind in _SINGLE:
@@ -48,10 +50,6 @@ def restrict(base: SimpleType, restriction: Declaration, library: Library) -> Si
         enumeration=tuple(dict.fromkeys(enumeration)) or base.enumeration,
         patterns=base.patterns + added,
     )
-
-
-def _is_count(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) <= _COUNT_DIGITS
 
 
 def _pattern(written: str, at: Declaration, library: Library) -> str | None:

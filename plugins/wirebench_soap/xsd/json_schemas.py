@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.toolbox.xmlnames import local_name
@@ -83,8 +84,8 @@ class JsonSchemas:
 
     def of_family(self, name: str, head: ComplexType, beside: tuple[str, ...] = ()) -> Schema:
         """A reference to a type or any of its subtypes. Each also allows the keys in `beside`."""
-        identity = (name, beside)
-        return self._defined(identity, f"{name}/family", lambda: self._family(name, head, beside))
+        make = partial(self._family, name, head, beside)
+        return self._defined((name, beside), f"{name}/family", make)
 
     def _new(self, name: str, found: Type) -> Schema:
         if isinstance(found, SimpleType):
@@ -102,9 +103,8 @@ class JsonSchemas:
         """A reference to a definition that is made later, since types may nest without end."""
         if identity not in self._references:
             wanted = _UNSAFE_IN_NAME.sub(".", local_name(type_name)).strip(".") or "type"
-            name = (
-                wanted if wanted not in self._definitions else f"{wanted}.{len(self._references)}"
-            )
+            is_taken = wanted in self._definitions
+            name = f"{wanted}.{len(self._references)}" if is_taken else wanted
             self._definitions[name] = {}
             self._pending.append((name, make))
             self._references[identity] = {"$ref": f"#/$defs/{name}"}
@@ -150,10 +150,7 @@ class JsonSchemas:
             earlier = properties.setdefault(leaf.key, schema)
             if earlier is not schema and earlier != schema:
                 properties[leaf.key] = {"anyOf": [earlier, schema]}
-        schema = closed(properties)
-        for keyword, rule in rules.presence(group).items():
-            schema[keyword] = rule
-        return schema
+        return closed(properties) | rules.presence(group)
 
     def _particle(self, particle: Particle, is_list: bool) -> Schema:
         if isinstance(particle, Group):
@@ -205,10 +202,8 @@ class JsonSchemas:
         attributes = found.attributes if isinstance(found, ComplexType) else ()
         required = [attribute.key for attribute in attributes if attribute.required]
         nils: list[Schema] = [] if required else [{"type": "null"}]
-        if (
-            properties := {attribute.key: self._declared(attribute) for attribute in attributes}
-            | beside
-        ):
+        properties = {use.key: self._declared(use) for use in attributes} | beside
+        if properties:
             nil = closed({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
         value = dict(schema)
@@ -222,8 +217,7 @@ class JsonSchemas:
         if isinstance(declared, Attribute) and not is_scalar:
             return {"type": "string"}
         schema = self.of_type(declared.type)
-        given = declared.default if declared.fixed is None else declared.fixed
-        if given is not None:
+        if (given := declared.implied) is not None:
             simple = values.simple_type(declared.type, self._types)
             value = values.parser(simple, self._types)(given, None)
             added = {"default" if declared.fixed is None else "const": value}

@@ -115,7 +115,8 @@ class Library:
                     name += ORIGINAL
                 if redefining:
                     self._redefined.add((space, name))
-                    self._displace(space, name)
+                    if name in self.spaces[space]:
+                        self.spaces[space][name + ORIGINAL] = self.spaces[space].pop(name)
                 self.spaces[space].setdefault(name, Declaration(node, origin))
 
     def add_well_known(self, namespace: str) -> None:
@@ -124,19 +125,14 @@ class Library:
             self._filled.add(namespace)
             self.add(schema, Origin(schema, namespace))
 
-    def _displace(self, space: str, name: str) -> None:
-        if name in self.spaces[space]:
-            self.spaces[space][name + ORIGINAL] = self.spaces[space].pop(name)
-
     def find(self, space: str, text: str, at: Declaration) -> str | None:
         """The name that a reference means; None, with a defect, if nothing has that name."""
         name = at.origin.resolve(text, at.node)
         declared = self.spaces[space]
-        if space == "type":
-            if name in builtins.TYPES:
-                return name
-            if (usual := builtins.canonical(name)) in builtins.TYPES:
-                return usual
+        if space == "type" and name in builtins.TYPES:
+            return name
+        if space == "type" and (usual := builtins.canonical(name)) in builtins.TYPES:
+            return usual
         if name in declared:
             return name
         namespace, local = split_name(name)

@@ -79,6 +79,9 @@ class Wildcard(_Node, frozen=True, tag="any"):
         return (split_name(tag)[0] in self.namespaces) != self.excluding
 
 
+ANY_ELEMENTS = Wildcard(min_occurs=0, max_occurs=None)
+
+
 class Group(_Node, frozen=True, tag="group"):
     kind: Literal["sequence", "choice", "all"]
     members: "tuple[Particle, ...]"

@@ -8,6 +8,7 @@ from wirebench_core.schemas.patterns import matches
 
 _ESCAPE = r"\\[pP]\{[\w-]+\}|\\."
 _CLASS = re.compile(rf"\[(\^?)((?:{_ESCAPE}|-(?!\[)|[^\\\]-])+)", re.DOTALL)
+_END_OF_CLASS = re.compile("]")
 _MEMBER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
 _QUANTIFIER = re.compile(r"[*+?]|\{\d+(,\d*)?\}")
 
@@ -79,10 +80,10 @@ class _Translation:
             if self._pattern[self._at] == "[":
                 piece = self._class()
                 can_repeat = True
-            elif quantifier := self._take(_QUANTIFIER):
+            elif _QUANTIFIER.match(self._pattern, self._at):
                 if not can_repeat:
                     raise ForeignPatternError
-                piece = quantifier[0]
+                piece = self._expect(_QUANTIFIER)[0]
                 can_repeat = False
             else:
                 piece = self._atom(self._expect(_MEMBER)[0])
@@ -95,16 +96,11 @@ class _Translation:
             raise ForeignPatternError
         return "".join(pieces)
 
-    def _take(self, token: re.Pattern[str]) -> re.Match[str] | None:
-        found = token.match(self._pattern, self._at)
-        if found:
-            self._at = found.end()
-        return found
-
     def _expect(self, token: re.Pattern[str]) -> re.Match[str]:
-        found = self._take(token)
+        found = token.match(self._pattern, self._at)
         if found is None:
             raise ForeignPatternError
+        self._at = found.end()
         return found
 
     def _atom(self, token: str) -> str:
@@ -122,9 +118,7 @@ class _Translation:
         if self._pattern.startswith("-[", self._at):
             self._at += 1
             written = f"(?:(?!{self._class()}){written})"
-        if not self._pattern.startswith("]", self._at):
-            raise ForeignPatternError
-        self._at += 1
+        self._expect(_END_OF_CLASS)
         return written
 
     def _member(self, token: str) -> str:

@@ -136,9 +136,8 @@ def _number(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
         schema["maximum"] = highest
     parse = values.parser(SimpleType(simple.builtin), types)
     for facet, keyword in _BOUNDS.items():
-        if facet in simple.facets and not isinstance(
-            bound := parse(simple.facets[facet], None), str
-        ):
+        bound = parse(simple.facets[facet], None) if facet in simple.facets else ""
+        if not isinstance(bound, str):
             schema[keyword] = bound
     places = int(simple.facets.get("fractionDigits", _MAX_DIGITS))
     if kind == "number" and places < _MAX_DIGITS:

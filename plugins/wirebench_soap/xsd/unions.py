@@ -14,7 +14,8 @@ from wirebench_soap.xsd.scalar_schemas import scalar_schema
 def union_parser(union: SimpleType, types: Mapping[str, Type]) -> values.Parse:
     """Of the members that allow a text, the first that would write it again as it came."""
     # The JSON Schema of a date allows any string, so it must not be asked first.
-    members = sorted(_members(union, types), key=lambda member: member.builtin in builtins.TEMPORAL)
+    members = [values.simple_type(name, types) for name in union.members]
+    members.sort(key=lambda member: member.builtin in builtins.TEMPORAL)
     readers = [
         (member, values.parser(member, types), Checker(whole_schema(member, types), {}))
         for member in members
@@ -33,15 +34,10 @@ def union_parser(union: SimpleType, types: Mapping[str, Type]) -> values.Parse:
     return parse
 
 
-def _members(simple: SimpleType, types: Mapping[str, Type]) -> list[SimpleType]:
-    return [values.simple_type(name, types) for name in simple.members]
-
-
 def whole_schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
     """The schema of a simple type, with those of its members written out."""
-    return scalar_schema(
-        simple, types, [whole_schema(member, types) for member in _members(simple, types)]
-    )
+    members = [whole_schema(values.simple_type(name, types), types) for name in simple.members]
+    return scalar_schema(simple, types, members)
 
 
 def _is_exact(value: Json, text: str, member: SimpleType, types: Mapping[str, Type]) -> bool:

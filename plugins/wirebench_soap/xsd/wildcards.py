@@ -41,19 +41,14 @@ def sample_markup(
     namespace = _SAMPLE_NAMESPACE if wildcard.excluding else wildcard.namespaces[0]
     if wildcard.process in ("lax", "skip"):
         return f"<any{_default(namespace)}>string</any>"
-    for tag, element in elements.items():
-        if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=False):
-            return _empty(tag, "")
-    for tag, element in elements.items():
-        if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=element.nillable):
-            return _empty(tag, f' xmlns:i="{names.XSI}" i:nil="true"')
+    for nil in ("", f' xmlns:i="{names.XSI}" i:nil="true"'):
+        for tag, element in elements.items():
+            is_nil = bool(nil) and element.nillable
+            if wildcard.allows(tag) and _may_be_empty(element.type, types, is_nil=is_nil):
+                own_namespace, local = split_name(tag)
+                return f"<{local}{_default(own_namespace)}{nil}/>"
     typed = f'xmlns:i="{names.XSI}" xmlns:s="{names.XSD}" i:type="s:string"'
     return f"<any{_default(namespace)} {typed}>string</any>"
-
-
-def _empty(tag: str, attributes: str) -> str:
-    namespace, local = split_name(tag)
-    return f"<{local}{_default(namespace)}{attributes}/>"
 
 
 def _default(namespace: str) -> str:
