@@ -1,6 +1,7 @@
 """Turns an operation's arguments into a request, in the form in which it would be saved."""
 
 from collections.abc import Container
+from functools import partial
 from urllib.parse import urlencode
 
 from wirebench_core.errors import UsageError
@@ -14,7 +15,6 @@ from wirebench_rest.codecs.encoding import Encoded, Form, Parts, Text, encode
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
 from wirebench_rest.files import Slot
 from wirebench_rest.request_fields import Rows, with_body
-from wirebench_rest.urls import query_text
 from wirebench_rest.wire import (
     GROUPS,
     OTHER_PARTS,
@@ -43,6 +43,10 @@ def draft(
     url = _url(wire)
     own = jsontext.plain(list(_own_credentials(wire, given)))
     optional = {"server": wire.server, "auth": wire.auth, "ownCredentials": own}
+    shown: JsonObject = {}
+    if purpose == "generate":
+        shown = {"method": wire.method, "path": wire.path, "url": rows.target(url)}
+        shown |= {"headers": rows.header_values} | (_shown_body(body) if body else {})
     request = Draft(
         fields={
             "method": wire.method,
@@ -51,7 +55,7 @@ def draft(
             **{key: value for key, value in optional.items() if value},
             **rows.fields(),
         },
-        shown=_shown(wire, url, rows, body) if purpose == "generate" else {},
+        shown=shown,
         arguments=arguments if purpose == "call" else None,
     )
     return request if body is None else with_body(request, body)
@@ -65,13 +69,12 @@ def on_the_wire(
     shape = input_shape(contract, operation)
     given = with_plain_integers(arguments, shape)
     rows = _rows(wire, shape, given, given, "call")
-    return _target(_url(wire), rows), _headers(rows), _body(wire, given, shape.member("body"))
+    return rows.target(_url(wire)), rows.header_values, _body(wire, given, shape.member("body"))
 
 
 def input_shape(contract: Contract, operation: Operation) -> Shape:
-    return contract.once(
-        ("input", operation.key), lambda: Shape([operation.input], contract.definitions)
-    )
+    make = partial(Shape, [operation.input], contract.definitions)
+    return contract.once(("input", operation.key), make)
 
 
 def _filled_out(
@@ -197,27 +200,6 @@ def _url(wire: Wire) -> str:
         wire.path.partition("#")[0],
     )
     return "/" + path.removeprefix("/")
-
-
-def _target(url: str, rows: Rows) -> str:
-    values = {row["name"]: row["value"] for row in rows.path}
-    url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), url)
-    query = query_text((row["name"], row["value"]) for row in rows.query)
-    return url + ("&" if "?" in url else "?") + query if query else url
-
-
-def _headers(rows: Rows) -> dict[str, str]:
-    return {row["name"]: row["value"] for row in rows.headers}
-
-
-def _shown(wire: Wire, url: str, rows: Rows, body: Encoded | None) -> JsonObject:
-    shown = {
-        "method": wire.method,
-        "path": wire.path,
-        "url": _target(url, rows),
-        "headers": _headers(rows),
-    }
-    return shown if body is None else shown | _shown_body(body)
 
 
 def _shown_body(body: Encoded) -> JsonObject:

@@ -2,7 +2,6 @@
 
 import mimetypes
 from pathlib import PureWindowsPath
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 from wirebench_core.errors import ProjectError, UsageError
@@ -10,6 +9,7 @@ from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Place, Send
 from wirebench_core.toolbox import jsontext, media
 from wirebench_rest.codecs import multipart
+from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.uploads import OCTETS
 from wirebench_rest.files import (
     BinaryBody,
@@ -33,9 +33,8 @@ DEFAULT_TYPES = {
 _PLACES: dict[str, Place] = {"json": "json", "lines": "json", "xml": "xml", "html": "xml"}
 
 
-class Payload(NamedTuple):
-    content: bytes | None = None
-    content_type: str | None = None
+Payload = tuple[bytes | None, str | None]
+"""A body's bytes, and its Content-Type."""
 
 
 def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
@@ -52,14 +51,14 @@ def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
         case FormBody():
             rows = [row for row in body.fields if row.enabled]
             fields = [(send.expand(row.name), send.expand(row.value)) for row in rows]
-            return Payload(urlencode(fields, errors="replace").encode(), content_type)
+            return urlencode(fields, errors="replace").encode(), content_type
         case MultipartBody():
             return _multipart(send, body, content_type or body.content_type)
         case BinaryBody():
-            return Payload(send.content(body.source), content_type)
+            return send.content(body.source), content_type
         case GraphqlBody():
-            return Payload(_graphql(send, body), content_type)
-    return Payload(None, typed)
+            return _graphql(send, body), content_type
+    return None, typed
 
 
 def _declared_type(body: Body) -> str | None:
@@ -83,7 +82,7 @@ def _place(content_type: str) -> Place:
 def _text(text: str, content_type: str) -> Payload:
     encoding = media.encoding_of(text[:200].encode(errors="replace"), content_type)
     try:
-        return Payload(text.removeprefix("\ufeff").encode(encoding), content_type)
+        return text.removeprefix("\ufeff").encode(encoding), content_type
     except (UnicodeError, LookupError):
         raise UsageError(
             "invalid-input", f"The body cannot be written in {encoding}. Declare UTF-8 instead."
@@ -104,24 +103,22 @@ def _multipart(send: Send, body: MultipartBody, content_type: str) -> Payload:
     given = media.media_type(content_type).parameters.get("boundary")
     parts = [_part(send, part) for part in body.parts if part.enabled]
     content, boundary = multipart.join(parts, given)
-    return Payload(content, content_type if given else f"{content_type}; boundary={boundary}")
+    return content, content_type if given else f"{content_type}; boundary={boundary}"
 
 
-def _part(send: Send, part: TextPart | FilePart) -> multipart.FormPart:
+def _part(send: Send, part: TextPart | FilePart) -> FormPart:
     name = send.expand(part.name)
     rows = [row for row in part.headers if row.enabled and row.name]
     headers = [(send.expand(row.name), send.expand(row.value)) for row in rows]
     if isinstance(part, TextPart):
         text = send.expand(part.value, _place(part.content_type or ""))
-        return multipart.FormPart(
-            name, text.encode(errors="replace"), part.content_type, headers=headers
-        )
-    own_name = (
-        PureWindowsPath(part.source.path).name if isinstance(part.source, FileBytes) else name
+        return FormPart(name, text.encode(errors="replace"), part.content_type, headers=headers)
+    path = part.source.path if isinstance(part.source, FileBytes) else None
+    file_name = send.expand(
+        part.file_name or (name if path is None else PureWindowsPath(path).name)
     )
-    file_name = send.expand(part.file_name or own_name)
     content_type = part.content_type or mimetypes.guess_type(file_name)[0] or OCTETS
-    return multipart.FormPart(name, send.content(part.source), content_type, file_name, headers)
+    return FormPart(name, send.content(part.source), content_type, file_name, headers)
 
 
 def _graphql(send: Send, body: GraphqlBody) -> bytes:

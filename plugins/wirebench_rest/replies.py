@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from typing import NamedTuple
 
 from msgspec import UNSET
 
@@ -28,14 +27,10 @@ _NOTED_PROBLEMS = 5
 _ANYTHING = Shape([], {})
 
 
-class CallResult(NamedTuple):
-    result: Json = UNSET
-    notes: tuple[str, ...] = ()
-
-
 def read_result(
     contract: Contract, operation: Operation, message: Message, status: int
-) -> CallResult:
+) -> tuple[Json, tuple[str, ...]]:
+    """The result, or `UNSET` if the body is shown in its place, and notes."""
     verdict = check_message(contract, operation, message, status)
     notes = tuple(
         f"The response departs from the contract at {problem.path}: {problem.message}"
@@ -47,7 +42,7 @@ def read_result(
         notes += verdict.notes
     notes += verdict.unchecked[:_NOTED_PROBLEMS]
     if not message.body:
-        return CallResult(notes=notes)
+        return UNSET, notes
     kind = kind_of(message.content_type)
     try:
         result = _undeclared(message) if verdict.value is UNSET else verdict.value
@@ -63,7 +58,7 @@ def read_result(
         if len(result) > EVENTS:
             notes += (f"These are the first {EVENTS} of {len(result)} events; History has all.",)
         result = with_json_data(result[:EVENTS])
-    return CallResult(result, notes)
+    return result, notes
 
 
 def argument_notes(contract: Contract, operation: Operation, arguments: JsonObject) -> list[str]:

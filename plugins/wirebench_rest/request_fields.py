@@ -10,8 +10,8 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs import multipart, styles
 from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, form_fields
 from wirebench_rest.payloads import DEFAULT_TYPES
-from wirebench_rest.urls import as_row, escape_but_reserved, escape_value
-from wirebench_rest.wire import Parameter, kind_of
+from wirebench_rest.urls import as_row, escape_but_reserved, escape_value, query_text
+from wirebench_rest.wire import PATH_VARIABLE, Parameter, kind_of
 
 _COOKIE_SIGNS = "!#$&'()*+/:<=>?@[]^`{|}"
 _EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
@@ -33,7 +33,10 @@ class Rows:
             case "query":
                 escape = escape_but_reserved if parameter.allow_reserved else escape_value
                 pairs = styles.pairs(name, value, parameter, escape)
-                self.query += [_query_row(*pair, enabled) for pair in pairs]
+                # An empty value gets its `=`, as some servers read a bare name as null.
+                self.query += [
+                    _row(key if text else f"{key}=", text, enabled) for key, text in pairs
+                ]
             case "querystring":
                 self.query += [_row(*pair, enabled) for pair in _whole_query(parameter, value)]
             case "cookie":
@@ -49,6 +52,17 @@ class Rows:
     def headers(self) -> list[JsonObject]:
         cookies = [(enabled, pairs) for enabled, pairs in self._cookies.items() if pairs]
         return self._headers + [_row("Cookie", "; ".join(pairs), on) for on, pairs in cookies]
+
+    @property
+    def header_values(self) -> dict[str, str]:
+        return {row["name"]: row["value"] for row in self.headers}
+
+    def target(self, url: str) -> str:
+        """A URL with its path variables filled, and the query."""
+        values = {row["name"]: row["value"] for row in self.path}
+        url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), url)
+        query = query_text((row["name"], row["value"]) for row in self.query)
+        return url + ("&" if "?" in url else "?") + query if query else url
 
     def fields(self) -> JsonObject:
         """The keys of the request's file. Rows stay encoded only if a style needs them to."""
@@ -67,11 +81,6 @@ def _row(name: str, value: str, enabled: bool = True) -> JsonObject:
     return {"name": name, "value": value} | ({} if enabled else {"enabled": False})
 
 
-def _query_row(name: str, value: str, enabled: bool) -> JsonObject:
-    """A query row. An empty value gets its `=`, as some servers read a bare name as null."""
-    return _row(name if value else f"{name}=", value, enabled)
-
-
 def _escape_cookie(text: str) -> str:
     """Escape a cookie's value only if it must be, since a server may have set it as it is."""
     is_legal = quote(text, _COOKIE_SIGNS + "%", errors="replace") == text
@@ -85,7 +94,6 @@ def _whole_query(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
 
 
 def with_body(request: Draft, body: Encoded) -> Draft:
-    fields = dict(request.fields)
     files = {}
     attachments = {}
 
@@ -97,35 +105,29 @@ def with_body(request: Draft, body: Encoded) -> Draft:
     def part(given: multipart.FormPart) -> JsonObject:
         named = {"name": given.name} | _unless(None, given.content_type)
         if given.headers:
-            named["headers"] = [{"name": name, "value": value} for name, value in given.headers]
+            named["headers"] = [_row(*header) for header in given.headers]
         if given.file_name is None:
             return {"kind": "text", **named, "value": given.content.decode()}
-        return {
-            "kind": "file",
-            **named,
-            "fileName": given.file_name,
-            "source": source(given.content),
-        }
+        file = {"fileName": given.file_name, "source": source(given.content)}
+        return {"kind": "file", **named, **file}
 
+    keys: JsonObject
     match body:
         case Text(content_type, text):
             language = _language(content_type)
             name = f"{request.stem}.body.{_EXTENSIONS[language]}"
             files[name] = text
-            fields["body"] = {"kind": "raw", "language": language, "file": name}
-            fields["body"] |= _unless(DEFAULT_TYPES[language], content_type)
+            keys = {"kind": "raw", "language": language, "file": name}
+            keys |= _unless(DEFAULT_TYPES[language], content_type)
         case Bytes(content_type, content):
-            fields["body"] = {
-                "kind": "binary",
-                "source": source(content),
-                "contentType": content_type,
-            }
+            keys = {"kind": "binary", "source": source(content), "contentType": content_type}
         case Form(_, pairs):
-            rows = [{"name": name, "value": value} for name, value in pairs]
-            fields["body"] = {"kind": "form"} | ({"fields": rows} if rows else {})
+            rows = [_row(*pair) for pair in pairs]
+            keys = {"kind": "form"} | ({"fields": rows} if rows else {})
         case Parts(content_type, parts):
-            fields["body"] = {"kind": "multipart", "parts": list(map(part, parts))}
-            fields["body"] |= _unless("multipart/form-data", content_type)
+            keys = {"kind": "multipart", "parts": list(map(part, parts))}
+            keys |= _unless("multipart/form-data", content_type)
+    fields = {**request.fields, "body": keys}
     return replace(request, fields=fields, files=files, attachments=attachments)
 
 

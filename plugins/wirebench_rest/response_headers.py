@@ -14,7 +14,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs import styles, unstyling
 from wirebench_rest.codecs.shapes import Shape, json_or_text
-from wirebench_rest.wire import Style, wire_of
+from wirebench_rest.wire import SIMPLE, Style, wire_of
 
 _OF_THE_CONNECTION = ("connection", "content-encoding")
 """The client and any proxy have a say in these, so a service cannot promise them."""
@@ -99,9 +99,10 @@ def declared_headers(contract: Contract, operation: Operation, status: int) -> l
     def read() -> list[Header]:
         wire = wire_of(contract, operation)
         key = wire.response_key(status) or ""
+        header_styles = wire.header_styles.get(key, {})
         holder = operation.output_headers.get(key, {})
         return [
-            Header(name, holder, wire.header_style(key, name), contract.definitions)
+            Header(name, holder, header_styles.get(name, SIMPLE), contract.definitions)
             for name in holder.get("properties", ())
             if name.lower() not in _OF_THE_CONNECTION
         ]
@@ -115,11 +116,12 @@ def header_problems(
     """A message from a file or a text is only a body, so it lacks no header."""
     if not operation.output_headers or not message.headers:
         return ()
-    texts: dict[str, list[str]] = {}
-    for name, text in message.headers:
-        texts.setdefault(name.lower(), []).append(text.strip())
     return tuple(
         problem
         for header in declared_headers(contract, operation, status)
-        for problem in header.problems(texts.get(header.key, []))
+        for problem in header.problems(lines_of(message, header.key))
     )
+
+
+def lines_of(message: Message, header: str) -> list[str]:
+    return [text.strip() for name, text in message.headers if name.lower() == header.lower()]

@@ -1,7 +1,6 @@
 """Checks a message against what the contract declares for its status and media type."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from msgspec import UNSET
 
@@ -20,8 +19,6 @@ from wirebench_rest.response_headers import header_problems
 from wirebench_rest.wire import Media, Wire, kind_of, matching, wire_of
 
 _WITHOUT_BODY = (204, 205, 304)
-
-_Check: TypeAlias = Callable[[Json], list[Problem]]
 
 
 class Verdict(NamedTuple):
@@ -71,7 +68,9 @@ def check_body(
 ) -> Verdict:
     """Check the body of a response, or with no status of a request."""
     wire = wire_of(contract, operation)
-    declared = wire.bodies if status is None else wire.response(status)
+    declared = (
+        wire.bodies if status is None else wire.responses.get(wire.response_key(status) or "")
+    )
     if declared is None:
         known = ", ".join(wire.responses) or "none"
         return Verdict("unmatched", (f"The contract declares no status {status}, only {known}.",))
@@ -95,8 +94,21 @@ def check_body(
         ("body", operation.key, status, media.content_type),
         lambda: (Shape([schema], definitions), Checker(schema, definitions)),
     )
+    try:
+        value = decode(message, content_type, shape, media.encodings)
+    except UsageError as error:
+        return _violation(error.code, f"The body is not {media.content_type}: {error.message}")
+    is_sequence = kind_of(content_type) in ("events", "lines")
+    if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
+        note = f"The schema does not describe a whole body of {media_type(content_type).name}."
+        return Verdict("not-checked", (note,), value=value)
     check = checker.request_problems if status is None else checker.problems
-    return _check_value(message, content_type, media, shape, check)
+    try:
+        problems = () if shape.is_bytes else tuple(check(value))
+    except UsageError as error:
+        return Verdict("skipped", (error.message,))
+    is_violated = any(problem.severity == "error" for problem in problems)
+    return Verdict("violation" if is_violated else "ok", problems=problems, value=value)
 
 
 def _check_absence(
@@ -106,7 +118,8 @@ def _check_absence(
         is_due = "body" in operation.input.get("required", ())
     else:
         has_none = wire.method == "HEAD" or status in _WITHOUT_BODY
-        is_due = not has_none and all(e.schema and e.kind in ("json", "xml") for e in declared)
+        is_typed = all(media.schema and media.kind in ("json", "xml") for media in declared)
+        is_due = is_typed and not has_none
     if not is_due:
         return Verdict("not-checked", ("The body is empty.",))
     return _violation("required", "The body is empty, but the contract declares one.")
@@ -120,26 +133,6 @@ def _likely_type(message: Message, declared: tuple[Media, ...]) -> str:
     if fitting:
         return fitting[0].content_type
     return "application/xml" if looks == "xml" else "application/json"
-
-
-def _check_value(
-    message: Message, content_type: str, media: Media, shape: Shape, check: _Check
-) -> Verdict:
-    try:
-        value = decode(message, content_type, shape, media.encodings)
-    except UsageError as error:
-        return _violation(error.code, f"The body is not {media.content_type}: {error.message}")
-    kind = kind_of(content_type)
-    is_sequence = kind in ("events", "lines")
-    if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
-        note = f"The schema does not describe a whole body of {media_type(content_type).name}."
-        return Verdict("not-checked", (note,), value=value)
-    try:
-        problems = () if shape.is_bytes else tuple(check(value))
-    except UsageError as error:
-        return Verdict("skipped", (error.message,))
-    is_violated = any(problem.severity == "error" for problem in problems)
-    return Verdict("violation" if is_violated else "ok", problems=problems, value=value)
 
 
 def _violation(code: str, message: str) -> Verdict:

@@ -82,14 +82,6 @@ class Wire(Record, frozen=True, kw_only=True):
     header_styles: dict[str, dict[str, Style]] = {}
     """By the same keys, then by name: the response headers that are not written as `SIMPLE`."""
 
-    def response(self, status: int) -> tuple[Media, ...] | None:
-        """What the contract declares for a status; None if it does not declare the status."""
-        key = self.response_key(status)
-        return self.responses[key] if key else None
-
-    def header_style(self, response_key: str, name: str) -> Style:
-        return self.header_styles.get(response_key, {}).get(name, SIMPLE)
-
     def response_key(self, status: int) -> str | None:
         keys = (str(status), f"{status // 100}XX", "default")
         return next((key for key in keys if key in self.responses), None)
@@ -119,21 +111,11 @@ def kind_of(content_type: str) -> BodyKind:
 
 def matching(declared: Sequence[Media], content_type: str) -> Media | None:
     """The declared form of a body: by name, then as any JSON or any XML, then by wildcard."""
-    name = media_type(content_type).name
-    for media in declared:
-        if media_type(media.content_type).name == name:
-            return media
-    kind = kind_of(content_type)
-    alike = (
-        content for content in declared if content.kind == kind and kind in ("json", "xml", "lines")
-    )
-    in_range = (
-        content
-        for wildcard in (name.partition("/")[0] + "/*", "*/*")
-        for content in declared
-        if media_type(content.content_type).name == wildcard
-    )
-    return next(alike, None) or next(in_range, None)
+    name, kind = media_type(content_type).name, kind_of(content_type)
+    by_name = {media_type(media.content_type).name: media for media in reversed(declared)}
+    alike = (media for media in declared if media.kind == kind and kind in ("json", "xml", "lines"))
+    in_range = by_name.get(name.partition("/")[0] + "/*") or by_name.get("*/*")
+    return by_name.get(name) or next(alike, in_range)
 
 
 def variable_name(variable: str) -> str:

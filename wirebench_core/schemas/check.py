@@ -1,16 +1,15 @@
 """Check values against a schema, and take an agent's arguments."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
-from wirebench_core.schemas.engine import Engine, Path
+from wirebench_core.schemas.engine import Path
 from wirebench_core.schemas.explain import Explainer, Finding
 from wirebench_core.schemas.fields import shapes_at
 from wirebench_core.schemas.keywords import OVERLAPPING, Definitions, Schema
@@ -19,27 +18,8 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.findings import Problem
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
-if TYPE_CHECKING:
-    from jsonschema_rs import Validator
-
 _REFUSAL_PROBLEMS = 8
 _CODES = {"ambiguous": "oneOf", "subtype": "required", "falseSchema": "not"}
-
-
-class _Validation:
-    """One schema's validator and explainer, with or without formats. Each is made at first use."""
-
-    def __init__(self, schema: Schema, definitions: Definitions, *, formats: bool) -> None:
-        self.engine = Engine(definitions, stepwise=False, formats=formats)
-        self._schema = schema
-
-    @cached_property
-    def validator(self) -> "Validator":
-        return self.engine.compile(self._schema)
-
-    @cached_property
-    def explainer(self) -> Explainer:
-        return Explainer(self._schema, self.engine.definitions, formats=self.engine.formats)
 
 
 class Checker:
@@ -52,8 +32,8 @@ class Checker:
     def __init__(self, schema: Schema, definitions: Definitions) -> None:
         self._schema = with_unlisted(schema)
         self._definitions = definitions
-        self._strict = _Validation(self._schema, definitions, formats=True)
-        self._lenient = _Validation(self._schema, definitions, formats=False)
+        self._strict = Explainer(self._schema, definitions, formats=True)
+        self._lenient = Explainer(self._schema, definitions, formats=False)
 
     def allows(self, value: Json) -> bool:
         """Whether a value fits the schema, whatever its formats."""
@@ -70,11 +50,11 @@ class Checker:
         warnings = (problem for problem in problems if problem not in errors)
         return errors + [structs.replace(problem, severity="warning") for problem in warnings]
 
-    def _first_problems(self, validation: _Validation, value: Json) -> list[Problem]:
+    def _first_problems(self, explainer: Explainer, value: Json) -> list[Problem]:
         try:
-            if validation.validator.is_valid(value):
+            if explainer.validator.is_valid(value):
                 return []
-            problems = self._problems(validation.explainer.findings(value), value)
+            problems = self._problems(explainer.findings(value), value)
             return list(islice(problems, limits.PROBLEMS + 1))
         except (ValueError, RecursionError) as error:
             raise _uncheckable(error) from None
@@ -92,15 +72,12 @@ class Checker:
 
     def _unquoted(self, arguments: JsonObject) -> JsonObject:
         while not self.allows(arguments):
-            found = self._lenient.explainer.findings(arguments)
+            found = self._lenient.findings(arguments)
             findings = [finding for finding in found if not self._is_excused(finding, arguments)]
             if not findings:
                 break
-            unquoted = {
-                finding.path: parsed
-                for finding in findings
-                if (parsed := finding.unquoted()) is not None
-            }
+            parsed = ((finding.path, finding.unquoted()) for finding in findings)
+            unquoted = {path: value for path, value in parsed if value is not None}
             if not unquoted:
                 raise self._refusal(findings, arguments)
             arguments = with_own_names(_replaced(arguments, unquoted), self._schema)

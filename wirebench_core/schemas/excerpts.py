@@ -27,9 +27,7 @@ def within(schema: Schema, definitions: Definitions, limit: int) -> tuple[Schema
     # A bundle holds its definitions in order of distance, and the nearest matter most.
     for name, definition in whole["$defs"].items():
         if name in shown:
-            reached = {
-                key: value for key, value in _stand_ins(definition).items() if key not in shown
-            }
+            reached = {key: _LEFT_OUT for key in _stand_ins(definition) if key not in shown}
             if (cost := size([definition, reached])) <= room:
                 shown |= {**reached, name: definition}
                 room -= cost

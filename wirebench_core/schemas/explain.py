@@ -1,19 +1,19 @@
 """Turn the library's errors into findings about the branch that a value was meant for."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from wirebench_core.errors import UsageError
 from wirebench_core.schemas.engine import Engine, Path
-from wirebench_core.schemas.keywords import Definitions, Schema, identity, type_of
+from wirebench_core.schemas.keywords import Definitions, Schema, identity, is_of_type, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
 if TYPE_CHECKING:
-    from jsonschema_rs import ValidationError
+    from jsonschema_rs import ValidationError, Validator
 
 _Entered = tuple[tuple[str, Path], ...]
 
@@ -40,27 +40,30 @@ class Finding(Struct, frozen=True):
         if not isinstance(self.value, str) or not (self.keyword == "type" or self.options):
             return None
         types = set(self.expected if self.keyword == "type" else map(type_of, self.options))
-        if "string" in types:
-            return None
-        try:
-            parsed = jsontext.parse(self.value)
-        except UsageError:
-            return None
-        if types & {"integer", "number"}:
-            types |= {"integer", "number"}
-        return parsed if type_of(parsed) in types else None
+        parsed = self.value if "string" in types else jsontext.parse_or_text(self.value)
+        return parsed if is_of_type(parsed, types) and not isinstance(parsed, str) else None
 
 
 class Explainer:
-    """Explains why values fail one schema."""
+    """Checks values against one schema, and explains why they fail. It compiles at first use."""
 
     def __init__(self, schema: Schema, definitions: Definitions, *, formats: bool) -> None:
+        self._schema = schema
         self._engine = Engine(definitions, stepwise=True, formats=formats)
-        self._validator = self._engine.compile(schema)
+
+    @cached_property
+    def validator(self) -> "Validator":
+        """The quick one, which only says whether a value fits."""
+        engine = Engine(self._engine.definitions, stepwise=False, formats=self._engine.formats)
+        return engine.compile(self._schema)
+
+    @cached_property
+    def _stepwise(self) -> "Validator":
+        return self._engine.compile(self._schema)
 
     def findings(self, value: Json) -> Iterator[Finding]:
         """They are found as they are asked for, so taking the first few is cheap."""
-        return self._explain(self._validator.iter_errors(value), (), ())
+        return self._explain(self._stepwise.iter_errors(value), (), ())
 
     def _explain(
         self, errors: Iterable["ValidationError"], at: Path, entered: _Entered
@@ -124,7 +127,8 @@ def _union(keyword: str, branches: list[list[Finding]], path: Path, value: Json)
 
 def _wanted_types(branch: list[Finding], path: Path) -> list[str]:
     """The types that a branch wants, if the value is of none of them."""
-    return next((f.expected for f in branch if f.keyword == "type" and f.path == path), [])
+    of_type = (found for found in branch if found.keyword == "type" and found.path == path)
+    return next((found.expected for found in of_type), [])
 
 
 def _faults(branch: list[Finding]) -> list[Finding]:
@@ -144,11 +148,8 @@ def _shared_options(branches: list[list[Finding]]) -> list[Finding]:
     by_path = [{found.path: found for found in branch if found.options} for branch in branches]
     for path, first in by_path[0].items():
         if all(path in findings for findings in by_path):
-            options = {
-                identity(option): option
-                for findings in by_path
-                for option in findings[path].options
-            }
+            offered = (option for findings in by_path for option in findings[path].options)
+            options = {identity(option): option for option in offered}
             return [Finding(path, "enum", first.value, list(options.values()))]
     return []
 
@@ -157,11 +158,9 @@ def _alternatives(
     keyword: str, branches: list[list[Finding]], path: Path, value: Json
 ) -> list[Finding]:
     """If the branches differ in the fields that they miss, one finding that names each set."""
+    here = ([fault for fault in branch if fault.path == path] for branch in branches)
     missing = dict.fromkeys(
-        tuple(
-            fault.expected for fault in branch if fault.keyword == "required" and fault.path == path
-        )
-        for branch in branches
+        tuple(fault.expected for fault in faults if fault.keyword == "required") for faults in here
     )
     if len(missing) > 1 and all(missing):
         return [Finding(path, keyword, value, sorted(missing, key=len))]

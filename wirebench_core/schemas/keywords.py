@@ -1,6 +1,6 @@
 """The vocabulary of JSON Schema 2020-12: where subschemas sit, and what a keyword may hold."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from decimal import Decimal
 from typing import TypeAlias
 
@@ -36,25 +36,14 @@ LOWER_BOUNDS = (
     "minProperties",
     "minContains",
 )
-UPPER_BOUNDS = tuple(
-    keyword.replace("min", "max").replace("Min", "Max") for keyword in LOWER_BOUNDS
-)
+UPPER_BOUNDS = tuple(name.replace("min", "max").replace("Min", "Max") for name in LOWER_BOUNDS)
 
-HOLDS_ONE = frozenset(
-    {
-        "additionalProperties",
-        "contains",
-        "else",
-        "if",
-        "items",
-        "not",
-        "propertyNames",
-        "then",
-        "unevaluatedItems",
-        "unevaluatedProperties",
-    }
-)
-HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
+_OF_ITEMS = {"contains", "items", "unevaluatedItems"}
+_OF_PROPERTIES = {"additionalProperties", "propertyNames", "unevaluatedProperties"}
+HOLDS_ONE = OF_SAME_VALUE | _OF_ITEMS | _OF_PROPERTIES
+COMPOSITIONS = ("allOf", "anyOf", "oneOf")
+HOLDS_LIST = frozenset({*COMPOSITIONS, "prefixItems"})
 HOLDS_MAP = frozenset({"dependentSchemas", "patternProperties", "properties"})
 
 _TYPE_OF: dict[type, str] = {
@@ -79,6 +68,13 @@ def name_of(reference: str) -> str:
 
 def type_of(value: Json) -> str:
     return _TYPE_OF.get(type(value), "number")
+
+
+def is_of_type(value: Json, types: Container[str]) -> bool:
+    """Whether a value is of one of the types. Any number passes for either type of number."""
+    kind = type_of(value)
+    is_number = kind in ("integer", "number")
+    return "integer" in types or "number" in types if is_number else kind in types
 
 
 def identity(value: Json) -> Hashable:
@@ -107,9 +103,8 @@ def meant_types(schema: Schema) -> list[str] | None:
         return declared_types(schema)
     if values := allowed_values(schema):
         return list(dict.fromkeys(map(type_of, values)))
-    return [
-        name for name, signs in _IMPLIED_BY.items() if not schema.keys().isdisjoint(signs)
-    ] or None
+    implied = [name for name, signs in _IMPLIED_BY.items() if not schema.keys().isdisjoint(signs)]
+    return implied or None
 
 
 def subschemas(schema: Schema) -> Iterator[Subschema]:
@@ -140,16 +135,9 @@ def _is_number(value: Json) -> bool:
     return type(value) in (int, Decimal, float)
 
 
-def _is_count(value: Json) -> bool:
-    return type(value) is int and value >= 0
-
-
 def _is_names(value: Json) -> bool:
-    return (
-        isinstance(value, list)
-        and all(isinstance(name, str) for name in value)
-        and len(set(value)) == len(value)
-    )
+    is_texts = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    return is_texts and len(set(value)) == len(value)
 
 
 def _is_types(value: Json) -> bool:
@@ -160,12 +148,13 @@ def _is(*kinds: type) -> Callable[[Json], bool]:
     return lambda value: isinstance(value, kinds)
 
 
+_COUNTS = LOWER_BOUNDS[2:] + UPPER_BOUNDS[2:]
 _CONSTRAINTS: dict[str, Callable[[Json], bool]] = {
     **dict.fromkeys(HOLDS_ONE, _is(dict, bool)),
     **dict.fromkeys(HOLDS_LIST, lambda value: isinstance(value, list) and bool(value)),
     **dict.fromkeys(HOLDS_MAP, _is(dict)),
     **dict.fromkeys(LOWER_BOUNDS[:2] + UPPER_BOUNDS[:2], _is_number),
-    **dict.fromkeys(LOWER_BOUNDS[2:] + UPPER_BOUNDS[2:], _is_count),
+    **dict.fromkeys(_COUNTS, lambda value: type(value) is int and value >= 0),
     "$ref": _is(str),
     "const": lambda _: True,
     "dependentRequired": lambda value: (
@@ -181,17 +170,10 @@ _CONSTRAINTS: dict[str, Callable[[Json], bool]] = {
     SUBTYPES: _is(dict),
 }
 _ANNOTATIONS: dict[str, Callable[[Json], bool]] = {
-    "contentEncoding": _is(str),
-    "contentMediaType": _is(str),
+    **dict.fromkeys(("contentEncoding", "contentMediaType", "description", "title"), _is(str)),
+    **dict.fromkeys(("deprecated", CREDENTIAL, ANY_CASE, OVERLAPPING, DISTINCT), _is(bool)),
     "default": lambda _: True,
-    "deprecated": _is(bool),
-    "description": _is(str),
     "examples": _is(list),
-    "title": _is(str),
-    CREDENTIAL: _is(bool),
-    ANY_CASE: _is(bool),
-    OVERLAPPING: _is(bool),
-    DISTINCT: _is(bool),
 }
 _KNOWN = _CONSTRAINTS | _ANNOTATIONS
 
@@ -207,8 +189,4 @@ def well_formed(schema: Subschema) -> Schema:
     """A schema's known keywords, less those whose values are malformed and so mean nothing."""
     if not isinstance(schema, dict):
         return {"not": {}} if schema is False else {}
-    return {
-        keyword: value
-        for keyword, value in schema.items()
-        if keyword in _KNOWN and _KNOWN[keyword](value)
-    }
+    return {key: value for key, value in schema.items() if key in _KNOWN and _KNOWN[key](value)}

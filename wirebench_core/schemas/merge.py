@@ -130,9 +130,8 @@ def _fold_types(flat: Schema, part: Schema) -> None:
         return
     del part["type"]
     shared = [name for name in ours if name in theirs]
-    if "number" not in shared and all(
-        {"integer", "number"} & set(types) for types in (ours, theirs)
-    ):
+    has_integers = all({"integer", "number"} & set(types) for types in (ours, theirs))
+    if has_integers and "number" not in shared:
         shared = list(dict.fromkeys(["integer", *shared]))
     if shared:
         flat["type"] = shared if len(shared) > 1 else shared[0]

@@ -11,6 +11,7 @@ from wirebench_core.schemas.keywords import (
     ANNOTATIONS,
     CREDENTIAL,
     DISTINCT,
+    OF_SAME_VALUE,
     SUBTYPES,
     Definitions,
     Schema,
@@ -39,21 +40,8 @@ _UNTYPED = ("string", "integer", "boolean", "object")
 _AUTHORED = frozenset({"examples", "default"})
 
 # A value is built to satisfy the other keywords. These it can only be tested against.
-_TESTED = frozenset(
-    {
-        "allOf",
-        "contains",
-        "dependentSchemas",
-        "else",
-        "if",
-        "maxContains",
-        "minContains",
-        "not",
-        "oneOf",
-        "propertyNames",
-        "then",
-    }
-)
+_OF_ANY_ITEM = {"contains", "maxContains", "minContains"}
+_TESTED = OF_SAME_VALUE | _OF_ANY_ITEM | {"allOf", "dependentSchemas", "oneOf", "propertyNames"}
 
 
 def sample(
@@ -190,9 +178,8 @@ class _Sampler:
                 first = next(self._ids) if flat.get(DISTINCT) else 1
                 return chain(strings(flat, place.name, first), ["string"] * self._lenient)
             case "integer" | "number":
-                return chain(
-                    numbers(flat, place.name, whole=kind == "integer"), [1] * self._lenient
-                )
+                found = numbers(flat, place.name, whole=kind == "integer")
+                return chain(found, [1] * self._lenient)
         return iter([False, True] if kind == "boolean" else [None])
 
     def _arrays(self, flat: Schema, inner: _Place) -> Iterator[list[Json]]:
@@ -243,9 +230,8 @@ def _branches(flat: Schema, *, with_optional: bool) -> Iterator[Schema]:
 def _rank(branch: Subschema, with_optional: bool) -> int:
     """Null comes last. A branch that only rules fields out makes its choice an optional one."""
     schema = constraints(branch)
-    if schema.keys() == {"properties"} and all(
-        member is False for member in schema["properties"].values()
-    ):
+    members = schema.get("properties", {}).values()
+    if schema.keys() == {"properties"} and all(member is False for member in members):
         return 1 if with_optional else -1
     return 1 if schema == {"type": "null"} else 0
 

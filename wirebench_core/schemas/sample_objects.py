@@ -96,7 +96,7 @@ class Objects:
     def _free_names(self) -> Iterator[str]:
         """Names for members that the schema allows without declaring them."""
         sources: list[Schema] = [
-            {"pattern": pattern} for pattern in self._flat.get("patternProperties", ())
+            {"pattern": key} for key in self._flat.get("patternProperties", ())
         ]
         if self._flat.get("additionalProperties") is not False:
             sources.append({"examples": ["key"]})

@@ -3,8 +3,8 @@
 import re
 import string
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import filterfalse, islice
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -171,12 +171,9 @@ def _members(expression: str, barred: str) -> str:
     if len(expression) == 1 and expression != ".":
         return expression
     for candidates in (_READABLE, _UNUSUAL, expression, map(chr, range(0xD800))):
-        found = (character for character in candidates if patterns.matches(expression, character))
-        allowed = (
-            character
-            for character in found
-            if not barred or not patterns.matches(barred, character)
-        )
+        allowed: Iterator[str] = filter(partial(patterns.matches, expression), candidates)
+        if barred:
+            allowed = filterfalse(partial(patterns.matches, barred), allowed)
         if members := "".join(islice(allowed, _MAX_MEMBERS)):
             return members
     return "a"

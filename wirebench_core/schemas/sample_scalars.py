@@ -101,7 +101,8 @@ def strings(schema: Schema, name: str, first: int) -> Iterator[str]:
         _candidates(schema, name, variants, shortest, longest), _OFTEN_MEANT if wanted else ()
     )
     for text in chain(candidates, *(texts(pattern, shortest, longest) for pattern in wanted)):
-        if shortest <= len(text) <= longest and all(patterns.matches(p, text) for p in wanted):
+        is_matched = (patterns.matches(pattern, text) for pattern in wanted)
+        if shortest <= len(text) <= longest and all(is_matched):
             yield text
 
 
@@ -114,7 +115,8 @@ def _candidates(
             yield base64.b64encode((b"%ddata" % number).ljust(size, b".")[:size]).decode()
     if schema.get(DISTINCT):
         yield from (f"id{number}" for number in variants)
-    if template := _BY_FORMAT.get(_format(schema)):
+    implied = "json" if schema.get("contentMediaType") == "application/json" else ""
+    if template := _BY_FORMAT.get(schema.get("format", implied).lower()):
         yield from (_fill(template, number) for number in variants)
     if schema.get("format") == "date-time":
         yield from _DATE_TIMES
@@ -123,11 +125,6 @@ def _candidates(
     for number in variants:
         suffix = str(number) if number > 1 else ""
         yield ("string".ljust(shortest, "x")[: max(0, longest - len(suffix))] + suffix)
-
-
-def _format(schema: Schema) -> str:
-    holds_json = schema.get("contentMediaType") == "application/json"
-    return str(schema.get("format", "json" if holds_json else "")).lower()
 
 
 def _fill(template: str, number: int) -> str:

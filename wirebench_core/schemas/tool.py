@@ -8,6 +8,7 @@ import json
 import re
 import warnings
 from collections import deque
+from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 
@@ -27,6 +28,8 @@ from wirebench_core.schemas.patterns import SCRIPT_LITERAL
 from wirebench_core.schemas.tool_shapes import Shape, shape_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
+
+_ShapeOf = Callable[[Subschema], Shape]
 
 _DEPTH = 12
 _DESCRIPTIONS = ((600, _DEPTH), (120, 3), (40, 2), (0, 0))
@@ -58,27 +61,20 @@ def tool_schema(schema: Schema, definitions: Definitions, *, budget: int = 15_00
         renamed.get(name, name): member for name, member in root.flat["properties"].items()
     }
     root.flat["required"] = [renamed.get(name, name) for name in root.flat.get("required", ())]
-    shapes = _Shapes(definitions)
+    known: dict[int, tuple[Subschema, Shape]] = {}
+
+    def cached_shape(member: Subschema) -> Shape:
+        if id(member) not in known:
+            # Holding the schema keeps its id from being used again.
+            known[id(member)] = (member, shape_of(member, definitions))
+        return known[id(member)][1]
+
     for length, levels in _DESCRIPTIONS:
-        writer = _Writer(shapes, budget, length)
+        writer = _Writer(cached_shape, budget, length)
         written = writer.write(root)
         if writer.whole_levels >= levels:
             break
     return written
-
-
-class _Shapes:
-    """Each schema's shape, worked out once however often it is written."""
-
-    def __init__(self, definitions: Definitions) -> None:
-        self._definitions = definitions
-        self._known: dict[int, tuple[Subschema, Shape]] = {}
-
-    def of(self, schema: Subschema) -> Shape:
-        if id(schema) not in self._known:
-            # Holding the schema keeps its id from being used again.
-            self._known[id(schema)] = (schema, shape_of(schema, self._definitions))
-        return self._known[id(schema)][1]
 
 
 class _Node(Struct):
@@ -93,9 +89,9 @@ class _Node(Struct):
 
 
 class _Writer:
-    def __init__(self, shapes: _Shapes, budget: int, description_length: int) -> None:
+    def __init__(self, shape_of: _ShapeOf, budget: int, description_length: int) -> None:
         self.whole_levels = _DEPTH
-        self._shapes = shapes
+        self._shape_of = shape_of
         self._left = budget
         self._description_length = description_length
 
@@ -148,7 +144,7 @@ class _Writer:
         required = set(flat.get("required", ()))
         fields = {}
         for name in sorted(members, key=lambda name: name not in required):
-            if is_impossible(self._shapes.of(members[name]).flat):
+            if is_impossible(self._shape_of(members[name]).flat):
                 continue
             known = len(node.children)
             field = self._child(node, members[name])
@@ -163,22 +159,14 @@ class _Writer:
         return room >= 0
 
     def _child(self, parent: _Node, schema: Subschema) -> Schema:
-        shape = self._shapes.of(schema)
-        has_inside = _has_inside(shape.flat)
+        shape = self._shape_of(schema)
+        has_rest = shape.flat.get("additionalProperties", True) is not True
+        has_inside = has_rest or any(map(shape.flat.get, ("properties", "items", "anyOf")))
         written = _outline(shape, self._description_length, is_cut=has_inside)
         if has_inside:
             trail = parent.trail | {parent.shape.names} if parent.shape.names else parent.trail
             parent.children.append(_Node(shape, written, parent.depth + 1, trail))
         return written
-
-
-def _has_inside(flat: Schema) -> bool:
-    return bool(
-        flat.get("properties")
-        or flat.get("items")
-        or flat.get("anyOf")
-        or flat.get("additionalProperties", True) is not True
-    )
 
 
 def _size(value: Json) -> int:

@@ -57,10 +57,10 @@ def describe(finding: Finding, shapes: Callable[[], list[Schema]]) -> str:
         case "enum" | "const":
             return _wrong_value(value, expected)
         case "additionalProperties" | "unevaluatedProperties":
-            known = dict.fromkeys(
-                name for shape in shapes() for name in shape.get("properties", ())
-            )
-            return _unknown_field(expected, [name for name in known if name not in value])
+            known = (name for shape in shapes() for name in shape.get("properties", ()))
+            unused = [name for name in dict.fromkeys(known) if name not in value]
+            others = f" Other fields: {listing(unused)}." if unused else ""
+            return f"Unknown field '{expected}'.{near_names(expected, unused) or others}"
         case "ambiguous":
             return _ambiguous(value, expected, shapes())
         case "subtype":
@@ -92,11 +92,6 @@ def _wrong_value(value: Json, options: list[Json]) -> str:
         f"got {text if is_quotable else 'another ' + type_of(value)}."
         + (near_names(value, names) if isinstance(value, str) and len(options) > 1 else "")
     )
-
-
-def _unknown_field(name: str, unused: list[str]) -> str:
-    others = f" Other fields: {listing(unused)}." if unused else ""
-    return f"Unknown field '{name}'.{near_names(name, unused) or others}"
 
 
 def _ambiguous(value: Json, fitting: int, shapes: list[Schema]) -> str:

@@ -77,14 +77,13 @@ def read_form(
     form = {name: _nested(value, shape.member(name)) for name, value in deep.items()}
     for name, values in by_name.items():
         member, style = shape.member(name), encodings.get(name, Style())
-        if "array" not in member.types and len(values) == 1:
-            form[name] = _typed(values[0], member)
-        elif len(values) == 1 and isinstance(whole := _typed(values[0], member), list):
+        whole = member.typed(values[0])
+        if len(values) == 1 and ("array" not in member.types or isinstance(whole, list)):
             form[name] = whole
         else:
             if not style.explode and isinstance(values[0], str):
                 values = values[0].split(DELIMITERS.get(style.style, ","))
-            form[name] = [_typed(value, member.items) for value in values]
+            form[name] = [member.items.typed(value) for value in values]
     return form
 
 
@@ -99,11 +98,7 @@ def _place(tree: JsonObject, steps: list[str], value: Json) -> None:
 def _nested(value: Json, shape: Shape) -> Json:
     """Brackets spell lists and objects alike, so the schema tells them apart."""
     if not isinstance(value, dict):
-        return _typed(value, shape)
+        return shape.typed(value)
     if "array" in shape.types and all(map(str.isdigit, value)):
         return [_nested(item, shape.items) for item in value.values()]
     return {name: _nested(member, shape.member(name)) for name, member in value.items()}
-
-
-def _typed(value: Json, shape: Shape) -> Json:
-    return shape.typed(value) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Writes a JSON value as the body of a message, in a declared media type."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 from urllib.parse import urlencode
 
@@ -44,7 +45,7 @@ def encode(value: Json, media: Media, shape: Shape) -> Encoded:
     if kind == "form" and isinstance(value, dict):
         return Form(declared, form_fields(value, media.encodings))
     if kind == "multipart" and isinstance(value, dict | list):
-        return Parts(_concrete(declared, "multipart/form-data"), _parts(value, media, shape))
+        return Parts(_concrete(declared, "multipart/form-data"), [*_parts(value, media, shape)])
     is_text = isinstance(value, str) and kind != "json"
     content_type = _concrete(declared, "text/plain" if is_text else "application/json")
     return Text(content_type, _text(value, content_type, shape, media.xml_name))
@@ -104,28 +105,23 @@ def _text(value: Json, content_type: str, shape: Shape, xml_name: str) -> str:
     return yamltext.dump(value, sort_keys=False) if "yaml" in content_type else scalar_text(value)
 
 
-def _parts(value: Json, media: Media, shape: Shape) -> list[FormPart]:
+def _parts(value: Json, media: Media, shape: Shape) -> Iterator[FormPart]:
     if isinstance(value, list):
-        return [_listed_part(at, item, media, shape) for at, item in enumerate(value)]
-    parts = []
+        for at, item in enumerate(value):
+            style = media.encodings.get(str(at)) or media.encodings.get(OTHER_PARTS, Style())
+            yield _part(str(at), item, shape.item(at), style.content_type or "*/*")
+        return
     for name, member in value.items():
         style, inner = media.encodings.get(name, Style(content_type="*/*")), shape.member(name)
         has_bytes = inner.is_bytes or inner.items.is_bytes
         declared = style.content_type or "*/*"
         if style.content_type is None and not has_bytes:
-            parts += [
-                FormPart(key, text.encode()) for key, text in styles.pairs(name, member, style, str)
-            ]
+            for key, text in styles.pairs(name, member, style, str):
+                yield FormPart(key, text.encode())
         elif isinstance(member, list):
-            parts += [_part(name, item, inner.items, declared) for item in member]
+            yield from (_part(name, item, inner.items, declared) for item in member)
         elif member is not None:
-            parts.append(_part(name, member, inner, declared))
-    return parts
-
-
-def _listed_part(position: int, value: Json, media: Media, shape: Shape) -> FormPart:
-    style = media.encodings.get(str(position)) or media.encodings.get(OTHER_PARTS, Style())
-    return _part(str(position), value, shape.item(position), style.content_type or "*/*")
+            yield _part(name, member, inner, declared)
 
 
 def _part(name: str, value: Json, shape: Shape, declared: str) -> FormPart:

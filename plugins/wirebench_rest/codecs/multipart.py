@@ -64,9 +64,8 @@ def split(message: Message) -> list[FormPart]:
         for headers, content in multipart.split(message.body, first[1].decode()):
             named = media_type(headers.get("content-disposition", "")).parameters
             content_type = headers.get("content-type", "").strip() or None
-            parts.append(
-                FormPart(named.get("name", ""), content, content_type, named.get("filename"))
-            )
+            name, file_name = named.get("name", ""), named.get("filename")
+            parts.append(FormPart(name, content, content_type, file_name))
     except multipart.MultipartError as error:
         raise UsageError("invalid-multipart", f"The parts cannot be read: {error}.") from None
     return parts

@@ -9,9 +9,9 @@ from wirebench_core.schemas.keywords import (
     Definitions,
     Subschema,
     allowed_values,
+    is_of_type,
     meant_types,
     name_of,
-    type_of,
 )
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -51,7 +51,7 @@ class Shape:
 
     @cached_property
     def xml(self) -> JsonObject:
-        return {key: v for part in reversed(self._parts) for key, v in part.get("xml", {}).items()}
+        return dict(item for part in reversed(self._parts) for item in part.get("xml", {}).items())
 
     @cached_property
     def properties(self) -> "dict[str, Shape]":
@@ -84,18 +84,15 @@ class Shape:
     def keyword(self, name: str) -> Json:
         return next((part[name] for part in self._parts if name in part), None)
 
-    def typed(self, text: str) -> Json:
+    def typed(self, text: Json) -> Json:
         """The value that a text stands for. It stays text unless the schema allows none."""
-        if not self.types or ("string" in self.types and self._may_be(text)):
+        if not self.types or not isinstance(text, str):
+            return text
+        # Beside a number, the only strings may be a few words, as in `7` or `never`.
+        if "string" in self.types and (self._words is None or text in self._words):
             return text
         value = jsontext.parse_or_text(text)
-        numbers = {"integer", "number"}
-        fits = type_of(value) in self.types or (type_of(value) in numbers and numbers & self.types)
-        return value if fits and not isinstance(value, str) else text
-
-    def _may_be(self, text: str) -> bool:
-        """False beside a number where the only strings are a few words, as in `7` or `never`."""
-        return self._words is None or text in self._words
+        return value if is_of_type(value, self.types) and not isinstance(value, str) else text
 
     @cached_property
     def _words(self) -> list[Json] | None:

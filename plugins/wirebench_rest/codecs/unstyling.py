@@ -22,7 +22,9 @@ def from_pairs(name: str, pairs: Pairs, style: Style, shape: Shape, others: Pair
         if style.style == "deepObject" and not texts:
             own = [pair for pair in others if pair[0].startswith(name + "[")]
             return read_form(own, shape.within(name), {name: style}).get(name, UNSET)
-        if style.explode and "array" in shape.types and (texts[1:] or _is_list(texts, shape)):
+        # One text is a list of one, unless the schema also takes a single value.
+        is_list = texts[1:] or (texts and shape.types <= {"array", "null"})
+        if style.explode and "array" in shape.types and is_list:
             return [shape.items.typed(text) for text in texts]
         if style.explode and "object" in shape.types and not texts:
             own = [pair for pair in others if not shape.properties or pair[0] in shape.properties]
@@ -49,11 +51,6 @@ def from_text(name: str, text: str, style: Style, shape: Shape) -> Json:
 def assignments(texts: list[str]) -> Pairs:
     """The two sides of each `name=value`."""
     return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts)]
-
-
-def _is_list(texts: list[str], shape: Shape) -> bool:
-    """One text is a list of one, unless the schema also takes a single value."""
-    return bool(texts) and shape.types <= {"array", "null"}
 
 
 def _value(text: str, style: Style, shape: Shape, delimiter: str) -> Json:

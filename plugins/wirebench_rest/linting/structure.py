@@ -67,10 +67,13 @@ class Structure:
         for member in root.members():
             inner = self._documents.resolved(member).members()
             if member.key in ("openapi", "swagger"):
-                self._check_version(member)
+                if member.value != "2.0" and self._documents.version.count(".") != 2:
+                    message = "The version must be a string, such as '2.0' or '3.1.0'."
+                    self._documents.report("invalid-document", message, member)
             elif member.key in ("paths", "webhooks") and inner:
                 for path_item in (item for item in inner if not item.key.startswith("x-")):
-                    yield from ({member.key: {path_item.key: e}} for e in self._split(path_item))
+                    for part in self._split(path_item):
+                        yield {member.key: {path_item.key: part}}
             elif member.key == "components" and inner:
                 for section in inner:
                     yield from ({"components": entry} for entry in self._entries(section))
@@ -79,22 +82,16 @@ class Structure:
             elif not member.key.startswith("x-"):
                 yield {member.key: self._outline(member)}
 
-    def _check_version(self, node: Node) -> None:
-        is_whole = node.value == "2.0" or self._documents.version.count(".") == 2
-        if not is_whole:
-            message = "The version must be a string, such as '2.0' or '3.1.0'."
-            self._documents.report("invalid-document", message, node)
-
     def _entries(self, section: Node) -> Iterator[JsonObject]:
-        entries = (
-            [] if section.key.startswith("x-") else self._documents.resolved(section).members()
-        )
+        is_extension = section.key.startswith("x-")
+        entries = [] if is_extension else self._documents.resolved(section).members()
         if section.key in _SCHEMA_SECTIONS:
             self.schemas += entries
             yield {section.key: {entry.key: {} for entry in entries}}
         else:
-            outlines = {entry.key: self._outline(entry) for entry in entries}
-            yield from ({section.key: {k: v}} for k, v in outlines.items() if v is not None)
+            for entry in entries:
+                if (outline := self._outline(entry)) is not None:
+                    yield {section.key: {entry.key: outline}}
 
     def _split(self, path_item: Node) -> list[Json]:
         """A path item for each operation."""

@@ -23,13 +23,10 @@ def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node
 
 def nearest(error: ValidationError) -> ValidationError:
     """Of the branches of a choice that all failed, the error of the one that was meant."""
-    meant = [inner for inner in error.context or () if not _is_irrelevant(inner)]
+    # That a value is not a reference, or is not null, says nothing.
+    others = (inner for inner in error.context or () if "'$ref'" not in inner.message)
+    meant = [inner for inner in others if inner.validator_value != "null"]
     return nearest(best_match(meant) or meant[0]) if meant else error
-
-
-def _is_irrelevant(error: ValidationError) -> bool:
-    """Whether an error only says that a value is not a reference, or is not null."""
-    return "'$ref'" in error.message or error.validator_value == "null"
 
 
 def sentence(error: ValidationError) -> str:

@@ -15,6 +15,7 @@ from wirebench_rest.codecs.decoding import read_form
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.unstyling import Pairs
 from wirebench_rest.drafting import input_shape
+from wirebench_rest.response_headers import lines_of
 from wirebench_rest.validation import check_body
 from wirebench_rest.wire import GROUPS, Parameter, kind_of, variable_name, wire_of
 
@@ -32,7 +33,7 @@ class RequestChecker:
         self._located: dict[str, dict[str, Parameter]] = {}
         for parameter in self._wire.parameters:
             self._located.setdefault(parameter.location, {})[parameter.name] = parameter
-        groups = {key: each for key, each in operation.input["properties"].items() if key != "body"}
+        groups = {**operation.input["properties"], "body": True}
         self._checker = Checker({"properties": groups}, contract.definitions)
 
     def problems(self, call: Call) -> list[Problem]:
@@ -43,10 +44,9 @@ class RequestChecker:
     def _of_body(self, call: Call) -> list[Problem]:
         verdict = check_body(self._contract, call.operation, call.message, None)
         if verdict.outcome == "unmatched":
-            return [
-                Problem(severity="error", code=MEDIA_TYPE, message=verdict.notes[0], path="/body")
-            ]
-        return [replace(each, path=f"/body{each.path}".rstrip("/")) for each in verdict.problems]
+            message = verdict.notes[0]
+            return [Problem(severity="error", code=MEDIA_TYPE, message=message, path="/body")]
+        return [replace(found, path=f"/body{found.path}".rstrip("/")) for found in verdict.problems]
 
     def _parameters(self, call: Call) -> JsonObject:
         arguments = {}
@@ -66,19 +66,15 @@ class RequestChecker:
 def _pairs(call: Call, location: str) -> Pairs:
     if location == "query":
         return parse_qsl(call.request.query, keep_blank_values=True)
-    cookies = ";".join(_header_values(call, "cookie")).split(";")
+    cookies = ";".join(lines_of(call.message, "cookie")).split(";")
     return [(name, unquote(value)) for name, value in unstyling.assignments(cookies) if name]
-
-
-def _header_values(call: Call, name: str) -> list[str]:
-    return [value for key, value in call.message.headers if key.lower() == name]
 
 
 def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
     values = {}
     for name, parameter in declared.items():
         if parameter.location == "header":
-            texts = _header_values(call, name.lower())
+            texts = lines_of(call.message, name)
         elif text := call.path_values.get(name) or call.path_values.get(variable_name(name)):
             texts = [text]
         else:
@@ -96,7 +92,8 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
     values: JsonObject = {
         name: {}
         for name in shape.keyword("required") or ()
-        if _is_spread(declared[name]) and shape.member(name).types == {"object"}
+        if (style := declared[name]).style == "form" and style.explode and not style.content_type
+        if shape.member(name).types == {"object"}
     }
     for name, parameter in declared.items():
         # An operation may declare dozens, of which a request gives a few.
@@ -106,10 +103,6 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
         if value is not UNSET:
             values[name] = value
     return values
-
-
-def _is_spread(parameter: Parameter) -> bool:
-    return parameter.style == "form" and parameter.explode and parameter.content_type is None
 
 
 def _whole_query(query: str, parameter: Parameter, shape: Shape) -> Json:

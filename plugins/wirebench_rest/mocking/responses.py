@@ -61,7 +61,7 @@ class Responses:
         headers, offered = self.headers(status), self._wire.responses[key]
         if not offered:
             return Reply(status, headers)
-        media = max(offered, key=lambda each: _quality(each, accept or "*/*"))
+        media = max(offered, key=lambda form: _quality(form, accept or "*/*"))
         # The examples are kept with the first form of the body.
         is_alike = media is offered[0] or (media.schema and media.schema == offered[0].schema)
         schema = self._operation.outputs[key] if is_alike else media.schema or {"type": "string"}
@@ -123,7 +123,7 @@ def _statuses(keys: list[str]) -> list[int]:
 def _quality(media: Media, accept: str) -> float:
     """How much a client wants a media type, by the most exact of its ranges that holds it."""
     name = media_type(media.content_type).name
-    ranges = {each.name: each for each in map(media_type, accept.split(","))}
+    ranges = {wanted.name: wanted for wanted in map(media_type, accept.split(","))}
     for held_by in (name, name.partition("/")[0] + "/*", "*/*"):
         if held_by in ranges:
             quality = ranges[held_by].parameters.get("q", "")

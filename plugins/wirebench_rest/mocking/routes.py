@@ -84,9 +84,9 @@ class Routes:
 
     def find(self, path: str) -> list[Found]:
         """The best first."""
-        segments = path[1:].split("/")
+        segments = list(map(unquote, path[1:].split("/")))
         found: list[Found] = []
-        self._root.collect(list(map(unquote, segments)) if "%" in path else segments, 0, (), found)
+        self._root.collect(segments, 0, (), found)
         return found
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import cast
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -52,7 +53,8 @@ class RestService:
             for routes, values in self._routes.find(path):
                 if calls := self._calls(routes, values, request):
                     # Of operations with paths of one shape, the first that the request fits.
-                    return min(calls, key=self._is_wrong) if len(calls) > 1 else calls[0]
+                    fitting = filterfalse(self.problems, calls if len(calls) > 1 else ())
+                    return next(fitting, calls[0])
                 methods.update(route.method for route in routes)
         if methods and request.method not in methods:
             allowed = ", ".join(sorted(methods))
@@ -77,10 +79,8 @@ class RestService:
 
     def content_type(self, operation: Operation, body: Format) -> str:
         responses = wire_of(self._contract, operation).responses
-        successes = (
-            content for key, offered in responses.items() if key[0] == "2" for content in offered
-        )
-        fitting = (content.content_type for content in successes if content.kind == body)
+        successes = (media for key in responses if key[0] == "2" for media in responses[key])
+        fitting = (media.content_type for media in successes if media.kind == body)
         return next((name for name in fitting if "*" not in name), DEFAULT_TYPES[body])
 
     def status(self, operation: Operation, response: Message) -> int:
@@ -90,7 +90,13 @@ class RestService:
         return self._responses(operation.key).headers(status, only_required=True)
 
     def request(self, operation: Operation, arguments: JsonObject) -> Incoming:
-        return _request_of_arguments(self._contract, operation, arguments)
+        target, headers, body = on_the_wire(self._contract, operation, arguments)
+        content = b""
+        if body is not None:
+            headers["Content-Type"], content = as_bytes(body)
+        path, _, query = target.partition("?")
+        method = wire_of(self._contract, operation).method
+        return Incoming(method, path, query, Message(content, list(headers.items())))
 
     def saved(self, request: Request, sibling: Callable[[str], str | None]) -> Call | None:
         call = self.route(_request_of_file(cast(RestRequestFile, request.spec), sibling))
@@ -124,24 +130,9 @@ class RestService:
                 calls.append(Call(self._operation(route.key), request, request.message, named))
         return calls
 
-    def _is_wrong(self, call: Call) -> bool:
-        return bool(self.problems(call))
-
 
 def _with_other_ending(path: str) -> str:
     return path[:-1] if path.endswith("/") else path + "/"
-
-
-def _request_of_arguments(
-    contract: Contract, operation: Operation, arguments: JsonObject
-) -> Incoming:
-    target, headers, body = on_the_wire(contract, operation, arguments)
-    content = b""
-    if body is not None:
-        headers["Content-Type"], content = as_bytes(body)
-    path, _, query = target.partition("?")
-    method = wire_of(contract, operation).method
-    return Incoming(method, path, query, Message(content, list(headers.items())))
 
 
 def _request_of_file(spec: RestRequestFile, sibling: Callable[[str], str | None]) -> Incoming:

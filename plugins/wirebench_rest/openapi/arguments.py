@@ -28,7 +28,9 @@ class Arguments:
     def add_body(self, contents: list[Content], is_required: bool) -> None:
         first, *others = contents
         alike = [other for other in others if other.media.schema == first.media.schema]
-        names = [e.media.content_type for e in (first, *alike) if "*" not in e.media.content_type]
+        names = [
+            media.content_type for media, *_ in (first, *alike) if "*" not in media.content_type
+        ]
         if len(names) > 1 and not self._has_header("content-type"):
             choice = {"type": "string", "enum": names, "default": names[0]}
             self._add("headers", "Content-Type", choice, False)

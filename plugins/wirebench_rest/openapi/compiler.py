@@ -13,7 +13,7 @@ from wirebench_rest.openapi.definitions import Definitions
 from wirebench_rest.openapi.discriminators import name_of
 from wirebench_rest.openapi.documents import Documents, file_name, parse
 from wirebench_rest.openapi.operations import Operations
-from wirebench_rest.openapi.paths import Endpoint, endpoints
+from wirebench_rest.openapi.paths import PathOperation, path_operations
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import Security
 from wirebench_rest.openapi.servers import absolute, declared_servers
@@ -60,11 +60,11 @@ class Compiler:
     def compile(self) -> Contract:
         documents = self._documents
         servers = declared_servers(documents, documents.root) or [Server(url="/")]
-        found = list(endpoints(documents, [server.url for server in servers]))
+        found = list(path_operations(documents, [server.url for server in servers]))
         servers = [replace(server, url=absolute(documents, server.url)) for server in servers]
-        own_servers = {endpoint.own_server for endpoint in found if endpoint.own_server}
+        own_servers = {declared.own_server for declared in found if declared.own_server}
         urls = [*(server.url for server in servers), *own_servers]
-        security = Security(documents, [endpoint.node for endpoint in found], urls)
+        security = Security(documents, [declared.node for declared in found], urls)
         operations = self._operations(found, security)
         self._finish_schemas()
         title = " ".join(documents.resolved(documents.root["info"]).text("title").split())
@@ -82,16 +82,16 @@ class Compiler:
             notes=(*_server_notes(servers[0].url), *security.notes()),
         )
 
-    def _operations(self, found: list[Endpoint], security: Security) -> dict[str, Operation]:
+    def _operations(self, found: list[PathOperation], security: Security) -> dict[str, Operation]:
         compiler = Operations(self._documents, security, *self.converters)
         operations = {}
         owners: dict[str, str] = {}
-        for endpoint in found:
-            operation = compiler.compile(endpoint)
-            identifier = endpoint.node.text("operationId").strip()
+        for declared in found:
+            operation = compiler.compile(declared)
+            identifier = declared.node.text("operationId").strip()
             if identifier and owners.setdefault(identifier, operation.key) != operation.key:
                 message = f"{owners[identifier]} has the operationId '{identifier}' too."
-                self._documents.report("duplicate-operation-id", message, endpoint.node)
+                self._documents.report("duplicate-operation-id", message, declared.node)
                 operation = replace(operation, aliases=operation.aliases[1:])
             operations[operation.key] = operation
         return operations

@@ -108,10 +108,10 @@ class Contents:
             for given in visibility.properties(part).members():
                 member = self._documents.resolved(given)
                 file = self._documents.resolved(member["items"]) if "items" in member else member
-                is_plain = file.get("type") in (None, "string") and not any(
-                    keyword in file for keyword in _SAYS_MORE
-                )
-                if is_plain and _is_binary(encodings.get(given.key, Style()).content_type):
+                says_more = any(keyword in file for keyword in _SAYS_MORE)
+                is_plain = file.get("type") in (None, "string") and not says_more
+                content_type = encodings.get(given.key, Style()).content_type or "*/*"
+                if is_plain and content_type != "*/*" and kind_of(content_type) == "binary":
                     as_file = bytes_schema()
                     files[given.key] = as_file if file is member else {"items": as_file}
         return files
@@ -144,11 +144,7 @@ def encodings_of(node: Node) -> dict[str, Node]:
     """By field. For the parts of a list: by position, and under `OTHER_PARTS` for the rest."""
     given = node["encoding"].members() or node["prefixEncoding"].items()
     others = {OTHER_PARTS: node["itemEncoding"]} if "itemEncoding" in node else {}
-    return {example.key: example for example in given} | others
-
-
-def _is_binary(content_type: str | None) -> bool:
-    return content_type not in (None, "*/*") and kind_of(content_type) == "binary"
+    return {encoding.key: encoding for encoding in given} | others
 
 
 def _encoding(node: Node) -> Style:

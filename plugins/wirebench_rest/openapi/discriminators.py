@@ -44,7 +44,7 @@ class Discriminators:
         if not name:
             return None
         union = union_of(node)
-        branches = union.items() if union else self._descendants(node)
+        branches = union.items() if union else self._extensions.get(id(node.value), [])
         candidates = [self._documents.resolved(branch) for branch in branches]
         if not all(self._is_text(candidate, name) for candidate in (node, *candidates)):
             return None
@@ -78,10 +78,8 @@ class Discriminators:
     def _explicit(self, mapping: Node) -> dict[str, Node]:
         members = {}
         for entry in mapping.members():
-            if isinstance(entry.value, str):
-                target = self._by_name.get(entry.value) or self._documents.target(
-                    entry, entry.value
-                )
+            if isinstance(name := entry.value, str):
+                target = self._by_name.get(name) or self._documents.target(entry, name)
                 if target is not None:
                     members[entry.key] = self._documents.resolved(target)
         return members
@@ -104,9 +102,6 @@ class Discriminators:
             field.texts("const") or field.texts("enum") for field in self._declarations(node, name)
         )
         return named or min(filter(None, limits), key=len, default=[])
-
-    def _descendants(self, node: Node) -> list[Node]:
-        return self._extensions.get(id(node.value), [])
 
     @cached_property
     def _by_name(self) -> dict[str, Node]:

@@ -61,7 +61,7 @@ class Node:
         """A member that is a list of texts, or one text in place of the list."""
         value = self.get(key)
         listed = value if isinstance(value, list) else [value]
-        return [str(each) for each in listed if each and not isinstance(each, dict | list)]
+        return [str(item) for item in listed if item and not isinstance(item, dict | list)]
 
     def members(self) -> "list[Node]":
         if not isinstance(self.value, dict):
@@ -108,7 +108,7 @@ class File:
             if anchor := node.text("$anchor") or node.text("$dynamicAnchor"):
                 named.setdefault(f"#{anchor}", node)
             inner = node.members() or node.items()
-            pending += [each for each in inner if isinstance(each.value, dict | list)]
+            pending += [child for child in inner if isinstance(child.value, dict | list)]
         return named
 
 
@@ -209,7 +209,9 @@ class Documents:
                 address = address.removeprefix(urljoin(own, "."))
             location = urljoin(node.file.document.location, address)
             if self.is_json_schema:
-                base = next((each.text("$id") for each in node.lineage() if "$id" in each), "")
+                base = next(
+                    (holder.text("$id") for holder in node.lineage() if "$id" in holder), ""
+                )
                 identifier = urldefrag(urljoin(base, address)).url
                 for file in (node.file, self.root.file):
                     if identifier in file.named:
@@ -232,7 +234,9 @@ class Documents:
         """A schema that was pasted in, or split off, keeps pointers from its former root."""
         if not reference.startswith("#/"):
             return None
-        starts = [each for each in node.lineage() if "$defs" in each or "definitions" in each]
+        starts = [
+            holder for holder in node.lineage() if "$defs" in holder or "definitions" in holder
+        ]
         found = (self._walk(start, reference[1:]) for start in (*starts, self.root))
         return next(filter(None, found), None)
 
@@ -243,7 +247,7 @@ class Documents:
                 node = self.resolved(node)
             if step in node:
                 node = node[step]
-            elif item := next((each for each in node.items() if each.key == step), None):
+            elif item := next((entry for entry in node.items() if entry.key == step), None):
                 node = item
             else:
                 return None

@@ -14,7 +14,7 @@ from wirebench_core.schemas.keywords import (
     UNCHECKED,
     UPPER_BOUNDS,
     declared_types,
-    type_of,
+    is_of_type,
     well_formed,
 )
 from wirebench_core.toolbox import jsontext
@@ -27,16 +27,8 @@ NOTES = (ANNOTATIONS - {"examples", ANY_CASE, CREDENTIAL, OVERLAPPING}) | {"xml"
 """What describes a value without limiting it."""
 
 _NUMBERS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"})
-_LIMITS = _NUMBERS | {
-    "const",
-    "dependentRequired",
-    "enum",
-    "format",
-    "pattern",
-    "required",
-    "type",
-    "uniqueItems",
-}
+_OF_ANY_TYPE = {"const", "enum", "format", "type"}
+_LIMITS = _NUMBERS | _OF_ANY_TYPE | {"dependentRequired", "pattern", "required", "uniqueItems"}
 _KEPT = NOTES | _LIMITS
 _TYPE_NAMES = {
     **{name: name for name in TYPES},
@@ -144,10 +136,8 @@ def _respell_type(documents: Documents, node: Node, given: JsonObject) -> None:
 def _fit_enum(documents: Documents, node: Node, schema: Schema) -> None:
     """An enum that shares no value with its type would refuse everything."""
     types = set(declared_types(schema) or TYPES)
-    if types & {"integer", "number"}:
-        types |= {"integer", "number"}
     values = schema["enum"]
-    if values and (values == [None] or any(type_of(value) in types for value in values)):
+    if values and (values == [None] or any(is_of_type(value, types) for value in values)):
         return
     if types == {"array"} and node["items"].value == {"type": "string"} and values:
         schema["items"] = {"enum": node.texts("enum")}
@@ -157,7 +147,7 @@ def _fit_enum(documents: Documents, node: Node, schema: Schema) -> None:
     if "string" in types:
         retyped = [jsontext.dump(value) for value in values]
     else:
-        retyped = [value for value in map(_unquoted, values) if type_of(value) in types]
+        retyped = [value for value in map(_unquoted, values) if is_of_type(value, types)]
     if retyped:
         schema["enum"] = retyped
     else:

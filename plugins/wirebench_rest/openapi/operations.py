@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from wirebench_core.model.contract import Operation, Route, Schema
 from wirebench_core.toolbox.http import SAFE_METHODS
-from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.files import Slot, operation_key
 from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object, headers_object
-from wirebench_rest.openapi.contents import Content, Contents
+from wirebench_rest.openapi.contents import Content, Contents, encodings_of
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.parameters import Declared, Parameters
-from wirebench_rest.openapi.paths import Endpoint
+from wirebench_rest.openapi.paths import PathOperation
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import AUTHORIZATION, Security
 from wirebench_rest.wire import (
@@ -46,54 +45,61 @@ class Operations:
         self._parameters = Parameters(documents, requests, self._requests)
         self._headers = Parameters(documents, responses, self._responses)
 
-    def compile(self, endpoint: Endpoint) -> Operation:
-        method, path, node = endpoint.method, endpoint.path, endpoint.node
-        declared = self._parameters.of(path, endpoint.path_item, node)
-        body = self._body(node, declared)
-        credentials = self._credentials(node, declared)
-        declared = [
-            each
-            for each in declared
-            if each.parameter.location not in ("body", "formData")
-            and not any(_is_in(slot, each) for slot in credentials)
+    def compile(self, source: PathOperation) -> Operation:
+        method, path, path_item, node, servers, own_server = source
+        given = self._parameters.of(path, path_item, node)
+        body = self._body(node, given)
+        credentials = self._credentials(node, given)
+        arguments = [
+            declared
+            for declared in given
+            if declared.parameter.location not in ("body", "formData")
+            and not any(_is_in(slot, declared) for slot in credentials)
         ]
         by_status = self._by_status(node)
-        responses = {key: self._result(node, each) for key, each in by_status.items()}
+        responses = {key: self._result(node, response) for key, response in by_status.items()}
         headers = {
             key: found
-            for key, each in by_status.items()
-            if "headers" in each and (found := self._headers.headers_of(each))
+            for key, response in by_status.items()
+            if "headers" in response and (found := self._headers.headers_of(response))
         }
         wire = Wire(
             method=method,
             path=path,
-            server=endpoint.own_server,
+            server=own_server,
             auth=self._security.auth(node),
-            parameters=tuple(each.parameter for each in declared),
+            parameters=tuple(declared.parameter for declared in arguments),
             credentials=tuple(credentials),
-            bodies=tuple(each.media for each in body.contents),
-            responses={key: tuple(e.media for e in found) for key, found in responses.items()},
-            header_styles={key: odd for key, each in headers.items() if (odd := _styles(each))},
+            bodies=_media(body.contents),
+            responses={key: _media(found) for key, found in responses.items()},
+            header_styles={key: odd for key, found in headers.items() if (odd := _styles(found))},
         )
         key = operation_key(method, path)
         identifier = node.text("operationId").strip()
         summary = " ".join(node.text("summary").split())
+        in_path = tuple(found.name for found in wire.parameters if found.location == "path")
         return Operation(
             key=key,
             name=identifier or f"{method.lower()}_{path}",
-            summary=summary or endpoint.path_item.text("summary"),
-            description=node.text("description") or endpoint.path_item.text("description"),
+            summary=summary or path_item.text("summary"),
+            description=node.text("description") or path_item.text("description"),
             aliases=tuple(filter(None, (identifier, f"{method.lower()} {path}"))),
             tags=tuple(node.texts("tags")),
             safe=method in SAFE_METHODS,
             idempotent=method in SAFE_METHODS or method in ("PUT", "DELETE"),
             listing={"method": method, "path": path}
             | ({"operationId": identifier} if identifier else {}),
-            input=self._input(declared, body, credentials),
+            input=self._input(arguments, body, credentials),
             outputs={key: found[0].schema if found else {} for key, found in responses.items()},
-            output_headers={key: headers_object(each) for key, each in headers.items()},
-            route=_route(key, wire),
-            traits=self._traits(endpoint, wire),
+            output_headers={key: headers_object(found) for key, found in headers.items()},
+            route=Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], in_path) if in_path else None,
+            traits={
+                "endpoint": sorted(servers),
+                "security": self._security.trait(node),
+                "parameter": _parameter_styles(wire.parameters),
+                "requestMediaType": _names(wire.bodies),
+                "responseMediaType": {key: _names(found) for key, found in wire.responses.items()},
+            },
             folder=_folder(node, path),
             request_name=summary or identifier or key,
             wire=wire,
@@ -102,7 +108,7 @@ class Operations:
     def _body(self, operation: Node, declared: list[Declared]) -> Body:
         holder = self._documents.resolved(operation["requestBody"])
         consumes = self._inherited(operation, "consumes")
-        by_location = {each.parameter.location: each.node for each in declared}
+        by_location = {given.parameter.location: given.node for given in declared}
         if "body" in by_location:
             holder = by_location["body"]
             contents = self._requests.of_swagger(holder, consumes)
@@ -124,7 +130,7 @@ class Operations:
             elif not status.startswith("X-"):
                 message = f"'{given.key}' is not a status, so this response is ignored."
                 self._documents.report("invalid-response", message, given)
-        return dict(sorted(responses.items(), key=lambda each: (each[0][0] != "2", each[0])))
+        return dict(sorted(responses.items(), key=lambda item: (item[0][0] != "2", item[0])))
 
     def _result(self, operation: Node, response: Node) -> list[Content]:
         if self._documents.is_swagger:
@@ -140,9 +146,9 @@ class Operations:
         A parameter that has the name of a key which the operation does not ask for is no key.
         """
         slots = {}
-        is_query_taken = any(each.parameter.location == "querystring" for each in declared)
+        is_query_taken = any(given.parameter.location == "querystring" for given in declared)
         for slot, is_asked in self._security.slots(operation).items():
-            is_declared = any(_is_in(slot, each) for each in declared)
+            is_declared = any(_is_in(slot, given) for given in declared)
             if slot.location == "query" and is_query_taken:
                 continue
             if is_asked or not is_declared or slot == AUTHORIZATION:
@@ -151,50 +157,40 @@ class Operations:
 
     def _input(self, declared: list[Declared], body: Body, credentials: dict[Slot, bool]) -> Schema:
         arguments = Arguments()
-        for each in declared:
-            arguments.add_parameter(each)
+        for parameter in declared:
+            arguments.add_parameter(parameter)
         if body.contents:
             arguments.add_body(body.contents, body.is_required)
-            self._add_part_headers(arguments, body)
+            media, _, node = body.contents[0]
+            if node is not None and media.kind == "multipart":
+                required = self._documents.resolved(node["schema"]).texts("required")
+                for part, encoding in encodings_of(node).items():
+                    if headers := self._parameters.headers_of(encoding, of_part=True):
+                        is_sent = body.is_required and part in required
+                        arguments.add_part_headers(part, headers, is_sent)
         arguments.allow_accept()
         for slot, is_listed in credentials.items():
             arguments.add_credential(slot, is_listed=is_listed)
         return arguments.schema
 
-    def _add_part_headers(self, arguments: Arguments, body: Body) -> None:
-        media, _, node = body.contents[0]
-        if node is not None and media.kind == "multipart":
-            required = self._documents.resolved(node["schema"]).texts("required")
-            for part, headers in self._parameters.part_headers(node).items():
-                arguments.add_part_headers(part, headers, body.is_required and part in required)
 
-    def _traits(self, endpoint: Endpoint, wire: Wire) -> JsonObject:
-        return {
-            "endpoint": sorted(endpoint.servers),
-            "security": self._security.trait(endpoint.node),
-            "parameter": _parameter_styles(wire.parameters),
-            "requestMediaType": _names(wire.bodies),
-            "responseMediaType": {key: _names(found) for key, found in wire.responses.items()},
-        }
+def _media(contents: list[Content]) -> tuple[Media, ...]:
+    return tuple(content.media for content in contents)
 
 
 def _names(declared: tuple[Media, ...]) -> list[str]:
-    return sorted({media_type(each.content_type).name for each in declared})
+    return sorted({media_type(media.content_type).name for media in declared})
 
 
 def _is_in(slot: Slot, declared: Declared) -> bool:
     return slot.holds(declared.parameter.location, declared.parameter.name)
 
 
-def _route(key: str, wire: Wire) -> Route | None:
-    names = tuple(each.name for each in wire.parameters if each.location == "path")
-    return Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], names) if names else None
-
-
 def _styles(headers: list[Declared]) -> dict[str, Style]:
+    """Those that are not the usual one, by the header's name."""
     styles = {
-        each.name: Style(style=each.style, explode=each.explode, content_type=each.content_type)
-        for each, *_ in headers
+        given.name: Style(style=given.style, explode=given.explode, content_type=given.content_type)
+        for given, *_ in headers
     }
     return {name: style for name, style in styles.items() if style != SIMPLE}
 
@@ -202,15 +198,17 @@ def _styles(headers: list[Declared]) -> dict[str, Style]:
 def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
     """A path's variables come first, and are known by their place."""
     styles = {}
-    for number, each in enumerate(parameters, 1):
-        name = {"path": number, "header": each.name.lower()}.get(each.location, each.name)
-        style = f"{each.style} explode" if each.explode else each.style
-        styles[f"{each.location} {name}"] = each.content_type or style
+    for number, parameter in enumerate(parameters, 1):
+        name = {"path": number, "header": parameter.name.lower()}.get(
+            parameter.location, parameter.name
+        )
+        style = f"{parameter.style} explode" if parameter.explode else parameter.style
+        styles[f"{parameter.location} {name}"] = parameter.content_type or style
     return styles
 
 
 def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:
-    fields = [each for each in declared if each.parameter.location == "formData"]
+    fields = [given for given in declared if given.parameter.location == "formData"]
     schema = closed_object()
     for field in fields:
         add_member(schema, field.parameter.name, field.schema, field.is_required)
@@ -230,6 +228,6 @@ def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:
 
 
 def _folder(operation: Node, path: str) -> tuple[str, ...]:
-    segments = [each for each in re.split("[?#]", path)[0].split("/") if each and "{" not in each]
+    segments = [step for step in re.split("[?#]", path)[0].split("/") if step and "{" not in step]
     names = operation.texts("tags") or ["Deprecated"] * (operation.get("deprecated") is True)
     return tuple((names or segments)[:1])

@@ -1,12 +1,11 @@
 """The parameters of an operation, each with its schema and its style."""
 
-from itertools import filterfalse
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.media import TOKEN
-from wirebench_rest.openapi.contents import Contents, encodings_of, examples_of, is_exploded
+from wirebench_rest.openapi.contents import Contents, examples_of, is_exploded
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, variable_name
@@ -47,31 +46,23 @@ class Parameters:
             if location == "path":
                 message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
                 self._documents.report("invalid-parameter", message, unused.node)
-        return in_path + [
-            by_name[location, name] for location, name in by_name if location != "path"
-        ]
+        return in_path + [by_name[key] for key in by_name if key[0] != "path"]
 
-    def headers_of(self, holder: Node) -> list[Declared]:
+    def headers_of(self, holder: Node, *, of_part: bool = False) -> list[Declared]:
         """The headers that a response, or a part of a multipart body, declares."""
+        # A part's name and file name already make its `Content-Disposition`.
+        generated = (*_SET_BY_TRANSPORT, "content-type", *["content-disposition"] * of_part)
         headers = []
         for given in self._documents.resolved(holder["headers"]).members():
             name, node = given.key, self._documents.resolved(given)
-            if node.value is None and holder.parent and holder.parent.key == "responses":
+            if node.value is None and not of_part:
                 node = given  # As a schema, a broken reference says that it is not checked.
-            is_generated = name.lower() in (*_SET_BY_TRANSPORT, "content-type")
+            is_generated = name.lower() in generated
             if isinstance(node.value, dict) and TOKEN.fullmatch(name) and not is_generated:
                 if (name, id(node.value)) not in self._headers:
                     self._headers[name, id(node.value)] = self._convert(node, name, "header")
                 headers.append(self._headers[name, id(node.value)])
         return headers
-
-    def part_headers(self, media: Node) -> dict[str, list[Declared]]:
-        """By part. A part's name and file name already make its `Content-Disposition`."""
-        return {
-            part: headers
-            for part, encoding in encodings_of(media).items()
-            if (headers := list(filterfalse(_is_disposition, self.headers_of(encoding))))
-        }
 
     def _variable(
         self, name: str, by_name: dict[tuple[str, str], Declared], operation: Node
@@ -151,7 +142,3 @@ class Parameters:
             return _SWAGGER_STYLES.get(collection, usual), explode
         style = node.text("style") or usual
         return style, is_exploded(node, style)
-
-
-def _is_disposition(header: Declared) -> bool:
-    return header.parameter.name.lower() == "content-disposition"

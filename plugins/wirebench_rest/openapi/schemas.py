@@ -7,9 +7,11 @@ from wirebench_core import limits
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Direction
 from wirebench_core.schemas.keywords import (
+    COMPOSITIONS,
     HOLDS_LIST,
     HOLDS_MAP,
     HOLDS_ONE,
+    OF_SAME_VALUE,
     OVERLAPPING,
     SUBTYPES,
     Subschema,
@@ -25,11 +27,8 @@ from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keywords, usable_pattern
 from wirebench_rest.openapi.visibility import Visibility
 
-_OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
-_OF_MEMBERS = HOLDS_ONE - _OF_SAME_VALUE
-_COMPOSITIONS = frozenset({"allOf", "anyOf", "oneOf"})
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
-_BARS_NULL = _COMPOSITIONS | _OF_SAME_VALUE | {"$ref", "const"}
+_BARS_NULL = OF_SAME_VALUE | {*COMPOSITIONS, "$ref", "const"}
 _UNFOLLOWED = "The reference '{}' cannot be followed, so its rules are not checked."
 
 
@@ -93,8 +92,9 @@ class Converter:
         self._depth -= 1
         if _is_nullable(node):
             schema = _with_null(schema)
-        if not is_bytes(schema):
-            self._note_examples(node, schema, context.hidden)
+        if not is_bytes(schema) and ("example" in node.value or "examples" in node.value):
+            for given in [node["example"]] * ("example" in node) + node["examples"].items():
+                self.examples.append(Example(given, given.value, node, schema, context.hidden))
         return schema
 
     def illustrated(self, node: Node, examples: list[tuple[Node, Json]]) -> Schema:
@@ -124,11 +124,6 @@ class Converter:
             value = self.visibility.pruned(example.value, example.origin, example.hidden)
             self.examples[at] = example._replace(value=value)
             example.schema.setdefault("examples", []).append(value)
-
-    def _note_examples(self, node: Node, schema: Schema, hidden: frozenset[str]) -> None:
-        if "example" in node.value or "examples" in node.value:
-            given = [node["example"]] * ("example" in node) + node["examples"].items()
-            self.examples += [Example(item, item.value, node, schema, hidden) for item in given]
 
     def _unusable(self, node: Node) -> Schema:
         if node.value is None or isinstance(node.value, bool):
@@ -183,22 +178,17 @@ class Converter:
         keyword = node.key
         if keyword == "properties":
             members = self._documents.resolved(node).members()
-            return {
-                member.key: self.convert(member)
-                for member in members
-                if member.key not in context.hidden
-            }
-        if keyword in _COMPOSITIONS:
+            shown = (member for member in members if member.key not in context.hidden)
+            return {member.key: self.convert(member) for member in shown}
+        if keyword in COMPOSITIONS:
             inner = context._replace(is_part=keyword == "allOf")
             return [self.convert(item, inner) for item in node.items()] or None
         if keyword == "items" and isinstance(node.value, list):
             # No OpenAPI version has tuples under `items`; authors mean a choice of items.
             return {"anyOf": [self.convert(item) for item in node.items()]} if node.value else None
-        if keyword in _OF_MEMBERS:
-            return self._subschema(node, _ALONE)
-        if keyword in _OF_SAME_VALUE:
+        if keyword in HOLDS_ONE:
             # A condition that lost a hidden name from its `required` would always hold.
-            return self._subschema(node, _ALONE if keyword in ("if", "not") else context)
+            return self._subschema(node, context if keyword in ("then", "else") else _ALONE)
         if keyword == "prefixItems":
             return [self.convert(item) for item in node.items()] or None
         if keyword == "dependentSchemas":

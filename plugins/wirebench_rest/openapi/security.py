@@ -36,7 +36,7 @@ class Security:
         self._servers = servers
         declared = documents.components("securitySchemes").members()
         declared = declared or documents.resolved(documents.root["securityDefinitions"]).members()
-        self._schemes = {each.key: documents.resolved(each) for each in declared}
+        self._schemes = {scheme.key: documents.resolved(scheme) for scheme in declared}
         self._hints: dict[str, str] = {}
         self.variables: dict[str, str] = {}
         """The variable of each scheme in use, by the scheme's name and its token URL."""
@@ -64,20 +64,17 @@ class Security:
         if operation.get("security") == []:
             return {"type": "none"}
         requirements = self._requirements(operation)
-        if not requirements or any(set(each) <= set(self._usual) for each in requirements):
+        if not requirements or any(set(names) <= set(self._usual) for names in requirements):
             return None
-        return self._first_auth(name for each in requirements for name in each)
+        return self._first_auth(name for names in requirements for name in names)
 
     def trait(self, operation: Node) -> list[list[str]]:
         """The alternatives, in words that do not depend on what the schemes are called."""
-        alternatives = [
-            sorted(
-                {self._label(self._schemes[each.key]) for each in used}
-                | {f"scope {scope}" for each in used for scope in listed.texts(each.key)}
-            )
-            for listed in self._listed(operation)
-            for used in [[each for each in listed.members() if each.key in self._schemes]]
-        ]
+        alternatives = []
+        for listed in self._listed(operation):
+            used = [scheme.key for scheme in listed.members() if scheme.key in self._schemes]
+            scopes = {f"scope {scope}" for name in used for scope in listed.texts(name)}
+            alternatives.append(sorted({_label(self._schemes[name]) for name in used} | scopes))
         return sorted(alternatives) or [[]]
 
     def slots(self, operation: Node) -> dict[Slot, bool]:
@@ -85,13 +82,13 @@ class Security:
 
         Many a service wants a token, or a declared key, that its document fails to ask for.
         """
-        asked = {name for each in self._requirements(operation) for name in each}
+        asked = {name for names in self._requirements(operation) for name in names}
         if not asked and "security" not in operation:
             asked = set(self._usual)
         slots = {AUTHORIZATION: False}
         for name in sorted(asked or self._schemes):
             if slot := _slot(self._schemes[name]):
-                slot = next((e for e in slots if e.holds(slot.location, slot.name)), slot)
+                slot = next((seen for seen in slots if seen.holds(slot.location, slot.name)), slot)
                 slots[slot] = bool(asked)
         return slots
 
@@ -101,11 +98,12 @@ class Security:
     def _requirements(self, holder: Node) -> list[Requirement]:
         requirements = []
         for listed in self._listed(holder):
-            for each in listed.members():
-                if each.key not in self._schemes:
-                    message = f"No security scheme is called '{each.key}', so it is ignored."
-                    self._documents.report("invalid-security", message, each)
-            requirements.append(tuple(e.key for e in listed.members() if e.key in self._schemes))
+            for scheme in listed.members():
+                if scheme.key not in self._schemes:
+                    message = f"No security scheme is called '{scheme.key}', so it is ignored."
+                    self._documents.report("invalid-security", message, scheme)
+            names = (scheme.key for scheme in listed.members())
+            requirements.append(tuple(name for name in names if name in self._schemes))
         return requirements
 
     def _usual_settings(self) -> JsonObject:
@@ -168,12 +166,12 @@ class Security:
         self._hints[variable] = _HINTS[auth_type]
         return variable
 
-    @staticmethod
-    def _label(scheme: Node) -> str:
-        if (kind := _kind(scheme)) != "apikey":
-            return kind
-        location, name = scheme.text("in"), scheme.text("name")
-        return f"apiKey {location} {name.lower() if location == 'header' else name}"
+
+def _label(scheme: Node) -> str:
+    if (kind := _kind(scheme)) != "apikey":
+        return kind
+    location, name = scheme.text("in"), scheme.text("name")
+    return f"apiKey {location} {name.lower() if location == 'header' else name}"
 
 
 def _kind(scheme: Node) -> str:

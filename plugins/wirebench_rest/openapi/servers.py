@@ -13,9 +13,9 @@ def declared_servers(documents: Documents, holder: Node) -> list[Server]:
         return _swagger_servers(holder) if holder is documents.root else []
     listed = map(documents.resolved, documents.resolved(holder["servers"]).items())
     return [
-        Server(url=_filled(documents, each), description=each.text("description") or None)
-        for each in listed
-        if each.text("url")
+        Server(url=_filled(documents, server), description=server.text("description") or None)
+        for server in listed
+        if server.text("url")
     ]
 
 

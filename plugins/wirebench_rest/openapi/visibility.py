@@ -66,19 +66,15 @@ class Visibility:
 
     def _is_hidden(self, member: Node) -> bool:
         """The outermost schema that has the flag decides."""
-        for part in self.parts(member):
-            if self._flag in part:
-                return part.value[self._flag] is True
-        return False
+        flags = (part.value[self._flag] for part in self.parts(member) if self._flag in part)
+        return next(flags, None) is True
 
     def _reached(self, node: Node, keywords: tuple[str, ...]) -> list[Node]:
         reached = [node]
         seen = {id(node.value)}
         for part in reached:
             inner = [branch for key in keywords if key in part for branch in part[key].items()]
-            if (reference := part.reference) and (
-                target := self._documents.target(part, reference)
-            ):
+            if part.reference and (target := self._documents.target(part, part.reference)):
                 inner.append(target)
             reached += [branch for branch in inner if id(branch.value) not in seen]
             seen.update(id(branch.value) for branch in inner)

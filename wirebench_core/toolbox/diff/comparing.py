@@ -1,5 +1,6 @@
 """Picks the format of two bodies, and compares them in it."""
 
+import hashlib
 from collections.abc import Collection
 
 from wirebench_core import limits
@@ -7,10 +8,11 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.diff import survey, values
 from wirebench_core.toolbox.diff.json_walk import JsonWalk
-from wirebench_core.toolbox.diff.rules import Rule, RuleBook, mask_rule, parse
+from wirebench_core.toolbox.diff.rules import Rule, RuleBook, parse
 from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
 from wirebench_core.toolbox.findings import Diff, Rules
 from wirebench_core.toolbox.media import Body, Format
+from wirebench_core.toolbox.xmlnames import local_name
 
 
 def compare(expected: Body, actual: Body, rules: Rules, *, qnames: Collection[str] = ()) -> Diff:
@@ -71,7 +73,8 @@ def _as_xml(expected: Body, actual: Body, rules: list[Rule], qnames: Collection[
     book = RuleBook(rules + _masks(walk, expected.xml, ("*",), expected))
     findings = Findings()
     walk.roots(expected.xml, actual.xml, book.root, findings)
-    tops = [walk.top(root, book.root) for root in (expected.xml, actual.xml)]
+    roots = (expected.xml, actual.xml)
+    tops = [(root, book.root.child(local_name(str(root.tag)))) for root in roots]
     return findings.diff("xml", survey.warnings(walk, tops, book))
 
 
@@ -79,7 +82,8 @@ def _masks(walk: Walk[Node], root: Node, path: tuple[str, ...], expected: Body) 
     """Masked values cannot tell the items of a list apart, so pairing must know where they are."""
     if "redacted" not in (expected.text or ""):  # The brackets of a mask have many spellings.
         return []
-    return [mask_rule(masked) for masked in set(survey.masked_paths(walk, root, path))]
+    paths = set(survey.masked_paths(walk, root, path))
+    return [Rule("mask", "", masked, anywhere=False) for masked in paths]
 
 
 def _as_text(expected: Body, actual: Body, rules: list[Rule], error: str | None) -> Diff:
@@ -99,8 +103,5 @@ def _as_text(expected: Body, actual: Body, rules: list[Rule], error: str | None)
 def _text(message: Body) -> str:
     if message.text is not None:
         return message.text.replace("\r\n", "\n")
-    import hashlib
-
-    return (
-        f"(binary: {len(message.body)} bytes, SHA-256 {hashlib.sha256(message.body).hexdigest()})"
-    )
+    digest = hashlib.sha256(message.body).hexdigest()
+    return f"(binary: {len(message.body)} bytes, SHA-256 {digest})"

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
 
+from msgspec import UNSET
+
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.lists import pairs_of
@@ -19,6 +21,7 @@ class JsonWalk(Walk[Json]):
     def compare(
         self, expected: Json, actual: Json, path: str, place: Place, into: Findings
     ) -> None:
+        """The side that lacks the value passes `UNSET`."""
         if not path and _identical(expected, actual):
             return
         if isinstance(expected, dict) and isinstance(actual, dict):
@@ -30,23 +33,18 @@ class JsonWalk(Walk[Json]):
         elif isinstance(expected, str) and _behind_mask(expected, actual):
             into.ignored += 1
         else:
-            into.note(path, place, jsontext.dump(expected), jsontext.dump(actual))
+            shown = (None if side is UNSET else jsontext.dump(side) for side in (expected, actual))
+            into.note(path, place, *shown)
 
     def _objects(
         self, expected: JsonObject, actual: JsonObject, path: str, place: Place, into: Findings
     ) -> None:
-        new = (key for key in actual if key not in expected)
-        for key in (*sorted(expected, key=_key_order), *sorted(new, key=_key_order)):
-            if key in expected and key in actual and _identical(expected[key], actual[key]):
-                continue
-            segment = jsontext.escape_key(key)
-            inner_path, inner = f"{path}/{segment}", place.child(segment)
-            if key not in actual:
-                into.note(inner_path, inner, jsontext.dump(expected[key]), None)
-            elif key not in expected:
-                into.note(inner_path, inner, None, jsontext.dump(actual[key]))
-            else:
-                self.compare(expected[key], actual[key], inner_path, inner, into)
+        added = (key for key in actual if key not in expected)
+        for key in (*sorted(expected, key=_key_order), *sorted(added, key=_key_order)):
+            old, new = expected.get(key, UNSET), actual.get(key, UNSET)
+            if not _identical(old, new):
+                segment = jsontext.escape_key(key)
+                self.compare(old, new, f"{path}/{segment}", place.child(segment), into)
 
     def _arrays(
         self, expected: list[Json], actual: list[Json], path: str, place: Place, into: Findings
@@ -55,16 +53,11 @@ class JsonWalk(Walk[Json]):
             return place.child("*" if index is None else str(index))
 
         for old, new in pairs_of(self, expected, actual, place_of, place.unordered, into):
-            if old is not None and new is not None and _identical(expected[old], actual[new]):
-                continue
-            segment = str(new if old is None else old)
-            inner_path, inner = f"{path}/{segment}", place.child(segment)
-            if old is not None and new is not None:
-                self.compare(expected[old], actual[new], inner_path, inner, into)
-            elif old is not None:
-                into.note(inner_path, inner, jsontext.dump(expected[old]), None)
-            elif new is not None:
-                into.note(inner_path, inner, None, jsontext.dump(actual[new]))
+            ours = UNSET if old is None else expected[old]
+            theirs = UNSET if new is None else actual[new]
+            if not _identical(ours, theirs):
+                segment = str(new if old is None else old)
+                self.compare(ours, theirs, f"{path}/{segment}", place.child(segment), into)
 
     def children(self, node: Json) -> Iterable[tuple[str, Json]]:
         if isinstance(node, dict):

@@ -29,10 +29,6 @@ def parse(rules: Rules) -> list[Rule]:
     return parsed
 
 
-def mask_rule(segments: tuple[str, ...]) -> Rule:
-    return Rule("mask", "", segments, anywhere=False)
-
-
 def _lines(texts: Iterable[str]) -> Iterable[str]:
     lines = (line.strip() for text in texts for line in text.split("\n"))
     return dict.fromkeys(line for line in lines if line and not line.startswith("#"))

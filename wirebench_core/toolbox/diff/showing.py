@@ -1,9 +1,11 @@
 """Changes as people see them. Redact first: a cut could split a secret."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
+
+from msgspec.structs import replace
 
 from wirebench_core.toolbox.findings import Change
 from wirebench_core.toolbox.tables import table
@@ -18,14 +20,11 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 def clip(change: Change) -> Change:
     """Cut each value that is longer than a result shows, keeping the place where the two differ."""
-    # A character takes up to two UTF-16 units.
-    width = SHOWN_UNITS // 2 if _is_clipped(change.expected, change.actual) else SHOWN_UNITS
+    is_long = any(text and _clipped(text) != text for text in (change.expected, change.actual))
+    width = SHOWN_UNITS // 2 if is_long else SHOWN_UNITS  # A character takes up to two units.
     expected, actual = from_difference(change.expected, change.actual, width)
-    return Change(
-        kind=change.kind,
-        path=change.path,
-        expected=expected and _clipped(expected),
-        actual=actual and _clipped(actual),
+    return replace(
+        change, expected=expected and _clipped(expected), actual=actual and _clipped(actual)
     )
 
 
@@ -41,10 +40,6 @@ def from_difference(
     return "…" + expected[shared - context :], "…" + actual[shared - context :]
 
 
-def _is_clipped(*texts: str | None) -> bool:
-    return any(text and _clipped(text) != text for text in texts)
-
-
 def _clipped(text: str) -> str:
     units = text[: SHOWN_UNITS + 1].encode("utf-16-le", "replace")
     if len(units) <= 2 * SHOWN_UNITS:
@@ -56,7 +51,10 @@ def render_changes(changes: Sequence[Change]) -> str:
     """A table for a terminal, one line a change. A path is never cut, so it can become a rule."""
     if not changes:
         return ""
-    rows = [(change.kind, _printable(change.path), *_cells(change)) for change in changes]
+    rows = []
+    for change in changes:
+        values = from_difference(change.expected, change.actual, _COLUMN)
+        rows.append((change.kind, _printable(change.path), *map(_cell, values)))
     return table(rows, ("KIND", "PATH", "EXPECTED", "ACTUAL"))
 
 
@@ -67,10 +65,6 @@ def rules_to_hide(changes: Sequence[Change]) -> list[str]:
         re.sub(r"\[\d+\](?=/|$)", "", re.sub(r"(?<=/)\d+(?=/|$)", "*", path)) for path in paths
     )
     return [rule for rule in rules if rule.strip("/*")][:_SUGGESTED_RULES]
-
-
-def _cells(change: Change) -> Iterator[str]:
-    return map(_cell, from_difference(change.expected, change.actual, _COLUMN))
 
 
 def _cell(value: str | None) -> str:

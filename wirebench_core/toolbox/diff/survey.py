@@ -1,13 +1,10 @@
 """What a look through whole documents tells: where the masks are, and which rules miss."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.rules import Place, Rule, RuleBook, without_index
 from wirebench_core.toolbox.diff.walk import Node, Walk
-
-Top = tuple[Node, Place]
-"""The root node of a document, and its place."""
 
 
 def masked_paths(walk: Walk[Node], node: Node, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -19,8 +16,11 @@ def masked_paths(walk: Walk[Node], node: Node, path: tuple[str, ...]) -> Iterato
         yield from masked_paths(walk, child, (*path, step) if step else path)
 
 
-def warnings(walk: Walk[Node], tops: list[Top[Node]], book: RuleBook) -> Iterator[str]:
-    """Rules that leave nothing to compare, and rules that name nothing in either document."""
+def warnings(walk: Walk[Node], tops: Sequence[tuple[Node, Place]], book: RuleBook) -> Iterator[str]:
+    """Rules that leave nothing to compare, and rules that name nothing in either document.
+
+    `tops` has the root node of each document, and its place.
+    """
     if not any(_compares_something(walk, node, place) for node, place in tops):
         yield hides_everything(book.used())
     missing = set(book.rules) - set(book.used())

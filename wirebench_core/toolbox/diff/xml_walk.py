@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from copy import deepcopy
 from decimal import Decimal
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -15,6 +16,9 @@ from wirebench_core.toolbox.diff.walk import Findings, Walk
 from wirebench_core.toolbox.xmlnames import local_name, resolve_name
 from wirebench_core.toolbox.xmltext import Element
 
+_Node: TypeAlias = Element | str
+"""An element, or the value of an attribute."""
+
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _SPACE = " \t\r\n"
 """XML's own white space. A no-break space, which `str.strip` would drop, is text."""
@@ -24,19 +28,14 @@ _HAS_MIXED_CONTENT = etree.XPath(
 _PRESERVES_SPACE = etree.XPath("ancestor-or-self::*[@xml:space][1]/@xml:space = 'preserve'")
 
 
-class XmlWalk(Walk[Element | str]):
-    """A node is an element, or the value of an attribute."""
-
+class XmlWalk(Walk[_Node]):
     def __init__(self, qnames: Collection[str]) -> None:
         self._qnames = {_XSI_TYPE, *qnames}
 
-    def top(self, root: Element, above: Place) -> tuple[Element | str, Place]:
-        return root, above.child(local_name(_tag(root)))
-
     def roots(self, expected: Element, actual: Element, top: Place, into: Findings) -> None:
-        name = local_name(_tag(expected))
+        name = local_name(str(expected.tag))
         if expected.tag != actual.tag:
-            tags = [_tag(expected), _tag(actual)]
+            tags = [str(expected.tag), str(actual.tag)]
             if name != local_name(tags[1]):
                 tags = list(map(local_name, tags))
             into.note(f"/{name}", top.child(name), f"<{tags[0]}>", f"<{tags[1]}>")
@@ -44,12 +43,7 @@ class XmlWalk(Walk[Element | str]):
             self.compare(*_spaced_alike(expected, actual), f"/{name}", top.child(name), into)
 
     def compare(
-        self,
-        expected: Element | str,
-        actual: Element | str,
-        path: str,
-        place: Place,
-        into: Findings,
+        self, expected: _Node, actual: _Node, path: str, place: Place, into: Findings
     ) -> None:
         assert isinstance(expected, Element)
         assert isinstance(actual, Element)
@@ -60,7 +54,7 @@ class XmlWalk(Walk[Element | str]):
                 segment = f"@{local_name(name)}"
                 _differ(old, new, f"{path}/{segment}", place.child(segment), into)
         old, new = self._comparable(
-            self.text(expected), self.text(actual), _tag(expected), expected, actual
+            self.text(expected), self.text(actual), str(expected.tag), expected, actual
         )
         if old != new:
             _differ(old, new, path, place, into)
@@ -117,7 +111,7 @@ class XmlWalk(Walk[Element | str]):
             return value
         return resolve_name(value, scope)
 
-    def children(self, node: Element | str) -> Iterator[tuple[str, Element | str]]:
+    def children(self, node: _Node) -> Iterator[tuple[str, _Node]]:
         if isinstance(node, str):
             return
         for name, value in node.items():
@@ -127,7 +121,7 @@ class XmlWalk(Walk[Element | str]):
             for number, child in enumerate(group, 1):
                 yield (f"{name}[{number}]" if len(group) > 1 else name), child
 
-    def text(self, node: Element | str) -> str:
+    def text(self, node: _Node) -> str:
         if isinstance(node, str):
             return node
         if len(node):
@@ -136,12 +130,14 @@ class XmlWalk(Walk[Element | str]):
         stripped = text.strip(_SPACE)
         return text if stripped != text and _PRESERVES_SPACE(node) else stripped
 
-    def fingerprint(self, node: Element | str, place: Place, spans: list[Span]) -> Hashable:
+    def fingerprint(self, node: _Node, place: Place, spans: list[Span]) -> Hashable:
         if place.ignored:
             return ()
         if isinstance(node, str):
             return _value_fingerprint(node, place, spans)
-        parts = [_value_fingerprint(self._meaning(self.text(node), _tag(node), node), place, spans)]
+        parts = [
+            _value_fingerprint(self._meaning(self.text(node), str(node.tag), node), place, spans)
+        ]
         if len(node) and parts[0] and isinstance(parts[0], str):
             parts[0] = _layout(node, place)
         for name, value in sorted(node.items()):
@@ -205,7 +201,7 @@ def _value_fingerprint(value: str | None, place: Place, spans: list[Span]) -> Ha
 def _groups(element: Element) -> defaultdict[str, list[Element]]:
     groups: defaultdict[str, list[Element]] = defaultdict(list)
     for child in element.iterchildren(etree.Element):
-        groups[_tag(child)].append(child)
+        groups[str(child.tag)].append(child)
     return groups
 
 
@@ -224,9 +220,5 @@ def _identical(expected: Element, actual: Element) -> bool:
     return etree.tostring(expected, with_tail=False) == etree.tostring(actual, with_tail=False)
 
 
-def _tag(element: Element) -> str:
-    return str(element.tag)
-
-
 def _shown(element: Element | None) -> str | None:
-    return None if element is None else f"<{local_name(_tag(element))}>"
+    return None if element is None else f"<{local_name(str(element.tag))}>"
