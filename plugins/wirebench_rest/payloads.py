@@ -9,8 +9,8 @@ from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Place, Send
 from wirebench_core.toolbox import jsontext, media
 from wirebench_rest.codecs import multipart
+from wirebench_rest.codecs.encoding import OCTETS
 from wirebench_rest.codecs.multipart import FormPart
-from wirebench_rest.codecs.uploads import OCTETS
 from wirebench_rest.files import (
     BinaryBody,
     Body,

@@ -12,7 +12,8 @@ from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import Definitions, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.codecs import styles, unstyling
+from wirebench_rest.codecs import styles
+from wirebench_rest.codecs.decoding import from_text
 from wirebench_rest.codecs.shapes import Shape, json_or_text
 from wirebench_rest.wire import SIMPLE, Style, wire_of
 
@@ -89,7 +90,7 @@ class Header:
                 return text.lower() == "true"
             if type_of(whole := json_or_text(text)) in types:
                 return whole
-        return unstyling.from_text(self.name, text, self._style, self._shape)
+        return from_text(self.name, text, self._style, self._shape)
 
     def _problem(self, code: str, message: str) -> Problem:
         return Problem(severity="error", code=code, message=message, path=f"header:{self.key}")

@@ -24,8 +24,7 @@ _BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff\0 \t\r\n"
 def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_soap.files import SoapInterface, SoapRequest
-    from wirebench_soap.layout import InterfaceLayout
-    from wirebench_soap.updating import WsdlUpdateRules
+    from wirebench_soap.layout import InterfaceLayout, WsdlUpdateRules
 
     return Protocol(
         kind="soap",

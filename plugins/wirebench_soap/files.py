@@ -145,6 +145,6 @@ class SoapRequest(RequestFile, frozen=True, kw_only=True):
         return f"{slug}.xml"
 
     def consults(self, send: "Send") -> Iterable[object]:
-        from wirebench_soap.sending.settings import settings_of
+        from wirebench_soap.sending.destination import settings_of
 
         return settings_of(send, self)

@@ -59,8 +59,7 @@ def wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) ->
     wire = envelope
     if wsa.enabled or secured or packed:
         from wirebench_soap.attachments.outgoing import Package
-        from wirebench_soap.security.addressing import add_addressing
-        from wirebench_soap.security.outgoing import secure
+        from wirebench_soap.security.outgoing import add_addressing, secure
 
         why = "Headers and attachments need a well-formed envelope."
         root, package = own_tree(envelope.text or envelope.body, why), Package(mtom)

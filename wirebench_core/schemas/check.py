@@ -11,9 +11,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.schemas.engine import Path
 from wirebench_core.schemas.explain import Explainer, Finding
-from wirebench_core.schemas.fields import shapes_at
 from wirebench_core.schemas.keywords import OVERLAPPING, Definitions, Schema
-from wirebench_core.schemas.wording import describe
+from wirebench_core.schemas.wording import describe, shapes_at
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.findings import Problem
 from wirebench_core.toolbox.jsontext import Json, JsonObject

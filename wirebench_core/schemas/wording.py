@@ -1,14 +1,24 @@
-"""Say what a finding means.
+"""Say what a finding means, from what the schema says of the fields at its place.
 
 A text is quoted only where a fixed set of values was expected: any other may be a credential. It
 is never shortened, because redaction would miss a part of a secret.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from wirebench_core.errors import near_names
 from wirebench_core.schemas.explain import Finding
-from wirebench_core.schemas.keywords import Schema, constraints, type_of
+from wirebench_core.schemas.keywords import (
+    SUBTYPES,
+    UNIONS,
+    Definitions,
+    Schema,
+    Subschema,
+    constraints,
+    type_of,
+)
+from wirebench_core.schemas.merge import flatten
+from wirebench_core.schemas.subtypes import Subtypes
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
@@ -119,3 +129,39 @@ def _required_in(schema: Json) -> list[str]:
         return []
     nested = [name for branch in schema.get("anyOf", ()) for name in _required_in(branch)]
     return [*schema.get("required", ()), *nested]
+
+
+def shapes_at(
+    schema: Schema, definitions: Definitions, value: Json, path: Sequence[str | int]
+) -> list[Schema]:
+    """The flattened schemas that may apply to the part of a value at `path`."""
+    schemas: list[Subschema] = [schema]
+    for step in path:
+        shapes = _shapes(schemas, definitions, value)
+        if isinstance(value, dict):
+            step = str(step)
+            schemas = [
+                shape.get("properties", {}).get(step, shape.get("additionalProperties", True))
+                for shape in shapes
+            ]
+        else:
+            schemas = [shape.get("items", True) for shape in shapes]
+        value = value[step]
+    return list(_shapes(schemas, definitions, value))
+
+
+def _shapes(schemas: list[Subschema], definitions: Definitions, value: Json) -> Iterator[Schema]:
+    """The schemas, and every branch of their unions that may apply to the value."""
+    seen = set()
+    pending = list(schemas)
+    for schema in pending:
+        flat, names = flatten(schema, definitions)
+        if names and names in seen:
+            continue
+        seen.add(names)
+        yield flat
+        pending += flat.get("allOf", ())
+        if SUBTYPES in flat and (reference := Subtypes.of(flat).reference_for(value)):
+            pending.append({"$ref": reference})
+        else:
+            pending += [branch for keyword in UNIONS for branch in flat.get(keyword, ())]

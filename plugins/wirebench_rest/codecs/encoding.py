@@ -1,17 +1,52 @@
 """Writes a JSON value as the body of a message, in a declared media type."""
 
+import base64
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
+from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import encoding_of
 from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.shapes import Shape, scalar_text
-from wirebench_rest.codecs.uploads import OCTETS, is_data_url, upload
 from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
+
+OCTETS = "application/octet-stream"
+
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)?((?:;[\w-]+=[^;,]*)*);base64,", re.ASCII)
+_FILE_NAME = re.compile(r";(?:file)?name=([^;]*)")
+_STANDARD_ALPHABET = str.maketrans("-_", "+/", " \t\r\n")
+
+
+class Upload(NamedTuple):
+    content: bytes
+    content_type: str | None = None
+    file_name: str | None = None
+
+
+def is_data_url(argument: str) -> bool:
+    return _DATA_URL.match(argument) is not None
+
+
+def upload(argument: str, where: str) -> Upload:
+    head = _DATA_URL.match(argument)
+    encoded = argument[head.end() if head else 0 :].translate(_STANDARD_ALPHABET)
+    try:
+        content = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        raise UsageError(
+            "invalid-input",
+            f"{where} is a file, so give its bytes as base64, "
+            "or as data:TYPE;name=FILE;base64,BYTES to set its type and name too.",
+        ) from None
+    if head is None:
+        return Upload(content)
+    name = _FILE_NAME.search(head[2])
+    return Upload(content, head[1], unquote(name[1]) if name else None)
 
 
 class Text(NamedTuple):

@@ -10,10 +10,8 @@ from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call
 from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_rest.codecs import unstyling
-from wirebench_rest.codecs.decoding import read_form
+from wirebench_rest.codecs.decoding import Pairs, assignments, from_pairs, from_text, read_form
 from wirebench_rest.codecs.shapes import Shape
-from wirebench_rest.codecs.unstyling import Pairs
 from wirebench_rest.drafting import input_shape
 from wirebench_rest.response_headers import lines_of
 from wirebench_rest.validation import check_body
@@ -67,7 +65,7 @@ def _pairs(call: Call, location: str) -> Pairs:
     if location == "query":
         return parse_qsl(call.request.query, keep_blank_values=True)
     cookies = ";".join(lines_of(call.message, "cookie")).split(";")
-    return [(name, unquote(value)) for name, value in unstyling.assignments(cookies) if name]
+    return [(name, unquote(value)) for name, value in assignments(cookies) if name]
 
 
 def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
@@ -81,7 +79,7 @@ def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> Jso
             # The path's template has this variable in a query, as in `/find?id={id}`.
             texts = [text for key, text in _pairs(call, "query") if key == name]
         if texts:
-            values[name] = unstyling.from_text(name, ",".join(texts), parameter, shape.member(name))
+            values[name] = from_text(name, ",".join(texts), parameter, shape.member(name))
     return values
 
 
@@ -99,7 +97,7 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
         # An operation may declare dozens, of which a request gives a few.
         if name not in given and not others:
             continue
-        value = unstyling.from_pairs(name, pairs, parameter, shape.member(name), others)
+        value = from_pairs(name, pairs, parameter, shape.member(name), others)
         if value is not UNSET:
             values[name] = value
     return values
@@ -108,4 +106,4 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
 def _whole_query(query: str, parameter: Parameter, shape: Shape) -> Json:
     if kind_of(parameter.content_type or "") == "form":
         return read_form(parse_qsl(query, keep_blank_values=True), shape, {})
-    return unstyling.from_text("", unquote(query), parameter, shape)
+    return from_text("", unquote(query), parameter, shape)

@@ -9,14 +9,13 @@ from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Server
+from wirebench_rest.openapi.composition import name_of
 from wirebench_rest.openapi.definitions import Definitions
-from wirebench_rest.openapi.discriminators import name_of
 from wirebench_rest.openapi.documents import Documents, file_name, parse
 from wirebench_rest.openapi.operations import Operations
-from wirebench_rest.openapi.paths import PathOperation, path_operations
+from wirebench_rest.openapi.paths import PathOperation, absolute, declared_servers, path_operations
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import Security
-from wirebench_rest.openapi.servers import absolute, declared_servers
 from wirebench_rest.updating import OWN_SERVERS, SECRET_VARIABLES
 
 _DECLARATION = re.compile(r"""\b(openapi|swagger)["']?\s*:\s*["']?\d""")

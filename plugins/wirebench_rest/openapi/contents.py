@@ -10,7 +10,7 @@ from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import json_or_text
-from wirebench_rest.openapi.discriminators import name_of
+from wirebench_rest.openapi.composition import name_of
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, bytes_schema
 from wirebench_rest.openapi.schemas import Converter

@@ -4,9 +4,8 @@ from itertools import permutations
 
 from wirebench_core.schemas.keywords import constraints
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.openapi.discriminators import union_of
+from wirebench_rest.openapi.composition import Visibility, union_of
 from wirebench_rest.openapi.documents import Node
-from wirebench_rest.openapi.visibility import Visibility
 
 _BRANCHES_COMPARED = 32
 _SELECTIVE = frozenset({"anyOf", "const", "enum", "if", "maxProperties", "not", "oneOf"})

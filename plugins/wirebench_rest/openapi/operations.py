@@ -8,10 +8,16 @@ from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.files import Slot, operation_key
-from wirebench_rest.openapi.arguments import Arguments, add_member, closed_object, headers_object
 from wirebench_rest.openapi.contents import Content, Contents, encodings_of
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.parameters import Declared, Parameters
+from wirebench_rest.openapi.parameters import (
+    Arguments,
+    Declared,
+    Parameters,
+    add_member,
+    closed_object,
+    headers_object,
+)
 from wirebench_rest.openapi.paths import PathOperation
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import AUTHORIZATION, Security

@@ -20,12 +20,11 @@ from wirebench_core.schemas.keywords import (
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.openapi.composition import Discriminators, Family, Visibility, name_of, union_of
 from wirebench_rest.openapi.contradictions import forbidden_yet_required, has_overlap
 from wirebench_rest.openapi.definitions import Definitions
-from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keywords, usable_pattern
-from wirebench_rest.openapi.visibility import Visibility
 
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _BARS_NULL = OF_SAME_VALUE | {*COMPOSITIONS, "$ref", "const"}

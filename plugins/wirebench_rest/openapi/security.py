@@ -11,7 +11,7 @@ import msgspec
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.servers import absolute
+from wirebench_rest.openapi.paths import absolute
 from wirebench_rest.updating import SECRET_VARIABLES
 
 Requirement: TypeAlias = tuple[str, ...]

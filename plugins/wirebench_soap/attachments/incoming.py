@@ -11,7 +11,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Attachment, Message
 from wirebench_core.toolbox import media, xmltext
 from wirebench_soap import names
-from wirebench_soap.attachments import mime, xop
+from wirebench_soap.attachments import mime
 from wirebench_soap.attachments.mime import MimePart
 from wirebench_soap.codec.envelope import Envelope, rewritten
 
@@ -65,7 +65,7 @@ def with_digests(envelope: Message, parts: list[MimePart]) -> Message:
 def _envelope_type(root: MimePart, package: dict[str, str]) -> str:
     """The type that the envelope would have had without MTOM."""
     name, parameters = media.media_type(root.content_type or package.get("type", "text/xml"))
-    if name == xop.MEDIA_TYPE:
+    if name == mime.XOP_TYPE:
         name = (parameters.get("type") or package.get("start-info") or "text/xml").split(";")[0]
     return f"{name}; charset={parameters['charset']}" if "charset" in parameters else name
 
@@ -90,14 +90,14 @@ def _resolved(
     room = limits.RESPONSE_BYTES if inline_all else limits.MESSAGE_BYTES // 2
     for include in includes:
         href = include.get("href", "")
-        key = next((spelling for spelling in xop.spellings(href) if spelling in contents), None)
+        key = next((spelling for spelling in mime.content_ids(href) if spelling in contents), None)
         if key is None:
             raise mime.malformed(f"the envelope refers to {href!r}, and there is no such part")
         included.add(key)
         size, holder = len(contents[key]), include.getparent()
         if holder is not None and size <= room and (inline_all or size <= INLINE_BYTES):
             room -= size
-            xop.inline(holder, contents[key])
+            mime.inline_part(holder, contents[key])
         else:
             include.set("href", f"cid:sha256-{digest(key)}")
     return rewritten(envelope, root) if includes else envelope, included

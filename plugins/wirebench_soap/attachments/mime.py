@@ -1,22 +1,27 @@
-"""The parts of a `multipart/related` body (RFC 2387)."""
+"""The parts of a `multipart/related` body (RFC 2387), and the XOP references to them."""
 
 import base64
 import binascii
 import os
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 from email.message import Message as MimeHeaders
 from itertools import islice, starmap
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
+from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox import multipart
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap import names
 
 MAX_PARTS = 10_000
 
 _PRINTABLE = re.compile(r"[ -~]*")
+XOP_TYPE = "application/xop+xml"
 
 
 class MimePart(Struct, frozen=True):
@@ -92,3 +97,20 @@ def malformed(cause: str) -> SendError:
         "invalid-multipart",
         f"The multipart response cannot be read: {cause}. Report it to the service's owner.",
     )
+
+
+def content_ids(reference: str) -> tuple[str, ...]:
+    """The content ids that a `cid:` URL may mean. Some senders do not percent-encode it."""
+    scheme, _, written = reference.strip().partition(":")
+    return (unquote(written), written) if scheme.lower() == "cid" else ()
+
+
+def refer_to_part(element: Element, content_id: str) -> None:
+    element.text = None
+    href = f"cid:{quote(content_id, safe='@')}"
+    etree.SubElement(element, names.XOP_INCLUDE, href=href, nsmap={"xop": names.XOP})
+
+
+def inline_part(element: Element, content: bytes) -> None:
+    del element[:]
+    element.text = b64encode(content).decode()

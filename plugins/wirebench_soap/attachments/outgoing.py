@@ -22,7 +22,7 @@ from wirebench_core.toolbox import media
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap import names
-from wirebench_soap.attachments import mime, xop
+from wirebench_soap.attachments import mime
 from wirebench_soap.attachments.mime import MimePart
 from wirebench_soap.files import AttachmentRow, Properties, SoapRequest
 
@@ -59,7 +59,7 @@ class Package(Struct):
                 element
                 for element, reference in references.items()
                 if element is not None
-                and part.content_id in xop.spellings(reference)
+                and part.content_id in mime.content_ids(reference)
                 and (embeds or len(element))
             ]
             for element in holders:
@@ -104,7 +104,7 @@ class Package(Struct):
         moved: dict[str, MimePart] = {}
         for element, part in self.within.items():
             if root in element.iterancestors():
-                xop.refer(element, part.content_id)
+                mime.refer_to_part(element, part.content_id)
                 moved[part.content_id] = part
         self.beside[:0] = moved.values()
 
@@ -116,15 +116,15 @@ class Package(Struct):
         root_type, package_type = envelope.content_type, f'type="{name}"'
         if self.mtom:
             charset, inner = parameters.get("charset", "UTF-8"), _quoted(name + action)
-            root_type = f"{xop.MEDIA_TYPE}; charset={charset}; type={inner}"
-            package_type = f'type="{xop.MEDIA_TYPE}"; start-info={inner}'
+            root_type = f"{mime.XOP_TYPE}; charset={charset}; type={inner}"
+            package_type = f'type="{mime.XOP_TYPE}"; start-info={inner}'
         parts = [MimePart(_ROOT_ID, root_type, envelope.body), *self.beside]
         body, boundary = mime.join(parts, as_base64=properties.encode_attachments)
         framing = f'start="<{_ROOT_ID}>"; boundary="{boundary}"'
         return Message(body, content_type=f"multipart/related; {package_type}; {framing}{action}")
 
     def _embed(self, element: Element, part: MimePart) -> None:
-        xop.inline(element, part.content)
+        mime.inline_part(element, part.content)
         self.within[element] = part
 
     def _new_part(self, element: Element, content: bytes) -> MimePart:

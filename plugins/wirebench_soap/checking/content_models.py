@@ -7,8 +7,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap.checking.ambiguous import Order
-from wirebench_soap.checking.strictness import MAX_COUNTED
+from wirebench_soap.checking.strictness import MAX_COUNTED, Order
 from wirebench_soap.codec.reader import is_nil, named_type
 from wirebench_soap.xsd.builtins import ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog

@@ -11,10 +11,8 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
-from wirebench_soap.checking import ambiguous
-from wirebench_soap.checking.schema_set import SchemaSet, optional
-from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness
-from wirebench_soap.checking.vocabulary import Vocabulary
+from wirebench_soap.checking.schema_set import SchemaSet, Vocabulary, optional
+from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness, unordered
 from wirebench_soap.codec.markup import attribute
 from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
@@ -145,7 +143,7 @@ class SchemaSubset(SchemaSet):
 
     def _content(self, group: Group | None, here: str) -> str:
         if group and self._level is not Strictness.EXACT:
-            group = ambiguous.unordered(group, self._used.tags, self._catalog)
+            group = unordered(group, self._used.tags, self._catalog)
         if group and len(group.members) == 1 and isinstance(group.members[0], Group):
             # An optional `all` is held by a sequence in the model, which XML Schema forbids.
             group = group.members[0] if group.min_occurs == group.max_occurs == 1 else group

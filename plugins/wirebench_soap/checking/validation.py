@@ -1,6 +1,8 @@
-"""Check an envelope against its operation."""
+"""Check an envelope against its operation, and say where each problem is."""
 
 import re
+from contextlib import suppress
+from xml.parsers import expat
 
 from lxml import etree
 
@@ -9,9 +11,9 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Binding, Payload
-from wirebench_soap.checking import locations
 from wirebench_soap.checking.validator import Validator
 from wirebench_soap.checking.violations import UNDECLARED, Violation, code_of, is_excused, readable
 from wirebench_soap.codec import faults
@@ -29,6 +31,7 @@ _MAX_VIOLATIONS = 20 * limits.PROBLEMS
 _STOPPED_EARLY = (
     f"The check stopped after {_MAX_VIOLATIONS:,} findings, so the rest is not checked."
 )
+_LEADING = "\ufeff \t\r\n"
 
 
 def validate(
@@ -116,13 +119,13 @@ class Check:
     def first_problems(self, except_code: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
         found = [violation for violation in self._found if violation.code != except_code]
-        shown = [f"{locations.path_of(at.node)}: {at.message}" for at in found[:_SHOWN]]
+        shown = [f"{path_of(at.node)}: {at.message}" for at in found[:_SHOWN]]
         return shown + ["There are more problems."] * (len(found) > _SHOWN)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]
         nodes = {violation.node for violation in found}
-        at = locations.positions(message.text or "", self._envelope.root, nodes) if found else {}
+        at = positions(message.text or "", self._envelope.root, nodes) if found else {}
         problems = tuple(
             Problem(
                 severity="error",
@@ -130,7 +133,7 @@ class Check:
                 message=violation.message,
                 line=at[violation.node][0] if violation.node in at else violation.node.sourceline,
                 column=at[violation.node][1] if violation.node in at else None,
-                path=locations.path_of(violation.node),
+                path=path_of(violation.node),
             )
             for violation in found
         )
@@ -159,3 +162,36 @@ class Check:
             if not is_excused(violation, is_encoded=encoded):
                 origin = origins.get(violation.node, violation.node)
                 self._report(origin, code_of(violation), readable(violation))
+
+
+def path_of(node: Node) -> str:
+    """Local names from the root, each with `[n]` if its siblings share it."""
+    steps = []
+    for element in (node, *node.iterancestors()):
+        tag = str(element.tag)
+        local = local_name(tag)
+        before = len(list(element.itersiblings(tag, preceding=True)))
+        is_repeated = before or next(element.itersiblings(tag), None) is not None
+        steps.append(f"{local}[{before + 1}]" if is_repeated else local)
+    return "/" + "/".join(reversed(steps))
+
+
+def positions(text: str, root: Node, nodes: set[Node]) -> dict[Node, tuple[int, int]]:
+    """The line and column, from 1, of each node's `<`. libxml2 keeps no columns; expat has them."""
+    markup = text.lstrip(_LEADING)
+    skipped = text[: len(text) - len(markup)].lstrip("\ufeff").split("\n")
+    elements = root.iter(etree.Element)
+    found: dict[Node, tuple[int, int]] = {}
+    parser = expat.ParserCreate("utf-8")
+
+    def start(_name: str, _attributes: object) -> None:
+        node = next(elements, None)
+        if node is not None and node in nodes:
+            line = parser.CurrentLineNumber
+            shift = len(skipped[-1]) if line == 1 else 0
+            found[node] = (line + len(skipped) - 1, parser.CurrentColumnNumber + shift + 1)
+
+    parser.StartElementHandler = start
+    with suppress(expat.ExpatError):
+        parser.Parse(markup.encode(errors="replace"), True)
+    return found

@@ -11,11 +11,10 @@ from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.checking.content_models import ContentModels
 from wirebench_soap.checking.extra_rules import ExtraRules
 from wirebench_soap.checking.keys import Keys
-from wirebench_soap.checking.libxml_errors import first_errors, placed
+from wirebench_soap.checking.schema_set import Vocabulary, vocabulary_of
 from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness
 from wirebench_soap.checking.subset import SchemaSubset
-from wirebench_soap.checking.violations import Violation
-from wirebench_soap.checking.vocabulary import Vocabulary, vocabulary_of
+from wirebench_soap.checking.violations import Violation, first_errors, placed
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element
 

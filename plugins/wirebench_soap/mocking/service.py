@@ -1,23 +1,27 @@
-"""A WSDL as a mock's `Service`."""
+"""A WSDL as a mock's `Service`, which also publishes it with the mock's address in every port."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Literal
 
+from lxml import etree
 from msgspec.structs import replace
 
 from wirebench_core.console import printable
 from wirebench_core.errors import UsageError, near_names
-from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.model.contract import Contract, Document, Operation, Source
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.findings import Problem
-from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
+from wirebench_core.model.mocking import Call, Incoming, Links, Reply, sentence
 from wirebench_core.model.request import Request
 from wirebench_core.schemas.sample import sample
+from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format, media_type
-from wirebench_core.toolbox.xmlnames import local_name
+from wirebench_core.toolbox.xmlnames import local_name, qualified
+from wirebench_core.toolbox.xmltext import Element as Node
+from wirebench_soap import names
 from wirebench_soap.attachments.incoming import unpack
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking.validation import validate
@@ -26,7 +30,6 @@ from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.faults import write_fault
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.drafting import draft
-from wirebench_soap.mocking import documents
 from wirebench_soap.mocking.dispatch import Candidate, Dispatcher, action_of
 from wirebench_soap.sampling import keeping_identities
 from wirebench_soap.versions import VERSIONS, Number
@@ -35,6 +38,10 @@ from wirebench_soap.xsd.catalog import Catalog
 _FAULT_PROBLEMS = 8
 _ACCEPTED = 202
 _SENDER_FAULT = {"1.1": 500, "1.2": 400}
+_ROOT_QUERY = "wsdl"
+
+_PORT = qualified(names.WSDL, "port")
+_HEADERS = (("Content-Type", "text/xml; charset=utf-8"),)
 
 
 class SoapService:
@@ -43,7 +50,7 @@ class SoapService:
         self._dispatcher = Dispatcher(contract, _operations(contract, binding_name))
         self._served = {served.operation.key: served for served in self._dispatcher.candidates}
         self._sample = cache(self._make_sample)
-        self._published = cache(lambda url: documents.published(source, url))
+        self._published = cache(lambda url: published(source, url))
 
     def serves(self, key: str) -> bool:
         return key in self._served
@@ -111,7 +118,7 @@ class SoapService:
         return Call(served.operation, Incoming("POST", "/", "", message), message)
 
     def _document(self, request: Incoming) -> Reply:
-        query = documents.ROOT if request.path.endswith(".wsdl") else request.query.lower()
+        query = _ROOT_QUERY if request.path.endswith(".wsdl") else request.query.lower()
         if request.method in ("GET", "HEAD"):
             url = request.base_url + "/" * (request.base_url.count("/") == 2)
             if document := self._published(url).get(query.removesuffix("=")):
@@ -167,3 +174,35 @@ def _operations(contract: Contract, binding_name: str | None) -> list[Operation]
             f"Name one of: {', '.join(dict.fromkeys(known))}.",
         )
     return [operation for operation in operations if operation.listing["binding"] == wanted]
+
+
+def published(source: Source, url: str) -> dict[str, Reply]:
+    """Each document, by the query that asks for it."""
+    links = Links(source)
+    replies = {}
+    for number, document in enumerate(links.documents):
+        try:
+            root = xmltext.parse(document.content)
+        except UsageError:
+            continue
+        _relink(root, document, links, url)
+        for port in root.iter(_PORT):
+            for address in port.iterchildren("{*}address"):
+                address.set("location", url)
+            for address in port.iterfind("{*}EndpointReference/{*}Address"):
+                address.text = url
+        content = etree.tostring(root, encoding="utf-8", xml_declaration=True)
+        replies[_query(number)] = Reply(200, _HEADERS, content)
+    return replies
+
+
+def _relink(root: Node, document: Document, links: Links, url: str) -> None:
+    for node in root.iter("{*}import", "{*}include", "{*}redefine"):
+        key = "schemaLocation" if "schemaLocation" in node.attrib else "location"
+        reference = node.get(key, "").strip().partition("#")[0]
+        if reference and (number := links.number(reference, document)) is not None:
+            node.set(key, f"{url}?{_query(number)}")
+
+
+def _query(number: int) -> str:
+    return f"document={number}" if number else _ROOT_QUERY

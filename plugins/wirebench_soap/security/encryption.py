@@ -12,9 +12,15 @@ from wirebench_core.errors import RefusedError, SendError, UsageError
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_soap.security import certificates
 from wirebench_soap.security.configurations import Entry, SecuredPart
-from wirebench_soap.security.engine import ALGORITHMS, private_key, public_key, session_key, xmlsec
+from wirebench_soap.security.keys import (
+    ALGORITHMS,
+    key_info,
+    private_key,
+    public_key,
+    session_key,
+    xmlsec,
+)
 from wirebench_soap.security.markup import DS, PREFIXES, WSSE, XENC, new_id, targets
 
 _WSSE_11 = "http://docs.oasis-open.org/wss/oasis-wss-wssecurity-secext-1.1.xsd"
@@ -48,7 +54,7 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
             data.insert(1, _pointer_to(wrapped))
             _put(data, element, whole)
             references.insert(0, XENC.DataReference(URI=f"#{data.get('Id')}"))
-    info, tokens = certificates.key_info([recipient], entry.key_identifier_type or "IssuerSerial")
+    info, tokens = key_info([recipient], entry.key_identifier_type or "IssuerSerial")
     wrapped.insert(1, info)
     wrapped.append(references)
     # A receiver works from the top, so it decrypts first; only the Timestamp stays ahead.

@@ -1,6 +1,7 @@
-"""The Security header of a request, with its Timestamp and UsernameToken."""
+"""The headers that are added to a request: Security with its tokens, and WS-Addressing."""
 
 import os
+import uuid
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
@@ -10,8 +11,10 @@ from msgspec.structs import replace
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.send import Send
+from wirebench_core.toolbox.http import address_of
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_soap.files import Properties
+from wirebench_soap.binding import Binding
+from wirebench_soap.files import Addressing, Properties
 from wirebench_soap.security.configurations import Entry, Outgoing, find
 from wirebench_soap.security.markup import (
     BASE64,
@@ -25,6 +28,11 @@ from wirebench_soap.security.markup import (
 )
 
 _WITH_KEYS = ("signature", "encryption")
+_NAMESPACES = {
+    "2005/08": "http://www.w3.org/2005/08/addressing",
+    "2004/08": "http://schemas.xmlsoap.org/ws/2004/08/addressing",
+}
+_ENDPOINTS = ("ReplyTo", "From", "FaultTo")
 
 
 def secure(send: Send, root: Element, ref: str | None, properties: Properties) -> None:
@@ -155,3 +163,45 @@ def username_token(send: Send, entry: Entry, configuration: Outgoing) -> Element
 def _written(moment: datetime, entry: Entry) -> str:
     precision = "milliseconds" if entry.millisecond_precision else "seconds"
     return moment.isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def add_addressing(send: Send, root: Element, wsa: Addressing, url: str) -> None:
+    """Add the WS-Addressing headers that the envelope does not have yet."""
+    namespace = _NAMESPACES[wsa.version or "2005/08"]
+    header = header_of(root)
+    for name, value in _values(send, wsa, url).items():
+        written = (header.find(f"{{{uri}}}{name}") for uri in _NAMESPACES.values())
+        if not value or any(found is not None for found in written):
+            continue
+        element = etree.SubElement(header, f"{{{namespace}}}{name}", nsmap={"wsa": namespace})
+        if name in _ENDPOINTS:
+            etree.SubElement(element, f"{{{namespace}}}Address").text = value
+        else:
+            element.text = value
+        if name == "RelatesTo" and wsa.relationship_type:
+            element.set("RelationshipType", wsa.relationship_type)
+        if wsa.must_understand in ("true", "false"):
+            element.set(soap_name(root, "mustUnderstand"), str(int(wsa.must_understand == "true")))
+
+
+def _values(send: Send, wsa: Addressing, url: str) -> dict[str, str | None]:
+    def chosen(written: str | None, default: str = "", wanted: bool | None = None) -> str | None:
+        if written:
+            return send.setting(written)
+        return None if wanted is False else default
+
+    if send.call:
+        action = Binding.of(*send.call).addressing_action
+    else:
+        action = send.expand(send.request.spec.soap_action or "")
+    # The older version has no default for where the reply goes.
+    anonymous = f"{_NAMESPACES['2004/08']}/role/anonymous" if wsa.version == "2004/08" else ""
+    return {
+        "Action": chosen(wsa.action, action, wsa.add_default_action),
+        "MessageID": chosen(wsa.message_id, uuid.uuid4().urn, wsa.generate_message_id),
+        "To": chosen(wsa.to, address_of(url).url, wsa.add_default_to),
+        "ReplyTo": chosen(wsa.reply_to, anonymous),
+        "From": chosen(wsa.from_),
+        "FaultTo": chosen(wsa.fault_to),
+        "RelatesTo": chosen(wsa.relates_to),
+    }

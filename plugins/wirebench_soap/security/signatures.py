@@ -12,9 +12,15 @@ from msgspec import Struct
 from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_soap.security import certificates
 from wirebench_soap.security.configurations import Entry, SecuredPart
-from wirebench_soap.security.engine import ALGORITHMS, private_key, public_key, xmlsec
+from wirebench_soap.security.keys import (
+    ALGORITHMS,
+    carried,
+    key_info,
+    private_key,
+    public_key,
+    xmlsec,
+)
 from wirebench_soap.security.markup import DS, PREFIXES, WSU_ID, id_of, targets
 
 _USUAL_PARTS = (SecuredPart(name="Body"), SecuredPart(name="Timestamp", namespace=PREFIXES["wsu"]))
@@ -46,7 +52,7 @@ def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str 
             "in a keystore of its own.",
         )
     chain = keys.certificates[:1] if entry.use_single_certificate else keys.certificates
-    info, tokens = certificates.key_info(chain, entry.key_identifier_type or "BinarySecurityToken")
+    info, tokens = key_info(chain, entry.key_identifier_type or "BinarySecurityToken")
     signature = DS.Signature()
     # A receiver works from the top, and must check this before it undoes an earlier encryption.
     encrypted_key = security.find("xenc:EncryptedKey", PREFIXES)
@@ -173,7 +179,7 @@ def _verifies(signature: Element, certificate: x509.Certificate, ids: _Ids) -> b
 def _issued_by_trusted(security: Element, trusted: Keys) -> Iterator[x509.Certificate]:
     """The message's own certificates that are in date, and that a trusted CA issued."""
     now = datetime.now(UTC)
-    for certificate in certificates.carried(security):
+    for certificate in carried(security):
         in_date = certificate.not_valid_before_utc <= now <= certificate.not_valid_after_utc
         if in_date and any(_issued(certificate, issuer) for issuer in trusted.certificates):
             yield certificate

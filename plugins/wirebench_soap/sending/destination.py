@@ -1,4 +1,7 @@
-"""Where a request goes, and with which auth."""
+"""Where a request goes, with which auth, and what else a send of it would read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct, structs
 
@@ -8,6 +11,7 @@ from wirebench_core.model.files import Transport
 from wirebench_core.model.send import Send
 from wirebench_soap.binding import Binding
 from wirebench_soap.files import Endpoint, SoapInterface, SoapRequest
+from wirebench_soap.security.configurations import Incoming, Outgoing, find
 
 
 class Destination(Struct, frozen=True):
@@ -64,3 +68,20 @@ def _auth(endpoint: Endpoint, own: Auth | None) -> Auth | None:
     for secret in secret_fields(own):
         given |= {key: getattr(own, key) for key in secret.fields if hasattr(own, key)}
     return structs.replace(shared, **given)
+
+
+def settings_of(send: Send[SoapRequest, SoapInterface], spec: SoapRequest) -> Iterator[object]:
+    interface = send.request.container.spec
+    yield send.sibling(spec.body_file(send.request.slug))
+    yield interface.wsa
+    auth = None
+    # Without an address, a request still has its secrets.
+    with suppress(RefusedError):
+        destination = destination_of(send, spec, interface)
+        auth = destination.auth
+        yield destination.url
+    yield auth or send.request.auth
+    if outgoing := spec.outgoing_ref(interface):
+        yield find(send, Outgoing, outgoing)
+    if incoming := spec.incoming_ref(interface):
+        yield find(send, Incoming, incoming)

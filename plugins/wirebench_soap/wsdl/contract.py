@@ -1,28 +1,74 @@
-"""Compile a WSDL into a contract."""
+"""Compile a WSDL into a contract, with the JSON Schemas of each operation's messages."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 import msgspec
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Contract, Document, Operation, Source
+from wirebench_core.model.contract import Contract, Document, Operation, Schema, Source
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap import names
-from wirebench_soap.binding import Binding
-from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
+from wirebench_soap.binding import Binding, Payload
+from wirebench_soap.wsdl.definitions import Definitions, Policies, name_of, version_of
 from wirebench_soap.wsdl.documents import Documents, root_of
-from wirebench_soap.wsdl.messages import Messages
-from wirebench_soap.wsdl.operations import BindingReader, BoundOperation
-from wirebench_soap.wsdl.policies import Policies
-from wirebench_soap.wsdl.signatures import Signatures
+from wirebench_soap.wsdl.operations import BindingReader, BoundOperation, Messages
 from wirebench_soap.xsd.catalog import as_parts
 from wirebench_soap.xsd.compiler import Compiler
+from wirebench_soap.xsd.content import HEADERS
+from wirebench_soap.xsd.json_schemas import JsonSchemas, closed
+from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
 
 _FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
+
+
+class Signatures:
+    def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
+        self.schemas = JsonSchemas(types, elements)
+        self._types = types
+
+    def input(self, binding: Binding) -> Schema:
+        files = {
+            part.name: {
+                "type": "string",
+                "contentEncoding": "base64",
+                "contentMediaType": part.content_type,
+            }
+            for part in binding.request.attachments
+        }
+        return self._payload(binding.request, files)
+
+    def outputs(self, binding: Binding) -> dict[str, Schema]:
+        outputs = {"result": self._result(binding.response)} if binding.response else {}
+        for fault in binding.faults:
+            outputs[f"fault:{fault.key}"] = closed({fault.key: self.schemas.of_element(fault)})
+        return outputs
+
+    def _result(self, payload: Payload) -> Schema:
+        schema = self._payload(payload, {})
+        if payload.sole is None or not payload.sole.nillable:
+            return schema
+        return self.schemas.or_nil(schema, self._types[payload.sole.type], self._headers(payload))
+
+    def _headers(self, payload: Payload) -> dict[str, Schema]:
+        headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
+        return {HEADERS: closed(headers)} if headers else {}
+
+    def _payload(self, payload: Payload, files: dict[str, Schema]) -> Schema:
+        added = files | self._headers(payload)
+        name = payload.sole.type if payload.sole else payload.parts
+        found = self._types[name]
+        assert isinstance(found, ComplexType)
+        schema = self.schemas.of_object(found)
+        properties = schema["properties"] | added
+        if not found.subtypes:
+            return schema | {"properties": properties}
+        family = self.schemas.of_family(name, found, tuple(added))
+        return {"type": "object", "properties": {TYPE: {"type": "string"}} | properties, **family}
 
 
 def compile_contract(source: Source, document: Document) -> Contract | None:

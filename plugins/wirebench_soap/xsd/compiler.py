@@ -6,7 +6,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from wirebench_core.toolbox.xmlnames import local_name
-from wirebench_soap.xsd import builtins, content, facets, wildcards
+from wirebench_soap.xsd import builtins, content, patterns, wildcards
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.declarations import PARTICLES, Declarations
 from wirebench_soap.xsd.library import (
@@ -30,6 +30,17 @@ from wirebench_soap.xsd.model import (
 )
 
 _ARRAY_TYPE = re.compile(r"\s*([^\[\s]+)((?:\[[^\]]*\])*)")
+COUNTS = ("length", "minLength", "maxLength", "totalDigits", "fractionDigits")
+
+_SUPERSEDED = {
+    "length": ("minLength", "maxLength"),
+    "minInclusive": ("minExclusive",),
+    "minExclusive": ("minInclusive",),
+    "maxInclusive": ("maxExclusive",),
+    "maxExclusive": ("maxInclusive",),
+}
+_SINGLE = frozenset({*COUNTS, *_SUPERSEDED, "whiteSpace"})
+_COUNT = re.compile("[0-9]{1,18}")
 
 
 class Compiler:
@@ -123,7 +134,7 @@ class Compiler:
     def _restricted(self, base_name: str, at: Declaration) -> SimpleType:
         base = self.type(base_name)
         assert isinstance(base, SimpleType)
-        return facets.restrict(replace(base, base=base_name, doc=""), at, self.library)
+        return restrict(replace(base, base=base_name, doc=""), at, self.library)
 
     def _complex(self, at: Declaration, name: str) -> ComplexType:
         own = ComplexType(
@@ -237,3 +248,48 @@ class Compiler:
                 for local, member in zip(locals_, members, strict=True)
             }
             self.types[name] = replace(head, subtypes=subtypes)
+
+
+def restrict(base: SimpleType, restriction: Declaration, library: Library) -> SimpleType:
+    facets = dict(base.facets)
+    enumeration = []
+    alternatives = []
+    for kind, node in children(restriction.node):
+        value = node.get("value")
+        if value is None:
+            continue
+        if kind == "enumeration":
+            is_name = base.builtin == "QName"
+            enumeration.append(restriction.origin.resolve(value, node) if is_name else value)
+        elif kind == "pattern":
+            alternatives.append(_pattern(value, Declaration(node, restriction.origin), library))
+        elif kind in COUNTS and not _COUNT.fullmatch(value.strip()):
+            message = f"The {kind} '{value}' is no count, so it is not checked."
+            library.drop(message, Declaration(node, restriction.origin), "invalid-schema")
+        elif kind in _SINGLE:
+            for other in _SUPERSEDED.get(kind, ()):
+                facets.pop(other, None)
+            facets[kind] = value.strip()
+    # The patterns of one restriction are alternatives: without one, the rest would refuse too much.
+    usable = [pattern for pattern in alternatives if pattern is not None]
+    added = ("|".join(usable),) if usable and usable == alternatives else ()
+    return replace(
+        base,
+        facets=facets,
+        enumeration=tuple(dict.fromkeys(enumeration)) or base.enumeration,
+        patterns=base.patterns + added,
+    )
+
+
+def _pattern(written: str, at: Declaration, library: Library) -> str | None:
+    pattern = patterns.without_anchors(written)
+    try:
+        patterns.translate(pattern)
+    except patterns.ForeignPatternError:
+        message = f"The pattern {written} is not in XML Schema's dialect, so it is not checked."
+        library.drop(message, at, "foreign-pattern")
+        return None
+    if pattern != written:
+        message = f"XML Schema has no anchors, so the ^ and $ of {written} are taken as optional."
+        library.report(message, at, "foreign-pattern")
+    return pattern

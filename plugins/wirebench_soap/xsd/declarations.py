@@ -15,6 +15,7 @@ from wirebench_soap.xsd.library import (
     ORIGINAL,
     Declaration,
     Library,
+    SubstitutionGroups,
     blocked,
     children,
     documentation,
@@ -28,7 +29,6 @@ from wirebench_soap.xsd.model import (
     Particle,
     Wildcard,
 )
-from wirebench_soap.xsd.substitution import SubstitutionGroups
 
 PARTICLES = ("element", "sequence", "choice", "all", "group", "any")
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.toolbox.xmlnames import local_name
-from wirebench_soap.xsd import builtins, member_examples, rules, values
+from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import (
     TYPE,
     VALUE,
@@ -20,10 +20,12 @@ from wirebench_soap.xsd.model import (
     Wildcard,
     is_anonymous,
     is_optional,
+    keys_of,
     leaves,
     list_keys,
 )
 from wirebench_soap.xsd.scalar_schemas import scalar_schema
+from wirebench_soap.xsd.unions import patterned
 from wirebench_soap.xsd.wildcards import sample_markup
 
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]+")
@@ -32,6 +34,8 @@ _ANYTHING: Schema = {
     "items": {},
     "description": f"Any value. To name its type, give an object with {TYPE}, and text in {VALUE}.",
 }
+_SPELLED_OUT_KEYS = 20_000
+"""Each branch of a choice names the keys of the others. Past this many, only the XSD checks."""
 
 
 class JsonSchemas:
@@ -113,7 +117,7 @@ class JsonSchemas:
     def _scalar(self, simple: SimpleType) -> Schema:
         schema = scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
         needs_example = simple.members and simple.patterns and not simple.enumeration
-        if needs_example and (examples := member_examples.patterned(simple, self._types)):
+        if needs_example and (examples := patterned(simple, self._types)):
             schema["examples"] = examples
         return schema
 
@@ -150,7 +154,7 @@ class JsonSchemas:
             earlier = properties.setdefault(leaf.key, schema)
             if earlier is not schema and earlier != schema:
                 properties[leaf.key] = {"anyOf": [earlier, schema]}
-        return closed(properties) | rules.presence(group)
+        return closed(properties) | presence(group)
 
     def _particle(self, particle: Particle, is_list: bool) -> Schema:
         if isinstance(particle, Group):
@@ -239,3 +243,52 @@ def _mixed_text(found: ComplexType) -> Schema:
         "items": {"type": "string"},
         "description": "The text. A list has the runs before, between and after the elements.",
     }
+
+
+def presence(group: Group) -> Schema:
+    """The rules for one occurrence of a group."""
+    if group.kind == "choice":
+        return _choice(group, may_be_empty=False)
+    required: list[str] = []
+    others: list[Schema] = []
+    for member in group.members:
+        if member.min_occurs or not member.key:
+            rules = _rules(member)
+            required += rules.pop("required", ())
+            others += [rules] if rules else []
+    joined: Schema = {"required": required} if required else {}
+    if len(others) > 1:
+        return joined | {"allOf": others}
+    return joined | others[0] if others else joined
+
+
+def _rules(particle: Particle) -> Schema:
+    if particle.key or not isinstance(particle, Group):
+        return {} if is_optional(particle) else {"required": [particle.key]}
+    if particle.kind == "choice":
+        return _choice(particle, may_be_empty=particle.min_occurs == 0)
+    rules = presence(particle)
+    if particle.min_occurs or not rules:
+        return rules
+    return {"anyOf": [rules, _without(keys_of(particle))]}
+
+
+def _choice(choice: Group, *, may_be_empty: bool) -> Schema:
+    keys = [key for member in choice.members for key in keys_of(member)]
+    distinct = list(dict.fromkeys(keys))
+    if all(member.key for member in choice.members):
+        branches = [{"required": [key]} for key in distinct]
+        if may_be_empty or any(map(is_optional, choice.members)):
+            return {"oneOf": [*branches, _without(distinct)]}
+        return {"oneOf": branches}
+    if len(distinct) * len(choice.members) > _SPELLED_OUT_KEYS:
+        return {}
+    alternatives = []
+    for member in choice.members:
+        own = set(keys_of(member))
+        alternatives.append(_rules(member) | _without([key for key in distinct if key not in own]))
+    return {"anyOf": [*alternatives, _without(distinct)] if may_be_empty else alternatives}
+
+
+def _without(keys: list[str]) -> Schema:
+    return {"properties": dict.fromkeys(keys, False)}

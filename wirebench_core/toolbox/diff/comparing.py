@@ -1,14 +1,14 @@
-"""Picks the format of two bodies, and compares them in it."""
+"""Picks the format of two bodies, compares them in it, and warns of rules that miss."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import media
-from wirebench_core.toolbox.diff import survey, values
+from wirebench_core.toolbox.diff import values
 from wirebench_core.toolbox.diff.json_walk import JsonWalk
-from wirebench_core.toolbox.diff.rules import Rule, RuleBook, parse
+from wirebench_core.toolbox.diff.rules import Place, Rule, RuleBook, parse, without_index
 from wirebench_core.toolbox.diff.walk import Findings, Node, Walk
 from wirebench_core.toolbox.findings import Diff, Rules
 from wirebench_core.toolbox.media import Body, Format
@@ -63,7 +63,7 @@ def _as_json(expected: Body, actual: Body, rules: list[Rule]) -> Diff:
     findings = Findings()
     walk.compare(expected.json, actual.json, "", book.root, findings)
     tops = [(expected.json, book.root), (actual.json, book.root)]
-    return findings.diff("json", survey.warnings(walk, tops, book))
+    return findings.diff("json", warnings(walk, tops, book))
 
 
 def _as_xml(expected: Body, actual: Body, rules: list[Rule], qnames: Collection[str]) -> Diff:
@@ -75,14 +75,14 @@ def _as_xml(expected: Body, actual: Body, rules: list[Rule], qnames: Collection[
     walk.roots(expected.xml, actual.xml, book.root, findings)
     roots = (expected.xml, actual.xml)
     tops = [(root, book.root.child(local_name(str(root.tag)))) for root in roots]
-    return findings.diff("xml", survey.warnings(walk, tops, book))
+    return findings.diff("xml", warnings(walk, tops, book))
 
 
 def _masks(walk: Walk[Node], root: Node, path: tuple[str, ...], expected: Body) -> list[Rule]:
     """Masked values cannot tell the items of a list apart, so pairing must know where they are."""
     if "redacted" not in (expected.text or ""):  # The brackets of a mask have many spellings.
         return []
-    paths = set(survey.masked_paths(walk, root, path))
+    paths = set(masked_paths(walk, root, path))
     return [Rule("mask", "", masked, anywhere=False) for masked in paths]
 
 
@@ -94,9 +94,9 @@ def _as_text(expected: Body, actual: Body, rules: list[Rule], error: str | None)
         findings.ignored += 1
     elif old != new:
         findings.note("/", book.root, old, new)
-    warnings = [survey.hides_everything(book.root.rules)] if book.root.ignored else []
+    warnings = [hides_everything(book.root.rules)] if book.root.ignored else []
     if error is None:
-        warnings += survey.names_nothing(rule for rule in rules if rule.segments)
+        warnings += names_nothing(rule for rule in rules if rule.segments)
     return findings.diff("text", warnings, error)
 
 
@@ -105,3 +105,63 @@ def _text(message: Body) -> str:
         return message.text.replace("\r\n", "\n")
     digest = hashlib.sha256(message.body).hexdigest()
     return f"(binary: {len(message.body)} bytes, SHA-256 {digest})"
+
+
+def masked_paths(walk: Walk[Node], node: Node, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Where a document has a mask, with every index left open."""
+    if values.has_mask(walk.text(node)):
+        yield path
+    for segment, child in walk.children(node):
+        step = "*" if segment.isdigit() else without_index(segment)
+        yield from masked_paths(walk, child, (*path, step) if step else path)
+
+
+def warnings(walk: Walk[Node], tops: Sequence[tuple[Node, Place]], book: RuleBook) -> Iterator[str]:
+    """Rules that leave nothing to compare, and rules that name nothing in either document.
+
+    `tops` has the root node of each document, and its place.
+    """
+    if not any(_compares_something(walk, node, place) for node, place in tops):
+        yield hides_everything(book.used())
+    missing = set(book.rules) - set(book.used())
+    for node, place in tops:
+        _look_for(walk, node, place, missing)
+    yield from names_nothing(rule for rule in book.rules if rule in missing)
+
+
+def hides_everything(rules: Iterable[Rule]) -> str:
+    named = ", ".join(f"'{rule.text}'" for rule in rules if rule.kind == "ignore")
+    return (
+        f"Ignoring {named} hides everything, so no value is compared. "
+        "Name only the fields that vary."
+    )
+
+
+def names_nothing(rules: Iterable[Rule]) -> Iterator[str]:
+    for rule in rules:
+        if rule.kind != "mask":
+            yield (
+                f"The {rule.kind} rule '{rule.text}' matches nothing in either body. "
+                "Correct its path, or remove it."
+            )
+
+
+def _compares_something(walk: Walk[Node], node: Node, place: Place) -> bool:
+    if place.ignored:
+        return False
+    leaf = True
+    for segment, child in walk.children(node):
+        leaf = False
+        if _compares_something(walk, child, place.child(segment)):
+            return True
+    return leaf or bool(walk.text(node))
+
+
+def _look_for(walk: Walk[Node], node: Node, place: Place, missing: set[Rule]) -> None:
+    missing.difference_update(place.rules)
+    if missing.isdisjoint(place.pending):
+        return
+    for segment, child in walk.children(node):
+        _look_for(walk, child, place.child(segment), missing)
+        if not missing:
+            return

@@ -1,14 +1,16 @@
-"""Pairs the items of two lists whose order means nothing."""
+"""Decides which item of one list is compared with which of the other, in order or not."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 from wirebench_core.errors import UsageError
+from wirebench_core.toolbox.diff.alignment import align
 from wirebench_core.toolbox.diff.items import Items, Pair
 from wirebench_core.toolbox.diff.matching import Matching, TooCostlyError
-from wirebench_core.toolbox.diff.rules import UNRULED, Rule
-from wirebench_core.toolbox.diff.walk import Node, Walk
+from wirebench_core.toolbox.diff.rules import UNRULED, Place, Rule
+from wirebench_core.toolbox.diff.walk import Findings, FirstDifference, Node, Walk
 
 _Group: TypeAlias = tuple[list[int], list[int]]
 """Some old indices, and some new ones."""
@@ -105,3 +107,21 @@ def _unpaired(among: _Group, partners: dict[int, int]) -> _Group:
     taken = set(partners.values())
     olds, news = among
     return [old for old in olds if old not in partners], [new for new in news if new not in taken]
+
+
+def pairs_of(
+    walk: Walk[Node],
+    expected: Sequence[Node],
+    actual: Sequence[Node],
+    place_of: Callable[[int | None], Place],
+    unordered: Rule | None,
+    into: Findings,
+) -> Iterable[Pair]:
+    """`place_of` gives the rules for the item at an index, or with None for any item."""
+    if expected and actual:
+        if unordered:
+            return pair_unordered(Items(walk, expected, actual, place_of(None)), unordered)
+        # Aligning only explains a difference, and doing so in every trial would be exponential.
+        if len(expected) != len(actual) and not isinstance(into, FirstDifference):
+            return align(walk, expected, actual, place_of)
+    return zip_longest(range(len(expected)), range(len(actual)))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from wirebench_core.toolbox.diff import values
-from wirebench_core.toolbox.diff.lists import pairs_of
+from wirebench_core.toolbox.diff.pairing import pairs_of
 from wirebench_core.toolbox.diff.rules import Place
 from wirebench_core.toolbox.diff.values import Span
 from wirebench_core.toolbox.diff.walk import Findings, Walk

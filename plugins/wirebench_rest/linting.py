@@ -1,22 +1,28 @@
-"""Checks a document against its specification, with prance.
+"""Checks a document more strictly than its import does, with no network.
 
 prance stops at the first error, and follows references to wherever they point. So it is given
 one piece at a time, with the references already followed and the schemas left out.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import prance
-from jsonschema.exceptions import ValidationError
-from jsonschema.validators import validator_for
+from jsonschema.exceptions import SchemaError, ValidationError, best_match
+from jsonschema.validators import extend, validator_for
+from openapi_schema_validator import OAS30Validator, OAS31Validator, OAS32Validator
 from openapi_spec_validator import schemas as specifications
 
 from wirebench_core import limits
+from wirebench_core.model.contract import Schema
+from wirebench_core.model.findings import Defect
+from wirebench_core.schemas import patterns
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_rest.linting.wording import descend, nearest, sentence
+from wirebench_rest.openapi.compiler import Compiler
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.paths import METHODS
+from wirebench_rest.openapi.schemas import Example
 
 _PIECE_DEPTH = 3
 _SWAGGER_SECTIONS = ("parameters", "responses")
@@ -26,6 +32,21 @@ _NAMED = frozenset(
     {"content", "encoding", "examples", "headers", "links", "responses", "variables"}
 )
 """Objects whose keys are the author's names, and so are never keywords."""
+_QUOTED_CHARACTERS = 60
+_DECIMAL = re.compile(r"Decimal\('([^']*)'\)")
+
+
+def lint(documents: Documents) -> list[Defect]:
+    """What the libraries find, at places where the import has not found something already."""
+    compiler = Compiler(documents)
+    contract = compiler.compile()
+    structure = Structure(documents)
+    structure.check()
+    check_schemas(documents, [*structure.schemas, *compiler.definitions.origins.values()])
+    examples = [example for converter in compiler.converters for example in converter.examples]
+    check_examples(documents, examples, contract.definitions)
+    known = {problem.where for problem in contract.problems}
+    return [defect for defect in documents.defects if defect.where not in known]
 
 
 class _Parser(prance.BaseParser):  # type: ignore[misc]
@@ -150,3 +171,75 @@ def _place_of(piece: Json) -> list[str]:
         ((step, piece),) = piece.items()
         steps.append(step)
     return steps
+
+
+def check_schemas(documents: Documents, nodes: Iterable[Node]) -> None:
+    dialect = OAS31Validator if documents.version < "3.2" else OAS32Validator
+    dialect = dialect if documents.is_json_schema else OAS30Validator
+    for node in {id(node.value): node for node in nodes}.values():
+        is_file = documents.is_swagger and node.get("type") == "file"
+        try:
+            # With no format checker, Python's `re` does not check patterns meant for ECMA-262.
+            dialect.check_schema({} if is_file else node.value, format_checker=None)
+        except SchemaError as found:
+            error = nearest(found)  # type: ignore[arg-type]
+            place = descend(documents, node, error.absolute_path)
+            documents.report("invalid-schema", sentence(error), place)
+        except RecursionError:
+            documents.report("invalid-schema", "This schema is nested too deeply to check.", node)
+
+
+def check_examples(
+    documents: Documents, examples: Iterable[Example], definitions: Mapping[str, Schema]
+) -> None:
+    """Check examples against the converted schemas, as messages are."""
+    dialect = extend(OAS32Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    validator = dialect({"$defs": definitions})
+    for example in examples:
+        try:
+            found = next(validator.descend(example.value, example.schema), None)
+        except RecursionError:
+            continue
+        if found is not None:
+            error = nearest(found)
+            is_as_written = isinstance(example.given.value, dict | list)
+            place = example.given
+            for step in error.absolute_path if is_as_written else ():
+                place = place.items()[step] if isinstance(step, int) else place[step]
+            documents.report("invalid-example", sentence(error), place)
+
+
+def _pattern(
+    _validator: Any, pattern: str, value: Json, _schema: Schema
+) -> Iterator[ValidationError]:
+    """Check `pattern` with the regex engine that `validate` uses, which has a time limit."""
+    if isinstance(value, str) and not patterns.matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def descend(documents: Documents, node: Node, path: Iterable[str | int]) -> Node:
+    """The place that a path leads to, through references and so perhaps in another file."""
+    for step in path:
+        if str(step) not in node and not isinstance(node.value, list):
+            node = documents.resolved(node)
+        items = node.items()
+        node = items[step] if isinstance(step, int) and step < len(items) else node[str(step)]
+    return node
+
+
+def nearest(error: ValidationError) -> ValidationError:
+    """Of the branches of a choice that all failed, the error of the one that was meant."""
+    # That a value is not a reference, or is not null, says nothing.
+    others = (inner for inner in error.context or () if "'$ref'" not in inner.message)
+    meant = [inner for inner in others if inner.validator_value != "null"]
+    return nearest(best_match(meant) or meant[0]) if meant else error
+
+
+def sentence(error: ValidationError) -> str:
+    """A library's error as a sentence, without the quoted value, which may be a whole document."""
+    quoted = repr(error.instance)
+    message = error.message
+    if len(quoted) > _QUOTED_CHARACTERS:
+        message = message.replace(quoted, "The value")
+    message = _DECIMAL.sub(r"\1", message)
+    return f"{message[:300]}."
