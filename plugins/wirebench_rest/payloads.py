@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from wirebench_core.errors import ProjectError, UsageError
 from wirebench_core.model.files import FileBytes
-from wirebench_core.model.send import Place, Send
+from wirebench_core.model.send import Place, Send, expand_headers
 from wirebench_core.toolbox import jsontext, media
 from wirebench_rest.codecs import multipart
 from wirebench_rest.codecs.encoding import OCTETS
@@ -39,13 +39,11 @@ Payload = tuple[bytes | None, str | None]
 
 def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
     """`typed` is the request's own Content-Type header, which beats the body's."""
-    if send.body is not None:
-        looks = DEFAULT_TYPES[media.format_of(send.body)]
-        return _text(send.body, typed or _declared_type(body) or looks)
     content_type = typed or _declared_type(body)
+    if send.body is not None:
+        return _text(send.body, content_type or DEFAULT_TYPES[media.format_of(send.body)])
     match body:
         case RawBody():
-            content_type = content_type or DEFAULT_TYPES[body.language]
             place = _PLACES.get(body.language) or _place(content_type)
             return _text(send.expand(_sibling(send, body.file), place), content_type)
         case FormBody():
@@ -61,17 +59,13 @@ def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
     return None, typed
 
 
-def _declared_type(body: Body) -> str | None:
+def _declared_type(body: Body) -> str:
     match body:
         case RawBody():
             return body.content_type or DEFAULT_TYPES[body.language]
-        case FormBody():
-            return media.FORM
         case BinaryBody():
             return body.content_type or OCTETS
-        case GraphqlBody():
-            return DEFAULT_TYPES["json"]
-    return None
+    return {FormBody: media.FORM, GraphqlBody: DEFAULT_TYPES["json"]}.get(type(body), "")
 
 
 def _place(content_type: str) -> Place:
@@ -108,8 +102,7 @@ def _multipart(send: Send, body: MultipartBody, content_type: str) -> Payload:
 
 def _part(send: Send, part: TextPart | FilePart) -> FormPart:
     name = send.expand(part.name)
-    rows = [row for row in part.headers if row.enabled and row.name]
-    headers = [(send.expand(row.name), send.expand(row.value)) for row in rows]
+    headers = expand_headers(send, part.headers, ())
     if isinstance(part, TextPart):
         text = send.expand(part.value, _place(part.content_type or ""))
         return FormPart(name, text.encode(errors="replace"), part.content_type, headers=headers)

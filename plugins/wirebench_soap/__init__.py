@@ -80,7 +80,7 @@ def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "D
 
 @hookimpl
 def wirebench_mock(contract: "Contract", source: "Source", part: str | None) -> "Service | None":
-    from wirebench_soap.mocking.service import SoapService
+    from wirebench_soap.mocking import SoapService
 
     return SoapService(contract, source, part) if contract.operations else None
 

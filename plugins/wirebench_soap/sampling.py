@@ -1,6 +1,7 @@
 """Make a sample keep its `xs:unique`, `xs:key` and `xs:keyref`, which JSON Schema cannot state."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import cycle
 
 from lxml import etree
@@ -59,7 +60,7 @@ class _SampleRepairer:
         self._catalog = catalog
         self._models = ContentModels(catalog)
         self._keys = Keys(())
-        self._variants: dict[str, list[str]] = {}
+        self._variants = cache(lambda type_name: list(_variants(type_name, catalog)))
 
     def repair(self, root: Node, element: Element) -> None:
         """Inner keys first, since an outer one sees more values. References then find them all."""
@@ -107,11 +108,7 @@ class _SampleRepairer:
                 yield *key[:index], text, *key[index + 1 :]
 
     def _texts(self, declared: Element | Attribute) -> list[str]:
-        if declared.fixed is not None:
-            return [declared.fixed]
-        if declared.type not in self._variants:
-            self._variants[declared.type] = list(_variants(declared.type, self._catalog))
-        return self._variants[declared.type]
+        return self._variants(declared.type) if declared.fixed is None else [declared.fixed]
 
     def _rows(self, scope: Node, identity: Identity) -> list[list[Field]]:
         """A key's missing fields are added first."""
@@ -129,7 +126,7 @@ class _SampleRepairer:
             return
         if isinstance(declared, Element):
             node = etree.SubElement(node, declared.tag)
-            self._keys.declared[node] = Declared(node, declared, self._models[declared.type])
+            self._keys.declared[node] = Declared(node, declared, self._models.of(declared.type))
         self._write([Field(node, declared)], tuple(self._texts(declared)))
 
 

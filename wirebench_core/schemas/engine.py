@@ -8,7 +8,7 @@ definition farther away, is compiled when a value first arrives at it.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wirebench_core.schemas import patterns
@@ -77,7 +77,7 @@ class Engine:
         self.stepwise = stepwise
         self.deferred: dict[str, Deferred] = {}
         self.formats = formats
-        self._by_reference: dict[str, Validator] = {}
+        self.referenced = cache(lambda link: self.compile(definitions.get(name_of(link), True)))
 
     def compile(self, schema: Subschema) -> "Validator":
         piece = _Piece(self, may_defer=True)
@@ -86,14 +86,9 @@ class Engine:
             piece = _Piece(self, may_defer=False)
             prepared = piece.prepare(schema)
         if piece.defers:
-            return _validator(prepared, self.formats, {_DEFERRED: self._keyword})
+            keywords = {_DEFERRED: lambda _parent, key, _path: self.deferred[key]}
+            return _validator(prepared, self.formats, keywords)
         return _self_contained(jsontext.dump(prepared), self.formats)
-
-    def referenced(self, reference: str) -> "Validator":
-        if reference not in self._by_reference:
-            definition = self.definitions.get(name_of(reference), True)
-            self._by_reference[reference] = self.compile(definition)
-        return self._by_reference[reference]
 
     def defer(self, keyword: str, schema: Schema) -> Schema:
         """What stands in a compiled schema for one of its keywords."""
@@ -101,9 +96,6 @@ class Engine:
         if key not in self.deferred:
             self.deferred[key] = Deferred(self, key, keyword, schema)
         return {_DEFERRED: key}
-
-    def _keyword(self, _parent: Schema, key: str, _path: Path) -> "Deferred":
-        return self.deferred[key]
 
 
 class Deferred:

@@ -62,6 +62,10 @@ _IMPLIED_BY = {
 }
 
 
+def closed_object(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
 def name_of(reference: str) -> str:
     return reference.removeprefix(PREFIX)
 

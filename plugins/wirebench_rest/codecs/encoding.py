@@ -22,17 +22,8 @@ _FILE_NAME = re.compile(r";(?:file)?name=([^;]*)")
 _STANDARD_ALPHABET = str.maketrans("-_", "+/", " \t\r\n")
 
 
-class Upload(NamedTuple):
-    content: bytes
-    content_type: str | None = None
-    file_name: str | None = None
-
-
-def is_data_url(argument: str) -> bool:
-    return _DATA_URL.match(argument) is not None
-
-
-def upload(argument: str, where: str) -> Upload:
+def _upload(argument: str, where: str) -> FormPart:
+    """Bytes as an argument: base64, or a `data:` URL that also gives a type and a file name."""
     head = _DATA_URL.match(argument)
     encoded = argument[head.end() if head else 0 :].translate(_STANDARD_ALPHABET)
     try:
@@ -44,9 +35,9 @@ def upload(argument: str, where: str) -> Upload:
             "or as data:TYPE;name=FILE;base64,BYTES to set its type and name too.",
         ) from None
     if head is None:
-        return Upload(content)
+        return FormPart("", content)
     name = _FILE_NAME.search(head[2])
-    return Upload(content, head[1], unquote(name[1]) if name else None)
+    return FormPart("", content, head[1], unquote(name[1]) if name else None)
 
 
 class Text(NamedTuple):
@@ -75,7 +66,7 @@ Encoded: TypeAlias = Text | Bytes | Form | Parts
 def encode(value: Json, media: Media, shape: Shape) -> Encoded:
     kind, declared = media.kind, media.content_type
     if kind != "json" and _is_file(value, shape, may_be=kind == "binary"):
-        given = upload(value, "/body")
+        given = _upload(value, "/body")
         return Bytes(_concrete(declared, given.content_type or OCTETS), given.content)
     if kind == "form" and isinstance(value, dict):
         return Form(declared, form_fields(value, media.encodings))
@@ -115,7 +106,7 @@ def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[st
 
 def _is_file(value: Json, shape: Shape, *, may_be: bool) -> bool:
     """Where the contract leaves it open, a `data:` URL says that the caller means a file."""
-    return isinstance(value, str) and (shape.is_bytes or (may_be and is_data_url(value)))
+    return isinstance(value, str) and (shape.is_bytes or (may_be and bool(_DATA_URL.match(value))))
 
 
 def _concrete(declared: str, otherwise: str) -> str:
@@ -162,7 +153,7 @@ def _parts(value: Json, media: Media, shape: Shape) -> Iterator[FormPart]:
 def _part(name: str, value: Json, shape: Shape, declared: str) -> FormPart:
     is_open = not shape.types or shape.keyword("contentMediaType") is not None
     if _is_file(value, shape, may_be=is_open):
-        given = upload(value, f"/body/{name}")
+        given = _upload(value, f"/body/{name}")
         otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
         content_type = given.content_type or _concrete(declared, otherwise)
         return FormPart(name, given.content, content_type, given.file_name or name)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import (
+    COMPOSITIONS,
     Definitions,
     Subschema,
     allowed_values,
@@ -36,7 +37,7 @@ class Shape:
             if "$ref" in part and part["$ref"] not in seen:
                 seen.add(part["$ref"])
                 parts.append(self._definitions.get(name_of(part["$ref"]), {}))
-            inner = (branch for key in ("allOf", "anyOf", "oneOf") for branch in part.get(key, ()))
+            inner = (branch for key in COMPOSITIONS for branch in part.get(key, ()))
             parts += [branch for branch in inner if isinstance(branch, dict)]
         return parts
 

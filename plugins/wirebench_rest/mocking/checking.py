@@ -9,7 +9,7 @@ from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call
 from wirebench_core.schemas.check import Checker
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.codecs.decoding import Pairs, assignments, from_pairs, from_text, read_form
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.drafting import input_shape
@@ -52,8 +52,11 @@ class RequestChecker:
             group = GROUPS.get(location, "query")
             shape = self._shape.member(group)
             if location == "querystring":
-                parameter = next(iter(declared.values()))
-                arguments[group] = _whole_query(call.request.query, parameter, shape)
+                parameter, query = next(iter(declared.values())), call.request.query
+                if kind_of(parameter.content_type or "") == "form":
+                    arguments[group] = read_form(_pairs(call, "query"), shape, {})
+                else:
+                    arguments[group] = from_text("", unquote(query), parameter, shape)
             elif location in ("path", "header"):
                 arguments[group] = _from_texts(call, declared, shape)
             else:
@@ -101,9 +104,3 @@ def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> J
         if value is not UNSET:
             values[name] = value
     return values
-
-
-def _whole_query(query: str, parameter: Parameter, shape: Shape) -> Json:
-    if kind_of(parameter.content_type or "") == "form":
-        return read_form(parse_qsl(query, keep_blank_values=True), shape, {})
-    return from_text("", unquote(query), parameter, shape)

@@ -31,10 +31,9 @@ class Published:
         value = self._by_path.get(ROOTS[0] if path in ROOTS else path)
         if value is None:
             return None
-        if path.endswith(".yaml"):
-            text = yamltext.dump(value, sort_keys=False)
-            return Reply(200, (("Content-Type", "application/yaml"),), text.encode())
-        return Reply(200, (("Content-Type", "application/json"),), jsontext.pretty(value).encode())
+        syntax = "yaml" if path.endswith(".yaml") else "json"
+        text = yamltext.dump(value, sort_keys=False) if syntax == "yaml" else jsontext.pretty(value)
+        return Reply(200, (("Content-Type", f"application/{syntax}"),), text.encode())
 
     def _path(self, number: int) -> str:
         """A file keeps its name, as tools name its schema after it."""

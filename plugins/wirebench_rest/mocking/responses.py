@@ -56,10 +56,8 @@ class Responses:
             declared = ", ".join(self._wire.responses) or "none"
             message = f"The operation declares no status {status}. It declares: {declared}."
             return Reply.error(400, "status-not-declared", message)
-        if key is None:
-            return Reply(status)
-        headers, offered = self.headers(status), self._wire.responses[key]
-        if not offered:
+        headers = self.headers(status)
+        if key is None or not (offered := self._wire.responses[key]):
             return Reply(status, headers)
         media = max(offered, key=lambda form: _quality(form, accept or "*/*"))
         # The examples are kept with the first form of the body.
@@ -91,9 +89,8 @@ class Responses:
         return next(_examples(schema, definitions), UNSET)
 
     def _body(self, schema: Schema, media: Media) -> Bytes:
-        definitions = self._contract.definitions
-        shape = Shape([schema], definitions)
-        value = _value(schema, definitions)
+        shape = Shape([schema], self._contract.definitions)
+        value = _value(schema, self._contract.definitions)
         return as_bytes(encode(with_sample_files(value, shape), media, shape))
 
 

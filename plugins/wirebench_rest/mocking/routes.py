@@ -1,7 +1,7 @@
 """Finds the operations whose path template fits a request's path."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, unquote
 
@@ -46,24 +46,21 @@ class _Branch:
             return self.mixed.setdefault(_pattern(segment), _Branch())
         return self.literals.setdefault(unquote(segment), _Branch())
 
-    def collect(
-        self, segments: list[str], at: int, values: tuple[str, ...], found: list[Found]
-    ) -> None:
+    def find(self, segments: list[str], values: tuple[str, ...] = ()) -> Iterator[Found]:
         """The most literal paths come first, as OpenAPI asks."""
-        if at == len(segments):
-            if self.routes:
-                found.append((self.routes, values))
+        if not segments:
+            yield from [(self.routes, values)] if self.routes else ()
             return
-        segment = segments[at]
+        segment, rest = segments[0], segments[1:]
         if segment in self.literals:
-            self.literals[segment].collect(segments, at + 1, values, found)
+            yield from self.literals[segment].find(rest, values)
         for pattern, branch in self.mixed.items():
             if match := pattern.fullmatch(segment):
-                branch.collect(segments, at + 1, values + match.groups(), found)
+                yield from branch.find(rest, values + match.groups())
         if self.variable and segment:
-            self.variable.collect(segments, at + 1, (*values, segment), found)
+            yield from self.variable.find(rest, (*values, segment))
         if self.rest and segment:
-            found.append((self.rest.routes, (*values, "/".join(segments[at:]))))
+            yield self.rest.routes, (*values, "/".join(segments))
 
 
 class Routes:
@@ -82,12 +79,9 @@ class Routes:
             branch.routes.append(Route(key, method, variables, frozenset(fixed)))
             branch.routes.sort(key=lambda route: -len(route.fixed_query))
 
-    def find(self, path: str) -> list[Found]:
+    def find(self, path: str) -> Iterator[Found]:
         """The best first."""
-        segments = list(map(unquote, path[1:].split("/")))
-        found: list[Found] = []
-        self._root.collect(segments, 0, (), found)
-        return found
+        return self._root.find(list(map(unquote, path[1:].split("/"))))
 
 
 def _split(template: str) -> tuple[str, str]:

@@ -9,12 +9,11 @@ from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Server
-from wirebench_rest.openapi.composition import name_of
-from wirebench_rest.openapi.definitions import Definitions
+from wirebench_rest.openapi.composition import schema_name
 from wirebench_rest.openapi.documents import Documents, file_name, parse
 from wirebench_rest.openapi.operations import Operations
 from wirebench_rest.openapi.paths import PathOperation, absolute, declared_servers, path_operations
-from wirebench_rest.openapi.schemas import Converter
+from wirebench_rest.openapi.schemas import Converter, Definitions
 from wirebench_rest.openapi.security import Security
 from wirebench_rest.updating import OWN_SERVERS, SECRET_VARIABLES
 
@@ -71,7 +70,7 @@ class Compiler:
         return Contract(
             kind="rest",
             format="openapi",
-            name=title or name_of(documents.root) or "API",
+            name=title or schema_name(documents.root) or "API",
             operations=operations,
             definitions=self.definitions.schemas,
             settings=self._settings(servers) | security.settings(),
@@ -100,8 +99,7 @@ class Compiler:
         requests.finish()
         responses.finish()
         for schema in self._documents.schemas():
-            if not requests.has_seen(schema):
-                responses.define(schema)
+            responses.define(schema, unless_in=requests)
         responses.finish()
         self.definitions.break_loops()
         requests.attach_examples()

@@ -93,7 +93,7 @@ def union_of(node: Node) -> Node | None:
     return next((node[keyword] for keyword in ("oneOf", "anyOf") if keyword in node), None)
 
 
-def name_of(node: Node) -> str:
+def schema_name(node: Node) -> str:
     """What a schema is called: its key, or the name of the file that it fills."""
     return node.key or file_name(node.file.document.location).rsplit(".", 1)[0]
 
@@ -137,7 +137,9 @@ class Discriminators:
             # Several values are an inherited list of every subtype, which tells nothing.
             is_closed = is_closed and is_named and len(values) == 1
             if is_named:
-                members.setdefault(values[0] if len(values) == 1 else name_of(candidate), candidate)
+                members.setdefault(
+                    values[0] if len(values) == 1 else schema_name(candidate), candidate
+                )
         return Family(name, members, is_closed) if members else None
 
     def _shared_parent(self, node: Node) -> Node:

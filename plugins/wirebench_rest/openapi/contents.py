@@ -10,7 +10,7 @@ from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import json_or_text
-from wirebench_rest.openapi.composition import name_of
+from wirebench_rest.openapi.composition import schema_name
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, bytes_schema
 from wirebench_rest.openapi.schemas import Converter
@@ -19,6 +19,7 @@ from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 _PREFERRED_KINDS = ("json", "multipart", "form", "xml", "lines", "events", "text", "binary")
 _MEDIA_TYPE = re.compile(r"[\w.+*!#$&^-]+/[\w.+*!#$&^-]+( *;[ -~]*)?", re.ASCII)
 _OPAQUE = re.compile(r"(image|audio|video)/[^+]*|application/(octet-stream|pdf|g?zip)")
+_ASSUMED_TYPES = {"form": "object", "multipart": "object", "lines": "array"}
 _SAYS_MORE = ("allOf", "anyOf", "contentEncoding", "format", "oneOf", "properties")
 
 
@@ -118,7 +119,7 @@ class Contents:
 
     def _xml_name(self, holder: Node) -> str:
         schema = holder["schema"]
-        return name_of(self._documents.resolved(schema)) if schema.reference else "root"
+        return schema_name(self._documents.resolved(schema)) if schema.reference else "root"
 
 
 def examples_of(documents: Documents, holder: Node) -> list[tuple[Node, Json]]:
@@ -133,11 +134,7 @@ def _assumed_schema(content_type: str) -> Schema:
     kind = kind_of(content_type)
     if kind == "json" or content_type == "*/*":
         return {}
-    if kind in ("form", "multipart"):
-        return {"type": "object"}
-    if kind == "lines":
-        return {"type": "array"}
-    return bytes_schema() if kind == "binary" else {"type": "string"}
+    return bytes_schema() if kind == "binary" else {"type": _ASSUMED_TYPES.get(kind, "string")}
 
 
 def encodings_of(node: Node) -> dict[str, Node]:

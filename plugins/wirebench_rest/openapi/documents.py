@@ -78,14 +78,12 @@ class Node:
         return [str(item) for item in listed if item and not isinstance(item, dict | list)]
 
     def members(self) -> "list[Node]":
-        if not isinstance(self.value, dict):
-            return []
-        return [Node(value, self.file, self, key) for key, value in self.value.items()]
+        pairs = self.value.items() if isinstance(self.value, dict) else ()
+        return [Node(value, self.file, self, key) for key, value in pairs]
 
     def items(self) -> "list[Node]":
-        if not isinstance(self.value, list):
-            return []
-        return [Node(value, self.file, self, str(at)) for at, value in enumerate(self.value)]
+        values = self.value if isinstance(self.value, list) else ()
+        return [Node(value, self.file, self, str(at)) for at, value in enumerate(values)]
 
     def lineage(self) -> "Iterator[Node]":
         """This node, then each that holds it."""
@@ -99,10 +97,6 @@ class Node:
         """A `$ref` that holds anything but text is a property of that name."""
         reference = self.get("$ref")
         return reference if isinstance(reference, str) else None
-
-    @property
-    def steps(self) -> list[str]:
-        return [node.key for node in self.lineage()][-2::-1]
 
 
 class File:
@@ -150,7 +144,8 @@ class Documents:
         """The file, from the folder of the first one, and a JSON Pointer into it."""
         folder = self.root.file.document.location.partition("?")[0].rpartition("/")[0]
         location = node.file.document.location.partition("?")[0]
-        return f"{unquote(location.removeprefix(folder + '/'))}#{jsontext.pointer(node.steps)}"
+        steps = [holder.key for holder in node.lineage()][-2::-1]
+        return f"{unquote(location.removeprefix(folder + '/'))}#{jsontext.pointer(steps)}"
 
     def discard_unused(self) -> None:
         """Keep out of the project each file that proved to be no part of the contract."""

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Operation, Route, Schema
+from wirebench_core.schemas.keywords import closed_object
 from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.codecs.shapes import is_bytes
@@ -15,7 +16,6 @@ from wirebench_rest.openapi.parameters import (
     Declared,
     Parameters,
     add_member,
-    closed_object,
     headers_object,
 )
 from wirebench_rest.openapi.paths import PathOperation
@@ -162,9 +162,7 @@ class Operations:
         return slots
 
     def _input(self, declared: list[Declared], body: Body, credentials: dict[Slot, bool]) -> Schema:
-        arguments = Arguments()
-        for parameter in declared:
-            arguments.add_parameter(parameter)
+        arguments = Arguments(declared)
         if body.contents:
             arguments.add_body(body.contents, body.is_required)
             media, _, node = body.contents[0]
@@ -174,9 +172,7 @@ class Operations:
                     if headers := self._parameters.headers_of(encoding, of_part=True):
                         is_sent = body.is_required and part in required
                         arguments.add_part_headers(part, headers, is_sent)
-        arguments.allow_accept()
-        for slot, is_listed in credentials.items():
-            arguments.add_credential(slot, is_listed=is_listed)
+        arguments.finish(credentials)
         return arguments.schema
 
 
@@ -215,7 +211,7 @@ def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
 
 def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:
     fields = [given for given in declared if given.parameter.location == "formData"]
-    schema = closed_object()
+    schema = closed_object({})
     for field in fields:
         add_member(schema, field.parameter.name, field.schema, field.is_required)
     has_file = any(is_bytes(field.schema.get("items") or field.schema) for field in fields)

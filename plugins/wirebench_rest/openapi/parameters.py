@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import ANY_CASE, CREDENTIAL, UNCHECKED, UNLISTED
+from wirebench_core.schemas.keywords import ANY_CASE, CREDENTIAL, UNCHECKED, UNLISTED, closed_object
 from wirebench_core.toolbox.media import TOKEN
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.contents import Content, Contents, examples_of, is_exploded
@@ -151,15 +151,13 @@ class Parameters:
 
 
 class Arguments:
-    def __init__(self) -> None:
-        self.schema = closed_object()
-
-    def add_parameter(self, declared: Declared) -> None:
-        parameter, schema, is_required, _ = declared
-        if parameter.location == "querystring":
-            add_member(self.schema, "query", schema, is_required)
-        else:
-            self._add(GROUPS[parameter.location], parameter.name, schema, is_required)
+    def __init__(self, parameters: list[Declared]) -> None:
+        self.schema = closed_object({})
+        for parameter, schema, is_required, _ in parameters:
+            if parameter.location == "querystring":
+                add_member(self.schema, "query", schema, is_required)
+            else:
+                self._add(GROUPS[parameter.location], parameter.name, schema, is_required)
 
     def add_body(self, contents: list[Content], is_required: bool) -> None:
         first, *others = contents
@@ -177,38 +175,29 @@ class Arguments:
         schema = headers_object(headers) | {"additionalProperties": False}
         self._add(PART_HEADERS, part, schema, is_sent and "required" in schema)
 
-    def allow_accept(self) -> None:
-        if not self._has_header("accept"):
-            self._add_unlisted("headers", "Accept")
-
-    def add_credential(self, slot: Slot, *, is_listed: bool) -> None:
-        """Call this last: a group that holds nothing else counts as a credential itself."""
-        group = GROUPS[slot.location]
-        if not is_listed:
-            self._add_unlisted(group, slot.name)
-            return
-        is_new = group not in self.schema["properties"]
-        self._add(group, slot.name, _CREDENTIAL, False)
-        if is_new:
-            self.schema["properties"][group][CREDENTIAL] = True
+    def finish(self, slots: dict[Slot, bool]) -> None:
+        """Add `Accept` and the credentials. A group that holds only credentials counts as one."""
+        accept = {} if self._has_header("accept") else {Slot(name="Accept"): False}
+        for slot, is_listed in (*accept.items(), *slots.items()):
+            group = GROUPS[slot.location]
+            if not is_listed:
+                self.schema.setdefault(UNLISTED, {}).setdefault(group, []).append(slot.name)
+                continue
+            is_new = group not in self.schema["properties"]
+            self._add(group, slot.name, _CREDENTIAL, False)
+            if is_new:
+                self.schema["properties"][group][CREDENTIAL] = True
 
     def _has_header(self, name: str) -> bool:
         headers = self.schema["properties"].get("headers", {}).get("properties", ())
         return name in map(str.lower, headers)
 
-    def _add_unlisted(self, group: str, name: str) -> None:
-        self.schema.setdefault(UNLISTED, {}).setdefault(group, []).append(name)
-
     def _add(self, group: str, name: str, schema: Schema, is_required: bool) -> None:
-        members = self.schema["properties"].get(group) or closed_object()
+        members = self.schema["properties"].get(group) or closed_object({})
         if group == "headers":
             members[ANY_CASE] = True
         add_member(members, name, schema, is_required)
         add_member(self.schema, group, members, is_required)
-
-
-def closed_object() -> Schema:
-    return {"type": "object", "properties": {}, "additionalProperties": False}
 
 
 def headers_object(headers: list[Declared]) -> Schema:

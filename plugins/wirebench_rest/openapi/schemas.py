@@ -1,6 +1,8 @@
 """Converts the schemas of every OpenAPI version to JSON Schema 2020-12, for one direction."""
 
+import re
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from wirebench_core import limits
@@ -13,22 +15,87 @@ from wirebench_core.schemas.keywords import (
     HOLDS_ONE,
     OF_SAME_VALUE,
     OVERLAPPING,
+    PREFIX,
     SUBTYPES,
     Subschema,
     declared_types,
+    name_of,
 )
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
-from wirebench_rest.openapi.composition import Discriminators, Family, Visibility, name_of, union_of
+from wirebench_rest.openapi.composition import (
+    Discriminators,
+    Family,
+    Visibility,
+    schema_name,
+    union_of,
+)
 from wirebench_rest.openapi.contradictions import forbidden_yet_required, has_overlap
-from wirebench_rest.openapi.definitions import Definitions
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keywords, usable_pattern
 
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _BARS_NULL = OF_SAME_VALUE | {*COMPOSITIONS, "$ref", "const"}
 _UNFOLLOWED = "The reference '{}' cannot be followed, so its rules are not checked."
+
+
+class Definitions:
+    def __init__(self, documents: Documents) -> None:
+        self.schemas: dict[str, Schema] = {}
+        self._documents = documents
+        self.origins: dict[str, Node] = {}
+        self._clashes: dict[str, int] = {}
+
+    def reserve(self, wanted: str, origin: Node) -> str:
+        """Take a free name, and return the reference to it."""
+        name = stem = _UNSAFE.sub("_", wanted)
+        while name in self.schemas:
+            self._clashes[stem] = self._clashes.get(stem, 1) + 1
+            name = f"{stem}-{self._clashes[stem]}"
+        self.origins[name] = origin
+        self.schemas[name] = {}
+        return PREFIX + name
+
+    def fill(self, reference: str, schema: Schema) -> None:
+        self.schemas[name_of(reference)] = schema
+
+    def break_loops(self) -> None:
+        """Cut each reference by which a schema would apply itself to the same value for ever."""
+        finished: set[str] = set()
+        for start in self.schemas:
+            trail = {start: _links(self.schemas[start])}
+            while trail:
+                name = next(reversed(trail))
+                link = next(trail[name], None)
+                if link is None:
+                    finished.add(trail.popitem()[0])
+                    continue
+                holder, key = link
+                target = name_of(holder[key])
+                if target in trail:
+                    del holder[key]
+                    message = "This schema includes itself, so that reference is ignored."
+                    self._documents.report("reference-loop", message, self.origins[name])
+                    if key == "$ref":
+                        mark_unchecked(holder, f"A reference in {name} loops, and is not checked.")
+                elif target not in finished:
+                    trail[target] = _links(self.schemas[target])
+
+
+def _links(schema: Schema) -> Iterator[tuple[Schema, str]]:
+    """The references that apply to the value itself, each as its holder and its key there."""
+    if "$ref" in schema:
+        yield schema, "$ref"
+    if SUBTYPES in schema:
+        mapping = schema[SUBTYPES]["mapping"]
+        yield from [(mapping, value) for value in mapping]
+    inner = [branch for key in COMPOSITIONS for branch in schema.get(key, ())]
+    inner += [schema[key] for key in ("not", "if", "then", "else") if key in schema]
+    for branch in (*inner, *schema.get("dependentSchemas", {}).values()):
+        if isinstance(branch, dict):
+            yield from _links(branch)
 
 
 class Context(NamedTuple):
@@ -104,12 +171,10 @@ class Converter:
             self.examples[start:start] = [Example(*example, node, schema) for example in examples]
         return schema
 
-    def define(self, node: Node) -> None:
-        """Convert a named schema, whether or not anything refers to it."""
-        self._refer(node, _ALONE)
-
-    def has_seen(self, node: Node) -> bool:
-        return (id(node.value), _ALONE, "") in self._references
+    def define(self, node: Node, unless_in: "Converter") -> None:
+        """Convert a named schema that nothing refers to, unless the other direction has it."""
+        if (id(node.value), _ALONE, "") not in unless_in._references:
+            self._refer(node, _ALONE)
 
     def finish(self) -> None:
         """Fill the definitions, one after another, as a chain of them can be thousands long."""
@@ -218,7 +283,7 @@ class Converter:
             return self._plain(target, context)
         key = (id(target.value), Context(context.hidden, context.is_open), "family")
         if key not in self._references:
-            name = f"{name_of(target)}.family{self._suffix}"
+            name = f"{schema_name(target)}.family{self._suffix}"
             self._references[key] = self._definitions.reserve(name, target)
             schema: Schema = {}
             self._name_branches(schema, family, context)
@@ -237,7 +302,7 @@ class Converter:
         own = Context(hidden, context.is_open, self._is_parent(target, context))
         key = (id(target.value), own, "")
         if key not in self._references:
-            name = name_of(target) + ".part" * (own != _ALONE) + self._suffix
+            name = schema_name(target) + ".part" * (own != _ALONE) + self._suffix
             self._references[key] = self._definitions.reserve(name, target)
             within = context.within if own.is_part else id(target.value)
             self._pending.append((self._references[key], target, own._replace(within=within)))

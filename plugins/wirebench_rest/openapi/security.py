@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from itertools import chain
 from typing import TypeAlias
 
 import msgspec
@@ -40,12 +40,8 @@ class Security:
         self._hints: dict[str, str] = {}
         self.variables: dict[str, str] = {}
         """The variable of each scheme in use, by the scheme's name and its token URL."""
-        counts = Counter(
-            requirement
-            for holder in (documents.root, *operations)
-            for requirement in self._requirements(holder)
-            if requirement
-        )
+        listed = chain(*map(self._requirements, (documents.root, *operations)))
+        counts = Counter(filter(None, listed))
         self._usual = counts.most_common(1)[0][0] if counts else ()
         self._settings = self._usual_settings()
 
@@ -66,7 +62,7 @@ class Security:
         requirements = self._requirements(operation)
         if not requirements or any(set(names) <= set(self._usual) for names in requirements):
             return None
-        return self._first_auth(name for names in requirements for name in names)
+        return next(filter(None, map(self._auth, chain(*requirements))), None)
 
     def trait(self, operation: Node) -> list[list[str]]:
         """The alternatives, in words that do not depend on what the schemes are called."""
@@ -82,7 +78,7 @@ class Security:
 
         Many a service wants a token, or a declared key, that its document fails to ask for.
         """
-        asked = {name for names in self._requirements(operation) for name in names}
+        asked = set(chain(*self._requirements(operation)))
         if not asked and "security" not in operation:
             asked = set(self._usual)
         slots = {AUTHORIZATION: False}
@@ -109,7 +105,8 @@ class Security:
     def _usual_settings(self) -> JsonObject:
         """One scheme becomes the auth, and further keys go beside it."""
         keys = [name for name in self._usual if self._schemes[name].text("type") == "apiKey"]
-        auth = self._first_auth(name for name in self._usual if name not in keys)
+        others = (self._auth(name) for name in self._usual if name not in keys)
+        auth = next(filter(None, others), None)
         extra = []
         for name in keys:
             if auth is None and (auth := self._auth(name)):
@@ -117,9 +114,6 @@ class Security:
             if self._schemes[name].text("in") in _KEY_LOCATIONS:
                 extra.append(self._key(name))
         return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
-
-    def _first_auth(self, names: Iterable[str]) -> JsonObject | None:
-        return next(filter(None, map(self._auth, names)), None)
 
     def _auth(self, name: str) -> JsonObject | None:
         scheme = self._schemes[name]

@@ -1,7 +1,7 @@
 """Follow a message through the contract's content models, to find each element's declaration."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from lxml import etree
@@ -63,15 +63,10 @@ class Declared(NamedTuple):
     """That of the type in its `xsi:type`, or else of its declared type."""
 
 
-class ContentModels(dict[str, ContentModel]):
-    """By the names of their types."""
-
+class ContentModels:
     def __init__(self, catalog: Catalog) -> None:
+        self.of = cache(lambda type_name: ContentModel(type_name, catalog))
         self._catalog = catalog
-
-    def __missing__(self, name: str) -> ContentModel:
-        self[name] = ContentModel(name, self._catalog)
-        return self[name]
 
     def walk(self, root: Node, declared: Element) -> Iterator[Declared]:
         """In document order, without what is out of place or under a wildcard that skips."""
@@ -79,7 +74,7 @@ class ContentModels(dict[str, ContentModel]):
         while pending:
             node, element = pending.pop()
             named = named_type(node)
-            model = self[named if named and self._catalog.has(named) else element.type]
+            model = self.of(named if named and self._catalog.has(named) else element.type)
             yield Declared(node, element, model)
             if len(node) and not is_nil(node):
                 for child in node.iterchildren(etree.Element, reversed=True):

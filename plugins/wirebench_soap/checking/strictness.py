@@ -75,7 +75,8 @@ class Order:
         if not tags:
             return not self._term.min_occurs
         has_counts = all(_has_counts(group, Counter(tags)) for group in self._alls)
-        return has_counts and repeats.matches(self._term, tags)
+        matched = has_counts and repeats.match(self._term, tags)
+        return None if matched is None else bool(matched)
 
 
 def _unfolded(particle: Particle) -> Particle:

@@ -147,9 +147,7 @@ class Places:
 
     def _candidates(self, tag: str) -> list[Place]:
         """Declared places first. An element in the wrong namespace is taken by its local name."""
-        found = self._by_tag.get(tag, []) + [
-            wildcard for wildcard in self._open if _admits(wildcard, tag)
-        ]
+        found = self._by_tag.get(tag, []) + [place for place in self._open if _admits(place, tag)]
         found = found or self._by_tag.get(self._by_local.get(local_name(tag), ""), [])
         for place in found:
             if place.parse is None and isinstance(place.particle, Element):

@@ -7,7 +7,7 @@ if there are four, but not if there are three. So the possible readings are foll
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import le
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from wirebench_soap.xsd.model import Element, Group, Particle, is_optional
 
@@ -54,25 +54,16 @@ _Origin: TypeAlias = tuple[int, Match]
 """Which of the earlier readings one goes on from, and how."""
 
 
-def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
-    """One for each element, with occurrences that start as late as they can. None if none fits."""
+def match(group: Term, tags: Sequence[str]) -> list[Match] | Literal[False] | None:
+    """One for each element, with occurrences that start as late as they can.
+
+    False if no reading fits. None if none of those followed does, but there were more.
+    """
     # The foremost reading nearly always fits, and then the others need not be followed.
     return _follow(group, tags, 1) or _follow(group, tags, _MAX_READINGS)
 
 
-def matches(group: Term, tags: Sequence[str]) -> bool | None:
-    """Whether some reading fits. None if none of those followed does, but there were more."""
-    if _follow(group, tags, 1):
-        return True
-    readings: tuple[_Reading, ...] = ((),)
-    is_certain = True
-    for tag in tags:
-        readings, _ = _step(group, readings, tag, _MAX_READINGS)
-        is_certain &= len(readings) < _MAX_READINGS
-    return any(map(_can_end, readings)) or (False if is_certain else None)
-
-
-def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | None:
+def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | Literal[False] | None:
     readings: tuple[_Reading, ...] = ((),)
     history = []
     for tag in tags:
@@ -80,7 +71,7 @@ def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | None:
         history.append(origins)
     chosen = next((index for index, reading in enumerate(readings) if _can_end(reading)), None)
     if chosen is None:
-        return None
+        return False if max(map(len, history), default=0) < limit else None
     found = []
     for origins in reversed(history):
         chosen, matched = origins[chosen]

@@ -1,15 +1,25 @@
-"""The steps of one send."""
+"""The steps of one send, with what happens to an envelope on the way to the wire and back.
 
-from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Exchange, Message
+A plain send passes through untouched, and imports none of the parts that do this work.
+"""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from wirebench_core.errors import RefusedError, UsageError
+from wirebench_core.model.exchange import Attachment, Exchange, Message
 from wirebench_core.model.send import Send
+from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.http import HttpRequest
-from wirebench_soap import wrapping
 from wirebench_soap.checking.validation import request_problems
-from wirebench_soap.files import SoapInterface, SoapRequest
+from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
 from wirebench_soap.sending.incoming import read_outcome
-from wirebench_soap.sending.outgoing import envelope_of, headers_of
+from wirebench_soap.sending.outgoing import envelope_of, headers_of, own_tree
+
+if TYPE_CHECKING:
+    from wirebench_soap.security.incoming import Inspector
 
 _NO_DUMP = (
     "dumpFile is not written, since it would hold unmasked secrets. History has the response."
@@ -30,7 +40,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
             "The describe tool and 'call --schema' show the whole schema.",
         )
 
-    wrapped = wrapping.wrap(send, envelope, url)
+    wrapped = _wrap(send, envelope, url)
     others = [(name, value) for name, value in headers if name.lower() != "content-type"]
     headers = [("Content-Type", wrapped.wire.content_type), *others]
     request = HttpRequest("POST", url, headers, wrapped.wire.body)
@@ -55,3 +65,83 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,
         attachments=attachments,
     )
+
+
+class Wrapped(Struct, frozen=True):
+    envelope: Message
+    """With its added headers, as History keeps it."""
+    wire: Message
+    inspector: "Inspector | None"
+    inline_all: bool
+
+    def unwrap(
+        self, response: Message, status: int
+    ) -> tuple[Message, tuple[Attachment, ...], tuple[str, ...]]:
+        """The envelope of a response, its attachments, and notes on its security."""
+        if not (response.body and response.content_type.lower().startswith("multipart/")):
+            envelope, notes = self._inspected(response, status)
+            return envelope, (), notes
+        from wirebench_soap.attachments.incoming import as_attachments, unpack, with_digests
+
+        envelope, parts, beside = unpack(response, inline_all=self.inline_all)
+        envelope, notes = self._inspected(envelope, status)
+        return with_digests(envelope, beside), as_attachments(parts), notes
+
+    def _inspected(self, envelope: Message, status: int) -> tuple[Message, tuple[str, ...]]:
+        return self.inspector.inspect(envelope, status) if self.inspector else (envelope, ())
+
+
+def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -> Wrapped:
+    request = send.request.spec
+    interface = send.request.container.spec
+    properties = request.properties
+    inspector = None
+    if incoming_ref := request.incoming_ref(interface):
+        from wirebench_soap.security.incoming import Inspector
+
+        inspector = Inspector(send, incoming_ref)
+    wsa = _addressing(send, request, interface)
+    outgoing_ref = request.outgoing_ref(interface)
+    mtom = properties.enable_mtom or properties.force_mtom or interface.enable_mtom
+    secured = bool(outgoing_ref or properties.wss_password_type or properties.wss_time_to_live)
+    packed = bool(mtom or request.attachments or properties.enable_inline_files)
+    wire = envelope
+    if wsa.enabled or secured or packed:
+        from wirebench_soap.attachments.outgoing import Package
+        from wirebench_soap.security.outgoing import add_addressing, secure
+
+        why = "Headers and attachments need a well-formed envelope."
+        root, package = own_tree(envelope.text or envelope.body, why), Package(mtom)
+        if packed:
+            package.fill(send, root, request)
+        try:
+            if wsa.enabled:
+                add_addressing(send, root, wsa, url)
+            if secured:
+                secure(send, root, outgoing_ref, properties)
+        except ValueError:
+            raise RefusedError(
+                "invalid-header",
+                "A user name, password or address for a SOAP header holds a character that XML "
+                "cannot carry. Remove it.",
+            ) from None
+        package.take_out(root)
+        charset = media.media_type(envelope.content_type).parameters.get("charset", "UTF-8")
+        text = f'<?xml version="1.0" encoding="{charset}"?>\n{xmltext.dump(root)}'
+        body = text.encode(charset, "xmlcharrefreplace")
+        envelope = Message(body, envelope.headers, envelope.content_type)
+        wire = package.pack(envelope, properties)
+    # A signature covers the bytes of each XOP part, as base64 in its element.
+    expands = properties.inline_response_attachments or properties.expand_mtom_attachments
+    return Wrapped(envelope, wire, inspector, expands or inspector is not None)
+
+
+def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> Addressing:
+    """A request's keys beat its interface's, except for a call, whose keys only the WSDL chose."""
+    weaker, stronger = interface.wsa, request.wsa
+    if weaker is None or stronger is None:
+        return weaker or stronger or Addressing()
+    if send.call:
+        weaker, stronger = stronger, weaker
+    chosen = {key: value for key, value in structs.asdict(stronger).items() if value is not None}
+    return structs.replace(weaker, **chosen)

@@ -6,9 +6,11 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 import msgspec
+from msgspec import structs
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Document, Operation, Schema, Source
+from wirebench_core.schemas.keywords import closed_object
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.toolbox.xmlnames import local_name
@@ -20,7 +22,7 @@ from wirebench_soap.wsdl.operations import BindingReader, BoundOperation, Messag
 from wirebench_soap.xsd.catalog import as_parts
 from wirebench_soap.xsd.compiler import Compiler
 from wirebench_soap.xsd.content import HEADERS
-from wirebench_soap.xsd.json_schemas import JsonSchemas, closed
+from wirebench_soap.xsd.json_schemas import JsonSchemas
 from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
 
 _FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
@@ -45,7 +47,9 @@ class Signatures:
     def outputs(self, binding: Binding) -> dict[str, Schema]:
         outputs = {"result": self._result(binding.response)} if binding.response else {}
         for fault in binding.faults:
-            outputs[f"fault:{fault.key}"] = closed({fault.key: self.schemas.of_element(fault)})
+            outputs[f"fault:{fault.key}"] = closed_object(
+                {fault.key: self.schemas.of_element(fault)}
+            )
         return outputs
 
     def _result(self, payload: Payload) -> Schema:
@@ -56,7 +60,7 @@ class Signatures:
 
     def _headers(self, payload: Payload) -> dict[str, Schema]:
         headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
-        return {HEADERS: closed(headers)} if headers else {}
+        return {HEADERS: closed_object(headers)} if headers else {}
 
     def _payload(self, payload: Payload, files: dict[str, Schema]) -> Schema:
         added = files | self._headers(payload)
@@ -179,18 +183,11 @@ class _Compilation:
         return {
             "definitionUrl": self._location,
             "cacheDefinition": True,
-            "endpoints": [
-                {**msgspec.to_builtins(port), "authMode": "complement"} for port in ports
-            ],
+            "endpoints": [structs.asdict(port) | {"authMode": "complement"} for port in ports],
             "wsa": {"enabled": True} if addressed and all(addressed) else {},
             "operations": [
-                {
-                    "name": operation.name,
-                    "bindingName": operation.binding_name,
-                    "slug": key,
-                    "order": order,
-                }
-                for order, (key, operation) in enumerate(bound.items())
+                {"name": row.name, "bindingName": row.binding_name, "slug": key, "order": order}
+                for order, (key, row) in enumerate(bound.items())
             ],
             **{key: value for key, value in optional.items() if value},
         }

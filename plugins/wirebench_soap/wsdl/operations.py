@@ -35,7 +35,10 @@ class Messages:
     ) -> Payload:
         """`bound` is the binding's input or output, and `abstract` is the port type's."""
         message = abstract and self._message(abstract)
-        holders = list(_holders(bound.node)) if bound else []
+        # A binding places parts in the message itself, or in the parts of a MIME package.
+        holders = [bound.node] if bound else []
+        if bound and extension(bound.node, "body") is None:
+            holders += bound.node.iterfind(f"{_MIME}multipartRelated/{_MIME}part")
         body = next((child for node in holders for child in extensions(node, "body")), None)
         settings = {} if body is None else dict(body.items())
         encoded = settings.get("use") == "encoded"
@@ -56,11 +59,14 @@ class Messages:
             parts = [
                 self._part(Declaration(node, message.origin), by_part, encoded) for node in chosen
             ]
+        styles = (
+            uri for uri in names.ENCODINGS if uri in settings.get("encodingStyle", "").split()
+        )
         return Payload(
             parts=self._type_of(parts),
             wrapper=wrapper,
             sole=None if wrapper else self._sole(parts),
-            encoding=_encoding(settings.get("encodingStyle", ""), version) if encoded else None,
+            encoding=next(styles, VERSIONS[version].encoding) if encoded else None,
             headers=_distinct(headers.values()),
             attachments=tuple(attachments.values()),
         )
@@ -123,18 +129,6 @@ class Messages:
         if not isinstance(found, ComplexType) or found.item or found.is_bare_text:
             return None
         return parts[0]
-
-
-def _encoding(styles: str, version: Number) -> str:
-    named_here = (encoding for encoding in names.ENCODINGS if encoding in styles.split())
-    return next(named_here, VERSIONS[version].encoding)
-
-
-def _holders(bound: Node) -> Iterator[Node]:
-    """Where a binding places parts: in the message itself, or in the parts of a MIME package."""
-    yield bound
-    if extension(bound, "body") is None:
-        yield from bound.iterfind(f"{_MIME}multipartRelated/{_MIME}part")
 
 
 def _attachments(holders: list[Node]) -> dict[str, MimePart]:
@@ -207,8 +201,10 @@ class BindingReader:
                 message = f"The port type has no operation {name_of(bound.node)}."
                 self._library.report(message, bound, "undefined-reference")
             return None
-        wanted = _input_name(bound)
-        chosen = max(candidates, key=lambda candidate: _input_name(candidate) == wanted)
+        wanted, *offered = (
+            _attribute(next(named(node, "input"), None), "name") for node, _ in (bound, *candidates)
+        )
+        chosen = candidates[offered.index(wanted) if wanted in offered else 0]
         candidates.remove(chosen)
         candidates.append(chosen)
         return chosen
@@ -261,7 +257,3 @@ def _attribute(node: Node | None, name: str) -> str:
 def _child(parent: Declaration | None, local: str) -> Declaration | None:
     node = None if parent is None else next(named(parent.node, local), None)
     return None if parent is None or node is None else Declaration(node, parent.origin)
-
-
-def _input_name(operation: Declaration) -> str:
-    return _attribute(next(named(operation.node, "input"), None), "name")

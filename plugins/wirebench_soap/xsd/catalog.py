@@ -1,7 +1,7 @@
 """The compiled types of a contract: how they are stored in its parts, and read back one by one."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -41,17 +41,17 @@ class Catalog(dict[str, Type]):
         super().__init__(builtins.TYPES)
         self.derived: dict[str, Any] = {}
         """What the codec has worked out about each type."""
+        self.parser = cache(lambda name: values.parser(values.simple_type(name, self), self))
+        """What reads the text of an element or attribute of the named type."""
         self._parts = parts
-        self._parsers: dict[str, values.Parse] = {}
 
     @classmethod
     def of(cls, contract: Contract) -> "Catalog":
         return contract.once(cls, lambda: cls(contract.parts))
 
     def __missing__(self, name: str) -> Type:
-        found: Type = msgspec.convert(self._parts[f"type {name}"], Type)
-        self[name] = found
-        return found
+        self[name] = msgspec.convert(self._parts[f"type {name}"], Type)
+        return self[name]
 
     @cached_property
     def identity_names(self) -> frozenset[str]:
@@ -76,12 +76,6 @@ class Catalog(dict[str, Type]):
         while ancestor:
             yield ancestor
             ancestor = self[ancestor].base
-
-    def parser(self, type_name: str) -> values.Parse:
-        """What reads the text of an element or attribute of the named type."""
-        if type_name not in self._parsers:
-            self._parsers[type_name] = values.parser(values.simple_type(type_name, self), self)
-        return self._parsers[type_name]
 
     def element(self, tag: str) -> Element | None:
         """The global declaration of an element, if there is one."""

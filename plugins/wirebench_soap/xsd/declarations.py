@@ -1,8 +1,10 @@
 """Compile the declarations inside a type: elements, groups, wildcards and attributes."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError
@@ -40,12 +42,11 @@ _SCHEMA = qualified(names.XSD, "schema")
 _Compiled = TypeVar("_Compiled")
 
 
-class Attributes:
+class Attributes(Struct):
     """The attributes that a type or an attribute group declares. A prohibited one is None."""
 
-    def __init__(self) -> None:
-        self.declared: dict[str, Attribute | None] = {}
-        self.others: Wildcard | None = None
+    declared: dict[str, Attribute | None] = {}
+    others: Wildcard | None = None
 
 
 class Declarations:
@@ -58,7 +59,7 @@ class Declarations:
         self._dropped: dict[tuple[str, str], list[str]] = {}
         self._copies_left = COPIED_PARTICLES
         self._compiled: dict[tuple[str, str], Any] = {}
-        self._substitutes: dict[str, Particle | None] = {}
+        self._substitutes = cache(lambda tag: content.grouped("choice", self._substitutes_for(tag)))
 
     def reference(self, space: str, text: str, at: Declaration, owner: str) -> str | None:
         """Inside an `xs:redefine`, a declaration's own name means the one that it replaces."""
@@ -131,10 +132,8 @@ class Declarations:
         if tag is None:
             tag = at.origin.resolve(text, at.node)
             return Element(tag, local_name(tag), ANY_TYPE, unchecked=tuple(dropped))
-        if tag not in self._substitutes:
-            self._substitutes[tag] = content.grouped("choice", self._substitutes_for(tag))
         # A group with no member here may have some in schemas that the contract leaves out.
-        return self._substitutes[tag] or Wildcard(process=NO_SUBSTITUTE)
+        return self._substitutes(tag) or Wildcard(process=NO_SUBSTITUTE)
 
     def _substitutes_for(self, tag: str) -> list[Element]:
         head = self.global_element(tag)
@@ -240,12 +239,11 @@ class Declarations:
         with self._library.collecting_dropped() as dropped:
             type_name = None if named is None else self._library.find("type", named, at)
         doc = ""
-        if len(at.node):
-            for kind, node in children(at.node):
-                if kind == "annotation":
-                    doc = documentation(node)
-                elif kind in ("complexType", "simpleType") and type_name is None:
-                    type_name = self.anonymous(Declaration(node, at.origin), place)
+        for kind, node in children(at.node) if len(at.node) else ():
+            if kind == "annotation":
+                doc = documentation(node)
+            elif kind in ("complexType", "simpleType") and type_name is None:
+                type_name = self.anonymous(Declaration(node, at.origin), place)
         return type_name, doc, tuple(dropped)
 
     def _attribute_use(self, at: Declaration, owner: str) -> Attribute:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+from functools import cache, partial
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import closed_object, declared_types
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import (
@@ -40,14 +41,13 @@ _SPELLED_OUT_KEYS = 20_000
 
 class JsonSchemas:
     def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
-        self._elements = elements
-        self._samples: dict[Wildcard, str] = {}
+        self.of_type = cache(self._of_type)
+        self.of_element = cache(self._of_element)
+        self._sample = cache(lambda wildcard: sample_markup(wildcard, elements, types))
         self._types = types
         self._definitions: dict[str, Schema] = {}
         self._references: dict[Hashable, Schema] = {}
         self._pending: list[tuple[str, Callable[[], Schema]]] = []
-        self._by_type: dict[str, Schema] = {builtins.ANY_TYPE: _ANYTHING}
-        self._by_element: dict[Element, Schema] = {}
 
     def definitions(self) -> dict[str, Schema]:
         """Every definition that the schemas handed out so far can reach."""
@@ -56,14 +56,9 @@ class JsonSchemas:
             self._definitions[name] = make()
         return self._definitions
 
-    def of_type(self, name: str) -> Schema:
-        if name not in self._by_type:
-            self._by_type[name] = self._new(name, self._types[name])
-        return self._by_type[name]
-
     def of_object(self, found: ComplexType, label: str | None = None) -> Schema:
         """The schema of exactly this type, written out. With a label, it must have that `_type`."""
-        schema = self._occurrence(found.content) if found.content else closed({})
+        schema = self._occurrence(found.content) if found.content else closed_object({})
         properties = schema["properties"]
         required = list(schema.get("required", ()))
         if label is not None:
@@ -91,7 +86,10 @@ class JsonSchemas:
         make = partial(self._family, name, head, beside)
         return self._defined((name, beside), f"{name}/family", make)
 
-    def _new(self, name: str, found: Type) -> Schema:
+    def _of_type(self, name: str) -> Schema:
+        found = self._types[name]
+        if name == builtins.ANY_TYPE:
+            return _ANYTHING
         if isinstance(found, SimpleType):
             if name in builtins.TYPES or is_anonymous(name):
                 return self._scalar(found)
@@ -154,7 +152,7 @@ class JsonSchemas:
             earlier = properties.setdefault(leaf.key, schema)
             if earlier is not schema and earlier != schema:
                 properties[leaf.key] = {"anyOf": [earlier, schema]}
-        return closed(properties) | presence(group)
+        return closed_object(properties) | presence(group)
 
     def _particle(self, particle: Particle, is_list: bool) -> Schema:
         if isinstance(particle, Group):
@@ -165,9 +163,7 @@ class JsonSchemas:
         return self._list(schema, particle) if is_list else schema
 
     def _wildcard(self, wildcard: Wildcard, is_list: bool) -> Schema:
-        if wildcard not in self._samples:
-            self._samples[wildcard] = sample_markup(wildcard, self._elements, self._types)
-        markup = {"type": "string", "examples": [self._samples[wildcard]]}
+        markup = {"type": "string", "examples": [self._sample(wildcard)]}
         if not is_list:
             return markup | {"description": "An XML element, as markup."}
         described = {"type": ["array", "string"], "description": "XML elements, as markup."}
@@ -182,23 +178,17 @@ class JsonSchemas:
             schema["maxItems"] = particle.max_occurs
         return schema
 
-    def of_element(self, element: Element) -> Schema:
-        if element not in self._by_element:
-            found = self._types[element.type]
-            schema = self._declared(element)
-            if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
-                schema = {"not": {}}
-            elif element.type == builtins.ANY_SIMPLE_TYPE and element.fixed is None:
-                schema = _ANYTHING | schema | {"type": _ANYTHING["type"]}
-            if element.nillable and element.fixed is None:
-                schema = self._nillable(schema, found)
-            self._by_element[element] = schema
-        return self._by_element[element]
-
-    def _nillable(self, schema: Schema, found: Type) -> Schema:
-        if "type" in schema and schema.keys().isdisjoint(("enum", "allOf")):
-            kinds = schema["type"]
-            return schema | {"type": [*([kinds] if isinstance(kinds, str) else kinds), "null"]}
+    def _of_element(self, element: Element) -> Schema:
+        found = self._types[element.type]
+        schema = self._declared(element)
+        if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
+            schema = {"not": {}}
+        elif element.type == builtins.ANY_SIMPLE_TYPE and element.fixed is None:
+            schema = _ANYTHING | schema | {"type": _ANYTHING["type"]}
+        if not element.nillable or element.fixed is not None:
+            return schema
+        if (kinds := declared_types(schema)) and schema.keys().isdisjoint(("enum", "allOf")):
+            return schema | {"type": [*kinds, "null"]}
         return self.or_nil(schema, found, {})
 
     def or_nil(self, schema: Schema, found: Type, beside: dict[str, Schema]) -> Schema:
@@ -208,7 +198,7 @@ class JsonSchemas:
         nils: list[Schema] = [] if required else [{"type": "null"}]
         properties = {use.key: self._declared(use) for use in attributes} | beside
         if properties:
-            nil = closed({VALUE: {"type": "null"}, **properties})
+            nil = closed_object({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
         value = dict(schema)
         described = {"description": value.pop("description")} if "description" in value else {}
@@ -229,10 +219,6 @@ class JsonSchemas:
             if simple.builtin != "QName" or declared.type == builtins.QNAME:
                 schema = schema | (added if is_whole_value else {"properties": {VALUE: added}})
         return schema | {"description": declared.doc} if declared.doc else schema
-
-
-def closed(properties: dict[str, Schema]) -> Schema:
-    return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
 def _mixed_text(found: ComplexType) -> Schema:

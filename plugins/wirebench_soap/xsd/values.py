@@ -18,6 +18,8 @@ DIGITS = 4_000
 """The most digits of a number."""
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_BY_WHITE_SPACE = {"replace": "normalizedString", "collapse": "token"}
+"""The built-in type that treats white space as each value of that facet does."""
 _SPACES = re.compile(r"[ \t\r\n]+")
 _TO_SPACES = str.maketrans("\t\r\n", "   ")
 
@@ -45,7 +47,7 @@ def parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
         parse = _integer if kind in builtins.INTEGERS else _decimal
         return _keeping_form(parse) if simple.patterns else parse
     if kind in ("string", "normalizedString") and "whiteSpace" in simple.facets:
-        return _BY_WHITE_SPACE.get(simple.facets["whiteSpace"], _as_it_is)
+        return _PARSERS[_BY_WHITE_SPACE.get(simple.facets["whiteSpace"], "string")]
     return _PARSERS.get(kind, _collapsed)
 
 
@@ -94,14 +96,6 @@ def _number(number: Decimal, kind: str) -> str:
     return str(int(number)) if is_whole else format(number, "f")
 
 
-def _as_it_is(text: str, _node: Node | None) -> Json:
-    return text
-
-
-def _replaced(text: str, _node: Node | None) -> Json:
-    return text.translate(_TO_SPACES)
-
-
 def _collapsed(text: str, _node: Node | None) -> Json:
     # `split` is quicker, but takes some characters outside ASCII for spaces.
     return " ".join(text.split()) if text.isascii() else _SPACES.sub(" ", text).strip(" ")
@@ -132,11 +126,11 @@ def _keeping_form(parse: Parse) -> Parse:
     return parse_or_keep
 
 
-_BY_WHITE_SPACE = {"replace": _replaced, "collapse": _collapsed}
 _PARSERS: dict[str, Parse] = {
-    "string": _as_it_is,
-    "normalizedString": _replaced,
-    "anySimpleType": _as_it_is,
+    "string": lambda text, _: text,
+    "normalizedString": lambda text, _: text.translate(_TO_SPACES),
+    "token": _collapsed,
+    "anySimpleType": lambda text, _: text,
     "boolean": lambda text, _: _BOOLEANS.get(text.strip(), text),
     "base64Binary": lambda text, _: "".join(text.split()),
     "QName": lambda text, node: text if node is None or not text else resolve_name(text, node),

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile, zip_longest
 from typing import Any, TypeAlias
 
-from wirebench_core.toolbox.diff.items import Items, Pair
 from wirebench_core.toolbox.diff.rules import Place
-from wirebench_core.toolbox.diff.walk import Node, Walk
+from wirebench_core.toolbox.diff.walk import Items, Node, Pair, Walk
 
 _Anchors: TypeAlias = list[tuple[int, int]]
 """Pairs of an old and a new index, both ascending."""

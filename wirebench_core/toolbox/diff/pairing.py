@@ -7,10 +7,9 @@ from typing import Any, TypeAlias
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.diff.alignment import align
-from wirebench_core.toolbox.diff.items import Items, Pair
 from wirebench_core.toolbox.diff.matching import Matching, TooCostlyError
 from wirebench_core.toolbox.diff.rules import UNRULED, Place, Rule
-from wirebench_core.toolbox.diff.walk import Findings, FirstDifference, Node, Walk
+from wirebench_core.toolbox.diff.walk import Findings, FirstDifference, Items, Node, Pair, Walk
 
 _Group: TypeAlias = tuple[list[int], list[int]]
 """Some old indices, and some new ones."""

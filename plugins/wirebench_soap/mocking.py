@@ -1,11 +1,13 @@
-"""A WSDL as a mock's `Service`, which also publishes it with the mock's address in every port."""
+"""The server's side of a WSDL, for `wirebench mock`: its operations, and its own documents."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Literal
+from urllib.parse import unquote
 
 from lxml import etree
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_core.console import printable
@@ -30,11 +32,12 @@ from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.faults import write_fault
 from wirebench_soap.codec.messages import write_message
 from wirebench_soap.drafting import draft
-from wirebench_soap.mocking.dispatch import Candidate, Dispatcher, action_of
 from wirebench_soap.sampling import keeping_identities
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.model import Element, leaves
 
+_ACTION = "addressing}Action"
 _FAULT_PROBLEMS = 8
 _ACCEPTED = 202
 _SENDER_FAULT = {"1.1": 500, "1.2": 400}
@@ -42,6 +45,59 @@ _ROOT_QUERY = "wsdl"
 
 _PORT = qualified(names.WSDL, "port")
 _HEADERS = (("Content-Type", "text/xml; charset=utf-8"),)
+
+
+class Candidate(Struct, frozen=True):
+    operation: Operation
+    binding: Binding
+    tag: str
+    """Of the Body's first element; empty if there is none, or any may stand there."""
+
+    def answers_to(self, action: str) -> bool:
+        return action in (unquote(self.binding.action), self.binding.addressing_action)
+
+
+class Dispatcher:
+    """The Body's element decides. The action helps only where that leaves a doubt."""
+
+    def __init__(self, contract: Contract, operations: list[Operation]) -> None:
+        self.candidates: list[Candidate] = []
+        self.by_element: dict[str, list[Candidate]] = {}
+        for operation in operations:
+            binding = Binding.of(contract, operation)
+            tag = _first_tag(binding.request, Catalog.of(contract))
+            candidate = Candidate(operation, binding, tag)
+            self.candidates.append(candidate)
+            self.by_element.setdefault(local_name(tag), []).append(candidate)
+
+    def find(self, envelope: Envelope, action: str) -> Candidate | None:
+        tag = "" if (first := envelope.first) is None else str(first.tag)
+        # By the local name, so that a wrong namespace is reported as just that.
+        candidates = self.by_element.get(local_name(tag)) or [
+            candidate for candidate in self.candidates if action and candidate.answers_to(action)
+        ]
+
+        def fit(candidate: Candidate) -> tuple[bool, ...]:
+            has_version = candidate.binding.version == envelope.version.number
+            return candidate.tag == tag, has_version, candidate.answers_to(action)
+
+        return max(candidates, key=fit, default=None)
+
+
+def action_of(message: Message, envelope: Envelope) -> str:
+    """From the header of either SOAP version, or else from WS-Addressing; empty if none."""
+    parameters = media_type(message.content_type).parameters
+    given = message.header("soapaction") or parameters.get("action")
+    addressed = (node.text for node in envelope.headers if str(node.tag).endswith(_ACTION))
+    return unquote((given or "").strip('" ')) or (next(addressed, None) or "").strip()
+
+
+def _first_tag(payload: Payload, catalog: Catalog) -> str:
+    if payload.wrapper:
+        return payload.wrapper
+    parts = catalog.structure(payload.parts).content
+    first = payload.sole or (parts and next(leaves(parts), None))
+    return first.tag if isinstance(first, Element) else ""
 
 
 class SoapService:

@@ -1,1 +1,0 @@
-"""The server's side of a WSDL, for `wirebench mock`."""
