@@ -95,7 +95,13 @@ def send_with_credentials(
     An auth whose secret is optional and unset gives way to the API's, and that to none.
     """
     own_auth, extra_keys = spec.credentials(send.request.auth, api)
-    keys = _own_headers(send, request, spec)
+    # Have the request's own credentials masked. A header is, once an auth names it too.
+    keys: list[tuple[Slot, str]] = []
+    for slot in spec.own_credentials:
+        keys += [(slot, value) for name, value in request.headers if slot.holds("header", name)]
+        for row in spec.query:
+            if row.enabled and slot.holds("query", row.name):
+                send.conceal(unquote(send.expand(row.value, "url-part")))
     unset = []
     for key in extra_keys:
         try:
@@ -121,16 +127,3 @@ def send_with_credentials(
                 raise
             unset += variables
     return attempt(NoAuth()), unset
-
-
-def _own_headers(send: Send, request: HttpRequest, spec: RestRequestFile) -> list[tuple[Slot, str]]:
-    """Have the request's own credentials masked. A header is, once an auth names it too."""
-    for row in spec.query:
-        if row.enabled and any(own.holds("query", row.name) for own in spec.own_credentials):
-            send.conceal(unquote(send.expand(row.value, "url-part")))
-    return [
-        (slot, value)
-        for slot in spec.own_credentials
-        for name, value in request.headers
-        if slot.holds("header", name)
-    ]

@@ -42,9 +42,7 @@ _FAULT_PROBLEMS = 8
 _ACCEPTED = 202
 _SENDER_FAULT = {"1.1": 500, "1.2": 400}
 _ROOT_QUERY = "wsdl"
-
 _PORT = qualified(names.WSDL, "port")
-_HEADERS = (("Content-Type", "text/xml; charset=utf-8"),)
 
 
 class Candidate(Struct, frozen=True):
@@ -57,34 +55,7 @@ class Candidate(Struct, frozen=True):
         return action in (unquote(self.binding.action), self.binding.addressing_action)
 
 
-class Dispatcher:
-    """The Body's element decides. The action helps only where that leaves a doubt."""
-
-    def __init__(self, contract: Contract, operations: list[Operation]) -> None:
-        self.candidates: list[Candidate] = []
-        self.by_element: dict[str, list[Candidate]] = {}
-        for operation in operations:
-            binding = Binding.of(contract, operation)
-            tag = _first_tag(binding.request, Catalog.of(contract))
-            candidate = Candidate(operation, binding, tag)
-            self.candidates.append(candidate)
-            self.by_element.setdefault(local_name(tag), []).append(candidate)
-
-    def find(self, envelope: Envelope, action: str) -> Candidate | None:
-        tag = "" if (first := envelope.first) is None else str(first.tag)
-        # By the local name, so that a wrong namespace is reported as just that.
-        candidates = self.by_element.get(local_name(tag)) or [
-            candidate for candidate in self.candidates if action and candidate.answers_to(action)
-        ]
-
-        def fit(candidate: Candidate) -> tuple[bool, ...]:
-            has_version = candidate.binding.version == envelope.version.number
-            return candidate.tag == tag, has_version, candidate.answers_to(action)
-
-        return max(candidates, key=fit, default=None)
-
-
-def action_of(message: Message, envelope: Envelope) -> str:
+def _action_of(message: Message, envelope: Envelope) -> str:
     """From the header of either SOAP version, or else from WS-Addressing; empty if none."""
     parameters = media_type(message.content_type).parameters
     given = message.header("soapaction") or parameters.get("action")
@@ -103,10 +74,15 @@ def _first_tag(payload: Payload, catalog: Catalog) -> str:
 class SoapService:
     def __init__(self, contract: Contract, source: Source, binding_name: str | None) -> None:
         self._contract = contract
-        self._dispatcher = Dispatcher(contract, _operations(contract, binding_name))
-        self._served = {served.operation.key: served for served in self._dispatcher.candidates}
+        self._served: dict[str, Candidate] = {}
+        self._by_element: dict[str, list[Candidate]] = {}
+        for operation in _operations(contract, binding_name):
+            binding = Binding.of(contract, operation)
+            tag = _first_tag(binding.request, Catalog.of(contract))
+            served = self._served[operation.key] = Candidate(operation, binding, tag)
+            self._by_element.setdefault(local_name(tag), []).append(served)
         self._sample = cache(self._make_sample)
-        self._published = cache(lambda url: published(source, url))
+        self._published = cache(lambda url: _published(source, url))
 
     def serves(self, key: str) -> bool:
         return key in self._served
@@ -122,10 +98,19 @@ class SoapService:
         except UsageError as error:
             is_new = media_type(message.content_type).name == VERSIONS["1.2"].media_type
             return self._fault("1.2" if is_new else "1.1", f"This is not SOAP. {error.message}")
-        if found := self._dispatcher.find(envelope, action_of(request.message, envelope)):
+        tag = "" if envelope.first is None else str(envelope.first.tag)
+        action, element = _action_of(request.message, envelope), local_name(tag)
+
+        def fit(served: Candidate) -> tuple[bool, ...]:
+            has_version = served.binding.version == envelope.version.number
+            return served.tag == tag, has_version, served.answers_to(action)
+
+        # The Body's element decides, and the action helps only where that leaves a doubt. The
+        # local name is enough, so that a wrong namespace is reported as just that.
+        by_action = (one for one in self._served.values() if action and one.answers_to(action))
+        if found := max(self._by_element.get(element) or by_action, key=fit, default=None):
             return Call(found.operation, request, message)
-        element = "" if envelope.first is None else local_name(str(envelope.first.tag))
-        hint = near_names(element, self._dispatcher.by_element)
+        hint = near_names(element, self._by_element)
         held = f"the element '{element}'" if element else "an empty Body"
         return self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
 
@@ -133,7 +118,7 @@ class SoapService:
         found = validate(self._contract, call.operation, call.message, "request").problems
         problems = [problem for problem in found if problem.code != UNDECLARED]
         served = self._served[call.operation.key]
-        action = action_of(call.request.message, Envelope.of(call.message))
+        action = _action_of(call.request.message, Envelope.of(call.message))
         if action and served.binding.action and not served.answers_to(action):
             message = f"The action is '{action}', but the binding says '{served.binding.action}'."
             return (Problem(severity="error", code="action", message=message), *problems)
@@ -207,7 +192,7 @@ class SoapService:
 
     def _fault(self, version: Number, reason: str) -> Reply:
         """A fault is in the client's version, so that the client can read it."""
-        binding = replace(self._dispatcher.candidates[0].binding, version=version)
+        binding = replace(next(iter(self._served.values())).binding, version=version)
         catalog = Catalog.of(self._contract)
         text = write_fault(catalog, binding, printable(reason), {}, blames_sender=True)
         return _reply(_SENDER_FAULT[version], version, text)
@@ -218,21 +203,19 @@ def _reply(status: int, version: Number, envelope: str) -> Reply:
 
 
 def _operations(contract: Contract, binding_name: str | None) -> list[Operation]:
-    operations = list(contract.operations.values())
+    by_binding: dict[str, list[Operation]] = {}
+    for operation in contract.operations.values():
+        by_binding.setdefault(operation.listing["binding"], []).append(operation)
     if binding_name is None:
-        return operations
-    wanted = local_name(binding_name)
-    known = [operation.listing["binding"] for operation in operations]
-    if wanted not in known:
-        raise UsageError(
-            "binding-not-found",
-            f"{contract.name} has no binding '{wanted}'. "
-            f"Name one of: {', '.join(dict.fromkeys(known))}.",
-        )
-    return [operation for operation in operations if operation.listing["binding"] == wanted]
+        return list(contract.operations.values())
+    if (wanted := local_name(binding_name)) not in by_binding:
+        known = ", ".join(by_binding)
+        message = f"{contract.name} has no binding '{wanted}'. Name one of: {known}."
+        raise UsageError("binding-not-found", message)
+    return by_binding[wanted]
 
 
-def published(source: Source, url: str) -> dict[str, Reply]:
+def _published(source: Source, url: str) -> dict[str, Reply]:
     """Each document, by the query that asks for it."""
     links = Links(source)
     replies = {}
@@ -248,7 +231,7 @@ def published(source: Source, url: str) -> dict[str, Reply]:
             for address in port.iterfind("{*}EndpointReference/{*}Address"):
                 address.text = url
         content = etree.tostring(root, encoding="utf-8", xml_declaration=True)
-        replies[_query(number)] = Reply(200, _HEADERS, content)
+        replies[_query(number)] = _reply(200, "1.1", content.decode())
     return replies
 
 

@@ -1,6 +1,6 @@
 """Make a sample keep its `xs:unique`, `xs:key` and `xs:keyref`, which JSON Schema cannot state."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import cycle
 
@@ -12,8 +12,7 @@ from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Payload
-from wirebench_soap.checking.content_models import ContentModels, Declared
-from wirebench_soap.checking.keys import Field, Keys
+from wirebench_soap.checking.content_models import ContentModels, Declared, Field, Keys
 from wirebench_soap.checking.validator import Validator
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content, read_message, write_message
@@ -76,7 +75,10 @@ class _SampleRepairer:
         for scope, identity in constraints:
             if identity.refer:
                 keys = list(map(_key, self._keys.key_rows(scope, identity)))
-                self._point_at_keys(self._rows(scope, identity), keys)
+                known = set(keys)
+                for row, key in zip(self._rows(scope, identity), cycle(keys)):
+                    if _key(row) not in known:
+                        self._write(row, key)
 
     def _make_unique(self, rows: list[list[Field]]) -> None:
         taken: set[_Key] = set()
@@ -85,12 +87,6 @@ class _SampleRepairer:
                 free = (key for key in self._keys_near(row) if key not in taken)
                 self._write(row, next(free, ()))
             taken.add(_key(row))
-
-    def _point_at_keys(self, rows: Iterable[list[Field]], keys: list[_Key]) -> None:
-        known = set(keys)
-        for row, key in zip(rows, cycle(keys)):
-            if _key(row) not in known:
-                self._write(row, key)
 
     def _write(self, row: list[Field], key: _Key) -> None:
         for (node, declared), text in zip(row, key, strict=False):
@@ -142,7 +138,8 @@ def _variants(type_name: str, catalog: Catalog) -> Iterator[str]:
     node = etree.Element("value")
     for value in sample({"type": "array", "prefixItems": items, "uniqueItems": True}, {}):
         node.text = text = values.lexical(value, simple, catalog, str)
-        if not validator.check(node, 1).violations:
+        violations, _ = validator.check(node, 1)
+        if not violations:
             yield text
 
 

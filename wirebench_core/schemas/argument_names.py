@@ -10,7 +10,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 _LENGTH = 64
 _SAFE = re.compile(rf"[a-zA-Z0-9_.-]{{1,{_LENGTH}}}")
 _UNSAFE_RUN = re.compile(r"[^a-zA-Z0-9_.-]+")
-_SIGNS = (("<=", "_lte"), (">=", "_gte"), ("!=", "_ne"), ("<", "_lt"), (">", "_gt"))
+_SIGNS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt"}
+_SIGN = re.compile("|".join(_SIGNS))
 
 
 def safe_names(names: Collection[str]) -> dict[str, str]:
@@ -18,7 +19,8 @@ def safe_names(names: Collection[str]) -> dict[str, str]:
     taken = set(names)
     renamed = {}
     for name in sorted(name for name in names if not _SAFE.fullmatch(name)):
-        stem = _stem(name)
+        worded = _SIGN.sub(lambda sign: _SIGNS[sign[0]], name)
+        stem = _UNSAFE_RUN.sub("_", worded).strip("_") or "argument"
         safe = stem[:_LENGTH]
         number = 1
         while safe in taken:
@@ -70,9 +72,3 @@ def _renamed(members: JsonObject, own_names: dict[str, str]) -> JsonObject:
                 "invalid-input", f"'{first}' and '{name}' are the same argument. Give only one."
             )
     return {own: members[name] for own, name in given_as.items()}
-
-
-def _stem(name: str) -> str:
-    for sign, word in _SIGNS:
-        name = name.replace(sign, word)
-    return _UNSAFE_RUN.sub("_", name).strip("_") or "argument"

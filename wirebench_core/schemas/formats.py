@@ -51,11 +51,6 @@ def _library_check(name: str) -> Callable[[str], bool]:
     return jsonschema_rs.Draft202012Validator(schema, offline=True, validate_formats=True).is_valid
 
 
-def _is_time(text: str) -> bool:
-    """Frameworks write a time of day without a zone, and call it `time`."""
-    return any(map(_library_check("time"), (text, text + "Z")))
-
-
 def _is_address(name: str, text: str) -> bool:
     """Servers and browsers leave non-ASCII letters, and the brackets of `?tag[]=a`, unescaped."""
     authority = _AUTHORITY.match(text)
@@ -85,5 +80,6 @@ STRING_CHECKS: dict[str, Callable[[str], bool]] = {
     "uri-reference": partial(_is_address, "iri-reference"),
     # A service's expressions are in the dialect of its own language.
     "regex": lambda _: True,
-    "time": _is_time,
+    # Frameworks write a time of day without a zone, and call it `time`.
+    "time": lambda text: any(map(_library_check("time"), (text, text + "Z"))),
 }

@@ -17,9 +17,6 @@ class Route(NamedTuple):
     fixed_query: frozenset[tuple[str, str]]
     """Some contracts tell operations apart by a query in the path, as in `/?Action=List`."""
 
-    def admits(self, query: str) -> bool:
-        return not self.fixed_query or self.fixed_query.issubset(parse_qsl(query, True))
-
 
 Found: TypeAlias = tuple[list[Route], tuple[str, ...]]
 """The routes of a path, of every method, and the decoded value of each of its variables."""

@@ -1,11 +1,14 @@
-"""An OpenAPI contract as a mock's `Service`."""
+"""An OpenAPI contract as a mock's `Service`, which checks each request against its operation."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import filterfalse
 from typing import cast
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from wirebench_core import limits
 from wirebench_core.errors import near_names
@@ -15,20 +18,26 @@ from wirebench_core.model.files import Row
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
 from wirebench_core.model.request import Request
+from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM, Format
+from wirebench_rest.codecs.decoding import Pairs, assignments, from_pairs, from_text, read_form
 from wirebench_rest.codecs.encoding import as_bytes
-from wirebench_rest.drafting import on_the_wire
+from wirebench_rest.codecs.shapes import Shape
+from wirebench_rest.drafting import input_shape, on_the_wire
 from wirebench_rest.files import FormBody, RawBody, RestRequestFile
 from wirebench_rest.mocking import documents
-from wirebench_rest.mocking.checking import MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.responses import Responses
 from wirebench_rest.mocking.routes import Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
+from wirebench_rest.response_headers import lines_of
 from wirebench_rest.urls import encode_row
-from wirebench_rest.wire import PATH_VARIABLE, wire_of
+from wirebench_rest.validation import check_body
+from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, kind_of, variable_name, wire_of
 
 _BASE = re.compile(r"^(?:[a-z]+://[^/?]*|\$\{[^}]*\}(?=/))?/?")
+MEDIA_TYPE = "media-type"
+"""The code of the problem that a body of an undeclared type is."""
 
 
 class RestService:
@@ -123,9 +132,9 @@ class RestService:
         method = request.method
         if method == "HEAD" and all(route.method != method for route in routes):
             method = "GET"
-        calls = []
+        calls, query = [], set(parse_qsl(request.query, keep_blank_values=True))
         for route in routes:
-            if route.method == method and route.admits(request.query):
+            if route.method == method and route.fixed_query <= query:
                 named = dict(zip(route.variables, values, strict=True))
                 calls.append(Call(self._operation(route.key), request, request.message, named))
         return calls
@@ -136,17 +145,102 @@ def _with_other_ending(path: str) -> str:
 
 
 def _request_of_file(spec: RestRequestFile, sibling: Callable[[str], str | None]) -> Incoming:
-    values = {name: encode_row(value) for name, value in _pairs(spec.path_params)}
+    values = {name: encode_row(value) for name, value in _enabled(spec.path_params)}
     url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), spec.url.strip())
     path, _, inline = _BASE.sub("/", url).partition("?")
-    rows = urlencode(_pairs(spec.query), safe="%", quote_via=quote)
+    rows = urlencode(_enabled(spec.query), safe="%", quote_via=quote)
     message = Message()
     if isinstance(spec.body, RawBody):
         message = Message.of_text(sibling(spec.body.file) or "")
     elif isinstance(spec.body, FormBody):
-        message = Message.of_text(urlencode(_pairs(spec.body.fields)), FORM)
+        message = Message.of_text(urlencode(_enabled(spec.body.fields)), FORM)
     return Incoming(spec.method.upper(), path, "&".join(filter(None, (inline, rows))), message)
 
 
-def _pairs(rows: tuple[Row, ...]) -> list[tuple[str, str]]:
+def _enabled(rows: tuple[Row, ...]) -> list[tuple[str, str]]:
     return [(row.name, row.value) for row in rows if row.enabled]
+
+
+class RequestChecker:
+    """What the contract does not declare, such as an extra query parameter, is let through."""
+
+    def __init__(self, contract: Contract, operation: Operation) -> None:
+        self._contract = contract
+        self._wire = wire_of(contract, operation)
+        self._shape = input_shape(contract, operation)
+        self._located: dict[str, dict[str, Parameter]] = {}
+        for parameter in self._wire.parameters:
+            self._located.setdefault(parameter.location, {})[parameter.name] = parameter
+        groups = {**operation.input["properties"], "body": True}
+        self._checker = Checker({"properties": groups}, contract.definitions)
+
+    def problems(self, call: Call) -> list[Problem]:
+        problems = self._checker.request_problems(self._parameters(call)) if self._located else []
+        problems += self._of_body(call) if self._wire.bodies else []
+        return [problem for problem in problems if problem.severity == "error"]
+
+    def _of_body(self, call: Call) -> list[Problem]:
+        verdict = check_body(self._contract, call.operation, call.message, None)
+        if verdict.outcome == "unmatched":
+            message = verdict.notes[0]
+            return [Problem(severity="error", code=MEDIA_TYPE, message=message, path="/body")]
+        return [replace(found, path=f"/body{found.path}".rstrip("/")) for found in verdict.problems]
+
+    def _parameters(self, call: Call) -> JsonObject:
+        arguments = {}
+        for location, declared in self._located.items():
+            group = GROUPS.get(location, "query")
+            shape = self._shape.member(group)
+            if location == "querystring":
+                parameter, query = next(iter(declared.values())), call.request.query
+                if kind_of(parameter.content_type or "") == "form":
+                    arguments[group] = read_form(_pairs(call, "query"), shape, {})
+                else:
+                    arguments[group] = from_text("", unquote(query), parameter, shape)
+            elif location in ("path", "header"):
+                arguments[group] = _from_texts(call, declared, shape)
+            else:
+                arguments[group] = _from_pairs(_pairs(call, location), declared, shape)
+        return arguments
+
+
+def _pairs(call: Call, location: str) -> Pairs:
+    if location == "query":
+        return parse_qsl(call.request.query, keep_blank_values=True)
+    cookies = ";".join(lines_of(call.message, "cookie")).split(";")
+    return [(name, unquote(value)) for name, value in assignments(cookies) if name]
+
+
+def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
+    values = {}
+    for name, parameter in declared.items():
+        if parameter.location == "header":
+            texts = lines_of(call.message, name)
+        elif text := call.path_values.get(name) or call.path_values.get(variable_name(name)):
+            texts = [text]
+        else:
+            # The path's template has this variable in a query, as in `/find?id={id}`.
+            texts = [text for key, text in _pairs(call, "query") if key == name]
+        if texts:
+            values[name] = from_text(name, ",".join(texts), parameter, shape.member(name))
+    return values
+
+
+def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
+    given = dict(pairs)
+    others = [pair for pair in pairs if pair[0] not in declared]
+    # An empty object, exploded, leaves no trace, so no request can be said to lack one.
+    values: JsonObject = {
+        name: {}
+        for name in shape.keyword("required") or ()
+        if (style := declared[name]).style == "form" and style.explode and not style.content_type
+        if shape.member(name).types == {"object"}
+    }
+    for name, parameter in declared.items():
+        # An operation may declare dozens, of which a request gives a few.
+        if name not in given and not others:
+            continue
+        value = from_pairs(name, pairs, parameter, shape.member(name), others)
+        if value is not UNSET:
+            values[name] = value
+    return values

@@ -26,8 +26,7 @@ class Visibility:
 
     def fields(self, node: Node) -> Fields:
         if id(node.value) not in self._fields:
-            parts = self.parts(node)
-            members = [member for part in parts for member in self.properties(part).members()]
+            parts, members = self.parts(node), self.members(node)
             fields = self._fields[id(node.value)] = Fields(
                 frozenset(member.key for member in members),
                 frozenset(name for part in parts for name in part.texts("required")),
@@ -35,6 +34,10 @@ class Visibility:
             )
             self.hides_anything |= bool(fields.hidden)
         return self._fields[id(node.value)]
+
+    def members(self, node: Node) -> list[Node]:
+        """The properties of a schema, and of all that it includes."""
+        return [member for part in self.parts(node) for member in self.properties(part).members()]
 
     def properties(self, node: Node) -> Node:
         return self._documents.resolved(node["properties"])

@@ -103,18 +103,16 @@ class Contents:
 
     def _files(self, schema: Node, encodings: dict[str, Style]) -> dict[str, Schema]:
         """Since 3.1, a part may be a file by its media type alone, and its schema not say so."""
-        visibility = self._converter.visibility
         files = {}
-        for part in visibility.parts(schema):
-            for given in visibility.properties(part).members():
-                member = self._documents.resolved(given)
-                file = self._documents.resolved(member["items"]) if "items" in member else member
-                says_more = any(keyword in file for keyword in _SAYS_MORE)
-                is_plain = file.get("type") in (None, "string") and not says_more
-                content_type = encodings.get(given.key, Style()).content_type or "*/*"
-                if is_plain and content_type != "*/*" and kind_of(content_type) == "binary":
-                    as_file = bytes_schema()
-                    files[given.key] = as_file if file is member else {"items": as_file}
+        for given in self._converter.visibility.members(schema):
+            member = self._documents.resolved(given)
+            file = self._documents.resolved(member["items"]) if "items" in member else member
+            says_more = any(keyword in file for keyword in _SAYS_MORE)
+            is_plain = file.get("type") in (None, "string") and not says_more
+            content_type = encodings.get(given.key, Style()).content_type or "*/*"
+            if is_plain and content_type != "*/*" and kind_of(content_type) == "binary":
+                as_file = bytes_schema()
+                files[given.key] = as_file if file is member else {"items": as_file}
         return files
 
     def _xml_name(self, holder: Node) -> str:

@@ -10,6 +10,7 @@ from wirebench_rest.openapi.documents import Node
 _BRANCHES_COMPARED = 32
 _SELECTIVE = frozenset({"anyOf", "const", "enum", "if", "maxProperties", "not", "oneOf"})
 _SCALARS = {"string": ("string",), "integer": ("integer",), "number": ("number", "integer")}
+_TELLING = ("type", "const", "enum", "pattern")
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
@@ -77,11 +78,7 @@ def _outlines(visibility: Visibility, node: Node) -> dict[str, list[Json]]:
     """By property, what could tell one branch from another."""
     return {
         member.key: [
-            part.get(keyword)
-            for part in visibility.parts(member)
-            for keyword in ("type", "const", "enum", "pattern")
-            if keyword in part
+            part.get(key) for part in visibility.parts(member) for key in _TELLING if key in part
         ]
-        for part in visibility.parts(node)
-        for member in visibility.properties(part).members()
+        for member in visibility.members(node)
     }

@@ -23,7 +23,7 @@ from wirebench_soap.xsd.model import (
 )
 
 MAX_COUNTED = 100_000
-"""A larger `maxOccurs` is written as unbounded, and checked by `extra_rules`."""
+"""A larger `maxOccurs` is written as unbounded, and checked by `ExtraRules`."""
 
 
 class Strictness(IntEnum):
@@ -31,7 +31,7 @@ class Strictness(IntEnum):
 
     EXACT = 0
     ANY_ORDER = 1
-    """Its elements in any order and number. `extra_rules` checks those."""
+    """Its elements in any order and number. `ExtraRules` checks those."""
     NO_FACETS = 2
     """Also without defaults, fixed values, bounds, patterns and identity constraints."""
     ANY_CONTENT = 3

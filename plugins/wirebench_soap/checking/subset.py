@@ -50,7 +50,7 @@ class SchemaSubset(SchemaSet):
         super().__init__()
         self.owner = root.tag
         self.is_complete = True
-        """False if it leaves out a rule, so that `extra_rules` must go through the message."""
+        """False if it leaves out a rule, so that `ExtraRules` must go through the message."""
         self._encoded = encoded
         self._catalog = catalog
         self._used = used

@@ -154,11 +154,11 @@ class Check:
     def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
         encoded = bool(origins)
         validator = Validator.of(self._contract, declared, encoded=encoded)
-        report = validator.check(node, _MAX_VIOLATIONS)
-        self._unchecked |= dict.fromkeys(report.unchecked)
-        if len(report.violations) >= _MAX_VIOLATIONS:
+        violations, unchecked = validator.check(node, _MAX_VIOLATIONS)
+        self._unchecked |= dict.fromkeys(unchecked)
+        if len(violations) >= _MAX_VIOLATIONS:
             self._unchecked[_STOPPED_EARLY] = None
-        for violation in report.violations:
+        for violation in violations:
             if not is_excused(violation, is_encoded=encoded):
                 origin = origins.get(violation.node, violation.node)
                 self._report(origin, code_of(violation), readable(violation))

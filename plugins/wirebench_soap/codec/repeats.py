@@ -24,14 +24,6 @@ class Term:
         self.members = list(map(Term, particle.members)) if isinstance(particle, Group) else []
         self.is_choice = isinstance(particle, Group) and particle.kind == "choice"
 
-    def counted(self, times: int) -> int:
-        """With no upper bound, all counts from the minimum on are alike."""
-        return min(times, self.min_occurs) if self.particle.max_occurs is None else times
-
-    def after(self, member: int) -> list["Term"]:
-        """The members that may follow one in the same occurrence."""
-        return [] if self.is_choice else self.members[member + 1 :]
-
 
 class _Level(NamedTuple):
     term: Term
@@ -133,7 +125,8 @@ def _anew(term: Term, times: int, tag: str) -> Iterator[_Reading]:
     particle = term.particle
     if times == particle.max_occurs:
         return
-    times = term.counted(times + 1)
+    # With no upper bound, all counts from the minimum on are alike.
+    times = min(times + 1, term.min_occurs) if particle.max_occurs is None else times + 1
     if isinstance(particle, Group):
         for member, inner in _openings(term, 0, tag):
             yield _Level(term, times, member), *inner
@@ -155,7 +148,8 @@ def _openings(group: Term, first: int, tag: str) -> tuple[tuple[int, _Reading], 
 def _is_complete(reading: _Reading) -> bool:
     """Whether the current occurrence of the outermost term needs nothing more."""
     term, _, member = reading[0]
-    return _can_end(reading[1:]) and not any(later.min_occurs for later in term.after(member))
+    following = [] if term.is_choice else term.members[member + 1 :]
+    return _can_end(reading[1:]) and not any(later.min_occurs for later in following)
 
 
 def _can_end(reading: _Reading) -> bool:

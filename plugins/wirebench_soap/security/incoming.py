@@ -30,9 +30,8 @@ class Inspector:
         if store := configuration.signature_keystore_ref:
             self._trusted = find_keystore(send, store).open(send)
         if store := configuration.decrypt_keystore_ref:
-            self._own = find_keystore(send, store).open(
-                send, configuration.decrypt_key_password_ref
-            )
+            password_ref = configuration.decrypt_key_password_ref
+            self._own = find_keystore(send, store).open(send, password_ref)
             self._own.private_key_pem()  # Refuses a keystore that has none.
         self._must_be_signed = bool(self._trusted) and configuration.require_signature is not False
 

@@ -16,19 +16,10 @@ from wirebench_soap.security.configurations import KeyIdentifier
 from wirebench_soap.security.markup import BASE64, DS, OASIS, WSSE, id_of
 
 try:
-    import xmlsec
+    import xmlsec as xmlsec
 except ImportError:
     raise missing_extra("unsupported-feature", "Signing and encrypting SOAP", "wss") from None
 
-__all__ = [
-    "ALGORITHMS",
-    "carried",
-    "key_info",
-    "private_key",
-    "public_key",
-    "session_key",
-    "xmlsec",
-]
 
 _known = xmlsec.constants
 ALGORITHMS = {

@@ -67,7 +67,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     )
 
 
-class Wrapped(Struct, frozen=True):
+class _Wrapped(Struct, frozen=True):
     envelope: Message
     """With its added headers, as History keeps it."""
     wire: Message
@@ -91,9 +91,8 @@ class Wrapped(Struct, frozen=True):
         return self.inspector.inspect(envelope, status) if self.inspector else (envelope, ())
 
 
-def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -> Wrapped:
-    request = send.request.spec
-    interface = send.request.container.spec
+def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -> _Wrapped:
+    request, interface = send.request.spec, send.request.container.spec
     properties = request.properties
     inspector = None
     if incoming_ref := request.incoming_ref(interface):
@@ -133,7 +132,7 @@ def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -
         wire = package.pack(envelope, properties)
     # A signature covers the bytes of each XOP part, as base64 in its element.
     expands = properties.inline_response_attachments or properties.expand_mtom_attachments
-    return Wrapped(envelope, wire, inspector, expands or inspector is not None)
+    return _Wrapped(envelope, wire, inspector, expands or inspector is not None)
 
 
 def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> Addressing:

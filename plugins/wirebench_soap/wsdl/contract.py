@@ -16,7 +16,7 @@ from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap import names
 from wirebench_soap.binding import Binding, Payload
-from wirebench_soap.wsdl.definitions import Definitions, Policies, name_of, version_of
+from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
 from wirebench_soap.wsdl.documents import Documents, root_of
 from wirebench_soap.wsdl.operations import BindingReader, BoundOperation, Messages
 from wirebench_soap.xsd.catalog import as_parts
@@ -96,7 +96,6 @@ class _Compilation:
         self._library = documents.library
         self._compiler = Compiler(self._library)
         self._definitions = Definitions(documents.wsdls, self._library)
-        self._policies = Policies(wsdl.node for wsdl in documents.wsdls)
 
     def contract(self) -> Contract:
         keys = Slugs()
@@ -130,9 +129,7 @@ class _Compilation:
         found: list[BoundOperation] = []
         for name, (node, _) in self._definitions.declared["binding"].items():
             if version := version_of(node):
-                ports = self._definitions.ports.get(node, {})
-                demands = self._policies.demands([node, *ports.values()])
-                found += BindingReader(name, version, demands, messages).operations()
+                found += BindingReader(name, version, messages).operations()
         return found
 
     def _report_no_operations(self) -> None:

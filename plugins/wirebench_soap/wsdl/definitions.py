@@ -1,6 +1,6 @@
 """The messages, port types, bindings, services and policies of all WSDL documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
@@ -50,6 +50,13 @@ class Definitions:
         """The SOAP ports of each binding."""
         self.library = library
         self._by_local: dict[tuple[str, str], Declaration] = {}
+        self._policies = {
+            value: policy
+            for root, _ in wsdls
+            for policy in root.iterchildren("{*}Policy")
+            for attribute, value in policy.items()
+            if local_name(attribute) in ("Id", "id", "Name")
+        }
         for root, origin in wsdls:
             for kind in _KINDS:
                 for node in named(root, kind):
@@ -82,19 +89,9 @@ class Definitions:
                     self.ports.setdefault(binding.node, {})[port] = node
                     yield port
 
-
-class Policies:
-    def __init__(self, roots: Iterable[Node]) -> None:
-        self._by_id = {
-            value: policy
-            for root in roots
-            for policy in root.iterchildren("{*}Policy")
-            for attribute, value in policy.items()
-            if local_name(attribute) in ("Id", "id", "Name")
-        }
-
-    def demands(self, subjects: Iterable[Node]) -> Demands:
-        """`subjects` are a binding and its ports."""
+    def demands(self, binding: Node) -> Demands:
+        """What the policies of a binding and of its ports ask of a client."""
+        subjects = [binding, *self.ports.get(binding, {}).values()]
         asked = {local_name(tag): tag for tag in self._assertions(subjects)}
         addressing = next((asked[local] for local in _ADDRESSING if local in asked), None)
         return Demands(
@@ -103,8 +100,7 @@ class Policies:
             tuple(local for local in _SECURITY if local in asked),
         )
 
-    def _assertions(self, subjects: Iterable[Node]) -> Iterator[str]:
-        pending = list(subjects)
+    def _assertions(self, pending: list[Node]) -> Iterator[str]:
         seen = set()
         while pending:
             node = pending.pop()
@@ -116,5 +112,5 @@ class Policies:
             yield str(node.tag)
             pending += [child for kind, child in children(node) if kind != "operation"]
             for uri in attributes.get("URI", attributes.get("PolicyURIs", "")).split():
-                if (policy := self._by_id.get(uri.rpartition("#")[2])) is not None:
+                if (policy := self._policies.get(uri.rpartition("#")[2])) is not None:
                     pending.append(policy)

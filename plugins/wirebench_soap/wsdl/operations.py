@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.binding import PARTS, Binding, Demands, MimePart, Payload
+from wirebench_soap.binding import PARTS, Binding, MimePart, Payload
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, extensions, name_of, named
 from wirebench_soap.xsd import content
@@ -166,14 +166,14 @@ class BoundOperation(Struct, frozen=True):
 
 
 class BindingReader:
-    def __init__(self, name: str, version: Number, demands: Demands, messages: Messages) -> None:
+    def __init__(self, name: str, version: Number, messages: Messages) -> None:
         definitions = messages.definitions
         self._name = name
         self._version = version
-        self._demands = demands
         self._messages = messages
         self._library = definitions.library
         self._at = definitions.declared["binding"][name]
+        self._demands = definitions.demands(self._at.node)
         self._port_type = definitions.find("portType", "type", self._at)
         self._ports = tuple(definitions.ports.get(self._at.node, ()))
         self._uses_default_port = not self._ports or self._ports[0] == definitions.all_ports[0]

@@ -1,7 +1,7 @@
 """The compiled types of a contract: how they are stored in its parts, and read back one by one."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -43,6 +43,9 @@ class Catalog(dict[str, Type]):
         """What the codec has worked out about each type."""
         self.parser = cache(lambda name: values.parser(values.simple_type(name, self), self))
         """What reads the text of an element or attribute of the named type."""
+        self.identity_names = frozenset(parts.get(_IDENTITY_NAMES, ()))
+        """The local names of all identity constraints."""
+        self.abstract_elements = frozenset(parts.get(_ABSTRACT_ELEMENTS, ()))
         self._parts = parts
 
     @classmethod
@@ -52,15 +55,6 @@ class Catalog(dict[str, Type]):
     def __missing__(self, name: str) -> Type:
         self[name] = msgspec.convert(self._parts[f"type {name}"], Type)
         return self[name]
-
-    @cached_property
-    def identity_names(self) -> frozenset[str]:
-        """The local names of all identity constraints."""
-        return frozenset(self._parts.get(_IDENTITY_NAMES, ()))
-
-    @cached_property
-    def abstract_elements(self) -> frozenset[str]:
-        return frozenset(self._parts.get(_ABSTRACT_ELEMENTS, ()))
 
     def has(self, name: str) -> bool:
         return name in self or f"type {name}" in self._parts

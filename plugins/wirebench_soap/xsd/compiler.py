@@ -241,13 +241,9 @@ class Compiler:
         for name, descendants in families.items():
             head = complex_types[name]
             members = descendants if head.abstract else [name, *descendants]
-            locals_ = [local_name(member) for member in members]
-            counts = Counter(locals_)
-            subtypes = {
-                local if counts[local] == 1 else member: member
-                for local, member in zip(locals_, members, strict=True)
-            }
-            self.types[name] = replace(head, subtypes=subtypes)
+            counts = Counter(map(local_name, members))
+            labels = (local_name(one) if counts[local_name(one)] == 1 else one for one in members)
+            self.types[name] = replace(head, subtypes=dict(zip(labels, members, strict=True)))
 
 
 def restrict(base: SimpleType, restriction: Declaration, library: Library) -> SimpleType:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import TypeAlias
 
 from wirebench_core.toolbox.jsontext import Json
@@ -45,7 +46,7 @@ def parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
         return union_parser(simple, types)
     if kind in builtins.NUMBERS:
         parse = _integer if kind in builtins.INTEGERS else _decimal
-        return _keeping_form(parse) if simple.patterns else parse
+        return partial(_keeping_form, parse) if simple.patterns else parse
     if kind in ("string", "normalizedString") and "whiteSpace" in simple.facets:
         return _PARSERS[_BY_WHITE_SPACE.get(simple.facets["whiteSpace"], "string")]
     return _PARSERS.get(kind, _collapsed)
@@ -116,14 +117,10 @@ def _decimal(text: str, _node: Node | None) -> Json:
     return number if number.is_finite() and text.isascii() and "_" not in text else text.strip()
 
 
-def _keeping_form(parse: Parse) -> Parse:
+def _keeping_form(parse: Parse, text: str, node: Node | None) -> Json:
     """Under a pattern, `007` is not `7`: a number that would lose its form stays text."""
-
-    def parse_or_keep(text: str, node: Node | None) -> Json:
-        number = parse(text, node)
-        return number if str(number) == text.strip() else text.strip()
-
-    return parse_or_keep
+    number = parse(text, node)
+    return number if str(number) == text.strip() else text.strip()
 
 
 _PARSERS: dict[str, Parse] = {
