@@ -12,9 +12,10 @@ from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import Definitions, type_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.codecs import styles, unstyling
+from wirebench_rest.codecs import styles
+from wirebench_rest.codecs.decoding import from_text
 from wirebench_rest.codecs.shapes import Shape, json_or_text
-from wirebench_rest.wire import Style, wire_of
+from wirebench_rest.wire import SIMPLE, Style, wire_of
 
 _OF_THE_CONNECTION = ("connection", "content-encoding")
 """The client and any proxy have a say in these, so a service cannot promise them."""
@@ -89,7 +90,7 @@ class Header:
                 return text.lower() == "true"
             if type_of(whole := json_or_text(text)) in types:
                 return whole
-        return unstyling.from_text(self.name, text, self._style, self._shape)
+        return from_text(self.name, text, self._style, self._shape)
 
     def _problem(self, code: str, message: str) -> Problem:
         return Problem(severity="error", code=code, message=message, path=f"header:{self.key}")
@@ -99,9 +100,10 @@ def declared_headers(contract: Contract, operation: Operation, status: int) -> l
     def read() -> list[Header]:
         wire = wire_of(contract, operation)
         key = wire.response_key(status) or ""
+        header_styles = wire.header_styles.get(key, {})
         holder = operation.output_headers.get(key, {})
         return [
-            Header(name, holder, wire.header_style(key, name), contract.definitions)
+            Header(name, holder, header_styles.get(name, SIMPLE), contract.definitions)
             for name in holder.get("properties", ())
             if name.lower() not in _OF_THE_CONNECTION
         ]
@@ -115,11 +117,12 @@ def header_problems(
     """A message from a file or a text is only a body, so it lacks no header."""
     if not operation.output_headers or not message.headers:
         return ()
-    texts: dict[str, list[str]] = {}
-    for name, text in message.headers:
-        texts.setdefault(name.lower(), []).append(text.strip())
     return tuple(
         problem
         for header in declared_headers(contract, operation, status)
-        for problem in header.problems(texts.get(header.key, []))
+        for problem in header.problems(lines_of(message, header.key))
     )
+
+
+def lines_of(message: Message, header: str) -> list[str]:
+    return [text.strip() for name, text in message.headers if name.lower() == header.lower()]

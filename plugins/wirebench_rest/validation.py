@@ -1,7 +1,6 @@
 """Checks a message against what the contract declares for its status and media type."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from msgspec import UNSET
 
@@ -11,6 +10,7 @@ from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
 from wirebench_core.schemas.check import Checker
+from wirebench_core.schemas.engine import unchecked_rules
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import format_of, media_type
 from wirebench_rest.codecs.decoding import decode
@@ -20,8 +20,6 @@ from wirebench_rest.wire import Media, Wire, kind_of, matching, wire_of
 
 _WITHOUT_BODY = (204, 205, 304)
 
-_Check: TypeAlias = Callable[[Json], list[Problem]]
-
 
 class Verdict(NamedTuple):
     outcome: Literal["ok", "violation", "unmatched", "no-schema", "skipped", "not-checked"]
@@ -29,6 +27,8 @@ class Verdict(NamedTuple):
     problems: tuple[Problem, ...] = ()
     value: Json = UNSET
     """The body as JSON, if it had to be read."""
+    unchecked: tuple[str, ...] = ()
+    """The rules that the message meets, and that the contract states too faultily to check."""
 
 
 def validate(
@@ -39,16 +39,28 @@ def validate(
     status: int | None,
 ) -> Validation:
     status = (status or 200) if direction == "response" else None
-    verdict = check_body(contract, operation, message, status)
-    if status and (problems := header_problems(contract, operation, message, status)):
-        verdict = Verdict("violation", verdict.notes, problems + verdict.problems)
+    verdict = check_message(contract, operation, message, status)
+    if_valid = "not-checked" if verdict.unchecked else "ok"
+    outcome: str = if_valid if verdict.outcome == "ok" else verdict.outcome
+    if any(problem.severity == "error" for problem in verdict.problems):
+        outcome = "violation"
     return Validation(
-        checked=verdict.outcome in ("ok", "violation"),
+        checked=outcome in ("ok", "violation") and not verdict.unchecked,
         problems=verdict.problems,
-        notes=verdict.notes,
-        details={"contract": verdict.outcome} | ({"status": status} if status else {}),
-        details_if_valid={"contract": "ok"} if verdict.outcome == "violation" else {},
+        notes=verdict.notes + verdict.unchecked,
+        details={"contract": outcome} | ({"status": status} if status else {}),
+        details_if_valid={"contract": if_valid} if outcome == "violation" else {},
     )
+
+
+def check_message(
+    contract: Contract, operation: Operation, message: Message, status: int | None
+) -> Verdict:
+    """The verdict on the body, with the problems of a response's headers and what is unchecked."""
+    with unchecked_rules() as unchecked:
+        verdict = check_body(contract, operation, message, status)
+        of_headers = header_problems(contract, operation, message, status) if status else ()
+    return verdict._replace(problems=of_headers + verdict.problems, unchecked=tuple(unchecked))
 
 
 def check_body(
@@ -56,7 +68,9 @@ def check_body(
 ) -> Verdict:
     """Check the body of a response, or with no status of a request."""
     wire = wire_of(contract, operation)
-    declared = wire.bodies if status is None else wire.response(status)
+    declared = (
+        wire.bodies if status is None else wire.responses.get(wire.response_key(status) or "")
+    )
     if declared is None:
         known = ", ".join(wire.responses) or "none"
         return Verdict("unmatched", (f"The contract declares no status {status}, only {known}.",))
@@ -80,9 +94,21 @@ def check_body(
         ("body", operation.key, status, media.content_type),
         lambda: (Shape([schema], definitions), Checker(schema, definitions)),
     )
+    try:
+        value = decode(message, content_type, shape, media.encodings)
+    except UsageError as error:
+        return _violation(error.code, f"The body is not {media.content_type}: {error.message}")
+    is_sequence = kind_of(content_type) in ("events", "lines")
+    if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
+        note = f"The schema does not describe a whole body of {media_type(content_type).name}."
+        return Verdict("not-checked", (note,), value=value)
     check = checker.request_problems if status is None else checker.problems
-    verdict = _check_value(message, content_type, media, shape, check)
-    return verdict._replace(notes=verdict.notes or checker.notes)
+    try:
+        problems = () if shape.is_bytes else tuple(check(value))
+    except UsageError as error:
+        return Verdict("skipped", (error.message,))
+    is_violated = any(problem.severity == "error" for problem in problems)
+    return Verdict("violation" if is_violated else "ok", problems=problems, value=value)
 
 
 def _check_absence(
@@ -92,7 +118,8 @@ def _check_absence(
         is_due = "body" in operation.input.get("required", ())
     else:
         has_none = wire.method == "HEAD" or status in _WITHOUT_BODY
-        is_due = not has_none and all(e.schema and e.kind in ("json", "xml") for e in declared)
+        is_typed = all(media.schema and media.kind in ("json", "xml") for media in declared)
+        is_due = is_typed and not has_none
     if not is_due:
         return Verdict("not-checked", ("The body is empty.",))
     return _violation("required", "The body is empty, but the contract declares one.")
@@ -106,26 +133,6 @@ def _likely_type(message: Message, declared: tuple[Media, ...]) -> str:
     if fitting:
         return fitting[0].content_type
     return "application/xml" if looks == "xml" else "application/json"
-
-
-def _check_value(
-    message: Message, content_type: str, media: Media, shape: Shape, check: _Check
-) -> Verdict:
-    try:
-        value = decode(message, content_type, shape, media.encodings)
-    except UsageError as error:
-        return _violation(error.code, f"The body is not {media.content_type}: {error.message}")
-    kind = kind_of(content_type)
-    is_sequence = kind in ("events", "lines")
-    if value is UNSET or (is_sequence and isinstance(value, list) and "array" not in shape.types):
-        note = f"The schema does not describe a whole body of {media_type(content_type).name}."
-        return Verdict("not-checked", (note,), value=value)
-    try:
-        problems = () if shape.is_bytes else tuple(check(value))
-    except UsageError as error:
-        return Verdict("skipped", (error.message,))
-    is_violated = any(problem.severity == "error" for problem in problems)
-    return Verdict("violation" if is_violated else "ok", problems=problems, value=value)
 
 
 def _violation(code: str, message: str) -> Verdict:

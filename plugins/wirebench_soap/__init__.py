@@ -24,8 +24,7 @@ _BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff\0 \t\r\n"
 def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_soap.files import SoapInterface, SoapRequest
-    from wirebench_soap.layout import InterfaceLayout
-    from wirebench_soap.updating import WsdlUpdateRules
+    from wirebench_soap.layout import InterfaceLayout, WsdlUpdateRules
 
     return Protocol(
         kind="soap",
@@ -81,7 +80,7 @@ def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "D
 
 @hookimpl
 def wirebench_mock(contract: "Contract", source: "Source", part: str | None) -> "Service | None":
-    from wirebench_soap.mocking.service import SoapService
+    from wirebench_soap.mocking import SoapService
 
     return SoapService(contract, source, part) if contract.operations else None
 

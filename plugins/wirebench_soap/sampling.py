@@ -1,6 +1,7 @@
 """Make a sample keep its `xs:unique`, `xs:key` and `xs:keyref`, which JSON Schema cannot state."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from itertools import cycle
 
 from lxml import etree
@@ -11,8 +12,7 @@ from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Payload
-from wirebench_soap.checking.content_models import ContentModels, Declared
-from wirebench_soap.checking.keys import Field, Keys
+from wirebench_soap.checking.content_models import ContentModels, Declared, Field, Keys
 from wirebench_soap.checking.validator import Validator
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import Content, read_message, write_message
@@ -59,7 +59,7 @@ class _SampleRepairer:
         self._catalog = catalog
         self._models = ContentModels(catalog)
         self._keys = Keys(())
-        self._variants: dict[str, list[str]] = {}
+        self._variants = cache(lambda type_name: list(_variants(type_name, catalog)))
 
     def repair(self, root: Node, element: Element) -> None:
         """Inner keys first, since an outer one sees more values. References then find them all."""
@@ -75,7 +75,10 @@ class _SampleRepairer:
         for scope, identity in constraints:
             if identity.refer:
                 keys = list(map(_key, self._keys.key_rows(scope, identity)))
-                self._point_at_keys(self._rows(scope, identity), keys)
+                known = set(keys)
+                for row, key in zip(self._rows(scope, identity), cycle(keys)):
+                    if _key(row) not in known:
+                        self._write(row, key)
 
     def _make_unique(self, rows: list[list[Field]]) -> None:
         taken: set[_Key] = set()
@@ -84,12 +87,6 @@ class _SampleRepairer:
                 free = (key for key in self._keys_near(row) if key not in taken)
                 self._write(row, next(free, ()))
             taken.add(_key(row))
-
-    def _point_at_keys(self, rows: Iterable[list[Field]], keys: list[_Key]) -> None:
-        known = set(keys)
-        for row, key in zip(rows, cycle(keys)):
-            if _key(row) not in known:
-                self._write(row, key)
 
     def _write(self, row: list[Field], key: _Key) -> None:
         for (node, declared), text in zip(row, key, strict=False):
@@ -107,11 +104,7 @@ class _SampleRepairer:
                 yield *key[:index], text, *key[index + 1 :]
 
     def _texts(self, declared: Element | Attribute) -> list[str]:
-        if declared.fixed is not None:
-            return [declared.fixed]
-        if declared.type not in self._variants:
-            self._variants[declared.type] = list(_variants(declared.type, self._catalog))
-        return self._variants[declared.type]
+        return self._variants(declared.type) if declared.fixed is None else [declared.fixed]
 
     def _rows(self, scope: Node, identity: Identity) -> list[list[Field]]:
         """A key's missing fields are added first."""
@@ -123,14 +116,13 @@ class _SampleRepairer:
 
     def _add(self, node: Node, path: str) -> None:
         """An optional attribute or child. Reading and writing again put a child in its place."""
-        declared = self._keys.own_attribute(node, path) or self._keys.declared[
-            node
-        ].model.elements.get(path)
+        children = self._keys.declared[node].model.elements
+        declared = self._keys.own_attribute(node, path) or children.get(path)
         if declared is None:
             return
         if isinstance(declared, Element):
             node = etree.SubElement(node, declared.tag)
-            self._keys.declared[node] = Declared(node, declared, self._models[declared.type])
+            self._keys.declared[node] = Declared(node, declared, self._models.of(declared.type))
         self._write([Field(node, declared)], tuple(self._texts(declared)))
 
 
@@ -146,7 +138,8 @@ def _variants(type_name: str, catalog: Catalog) -> Iterator[str]:
     node = etree.Element("value")
     for value in sample({"type": "array", "prefixItems": items, "uniqueItems": True}, {}):
         node.text = text = values.lexical(value, simple, catalog, str)
-        if not validator.check(node, 1).violations:
+        violations, _ = validator.check(node, 1)
+        if not violations:
             yield text
 
 

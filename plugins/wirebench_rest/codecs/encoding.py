@@ -1,16 +1,43 @@
 """Writes a JSON value as the body of a message, in a declared media type."""
 
+import base64
+import re
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
+from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import encoding_of
 from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.shapes import Shape, scalar_text
-from wirebench_rest.codecs.uploads import OCTETS, is_data_url, upload
 from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
+
+OCTETS = "application/octet-stream"
+
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)?((?:;[\w-]+=[^;,]*)*);base64,", re.ASCII)
+_FILE_NAME = re.compile(r";(?:file)?name=([^;]*)")
+_STANDARD_ALPHABET = str.maketrans("-_", "+/", " \t\r\n")
+
+
+def _upload(argument: str, where: str) -> FormPart:
+    """Bytes as an argument: base64, or a `data:` URL that also gives a type and a file name."""
+    head = _DATA_URL.match(argument)
+    encoded = argument[head.end() if head else 0 :].translate(_STANDARD_ALPHABET)
+    try:
+        content = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        raise UsageError(
+            "invalid-input",
+            f"{where} is a file, so give its bytes as base64, "
+            "or as data:TYPE;name=FILE;base64,BYTES to set its type and name too.",
+        ) from None
+    if head is None:
+        return FormPart("", content)
+    name = _FILE_NAME.search(head[2])
+    return FormPart("", content, head[1], unquote(name[1]) if name else None)
 
 
 class Text(NamedTuple):
@@ -39,12 +66,12 @@ Encoded: TypeAlias = Text | Bytes | Form | Parts
 def encode(value: Json, media: Media, shape: Shape) -> Encoded:
     kind, declared = media.kind, media.content_type
     if kind != "json" and _is_file(value, shape, may_be=kind == "binary"):
-        given = upload(value, "/body")
+        given = _upload(value, "/body")
         return Bytes(_concrete(declared, given.content_type or OCTETS), given.content)
     if kind == "form" and isinstance(value, dict):
         return Form(declared, form_fields(value, media.encodings))
     if kind == "multipart" and isinstance(value, dict | list):
-        return Parts(_concrete(declared, "multipart/form-data"), _parts(value, media, shape))
+        return Parts(_concrete(declared, "multipart/form-data"), [*_parts(value, media, shape)])
     is_text = isinstance(value, str) and kind != "json"
     content_type = _concrete(declared, "text/plain" if is_text else "application/json")
     return Text(content_type, _text(value, content_type, shape, media.xml_name))
@@ -79,7 +106,7 @@ def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[st
 
 def _is_file(value: Json, shape: Shape, *, may_be: bool) -> bool:
     """Where the contract leaves it open, a `data:` URL says that the caller means a file."""
-    return isinstance(value, str) and (shape.is_bytes or (may_be and is_data_url(value)))
+    return isinstance(value, str) and (shape.is_bytes or (may_be and bool(_DATA_URL.match(value))))
 
 
 def _concrete(declared: str, otherwise: str) -> str:
@@ -104,34 +131,29 @@ def _text(value: Json, content_type: str, shape: Shape, xml_name: str) -> str:
     return yamltext.dump(value, sort_keys=False) if "yaml" in content_type else scalar_text(value)
 
 
-def _parts(value: Json, media: Media, shape: Shape) -> list[FormPart]:
+def _parts(value: Json, media: Media, shape: Shape) -> Iterator[FormPart]:
     if isinstance(value, list):
-        return [_listed_part(at, item, media, shape) for at, item in enumerate(value)]
-    parts = []
+        for at, item in enumerate(value):
+            style = media.encodings.get(str(at)) or media.encodings.get(OTHER_PARTS, Style())
+            yield _part(str(at), item, shape.item(at), style.content_type or "*/*")
+        return
     for name, member in value.items():
         style, inner = media.encodings.get(name, Style(content_type="*/*")), shape.member(name)
         has_bytes = inner.is_bytes or inner.items.is_bytes
         declared = style.content_type or "*/*"
         if style.content_type is None and not has_bytes:
-            parts += [
-                FormPart(key, text.encode()) for key, text in styles.pairs(name, member, style, str)
-            ]
+            for key, text in styles.pairs(name, member, style, str):
+                yield FormPart(key, text.encode())
         elif isinstance(member, list):
-            parts += [_part(name, item, inner.items, declared) for item in member]
+            yield from (_part(name, item, inner.items, declared) for item in member)
         elif member is not None:
-            parts.append(_part(name, member, inner, declared))
-    return parts
-
-
-def _listed_part(position: int, value: Json, media: Media, shape: Shape) -> FormPart:
-    style = media.encodings.get(str(position)) or media.encodings.get(OTHER_PARTS, Style())
-    return _part(str(position), value, shape.item(position), style.content_type or "*/*")
+            yield _part(name, member, inner, declared)
 
 
 def _part(name: str, value: Json, shape: Shape, declared: str) -> FormPart:
     is_open = not shape.types or shape.keyword("contentMediaType") is not None
     if _is_file(value, shape, may_be=is_open):
-        given = upload(value, f"/body/{name}")
+        given = _upload(value, f"/body/{name}")
         otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
         content_type = given.content_type or _concrete(declared, otherwise)
         return FormPart(name, given.content, content_type, given.file_name or name)

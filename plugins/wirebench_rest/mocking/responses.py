@@ -10,7 +10,7 @@ from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.mocking import Reply
 from wirebench_core.schemas.check import Checker
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.keywords import UNCHECKED, Definitions
 from wirebench_core.schemas.merge import flatten
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox import jsontext
@@ -56,12 +56,10 @@ class Responses:
             declared = ", ".join(self._wire.responses) or "none"
             message = f"The operation declares no status {status}. It declares: {declared}."
             return Reply.error(400, "status-not-declared", message)
-        if key is None:
-            return Reply(status)
-        headers, offered = self.headers(status), self._wire.responses[key]
-        if not offered:
+        headers = self.headers(status)
+        if key is None or not (offered := self._wire.responses[key]):
             return Reply(status, headers)
-        media = max(offered, key=lambda each: _quality(each, accept or "*/*"))
+        media = max(offered, key=lambda form: _quality(form, accept or "*/*"))
         # The examples are kept with the first form of the body.
         is_alike = media is offered[0] or (media.schema and media.schema == offered[0].schema)
         schema = self._operation.outputs[key] if is_alike else media.schema or {"type": "string"}
@@ -91,9 +89,8 @@ class Responses:
         return next(_examples(schema, definitions), UNSET)
 
     def _body(self, schema: Schema, media: Media) -> Bytes:
-        definitions = self._contract.definitions
-        shape = Shape([schema], definitions)
-        value = _value(schema, definitions)
+        shape = Shape([schema], self._contract.definitions)
+        value = _value(schema, self._contract.definitions)
         return as_bytes(encode(with_sample_files(value, shape), media, shape))
 
 
@@ -101,7 +98,8 @@ def _value(schema: Schema, definitions: Definitions, *spares: Json) -> Json:
     """A valid example is served as its author wrote it, where a sample would add to it."""
     for example in _examples(schema, definitions, *spares):
         return example
-    return sample(schema or {"type": "object"}, definitions, optional="all")
+    says_anything = schema.keys() - {UNCHECKED}
+    return sample(schema if says_anything else {"type": "object"}, definitions, optional="all")
 
 
 def _examples(schema: Schema, definitions: Definitions, *spares: Json) -> Iterator[Json]:
@@ -122,7 +120,7 @@ def _statuses(keys: list[str]) -> list[int]:
 def _quality(media: Media, accept: str) -> float:
     """How much a client wants a media type, by the most exact of its ranges that holds it."""
     name = media_type(media.content_type).name
-    ranges = {each.name: each for each in map(media_type, accept.split(","))}
+    ranges = {wanted.name: wanted for wanted in map(media_type, accept.split(","))}
     for held_by in (name, name.partition("/")[0] + "/*", "*/*"):
         if held_by in ranges:
             quality = ranges[held_by].parameters.get("q", "")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import UNCHECKED
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.media import media_type
 from wirebench_rest.codecs.shapes import json_or_text
-from wirebench_rest.openapi.discriminators import name_of
+from wirebench_rest.openapi.composition import schema_name
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.keywords import NOTES, bytes_schema
 from wirebench_rest.openapi.schemas import Converter
@@ -18,6 +19,7 @@ from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 _PREFERRED_KINDS = ("json", "multipart", "form", "xml", "lines", "events", "text", "binary")
 _MEDIA_TYPE = re.compile(r"[\w.+*!#$&^-]+/[\w.+*!#$&^-]+( *;[ -~]*)?", re.ASCII)
 _OPAQUE = re.compile(r"(image|audio|video)/[^+]*|application/(octet-stream|pdf|g?zip)")
+_ASSUMED_TYPES = {"form": "object", "multipart": "object", "lines": "array"}
 _SAYS_MORE = ("allOf", "anyOf", "contentEncoding", "format", "oneOf", "properties")
 
 
@@ -84,7 +86,8 @@ class Contents:
             schema = bytes_schema()  # What generators write for a stream.
         else:
             schema = self._converter.illustrated(node["schema"], examples)
-        is_declared = not schema.keys() <= NOTES or (kind == "json" and "schema" in node)
+        has_rules = bool(schema.keys() - NOTES - {UNCHECKED})
+        is_declared = has_rules or (kind == "json" and "schema" in node)
         encodings = {name: _encoding(field) for name, field in encodings_of(node).items()}
         if kind == "multipart" and (files := self._files(node["schema"], encodings)):
             schema["allOf"] = [*schema.get("allOf", ()), {"properties": files}]
@@ -100,23 +103,21 @@ class Contents:
 
     def _files(self, schema: Node, encodings: dict[str, Style]) -> dict[str, Schema]:
         """Since 3.1, a part may be a file by its media type alone, and its schema not say so."""
-        visibility = self._converter.visibility
         files = {}
-        for part in visibility.parts(schema):
-            for given in visibility.properties(part).members():
-                member = self._documents.resolved(given)
-                file = self._documents.resolved(member["items"]) if "items" in member else member
-                is_plain = file.get("type") in (None, "string") and not any(
-                    keyword in file for keyword in _SAYS_MORE
-                )
-                if is_plain and _is_binary(encodings.get(given.key, Style()).content_type):
-                    as_file = bytes_schema()
-                    files[given.key] = as_file if file is member else {"items": as_file}
+        for given in self._converter.visibility.members(schema):
+            member = self._documents.resolved(given)
+            file = self._documents.resolved(member["items"]) if "items" in member else member
+            says_more = any(keyword in file for keyword in _SAYS_MORE)
+            is_plain = file.get("type") in (None, "string") and not says_more
+            content_type = encodings.get(given.key, Style()).content_type or "*/*"
+            if is_plain and content_type != "*/*" and kind_of(content_type) == "binary":
+                as_file = bytes_schema()
+                files[given.key] = as_file if file is member else {"items": as_file}
         return files
 
     def _xml_name(self, holder: Node) -> str:
         schema = holder["schema"]
-        return name_of(self._documents.resolved(schema)) if schema.reference else "root"
+        return schema_name(self._documents.resolved(schema)) if schema.reference else "root"
 
 
 def examples_of(documents: Documents, holder: Node) -> list[tuple[Node, Json]]:
@@ -131,22 +132,14 @@ def _assumed_schema(content_type: str) -> Schema:
     kind = kind_of(content_type)
     if kind == "json" or content_type == "*/*":
         return {}
-    if kind in ("form", "multipart"):
-        return {"type": "object"}
-    if kind == "lines":
-        return {"type": "array"}
-    return bytes_schema() if kind == "binary" else {"type": "string"}
+    return bytes_schema() if kind == "binary" else {"type": _ASSUMED_TYPES.get(kind, "string")}
 
 
 def encodings_of(node: Node) -> dict[str, Node]:
     """By field. For the parts of a list: by position, and under `OTHER_PARTS` for the rest."""
     given = node["encoding"].members() or node["prefixEncoding"].items()
     others = {OTHER_PARTS: node["itemEncoding"]} if "itemEncoding" in node else {}
-    return {example.key: example for example in given} | others
-
-
-def _is_binary(content_type: str | None) -> bool:
-    return content_type not in (None, "*/*") and kind_of(content_type) == "binary"
+    return {encoding.key: encoding for encoding in given} | others
 
 
 def _encoding(node: Node) -> Style:

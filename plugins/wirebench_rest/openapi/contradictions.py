@@ -4,13 +4,13 @@ from itertools import permutations
 
 from wirebench_core.schemas.keywords import constraints
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.openapi.discriminators import union_of
+from wirebench_rest.openapi.composition import Visibility, union_of
 from wirebench_rest.openapi.documents import Node
-from wirebench_rest.openapi.visibility import Visibility
 
 _BRANCHES_COMPARED = 32
 _SELECTIVE = frozenset({"anyOf", "const", "enum", "if", "maxProperties", "not", "oneOf"})
 _SCALARS = {"string": ("string",), "integer": ("integer",), "number": ("number", "integer")}
+_TELLING = ("type", "const", "enum", "pattern")
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
@@ -78,11 +78,7 @@ def _outlines(visibility: Visibility, node: Node) -> dict[str, list[Json]]:
     """By property, what could tell one branch from another."""
     return {
         member.key: [
-            part.get(keyword)
-            for part in visibility.parts(member)
-            for keyword in ("type", "const", "enum", "pattern")
-            if keyword in part
+            part.get(key) for part in visibility.parts(member) for key in _TELLING if key in part
         ]
-        for part in visibility.parts(node)
-        for member in visibility.properties(part).members()
+        for member in visibility.members(node)
     }

@@ -7,11 +7,25 @@ from urllib.parse import unquote, urldefrag, urljoin
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
 from wirebench_core.model.findings import Defect
+from wirebench_core.schemas.keywords import TYPES
 from wirebench_core.toolbox import files, jsontext, media, yamltext
 from wirebench_core.toolbox.jsontext import Json
-from wirebench_rest.openapi.plausibility import is_plausible
 
 _REFERENCE_HOPS = 64
+_SIGNS = frozenset(
+    {
+        *("$ref", "$schema", "additionalProperties", "allOf", "anyOf", "const", "enum", "format"),
+        *("items", "not", "nullable", "oneOf", "pattern", "properties", "required", "example"),
+        *("maximum", "maxItems", "maxLength", "minimum", "minItems", "minLength", "discriminator"),
+        *("content", "examples", "externalValue", "flows", "in", "responses", "schema", "scheme"),
+        *("delete", "get", "head", "options", "patch", "post", "put", "operationId", "parameters"),
+    }
+)
+_COMMON_WORDS = {
+    *("description", "summary", "title"),
+    *("contact", "dataValue", "default", "deprecated", "headers", "license", "links", "readOnly"),
+    *("serializedValue", "termsOfService", "url", "value", "variables", "version", "writeOnly"),
+}
 
 
 def parse(document: Document) -> Json:
@@ -61,17 +75,15 @@ class Node:
         """A member that is a list of texts, or one text in place of the list."""
         value = self.get(key)
         listed = value if isinstance(value, list) else [value]
-        return [str(each) for each in listed if each and not isinstance(each, dict | list)]
+        return [str(item) for item in listed if item and not isinstance(item, dict | list)]
 
     def members(self) -> "list[Node]":
-        if not isinstance(self.value, dict):
-            return []
-        return [Node(value, self.file, self, key) for key, value in self.value.items()]
+        pairs = self.value.items() if isinstance(self.value, dict) else ()
+        return [Node(value, self.file, self, key) for key, value in pairs]
 
     def items(self) -> "list[Node]":
-        if not isinstance(self.value, list):
-            return []
-        return [Node(value, self.file, self, str(at)) for at, value in enumerate(self.value)]
+        values = self.value if isinstance(self.value, list) else ()
+        return [Node(value, self.file, self, str(at)) for at, value in enumerate(values)]
 
     def lineage(self) -> "Iterator[Node]":
         """This node, then each that holds it."""
@@ -85,10 +97,6 @@ class Node:
         """A `$ref` that holds anything but text is a property of that name."""
         reference = self.get("$ref")
         return reference if isinstance(reference, str) else None
-
-    @property
-    def steps(self) -> list[str]:
-        return [node.key for node in self.lineage()][-2::-1]
 
 
 class File:
@@ -108,7 +116,7 @@ class File:
             if anchor := node.text("$anchor") or node.text("$dynamicAnchor"):
                 named.setdefault(f"#{anchor}", node)
             inner = node.members() or node.items()
-            pending += [each for each in inner if isinstance(each.value, dict | list)]
+            pending += [child for child in inner if isinstance(child.value, dict | list)]
         return named
 
 
@@ -136,7 +144,8 @@ class Documents:
         """The file, from the folder of the first one, and a JSON Pointer into it."""
         folder = self.root.file.document.location.partition("?")[0].rpartition("/")[0]
         location = node.file.document.location.partition("?")[0]
-        return f"{unquote(location.removeprefix(folder + '/'))}#{jsontext.pointer(node.steps)}"
+        steps = [holder.key for holder in node.lineage()][-2::-1]
+        return f"{unquote(location.removeprefix(folder + '/'))}#{jsontext.pointer(steps)}"
 
     def discard_unused(self) -> None:
         """Keep out of the project each file that proved to be no part of the contract."""
@@ -209,7 +218,9 @@ class Documents:
                 address = address.removeprefix(urljoin(own, "."))
             location = urljoin(node.file.document.location, address)
             if self.is_json_schema:
-                base = next((each.text("$id") for each in node.lineage() if "$id" in each), "")
+                base = next(
+                    (holder.text("$id") for holder in node.lineage() if "$id" in holder), ""
+                )
                 identifier = urldefrag(urljoin(base, address)).url
                 for file in (node.file, self.root.file):
                     if identifier in file.named:
@@ -232,7 +243,9 @@ class Documents:
         """A schema that was pasted in, or split off, keeps pointers from its former root."""
         if not reference.startswith("#/"):
             return None
-        starts = [each for each in node.lineage() if "$defs" in each or "definitions" in each]
+        starts = [
+            holder for holder in node.lineage() if "$defs" in holder or "definitions" in holder
+        ]
         found = (self._walk(start, reference[1:]) for start in (*starts, self.root))
         return next(filter(None, found), None)
 
@@ -243,8 +256,28 @@ class Documents:
                 node = self.resolved(node)
             if step in node:
                 node = node[step]
-            elif item := next((each for each in node.items() if each.key == step), None):
+            elif item := next((entry for entry in node.items() if entry.key == step), None):
                 node = item
             else:
                 return None
         return node
+
+
+def is_plausible(value: Json) -> bool:
+    """Whether it is an object of the specification, or a map or a list of such objects."""
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return _is_object(value) or any(map(_is_object, members))
+
+
+def _is_object(value: Json) -> bool:
+    if not isinstance(value, dict):
+        return False
+    declared = value.get("type")
+    return (
+        not _SIGNS.isdisjoint(value)
+        or isinstance(declared, list)
+        or declared in (*TYPES, "file", "basic", "mutualTLS", "openIdConnect")
+        or all(key in _COMMON_WORDS or key.startswith("x-") for key in value)
+    )

@@ -1,18 +1,24 @@
-"""The parameters of an operation, each with its schema and its style."""
+"""The parameters of an operation, and the schema of the arguments that they and its body make."""
 
-from itertools import filterfalse
 from typing import NamedTuple
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import ANY_CASE, CREDENTIAL, UNCHECKED, UNLISTED, closed_object
 from wirebench_core.toolbox.media import TOKEN
-from wirebench_rest.openapi.contents import Contents, encodings_of, examples_of, is_exploded
+from wirebench_rest.files import Slot
+from wirebench_rest.openapi.contents import Content, Contents, examples_of, is_exploded
 from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.openapi.schemas import Converter
-from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, variable_name
+from wirebench_rest.wire import GROUPS, PART_HEADERS, PATH_VARIABLE, Parameter, variable_name
 
 _SWAGGER_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _SET_BY_TRANSPORT = ("content-length", "host", "transfer-encoding")
 _SET_ELSEWHERE = ("accept", "content-type")
+_CREDENTIAL = {
+    "type": "string",
+    "description": "Only to replace the project's credentials, such as with a login's handle.",
+    CREDENTIAL: True,
+}
 
 
 class Declared(NamedTuple):
@@ -46,29 +52,23 @@ class Parameters:
             if location == "path":
                 message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
                 self._documents.report("invalid-parameter", message, unused.node)
-        return in_path + [
-            by_name[location, name] for location, name in by_name if location != "path"
-        ]
+        return in_path + [by_name[key] for key in by_name if key[0] != "path"]
 
-    def headers_of(self, holder: Node) -> list[Declared]:
+    def headers_of(self, holder: Node, *, of_part: bool = False) -> list[Declared]:
         """The headers that a response, or a part of a multipart body, declares."""
+        # A part's name and file name already make its `Content-Disposition`.
+        generated = (*_SET_BY_TRANSPORT, "content-type", *["content-disposition"] * of_part)
         headers = []
         for given in self._documents.resolved(holder["headers"]).members():
             name, node = given.key, self._documents.resolved(given)
-            is_generated = name.lower() in (*_SET_BY_TRANSPORT, "content-type")
+            if node.value is None and not of_part:
+                node = given  # As a schema, a broken reference says that it is not checked.
+            is_generated = name.lower() in generated
             if isinstance(node.value, dict) and TOKEN.fullmatch(name) and not is_generated:
                 if (name, id(node.value)) not in self._headers:
                     self._headers[name, id(node.value)] = self._convert(node, name, "header")
                 headers.append(self._headers[name, id(node.value)])
         return headers
-
-    def part_headers(self, media: Node) -> dict[str, list[Declared]]:
-        """By part. A part's name and file name already make its `Content-Disposition`."""
-        return {
-            part: headers
-            for part, encoding in encodings_of(media).items()
-            if (headers := list(filterfalse(_is_disposition, self.headers_of(encoding))))
-        }
 
     def _variable(
         self, name: str, by_name: dict[tuple[str, str], Declared], operation: Node
@@ -131,7 +131,7 @@ class Parameters:
         else:
             given = [(node["x-example"], node.get("x-example"))] if "x-example" in node else []
             schema = self._converter.illustrated(node, given)
-        if content_type is None and not schema.keys() - {"description"}:
+        if content_type is None and not schema.keys() - {"description", UNCHECKED}:
             schema["type"] = "string"
         if description := node.text("description"):
             schema["description"] = description
@@ -150,5 +150,64 @@ class Parameters:
         return style, is_exploded(node, style)
 
 
-def _is_disposition(header: Declared) -> bool:
-    return header.parameter.name.lower() == "content-disposition"
+class Arguments:
+    def __init__(self, parameters: list[Declared]) -> None:
+        self.schema = closed_object({})
+        for parameter, schema, is_required, _ in parameters:
+            if parameter.location == "querystring":
+                add_member(self.schema, "query", schema, is_required)
+            else:
+                self._add(GROUPS[parameter.location], parameter.name, schema, is_required)
+
+    def add_body(self, contents: list[Content], is_required: bool) -> None:
+        first, *others = contents
+        alike = [other for other in others if other.media.schema == first.media.schema]
+        names = [
+            media.content_type for media, *_ in (first, *alike) if "*" not in media.content_type
+        ]
+        if len(names) > 1 and not self._has_header("content-type"):
+            choice = {"type": "string", "enum": names, "default": names[0]}
+            self._add("headers", "Content-Type", choice, False)
+        add_member(self.schema, "body", first.schema, is_required)
+
+    def add_part_headers(self, part: str, headers: list[Declared], is_sent: bool) -> None:
+        """`is_sent` says that every call has this part."""
+        schema = headers_object(headers) | {"additionalProperties": False}
+        self._add(PART_HEADERS, part, schema, is_sent and "required" in schema)
+
+    def finish(self, slots: dict[Slot, bool]) -> None:
+        """Add `Accept` and the credentials. A group that holds only credentials counts as one."""
+        accept = {} if self._has_header("accept") else {Slot(name="Accept"): False}
+        for slot, is_listed in (*accept.items(), *slots.items()):
+            group = GROUPS[slot.location]
+            if not is_listed:
+                self.schema.setdefault(UNLISTED, {}).setdefault(group, []).append(slot.name)
+                continue
+            is_new = group not in self.schema["properties"]
+            self._add(group, slot.name, _CREDENTIAL, False)
+            if is_new:
+                self.schema["properties"][group][CREDENTIAL] = True
+
+    def _has_header(self, name: str) -> bool:
+        headers = self.schema["properties"].get("headers", {}).get("properties", ())
+        return name in map(str.lower, headers)
+
+    def _add(self, group: str, name: str, schema: Schema, is_required: bool) -> None:
+        members = self.schema["properties"].get(group) or closed_object({})
+        if group == "headers":
+            members[ANY_CASE] = True
+        add_member(members, name, schema, is_required)
+        add_member(self.schema, group, members, is_required)
+
+
+def headers_object(headers: list[Declared]) -> Schema:
+    holder = {"type": "object", "properties": {}, ANY_CASE: True}
+    for parameter, schema, is_required, _ in headers:
+        add_member(holder, parameter.name, schema, is_required)
+    return holder
+
+
+def add_member(holder: Schema, name: str, schema: Schema, is_required: bool) -> None:
+    holder["properties"][name] = schema
+    if is_required and name not in holder.get("required", ()):
+        holder.setdefault("required", []).append(name)

@@ -1,16 +1,18 @@
-"""Finds the operations of a document."""
+"""Finds the operations of a document, and the base URLs that it declares for them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
 
 from wirebench_core.toolbox.media import TOKEN
+from wirebench_rest.files import Server
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.servers import absolute, declared_servers
+from wirebench_rest.wire import PATH_VARIABLE
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 
 
-class Endpoint(NamedTuple):
+class PathOperation(NamedTuple):
     method: str
     path: str
     path_item: Node
@@ -21,22 +23,21 @@ class Endpoint(NamedTuple):
     """Where it is, if that is none of the servers of the whole API."""
 
 
-def endpoints(documents: Documents, servers: list[str]) -> Iterator[Endpoint]:
+def path_operations(documents: Documents, servers: list[str]) -> Iterator[PathOperation]:
     """Webhooks and callbacks are what the service sends, so they are not among them."""
     for given in documents.resolved(documents.root["paths"]).members():
         if given.key.startswith("x-"):
             continue
         referred = documents.resolved(given)
         shared = given if "parameters" in given or "servers" in given else referred
-        for method, node in (
-            _operations(documents, referred) | _operations(documents, given)
-        ).items():
+        operations = _operations(documents, referred) | _operations(documents, given)
+        for method, node in operations.items():
             own = declared_servers(documents, node) or declared_servers(documents, shared)
             urls = [server.url for server in own] or servers
             is_apart = set(urls).isdisjoint(servers)
             base = absolute(documents, servers[0])
             own_server = absolute(documents, urls[0], base) if is_apart else None
-            yield Endpoint(method, given.key, shared, node, urls, own_server)
+            yield PathOperation(method, given.key, shared, node, urls, own_server)
 
 
 def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:
@@ -47,7 +48,55 @@ def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:
         if TOKEN.fullmatch(member.key) and isinstance(node.value, dict):
             operations[member.key.upper()] = node
         elif member.reference is None:
-            documents.report(
-                "invalid-operation", "This is not an operation, so it is skipped.", member
-            )
+            message = "This is not an operation, so it is skipped."
+            documents.report("invalid-operation", message, member)
     return operations
+
+
+def declared_servers(documents: Documents, holder: Node) -> list[Server]:
+    """As they are written, with each variable's default filled in. They may be relative."""
+    if documents.is_swagger:
+        return _swagger_servers(holder) if holder is documents.root else []
+    listed = map(documents.resolved, documents.resolved(holder["servers"]).items())
+    return [
+        Server(url=_filled(documents, server), description=server.text("description") or None)
+        for server in listed
+        if server.text("url")
+    ]
+
+
+def absolute(documents: Documents, url: str, base: str = "") -> str:
+    """Resolve a URL against `base`, or against the document's address if it was downloaded."""
+    location = documents.root.file.document.location
+    base = base or (location if location.startswith("http") else "")
+    if url.startswith("//") and "://" not in base:
+        return "https:" + url.rstrip("/")
+    try:
+        return urljoin(base, url).rstrip("/") if urlsplit(base).netloc else url.rstrip("/")
+    except ValueError:
+        return url
+
+
+def _filled(documents: Documents, server: Node) -> str:
+    url = server.text("url").strip()
+    for name in PATH_VARIABLE.findall(url):
+        variable = server["variables"][name]
+        if variable.get("default") is not None or variable.texts("enum"):
+            choices = [variable.text("default")] * ("default" in variable) + variable.texts("enum")
+            url = url.replace(f"{{{name}}}", choices[0])
+        else:
+            message = f"The variable '{name}' has no default. Put its value in the base URL."
+            documents.report("invalid-server", message, server)
+    first = url.partition("/")[0]
+    # Authors write a bare host, which as a relative URL would name a folder beside the document.
+    return f"https://{url}" if "." in first.strip(".") and "://" not in url else url
+
+
+def _swagger_servers(root: Node) -> list[Server]:
+    path = "/" + root.text("basePath").strip("/")
+    host = root.text("host").rpartition("://")[2].strip("/")
+    schemes = [name for name in ("https", "http") if name in root.texts("schemes")]
+    if not host:
+        return [Server(url=path)]
+    prefixes = [f"{scheme}:" for scheme in schemes] or [""]
+    return [Server(url=f"{prefix}//{host}{path}".rstrip("/")) for prefix in prefixes]

@@ -1,35 +1,101 @@
 """Converts the schemas of every OpenAPI version to JSON Schema 2020-12, for one direction."""
 
+import re
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from wirebench_core import limits
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Direction
 from wirebench_core.schemas.keywords import (
+    COMPOSITIONS,
     HOLDS_LIST,
     HOLDS_MAP,
     HOLDS_ONE,
+    OF_SAME_VALUE,
     OVERLAPPING,
+    PREFIX,
     SUBTYPES,
     Subschema,
     declared_types,
+    name_of,
 )
 from wirebench_core.schemas.merge import both
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_rest.codecs.shapes import is_bytes
+from wirebench_rest.openapi.composition import (
+    Discriminators,
+    Family,
+    Visibility,
+    schema_name,
+    union_of,
+)
 from wirebench_rest.openapi.contradictions import forbidden_yet_required, has_overlap
-from wirebench_rest.openapi.definitions import Definitions
-from wirebench_rest.openapi.discriminators import Discriminators, Family, name_of, union_of
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.keywords import NOTES, plain_keywords, usable_pattern
-from wirebench_rest.openapi.visibility import Visibility
+from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keywords, usable_pattern
 
-_OF_SAME_VALUE = frozenset({"else", "if", "not", "then"})
-_OF_MEMBERS = HOLDS_ONE - _OF_SAME_VALUE
-_COMPOSITIONS = frozenset({"allOf", "anyOf", "oneOf"})
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
-_BARS_NULL = _COMPOSITIONS | _OF_SAME_VALUE | {"$ref", "const"}
+_BARS_NULL = OF_SAME_VALUE | {*COMPOSITIONS, "$ref", "const"}
+_UNFOLLOWED = "The reference '{}' cannot be followed, so its rules are not checked."
+
+
+class Definitions:
+    def __init__(self, documents: Documents) -> None:
+        self.schemas: dict[str, Schema] = {}
+        self._documents = documents
+        self.origins: dict[str, Node] = {}
+        self._clashes: dict[str, int] = {}
+
+    def reserve(self, wanted: str, origin: Node) -> str:
+        """Take a free name, and return the reference to it."""
+        name = stem = _UNSAFE.sub("_", wanted)
+        while name in self.schemas:
+            self._clashes[stem] = self._clashes.get(stem, 1) + 1
+            name = f"{stem}-{self._clashes[stem]}"
+        self.origins[name] = origin
+        self.schemas[name] = {}
+        return PREFIX + name
+
+    def fill(self, reference: str, schema: Schema) -> None:
+        self.schemas[name_of(reference)] = schema
+
+    def break_loops(self) -> None:
+        """Cut each reference by which a schema would apply itself to the same value for ever."""
+        finished: set[str] = set()
+        for start in self.schemas:
+            trail = {start: _links(self.schemas[start])}
+            while trail:
+                name = next(reversed(trail))
+                link = next(trail[name], None)
+                if link is None:
+                    finished.add(trail.popitem()[0])
+                    continue
+                holder, key = link
+                target = name_of(holder[key])
+                if target in trail:
+                    del holder[key]
+                    message = "This schema includes itself, so that reference is ignored."
+                    self._documents.report("reference-loop", message, self.origins[name])
+                    if key == "$ref":
+                        mark_unchecked(holder, f"A reference in {name} loops, and is not checked.")
+                elif target not in finished:
+                    trail[target] = _links(self.schemas[target])
+
+
+def _links(schema: Schema) -> Iterator[tuple[Schema, str]]:
+    """The references that apply to the value itself, each as its holder and its key there."""
+    if "$ref" in schema:
+        yield schema, "$ref"
+    if SUBTYPES in schema:
+        mapping = schema[SUBTYPES]["mapping"]
+        yield from [(mapping, value) for value in mapping]
+    inner = [branch for key in COMPOSITIONS for branch in schema.get(key, ())]
+    inner += [schema[key] for key in ("not", "if", "then", "else") if key in schema]
+    for branch in (*inner, *schema.get("dependentSchemas", {}).values()):
+        if isinstance(branch, dict):
+            yield from _links(branch)
 
 
 class Context(NamedTuple):
@@ -87,11 +153,14 @@ class Converter:
             context = self._apply(node, schema, context)
         if reference and (target := self._documents.target(node, reference)):
             schema["$ref"] = self._refer(target, context)
+        elif reference:
+            mark_unchecked(schema, _UNFOLLOWED.format(reference))
         self._depth -= 1
         if _is_nullable(node):
             schema = _with_null(schema)
-        if not is_bytes(schema):
-            self._note_examples(node, schema, context.hidden)
+        if not is_bytes(schema) and ("example" in node.value or "examples" in node.value):
+            for given in [node["example"]] * ("example" in node) + node["examples"].items():
+                self.examples.append(Example(given, given.value, node, schema, context.hidden))
         return schema
 
     def illustrated(self, node: Node, examples: list[tuple[Node, Json]]) -> Schema:
@@ -102,12 +171,10 @@ class Converter:
             self.examples[start:start] = [Example(*example, node, schema) for example in examples]
         return schema
 
-    def define(self, node: Node) -> None:
-        """Convert a named schema, whether or not anything refers to it."""
-        self._refer(node, _ALONE)
-
-    def has_seen(self, node: Node) -> bool:
-        return (id(node.value), _ALONE, "") in self._references
+    def define(self, node: Node, unless_in: "Converter") -> None:
+        """Convert a named schema that nothing refers to, unless the other direction has it."""
+        if (id(node.value), _ALONE, "") not in unless_in._references:
+            self._refer(node, _ALONE)
 
     def finish(self) -> None:
         """Fill the definitions, one after another, as a chain of them can be thousands long."""
@@ -122,21 +189,14 @@ class Converter:
             self.examples[at] = example._replace(value=value)
             example.schema.setdefault("examples", []).append(value)
 
-    def _note_examples(self, node: Node, schema: Schema, hidden: frozenset[str]) -> None:
-        if "example" in node.value or "examples" in node.value:
-            given = [node["example"]] * ("example" in node) + node["examples"].items()
-            self.examples += [Example(item, item.value, node, schema, hidden) for item in given]
-
     def _unusable(self, node: Node) -> Schema:
-        if node.value is False:
-            return {"not": {}}
+        if node.value is None or isinstance(node.value, bool):
+            return {"not": {}} if node.value is False else {}
+        message = "A schema must be an object, so this one allows any value."
         if isinstance(node.value, dict):
             message = f"Schemas are nested over {self._depth} deep, so this one allows any value."
-            self._documents.report("invalid-schema", message, node)
-        elif node.value is not True and node.value is not None:
-            message = "A schema must be an object, so this one allows any value."
-            self._documents.report("invalid-schema", message, node)
-        return {}
+        self._documents.report("invalid-schema", message, node)
+        return mark_unchecked({}, message)
 
     def _apply(self, node: Node, schema: Schema, context: Context) -> Context:
         """Add the keywords that hold schemas. Returns the context of those for the same value."""
@@ -146,6 +206,8 @@ class Converter:
         for keyword in node.value:
             if keyword in _APPLICATORS and (held := self._held(node[keyword], context)) is not None:
                 schema[keyword] = both(held, schema[keyword]) if keyword in schema else held
+        if (listed := node["properties"]).reference and not self._documents.resolved(listed).value:
+            mark_unchecked(schema, _UNFOLLOWED.format(listed.reference), "object")
         if context.is_open and schema.get("additionalProperties") is False:
             del schema["additionalProperties"]
         if (union := union_of(node)) and (family := self._discriminators.family(node)):
@@ -180,22 +242,17 @@ class Converter:
         keyword = node.key
         if keyword == "properties":
             members = self._documents.resolved(node).members()
-            return {
-                member.key: self.convert(member)
-                for member in members
-                if member.key not in context.hidden
-            }
-        if keyword in _COMPOSITIONS:
+            shown = (member for member in members if member.key not in context.hidden)
+            return {member.key: self.convert(member) for member in shown}
+        if keyword in COMPOSITIONS:
             inner = context._replace(is_part=keyword == "allOf")
             return [self.convert(item, inner) for item in node.items()] or None
         if keyword == "items" and isinstance(node.value, list):
             # No OpenAPI version has tuples under `items`; authors mean a choice of items.
             return {"anyOf": [self.convert(item) for item in node.items()]} if node.value else None
-        if keyword in _OF_MEMBERS:
-            return self._subschema(node, _ALONE)
-        if keyword in _OF_SAME_VALUE:
+        if keyword in HOLDS_ONE:
             # A condition that lost a hidden name from its `required` would always hold.
-            return self._subschema(node, _ALONE if keyword in ("if", "not") else context)
+            return self._subschema(node, context if keyword in ("then", "else") else _ALONE)
         if keyword == "prefixItems":
             return [self.convert(item) for item in node.items()] or None
         if keyword == "dependentSchemas":
@@ -226,7 +283,7 @@ class Converter:
             return self._plain(target, context)
         key = (id(target.value), Context(context.hidden, context.is_open), "family")
         if key not in self._references:
-            name = f"{name_of(target)}.family{self._suffix}"
+            name = f"{schema_name(target)}.family{self._suffix}"
             self._references[key] = self._definitions.reserve(name, target)
             schema: Schema = {}
             self._name_branches(schema, family, context)
@@ -245,7 +302,7 @@ class Converter:
         own = Context(hidden, context.is_open, self._is_parent(target, context))
         key = (id(target.value), own, "")
         if key not in self._references:
-            name = name_of(target) + ".part" * (own != _ALONE) + self._suffix
+            name = schema_name(target) + ".part" * (own != _ALONE) + self._suffix
             self._references[key] = self._definitions.reserve(name, target)
             within = context.within if own.is_part else id(target.value)
             self._pending.append((self._references[key], target, own._replace(within=within)))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from itertools import chain
 from typing import TypeAlias
 
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.servers import absolute
+from wirebench_rest.openapi.paths import absolute
 from wirebench_rest.updating import SECRET_VARIABLES
 
 Requirement: TypeAlias = tuple[str, ...]
@@ -36,16 +36,12 @@ class Security:
         self._servers = servers
         declared = documents.components("securitySchemes").members()
         declared = declared or documents.resolved(documents.root["securityDefinitions"]).members()
-        self._schemes = {each.key: documents.resolved(each) for each in declared}
+        self._schemes = {scheme.key: documents.resolved(scheme) for scheme in declared}
         self._hints: dict[str, str] = {}
         self.variables: dict[str, str] = {}
         """The variable of each scheme in use, by the scheme's name and its token URL."""
-        counts = Counter(
-            requirement
-            for holder in (documents.root, *operations)
-            for requirement in self._requirements(holder)
-            if requirement
-        )
+        listed = chain(*map(self._requirements, (documents.root, *operations)))
+        counts = Counter(filter(None, listed))
         self._usual = counts.most_common(1)[0][0] if counts else ()
         self._settings = self._usual_settings()
 
@@ -64,20 +60,17 @@ class Security:
         if operation.get("security") == []:
             return {"type": "none"}
         requirements = self._requirements(operation)
-        if not requirements or any(set(each) <= set(self._usual) for each in requirements):
+        if not requirements or any(set(names) <= set(self._usual) for names in requirements):
             return None
-        return self._first_auth(name for each in requirements for name in each)
+        return next(filter(None, map(self._auth, chain(*requirements))), None)
 
     def trait(self, operation: Node) -> list[list[str]]:
         """The alternatives, in words that do not depend on what the schemes are called."""
-        alternatives = [
-            sorted(
-                {self._label(self._schemes[each.key]) for each in used}
-                | {f"scope {scope}" for each in used for scope in listed.texts(each.key)}
-            )
-            for listed in self._listed(operation)
-            for used in [[each for each in listed.members() if each.key in self._schemes]]
-        ]
+        alternatives = []
+        for listed in self._listed(operation):
+            used = [scheme.key for scheme in listed.members() if scheme.key in self._schemes]
+            scopes = {f"scope {scope}" for name in used for scope in listed.texts(name)}
+            alternatives.append(sorted({_label(self._schemes[name]) for name in used} | scopes))
         return sorted(alternatives) or [[]]
 
     def slots(self, operation: Node) -> dict[Slot, bool]:
@@ -85,13 +78,13 @@ class Security:
 
         Many a service wants a token, or a declared key, that its document fails to ask for.
         """
-        asked = {name for each in self._requirements(operation) for name in each}
+        asked = set(chain(*self._requirements(operation)))
         if not asked and "security" not in operation:
             asked = set(self._usual)
         slots = {AUTHORIZATION: False}
         for name in sorted(asked or self._schemes):
             if slot := _slot(self._schemes[name]):
-                slot = next((e for e in slots if e.holds(slot.location, slot.name)), slot)
+                slot = next((seen for seen in slots if seen.holds(slot.location, slot.name)), slot)
                 slots[slot] = bool(asked)
         return slots
 
@@ -101,17 +94,19 @@ class Security:
     def _requirements(self, holder: Node) -> list[Requirement]:
         requirements = []
         for listed in self._listed(holder):
-            for each in listed.members():
-                if each.key not in self._schemes:
-                    message = f"No security scheme is called '{each.key}', so it is ignored."
-                    self._documents.report("invalid-security", message, each)
-            requirements.append(tuple(e.key for e in listed.members() if e.key in self._schemes))
+            for scheme in listed.members():
+                if scheme.key not in self._schemes:
+                    message = f"No security scheme is called '{scheme.key}', so it is ignored."
+                    self._documents.report("invalid-security", message, scheme)
+            names = (scheme.key for scheme in listed.members())
+            requirements.append(tuple(name for name in names if name in self._schemes))
         return requirements
 
     def _usual_settings(self) -> JsonObject:
         """One scheme becomes the auth, and further keys go beside it."""
         keys = [name for name in self._usual if self._schemes[name].text("type") == "apiKey"]
-        auth = self._first_auth(name for name in self._usual if name not in keys)
+        others = (self._auth(name) for name in self._usual if name not in keys)
+        auth = next(filter(None, others), None)
         extra = []
         for name in keys:
             if auth is None and (auth := self._auth(name)):
@@ -119,9 +114,6 @@ class Security:
             if self._schemes[name].text("in") in _KEY_LOCATIONS:
                 extra.append(self._key(name))
         return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
-
-    def _first_auth(self, names: Iterable[str]) -> JsonObject | None:
-        return next(filter(None, map(self._auth, names)), None)
 
     def _auth(self, name: str) -> JsonObject | None:
         scheme = self._schemes[name]
@@ -168,12 +160,12 @@ class Security:
         self._hints[variable] = _HINTS[auth_type]
         return variable
 
-    @staticmethod
-    def _label(scheme: Node) -> str:
-        if (kind := _kind(scheme)) != "apikey":
-            return kind
-        location, name = scheme.text("in"), scheme.text("name")
-        return f"apiKey {location} {name.lower() if location == 'header' else name}"
+
+def _label(scheme: Node) -> str:
+    if (kind := _kind(scheme)) != "apikey":
+        return kind
+    location, name = scheme.text("in"), scheme.text("name")
+    return f"apiKey {location} {name.lower() if location == 'header' else name}"
 
 
 def _kind(scheme: Node) -> str:

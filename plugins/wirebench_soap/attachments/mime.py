@@ -1,23 +1,27 @@
-"""The parts of a `multipart/related` body (RFC 2387)."""
+"""The parts of a `multipart/related` body (RFC 2387), and the XOP references to them."""
 
 import base64
 import binascii
 import os
-import quopri
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 from email.message import Message as MimeHeaders
 from itertools import islice, starmap
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
+from lxml import etree
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox import multipart
+from wirebench_core.toolbox.xmltext import Element
+from wirebench_soap import names
 
 MAX_PARTS = 10_000
 
 _PRINTABLE = re.compile(r"[ -~]*")
+XOP_TYPE = "application/xop+xml"
 
 
 class MimePart(Struct, frozen=True):
@@ -64,17 +68,22 @@ def split(body: bytes, boundary: str) -> list[MimePart]:
         parts = list(islice(starmap(_part, multipart.split(body, boundary)), MAX_PARTS + 1))
     except multipart.MultipartError as error:
         raise malformed(str(error)) from None
+    except binascii.Error:
+        raise malformed("a part is not the base64 that it claims to be") from None
     if len(parts) > MAX_PARTS:
         raise malformed(f"it has over {MAX_PARTS:,} parts")
     return parts
 
 
 def _part(headers: MimeHeaders, content: bytes) -> MimePart:
+    encoding = _unfolded(headers, "content-transfer-encoding").lower()
+    if encoding in ("base64", "quoted-printable"):
+        content = base64.b64decode(content) if encoding == "base64" else binascii.a2b_qp(content)
     content_id = _unfolded(headers, "content-id").strip("<>")
     return MimePart(
         content_id=content_id or _unfolded(headers, "content-location"),
         content_type=_unfolded(headers, "content-type"),
-        content=_decoded(content, _unfolded(headers, "content-transfer-encoding").lower()),
+        content=content,
         file_name=headers.get_filename(""),
     )
 
@@ -83,17 +92,25 @@ def _unfolded(headers: MimeHeaders, name: str) -> str:
     return " ".join(headers.get(name, "").split())
 
 
-def _decoded(content: bytes, encoding: str) -> bytes:
-    if encoding == "quoted-printable":
-        return quopri.decodestring(content)
-    try:
-        return base64.b64decode(content) if encoding == "base64" else content
-    except binascii.Error:
-        raise malformed("a part is not the base64 that it claims to be") from None
-
-
 def malformed(cause: str) -> SendError:
     return SendError(
         "invalid-multipart",
         f"The multipart response cannot be read: {cause}. Report it to the service's owner.",
     )
+
+
+def content_ids(reference: str) -> tuple[str, ...]:
+    """The content ids that a `cid:` URL may mean. Some senders do not percent-encode it."""
+    scheme, _, written = reference.strip().partition(":")
+    return (unquote(written), written) if scheme.lower() == "cid" else ()
+
+
+def refer_to_part(element: Element, content_id: str) -> None:
+    element.text = None
+    href = f"cid:{quote(content_id, safe='@')}"
+    etree.SubElement(element, names.XOP_INCLUDE, href=href, nsmap={"xop": names.XOP})
+
+
+def inline_part(element: Element, content: bytes) -> None:
+    del element[:]
+    element.text = b64encode(content).decode()

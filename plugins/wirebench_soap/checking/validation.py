@@ -1,6 +1,8 @@
-"""Check an envelope against its operation."""
+"""Check an envelope against its operation, and say where each problem is."""
 
 import re
+from contextlib import suppress
+from xml.parsers import expat
 
 from lxml import etree
 
@@ -9,9 +11,9 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Direction, Problem, Validation
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Binding, Payload
-from wirebench_soap.checking import locations
 from wirebench_soap.checking.validator import Validator
 from wirebench_soap.checking.violations import UNDECLARED, Violation, code_of, is_excused, readable
 from wirebench_soap.codec import faults
@@ -29,6 +31,7 @@ _MAX_VIOLATIONS = 20 * limits.PROBLEMS
 _STOPPED_EARLY = (
     f"The check stopped after {_MAX_VIOLATIONS:,} findings, so the rest is not checked."
 )
+_LEADING = "\ufeff \t\r\n"
 
 
 def validate(
@@ -46,9 +49,14 @@ def validate(
         elif payload is None:
             return Validation(checked=False, notes=("The operation is one-way.",))
         else:
-            check.content(Content.of(envelope, payload, Catalog.of(contract)), payload)
+            check.content(payload)
     except UsageError as error:
-        return Validation(checked=True, problems=(_unreadable(error),))
+        at = _SYNTAX_POSITION.search(error.message)
+        line, column = map(int, at.groups()) if at else (1, 1)
+        problem = Problem(
+            severity="error", code=error.code, message=error.message, line=line, column=column
+        )
+        return Validation(checked=True, problems=(problem,))
     return check.validation(message)
 
 
@@ -59,9 +67,8 @@ def request_problems(contract: Contract, operation: Operation, message: Message)
     .NET, for one, describes any XML with a strict wildcard.
     """
     binding = Binding.of(contract, operation)
-    envelope = Envelope.of(message)
-    check = Check(contract, binding, envelope)
-    check.content(Content.of(envelope, binding.request, Catalog.of(contract)), binding.request)
+    check = Check(contract, binding, Envelope.of(message))
+    check.content(binding.request)
     return check.first_problems(except_code=UNDECLARED)
 
 
@@ -81,7 +88,8 @@ class Check:
                 f"This is SOAP {envelope.version.number}; the binding is SOAP {binding.version}.",
             )
 
-    def content(self, content: Content, payload: Payload) -> None:
+    def content(self, payload: Payload, content: Content | None = None) -> None:
+        content = content or Content.of(self._envelope, payload, Catalog.of(self._contract))
         for header, node in content.headers:
             self._element(header, node, content.origins)
         self._dangling_references(content.origins)
@@ -94,9 +102,10 @@ class Check:
             self._element(Element(str(holder.tag), "", payload.parts), holder, content.origins)
 
     def fault(self, fault: Node) -> None:
-        summary = faults.summary(fault)
-        if not summary["code"]:
+        if not faults.summary(fault)["code"]:
             self._report(fault, "content", "The fault has no code.")
+        elif fault.findtext("{*}Code", "").strip():
+            self._report(fault, "content", "The fault's Code must hold its text in a Value.")
         detail = faults.detail_of(fault)
         declared = {element.tag: element for element in self._binding.faults}
         for node in () if detail is None else detail.iterchildren(etree.Element):
@@ -110,16 +119,13 @@ class Check:
     def first_problems(self, except_code: str = "") -> list[str]:
         """The first problems, each as a sentence that starts with its place."""
         found = [violation for violation in self._found if violation.code != except_code]
-        shown = [
-            f"{locations.path_of(violation.node)}: {violation.message}"
-            for violation in found[:_SHOWN]
-        ]
+        shown = [f"{path_of(at.node)}: {at.message}" for at in found[:_SHOWN]]
         return shown + ["There are more problems."] * (len(found) > _SHOWN)
 
     def validation(self, message: Message) -> Validation:
         found = self._found[: limits.PROBLEMS + 1]
         nodes = {violation.node for violation in found}
-        at = locations.positions(message.text or "", self._envelope.root, nodes) if found else {}
+        at = positions(message.text or "", self._envelope.root, nodes) if found else {}
         problems = tuple(
             Problem(
                 severity="error",
@@ -127,7 +133,7 @@ class Check:
                 message=violation.message,
                 line=at[violation.node][0] if violation.node in at else violation.node.sourceline,
                 column=at[violation.node][1] if violation.node in at else None,
-                path=locations.path_of(violation.node),
+                path=path_of(violation.node),
             )
             for violation in found
         )
@@ -147,24 +153,45 @@ class Check:
 
     def _element(self, declared: Element, node: Node, origins: dict[Node, Node]) -> None:
         encoded = bool(origins)
-        report = Validator.of(self._contract, declared, encoded=encoded).check(
-            node, _MAX_VIOLATIONS
-        )
-        self._unchecked |= dict.fromkeys(report.unchecked)
-        if len(report.violations) >= _MAX_VIOLATIONS:
+        validator = Validator.of(self._contract, declared, encoded=encoded)
+        violations, unchecked = validator.check(node, _MAX_VIOLATIONS)
+        self._unchecked |= dict.fromkeys(unchecked)
+        if len(violations) >= _MAX_VIOLATIONS:
             self._unchecked[_STOPPED_EARLY] = None
-        for violation in report.violations:
+        for violation in violations:
             if not is_excused(violation, is_encoded=encoded):
                 origin = origins.get(violation.node, violation.node)
                 self._report(origin, code_of(violation), readable(violation))
 
 
-def _unreadable(error: UsageError) -> Problem:
-    at = _SYNTAX_POSITION.search(error.message)
-    return Problem(
-        severity="error",
-        code=error.code,
-        message=error.message,
-        line=int(at[1]) if at else 1,
-        column=int(at[2]) if at else 1,
-    )
+def path_of(node: Node) -> str:
+    """Local names from the root, each with `[n]` if its siblings share it."""
+    steps = []
+    for element in (node, *node.iterancestors()):
+        tag = str(element.tag)
+        local = local_name(tag)
+        before = len(list(element.itersiblings(tag, preceding=True)))
+        is_repeated = before or next(element.itersiblings(tag), None) is not None
+        steps.append(f"{local}[{before + 1}]" if is_repeated else local)
+    return "/" + "/".join(reversed(steps))
+
+
+def positions(text: str, root: Node, nodes: set[Node]) -> dict[Node, tuple[int, int]]:
+    """The line and column, from 1, of each node's `<`. libxml2 keeps no columns; expat has them."""
+    markup = text.lstrip(_LEADING)
+    skipped = text[: len(text) - len(markup)].lstrip("\ufeff").split("\n")
+    elements = root.iter(etree.Element)
+    found: dict[Node, tuple[int, int]] = {}
+    parser = expat.ParserCreate("utf-8")
+
+    def start(_name: str, _attributes: object) -> None:
+        node = next(elements, None)
+        if node is not None and node in nodes:
+            line = parser.CurrentLineNumber
+            shift = len(skipped[-1]) if line == 1 else 0
+            found[node] = (line + len(skipped) - 1, parser.CurrentColumnNumber + shift + 1)
+
+    parser.StartElementHandler = start
+    with suppress(expat.ExpatError):
+        parser.Parse(markup.encode(errors="replace"), True)
+    return found

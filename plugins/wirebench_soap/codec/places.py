@@ -147,9 +147,7 @@ class Places:
 
     def _candidates(self, tag: str) -> list[Place]:
         """Declared places first. An element in the wrong namespace is taken by its local name."""
-        found = self._by_tag.get(tag, []) + [
-            wildcard for wildcard in self._open if _admits(wildcard, tag)
-        ]
+        found = self._by_tag.get(tag, []) + [place for place in self._open if _admits(place, tag)]
         found = found or self._by_tag.get(self._by_local.get(local_name(tag), ""), [])
         for place in found:
             if place.parse is None and isinstance(place.particle, Element):
@@ -167,9 +165,5 @@ def _admits(place: Place, tag: str) -> bool:
 
 def _continues(previous: Place | None, count: int, place: Place) -> bool:
     if place is previous:
-        return (
-            bool(place.inner)
-            or place.particle.max_occurs is None
-            or count < place.particle.max_occurs
-        )
+        return bool(place.inner) or count < (place.particle.max_occurs or count + 1)
     return previous is not None and place.can_follow(previous)

@@ -6,9 +6,10 @@ if there are four, but not if there are three. So the possible readings are foll
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from operator import le
+from typing import Literal, NamedTuple, TypeAlias
 
-from wirebench_soap.xsd.model import Element, Group, Particle, Wildcard, is_optional
+from wirebench_soap.xsd.model import Element, Group, Particle, is_optional
 
 _MAX_READINGS = 32
 """How many are followed at once, which keeps the time linear in the message."""
@@ -22,14 +23,6 @@ class Term:
         self.min_occurs = 0 if is_optional(particle) else particle.min_occurs
         self.members = list(map(Term, particle.members)) if isinstance(particle, Group) else []
         self.is_choice = isinstance(particle, Group) and particle.kind == "choice"
-
-    def counted(self, times: int) -> int:
-        """With no upper bound, all counts from the minimum on are alike."""
-        return min(times, self.min_occurs) if self.particle.max_occurs is None else times
-
-    def after(self, member: int) -> list["Term"]:
-        """The members that may follow one in the same occurrence."""
-        return [] if self.is_choice else self.members[member + 1 :]
 
 
 class _Level(NamedTuple):
@@ -53,25 +46,16 @@ _Origin: TypeAlias = tuple[int, Match]
 """Which of the earlier readings one goes on from, and how."""
 
 
-def match(group: Term, tags: Sequence[str]) -> list[Match] | None:
-    """One for each element, with occurrences that start as late as they can. None if none fits."""
+def match(group: Term, tags: Sequence[str]) -> list[Match] | Literal[False] | None:
+    """One for each element, with occurrences that start as late as they can.
+
+    False if no reading fits. None if none of those followed does, but there were more.
+    """
     # The foremost reading nearly always fits, and then the others need not be followed.
     return _follow(group, tags, 1) or _follow(group, tags, _MAX_READINGS)
 
 
-def matches(group: Term, tags: Sequence[str]) -> bool | None:
-    """Whether some reading fits. None if none of those followed does, but there were more."""
-    if _follow(group, tags, 1):
-        return True
-    readings: tuple[_Reading, ...] = ((),)
-    is_certain = True
-    for tag in tags:
-        readings, _ = _step(group, readings, tag, _MAX_READINGS)
-        is_certain &= len(readings) < _MAX_READINGS
-    return any(map(_can_end, readings)) or (False if is_certain else None)
-
-
-def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | None:
+def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | Literal[False] | None:
     readings: tuple[_Reading, ...] = ((),)
     history = []
     for tag in tags:
@@ -79,7 +63,7 @@ def _follow(group: Term, tags: Sequence[str], limit: int) -> list[Match] | None:
         history.append(origins)
     chosen = next((index for index, reading in enumerate(readings) if _can_end(reading)), None)
     if chosen is None:
-        return None
+        return False if max(map(len, history), default=0) < limit else None
     found = []
     for origins in reversed(history):
         chosen, matched = origins[chosen]
@@ -111,17 +95,14 @@ def _keyed(reading: _Reading) -> Particle:
 
 def _undominated(readings: Iterable[_Reading]) -> Iterator[_Reading]:
     """Leave out each that lacks just what an earlier one lacks, and has no more room anywhere."""
-    alike: dict[object, list[_Reading]] = {}
+    alike: dict[object, list[list[int]]] = {}
     for reading in readings:
         lacks = tuple((term, max(term.min_occurs - times, 0)) for term, times, _ in reading)
         rivals = alike.setdefault(lacks, [])
-        if not any(_has_as_much_room(rival, reading) for rival in rivals):
-            rivals.append(reading)
+        counts = [level.times for level in reading]
+        if not any(all(map(le, rival, counts)) for rival in rivals):
+            rivals.append(counts)
             yield reading
-
-
-def _has_as_much_room(one: _Reading, other: _Reading) -> bool:
-    return all(mine.times <= theirs.times for mine, theirs in zip(one, other, strict=True))
 
 
 def _within(reading: _Reading, tag: str) -> Iterator[_Reading]:
@@ -144,16 +125,13 @@ def _anew(term: Term, times: int, tag: str) -> Iterator[_Reading]:
     particle = term.particle
     if times == particle.max_occurs:
         return
-    times = term.counted(times + 1)
+    # With no upper bound, all counts from the minimum on are alike.
+    times = min(times + 1, term.min_occurs) if particle.max_occurs is None else times + 1
     if isinstance(particle, Group):
         for member, inner in _openings(term, 0, tag):
             yield _Level(term, times, member), *inner
-    elif _takes(particle, tag):
+    elif particle.tag == tag if isinstance(particle, Element) else particle.allows(tag):
         yield (_Level(term, times),)
-
-
-def _takes(particle: Element | Wildcard, tag: str) -> bool:
-    return particle.tag == tag if isinstance(particle, Element) else particle.allows(tag)
 
 
 @lru_cache(maxsize=4096)
@@ -170,7 +148,8 @@ def _openings(group: Term, first: int, tag: str) -> tuple[tuple[int, _Reading], 
 def _is_complete(reading: _Reading) -> bool:
     """Whether the current occurrence of the outermost term needs nothing more."""
     term, _, member = reading[0]
-    return _can_end(reading[1:]) and not any(later.min_occurs for later in term.after(member))
+    following = [] if term.is_choice else term.members[member + 1 :]
+    return _can_end(reading[1:]) and not any(later.min_occurs for later in following)
 
 
 def _can_end(reading: _Reading) -> bool:

@@ -1,28 +1,78 @@
-"""Compile a WSDL into a contract."""
+"""Compile a WSDL into a contract, with the JSON Schemas of each operation's messages."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 import msgspec
+from msgspec import structs
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.contract import Contract, Document, Operation, Source
+from wirebench_core.model.contract import Contract, Document, Operation, Schema, Source
+from wirebench_core.schemas.keywords import closed_object
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap import names
-from wirebench_soap.binding import Binding
+from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
 from wirebench_soap.wsdl.documents import Documents, root_of
-from wirebench_soap.wsdl.messages import Messages
-from wirebench_soap.wsdl.operations import BindingReader, BoundOperation
-from wirebench_soap.wsdl.policies import Policies
-from wirebench_soap.wsdl.signatures import Signatures
+from wirebench_soap.wsdl.operations import BindingReader, BoundOperation, Messages
 from wirebench_soap.xsd.catalog import as_parts
 from wirebench_soap.xsd.compiler import Compiler
+from wirebench_soap.xsd.content import HEADERS
+from wirebench_soap.xsd.json_schemas import JsonSchemas
+from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
 
 _FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
+
+
+class Signatures:
+    def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
+        self.schemas = JsonSchemas(types, elements)
+        self._types = types
+
+    def input(self, binding: Binding) -> Schema:
+        files = {
+            part.name: {
+                "type": "string",
+                "contentEncoding": "base64",
+                "contentMediaType": part.content_type,
+            }
+            for part in binding.request.attachments
+        }
+        return self._payload(binding.request, files)
+
+    def outputs(self, binding: Binding) -> dict[str, Schema]:
+        outputs = {"result": self._result(binding.response)} if binding.response else {}
+        for fault in binding.faults:
+            outputs[f"fault:{fault.key}"] = closed_object(
+                {fault.key: self.schemas.of_element(fault)}
+            )
+        return outputs
+
+    def _result(self, payload: Payload) -> Schema:
+        schema = self._payload(payload, {})
+        if payload.sole is None or not payload.sole.nillable:
+            return schema
+        return self.schemas.or_nil(schema, self._types[payload.sole.type], self._headers(payload))
+
+    def _headers(self, payload: Payload) -> dict[str, Schema]:
+        headers = {header.key: self.schemas.of_element(header) for header in payload.headers}
+        return {HEADERS: closed_object(headers)} if headers else {}
+
+    def _payload(self, payload: Payload, files: dict[str, Schema]) -> Schema:
+        added = files | self._headers(payload)
+        name = payload.sole.type if payload.sole else payload.parts
+        found = self._types[name]
+        assert isinstance(found, ComplexType)
+        schema = self.schemas.of_object(found)
+        properties = schema["properties"] | added
+        if not found.subtypes:
+            return schema | {"properties": properties}
+        family = self.schemas.of_family(name, found, tuple(added))
+        return {"type": "object", "properties": {TYPE: {"type": "string"}} | properties, **family}
 
 
 def compile_contract(source: Source, document: Document) -> Contract | None:
@@ -46,7 +96,6 @@ class _Compilation:
         self._library = documents.library
         self._compiler = Compiler(self._library)
         self._definitions = Definitions(documents.wsdls, self._library)
-        self._policies = Policies(wsdl.node for wsdl in documents.wsdls)
 
     def contract(self) -> Contract:
         keys = Slugs()
@@ -56,8 +105,8 @@ class _Compilation:
         if any(operation.binding.request.encoded for operation in bound.values()):
             # Encoded replies hold Apache's maps without the contract ever naming them.
             self._library.add_well_known(names.APACHE)
-        elements = self._compiler.finish()
-        signatures = Signatures(self._compiler.types, elements)
+        self._compiler.finish()
+        signatures = Signatures(self._compiler.types, self._compiler.elements)
         with_tool = {operation.abstract: key for key, operation in reversed(bound.items())}
         operations = {
             key: self._operation(key, operation, signatures, with_tool[operation.abstract] == key)
@@ -69,13 +118,7 @@ class _Compilation:
             name=self._name(),
             operations=operations,
             definitions=signatures.schemas.definitions(),
-            parts=as_parts(
-                self._compiler.types,
-                elements,
-                self._compiler.attributes,
-                identity_names=list(self._compiler.declarations.identity_names),
-                abstract_elements=self._compiler.abstract_elements,
-            ),
+            parts=as_parts(self._compiler),
             settings=self._settings(bound),
             problems=tuple(self._library.defects),
             notes=self._notes(bound),
@@ -86,12 +129,7 @@ class _Compilation:
         found: list[BoundOperation] = []
         for name, (node, _) in self._definitions.declared["binding"].items():
             if version := version_of(node):
-                ports = self._definitions.ports.get(node, {})
-                demands = self._policies.demands([node, *ports.values()])
-                reader = BindingReader(
-                    name, version, demands, self._definitions, messages, self._library
-                )
-                found += reader.operations()
+                found += BindingReader(name, version, messages).operations()
         return found
 
     def _report_no_operations(self) -> None:
@@ -142,18 +180,11 @@ class _Compilation:
         return {
             "definitionUrl": self._location,
             "cacheDefinition": True,
-            "endpoints": [
-                {**msgspec.to_builtins(port), "authMode": "complement"} for port in ports
-            ],
+            "endpoints": [structs.asdict(port) | {"authMode": "complement"} for port in ports],
             "wsa": {"enabled": True} if addressed and all(addressed) else {},
             "operations": [
-                {
-                    "name": operation.name,
-                    "bindingName": operation.binding_name,
-                    "slug": key,
-                    "order": order,
-                }
-                for order, (key, operation) in enumerate(bound.items())
+                {"name": row.name, "bindingName": row.binding_name, "slug": key, "order": order}
+                for order, (key, row) in enumerate(bound.items())
             ],
             **{key: value for key, value in optional.items() if value},
         }
@@ -180,17 +211,12 @@ def _traits(binding: Binding) -> JsonObject:
     demands = binding.demands
     request = binding.request
     element = request.wrapper or (request.sole.tag if request.sole else None)
-    optional = {
-        "element": element,
-        "addressing": demands.addressing,
-        "mtom": demands.mtom,
-    }
+    optional = {"element": element, "addressing": demands.addressing, "mtom": demands.mtom}
+    style = "rpc" if request.wrapper else "document"
     return {
         "action": binding.action,
         "soapVersion": binding.version,
-        "style": "/".join(
-            ("rpc" if request.wrapper else "document", "encoded" if request.encoded else "literal")
-        ),
+        "style": f"{style}/{'encoded' if request.encoded else 'literal'}",
         "endpoint": sorted({port.url for port in binding.ports}),
         "security": [list(demands.security)],
         **{key: value for key, value in optional.items() if value},

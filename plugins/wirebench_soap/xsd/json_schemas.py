@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
+from functools import cache, partial
 
 from wirebench_core.model.contract import Schema
+from wirebench_core.schemas.keywords import closed_object, declared_types
 from wirebench_core.toolbox.xmlnames import local_name
-from wirebench_soap.xsd import builtins, member_examples, rules, values
+from wirebench_soap.xsd import builtins, values
 from wirebench_soap.xsd.model import (
     TYPE,
     VALUE,
@@ -19,10 +21,12 @@ from wirebench_soap.xsd.model import (
     Wildcard,
     is_anonymous,
     is_optional,
+    keys_of,
     leaves,
     list_keys,
 )
 from wirebench_soap.xsd.scalar_schemas import scalar_schema
+from wirebench_soap.xsd.unions import patterned
 from wirebench_soap.xsd.wildcards import sample_markup
 
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]+")
@@ -31,18 +35,19 @@ _ANYTHING: Schema = {
     "items": {},
     "description": f"Any value. To name its type, give an object with {TYPE}, and text in {VALUE}.",
 }
+_SPELLED_OUT_KEYS = 20_000
+"""Each branch of a choice names the keys of the others. Past this many, only the XSD checks."""
 
 
 class JsonSchemas:
     def __init__(self, types: Mapping[str, Type], elements: Mapping[str, Element]) -> None:
-        self._elements = elements
-        self._samples: dict[Wildcard, str] = {}
+        self.of_type = cache(self._of_type)
+        self.of_element = cache(self._of_element)
+        self._sample = cache(lambda wildcard: sample_markup(wildcard, elements, types))
         self._types = types
         self._definitions: dict[str, Schema] = {}
         self._references: dict[Hashable, Schema] = {}
         self._pending: list[tuple[str, Callable[[], Schema]]] = []
-        self._by_type: dict[str, Schema] = {builtins.ANY_TYPE: _ANYTHING}
-        self._by_element: dict[Element, Schema] = {}
 
     def definitions(self) -> dict[str, Schema]:
         """Every definition that the schemas handed out so far can reach."""
@@ -51,14 +56,9 @@ class JsonSchemas:
             self._definitions[name] = make()
         return self._definitions
 
-    def of_type(self, name: str) -> Schema:
-        if name not in self._by_type:
-            self._by_type[name] = self._new(name, self._types[name])
-        return self._by_type[name]
-
     def of_object(self, found: ComplexType, label: str | None = None) -> Schema:
         """The schema of exactly this type, written out. With a label, it must have that `_type`."""
-        schema = self._occurrence(found.content) if found.content else closed({})
+        schema = self._occurrence(found.content) if found.content else closed_object({})
         properties = schema["properties"]
         required = list(schema.get("required", ()))
         if label is not None:
@@ -83,10 +83,13 @@ class JsonSchemas:
 
     def of_family(self, name: str, head: ComplexType, beside: tuple[str, ...] = ()) -> Schema:
         """A reference to a type or any of its subtypes. Each also allows the keys in `beside`."""
-        identity = (name, beside)
-        return self._defined(identity, f"{name}/family", lambda: self._family(name, head, beside))
+        make = partial(self._family, name, head, beside)
+        return self._defined((name, beside), f"{name}/family", make)
 
-    def _new(self, name: str, found: Type) -> Schema:
+    def _of_type(self, name: str) -> Schema:
+        found = self._types[name]
+        if name == builtins.ANY_TYPE:
+            return _ANYTHING
         if isinstance(found, SimpleType):
             if name in builtins.TYPES or is_anonymous(name):
                 return self._scalar(found)
@@ -102,9 +105,8 @@ class JsonSchemas:
         """A reference to a definition that is made later, since types may nest without end."""
         if identity not in self._references:
             wanted = _UNSAFE_IN_NAME.sub(".", local_name(type_name)).strip(".") or "type"
-            name = (
-                wanted if wanted not in self._definitions else f"{wanted}.{len(self._references)}"
-            )
+            is_taken = wanted in self._definitions
+            name = f"{wanted}.{len(self._references)}" if is_taken else wanted
             self._definitions[name] = {}
             self._pending.append((name, make))
             self._references[identity] = {"$ref": f"#/$defs/{name}"}
@@ -113,7 +115,7 @@ class JsonSchemas:
     def _scalar(self, simple: SimpleType) -> Schema:
         schema = scalar_schema(simple, self._types, list(map(self.of_type, simple.members)))
         needs_example = simple.members and simple.patterns and not simple.enumeration
-        if needs_example and (examples := member_examples.patterned(simple, self._types)):
+        if needs_example and (examples := patterned(simple, self._types)):
             schema["examples"] = examples
         return schema
 
@@ -150,10 +152,7 @@ class JsonSchemas:
             earlier = properties.setdefault(leaf.key, schema)
             if earlier is not schema and earlier != schema:
                 properties[leaf.key] = {"anyOf": [earlier, schema]}
-        schema = closed(properties)
-        for keyword, rule in rules.presence(group).items():
-            schema[keyword] = rule
-        return schema
+        return closed_object(properties) | presence(group)
 
     def _particle(self, particle: Particle, is_list: bool) -> Schema:
         if isinstance(particle, Group):
@@ -164,9 +163,7 @@ class JsonSchemas:
         return self._list(schema, particle) if is_list else schema
 
     def _wildcard(self, wildcard: Wildcard, is_list: bool) -> Schema:
-        if wildcard not in self._samples:
-            self._samples[wildcard] = sample_markup(wildcard, self._elements, self._types)
-        markup = {"type": "string", "examples": [self._samples[wildcard]]}
+        markup = {"type": "string", "examples": [self._sample(wildcard)]}
         if not is_list:
             return markup | {"description": "An XML element, as markup."}
         described = {"type": ["array", "string"], "description": "XML elements, as markup."}
@@ -181,23 +178,17 @@ class JsonSchemas:
             schema["maxItems"] = particle.max_occurs
         return schema
 
-    def of_element(self, element: Element) -> Schema:
-        if element not in self._by_element:
-            found = self._types[element.type]
-            schema = self._declared(element)
-            if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
-                schema = {"not": {}}
-            elif element.type == builtins.ANY_SIMPLE_TYPE and element.fixed is None:
-                schema = _ANYTHING | schema | {"type": _ANYTHING["type"]}
-            if element.nillable and element.fixed is None:
-                schema = self._nillable(schema, found)
-            self._by_element[element] = schema
-        return self._by_element[element]
-
-    def _nillable(self, schema: Schema, found: Type) -> Schema:
-        if "type" in schema and schema.keys().isdisjoint(("enum", "allOf")):
-            kinds = schema["type"]
-            return schema | {"type": [*([kinds] if isinstance(kinds, str) else kinds), "null"]}
+    def _of_element(self, element: Element) -> Schema:
+        found = self._types[element.type]
+        schema = self._declared(element)
+        if isinstance(found, ComplexType) and found.abstract and not found.subtypes:
+            schema = {"not": {}}
+        elif element.type == builtins.ANY_SIMPLE_TYPE and element.fixed is None:
+            schema = _ANYTHING | schema | {"type": _ANYTHING["type"]}
+        if not element.nillable or element.fixed is not None:
+            return schema
+        if (kinds := declared_types(schema)) and schema.keys().isdisjoint(("enum", "allOf")):
+            return schema | {"type": [*kinds, "null"]}
         return self.or_nil(schema, found, {})
 
     def or_nil(self, schema: Schema, found: Type, beside: dict[str, Schema]) -> Schema:
@@ -205,11 +196,9 @@ class JsonSchemas:
         attributes = found.attributes if isinstance(found, ComplexType) else ()
         required = [attribute.key for attribute in attributes if attribute.required]
         nils: list[Schema] = [] if required else [{"type": "null"}]
-        if (
-            properties := {attribute.key: self._declared(attribute) for attribute in attributes}
-            | beside
-        ):
-            nil = closed({VALUE: {"type": "null"}, **properties})
+        properties = {use.key: self._declared(use) for use in attributes} | beside
+        if properties:
+            nil = closed_object({VALUE: {"type": "null"}, **properties})
             nils.append(nil | {"required": [VALUE, *required]})
         value = dict(schema)
         described = {"description": value.pop("description")} if "description" in value else {}
@@ -222,8 +211,7 @@ class JsonSchemas:
         if isinstance(declared, Attribute) and not is_scalar:
             return {"type": "string"}
         schema = self.of_type(declared.type)
-        given = declared.default if declared.fixed is None else declared.fixed
-        if given is not None:
+        if (given := declared.implied) is not None:
             simple = values.simple_type(declared.type, self._types)
             value = values.parser(simple, self._types)(given, None)
             added = {"default" if declared.fixed is None else "const": value}
@@ -231,10 +219,6 @@ class JsonSchemas:
             if simple.builtin != "QName" or declared.type == builtins.QNAME:
                 schema = schema | (added if is_whole_value else {"properties": {VALUE: added}})
         return schema | {"description": declared.doc} if declared.doc else schema
-
-
-def closed(properties: dict[str, Schema]) -> Schema:
-    return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
 def _mixed_text(found: ComplexType) -> Schema:
@@ -245,3 +229,52 @@ def _mixed_text(found: ComplexType) -> Schema:
         "items": {"type": "string"},
         "description": "The text. A list has the runs before, between and after the elements.",
     }
+
+
+def presence(group: Group) -> Schema:
+    """The rules for one occurrence of a group."""
+    if group.kind == "choice":
+        return _choice(group, may_be_empty=False)
+    required: list[str] = []
+    others: list[Schema] = []
+    for member in group.members:
+        if member.min_occurs or not member.key:
+            rules = _rules(member)
+            required += rules.pop("required", ())
+            others += [rules] if rules else []
+    joined: Schema = {"required": required} if required else {}
+    if len(others) > 1:
+        return joined | {"allOf": others}
+    return joined | others[0] if others else joined
+
+
+def _rules(particle: Particle) -> Schema:
+    if particle.key or not isinstance(particle, Group):
+        return {} if is_optional(particle) else {"required": [particle.key]}
+    if particle.kind == "choice":
+        return _choice(particle, may_be_empty=particle.min_occurs == 0)
+    rules = presence(particle)
+    if particle.min_occurs or not rules:
+        return rules
+    return {"anyOf": [rules, _without(keys_of(particle))]}
+
+
+def _choice(choice: Group, *, may_be_empty: bool) -> Schema:
+    keys = [key for member in choice.members for key in keys_of(member)]
+    distinct = list(dict.fromkeys(keys))
+    if all(member.key for member in choice.members):
+        branches = [{"required": [key]} for key in distinct]
+        if may_be_empty or any(map(is_optional, choice.members)):
+            return {"oneOf": [*branches, _without(distinct)]}
+        return {"oneOf": branches}
+    if len(distinct) * len(choice.members) > _SPELLED_OUT_KEYS:
+        return {}
+    alternatives = []
+    for member in choice.members:
+        own = set(keys_of(member))
+        alternatives.append(_rules(member) | _without([key for key in distinct if key not in own]))
+    return {"anyOf": [*alternatives, _without(distinct)] if may_be_empty else alternatives}
+
+
+def _without(keys: list[str]) -> Schema:
+    return {"properties": dict.fromkeys(keys, False)}
