@@ -10,6 +10,8 @@ from typing import TextIO
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox.controls import escape_text
 
+__all__ = ["Console", "ProgressLine", "is_terminal", "printable"]
+
 _TICK_SECONDS = 0.5
 _WARNINGS_KEPT = 200
 

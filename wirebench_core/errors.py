@@ -2,6 +2,16 @@
 
 from collections.abc import Iterable
 
+__all__ = [
+    "ProjectError",
+    "RefusedError",
+    "SendError",
+    "UsageError",
+    "WirebenchError",
+    "missing_extra",
+    "near_names",
+]
+
 
 class WirebenchError(Exception):
     """A failure with a stable code, and a message that names the cause and the next step."""

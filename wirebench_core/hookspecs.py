@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from wirebench_core.toolbox.jsontext import JsonObject
     from wirebench_core.workbench import Workbench
 
+__all__ = ["API_VERSION", "hookimpl", "hookspec"]
+
 API_VERSION = 1
 
 hookspec = pluggy.HookspecMarker("wirebench")

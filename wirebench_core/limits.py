@@ -1,5 +1,17 @@
 """The limits that several parts share. docs/security.md lists every limit."""
 
+__all__ = [
+    "FILE_BYTES",
+    "MESSAGE_BYTES",
+    "MIB",
+    "NESTING",
+    "PROBLEMS",
+    "RESPONSE_BYTES",
+    "RESULT_CHARACTERS",
+    "TIMEOUT_MS",
+    "TOOLS",
+]
+
 MIB = 1024 * 1024
 
 MESSAGE_BYTES = 16 * MIB

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from wirebench_core.toolbox.http import HttpRequest
     from wirebench_core.workbench import Workbench
 
+__all__ = ["Plugins"]
+
 _Verbs = dict[str, Verb[Any, Any]]
 
 

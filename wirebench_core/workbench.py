@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from wirebench_core.sending.recording import Recorded
     from wirebench_core.toolbox.http import Client
 
+__all__ = ["UNGATED", "Workbench"]
+
 _Made = TypeVar("_Made")
 _Input = TypeVar("_Input", bound=Input)
 _Result = TypeVar("_Result", bound=Result)

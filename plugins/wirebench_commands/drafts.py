@@ -12,7 +12,7 @@ from wirebench_core.model.request import Draft
 from wirebench_core.model.shown import MASK, MASK_IN_XML, Unexpanded
 from wirebench_core.project import layout
 from wirebench_core.project.writing import literal
-from wirebench_core.redaction.handles import HANDLE
+from wirebench_core.redaction import HANDLE
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.identifiers import snake, unused
 from wirebench_core.toolbox.jsontext import Json, JsonObject

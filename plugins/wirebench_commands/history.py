@@ -212,8 +212,7 @@ class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "la
 )
 def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     """Compare two responses from History by meaning, not byte for byte."""
-    from wirebench_core.redaction import fingerprints
-    from wirebench_core.redaction.findings import shown_change
+    from wirebench_core.redaction import fingerprints, shown_change
 
     entries = [bench.history.get(each).answered() for each in (arguments.earlier, arguments.later)]
     texts = [_body_text(entry) for entry in entries]

@@ -134,7 +134,7 @@ class Compared(Result, frozen=True, kw_only=True):
 @verb("snapshot compare", example="wirebench snapshot compare 'List orders'")
 def compare(bench: Workbench, arguments: EntryInput) -> Compared:
     """Compare a response from History with the golden of its request."""
-    from wirebench_core.redaction.findings import shown_baseline
+    from wirebench_core.redaction import shown_baseline
 
     request = _request(bench, arguments.item)
     entry = _entry(bench, request, arguments.history_id)

@@ -67,10 +67,8 @@ def _environment_schema(bench: Workbench) -> Schema:
 
 
 def _may_use(bench: Workbench, name: str) -> bool:
-    from wirebench_core.sending.gates import choose_environment
-
     try:
-        choose_environment(bench.project, bench.gates, name)
+        bench.pipeline.environment(name)
     except WirebenchError:
         return False
     return True

@@ -9,9 +9,7 @@ from websockets.typing import Subprotocol
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
 from wirebench_core.model.send import Send, expand_headers
-from wirebench_core.toolbox.http import HttpRequest, address_of
-from wirebench_core.toolbox.http.headers import assemble
-from wirebench_core.toolbox.http.urls import Address
+from wirebench_core.toolbox.http import Address, HttpRequest, address_of, assemble
 from wirebench_core.toolbox.media import TOKEN
 from wirebench_websocket.files import Settings, WebSocketApiFile, WebSocketRequestFile
 

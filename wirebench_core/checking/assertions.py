@@ -14,6 +14,8 @@ from wirebench_core.model.findings import AssertionResult, Outcome, Problem
 from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["Header", "Match", "Sla", "Status", "evaluate", "outcome", "result"]
+
 _STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
 _HEADER_NAME = re.compile(r":?[^\s:]+")
 _NAME = re.compile(r"[^\W\d][\w-]*+(?![:(])")

@@ -10,6 +10,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import patterns
 from wirebench_core.toolbox.diff.values import number_in
 
+__all__ = ["Expectation"]
+
 Scalar = Annotated[str, Meta(extra_json_schema={"type": ["string", "number", "boolean"]})]
 """The type of an `equals` key. An unquoted number or boolean keeps the text that was typed."""
 

@@ -15,6 +15,8 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Rules
 from wirebench_core.toolbox import diff, ids, media, yamltext
 
+__all__ = ["Golden"]
+
 _SHORT = 200
 """A body, or a line, that is up to this long is kept exactly as it came."""
 
@@ -57,7 +59,7 @@ class Golden(Record, frozen=True, kw_only=True):
     @classmethod
     def of(cls, status: int, response: Message) -> "Golden":
         if response.text is None and response.body:
-            body, digest = "", hashlib.sha256(response.body).hexdigest()
+            body, digest = "", _digest(response)
         else:
             body, digest = reviewable(response.text or "", response.content_type), ""
         return cls(body=body, sha256=digest, status=status, content_type=response.content_type)
@@ -66,7 +68,14 @@ class Golden(Record, frozen=True, kw_only=True):
 def comparable(response: Message) -> Message:
     """A response as `Golden.message` would give it."""
     is_binary = response.text is None and response.body
-    return _hashed(hashlib.sha256(response.body).hexdigest()) if is_binary else response
+    return _hashed(_digest(response)) if is_binary else response
+
+
+def _digest(response: Message) -> str:
+    """A multipart body's boundary is new each time, so it is left out."""
+    boundary = media.media_type(response.content_type).parameters.get("boundary", "")
+    body = response.body.replace(f"--{boundary}".encode(), b"--") if boundary else response.body
+    return hashlib.sha256(body).hexdigest()
 
 
 def _hashed(digest: str) -> Message:

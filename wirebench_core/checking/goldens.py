@@ -21,6 +21,17 @@ from wirebench_core.project.layout import GOLDEN_SUFFIX
 from wirebench_core.project.reading import YamlFile
 from wirebench_core.toolbox import files, media, yamltext
 
+__all__ = [
+    "Update",
+    "compare",
+    "name_of",
+    "path_of",
+    "read",
+    "set_ignore_rules",
+    "subject_of",
+    "update",
+]
+
 
 class Update(Record, frozen=True, kw_only=True):
     status: Literal["created", "updated", "unchanged"]
@@ -145,10 +156,10 @@ def update(
     file, old, new = name_of(path, root), read(path, root), prepare(entry, subject)
     if old and new == structs.replace(old, saved_at="", ignore=(), compare=new.compare):
         return Update(status="unchanged", file=file)
-    if old and _is_well_formed(old.message()) and _is_well_formed(new.message()) is False:
+    if old and _is_malformed(new.message()) and not _is_malformed(old.message()):
         raise RefusedError(
             "response-failed",
-            "The response is not well-formed, and the golden is. "
+            "The response is not well-formed, so it does not replace the golden. "
             "If that is intended, delete the golden first.",
         )
     model = path if old else rules_from
@@ -165,16 +176,15 @@ def update(
     return Update(status="updated" if old else "created", file=file, redacted=redacted)
 
 
-def _is_well_formed(message: Message) -> bool | None:
-    """None unless it has a body that claims to be JSON or XML."""
+def _is_malformed(message: Message) -> bool:
+    """Whether it claims to be JSON or XML, and is not."""
     name = media.media_type(message.content_type).name
-    if not (message.body and name.endswith(("/json", "+json", "/xml", "+xml"))):
-        return None
     try:
-        _ = message.xml if name.endswith("xml") else message.json
+        if message.body and name.endswith(("/json", "+json", "/xml", "+xml")):
+            _ = message.xml if name.endswith("xml") else message.json
     except UsageError:
-        return False
-    return True
+        return True
+    return False
 
 
 def set_ignore_rules(path: Path, golden: Golden, rules: list[str]) -> None:

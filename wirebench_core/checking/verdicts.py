@@ -6,6 +6,8 @@ from wirebench_core.model.findings import AssertionResult, Baseline
 from wirebench_core.toolbox.diff import render_changes, rules_to_hide
 from wirebench_core.toolbox.tables import counted
 
+__all__ = ["explain"]
+
 _LABEL = "matches the baseline"
 
 

@@ -26,6 +26,8 @@ from wirebench_core.project.selection import at_path, refuse_broken
 if TYPE_CHECKING:
     from wirebench_core.schemas.check import Checker
 
+__all__ = ["Catalog", "Listed", "Target"]
+
 _PASSWORD_FORMAT = rb"format(?:\W++password|: ++[*&!])"
 """A YAML alias or tag may stand for the word. So may a file in UTF-16, which has zero bytes."""
 

@@ -12,6 +12,8 @@ from wirebench_core.model.verb import Input, InputField, input_fields
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = ["offered_fields"]
+
 _Input = TypeVar("_Input", bound=Input)
 
 

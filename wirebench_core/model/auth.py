@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from wirebench_core.model.send import Send
     from wirebench_core.toolbox.http import HttpRequest
 
+__all__ = ["Auth", "Credentials", "Inherit", "NoAuth", "SecretField", "secret_fields"]
+
 
 class Credentials(Struct, frozen=True, kw_only=True):
     """What a scheme adds to a request. The pipeline masks each header and query value."""

@@ -12,6 +12,8 @@ from wirebench_core.model.findings import AssertionResult, Validation
 from wirebench_core.model.shown import Entry
 from wirebench_core.toolbox import query, templates
 
+__all__ = ["Assertion", "Subject"]
+
 
 class Subject(Struct, frozen=True):
     """What an assertion looks at."""

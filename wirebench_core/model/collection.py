@@ -8,6 +8,8 @@ from wirebench_core.model.findings import Defect
 from wirebench_core.model.request import Draft
 from wirebench_core.toolbox.jsontext import JsonObject
 
+__all__ = ["CollectedRequest", "Collection"]
+
 
 class CollectedRequest(Struct, frozen=True, kw_only=True):
     name: str

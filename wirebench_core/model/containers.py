@@ -12,6 +12,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 if TYPE_CHECKING:
     from wirebench_core.model.files import ContainerFile
 
+__all__ = ["Layout", "Merge", "RequestFolder", "UpdateRules"]
+
 FOLDER_DEPTH = 8
 
 

@@ -19,6 +19,8 @@ from msgspec import Struct, field
 from wirebench_core.model.findings import Defect
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = ["Contract", "Document", "Operation", "OperationEntry", "Route", "Schema", "Source"]
+
 Schema: TypeAlias = JsonObject
 
 _Made = TypeVar("_Made")

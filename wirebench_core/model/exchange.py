@@ -12,6 +12,8 @@ from wirebench_core.toolbox.lazy import lazy
 if TYPE_CHECKING:
     from wirebench_core.toolbox.xmltext import Element
 
+__all__ = ["Attachment", "Exchange", "Headers", "Message"]
+
 Headers: TypeAlias = Sequence[tuple[str, str]]
 """In wire order; a name may repeat."""
 

@@ -19,6 +19,22 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
 
+__all__ = [
+    "CachedBytes",
+    "ContainerFile",
+    "ContainerTls",
+    "FileBytes",
+    "FolderFile",
+    "Head",
+    "InterfaceFile",
+    "OperationFolder",
+    "Protocol",
+    "RequestFile",
+    "Row",
+    "SecretVariable",
+    "Transport",
+]
+
 SecretVariable = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]*$")]
 """The type of an `x_env` field: what follows `WIREBENCH_SECRET_`."""
 

@@ -12,6 +12,20 @@ from wirebench_core.toolbox.findings import Rules as Rules
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format
 
+__all__ = [
+    "AssertionResult",
+    "Baseline",
+    "Change",
+    "Defect",
+    "Diff",
+    "Direction",
+    "Failure",
+    "Outcome",
+    "Problem",
+    "Rules",
+    "Validation",
+]
+
 Outcome = Literal["passed", "failed", "errored"]
 Direction = Literal["request", "response"]
 

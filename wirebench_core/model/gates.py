@@ -8,6 +8,8 @@ from wirebench_core import limits
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.verb import Gate
 
+__all__ = ["Gates"]
+
 
 class Gates(Struct, frozen=True, kw_only=True):
     agent: bool = False

@@ -10,6 +10,8 @@ from wirebench_core.model.send import Send
 if TYPE_CHECKING:
     from wirebench_core.toolbox.keys import Keys
 
+__all__ = ["KEYSTORES_FILE", "find_keystore"]
+
 KEYSTORES_FILE = "wss/keystores.yaml"
 
 

@@ -18,6 +18,20 @@ from wirebench_core.toolbox.media import Format
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
+__all__ = [
+    "Action",
+    "Call",
+    "Incoming",
+    "Inspected",
+    "Inspector",
+    "Links",
+    "Observation",
+    "Reply",
+    "Seen",
+    "Service",
+    "sentence",
+]
+
 
 class Incoming(Struct, frozen=True):
     """An HTTP request to a mock. `path` and `query` are still percent-encoded."""

@@ -24,6 +24,8 @@ else:
 
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
+__all__ = ["BrokenRequest", "Container", "Draft", "Purpose", "Request"]
+
 Purpose = Literal["import", "generate", "call"]
 
 

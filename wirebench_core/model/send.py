@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 else:
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
+__all__ = ["Additions", "Place", "Send", "expand_headers"]
+
 Place = Literal["text", "json", "xml", "url", "url-part"]
 """Where a placeholder's value lands, which decides how it is escaped.
 

@@ -10,6 +10,17 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.masks import MASK as MASK
 from wirebench_core.toolbox.masks import MASK_IN_XML as MASK_IN_XML
 
+__all__ = [
+    "MASK",
+    "MASK_IN_XML",
+    "Entry",
+    "Mask",
+    "Redirect",
+    "ShownMessage",
+    "Summary",
+    "Unexpanded",
+]
+
 
 class Mask(Record, frozen=True, kw_only=True):
     """Where a value was masked, so that nothing takes the mask for a value."""

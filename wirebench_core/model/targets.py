@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = ["Command", "Connection", "Reply", "Target"]
+
 
 class Command(Struct, frozen=True):
     """One request to a target."""

@@ -31,6 +31,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 if TYPE_CHECKING:
     from wirebench_core.workbench import Workbench
 
+__all__ = ["Gate", "Input", "InputField", "Result", "Tool", "Verb", "about", "input_fields", "verb"]
+
 Gate = Literal["send", "write"]
 Audience = Literal["terminal", "person", "tool"]
 

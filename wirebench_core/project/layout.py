@@ -9,6 +9,16 @@ from wirebench_core import limits
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import Head
 
+__all__ = [
+    "ENVIRONMENTS",
+    "GOLDEN_SUFFIX",
+    "PROJECT_FILE",
+    "REQUEST_SUFFIX",
+    "EnvironmentFile",
+    "ProjectFile",
+    "sibling_order",
+]
+
 FORMAT_VERSION = 11
 PROJECT_FILE = "wirebench.yaml"
 ENVIRONMENTS = "environments"

@@ -19,6 +19,8 @@ from wirebench_core.project.requests import RequestWalk
 from wirebench_core.project.staging import displaced_in
 from wirebench_core.toolbox import files
 
+__all__ = ["Project", "find_root"]
+
 _File = TypeVar("_File")
 _Named = TypeVar("_Named", Container, Environment)
 

@@ -19,6 +19,8 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
 
+__all__ = ["Reader", "Variants", "YamlFile", "misnamed"]
+
 _File = TypeVar("_File")
 
 _OUTLINE = ("id", "name", "order", "tags")

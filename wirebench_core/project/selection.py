@@ -11,6 +11,16 @@ from wirebench_core.project.project import Project
 from wirebench_core.project.reading import AbsentAuth
 from wirebench_core.toolbox.slugs import slug
 
+__all__ = [
+    "disk_path",
+    "find_item",
+    "is_named",
+    "item_name",
+    "names_to_send",
+    "refuse_broken",
+    "select",
+]
+
 
 def select(project: Project, selectors: Sequence[str]) -> list[Request]:
     """The requests that any selector covers, in project order. Each must cover at least one.

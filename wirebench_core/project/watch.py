@@ -18,6 +18,8 @@ from wirebench_core.project import layout
 if TYPE_CHECKING:
     from wirebench_core.workbench import Workbench
 
+__all__ = ["Reloader"]
+
 _REST_PER_SCAN = 100
 """A rest is this many times as long as a scan, so that watching takes 1% of a core."""
 

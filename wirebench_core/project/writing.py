@@ -19,6 +19,16 @@ from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
 from wirebench_core.toolbox.slugs import Slugs, slug
 
+__all__ = [
+    "Placement",
+    "added_request",
+    "create_project",
+    "edit_environment",
+    "edit_file",
+    "literal",
+    "overlay",
+]
+
 
 def literal(value: Json) -> Json:
     """Escape `${` throughout, so that text from a contract or a response is never expanded."""

@@ -5,7 +5,8 @@ in a message (`policy`), by its name (`names`) and by what it looks like (`shape
 """
 
 from wirebench_core.model.shown import MASK
-from wirebench_core.redaction.findings import shown_assertion
+from wirebench_core.redaction.findings import shown_assertion, shown_baseline, shown_change
+from wirebench_core.redaction.fingerprints import put_in, taken_out
 from wirebench_core.redaction.handles import HANDLE, numbered
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
@@ -25,4 +26,6 @@ __all__ = [
     "is_common",
     "numbered",
     "shown_assertion",
+    "shown_baseline",
+    "shown_change",
 ]

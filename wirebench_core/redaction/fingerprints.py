@@ -16,6 +16,8 @@ from wirebench_core.model.findings import Change
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.spans import ANY_MASK
 
+__all__ = ["put_in", "taken_out"]
+
 _KEY_BYTES = 32
 _KEY_ID = 4
 """A fingerprint starts with this many digits that name its key."""

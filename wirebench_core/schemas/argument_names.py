@@ -7,6 +7,8 @@ from wirebench_core.errors import UsageError
 from wirebench_core.schemas.keywords import ANY_CASE, UNLISTED, Schema
 from wirebench_core.toolbox.jsontext import JsonObject
 
+__all__ = ["own_spellings", "safe_names"]
+
 _LENGTH = 64
 _SAFE = re.compile(rf"[a-zA-Z0-9_.-]{{1,{_LENGTH}}}")
 _UNSAFE_RUN = re.compile(r"[^a-zA-Z0-9_.-]+")

@@ -11,6 +11,8 @@ from wirebench_core.schemas.keywords import (
 )
 from wirebench_core.schemas.subtypes import Subtypes
 
+__all__ = ["bundle"]
+
 
 def bundle(schema: Schema, definitions: Definitions) -> Schema:
     """Return the schema with every definition that it reaches under `$defs`."""

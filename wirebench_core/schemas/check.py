@@ -17,6 +17,8 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.findings import Problem
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = ["Checker"]
+
 _REFUSAL_PROBLEMS = 8
 _CODES = {"ambiguous": "oneOf", "subtype": "required", "falseSchema": "not"}
 

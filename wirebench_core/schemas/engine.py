@@ -31,6 +31,8 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
+__all__ = ["unchecked_rules"]
+
 Path = tuple[str | int, ...]
 
 _DEFERRED = "x-deferred"

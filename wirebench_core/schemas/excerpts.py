@@ -7,6 +7,8 @@ from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["part_at", "size", "within"]
+
 _LEFT_OUT: Schema = {"$comment": "left out"}
 
 

@@ -6,6 +6,41 @@ from typing import TypeAlias
 
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = [
+    "ANNOTATIONS",
+    "ANY_CASE",
+    "COMPOSITIONS",
+    "CREDENTIAL",
+    "DISTINCT",
+    "HOLDS_LIST",
+    "HOLDS_MAP",
+    "HOLDS_ONE",
+    "LOWER_BOUNDS",
+    "OF_SAME_VALUE",
+    "OVERLAPPING",
+    "PREFIX",
+    "SUBTYPES",
+    "TYPES",
+    "UNCHECKED",
+    "UNIONS",
+    "UNLISTED",
+    "UPPER_BOUNDS",
+    "Definitions",
+    "Subschema",
+    "allowed_values",
+    "closed_object",
+    "constraints",
+    "declared_types",
+    "identity",
+    "is_of_type",
+    "map_subschemas",
+    "meant_types",
+    "name_of",
+    "subschemas",
+    "type_of",
+    "well_formed",
+]
+
 Schema: TypeAlias = JsonObject
 Definitions: TypeAlias = Mapping[str, Schema]
 Subschema: TypeAlias = Schema | bool

@@ -22,6 +22,8 @@ from wirebench_core.schemas.keywords import (
 )
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["both", "flatten", "is_impossible"]
+
 # These keywords mean something only beside each other, so they never mix with another part's.
 _GROUPS = (
     (*UNIONS, SUBTYPES),

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
+__all__ = ["matches", "usable", "why_unchecked"]
+
 SCRIPT_LITERAL = re.compile(r"/(?P<pattern>\^.*|.*[^\\]\$)/(?P<flags>[gimsu]*)")
 """A pattern pasted from JavaScript with its slashes. With an anchor inside, it matches nothing."""
 

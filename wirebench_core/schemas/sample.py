@@ -28,6 +28,8 @@ from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_uni
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
+__all__ = ["sample"]
+
 _STEPS = 20_000
 _STEPS_WITH_OPTIONAL = 3_000
 _OPTIONAL_DEPTHS = (12, 6, 4, 3, 2, 1)

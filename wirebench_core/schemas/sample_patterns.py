@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from wirebench_core.schemas import patterns
 
+__all__ = ["texts"]
+
 _ATTEMPTS = 60
 _USUAL_LENGTH = 8
 _UNBOUNDED = 2**32

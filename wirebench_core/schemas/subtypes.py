@@ -5,6 +5,8 @@ from msgspec import Struct
 from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Schema
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["Subtypes", "union_keyword", "without_union"]
+
 
 class Subtypes(Struct, frozen=True):
     property: str

@@ -29,6 +29,8 @@ from wirebench_core.schemas.tool_shapes import Shape, shape_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["tool_schema"]
+
 _ShapeOf = Callable[[Subschema], Shape]
 
 _DEPTH = 12

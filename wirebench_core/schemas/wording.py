@@ -22,6 +22,8 @@ from wirebench_core.schemas.subtypes import Subtypes
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
+__all__ = ["listing"]
+
 _LISTED = 12
 _QUOTED_LENGTH = 80
 

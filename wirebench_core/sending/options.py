@@ -16,6 +16,8 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 if TYPE_CHECKING:
     from wirebench_core.toolbox.http import CookieJar
 
+__all__ = ["Sending", "Sent"]
+
 
 class Sending(Struct, frozen=True, kw_only=True):
     environment: str | None = None

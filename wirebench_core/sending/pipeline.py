@@ -30,6 +30,8 @@ from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
 
+__all__ = ["Pipeline"]
+
 
 class Pipeline:
     """Safe to share between threads. A send with no response raises a `WirebenchError`."""

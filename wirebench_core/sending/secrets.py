@@ -10,6 +10,8 @@ from msgspec import Struct
 from wirebench_core.errors import RefusedError
 from wirebench_core.redaction.redactor import SECRET_PREFIX
 
+__all__ = ["SecretUse", "read_secret", "variable_of", "variables_of"]
+
 
 class Concealer(Protocol):
     """The process's `Redactor`, or the `Masker` of the exchange that uses the secret."""

@@ -10,6 +10,8 @@ from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 
+__all__ = ["Specimen", "Trial"]
+
 ENVIRONMENT = "conformance"
 
 

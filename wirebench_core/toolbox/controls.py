@@ -2,6 +2,8 @@
 
 import re
 
+__all__ = ["UNSEEN", "escape_json", "escape_text"]
+
 UNSEEN = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 """For a character class: DEL, the C1 controls, Unicode's line breaks and its direction marks."""
 

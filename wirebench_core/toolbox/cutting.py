@@ -13,6 +13,8 @@ from msgspec import Raw, json
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.controls import escape_json
 
+__all__ = ["cut_to_size"]
+
 _SHORT = 80
 """A value of up to this size, such as a status or an id, is kept whole or not at all."""
 

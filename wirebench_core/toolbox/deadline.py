@@ -8,6 +8,8 @@ from contextvars import ContextVar
 
 from wirebench_core.errors import SendError
 
+__all__ = ["Deadline", "cancellation", "pause"]
+
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 """A front sets this around a call; setting the event then ends that call's sends."""
 

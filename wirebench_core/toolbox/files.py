@@ -10,6 +10,17 @@ from wirebench_core import limits
 from wirebench_core.errors import ProjectError, UsageError, WirebenchError
 from wirebench_core.toolbox import media
 
+__all__ = [
+    "decode",
+    "inside",
+    "local_path",
+    "read_bytes",
+    "read_text",
+    "typed_path",
+    "write_atomically",
+    "write_failed",
+]
+
 
 def typed_path(text: Path | str) -> Path:
     """With `~` expanded. `Path.expanduser` raises an error for a name such as `~old`."""

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Container
 from itertools import count
 
+__all__ = ["TOOL_NAME_LENGTH", "option_name", "snake", "unaccented", "unused", "words_of"]
+
 TOOL_NAME_LENGTH = 48
 """The longest name of an MCP tool. Clients add a prefix, and allow 64 characters in all."""
 

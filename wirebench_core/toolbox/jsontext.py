@@ -9,6 +9,24 @@ import msgspec
 
 from wirebench_core.errors import UsageError
 
+__all__ = [
+    "Json",
+    "JsonObject",
+    "as_text",
+    "dump",
+    "encode",
+    "escape_key",
+    "escape_string",
+    "leading",
+    "map_scalars",
+    "parse",
+    "parse_or_text",
+    "plain",
+    "pointer",
+    "pretty",
+    "unescape_key",
+]
+
 Json: TypeAlias = Any
 """None, bool, int, Decimal, str, or a list or a string-keyed dict of these."""
 

@@ -15,6 +15,8 @@ from msgspec import Struct
 from wirebench_core.errors import RefusedError, near_names
 from wirebench_core.toolbox import files, media
 
+__all__ = ["Keys", "read"]
+
 _DER_SEQUENCE = b"\x30"
 
 

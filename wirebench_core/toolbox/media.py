@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from wirebench_core.toolbox.jsontext import Json
     from wirebench_core.toolbox.xmltext import Element
 
+__all__ = ["FORM", "TOKEN", "Format", "encoding_of", "format_of", "media_type", "text_of"]
+
 Format = Literal["json", "xml", "text"]
 
 FORM = "application/x-www-form-urlencoded"

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from email.message import Message
 
+__all__ = ["MultipartError", "join", "split"]
+
 _CUT_SHORT = "it is cut short, or does not use the boundary that its Content-Type names"
 _HEAD_BYTES = 64 * 1024
 _END_OF_HEAD = re.compile(rb"\A\r?\n|\r?\n\r?\n")

@@ -10,6 +10,8 @@ from wirebench_core.errors import UsageError
 if TYPE_CHECKING:
     from regex import Pattern
 
+__all__ = ["search"]
+
 UNROLLED_PARTS = 100_000
 """The engine writes `x{n}` out n times, so this bounds the memory that compiling takes."""
 

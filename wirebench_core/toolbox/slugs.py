@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from wirebench_core.toolbox.controls import UNSEEN
 
+__all__ = ["Slugs", "slug"]
+
 _LENGTH = 80
 _BYTES = 200
 """File systems stop at 255 bytes, and a slug gains a number and a suffix."""

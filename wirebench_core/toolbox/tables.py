@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+__all__ = ["counted", "table"]
+
 
 def table(rows: Iterable[Sequence[object]], heading: Sequence[str] = ()) -> str:
     """Align rows in columns, each row on one line. None is an empty cell."""

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wirebench_core.toolbox.xmltext import Element
 
+__all__ = ["XML", "local_name", "qualified", "resolve_name", "split_name"]
+
 XML = "http://www.w3.org/XML/1998/namespace"
 
 

@@ -7,6 +7,8 @@ from lxml import etree
 
 from wirebench_core.errors import UsageError
 
+__all__ = ["Element", "dump", "parse"]
+
 Element: TypeAlias = etree.Element
 
 

@@ -13,6 +13,15 @@ from wirebench_core.model.verb import Input, about
 from wirebench_core.toolbox import files
 from wirebench_core.workbench import Workbench
 
+__all__ = [
+    "ContractSource",
+    "OperationName",
+    "SourceInput",
+    "SourceName",
+    "reaches_operations",
+    "read_source",
+]
+
 _HISTORY_ID = re.compile(r"[0-9A-Z]{26}")
 
 OperationName = Annotated[str, about("A ref or a tool name from `operations`.", positional=True)]

@@ -14,6 +14,8 @@ from wirebench_core.toolbox.slugs import Slugs
 if TYPE_CHECKING:
     from wirebench_core.sending.options import Sent
 
+__all__ = ["readable"]
+
 EnvironmentName = Annotated[
     str | None,
     about(

@@ -6,6 +6,7 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
+from wirebench_core.model.send import Send
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.binding import Binding
@@ -29,12 +30,17 @@ class Outcome(Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
+def empty_outcome(send: Send, status: int) -> Outcome:
+    """A response with no body is a failure if the contract promises one."""
+    contract = None if status in _WITHOUT_ANSWER else send.contract
+    operation = contract and contract.operations.get(send.request.operation_key or "")
+    if contract and operation and Binding.of(contract, operation).response:
+        return Outcome(False, notes=("The response has no body.",))
+    return Outcome(200 <= status < 300)
+
+
 def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
     succeeded = 200 <= status < 300
-    is_one_way = call is not None and Binding.of(*call).response is None
-    needs_answer = not is_one_way and status not in _WITHOUT_ANSWER
-    if not message.body.strip():
-        return Outcome(succeeded, notes=("The response has no body.",) if needs_answer else ())
     try:
         envelope = Envelope.of(message)
     except UsageError as error:
@@ -42,7 +48,7 @@ def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
         return Outcome(is_accepted, notes=(f"The response is not SOAP. {_cause(message, error)}",))
     if (fault := envelope.fault) is not None:
         return _fault(fault, call)
-    if call is None or is_one_way:
+    if call is None or Binding.of(*call).response is None:
         return Outcome(succeeded)
     try:
         result, notes = _result(message, envelope, call)

@@ -15,7 +15,7 @@ from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap.checking.validation import request_problems
 from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
-from wirebench_soap.sending.incoming import read_outcome
+from wirebench_soap.sending.incoming import empty_outcome, read_outcome
 from wirebench_soap.sending.outgoing import envelope_of, headers_of, own_tree
 
 if TYPE_CHECKING:
@@ -48,7 +48,10 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     packed = Message(response.body, response.headers)
     received, attachments, security_notes = wrapped.unwrap(packed, response.status)
 
-    outcome = read_outcome(received, response.status, send.call)
+    if received.body.strip():
+        outcome = read_outcome(received, response.status, send.call)
+    else:
+        outcome = empty_outcome(send, response.status)
     notes = (*response.notes, *security_notes, *outcome.notes)
     return Exchange(
         method="POST",
@@ -60,6 +63,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
         duration_ms=response.duration_ms,
         ok=outcome.ok,
         broken=not outcome.ok,
+        wrapper_names=("Envelope", "Header", "Body"),
         fault=outcome.fault,
         result=outcome.result,
         notes=(*notes, _NO_DUMP) if spec.properties.dump_file else notes,

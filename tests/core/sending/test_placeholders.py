@@ -105,5 +105,5 @@ def test_a_json_value_outside_a_string_keeps_its_structure(scope):
 
 
 def test_a_value_outside_a_string_cannot_add_a_key():
-    filled = expand('{"n": ${n}}', "json", data={"n": '1, "admin": true'})
-    assert filled == r'{"n": 1, \"admin\": true}'
+    filled = expand('{"n": 1${n}}', "json", data={"n": '1, "admin": true'})
+    assert filled == r'{"n": 11, \"admin\": true}'

@@ -208,3 +208,14 @@ def test_json_that_is_cut_off_replaces_no_golden(shop, golden):
     before = golden.read_text()
     shop.script("/a", Response('{"price":1,', content_type="application/json"))
     assert (shop.run("--update-baseline").code, golden.read_text()) == (3, before)
+
+
+def test_the_boundary_of_a_binary_multipart_body_is_no_difference(shop):
+    def parts(boundary, content):
+        body = b"--%s\r\n\r\n%s\r\n--%s--\r\n" % (boundary, content, boundary)
+        return Response(body, content_type=f"multipart/mixed; boundary={boundary.decode()}")
+
+    shop.request("a")
+    shop.script("/a", parts(b"one", b"\0\xff"), parts(b"two", b"\0\xff"), parts(b"two", b"\0\xfe"))
+    flags = ["--update-baseline", "--baseline", "--baseline"]
+    assert [shop.run(flag).code for flag in flags] == [0, 0, 1]

@@ -3,7 +3,7 @@
 from wirebench_core.toolbox.http.client import Client
 from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.failures import connect_error
-from wirebench_core.toolbox.http.headers import basic
+from wirebench_core.toolbox.http.headers import assemble, basic
 from wirebench_core.toolbox.http.messages import (
     SAFE_METHODS,
     HttpAuth,
@@ -15,10 +15,11 @@ from wirebench_core.toolbox.http.messages import (
     Timings,
 )
 from wirebench_core.toolbox.http.tls import Tls
-from wirebench_core.toolbox.http.urls import address_of, origin
+from wirebench_core.toolbox.http.urls import Address, address_of, origin
 
 __all__ = [
     "SAFE_METHODS",
+    "Address",
     "Client",
     "CookieJar",
     "HttpAuth",
@@ -30,6 +31,7 @@ __all__ = [
     "Timings",
     "Tls",
     "address_of",
+    "assemble",
     "basic",
     "connect_error",
     "origin",

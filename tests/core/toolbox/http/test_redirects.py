@@ -58,7 +58,13 @@ def test_a_body_never_follows_to_another_origin(raw, send):
 
 @pytest.mark.parametrize(
     ("status", "keep", "method"),
-    [(301, None, "GET"), (302, True, "POST"), (303, True, "GET"), (308, None, "POST")],
+    [
+        (302, None, "GET"),
+        (301, True, "POST"),
+        (302, True, "POST"),
+        (303, True, "GET"),
+        (308, None, "POST"),
+    ],
 )
 def test_the_status_decides_whether_a_post_stays_one(raw, send, status, keep, method):
     server = raw(moving(status))
