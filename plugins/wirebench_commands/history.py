@@ -212,15 +212,15 @@ class Compared(Result, frozen=True, kw_only=True, rename={"earlier": "from", "la
 )
 def diff_entries(bench: Workbench, arguments: DiffInput) -> Compared:
     """Compare two responses from History by meaning, not byte for byte."""
-    from wirebench_core.redaction import fingerprints, shown_change
+    from wirebench_core.redaction import put_fingerprints_in, shown_change, without_fingerprints
 
     entries = [bench.history.get(each).answered() for each in (arguments.earlier, arguments.later)]
     texts = [_body_text(entry) for entry in entries]
-    told_apart = fingerprints.put_in(texts, [entry.response.fingerprints for entry in entries])
+    told_apart = put_fingerprints_in(texts, [entry.response.fingerprints for entry in entries])
     earlier, later = map(_comparable, entries, told_apart or texts)
     found = bench.pipeline.diff(entries[0].kind, earlier, later, Rules(ignore=arguments.ignore))
     masker = bench.masker()
-    changes = [shown_change(fingerprints.taken_out(change), masker) for change in found.changes]
+    changes = [shown_change(without_fingerprints(change), masker) for change in found.changes]
     ends = [End(id=each.id, at=each.at, item=each.item, status=each.status) for each in entries]
     return Compared(
         earlier=ends[0],

@@ -27,7 +27,7 @@ def test_the_import_rule_allows_exactly_those_modules():
         for rule in settings["tool"]["importlinter"]["contracts"]
         if rule["type"] == "protected"
     ]
-    assert {line.removeprefix("** -> ") for line in rule["ignore_imports"]} == API.keys()
+    assert {line.removeprefix("** -> ") for line in rule["ignored_imports"]} == API.keys()
 
 
 def kernel_names_in(path):

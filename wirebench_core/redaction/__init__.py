@@ -6,7 +6,7 @@ in a message (`policy`), by its name (`names`) and by what it looks like (`shape
 
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline, shown_change
-from wirebench_core.redaction.fingerprints import put_in, taken_out
+from wirebench_core.redaction.fingerprints import put_fingerprints_in, without_fingerprints
 from wirebench_core.redaction.handles import HANDLE, numbered
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
@@ -25,7 +25,9 @@ __all__ = [
     "Redactor",
     "is_common",
     "numbered",
+    "put_fingerprints_in",
     "shown_assertion",
     "shown_baseline",
     "shown_change",
+    "without_fingerprints",
 ]

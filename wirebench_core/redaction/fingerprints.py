@@ -16,7 +16,7 @@ from wirebench_core.model.findings import Change
 from wirebench_core.model.shown import MASK
 from wirebench_core.redaction.spans import ANY_MASK
 
-__all__ = ["put_in", "taken_out"]
+__all__ = ["put_fingerprints_in", "without_fingerprints"]
 
 _KEY_BYTES = 32
 _KEY_ID = 4
@@ -37,7 +37,9 @@ def of(values: Iterable[str], key_file: Path) -> tuple[str, ...]:
     return tuple(key_id + digest(value) for value in values)
 
 
-def put_in(texts: Sequence[str], fingerprints: Sequence[Sequence[str]]) -> list[str] | None:
+def put_fingerprints_in(
+    texts: Sequence[str], fingerprints: Sequence[Sequence[str]]
+) -> list[str] | None:
     """The texts with a stand-in for each mask, or None if their masks cannot be compared."""
     keys = {found[:_KEY_ID] for listed in fingerprints for found in listed}
     counts = [len(ANY_MASK.findall(text)) for text in texts]
@@ -47,7 +49,7 @@ def put_in(texts: Sequence[str], fingerprints: Sequence[Sequence[str]]) -> list[
     return [ANY_MASK.sub(lambda mask: f"redacted-{next(remaining)}", text) for text in texts]
 
 
-def taken_out(change: Change) -> Change:
+def without_fingerprints(change: Change) -> Change:
     """A change between such texts, with masks again."""
     return structs.replace(
         change,

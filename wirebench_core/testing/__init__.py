@@ -8,4 +8,4 @@ from wirebench_core.testing.contracts import ContractConformance  # noqa: E402
 from wirebench_core.testing.sends import SendConformance  # noqa: E402
 from wirebench_core.testing.specimen import Specimen  # noqa: E402
 
-__all__ = ["ContractConformance", "SendConformance", "Specimen", "Trial"]
+__all__ = ["ContractConformance", "SendConformance", "Specimen"]

@@ -45,7 +45,8 @@ def find(expression: str, document: Json) -> Matches | None:
     if isinstance(query, str):
         return None
     _ends.set(time.monotonic() + limits.EXPRESSION_SECONDS)
-    _bad_patterns.set(bad := set())
+    bad: set[str] = set()
+    _bad_patterns.set(bad)
     found = _select(query, document, document).values()
     if bad:
         hint = (
