@@ -124,6 +124,14 @@ def undecodable(origin: str, coding: str, said: str) -> SendError:
     )
 
 
+def headers_too_large(origin: str) -> SendError:
+    return SendError(
+        "invalid-response",
+        f"The headers from {origin} are over 300 KiB, or one is over 100 KiB. "
+        "Have the service send less, such as fewer cookies.",
+    )
+
+
 def not_http(origin: str, said: str) -> SendError:
     return SendError(
         "invalid-response",

@@ -46,7 +46,7 @@ _TIMES = (
 _E_WEIRD_SERVER_REPLY, _E_PROXY, _E_TOO_LARGE = 8, 97, 100
 _TLS_FAILED = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CACERT_BADFILE)
 _LOST = (pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR)
-_MALFORMED = (pycurl.E_UNSUPPORTED_PROTOCOL, _E_WEIRD_SERVER_REPLY, _E_TOO_LARGE)
+_MALFORMED = (pycurl.E_UNSUPPORTED_PROTOCOL, _E_WEIRD_SERVER_REPLY)
 
 _TLS_RECORD_BYTES = 16_384
 """libcurl looks for an early answer after each such piece of an upload."""
@@ -261,6 +261,8 @@ class Transfer:
         origin, answered = self._address.origin, bool(self._status_line)
         if code in (pycurl.E_BAD_CONTENT_ENCODING, pycurl.E_WRITE_ERROR):
             return failures.undecodable(origin, self._header("content-encoding"), said)
+        if code == _E_TOO_LARGE or "Too large response headers" in said:
+            return failures.headers_too_large(origin)
         if code in _MALFORMED or (code == pycurl.E_RECV_ERROR and "chunk" in said):
             return failures.not_http(origin, said)
         if code in _LOST and self._attempts == 1 and not answered and " alert " in said:

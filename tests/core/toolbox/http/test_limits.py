@@ -99,3 +99,10 @@ def test_a_refused_connection_delivered_nothing(serve, send):
         send(serve.closed().replace("//", "//me:hunter2@") + "/?key=hunter2")
     assert not raised.value.delivered
     assert "hunter2" not in raised.value.message
+
+
+@pytest.mark.parametrize(("lines", "length"), [(1, 150_000), (8, 50_000)])
+def test_headers_past_the_limit_are_named(raw, send, lines, length):
+    server = raw(b"HTTP/1.1 204 OK\r\n" + b"X: %s\r\n" % (b"a" * length) * lines + b"\r\n")
+    with pytest.raises(SendError, match="over 300 KiB"):
+        send(server.url)
