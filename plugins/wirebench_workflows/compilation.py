@@ -1,6 +1,5 @@
 """Compiles a workflow's recordings, and activates the driver only if every gate passes."""
 
-from collections.abc import Collection
 from decimal import Decimal
 
 from msgspec import structs
@@ -17,13 +16,13 @@ from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.results import Report
 from wirebench_workflows.store import Store, hash_of
 from wirebench_workflows.targets.directory import all_targets
+from wirebench_workflows.verbs import CompileInput
 
 
-def compile_workflow(
-    bench: Workbench, name: str, coverage_gate: Decimal, exclude: Collection[int], *, again: bool
-) -> Report:
+def compile_workflow(bench: Workbench, arguments: CompileInput, *, again: bool) -> Report:
     """Compile a workflow. With `again`, new recordings may retire those from before a change."""
-    store = Store(bench, name)
+    name, exclude = arguments.protocol, arguments.exclude
+    store, gate = Store(bench, name), Decimal(str(arguments.coverage_gate))
     active, every = store.driver(), store.recordings()
     if again and active is None:
         raise UsageError("workflow-not-compiled", f"'{name}' has no driver yet. Compile it first.")
@@ -36,11 +35,9 @@ def compile_workflow(
         )
     if active and again:
         used = changes.dated(used, active.evidence)
-        compiled, used = changes.recompiled(
-            active, used, coverage_gate, drifted=store.noted("drift")
-        )
+        compiled, used = changes.recompiled(active, used, gate, drifted=store.noted("drift"))
     else:
-        compiled = compile_recordings(used, coverage_gate)
+        compiled = compile_recordings(used, gate)
     machine = _with_defaults(bench, compiled)
     driver, left_out = active, sorted(every.keys() - used.keys())
     if compiled.passed:

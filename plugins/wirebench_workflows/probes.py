@@ -1,6 +1,7 @@
 """Replays recordings against the live service, with the ids and tokens that it gives now."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from msgspec import structs
 
@@ -12,6 +13,7 @@ from wirebench_workflows import inputs as run_inputs
 from wirebench_workflows.changes import dated
 from wirebench_workflows.learning.compiler import fit_all
 from wirebench_workflows.learning.replay import interpreter_for, replay
+from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
 from wirebench_workflows.machine.memory import UnseenError
@@ -64,11 +66,9 @@ def _machines(
     driver = store.driver()
     ages = [driver.evidence.recordings, driver.evidence.retired] if driver else []
     recordings = dated(recordings, driver.evidence) if driver else recordings
-    groups: dict[tuple[bool, ...], dict[int, Recording]] = {}
-    for number, recording in recordings.items():
-        groups.setdefault(tuple(recording.id in age for age in ages), {})[number] = recording
+    groups = grouped(recordings.items(), lambda pair: tuple(pair[1].id in age for age in ages))
     found = {}
-    for group in groups.values():
+    for group in map(dict, groups.values()):
         wanted = [number for number in numbers if number in group]
         if not wanted:
             continue
@@ -111,15 +111,13 @@ def _replay(
             )
         return True
 
-    try:
+    with closing(conversation):
         stop = drive(
             interpreter,
             conversation,
             before=before,
             enough=lambda *_: len(conversation.answers) == max_steps,
         )
-    finally:
-        conversation.close()
     if stop is None:
         return None
     last = conversation.answers[-1] if conversation.answers else None

@@ -58,14 +58,14 @@ class Recorder:
         self, name: str, recordings: Collection[Recording], keys: Collection[str]
     ) -> None:
         """A caller who took a password for a fixed value will not think to pass it to a run."""
-        for environment in {each.environment for each in recordings}:
+        for environment in {recording.environment for recording in recordings}:
             there = [self.restored(r.inputs) for r in recordings if r.environment == environment]
             self.logins[name, environment] = {
                 key: value
                 for key in keys
                 if isinstance(value := there[0].get(key), str)
                 and not CREDENTIAL.search(value)
-                and all(each.get(key) == value for each in there)
+                and all(inputs.get(key) == value for inputs in there)
             }
 
     def open_ids(self) -> list[tuple[str, str]]:
@@ -144,8 +144,8 @@ class Recorder:
     def _open(self, key: tuple[str, str], draft: Draft) -> Draft:
         """Room is made by closing a recording with no step, or else the oldest run."""
         if len(self._drafts) >= MAX_OPEN:
-            spare = [each for each, kept in self._drafts.items() if not kept.conversation.answers]
-            spare += [each for each, kept in self._drafts.items() if kept.goal]
+            spare = [other for other, kept in self._drafts.items() if not kept.conversation.answers]
+            spare += [other for other, kept in self._drafts.items() if kept.goal]
             if spare:
                 self._drafts.pop(spare[0]).conversation.close()
             elif draft.goal is None:
@@ -167,7 +167,7 @@ class Recorder:
         answers = conversation.answers
         handles = HANDLE.findall(jsontext.dump([inputs, [answer.step for answer in answers]]))
         secrets = dict.fromkeys([*typed, *handles, MASK])
-        markers = {each: f"<credential:{identifier[-8:]}n{at}>" for at, each in enumerate(secrets)}
+        markers = {text: f"<credential:{identifier[-8:]}n{at}>" for at, text in enumerate(secrets)}
         of_typed = {value: markers[value] for value in typed}
         self._typed.update({marker: value for value, marker in of_typed.items()})
 

@@ -1,8 +1,7 @@
 """Lists a project's workflows, with a diagram of each driver, and the targets to record on."""
 
 import re
-
-from msgspec import structs
+from functools import partial
 
 from wirebench_core.errors import ProjectError, UsageError, near_names
 from wirebench_core.model.findings import Failure
@@ -23,13 +22,7 @@ def status_of(bench: Workbench, wanted: str | None, *, mermaid: bool) -> Status:
     if wanted and wanted not in known:
         hint = near_names(wanted, known) or " Record the task first."
         raise UsageError("workflow-not-found", f"There is no workflow '{wanted}'.{hint}")
-    rows = [
-        structs.replace(
-            _row(Store(bench, name), mermaid),
-            open_recordings=[recording for workflow, recording in open_ids if workflow == name],
-        )
-        for name in ([wanted] if wanted else known)
-    ]
+    rows = [_row(Store(bench, name), open_ids, mermaid) for name in ([wanted] if wanted else known)]
     own = all_targets(bench)
     targets = [
         TargetRow(name=target.name, description=target.description, commands=target.commands)
@@ -43,17 +36,19 @@ def status_of(bench: Workbench, wanted: str | None, *, mermaid: bool) -> Status:
     return Status(protocols=rows, targets=targets)
 
 
-def _row(store: Store, mermaid: bool) -> WorkflowRow:
-    row = WorkflowRow(name=store.name, sessions=len(store.numbers()), compiled=False)
+def _row(store: Store, open_ids: list[tuple[str, str]], mermaid: bool) -> WorkflowRow:
+    opened = [recording for workflow, recording in open_ids if workflow == store.name]
+    row = partial(
+        WorkflowRow, name=store.name, sessions=len(store.numbers()), open_recordings=opened
+    )
     try:
         driver = store.driver()
     except ProjectError as error:
-        return structs.replace(row, error=Failure(code=error.code, message=error.message))
+        return row(compiled=False, error=Failure(code=error.code, message=error.message))
     if driver is None:
-        return structs.replace(row, passed=False if store.noted("refused") else None)
+        return row(compiled=False, passed=False if store.noted("refused") else None)
     machine = driver.machine
-    return structs.replace(
-        row,
+    return row(
         compiled=True,
         passed=True,
         coverage=driver.evidence.coverage,

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.verb import Tool
@@ -44,6 +42,12 @@ def _tool(name: str, driver: Driver) -> Tool:
     required = [*machine.inputs.get("required", ()), *[own["goal"]] * (len(machine.goals) > 1)]
     schema = {**machine.inputs, "properties": properties, "required": required}
     steps = ", ".join(machine.operations())
+    keys = {safe: key for key, safe in safe_names(properties).items()}
+
+    def arguments(given: JsonObject) -> JsonObject:
+        task = {keys.get(key, key): given[key] for key in given if key not in own.values()}
+        return {"protocol": name, "inputs": task, **{key: given.get(own[key]) for key in own}}
+
     return Tool(
         name=tool_name(name),
         description=(
@@ -52,15 +56,6 @@ def _tool(name: str, driver: Driver) -> Tool:
         ),
         input_schema=tool_schema(schema, {}),
         verb="workflow run",
-        arguments=partial(
-            _arguments, name, own, {safe: key for key, safe in safe_names(properties).items()}
-        ),
+        arguments=arguments,
         read_only=all(action.safe for action in machine.actions()),
     )
-
-
-def _arguments(
-    name: str, own: dict[str, str], keys: dict[str, str], given: JsonObject
-) -> dict[str, Any]:
-    inputs = {keys.get(key, key): value for key, value in given.items() if key not in own.values()}
-    return {"protocol": name, "inputs": inputs, **{key: given.get(own[key]) for key in own}}

@@ -1,6 +1,5 @@
 """The `wirebench workflow` commands, which are also the `wireframe_*` tools."""
 
-from decimal import Decimal
 from typing import Annotated
 
 from msgspec import Meta
@@ -182,7 +181,9 @@ def compile_(bench: Workbench, arguments: CompileInput) -> Report:
 
     If a gate fails, `advice` says what to record next.
     """
-    return _compile(bench, arguments, again=False)
+    from wirebench_workflows.compilation import compile_workflow
+
+    return compile_workflow(bench, arguments, again=False)
 
 
 @verb(
@@ -196,14 +197,9 @@ def recompile(bench: Workbench, arguments: CompileInput) -> Report:
 
     If a gate fails, the active driver stays as it is.
     """
-    return _compile(bench, arguments, again=True)
-
-
-def _compile(bench: Workbench, arguments: CompileInput, *, again: bool) -> Report:
     from wirebench_workflows.compilation import compile_workflow
 
-    gate = Decimal(str(arguments.coverage_gate))
-    return compile_workflow(bench, arguments.protocol, gate, arguments.exclude, again=again)
+    return compile_workflow(bench, arguments, again=True)
 
 
 class ProbeInput(Input, frozen=True, kw_only=True):
@@ -265,12 +261,8 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
     return runs.run(bench, arguments)
 
 
-class DemoInput(Input, frozen=True, kw_only=True):
-    pass
-
-
 @verb("workflow demo", example="wirebench workflow demo")
-def demo(bench: Workbench, arguments: DemoInput) -> Demonstrated:
+def demo(bench: Workbench, arguments: Input) -> Demonstrated:
     """Record, compile and run a workflow on a built-in terminal, in a temporary project."""
     from wirebench_workflows.demo import demonstrate
 

@@ -1,7 +1,6 @@
 """Turns the merged graph into a machine: sources for its requests, rules for its choices."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
@@ -110,9 +109,7 @@ class Assembly:
         for name, own in grouped(points, lambda point: point.state).items():
             outcomes = {point.outcome: self._outcome(point) for point in own}
             states[name] = State(send=self._actions[name], take=taking[name], outcomes=outcomes)
-        by_goal = defaultdict(list)
-        for recording in recordings.values():
-            by_goal[recording.goal].append(recording.inputs)
+        by_goal = grouped(recordings.values(), lambda recording: recording.goal)
         machine = Machine(
             inputs={}, goals=dict.fromkeys(by_goal, ()), loops=self._loops, states=states
         )
@@ -121,7 +118,9 @@ class Assembly:
         machine = structs.replace(
             close_shortcuts(machine, self._order),
             inputs=schema.of([recording.inputs for recording in recordings.values()]),
-            goals={goal: tuple(schema.needed(inputs)) for goal, inputs in by_goal.items()},
+            goals={
+                goal: tuple(schema.needed([r.inputs for r in by_goal[goal]])) for goal in by_goal
+            },
         )
         return Learned(machine, traces, self._states, self._unexplained, self._undecided)
 
@@ -140,12 +139,13 @@ class Assembly:
             arguments=sources,
             safe=step.safe,
         )
-        succeeded: Counter[object] = Counter()
+        succeeded = set[object]()
         for visit, sent in sorted(sends(visits), key=lambda pair: pair[0].index):
             key = (visit.recording, request_key(action, sent.arguments, visit.before))
-            if succeeded[key]:
+            if key in succeeded:
                 return structs.replace(action, repeats=True)
-            succeeded[key] += sent.ok
+            if sent.ok:
+                succeeded.add(key)
         return action
 
     def _is_false_constant(self, source: Source, path: str, visits: list[Visit]) -> bool:

@@ -86,10 +86,10 @@ def _most_varied(recordings: Mapping[int, Recording]) -> set[int]:
     }
     shown: set[object] = set()
     core: set[int] = set()
-    while len(core) < _FIRST_CORE or any(unshown - shown for unshown in traits.values()):
-        if len(core) >= _MAX_CORE or not traits:
-            break
+    while traits and len(core) < _MAX_CORE:
         number = max(traits, key=lambda key: len(traits[key] - shown))
+        if len(core) >= _FIRST_CORE and traits[number] <= shown:
+            break
         shown |= traits.pop(number)
         core.add(number)
     return core

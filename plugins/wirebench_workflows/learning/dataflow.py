@@ -105,11 +105,8 @@ class Explainer:
         """Explain an object as a whole, if it is an input or an item. Others go by field."""
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
-        copies = self._copies(samples)
+        copies = (source for source in self._direct(samples) if _same_types(source, samples))
         return next((copy for copy in copies if isinstance(copy, Input | Item | Element)), None)
-
-    def _copies(self, samples: Sequence[Sample]) -> Iterator[Source]:
-        return (source for source in self._direct(samples) if _same_types(source, samples))
 
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain a list as a copy of another, as another reshaped, or item by item."""
@@ -117,7 +114,7 @@ class Explainer:
         if all(sample.value == [] for sample in samples):
             return Constant(value=[])
         argument = Argument(path, samples)
-        if copies := list(self._copies(samples)):
+        if copies := [source for source in self._direct(samples) if _same_types(source, samples)]:
             return argument.ordered(copies)[0]
         wholes = candidates.lists(candidates.representatives(samples)[0].memory, self._indexes)
         for source in argument.ordered([whole for whole in wholes if _as_long(whole, samples)]):

@@ -5,7 +5,7 @@ that were recorded, so that a new value matches no rule.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -92,13 +92,13 @@ def decide(
     return [*rules, GuardedChoice(known + otherwise, cases[0].choice)]
 
 
-def _best_splits(cases: Sequence[Case], hints: Hints, careful: bool) -> list[_Split]:
-    """The likeliest split, and if `careful`, also those that are just as likely."""
+def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Split]:
+    """The likeliest split, and with `rivals`, also those that are just as likely."""
     examples = list({case.choice: case for case in cases}.values())
     rare = {case.choice for case in examples} - {*hints.mandatory, *hints.loops}
     if move := _loop_move(cases, hints):
         # A repair that was only recorded on the last item must still come before the next item.
-        recent = _splits_in(Tier.LATEST, examples, cases, hints) if careful and rare else []
+        recent = _splits_in(Tier.LATEST, examples, cases, hints) if rivals and rare else []
         return _with_rivals([split for split in recent if split.choice in rare], hints) or [move]
     by_goal = _splits([Goal()], cases, Tier.LATEST)
     splits = _splits_in(Tier.LATEST, examples, cases, hints)
@@ -112,7 +112,7 @@ def _best_splits(cases: Sequence[Case], hints: Hints, careful: bool) -> list[_Sp
         choice = (best or by_outdated)[0].choice
         return best + [split for split in by_outdated if split.choice == choice]
     for tier in list(Tier)[1:]:
-        if not splits or (careful and tier <= Tier.EARLIER):
+        if not splits or (rivals and tier <= Tier.EARLIER):
             splits += _splits_in(tier, examples, cases, hints)
     best = _with_rivals(splits, hints)
     return best + [split for split in by_goal if split.choice == best[0].choice]
@@ -140,34 +140,17 @@ def _with_rivals(splits: Sequence[_Split], hints: Hints) -> list[_Split]:
     return list(chosen.values())[: 1 + _MAX_RIVALS]
 
 
-def _facts(tier: Tier, examples: Sequence[Case], hints: Hints) -> Iterator[Source]:
-    for memory, _ in examples:
-        for root in facts.roots_of(tier, hints.latest, memory):
-            yield from facts.field_facts(root, memory)
-        if tier == Tier.EARLIER:
-            yield from (More(loop=name) for name in memory.loops)
-            yield from facts.searches(memory)
-
-
 def _splits_in(
     tier: Tier, examples: Sequence[Case], cases: Sequence[Case], hints: Hints
 ) -> list[_Split]:
-    memories = [case.memory for case in examples]
-    if tier == Tier.COMPARISON:
-        found = (fact for memory in memories for fact in facts.comparisons(memory, hints.latest))
-        return [split for split in _splits(found, cases, tier) if _supported(split, cases, hints)]
+    found = (fact for memory, _ in examples for fact in facts.of_tier(tier, hints.latest, memory))
     if tier == Tier.NUMBER:
-        numbers = (
-            number for memory in memories for number in facts.quantities(memory, hints.latest)
-        )
-        bounds = (bound for number in distinct(numbers) for bound in _bounds(number, cases))
-        return _splits(bounds, cases, tier)
-    return _splits(_facts(tier, examples, hints), cases, tier)
+        found = (bound for number in distinct(found) for bound in _bounds(number, cases))
+    splits = _splits(found, cases, tier)
+    return [split for split in splits if tier != Tier.COMPARISON or _supported(split, cases, hints)]
 
 
-def _splits(
-    sources: Iterator[Source] | list[Source], cases: Sequence[Case], tier: Tier
-) -> list[_Split]:
+def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> list[_Split]:
     found = []
     for source in distinct(sources):
         seen = _choices_by_value(source, cases)
@@ -211,9 +194,7 @@ def _is_enumeration(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
     """Whether a field is an enumeration: it repeats a few words, as names and other data do not."""
     read = facts.readings(source, cases)
     if names.is_state_field(source.path):
-        return all(names.is_plain(value) for value in read if value) or len(set(read)) * 2 <= len(
-            read
-        )
+        return all(map(names.is_plain, filter(None, read))) or len(set(read)) * 2 <= len(read)
     occasions = {
         (id(source.root(case.memory)), value) for case, value in zip(cases, read, strict=True)
     }
@@ -242,16 +223,14 @@ def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
 
 def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
     """Propose tests of a number: equal to a special value, or on one side of a threshold."""
-    numbers = [values.number_of(value) for value in facts.readings(source, cases)]
+    read = ((values.number_of(source.read(memory)), choice) for memory, choice in cases)
+    numbers = [(number, choice) for number, choice in read if number is not None]
+    if len(numbers) < len(cases):
+        return
+    field = ranking.origin(source)
     for choice in dict.fromkeys(case.choice for case in cases):
-        pairs = [
-            (number, case.choice == choice) for number, case in zip(numbers, cases, strict=True)
-        ]
-        inside = [number for number, chosen in pairs if chosen and number is not None]
-        outside = [number for number, chosen in pairs if not chosen and number is not None]
-        if len(inside) + len(outside) < len(cases):
-            return
-        field = ranking.origin(source)
+        inside = [number for number, made in numbers if made == choice]
+        outside = [number for number, made in numbers if made != choice]
         asks_again = isinstance(field, StepField) and field.step == choice
         full_page = isinstance(source, Count) and asks_again and inside[0] > max(outside)
         is_special = inside[0] in (0, 100) or full_page

@@ -13,6 +13,7 @@ from wirebench_workflows.machine.sources import (
     Count,
     Input,
     Item,
+    More,
     Pick,
     Present,
     Source,
@@ -39,6 +40,20 @@ class Case(NamedTuple):
 
     memory: Memory
     choice: object
+
+
+def of_tier(tier: Tier, latest: Stored | None, memory: Memory) -> Iterator[Source]:
+    """The facts of a tier. For `Tier.NUMBER`, the numbers that are yet to get a bound."""
+    if tier == Tier.COMPARISON:
+        yield from _comparisons(memory, latest)
+    elif tier == Tier.NUMBER:
+        yield from _quantities(memory, latest)
+    else:
+        for root in roots_of(tier, latest, memory):
+            yield from field_facts(root, memory)
+    if tier == Tier.EARLIER:
+        yield from (More(loop=name) for name in memory.loops)
+        yield from _searches(memory)
 
 
 def roots_of(tier: Tier, latest: Stored | None, memory: Memory) -> list[Stored]:
@@ -70,7 +85,7 @@ def field_facts(root: Stored, memory: Memory) -> Iterator[Source]:
             yield Present(of=root.at(parent))
 
 
-def searches(memory: Memory) -> Iterator[Source]:
+def _searches(memory: Memory) -> Iterator[Source]:
     """The facts that say whether a list in a reply has an item that one of the inputs names."""
     wanted = {values.identity(value): path for path, value in values.fields(memory.inputs)}
     for step in memory.replies:
@@ -82,7 +97,7 @@ def searches(memory: Memory) -> Iterator[Source]:
                         yield Present(of=Pick(of=whole, by=by, equals=Input(path=key)))
 
 
-def comparisons(memory: Memory, latest: Stored | None) -> Iterator[Source]:
+def _comparisons(memory: Memory, latest: Stored | None) -> Iterator[Source]:
     """The facts that compare paging progress with its limit, or a number with an input."""
     for step in reversed(memory.replies):
         yield from _paging(StepReply(step=step), memory)
@@ -108,7 +123,7 @@ def _paging(reply: StepReply, memory: Memory) -> Iterator[Source]:
         yield from (Compared(of=left, to=bound) for left in lefts for bound in bounds)
 
 
-def quantities(memory: Memory, latest: Stored | None) -> Iterator[Source]:
+def _quantities(memory: Memory, latest: Stored | None) -> Iterator[Source]:
     """The numbers that may have one special value, such as none left, or cross a threshold."""
     for tier in (Tier.LATEST, Tier.TASK, Tier.EARLIER):
         for root in roots_of(tier, latest, memory):

@@ -6,7 +6,8 @@ explain all the requests, and a fact each choice.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from msgspec import structs
@@ -38,39 +39,29 @@ def learn(recordings: Mapping[int, Recording], options: LearnOptions) -> Learned
     order = Order(traces)
     labels = frozenset(visit.label for trace in traces for visit in trace if visit.is_branch_point)
     hints = structs.replace(hints, mandatory=order.mandatory, branch_points=labels)
-    test = _MergeTest(Explainer(options, choose=False), hints)
-    nodes = merge(prefix_tree(traces, order.milestones), order.milestones, test.compatible)
+    compatible = partial(_compatible, Explainer(options, choose=False), hints)
+    nodes = _merge(_prefix_tree(traces, order.milestones), order.milestones, compatible)
     return Assembly(nodes, loops, order, hints, options).learned(recordings, traces)
 
 
-class _MergeTest:
-    """Allows a merge of nodes unless it leaves unexplained what was explained in each of them."""
+def _compatible(explainer: Explainer, hints: Hints, parts: list[list[Visit]]) -> bool:
+    """Allow a merge of nodes unless it leaves unexplained what was explained in each of them."""
+    merged = [visit for part in parts for visit in part]
+    unexplained = set(explainer.arguments(merged).unexplained)
+    if unexplained and unexplained.difference(*(explainer.arguments(p).unexplained for p in parts)):
+        return False
+    return all(
+        _decided(merged, outcome, hints) or not all(_decided(p, outcome, hints) for p in parts)
+        for outcome in {visit.outcome for part in parts[1:] for visit in part}
+    )
 
-    def __init__(self, explainer: Explainer, hints: Hints) -> None:
-        self._explainer = explainer
-        self._hints = hints
 
-    def compatible(self, parts: list[list[Visit]]) -> bool:
-        merged = [visit for part in parts for visit in part]
-        unexplained = self._unexplained(merged)
-        if unexplained and unexplained.difference(*map(self._unexplained, parts)):
-            return False
-        return all(
-            self._decided(merged, outcome)
-            or not all(self._decided(part, outcome) for part in parts)
-            for outcome in {visit.outcome for part in parts[1:] for visit in part}
-        )
-
-    def _unexplained(self, visits: list[Visit]) -> set[str]:
-        return set(self._explainer.arguments(visits).unexplained)
-
-    def _decided(self, visits: Sequence[Visit], outcome: str) -> bool:
-        visits = [visit for visit in visits if visit.outcome == outcome]
-        if len({visit.choice for visit in visits}) < 2:
-            return True
-        cases = [Case(visit.after, visit.choice) for visit in visits]
-        hints = structs.replace(self._hints, latest=visits[0].latest)
-        return decide(cases, hints, rivals=False) is not None
+def _decided(visits: Sequence[Visit], outcome: str, hints: Hints) -> bool:
+    visits = [visit for visit in visits if visit.outcome == outcome]
+    if len({visit.choice for visit in visits}) < 2:
+        return True
+    cases = [Case(visit.after, visit.choice) for visit in visits]
+    return decide(cases, structs.replace(hints, latest=visits[0].latest), rivals=False) is not None
 
 
 def _data_inputs(traces: Sequence[Trace], order: Order) -> frozenset[str]:
@@ -93,7 +84,7 @@ Compatible: TypeAlias = Callable[[list[list[Visit]]], bool]
 """Whether the visits of several nodes can be those of one."""
 
 
-def prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
+def _prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
     root = Node(traces[0][0].label, 0)
     for trace in traces:
         node = root
@@ -107,10 +98,12 @@ def prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
     return root
 
 
-def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
+def _merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
     """Fold the tree, and return the nodes that remain, the root first."""
-    red = [root]
-    while blues := list(_blues(red)):
+    red, kept = [root], {root}
+    while blues := [
+        (node, key) for node in red for key in node.children if node.children[key] not in kept
+    ]:
         parent, key = max(blues, key=lambda blue: len(blue[0].children[blue[1]].visits))
         blue = parent.children[key]
         same = [
@@ -121,14 +114,8 @@ def merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> lis
         same.sort(key=lambda node: -len(node.visits))
         if not any(_fold(parent, key, node, compatible) for node in same):
             red.append(blue)
+            kept.add(blue)
     return red
-
-
-def _blues(red: list[Node]) -> Iterator[tuple[Node, tuple[str, str]]]:
-    kept = set(red)
-    return (
-        (node, key) for node in red for key, child in node.children.items() if child not in kept
-    )
 
 
 def _fold(parent: Node, key: tuple[str, str], into: Node, compatible: Compatible) -> bool:

@@ -22,24 +22,21 @@ class Order:
         self._sent = {visit.label for trace in traces for visit in trace if visit.step}
         self._unconditional = _reached_without_failure(traces) - optional
         self._before: dict[Choice, frozenset[str]] = {}
-        self.mandatory: frozenset[object] = frozenset(
-            {*self._required(set(self._goals)), *map(End, self._goals)}
-        )
+        required = self._required(set(self._goals))
+        self.mandatory = frozenset[object]({*required, *map(End, self._goals)})
         """The mandatory steps, and the ends."""
         counts = [Counter(labels) for labels in self._labels]
+        unlooped = required.difference(*self.loop_bodies.values())
         self.milestones = frozenset(
-            label
-            for label in self._required(set(self._goals)) - set().union(*self.loop_bodies.values())
-            if all(count[label] == 1 for count in counts)
+            label for label in unlooped if all(count[label] == 1 for count in counts)
         )
 
     def before(self, choice: Choice) -> frozenset[str]:
         """The steps that must have been made before a choice."""
         if choice not in self._before:
-            if isinstance(choice, End):
-                self._before[choice] = frozenset(self._required({choice.goal}))
-            else:
-                self._before[choice] = frozenset(self._earlier(choice))
+            self._before[choice] = frozenset(
+                self._required({choice.goal}) if isinstance(choice, End) else self._earlier(choice)
+            )
         return self._before[choice]
 
     def sent_before(self, choice: Choice) -> frozenset[str]:

@@ -78,17 +78,6 @@ def index_in(source: Source) -> int | None:
     return next((int(key) for key in keys if key and key.lstrip("-").isdecimal()), None)
 
 
-def affinity(source: Source, path: str, step: str) -> int:
-    """Score how well a source's names match an argument's. From 2 up, its own name matches."""
-    own, around = _names(source)
-    wanted = names.key_words(path)
-    if not own & wanted:
-        return 1 if wanted & around - {"id"} else 0
-    # Two fields called `id` are told apart by the names around them, such as `order`.
-    subject = (wanted - own) or (names.words(path) | names.words(step.partition("/")[2])) - wanted
-    return 2 + (own == wanted) + 2 * bool(subject & (own | around))
-
-
 def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
     """The words of a source's own name, and the words around it in its path and step."""
     if isinstance(source, Newest):
@@ -102,15 +91,13 @@ def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
             around |= _subject(source.step)
         return own, around
     implied = _IMPLIED.get(type(source), frozenset())
-    if not isinstance(source, Derived):
+    if not isinstance(source, Derived) or isinstance(source, Count):
         return implied, frozenset()
     own, around = _names(source.of)
     if isinstance(source, Pick):
         return names.key_words(source.path), own | around
     if isinstance(source, Cut):
         return own | names.words(source.after), around
-    if isinstance(source, Count):
-        return implied, frozenset()
     return (own, around) if isinstance(source, Plus | Entry) else (implied or own, own | around)
 
 
@@ -142,7 +129,15 @@ class Argument:
         return [values.same(earlier.read(memory), value) for value, memory, _ in self.samples]
 
     def affinity(self, source: Source) -> int:
-        return affinity(source, self.path, self.step)
+        """Score how well a source's names match this one's. From 2 up, its own name matches."""
+        own, around = _names(source)
+        wanted = names.key_words(self.path)
+        if not own & wanted:
+            return 1 if wanted & around - {"id"} else 0
+        # Two fields called `id` are told apart by the names around them, such as `order`.
+        context = names.words(self.path) | names.words(self.step.partition("/")[2])
+        subject = (wanted - own) or context - wanted
+        return 2 + (own == wanted) + 2 * bool(subject & (own | around))
 
     def ordered(self, sources: list[Source]) -> list[Source]:
         return sorted(sources, key=self._rank)
@@ -155,8 +150,7 @@ class Argument:
     def best_for_constant(self, sources: list[Source]) -> Source | None:
         """Choose the source of a value that never varied; None if it is best kept as a constant."""
         value = self.samples[0].value
-        copied_from = [source for source in sources if self._is_copied_from(source)]
-        if copied_from:
+        if copied_from := [source for source in sources if self._is_copied_from(source)]:
             return self.best(copied_from)
         doubts = [source for source in self.ordered(sources) if self._casts_doubt(source)]
         return agreed(Constant(value=value), doubts) if doubts else None

@@ -61,9 +61,8 @@ def follow(interpreter: Interpreter, recording: Recording, start: int) -> Miss |
     """Replay a recording from the step `start`, on an interpreter that is at that step."""
     index = start
     try:
-        for index in range(start, len(recording.steps) + 1):
+        for index, step in enumerate([*recording.steps[start:], None], start):
             planned = interpreter.next()
-            step = recording.steps[index] if index < len(recording.steps) else None
             if planned is None and step is None:
                 return None
             if planned is None or step is None or planned.action.ref != step.ref:

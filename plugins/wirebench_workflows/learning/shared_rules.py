@@ -47,20 +47,15 @@ def forbid_unseen_pairs(points: Sequence[DecisionPoint], later: Callable[[str], 
     """
     by_state = {point.state: point for point in points}
     for point in points:
+        memories = [memory for memory, choice in point.cases if choice == point.option]
         for other in (by_state[name] for name in sorted(later(point.state))):
-            for at, rule in enumerate(point.rules):
-                cases = [case for case in point.cases if case.choice == rule.choice]
-                skipped = [
-                    condition
-                    for later_rule in other.rules
-                    if later_rule.choice != other.option and other.option
-                    for condition in later_rule.when
-                    if isinstance(condition.value, Present)
-                    and condition not in rule.when
-                    and all(condition.holds(memory) for memory, _ in cases)
-                ]
-                if rule.choice == point.option:
-                    point.rules[at] = GuardedChoice((*rule.when, *skipped[:1]), rule.choice)
+            skipping = (rule for rule in other.rules if other.option not in (None, rule.choice))
+            tests = [t for rule in skipping for t in rule.when if isinstance(t.value, Present)]
+            held = [test for test in tests if all(map(test.holds, memories))]
+            for at, (when, choice) in enumerate(point.rules):
+                if choice == point.option:
+                    added = [test for test in held if test not in when]
+                    point.rules[at] = GuardedChoice((*when, *added[:1]), choice)
 
 
 def _adopt(point: DecisionPoint, other: DecisionPoint, loops: Mapping[object, Loop]) -> bool:

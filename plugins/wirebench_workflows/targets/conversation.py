@@ -57,11 +57,11 @@ class Conversation:
         project = self.bench.project
         container = project.find_container(target) if target else None
         if target and container is None:
-            known = [*self._targets, *(each.name for each in project.containers)]
+            known = [*self._targets, *(api.name for api in project.containers)]
             hint = near_names(target, known) or f" There are: {', '.join(known)}."
             raise UsageError("target-not-found", f"There is no target '{target}'.{hint}")
         own = self.bench.catalog.operations(container) if container else []
-        keyed = (each.ref for each in own if command in (each.entry.key, *each.entry.aliases))
+        keyed = (op.ref for op in own if command in (op.entry.key, *op.entry.aliases))
         found = self.bench.pipeline.find(next(keyed, command))
         return found.container.name, Command(found.entry.key, arguments)
 
@@ -118,11 +118,10 @@ class Conversation:
         )
 
     def _body(self, sent: Sent) -> Json:
-        if sent.fault:
-            return _with_handles(sent.fault, _handles_under("fault:", sent))
-        handles = _handles_under("/", sent)
-        if sent.result is not UNSET:
-            return _with_handles(sent.result, handles)
+        prefix = "fault:" if sent.fault else "/"
+        handles = [handle for key, handle in sent.handles.items() if key.startswith(prefix)]
+        if sent.fault or sent.result is not UNSET:
+            return _with_handles(sent.fault or sent.result, handles)
         return _with_handles(sent.entry.response.text, handles) or None
 
     def _headers(self, sent: Sent) -> JsonObject:
@@ -139,9 +138,8 @@ class Conversation:
 
     def _exchange(self, target: Target, command: Command) -> Answer:
         safe = self.permit(target.name, command.operation)
-        origin = f"the target '{target.name}'" + (
-            f" in {self.environment}" if self.environment else ""
-        )
+        where = f" in {self.environment}" if self.environment else ""
+        origin = f"the target '{target.name}'{where}"
         masker = self.bench.masker()
         real, origins = self.bench.handles.swap(command.arguments, masker)
         if strangers := origins - {origin}:
@@ -174,10 +172,6 @@ def _with_handles(shown: Json, handles: list[str]) -> Json:
         return shown
     remaining = iter(handles)
     return jsontext.parse(ANY_MASK.sub(lambda mask: next(remaining), text))
-
-
-def _handles_under(prefix: str, sent: Sent) -> list[str]:
-    return [handle for key, handle in sent.handles.items() if key.startswith(prefix)]
 
 
 def _step(

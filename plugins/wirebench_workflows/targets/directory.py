@@ -25,9 +25,8 @@ def own_targets(bench: Workbench) -> list[Target]:
 
 def all_targets(bench: Workbench) -> dict[str, Target]:
     """The targets of all plugins, by name. Of two with one name, the first wins."""
-    gathered: list[Target] = bench.plugins.targets(bench)
     by_name: dict[str, Target] = {}
-    for target in gathered:
+    for target in bench.plugins.targets(bench):
         by_name.setdefault(target.name, target)
     return by_name
 
