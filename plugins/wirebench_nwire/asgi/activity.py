@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import msgspec
+from starlette.datastructures import Headers
 from starlette.types import Message as Event
 from starlette.types import Receive, Scope
 
@@ -74,10 +75,7 @@ class Activity:
 
     def _masker(self) -> Masker:
         """A masker that knows the request's credentials, under whatever name they come back."""
-        headers = [
-            (name.decode("latin-1"), value.decode("latin-1"))
-            for name, value in self._scope.get("headers", ())
-        ]
+        headers = Headers(raw=list(self._scope.get("headers", ()))).items()
         masker = self._redactor.masker()
         masker.url("?" + self._scope.get("query_string", b"").decode("latin-1"))
         masker.message(Message.of_text(self._body.decode(errors="replace"), headers=headers))

@@ -8,9 +8,15 @@ from urllib.parse import urlencode
 from wirebench_core.errors import near_names
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.bundle import bundle
+from wirebench_core.schemas.keywords import name_of
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject, as_text
-from wirebench_nwire.asgi.routes import PATH_PARAMETER, Parameter, RouteMethod, Signature
+from wirebench_nwire.asgi.routes import (
+    PATH_PARAMETER,
+    Parameter,
+    RouteMethod,
+    parameters_of,
+)
 from wirebench_nwire.serving.surface import invalid
 
 _BODY = "body"
@@ -35,23 +41,34 @@ class Inputs:
     place as a prefix, as in `query_id`.
     """
 
-    def __init__(self, endpoint: RouteMethod, declared: Signature) -> None:
+    def __init__(self, endpoint: RouteMethod, document: JsonObject) -> None:
+        path_item = document.get("paths", {}).get(endpoint.own_path, {})
+        operation = path_item.get(endpoint.method.lower(), {})
+        components = document.get("components", {})
+        contents = operation.get("requestBody", {}).get("content", {})
         self._endpoint = endpoint
-        self._declared = declared
-        fields = declared.body.get("properties", {})
-        clashes = any(parameter.key in fields for parameter in declared.parameters)
-        self._wraps_body = bool(declared.content_type) and (clashes or not fields)
+        self._is_described = bool(operation)  # Of a plain Starlette route, only the path is known.
+        self._definitions = components.get("schemas", {})
+        self._needs_body = operation.get("requestBody", {}).get("required", False)
+        self._content_type: str = next(iter(contents), "")
+        body = contents.get(self._content_type, {}).get("schema", {})
+        self._body = self._definitions.get(name_of(body["$ref"]), {}) if "$ref" in body else body
+
+        parameters = parameters_of(endpoint, operation, components.get("securitySchemes", {}))
+        fields = self._body.get("properties", {})
+        clashes = any(parameter.key in fields for parameter in parameters)
+        self._wraps_body = bool(self._content_type) and (clashes or not fields)
         self._parameters: dict[str, Parameter] = {}
-        for parameter in declared.parameters:
+        for parameter in parameters:
             key = parameter.key
             while key in self._parameters or (self._wraps_body and key == _BODY):
                 key = f"{parameter.place}_{key}"
             self._parameters[key] = parameter
 
     def schema(self) -> Schema:
-        body = self._declared.body
+        body = self._body
         if self._wraps_body:
-            body = {"properties": {_BODY: body}, "required": [_BODY] * self._declared.needs_body}
+            body = {"properties": {_BODY: body}, "required": [_BODY] * self._needs_body}
         parameters = self._parameters.items()
         root = {
             "type": "object",
@@ -60,7 +77,7 @@ class Inputs:
             "required": [key for key, param in parameters if param.required]
             + body.get("required", []),
         }
-        return bundle(root, self._declared.definitions)
+        return bundle(root, self._definitions)
 
     def parts(self, given: JsonObject) -> RequestParts:
         """Build the request. Only what cannot be sent is refused; the app checks the rest."""
@@ -71,7 +88,7 @@ class Inputs:
             elif parameter.place == "path":
                 raise invalid(f"{key}: Field required")
         others = {key: value for key, value in given.items() if key not in self._parameters}
-        if not self._declared.is_complete and self._endpoint.method in _WITHOUT_BODY:
+        if not self._is_described and self._endpoint.method in _WITHOUT_BODY:
             placed["query"], others = others, {}
         headers = _headers(placed["header"], placed["cookie"])
         content_type, body = self._content(others)
@@ -91,21 +108,21 @@ class Inputs:
 
     def _content(self, others: JsonObject) -> tuple[str, bytes]:
         """The type and the bytes of the body, from what no parameter took."""
-        has_no_body = not self._declared.content_type and self._endpoint.method in _WITHOUT_BODY
+        has_no_body = not self._content_type and self._endpoint.method in _WITHOUT_BODY
         if self._wraps_body or has_no_body:
             known = [*self._parameters, *[_BODY] * self._wraps_body]
             for key in others.keys() - known:
                 hint = near_names(key, known) or f" It takes: {', '.join(known) or 'nothing'}."
                 raise invalid(f"{key}: The action has no such field.{hint}")
-        if not others and (self._wraps_body or not self._declared.needs_body):
+        if not others and (self._wraps_body or not self._needs_body):
             return "", b""
         value = others[_BODY] if self._wraps_body else others
-        kind = media.media_type(self._declared.content_type or _JSON)
+        kind = media.media_type(self._content_type or _JSON)
         if kind.is_json:
             return kind.name, jsontext.encode(value)
         if kind.name in (_FORM, "multipart/form-data") and isinstance(value, dict):
             return _FORM, urlencode(_pairs(value)).encode()
-        return self._declared.content_type, as_text(value).encode()
+        return self._content_type, as_text(value).encode()
 
 
 def _headers(values: JsonObject, cookies: JsonObject) -> list[tuple[str, str]]:

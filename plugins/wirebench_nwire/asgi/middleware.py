@@ -1,6 +1,7 @@
 """Serves the surface, and watches every other request on its way to the app."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
+from wirebench_core.errors import near_names
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.mocking import Action
 from wirebench_core.redaction import Names, Redactor
@@ -16,8 +18,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_nwire.asgi.activity import Activity
 from wirebench_nwire.asgi.inner_request import DISPATCHED, InnerRequest
 from wirebench_nwire.asgi.inputs import Inputs
-from wirebench_nwire.asgi.routes import RouteMethod, Routes, openapi_of, signature
-from wirebench_nwire.serving.journal import Envelope, Journal, Run
+from wirebench_nwire.asgi.routes import RouteMethod, Routes, openapi_of
+from wirebench_nwire.serving.journal import NAME_CHARACTERS, Envelope, Journal, Run
 from wirebench_nwire.serving.surface import (
     Completed,
     DispatchError,
@@ -29,32 +31,24 @@ from wirebench_nwire.serving.surface import (
     is_for_surface,
     log,
     route_path,
-    unknown_action,
 )
 
 
+@dataclass
 class Application:
     """An app as its surface sees it: a graph to list, and actions to run."""
 
-    def __init__(
-        self,
-        app: Any,
-        journal: Journal,
-        redactor: Redactor,
-        events: Mapping[str, Schema],
-        expose_errors: bool,
-    ) -> None:
-        self.journal = journal
-        self._app = app
-        self._redactor = redactor
-        self._events = events
-        self._expose_errors = expose_errors
-        self._documents: dict[int, JsonObject] = {}
+    app: Any
+    journal: Journal
+    redactor: Redactor
+    events: Mapping[str, Schema]
+    expose_errors: bool
+    _documents: dict[int, JsonObject] = field(default_factory=dict)
 
     @cached_property
     def routes(self) -> Routes:
         """The routes. They are read at the first request, as an app may add some at startup."""
-        return Routes(self._app)
+        return Routes(self.app)
 
     def graph(self) -> Graph:
         actions = [
@@ -66,15 +60,15 @@ class Application:
             )
             for name, route in self.routes.actions.items()
         ]
-        undeclared = sorted(self.journal.event_names.copy() - self._events.keys())
+        undeclared = sorted(self.journal.event_names.copy() - self.events.keys())
         # Only the names: a middleware's options often hold a key.
         steps = [
             getattr(layer.cls, "__name__", type(layer.cls).__name__)
-            for layer in getattr(self._app, "user_middleware", ())
+            for layer in getattr(self.app, "user_middleware", ())
         ]
         return Graph(
             actions=actions,
-            events=[{"name": name, "payload": schema} for name, schema in self._events.items()]
+            events=[{"name": name, "payload": schema} for name, schema in self.events.items()]
             + [{"name": name} for name in undeclared],
             hooks=[{"name": "request", "steps": len(steps)}],
             plugins=[{"name": name, "hooks": ["request"]} for name in steps],
@@ -84,7 +78,11 @@ class Application:
         self, action: str, given: JsonObject, envelope: Envelope, request: Request
     ) -> Completed:
         if action not in self.routes.actions:
-            raise unknown_action(action, self.routes.actions)
+            hint = (
+                near_names(action, self.routes.actions) or " List the actions to see their names."
+            )
+            message = f"There is no action '{action[:NAME_CHARACTERS]}'.{hint}"
+            raise DispatchError(404, "action_not_found", message)
         run = Run(self.journal, action, envelope)
         try:
             inner = await self._perform(action, given, run, request)
@@ -92,9 +90,7 @@ class Application:
             run.end(error.status, error.code)
             raise
         run.end(inner.status)
-        return Completed(
-            status=inner.status, result=inner.result(), events=list(run.events), envelope=envelope
-        )
+        return Completed(inner.status, inner.result(), list(run.events), envelope)
 
     async def _perform(
         self, action: str, given: JsonObject, run: Run, request: Request
@@ -107,16 +103,16 @@ class Application:
             names = ", ".join(endpoint.pattern.groupindex) or action
             raise invalid(f"{names}: With this input, the path does not lead to {endpoint.path}.")
         inner = InnerRequest(endpoint.method, parts, request)
-        activity = Activity(self.journal, self._redactor, inner.scope, inner.receive, run)
+        activity = Activity(self.journal, self.redactor, inner.scope, inner.receive, run)
         try:
             with activity.current():
-                await self._app(inner.scope, activity.receive, inner.send)
+                await self.app(inner.scope, activity.receive, inner.send)
         except Exception as error:
             if not inner.overflowed:
                 log.exception("The action '%s' failed.", action)
                 cause = f"{type(error).__name__}: {error}"
-                raise internal(cause if self._expose_errors else None) from None
-        if failure := inner.failure(inputs, expose_errors=self._expose_errors):
+                raise internal(cause if self.expose_errors else None) from None
+        if failure := inner.failure(inputs, expose_errors=self.expose_errors):
             raise failure
         return inner
 
@@ -124,7 +120,7 @@ class Application:
         owner = id(endpoint.owner)
         if owner not in self._documents:
             self._documents[owner] = openapi_of(endpoint.owner)
-        return Inputs(endpoint, signature(endpoint, self._documents[owner]))
+        return Inputs(endpoint, self._documents[owner])
 
 
 class NwireMiddleware:

@@ -14,7 +14,7 @@ from starlette.routing import compile_path
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.redaction import Names
-from wirebench_core.schemas.keywords import PREFIX, name_of
+from wirebench_core.schemas.keywords import PREFIX
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_nwire.serving.surface import log
@@ -46,15 +46,11 @@ class Routes:
         uses = Counter(route.handler for route in endpoints if route.listed)
         self.actions: dict[str, RouteMethod] = {}
         self._in_order: list[tuple[RouteMethod, str | None]] = []
-        for endpoint in endpoints:
-            name = (
-                endpoint.handler
-                if uses[endpoint.handler] == 1
-                else f"{endpoint.method} {endpoint.path}"
-            )
-            self._in_order.append((endpoint, name if endpoint.listed else None))
-            if endpoint.listed:
-                self.actions.setdefault(name, endpoint)
+        for route in endpoints:
+            name = route.handler if uses[route.handler] == 1 else f"{route.method} {route.path}"
+            self._in_order.append((route, name if route.listed else None))
+            if route.listed:
+                self.actions.setdefault(name, route)
 
     def action_at(self, method: str, path: str) -> str | None:
         """The action that a request reaches: as in the router, the first that matches."""
@@ -111,18 +107,6 @@ class Parameter(Struct, frozen=True):
     required: bool = False
 
 
-class Signature(Struct, frozen=True, kw_only=True):
-    parameters: list[Parameter]
-    """Those of the path come first."""
-    content_type: str
-    """Empty if no body is declared."""
-    body: Schema
-    needs_body: bool
-    definitions: dict[str, Schema]
-    is_complete: bool
-    """False for a plain Starlette route, of which only the path is known."""
-
-
 def openapi_of(app: object) -> JsonObject:
     """A FastAPI app's document, with references as `bundle` reads them. Other apps have none."""
     try:
@@ -134,27 +118,12 @@ def openapi_of(app: object) -> JsonObject:
     return document
 
 
-def signature(endpoint: RouteMethod, document: JsonObject) -> Signature:
-    path_item = document.get("paths", {}).get(endpoint.own_path, {})
-    operation = path_item.get(endpoint.method.lower(), {})
-    components = document.get("components", {})
-    definitions = components.get("schemas", {})
-    request_body = operation.get("requestBody", {})
-    contents = request_body.get("content", {})
-    content_type = next(iter(contents), "")
-    body = contents.get(content_type, {}).get("schema", {})
-    parameters = [
-        *_parameters(endpoint, operation),
-        *_credentials(operation, components.get("securitySchemes", {})),
-    ]
-    return Signature(
-        parameters=list({(found.place, found.name): found for found in parameters}.values()),
-        content_type=content_type,
-        body=definitions.get(name_of(body["$ref"]), {}) if "$ref" in body else body,
-        needs_body=request_body.get("required", False),
-        definitions=definitions,
-        is_complete=bool(operation),
-    )
+def parameters_of(
+    endpoint: RouteMethod, operation: JsonObject, schemes: JsonObject
+) -> list[Parameter]:
+    """An operation's parameters and credentials. Those of the path come first."""
+    parameters = [*_parameters(endpoint, operation), *_credentials(operation, schemes)]
+    return list({(found.place, found.name): found for found in parameters}.values())
 
 
 def _parameters(endpoint: RouteMethod, operation: JsonObject) -> Iterator[Parameter]:

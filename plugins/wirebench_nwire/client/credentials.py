@@ -14,9 +14,9 @@ def shown_input(redactor: Redactor, manifest: JsonObject, asked: JsonObject) -> 
 
     def shown(value: Json, key: str, holder: str | None) -> Json:
         if isinstance(value, dict):
-            return {name: shown(each, name, key) for name, each in value.items()}
+            return {name: shown(member, name, key) for name, member in value.items()}
         if isinstance(value, list):
-            return [shown(each, key, holder) for each in value]
+            return [shown(item, key, holder) for item in value]
         is_credential = (
             redactor.names.is_header(key)
             or (holder == "query" and redactor.names.is_query(key))

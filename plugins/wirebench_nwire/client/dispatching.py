@@ -5,7 +5,6 @@ from msgspec import UNSET
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.http import HttpResponse
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_nwire import wire
@@ -38,9 +37,19 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
     if ok:
         events = _caused(app, fields, earlier, notes)
         outcome = {"result": fields.get("result", reply), "events": events}
-    recorded = bench.record_exchange(
-        f"nwire/{action}", "nwire", _exchange(shown, response, ok, outcome)
+    exchange = Exchange(
+        method="POST",
+        url=response.url,
+        request=Message(shown, response.sent_headers),
+        response=Message(response.body, response.headers),
+        status=response.status,
+        status_text=response.reason,
+        duration_ms=response.duration_ms,
+        ok=ok,
+        broken=response.status >= 500,
+        result=outcome,
     )
+    recorded = bench.record_exchange(f"nwire/{action}", "nwire", exchange)
     if not ok:
         code, message = replies.refusal(recorded.masker.value(reply))
         raise _failure(response.status, code, recorded.masker.finding(message))
@@ -60,21 +69,6 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
     )
 
 
-def _exchange(body: bytes, response: HttpResponse, ok: bool, outcome: Json) -> Exchange:
-    return Exchange(
-        method="POST",
-        url=response.url,
-        request=Message(body, response.sent_headers),
-        response=Message(response.body, response.headers),
-        status=response.status,
-        status_text=response.reason,
-        duration_ms=response.duration_ms,
-        ok=ok,
-        broken=response.status >= 500,
-        result=outcome,
-    )
-
-
 def _caused(
     app: Connection, reply: JsonObject, earlier: list[JsonObject] | None, notes: list[str]
 ) -> list[JsonObject]:
@@ -85,10 +79,10 @@ def _caused(
         return []
     events = _buffered_events(app, notes) or []
     if correlation := replies.correlation_of(reply):
-        return [each for each in events if replies.correlation_of(each) == correlation]
+        return [event for event in events if replies.correlation_of(event) == correlation]
     notes.append("The app gave no correlation id, so these are all events since the dispatch.")
     known = set(map(jsontext.dump, earlier))
-    return [each for each in events if jsontext.dump(each) not in known]
+    return [event for event in events if jsontext.dump(event) not in known]
 
 
 def _buffered_events(app: Connection, notes: list[str]) -> list[JsonObject] | None:

@@ -1,31 +1,13 @@
 """The tools that only read: the manifest, its slices, and the ring buffers."""
 
-from msgspec import Struct
-
-from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_nwire import wire
 from wirebench_nwire.client import replies
 from wirebench_nwire.client.connection import connect
 from wirebench_nwire.client.results import Listing, Manifest, Recent
+from wirebench_nwire.client.verbs import RecentInput
 
 _BUFFERS = {"events": wire.EVENTS, "records": wire.TELEMETRY}
-
-
-class Wanted(Struct, frozen=True):
-    """Which records of a ring buffer to show."""
-
-    limit: int
-    correlation_id: str | None = None
-    name: str | None = None
-    kind: str | None = None
-
-    def matches(self, record: JsonObject) -> bool:
-        return (
-            self.correlation_id in (None, replies.correlation_of(record))
-            and self.name in (None, replies.name_of(record))
-            and self.kind in (None, record.get("kind"))
-        )
 
 
 def manifest(bench: Workbench, url: str | None) -> Manifest:
@@ -43,10 +25,22 @@ def listing(bench: Workbench, url: str | None, key: str, search: str) -> Listing
     return Listing(url=app.shown_root, details={key: rows}, total=len(rows), truncated=False)
 
 
-def recent(bench: Workbench, url: str | None, key: str, wanted: Wanted) -> Listing:
-    app = connect(bench, url)
-    is_filtered = wanted != Wanted(wanted.limit)
+def recent(
+    bench: Workbench,
+    wanted: RecentInput,
+    key: str,
+    name: str | None = None,
+    kind: str | None = None,
+) -> Listing:
+    app = connect(bench, wanted.url)
+    is_filtered = (wanted.correlation_id, name, kind) != (None, None, None)
     asked_for = wire.KEPT_RECORDS if is_filtered else min(wanted.limit, wire.KEPT_RECORDS)
-    matching = list(filter(wanted.matches, app.recent(_BUFFERS[key], asked_for)))
+    matching = [
+        record
+        for record in app.recent(_BUFFERS[key], asked_for)
+        if wanted.correlation_id in (None, replies.correlation_of(record))
+        and name in (None, replies.name_of(record))
+        and kind in (None, record.get("kind"))
+    ]
     records = bench.masker().value(matching[-wanted.limit :])
     return Recent(url=app.shown_root, details={key: records}, total=len(records), truncated=False)

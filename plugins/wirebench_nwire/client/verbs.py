@@ -114,8 +114,7 @@ def recent_events(bench: Workbench, arguments: EventsInput) -> Listing:
     """Show the events that the running app emitted last, oldest first."""
     from wirebench_nwire.client import reading
 
-    wanted = reading.Wanted(arguments.limit, arguments.correlation_id, name=arguments.name)
-    return reading.recent(bench, arguments.url, "events", wanted)
+    return reading.recent(bench, arguments, "events", name=arguments.name)
 
 
 @_verb(
@@ -127,8 +126,7 @@ def recent_telemetry(bench: Workbench, arguments: TelemetryInput) -> Listing:
     """Show which actions the running app started, completed or failed last, oldest first."""
     from wirebench_nwire.client import reading
 
-    wanted = reading.Wanted(arguments.limit, arguments.correlation_id, kind=arguments.kind)
-    return reading.recent(bench, arguments.url, "records", wanted)
+    return reading.recent(bench, arguments, "records", kind=arguments.kind)
 
 
 @_verb(

@@ -63,12 +63,7 @@ class _MockServer:
             raise failure from None
         run = self._record(action, seen, envelope)
         # A fault or an error status is what the mock was told to answer, so it is a result.
-        return Completed(
-            status=seen.status,
-            result=seen.response.body,
-            events=list(run.events),
-            envelope=envelope,
-        )
+        return Completed(seen.status, seen.response.body, list(run.events), envelope)
 
     def _record(self, action: str, seen: Observation, envelope: Envelope) -> Run:
         run = Run(self.journal, action, envelope)

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address
 from typing import Annotated, Protocol
 
@@ -13,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from wirebench_core.errors import UsageError, near_names
+from wirebench_core.errors import UsageError
 from wirebench_core.model.mocking import Action
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -29,7 +30,7 @@ _PROXY_HEADERS = frozenset(
 _Name = Annotated[str, Meta(max_length=NAME_CHARACTERS)]
 
 
-class Completed(Struct, frozen=True, kw_only=True):
+class Completed(Struct, frozen=True):
     status: int
     """What the action answered with. The dispatch itself is answered with 200."""
     result: Json
@@ -37,24 +38,17 @@ class Completed(Struct, frozen=True, kw_only=True):
     envelope: Envelope
 
 
+@dataclass(eq=False)
 class DispatchError(Exception):
     """A failure as the surface answers it: a status, and `{code, message}`."""
 
-    def __init__(self, status: int, code: str, message: str) -> None:
-        super().__init__(status, code, message)
-        self.status = status
-        self.code = code
-        self.message = message
+    status: int
+    code: str
+    message: str
 
 
 def invalid(message: str) -> DispatchError:
     return DispatchError(400, "validation_failed", message)
-
-
-def unknown_action(name: str, known: Iterable[str]) -> DispatchError:
-    hint = near_names(name, known) or " List the actions to see their names."
-    message = f"There is no action '{name[:NAME_CHARACTERS]}'.{hint}"
-    return DispatchError(404, "action_not_found", message)
 
 
 def internal(cause: str | None = None) -> DispatchError:
