@@ -68,7 +68,7 @@ class CallResult(NamedTuple):
     messages: list[bytes]
 
 
-class _Route(NamedTuple):
+class Route(NamedTuple):
     server: Server
     tls: Tls
     max_bytes: int
@@ -78,13 +78,10 @@ class Channels:
     """One channel for each server and way of reaching it. Threads may share it."""
 
     def __init__(self) -> None:
-        self._open: dict[_Route, grpc.Channel] = {}
+        self._open: dict[Route, grpc.Channel] = {}
         self._lock = threading.Lock()
 
-    def caller(self, server: Server, tls: Tls, max_bytes: int, deadline: Deadline) -> "Caller":
-        return Caller(self, _Route(server, tls, max_bytes), deadline)
-
-    def get(self, route: _Route, deadline: Deadline) -> grpc.Channel:
+    def get(self, route: Route, deadline: Deadline) -> grpc.Channel:
         if channel := self._open.get(route):
             return channel
         target = f"dns:///{route.server.authority}"
@@ -97,7 +94,7 @@ class Channels:
         with self._lock:
             return self._open.setdefault(route, channel)
 
-    def forget(self, route: _Route) -> None:
+    def forget(self, route: Route) -> None:
         """Drop a channel that failed to connect, as it would keep failing for a while."""
         with self._lock:
             self._open.pop(route, None)
@@ -108,21 +105,19 @@ class Channels:
                 self._open.popitem()[1].close()
 
 
-class Caller:
+class Caller(NamedTuple):
     """The calls of one send."""
 
-    def __init__(self, channels: Channels, route: _Route, deadline: Deadline) -> None:
-        self.server = route.server
-        self._channels = channels
-        self._route = route
-        self._deadline = deadline
+    channels: Channels
+    route: Route
+    deadline: Deadline
 
     def call(
         self, path: str, kind: MethodKind, sent: list[bytes], metadata: Metadata
     ) -> CallResult:
         """Make a call. Any status or cut stream is a result; it raises if nothing came back."""
-        channel: Any = self._channels.get(self._route, self._deadline)
-        options: dict[str, Any] = {"timeout": self._deadline.remaining(), "metadata": metadata}
+        channel: Any = self.channels.get(self.route, self.deadline)
+        options: dict[str, Any] = {"timeout": self.deadline.remaining(), "metadata": metadata}
         match kind:
             case "unary":
                 answer = self._single(channel.unary_unary(path), sent[0], options)
@@ -143,19 +138,19 @@ class Caller:
                 message, call = method.with_call(sent, **options)
             else:
                 call = method.future(sent, **options)
-                with self._deadline.watched(call.cancel):
+                with self.deadline.watched(call.cancel):
                     message = call.result()
         except grpc.FutureCancelledError:
-            raise self._deadline.error() from None
+            raise self.deadline.error() from None
         except grpc.RpcError as failed:
             return _answer(failed, [])
         return _answer(call, [message])
 
     def _stream(self, call: Any) -> CallResult:
         messages: list[bytes] = []
-        room = self._route.max_bytes
+        room = self.route.max_bytes
         try:
-            with self._deadline.watched(call.cancel):
+            with self.deadline.watched(call.cancel):
                 for message in call:
                     room -= len(message)
                     if room < 0 or len(messages) == MESSAGES:
@@ -163,14 +158,14 @@ class Caller:
                         return _answer(call, messages)._replace(
                             code=StatusCode.RESOURCE_EXHAUSTED,
                             reason=f"The stream was cut at the limit of {MESSAGES:,} messages "
-                            f"or {self._route.max_bytes:,} bytes (maxSizeBytes).",
+                            f"or {self.route.max_bytes:,} bytes (maxSizeBytes).",
                         )
                     messages.append(message)
         except grpc.RpcError:
             if self._timed_out(call.code()):
                 return _answer(call, messages)._replace(
                     code=StatusCode.DEADLINE_EXCEEDED,
-                    reason=f"The stream was still open after {self._deadline.milliseconds} ms.",
+                    reason=f"The stream was still open after {self.deadline.milliseconds} ms.",
                 )
         finally:
             call.cancel()
@@ -180,23 +175,23 @@ class Caller:
         """Whether the deadline ended a call. The server may notice that just before we do."""
         ended = (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED)
         try:
-            return code in ended and self._deadline.remaining() < 0.02
+            return code in ended and self.deadline.remaining() < 0.02
         except SendError:
             return True
 
     def _require_a_response(self, answer: CallResult) -> None:
-        if self._deadline.cancelled or (not answer.messages and self._timed_out(answer.code)):
-            raise self._deadline.error()
+        if self.deadline.cancelled or (not answer.messages and self._timed_out(answer.code)):
+            raise self.deadline.error()
         if answer.messages:
             return
         is_unavailable = answer.code == StatusCode.UNAVAILABLE and not answer.metadata
         if is_unavailable and _UNREACHED.match(answer.reason):
-            self._channels.forget(self._route)
-            raise _unreached(self.server, answer.reason)
+            self.channels.forget(self.route)
+            raise _unreached(self.route.server, answer.reason)
         if answer.code == StatusCode.RESOURCE_EXHAUSTED and _TOO_LARGE in answer.reason:
             raise SendError(
                 "response-too-large",
-                f"The response is over {self._route.max_bytes:,} bytes. Raise maxSizeBytes.",
+                f"The response is over {self.route.max_bytes:,} bytes. Raise maxSizeBytes.",
             )
 
 

@@ -4,7 +4,6 @@ import msgspec
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Operation
-from wirebench_core.toolbox.jsontext import Json
 from wirebench_grpc.files import MethodKind
 
 STREAM = "messages"
@@ -23,9 +22,6 @@ class Method(Record, frozen=True, kw_only=True):
     @classmethod
     def of(cls, operation: Operation) -> "Method":
         return msgspec.convert(operation.wire, cls)
-
-    def to_wire(self) -> Json:
-        return msgspec.to_builtins(self)
 
     @property
     def key(self) -> str:

@@ -13,7 +13,7 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_grpc.channels import Caller, CallResult, Channels, Metadata, Server, server_at
+from wirebench_grpc.channels import Caller, CallResult, Channels, Metadata, Route, Server, server_at
 from wirebench_grpc.codec import Codec, MismatchError
 from wirebench_grpc.files import GrpcApiFile, GrpcRequestFile
 from wirebench_grpc.metadata import as_headers, metadata_of
@@ -30,7 +30,9 @@ def send_request(send: Send[GrpcRequestFile, GrpcApiFile]) -> Exchange:
     credentials = send.aim(url)
     metadata = metadata_of(send, credentials)
     tls = send.tls() if server.secure else Tls()
-    caller = send.once(Channels, Channels).caller(server, tls, send.max_bytes, send.deadline)
+    caller = Caller(
+        send.once(Channels, Channels), Route(server, tls, send.max_bytes), send.deadline
+    )
     contract = send.call[0] if send.call else send.contract or _reflected(send, caller, metadata)
     method, codec = _method(contract, spec), Codec.of(contract)
     sent = _encoded(codec, method, text)
@@ -110,10 +112,11 @@ def _reflected(
             f"Run: wirebench import SOURCE --update --name '{container.name}'",
         )
     known = send.once((Contract, "reflected"), dict[Server, Contract])
-    if caller.server not in known:
+    server = caller.route.server
+    if server not in known:
         found = reflect(caller, metadata, definition.reflection_version if definition else "auto")
-        known[caller.server] = compile_descriptors(found.descriptors, found.roots, container.name)
-    return known[caller.server]
+        known[server] = compile_descriptors(found.descriptors, found.roots, container.name)
+    return known[server]
 
 
 def _method(contract: Contract, spec: GrpcRequestFile) -> Method:

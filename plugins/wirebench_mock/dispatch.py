@@ -8,7 +8,7 @@ from wirebench_core.model.mocking import Service
 from wirebench_core.workbench import Workbench
 from wirebench_mock import plans
 from wirebench_mock.files import OperationFile
-from wirebench_mock.plans import Plan, Response, Stub
+from wirebench_mock.plans import Plan, Stub
 from wirebench_mock.responses import ResponseTemplate
 from wirebench_mock.values import RequestValues
 
@@ -65,7 +65,9 @@ def dispatchers(bench: Workbench, plan: Plan, service: Service) -> dict[str, Dis
             if operation.key in found:
                 _warn(bench, stub, "operation", f"An earlier folder answers {operation.key}.")
                 continue
-            responses = [_template(response, operation, service) for response in stub.responses]
+            responses = [
+                ResponseTemplate(response, operation, service) for response in stub.responses
+            ]
             found[operation.key] = Dispatcher(stub.spec, responses, states)
     return found
 
@@ -83,13 +85,6 @@ def _operations(bench: Workbench, plan: Plan, stub: Stub) -> list[Operation]:
         hint = near_names(name, (known.entry.key for known in listed))
         _warn(bench, stub, "operation", f"The contract has no '{name}', so this is unused.{hint}")
     return named
-
-
-def _template(response: Response, operation: Operation, service: Service) -> ResponseTemplate:
-    body = response.spec.body
-    return ResponseTemplate(
-        response, None if body == "none" else service.content_type(operation, body)
-    )
 
 
 def _warn_of_unused_parts(bench: Workbench, stub: Stub) -> None:

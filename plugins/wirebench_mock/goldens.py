@@ -33,11 +33,9 @@ def replies(project: Project, container: Container, service: Service) -> dict[st
     found: dict[str, list[Candidate]] = {}
     for request in project.requests([container]):
         golden = goldens.read(goldens.path_of(request), project.root)
-        if (
-            golden
-            and not golden.sha256
-            and (call := service.saved(request, partial(project.sibling, request)))
-        ):
+        if golden is None or golden.sha256:
+            continue
+        if call := service.saved(request, partial(project.sibling, request)):
             operation = call.operation
             usual_type = service.content_type(operation, media.format_of(golden.body))
             content_type, body = encoded(golden.body, golden.content_type or usual_type)

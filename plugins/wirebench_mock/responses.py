@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from msgspec import UNSET
 
-from wirebench_core.model.mocking import Reply
+from wirebench_core.model.contract import Operation
+from wirebench_core.model.mocking import Reply, Service
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.media import Format
 from wirebench_mock.plans import Response
@@ -87,8 +88,7 @@ _ESCAPES: dict[tuple[Format, bool], Escape] = {
 
 
 class ResponseTemplate:
-    def __init__(self, response: Response, usual_type: str | None) -> None:
-        """`usual_type` is the Content-Type if the file's headers have none."""
+    def __init__(self, response: Response, operation: Operation, service: Service) -> None:
         self.spec = spec = response.spec
         rows = [(row.name, row.value) for row in spec.headers if row.enabled]
         own_type = next((value for name, value in rows if name.lower() == "content-type"), None)
@@ -97,7 +97,8 @@ class ResponseTemplate:
             for name, value in rows
             if name.lower() != "content-type"
         ]
-        content_type = own_type or usual_type or ""
+        usual_type = "" if spec.body == "none" else service.content_type(operation, spec.body)
+        content_type = own_type or usual_type
         self._type = Template(content_type, spec.values)
         self._body = Template(response.text, spec.values, _format(spec.body, content_type))
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wirebench_core.model.exchange import Message
@@ -37,8 +38,9 @@ class Site:
             known = ", ".join(self._prefixes)
             await refuse(send, 404, "mock-not-found", f"The mocks of this port are under {known}")
             return
-        body = await _body(receive)
-        if body is None:
+        try:
+            body = await Request(scope, receive).body()
+        except ClientDisconnect:
             return
         started = time.perf_counter()
         headers = [
@@ -57,16 +59,6 @@ class Site:
         for watch in self.watchers:
             watch(mock, request, answer, (time.perf_counter() - started) * 1000)
         await _send(send, answer.reply)
-
-
-async def _body(receive: Receive) -> bytes | None:
-    """None if the client left first."""
-    chunks = []
-    while (event := await receive())["type"] == "http.request":
-        chunks.append(event["body"])
-        if not event.get("more_body"):
-            return b"".join(chunks)
-    return None
 
 
 async def _send(send: Send, reply: Reply) -> None:

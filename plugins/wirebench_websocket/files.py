@@ -81,10 +81,10 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
         return {"url": self.url}
 
     def body_file(self, slug: str) -> str | None:
-        is_one_text = [each.format for each in self.messages] == ["text"]
+        is_one_text = [message.format for message in self.messages] == ["text"]
         return self.messages[0].file if is_one_text else None
 
     def consults(self, send: "Send[WebSocketRequestFile, WebSocketApiFile]") -> Iterable[object]:
         api = send.request.container.spec
-        messages = [send.sibling(each.file) for each in self.messages]
+        messages = [send.sibling(message.file) for message in self.messages]
         return (send.request.auth, send.endpoint or api.url, api.headers, messages)

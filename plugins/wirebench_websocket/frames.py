@@ -20,7 +20,7 @@ def body_of(frames: Iterable[Frame], direction: str) -> bytes:
     """The text messages of one direction as a JSON array, each parsed if it is JSON."""
     payloads = (frame.payload for frame in frames if frame.direction == direction)
     return jsontext.encode(
-        [jsontext.parse_or_text(each) for each in payloads if isinstance(each, str)]
+        [jsontext.parse_or_text(text) for text in payloads if isinstance(text, str)]
     )
 
 

@@ -57,7 +57,7 @@ def handshake_of(
     return Handshake(
         address,
         [header for header in headers if header[0].lower() not in _THE_LIBRARY_SETS],
-        [_subprotocol(each.strip()) for each in offered],
+        [_subprotocol(name.strip()) for name in offered],
         spec.settings,
         credentials,
     )
@@ -89,7 +89,7 @@ def _joined(base: str, relative: str, send: Send) -> str:
     start, _, base_query = base.partition("?")
     path, _, query = relative.partition("?")
     url = f"{start.rstrip('/')}/{path.lstrip('/')}" if path else start
-    return _with_fields(url, [each for each in (base_query, query) if each])
+    return _with_fields(url, [part for part in (base_query, query) if part])
 
 
 def _with_fields(url: str, fields: list[str]) -> str:

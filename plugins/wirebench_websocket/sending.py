@@ -26,7 +26,7 @@ _ORDERLY = (CloseCode.NORMAL_CLOSURE, CloseCode.GOING_AWAY, CloseCode.NO_STATUS_
 def send_request(send: Send[WebSocketRequestFile, WebSocketApiFile]) -> Exchange:
     spec = send.request.spec
     messages = (
-        [_payload(send, each) for each in spec.messages] if send.body is None else [send.body]
+        [_payload(send, saved) for saved in spec.messages] if send.body is None else [send.body]
     )
     handshake = handshake_of(send, map(send.expand, spec.subprotocols))
     started = time.perf_counter()

@@ -60,9 +60,8 @@ class Socket:
         self._silent = send.once((Socket, "silent"), set[str])
         self._closing = ExitStack()
         self._connection = self._open(send, handshake)
-        self.sent_headers: Headers = list(
-            cast(Request, self._connection.request).headers.raw_items()
-        )
+        request = cast(Request, self._connection.request)
+        self.sent_headers: Headers = list(request.headers.raw_items())
         self.response = cast(Response, self._connection.response)
         self.is_open = True
         self.start_afresh()
@@ -174,8 +173,15 @@ class Socket:
                 source_address=(settings.bind_address, 0) if settings.bind_address else None,
             )
             return self._closing.enter_context(opening)
-        except (OSError, exceptions.WebSocketException) as error:
-            raise _unopened(error, origin, deadline) from None
+        except OSError as error:
+            raise connect_error(error, deadline, origin) from None
+        except exceptions.WebSocketException as error:
+            raise SendError(
+                "handshake-failed",
+                f"The WebSocket handshake with {origin} failed: {error}. Check the scheme (ws or "
+                "wss), the port and the subprotocols.",
+                delivered=False,
+            ) from None
         except ImportError:
             raise RefusedError(
                 "proxy-invalid",
@@ -186,14 +192,3 @@ class Socket:
 
 def size_of(message: str | bytes) -> int:
     return len(message.encode() if isinstance(message, str) else message)
-
-
-def _unopened(error: Exception, origin: str, deadline: Deadline) -> SendError:
-    if isinstance(error, OSError):
-        return connect_error(error, deadline, origin)
-    return SendError(
-        "handshake-failed",
-        f"The WebSocket handshake with {origin} failed: {error}. Check the scheme (ws or wss), "
-        "the port and the subprotocols.",
-        delivered=False,
-    )

@@ -21,7 +21,7 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
     else:
         plan_scheme(plan, _scheme(bench, plan.type, list(planners)))
         requests = bench.project.readable_requests([container])
-        if own := [each.path for each in requests if each.auth is not container.spec.auth]:
+        if own := [saved.path for saved in requests if saved.auth is not container.spec.auth]:
             notes.append(f"{len(own)} saved requests keep an auth of their own, such as {own[0]}.")
     files = plan.write()
     bench.reload()

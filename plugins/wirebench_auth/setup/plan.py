@@ -70,10 +70,10 @@ class Plan:
         """Register `--keystore` and `--key`, and return their id."""
         from wirebench_core.toolbox import keys
 
-        typed = [each for each in (self.need("keystore"), self.take("key")) if each]
+        typed = [file for file in (self.need("keystore"), self.take("key")) if file]
         row = dict(zip(("path", "keyPath"), map(self.path, typed), strict=False))
         try:
-            opened = keys.read([typed_path(each) for each in typed])
+            opened = keys.read([typed_path(file) for file in typed])
         except RefusedError as error:
             if error.code != "keystore-locked":
                 raise

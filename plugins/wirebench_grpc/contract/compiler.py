@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from textwrap import dedent
 
+import msgspec
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto, MethodOptions
 
@@ -85,7 +86,7 @@ def _operation(
         traits={"methodKind": method.kind},
         folder=(service.name,),
         request_name=method.name,
-        wire=method.to_wire(),
+        wire=msgspec.to_builtins(method),
     )
 
 

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 import grpc_tools
@@ -27,14 +26,8 @@ _PLAIN_STEP = re.compile(rf"(?!\.)[^\x00-\x1f{UNSEEN}\\:]+")
 _BUNDLED = re.compile(r"(?:^|/)(google/protobuf/[\w/]+\.proto)$")
 
 
-class ProtoSet(NamedTuple):
-    documents: dict[str, Document]
-    """By the name that `import` uses."""
-    roots: list[str]
-    """The names of the files that the user asked for."""
-
-
-def gather(source: Source) -> ProtoSet:
+def gather(source: Source) -> tuple[dict[str, Document], list[str]]:
+    """The files by the name that `import` uses, and the names of those that the user asked for."""
     entries = [source.root] if source.root else _folder_entries(source)
     documents: dict[str, Document] = {}
     pending = list(entries)
@@ -51,7 +44,7 @@ def gather(source: Source) -> ProtoSet:
         if entry.location not in names:
             name = names[entry.location] = _free_name(source, entry, documents)
             documents[name] = entry
-    return ProtoSet(documents, [names[entry.location] for entry in entries])
+    return documents, [names[entry.location] for entry in entries]
 
 
 def checked_name(name: str) -> str:

@@ -1,6 +1,7 @@
 """Reads a contract in each of its forms, and says what the project keeps of it."""
 
 import hashlib
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -15,7 +16,7 @@ from wirebench_core.toolbox import files
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_grpc.channels import Channels, server_at
+from wirebench_grpc.channels import Caller, Channels, Route, server_at
 from wirebench_grpc.contract.compiler import compile_descriptors
 from wirebench_grpc.contract.forms import Form
 from wirebench_grpc.contract.gathering import checked_name, gather
@@ -65,12 +66,9 @@ def import_contract(source: Source, form: Form) -> Contract:
 
 def _from_server(source: Source) -> Contract:
     server = server_at(source.location, secure=False)
-    deadline = Deadline(limits.TIMEOUT_MS)
-    channels = Channels()
-    try:
-        found = reflect(channels.caller(server, Tls(), limits.FILE_BYTES, deadline), (), "auto")
-    finally:
-        channels.close()
+    route = Route(server, Tls(), limits.FILE_BYTES)
+    with closing(Channels()) as channels:
+        found = reflect(Caller(channels, route, Deadline(limits.TIMEOUT_MS)), (), "auto")
     manifest = _keep_descriptors(source, Document(source.location, found.descriptors), found.roots)
     definition = {"kind": "reflection", "source": server.authority}
     return structs.replace(

@@ -85,7 +85,7 @@ class _Reflection(NamedTuple):
 def _failed(caller: Caller, cause: str) -> SendError:
     return SendError(
         "fetch-failed",
-        f"Cannot read the contract from {caller.server.origin}: {cause}. Import its .proto files, "
-        "or a descriptor set, such as `grpcurl -protoset-out` writes.",
+        f"Cannot read the contract from {caller.route.server.origin}: {cause}. Import its .proto "
+        "files, or a descriptor set, such as `grpcurl -protoset-out` writes.",
         delivered=False,
     )

@@ -14,22 +14,16 @@ _NUMBER: Schema = {
     "type": ["number", "string"],
     "pattern": r"^(-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?|NaN|-?Infinity)$",
 }
+_BYTES: Schema = {"type": "string", "contentEncoding": "base64"}
 _SCALARS: dict[int, Schema] = {
-    FieldDescriptor.TYPE_DOUBLE: _NUMBER,
-    FieldDescriptor.TYPE_FLOAT: _NUMBER,
-    FieldDescriptor.TYPE_INT32: _INT32,
-    FieldDescriptor.TYPE_SINT32: _INT32,
-    FieldDescriptor.TYPE_SFIXED32: _INT32,
-    FieldDescriptor.TYPE_UINT32: _UINT32,
-    FieldDescriptor.TYPE_FIXED32: _UINT32,
-    FieldDescriptor.TYPE_INT64: _INT64,
-    FieldDescriptor.TYPE_SINT64: _INT64,
-    FieldDescriptor.TYPE_SFIXED64: _INT64,
-    FieldDescriptor.TYPE_UINT64: _UINT64,
-    FieldDescriptor.TYPE_FIXED64: _UINT64,
-    FieldDescriptor.TYPE_BOOL: {"type": "boolean"},
-    FieldDescriptor.TYPE_STRING: {"type": "string"},
-    FieldDescriptor.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
+    FieldDescriptor.CPPTYPE_DOUBLE: _NUMBER,
+    FieldDescriptor.CPPTYPE_FLOAT: _NUMBER,
+    FieldDescriptor.CPPTYPE_INT32: _INT32,
+    FieldDescriptor.CPPTYPE_UINT32: _UINT32,
+    FieldDescriptor.CPPTYPE_INT64: _INT64,
+    FieldDescriptor.CPPTYPE_UINT64: _UINT64,
+    FieldDescriptor.CPPTYPE_BOOL: {"type": "boolean"},
+    FieldDescriptor.CPPTYPE_STRING: {"type": "string"},
 }
 _WELL_KNOWN: dict[str, Schema] = {
     "Any": {
@@ -55,9 +49,9 @@ _WELL_KNOWN: dict[str, Schema] = {
     "UInt32Value": _UINT32,
     "Int64Value": _INT64,
     "UInt64Value": _UINT64,
-    "BoolValue": _SCALARS[FieldDescriptor.TYPE_BOOL],
-    "StringValue": _SCALARS[FieldDescriptor.TYPE_STRING],
-    "BytesValue": _SCALARS[FieldDescriptor.TYPE_BYTES],
+    "BoolValue": _SCALARS[FieldDescriptor.CPPTYPE_BOOL],
+    "StringValue": _SCALARS[FieldDescriptor.CPPTYPE_STRING],
+    "BytesValue": _BYTES,
 }
 """The types of `google.protobuf` whose JSON is not an object of their fields."""
 
@@ -128,8 +122,10 @@ class Schemas:
             key, value = field.message_type.fields
             names = {"propertyNames": _KEYS[key.cpp_type]} if key.cpp_type in _KEYS else {}
             return {"type": "object", "additionalProperties": self._value(value), **names}
-        named = field.message_type or field.enum_type
-        one = self.reference(named) if named else _SCALARS[field.type]
+        if named := field.message_type or field.enum_type:
+            one = self.reference(named)
+        else:
+            one = _BYTES if field.type == field.TYPE_BYTES else _SCALARS[field.cpp_type]
         return {"type": "array", "items": one} if field.is_repeated else one
 
 
