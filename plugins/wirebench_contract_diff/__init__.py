@@ -23,6 +23,6 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
 def wirebench_compare_contracts(
     bench: "Workbench", container: "Container", old: "Contract", new: "Contract"
 ) -> "Result":
-    from wirebench_contract_diff.verb import update_report
+    from wirebench_contract_diff.affected import compare_in_project
 
-    return update_report(bench, container, old, new)
+    return compare_in_project(bench, [container], old, new)

@@ -1,12 +1,25 @@
 """Find what in a project calls the operations that a change breaks."""
 
-from wirebench_contract_diff.changes import RENAMED, Affected, ContractChange
+from msgspec import structs
+
+from wirebench_contract_diff.changes import RENAMED, Affected, ContractChange, ContractDiff
+from wirebench_contract_diff.contracts import compare_contracts
 from wirebench_core.errors import WirebenchError
+from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container
 from wirebench_core.workbench import Workbench
 
 
-def affected(
+def compare_in_project(
+    bench: Workbench, containers: list[Container], old: Contract, new: Contract
+) -> ContractDiff:
+    """Compare two contracts, and name what the changes affect in the containers, if any."""
+    diff = compare_contracts(old, new)
+    affected = _affected(bench, containers, diff.changes) if containers else None
+    return structs.replace(diff, affected=affected)
+
+
+def _affected(
     bench: Workbench, containers: list[Container], changes: list[ContractChange]
 ) -> Affected:
     broken = {change.operation for change in changes if change.severity == "breaking"}

@@ -22,16 +22,13 @@ _encode = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
 _REFERENCE = re.compile(rb'"#/\$defs/([^"]+)"')
 
 
-class Pair:
+class Pair(msgspec.Struct, eq=False):
     """An old and a new schema that may differ."""
 
-    __slots__ = ("differences", "has_references", "inner", "outer")
-
-    def __init__(self, *, has_references: bool) -> None:
-        self.has_references = has_references
-        self.differences: dict[Difference, None] = {}
-        self.inner: list[tuple[str, Pair]] = []
-        self.outer: list[Pair] = []
+    has_references: bool
+    differences: dict[Difference, None] = {}
+    inner: list[tuple[str, "Pair"]] = []
+    outer: list["Pair"] = []
 
     def reached(self) -> Iterator[tuple[str, Difference]]:
         """Yield each difference in or under it, with the path that leads there.

@@ -236,11 +236,9 @@ def _format(flat: Schema) -> str | None:
 
 def _formats(old: str | None, new: str | None) -> Iterator[Difference]:
     if old != new:
-        breaks = BOTH
-        if new is None or (old, new) in _WIDER_FORMATS:
-            breaks = WIDENED
-        elif old is None or (new, old) in _WIDER_FORMATS:
-            breaks = NARROWED
+        only_wider = new is None or (old, new) in _WIDER_FORMATS
+        only_narrower = old is None or (new, old) in _WIDER_FORMATS
+        breaks = effect(narrowed=not only_wider, widened=not only_narrower)
         yield Difference("format-changed", breaks, _changed("format", old, new))
 
 

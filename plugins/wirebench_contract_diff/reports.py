@@ -18,9 +18,8 @@ def as_text(diff: ContractDiff) -> str:
     for severity in _SEVERITIES:
         operations: dict[str, list[str]] = {}
         for change in _of(diff, severity):
-            operations.setdefault(f"{change.location}: {change.message}", []).append(
-                change.operation
-            )
+            sentence = f"{change.location}: {change.message}"
+            operations.setdefault(sentence, []).append(change.operation)
         sentences: dict[tuple[str, ...], list[str]] = {}
         for sentence, keys in operations.items():
             for sharing in [tuple(keys)] if len(keys) > _NAMED else zip(keys):

@@ -58,21 +58,22 @@ class Alternative:
 
     @property
     def label(self) -> str:
-        """What to call it in a message."""
+        """What to call it at the start of a message."""
         if self.subtype:
-            return self.subtype
+            return f"The subtype {self.subtype}"
         tags = [f"{name} is {value}" for name, value in self.tags.items()]
-        return ", ".join(tags[:3] or list(fields_of(self.flat))[:5] or self.types)
+        traits = tags[:3] or list(fields_of(self.flat))[:5] or self.types
+        return f"An alternative ({', '.join(traits)})"
 
     @cached_property
     def tags(self) -> dict[str, Hashable]:
         """Its fields that have a fixed value."""
-        tags = {}
+        tags: dict[str, Hashable] = {}
         for name, member in fields_of(self.flat).items():
             options = allowed_values(flatten(member, self.definitions)[0]) or ()
             if len(options) == 1 and isinstance(options[0], str | int):
                 tags[name] = options[0]
-        return dict(tags)
+        return tags
 
     @cached_property
     def features(self) -> set[Hashable]:
@@ -92,7 +93,7 @@ class Alternative:
 def alternatives(schema: Subschema, definitions: Definitions) -> dict[str, list[Alternative]]:
     """A schema's alternatives for each kind of value. A union beside fields is left as a rule."""
     by_kind: dict[str, list[Alternative]] = {}
-    for alternative in _expand(Alternative(schema, definitions), definitions):
+    for alternative in _expand(schema, definitions):
         for kind in dict.fromkeys(map(kind_of, alternative.types)):
             by_kind.setdefault(kind, []).append(alternative)
     for kind, group in by_kind.items():
@@ -103,8 +104,8 @@ def alternatives(schema: Subschema, definitions: Definitions) -> dict[str, list[
     return by_kind
 
 
-def _expand(root: Alternative, definitions: Definitions) -> Iterator[Alternative]:
-    pending = [(root, frozenset[tuple[str, ...]]())]
+def _expand(schema: Subschema, definitions: Definitions) -> Iterator[Alternative]:
+    pending = [(Alternative(schema, definitions), frozenset[tuple[str, ...]]())]
     for current, trail in pending:
         flat = current.flat
         keyword = union_keyword(flat)
@@ -196,15 +197,9 @@ def _compare_alternatives(
         if kind != "null":
             yield from compare_rules(old.flat, new.flat, old.definitions, new.definitions)
     elif old and kind != "null":
-        yield Difference("alternative-removed", NARROWED, f"{_subject(old)} was removed.")
+        yield Difference("alternative-removed", NARROWED, f"{old.label} was removed.")
     elif new and kind != "null":
-        yield Difference("alternative-added", WIDENED, f"{_subject(new)} was added.")
-
-
-def _subject(alternative: Alternative) -> str:
-    if alternative.subtype:
-        return f"The subtype {alternative.subtype}"
-    return f"An alternative ({alternative.label})"
+        yield Difference("alternative-added", WIDENED, f"{new.label} was added.")
 
 
 def _types(by_kind: dict[str, list[Alternative]]) -> set[str]:

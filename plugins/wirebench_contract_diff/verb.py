@@ -45,8 +45,7 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
     With project:NAME, it also names the saved requests and workflows that a breaking change
     touches. Over MCP, a file or a URL needs --allow-write.
     """
-    from wirebench_contract_diff.affected import affected
-    from wirebench_contract_diff.contracts import compare_contracts
+    from wirebench_contract_diff.affected import compare_in_project
 
     reports = [_report(text) for text in arguments.reporter]
     sides = (arguments.old, arguments.new)
@@ -64,27 +63,12 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
             f"The old contract is {old.kind} and the new one is {new.kind}. "
             "Name two versions of the same contract.",
         )
-    diff = compare_contracts(old, new)
-    if containers:
-        diff = structs.replace(
-            diff, affected=affected(bench, list(containers.values()), diff.changes)
-        )
+    diff = compare_in_project(bench, list(containers.values()), old, new)
     if {"breaking": diff.summary.breaking, "any": diff.changes, "none": 0}[arguments.fail_on]:
         diff = FailingDiff(**structs.asdict(diff))
     for write, path in reports:
         files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())
     return diff
-
-
-def update_report(
-    bench: Workbench, container: Container, old: Contract, new: Contract
-) -> ContractDiff:
-    """Compare a container's contract with the one that is about to replace it."""
-    from wirebench_contract_diff.affected import affected
-    from wirebench_contract_diff.contracts import compare_contracts
-
-    diff = compare_contracts(old, new)
-    return structs.replace(diff, affected=affected(bench, [container], diff.changes))
 
 
 def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:
