@@ -56,8 +56,8 @@ def _connect(bench: "Workbench", container: "Container", environment: str | None
     from wirebench_core.sending.options import Sending
 
     with _extra():
-        from wirebench_websocket.conversation import Conversation
-    return Conversation(bench.pipeline.open(container, Sending(environment=environment)))
+        from wirebench_websocket.conversation import WorkflowSocket
+    return WorkflowSocket(bench.pipeline.open(container, Sending(environment=environment)))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from wirebench_websocket.handshake import handshake_of
 from wirebench_websocket.sockets import RejectedError, Socket
 
 
-class Conversation:
+class WorkflowSocket:
     def __init__(self, send: Send[WebSocketRequestFile, WebSocketApiFile]) -> None:
         self._name = send.request.container.name
         self._dialect = send.request.container.spec.workflow

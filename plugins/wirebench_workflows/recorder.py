@@ -22,7 +22,9 @@ MAX_STEPS = 2000
 
 
 @dataclass
-class Draft:
+class OpenRecording:
+    """A recording that is still taking steps."""
+
     conversation: Conversation
     goal: str | None = None
     inputs: JsonObject | None = None
@@ -33,7 +35,7 @@ class Draft:
 class Recorder:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._drafts: dict[tuple[str, str], Draft] = {}
+        self._recordings: dict[tuple[str, str], OpenRecording] = {}
         self._lock = threading.Lock()
         self._typed: dict[str, str] = {}
         """By marker, the credentials that were typed in this process."""
@@ -45,7 +47,7 @@ class Recorder:
         return bench.once(__name__, lambda: cls(bench))
 
     def restored(self, recorded: Json) -> Json:
-        """With each credential that was typed in this process in place of its marker."""
+        """Put each credential that was typed in this process in the place of its marker."""
 
         def restore(scalar: Json) -> Json:
             if not isinstance(scalar, str):
@@ -57,7 +59,10 @@ class Recorder:
     def keep_login(
         self, name: str, recordings: Collection[Recording], keys: Collection[str]
     ) -> None:
-        """A caller who took a password for a fixed value will not think to pass it to a run."""
+        """Remember the credentials that all recordings typed alike, for runs in this process.
+
+        A caller who took a password for a fixed value will not think to pass it to a run.
+        """
         for environment in {recording.environment for recording in recordings}:
             there = [self.restored(r.inputs) for r in recordings if r.environment == environment]
             self.logins[name, environment] = {
@@ -70,7 +75,7 @@ class Recorder:
 
     def open_ids(self) -> list[tuple[str, str]]:
         with self._lock:
-            return [key for key, draft in self._drafts.items() if draft.conversation.answers]
+            return [key for key, opened in self._recordings.items() if opened.conversation.answers]
 
     def step(
         self,
@@ -82,12 +87,14 @@ class Recorder:
     ) -> tuple[Answer, int]:
         """Send and record one step. Also returns its place in the recording."""
         with self._lock:
-            draft = self._drafts.get(key) or self._open(key, Draft(Conversation(self._bench, None)))
-        with draft.lock:
-            conversation = draft.conversation
+            opened = self._recordings.get(key) or self._open(
+                key, OpenRecording(Conversation(self._bench, None))
+            )
+        with opened.lock:
+            conversation = opened.conversation
             if environment != conversation.environment and not conversation.answers:
                 conversation.close()
-                conversation = draft.conversation = Conversation(self._bench, environment)
+                conversation = opened.conversation = Conversation(self._bench, environment)
             elif environment not in (None, conversation.environment):
                 raise UsageError(
                     "invalid-input", "A recording stays in the environment of its first step."
@@ -99,65 +106,67 @@ class Recorder:
             answer = conversation.send(*conversation.resolve(target, command, arguments))
             return answer, len(conversation.answers) - 1
 
-    def hand_over(self, name: str, draft: Draft) -> str:
+    def hand_over(self, name: str, opened: OpenRecording) -> str:
         """Keep an escalated run open as a recording, so that its caller can finish it."""
         key = (name, f"run-{ids.new_id()[-8:].lower()}")
         with self._lock:
-            self._open(key, draft)
+            self._open(key, opened)
         return key[1]
 
     def finish(
         self, key: tuple[str, str], goal: str | None, inputs: JsonObject | None
     ) -> tuple[int, Recording]:
-        draft = self._draft(key)
-        with draft.lock:
-            given = draft.inputs if inputs is None else inputs
+        opened = self._find(key)
+        with opened.lock:
+            given = opened.inputs if inputs is None else inputs
             recording = self._redacted(
-                draft.conversation, goal or draft.goal or DEFAULT_GOAL, given or {}
+                opened.conversation, goal or opened.goal or DEFAULT_GOAL, given or {}
             )
             number = Store(self._bench, key[0]).add(recording)
         self.discard(key)
         return number, recording
 
     def discard(self, key: tuple[str, str]) -> int:
-        """Returns how many steps it had."""
-        conversation = self._draft(key).conversation
+        """Close an open recording, and return how many steps it had."""
+        conversation = self._find(key).conversation
         with self._lock:
-            self._drafts.pop(key, None)
+            self._recordings.pop(key, None)
         conversation.close()
         return len(conversation.answers)
 
     def close(self) -> None:
-        for draft in self._drafts.values():
-            draft.conversation.close()
+        for opened in self._recordings.values():
+            opened.conversation.close()
 
-    def _draft(self, key: tuple[str, str]) -> Draft:
-        draft = self._drafts.get(key)
-        if draft is None or not draft.conversation.answers:
+    def _find(self, key: tuple[str, str]) -> OpenRecording:
+        opened = self._recordings.get(key)
+        if opened is None or not opened.conversation.answers:
             which = f" '{key[1]}'" if key[1] else ""
             raise UsageError(
                 "recording-not-found",
                 f"'{key[0]}' has no open recording{which}. Its first step opens one.",
             )
-        return draft
+        return opened
 
-    def _open(self, key: tuple[str, str], draft: Draft) -> Draft:
-        """Room is made by closing a recording with no step, or else the oldest run."""
-        if len(self._drafts) >= MAX_OPEN:
-            spare = [other for other, kept in self._drafts.items() if not kept.conversation.answers]
-            spare += [other for other, kept in self._drafts.items() if kept.goal]
+    def _open(self, key: tuple[str, str], opened: OpenRecording) -> OpenRecording:
+        """Add a recording. If too many are open, close one with no step, or else the oldest run."""
+        if len(self._recordings) >= MAX_OPEN:
+            spare = [
+                other for other, kept in self._recordings.items() if not kept.conversation.answers
+            ]
+            spare += [other for other, kept in self._recordings.items() if kept.goal]
             if spare:
-                self._drafts.pop(spare[0]).conversation.close()
-            elif draft.goal is None:
+                self._recordings.pop(spare[0]).conversation.close()
+            elif opened.goal is None:
                 raise RefusedError(
                     "too-many-recordings",
                     f"{MAX_OPEN} recordings are open. Finish or discard one.",
                 )
-        self._drafts[key] = draft
-        return draft
+        self._recordings[key] = opened
+        return opened
 
     def _redacted(self, conversation: Conversation, goal: str, inputs: JsonObject) -> Recording:
-        """Each credential becomes a marker that is the same throughout this recording alone."""
+        """Make the recording to store, with a marker of its own for each credential."""
         identifier = ids.new_id()
         masker = self._bench.masker()
         shown_inputs = masker.value(inputs)

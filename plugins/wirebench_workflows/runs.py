@@ -18,7 +18,7 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Driver, Machine
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.recorder import Draft, Recorder
+from wirebench_workflows.recorder import OpenRecording, Recorder
 from wirebench_workflows.recording import CREDENTIAL, DEFAULT_GOAL, Step
 from wirebench_workflows.results import Ran, RunStep
 from wirebench_workflows.store import Store, driver_names
@@ -70,7 +70,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
         if stop is None and stop_after and interpreter.state not in stop_after:
             stop = Stop("no-path", f"The run ended without passing '{wanted}'.")
         if stop and conversation.answers and not bench.single_command:
-            recording = recorder.hand_over(name, Draft(conversation, goal, given))
+            recording = recorder.hand_over(name, OpenRecording(conversation, goal, given))
     finally:
         if recording is None:
             conversation.close()
@@ -186,9 +186,8 @@ def drive(
             if planned.repeat:
                 _pause(interpreter, planned, conversation.answers[-1].step)
             action = planned.action
-            step = conversation.send(
-                action.target, Command(action.operation, planned.arguments)
-            ).step
+            command = Command(action.operation, planned.arguments)
+            step = conversation.send(action.target, command).step
             interpreter.observe(planned, step.outcome, step.reply, ok=step.ok)
             if enough(planned, step):
                 break

@@ -38,7 +38,7 @@ def expectation(
             fields[path] = kinds.pop() if len(kinds) == 1 else "any"
         if path in free:
             continue
-        if all(value is None or value == [] or value == "" for value in everywhere):
+        if all(value in (None, [], "") for value in everywhere):
             if well_seen or names.key_words(path) & names.PAGING:
                 empty.append(path)
         elif _is_fixed(
