@@ -4,7 +4,7 @@ from msgspec import structs
 
 from wirebench_contract_diff.changes import RENAMED, Affected, ContractChange, ContractDiff
 from wirebench_contract_diff.contracts import compare_contracts
-from wirebench_core.errors import WirebenchError
+from wirebench_contract_diff.hookspecs import wirebench_affected_workflows
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container
 from wirebench_core.workbench import Workbench
@@ -35,20 +35,10 @@ def _affected(
         requests += [request.path for request in saved if request.operation_key in spellings]
         spellings |= _spellings(bench, container, renamed)
         refs |= {f"{name}/{key}" for name in (container.name, container.slug) for key in spellings}
-    return Affected(requests=requests, workflows=_workflows(bench, refs))
+    workflows = bench.plugins.collect(wirebench_affected_workflows, bench=bench, refs=refs)
+    return Affected(requests=requests, workflows=workflows)
 
 
 def _spellings(bench: Workbench, container: Container, keys: set[str]) -> set[str]:
     entries = (listed.entry for listed in bench.catalog.operations(container))
     return keys.union(*(entry.aliases for entry in entries if entry.key in keys))
-
-
-def _workflows(bench: Workbench, refs: set[str]) -> list[str]:
-    if bench.plugins.verb("workflow status") is None:
-        return []
-    try:
-        workflows = bench.invoke("workflow status")["protocols"]
-    except WirebenchError as error:
-        bench.console.warn(f"The workflows were not checked. {error.message}")
-        return []
-    return [row["name"] for row in workflows if not refs.isdisjoint(row.get("operations", ()))]

@@ -35,6 +35,14 @@ def wirebench_targets(bench: "Workbench") -> "Iterable[Target]":
 
 
 @hookimpl
+def wirebench_affected_workflows(bench: "Workbench", refs: set[str]) -> list[str]:
+    from wirebench_workflows.status import status_of
+
+    rows = status_of(bench, None, mermaid=False).protocols
+    return [row.name for row in rows if not refs.isdisjoint(row.operations or ())]
+
+
+@hookimpl
 def wirebench_file_types() -> dict[str, type]:
     from wirebench_workflows.machine.driver import Driver
     from wirebench_workflows.targets.tcp_file import TcpFile
