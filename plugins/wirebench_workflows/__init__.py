@@ -22,9 +22,10 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
 def wirebench_tools(bench: "Workbench") -> "Iterable[Tool]":
     if not (bench.project.root / "workflows").is_dir():
         return []
-    from wirebench_workflows.tools import driver_tools
+    from wirebench_workflows.store import readable_drivers
+    from wirebench_workflows.tools import tool_of
 
-    return list(driver_tools(bench))
+    return [tool_of(name, driver) for name, driver in readable_drivers(bench)]
 
 
 @hookimpl
@@ -36,10 +37,10 @@ def wirebench_targets(bench: "Workbench") -> "Iterable[Target]":
 
 @hookimpl
 def wirebench_affected_workflows(bench: "Workbench", refs: set[str]) -> list[str]:
-    from wirebench_workflows.status import status_of
+    from wirebench_workflows.store import readable_drivers
 
-    rows = status_of(bench, None, mermaid=False).protocols
-    return [row.name for row in rows if not refs.isdisjoint(row.operations or ())]
+    drivers = readable_drivers(bench)
+    return [name for name, driver in drivers if not refs.isdisjoint(driver.machine.operations())]
 
 
 @hookimpl

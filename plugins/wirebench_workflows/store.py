@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -10,7 +11,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.errors import ProjectError, UsageError, WirebenchError, near_names
 from wirebench_core.project.reading import YamlFile
 from wirebench_core.toolbox import files, jsontext, yamltext
 from wirebench_core.workbench import Workbench
@@ -33,6 +34,16 @@ def workflow_names(bench: Workbench) -> list[str]:
 def driver_names(bench: Workbench) -> list[str]:
     paths = (bench.project.root / FOLDER).glob(f"[!.]*{_SUFFIX}")
     return sorted(path.name.removesuffix(_SUFFIX) for path in paths)
+
+
+def readable_drivers(bench: Workbench) -> Iterator[tuple[str, Driver]]:
+    """Each active driver, with its name. One that cannot be read is skipped with a warning."""
+    for name in driver_names(bench):
+        try:
+            if driver := Store(bench, name).driver():
+                yield name, driver
+        except WirebenchError as error:
+            bench.console.warn(f"The workflow '{name}' is skipped. {error}")
 
 
 def hash_of(driver: Driver) -> str:

@@ -1,36 +1,20 @@
 """Makes each active driver an MCP tool whose arguments are the task's inputs."""
 
 import re
-from collections.abc import Iterator
 
-from wirebench_core.errors import WirebenchError
 from wirebench_core.model.verb import Tool
 from wirebench_core.schemas.argument_names import safe_names
 from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH, option_name
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine.driver import Driver
-from wirebench_workflows.store import Store, driver_names
 
 
 def tool_name(name: str) -> str:
     return ("workflow_" + re.sub(r"[^a-z0-9]+", "_", name.lower()))[:TOOL_NAME_LENGTH]
 
 
-def driver_tools(bench: Workbench) -> Iterator[Tool]:
-    """A tool for each driver. One that cannot be read is skipped with a warning."""
-    for name in driver_names(bench):
-        try:
-            driver = Store(bench, name).driver()
-        except WirebenchError as error:
-            bench.console.warn(str(error))
-            continue
-        if driver:
-            yield _tool(name, driver)
-
-
-def _tool(name: str, driver: Driver) -> Tool:
+def tool_of(name: str, driver: Driver) -> Tool:
     machine = driver.machine
     inputs = machine.inputs.get("properties", {})
     own = {key: option_name(key, inputs) for key in ("goal", "environment")}

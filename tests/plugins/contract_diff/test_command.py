@@ -230,6 +230,11 @@ def test_the_workflows_that_break_are_named(cli, serve):
     diff = cli.json("diff-contract", "project:Shop", "next.json", code=1)
     assert diff["affected"]["workflows"] == ["count"]
 
+    cli.write({"workflows/damaged.workflow.yaml": "kind: workflow"})
+    ran = cli("diff-contract", "project:Shop", "next.json")
+    assert "Affected workflows:\n  count\n" in ran.out
+    assert "The workflow 'damaged' is skipped." in ran.err
+
 
 def test_an_operations_first_parameter_is_named(cli):
     new = json.loads(shop())
