@@ -9,9 +9,10 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
+from wirebench_nwire.client import replies
 from wirebench_nwire.client.addresses import are_named
-from wirebench_nwire.client.results import Dispatched, Listing, Manifest
-from wirebench_nwire.wire import KEPT_RECORDS
+from wirebench_nwire.client.results import Dispatched, Listing, Manifest, Recent
+from wirebench_nwire.wire import EVENTS, KEPT_RECORDS, TELEMETRY
 
 _verb = partial(verb, listed=are_named)
 
@@ -72,9 +73,10 @@ class DispatchInput(AppInput, frozen=True, kw_only=True):
 @_verb("nwire manifest", tool="manifest", example="wirebench nwire manifest")
 def manifest(bench: Workbench, arguments: AppInput) -> Manifest:
     """Show the running app's whole graph: modules, actions, events, hooks and plugins."""
-    from wirebench_nwire.client import reading
+    from wirebench_nwire.client.connection import connect
 
-    return reading.manifest(bench, arguments.url)
+    app = connect(bench, arguments.url)
+    return Manifest(details={**app.manifest, "url": app.shown_root})
 
 
 @_verb(
@@ -112,9 +114,7 @@ def list_plugins(bench: Workbench, arguments: SliceInput) -> Listing:
 )
 def recent_events(bench: Workbench, arguments: EventsInput) -> Listing:
     """Show the events that the running app emitted last, oldest first."""
-    from wirebench_nwire.client import reading
-
-    return reading.recent(bench, arguments, "events", name=arguments.name)
+    return _recent(bench, arguments, "events", name=arguments.name)
 
 
 @_verb(
@@ -124,9 +124,7 @@ def recent_events(bench: Workbench, arguments: EventsInput) -> Listing:
 )
 def recent_telemetry(bench: Workbench, arguments: TelemetryInput) -> Listing:
     """Show which actions the running app started, completed or failed last, oldest first."""
-    from wirebench_nwire.client import reading
-
-    return reading.recent(bench, arguments, "records", kind=arguments.kind)
+    return _recent(bench, arguments, "records", kind=arguments.kind)
 
 
 @_verb(
@@ -152,9 +150,38 @@ def dispatch_action(bench: Workbench, arguments: DispatchInput) -> Dispatched:
 
 
 def _slice(bench: Workbench, arguments: SliceInput, key: str) -> Listing:
-    from wirebench_nwire.client import reading
+    from wirebench_nwire.client.connection import connect
 
-    return reading.listing(bench, arguments.url, key, arguments.search)
+    app, search = connect(bench, arguments.url), arguments.search.casefold()
+    rows = [
+        row
+        for row in bench.redactor.result(replies.slice_of(app.manifest, key))
+        if search in f"{replies.name_of(row)} {row.get('module', '')}".casefold()
+    ]
+    return Listing(url=app.shown_root, details={key: rows}, total=len(rows), truncated=False)
+
+
+def _recent(
+    bench: Workbench,
+    wanted: RecentInput,
+    key: str,
+    name: str | None = None,
+    kind: str | None = None,
+) -> Listing:
+    from wirebench_nwire.client.connection import connect
+
+    app = connect(bench, wanted.url)
+    is_filtered = (wanted.correlation_id, name, kind) != (None, None, None)
+    asked_for = KEPT_RECORDS if is_filtered else min(wanted.limit, KEPT_RECORDS)
+    matching = [
+        record
+        for record in app.recent(EVENTS if key == "events" else TELEMETRY, asked_for)
+        if wanted.correlation_id in (None, replies.correlation_of(record))
+        and name in (None, replies.name_of(record))
+        and kind in (None, record.get("kind"))
+    ]
+    records = bench.masker().value(matching[-wanted.limit :])
+    return Recent(url=app.shown_root, details={key: records}, total=len(records), truncated=False)
 
 
 VERBS = (
