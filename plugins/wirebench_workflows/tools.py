@@ -1,38 +1,20 @@
 """Makes each active driver an MCP tool whose arguments are the task's inputs."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
-from wirebench_core.errors import WirebenchError
 from wirebench_core.model.verb import Tool
 from wirebench_core.schemas.argument_names import safe_names
 from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox.identifiers import TOOL_NAME_LENGTH, option_name
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine.driver import Driver
-from wirebench_workflows.store import Store, driver_names
 
 
 def tool_name(name: str) -> str:
     return ("workflow_" + re.sub(r"[^a-z0-9]+", "_", name.lower()))[:TOOL_NAME_LENGTH]
 
 
-def driver_tools(bench: Workbench) -> Iterator[Tool]:
-    """A tool for each driver. One that cannot be read is skipped with a warning."""
-    for name in driver_names(bench):
-        try:
-            driver = Store(bench, name).driver()
-        except WirebenchError as error:
-            bench.console.warn(str(error))
-            continue
-        if driver:
-            yield _tool(name, driver)
-
-
-def _tool(name: str, driver: Driver) -> Tool:
+def tool_of(name: str, driver: Driver) -> Tool:
     machine = driver.machine
     inputs = machine.inputs.get("properties", {})
     own = {key: option_name(key, inputs) for key in ("goal", "environment")}
@@ -44,6 +26,12 @@ def _tool(name: str, driver: Driver) -> Tool:
     required = [*machine.inputs.get("required", ()), *[own["goal"]] * (len(machine.goals) > 1)]
     schema = {**machine.inputs, "properties": properties, "required": required}
     steps = ", ".join(machine.operations())
+    keys = {safe: key for key, safe in safe_names(properties).items()}
+
+    def arguments(given: JsonObject) -> JsonObject:
+        task = {keys.get(key, key): given[key] for key in given if key not in own.values()}
+        return {"protocol": name, "inputs": task, **{key: given.get(own[key]) for key in own}}
+
     return Tool(
         name=tool_name(name),
         description=(
@@ -52,15 +40,6 @@ def _tool(name: str, driver: Driver) -> Tool:
         ),
         input_schema=tool_schema(schema, {}),
         verb="workflow run",
-        arguments=partial(
-            _arguments, name, own, {safe: key for key, safe in safe_names(properties).items()}
-        ),
+        arguments=arguments,
         read_only=all(action.safe for action in machine.actions()),
     )
-
-
-def _arguments(
-    name: str, own: dict[str, str], keys: dict[str, str], given: JsonObject
-) -> dict[str, Any]:
-    inputs = {keys.get(key, key): value for key, value in given.items() if key not in own.values()}
-    return {"protocol": name, "inputs": inputs, **{key: given.get(own[key]) for key in own}}
