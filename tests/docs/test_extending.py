@@ -147,6 +147,15 @@ def test_a_teams_rules(example, cli):
     assert cli.json("import", "../new.json", "--update")["newOperations"] == ["GET /b"]
 
 
+def test_workflows_that_a_change_affects(example, cli):
+    example("Workflows that a change affects")
+    cli.write({"../old.json": openapi("Api", ["a", "b"]), "../new.json": openapi("Api", ["a"])})
+    cli.write({f"scripts/{name}.sh": f"wirebench call 'Api/GET /{name}'" for name in "ab"})
+    cli.json("import", "../old.json")
+    diff = cli.json("diff-contract", "project:Api", "../new.json", code=1)
+    assert diff["affected"]["workflows"] == ["b.sh"]
+
+
 def test_changing_a_mock(example, cli, project):
     example("Changing a mock")
     cli.write({"../api.json": openapi("Api", ["a"])})
