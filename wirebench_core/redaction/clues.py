@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import Known
-from wirebench_core.redaction.names import STEMS, Hint, fold
+from wirebench_core.redaction.names import fold, words_of
 from wirebench_core.redaction.policy import Policy
+from wirebench_core.redaction.vocabulary import STEMS, Hint
 
 _EVERYWHERE = ("",)
 """The clue that every text holds."""
@@ -18,6 +19,7 @@ _CHUNK = 64 * 1024
 _LONGEST_NAME = 80
 
 _IN_WORDS = (string.ascii_letters + string.digits + "_-=").encode()
+_IN_IDS = (string.hexdigits + "-").encode()
 _TO_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
 _ESCAPE = re.compile(shapes.AFTER_AN_ESCAPE)
 _FIRST_WORD = rf"(?m)\n(?:{shapes.AFTER_AN_ESCAPE})?({shapes.FIRST_WORDS}|redacted$)"
@@ -69,7 +71,8 @@ def _distinct_words(text: str) -> str:
         chunk = text[start : start + _CHUNK + 2 * _LONGEST_NAME].encode("ascii", "replace")
         spaced = chunk.translate(_TO_WORDS).replace(b"=", b"= ")
         words.update((spaced.partition(b" ")[2] if start else spaced).split())
-    return "\n" + b"\n".join(words).decode() + "\n"
+    # Most are numbers and ids, which tell nothing.
+    return "\n" + b"\n".join([word for word in words if word.strip(_IN_IDS)]).decode() + "\n"
 
 
 def _hides_letters(text: str) -> bool:
@@ -80,14 +83,20 @@ def _hides_letters(text: str) -> bool:
 
 def _with_stems(words: str) -> set[str]:
     lower, found = words.lower(), set()
-    for stem in STEMS:
+    for stem in filter(lower.__contains__, STEMS):
         at = lower.find(stem)
         while at >= 0:
             start, end = lower.rfind("\n", 0, at) + 1, lower.find("\n", at)
-            if end - start <= _LONGEST_NAME:
-                found.add(words[start:end])
+            word = words[start:end]
+            # Random ids hold the shortest stems by chance.
+            if len(word) <= _LONGEST_NAME and (len(stem) > 2 or not _is_jumble(word)):
+                found.add(word)
             at = lower.find(stem, end)
     return found
+
+
+def _is_jumble(word: str) -> bool:
+    return len(word) > 12 and len([piece for piece in words_of(word) if len(piece) < 3]) > 4
 
 
 @lru_cache(maxsize=4096)

@@ -61,6 +61,8 @@ _SYNTAXES = (
     _Syntax("{", rf"[{{,] ?{_NAME}: ", rf"{_QUOTED}|([^\s,{{}}\[]++)(?= ?[,}}])"),
     _Syntax(" = ", rf"(?<![^\s$]){_NAME} = (?=[\"'][^\s,;)])", _QUOTED),
     _Syntax(" --", rf" --{_NAME} (?!-)", rf"{_QUOTED}|(?=\S*\d)(\S++)"),
+    # curl -H "name: value"
+    _Syntax(" -", rf""" (?:-H|--header) ?\\?["']{_NAME}: ?""", r"""([^"'\\\r\n]++)"""),
 )
 
 _ONE_LINE = re.compile(r"[^\r\n]+")

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from wirebench_core.redaction import shapes
-from wirebench_core.redaction.names import Hint, Names, fold, is_plural, words_of
+from wirebench_core.redaction.names import Names, fold, is_plural, words_of
+from wirebench_core.redaction.vocabulary import Hint
 
 _LOGIN = (
     r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat\w+|auth|oauth|tokens?|api ?keys?|credentials?|jwt"
@@ -75,11 +76,14 @@ class Policy(Struct, frozen=True):
                 return not (is_count or shapes.is_flag(value) or _is_no_password(value, field))
             case Hint.TOKEN:
                 return not _is_no_token(value, field)
+            case Hint.LIKELY:
+                return not shapes.is_readable(value)
             case Hint.POSSIBLE if field.name == "id":
                 # Some logins call their token `id`. It is then longer than a record's id.
                 return len(value) >= 32 and value.isalnum() and shapes.is_random(value)
             case Hint.POSSIBLE:
-                return shapes.is_random(value) and not _RECORD_ID.fullmatch(value)
+                is_random = shapes.is_random(value)
+                return is_random and not (_RECORD_ID.fullmatch(value) or shapes.is_plain(value))
             case Hint.FAINT:
                 return shapes.is_long_token(value)
         return False

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote_plus
+from urllib.parse import quote, unquote_plus
 
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import ValueIndex
 from wirebench_core.redaction.spans import Found
 
 ENCODED_CREDENTIALS = 1000
-"""Of more credentials than this in one exchange, the rest are looked for only as they are."""
+"""Of more credentials than this in one exchange, the rest are not looked for in base64."""
 
-LONGEST_SOUGHT = 16 * 1024
-"""A longer credential is masked only where it stands."""
+_PIECE = 16 * 1024
+"""A longer credential is sought in pieces, since each near match costs its whole length."""
 
 _SESSION_COOKIE = re.compile(r"(?i)(?!.*[cx]srf).*(?:sess|sid|token|auth|jwt|key|secret)")
 _SCHEME = re.compile(r"[\w-]+ (\S+)")
@@ -29,8 +29,12 @@ class Repeats(ValueIndex):
         for value in values:
             if value not in self:
                 self._count += 1
-                add = self.add if self._count <= ENCODED_CREDENTIALS else self.add_verbatim
-                add(value, as_word=not shapes.is_distinctive(value))
+                as_word = not shapes.is_distinctive(value)
+                if self._count <= ENCODED_CREDENTIALS:
+                    self.add(value, as_word=as_word)
+                    continue
+                for string in {value, quote(value, safe="", errors="replace")}:
+                    self.add_verbatim(string, as_word=as_word)
         return self._count > before
 
 
@@ -40,14 +44,23 @@ def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:
     Not all that was masked is one: a cookie may be a language, and a reply's `password` a label.
     """
     return [
-        part
+        piece
         for item in dict.fromkeys(found)
         if item.kind in ("name", "secret")
         for part in parts_of(item)
-        if shapes.MIN_SECRET_LENGTH <= len(part) <= LONGEST_SOUGHT
+        if len(part) >= shapes.MIN_SECRET_LENGTH
         and not shapes.is_common(part)
         and not (is_reply and shapes.is_words(part))
+        for piece in _pieces(part)
     ]
+
+
+def _pieces(value: str) -> list[str]:
+    """They overlap, so that their masks join into one."""
+    if len(value) <= _PIECE:
+        return [value]
+    starts = range(0, len(value) - _PIECE, _PIECE - 64)
+    return [*(value[start : start + _PIECE] for start in starts), value[-_PIECE:]]
 
 
 def parts_of(found: Found) -> set[str]:

@@ -17,11 +17,11 @@ _DOTTED_PREFIXES = r"SG|ya29|hv[sbr]"
 AFTER_AN_ESCAPE = r"[nrt]|[2-7][0-9A-Fa-f]|u00[0-9A-Fa-f]{2}"
 """What is left of `\\\\n` or `%20` before a word, once the backslash or percent sign is gone."""
 
-FIRST_WORDS = rf"eyJ|-----BEGIN|Bearer$|Basic$|A[KS]IA|{_PREFIXES}|(?:{_DOTTED_PREFIXES})$"
-"""How the self-evident credentials start, but for those in a URL."""
+FIRST_WORDS = rf"eyJ|-----BEGIN|A[KS]IA|{_PREFIXES}|(?:Bearer|Basic|curl|{_DOTTED_PREFIXES})$"
+"""How the self-evident credentials start, but for those in a URL or a netrc file."""
 
 _WORD_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-# These three are compiled at first use, since most commands mask no message.
+# These are compiled at first use, since most commands mask no message.
 _PREFIXED = (
     rf"(?a){_WORD_START}(?:(?P<sure>eyJ[\w-]{{8,}}+(?:\.[\w-]*+){{2}}(?:\.[\w-]{{8,}}+){{0,2}}"
     rf"|A[KS]IA[A-Z0-9]{{16}}\b|(?:{_DOTTED_PREFIXES})\.[\w-]{{20,}}+(?:\.[\w-]{{20,}}+)?"
@@ -34,8 +34,22 @@ _PRIVATE_KEY = (
     r"(?:-----END [A-Z0-9 ]{1,50}-----)?"
 )
 _IN_A_URL = (
-    r"://(?:[^/?#:@\s\"'<>]*+:([^/?#\s\"<>\\]+)@"
+    r"://(?:[^/?#:@\s\"'<>]*+:([^/?#\s\"<>\\]+)@|(?=[A-Za-z]*+\d)([A-Za-z\d]{20,}+):?@"
     r"|(?:hooks\.slack\.com/services/\w++|discord\.com/api/webhooks)/\w++/([\w-]{20,}+))"
+)
+_CURL = r"curl(?:\.exe)?\s(?:[\\^`]\r?\n|.)*+"
+_CURL_USER = (
+    r"""\s(?:-[a-zA-Z]{0,6}?[uU]|--(?:proxy-)?user[ =]) *+(?:"[^":]*+:((?:[^"\\]|\\.)++)"""
+    r"""|'[^':]*+:([^']++)|\\?["']?(?:[^\s:"']++:["']?([^\s"'\\`]++)|([\w-]{16,}+):))"""
+)
+"""The password, or a key that stands in the user's place."""
+_GAP = r"(?:\s|\\[nrt])++"
+_ITEM = r"[^\s\\]{1,256}+"
+_NETRC = (
+    rf"(?m)(?:machine{_GAP}{_ITEM}|default(?={_GAP}login))"
+    rf"(?:{_GAP}(?:login|account|port){_GAP}{_ITEM}){{0,3}}{_GAP}password{_GAP}"
+    r"""(?:\\?"((?:[^"\\\r\n]|\\[^"])++)\\?"|((?:[^\s"'\\]|\\[^nrt"]|["'](?=\w))++))"""
+    rf"""(?=[ \t\r]*+$|["'\\]|{_GAP}(?:login|account|port|machine|default|[#>]))"""
 )
 
 _FLAGS = frozenset(
@@ -49,32 +63,47 @@ _USUAL_PASSWORDS = frozenset(
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{1,14}|[A-Z]{1,12}")
 _UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{6}|^[^aeiouy]{5}|^[a-f]{8}")
+_UNUSUAL = re.compile(r"(?i)q[^ul]|j[^aeiouysw]|[^aeiouy][xz][^aeiouy]")
 _IDENTIFIER = re.compile(
     r"[A-Z][A-Z0-9_]{1,15}-\d{1,9}|[A-Za-z]{2,30}+(?:[_.-][A-Za-z]{2,30}+)*+(?:[_-]\d{1,4})?"
     r"|oauth\d|[\w/.-]{1,200}\.[a-z]{2,4}"
 )
 _OTHER_PLAIN = re.compile(
     r"[a-z]{1,2}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
+    r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
-_OPAQUE = re.compile(r"(?!\w+://|0x|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII)
+_OPAQUE = re.compile(
+    r"(?!\w+://|0x[\dA-Fa-f]+$|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII
+)
 _LONG_RUN = re.compile(r"[\w-]{12}|Bearer |Basic ")
 _CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_LONG_TOKEN = re.compile(r"(?![0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{20,}")
+_LONG_TOKEN = re.compile(r"(?![0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{16,}")
 """Not the id of a MongoDB document, a ULID, a UUID in base64 or a file's name."""
 _JUDGED_CHARACTERS = 200
 
 
 def self_evident(text: str) -> Iterator[tuple[int, int]]:
-    """Where a text holds a JWT, a private key, a token with a known prefix or a URL's password."""
+    """Where a text holds a JWT, a private key, a token with a known prefix or a login."""
     for match in re.finditer(_PREFIXED, text) if has_long_run(text) else ():
         if match["sure"] or is_random(match[match.lastindex or 0]):
             yield match.span(match.lastindex or 0)
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in re.finditer(_PRIVATE_KEY, text))
     yield from in_urls(text)
+    for match in _logins(text):
+        if not re.fullmatch(r"\$[A-Z_][A-Z\d_]*", match[match.lastindex or 0]):  # A variable.
+            yield match.span(match.lastindex or 0)
+
+
+def _logins(text: str) -> Iterator[re.Match[str]]:
+    """Those of curl commands and netrc files."""
+    for command in re.finditer(_CURL, text) if "curl" in text else ():
+        yield from re.compile(_CURL_USER).finditer(text, *command.span())
+    if "password" in text:
+        yield from re.finditer(_NETRC, text)
 
 
 def has_long_run(text: str) -> bool:
@@ -114,6 +143,13 @@ def is_identifier(value: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(value)) and not is_random(value)
 
 
+def is_readable(value: str) -> bool:
+    """Whether it is a number, a text, or one or more names, such as `forms/NewUser`."""
+    if is_plain(value) or " " in value or value.replace(".", "").isdigit():
+        return True
+    return all(map(is_identifier, value.split("/")))
+
+
 def is_common(value: str) -> bool:
     """Whether ordinary text holds it so often that masking it there would give it away."""
     if len(value) < 4 or value.lower() in _USUAL_PASSWORDS:
@@ -145,5 +181,6 @@ def _spells_nothing(chunk: str) -> bool:
     pieces = _PIECE.findall(chunk)
     numbers = [piece for piece in pieces if piece.isdigit()]
     letters = len(chunk) - sum(map(len, numbers))
-    in_words = sum(len(piece) for piece in pieces if len(piece) > 2 and is_word(piece))
+    words = [piece for piece in pieces if len(piece) > 2 and is_word(piece)]
+    in_words = sum(len(word) for word in words if not _UNUSUAL.search(word))
     return len(numbers) > 1 or in_words < 0.75 * letters or len(pieces) > 1 + len(chunk) // 4

@@ -1,0 +1,152 @@
+"""The words of which the names of credentials are made."""
+
+from enum import IntEnum
+
+
+class Hint(IntEnum):
+    """How strongly a name suggests a credential."""
+
+    ORDINARY = 0
+    """It says that the value is something else: `token_type`, `nextPageToken`, `orderId`."""
+    NONE = 1
+    FAINT = 2
+    """A credential if the value is long, random and unlike an id: `stripe_key`, `ticket`."""
+    POSSIBLE = 3
+    """A credential if the value looks random: `session`, `?code=`."""
+    LIKELY = 4
+    """A credential unless the value is a number or reads as words: `wifiKey`, `passwordAdmin`."""
+    TOKEN = 5
+    """A credential unless the value is a count, a flag or a plain word."""
+    KEY = 6
+    """A credential unless the value is a flag: `clientSecret`, `apiKey`."""
+    PASSWORD = 7
+
+    @property
+    def is_suspect(self) -> bool:
+        return self > Hint.NONE
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+def _all(hint: Hint, text: str) -> dict[str, Hint]:
+    return dict.fromkeys(text.split(), hint)
+
+
+def _before(hint: Hint, qualifiers: str, head: str) -> dict[str, Hint]:
+    return {qualifier + head: hint for qualifier in qualifiers.split()}
+
+
+_CURSORS = (
+    "page paging pagination next prev previous continuation continue cursor sync resume resumption "
+    "skip delta scroll marker start starting after before offset forward backward"
+)
+_OF_A_REQUEST = "idempotency idempotence dedup dedupe deduplication correlation clientrequest"
+_RECORDS = (
+    "object file blob image document item record entity instance location message thread group "
+    "cache partition sort range hash row shard foreign unique lookup search change evaluated"
+)
+_STEPS_OF_A_LOGIN = "recovery backup activation reset unlock login otp mfa tfa twofactor onetime"
+
+ENDINGS = {
+    **_all(Hint.PASSWORD, "password passwd passphrase passcode pwd pswd passwrd"),
+    # In other languages. An accented letter is no part of a word, so some are listed without it.
+    **_all(
+        Hint.PASSWORD,
+        "passwort kennwort wachtwoord passord adgangskode senord salasana motdepasse contrasena "
+        "contrasea contrase senha palavrapasse parola haslo heslo jelszo lozinka sifre",
+    ),
+    **_all(Hint.KEY, "secret secreto secreta pass pw psk cvv cvc keybase"),
+    **_before(Hint.NONE, "by com sur over under tres boarding season day first render", "pass"),
+    **_before(Hint.NONE, "map location drop gpio input output", "pin"),
+    **_before(Hint.KEY, "secret security challenge", "answer"),
+    **_before(Hint.KEY, "secret seed recovery backup mnemonic", "phrase"),
+    **_before(Hint.KEY, "secret master wallet otp mfa", "seed"),
+    **_all(Hint.TOKEN, "token tkn authorization authorisation credential jwt cookie"),
+    **_before(Hint.ORDINARY, f"{_CURSORS} {_OF_A_REQUEST} postman concurrency", "token"),
+    # A token may also be the id of a camera's part, a currency or a language model's marker.
+    **_before(
+        Hint.POSSIBLE,
+        "profile preset interface input output source track receiver engine control node config "
+        "configuration change version from quote eos bos pad unk",
+        "token",
+    ),
+    "tokenid": Hint.NONE,
+    "key": Hint.FAINT,
+    **_before(
+        Hint.KEY,
+        "api secret private priv access auth authentication authorization signing encryption "
+        "decryption master consumer shared subscription webhook hmac crypto cipher aes security "
+        "jwt",
+        "key",
+    ),
+    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} license licence session unseal", "key"),
+    **_before(Hint.LIKELY, "wifi wlan wpa wep tls ssl", "key"),
+    **_before(
+        Hint.POSSIBLE,
+        "app application client server service account admin user stream partner developer "
+        "merchant vendor integration transaction trans functions token write ingest",
+        "key",
+    ),
+    **_before(Hint.ORDINARY, f"{_OF_A_REQUEST} public pub publishable", "key"),
+    # These keys are public, or say which record is meant.
+    **_before(Hint.NONE, f"{_CURSORS} {_RECORDS} site host socket surrogate", "key"),
+    **_before(Hint.KEY, "pin security cardverification", "code"),
+    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} verification verify access secret sms cvv", "code"),
+    **_before(Hint.FAINT, "device auth authorization authorisation invite invitation oob", "code"),
+    **_all(Hint.FAINT, "ticket verifier assertion"),
+    **_before(Hint.TOKEN, "auth login access session sess", "ticket"),
+    **_all(Hint.TOKEN, "sessionid sessid sessionhandle samlresponse dockerconfigjson kubeconfig"),
+    **_all(Hint.NONE, "checkoutsession paymentsession"),
+    **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate"),
+    "snmpcommunity": Hint.KEY,
+}
+"""How a name ends once its words are joined. The longest ending decides."""
+
+LAST_WORDS = {
+    **_all(Hint.KEY, "pin puk otp totp mnemonic"),
+    **_all(Hint.TOKEN, "auth authentication bearer cred xsrf csrf"),
+    **_all(Hint.LIKELY, "clave"),
+    **_all(Hint.POSSIBLE, "session sess sid oauth refresh"),
+    **_all(Hint.FAINT, "pat cek chave"),
+}
+"""These count only as whole words: `spin` is no PIN."""
+
+IN_A_URL = {**_all(Hint.TOKEN, "key sig"), **_all(Hint.POSSIBLE, "code ticket")}
+
+HOLDERS = frozenset(
+    _words(
+        "value val string str text data raw plain plaintext cleartext encrypted hash hashed base "
+        "hex b binary bytes encoded pem header material new old current confirm confirmation "
+        "repeat again"
+    )
+)
+"""Words that only say how a value is held: `SecretString` is a secret, and so is `secret_b64`."""
+
+DESCRIPTIONS = frozenset(
+    _words(
+        "id uuid guid uid ref reference arn name username user login email type kind class format "
+        "status state url uri href link endpoint host domain address ip region path file dir at on "
+        "date time timestamp expires expiry expiration ttl timeout age in seconds count length "
+        "size limit version scope method mode algorithm alg policy rule strength label title "
+        "description note message detail error reason hint prefix suffix fingerprint thumbprint "
+        "checksum digest etag cursor marker nonce kid jti sub subject issuer audience public "
+        "namespace nil required enabled pattern placeholder template var provider owner by"
+    )
+)
+"""A name that ends in one of these is about a credential, and holds none."""
+
+QUESTIONS = _words(
+    "is has use uses require requires required need needs enable allow can must should show "
+    "force change reset forgot remember with include"
+)
+COUNTS = _words("max min total num number count remaining used")
+
+STEMS = _words(
+    "pass pw pwd pswd psk cvv cvc otp pin puk mnemonic secret answer key token tkn auth cred jwt "
+    "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
+    "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
+    "senha parola haslo heslo jelszo lozinka sifre"
+)
+"""Each name that hints at a credential holds one of these."""
