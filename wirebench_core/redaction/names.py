@@ -85,7 +85,7 @@ def _own_hint(words: list[str]) -> Hint:
         return Hint.NONE
     if (hint := _hint_of_ending(words)) not in (Hint.NONE, Hint.FAINT):
         return hint
-    # A credential's name with more after it, as in `apiKeyProd` or `password_for_admin`.
+    # A credential's name with more after it, as in `apiKeyMaps` or `password_for_ftp`.
     inner = max((_hint_of_ending(words[:end]) for end in range(1, len(words))), default=hint)
     if inner == Hint.PASSWORD:
         return Hint.LIKELY

@@ -10,7 +10,7 @@ _PREFIXES = (
     r"gh[pousr]_|github_pat_|gl(?:pat|ptt|rt|dt|sa|c)[-_]|gt[oa]_|xox[abeprs]-|xapp-|"
     r"[sr]k_(?:live|test)_|whsec_|sk-|AIza|GOCSPX-|npm_|pypi-|hf_|shp(?:at|ca|pa|ss)_|"
     r"do[opr]_v1_|dckr_pat_|sq0(?:atp|csp)-|xkeysib-|lin_api_|ntn_|gsk_|sbp_|nfp_|PMAK-|ATATT|"
-    r"sntry[su]_|pscale_(?:tkn|pw)_|AGE-SECRET-KEY-"
+    r"sntry[su]_|pscale_(?:tkn|pw)_|AGE-SECRET-KEY-|xprv"
 )
 _DOTTED_PREFIXES = r"SG|ya29|hv[sbr]"
 
@@ -69,19 +69,22 @@ _IDENTIFIER = re.compile(
     r"|oauth\d|[\w/.-]{1,200}\.[a-z]{2,4}"
 )
 _OTHER_PLAIN = re.compile(
-    r"[a-z]{1,2}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
-    r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*"
+    r"[a-z]{1,3}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
+    r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*|ssh-\w+ AAAA.*"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
 _OPAQUE = re.compile(
-    r"(?!\w+://|0x[\dA-Fa-f]+$|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII
+    r"(?!\w+://|0x[\dA-Fa-f]{1,40}$|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII
 )
 _LONG_RUN = re.compile(r"[\w-]{12}|Bearer |Basic ")
 _CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_LONG_TOKEN = re.compile(r"(?![0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{16,}")
-"""Not the id of a MongoDB document, a ULID, a UUID in base64 or a file's name."""
+_SERIAL = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){3,}")
+_LONG_TOKEN = re.compile(
+    r"(?![\d_]+$|[0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{16,}"
+)
+"""Not a number, the id of a MongoDB document, a ULID, a UUID in base64 or a file's name."""
 _JUDGED_CHARACTERS = 200
 
 
@@ -133,7 +136,7 @@ def is_sentence(value: str) -> bool:
 
 
 def is_plain(value: str) -> bool:
-    """Whether it is a flag, a small number, a word, a ticker, a date or an address."""
+    """Whether it is a flag, a small number, a word, a ticker, a date, a place or a public key."""
     is_small = len(value) <= 4 and value.lstrip("-").isdigit()
     return is_small or is_flag(value) or is_word(value) or bool(_OTHER_PLAIN.fullmatch(value))
 
@@ -167,7 +170,9 @@ def is_random(value: str) -> bool:
     value = value[:_JUDGED_CHARACTERS]
     if not _OPAQUE.fullmatch(value):
         return False
-    return bool(_UUID.search(value)) or any(map(_spells_nothing, _CHUNK.findall(value)))
+    if _UUID.search(value) or _SERIAL.fullmatch(value):
+        return True
+    return any(map(_spells_nothing, _CHUNK.findall(value)))
 
 
 def is_long_token(value: str) -> bool:

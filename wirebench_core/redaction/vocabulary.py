@@ -14,7 +14,7 @@ class Hint(IntEnum):
     POSSIBLE = 3
     """A credential if the value looks random: `session`, `?code=`."""
     LIKELY = 4
-    """A credential unless the value is a number or reads as words: `wifiKey`, `passwordAdmin`."""
+    """A credential unless the value is a number or reads as words: `wifiKey`, `passwordFtp`."""
     TOKEN = 5
     """A credential unless the value is a count, a flag or a plain word."""
     KEY = 6
@@ -40,27 +40,33 @@ def _before(hint: Hint, qualifiers: str, head: str) -> dict[str, Hint]:
 
 _CURSORS = (
     "page paging pagination next prev previous continuation continue cursor sync resume resumption "
-    "skip delta scroll marker start starting after before offset forward backward"
+    "skip delta scroll marker start starting after before offset forward backward "
+    "nextlink nextresult nextbatch"
 )
 _OF_A_REQUEST = "idempotency idempotence dedup dedupe deduplication correlation clientrequest"
 _RECORDS = (
     "object file blob image document item record entity instance location message thread group "
-    "cache partition sort range hash row shard foreign unique lookup search change evaluated"
+    "cache partition sort range hash row shard foreign unique lookup search change evaluated "
+    "asset media commit order content"
 )
-_STEPS_OF_A_LOGIN = "recovery backup activation reset unlock login otp mfa tfa twofactor onetime"
+_STEPS_OF_A_LOGIN = (
+    "recovery backup activation reset unlock login otp fa twofactor authenticator onetime pairing"
+)
 
 ENDINGS = {
-    **_all(Hint.PASSWORD, "password passwd passphrase passcode pwd pswd passwrd"),
+    **_all(Hint.PASSWORD, "password passwd passphrase passcode pwd psw pswd passw passworddigest"),
     # In other languages. An accented letter is no part of a word, so some are listed without it.
     **_all(
         Hint.PASSWORD,
         "passwort kennwort wachtwoord passord adgangskode senord salasana motdepasse contrasena "
         "contrasea contrase senha palavrapasse parola haslo heslo jelszo lozinka sifre",
     ),
-    **_all(Hint.KEY, "secret secreto secreta pass pw psk cvv cvc keybase"),
-    **_before(Hint.NONE, "by com sur over under tres boarding season day first render", "pass"),
+    **_all(Hint.KEY, "secret secreto secreta pass pw psk cvv cvc keybase pinnumber"),
+    **_before(Hint.NONE, "by com sur over under tres multi first render", "pass"),
+    **_before(Hint.NONE, "boarding season day bus gate", "pass"),
     **_before(Hint.NONE, "map location drop gpio input output", "pin"),
     **_before(Hint.KEY, "secret security challenge", "answer"),
+    **_before(Hint.KEY, "secret memorable", "word"),
     **_before(Hint.KEY, "secret seed recovery backup mnemonic", "phrase"),
     **_before(Hint.KEY, "secret master wallet otp mfa", "seed"),
     **_all(Hint.TOKEN, "token tkn authorization authorisation credential jwt cookie"),
@@ -81,48 +87,53 @@ ENDINGS = {
         "jwt",
         "key",
     ),
-    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} license licence session unseal", "key"),
+    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} license licence session unseal pass", "key"),
     **_before(Hint.LIKELY, "wifi wlan wpa wep tls ssl", "key"),
     **_before(
         Hint.POSSIBLE,
         "app application client server service account admin user stream partner developer "
-        "merchant vendor integration transaction trans functions token write ingest",
+        "merchant vendor integration transaction trans functions token write ingest dev sign "
+        "signer sec secure root wallet symmetric plaintext registration enrollment serial",
         "key",
     ),
     **_before(Hint.ORDINARY, f"{_OF_A_REQUEST} public pub publishable", "key"),
     # These keys are public, or say which record is meant.
     **_before(Hint.NONE, f"{_CURSORS} {_RECORDS} site host socket surrogate", "key"),
-    **_before(Hint.KEY, "pin security cardverification", "code"),
-    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} verification verify access secret sms cvv", "code"),
+    **_before(Hint.KEY, "pin secret security cardverification", "code"),
+    **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} verification verify access sms cvv", "code"),
     **_before(Hint.FAINT, "device auth authorization authorisation invite invitation oob", "code"),
-    **_all(Hint.FAINT, "ticket verifier assertion"),
-    **_before(Hint.TOKEN, "auth login access session sess", "ticket"),
+    **_all(Hint.FAINT, "ticket verifier assertion keytab keystore schluessel"),
+    **_before(Hint.TOKEN, "auth login access session sess sso clone", "ticket"),
     **_all(Hint.TOKEN, "sessionid sessid sessionhandle samlresponse dockerconfigjson kubeconfig"),
     **_all(Hint.NONE, "checkoutsession paymentsession"),
-    **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate"),
+    **_all(Hint.POSSIBLE, "secretid accesslicensenumber accesssignature keyprivate macaroon"),
     "snmpcommunity": Hint.KEY,
 }
 """How a name ends once its words are joined. The longest ending decides."""
 
 LAST_WORDS = {
-    **_all(Hint.KEY, "pin puk otp totp mnemonic"),
+    **_all(Hint.KEY, "pin mpin puk otp totp mnemonic mdp"),
     **_all(Hint.TOKEN, "auth authentication bearer cred xsrf csrf"),
     **_all(Hint.LIKELY, "clave"),
     **_all(Hint.POSSIBLE, "session sess sid oauth refresh"),
-    **_all(Hint.FAINT, "pat cek chave"),
+    **_all(Hint.FAINT, "invite pat cek chave jeton pfx"),
 }
 """These count only as whole words: `spin` is no PIN."""
 
-IN_A_URL = {**_all(Hint.TOKEN, "key sig"), **_all(Hint.POSSIBLE, "code ticket")}
+IN_A_URL = {
+    **_all(Hint.TOKEN, "key sig"),
+    **_all(Hint.POSSIBLE, "code ticket hmac"),
+    "appid": Hint.FAINT,
+}
 
 HOLDERS = frozenset(
     _words(
         "value val string str text data raw plain plaintext cleartext encrypted hash hashed base "
         "hex b binary bytes encoded pem header material new old current confirm confirmation "
-        "repeat again"
+        "repeat again v prod production live test dev staging sandbox primary secondary admin db"
     )
 )
-"""Words that only say how a value is held: `SecretString` is a secret, and so is `secret_b64`."""
+"""Words that only say how a value is held, or which one it is: `secret_b64`, `apiKeyProd`."""
 
 DESCRIPTIONS = frozenset(
     _words(
@@ -132,7 +143,8 @@ DESCRIPTIONS = frozenset(
         "size limit version scope method mode algorithm alg policy rule strength label title "
         "description note message detail error reason hint prefix suffix fingerprint thumbprint "
         "checksum digest etag cursor marker nonce kid jti sub subject issuer audience public "
-        "namespace nil required enabled pattern placeholder template var provider owner by"
+        "namespace nil required enabled pattern placeholder template var provider owner by "
+        "regex encoding encryption balance amount price supply symbol contract mint"
     )
 )
 """A name that ends in one of these is about a credential, and holds none."""
@@ -144,9 +156,10 @@ QUESTIONS = _words(
 COUNTS = _words("max min total num number count remaining used")
 
 STEMS = _words(
-    "pass pw pwd pswd psk cvv cvc otp pin puk mnemonic secret answer key token tkn auth cred jwt "
+    "pass pw pwd psw psk cvv cvc otp pin puk mnemonic secret answer key token tkn auth cred jwt "
     "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
     "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
-    "senha parola haslo heslo jelszo lozinka sifre"
+    "senha parola haslo heslo jelszo lozinka sifre memorable mdp macaroon jeton "
+    "schluessel pfx hmac invite appid"
 )
 """Each name that hints at a credential holds one of these."""

@@ -3,6 +3,8 @@
 The names are from public contracts and from the replies of Gitea, Django REST framework, Jupyter
 and spyne. The values are made up: `{hex:40}` stands for 40 random hex digits. Every third row of
 labelled.tsv is held out: do not change a rule for its sake. `name[]` is a list under that name.
+Rows whose source is `recalled` have names that the model knew from other public APIs. The rules
+were tuned on all the other files, so these overstate how the rules do on new names.
 """
 
 import base64
@@ -44,6 +46,8 @@ PARTS = {
     "tuned": ROWS[0::3] + ROWS[1::3],
     "held out": ROWS[2::3],
     "more": read("labelled_more.tsv"),
+    "a": read("labelled_a.tsv"),
+    "b": read("labelled_b.tsv"),
 }
 
 
