@@ -16,8 +16,10 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_nwire.serving.journal import Envelope, Journal, Run
 
-_WATCHED_BYTES = 64 * 1024
-"""How much of a request's body is searched for credentials that an event might repeat."""
+_WATCHED_BYTES = 1024 * 1024
+"""The largest body that is searched for credentials that an event might repeat."""
+
+_WITHHELD = "<not shown: the request's body is too large to search for credentials>"
 
 _current: ContextVar["Activity | None"] = ContextVar("nwire_activity", default=None)
 
@@ -46,7 +48,8 @@ class Activity:
         self._scope = scope
         self._receive = receive
         self._run = run
-        self._body = b""
+        self._body = bytearray()
+        self._searched: tuple[int, Masker] | None = None
 
     @contextmanager
     def current(self) -> Iterator[None]:
@@ -58,13 +61,13 @@ class Activity:
 
     async def receive(self) -> Event:
         event = await self._receive()
-        if room := _WATCHED_BYTES - len(self._body):
-            self._body += event.get("body", b"")[:room]
+        self._body += event.get("body", b"")[: _WATCHED_BYTES + 1 - len(self._body)]
         return event
 
     def emit(self, name: str, payload: object) -> None:
         try:
-            shown = self._masker().value(_as_json(payload))
+            is_withheld = payload is not None and len(self._body) > _WATCHED_BYTES
+            shown = _WITHHELD if is_withheld else self._masker().value(_as_json(payload))
         except (TypeError, ValueError, RecursionError, UsageError):
             # Looking into an app must not break it.
             shown = f"<{type(payload).__name__} that is not JSON>"
@@ -75,10 +78,14 @@ class Activity:
 
     def _masker(self) -> Masker:
         """A masker that knows the request's credentials, under whatever name they come back."""
+        size = len(self._body)
+        if self._searched and self._searched[0] == size:
+            return self._searched[1]
         headers = Headers(raw=list(self._scope.get("headers", ()))).items()
         masker = self._redactor.masker()
         masker.url("?" + self._scope.get("query_string", b"").decode("latin-1"))
         masker.message(Message.of_text(self._body.decode(errors="replace"), headers=headers))
+        self._searched = size, masker
         return masker
 
 

@@ -106,6 +106,21 @@ def test_the_buffers_hold_no_credential_of_a_request(inspect):
     assert "planted" not in str(buffers)
 
 
+@pytest.mark.parametrize(("padding", "shown"), [(100_000, "typed <red"), (2_000_000, "not shown")])
+def test_a_credential_far_into_a_body_reaches_no_event(inspect, padding, shown):
+    async def log_in(request):
+        emit("user.seen", {"note": "typed " + (await request.json())["password"]})
+        return JSONResponse({})
+
+    app = Starlette(routes=[Route("/login", log_in, methods=["POST"])])
+    url = inspect(NwireMiddleware(app, name="Plain"))
+    login = {"padding": "x" * padding, "password": "planted-password"}
+    requests.post(f"{url}/login", json=login)
+    events = str(read(url, "events/recent"))
+    assert shown in events
+    assert "planted" not in events
+
+
 def test_the_buffers_and_their_payloads_are_bounded(url):
     dispatch(url, "shout", {"times": 600, "size": 1})
     events = read(url, "events/recent?limit=9999")["events"]
