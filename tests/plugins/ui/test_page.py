@@ -118,7 +118,7 @@ def test_sends_of_other_processes_are_listed_compared_and_kept(page, expect, ser
     page.keyboard.press("h")
     for key in ("ArrowDown", "Space", "ArrowDown", "Space"):
         page.keyboard.press(key)
-    expect(page.get_by_role("row", name="removed /39")).to_be_visible()
+    expect(page.get_by_role("row", name="removed /20")).to_be_visible()
     page.get_by_role("tab", name="Side by side").click()
     expect(page.locator("del")).to_have_text(["20,"])
     expect(page.locator("ins")).to_have_count(0)
@@ -247,8 +247,8 @@ def test_the_tab_says_why_it_cannot_compare_by_meaning(page, tab, expect, servic
 
     service.body, service.content_type = b"\x89PNG\0", "image/png"
     press(page, "Send")
-    expect(tab).to_contain_text("This response has no text body to compare.")
-    expect(update).to_be_hidden()
+    expect(tab).to_contain_text("binary, SHA-256")
+    expect(update).to_be_visible()
 
     service.body, service.content_type = "x" * (16 * 1024 * 1024 + 1), "text/plain"
     press(page, "Send")
