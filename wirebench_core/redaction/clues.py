@@ -89,14 +89,16 @@ def _with_stems(words: str) -> set[str]:
             start, end = lower.rfind("\n", 0, at) + 1, lower.find("\n", at)
             word = words[start:end]
             # Random ids hold the shortest stems by chance.
-            if len(word) <= _LONGEST_NAME and (len(stem) > 2 or not _is_jumble(word)):
+            if len(word) <= _LONGEST_NAME and (len(stem) > 3 or not _is_jumble(word, stem)):
                 found.add(word)
             at = lower.find(stem, end)
     return found
 
 
-def _is_jumble(word: str) -> bool:
-    return len(word) > 12 and len([piece for piece in words_of(word) if len(piece) < 3]) > 4
+def _is_jumble(word: str, stem: str) -> bool:
+    """Whether the stem stands only in runs of random letters, as `key` may in an id."""
+    runs = (run for run in re.split("[_-]", word) if stem in run.lower())
+    return all(len(run) > 12 and sum(len(piece) < 3 for piece in words_of(run)) > 4 for run in runs)
 
 
 @lru_cache(maxsize=4096)
