@@ -13,6 +13,7 @@ from wirebench_core.redaction.vocabulary import (
     IN_A_URL,
     LAST_WORDS,
     QUESTIONS,
+    SNMP_WORDS,
     Hint,
 )
 
@@ -69,6 +70,9 @@ class Names:
         own = _own_hint(words)
         if words in (["key"], ["keys"]) and place != "header":
             own = Hint.NONE  # That of a map or a record.
+        is_community = own == Hint.FAINT and "communit" in folded
+        if is_community and SNMP_WORDS.intersection(words + words_of(parent)):
+            return Hint.KEY
         # `keyMaterial` is a key, and so are a variable `MAILER_KEY` and a header `X-Mailer-Key`.
         is_key = own == Hint.FAINT and (words[0] == "key" or place == "header")
         if is_key or (own in (Hint.NONE, Hint.FAINT) and name.endswith("_KEY")):

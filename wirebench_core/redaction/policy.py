@@ -13,6 +13,7 @@ from wirebench_core.redaction.vocabulary import Hint
 
 _LOGIN = (
     r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat\w+|auth|oauth|tokens?|api ?keys?|credentials?|jwt"
+    r"|(?:acquire(?: \w+){0,2}|access|session|sso|clone|granting) ticket"
     r"|(?:create|new|open|start|begin|get|init) session)\b"
 )
 _VAGUE_NAMES = ("key", "auth", "authentication", "authorization", "credentials")

@@ -52,6 +52,8 @@ _RECORDS = (
 _STEPS_OF_A_LOGIN = (
     "recovery backup activation reset unlock login otp fa twofactor authenticator onetime pairing"
 )
+_NO_LOGINS = "checkout payment search analytics tracking"
+"""Sessions that nobody is logged in to."""
 
 ENDINGS = {
     **_all(Hint.PASSWORD, "password passwd passphrase passcode pwd psw pswd passw passworddigest"),
@@ -105,8 +107,11 @@ ENDINGS = {
     **_all(Hint.FAINT, "ticket verifier assertion keytab keystore schluessel"),
     **_before(Hint.TOKEN, "auth login access session sess sso clone", "ticket"),
     **_all(Hint.TOKEN, "sessionid sessid sessionhandle samlresponse dockerconfigjson kubeconfig"),
-    **_all(Hint.NONE, "checkoutsession paymentsession"),
-    **_all(Hint.POSSIBLE, "secretid accesslicensenumber accesssignature keyprivate macaroon"),
+    **_before(Hint.NONE, _NO_LOGINS, "session"),
+    **_before(Hint.ORDINARY, _NO_LOGINS, "sessionid"),
+    # These signatures grant access. That of a commit or a parcel does not.
+    **_before(Hint.POSSIBLE, "access policy upload url sas api auth", "signature"),
+    **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate macaroon"),
     "snmpcommunity": Hint.KEY,
 }
 """How a name ends once its words are joined. The longest ending decides."""
@@ -115,14 +120,17 @@ LAST_WORDS = {
     **_all(Hint.KEY, "pin mpin puk otp totp mnemonic mdp"),
     **_all(Hint.TOKEN, "auth authentication bearer cred xsrf csrf"),
     **_all(Hint.LIKELY, "clave"),
-    **_all(Hint.POSSIBLE, "session sess sid oauth refresh"),
-    **_all(Hint.FAINT, "invite pat cek chave jeton pfx"),
+    **_all(Hint.POSSIBLE, "session sess sid oauth refresh hmac"),
+    **_all(Hint.FAINT, "invite pat cek chave jeton pfx community communitie"),
 }
 """These count only as whole words: `spin` is no PIN."""
 
+SNMP_WORDS = frozenset(_words("snmp snmpv trap traps read readonly write ro rw string"))
+"""Beside one of these, a `community` is the password of a network device."""
+
 IN_A_URL = {
     **_all(Hint.TOKEN, "key sig"),
-    **_all(Hint.POSSIBLE, "code ticket hmac"),
+    **_all(Hint.POSSIBLE, "code ticket"),
     "appid": Hint.FAINT,
 }
 
@@ -160,6 +168,6 @@ STEMS = _words(
     "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
     "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
     "senha parola haslo heslo jelszo lozinka sifre memorable mdp macaroon jeton "
-    "schluessel pfx hmac invite appid"
+    "schluessel pfx hmac invite appid communit"
 )
 """Each name that hints at a credential holds one of these."""

@@ -108,3 +108,27 @@ def mistakes(part, label, draws=10):
 def test_credentials_are_masked_and_ordinary_values_stay_readable(part, label, share):
     wrong, total = mistakes(part, label)
     assert 1 - len(wrong) / total >= share, sorted(set(wrong))
+
+
+@pytest.mark.parametrize(
+    ("operation", "path", "value", "is_credential"),
+    [
+        ("", "S3/uploadPolicySignature", "{b64:27}=", True),
+        ("", "verification/signature", "{b64:88}", False),
+        ("", "Cart/URLEncodedHMAC", "{b62:27}%3D", True),
+        ("", "hmac", "sha256", False),
+        ("AcquireCloneTicket", "returnval", "cst-VCT-{uuid}", True),
+        ("createTicket", "returnval", "{uuid}", False),
+        ("", "trapTargets/community", "public", True),
+        ("", "readOnlyCommunities", "monitor7", True),
+        ("", "communityString", "private", True),
+        ("", "post/community", "gardening", False),
+        ("", "snmp/communityCount", "120", False),
+        ("", "SearchSessionId", "{uuid}", False),
+        ("", "researchSessionId", "{uuid}", True),
+    ],
+)
+@pytest.mark.parametrize("place", ["json", "xml"])
+def test_the_words_around_a_name_tell_its_meaning(place, operation, path, value, is_credential):
+    row = {"place": place, "operation": operation, "path": path}
+    assert is_masked(row, made_up(value, random.Random(0))) == is_credential
