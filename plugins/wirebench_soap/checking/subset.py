@@ -51,6 +51,8 @@ class SchemaSubset(SchemaSet):
         self.owner = root.tag
         self.is_complete = True
         """False if it leaves out a rule, so that `ExtraRules` must go through the message."""
+        self.has_large_counts = False
+        """It leaves out a `maxOccurs`, which only a message of very many elements can break."""
         self._encoded = encoded
         self._catalog = catalog
         self._used = used
@@ -227,6 +229,7 @@ class SchemaSubset(SchemaSet):
         is_counted = (particle.max_occurs or MAX_COUNTED) < MAX_COUNTED
         max_occurs = particle.max_occurs if is_counted else "unbounded"
         self.is_complete &= not particle.nested
+        self.has_large_counts |= (particle.max_occurs or 0) >= MAX_COUNTED
         counts = f' minOccurs="{particle.min_occurs}" maxOccurs="{max_occurs}"'
         if isinstance(particle, Wildcard):
             return self._wildcard(particle, here, counts)

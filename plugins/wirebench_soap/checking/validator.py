@@ -44,6 +44,7 @@ class Validator:
         self._strictness: dict[str, Strictness] = {}
         self._schema: etree.XMLSchema | None = None
         self._is_complete = True
+        self._has_large_counts = False
         self._lock = Lock()
 
     @classmethod
@@ -65,7 +66,7 @@ class Validator:
             if self._schema is None:
                 return [], ["The contract's schemas are too faulty to check this message."]
             errors = first_errors(node, count, self._schema, limit)
-            is_complete = self._is_complete and count < MAX_COUNTED
+            is_complete = self._is_complete and (count < MAX_COUNTED or not self._has_large_counts)
         found = list(placed(node, errors))
         if is_complete:
             return found, ()
@@ -80,6 +81,7 @@ class Validator:
                 self._catalog, self._root, self._used, self._strictness, encoded=self._encoded
             )
             self._is_complete = subset.is_complete and not self._strictness
+            self._has_large_counts = subset.has_large_counts
             try:
                 return subset.compiled()
             except etree.XMLSchemaParseError as error:

@@ -86,6 +86,7 @@ def _plain_command(lab, words, expected):
 
 def _server(lab, project, empty_cache=False):
     flags = ("--allow-send", "--allow-write", "--on-demand")
+    flags += ("--files", lab.corpus, "--files", lab.scratch)
     return lab.command("mcp", "--project", project.root, *flags, empty_cache=empty_cache)
 
 
