@@ -5,6 +5,7 @@ __all__ = [
     "MESSAGE_BYTES",
     "MIB",
     "NESTING",
+    "PAGES",
     "PROBLEMS",
     "RESPONSE_BYTES",
     "RESULT_CHARACTERS",
@@ -28,6 +29,9 @@ RESULT_CHARACTERS = 256 * 1024
 
 NESTING = 200
 """The deepest nesting of a document."""
+
+PAGES = 1000
+"""The most pages of one list that are read."""
 
 PROBLEMS = 50
 """The most problems that one validation lists."""

@@ -39,6 +39,7 @@ from wirebench_core.toolbox.http import (
     Tls,
     address_of,
 )
+from wirebench_core.toolbox.http.urls import with_login
 
 _File = TypeVar("_File")
 
@@ -217,6 +218,8 @@ class ActiveSend:
     def http(
         self, request: HttpRequest, auth: Auth | None = None, transport: Transport | None = None
     ) -> HttpResponse:
+        if self.sending.url:
+            request = structs.replace(request, url=_on_same_origin(self.sending.url, request.url))
         self._attempt = request
         credentials = self._credentials(request.url, auth)
         options = self._options(self._with_overrides(transport), self.sending.cookies)
@@ -265,3 +268,12 @@ class ActiveSend:
             bind_address=transport.bind_address,
             safe_only=self._context.gates.read_only,
         )
+
+
+def _on_same_origin(url: str, own: str) -> str:
+    here, there = address_of(own), address_of(url)
+    if there.origin != here.origin:
+        raise RefusedError(
+            "invalid-url", f"A URL on {there.origin} cannot stand in for one on {here.origin}."
+        )
+    return with_login(there.url, here.login)

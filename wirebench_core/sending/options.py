@@ -26,6 +26,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     data: Mapping[str, str] = {}
     sequence: Mapping[str, str] = {}
     """Values taken from earlier responses."""
+    url: str | None = None
+    """Replaces the URL of an HTTP request, whose origin it must share."""
     body: str | None = None
     edits: Mapping[str, str] = {}
     """Texts that stand in for the request's sibling files, by name."""

@@ -121,6 +121,13 @@ class Pipeline:
         """An operation that the gates let this caller reach."""
         return self._context.catalog.find(operation, self._context.gates.tools)
 
+    def target_of(self, request: Request) -> Target | None:
+        """The operation that a saved request sends, if its container's contract has one."""
+        try:
+            return self._context.catalog.of_request(request)
+        except WirebenchError:
+            return None
+
     def request_for(self, target: Target, accepted: JsonObject) -> Request:
         """Have the protocol build a request of arguments that the target's checker accepted."""
         draft = self._plugins.generate(target.contract, target.operation, accepted, "call")
