@@ -63,7 +63,7 @@ class SequenceRun:
         self._unsent = sequence.unsent_rows(iteration)
         self._earlier: defaultdict[int, list[Row]] = defaultdict(list)
         self._latest: dict[int, _Attempt] = {}
-        self._values: dict[str, str] = {}
+        self.values: dict[str, str] = {}
         self._sends: Counter[int] = Counter()
         self._fired: Counter[tuple[int, int]] = Counter()
 
@@ -71,8 +71,8 @@ class SequenceRun:
         """A row for each attempt of each step, or else one that says why the step had none."""
         sending = replace(
             sending,
-            sequence=self._values,
-            cookies=CookieJar(),
+            sequence=self.values,
+            cookies=CookieJar() if sending.cookies is None else sending.cookies,
             timeout_ms=sending.timeout_ms or self._settings.step_timeout_ms,
         )
         stopped_at, why = self._walk(sending)
@@ -104,7 +104,7 @@ class SequenceRun:
             if (runs := runs + 1) > MAX_STEP_RUNS:
                 self._keep(index, _Attempt(rows.errored(self._unsent[index], _endless())))
                 return index, "The sequence ran too long."
-            values = dict(self._values)
+            values = dict(self.values)
             attempts, row = self._send(index, sending, pause_ms)
             if attempts.cancelled:
                 self._keep(index, _Attempt(row))
@@ -129,8 +129,8 @@ class SequenceRun:
     def _send(self, index: int, sending: Sending, pause_ms: int) -> tuple[Attempts, Row]:
         transfers = Transfers(self._steps[index].spec.transfers, self._bench.redactor)
         attempts = self._try(index, transfers, sending, pause_ms)
-        transfers.withdraw(self._values)
-        shown = transfers.hand_on(self._values, attempts.sent.masker) if attempts.sent else None
+        transfers.withdraw(self.values)
+        shown = transfers.hand_on(self.values, attempts.sent.masker) if attempts.sent else None
         self._sends[index] += attempts.count
         row = rows.filled(self._unsent[index], attempts)
         return attempts, replace(row, transfers=shown or None, attempts=self._sends[index])
