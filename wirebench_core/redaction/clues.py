@@ -9,7 +9,7 @@ from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import fold, words_of
 from wirebench_core.redaction.policy import Policy
-from wirebench_core.redaction.vocabulary import STEMS, Hint
+from wirebench_core.redaction.vocabulary import IN_OTHER_SCRIPTS, STEMS, Hint
 
 _EVERYWHERE = ("",)
 """The clue that every text holds."""
@@ -24,6 +24,7 @@ _TO_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256)
 _ESCAPE = re.compile(shapes.AFTER_AN_ESCAPE)
 _FIRST_WORD = rf"(?m)\n(?:{shapes.AFTER_AN_ESCAPE})?({shapes.FIRST_WORDS}|redacted$)"
 _ESCAPED_LETTER = re.compile(r"\\u00[4-7]")
+_ESCAPED_NAME = re.compile(r'\\u(?:0[1-9]|[1-9a-cA-C])\w{2,8}"\s*:')
 _LETTER_REFERENCE = re.compile(r"&(?:amp;)*+#0*+(?:x0*+[4-7]\w|[6-9]\d|1[0-2]\d);")
 
 
@@ -47,7 +48,7 @@ class Clues:
 def _words_in(text: str, policy: Policy) -> tuple[str, ...]:
     if not text:
         return ()
-    if policy.issues_credentials or _hides_letters(text):
+    if policy.issues_credentials or _hides_letters(text) or _has_foreign_name(text):
         return _EVERYWHERE
     words = _distinct_words(text)
     clues = set(re.findall(_FIRST_WORD, words))
@@ -79,6 +80,14 @@ def _hides_letters(text: str) -> bool:
     if "\\" in text and _ESCAPED_LETTER.search(text):
         return True
     return bool("#" in text and _LETTER_REFERENCE.search(text)) or "<!ENTITY" in text[:4096]
+
+
+def _has_foreign_name(text: str) -> bool:
+    if "\\u" in text and _ESCAPED_NAME.search(text):
+        return True
+    if text.isascii():
+        return False
+    return any(map(fold(text).replace(" ", "").__contains__, IN_OTHER_SCRIPTS))
 
 
 def _with_stems(words: str) -> set[str]:

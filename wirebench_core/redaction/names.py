@@ -11,6 +11,7 @@ from wirebench_core.redaction.vocabulary import (
     ENDINGS,
     HOLDERS,
     IN_A_URL,
+    IN_OTHER_SCRIPTS,
     LAST_WORDS,
     QUESTIONS,
     SNMP_WORDS,
@@ -64,6 +65,10 @@ class Names:
             return Hint.ORDINARY
         if folded in self.added or (place == "header" and folded in _ALWAYS_MASKED_HEADERS):
             return Hint.PASSWORD
+        if not name.isascii():
+            for ending, hint in IN_OTHER_SCRIPTS.items():
+                if folded.replace(" ", "").endswith(ending):
+                    return hint
         words = words_of(name)
         if place == "query" and (folded in IN_A_URL or folded.endswith("signature")):
             return IN_A_URL.get(folded, Hint.TOKEN)

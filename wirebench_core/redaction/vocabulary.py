@@ -116,6 +116,15 @@ ENDINGS = {
 }
 """How a name ends once its words are joined. The longest ending decides."""
 
+IN_OTHER_SCRIPTS = {
+    **_all(
+        Hint.PASSWORD, "пароль κωδικόςπρόσβασης 密码 密碼 口令 パスワード 暗証番号 비밀번호 סיסמה"
+    ),
+    **_all(Hint.PASSWORD, "كلمةالمرور كلمةالسر رمزعبور पासवर्ड รหัสผ่าน mậtkhẩu şifre hasło"),
+    **_all(Hint.TOKEN, "токен секрет 令牌 密钥 密鑰 秘钥 トークン 秘密鍵 토큰"),
+}
+"""How a name ends that is not read as words, since it is not in ASCII."""
+
 LAST_WORDS = {
     **_all(Hint.KEY, "pin mpin puk otp totp mnemonic mdp"),
     **_all(Hint.TOKEN, "auth authentication bearer cred xsrf csrf"),

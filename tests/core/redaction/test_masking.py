@@ -37,6 +37,13 @@ def test_a_secret_is_masked_in_each_encoded_form(form):
     assert shown(f"got {form}!", SECRET).text == "got <redacted>!"
 
 
+@pytest.mark.parametrize("is_escaped", [False, True])
+def test_a_name_in_another_script_is_read(is_escaped):
+    sent = {"Пароль": "солнце", "登录密码": "abc", "имя": "Ада", "токен": "a8Xk2Lq9Zr"}
+    text = shown(json.dumps(sent, ensure_ascii=is_escaped)).text
+    assert list(json.loads(text).values()) == ["<redacted>", "<redacted>", "Ада", "<redacted>"]
+
+
 @pytest.mark.parametrize("user", ["a", "ab", "abc"])
 def test_a_secret_is_masked_inside_basic_credentials(user):
     pair = base64.b64encode(f"{user}:{SECRET}".encode()).decode()
