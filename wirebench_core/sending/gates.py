@@ -1,5 +1,6 @@
 """What a send must pass: the environment that it may use, its address there, and `--tools`."""
 
+import re
 from collections.abc import Set
 from contextlib import suppress
 
@@ -11,6 +12,8 @@ from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
 from wirebench_core.sending.options import Sending
+
+_ADDRESS_PROPERTY = re.compile(r"(?i)(base|api|server)[_.-]?ur[il]|endpoint")
 
 
 def choose_environment(project: Project, gates: Gates, name: str | None) -> Environment | None:
@@ -49,7 +52,14 @@ def refuse_contract_address(
     project's files spell them.
     """
     container = request.container
-    if not (environment.spec.endpoints and addresses and catalog.has_contract(container)):
+    # Other tools move a suite to another host with a property, which here would move nothing.
+    meant = {
+        value.strip().rstrip("/")
+        for name, value in environment.spec.enabled_properties.items()
+        if _ADDRESS_PROPERTY.fullmatch(name)
+    }
+    sets_addresses = environment.spec.endpoints or meant
+    if not (sets_addresses and addresses and catalog.has_contract(container)):
         return
     contract = catalog.contract(container)
     operation = contract.operations.get(request.operation_key or "")
@@ -57,6 +67,8 @@ def refuse_contract_address(
         FORMER_ADDRESSES, lambda: catalog.source(container).manifest.get(FORMER_ADDRESSES)
     )
     declared = addresses_in([contract.settings, operation and operation.traits, former])
+    if not environment.spec.endpoints and meant.issubset(declared):
+        return
     if address := next((text for text in addresses if text.strip().rstrip("/") in declared), None):
         raise RefusedError(
             "endpoint-missing",
