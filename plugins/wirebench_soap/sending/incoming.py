@@ -44,7 +44,7 @@ def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
     try:
         envelope = Envelope.of(message)
     except UsageError as error:
-        is_accepted = succeeded and status in _WITHOUT_ANSWER
+        is_accepted = status in _WITHOUT_ANSWER and not _is_web_page(message)
         return Outcome(is_accepted, notes=(f"The response is not SOAP. {_cause(message, error)}",))
     if (fault := envelope.fault) is not None:
         return _fault(fault, call)
@@ -60,9 +60,13 @@ def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
 def _cause(message: Message, error: UsageError) -> str:
     if message.text is None:
         return "It is binary, or not in the encoding that it claims."
-    if "<html" in message.text[:1000].lower():
+    if _is_web_page(message):
         return "It is a web page, such as a login or an error page. Check the address and the auth."
     return error.message
+
+
+def _is_web_page(message: Message) -> bool:
+    return "<html" in (message.text or "")[:1000].lower()
 
 
 def _fault(node: Node, call: Call | None) -> Outcome:

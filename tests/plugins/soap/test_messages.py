@@ -123,6 +123,12 @@ def test_a_one_way_call_succeeds_on_202(shop, body):
     assert shop.call()["ok"]
 
 
+def test_a_web_page_is_no_acceptance(shop):
+    shop.publish(GO, output="")
+    shop.answer("<html>Checking your browser</html>", 202)
+    assert not shop.call()["ok"]
+
+
 @pytest.mark.parametrize(
     ("declared", "encoding", "charset"),
     [
