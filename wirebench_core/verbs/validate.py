@@ -57,7 +57,9 @@ class Validated(Result, frozen=True, kw_only=True):
         return "\n".join(lines + [f"note: {note}" for note in self.notes])
 
     def exit_code(self) -> int:
-        return 0 if self.valid else 1
+        if not self.valid:
+            return 1
+        return 0 if self.checked else 3
 
 
 @verb(

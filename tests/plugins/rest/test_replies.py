@@ -36,7 +36,7 @@ def test_a_reply_that_the_contract_does_not_declare_is_not_called_checked(
     api.server.answer("<p>Log in</p>", content_type, status)
     called = api.call(body={"count": 1})
     assert (called["body"], word in called["notes"][0]) == ("<p>Log in</p>", True)
-    validated = api.cli.json("validate", called["historyId"])
+    validated = api.cli.json("validate", called["historyId"], code=3)
     assert (validated["checked"], validated["contract"]) == (False, "unmatched")
 
 

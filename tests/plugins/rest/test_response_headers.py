@@ -57,7 +57,7 @@ def test_headers_are_checked_in_a_call_and_in_history(api, headers, expected):
 def test_a_masked_header_does_not_make_an_unchecked_reply_a_checked_one(api):
     api.load(COUNTING)
     api.server.reply.headers.extend([LEFT, ("Set-Cookie", "a=first-value")])
-    validated = api.cli.json("validate", api.call()["historyId"])
+    validated = api.cli.json("validate", api.call()["historyId"], code=3)
     assert (validated["checked"], validated["contract"]) == (False, "no-schema")
 
 

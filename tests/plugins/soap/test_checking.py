@@ -13,7 +13,7 @@ ORDER = go("""<xs:element name="n" type="xs:int" maxOccurs="unbounded"/>
 def problems(cli, text, *options):
     cli.write({"message.xml": text.encode()})
     ran = cli("validate", "message.xml", "--operation", "Shop/Go", *options, "--json")
-    assert ran.code == (1 if ran.json["problems"] else 0)
+    assert ran.code == (1 if ran.json["problems"] else 0 if ran.json["checked"] else 3)
     return [
         (p["code"], p.get("line"), p.get("column"), p.get("path")) for p in ran.json["problems"]
     ]

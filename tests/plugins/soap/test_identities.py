@@ -94,6 +94,6 @@ def test_a_constraint_with_a_faulty_path_is_reported_as_not_checked(shop, cli, s
     shop.publish(constrained(constraint("unique", selector, "t:day")))
     made = cli.json("generate", "Shop/Go")
     cli.write({"message.xml": made["body"].encode()})
-    checked = cli.json("validate", "message.xml", "--operation", "Shop/Go")
+    checked = cli.json("validate", "message.xml", "--operation", "Shop/Go", code=3)
     assert (checked["problems"], checked["checked"]) == ([], False)
     assert checked["notes"][0].startswith("The unique K is not checked")
