@@ -27,7 +27,7 @@ from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorded, Recorder, handles_of
 from wirebench_core.sending.secrets import SecretUse
-from wirebench_core.toolbox import jsontext, media
+from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import JsonObject
 
 __all__ = ["Pipeline"]
@@ -55,7 +55,7 @@ class Pipeline:
         for edited in sending.edits.values():
             refuse_masks(edited)
         if sending.body is not None:
-            _refuse_placeholders(sending.body, "A body that replaces the saved one")
+            _refuse_placeholders(sending.body)
             escape = partial(escaped, place=media.format_of(sending.body))
             body, origins = self._handles.swap(sending.body, masker, escape)
             real = structs.replace(sending, body=body)
@@ -76,7 +76,6 @@ class Pipeline:
         self._context.gates.require("send")
         target = self.find(operation) if isinstance(operation, str) else operation
         environment = self._pass_gates(target.ref, target.operation.safe, sending)
-        _refuse_placeholders(jsontext.dump(arguments), "An argument")
         masker = self._context.redactor.masker()
         masker.mark(operation_hints.marks_of(target))
         real, origins = self._handles.swap(arguments, masker)
@@ -263,8 +262,11 @@ def _refuse_scripts(request: Request) -> None:
         )
 
 
-def _refuse_placeholders(text: str, what: str) -> None:
-    if "${" in text:
+def _refuse_placeholders(body: str) -> None:
+    """A saved body has placeholders, so whoever replaces it may expect them to be filled."""
+    if "${" in body:
         raise UsageError(
-            "invalid-input", f"{what} is sent as written, so it cannot hold '${{'. Pass the value."
+            "invalid-input",
+            "A body that replaces the saved one is sent as written, so it cannot hold '${'. "
+            "Pass the value.",
         )

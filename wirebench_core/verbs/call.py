@@ -1,20 +1,16 @@
 """`call`: an operation with JSON arguments, and its response as JSON."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import UNSET
 
-from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Message
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.verbs import responses
 from wirebench_core.verbs.inputs import OperationName, reaches_operations
+from wirebench_core.verbs.narrowing import Fields, Narrowing, Select
 from wirebench_core.workbench import Workbench
-
-if TYPE_CHECKING:
-    from wirebench_core.sending.options import Sent
 
 
 class CallInput(Input, frozen=True, kw_only=True):
@@ -28,13 +24,8 @@ class CallInput(Input, frozen=True, kw_only=True):
         ),
     ] = {}
     environment: responses.EnvironmentName = None
-    select: Annotated[
-        str | None,
-        about(
-            "Return only the matches of this JSONPath over the result, or XPath over the body.",
-            metavar="EXPR",
-        ),
-    ] = None
+    select: Select = None
+    fields: Fields = ()
     schema: Annotated[
         bool, about("Print the schema of the arguments, and send nothing.", only="terminal")
     ] = False
@@ -102,12 +93,11 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
         from wirebench_core.schemas.bundle import bundle
 
         return ArgumentSchema(details=bundle(target.operation.input, target.contract.definitions))
-    if arguments.select:
-        _refuse_a_bad_expression(arguments.select)
+    narrowing = Narrowing(arguments.select, arguments.fields)
     sending = Sending(environment=arguments.environment, handles=not bench.single_command)
     sent = bench.pipeline.call(target, arguments.arguments, sending)
     notes = list(sent.notes)
-    result = _selected(sent, arguments.select, notes) if arguments.select else sent.result
+    result = narrowing.apply(sent.result, notes, ok=sent.entry.ok, response=sent.entry.response)
     body, truncated = None, None
     if result is UNSET:
         body, truncated = responses.shown_body(sent, bench.gates.max_result, notes)
@@ -132,30 +122,3 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
         history_id=sent.history_id,
         details=sent.details,
     )
-
-
-def _refuse_a_bad_expression(expression: str) -> None:
-    """A mistake in `select` should show before the call has had its effect."""
-    from wirebench_core.toolbox.query import evaluate
-
-    if expression.lstrip().startswith("$"):
-        evaluate(expression, Message.of_text("{}"), language="jsonpath")
-
-
-def _selected(sent: "Sent", expression: str, notes: list[str]) -> Json:
-    """The list of matches. If the expression fails, the call's own result is not lost."""
-    from wirebench_core.toolbox.query import evaluate
-
-    is_jsonpath = expression.lstrip().startswith("$")
-    if is_jsonpath and sent.result is not UNSET:
-        message = Message.of_text(jsontext.dump(sent.result))
-    else:
-        message = sent.entry.response.message()
-    try:
-        matches = evaluate(expression, message, language="jsonpath" if is_jsonpath else "xpath")
-    except UsageError as error:
-        notes.append(f"`select` was not applied: {error.message}")
-        return sent.result
-    if not matches.values:
-        notes.append(matches.hint or "`select` matched nothing.")
-    return matches.json if is_jsonpath else matches.values
