@@ -1,9 +1,9 @@
 """The base of assertions. The kernel has the common ones, and `wirebench_assertions` adds more."""
 
 from collections.abc import Callable, Mapping
-from typing import Self
+from typing import ClassVar, Self
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Variant
@@ -44,10 +44,14 @@ class Subject(Struct, frozen=True):
         return found
 
 
-class Assertion(Variant, frozen=True, kw_only=True):
+class Assertion(Variant, frozen=True, kw_only=True, dict=True):
     """A check in a request's file. A subclass sets `tag` to its `type`."""
 
+    applies_not: ClassVar[bool] = False
+    """Its own `check` and `expects_failure` heed `not`. Otherwise the kernel turns the outcome."""
+
     name: str | None = None
+    inverted: bool = field(name="not", default=False)
 
     @classmethod
     def suggested(cls, entry: Entry) -> Self | None:

@@ -3,8 +3,11 @@
 import os
 from typing import Literal, get_args
 
+from msgspec import structs
+
 from wirebench_core.errors import WirebenchError, crashed
 from wirebench_core.model.base import Record
+from wirebench_core.model.places import place_of
 from wirebench_core.toolbox.findings import Change as Change
 from wirebench_core.toolbox.findings import Diff as Diff
 from wirebench_core.toolbox.findings import Problem as Problem
@@ -65,6 +68,9 @@ class AssertionResult(Record, frozen=True, kw_only=True):
     message: str | None = None
     code: str | None = None
     """The error's code, if it errored."""
+    file: str | None = None
+    """Where a check that did not pass is written, relative to the project."""
+    line: int | None = None
 
     def __post_init__(self) -> None:
         if self.outcome not in _OUTCOMES:
@@ -81,13 +87,24 @@ class AssertionResult(Record, frozen=True, kw_only=True):
             type=type_name, label=label, outcome="errored", message=error.message, code=error.code
         )
 
+    def written_at(self, record: object) -> "AssertionResult":
+        """The same result, with the place of the record that asked for the check."""
+        place = place_of(record)
+        return structs.replace(self, file=place[0], line=place[1]) if place else self
+
+    @property
+    def place(self) -> str | None:
+        """As `file:line`, which editors and terminals open."""
+        return self.file and f"{self.file}:{self.line}"
+
     def render(self) -> str:
         line = f"{self.outcome}: {self.label}"
         if self.outcome == "passed":
             return line
         facts = (("expected", self.expected), ("actual", self.actual))
         said = [f"{name} {value or '(empty)'}" for name, value in facts if value is not None]
-        return "\n  ".join(filter(None, [line, ", ".join(said), self.message]))
+        place = self.place and f"at {self.place}"
+        return "\n  ".join(filter(None, [line, ", ".join(said), self.message, place]))
 
 
 class Baseline(Record, frozen=True, kw_only=True):

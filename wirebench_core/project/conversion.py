@@ -6,7 +6,7 @@ unquoted value in a string field, reports unknown keys, and picks types that plu
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from wirebench_core.errors import near_names
+from wirebench_core.model import places
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
 from wirebench_core.toolbox.jsontext import Json, map_scalars
@@ -42,6 +43,8 @@ class Context(Struct, frozen=True):
     """Gets the error for a member that is not there. It raises, or returns what to use instead."""
     in_check: bool = False
     """The value is part of an assertion or a condition, where every key matters."""
+    locate: Callable[[Steps], tuple[str, int]] | None = None
+    """Finds the file and the line of a value."""
 
 
 _Converter = Callable[[Json, Steps, Context], Any]
@@ -65,13 +68,16 @@ def _converter(annotation: Any) -> _Converter:
     if origin is dict:
         return _mapping(arguments[1])
     if _is_struct(annotation):
-        is_family = issubclass(annotation, Variant) and Variant in annotation.__bases__
-        return _family(annotation) if is_family else _struct(annotation)
+        return _family(annotation) if _is_family(annotation) else _struct(annotation)
     return _scalar(annotation)
 
 
 def _is_struct(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Struct)
+
+
+def _is_family(struct: type[Struct]) -> bool:
+    return Variant in struct.__bases__
 
 
 def _value(node: Json) -> Json:
@@ -147,6 +153,7 @@ def _struct(struct: type[Struct]) -> _Converter:
     known_kinds = getattr(struct, "known_kinds", None)
     ignored = (tag_field, *getattr(struct, "ignored_keys", ()))
     is_check = issubclass(struct, Variant) and not issubclass(struct, Auth)
+    keeps_place = struct.__struct_config__.dict
     # By key, since an annotation is slow to hash; at first use, since a Struct may hold itself.
     converter_of = cache(lambda key: _converter(fields[key].type))
 
@@ -176,9 +183,12 @@ def _struct(struct: type[Struct]) -> _Converter:
             if key not in node:
                 raise MismatchError(steps, f"The key '{key}' is missing")
         try:
-            return struct(**values)
+            record = struct(**values)
         except ValueError as error:
             raise MismatchError(steps, str(error)) from None
+        if keeps_place and context.locate:
+            places.remember(record, partial(context.locate, steps))
+        return record
 
     return read
 
@@ -220,6 +230,8 @@ def _classify_key(key: str, known: Iterable[str], context: Context) -> tuple[str
 def _is_left_blank(node: Json, field: structs.FieldInfo, context: Context) -> bool:
     """A null means the default, and so does an empty text where the key cannot take one."""
     if type(node) is Unquoted:
+        if field.encode_name == "is":  # In a condition, null is the name of a type.
+            return False
         # In a row, `value: null` is four letters to send.
         return node.value is None and not (field.name == "value" and field.type is str)
     if node == "":
@@ -291,6 +303,7 @@ def _tagged(structs: list[type[Struct]], node: Json, steps: Steps) -> type[Struc
     tag_field = structs[0].__struct_config__.tag_field or "type"
     by_tag = {struct.__struct_config__.tag: struct for struct in structs}
     tag = _tag(node, tag_field, steps)
-    if tag not in by_tag:
+    chosen = by_tag.get(tag) or next(filter(_is_family, structs), None)
+    if chosen is None:
         raise _unknown_tag(tag, tag_field, by_tag, steps)
-    return by_tag[tag]
+    return chosen

@@ -84,6 +84,10 @@ class YamlFile:
         ending = "" if problem.endswith((".", "?")) else "."
         return ProjectError("project-file-invalid", f"{self.place(steps)}: {problem}{ending}")
 
+    def locator(self, root: Path) -> Callable[[Steps], tuple[str, int]]:
+        """Finds a value's file and line later. It keeps the text alive, and not the document."""
+        return partial(_locate, root, self.path, self._text)
+
     def place(self, steps: Steps) -> str:
         """Such as `a.request.yaml, line 4: headers[0].name`."""
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
@@ -121,7 +125,10 @@ class Reader:
     def read(self, file: Path | YamlFile, file_type: type[_File]) -> _File:
         opened = file if isinstance(file, YamlFile) else self.open(file)
         context = Context(
-            self._variants, partial(self._unknown_key, opened), partial(self._stand_in, opened)
+            self._variants,
+            partial(self._unknown_key, opened),
+            partial(self._stand_in, opened),
+            locate=opened.locator(self._root),
         )
         return opened.convert(file_type, context)
 
@@ -187,6 +194,11 @@ def misnamed(path: Path, proper_name: str) -> ProjectError:
     return ProjectError(
         "project-file-invalid", f"{path} is not loaded. Rename it to {proper_name}."
     )
+
+
+def _locate(root: Path, path: Path, text: str, steps: Steps) -> tuple[str, int]:
+    name = path.relative_to(root) if path.is_relative_to(root) else path
+    return name.as_posix(), yamltext.line_of(text, steps)
 
 
 def _no_stand_in(family: type[Variant], error: MismatchError) -> NoReturn:

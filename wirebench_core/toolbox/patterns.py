@@ -8,9 +8,9 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 
 if TYPE_CHECKING:
-    from regex import Pattern
+    from regex import Match, Pattern
 
-__all__ = ["search"]
+__all__ = ["capture", "search"]
 
 UNROLLED_PARTS = 100_000
 """The engine writes `x{n}` out n times, so this bounds the memory that compiling takes."""
@@ -20,19 +20,25 @@ _PART = re.compile(r"\\.|\[\^?(?:\\.|[^\]\\])+\]|\{(\d{1,20})(?:,\d*)?\}|.", re.
 
 def search(pattern: str, text: str) -> bool:
     """Whether the pattern is found anywhere in the text."""
-    return _found(pattern, text, whole=False)
+    return _found(pattern, text, whole=False) is not None
 
 
 def fullmatch(pattern: str, text: str) -> bool:
     """Whether the pattern covers the whole text."""
-    return _found(pattern, text, whole=True)
+    return _found(pattern, text, whole=True) is not None
 
 
-def _found(pattern: str, text: str, *, whole: bool) -> bool:
+def capture(pattern: str, text: str) -> str | None:
+    """The first group of the first match, or all of that match if the pattern has no group."""
+    found = _found(pattern, text, whole=False)
+    return found[min(found.re.groups, 1)] if found else None
+
+
+def _found(pattern: str, text: str, *, whole: bool) -> "Match[str] | None":
     compiled = _compiled(pattern)
     find = compiled.fullmatch if whole else compiled.search
     try:
-        return find(text, timeout=limits.EXPRESSION_SECONDS) is not None
+        return find(text, timeout=limits.EXPRESSION_SECONDS)
     except (TimeoutError, MemoryError):
         raise UsageError(
             "pattern-too-costly",

@@ -57,6 +57,19 @@ def _parse_with_any_namespace(data: bytes, encoding: str | None) -> Element:
     return root
 
 
+def parse_html(text: str) -> Element:
+    """Read a page as leniently as a browser does. A text with no markup is `invalid-xml`."""
+    root = None
+    if text.lstrip("\ufeff \t\r\n").startswith("<"):
+        lenient = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True)
+        root = etree.fromstring(text.encode(errors="replace"), lenient)
+        if fatal := lenient.error_log.filter_from_fatals():
+            raise _malformed(fatal[0].message)
+    if root is None:
+        raise UsageError("invalid-xml", "The body is not HTML.")
+    return root
+
+
 def _malformed(cause: str | None) -> UsageError:
     return UsageError("invalid-xml", f"XML is malformed: {cause}")
 

@@ -1,29 +1,32 @@
 """Decides whether a branch's condition holds."""
 
+from msgspec.structs import replace
+
 from wirebench_core.checking.assertions import evaluate
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Assertion
 from wirebench_core.project.reading import Reader
 from wirebench_core.redaction import shown_assertion
 from wirebench_runner.sender import Attempts
-from wirebench_runner.sequences.files import Condition, WhenFault, WhenOutcome
+from wirebench_runner.sequences.files import Condition, WhenOutcome
 
 
 def holds(when: Condition, attempts: Attempts, reader: Reader) -> bool:
-    """Raises an error that is fit to show if the condition cannot be checked."""
+    """Raises an error that is fit to show if the condition cannot be checked.
+
+    A branch picks one of two ways, so `not` fires exactly when the condition alone would not.
+    """
     if isinstance(when, WhenOutcome):
         outcomes = (when.equals,) if isinstance(when.equals, str) else when.equals
         return (attempts.outcome in outcomes) != when.inverted
     if attempts.sent is None:
         return False
-    (result,) = evaluate([_as_assertion(when, reader)], attempts.sent.subject)
+    if isinstance(when, Assertion):
+        plain: Assertion = replace(when, inverted=False)
+    else:
+        plain = reader.convert({"type": when.type_name, "expect": when.expect}, Assertion)
+    (result,) = evaluate([plain], attempts.sent.subject)
     if result.outcome == "errored":
         message = shown_assertion(result, attempts.sent.masker).message
         raise WirebenchError(result.code or "not-checked", message or result.label)
     return (result.outcome == "passed") != when.inverted
-
-
-def _as_assertion(when: Assertion | WhenFault, reader: Reader) -> Assertion:
-    if isinstance(when, WhenFault):
-        return reader.convert({"type": when.type_name, "expect": when.expect}, Assertion)
-    return when

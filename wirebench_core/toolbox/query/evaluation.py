@@ -44,6 +44,8 @@ def evaluate(
         if error.code == "query-failed":
             raise
         needs = {"invalid-json": "JSONPath needs JSON. ", "invalid-xml": "XPath needs XML. "}
+        if query.language != "html" and "html" in message.content_type.lower():
+            raise failed("The body is HTML. For XPath over it, set the language `html`.") from None
         raise failed(needs.get(error.code, "") + error.message) from None
     except UnicodeEncodeError:
         raise failed("The expression is not valid Unicode. Pass it as UTF-8.") from None
@@ -85,9 +87,14 @@ def _answer(query: Query, message: Body) -> Matches:
 
         found = jsonpath.find(query.expression, message.json)
     else:
+        from wirebench_core.toolbox import xmltext
         from wirebench_core.toolbox.query import xpath
 
-        found = xpath.find(query, message.xml) if xpath.is_cheap(query, message) else None
+        found = None
+        if xpath.is_cheap(query, message):
+            is_html = query.language == "html"
+            root = xmltext.parse_html(message.text or "") if is_html else message.xml
+            found = xpath.find(query, root)
     if found is not None:
         return found
     from wirebench_core.toolbox.query import isolation

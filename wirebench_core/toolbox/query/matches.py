@@ -11,7 +11,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
-Language = Literal["xpath", "xquery", "jsonpath"]
+Language = Literal["xpath", "xquery", "jsonpath", "html"]
 
 FOUND_CHARACTERS = 128 * limits.MIB
 """Nested results repeat each other's content, so they can outgrow their message many times."""

@@ -55,7 +55,7 @@ def _find(query: Query, text: str) -> Matches:
     from wirebench_core.toolbox import xmltext
     from wirebench_core.toolbox.query import xpath
 
-    root = xmltext.parse(text)
+    root = xmltext.parse_html(text) if query.language == "html" else xmltext.parse(text)
     found = xpath.find(query, root)
     if found is not None:
         return found

@@ -73,12 +73,14 @@ def document_prefixes(root: Element) -> dict[str, str]:
 
 def xml_matches(query: Query, root: Element, found: list[object], *, computed: bool) -> Matches:
     values = list(bounded(map(_markup, found)))
-    absent = _absent_steps(query, root) if computed or not found else []
+    texts = [_text(item, value) for item, value in zip(found, values, strict=True)]
+    is_html = query.language == "html"  # It has no namespaces, and its indentation means nothing.
+    absent = _absent_steps(query, root) if (computed or not found) and not is_html else []
     hint = _hint(query, root, absent)
     return Matches(
         language=query.language,
         values=values,
-        texts=[_text(item, value) for item, value in zip(found, values, strict=True)],
+        texts=[text.strip() for text in texts] if is_html else texts,
         numeric=bool(found) and type(found[0]) in (int, float, Decimal),
         hint=hint,
         is_mistaken=hint is not None,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from wirebench_core import limits
@@ -78,26 +78,35 @@ def load(text: str, *, by_hand: bool = False) -> Json:
 def line_of(text: str, steps: Sequence[str | int]) -> int:
     """The line of the value at a path, or of as much of the path as exists."""
     from ruamel.yaml import MappingNode, SequenceNode
-    from ruamel.yaml.error import YAMLError
 
-    try:
-        node = _pure_yaml(text).compose(text)
-    except YAMLError:
-        return 1  # This parser is stricter than the one that read the text.
+    node = _nodes(text)
     line = node.start_mark.line if node else 0
-    children: dict[str | int, tuple[Any, Any]]
     for step in steps:
         if isinstance(node, MappingNode):
-            children = {str(key.value): (key, value) for key, value in node.value}
-        elif isinstance(node, SequenceNode):
-            children = {index: (value, value) for index, value in enumerate(node.value)}
+            found = [pair for pair in node.value if str(pair[0].value) == step]
+        elif isinstance(node, SequenceNode) and isinstance(step, int):
+            found = [(value, value) for value in node.value[step : step + 1]]
         else:
             break
-        if step not in children:
+        if not found:
             break
-        start, node = children[step]
+        start, node = found[-1]
         line = start.start_mark.line
     return int(line) + 1
+
+
+@lru_cache(maxsize=32)
+def _nodes(text: str) -> Any:
+    """Kept, since each failed assertion of a file asks again, and for each row of data."""
+    from ruamel.yaml import YAML, __with_libyaml__
+    from ruamel.yaml.error import YAMLError
+
+    if __with_libyaml__:
+        with suppress(YAMLError, UnicodeEncodeError):
+            return YAML(typ="safe").compose(text)
+    with suppress(YAMLError):  # It is stricter than the parser that read the text.
+        return _pure_yaml(text).compose(text)
+    return None
 
 
 def _pure_yaml(text: str) -> Any:

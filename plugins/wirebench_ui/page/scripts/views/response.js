@@ -64,7 +64,7 @@ function assertionsPage({ assertions }) {
   return page(() => element("ul.assertions", assertions.map(assertionRow)), badge);
 }
 
-function assertionRow({ outcome, label, expected, actual, message }) {
+function assertionRow({ outcome, label, expected, actual, message, file, line }) {
   const passed = outcome === "passed";
   const facts = Object.entries({ expected, actual }).filter(([, value]) => value !== undefined);
   return element(
@@ -75,6 +75,7 @@ function assertionRow({ outcome, label, expected, actual, message }) {
       label,
       !passed && facts.length > 0 && pairsTable(facts),
       !passed && message && element("p.muted", message),
+      file && element("p.muted", `at ${file}:${line}`),
     ),
   );
 }
