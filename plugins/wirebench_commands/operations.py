@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Listed
 
 _PAGE = 100
-_SEARCH_PAGE = 20
+_SEARCH_PAGE = 5
+_SUMMARY_CHARACTERS = 100
 _BROKEN_SHOWN = 10
 _AROUND_ROWS = 120
 """Characters for the total, and for the note on the next page."""
@@ -57,16 +58,19 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
         [project.container(arguments.container)] if arguments.container else project.containers
     )
     notes: list[str] = []
-    found = [each for container in containers for each in _listed(bench, container, notes)]
+    listed = [_listed(bench, container, notes) for container in containers]
+    found = [each for operations in listed for each in operations]
     if arguments.search:
-        from wirebench_commands.search import ranked
+        from wirebench_commands.search.ranking import ranked
 
-        found = ranked(found, arguments.search)
+        found = ranked(bench.catalog, listed, arguments.search)
     limit = arguments.limit
     if limit is None and bench.gates.agent:
         limit = _SEARCH_PAGE if arguments.search else _PAGE
     page = found[arguments.offset :][:limit]
     rows = _rows(bench, page)
+    if arguments.search and bench.gates.agent:
+        rows = list(map(_short_row, page, rows))
     broken = [
         each for each in project.listed_requests(containers) if isinstance(each, BrokenRequest)
     ]
@@ -110,6 +114,16 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
             entry = OperationEntry(key=key, name=request.name, listing={**shown, "items": [name]})
             stand_ins.append(Listed(container, entry, None))
     return stand_ins
+
+
+def _short_row(listed: "Listed", row: JsonObject) -> JsonObject:
+    """Without what the ref already says. A saved request's ref says little, so its row stays."""
+    from wirebench_commands.search.index import headline
+
+    if "items" in listed.entry.listing:
+        return row
+    row = {**row, "summary": headline(listed.entry)[:_SUMMARY_CHARACTERS]}
+    return {key: row[key] for key in ("ref", "summary", "tool", "items") if row.get(key)}
 
 
 def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:

@@ -89,11 +89,27 @@ def cache_file(content_digest: str, protocol: Protocol) -> Path:
     return cache_folder() / "contracts" / name[:40]
 
 
+def derived(contract_file: Path, code: Path, make: Callable[[], bytes]) -> bytes:
+    """What `make` returns, kept beside a cached contract until the files in `code` change."""
+    name = hashlib.sha256(f"{code.name} {_stamps([], [str(code)])}".encode()).hexdigest()
+    path = contract_file.with_suffix(f".{name[:12]}")
+    with suppress(OSError):
+        content = path.read_bytes()
+        if content[4:] and content[:4] == _checksum(content[4:]):
+            return content[4:]
+    content = make()
+    _write(path, content)
+    return content
+
+
 def _code_stamps(protocol: Protocol) -> list[tuple[int, int]]:
-    """The size and time of the compiler's files: an install from git changes no version number."""
     package = sys.modules[protocol.container_file.__module__.partition(".")[0]]
-    paths = [__file__, package.__file__ or __file__]
-    for top in getattr(package, "__path__", ()):
+    return _stamps([__file__, package.__file__ or __file__], getattr(package, "__path__", []))
+
+
+def _stamps(paths: list[str], packages: list[str]) -> list[tuple[int, int]]:
+    """The size and time of source files: an install from git changes no version number."""
+    for top in packages:
         for parent, folders, names in os.walk(top):
             folders[:] = [name for name in folders if name != "__pycache__"]
             paths += [os.path.join(parent, name) for name in names]
@@ -128,9 +144,13 @@ def store(path: Path, contract: Contract) -> bytes:
         b'"format":"password"' in bytes(record) for part in records for record in part.values()
     )
     content = msgspec.msgpack.encode(_File(_encoded(head), *records))
+    _write(path, content)
+    return content
+
+
+def _write(path: Path, content: bytes) -> None:
     with suppress(WirebenchError):
         files.write_atomically(path, _checksum(content) + content, durable=False)
-    return content
 
 
 def reopen(content: bytes) -> Compiled:

@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -80,6 +81,7 @@ class Catalog:
         self._plugins = plugins
         self._lock = threading.RLock()
         self._compiled: dict[str, cache.Compiled] = {}
+        self._cache_files: dict[str, Path] = {}
         self._listed: dict[str, list[Listed]] = {}
         self._found: dict[str, Target] = {}
         self._has_contract: dict[str, bool] = {}
@@ -106,6 +108,14 @@ class Catalog:
 
     def contract(self, container: Container) -> Contract:
         return self._compile(container).contract
+
+    def cached(self, container: Container, code: Path, make: Callable[[], bytes]) -> bytes:
+        """Keep on disk what a plugin derives from a whole contract, such as an index.
+
+        It is made again when the contract changes, or a file in `code`, the folder of its maker.
+        """
+        self._compile(container)
+        return cache.derived(self._cache_files[container.slug], code, make)
 
     def operations(self, container: Container) -> list[Listed]:
         """In the contract's order; none if the container has no contract."""
@@ -232,7 +242,7 @@ class Catalog:
         protocol = self._plugins.protocol(container.kind)
         if self.has_contract(container):
             digest = content_digest(self._project.root, container.folder / layout.DEFINITION)
-            path = cache.cache_file(digest, protocol)
+            path = self._cache_files[container.slug] = cache.cache_file(digest, protocol)
             if compiled := cache.load(path):
                 return compiled
             if contract := self._plugins.compile(self.source(container), container.kind):

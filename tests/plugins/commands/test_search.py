@@ -1,8 +1,14 @@
 """`operations --search`."""
 
 import json
+import os
+import re
+from pathlib import Path
 
 import pytest
+
+from tests.support.mcp import embed
+from wirebench_core.workbench import Workbench
 
 NAMES = {
     "ListInvoiceLineItems": "",
@@ -73,21 +79,85 @@ def test_a_name_outranks_a_description_and_what_does_not_fit_is_left_out(search)
     assert search("zebra") == search("?!") == []
 
 
+@pytest.fixture
+def library(cli):
+    def taking(**fields):
+        return {"content": {"application/json": {"schema": {"properties": fields}}}}
+
+    loan = taking(state={"enum": ["running", "closed"]}, due_date={"type": "string"})
+    paths = {
+        "/me": {"get": {"summary": "Get the authenticated user"}},
+        "/users/{id}": {"get": {"summary": "Get a user"}},
+        "/books/{id}": {"get": {"summary": "Book"}, "delete": {}},
+        "/books/{id}/isbn-checks": {"get": {"summary": "List a book's ISBN checks"}},
+        "/books": {"get": {"parameters": [{"name": "isbn", "in": "query"}]}, "post": {}},
+        "/loans/{id}/notes": {"get": {"summary": "Notes on a loan"}, "post": {}},
+        "/loans/{id}": {"get": {}, "patch": {"summary": "Edit a loan", "requestBody": loan}},
+    }
+    cli.write({"library.json": json.dumps({"openapi": "3.1.0", "paths": paths})})
+    cli.json("import", "library.json", "--name", "Library")
+    return lambda text: cli.json("operations", "--search", text)["operations"][0]["ref"]
+
+
+def test_the_method_the_path_and_the_fields_tell_operations_apart(library):
+    expected = {
+        "who am I": "GET /me",
+        "books": "GET /books",
+        "show a book": "GET /books/{id}",
+        "find book by isbn": "GET /books",
+        "how do I add a book?": "POST /books",
+        "get rid of a book": "DELETE /books/{id}",
+        "close a loan": "PATCH /loans/{id}",
+        "change the due date": "PATCH /loans/{id}",
+        "write a note on a loan": "POST /loans/{id}/notes",
+    }
+    assert {text: library(text).removeprefix("Library/") for text in expected} == expected
+
+
+def test_the_cached_index_follows_the_contract_and_survives_damage(library, cli):
+    assert library("books") == "Library/GET /books"
+    indexes = list(Path(os.environ["WIREBENCH_CACHE_DIR"]).glob("contracts/*.*"))
+    assert indexes
+    for index in indexes:
+        index.write_bytes(index.read_bytes()[:-9])
+    assert library("books") == "Library/GET /books"
+    cli.write({"new.json": json.dumps({"openapi": "3.1.0", "paths": {"/maps": {"get": {}}}})})
+    cli.json("import", "new.json", "--name", "Library", "--update")
+    assert library("maps") == "Library/GET /maps"
+
+
+def test_an_agent_gets_a_few_short_rows(library, project):
+    with embed(project) as agent:
+        found = agent.call("operations", search="edit a loan of a book")
+    assert (len(found["operations"]), found["total"]) == (5, 9)
+    assert found["operations"][0] == {
+        "ref": "Library/PATCH /loans/{id}",
+        "summary": "Edit a loan",
+        "tool": "library_patch_loans_id",
+        "items": ["Library/loans/Edit a loan"],
+    }
+
+
 @pytest.mark.corpus
-@pytest.mark.parametrize(
-    ("contract", "expected"),
-    [
-        (
-            "openapi/github/api.github.com.json",
-            {
-                "create an issue": "POST /repos/{owner}/{repo}/issues",
-                "list pull requests": "GET /repos/{owner}/{repo}/pulls",
-            },
-        ),
-        ("wsdl/vmware-vim25/vimService.wsdl", {"power on vm": "PowerOnVM_Task"}),
-    ],
-)
-def test_large_real_contracts(cli, corpus, contract, expected):
-    cli.json("import", corpus / contract, "--name", "It")
-    for text, key in expected.items():
-        assert cli.json("operations", "--search", text)["operations"][0]["ref"] == f"It/{key}"
+@pytest.mark.parametrize("name", ["tuned", "held-out"])
+def test_plain_queries_on_large_contracts(corpus, tmp_path, name):
+    """Gitea's queries count if WIREBENCH_TEST_GITEA names a copy of its /swagger.v1.json."""
+    text = (Path(__file__).parent / "queries" / f"{name}.txt").read_text()
+    ranks = []
+    for number, section in enumerate(text.split("\n[")[1:]):
+        contract, _, lines = section.partition("]\n")
+        source = (
+            os.environ.get("WIREBENCH_TEST_GITEA") if contract == "gitea" else corpus / contract
+        )
+        if not source:
+            continue
+        with Workbench(tmp_path / str(number)) as bench:
+            bench.invoke("import", {"source": str(source), "name": "It"})
+            for query, *right in (line.split(" | ") for line in lines.strip().splitlines()):
+                rows = bench.invoke("operations", {"search": query, "limit": 5})["operations"]
+                keys = [re.sub(r"\{.*?\}", "{}", row["ref"].removeprefix("It/")) for row in rows]
+                ranks.append(next((at for at, key in enumerate(keys) if key in right), None))
+    first, in_five = ranks.count(0), len(ranks) - ranks.count(None)
+    print(f"{name}: of {len(ranks)}, {first} first and {in_five} in the first five")
+    assert first >= 0.8 * len(ranks)
+    assert in_five >= 0.92 * len(ranks)

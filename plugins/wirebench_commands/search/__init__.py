@@ -1,0 +1,1 @@
+"""Finds operations by a few plain words, with no model."""
