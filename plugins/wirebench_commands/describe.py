@@ -13,6 +13,8 @@ from wirebench_core.workbench import Workbench
 _CUT = "Cut to size. To read what is left out, ask again with its name or pointer as `part`."
 _CUT_CHARACTERS = 200
 """Room for that note, and for the keys around the schemas."""
+_OUTLINE_CHARACTERS = 650
+_FOR_THE_SERVER = ("x-any-case", "x-credential", "x-unlisted")
 
 
 class DescribeInput(Input, frozen=True, kw_only=True):
@@ -24,6 +26,9 @@ class DescribeInput(Input, frozen=True, kw_only=True):
             metavar="POINTER",
         ),
     ] = None
+    output: Annotated[
+        bool, about("Give the result's whole schema, not its outline.", only="tool")
+    ] = False
 
 
 class Description(Result, frozen=True, kw_only=True):
@@ -33,6 +38,7 @@ class Description(Result, frozen=True, kw_only=True):
     summary: str = ""
     description: str = ""
     read_only: bool
+    result_outline: str | None = None
     details: JsonObject
     """`inputSchema` and perhaps `outputSchema`; or the `schema` of a part."""
     truncated: bool = False
@@ -46,17 +52,22 @@ class Description(Result, frozen=True, kw_only=True):
     example="wirebench describe shop_get_order",
 )
 def describe(bench: Workbench, arguments: DescribeInput) -> Description:
-    """Show an operation whole: what it does, and the schemas of its arguments and its result."""
-    from wirebench_core.schemas.excerpts import part_at, size, within
+    """Show what an operation does, the schema of its arguments, and what its result holds."""
+    from wirebench_core.schemas.excerpts import outline, part_at, size, within
 
     target = bench.catalog.find(arguments.operation, bench.gates.tools)
     operation, definitions = target.operation, target.contract.definitions
     schemas = {"inputSchema": operation.input}
     if operation.outputs:
         schemas["outputSchema"] = next(iter(operation.outputs.values()))
+    limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
+    outlined = None
     if arguments.part:
         schemas = {"schema": part_at(arguments.part, schemas, definitions)}
-    limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
+    elif bench.gates.agent:
+        schemas["inputSchema"] = _shortened(operation.input)
+        if not arguments.output and (output := schemas.pop("outputSchema", None)):
+            outlined = outline(output, definitions, min(_OUTLINE_CHARACTERS, limit // 8))
     head = Description(
         operation=target.ref,
         tool=target.tool,
@@ -64,6 +75,7 @@ def describe(bench: Workbench, arguments: DescribeInput) -> Description:
         summary=operation.summary[: limit // 8],
         description="" if arguments.part else operation.description[: limit // 8],
         read_only=operation.safe,
+        result_outline=outlined,
         details={},
     )
     room = limit - size(head) - _CUT_CHARACTERS
@@ -73,3 +85,18 @@ def describe(bench: Workbench, arguments: DescribeInput) -> Description:
         room -= size(schemas[key])
         truncated |= is_cut
     return structs.replace(head, details=schemas, truncated=truncated, notes=[_CUT] * truncated)
+
+
+def _shortened(schema: JsonObject) -> JsonObject:
+    """Without the keys that only the server reads, and with like credentials described once."""
+    short = {key: value for key, value in schema.items() if key not in _FOR_THE_SERVER}
+    if members := schema.get("properties"):
+        short["properties"], said = dict(members), set()
+        for name, member in members.items():
+            if isinstance(member, dict):
+                short["properties"][name] = own = _shortened(member)
+                if member.get("x-credential") and own.get("description") in said:
+                    del own["description"]
+                elif member.get("x-credential") and "description" in own:
+                    said.add(own["description"])
+    return short

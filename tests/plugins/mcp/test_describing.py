@@ -48,10 +48,37 @@ def described(agent, operation, **more):
 
 
 def test_what_fits_is_whole(chain, cli, start):
-    found = start().call("describe", operation="Chain/POST /linked")
-    assert found["inputSchema"] == cli.json("call", "Chain/POST /linked", "--schema")
+    found = start().call("describe", operation="Chain/POST /linked", output=True)
+    whole = cli.json("call", "Chain/POST /linked", "--schema")
+    assert found["inputSchema"]["$defs"] == whole["$defs"]
+    assert found["inputSchema"]["properties"].keys() == whole["properties"].keys()
     assert len(found["outputSchema"]["$defs"]) == 40
     assert "truncated" not in found
+
+
+def test_the_result_is_only_outlined_unless_asked_for(chain, start):
+    agent = start()
+    found = agent.call("describe", operation="Chain/POST /linked")
+    assert "outputSchema" not in found
+    assert found["resultOutline"].startswith("{field0_0: string, ")
+    assert "next: {field1_0: string, " in found["resultOutline"]
+    cut = start("--max-result", 800).call("describe", operation="Chain/POST /inline")
+    assert cut["resultOutline"].startswith("{group0: {...}, group1: {...}, ")
+    assert cut["resultOutline"].endswith(", ...")
+
+
+def test_a_bound_that_a_double_cannot_hold_leaves_the_schema_valid(cli, start):
+    long = {"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1, "multipleOf": 2}
+    body = {"content": {"application/json": {"schema": {"properties": {"default": long}}}}}
+    paths = {"/a": {"post": {"requestBody": body, "responses": {"200": body}}}}
+    cli.write({"a.json": json.dumps({"openapi": "3.1.0", "paths": paths})})
+    cli.json("import", "a.json", "--name", "Chain")
+    found = described(start(), "a", output=True)
+    assert found["outputSchema"]["properties"]["default"] == {
+        "type": "integer",
+        "multipleOf": 2,
+        "$comment": "minimum: -9223372036854775808, maximum: 9223372036854775807",
+    }
 
 
 def test_the_nearest_definitions_come_first_and_the_rest_on_request(chain, start):
