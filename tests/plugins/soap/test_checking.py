@@ -169,7 +169,7 @@ def test_an_all_that_is_extended_keeps_its_counts(shop, cli):
 def test_a_type_that_loses_a_check_is_named(shop, cli):
     shop.publish(go('<xs:element name="n" type="xs:int" fixed="many"/>'))
     cli.write({"message.xml": envelope("<t:Go><t:n>1</t:n></t:Go>").encode()})
-    (note,) = cli.json("validate", "message.xml", "--operation", "Shop/Go")["notes"]
+    (note,) = cli.json("validate", "message.xml", "--operation", "Shop/Go", code=3)["notes"]
     assert note.startswith("Go is checked without")
 
 
