@@ -25,6 +25,8 @@ from wirebench_core.registry import Plugin, Registry, unsupported
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
+    from random import Random
+
     from starlette.types import ASGIApp
 
     from wirebench_core.model.collection import Collection
@@ -138,8 +140,11 @@ class Plugins(Registry):
     def inspect(self, app: "ASGIApp", server: "Inspected") -> "Inspector | None":
         return cast("Inspector | None", self._first("wirebench_inspect", app=app, server=server))
 
-    def generated_value(self, name: str, arguments: tuple[str, ...]) -> str | None:
-        value = self._manager.hook.wirebench_generated_value(name=name, arguments=arguments)
+    def generated_value(
+        self, name: str, arguments: tuple[str, ...], random: "Random"
+    ) -> str | None:
+        hook = self._manager.hook.wirebench_generated_value
+        value = hook(name=name, arguments=arguments, random=random)
         return None if value is None else str(value)
 
     def tools(self, bench: "Workbench") -> list[Tool]:

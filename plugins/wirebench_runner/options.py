@@ -1,7 +1,7 @@
 """The arguments of `run` and `secrets list`, and the combinations that make no sense."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from msgspec import Meta
 
@@ -13,6 +13,23 @@ MAX_RETRIES = 100
 
 _DAY_MS = 86_400_000
 _Milliseconds = Annotated[int, Meta(ge=1, le=_DAY_MS)]
+
+
+class Reporting(Protocol):
+    """The options of any command that runs units and reports rows."""
+
+    @property
+    def reporter(self) -> tuple[str, ...]: ...
+    @property
+    def jobs(self) -> int: ...
+    @property
+    def bail(self) -> bool: ...
+    @property
+    def quiet(self) -> bool: ...
+    @property
+    def verbose(self) -> bool: ...
+    @property
+    def no_color(self) -> bool: ...
 
 
 class Selection(Input, frozen=True, kw_only=True):
@@ -91,6 +108,10 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     iterations: Annotated[
         Annotated[int, Meta(ge=1)] | None,
         about("Run N times; with --data, its rows take turns.", metavar="N"),
+    ] = None
+    seed: Annotated[
+        Annotated[int, Meta(ge=0)] | None,
+        about("Repeat the random values of the run that reported this seed.", metavar="N"),
     ] = None
     jobs: Annotated[
         int, Meta(ge=1, le=MAX_JOBS), about("Send up to N requests side by side.", metavar="N")

@@ -68,6 +68,8 @@ class Row(Record, frozen=True, kw_only=True):
     retried: bool = False
     """It is an earlier attempt of a step that was sent again."""
     iteration: int | None = None
+    data_row: str | None = None
+    """The name of its row of data."""
     sequence: StepPlace | None = None
     transfers: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
@@ -82,7 +84,12 @@ class Row(Record, frozen=True, kw_only=True):
         title = f"{self.sequence.step}. {self.name}" if self.sequence else self.name
         if self.retried:
             title += f" (attempt {self.attempts})"
-        return f"{title} [{self.iteration}]" if self.iteration else title
+        return numbered(title, self.iteration, self.data_row)
+
+
+def numbered(title: str, iteration: int | None, data_row: str | None) -> str:
+    """Such as `Log in [2] wrong password`."""
+    return " ".join(filter(None, [title, f"[{iteration}]" if iteration else None, data_row]))
 
 
 class Summary(Record, frozen=True, kw_only=True):
@@ -116,6 +123,8 @@ class Report(Result, frozen=True, kw_only=True):
     tool: Tool
     started_at: str
     environment: str | None = None
+    seed: int | None = None
+    """Set if a random value was made."""
     summary: Summary
     requests: list[Row]
     interrupted: bool = False

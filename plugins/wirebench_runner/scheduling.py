@@ -10,12 +10,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 from wirebench_core.toolbox.deadline import cancellation
 from wirebench_runner import rows
-from wirebench_runner.planning import Unit, lanes
 from wirebench_runner.results import Row
-from wirebench_runner.suite import Suite, skipped
 
 _POLL_SECONDS = 0.2
 """On Windows, a wait without a timeout does not notice Ctrl-C."""
@@ -26,15 +25,29 @@ _GRACE_SECONDS = 2.0
 _BAILED = "--bail stopped the run."
 
 
+class Work(Protocol):
+    """Units of any kind, known by their indexes. Each gives rows of a report."""
+
+    @property
+    def cancelled(self) -> threading.Event:
+        """Set on Ctrl-C."""
+
+    def __len__(self) -> int: ...
+
+    def lanes(self) -> list[list[int]]:
+        """All the indexes, in groups that can run side by side."""
+
+    def run(self, index: int) -> list[Row]: ...
+
+    def skipped(self, index: int, reason: str) -> list[Row]: ...
+
+
 class Schedule:
-    def __init__(
-        self, suite: Suite, units: list[Unit], show: Callable[[list[Row]], None], *, bail: bool
-    ) -> None:
+    def __init__(self, work: Work, show: Callable[[list[Row]], None], *, bail: bool) -> None:
         """`show` gets the rows of each unit, in order, and from one thread at a time."""
         self.rows: list[Row] = []
         self.interrupted = False
-        self._suite = suite
-        self._units = units
+        self._units = work
         self._show = show
         self._bail = bail
         self._lock = threading.Lock()
@@ -44,7 +57,7 @@ class Schedule:
         self._crash: BaseException | None = None
 
     def run(self, jobs: int) -> None:
-        queue = deque(lanes(self._units) if jobs > 1 else [list(range(len(self._units)))])
+        queue = deque(self._units.lanes() if jobs > 1 else [list(range(len(self._units)))])
         endings: list[threading.Event] = []
         try:
             with _terminate_as_interrupt():
@@ -56,7 +69,7 @@ class Schedule:
                         pass
         except KeyboardInterrupt:
             self.interrupted = self._stopped = True
-            self._suite.cancelled.set()
+            self._units.cancelled.set()
             ends = time.monotonic() + _GRACE_SECONDS
             for ended in endings:
                 ended.wait(max(ends - time.monotonic(), 0))
@@ -64,15 +77,15 @@ class Schedule:
             raise self._crash
         for index in range(self._shown, len(self._units)):
             reason = rows.INTERRUPTED if self.interrupted else _BAILED
-            self._deliver(index, skipped(self._units[index], reason))
+            self._deliver(index, self._units.skipped(index, reason))
 
     def _work(self, queue: deque[list[int]], ended: threading.Event) -> None:
-        cancellation.set(self._suite.cancelled)
+        cancellation.set(self._units.cancelled)
         try:
             for index in _drained(queue):
                 if self._stopped:
                     break
-                found = self._suite.run(self._units[index])
+                found = self._units.run(index)
                 if self._bail and any(row.went_wrong for row in found):
                     self._stopped = True
                 self._deliver(index, found)

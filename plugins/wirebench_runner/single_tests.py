@@ -1,26 +1,26 @@
 """A project's requests and sequences, for a test framework that picks and runs them one by one."""
 
-from msgspec.structs import replace
-
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import plan
-from wirebench_runner.reporters.wording import Wording, headline
+from wirebench_runner.reporters.wording import Wording, headline, repeat_hint
 from wirebench_runner.results import Verdict
 from wirebench_runner.suite import Suite
+from wirebench_runner.work import SuiteWork
 
 _WORST_FIRST: tuple[Verdict, ...] = ("errored", "failed", "passed", "skipped")
 
 
 class SingleTests:
     def __init__(self, bench: Workbench, options: RunOptions) -> None:
-        self._suite = Suite(bench, options)
+        suite = Suite(bench, options)
         self._wording = Wording(options)
         self._clean = bench.console.clean
         planned = plan(bench, options, everything=True)
         self.units = {str(number): unit for number, unit in enumerate(planned.units, start=1)}
+        self._work = SuiteWork(bench, options, suite, planned.units)
         self.has_work = planned.has_work
 
     @staticmethod
@@ -28,15 +28,20 @@ class SingleTests:
         key = (SingleTests, jsontext.dump(options))
         return bench.once(key, lambda: SingleTests(bench, options))
 
+    def title(self, test_id: str) -> str:
+        return self._work.title(int(test_id) - 1)
+
     def run(self, test_id: str, *, named: bool) -> tuple[Verdict, str]:
         """Its outcome, and the text that explains it. A sample is sent only if it is `named`."""
         if test_id not in self.units:
             raise UsageError("item-not-found", f"There is no test '{test_id}'. See `list-tests`.")
-        unit = self.units[test_id]
-        rows = self._suite.run(replace(unit, is_sample=False) if named else unit)
+        index = int(test_id) - 1
+        rows = self._work.run(index, named=named)
         lines = []
         for row in rows:
             lines.append(f"{row.outcome}: {headline(row)}")
             lines += [f"    {line}" for line in self._wording.lines(row, verbose=True)]
+        if index in self._work.random_units:
+            lines.append(repeat_hint(self._work.seed, "--wirebench-seed"))
         outcome = min((row.outcome for row in rows), key=_WORST_FIRST.index)
         return outcome, self._clean("\n".join(lines))

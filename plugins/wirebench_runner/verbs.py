@@ -97,7 +97,7 @@ def list_tests(bench: Workbench, arguments: RunOptions) -> Listing:
     listed = [
         ListedTest(
             id=key,
-            name=unit.title,
+            name=tests.title(key),
             file=str(unit.file),
             tags=unit.tags,
             ordered=unit.shares_cookies,

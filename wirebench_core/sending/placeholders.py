@@ -22,9 +22,12 @@ _ADVICE = {
     "#Data#": "Pass 'run --data' a file that has this column",
     "#System#": "Set the variable in this process's environment",
     "#Project#": "Add it to `properties` in wirebench.yaml",
+    "$": "Name a generated value, such as ${$guid} or ${$email}",
 }
 DEPTH = 8
 
+_DYNAMIC = "#Dynamic#"
+"""`${#Dynamic#guid}` is `${$guid}`."""
 _SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence)#(.+)")
 _AUTHORITY = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|//[^/?#]*")
 _ESCAPE = re.compile(r"\\.")
@@ -143,6 +146,8 @@ class Expander:
         if secret := SECRET.fullmatch(name):
             variable = variable_of(secret[1])
             return [_Piece(read_secret([variable], f"${{{name}}}", self._concealer))]
+        if name.startswith(_DYNAMIC):
+            return self._pieces("$" + name.removeprefix(_DYNAMIC).removeprefix("$"), holders)
         if (
             name.startswith("$")
             and (made := generated.generate(name, self._scopes.generate)) is not None

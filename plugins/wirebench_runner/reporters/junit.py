@@ -19,6 +19,9 @@ def document(report: Report, wording: Wording, project_name: str) -> bytes:
         suite = SubElement(
             root, "testsuite", _counts(summary), name=group, timestamp=report.started_at[:19]
         )
+        if report.seed is not None:
+            properties = SubElement(suite, "properties")
+            SubElement(properties, "property", name="seed", value=str(report.seed))
         seen: Counter[str] = Counter()
         for row in rows:
             # GitLab, among others, shows only one of the cases that share a name.

@@ -7,7 +7,7 @@ from typing import TextIO
 import click
 
 from wirebench_core.console import ProgressLine, is_terminal
-from wirebench_runner.options import RunOptions
+from wirebench_runner.options import Reporting
 from wirebench_runner.reporters.wording import Wording, headline, totals
 from wirebench_runner.results import Report, Row
 
@@ -25,19 +25,21 @@ class Terminal:
         self,
         out: TextIO | None,
         clean: Callable[[str], str],
-        options: RunOptions,
+        options: Reporting,
         wording: Wording,
-        total: int,
     ) -> None:
         """`clean` redacts a text, and spells out its control characters."""
         self._out = out
         self._clean = clean
         self._options = options
         self._wording = wording
-        self._total = total
+        self._total = 0
         self._done = 0
         self._progress = ProgressLine(out)
         self._has_colour = is_terminal(out) and not (options.no_color or os.environ.get("NO_COLOR"))
+
+    def start(self, total: int) -> None:
+        self._total = total
         self._write("", self._counter())
 
     def show(self, rows: list[Row]) -> None:

@@ -11,8 +11,9 @@ from wirebench_runner.results import Report, ReportedExchange, ReportedMessage, 
 
 
 class Wording:
-    def __init__(self, options: RunOptions) -> None:
-        self._options = options
+    def __init__(self, options: RunOptions | None = None) -> None:
+        """`options` go into the commands that it suggests for goldens."""
+        self._options = options or RunOptions()
 
     def lines(self, row: Row, *, verbose: bool) -> list[str]:
         """What stands under a row's headline. `verbose` adds the messages of a failure."""
@@ -65,6 +66,10 @@ class Wording:
         words += ["--sequence", row.sequence.name] if row.sequence else [row.path]
         if options.environment:
             words += ["-e", options.environment]
+        if options.data:
+            words += ["--data", options.data]
+        if options.data_encoding:
+            words += ["--data-encoding", options.data_encoding]
         for name in options.var:
             words += ["--var", f"{name}=..."]
         return shlex.join([*words, "--update-baseline"])
@@ -105,6 +110,10 @@ def message_text(message: ReportedMessage) -> str:
     return "\n".join(lines) + "\n"
 
 
+def repeat_hint(seed: int, flag: str = "--seed") -> str:
+    return f"Random values repeat with {flag} {seed}"
+
+
 def totals(report: Report) -> str:
     """Such as `3 requests: 2 passed, 1 failed (0.41 s)`."""
     summary = report.summary
@@ -118,6 +127,8 @@ def totals(report: Report) -> str:
     line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
     if missing := sum(getattr(row.baseline, "status", "") == "missing" for row in report.requests):
         line += f". {missing:,} had no golden"
+    if report.seed is not None:
+        line += f". {repeat_hint(report.seed)}"
     if report.error:
         line += f". {report.error.message}"
     return f"Interrupted. {line}" if report.interrupted else line
