@@ -174,10 +174,12 @@ def ignore(bench: Workbench, arguments: IgnoreInput) -> Ignoring:
         raise UsageError(
             "invalid-input", f"'{wrong}' is JSONPath. Write a rule with slashes, as in /items/*/id."
         )
-    item, path, request = _locate(bench, arguments.item)
-    golden = _golden(bench, item, path)
-    rules = given if arguments.replace else list(dict.fromkeys([*golden.ignore, *given]))
-    goldens.set_ignore_rules(path, golden, rules)
+    item, shared, request = _locate(bench, arguments.item)
+    of_rows = goldens.of_rows(shared)
+    paths = of_rows if of_rows and not shared.exists() else [*of_rows, shared]
+    for path, golden in [(each, _golden(bench, item, each)) for each in paths]:
+        rules = given if arguments.replace else list(dict.fromkeys([*golden.ignore, *given]))
+        goldens.set_ignore_rules(path, golden, rules)
     newest = request and bench.history.newest_of(request, bench.project.root)
     response = newest.response.message() if newest and not newest.error else golden.message()
     kind = request.container.kind if request else ""

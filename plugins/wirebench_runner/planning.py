@@ -142,7 +142,7 @@ def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> 
     count = options.iterations or len(rows)
     if count < len(rows):
         bench.console.warn(f"--iterations leaves out the last {len(rows) - count:,} of the rows.")
-    _refuse_iterations(count, len(chosen), options)
+    _refuse_iterations(count, len(rows), len(chosen), options)
     is_numbered = options.data is not None or count > 1
     ordered = {
         each.container.file
@@ -176,9 +176,10 @@ def lanes(units: Iterable[Unit]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _data_rows(bench: Workbench, options: RunOptions) -> list[dict[str, str]]:
+def _data_rows(bench: Workbench, options: RunOptions) -> list[Mapping[str, str]]:
     if options.data is None:
         return [{}]
+    from wirebench_runner.data.row import named_rows
     from wirebench_runner.data.rows import read_rows
 
     rows = read_rows(options.data, options.data_encoding)
@@ -193,15 +194,15 @@ def _data_rows(bench: Workbench, options: RunOptions) -> list[dict[str, str]]:
             f"'{name}' is both a property and a column of {options.data}. "
             f"${{{name}}} reads the property; write ${{#Data#{name}}} for the column."
         )
-    return rows
+    return [*named_rows(rows, bench.redactor)]
 
 
-def _refuse_iterations(count: int, size: int, options: RunOptions) -> None:
-    if count > 1 and options.update_baseline:
+def _refuse_iterations(count: int, rows: int, size: int, options: RunOptions) -> None:
+    if count > rows and options.update_baseline:
         raise UsageError(
             "invalid-input",
-            "A request or a step has one golden, so --update-baseline takes one iteration. "
-            "Pass --iterations 1.",
+            "A request has one golden for each row of data, so --update-baseline takes no "
+            "further iterations. Leave out --iterations.",
         )
     if count * size > MAX_UNITS:
         raise UsageError(

@@ -60,11 +60,12 @@ class Suite:
     def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
         options = self._options
         row = rows.unsent(request, iteration)
-        if checks.checks_nothing(row, request, options):
+        if checks.checks_nothing(row, request, options, data=sending.data):
             return rows.errored(row, checks.nothing_asserted())
         sending = replace(
             sending,
             baseline=options.baseline,
+            golden=checks.golden_in_use(request, data=sending.data) if options.baseline else None,
             cookies=self._jar(iteration) if request.spec.transport.send_cookies else None,
             also_check=partial(checks.default_sla, options.sla, request.spec.assertions),
         )
@@ -73,7 +74,7 @@ class Suite:
         if attempts.sent and options.require_baseline:
             return checks.with_baseline_required(row, attempts.sent)
         if attempts.sent and options.update_baseline:
-            return checks.with_baseline_updated(row, attempts.sent, self._bench)
+            return checks.with_baseline_updated(row, attempts.sent, self._bench, data=sending.data)
         return row
 
     def _jar(self, iteration: int | None) -> "CookieJar":

@@ -25,8 +25,10 @@ __all__ = [
     "Update",
     "compare",
     "name_of",
+    "of_rows",
     "path_of",
     "read",
+    "row_path",
     "set_ignore_rules",
     "subject_of",
     "update",
@@ -44,6 +46,17 @@ class Update(Record, frozen=True, kw_only=True):
 def path_of(request: Request) -> Path:
     assert request.file is not None, "only a saved request has a golden"
     return request.file.with_name(request.slug + GOLDEN_SUFFIX)
+
+
+def row_path(shared: Path, row_slug: str) -> Path:
+    """Where a row of data has its own golden, in place of the `shared` one."""
+    folder = shared.with_name(shared.name.removesuffix(GOLDEN_SUFFIX) + ".goldens")
+    return folder / (row_slug + GOLDEN_SUFFIX)
+
+
+def of_rows(shared: Path) -> list[Path]:
+    """The goldens that rows of data have in place of the `shared` one."""
+    return sorted(row_path(shared, "any").parent.glob(f"*{GOLDEN_SUFFIX}"))
 
 
 def name_of(path: Path, root: Path) -> str:

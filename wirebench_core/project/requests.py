@@ -269,5 +269,5 @@ def _column(text: str, position: int) -> int:
 
 
 def _holds_examples(folder: str) -> bool:
-    stem = folder.removesuffix(".examples")
+    stem = re.sub(r"\.(examples|goldens)$", "", folder)
     return stem != folder and os.path.exists(stem + layout.REQUEST_SUFFIX)

@@ -1,6 +1,7 @@
 """What a caller of the pipeline chooses, and what it gets back."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import UNSET, Struct
@@ -41,6 +42,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     also_check: Callable[[Subject], list[AssertionResult]] | None = None
     """Sees the true response before anything is redacted. Its results are not assertions."""
     baseline: bool = False
+    golden: Path | None = None
+    """What `baseline` compares with. Default: the request's golden."""
     record: bool = True
     handles: bool = False
     """Issue a handle for each credential in the response."""

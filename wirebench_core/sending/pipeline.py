@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from wirebench_core.checking import assertions
+from wirebench_core.checking import assertions, labels
 from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError, crashed
 from wirebench_core.model.checks import Subject
@@ -239,14 +239,16 @@ class Pipeline:
             history_id=recorded.history_id,
             outcome=assertions.outcome(results),
             unasserted=not checks,
-            assertions=[shown_assertion(each, masker) for each in results],
+            assertions=[
+                labels.filled(shown_assertion(each, masker), subject, masker) for each in results
+            ],
             result=recorded.result,
             fault=recorded.fault,
             details=recorded.details,
             notes=recorded.notes + notes,
             handles=handles,
         )
-        return self.compare(sent) if sending.baseline else sent
+        return self.compare(sent, sending.golden) if sending.baseline else sent
 
     def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
         target = self._context.catalog.of_request(request)

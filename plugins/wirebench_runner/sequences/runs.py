@@ -1,6 +1,7 @@
 """One run of a sequence, from its first step to wherever its branches lead."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ class SequenceRun:
         for index, step in enumerate(self._steps):
             found += self._earlier[index]
             if index in self._latest:
-                found.append(self._with_golden(index))
+                found.append(self._with_golden(index, sending.data))
                 continue
             reason = why if index >= stopped_at else "A branch passed over it."
             found.append(
@@ -139,7 +140,7 @@ class SequenceRun:
         step, options = self._steps[index], self._options
         assert step.request is not None, "an enabled step has a request"
         golden = self._sequence.golden_of(index) if options.baseline else None
-        if checks.checks_nothing(self._unsent[index], step.request, options, golden):
+        if checks.checks_nothing(self._unsent[index], step.request, options, golden, sending.data):
             return Attempts(checks.nothing_asserted())
 
         def also_check(subject: Subject) -> list[AssertionResult]:
@@ -182,19 +183,19 @@ class SequenceRun:
             spent.append(check(outcome="failed", message=why))
         return None, _with_checks(row, attempts.sent, spent + unchecked)
 
-    def _with_golden(self, index: int) -> Row:
+    def _with_golden(self, index: int, data: Mapping[str, str]) -> Row:
         """Only a step's last attempt meets its golden, so a difference stops no later step."""
         row, sent, options = self._latest[index].row, self._latest[index].sent, self._options
         if sent is None or not (options.baseline or options.update_baseline):
             return row
         own = self._sequence.golden_of(index)
         if options.update_baseline:
-            return checks.with_baseline_updated(row, sent, self._bench, own)
-        golden = checks.golden_in_use(sent.request, own)
+            return checks.with_baseline_updated(row, sent, self._bench, own, data)
+        golden = checks.golden_in_use(sent.request, own, data)
         sent = self._bench.pipeline.compare(replace(sent, assertions=list(row.assertions)), golden)
         row = rows.answered(row, replace(sent, outcome=outcome(sent.assertions)))
-        if row.sequence and golden == own:
-            name = own.relative_to(self._bench.project.root).as_posix()
+        if row.sequence and golden.is_relative_to(own.parent):
+            name = golden.relative_to(self._bench.project.root).as_posix()
             row = replace(row, sequence=replace(row.sequence, golden=name))
         return checks.with_baseline_required(row, sent) if options.require_baseline else row
 
