@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from random import Random
+
     from starlette.types import ASGIApp
 
     from wirebench_core.model.auth import Auth
@@ -135,10 +137,12 @@ def wirebench_after_send(send: "Send", exchange: "Exchange") -> "Iterable[Assert
 
 
 @hookspec(firstresult=True)
-def wirebench_generated_value(name: str, arguments: tuple[str, ...]) -> str | None:
+def wirebench_generated_value(
+    name: str, arguments: tuple[str, ...], random: "Random"
+) -> str | None:
     """Make the value of `${$name}` or `${$name(a, b)}`. Called once for each send that has it.
 
-    Return nothing for a name that is not yours.
+    Return nothing for a name that is not yours. Draw from `random`, so that `--seed` repeats it.
     """
 
 

@@ -15,6 +15,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "skip-tag": {"metavar": "TAG", "action": "append", "help": "Leave out what has this tag."},
     "data": {"metavar": "FILE", "help": "A test for each row of a CSV or JSON file."},
     "data-encoding": {"metavar": "NAME", "help": "That file's encoding, if not UTF-8."},
+    "seed": {"metavar": "N", "help": "Repeat the random values of an earlier run."},
     "baseline": {"action": "store_true", "help": "Compare each response with its golden."},
     "require-baseline": {"action": "store_true", "help": "A missing golden is an error."},
     "require-assertions": {"action": "store_true", "help": "Checking nothing is an error."},
@@ -37,6 +38,13 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         action="append",
         default=[],
         help="Let the project read this process variable.",
+    )
+    group.addoption(
+        "--wirebench-env-file",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="Read secrets from this dotenv file.",
     )
     group.addoption(
         "--wirebench-plugin-file",

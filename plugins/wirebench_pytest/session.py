@@ -1,5 +1,6 @@
 """Opens the project for one pytest process, and adds it to what that process collects."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pytest
 from wirebench_core.errors import WirebenchError
 from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import PROJECT_FILE
+from wirebench_core.sending import env_file
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 from wirebench_pytest import RUN_OPTIONS
@@ -18,6 +20,7 @@ def activate(config: pytest.Config) -> None:
     """A bad project or option is pytest's usage error, before any test has run."""
     folder = config.invocation_params.dir / typed_path(config.getoption("--wirebench"))
     try:
+        _apply_env_files(config)
         plugins = Plugins(files=config.getoption("--wirebench-plugin-file"))
     except WirebenchError as error:
         raise pytest.UsageError(str(error)) from None
@@ -39,6 +42,18 @@ def activate(config: pytest.Config) -> None:
     _add_to_arguments(config, file)
     if any(test["ordered"] for test in tests):
         _keep_groups_together(config)
+
+
+def _apply_env_files(config: pytest.Config) -> None:
+    def warn(text: str) -> None:
+        config.issue_config_time_warning(UserWarning(text), stacklevel=2)
+
+    named = config.getoption("--wirebench-env-file")
+    paths = [config.invocation_params.dir / typed_path(name) for name in named]
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    allowed = tuple(config.getoption("--wirebench-allow-env"))
+    stack.enter_context(env_file.applied(paths, allowed, warn))
 
 
 class _Collection:

@@ -28,6 +28,7 @@ loads [a plugin of your own](extending.md). Every command also takes these:
 | `--project DIR` | The project. Default: the nearest at or above the working folder. |
 | `--history-dir DIR` | Keep History in this folder. |
 | `--allow-env NAME` | Let the project read this process variable. Or set `WIREBENCH_ALLOW_ENV`. |
+| `--env-file FILE` | Read [secrets](ci.md#secrets) from this dotenv file. |
 | `--json` | Print what the MCP tool returns, with the same caps on size. |
 
 | Exit code | Meaning |

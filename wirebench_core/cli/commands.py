@@ -27,11 +27,14 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         project_dir: str | None,
         history_dir: str | None,
         allow_env: tuple[str, ...],
+        env_file: tuple[str, ...],
         **typed: Any,
     ) -> int:
         if project_dir and "project" in typed:
             _make_room_for_project(project_dir, fields, typed)
         arguments = {field.key: argument(field, typed[field.name]) for field in fields}
+        if env_file:
+            _apply_env_files(env_file, allow_env)
         bench = Workbench(
             project_dir or typed.get("project"),
             history_dir=history_dir,
@@ -60,6 +63,13 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
             metavar="NAME",
             help="Let the project read this process variable.",
         ),
+        click.Option(
+            ["--env-file"],
+            multiple=True,
+            metavar="FILE",
+            help="Read secrets from this dotenv file.",
+            shell_complete=click.Path().shell_complete,
+        ),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
     ]
     arguments_help = [
@@ -75,6 +85,16 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         short_help=verb.summary,
         epilog="\b\nExample:\n  " + verb.example.replace("\n", "\n  "),
     )
+
+
+def _apply_env_files(paths: tuple[str, ...], allow_env: tuple[str, ...]) -> None:
+    """Until the command ends."""
+    from wirebench_core.sending.env_file import applied
+
+    def warn(text: str) -> None:
+        click.echo(printable(f"warning: {text}"), err=True)
+
+    click.get_current_context().with_resource(applied(paths, allow_env, warn))
 
 
 def _make_room_for_project(folder: str, fields: list[InputField], typed: dict[str, Any]) -> None:

@@ -25,7 +25,7 @@ Example:
   wirebench import https://example.com/service?wsdl"""
 _SIDES = {
     **dict.fromkeys(("--plugin", "--no-plugin", "--plugin-file"), "before"),
-    **dict.fromkeys(("--project", "--history-dir", "--allow-env", "--json"), "after"),
+    **dict.fromkeys(("--project", "--history-dir", "--allow-env", "--env-file", "--json"), "after"),
 }
 
 
