@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 from urllib.parse import quote, unquote
 
-from wirebench_core.errors import RefusedError
+from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.send import Send
+from wirebench_core.toolbox.http import address_of
+from wirebench_core.toolbox.templates import PLACEHOLDER
 from wirebench_rest.files import ApiFile, RestRequestFile, origin_of
 from wirebench_rest.wire import PATH_VARIABLE
 
@@ -38,7 +40,7 @@ def query_text(pairs: Iterable[tuple[str, str]]) -> str:
 
 def url_of(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
     encode = encode_row if spec.settings.encode_url else lambda text, safe="": text
-    path, _, inline = send.expand(spec.url, "url").strip().partition("#")[0].partition("?")
+    path, _, inline = _expanded(send, spec, api).strip().partition("#")[0].partition("?")
     if origin := _ABSOLUTE.match(path):
         base, path, base_query = origin[0], path[origin.end() :], ""
     else:
@@ -57,6 +59,30 @@ def url_of(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
     parts = (base_query, encode(inline, _DELIMITERS), query_text(pairs))
     query = "&".join(filter(None, parts))
     return base + encode(path, _DELIMITERS) + "?" * bool(query) + query
+
+
+def _expanded(send: Send, spec: RestRequestFile, api: ApiFile) -> str:
+    """A response may give the whole URL, as in a `next` link, if that is on the API's origin."""
+    try:
+        return send.expand(spec.url, "url")
+    except RefusedError as error:
+        first = PLACEHOLDER.match(spec.url.strip())
+        if error.code != "origin-from-response" or not first:
+            raise
+        given = send.expand(first[0]).strip()
+        base = _ABSOLUTE.match(_base_url(send, spec, api))
+        origin = _ABSOLUTE.match(given)
+        if not (base and origin and _is_same_origin(origin[0], base[0])):
+            raise
+        target = quote(given[origin.end() :], safe=_DELIMITERS + "%#") + first.string[first.end() :]
+        return send.expand(f"{base[0]}/{target.removeprefix('/')}", "url")
+
+
+def _is_same_origin(given: str, own: str) -> bool:
+    try:
+        return not address_of(given).login and address_of(given).origin == address_of(own).origin
+    except WirebenchError:
+        return False
 
 
 def _base_url(send: Send, spec: RestRequestFile, api: ApiFile) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+__all__ = ["PLACEHOLDER", "split"]
+
 PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]{0,256})\}")
 """Its group is the name, or None for `$${`."""
 

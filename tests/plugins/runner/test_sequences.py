@@ -71,12 +71,26 @@ def test_a_failed_transfer_leaves_no_stale_value(shop):
     assert shop.rows(*FLOW, code=3)[2]["error"]["code"] == "placeholder-unresolved"
 
 
-def test_a_response_never_chooses_the_host(shop):
-    shop.script("/a", reply({"next": f"{shop.url}/elsewhere"}))
+@pytest.mark.parametrize("form", ["{other}/x", "//{host}/x", "http://me@{host}/x"])
+def test_a_response_never_chooses_the_host(shop, serve, form):
+    other = serve.function(lambda request: reply({}))
+    link = form.format(other=other, host=shop.url.removeprefix("http://"))
+    shop.script("/a", reply({"next": link}))
     shop.request("follow", url="${#Sequence#next}")
     step = {"request": "a", "transfers": [take("next", "body", expression="$.next")]}
     shop.sequence(step, "follow")
     assert shop.rows(*FLOW, code=3)[1]["error"]["code"] == "origin-from-response"
+
+
+def test_a_response_may_give_a_whole_url_on_the_same_origin(shop):
+    shop.cli.write({"apis/Shop/api.yaml": f"baseUrl: {shop.url}/v1"})
+    shop.script("/v1/a", reply({"next": shop.url + "/v1/b%20c?q=${secret:x}&page=2"}))
+    shop.request("follow", url="${#Sequence#next}", query=[{"name": "size", "value": "3"}])
+    step = {"request": "a", "transfers": [take("next", "body", expression="$.next")]}
+    shop.sequence(step, "follow")
+    assert shop.run(*FLOW).code == 0
+    assert shop.paths[1] == "/v1/b c"
+    assert shop.seen[1]["query"] == {"q": "${secret:x}", "page": "2", "size": "3"}
 
 
 def test_a_step_adds_to_its_requests_assertions_or_replaces_them(shop):
