@@ -1,6 +1,6 @@
 """The one pager, for calls, sequences and workflows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote_plus, urljoin
 
@@ -64,7 +64,10 @@ class Pager:
         what: Request | Target,
         sending: Sending,
         arguments: JsonObject | None = None,
+        around: Callable[[Callable[[], Sent]], Sent] = lambda send: send(),
     ) -> None:
+        """`around` gets the send of each page, to wait before it or to repeat it."""
+        self._around = around
         self._pipeline, self._what, self._sending = pipeline, what, sending
         self._page = Page(arguments or {})
         self._bodies: set[int] = set()
@@ -79,7 +82,7 @@ class Pager:
     def __next__(self) -> Sent:
         if self._last and not self.more:
             raise StopIteration
-        sent = self._send() if self.more is None else self._send_next(self.more)
+        sent = self._around(self._send) if self.more is None else self._send_next(self.more)
         if sent is None:
             self.more = None
             raise StopIteration
@@ -103,7 +106,7 @@ class Pager:
                 f"The list goes on after {limits.PAGES:,} pages. Ask for larger pages, or filter.",
             )
         self._page = more.page
-        sent = self._send()
+        sent = self._around(self._send)
         exchange = sent.exchange
         if not more.is_certain and exchange.status in _PAST_THE_END:
             return None

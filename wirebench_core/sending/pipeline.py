@@ -18,6 +18,7 @@ from wirebench_core.model.shown import Entry, Unexpanded
 from wirebench_core.project.layout import REQUEST_SUFFIX, Environment
 from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import disk_path
+from wirebench_core.redaction import Masker
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline
 from wirebench_core.redaction.handles import Handles, refuse_masks
 from wirebench_core.sending import operation_hints, unexpanded, validation
@@ -26,7 +27,7 @@ from wirebench_core.sending.gates import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorded, Recorder, handles_of
-from wirebench_core.sending.secrets import SecretUse
+from wirebench_core.sending.secrets import Concealer, SecretUse
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -49,7 +50,7 @@ class Pipeline:
     def send(self, request: Request, sending: Sending) -> Sent:
         """Send a saved request, and check the response by its assertions."""
         environment = self._pass_gates(request.path, request.spec.safe, sending)
-        masker = self._context.redactor.masker()
+        masker = self._masker(sending)
         masker.mark(operation_hints.marks_of_request(self._context.catalog, request))
         real, origins = sending, set[str]()
         for edited in sending.edits.values():
@@ -76,12 +77,13 @@ class Pipeline:
         self._context.gates.require("send")
         target = self.find(operation) if isinstance(operation, str) else operation
         environment = self._pass_gates(target.ref, target.operation.safe, sending)
-        masker = self._context.redactor.masker()
+        masker = self._masker(sending)
         masker.mark(operation_hints.marks_of(target))
         real, origins = self._handles.swap(arguments, masker)
         masker.learn(real)
         try:
-            accepted = target.checker.accept(real)
+            checks = sending.check_arguments or self._context.gates.agent
+            accepted = target.checker.accept(real) if checks else real
             request = self.request_for(target, accepted)
         except WirebenchError as error:
             error.message = masker.finding(error.message)
@@ -148,6 +150,19 @@ class Pipeline:
         scopes = self._context.scopes(environment, Sending())
         return Expander(scopes, self._context.redactor, escape=False).expand(text, "text")
 
+    def expander(self, sending: Sending, concealer: Concealer) -> Callable[[str], str]:
+        """Fills placeholders as one send would, for a caller that builds a call's arguments."""
+        scopes = self._context.scopes(self.environment(sending.environment), sending)
+        return partial(Expander(scopes, concealer, escape=False).expand, place="text")
+
+    def destination(self, request: Request, sending: Sending) -> str:
+        """Where a send would go, as in `GET https://host/path`, masked. Nothing is sent."""
+        from wirebench_core.sending.rehearsal import destination
+
+        environment = self._pass_gates(request.path, request.spec.safe, sending)
+        _refuse_scripts(request)
+        return destination(self._context, request, sending, environment, self._masker(sending))
+
     def secrets_of(
         self, request: Request, environment: Environment | None, sending: Sending
     ) -> list[SecretUse]:
@@ -180,6 +195,12 @@ class Pipeline:
             draft=draft,
             scripted=ancestry.scripted,
         )
+
+    def _masker(self, sending: Sending) -> Masker:
+        masker = self._context.redactor.masker()
+        for secret in sending.secrets:
+            masker.conceal(secret)
+        return masker
 
     def _pass_gates(self, what: str, safe: bool, sending: Sending) -> Environment | None:
         self._context.gates.require("send")

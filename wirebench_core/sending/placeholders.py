@@ -55,7 +55,7 @@ class Scopes(NamedTuple):
             return self.project[key], "property"
         if scope in (None, "Data") and key in self.data:
             return self.data[key], "text"
-        if scope == "Sequence" and key in self.sequence:
+        if scope in (None, "Sequence") and key in self.sequence:
             return self.sequence[key], "response"
         if scope == "System" and (value := read_variable(key, self.allow_env)) is not None:
             return value, "text"
@@ -265,7 +265,7 @@ def _response_chose_host() -> RefusedError:
     return RefusedError(
         "origin-from-response",
         "A value from a response may not choose a scheme, host or port. "
-        "Transfer only the path, and keep the address in the request or the environment.",
+        "Transfer only the path, or a whole URL at the API's own address.",
     )
 
 
