@@ -1,12 +1,26 @@
 """Regression suites: `run` with its sequences, data files and reports, and `secrets list`."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_core.model.exchange import Exchange
+    from wirebench_core.model.send import Send
     from wirebench_core.model.verb import Verb
+    from wirebench_runner.coverage import Tally
+
+current_tally: "ContextVar[Tally | None]" = ContextVar("current_tally", default=None)
+"""Set in a thread while its sends count for `--coverage`."""
+
+
+@hookimpl
+def wirebench_after_send(send: "Send", exchange: "Exchange") -> None:
+    """A hook sees every response: also of a login, a page, a poll and a retry."""
+    if tally := current_tally.get():
+        tally.add(send, exchange)
 
 
 @hookimpl

@@ -78,6 +78,19 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         False
     )
     update_baseline: Annotated[bool, about("Write the goldens that differ or are missing.")] = False
+    against: Annotated[
+        str | None,
+        about("Send each safe request to this environment too, and compare.", metavar="ENV"),
+    ] = None
+    ignore: Annotated[
+        tuple[str, ...],
+        about("With --against, overlook this path, such as //updatedAt.", metavar="RULE"),
+    ] = ()
+    safe_tag: Annotated[
+        tuple[str, ...],
+        about("With --against, a request with this tag changes nothing.", metavar="TAG"),
+    ] = ()
+    coverage: Annotated[bool, about("Report the operations and outcomes never met.")] = False
     reporter: Annotated[
         tuple[str, ...],
         about("cli, junit=FILE, json=FILE or html=FILE. With no FILE: stdout.", metavar="KIND"),
@@ -131,6 +144,17 @@ class RunOptions(Selection, frozen=True, kw_only=True):
             )
         if self.require_baseline and not self.baseline:
             raise UsageError("invalid-input", "--require-baseline needs --baseline. Add it.")
+        if self.against is not None and self.update_baseline:
+            raise UsageError(
+                "invalid-input", "--update-baseline cannot go with --against. Leave one out."
+            )
+        if self.against is None and (self.ignore or self.safe_tag):
+            flag = "--ignore" if self.ignore else "--safe-tag"
+            raise UsageError("invalid-input", f"{flag} needs --against. Add it.")
+        if wrong := next((rule for rule in self.ignore if rule.startswith(("$.", "$["))), None):
+            raise UsageError(
+                "invalid-input", f"'{wrong}' is JSONPath. Write a rule with slashes, as in /a/*/id."
+            )
         if self.quiet and self.verbose:
             raise UsageError("invalid-input", "-q cannot go with -v. Leave one out.")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
-from wirebench_core.model.findings import AssertionResult, Baseline, Failure, Outcome
+from wirebench_core.model.findings import AssertionResult, Baseline, Change, Failure, Outcome
 from wirebench_core.model.verb import Result
 
 if TYPE_CHECKING:
@@ -47,6 +47,18 @@ class StepPlace(Record, frozen=True, kw_only=True):
     """The step's own golden, if it was compared with one."""
 
 
+class Comparison(Record, frozen=True, kw_only=True):
+    """How a response compares with that of the second environment, which is the `expected` one."""
+
+    status: Literal["matched", "differs", "not-compared"]
+    reason: str | None = None
+    """Why it was not compared, or only as text."""
+    changes: tuple[Change, ...] = ()
+    ignored: int = 0
+    truncated: bool = False
+    warnings: tuple[str, ...] = ()
+
+
 class Row(Record, frozen=True, kw_only=True):
     """One request, or one step of a sequence."""
 
@@ -60,6 +72,7 @@ class Row(Record, frozen=True, kw_only=True):
     unasserted: bool
     assertions: Sequence[AssertionResult]
     baseline: "Baseline | Update | None" = None
+    against: Comparison | None = None
     error: Failure | None = None
     exchange: ReportedExchange | None = None
     reason: str | None = None
@@ -73,6 +86,8 @@ class Row(Record, frozen=True, kw_only=True):
     sequence: StepPlace | None = None
     transfers: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
+    kept_send: int | None = None
+    """Its place among `rows.kept_sends`, while those are kept. It is in no report."""
 
     @property
     def went_wrong(self) -> bool:
@@ -118,6 +133,44 @@ class Tool(Record, frozen=True, kw_only=True):
     version: str
 
 
+class Against(Record, frozen=True, kw_only=True):
+    environment: str
+    matched: int
+    differs: int
+    not_compared: int
+
+    @classmethod
+    def of(cls, environment: str, rows: Sequence[Row]) -> Self:
+        counts = Counter(row.against and row.against.status for row in rows if not row.retried)
+        matched, differs = counts["matched"], counts["differs"]
+        others = counts.total() - matched - differs
+        return cls(environment=environment, matched=matched, differs=differs, not_compared=others)
+
+
+class Share(Record, frozen=True, kw_only=True):
+    met: int
+    total: int
+
+
+class OperationCoverage(Record, frozen=True, kw_only=True):
+    operation: str
+    """Its ref."""
+    responses: int
+    met: list[str]
+    """Of its declared outcomes, such as `200`, `4XX` or `fault:NoStock`."""
+    missed: list[str]
+    undeclared: list[str]
+    """The outcomes that came, and that the contract lacks."""
+
+
+class Coverage(Record, frozen=True, kw_only=True):
+    operations: Share
+    outcomes: Share
+    by_operation: list[OperationCoverage]
+    unmatched: list[str]
+    """The item paths of the requests that were sent, and call no operation of a contract."""
+
+
 class Report(Result, frozen=True, kw_only=True):
     format_version: int
     tool: Tool
@@ -127,9 +180,11 @@ class Report(Result, frozen=True, kw_only=True):
     """Set if a random value was made."""
     summary: Summary
     requests: list[Row]
+    against: Against | None = None
+    coverage: Coverage | None = None
     interrupted: bool = False
     error: Failure | None = None
-    """Set if there was nothing to send."""
+    """Set if there was nothing to send, or if nothing was compared."""
     warnings: tuple[str, ...] = ()
 
     def render(self) -> str:
@@ -139,9 +194,9 @@ class Report(Result, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         if self.interrupted:
             return INTERRUPTED
-        if self.error:
+        if self.error and self.error.code == "empty-selection":
             return UsageError.exit_code
-        if self.summary.errored:
+        if self.error or self.summary.errored:
             return 3
         return 1 if self.summary.failed else 0
 

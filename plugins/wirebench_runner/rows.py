@@ -1,5 +1,9 @@
 """Makes the rows of a report."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from msgspec.structs import replace
 
 from wirebench_core.errors import WirebenchError
@@ -14,6 +18,20 @@ from wirebench_runner.sender import Attempts
 BODY_CHARACTERS = 16_384
 
 INTERRUPTED = "The run was interrupted."
+
+
+_kept: ContextVar[list[Sent] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def kept_sends() -> Iterator[list[Sent]]:
+    """Keep the send behind each row that this thread makes. A row itself holds no true response."""
+    sends: list[Sent] = []
+    token = _kept.set(sends)
+    try:
+        yield sends
+    finally:
+        _kept.reset(token)
 
 
 def unsent(request: Request, iteration: int | None, reason: str | None = None) -> Row:
@@ -40,6 +58,9 @@ def filled(row: Row, attempts: Attempts) -> Row:
 
 
 def answered(row: Row, sent: Sent) -> Row:
+    if (kept := _kept.get()) is not None:
+        row = replace(row, kept_send=len(kept))
+        kept.append(sent)
     return replace(
         row,
         outcome=sent.outcome,
@@ -51,6 +72,12 @@ def answered(row: Row, sent: Sent) -> Row:
         exchange=None if sent.outcome == "passed" else _exchange(sent),
         notes=tuple(sent.notes),
     )
+
+
+def failed(row: Row, sent: Sent) -> Row:
+    """After a further check that did not hold. An error outranks it."""
+    outcome = row.outcome if row.went_wrong else "failed"
+    return replace(row, outcome=outcome, exchange=_exchange(sent))
 
 
 def errored(row: Row, error: WirebenchError, sent: Sent | None = None) -> Row:

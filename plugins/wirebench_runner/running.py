@@ -8,7 +8,7 @@ from wirebench_runner.execution import Execution
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import plan
 from wirebench_runner.reporters.wording import Wording
-from wirebench_runner.results import Report
+from wirebench_runner.results import Against, Report
 from wirebench_runner.suite import Suite
 from wirebench_runner.work import SuiteWork
 
@@ -16,6 +16,11 @@ _NOTHING_TO_SEND = Failure(
     code="empty-selection",
     message="Nothing was sent: each request is a sample that may change data. "
     "Add an assertion to those that should run, or name one.",
+)
+_NOTHING_COMPARED = Failure(
+    code="not-compared",
+    message="Nothing was compared. Give each environment its own address, and select a safe "
+    "request that both answer.",
 )
 
 
@@ -29,5 +34,11 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
         environment=suite.environment.name if suite.environment else None,
         seed=work.seed if work.random_units else None,
         error=None if planned.has_work else _NOTHING_TO_SEND,
+        coverage=work.tally.result() if work.tally else None,
     )
+    if work.reference:
+        against = Against.of(work.reference.name, report.requests)
+        is_idle = against.not_compared and not (against.matched or against.differs)
+        error = report.error or (_NOTHING_COMPARED if is_idle else None)
+        report = replace(report, against=against, error=error)
     return execution.finish(report)

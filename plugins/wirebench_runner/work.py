@@ -2,16 +2,23 @@
 
 import os
 import secrets
+from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from wirebench_core.sending.generated import Draws
 from wirebench_core.workbench import Workbench
+from wirebench_runner import current_tally
 from wirebench_runner.data.row import DataRow
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import Unit, lanes
 from wirebench_runner.results import Row, numbered
 from wirebench_runner.suite import Suite, skipped
+
+if TYPE_CHECKING:
+    from wirebench_runner.against.reference import Reference
+    from wirebench_runner.coverage import Tally
 
 _SEED_BITS = 48
 """Enough that no two runs make the same ids, and few enough for any reader of JSON."""
@@ -28,6 +35,17 @@ class SuiteWork:
         """The indexes of those that made a random value."""
         self._bench = bench
         self._suite = suite
+        self.reference: Reference | None = None
+        self.tally: Tally | None = None
+        if options.against is not None:
+            from wirebench_runner.against import reference
+
+            self.reference = reference.Reference(bench, options, suite)
+            self.reference.require_work(units)
+        if options.coverage:
+            from wirebench_runner import coverage
+
+            self.tally = coverage.Tally(bench)
 
     def __len__(self) -> int:
         return len(self.units)
@@ -42,15 +60,25 @@ class SuiteWork:
     def run(self, index: int, *, named: bool = False) -> list[Row]:
         """A sample is sent only if it is `named`."""
         unit = replace(self.units[index], is_sample=False) if named else self.units[index]
-        draws = self._draws(unit)
-        with draws.applied():
-            found = self._suite.run(unit)
-        if draws.used:
-            self.random_units.add(index)
+        run = partial(self._run, index, unit)
+        found = self.reference.compared(unit, run) if self.reference else run(None)
         return _with_row_name(found, unit)
 
     def skipped(self, index: int, reason: str) -> list[Row]:
         return _with_row_name(skipped(self.units[index], reason), self.units[index])
+
+    def _run(self, index: int, unit: Unit, second: Suite | None) -> list[Row]:
+        """A `second` environment gets the same random values, and adds nothing to the coverage."""
+        draws = self._draws(unit)
+        token = current_tally.set(None if second else self.tally)
+        try:
+            with draws.applied():
+                found = (second or self._suite).run(unit)
+        finally:
+            current_tally.reset(token)
+        if draws.used:
+            self.random_units.add(index)
+        return found
 
     def _draws(self, unit: Unit) -> Draws:
         """They depend on no other unit, so jobs, shards and selectors do not change them."""

@@ -4,7 +4,10 @@ import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from msgspec.structs import replace
+
 from wirebench_core.console import printable
+from wirebench_core.model.findings import Failure
 from wirebench_runner.reporters.wording import Wording, exchange_text
 from wirebench_runner.results import Report, Row, Summary
 
@@ -13,6 +16,8 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def document(report: Report, wording: Wording, project_name: str) -> bytes:
+    if report.error and report.error.code == "not-compared":
+        report = _with_error_as_case(report, report.error)
     root = Element("testsuites", _counts(report.summary), name=project_name)
     for group, rows in report.groups().items():
         summary = Summary.of(rows, sum(row.duration_ms or 0 for row in rows))
@@ -42,6 +47,22 @@ def document(report: Report, wording: Wording, project_name: str) -> bytes:
     indent(root)
     text = _NOT_XML.sub("\ufffd", printable(tostring(root, "unicode")))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def _with_error_as_case(report: Report, error: Failure) -> Report:
+    """JUnit has no verdict on a whole run, and a page of passed cases would look green."""
+    case = Row(
+        path="run/against",
+        group="run",
+        name="against",
+        protocol="",
+        outcome="errored",
+        unasserted=False,
+        assertions=(),
+        error=error,
+    )
+    rows = [*report.requests, case]
+    return replace(report, requests=rows, summary=Summary.of(rows, report.summary.duration_ms))
 
 
 def _counts(summary: Summary) -> dict[str, str]:

@@ -5,6 +5,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from wirebench_core.console import printable
+from wirebench_runner.reporters import coverage
 from wirebench_runner.reporters.wording import Wording, facts, message_text, totals
 from wirebench_runner.results import Report
 
@@ -18,6 +19,7 @@ def document(report: Report, wording: Wording, project_name: str) -> bytes:
         report=report,
         project_name=project_name,
         totals=totals(report),
+        coverage=coverage,
         facts=facts,
         findings=wording.findings,
         message_text=message_text,

@@ -8,6 +8,7 @@ import click
 
 from wirebench_core.console import ProgressLine, is_terminal
 from wirebench_runner.options import Reporting
+from wirebench_runner.reporters import coverage
 from wirebench_runner.reporters.wording import Wording, headline, totals
 from wirebench_runner.results import Report, Row
 
@@ -51,6 +52,10 @@ class Terminal:
 
     def finish(self, report: Report) -> None:
         gap = "" if self._options.quiet else "\n"
+        if report.coverage:
+            quiet, verbose = self._options.quiet, self._options.verbose
+            said = coverage.text(report.coverage, quiet=quiet, verbose=verbose)
+            self._write(f"{gap}{self._clean(said)}\n", "")
         colour = "red" if report.exit_code() else "green"
         self._write(f"{gap}{self._painted(totals(report), colour)}\n", "")
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wirebench_core.model.findings import AssertionResult, Baseline
 from wirebench_core.toolbox.tables import counted
 from wirebench_runner.options import RunOptions
-from wirebench_runner.results import Report, ReportedExchange, ReportedMessage, Row
+from wirebench_runner.results import Comparison, Report, ReportedExchange, ReportedMessage, Row
 
 
 class Wording:
@@ -37,6 +37,8 @@ class Wording:
             said.append(f"{row.error.code}: {row.error.message}")
         if row.baseline:
             said.append(self._baseline(row, verbose))
+        if row.against:
+            said += _comparison(row.against, is_explained=row.error is not None)
         if verbose:
             said += [f"transfer: {name} = {value}" for name, value in (row.transfers or {}).items()]
         if verbose or row.went_wrong or row.sequence:
@@ -73,6 +75,17 @@ class Wording:
         for name in options.var:
             words += ["--var", f"{name}=..."]
         return shlex.join([*words, "--update-baseline"])
+
+
+def _comparison(found: Comparison, *, is_explained: bool) -> list[str]:
+    from wirebench_core.toolbox.diff import render_changes, rules_to_hide
+
+    if found.status == "not-compared":
+        return [] if is_explained else [f"not compared: {found.reason}"]
+    said = [found.reason or "", render_changes(found.changes)]
+    if rules := rules_to_hide([each for each in found.changes if each.path.startswith("/")]):
+        said.append("If these vary: " + " ".join(f"--ignore {shlex.quote(r)}" for r in rules))
+    return said + [f"warning: {warning}" for warning in found.warnings]
 
 
 def _with_code(result: AssertionResult) -> AssertionResult:
@@ -127,6 +140,11 @@ def totals(report: Report) -> str:
     line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
     if missing := sum(getattr(row.baseline, "status", "") == "missing" for row in report.requests):
         line += f". {missing:,} had no golden"
+    if against := report.against:
+        line += (
+            f". Against {against.environment}: {against.matched:,} matched, "
+            f"{against.differs:,} differed, {against.not_compared:,} not compared"
+        )
     if report.seed is not None:
         line += f". {repeat_hint(report.seed)}"
     if report.error:

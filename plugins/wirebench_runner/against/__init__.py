@@ -1,0 +1,1 @@
+"""`run --against`: the same requests in a second environment, and how the replies differ."""
