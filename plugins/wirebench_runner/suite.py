@@ -27,9 +27,11 @@ _SAMPLE = "It may change data, and is still as import wrote it. Add an assertion
 class Suite:
     """Threads may share one, as long as the units that share cookies stay on one of them."""
 
-    def __init__(self, bench: Workbench, options: RunOptions) -> None:
+    def __init__(
+        self, bench: Workbench, options: RunOptions, cancelled: threading.Event | None = None
+    ) -> None:
         self.environment = bench.pipeline.environment(options.environment)
-        self.cancelled = threading.Event()
+        self.cancelled = cancelled or threading.Event()
         self._bench = bench
         self._options = options
         self._sender = RetryingSender(bench, options, self.cancelled)

@@ -24,6 +24,7 @@ from wirebench_core.toolbox import files, media, yamltext
 __all__ = [
     "Update",
     "compare",
+    "compare_with",
     "name_of",
     "of_rows",
     "path_of",
@@ -102,6 +103,16 @@ def compare(
         return Baseline(status="unreadable", error=error.message)
     if golden is None:
         return Baseline(status="missing")
+    return compare_with(golden, status, response, diff)
+
+
+def compare_with(
+    golden: Golden,
+    status: int | None,
+    response: Message,
+    diff: Callable[[Message, Message, Rules], Diff],
+) -> Baseline:
+    """As `compare`, with a golden that need not be in a file."""
     try:
         found = diff(golden.message(), golden_file.comparable(response), golden.rules)
     except WirebenchError as error:
