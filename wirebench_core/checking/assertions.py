@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, field, structs
@@ -11,6 +12,7 @@ from wirebench_core.checking.comparisons import Found, JsonType, found_in
 from wirebench_core.checking.expectation import Expectation, Expected, Scalar, Which
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
+from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Outcome, Problem
 from wirebench_core.toolbox import media, query
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -308,6 +310,8 @@ def evaluate(assertions: Iterable[Assertion], subject: Subject) -> list[Assertio
 def check_response(subject: Subject) -> list[AssertionResult]:
     """Check a response by its assertions. A failure that none of them expects fails it too."""
     results, exchange = evaluate(subject.assertions, subject), subject.exchange
+    if not (subject.assertions or exchange.broken):
+        return _unreadable(exchange)
     if not exchange.broken or outcome(results) != "passed" or expect_failure(subject):
         return results
     reason = (exchange.fault or {}).get("reason")
@@ -324,6 +328,21 @@ def check_response(subject: Subject) -> list[AssertionResult]:
         message=f"If this response is the expected one, say so with {way}.",
     )
     return [*results, unexpected]
+
+
+def _unreadable(exchange: Exchange) -> list[AssertionResult]:
+    """With no assertion, a reply must at least be the JSON that it claims and starts to be."""
+    response = exchange.response
+    is_whole = exchange.status != HTTPStatus.PARTIAL_CONTENT
+    if is_whole and media.media_type(response.content_type).is_json:
+        try:
+            _ = response.body[:80].lstrip().startswith((b"{", b"[", b"<")) and response.json
+        except UsageError as error:
+            if error.code == "invalid-json":
+                why = f"{error.message} If this response is the expected one, add an assertion."
+                label = "well-formed JSON"
+                return [AssertionResult(type="default", label=label, outcome="failed", message=why)]
+    return []
 
 
 def expect_failure(subject: Subject) -> bool:

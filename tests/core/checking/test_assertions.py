@@ -13,6 +13,14 @@ def stub(cli, serve):
     return stub
 
 
+@pytest.mark.parametrize(
+    ("body", "code"), [('{"rows": [1, 2', 1), ("<br>Warning: {}", 1), ('{"a": 1}', 0), ("OK", 0)]
+)
+def test_with_no_assertion_a_reply_that_is_broken_json_fails(stub, body, code):
+    stub.answer(body)
+    assert stub.cli("run", ".").code == code
+
+
 def judged(stub, *assertions):
     stub.request("assertions:\n" + "".join(f"- {{{each}}}\n" for each in assertions))
     ran = stub.send()

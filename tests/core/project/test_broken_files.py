@@ -132,7 +132,10 @@ def test_a_folder_with_a_broken_file_does_not_stand_for_its_other_request(shop, 
         ({"settings": {"timeout_ms": 5}}, "Did you mean 'timeoutMs'?"),
         ({"settings": {"assertions": OK}}, "Assertions belong at the top level"),
         ({"assertions": [STATUS | {"nor": True}]}, "assertions[0].nor: This key is unknown."),
-        ({"assertions": [{"type": "schema", "x-strict": True}]}, "The keys here are name, not, schema."),
+        (
+            {"assertions": [{"type": "schema", "x-strict": True}]},
+            "The keys here are name, not, schema.",
+        ),
     ],
 )
 def test_a_key_that_is_a_mistake_stops_a_run(shop, keys, said):
