@@ -39,8 +39,9 @@ def applied(
             )
         values |= usable
     before = {name: os.environ.get(name) for name in values if not os.environ.get(name)}
-    os.environ.update({name: values[name] for name in before})
     try:
+        for name in before:
+            _set(name, values[name])
         yield
     finally:
         for name, value in before.items():
@@ -48,6 +49,16 @@ def applied(
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+
+def _set(name: str, value: str) -> None:
+    try:
+        os.environ[name] = value
+    except ValueError:
+        raise UsageError(
+            "invalid-input",
+            f"The system cannot hold the value of {name}. Under an ASCII locale, set PYTHONUTF8=1.",
+        ) from None
 
 
 def _read(path: Path | str) -> dict[str, str]:
