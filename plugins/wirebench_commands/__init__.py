@@ -10,6 +10,7 @@ from wirebench_core.model.verb import Verb
 @hookimpl
 def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
     from wirebench_commands import (
+        assertions,
         describe,
         environments,
         history,
@@ -18,7 +19,9 @@ def wirebench_verbs() -> Iterable[Verb[Any, Any]]:
         save,
         setup,
         snapshot,
+        varying,
     )
 
-    modules = (setup, environments, operations, describe, query, history, save, snapshot)
+    browsing = (setup, environments, operations, describe, query, history)
+    modules = (*browsing, save, assertions, snapshot, varying)
     return [verb for module in modules for verb in vars(module).values() if isinstance(verb, Verb)]

@@ -58,6 +58,7 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
     A credential in the request becomes a reference to a secret. Nothing is sent.
     """
     from wirebench_commands.drafts import References
+    from wirebench_commands.judging import require_passing
     from wirebench_core.checking import goldens
     from wirebench_core.project.selection import disk_path, refuse_broken
     from wirebench_core.project.writing import added_request
@@ -88,6 +89,7 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
             refuse_broken(project, name, [request])
             golden = None
             if arguments.snapshot:
+                notes += require_passing(bench, request, entry) if own else []
                 subject = goldens.subject_of(request, entry)
                 golden = goldens.update(goldens.path_of(request), project.root, entry, subject)
     finally:

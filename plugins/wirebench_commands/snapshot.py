@@ -48,19 +48,26 @@ class Written(Result, frozen=True, kw_only=True):
     history_id: str | None = None
     redacted: tuple[str, ...] = ()
     """The paths that were saved as `<redacted>`."""
+    notes: list[str] = []
 
     def render(self) -> str:
         masked = f"\nSaved as <redacted>: {', '.join(self.redacted)}" if self.redacted else ""
-        return f"{self.status}: {self.file}{masked}"
+        notes = "".join(f"\nnote: {note}" for note in self.notes)
+        return f"{self.status}: {self.file}{masked}{notes}"
 
 
 @verb("snapshot save", gate="write", example="wirebench snapshot save 'List orders'")
 def save(bench: Workbench, arguments: EntryInput) -> Written:
-    """Keep a response from History as the golden of its request, with any rules that it has."""
+    """Keep a response from History as the golden of its request, with any rules that it has.
+
+    This accepts its differences from the old golden. It must pass the request's assertions.
+    """
+    from wirebench_commands.judging import require_passing
     from wirebench_core.checking import goldens
 
     request = _request(bench, arguments.item)
     entry = _entry(bench, request, arguments.history_id)
+    notes = require_passing(bench, request, entry)
     subject = goldens.subject_of(request, entry)
     written = goldens.update(goldens.path_of(request), bench.project.root, entry, subject)
     return Written(
@@ -69,11 +76,15 @@ def save(bench: Workbench, arguments: EntryInput) -> Written:
         file=written.file,
         history_id=entry.id,
         redacted=written.redacted,
+        notes=notes,
     )
 
 
 update = structs.replace(
-    save, command="snapshot update", example="wirebench snapshot update 'List orders'"
+    save,
+    command="snapshot update",
+    tool="snapshot_update",
+    example="wirebench snapshot update 'List orders'",
 )
 
 
@@ -162,7 +173,12 @@ class Ignoring(Result, frozen=True, kw_only=True):
         return "\n".join([f"{self.file} ignores:", *rules, *warnings])
 
 
-@verb("snapshot ignore", gate="write", example="wirebench snapshot ignore 'List orders' //at")
+@verb(
+    "snapshot ignore",
+    tool="snapshot_ignore",
+    gate="write",
+    example="wirebench snapshot ignore 'List orders' //at",
+)
 def ignore(bench: Workbench, arguments: IgnoreInput) -> Ignoring:
     """Leave paths that vary, such as timestamps, out of the comparison with a golden."""
     from wirebench_core.checking import goldens
