@@ -1,7 +1,7 @@
 """The base of assertions. The kernel has the common ones, and `wirebench_assertions` adds more."""
 
 from collections.abc import Callable, Mapping
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from msgspec import Struct, field
 
@@ -11,6 +11,9 @@ from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Validation
 from wirebench_core.model.shown import Entry
 from wirebench_core.toolbox import query, templates
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.http import HttpResponse
 
 __all__ = ["Assertion", "Subject"]
 
@@ -26,6 +29,8 @@ class Subject(Struct, frozen=True):
     """Fills the placeholders in an expected value."""
     assertions: tuple["Assertion", ...] = ()
     """All that are checked on this response."""
+    http: "HttpResponse | None" = None
+    """The response as it came over HTTP, with the redirects that led to it."""
 
     def find(
         self, expression: str, language: query.Language | None, namespaces: Mapping[str, str]

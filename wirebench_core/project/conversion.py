@@ -77,7 +77,8 @@ def _is_struct(annotation: Any) -> bool:
 
 
 def _is_family(struct: type[Struct]) -> bool:
-    return Variant in struct.__bases__
+    # A member sets a tag, where msgspec gives a base its own name for one.
+    return Variant in struct.__bases__ and struct.__struct_config__.tag == struct.__qualname__.rpartition('.')[2]
 
 
 def _value(node: Json) -> Json:

@@ -238,7 +238,8 @@ class Pipeline:
         request, sending, masker = send.request, send.sending, send.masker
         checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
         validate = partial(self._validate_response, request, exchange)
-        subject = Subject(request.container.kind, exchange, validate, send.setting, checks)
+        kind = request.container.kind
+        subject = Subject(kind, exchange, validate, send.setting, checks, send.response)
         results = assertions.check_response(subject)
         if sending.also_check:
             results += sending.also_check(subject)

@@ -1,6 +1,8 @@
 """Users' regular expressions, run under a cap on time and memory."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -8,9 +10,9 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 
 if TYPE_CHECKING:
-    from regex import Match, Pattern
+    from regex import Pattern
 
-__all__ = ["capture", "search"]
+__all__ = ["captures", "search"]
 
 UNROLLED_PARTS = 100_000
 """The engine writes `x{n}` out n times, so this bounds the memory that compiling takes."""
@@ -20,25 +22,29 @@ _PART = re.compile(r"\\.|\[\^?(?:\\.|[^\]\\])+\]|\{(\d{1,20})(?:,\d*)?\}|.", re.
 
 def search(pattern: str, text: str) -> bool:
     """Whether the pattern is found anywhere in the text."""
-    return _found(pattern, text, whole=False) is not None
+    with _bounded(pattern):
+        return _compiled(pattern).search(text, timeout=limits.EXPRESSION_SECONDS) is not None
 
 
 def fullmatch(pattern: str, text: str) -> bool:
     """Whether the pattern covers the whole text."""
-    return _found(pattern, text, whole=True) is not None
+    with _bounded(pattern):
+        return _compiled(pattern).fullmatch(text, timeout=limits.EXPRESSION_SECONDS) is not None
 
 
-def capture(pattern: str, text: str) -> str | None:
-    """The first group of the first match, or all of that match if the pattern has no group."""
-    found = _found(pattern, text, whole=False)
-    return found[min(found.re.groups, 1)] if found else None
-
-
-def _found(pattern: str, text: str, *, whole: bool) -> "Match[str] | None":
+def captures(pattern: str, text: str) -> list[str]:
+    """The first group of each match, or the whole match if the pattern has no group."""
     compiled = _compiled(pattern)
-    find = compiled.fullmatch if whole else compiled.search
+    with _bounded(pattern):
+        matches = compiled.finditer(text, timeout=limits.EXPRESSION_SECONDS)
+        groups = [match[min(compiled.groups, 1)] for match in matches]
+    return [group for group in groups if group is not None]
+
+
+@contextmanager
+def _bounded(pattern: str) -> Iterator[None]:
     try:
-        return find(text, timeout=limits.EXPRESSION_SECONDS)
+        yield
     except (TimeoutError, MemoryError):
         raise UsageError(
             "pattern-too-costly",

@@ -4,14 +4,12 @@ from msgspec.structs import replace
 
 from wirebench_core.checking.assertions import evaluate
 from wirebench_core.errors import WirebenchError
-from wirebench_core.model.checks import Assertion
-from wirebench_core.project.reading import Reader
 from wirebench_core.redaction import shown_assertion
 from wirebench_runner.sender import Attempts
 from wirebench_runner.sequences.files import Condition, WhenOutcome
 
 
-def holds(when: Condition, attempts: Attempts, reader: Reader) -> bool:
+def holds(when: Condition, attempts: Attempts) -> bool:
     """Raises an error that is fit to show if the condition cannot be checked.
 
     A branch picks one of two ways, so `not` fires exactly when the condition alone would not.
@@ -21,11 +19,7 @@ def holds(when: Condition, attempts: Attempts, reader: Reader) -> bool:
         return (attempts.outcome in outcomes) != when.inverted
     if attempts.sent is None:
         return False
-    if isinstance(when, Assertion):
-        plain: Assertion = replace(when, inverted=False)
-    else:
-        plain = reader.convert({"type": when.type_name, "expect": when.expect}, Assertion)
-    (result,) = evaluate([plain], attempts.sent.subject)
+    (result,) = evaluate([replace(when, inverted=False)], attempts.sent.subject)
     if result.outcome == "errored":
         message = shown_assertion(result, attempts.sent.masker).message
         raise WirebenchError(result.code or "not-checked", message or result.label)

@@ -4,7 +4,6 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, field
 
-from wirebench_core.checking.assertions import Header, Match, Status
 from wirebench_core.model.base import Record, Variant
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.files import Head
@@ -15,18 +14,25 @@ VERSION = 2
 MAX_STEPS = 100
 
 
-class _Transfer(Record, frozen=True, kw_only=True, tag_field="from"):
+class _Transfer(Record, frozen=True, kw_only=True, tag_field="from", dict=True):
     """Takes a value from a step's response, for later steps to read as `${#Sequence#name}`."""
 
     name: Annotated[str, Meta(min_length=1)]
+    regex: Annotated[str, Meta(min_length=1)] | None = None
+    """Its first group is the value."""
     secret: bool = False
     optional: bool = False
 
 
 class FromBody(_Transfer, frozen=True, kw_only=True, tag="body"):
-    expression: str
+    expression: str | None = None
+    """Without one, `regex` searches the whole body."""
     language: Language | None = None
     namespaces: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if self.expression is None and self.regex is None:
+            raise ValueError("'from: body' needs 'expression' or 'regex'")
 
 
 class FromHeader(_Transfer, frozen=True, kw_only=True, tag="header"):
@@ -37,41 +43,24 @@ class FromCookie(_Transfer, frozen=True, kw_only=True, tag="cookie"):
     cookie: str
 
 
+class FromLink(_Transfer, frozen=True, kw_only=True, tag="link"):
+    rel: str = "next"
+
+
 class FromStatus(_Transfer, frozen=True, kw_only=True, tag="status"):
     pass
 
 
-Transfer: TypeAlias = FromBody | FromHeader | FromCookie | FromStatus
+Transfer: TypeAlias = FromBody | FromHeader | FromCookie | FromLink | FromStatus
 
 
-class WhenStatus(Status, frozen=True, kw_only=True, tag="status"):
-    inverted: bool = field(name="not", default=False)
-
-
-class WhenHeader(Header, frozen=True, kw_only=True, tag="header"):
-    inverted: bool = field(name="not", default=False)
-
-
-class WhenMatch(Match, frozen=True, kw_only=True, tag="match"):
-    inverted: bool = field(name="not", default=False)
-
-
-class _When(Variant, frozen=True, kw_only=True):
+class WhenOutcome(Variant, frozen=True, kw_only=True, tag="outcome"):
     name: str | None = None
     inverted: bool = field(name="not", default=False)
-
-
-class WhenFault(_When, frozen=True, kw_only=True, tag="soap-fault"):
-    """Judged by the assertion of this type, which another plugin supplies."""
-
-    expect: Literal["none", "present"] = "none"
-
-
-class WhenOutcome(_When, frozen=True, kw_only=True, tag="outcome"):
     equals: Outcome | tuple[Outcome, ...]
 
 
-Condition: TypeAlias = WhenStatus | WhenHeader | WhenMatch | WhenFault | WhenOutcome
+Condition: TypeAlias = WhenOutcome | Assertion
 
 
 class Branch(Record, frozen=True, kw_only=True):

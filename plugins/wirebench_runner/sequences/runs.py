@@ -168,7 +168,7 @@ class SequenceRun:
         for number, branch in enumerate(self._steps[index].spec.branches):
             check = partial(AssertionResult, type="branch", label=f"branch {number + 1} ends")
             try:
-                if not holds(branch.when, attempts, self._bench.project.reader):
+                if not holds(branch.when, attempts):
                     continue
             except WirebenchError as error:
                 unchecked.append(check(outcome="errored", message=error.message, code=error.code))

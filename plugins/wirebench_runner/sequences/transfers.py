@@ -1,11 +1,16 @@
 """Takes a step's transfers from the true response."""
 
+from urllib.parse import urljoin
+
+from wirebench_core.checking.comparisons import Found, found_in
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH, Masker, Redactor
-from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, Transfer
+from wirebench_core.sending.paging import links
+from wirebench_core.toolbox import patterns
+from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, FromLink, Transfer
 
 _SHOWN_CHARACTERS = 200
 
@@ -46,46 +51,73 @@ class Transfers:
     def _take(self, transfer: Transfer, subject: Subject) -> AssertionResult | None:
         label = f"transfer {transfer.name}"
         try:
-            value, missing = _look_up(transfer, subject)
+            found, missing = look_up(transfer, subject)
         except WirebenchError as error:
-            return AssertionResult(
-                type="transfer",
-                label=label,
-                outcome="errored",
-                message=error.message,
-                code=error.code,
-            )
-        if value is None:
+            return AssertionResult.of_error("transfer", label, error).written_at(transfer)
+        if not found:
             failed = AssertionResult(
                 type="transfer", label=label, outcome="failed", message=missing
             )
-            return None if transfer.optional else failed
+            return None if transfer.optional else failed.written_at(transfer)
         if transfer.secret:
-            self._redactor.conceal(value)
-        self._found.append((transfer, value))
+            self._redactor.conceal(found[0].text)
+        self._found.append((transfer, found[0].text))
         return None
 
 
-def _look_up(transfer: Transfer, subject: Subject) -> tuple[str | None, str]:
-    """The value, and what to say if there is none."""
-    response = subject.exchange.response
+def look_up(transfer: Transfer, subject: Subject) -> tuple[list[Found], str]:
+    """Every value that a transfer finds, and what to say if there is none."""
+    found, missing = _at_source(transfer, subject)
+    if transfer.regex is None or not found:
+        return found, missing
+    pattern = subject.expand(transfer.regex)
+    captured = [Found(text) for each in found for text in patterns.captures(pattern, each.text)]
+    return captured, f"The regex {transfer.regex} found nothing."
+
+
+def _at_source(transfer: Transfer, subject: Subject) -> tuple[list[Found], str]:
+    response, http = subject.exchange.response, subject.http
     match transfer:
-        case FromBody():
-            missing = f"{transfer.expression} found nothing."
+        case FromBody(expression=None):
+            return _texts(response.text or None), "The response has no text."
+        case FromBody(expression=str(expression)):
+            missing = f"{expression} found nothing."
             if not response.body:
-                return None, f"{missing} The response has no body."
-            found = subject.find(transfer.expression, transfer.language, transfer.namespaces)
-            return next(iter(found.texts), None), f"{missing} {found.hint or ''}".strip()
+                return [], f"{missing} The response has no body."
+            found = subject.find(expression, transfer.language, transfer.namespaces)
+            return found_in(found), f"{missing} {found.hint or ''}".strip()
         case FromHeader():
             name = subject.expand(transfer.header)
-            return response.header(name), f"The response has no {name} header."
+            return _texts(*_values(response, name)), f"The response has no {name} header."
         case FromCookie():
             name = subject.expand(transfer.cookie)
-            return _cookies(response).get(name), f"The response sets no cookie '{name}'."
-    return str(subject.exchange.status), ""
+            earlier = [line for hop in (http.redirects if http else ()) for line in hop.set_cookies]
+            cookies = _cookies([*earlier, *_values(response, "set-cookie")])
+            return _texts(cookies.get(name)), f"The response sets no cookie '{name}'."
+        case FromLink():
+            rel = subject.expand(transfer.rel)
+            target = links(response.headers).get(rel.lower())
+            url = target and _resolved(target, http.final_url if http else "")
+            return _texts(url), f"The response has no Link header with the relation '{rel}'."
+    return [Found.of(subject.exchange.status)], ""
 
 
-def _cookies(response: Message) -> dict[str, str]:
-    lines = (value for name, value in response.headers if name.lower() == "set-cookie")
+def _texts(*texts: str | None) -> list[Found]:
+    return [Found(text) for text in texts if text is not None]
+
+
+def _values(response: Message, header: str) -> list[str]:
+    return [value for name, value in response.headers if name.lower() == header.lower()]
+
+
+def _cookies(lines: list[str]) -> dict[str, str]:
     pairs = (line.partition(";")[0].partition("=") for line in lines)
     return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _resolved(target: str, base: str) -> str:
+    """A link may be relative to the URL that gave it."""
+    try:
+        return urljoin(base, target)
+    except ValueError:
+        raise WirebenchError("invalid-url", "The target of the Link header is no URL.") from None

@@ -100,7 +100,8 @@ def _follow_redirects(pool: "Pool", hop: Hop, response: HttpResponse) -> HttpRes
             notes.append(f"A {status} redirect was not followed: {following}.")
             break
         hop = following
-        followed.append(Redirect(status, hop.address.url))
+        set_cookies = tuple(headers.values(response.headers, "set-cookie"))
+        followed.append(Redirect(status, hop.address.url, set_cookies))
         place = hop.address.origin + hop.address.path
         notes.append(f"Followed a {status} redirect: {hop.request.method} {place}")
         response = _exchange(pool, hop)

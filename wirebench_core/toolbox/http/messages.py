@@ -81,6 +81,7 @@ class Redirect(Struct, frozen=True):
     status: int
     url: str
     """Where it led. The server may have copied a credential into the query."""
+    set_cookies: tuple[str, ...] = ()
 
 
 class HttpResponse(Struct, frozen=True):
