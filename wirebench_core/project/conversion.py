@@ -77,8 +77,8 @@ def _is_struct(annotation: Any) -> bool:
 
 
 def _is_family(struct: type[Struct]) -> bool:
-    # A member sets a tag, where msgspec gives a base its own name for one.
-    return Variant in struct.__bases__ and struct.__struct_config__.tag == struct.__qualname__.rpartition('.')[2]
+    """A member has a tag of its own. For a base, msgspec fills in the name of the class."""
+    return Variant in struct.__bases__ and struct.__struct_config__.tag == struct.__name__
 
 
 def _value(node: Json) -> Json:
