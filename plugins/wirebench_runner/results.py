@@ -99,12 +99,9 @@ class Row(Record, frozen=True, kw_only=True):
         title = f"{self.sequence.step}. {self.name}" if self.sequence else self.name
         if self.retried:
             title += f" (attempt {self.attempts})"
-        return numbered(title, self.iteration, self.data_row)
-
-
-def numbered(title: str, iteration: int | None, data_row: str | None) -> str:
-    """Such as `Log in [2] wrong password`."""
-    return " ".join(filter(None, [title, f"[{iteration}]" if iteration else None, data_row]))
+        if self.iteration:
+            title += f" [{self.iteration}]"
+        return f"{title} {self.data_row}" if self.data_row else title
 
 
 class Summary(Record, frozen=True, kw_only=True):

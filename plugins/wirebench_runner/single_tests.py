@@ -28,9 +28,6 @@ class SingleTests:
         key = (SingleTests, jsontext.dump(options))
         return bench.once(key, lambda: SingleTests(bench, options))
 
-    def title(self, test_id: str) -> str:
-        return self._work.title(int(test_id) - 1)
-
     def run(self, test_id: str, *, named: bool) -> tuple[Verdict, str]:
         """Its outcome, and the text that explains it. A sample is sent only if it is `named`."""
         if test_id not in self.units:

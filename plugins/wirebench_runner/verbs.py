@@ -75,6 +75,8 @@ def list_secrets(bench: Workbench, arguments: Selection) -> SecretList:
 class ListedTest(Record, frozen=True, kw_only=True):
     id: str
     name: str
+    data_row: str | None = None
+    """The name of its row of data. It is no part of `name`, which stays as the data changes."""
     file: str
     tags: tuple[str, ...]
     ordered: bool
@@ -92,12 +94,14 @@ class Listing(Result, frozen=True, kw_only=True):
 def list_tests(bench: Workbench, arguments: RunOptions) -> Listing:
     """List each request and each sequence as a test, for a framework that runs them itself."""
     from wirebench_runner.single_tests import SingleTests
+    from wirebench_runner.work import row_name
 
     tests = SingleTests.of(bench, arguments)
     listed = [
         ListedTest(
             id=key,
-            name=tests.title(key),
+            name=unit.title,
+            data_row=row_name(unit),
             file=str(unit.file),
             tags=unit.tags,
             ordered=unit.shares_cookies,

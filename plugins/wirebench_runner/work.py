@@ -13,7 +13,7 @@ from wirebench_runner import current_tally
 from wirebench_runner.data.row import DataRow
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import Unit, lanes
-from wirebench_runner.results import Row, numbered
+from wirebench_runner.results import Row
 from wirebench_runner.suite import Suite, skipped
 
 if TYPE_CHECKING:
@@ -53,10 +53,6 @@ class SuiteWork:
     def lanes(self) -> list[list[int]]:
         return lanes(self.units)
 
-    def title(self, index: int) -> str:
-        unit = self.units[index]
-        return numbered(unit.title, None, _row_name(unit))
-
     def run(self, index: int, *, named: bool = False) -> list[Row]:
         """A sample is sent only if it is `named`."""
         unit = replace(self.units[index], is_sample=False) if named else self.units[index]
@@ -86,10 +82,10 @@ class SuiteWork:
         return Draws(f"{self.seed}\0{file}\0{unit.iteration or 1}")
 
 
-def _row_name(unit: Unit) -> str | None:
+def row_name(unit: Unit) -> str | None:
     return unit.data.name if isinstance(unit.data, DataRow) else None
 
 
 def _with_row_name(found: list[Row], unit: Unit) -> list[Row]:
-    name = _row_name(unit)
+    name = row_name(unit)
     return [replace(row, data_row=name) for row in found] if name else found

@@ -44,6 +44,7 @@ class Scopes(NamedTuple):
     allow_env: tuple[str, ...]
     generate: generated.Generator
     """The plugins' own `${$name}`."""
+    environment_name: str | None = None
 
     def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
         """A value and what it is. Only a property may hold further placeholders."""
@@ -144,8 +145,8 @@ class Expander:
 
     def _resolve(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
         if secret := SECRET.fullmatch(name):
-            variable = variable_of(secret[1])
-            return [_Piece(read_secret([variable], f"${{{name}}}", self._concealer))]
+            variables, environment = [variable_of(secret[1])], self._scopes.environment_name
+            return [_Piece(read_secret(variables, f"${{{name}}}", self._concealer, environment))]
         if name.startswith(_DYNAMIC):
             return self._pieces("$" + name.removeprefix(_DYNAMIC).removeprefix("$"), holders)
         if (

@@ -9,7 +9,13 @@ from wirebench_core.project.layout import Environment
 from wirebench_core.sending.active_send import ActiveSend, SendContext
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import SECRET
-from wirebench_core.sending.secrets import SecretUse, is_allowed, variable_of, variables_of
+from wirebench_core.sending.secrets import (
+    SecretUse,
+    is_allowed,
+    own_variables,
+    variable_of,
+    variables_of,
+)
 from wirebench_core.toolbox.templates import PLACEHOLDER
 
 
@@ -71,5 +77,8 @@ class _Search:
             self._add(SecretUse(name, tuple(variables_of(ref, env)), optional))
 
     def _add(self, use: SecretUse) -> None:
+        own = own_variables(use.variables, self._scopes.environment_name)
+        if own and use.allowed is None:
+            use = structs.replace(use, variables=tuple(own))
         if use.key not in self.found or not use.optional:
             self.found[use.key] = use

@@ -71,9 +71,17 @@ def variables_of(ref: str | None, env: str | None) -> list[str]:
     return [SECRET_PREFIX + suffix for suffix in dict.fromkeys(suffixes) if suffix]
 
 
-def read_secret(variables: list[str], purpose: str, concealer: Concealer) -> str:
-    """The first that is set. It is masked from now on."""
-    for variable in variables:
+def own_variables(variables: Iterable[str], environment: str | None) -> list[str]:
+    """Those that an environment has in their place, as `..._TOKEN__STAGING`, if they are set."""
+    suffix = "__" + re.sub(r"\W", "_", environment.upper()) if environment else None
+    return [each + suffix for each in variables if suffix and os.environ.get(each + suffix)]
+
+
+def read_secret(
+    variables: list[str], purpose: str, concealer: Concealer, environment: str | None = None
+) -> str:
+    """The first that is set, the environment's own before any other. It is masked from now on."""
+    for variable in own_variables(variables, environment) or variables:
         if value := os.environ.get(variable):
             concealer.conceal(value, permanent=True)
             return value

@@ -149,3 +149,15 @@ def test_the_second_environment_passes_the_same_gates(shop, old, gates, code):
     with Workbench(shop.cli.project, gates=gates) as bench, pytest.raises(WirebenchError) as raised:
         bench.invoke("run", {"environment": "new", "against": "old"})
     assert (raised.value.code, shop.seen, old.seen) == (code, [], [])
+
+
+def test_an_environments_own_secret_goes_nowhere_else(shop, old, monkeypatch):
+    monkeypatch.setenv("WIREBENCH_SECRET_T__NEW", "only-for-new")
+    shop.request("a", url="/a?k=${secret:t}", auth={"type": "bearer", "tokenEnv": "T"})
+    assert "WIREBENCH_SECRET_T__NEW  set" in shop.cli("secrets", "list", "-e", "new").out
+    assert (shop.run(*BOTH).code, old.seen) == (3, [])
+    monkeypatch.setenv("WIREBENCH_SECRET_T", "for-the-rest")
+    assert shop.run(*BOTH).code == 0
+    for server, secret in ((shop, "only-for-new"), (old, "for-the-rest")):
+        assert server.seen[-1]["headers"]["authorization"] == f"Bearer {secret}"
+        assert server.seen[-1]["query"] == {"k": secret}

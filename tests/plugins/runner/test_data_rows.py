@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +86,11 @@ def test_rows_without_a_golden_of_their_own_share_the_requests(shop):
     shop.run("--update-baseline")
     assert {row["baseline"]["status"] for row in shop.rows(*DATA, "--baseline")} == {"matched"}
     assert shop.run(*DATA, "--iterations", "3", "--update-baseline").code == 2
+
+
+def test_pytest_selects_a_row_by_its_name(shop):
+    shop.request("a", url="/a?n=${n}")
+    shop.cli.write({"rows.csv": "case,n\nplenty,9\nsoldout,0"})
+    options = ["--wirebench", ".", "--wirebench-data", "rows.csv", "-k", "soldout"]
+    subprocess.run([sys.executable, "-m", "pytest", *options], capture_output=True, check=True)
+    assert [each["query"] for each in shop.seen] == [{"n": "0"}]

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.support.mcp import connect
+
 KEY = "pa$$word-${HOME}#1"
 CLEAN = f"# Local secrets\nOTHER=1\n\nexport WIREBENCH_SECRET_KEY='{KEY}'\n"
 
@@ -67,3 +69,12 @@ def test_pytest_reads_the_file_and_takes_a_seed(keyed):
     first, second = (each["query"] for each in keyed.seen)
     assert first == second
     assert first["x"] == KEY
+
+
+def test_an_agents_sends_use_the_file(keyed):
+    file = keyed.cli.project / ".env"
+    with connect(keyed.cli.project, "--allow-send", "--env-file", str(file)) as agent:
+        result = agent.call("send", item="a")
+    assert keyed.seen[0]["query"] == {"x": KEY}
+    assert "word" not in str(result)
+    assert "<redacted>" in str(result)
