@@ -27,7 +27,7 @@ class ProjectTests(pytest.File):
             names.add(name)
             item = RequestTest.from_parent(self, name=name, test=test, project=self)
             item.add_marker("wirebench")
-            item.extra_keyword_matches.update(test["tags"])
+            item.extra_keyword_matches.update(test["tags"], filter(None, [test.get("dataRow")]))
             if test["ordered"] and self.config.pluginmanager.has_plugin("xdist"):
                 item.add_marker(pytest.mark.xdist_group("wirebench-cookies"))
             yield item

@@ -64,6 +64,7 @@ class SendContext(Struct, frozen=True):
             sending.sequence,
             self.gates.allow_env,
             self.plugins.generated_value,
+            environment.name if environment else None,
         )
 
 
@@ -173,7 +174,8 @@ class ActiveSend:
         return self._context.project.load(folder, file_type)
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
-        return read_secret(variables_of(ref, env), purpose, self._context.redactor)
+        environment = self.environment.name if self.environment else None
+        return read_secret(variables_of(ref, env), purpose, self._context.redactor, environment)
 
     def conceal(self, value: str) -> None:
         self.masker.conceal(value)
