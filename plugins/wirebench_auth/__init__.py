@@ -1,4 +1,4 @@
-"""Auth schemes for HTTP, and the `auth set` command that writes them to a project."""
+"""Auth schemes for HTTP, and the commands that write them to a project."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 @hookimpl
 def wirebench_verbs(plugins: "Plugins") -> "Iterable[Verb[Any, Any]]":
     from wirebench_auth.hookspecs import wirebench_auth_setups
-    from wirebench_auth.verbs import with_options
+    from wirebench_auth.verbs import choose_auth, with_options
 
-    return [with_options(plugins.collect(wirebench_auth_setups))]
+    return [with_options(plugins.collect(wirebench_auth_setups)), choose_auth]
 
 
 @hookimpl

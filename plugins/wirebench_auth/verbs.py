@@ -1,4 +1,4 @@
-"""`auth set`."""
+"""`auth set` and `auth choose`."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,6 +6,8 @@ from msgspec import defstruct, structs
 
 from wirebench_auth.hookspecs import AuthSetup
 from wirebench_core.model.verb import Input, Result, Verb, about, verb
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.tables import table
 from wirebench_core.workbench import Workbench
 
 Text = str | None
@@ -104,3 +106,51 @@ def with_options(setups: list[AuthSetup]) -> Verb[Any, AuthSet]:
     }
     whole: Any = defstruct("SetInput", list(fields.values()), bases=(SetInput,), kw_only=True)
     return structs.replace(set_auth, input=whole)
+
+
+class ChooseInput(Input, frozen=True, kw_only=True):
+    container: Annotated[str, about("The interface or API.", positional=True)]
+    scheme: Annotated[Text, about("Leave it out to list the choices.", positional=True)] = None
+    username: Annotated[Text, about("For basic and digest.")] = None
+    client_id: Annotated[Text, about("For oauth2.")] = None
+    prefix: Annotated[Text, about("The word before a token, if it is not Bearer.")] = None
+    request: Annotated[Text, about("For login: a saved request of this container.")] = None
+    token: Annotated[
+        Text, about("For login: where its reply has the token, such as $.access.", metavar="EXPR")
+    ] = None
+    replace: Annotated[bool, about("Drop an auth that is already set up.")] = False
+
+
+class AuthChosen(Result, frozen=True, kw_only=True):
+    container: str
+    schemes: list[JsonObject] = []
+    """The choices, if none was made."""
+    type: str | None = None
+    variables: list[str] = []
+    notes: list[str] = []
+
+    def render(self) -> str:
+        if self.type:
+            return "\n".join([f"Set {self.type} for {self.container}.", *self.notes])
+        rows = [
+            (row["scheme"], row["type"], ", ".join(row.get("needs", ())), row.get("about", ""))
+            for row in self.schemes
+        ]
+        return table(rows, ("SCHEME", "TYPE", "NEEDS", ""))
+
+
+@verb(
+    "auth choose",
+    tool="set_auth",
+    gate="write",
+    example="wirebench auth choose Shop\nwirebench auth choose Shop bearer --prefix token",
+)
+def choose_auth(bench: Workbench, arguments: ChooseInput) -> AuthChosen:
+    """List the ways to sign in to an interface or API, or choose one. It takes no secret.
+
+    The result names the variables that a person must set. For `login`, first call the login
+    operation with a made-up password, and `save` that call.
+    """
+    from wirebench_auth.setup.choosing import choose
+
+    return choose(bench, arguments)

@@ -93,6 +93,12 @@ class FetchedSource:
     def discard(self, document: Document) -> None:
         self.kept.pop(document.location, None)
 
+    def start_at(self, document: Document) -> None:
+        """Make a document the root, and forget the page that led to it."""
+        self.root, self.location = document, document.location
+        self.kept = {document.location: (document, {})}
+        self._by_request = {document.location: document}
+
     def _read_root(self) -> Document | None:
         scheme = self.asked.partition(":")[0].lower()
         if scheme in ("http", "https"):

@@ -22,6 +22,8 @@ class Opener(Struct, frozen=True):
 
     def contract_in(self, source: FetchedSource) -> tuple[FetchedSource, Contract]:
         """A folder that no protocol reads as a whole stands for the one contract in it."""
+        if document := self.plugins.find_contract(source):
+            source.start_at(document)
         if contract := self.plugins.compile(source):
             return source, contract
         if source.root is None and source.location.startswith("file:"):

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import chain
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ import msgspec
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.paths import absolute
+from wirebench_rest.openapi.paths import absolute, declared_servers
 from wirebench_rest.updating import SECRET_VARIABLES
 
 Requirement: TypeAlias = tuple[str, ...]
@@ -20,6 +21,13 @@ Requirement: TypeAlias = tuple[str, ...]
 AUTHORIZATION = Slot(name="Authorization")
 
 _KEY_LOCATIONS = ("header", "query", "cookie")
+_SECRET_KEYS = {
+    "api-key": "valueEnv",
+    "basic": "passwordEnv",
+    "bearer": "tokenEnv",
+    "digest": "passwordEnv",
+    "oauth2": "clientSecretEnv",
+}
 _HINTS = {
     "api-key": "the key",
     "basic": "the password, and `auth.username` in api.yaml",
@@ -115,27 +123,36 @@ class Security:
                 extra.append(self._key(name))
         return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
 
+    def offers(self) -> Iterator[tuple[str, JsonObject, str]]:
+        """Each usable scheme's name, its auth without a secret, and its description."""
+        for name, scheme in self._schemes.items():
+            if auth := self._without_secret(name):
+                yield name, auth, " ".join(scheme.text("description").split())
+
     def _auth(self, name: str) -> JsonObject | None:
+        if (auth := self._without_secret(name)) is None:
+            return None
+        variable = self._variable(name, auth["type"], auth.get("tokenUrl", ""))
+        return {**auth, _SECRET_KEYS[auth["type"]]: variable}
+
+    def _without_secret(self, name: str) -> JsonObject | None:
         scheme = self._schemes[name]
         kind = _kind(scheme)
         if kind == "apikey" and scheme.text("in") in _KEY_LOCATIONS:
-            return {"type": "api-key", **self._key(name)}
+            return {"type": "api-key", "name": scheme.text("name") or name, "in": scheme.text("in")}
         if kind in ("basic", "digest"):
-            return {"type": kind, "username": "", "passwordEnv": self._variable(name, kind)}
+            return {"type": kind, "username": ""}
         if token_url := _token_url(scheme):
-            token_url = absolute(self._documents, token_url, self._servers[0])
             return {
                 "type": "oauth2",
                 "grant": "client-credentials",
-                "tokenUrl": token_url,
+                "tokenUrl": absolute(self._documents, token_url, self._servers[0]),
                 "clientId": "",
-                "clientSecretEnv": self._variable(name, "oauth2", token_url),
             }
         if kind in ("bearer", "oauth2", "openidconnect"):
-            return {"type": "bearer", "tokenEnv": self._variable(name, "bearer")}
+            return {"type": "bearer"}
         if scheme.text("type") == "http" and kind.isalnum():
-            variable = self._variable(name, "bearer")
-            return {"type": "bearer", "scheme": scheme.text("scheme"), "tokenEnv": variable}
+            return {"type": "bearer", "scheme": scheme.text("scheme")}
         return None
 
     def _key(self, name: str) -> JsonObject:
@@ -159,6 +176,11 @@ class Security:
         self.variables[scheme] = variable
         self._hints[variable] = _HINTS[auth_type]
         return variable
+
+
+def declared_schemes(documents: Documents) -> Iterator[tuple[str, JsonObject, str]]:
+    servers = [server.url for server in declared_servers(documents, documents.root)] or ["/"]
+    return Security(documents, [], [absolute(documents, url) for url in servers]).offers()
 
 
 def _label(scheme: Node) -> str:
