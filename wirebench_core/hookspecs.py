@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.checks import Assertion
     from wirebench_core.model.collection import Collection
-    from wirebench_core.model.contract import Contract, Operation, Source
+    from wirebench_core.model.contract import Contract, Document, Operation, Source
     from wirebench_core.model.exchange import Exchange, Headers, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import (
@@ -110,6 +110,14 @@ def wirebench_import_collection(source: "Source") -> "Collection | None":
     """Read requests that another tool saved. Called by `import`, before `wirebench_import`.
 
     Return nothing if the source is not in your format.
+    """
+
+
+@hookspec(firstresult=True)
+def wirebench_find_contract(source: "Source") -> "Document | None":
+    """Return the contract that a source only points to, as a viewer's page does.
+
+    Called before a new source is compiled. Get the document with `source.read`.
     """
 
 

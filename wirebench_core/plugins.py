@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from wirebench_core import hookspecs
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Variant
-from wirebench_core.model.contract import Contract, Operation, Source
+from wirebench_core.model.contract import Contract, Document, Operation, Source
 from wirebench_core.model.exchange import Exchange, Headers, Message
 from wirebench_core.model.findings import (
     AssertionResult,
@@ -51,6 +51,9 @@ class Plugins(Registry):
 
     def compile(self, source: Source, kind: str | None = None) -> Contract | None:
         return cast(Contract | None, self._first("wirebench_import", kind, source=source))
+
+    def find_contract(self, source: Source) -> Document | None:
+        return cast("Document | None", self._first("wirebench_find_contract", source=source))
 
     def import_collection(self, source: Source) -> "Collection | None":
         return cast("Collection | None", self._first("wirebench_import_collection", source=source))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
-    from wirebench_core.model.contract import Contract, Operation, Source
+    from wirebench_auth.hookspecs import AuthOffer
+    from wirebench_core.model.contract import Contract, Document, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
@@ -38,6 +39,23 @@ def wirebench_import(source: "Source") -> "Contract | None":
 
     documents = open_documents(source)
     return Compiler(documents).compile() if documents else None
+
+
+@hookimpl
+def wirebench_find_contract(source: "Source") -> "Document | None":
+    from wirebench_rest.openapi.viewers import document_behind
+
+    return document_behind(source)
+
+
+@hookimpl
+def wirebench_auth_offers(kind: str, source: "Source") -> "Iterable[AuthOffer] | None":
+    from wirebench_auth.hookspecs import AuthOffer
+    from wirebench_rest.openapi.compiler import open_documents
+    from wirebench_rest.openapi.security import declared_schemes
+
+    documents = open_documents(source) if kind == "rest" else None
+    return [AuthOffer(*each) for each in declared_schemes(documents)] if documents else None
 
 
 @hookimpl
