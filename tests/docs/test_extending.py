@@ -118,6 +118,13 @@ def test_importing_a_collection(example, cli):
     assert shop.paths == ["/health", "/cache"]
 
 
+def test_a_contract_behind_a_pointer(example, cli):
+    example("A contract behind a pointer")
+    cli.write({"../api.json": openapi("Api", ["a"]), "../api.link": "api.json\n"})
+    assert cli.json("import", "../api.link")["added"][0]["name"] == "Api"
+    assert cli.json("auth", "choose", "Api", "gateway")["type"] == "api-key"
+
+
 def test_tools_and_files_of_your_own(example, cli):
     shop = example("Tools and files of your own")
     shop.request("a")
