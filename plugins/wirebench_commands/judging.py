@@ -1,5 +1,6 @@
 """Judges a response in History by assertions, as far as its masks and placeholders allow."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -31,7 +32,7 @@ def judge(
     )
     masker, results = bench.masker(), []
     for check, result in zip(checks, assertions.evaluate(checks, subject), strict=True):
-        if result.outcome != "passed" and MASK in f"{result.actual} {result.message}":
+        if result.outcome != "passed" and _meets_mask(check, result, entry):
             masked = WirebenchError(UNKNOWN, "History keeps the value masked.")
             result = AssertionResult.of_error(check.type_name, result.label, masked)
         results.append(shown_assertion(result, masker))
@@ -52,6 +53,14 @@ def require_passing(bench: Workbench, request: Request, entry: Entry) -> list[st
 
 def in_one_line(result: AssertionResult) -> str:
     return "; ".join(result.render().partition(": ")[2].split("\n  ")).rstrip(".") + "."
+
+
+def _meets_mask(check: Assertion, result: AssertionResult, entry: Entry) -> bool:
+    """Whether it found a mask, or may have filtered by one."""
+    condition = getattr(check, "expression", "").partition("[")[2]
+    names = {mask.path.rpartition("/")[2].lstrip("@") for mask in entry.response.masks}
+    in_filter = not names.isdisjoint(re.findall(r"[^\W\d][\w-]*", condition))
+    return in_filter or MASK in f"{result.actual} {result.message}"
 
 
 def _validation(bench: Workbench, entry: Entry) -> Validation:

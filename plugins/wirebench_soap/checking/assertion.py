@@ -35,24 +35,30 @@ class SoapFault(Assertion, frozen=True, kw_only=True, tag="soap-fault"):
                 "unsupported-kind", "soap-fault is for SOAP requests. Use a status assertion here."
             )
         fault = subject.exchange.fault
-        if fault is None and subject.exchange.broken and (why := _why_not_soap(subject)):
+        # An exchange from History has only its messages.
+        has_fault = fault is not None or (not subject.exchange.ok and _holds_fault(subject))
+        if not has_fault and subject.exchange.broken and (why := _why_not_soap(subject)):
             return result(self, False, expected=self.expect, actual="no SOAP message", why=why)
         return result(
             self,
-            (fault is None) == (self.expect == "none"),
+            has_fault == (self.expect == "present"),
             expected=self.expect,
-            actual="none" if fault is None else "present",
+            actual="present" if has_fault else "none",
             why=None if fault is None else f"{fault['code']}: {fault['reason']}",
         )
 
     def expects_failure(self, subject: Subject) -> bool | None:
-        from wirebench_soap.codec.envelope import Envelope
-
-        envelope = Envelope.within(subject.exchange.response)
-        has_fault = envelope is not None and envelope.fault is not None
+        has_fault = _holds_fault(subject)
         if self.expect == "present":
             return has_fault
         return False if has_fault else None
+
+
+def _holds_fault(subject: Subject) -> bool:
+    from wirebench_soap.codec.envelope import Envelope
+
+    envelope = Envelope.within(subject.exchange.response)
+    return envelope is not None and envelope.fault is not None
 
 
 def _why_not_soap(subject: Subject) -> str | None:

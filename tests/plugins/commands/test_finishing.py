@@ -141,9 +141,10 @@ def test_a_response_that_fails_its_assertions_is_no_golden(stub, wanted):
     assert (copy.error_code, len(list(stub.golden.parent.iterdir()))) == ("response-failed", 2)
 
 
-def test_an_assertion_on_a_masked_value_does_not_stop_a_golden(stub):
-    stub.request("assertions: [{type: match, expression: $.accessToken, matches: ^first}]")
-    ran = stub.keep({"accessToken": "first-token-value"})
+@pytest.mark.parametrize("path", ["$[0].accessToken", "$[?match(@.accessToken, 'f.*')].name"])
+def test_an_assertion_on_a_masked_value_does_not_stop_a_golden(stub, path):
+    stub.request(f'assertions: [{{type: match, expression: "{path}", matches: ^first}}]')
+    ran = stub.keep([{"accessToken": "first-token-value", "name": "first"}])
     assert (ran.code, "was not checked" in ran.out) == (0, True)
 
 
