@@ -5,12 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
 
 _MAX_SCRIPTS = 4
+_MAX_OBJECTS = 8
 _MAX_ADDRESSES_SHOWN = 10
 
 _PAGE = re.compile(
@@ -71,18 +73,13 @@ def _texts(source: Source, page: Document) -> Iterator[str]:
 
 def _embedded(text: str) -> bytes | None:
     """The document itself, as swagger-ui-express and Redoc's static pages hold it."""
-    done = 0
-    for found in _EMBEDDED.finditer(text):
-        if found.end() < done:
-            continue
+    for found in islice(_EMBEDDED.finditer(text), _MAX_OBJECTS):
         try:
             value, done = json.JSONDecoder().raw_decode(text, found.end())
         except (ValueError, RecursionError):
-            return None
+            continue
         if "openapi" in value or "swagger" in value:
             return text[found.end() : done].encode()
-        if "data" in value:  # Redoc wraps it once more.
-            done = 0
     return None
 
 
