@@ -1,1 +1,1 @@
-"""Sequences: saved requests sent in turn, with transfers between them and branches."""
+"""Sequences: requests and calls sent in turn, with values between them, loops and teardown."""

@@ -1,161 +1,216 @@
-"""Finds sequences, and ties their steps to the project's requests before anything is sent."""
+"""Finds sequences, and ties their steps to the project before anything is sent."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from wirebench_core.errors import ProjectError, UsageError, near_names
-from wirebench_core.model.checks import Assertion
+from wirebench_core.errors import ProjectError, UsageError, WirebenchError, near_names
 from wirebench_core.model.request import Request
-from wirebench_core.project.layout import GOLDEN_SUFFIX, sibling_order
-from wirebench_core.project.project import Project
+from wirebench_core.project.layout import sibling_order
 from wirebench_core.project.reading import YamlFile, misnamed
 from wirebench_core.project.selection import find_item
 from wirebench_core.toolbox.slugs import Slugs
-from wirebench_runner.results import Row, StepPlace
+from wirebench_core.workbench import Workbench
 from wirebench_runner.sequences.files import VERSION, SequenceFile, StepFile
+from wirebench_runner.sequences.steps import FOLDER, GOLDENS, SUFFIX, Keys, Sequence, Step
+from wirebench_runner.sequences.values import placeholders_in
+from wirebench_runner.sequences.wiring import check_wiring
 
-FOLDER = "sequences"
-SUFFIX = ".sequence.yaml"
-_GOLDENS = ".goldens"
+MAX_SIZE = 1000
+MAX_NESTING = 16
 
-
-class Step(Struct, frozen=True):
-    spec: StepFile
-    request: Request | None
-    """None only for a disabled step whose request is gone."""
-
-    @property
-    def assertions(self) -> tuple[Assertion, ...]:
-        inherits = self.request and self.spec.request_assertions
-        own = self.request.spec.assertions if self.request and inherits else ()
-        return own + self.spec.assertions
+_Found = tuple[YamlFile, SequenceFile]
 
 
-class Sequence(Struct, frozen=True):
-    file: Path
-    spec: SequenceFile
-    steps: tuple[Step, ...]
+class Library:
+    """A project's sequences. One is tied, and its mistakes refused, only when it is asked for."""
 
-    @property
-    def path(self) -> str:
-        return f"{FOLDER}/{self.spec.name}"
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._project = bench.project
+        self._tied: dict[Path, Sequence] = {}
+        self._depth = 0
+        self._open: list[Path] = []
 
-    def golden_of(self, index: int) -> Path:
-        """Where a step's own golden is. Adding steps of other requests moves none."""
-        stems = Slugs()
-        names = (
-            step.spec.id or (step.request.slug if step.request else "step") for step in self.steps
-        )
-        stem = [stems.claim(name) for name in names][index]
-        folder = self.file.with_name(self.file.name.removesuffix(SUFFIX) + _GOLDENS)
-        return folder / (stem + GOLDEN_SUFFIX)
+    def choose(self, names: Iterable[str] = ()) -> list[Sequence]:
+        """The named sequences, in project order. With no names, each that has a step to send."""
+        wanted = {file.path for name in names for file, _ in self._named(name)}
+        chosen = [
+            self._tie(file, spec)
+            for file, spec in self._found
+            if (file.path in wanted or not wanted)
+            and any(step.enabled for step in (*spec.steps, *spec.teardown))
+        ]
+        if wanted and not chosen:
+            raise UsageError("empty-selection", "No chosen sequence has an enabled step. Add one.")
+        return chosen
 
-    def unsent_rows(self, iteration: int | None) -> list[Row]:
-        return [self._row(number, step, iteration) for number, step in enumerate(self.steps, 1)]
-
-    def _row(self, number: int, step: Step, iteration: int | None) -> Row:
-        request = step.request
-        name = step.spec.name or (request.name if request else step.spec.request)
-        return Row(
-            path=f"{self.spec.name}/{name}",
-            group=self.spec.name,
-            name=name,
-            protocol=request.container.kind if request else "unknown",
-            outcome="skipped",
-            unasserted=not step.assertions,
-            assertions=(),
-            iteration=iteration,
-            sequence=StepPlace(
-                id=self.spec.id,
-                name=self.spec.name,
-                step=number,
-                step_id=step.spec.id,
-                request=request.path if request else "",
-            ),
-        )
-
-
-def choose_sequences(project: Project, names: Iterable[str]) -> list[Sequence]:
-    """The named sequences, in project order. With no names, each that has a step to send."""
-    paths = set((project.root / FOLDER).glob(f"[!.]*{SUFFIX}"))
-    for other in sorted(set((project.root / FOLDER).rglob("[!.]*.[yY]*[lL]")) - paths):
-        if project.reader.has_any_key(other, ["steps"]):
-            raise misnamed(other, f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}")
-    found = [_read(project, path) for path in sorted(paths)]
-    found.sort(key=lambda each: sibling_order(each[1].order, each[1].name))
-    for goldens in (project.root / FOLDER).glob(f"*{_GOLDENS}"):
-        if not goldens.with_name(goldens.stem + SUFFIX).exists():
-            project.reader.warn(
-                f"{goldens} belongs to no sequence. Rename it to match, or delete it."
+    def get(self, name: str) -> Sequence:
+        first, *others = self._named(name)
+        if others:
+            raise UsageError(
+                "item-ambiguous",
+                f"'{name}' fits both {first[0].path.name} and {others[0][0].path.name}. "
+                "Name the file.",
             )
-    wanted: set[YamlFile] = set()
-    for name in names:
-        named = [file for file, spec in found if _is_called(name, file, spec)]
+        return self._tie(*first)
+
+    def check(self, slug: str, text: str) -> Sequence:
+        """Refuse a text that would be wrong as `sequences/<slug>.sequence.yaml`. Nothing is written."""
+        path = self._project.root / FOLDER / (slug + SUFFIX)
+        self._tied.clear()
+        try:
+            return self._tie(*self._read(YamlFile(path, text)))
+        finally:
+            self._tied.clear()
+
+    @cached_property
+    def _found(self) -> list[_Found]:
+        folder, reader = self._project.root / FOLDER, self._project.reader
+        paths = set(folder.glob(f"[!.]*{SUFFIX}"))
+        for other in sorted(set(folder.rglob("[!.]*.[yY]*[lL]")) - paths):
+            is_golden = other.relative_to(folder).parts[0].endswith(GOLDENS)
+            if not is_golden and reader.has_any_key(other, ["steps"]):
+                raise misnamed(other, f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}")
+        for goldens in folder.glob(f"*{GOLDENS}"):
+            if not goldens.with_name(goldens.stem + SUFFIX).exists():
+                reader.warn(f"{goldens} belongs to no sequence. Rename it to match, or delete it.")
+        found = [self._read(reader.open(path)) for path in sorted(paths)]
+        return sorted(found, key=lambda each: sibling_order(each[1].order, each[1].name))
+
+    def _read(self, file: YamlFile) -> _Found:
+        if isinstance(version := file.peek("version"), int) and version > VERSION:
+            raise ProjectError(
+                "project-format-too-new",
+                f"{file.path} has version {version}, and this Wirebench reads up to {VERSION}. "
+                "Upgrade Wirebench.",
+            )
+        spec = self._project.reader.read(file, SequenceFile)
+        slug = file.path.name.removesuffix(SUFFIX)
+        return file, replace(spec, id=spec.id or slug, name=spec.name or slug)
+
+    def _named(self, name: str) -> list[_Found]:
+        named = [each for each in self._found if _is_called(name, *each)]
         if not named:
-            known = ", ".join(spec.name for _, spec in found)
+            known = ", ".join(spec.name for _, spec in self._found)
             advice = f"It has: {known}." if known else f"Add {FOLDER}/NAME{SUFFIX}."
             raise UsageError(
                 "sequence-not-found", f"The project has no sequence '{name}'. {advice}"
             )
-        wanted.update(named)
-    chosen = [
-        _tied(project, file, spec)
-        for file, spec in found
-        if (file in wanted or not wanted) and any(step.enabled for step in spec.steps)
-    ]
-    if wanted and not chosen:
-        raise UsageError("empty-selection", "No chosen sequence has an enabled step. Add one.")
-    return chosen
+        return named
 
+    def _tie(self, file: YamlFile, spec: SequenceFile) -> Sequence:
+        if file.path in self._open:
+            chain = " > ".join(path.name.removesuffix(SUFFIX) for path in (*self._open, file.path))
+            raise UsageError("invalid-input", f"A sequence cannot use itself: {chain}.")
+        if file.path not in self._tied:
+            self._open.append(file.path)
+            try:
+                self._tied[file.path] = self._sequence(file, spec)
+            finally:
+                self._open.pop()
+        return self._tied[file.path]
 
-def _read(project: Project, path: Path) -> tuple[YamlFile, SequenceFile]:
-    file = project.reader.open(path)
-    if isinstance(version := file.peek("version"), int) and version > VERSION:
-        raise ProjectError(
-            "project-format-too-new",
-            f"{path} has version {version}, and this Wirebench reads up to {VERSION}. "
-            "Upgrade Wirebench.",
+    def _sequence(self, file: YamlFile, spec: SequenceFile) -> Sequence:
+        stems = Slugs()
+        steps = self._steps(file, spec.steps, ("steps",), stems)
+        teardown = self._steps(file, spec.teardown, ("finally",), stems)
+        every = [*steps, *teardown]
+        for step in every:
+            every += step.body
+        size = sum(step.used.size + 1 if step.used else 1 for step in every)
+        if size > MAX_SIZE:
+            problem = f"With its loops and what it uses, it has over {MAX_SIZE:,} steps. Split it."
+            raise file.invalid(("steps",), problem)
+        names = {*spec.inputs, *(name for step in every for name in step.gives)}
+        names.update(step.spec.item for step in every if step.body)
+        sequence = Sequence(
+            source=file, spec=spec, steps=steps, teardown=teardown, names=frozenset(names), size=size
         )
-    spec = project.reader.read(file, SequenceFile)
-    slug = path.name.removesuffix(SUFFIX)
-    return file, replace(spec, id=spec.id or slug, name=spec.name or slug)
+        check_wiring(sequence)
+        return sequence
+
+    def _steps(
+        self, file: YamlFile, specs: tuple[StepFile, ...], keys: Keys, stems: Slugs
+    ) -> tuple[Step, ...]:
+        if self._depth >= MAX_NESTING:
+            raise file.invalid(keys, f"Loops and uses nest over {MAX_NESTING} deep. Flatten them.")
+        _check_ids(file, specs, keys)
+        self._depth += 1
+        try:
+            return tuple(self._step(file, spec, (*keys, at), stems) for at, spec in enumerate(specs))
+        finally:
+            self._depth -= 1
+
+    def _step(self, file: YamlFile, spec: StepFile, keys: Keys, stems: Slugs) -> Step:
+        if spec.each is not None:
+            body = self._steps(file, spec.steps, (*keys, "steps"), stems)
+            return Step(spec=spec, keys=keys, name=spec.name or f"each {spec.item}", body=body)
+        step = Step(spec=spec, keys=keys, name=spec.request or spec.call or spec.use or "")
+        try:
+            step = self._with_subject(step)
+        except WirebenchError as error:
+            if isinstance(error, ProjectError) and (spec.enabled or spec.request):
+                raise
+            if spec.enabled:
+                raise file.invalid((*keys, spec.kind), error.message) from None
+        stem = stems.claim(spec.id or step.stem or "step")
+        reads = frozenset(placeholders_in([step.assertions, spec.transfers, spec.branches]))
+        return replace(
+            step, name=spec.name or step.name, stem=stem, request_reads=step.request_reads | reads
+        )
+
+    def _with_subject(self, step: Step) -> Step:
+        spec = step.spec
+        if spec.use:
+            used = self.get(spec.use)
+            stem = used.file.name.removesuffix(SUFFIX)
+            return replace(step, used=used, name=used.spec.name, stem=stem)
+        if spec.call:
+            target = self._bench.catalog.find(spec.call)
+            return replace(step, target=target, name=target.entry.name, stem=target.entry.name)
+        request = self._request(spec.request or "")
+        body = request.spec.body_file(request.slug)
+        sent = replace(request.spec, assertions=()), body and self._project.sibling(request, body)
+        reads = frozenset(placeholders_in([sent, request.auth]))
+        return replace(
+            step, request=request, name=request.name, stem=request.slug, request_reads=reads
+        )
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Request]]:
+        found = defaultdict(list)
+        for request in self._project.requests():
+            found[request.id].append(request)
+        return found
+
+    def _request(self, reference: str) -> Request:
+        found = self._by_id.get(reference, [])
+        if len(found) > 1:
+            paths = " and ".join(str(request.file) for request in found[:2])
+            raise UsageError("item-ambiguous", f"{paths} both match. Give each an `id` of its own.")
+        return found[0] if found else find_item(self._project, reference)
 
 
 def _is_called(name: str, file: YamlFile, spec: SequenceFile) -> bool:
-    slug = name.replace("\\", "/").removeprefix("./").removeprefix(f"{FOLDER}/")
-    is_its_file = slug.removesuffix(SUFFIX) + SUFFIX == file.path.name
-    return is_its_file or name in ("*", spec.id) or name.casefold() == spec.name.casefold()
+    short = name.replace("\\", "/").removeprefix("./").removeprefix(f"{FOLDER}/")
+    is_its_file = short.removesuffix(SUFFIX) + SUFFIX == file.path.name
+    is_its_name = spec.name.casefold() in (name.casefold(), short.casefold())
+    return is_its_file or is_its_name or name in ("*", spec.id)
 
 
-def _tied(project: Project, file: YamlFile, spec: SequenceFile) -> Sequence:
-    ids = [step.id for step in spec.steps if step.id]
-    steps = []
-    for index, step in enumerate(spec.steps):
+def _check_ids(file: YamlFile, steps: tuple[StepFile, ...], keys: Keys) -> None:
+    """A `goto` stays in its own list of steps."""
+    ids = [step.id for step in steps if step.id]
+    for index, step in enumerate(steps):
         if ids.count(step.id) > 1:
-            raise _invalid(file, (index, "id"), f"Two steps have the id '{step.id}'. Change one.")
+            problem = f"Two steps have the id '{step.id}'. Change one."
+            raise file.invalid((*keys, index, "id"), problem)
         for at, branch in enumerate(step.branches):
             if branch.step is not None and branch.step not in ids:
-                problem = f"No step has the id '{branch.step}'.{near_names(branch.step, ids)}"
-                raise _invalid(file, (index, "branches", at, "step"), problem)
-        try:
-            steps.append(Step(step, _request(project, step.request)))
-        except UsageError as error:
-            if step.enabled:
-                raise _invalid(file, (index, "request"), error.message) from None
-            steps.append(Step(step, None))
-    return Sequence(file.path, spec, tuple(steps))
-
-
-def _request(project: Project, reference: str) -> Request:
-    found = [request for request in project.requests() if request.id == reference]
-    if len(found) > 1:
-        paths = " and ".join(str(request.file) for request in found[:2])
-        raise UsageError("item-ambiguous", f"{paths} both match. Give each an `id` of its own.")
-    return found[0] if found else find_item(project, reference)
-
-
-def _invalid(file: YamlFile, steps: tuple[str | int, ...], problem: str) -> ProjectError:
-    return ProjectError("project-file-invalid", f"{file.place(('steps', *steps))}: {problem}")
+                hint = near_names(branch.step, ids)
+                problem = f"No step beside this one has the id '{branch.step}'.{hint}"
+                raise file.invalid((*keys, index, "branches", at, "step"), problem)

@@ -1,223 +1,257 @@
-"""One run of a sequence, from its first step to wherever its branches lead."""
+"""One run of a sequence, with its loops, the sequences that it uses, and its teardown."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from wirebench_core.checking.assertions import outcome
-from wirebench_core.errors import WirebenchError
-from wirebench_core.model.checks import Subject
-from wirebench_core.model.findings import AssertionResult
-from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.errors import UsageError, WirebenchError
+from wirebench_core.model.findings import Outcome
+from wirebench_core.redaction import MIN_SECRET_LENGTH
+from wirebench_core.sending.options import Sending
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.http import CookieJar
-from wirebench_core.toolbox.tables import counted
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
-from wirebench_runner import checks, rows
+from wirebench_runner import rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
 from wirebench_runner.sender import Attempts, RetryingSender
-from wirebench_runner.sequences.branches import holds
-from wirebench_runner.sequences.files import Branch
-from wirebench_runner.sequences.loading import Sequence
-from wirebench_runner.sequences.transfers import Transfers
+from wirebench_runner.sequences import guards, inputs
+from wirebench_runner.sequences.blocks import Block
+from wirebench_runner.sequences.sends import Done, StepSend
+from wirebench_runner.sequences.steps import Position, Sequence, Step, beside, enabled_in
+from wirebench_runner.sequences.values import UNRESOLVED, Values, placeholders_in, root_of
 
-MAX_STEP_RUNS = 1000
+MAX_ITEMS = 10_000
+MAX_TOTAL_RUNS = 100_000
 
 
-class _Attempt(NamedTuple):
-    row: Row
-    sent: Sent | None = None
-    values: dict[str, str] = {}
-    """The sequence's values when it was sent."""
-    branched: bool = False
+class SequenceResult(Struct, frozen=True):
+    """Only `rows` is redacted."""
 
-    def makes_up_for(self, earlier: "_Attempt") -> bool:
-        """Whether it asks again what an attempt that failed asked, as a poll does.
+    outcome: Outcome
+    rows: list[Row]
+    values: JsonObject
+    """Its inputs, and what its steps transferred."""
+    outputs: JsonObject
 
-        The next page of a list does not: a page that failed its checks stays a failure.
-        """
-        if not (earlier.sent and self.sent) or earlier.sent.exchange.broken:
-            return earlier.branched
-        old, new = earlier.sent.exchange, self.sent.exchange
-        is_same = (old.url, old.request.body) == (new.url, new.request.body)
-        return earlier.branched and (is_same or earlier.values == self.values)
+
+class _Frame(Struct, frozen=True):
+    """The sequence whose steps are running, which may be one that another uses."""
+
+    sequence: Sequence
+    values: Values
+    in_teardown: bool = False
+
+    @property
+    def stops(self) -> bool:
+        return self.sequence.spec.settings.stop_on_failure and not self.in_teardown
 
 
 class SequenceRun:
     def __init__(
-        self,
-        sequence: Sequence,
-        iteration: int | None,
-        sender: RetryingSender,
-        bench: Workbench,
-        options: RunOptions,
+        self, bench: Workbench, options: RunOptions, sender: RetryingSender, sending: Sending
     ) -> None:
-        self._sequence = sequence
-        self._steps = sequence.steps
-        self._settings = sequence.spec.settings
-        self._sender = sender
-        self._bench = bench
-        self._options = options
-        self._unsent = sequence.unsent_rows(iteration)
-        self._earlier: defaultdict[int, list[Row]] = defaultdict(list)
-        self._latest: dict[int, _Attempt] = {}
-        self.values: dict[str, str] = {}
-        self._sends: Counter[int] = Counter()
-        self._fired: Counter[tuple[int, int]] = Counter()
+        self._bench, self._options, self._sender = bench, options, sender
+        jar = CookieJar() if sending.cookies is None else sending.cookies
+        self._sending = replace(sending, cookies=jar)
+        self._secrets: dict[str, None] = {}
+        self._runs = 0
 
-    def run(self, sending: Sending) -> list[Row]:
-        """A row for each attempt of each step, or else one that says why the step had none."""
-        sending = replace(
-            sending,
-            sequence=self.values,
-            cookies=CookieJar() if sending.cookies is None else sending.cookies,
-            timeout_ms=sending.timeout_ms or self._settings.step_timeout_ms,
-        )
-        stopped_at, why = self._walk(sending)
-        found: list[Row] = []
-        for index, step in enumerate(self._steps):
-            found += self._earlier[index]
-            if index in self._latest:
-                found.append(self._with_golden(index, sending.data))
-                continue
-            reason = why if index >= stopped_at else "A branch passed over it."
-            found.append(
-                replace(
-                    self._unsent[index], reason=reason if step.spec.enabled else "It is disabled."
-                )
+    def run(
+        self, sequence: Sequence, iteration: int | None, given: Mapping[str, Json] = {}
+    ) -> SequenceResult:
+        """Raises, before anything is sent, if an input has no value that fits."""
+        offered = inputs.offered(sequence, self._sending, self._expander())
+        frame = self._frame(sequence, offered | dict(given))
+        outputs: JsonObject = {}
+        done = self._sequence(frame, Position(sequence, iteration), outputs)
+        found = [each.row for each in done]
+        if self._options.baseline or self._options.update_baseline:
+            from wirebench_runner.sequences.goldens import with_goldens
+
+            data = self._sending.data
+            found = with_goldens(done, sequence.goldens, self._bench, self._options, data)
+        if outputs and found:
+            found[-1] = replace(found[-1], outputs=self._shown(outputs))
+        outcomes = {row.outcome for row in found}
+        outcome: Outcome = "failed" if "failed" in outcomes else "passed"
+        if "errored" in outcomes or any(row.reason == rows.INTERRUPTED for row in found):
+            outcome = "errored"
+        return SequenceResult(outcome, found, frame.values.typed, outputs)
+
+    def conceal(self, value: str, *, permanent: bool = False) -> None:
+        """Each later send masks it too, which a short secret needs."""
+        self._bench.redactor.conceal(value, permanent=permanent)
+        self._secrets[value] = None
+
+    def _shown(self, outputs: JsonObject) -> JsonObject:
+        masker = self._bench.redactor.masker()
+        shown: JsonObject = self._bench.redactor.result(masker.value(outputs))
+        return shown
+
+    def _expander(self, values: Mapping[str, str] = {}) -> Callable[[str], str]:
+        return self._bench.pipeline.expander(replace(self._sending, sequence=values), self)
+
+    def _frame(self, sequence: Sequence, given: JsonObject) -> _Frame:
+        values = inputs.start(sequence, given, self._expander())
+        for name, value in values.typed.items():
+            is_long = isinstance(value, str) and len(value) >= MIN_SECRET_LENGTH
+            if is_long and self._bench.redactor.names.is_field(name):
+                self.conceal(value)
+        return _Frame(sequence, values)
+
+    def _sequence(self, frame: _Frame, at: Position, outputs: JsonObject) -> list[Done]:
+        """`outputs` are set even after a failure, since a caller's teardown may need them."""
+        sequence, done = frame.sequence, []
+        try:
+            done += self._block(frame, sequence.steps, at)
+        finally:
+            if sequence.teardown:
+                with self._uninterrupted():
+                    done += self._block(replace(frame, in_teardown=True), sequence.teardown, at)
+            for name, template in sequence.spec.outputs.items():
+                try:
+                    if not _unset(frame.values, template):
+                        outputs[name] = frame.values.fill(template, self._expander(frame.values))
+                except WirebenchError as error:
+                    if done and not _went_wrong(done):
+                        row = beside(done[-1].row, f"output {name}")
+                        done.append(Done(rows.errored(row, self._bench.shown_error(error))))
+        return done
+
+    @contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        """Neither Ctrl-C nor a run that was too long stops a teardown."""
+        token, runs = cancellation.set(threading.Event()), self._runs
+        self._runs = runs if runs < MAX_TOTAL_RUNS else 0
+        try:
+            yield
+        finally:
+            cancellation.reset(token)
+            self._runs = max(runs, self._runs)
+
+    def _halted(self) -> str | None:
+        if self._sender.cancelled.is_set():
+            return rows.INTERRUPTED
+        return "The sequence ran too long." if self._runs > MAX_TOTAL_RUNS else None
+
+    def _block(self, frame: _Frame, steps: tuple[Step, ...], at: Position) -> list[Done]:
+        block = Block(steps, at, frame.values.typed, stops=frame.stops)
+        return block.run(partial(self._step, frame, at), self._halted)
+
+    def _step(
+        self, frame: _Frame, at: Position, step: Step, pause_ms: int
+    ) -> tuple[Attempts | None, list[Done]]:
+        spec, values = step.spec, frame.values
+        parts = [spec.arguments, spec.given, spec.items, spec.guard]
+        unset = _unset(values, [parts, [f"${{{name}}}" for name in step.request_reads]])
+        try:
+            attempts, done = self._try(frame, at, step, pause_ms)
+        except WirebenchError as error:
+            attempts = Attempts(self._bench.shown_error(error))
+            done = [Done(rows.filled(at.row(step), attempts))]
+            for name in step.gives:
+                values.typed.pop(name, None)
+        lacks_value = attempts and getattr(attempts.answer, "code", None) == UNRESOLVED
+        if frame.in_teardown and unset and lacks_value:
+            return None, _skipped(at, step, f"'{unset}' was never set.")
+        return attempts, done
+
+    def _try(
+        self, frame: _Frame, at: Position, step: Step, pause_ms: int
+    ) -> tuple[Attempts | None, list[Done]]:
+        spec, values, expand = step.spec, frame.values, self._expander(frame.values)
+        self._runs += 1
+        if self._runs > MAX_TOTAL_RUNS:
+            raise WirebenchError(
+                "sequence-step-limit",
+                f"The sequence was stopped after {MAX_TOTAL_RUNS:,} step runs. Loop over less.",
             )
-        return found
-
-    @property
-    def _indexes(self) -> range:
-        return range(len(self._steps))
-
-    def _walk(self, sending: Sending) -> tuple[int, str]:
-        """Returns where it stopped, and why."""
-        index, runs, pause_ms = 0, 0, 0
-        while index < len(self._steps):
-            if not self._steps[index].spec.enabled:
-                index += 1
-                continue
-            if (runs := runs + 1) > MAX_STEP_RUNS:
-                self._keep(index, _Attempt(rows.errored(self._unsent[index], _endless())))
-                return index, "The sequence ran too long."
-            values = dict(self.values)
-            attempts, row = self._send(index, sending, pause_ms)
-            if attempts.cancelled:
-                self._keep(index, _Attempt(row))
-                return index, rows.INTERRUPTED
-            branch, row = self._branch(index, attempts, row)
-            self._keep(index, _Attempt(row, attempts.sent, values, branched=branch is not None))
-            if not branch and row.went_wrong and self._settings.stop_on_failure:
-                return index, f"Step {index + 1} did not pass."
-            index, pause_ms = self._following(index, branch), branch.delay_ms if branch else 0
-        return index, ""
-
-    def _keep(self, index: int, attempt: _Attempt) -> None:
-        """Make an attempt the step's latest. Of the one before it, only a failure can count."""
-        if earlier := self._latest.get(index):
-            row = replace(earlier.row, retried=True)
-            if not row.went_wrong or attempt.makes_up_for(earlier):
-                reason = f"It {row.outcome} with {row.status or 'no response'}, and was sent again."
-                row = replace(row, outcome="skipped", reason=reason, exchange=None, error=None)
-            self._earlier[index].append(row)
-        self._latest[index] = attempt
-
-    def _send(self, index: int, sending: Sending, pause_ms: int) -> tuple[Attempts, Row]:
-        transfers = Transfers(self._steps[index].spec.transfers, self._bench.redactor)
-        attempts = self._try(index, transfers, sending, pause_ms)
-        transfers.withdraw(self.values)
-        shown = transfers.hand_on(self.values, attempts.sent.masker) if attempts.sent else None
-        self._sends[index] += attempts.count
-        row = rows.filled(self._unsent[index], attempts)
-        return attempts, replace(row, transfers=shown or None, attempts=self._sends[index])
-
-    def _try(self, index: int, transfers: Transfers, sending: Sending, pause_ms: int) -> Attempts:
-        step, options = self._steps[index], self._options
-        assert step.request is not None, "an enabled step has a request"
-        golden = self._sequence.golden_of(index) if options.baseline else None
-        if checks.checks_nothing(self._unsent[index], step.request, options, golden, sending.data):
-            return Attempts(checks.nothing_asserted())
-
-        def also_check(subject: Subject) -> list[AssertionResult]:
-            slow = checks.default_sla(options.sla, step.assertions, subject)
-            return slow + transfers.take(subject)
-
-        refuses_cookies = step.request.spec.transport.send_cookies is False
+        if spec.guard is not None and not guards.allows(spec.guard, values, expand):
+            return None, _skipped(at, step, "Its `if` does not hold.")
+        if step.body:
+            return None, self._each(frame, at, step, values.fill(spec.items, expand))
+        if step.used:
+            used = self._frame(step.used, values.fill(spec.given, expand))
+            for name in step.gives:
+                values.typed.pop(name, None)
+            return None, self._sequence(used, at.inside(step), values.typed)
+        arguments = values.fill(spec.arguments, expand)
         sending = replace(
-            sending,
-            cookies=None if refuses_cookies else sending.cookies,
-            own_assertions=step.spec.request_assertions,
-            assertions=step.spec.assertions,
-            also_check=also_check,
+            self._sending,
+            sequence=values,
+            secrets=(*self._sending.secrets, *self._secrets),
+            timeout_ms=self._sending.timeout_ms or frame.sequence.spec.settings.step_timeout_ms,
         )
-        return self._sender.send(step.request, sending, pause_ms / 1000)
+        send = StepSend(self._bench, self._options, self._sender, step, arguments, sending)
+        return send.run(at, values.typed, pause_ms)
 
-    def _branch(self, index: int, attempts: Attempts, row: Row) -> tuple[Branch | None, Row]:
-        """Fire the first branch that holds and is under its `max`.
-
-        One that holds at its `max` fails the step. One that cannot be checked errors the step,
-        unless another fires.
-        """
-        spent: list[AssertionResult] = []
-        unchecked: list[AssertionResult] = []
-        for number, branch in enumerate(self._steps[index].spec.branches):
-            check = partial(AssertionResult, type="branch", label=f"branch {number + 1} ends")
+    def _each(self, frame: _Frame, at: Position, step: Step, items: Json) -> list[Done]:
+        """No item sees what the one before it set. Afterwards, an `all` transfer has every item's."""
+        items, values, item = _as_list(items), frame.values.typed, step.spec.item
+        outer = {item: values[item]} if item in values else {}
+        fresh = [name for name in step.gives if name not in values]
+        gathered: dict[str, list[Json]] = {
+            transfer.name: []
+            for inner in enabled_in(step.body)
+            for transfer in inner.spec.transfers
+            if transfer.all and transfer.name in fresh
+        }
+        done = [] if items else _skipped(at, step, "The list is empty.")
+        for number, value in enumerate(items, start=1):
+            for name in fresh:
+                values.pop(name, None)
+            values[item] = value
             try:
-                if not holds(branch.when, attempts):
-                    continue
-            except WirebenchError as error:
-                unchecked.append(check(outcome="errored", message=error.message, code=error.code))
-                continue
-            if self._fired[index, number] != branch.max:
-                self._fired[index, number] += 1
-                return branch, _with_checks(row, attempts.sent, spent)
-            why = (
-                f"Its `when` still holds after firing {counted(branch.max or 0, 'time')}, which is "
-                "its max. Raise `max`, or correct the condition."
-            )
-            spent.append(check(outcome="failed", message=why))
-        return None, _with_checks(row, attempts.sent, spent + unchecked)
-
-    def _with_golden(self, index: int, data: Mapping[str, str]) -> Row:
-        """Only a step's last attempt meets its golden, so a difference stops no later step."""
-        row, sent, options = self._latest[index].row, self._latest[index].sent, self._options
-        if sent is None or not (options.baseline or options.update_baseline):
-            return row
-        own = self._sequence.golden_of(index)
-        if options.update_baseline:
-            return checks.with_baseline_updated(row, sent, self._bench, own, data)
-        golden = checks.golden_in_use(sent.request, own, data)
-        sent = self._bench.pipeline.compare(replace(sent, assertions=list(row.assertions)), golden)
-        row = rows.answered(row, replace(sent, outcome=outcome(sent.assertions)))
-        if row.sequence and golden.is_relative_to(own.parent):
-            name = golden.relative_to(self._bench.project.root).as_posix()
-            row = replace(row, sequence=replace(row.sequence, golden=name))
-        return checks.with_baseline_required(row, sent) if options.require_baseline else row
-
-    def _following(self, index: int, branch: Branch | None) -> int:
-        if branch is None:
-            return index + 1
-        if branch.then == "goto":
-            return next(at for at in self._indexes if self._steps[at].spec.id == branch.step)
-        return index if branch.then == "repeat" else index + 2
+                done += (of_item := self._block(frame, step.body, at.round(step, "item", number)))
+            except BaseException:
+                values.update(_with_last(gathered, values))
+                raise
+            _with_last(gathered, values)
+            if number < len(items) and (self._halted() or (frame.stops and _went_wrong(of_item))):
+                reason = self._halted() or f"Item {number:,} of {len(items):,} did not pass."
+                done += _skipped(at, step, reason)
+                break
+        values.pop(item, None)
+        values.update(outer | gathered)
+        return done
 
 
-def _with_checks(row: Row, sent: Sent | None, results: list[AssertionResult]) -> Row:
-    if not results:
-        return row
-    results = [*row.assertions, *results]
-    if sent is None:
-        return replace(row, assertions=results)
-    return rows.answered(row, replace(sent, assertions=results, outcome=outcome(results)))
+def _with_last(gathered: dict[str, list[Json]], values: JsonObject) -> dict[str, list[Json]]:
+    for name, found in gathered.items():
+        found += values[name] if isinstance(values.get(name), list) else []
+    return gathered
 
 
-def _endless() -> WirebenchError:
-    return WirebenchError(
-        "sequence-step-limit",
-        f"The sequence was stopped after {MAX_STEP_RUNS:,} step runs. Lower its branches' max.",
-    )
+def _as_list(items: Json) -> list[Json]:
+    items = jsontext.parse_or_text(items) if isinstance(items, str) else items
+    if not isinstance(items, list):
+        raise UsageError(
+            "invalid-input", "`each` needs a list, and got one value. Give the transfer `all: true`."
+        )
+    if len(items) > MAX_ITEMS:
+        raise WirebenchError(
+            "sequence-loop-limit",
+            f"The list has {len(items):,} items, and a loop takes {MAX_ITEMS:,}. Filter it.",
+        )
+    return items
+
+
+def _unset(values: Values, template: Json) -> str | None:
+    """A value of the sequence that a template reads, and that nothing has set."""
+    roots = (root_of(name, values.names) for name in placeholders_in(template))
+    return next((root for root in roots if root and root not in values.typed), None)
+
+
+def _skipped(at: Position, step: Step, reason: str) -> list[Done]:
+    return [Done(row) for row in at.unsent([step], reason)]
+
+
+def _went_wrong(done: list[Done]) -> bool:
+    return any(each.row.went_wrong for each in done)
