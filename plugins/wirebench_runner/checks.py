@@ -71,7 +71,9 @@ def with_baseline_updated(
     return replace(row, baseline=update)
 
 
-def golden_in_use(request: Request, own: Path | None = None, data: Mapping[str, str] = {}) -> Path:
+def golden_in_use(
+    request: Request | None, own: Path | None = None, data: Mapping[str, str] = {}
+) -> Path:
     """The golden of the row of data if there is one, else the step's `own`, else the request's."""
     places = _places(request, own, data)
     return next(filter(os.path.lexists, places), places[-1])
@@ -89,12 +91,12 @@ def golden_with_rules(
     return next(iter(goldens.of_rows(own or current)), current)
 
 
-def _places(request: Request, own: Path | None, data: Mapping[str, str]) -> list[Path]:
+def _places(request: Request | None, own: Path | None, data: Mapping[str, str]) -> list[Path]:
     """Where a golden may be, the most specific place first."""
     from wirebench_core.checking import goldens
 
     places = [own] if own else []
-    if request.file or not own:
+    if request and (request.file or not own):
         places.append(goldens.path_of(request))
     return (
         [goldens.row_path(places[0], data.slug), *places] if isinstance(data, DataRow) else places

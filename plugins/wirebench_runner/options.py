@@ -47,7 +47,7 @@ class Selection(Input, frozen=True, kw_only=True):
         about(
             "A container, folder, operation or request, by its item path or its path on disk; "
             "or a request's name, if unique. "
-            "Default: every request.",
+            "Default: every request and sequence.",
             positional=True,
             metavar="SELECTOR",
         ),
@@ -95,6 +95,7 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         tuple[str, ...],
         about("cli, junit=FILE, json=FILE or html=FILE. With no FILE: stdout.", metavar="KIND"),
     ] = ()
+    dry_run: Annotated[bool, about("List what would be sent, and where. Send nothing.")] = False
     bail: Annotated[bool, about("Skip the rest once something does not pass.")] = False
     timeout: Annotated[_Milliseconds | None, about("The deadline of every send.", metavar="MS")] = (
         None
@@ -155,6 +156,9 @@ class RunOptions(Selection, frozen=True, kw_only=True):
             raise UsageError(
                 "invalid-input", f"'{wrong}' is JSONPath. Write a rule with slashes, as in /a/*/id."
             )
+        if self.dry_run and (self.against or self.coverage):
+            flag = "--against" if self.against else "--coverage"
+            raise UsageError("invalid-input", f"--dry-run cannot go with {flag}. Leave one out.")
         if self.quiet and self.verbose:
             raise UsageError("invalid-input", "-q cannot go with -v. Leave one out.")
 

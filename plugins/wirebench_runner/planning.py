@@ -3,25 +3,19 @@
 from collections.abc import Iterable, Mapping
 from itertools import cycle, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from wirebench_core.errors import UsageError, near_names
+from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.request import Request
-from wirebench_core.project.project import Project, find_root
-from wirebench_core.project.selection import is_named, select
-from wirebench_core.toolbox.files import typed_path
+from wirebench_core.sending.options import Sending
 from wirebench_core.workbench import Workbench
-from wirebench_runner.options import RunOptions, Selection
-
-if TYPE_CHECKING:
-    from wirebench_runner.sequences.loading import Sequence
+from wirebench_runner.data.row import DataRow, named_rows
+from wirebench_runner.options import RunOptions
+from wirebench_runner.selection import Runnable, choose, is_unasked_write, split
 
 MAX_UNITS = 1_000_000
-_SLIP_SIMILARITY = 0.75
-
-Runnable: TypeAlias = "Request | Sequence"
 
 
 class Unit(Struct, frozen=True):
@@ -34,6 +28,8 @@ class Unit(Struct, frozen=True):
     shares_cookies: bool
     is_sample: bool = False
     """It may write and is still as `import` wrote it, so it is sent only if it is named."""
+    obstacle: str | None = None
+    """Why it is skipped: an input has no value."""
 
     @property
     def title(self) -> str:
@@ -53,96 +49,20 @@ class Plan(Struct, frozen=True):
     units: list[Unit]
     """Those of this shard, in the order of the report."""
     has_work: bool
-    """False if no shard has anything but samples."""
+    """False if no shard has anything that is sent."""
 
 
-def is_unasked_write(bench: Workbench, runnable: Runnable, selectors: Iterable[str]) -> bool:
-    """Whether it is an unedited sample that may change data, and that no selector names."""
-    if not isinstance(runnable, Request) or runnable.spec.safe or runnable.spec.assertions:
-        return False
-    if any(is_named(bench.project, runnable, selector) for selector in selectors):
-        return False
-    return bench.catalog.is_sample(runnable)
-
-
-def choose(project: Project, selection: Selection, *, everything: bool = False) -> list[Runnable]:
-    """Requests, then sequences. Sequences are left out unless named, or with `everything`."""
-    if selection.project and find_root(typed_path(selection.project)) != project.root:
-        raise UsageError(
-            "invalid-input", f"{selection.project} is not the open project. Open a Workbench on it."
-        )
-    chosen: list[Runnable] = []
-    if selection.selectors or not selection.sequence:
-        chosen += select(project, selection.selectors)
-    if selection.sequence or everything:
-        from wirebench_runner.sequences.loading import choose_sequences
-
-        chosen += choose_sequences(project, selection.sequence)
-    _check_tags(project, chosen, (*selection.tag, *selection.skip_tag))
-    wanted, unwanted = set(selection.tag), set(selection.skip_tag)
-    tagged = [
-        each
-        for each in chosen
-        if (not wanted or wanted & set(each.spec.tags)) and not _is_held(project, each, unwanted)
-    ]
-    if not chosen:
-        raise UsageError(
-            "empty-selection",
-            f"{project.root} has no saved request. Add some with 'wirebench import' or 'save'.",
-        )
-    if not tagged:
-        known = ", ".join(sorted({tag for each in chosen for tag in each.spec.tags})) or "none"
-        raise UsageError(
-            "empty-selection",
-            f"--tag and --skip-tag leave nothing to run. The tags in the selection: {known}.",
-        )
-    return tagged
-
-
-def _is_held(project: Project, runnable: Runnable, tags: set[str]) -> bool:
-    """Whether it has one of the tags, or is a sequence that sends a request which has.
-
-    A request that only works in a sequence is tagged to keep it from running alone.
-    """
-    if tags.intersection(runnable.spec.tags):
-        return True
-    steps = () if isinstance(runnable, Request) else runnable.steps
-    for request in (step.request for step in steps if step.spec.enabled and step.request):
-        if tags.intersection(request.spec.tags) and not _reads_transfer(project, request):
-            project.reader.warn(f"--skip-tag leaves out {runnable.path}: it sends {request.path}.")
-            return True
-    return False
-
-
-def _reads_transfer(project: Project, request: Request) -> bool:
-    body = request.spec.body_file(request.slug)
-    return "${#Sequence#" in f"{request.spec!r}{body and project.sibling(request, body)}"
-
-
-def _check_tags(project: Project, chosen: list[Runnable], typed: tuple[str, ...]) -> None:
-    """A mistyped --skip-tag would send the very requests that it was meant to hold back."""
-    known = (
-        {tag for item in (*project.requests(), *chosen) for tag in item.spec.tags}
-        if typed
-        else set()
-    )
-    for tag in (tag for tag in typed if tag not in known):
-        if known.intersection(part.strip() for part in tag.split(",")):
-            raise UsageError("invalid-input", f"'{tag}' is no tag. Repeat the option for each tag.")
-        if hint := near_names(tag, known, cutoff=_SLIP_SIMILARITY):
-            raise UsageError("invalid-input", f"Nothing has the tag '{tag}'.{hint}")
-        project.reader.warn(f"Nothing has the tag '{tag}'.")
-
-
-def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> Plan:
+def plan(bench: Workbench, options: RunOptions) -> Plan:
     options.refuse_conflicts()
     number, shards = options.part()
-    chosen = choose(bench.project, options, everything=everything)
     rows = _data_rows(bench, options)
+    chosen = choose(bench, options, rows[0])
     count = options.iterations or len(rows)
     if count < len(rows):
         bench.console.warn(f"--iterations leaves out the last {len(rows) - count:,} of the rows.")
-    _refuse_iterations(count, len(rows), len(chosen), options)
+    own_rows = {id(each): _own_rows(bench, each, options) for each in chosen}
+    size = sum(len(each) or 1 for each in own_rows.values())
+    _refuse_iterations(count, len(rows), size, options)
     is_numbered = options.data is not None or count > 1
     ordered = {
         each.container.file
@@ -150,22 +70,63 @@ def plan(bench: Workbench, options: RunOptions, *, everything: bool = False) -> 
         if isinstance(each, Request) and each.spec.transport.send_cookies
     }
     samples = {id(each) for each in chosen if is_unasked_write(bench, each, options.selectors)}
-    units = [
-        Unit(
-            each,
-            iteration if is_numbered else None,
-            row,
-            isinstance(each, Request) and each.container.file in ordered,
-            id(each) in samples,
-        )
-        for iteration, row in enumerate(islice(cycle(rows), count), start=1)
-        for each in chosen
-    ]
-    has_work = len(samples) < len(chosen)
+    units = []
+    for iteration, row in enumerate(islice(cycle(rows), count), start=1):
+        for each in chosen:
+            shares_cookies = isinstance(each, Request) and each.container.file in ordered
+            unit = Unit(
+                each, iteration if is_numbered else None, row, shares_cookies, id(each) in samples
+            )
+            if not (own := own_rows[id(each)]):
+                units.append(unit)
+            elif options.data is None or iteration == 1:
+                numbered = enumerate(own, start=(iteration - 1) * len(own) + 1)
+                units += [replace(unit, iteration=at, data=data) for at, data in numbered]
+    units = _with_inputs_checked(bench, options, units)
+    has_work = any(not (unit.is_sample or unit.obstacle) for unit in units)
     kept = sorted(index for lane in lanes(units)[number - 1 :: shards] for index in lane)
     if not kept:
         bench.console.warn(f"Shard {options.shard} is empty: the other shards hold every request.")
     return Plan([units[index] for index in kept], has_work)
+
+
+def _with_inputs_checked(bench: Workbench, options: RunOptions, units: list[Unit]) -> list[Unit]:
+    """Refuse an input that does not fit. A sequence that lacks one is skipped, unless named."""
+    if all(isinstance(unit.runnable, Request) for unit in units):
+        return units
+    from wirebench_runner.sequences import inputs
+    from wirebench_runner.sequences.wiring import check_properties
+
+    names = split(bench.project, options)[1]
+    checked, seen = [], set()
+    for unit in units:
+        sequence, obstacle = unit.runnable, None
+        if not isinstance(sequence, Request):
+            sending = Sending(
+                environment=options.environment, variables=options.var, data=unit.data
+            )
+            expand = bench.pipeline.expander(sending, bench.redactor)
+            obstacle = inputs.check_offered(sequence, sending, expand)
+            if obstacle and names and "*" not in names:
+                raise UsageError("input-missing", f"{unit.title}: {obstacle}")
+            if not obstacle and sequence.file not in seen:
+                seen.add(sequence.file)
+                check_properties(sequence, expand)
+        checked.append(replace(unit, obstacle=obstacle))
+    return checked
+
+
+def _own_rows(bench: Workbench, runnable: Runnable, options: RunOptions) -> list[DataRow]:
+    """A sequence's `data` takes the place of `--data`."""
+    if isinstance(runnable, Request) or runnable.spec.data is None:
+        return []
+    from wirebench_runner.data.rows import read_rows
+
+    try:
+        path = bench.project.reader.inside(runnable.file.parent / runnable.spec.data)
+        return named_rows(read_rows(str(path), options.data_encoding), bench.redactor)
+    except WirebenchError as error:
+        raise runnable.source.invalid(("data",), error.message) from None
 
 
 def lanes(units: Iterable[Unit]) -> list[list[int]]:
@@ -179,7 +140,6 @@ def lanes(units: Iterable[Unit]) -> list[list[int]]:
 def _data_rows(bench: Workbench, options: RunOptions) -> list[Mapping[str, str]]:
     if options.data is None:
         return [{}]
-    from wirebench_runner.data.row import named_rows
     from wirebench_runner.data.rows import read_rows
 
     rows = read_rows(options.data, options.data_encoding)

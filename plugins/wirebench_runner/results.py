@@ -8,6 +8,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.findings import AssertionResult, Baseline, Change, Failure, Outcome
 from wirebench_core.model.verb import Result
+from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
     from wirebench_core.checking.goldens import Update
@@ -85,6 +86,8 @@ class Row(Record, frozen=True, kw_only=True):
     """The name of its row of data."""
     sequence: StepPlace | None = None
     transfers: dict[str, str] | None = None
+    outputs: JsonObject | None = None
+    """A sequence's, on its last row."""
     notes: tuple[str, ...] = ()
     kept_send: int | None = None
     """Its place among `rows.kept_sends`, while those are kept. It is in no report."""

@@ -14,8 +14,8 @@ from wirebench_runner.work import SuiteWork
 
 _NOTHING_TO_SEND = Failure(
     code="empty-selection",
-    message="Nothing was sent: each request is a sample that may change data. "
-    "Add an assertion to those that should run, or name one.",
+    message="Nothing was sent: each request is a sample that may change data, and no sequence has "
+    "its inputs. Add an assertion to those that should run, or name one.",
 )
 _NOTHING_COMPARED = Failure(
     code="not-compared",

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from wirebench_core.toolbox.deadline import cancellation
@@ -31,6 +31,10 @@ class Work(Protocol):
     @property
     def cancelled(self) -> threading.Event:
         """Set on Ctrl-C."""
+
+    @property
+    def has_teardown(self) -> bool:
+        """Whether a unit under way has yet to clean up, which Ctrl-C waits for."""
 
     def __len__(self) -> int: ...
 
@@ -70,14 +74,21 @@ class Schedule:
         except KeyboardInterrupt:
             self.interrupted = self._stopped = True
             self._units.cancelled.set()
-            ends = time.monotonic() + _GRACE_SECONDS
-            for ended in endings:
-                ended.wait(max(ends - time.monotonic(), 0))
+            self._wind_down(endings)
         if self._crash:
             raise self._crash
         for index in range(self._shown, len(self._units)):
             reason = rows.INTERRUPTED if self.interrupted else _BAILED
             self._deliver(index, self._units.skipped(index, reason))
+
+    def _wind_down(self, endings: list[threading.Event]) -> None:
+        """A second Ctrl-C ends the wait."""
+        ends = time.monotonic() + _GRACE_SECONDS
+        with suppress(KeyboardInterrupt), _terminate_as_interrupt():
+            for ended in endings:
+                while not ended.wait(_POLL_SECONDS) and time.monotonic() < ends:
+                    if self._units.has_teardown:
+                        ends = time.monotonic() + _GRACE_SECONDS
 
     def _work(self, queue: deque[list[int]], ended: threading.Event) -> None:
         cancellation.set(self._units.cancelled)

@@ -1,6 +1,8 @@
 """Sends one request of a run, with the run's pauses and retries."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
@@ -8,6 +10,7 @@ from wirebench_core.errors import SendError, WirebenchError
 from wirebench_core.model.findings import Outcome
 from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions
 
@@ -38,35 +41,47 @@ class Attempts(Struct, frozen=True):
 class RetryingSender:
     def __init__(self, bench: Workbench, options: RunOptions, cancelled: threading.Event) -> None:
         self._bench = bench
-        self._pipeline = bench.pipeline
         self._options = options
         self._cancelled = cancelled
         self._has_sent = False
 
-    def send(self, request: Request, sending: Sending, pause_seconds: float = 0) -> Attempts:
+    @property
+    def cancelled(self) -> threading.Event:
+        """The run's, unless a teardown has set its own."""
+        return cancellation.get() or self._cancelled
+
+    def send(self, request: Request, sending: Sending) -> Attempts:
+        send = partial(self._bench.pipeline.send, request, sending)
+        return self.repeat(send, may_repeat(request))
+
+    def repeat(self, send: Callable[[], Sent], is_harmless: bool, pause: float = 0) -> Attempts:
+        """Send after a pause in seconds, and again as `--retry` allows."""
         attempts = 1
-        answer = self._attempt(request, sending, pause_seconds)
-        while attempts <= self._options.retry and _may_retry(request, answer):
-            answer = self._attempt(request, sending, _backoff(attempts, answer))
+        answer = self.attempt(send, pause)
+        while attempts <= self._options.retry and may_retry(is_harmless, answer):
+            answer = self.attempt(send, _backoff(attempts, answer))
             attempts += 1
         return Attempts(answer, attempts)
 
-    def _attempt(self, request: Request, sending: Sending, pause: float) -> Sent | WirebenchError:
+    def attempt(self, send: Callable[[], Sent], pause: float) -> Sent | WirebenchError:
         if self._has_sent:
             pause = max(pause, self._options.delay / 1000)
         self._has_sent = True
-        if self._cancelled.wait(pause) if pause else self._cancelled.is_set():
+        if self.cancelled.wait(pause) if pause else self.cancelled.is_set():
             return SendError("cancelled", "The run was interrupted.", delivered=False)
         try:
-            return self._pipeline.send(request, sending)
+            return send()
         except Exception as error:
             return self._bench.shown_error(error)
 
 
-def _may_retry(request: Request, answer: Sent | WirebenchError) -> bool:
-    """A request that the service may have seen is repeated only if that can have no effect."""
+def may_repeat(request: Request) -> bool:
     spec = request.spec
-    is_harmless = spec.safe if spec.repeatable is None else spec.repeatable
+    return spec.safe if spec.repeatable is None else spec.repeatable
+
+
+def may_retry(is_harmless: bool, answer: Sent | WirebenchError) -> bool:
+    """A request that the service may have seen is repeated only if that can have no effect."""
     if isinstance(answer, Sent):
         return is_harmless and answer.outcome != "passed"
     if isinstance(answer, SendError) and answer.code != "cancelled":

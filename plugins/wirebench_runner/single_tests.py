@@ -18,7 +18,7 @@ class SingleTests:
         suite = Suite(bench, options)
         self._wording = Wording(options)
         self._clean = bench.console.clean
-        planned = plan(bench, options, everything=True)
+        planned = plan(bench, options)
         self.units = {str(number): unit for number, unit in enumerate(planned.units, start=1)}
         self._work = SuiteWork(bench, options, suite, planned.units)
         self.has_work = planned.has_work

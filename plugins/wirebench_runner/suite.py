@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from wirebench_core.errors import WirebenchError
 from wirebench_core.model.request import Request
 from wirebench_core.redaction import MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
@@ -36,6 +37,7 @@ class Suite:
         self._options = options
         self._sender = RetryingSender(bench, options, self.cancelled)
         self._jars: dict[int | None, CookieJar] = {}
+        self._with_teardown: set[object] = set()
         self._sending = Sending(
             environment=options.environment,
             variables=options.var,
@@ -45,19 +47,33 @@ class Suite:
         )
         self._conceal_credentials(options.var)
 
+    @property
+    def has_teardown(self) -> bool:
+        return bool(self._with_teardown)
+
     def run(self, unit: Unit) -> list[Row]:
-        if unit.is_sample:
-            return skipped(unit, _SAMPLE)
+        if unit.is_sample or unit.obstacle:
+            return skipped(unit, unit.obstacle or _SAMPLE)
         self._conceal_credentials(unit.data)
         sending = replace(self._sending, data=unit.data)
+        if self._options.dry_run:
+            from wirebench_runner.dry_run import rehearse
+
+            return rehearse(self._bench, unit, sending)
         if isinstance(unit.runnable, Request):
             return [self._run_request(unit.runnable, unit.iteration, sending)]
         from wirebench_runner.sequences.runs import SequenceRun
 
-        sequence_run = SequenceRun(
-            unit.runnable, unit.iteration, self._sender, self._bench, self._options
-        )
-        return sequence_run.run(sending)
+        run = SequenceRun(self._bench, self._options, self._sender, sending)
+        if any(each.teardown for each in unit.runnable.with_used()):
+            self._with_teardown.add(run)
+        try:
+            return run.run(unit.runnable, unit.iteration).rows
+        except WirebenchError as error:  # A default of an input could not be filled.
+            first, *others = skipped(unit, "Its inputs are not complete.")
+            return [rows.errored(first, self._bench.shown_error(error)), *others]
+        finally:
+            self._with_teardown.discard(run)
 
     def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
         options = self._options

@@ -47,6 +47,10 @@ class SuiteWork:
 
             self.tally = coverage.Tally(bench)
 
+    @property
+    def has_teardown(self) -> bool:
+        return self._suite.has_teardown
+
     def __len__(self) -> int:
         return len(self.units)
 

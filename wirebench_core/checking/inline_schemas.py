@@ -15,6 +15,8 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
+__all__ = ["problems", "require_sound"]
+
 _KEYWORDS = """
     additionalItems additionalProperties allOf anyOf const contains contentEncoding contentMediaType
     contentSchema default definitions dependencies dependentRequired dependentSchemas deprecated

@@ -36,10 +36,11 @@ def read_file(path: Path, file_type: type[_File]) -> _File:
 class YamlFile:
     """A parsed file whose type may depend on one of its keys."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """`text` stands in for what the file holds."""
         self.path = path
         try:
-            self._text = files.read_text(path)
+            self._text = files.read_text(path) if text is None else text
         except UsageError as error:
             raise ProjectError("project-file-invalid", error.message) from None
         try:

@@ -27,8 +27,6 @@ class Sending(Struct, frozen=True, kw_only=True):
     data: Mapping[str, str] = {}
     sequence: Mapping[str, str] = {}
     """Values taken from earlier responses."""
-    filled: bool = False
-    """The caller has filled the placeholders of a call's arguments, so a `${` in them is text."""
     secrets: tuple[str, ...] = ()
     """Those that the caller put into arguments or values itself."""
     check_arguments: bool = True

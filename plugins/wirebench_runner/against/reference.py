@@ -79,8 +79,9 @@ class Reference:
             if not self._bench.plugins.protocol(runnable.container.kind).goldens:
                 return "This kind of request has no reply to compare."
             return None if self._is_safe(runnable) else "It may change data."
-        requests = (step.request for step in runnable.steps if step.spec.enabled)
-        if all(request and self._is_safe(request) for request in requests):
+        steps = list(runnable.every_step())
+        calls_are_safe = all(step.target.operation.safe for step in steps if step.target)
+        if calls_are_safe and all(self._is_safe(step.request) for step in steps if step.request):
             return None
         return "A step of its sequence may change data."
 
@@ -96,9 +97,8 @@ class Reference:
             reply = self._reply(other)
             if replies.is_same_request(sent, reply):
                 return _not_compared(row, "Both environments send it to the same address.")
-            own = None
-            if row.sequence and not isinstance(unit.runnable, Request):
-                own = unit.runnable.golden_of(row.sequence.step - 1)
+            name = row.sequence and row.sequence.golden
+            own = self._bench.project.root / name if name else None
             rules = checks.golden_with_rules(sent.request, own, unit.data)
             found = replies.compare(self._bench, sent, reply, rules, self._options.ignore)
         except WirebenchError as error:

@@ -5,6 +5,7 @@ import shlex
 from msgspec.structs import replace
 
 from wirebench_core.model.findings import AssertionResult, Baseline
+from wirebench_core.toolbox.jsontext import as_text
 from wirebench_core.toolbox.tables import counted
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Comparison, Report, ReportedExchange, ReportedMessage, Row
@@ -41,6 +42,9 @@ class Wording:
             said += _comparison(row.against, is_explained=row.error is not None)
         if verbose:
             said += [f"transfer: {name} = {value}" for name, value in (row.transfers or {}).items()]
+        said += [
+            f"output: {name} = {as_text(value)}" for name, value in (row.outputs or {}).items()
+        ]
         if verbose or row.went_wrong or row.sequence:
             said += [f"note: {note}" for note in row.notes]
         return "\n".join(filter(None, said))

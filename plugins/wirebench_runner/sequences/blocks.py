@@ -91,7 +91,9 @@ class Block:
             if attempts and not attempts.cancelled:
                 branch, row = self._branch(index, attempts, done[-1].row)
                 done[-1] = replace(done[-1], row=row)
-            self._keep(index, _Visit(done, attempts.sent if attempts else None, values, bool(branch)))
+            self._keep(
+                index, _Visit(done, attempts.sent if attempts else None, values, bool(branch))
+            )
             wrong = next((each.row for each in done if each.row.went_wrong), None)
             if wrong and wrong.sequence and self._stops and not branch:
                 return index, f"Step {wrong.sequence.step} did not pass."

@@ -1,17 +1,32 @@
 """The keys of `sequences/<slug>.sequence.yaml`."""
 
+import re
+from functools import cache
 from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Meta, field
+from msgspec import NODEFAULT, Meta, field, structs
 
 from wirebench_core.model.base import Record, Variant
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.files import Head
 from wirebench_core.model.findings import Outcome
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.query import Language
 
 VERSION = 2
 MAX_STEPS = 100
+MAX_WAIT_MS = 3_600_000
+
+_KEYS_OF_A_SEND = "transfers assertions branches pages until timeoutMs intervalMs"
+_KEYS = {
+    "request": f"requestAssertions {_KEYS_OF_A_SEND}",
+    "call": f"arguments unchecked {_KEYS_OF_A_SEND}",
+    "each": "as steps",
+    "use": "with",
+}
+"""Each kind of step, with the keys that only it takes."""
+_FLAG = r"\$\{[^}]+\}|true|false"
+_Name = Annotated[str, Meta(min_length=1)]
 
 
 class _Transfer(Record, frozen=True, kw_only=True, tag_field="from", dict=True):
@@ -20,6 +35,8 @@ class _Transfer(Record, frozen=True, kw_only=True, tag_field="from", dict=True):
     name: Annotated[str, Meta(min_length=1)]
     regex: Annotated[str, Meta(min_length=1)] | None = None
     """Its first group is the value."""
+    all: bool = False
+    """The value is a list of all that is found, which may be nothing."""
     secret: bool = False
     optional: bool = False
 
@@ -80,15 +97,79 @@ class Branch(Record, frozen=True, kw_only=True):
 
 
 class StepFile(Record, frozen=True, kw_only=True):
+    """It has one of `request`, `call`, `each` and `use`."""
+
     id: str = ""
-    request: str
-    """A request's id, or else its item path."""
     name: str | None = None
+    description: str | None = None
     enabled: bool = True
+    guard: Assertion | str | None = field(name="if", default=None)
+    """A `match` over the sequence's values, or a placeholder that is true or false."""
+    request: _Name | None = None
+    """A request's id, or else its item path."""
     request_assertions: bool = True
+    call: _Name | None = None
+    """An operation, as the command `call` names it."""
+    arguments: JsonObject = {}
+    unchecked: bool = False
+    """Send the arguments even if the contract forbids them."""
+    pages: bool = False
+    until: Assertion | None = None
+    """Send the step again until this holds."""
+    timeout_ms: Annotated[int, Meta(ge=1, le=MAX_WAIT_MS)] | None = None
+    """With `until`, for all the polls together. Otherwise, for each send."""
+    interval_ms: Annotated[int, Meta(ge=1, le=MAX_WAIT_MS)] | None = None
     transfers: tuple[Transfer, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     branches: tuple[Branch, ...] = ()
+    each: _Name | list[Json] | None = None
+    """The name of a list, or the list itself."""
+    item: _Name = field(name="as", default="item")
+    steps: Annotated[tuple["StepFile", ...], Meta(max_length=MAX_STEPS)] = ()
+    use: _Name | None = None
+    """Another sequence. Its outputs become values of this one."""
+    given: JsonObject = field(name="with", default={})
+
+    def __post_init__(self) -> None:
+        if sum(getattr(self, kind) is not None for kind in _KEYS) != 1:
+            raise ValueError("A step has exactly one of request, call, each and use")
+        for key, name, default in _keys_of_other_kinds(self.kind):
+            if getattr(self, name) != default:
+                raise ValueError(f"'{key}' does not go with '{self.kind}'")
+        if self.kind == "each" and not self.steps:
+            raise ValueError("'each' needs 'steps', which it runs for each item")
+        if self.pages and self.until:
+            raise ValueError("'pages' does not go with 'until'. Poll in a step before this one")
+        if self.interval_ms and not self.until:
+            raise ValueError("'intervalMs' needs 'until'")
+        if isinstance(self.guard, Assertion) and self.guard.type_name not in ("match", "schema"):
+            raise ValueError(
+                "'if' looks at the sequence's values, so it is a match, such as "
+                "{type: match, expression: $.total, greaterThan: 0}"
+            )
+        if isinstance(self.guard, str) and not re.fullmatch(_FLAG, self.guard):
+            raise ValueError("As a text, 'if' is one placeholder. To compare, write a match")
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in _KEYS if getattr(self, kind) is not None)
+
+    @property
+    def items(self) -> Json:
+        """What `each` goes through, as a template."""
+        is_name = isinstance(self.each, str) and "${" not in self.each
+        return f"${{#Sequence#{self.each}}}" if is_name else self.each
+
+
+@cache
+def _keys_of_other_kinds(kind: str) -> list[tuple[str, str, object]]:
+    """Each with its field's name and default."""
+    keys = {key for each in _KEYS.values() for key in each.split()} - set(_KEYS[kind].split())
+    return [
+        (each.encode_name, each.name, {} if each.default is NODEFAULT else each.default)
+        for each in structs.fields(StepFile)
+        if each.encode_name in keys
+    ]
 
 
 class SequenceSettings(Record, frozen=True, kw_only=True):
@@ -101,4 +182,13 @@ class SequenceFile(Head, frozen=True, kw_only=True):
     version: Annotated[int, Meta(ge=1)] = VERSION
     tags: tuple[str, ...] = ()
     settings: SequenceSettings = SequenceSettings()
+    inputs: dict[str, JsonObject] = {}
+    """A JSON Schema for each. One with no `default` must be given."""
+    data: _Name | None = None
+    """A CSV or JSON file, relative to this one. The sequence runs once for each row."""
     steps: Annotated[tuple[StepFile, ...], Meta(max_length=MAX_STEPS)] = ()
+    teardown: Annotated[tuple[StepFile, ...], Meta(max_length=MAX_STEPS)] = field(
+        name="finally", default=()
+    )
+    """Steps that run last, whatever became of the others."""
+    outputs: JsonObject = {}

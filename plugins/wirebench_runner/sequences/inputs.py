@@ -40,7 +40,8 @@ def typed(name: str, schema: JsonObject, value: Json) -> Json:
             problems = remaining
     place = "" if problems[0].path == "/" else f" at {problems[0].path}"
     raise UsageError(
-        "invalid-input", f"The input '{name}' does not fit its schema{place}: {problems[0].message}."
+        "invalid-input",
+        f"The input '{name}' does not fit its schema{place}: {problems[0].message}.",
     )
 
 
@@ -59,6 +60,18 @@ def offered(sequence: Sequence, sending: Sending, expand: Callable[[str], str]) 
                 if error.code != UNRESOLVED:
                     raise
     return found
+
+
+def check_offered(sequence: Sequence, sending: Sending, expand: Callable[[str], str]) -> str | None:
+    """Refuse, with its line, an input whose value does not fit. Returns what is `missing`."""
+    given = offered(sequence, sending, expand)
+    for name, value in given.items():
+        try:
+            typed(name, sequence.spec.inputs[name], value)
+        except UsageError as error:
+            place = sequence.source.place(("inputs", name))
+            raise UsageError("invalid-input", f"{place}: {error.message}") from None
+    return missing(sequence, given)
 
 
 def missing(sequence: Sequence, given: Mapping[str, Json]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -48,6 +49,15 @@ class Library:
             raise UsageError("empty-selection", "No chosen sequence has an enabled step. Add one.")
         return chosen
 
+    def usable(self) -> list[Sequence]:
+        """Those with no mistake, so that one which was not asked for stops no run."""
+        found = []
+        with suppress(WirebenchError):
+            for file, spec in self._found:
+                with suppress(WirebenchError):
+                    found.append(self._tie(file, spec))
+        return found
+
     def get(self, name: str) -> Sequence:
         first, *others = self._named(name)
         if others:
@@ -59,7 +69,7 @@ class Library:
         return self._tie(*first)
 
     def check(self, slug: str, text: str) -> Sequence:
-        """Refuse a text that would be wrong as `sequences/<slug>.sequence.yaml`. Nothing is written."""
+        """Refuse a text that would be wrong as `sequences/<slug>.sequence.yaml`."""
         path = self._project.root / FOLDER / (slug + SUFFIX)
         self._tied.clear()
         try:
@@ -128,7 +138,12 @@ class Library:
         names = {*spec.inputs, *(name for step in every for name in step.gives)}
         names.update(step.spec.item for step in every if step.body)
         sequence = Sequence(
-            source=file, spec=spec, steps=steps, teardown=teardown, names=frozenset(names), size=size
+            source=file,
+            spec=spec,
+            steps=steps,
+            teardown=teardown,
+            names=frozenset(names),
+            size=size,
         )
         check_wiring(sequence)
         return sequence
@@ -141,7 +156,9 @@ class Library:
         _check_ids(file, specs, keys)
         self._depth += 1
         try:
-            return tuple(self._step(file, spec, (*keys, at), stems) for at, spec in enumerate(specs))
+            return tuple(
+                self._step(file, spec, (*keys, at), stems) for at, spec in enumerate(specs)
+            )
         finally:
             self._depth -= 1
 
@@ -158,10 +175,7 @@ class Library:
             if spec.enabled:
                 raise file.invalid((*keys, spec.kind), error.message) from None
         stem = stems.claim(spec.id or step.stem or "step")
-        reads = frozenset(placeholders_in([step.assertions, spec.transfers, spec.branches]))
-        return replace(
-            step, name=spec.name or step.name, stem=stem, request_reads=step.request_reads | reads
-        )
+        return replace(step, name=spec.name or step.name, stem=stem)
 
     def _with_subject(self, step: Step) -> Step:
         spec = step.spec

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.findings import Outcome
-from wirebench_core.redaction import MIN_SECRET_LENGTH
+from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.deadline import cancellation
@@ -23,6 +23,7 @@ from wirebench_runner.results import Row
 from wirebench_runner.sender import Attempts, RetryingSender
 from wirebench_runner.sequences import guards, inputs
 from wirebench_runner.sequences.blocks import Block
+from wirebench_runner.sequences.files import FromCookie
 from wirebench_runner.sequences.sends import Done, StepSend
 from wirebench_runner.sequences.steps import Position, Sequence, Step, beside, enabled_in
 from wirebench_runner.sequences.values import UNRESOLVED, Values, placeholders_in, root_of
@@ -78,7 +79,7 @@ class SequenceRun:
             data = self._sending.data
             found = with_goldens(done, sequence.goldens, self._bench, self._options, data)
         if outputs and found:
-            found[-1] = replace(found[-1], outputs=self._shown(outputs))
+            found[-1] = replace(found[-1], outputs=self._shown(sequence, outputs))
         outcomes = {row.outcome for row in found}
         outcome: Outcome = "failed" if "failed" in outcomes else "passed"
         if "errored" in outcomes or any(row.reason == rows.INTERRUPTED for row in found):
@@ -90,9 +91,16 @@ class SequenceRun:
         self._bench.redactor.conceal(value, permanent=permanent)
         self._secrets[value] = None
 
-    def _shown(self, outputs: JsonObject) -> JsonObject:
-        masker = self._bench.redactor.masker()
-        shown: JsonObject = self._bench.redactor.result(masker.value(outputs))
+    def _shown(self, sequence: Sequence, outputs: JsonObject) -> JsonObject:
+        """A secret that is too short to be known by its text is known by its transfer."""
+        transfers = (each for step in sequence.own_steps() for each in step.spec.transfers)
+        secret = {each.name for each in transfers if each.secret or isinstance(each, FromCookie)}
+        masked = {
+            name: MASK
+            for name in outputs
+            if any(root_of(each, secret) for each in placeholders_in(sequence.spec.outputs[name]))
+        }
+        shown: JsonObject = self._bench.redactor.masker().value(outputs | masked)
         return shown
 
     def _expander(self, values: Mapping[str, str] = {}) -> Callable[[str], str]:
@@ -149,8 +157,10 @@ class SequenceRun:
         self, frame: _Frame, at: Position, step: Step, pause_ms: int
     ) -> tuple[Attempts | None, list[Done]]:
         spec, values = step.spec, frame.values
-        parts = [spec.arguments, spec.given, spec.items, spec.guard]
-        unset = _unset(values, [parts, [f"${{{name}}}" for name in step.request_reads]])
+        unset = None
+        if frame.in_teardown:
+            parts = [spec.arguments, spec.given, spec.items, spec.guard]
+            unset = _unset(values, [parts, [f"${{{name}}}" for name in step.request_reads]])
         try:
             attempts, done = self._try(frame, at, step, pause_ms)
         except WirebenchError as error:
@@ -159,7 +169,7 @@ class SequenceRun:
             for name in step.gives:
                 values.typed.pop(name, None)
         lacks_value = attempts and getattr(attempts.answer, "code", None) == UNRESOLVED
-        if frame.in_teardown and unset and lacks_value:
+        if unset and lacks_value:
             return None, _skipped(at, step, f"'{unset}' was never set.")
         return attempts, done
 
@@ -193,7 +203,7 @@ class SequenceRun:
         return send.run(at, values.typed, pause_ms)
 
     def _each(self, frame: _Frame, at: Position, step: Step, items: Json) -> list[Done]:
-        """No item sees what the one before it set. Afterwards, an `all` transfer has every item's."""
+        """No item sees what the last one set. Afterwards, an `all` transfer has every item's."""
         items, values, item = _as_list(items), frame.values.typed, step.spec.item
         outer = {item: values[item]} if item in values else {}
         fresh = [name for name in step.gives if name not in values]
@@ -233,7 +243,8 @@ def _as_list(items: Json) -> list[Json]:
     items = jsontext.parse_or_text(items) if isinstance(items, str) else items
     if not isinstance(items, list):
         raise UsageError(
-            "invalid-input", "`each` needs a list, and got one value. Give the transfer `all: true`."
+            "invalid-input",
+            "`each` needs a list, and got one value. Give the transfer `all: true`.",
         )
     if len(items) > MAX_ITEMS:
         raise WirebenchError(

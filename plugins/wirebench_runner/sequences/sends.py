@@ -23,7 +23,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
-from wirebench_runner.sender import Attempts, RetryingSender, may_repeat
+from wirebench_runner.sender import Attempts, RetryingSender, may_repeat, may_retry
 from wirebench_runner.sequences.steps import Position, Step
 from wirebench_runner.sequences.transfers import Transfers
 
@@ -56,21 +56,21 @@ class StepSend:
         self._bench, self._options, self._sender = bench, options, sender
         self._step, spec = step, step.spec
         self._arguments = arguments
-        if step.target and spec.check_arguments:
+        if step.target and not spec.unchecked:
             self._arguments = _numbers_as_texts(step.target, arguments)
         elif step.target and (accepted := _accepted(step.target, arguments)) is not None:
             self._arguments = accepted
         self._transfers = Transfers(spec.transfers, bench.redactor, paged=spec.pages)
+        own_timeout_ms = None if spec.until else spec.timeout_ms
         refuses_cookies = step.request and step.request.spec.transport.send_cookies is False
         self._sending = replace(
             sending,
             cookies=None if refuses_cookies else sending.cookies,
-            timeout_ms=options.timeout or (not spec.until and spec.timeout_ms) or sending.timeout_ms,
+            timeout_ms=options.timeout or own_timeout_ms or sending.timeout_ms,
             own_assertions=False,
             assertions=step.assertions,
             also_check=self._also_check,
-            filled=True,
-            check_arguments=spec.check_arguments,
+            check_arguments=not spec.unchecked,
         )
 
     def run(self, at: Position, values: JsonObject, pause_ms: int) -> tuple[Attempts, list[Done]]:
@@ -115,6 +115,10 @@ class StepSend:
         sent = attempts.sent
         shown = self._transfers.hand_on(values, sent.masker) if sent else None
         row = replace(rows.filled(at.row(self._step), attempts), transfers=shown or None)
+        if row.sequence and self._options.against:
+            # Its rules apply to the comparison.
+            name = at.golden(self._step).relative_to(self._bench.project.root).as_posix()
+            row = replace(row, sequence=replace(row.sequence, golden=name))
         needs_it = self._options.baseline or self._options.update_baseline
         return Done(row, sent if needs_it else None, at.golden(self._step))
 
@@ -132,7 +136,7 @@ class StepSend:
                 until = answer.assertions[place]
                 if until.outcome == "passed" or (until.code or "").startswith("placeholder-"):
                     return Attempts(answer, polls)
-            elif not self._sender.may_retry(self._is_harmless, answer):
+            elif not may_retry(self._is_harmless, answer):
                 return Attempts(answer, polls)
             if (left := ends - time.monotonic()) <= 0:
                 break
@@ -172,7 +176,10 @@ class StepSend:
         if ending.sent and (absent := self._transfers.absent_from(taken)):
             results = [*ending.sent.assertions, *absent]
             sent = replace(ending.sent, assertions=results, outcome=outcome(results))
-            ending, done[-1] = Attempts(sent), replace(done[-1], row=rows.answered(done[-1].row, sent))
+            ending, done[-1] = (
+                Attempts(sent),
+                replace(done[-1], row=rows.answered(done[-1].row, sent)),
+            )
         self._transfers.withdraw(values)
         values.update(taken)
         return ending, done

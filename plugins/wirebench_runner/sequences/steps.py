@@ -13,6 +13,7 @@ from wirebench_core.project.layout import GOLDEN_SUFFIX
 from wirebench_core.project.reading import YamlFile
 from wirebench_runner.results import Row, StepPlace
 from wirebench_runner.sequences.files import SequenceFile, StepFile
+from wirebench_runner.sequences.values import placeholders_in
 
 FOLDER = "sequences"
 SUFFIX = ".sequence.yaml"
@@ -35,7 +36,7 @@ class Step(Struct, frozen=True, kw_only=True):
     body: tuple["Step", ...] = ()
     used: "Sequence | None" = None
     request_reads: frozenset[str] = frozenset()
-    """The placeholders in its request and its assertions."""
+    """The placeholders in its request, but for those of the assertions."""
 
     @property
     def assertions(self) -> tuple[Assertion, ...]:
@@ -43,6 +44,12 @@ class Step(Struct, frozen=True, kw_only=True):
         inherits = self.request and self.spec.request_assertions
         own = self.request.spec.assertions if self.request and inherits else ()
         return (*own, *self.spec.assertions, *filter(None, [self.spec.until]))
+
+    @property
+    def reads(self) -> set[str]:
+        """The placeholders that a send of it fills."""
+        checks = [self.assertions, self.spec.transfers, self.spec.branches]
+        return {*self.request_reads, *placeholders_in(checks)}
 
     @property
     def gives(self) -> list[str]:
@@ -160,7 +167,11 @@ class Position(Struct, frozen=True):
                 name=sequence.name,
                 step=self._number(step),
                 step_id=step.spec.id,
-                request=step.target.ref if step.target else step.request.path if step.request else "",
+                request=step.target.ref
+                if step.target
+                else step.request.path
+                if step.request
+                else "",
             ),
         )
 

@@ -1,6 +1,9 @@
 """Takes a step's transfers from the true response."""
 
+from collections.abc import Iterator
 from urllib.parse import urljoin
+
+from msgspec import UNSET
 
 from wirebench_core.checking.comparisons import Found, found_in
 from wirebench_core.errors import WirebenchError
@@ -9,7 +12,8 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH, Masker, Redactor
 from wirebench_core.sending.paging import links
-from wirebench_core.toolbox import patterns
+from wirebench_core.toolbox import jsontext, patterns
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, FromLink, Transfer
 
 _SHOWN_CHARACTERS = 200
@@ -18,51 +22,84 @@ _SHOWN_CHARACTERS = 200
 class Transfers:
     """The transfers of one step, and the values that its last response gave them."""
 
-    def __init__(self, transfers: tuple[Transfer, ...], redactor: Redactor) -> None:
+    def __init__(
+        self, transfers: tuple[Transfer, ...], redactor: Redactor, *, paged: bool = False
+    ) -> None:
+        """If `paged`, one page need not have a value, and `hand_on` gathers those of all."""
         self._transfers = transfers
         self._redactor = redactor
-        self._found: list[tuple[Transfer, str]] = []
+        self._paged = paged
+        self._found: list[tuple[Transfer, Json]] = []
 
     def take(self, subject: Subject) -> list[AssertionResult]:
         """Call this before the response is redacted, so that a secret one is masked there too."""
         self._found = []
         return [result for each in self._transfers if (result := self._take(each, subject))]
 
-    def hand_on(self, values: dict[str, str], masker: Masker) -> dict[str, str]:
+    def hand_on(self, values: JsonObject, masker: Masker) -> dict[str, str]:
         """Put what was found into the sequence's values, and return it as a report may show it."""
         shown = {}
         for transfer, value in self._found:
-            name = transfer.name
+            name, text = transfer.name, jsontext.as_text(value)
             is_secret = transfer.secret or isinstance(transfer, FromCookie)
-            masked = MASK if is_secret else masker.finding(value, name)
-            # What was masked in this response must stay masked wherever a later step puts it.
-            if masked != value and len(value) >= MIN_SECRET_LENGTH:
-                self._redactor.conceal(value)
-            values[name] = value
+            masked = MASK if is_secret else masker.finding(text, name)
+            if masked != text:
+                self._keep_masked(value, masked)
+            if not self._paged:
+                values[name] = value
+            elif transfer.all:
+                values.setdefault(name, []).extend(value)
+            else:
+                values.setdefault(name, value)
             shown[name] = masked[:_SHOWN_CHARACTERS]
         return shown
 
-    def withdraw(self, values: dict[str, str]) -> None:
+    def withdraw(self, values: JsonObject) -> None:
         """A value that the step must give, and did not, is not left over from an earlier step."""
         for transfer in self._transfers:
             if not transfer.optional:
                 values.pop(transfer.name, None)
 
+    def absent_from(self, values: JsonObject) -> list[AssertionResult]:
+        """A failure for each value that no page had."""
+        wanted = (each for each in self._transfers if not each.optional)
+        return [_failed(each, "No page has it.") for each in wanted if each.name not in values]
+
+    def _keep_masked(self, value: Json, masked: str) -> None:
+        """What was masked in this response must stay masked wherever a later step puts it."""
+        readable = set(_scalars(jsontext.parse_or_text(masked)))
+        for text in _scalars(value):
+            if text not in readable and len(text) >= MIN_SECRET_LENGTH:
+                self._redactor.conceal(text)
+
     def _take(self, transfer: Transfer, subject: Subject) -> AssertionResult | None:
-        label = f"transfer {transfer.name}"
         try:
             found, missing = look_up(transfer, subject)
         except WirebenchError as error:
+            label = f"transfer {transfer.name}"
             return AssertionResult.of_error("transfer", label, error).written_at(transfer)
-        if not found:
-            failed = AssertionResult(
-                type="transfer", label=label, outcome="failed", message=missing
-            )
-            return None if transfer.optional else failed.written_at(transfer)
-        if transfer.secret:
-            self._redactor.conceal(found[0].text)
-        self._found.append((transfer, found[0].text))
+        if not (found or transfer.all):
+            return None if transfer.optional or self._paged else _failed(transfer, missing)
+        values = [each.text if each.json is UNSET else each.json for each in found]
+        value = values if transfer.all else values[0]
+        for text in _scalars(value) if transfer.secret else ():
+            self._redactor.conceal(text)
+        self._found.append((transfer, value))
         return None
+
+
+def _failed(transfer: Transfer, message: str) -> AssertionResult:
+    label = f"transfer {transfer.name}"
+    failed = AssertionResult(type="transfer", label=label, outcome="failed", message=message)
+    return failed.written_at(transfer)
+
+
+def _scalars(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _scalars(item)
+    elif value is not None and not isinstance(value, bool):
+        yield jsontext.as_text(value)
 
 
 def look_up(transfer: Transfer, subject: Subject) -> tuple[list[Found], str]:

@@ -51,7 +51,9 @@ class Values(Mapping[str, str]):
                 value = value[int(key)]
             else:
                 hint = near_names(key, value) if isinstance(value, dict) else ""
-                raise RefusedError(UNRESOLVED, f"${{{path}}} has no value: there is no '{key}'.{hint}")
+                raise RefusedError(
+                    UNRESOLVED, f"${{{path}}} has no value: there is no '{key}'.{hint}"
+                )
         return value
 
     def fill(self, template: Json, expand: Callable[[str], str]) -> Json:

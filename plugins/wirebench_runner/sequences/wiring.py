@@ -73,14 +73,14 @@ def _check_steps(sequence: Sequence, steps: Iterable[Step], known: set[str]) -> 
         spec = step.spec
         for keys, name in _of_step(step):
             _require_set(sequence, keys, name, known)
-        for name in sorted(name for name in step.request_reads if name.startswith(SCOPE)):
+        for name in sorted(name for name in step.reads if name.startswith(SCOPE)):
             _require_set(sequence, (*step.keys, spec.kind), name, known)
         for name in names_read(spec.guard) or ():
             _require_set(sequence, (*step.keys, "if"), SCOPE + name, known)
         for key, condition in (("if", spec.guard), ("until", spec.until)):
             with _at(sequence, *step.keys, key):
                 _check_expression(getattr(condition, "expression", ""))
-        if step.target and spec.check_arguments:
+        if step.target and not spec.unchecked:
             with _at(sequence, *step.keys, "arguments" if spec.arguments else "call"):
                 _check_arguments(step)
         if step.used:

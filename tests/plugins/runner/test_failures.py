@@ -235,12 +235,12 @@ def test_a_header_that_cannot_exist_is_no_proof_of_absence(shop, name):
     assert shop.outcomes(code=3) == [("a", "errored")]
 
 
-@pytest.mark.parametrize(("url", "sent"), [("/drop", []), ("/${#Sequence#id}", ["/a", "/7"])])
-def test_a_skipped_tag_holds_back_a_sequence_unless_the_request_needs_one(shop, url, sent):
+@pytest.mark.parametrize("url", ["/drop", "/${#Sequence#id}"])
+def test_a_skipped_tag_holds_back_a_sequence_that_sends_the_request(shop, url):
     shop.script("/a", reply({"id": 7}))
     shop.request("a")
     shop.request("drop", method="DELETE", url=url, tags=["risky"])
     take = {"name": "id", "from": "body", "expression": "$.id"}
     shop.sequence({"request": "a", "transfers": [take]}, "drop")
     ran = shop.run("--sequence", "*", "--skip-tag", "risky")
-    assert (shop.paths, ran.code) == (sent, 0 if sent else 2)
+    assert (shop.paths, ran.code) == ([], 2)

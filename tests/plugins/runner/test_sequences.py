@@ -212,9 +212,11 @@ def test_the_step_timeout_applies(shop, serve):
     assert "within 20 ms" in shop.rows(*FLOW, code=3)[0]["error"]["message"]
 
 
-def test_sequences_run_only_when_named_and_after_selected_requests(shop):
+def test_sequences_run_after_the_selected_requests(shop):
     shop.sequence("b")
-    assert [row["group"] for row in shop.rows()] == ["Shop"] * 3
+    assert [row["group"] for row in shop.rows()] == ["Shop"] * 3 + ["Flow"]
+    assert [row["path"] for row in shop.rows("Shop/c")] == ["Shop/c"]
+    assert [row["path"] for row in shop.rows("sequences/Flow")] == ["Flow/b"]
     rows = shop.rows("Shop/c", "--sequence", "sequences/Flow.sequence.yaml")
     assert [row["path"] for row in rows] == ["Shop/c", "Flow/b"]
 
