@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, TypeVar
@@ -277,8 +278,19 @@ class Workbench:
         from wirebench_core.sending.recording import Recorder
 
         shared = (self.plugins, self.gates, self.redactor, self.client, self._shared)
-        context = SendContext(self.project, self.catalog, *shared)
+        context = SendContext(self.project, self.catalog, *shared, self._without_selection)
         return Pipeline(context, self.handles, Recorder(self.origin, self._store))
+
+    def _without_selection(self) -> "Workbench":
+        """This bench without `--read-only` and `--tools`, for what the project's auth sends."""
+        if not self.gates.read_only and self.gates.tools is None:
+            return self
+        bench = copy(self)
+        bench.gates = structs.replace(self.gates, read_only=False, tools=None)
+        bench.reload()
+        bench._loaded.once("project", lambda: self.project)
+        bench._loaded.once("catalog", lambda: self.catalog)
+        return bench
 
     def _open_history(self, project: "Project") -> "History":
         from wirebench_core.history import History

@@ -24,7 +24,9 @@ def metadata_of(send: Send[GrpcRequestFile, GrpcApiFile], credentials: Credentia
         )
     spec = send.request.spec
     api = send.request.container.spec
-    typed = expand_headers(send, spec.metadata, api.metadata)
+    nearer = {row.name.lower() for row in send.request.headers if row not in api.headers}
+    shared = [row for row in api.metadata if row.name.lower() not in nearer]
+    typed = expand_headers(send, spec.metadata, shared)
     pairs = [(name.lower(), text) for name, text in typed]
     taken = {name for name, _ in pairs}
     pairs += [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_core.model.auth import Auth
     from wirebench_core.model.exchange import Exchange
     from wirebench_core.model.send import Send
     from wirebench_core.model.verb import Verb
@@ -28,6 +29,13 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
     from wirebench_runner import verbs
 
     return verbs.run, verbs.list_secrets, verbs.list_tests, verbs.run_test
+
+
+@hookimpl
+def wirebench_auth_schemes() -> "Iterable[type[Auth]]":
+    from wirebench_runner.login.scheme import Login
+
+    return (Login,)
 
 
 @hookimpl

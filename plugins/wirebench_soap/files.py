@@ -63,6 +63,8 @@ class SoapInterface(InterfaceFile, frozen=True, kw_only=True):
     wss_outgoing_ref: str | None = None
     wss_incoming_ref: str | None = None
     enable_mtom: bool = False
+    soap_headers: tuple[str, ...] = ()
+    """XML elements for the Header of each envelope that has none of the same name."""
     operations: tuple[BoundOperation, ...] = ()
 
 

@@ -42,7 +42,6 @@ class Dialect(Record, frozen=True, kw_only=True):
 
 class WebSocketApiFile(ContainerFile, frozen=True, kw_only=True):
     url: str = ""
-    headers: tuple[Row, ...] = ()
     definition: Definition | None = None
     workflow: Dialect = Dialect()
 
@@ -87,4 +86,4 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
     def consults(self, send: "Send[WebSocketRequestFile, WebSocketApiFile]") -> Iterable[object]:
         api = send.request.container.spec
         messages = [send.sibling(message.file) for message in self.messages]
-        return (send.request.auth, send.endpoint or api.url, api.headers, messages)
+        return (send.request.auth, send.endpoint or api.url, messages)

@@ -8,7 +8,7 @@ from websockets.typing import Subprotocol
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Credentials
-from wirebench_core.model.send import Send, expand_headers
+from wirebench_core.model.send import Send, expand_headers, shared_headers
 from wirebench_core.toolbox.http import Address, HttpRequest, address_of, assemble
 from wirebench_core.toolbox.media import TOKEN
 from wirebench_websocket.files import Settings, WebSocketApiFile, WebSocketRequestFile
@@ -45,7 +45,7 @@ def handshake_of(
     address = address_of(url)
     if credentials.query:
         address = address.with_query(credentials.query)
-    typed = expand_headers(send, spec.headers, api.headers)
+    typed = expand_headers(send, spec.headers, shared_headers(send))
     request = HttpRequest("GET", url, typed, None, _NOT_GENERATED)
     headers = assemble(request, address, credentials.headers)
     offered = list(subprotocols)

@@ -1,20 +1,33 @@
 """The base of auth schemes, which `wirebench_auth_schemes` supplies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from wirebench_core.model.base import Variant
-from wirebench_core.model.exchange import Headers
+from wirebench_core.model.exchange import Exchange, Headers
 
 if TYPE_CHECKING:
     from requests.auth import AuthBase
 
     from wirebench_core.model.send import Send
-    from wirebench_core.toolbox.http import HttpRequest
+    from wirebench_core.sending.secrets import SecretUse
+    from wirebench_core.toolbox.http import CookieJar, HttpRequest
 
-__all__ = ["Auth", "Credentials", "Inherit", "NoAuth", "SecretField", "secret_fields"]
+__all__ = ["Auth", "Credentials", "Inherit", "NoAuth", "SecretField", "Session", "secret_fields"]
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """What a scheme took from a service by logging in."""
+
+    values: Mapping[str, str]
+    """For `${#Login#name}`."""
+    cookies: "CookieJar"
+    origins: frozenset[str]
+    """Where it came from. The pipeline sends it only there, and to the container's own address."""
+    has_ended: Callable[[Exchange], bool]
+    """Gets the reply to a first attempt. If it returns true, the request is sent once more."""
 
 
 class Credentials(Struct, frozen=True, kw_only=True):
@@ -28,6 +41,7 @@ class Credentials(Struct, frozen=True, kw_only=True):
     """Gets the final HTTP request, and returns the headers that sign it."""
     rejected: Callable[[], None] | None = None
     """Called when the service turns the credentials down."""
+    session: Session | None = None
 
 
 class SecretField(Struct, frozen=True):
@@ -64,6 +78,14 @@ class Auth(Variant, frozen=True, kw_only=True):
 
     def credentials(self, send: "Send") -> Credentials:
         raise NotImplementedError
+
+    def opens_session(self, send: "Send") -> bool:
+        """Whether its credentials for this send have a `session`. It sends nothing."""
+        return False
+
+    def further_secrets(self, send: "Send") -> "Iterable[SecretUse]":
+        """For `secrets list`: those that its own keys do not name. It sends nothing."""
+        return ()
 
 
 class Inherit(Auth, frozen=True, kw_only=True, tag="inherit"):

@@ -69,9 +69,16 @@ class FileBytes(Record, frozen=True, kw_only=True, tag_field="kind", tag="path")
     path: str
 
 
-class FolderFile(Head, frozen=True, kw_only=True):
+class ItemFile(Head, frozen=True, kw_only=True):
+    """What a request, a folder and a container all take."""
+
     auth: Auth | None = None
     scripts: Json = None
+
+
+class FolderFile(ItemFile, frozen=True, kw_only=True):
+    headers: tuple[Row, ...] = ()
+    """For each request in it. Of two with one name, the nearer to the request wins."""
 
 
 class ContainerTls(Record, frozen=True, kw_only=True):
@@ -134,7 +141,7 @@ class Transport(Record, frozen=True, kw_only=True):
     escape_properties: bool | None = None
 
 
-class RequestFile(FolderFile, frozen=True, kw_only=True):
+class RequestFile(ItemFile, frozen=True, kw_only=True):
     """`<slug>.request.yaml`."""
 
     kind: str = ""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from wirebench_core.errors import ProjectError
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.containers import Layout
-from wirebench_core.model.files import ContainerFile, RequestFile
+from wirebench_core.model.files import ContainerFile, RequestFile, Row
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
@@ -85,6 +85,8 @@ class Request(Struct, Generic[_RequestFile, _ContainerFile], frozen=True, kw_onl
     """What a call was made from."""
     scripted: bool = False
     """It, or something that holds it, has `scripts`."""
+    headers: tuple[Row, ...] = ()
+    """What its folders and its container hand down. The pipeline adds them."""
 
     @property
     def group(self) -> str:

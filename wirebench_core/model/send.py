@@ -23,7 +23,9 @@ from wirebench_core.toolbox.deadline import Deadline
 if TYPE_CHECKING:
     import typing_extensions as typing
 
+    from wirebench_core.sending.options import Sending
     from wirebench_core.toolbox.http import HttpRequest, HttpResponse, Tls
+    from wirebench_core.workbench import Workbench
 
     _RequestFile = typing.TypeVar("_RequestFile", bound=RequestFile, default=Any, covariant=True)
     _ContainerFile = typing.TypeVar(
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 else:
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
-__all__ = ["Additions", "Place", "Send", "expand_headers"]
+__all__ = ["Additions", "Place", "Send", "expand_headers", "is_shared_with", "shared_headers"]
 
 Place = Literal["text", "json", "xml", "url", "url-part"]
 """Where a placeholder's value lands, which decides how it is escaped.
@@ -137,6 +139,24 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
         self, request: "HttpRequest", transport: Transport | None = None
     ) -> "HttpResponse":
         """Send what an auth scheme needs first, such as a token request, under this deadline."""
+
+    def side_bench(self) -> "tuple[Workbench, Sending]":
+        """For an auth scheme that sends the project's own requests first, as a login does.
+
+        The project chose those, and not the caller, so `--read-only` and `--tools` let them pass.
+        They use this send's environment, and are not kept in History.
+        """
+
+
+def is_shared_with(send: Send, text: str) -> bool:
+    """Whether a container's text applies. What needs a login is left out where that is off."""
+    auth = send.request.auth
+    return "#Login#" not in text or auth is None or auth.opens_session(send)
+
+
+def shared_headers(send: Send) -> list[Row]:
+    """The rows that a request gets from its folders and its container."""
+    return [row for row in send.request.headers if is_shared_with(send, row.value)]
 
 
 def expand_headers(send: Send, own: Iterable[Row], shared: Iterable[Row]) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from wirebench_core.errors import ProjectError, WirebenchError
 from wirebench_core.model.auth import Auth, Inherit
-from wirebench_core.model.files import FolderFile, Protocol, RequestFile
+from wirebench_core.model.files import FolderFile, ItemFile, Protocol, RequestFile, Row
 from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.project import layout
 from wirebench_core.project.reading import Reader, YamlFile, misnamed
@@ -30,12 +30,13 @@ class Ancestry(Struct, frozen=True):
     operation_key: str | None = None
     error: ProjectError | None = None
     """What is wrong with a folder, and so with every request in it."""
+    headers: tuple[Row, ...] = ()
 
     @classmethod
     def of(cls, container: Container) -> "Ancestry":
         return cls("").down(container.name, container.spec)
 
-    def down(self, name: str, spec: FolderFile, operation_key: str | None = None) -> "Ancestry":
+    def down(self, name: str, spec: ItemFile, operation_key: str | None = None) -> "Ancestry":
         inherits = spec.auth is None or isinstance(spec.auth, Inherit)
         return Ancestry(
             "/".join(filter(None, (self.path, name))),
@@ -43,10 +44,18 @@ class Ancestry(Struct, frozen=True):
             self.scripted or _has_scripts(spec),
             operation_key or self.operation_key,
             self.error,
+            _nearest(spec.headers, self.headers) if isinstance(spec, FolderFile) else self.headers,
         )
 
 
-def _has_scripts(spec: FolderFile) -> bool:
+def _nearest(own: tuple[Row, ...], outer: tuple[Row, ...]) -> tuple[Row, ...]:
+    # A protocol's container may have given `headers` a form and a meaning of its own.
+    rows = [row for row in own or () if isinstance(row, Row) and row.enabled and row.name]
+    taken = {row.name.lower() for row in rows}
+    return (*rows, *(row for row in outer if row.name.lower() not in taken))
+
+
+def _has_scripts(spec: ItemFile) -> bool:
     if not isinstance(spec.scripts, dict):
         return bool(spec.scripts)
     given = (value for key, value in spec.scripts.items() if key != "enabled")
@@ -160,6 +169,7 @@ class RequestWalk(Struct, frozen=True):
             operation_key=own.operation_key or spec.operation_key,
             file=file,
             scripted=own.scripted,
+            headers=own.headers,
         )
 
     def _of_its_kind(self, path: Path) -> YamlFile:

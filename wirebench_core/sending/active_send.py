@@ -1,32 +1,36 @@
 """The `Send` that a protocol gets. Gates, deadlines and limits are applied here, for all."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct, structs
 
 from wirebench_core import limits
 from wirebench_core.contracts.catalog import Catalog, Target
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.auth import Auth, Credentials, Inherit
+from wirebench_core.model.auth import Auth, Credentials, Inherit, Session
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.exchange import Exchange, Headers, Message
 from wirebench_core.model.files import CachedBytes, FileBytes, Transport
 from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
-from wirebench_core.model.send import Place
+from wirebench_core.model.send import Place, expand_headers, shared_headers
 from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.sending import session_use
 from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
-from wirebench_core.sending.placeholders import Expander, Scopes
+from wirebench_core.sending.placeholders import Expander, Scopes, escaped
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import (
@@ -41,6 +45,9 @@ from wirebench_core.toolbox.http import (
 )
 from wirebench_core.toolbox.http.urls import with_login
 
+if TYPE_CHECKING:
+    from wirebench_core.workbench import Workbench
+
 _File = TypeVar("_File")
 
 
@@ -54,6 +61,7 @@ class SendContext(Struct, frozen=True):
     redactor: Redactor
     client: Client
     cache: Cache
+    side_bench: "Callable[[], Workbench]"
 
     def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         properties = environment.spec.enabled_properties if environment else {}
@@ -110,9 +118,29 @@ class ActiveSend:
         self.response: HttpResponse | None = None
         """The last that came over HTTP."""
         self._added_headers: Headers = ()
+        self._granted: Credentials | None = None
+        self._session: Session | None = None
         self._addresses: set[str] = set()
         self._attempt = HttpRequest("", "")
         self._started = time.perf_counter()
+
+    def perform(self) -> Exchange:
+        """Have the protocol send it, and once more if the reply says that a session has ended."""
+        self.take_additions()
+        exchange = self._context.plugins.send(self)
+        session, redirected = self._session, bool(self.response and self.response.redirects)
+        # A write that was answered with a redirect has been carried out.
+        if session and session.has_ended(exchange) and (self.request.spec.safe or not redirected):
+            self._granted = self._session = self.response = None
+            self._expander = self._new_expander(self.environment, self.sending)
+            self.deadline = Deadline(self.deadline.milliseconds)
+            self.take_additions()
+            exchange = self._context.plugins.send(self)
+            note = "The session had ended, so this was sent again after a new login."
+            exchange = structs.replace(exchange, notes=(*exchange.notes, note))
+        if self.sending.watch:
+            self.sending.watch(exchange)
+        return exchange
 
     def take_additions(self) -> None:
         """Ask the plugins what they add to this send. The user's own `--var` stays on top."""
@@ -148,7 +176,23 @@ class ActiveSend:
         return self._context.project.root
 
     def expand(self, text: str, place: Place = "text") -> str:
-        return text if self.request.draft else self._expander.expand(text, place)
+        draft, auth = self.request.draft, self.request.auth
+        if draft is None:
+            return self._expander.expand(text, place)
+        if "${#Login#" not in text or not (auth and auth.opens_session(self)):
+            return text
+
+        def value(name: str) -> str:
+            return escaped(self.login_value(name), place)
+
+        return session_use.fill_call(text, draft, value, agent=self._context.gates.agent)
+
+    def login_value(self, name: str) -> str:
+        auth = self.request.auth
+        session = self._grant(auth).session if auth and auth.opens_session(self) else None
+        self.conceal(value := session_use.value_of(session, name))
+        self._guard_session()
+        return value
 
     def setting(self, text: str, place: Place = "text") -> str:
         if place == "url":
@@ -204,15 +248,53 @@ class ActiveSend:
                 "Log in to this service for a handle of its own.",
             )
         auth = self.request.auth if auth is None or isinstance(auth, Inherit) else auth
-        credentials = auth.credentials(self) if auth else Credentials()
+        credentials = self._grant(auth) if auth else Credentials()
+        self._guard_session()
+        if credentials.session and (cookies := credentials.session.cookies.header(address)):
+            headers = [*credentials.headers, ("Cookie", cookies)]
+            credentials = structs.replace(credentials, headers=headers)
         for name, _ in credentials.headers:
             self.masker.also_header(name)
         for name, value in credentials.query:
             self.masker.mark({name: frozenset()})
             self.conceal(value)
-        if added := self._added_headers:
-            return structs.replace(credentials, headers=[*credentials.headers, *added])
+        headers = [*credentials.headers, *self._added_headers]
+        if self.request.headers:
+            taken = {name.lower() for name, _ in headers} - {"cookie"}
+            taken.update(map(str.lower, self._attempt.omit_headers))
+            shared = expand_headers(self, (), shared_headers(self))
+            headers += [header for header in shared if header[0].lower() not in taken]
+        return structs.replace(credentials, headers=headers)
+
+    def _grant(self, auth: Auth) -> Credentials:
+        """One attempt has one session, for its placeholders and its headers alike."""
+        is_own = auth is self.request.auth
+        if is_own and self._granted:
+            return self._granted
+        credentials = auth.credentials(self)
+        if credentials.session:
+            self._session = credentials.session
+            self._granted = credentials if is_own else None
+            self.deadline = Deadline(self.deadline.milliseconds)  # A login has its own time.
         return credentials
+
+    def _guard_session(self) -> None:
+        if not (self._session and self.origin) or self.origin in self._session.origins:
+            return
+        own = self.request.spec.auth
+        if not (own and own.opens_session(self)) and self.origin not in self._own_origins():
+            raise session_use.strayed(self.origin)
+
+    def _own_origins(self) -> set[str]:
+        """The addresses in use that the container or the environment gave, and not the request."""
+        origins = set()
+        settings = "" if self.endpoint else jsontext.dump(self.request.container.spec)
+        for text in self._addresses:
+            if text == self.endpoint or jsontext.dump(text) in settings:
+                with suppress(RefusedError):
+                    url = self._expander.expand(text, "url", is_address=True)
+                    origins.add(address_of(url.strip()).origin)
+        return origins
 
     def tls(self, transport: Transport | None = None) -> Tls:
         return resolve_tls(self, self._with_overrides(transport))
@@ -240,6 +322,16 @@ class ActiveSend:
         options = structs.replace(self._options(transport, None), safe_only=False)
         return self._context.client.send(request, HttpAuth(), options)
 
+    def side_bench(self) -> "tuple[Workbench, Sending]":
+        own = self.sending
+        return self._context.side_bench(), Sending(
+            environment=own.environment,
+            variables=own.variables,
+            timeout_ms=own.timeout_ms,
+            insecure=own.insecure,
+            record=False,
+        )
+
     def _signature(self, credentials: Credentials, request: HttpRequest) -> Headers:
         own = credentials.sign(request) if credentials.sign else ()
         headers = [*own, *self._context.plugins.sign(self, request)]
@@ -249,7 +341,8 @@ class ActiveSend:
 
     def _new_expander(self, environment: Environment | None, sending: Sending) -> Expander:
         escape = self._transport.escape_properties is not False
-        return Expander(self._context.scopes(environment, sending), self.masker, escape=escape)
+        scopes = self._context.scopes(environment, sending)._replace(login=self.login_value)
+        return Expander(scopes, self.masker, escape=escape)
 
     def _with_overrides(self, transport: Transport | None) -> Transport:
         transport = transport or self._transport

@@ -51,6 +51,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     record: bool = True
     handles: bool = False
     """Issue a handle for each credential in the response."""
+    watch: Callable[[Exchange], None] | None = None
+    """Sees each true exchange, before any check."""
 
 
 class Sent(Struct, frozen=True, kw_only=True):

@@ -194,6 +194,7 @@ class Pipeline:
             operation_key=key,
             draft=draft,
             scripted=ancestry.scripted,
+            headers=ancestry.headers,
         )
 
     def _masker(self, sending: Sending) -> Masker:
@@ -219,8 +220,7 @@ class Pipeline:
             keep=send.sending.record,
         )
         try:
-            send.take_additions()
-            exchange = self._plugins.send(send)
+            exchange = send.perform()
         except Exception as error:
             shown = error if isinstance(error, WirebenchError) else crashed(error, "The protocol")
             shown.message = send.masker.finding(shown.message)

@@ -1,7 +1,7 @@
 """Fills `${...}` in a request's text, escaping each value for the place where it lands."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
@@ -28,7 +28,7 @@ DEPTH = 8
 
 _DYNAMIC = "#Dynamic#"
 """`${#Dynamic#guid}` is `${$guid}`."""
-_SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence)#(.+)")
+_SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence|Login)#(.+)")
 _AUTHORITY = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|//[^/?#]*")
 _ESCAPE = re.compile(r"\\.")
 _XML = str.maketrans(
@@ -45,6 +45,8 @@ class Scopes(NamedTuple):
     generate: generated.Generator
     """The plugins' own `${$name}`."""
     environment_name: str | None = None
+    login: Callable[[str], str] = "${{#Login#{}}}".format
+    """Gets what the login took. Outside a send, the placeholder stays for the send to fill."""
 
     def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
         """A value and what it is. Only a property may hold further placeholders."""
@@ -58,6 +60,8 @@ class Scopes(NamedTuple):
             return self.data[key], "text"
         if scope in (None, "Sequence") and key in self.sequence:
             return self.sequence[key], "response"
+        if scope == "Login":
+            return self.login(key), "response"
         if scope == "System" and (value := read_variable(key, self.allow_env)) is not None:
             return value, "text"
         return None

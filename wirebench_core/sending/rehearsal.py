@@ -10,7 +10,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.files import Transport
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
-from wirebench_core.redaction import Masker
+from wirebench_core.redaction import MASK, Masker
 from wirebench_core.sending.active_send import ActiveSend, SendContext
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox.deadline import cancellation
@@ -29,6 +29,9 @@ class _Rehearsal(ActiveSend):
         self, request: HttpRequest, auth: Auth | None = None, transport: Transport | None = None
     ) -> NoReturn:
         self._stop(request.method, request.url)
+
+    def login_value(self, name: str) -> str:
+        return MASK
 
     def _stop(self, method: str, url: str) -> NoReturn:
         super().aim(url, NoAuth())

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from wirebench_core.model.auth import NoAuth, secret_fields
+from wirebench_core.model.auth import Auth, NoAuth, secret_fields
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
@@ -28,6 +28,7 @@ def secrets_of(
     # Which auth applies is for `consults` to say.
     search.value(structs.replace(request.spec, auth=None, assertions=checks))
     search.value([request.container.spec.trust, *request.spec.consults(send)])
+    search.value(request.headers)
     return list(search.found.values())
 
 
@@ -53,6 +54,8 @@ class _Search:
             return
         for secret in secret_fields(record):
             self._pair(secret.ref, secret.env)
+        for use in record.further_secrets(self._send) if isinstance(record, Auth) else ():
+            self._add(use)
         for key, value in fields.items():
             if value and key.rpartition("_")[0].endswith("keystore"):
                 store = find_keystore(self._send, value)

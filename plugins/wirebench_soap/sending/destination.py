@@ -74,6 +74,7 @@ def settings_of(send: Send[SoapRequest, SoapInterface], spec: SoapRequest) -> It
     interface = send.request.container.spec
     yield send.sibling(spec.body_file(send.request.slug))
     yield interface.wsa
+    yield interface.soap_headers
     auth = None
     # Without an address, a request still has its secrets.
     with suppress(RefusedError):

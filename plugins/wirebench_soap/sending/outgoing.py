@@ -6,7 +6,7 @@ from lxml import etree
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.send import Send, expand_headers
+from wirebench_core.model.send import Send, expand_headers, is_shared_with
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_core.toolbox.xmltext import Element as Node
@@ -38,7 +38,27 @@ def envelope_of(send: Send, spec: SoapRequest, headers: Headers) -> Message:
                 f"{send.request.path} has no envelope. Put it beside the request, as '{name}'.",
             )
         text = _reformatted(send.expand(saved, "xml"), spec.properties)
+    shared = [
+        each for each in send.request.container.spec.soap_headers if is_shared_with(send, each)
+    ]
+    if shared:
+        text = _with_headers(text, [send.setting(each, "xml") for each in shared])
     return Message(_encoded(text, spec.properties.encoding or "UTF-8"), headers)
+
+
+def _with_headers(text: str, shared: list[str]) -> str:
+    root = own_tree(text, "The interface's soapHeaders need a well-formed envelope.")
+    tag = etree.QName(etree.QName(root).namespace, "Header").text
+    if (header := root.find(tag)) is None:
+        root.insert(0, header := root.makeelement(tag))
+    taken = {child.tag for child in header}
+    added = (own_tree(each, "Each of soapHeaders must be one XML element.") for each in shared)
+    header.extend([element for element in added if element.tag not in taken])
+    return _declaration(text) + xmltext.dump(root)
+
+
+def _declaration(text: str) -> str:
+    return text[: text.index("?>") + 2] + "\n" if text.startswith("<?xml") else ""
 
 
 def _encoded(text: str, encoding: str) -> bytes:
@@ -69,8 +89,7 @@ def _reformatted(text: str, properties: Properties) -> str:
             node.tail = (node.tail or "").strip() or None
     if properties.pretty_print:
         etree.indent(root)
-    declaration = text[: text.index("?>") + 2] + "\n" if text.startswith("<?xml") else ""
-    return declaration + xmltext.dump(root)
+    return _declaration(text) + xmltext.dump(root)
 
 
 def own_tree(envelope: str | bytes, why: str) -> Node:

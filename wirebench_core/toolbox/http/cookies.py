@@ -49,6 +49,12 @@ class CookieJar:
                     if cookie.expires <= time.time():
                         del self._cookies[key]
 
+    def values(self) -> dict[str, str]:
+        """Each cookie that has not expired, by name."""
+        with self._lock:
+            cookies = list(self._cookies.values())
+        return {cookie.name: cookie.value for cookie in cookies if cookie.expires > time.time()}
+
     def header(self, address: Address) -> str:
         """The value of `Cookie` for a request to this address: longest path first, then oldest."""
         with self._lock:

@@ -1,0 +1,1 @@
+"""`auth: {type: login}`: a request or a sequence of the project gets the credentials."""
