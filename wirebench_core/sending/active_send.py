@@ -1,6 +1,7 @@
 """The `Send` that a protocol gets. Gates, deadlines and limits are applied here, for all."""
 
 import time
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -138,6 +139,7 @@ class ActiveSend:
             exchange = self._context.plugins.send(self)
             note = "The session had ended, so this was sent again after a new login."
             exchange = structs.replace(exchange, notes=(*exchange.notes, note))
+        self._granted = self._session = None
         if self.sending.watch:
             self.sending.watch(exchange)
         return exchange
@@ -341,7 +343,9 @@ class ActiveSend:
 
     def _new_expander(self, environment: Environment | None, sending: Sending) -> Expander:
         escape = self._transport.escape_properties is not False
-        scopes = self._context.scopes(environment, sending)._replace(login=self.login_value)
+        # Without a cycle, a send and its response are freed as soon as they are done with.
+        login = partial(type(self).login_value, weakref.proxy(self))
+        scopes = self._context.scopes(environment, sending)._replace(login=login)
         return Expander(scopes, self.masker, escape=escape)
 
     def _with_overrides(self, transport: Transport | None) -> Transport:
