@@ -8,8 +8,6 @@ import hashlib
 import re
 from functools import partial
 
-import msgspec
-
 from wirebench_auth.hookspecs import AuthOffer, wirebench_auth_offers
 from wirebench_auth.verbs import AuthChosen, ChooseInput
 from wirebench_core.errors import RefusedError, UsageError, near_names
@@ -65,12 +63,7 @@ def choose(bench: Workbench, arguments: ChooseInput) -> AuthChosen:
         variables = variables_of(None, auth[key])
         goes_to = f", which is sent to {auth['tokenUrl']}" if "tokenUrl" in auth else ""
         wanted = f"{variables[0]} to {meaning}{goes_to}"
-    try:
-        msgspec.convert(auth, bench.plugins.variants(Auth)[auth["type"]])
-    except msgspec.ValidationError as error:
-        raise UsageError(
-            "invalid-input", f"That is no valid {auth['type']} auth: {error}."
-        ) from None
+    bench.project.reader.convert(auth, bench.plugins.variants(Auth)[auth["type"]])
     if not arguments.replace:
         _refuse_to_drop(container, variables)
     writing.edit_file(bench.project.root, container.file, partial(_set, auth))
@@ -129,6 +122,10 @@ def _login_request(bench: Workbench, container: Container, auth: JsonObject) -> 
             f"'{request.path}' is not a request of {container.name}, and its token must stay with "
             "its own service. A person can allow that in the container's file.",
         )
+    # A login is sent on the side, so it must not become a way to send what the flags forbid.
+    bench.gates.require_safe(request.spec.safe, f"'{request.path}'")
+    if bench.gates.tools is not None:
+        bench.catalog.find(bench.catalog.of_request(request).ref, bench.gates.tools)
     if not re.fullmatch(r"[$/][^()?]*", auth["token"]):
         raise UsageError(
             "invalid-input",

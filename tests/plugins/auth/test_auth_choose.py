@@ -84,6 +84,27 @@ def test_a_variable_serves_one_container_and_one_destination(agent, contract):
     assert variable("Shop", "bearer") == variables[0]
 
 
+def test_a_saved_call_becomes_the_login(agent, received, monkeypatch, project):
+    body = {"user": "ann", "password": "made-up-value"}
+    called = agent.call("call", operation="Shop/POST /login", arguments={"body": body})
+    item = agent.call("save", historyId=called["historyId"], name="Log in")["item"]
+    login = {"container": "Shop", "scheme": "login", "request": item, "token": "$.access"}
+    for flags, code in (
+        (["--read-only"], "read-only"),
+        (["--tools", "Other"], "operation-not-allowed"),
+    ):
+        with embed(project, "--allow-send", "--allow-write", *flags) as narrow:
+            assert narrow.refusal("set_auth", **login)["code"] == code
+    other = agent.refusal("set_auth", **login | {"container": "Other"})
+    assert "must stay with its own service" in other["message"]
+
+    (variable,) = agent.call("set_auth", **login)["variables"]
+    monkeypatch.setenv(variable, SECRET)
+    agent.call("call", operation="Shop/GET /me")
+    assert json.loads(received[-2][2]) == {"user": "ann", "password": SECRET}
+    assert received[-1][:2] == ("/me", "Bearer issued-7d1e0b55aa")
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -93,7 +114,6 @@ def test_a_variable_serves_one_container_and_one_destination(agent, contract):
         {"scheme": "bearer", "prefix": "${secret:other}"},
         {"scheme": "bearer", "tokenEnv": "OTHER"},
         {"scheme": "bearer", "token": SECRET},
-        {"scheme": "login", "request": "Other/login/POST /login", "token": "$.access"},
     ],
 )
 def test_a_wrong_choice_changes_nothing(agent, project, arguments):
