@@ -6,11 +6,12 @@ container's id and from where its value goes, so a secret that is set for one pl
 
 import hashlib
 import re
+from contextlib import suppress
 from functools import partial
 
 from wirebench_auth.hookspecs import AuthOffer, wirebench_auth_offers
 from wirebench_auth.verbs import AuthChosen, ChooseInput
-from wirebench_core.errors import RefusedError, UsageError, near_names
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError, near_names
 from wirebench_core.model.auth import Auth, secret_fields
 from wirebench_core.model.request import Container
 from wirebench_core.project import writing
@@ -132,6 +133,14 @@ def _login_request(bench: Workbench, container: Container, auth: JsonObject) -> 
             "`token` is the path to the token in the reply, such as $.access or //*:Token, with no "
             "filter or function. It is never the token itself.",
         )
+    for check in map(jsontext.plain, request.spec.assertions):
+        is_failure = check["type"] == "status" and str(check.get("equals"))[0] in "45"
+        if is_failure or check.get("expect") == "present":
+            raise UsageError(
+                "invalid-input",
+                f"'{request.path}' asserts the failure that a made-up password got, so no login "
+                "would pass. First remove its assertions: `set_assertions`, with `replace`.",
+            )
     return request.path
 
 
@@ -139,8 +148,14 @@ def _variables_of_request(bench: Workbench, path: str) -> list[str]:
     """Its own only: it is sent without the auth that the login is about to replace."""
     request = find_item(bench.project, path)
     inherited = set(_variables_of(request.container.spec.auth))
-    rows = bench.invoke("secrets list", {"selectors": [path]})["secrets"]
-    return [row["variables"][0] for row in rows if inherited.isdisjoint(row["variables"])]
+    rows = []
+    for name in [each.name for each in bench.project.environments] or [None]:
+        with suppress(WirebenchError):  # The caller may not use this environment.
+            rows += bench.invoke("secrets list", {"selectors": [path], "environment": name})[
+                "secrets"
+            ]
+    own = (row["variables"][0] for row in rows if inherited.isdisjoint(row["variables"]))
+    return list(dict.fromkeys(own))
 
 
 def _variables_of(auth: Auth | None) -> list[str]:

@@ -84,7 +84,7 @@ def test_a_variable_serves_one_container_and_one_destination(agent, contract):
     assert variable("Shop", "bearer") == variables[0]
 
 
-def test_a_saved_call_becomes_the_login(agent, received, monkeypatch, project):
+def test_a_saved_call_becomes_the_login(agent, received, monkeypatch, project, cli):
     body = {"user": "ann", "password": "made-up-value"}
     called = agent.call("call", operation="Shop/POST /login", arguments={"body": body})
     item = agent.call("save", historyId=called["historyId"], name="Log in")["item"]
@@ -98,9 +98,14 @@ def test_a_saved_call_becomes_the_login(agent, received, monkeypatch, project):
     other = agent.refusal("set_auth", **login | {"container": "Other"})
     assert "must stay with its own service" in other["message"]
 
+    agent.call("set_assertions", item=item, assertions=[{"type": "status", "equals": 401}])
+    assert "`set_assertions`" in agent.refusal("set_auth", **login)["message"]
+    agent.call("set_assertions", item=item, replace=True)
+
+    cli.json("env", "set", "local")
     (variable,) = agent.call("set_auth", **login)["variables"]
     monkeypatch.setenv(variable, SECRET)
-    agent.call("call", operation="Shop/GET /me")
+    agent.call("call", operation="Shop/GET /me", environment="local")
     assert json.loads(received[-2][2]) == {"user": "ann", "password": SECRET}
     assert received[-1][:2] == ("/me", "Bearer issued-7d1e0b55aa")
 
