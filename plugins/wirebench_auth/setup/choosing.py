@@ -149,8 +149,8 @@ def _variables_of_request(bench: Workbench, path: str) -> list[str]:
     request = find_item(bench.project, path)
     inherited = set(_variables_of(request.container.spec.auth))
     rows = []
-    for name in [each.name for each in bench.project.environments] or [None]:
-        with suppress(WirebenchError):  # The caller may not use this environment.
+    for name in (None, *(each.name for each in bench.project.environments)):
+        with suppress(WirebenchError):  # One may be needed, and not each is allowed.
             rows += bench.invoke("secrets list", {"selectors": [path], "environment": name})[
                 "secrets"
             ]
