@@ -65,12 +65,36 @@ class Reference:
         found = []
         for row, sent in own:
             waiting = others[_place(row)]
-            other = waiting.popleft() if waiting else None
+            other = waiting.popleft() if waiting and row.outcome != "skipped" else None
             if sent is None or row.retried:
                 found.append(_not_compared(row, "It got no response."))
             else:
                 found.append(self._judged(unit, row, sent, other))
-        return found
+        if self._suite.cancelled.is_set() or any(row.went_wrong for row, _ in own):
+            return found
+        left = (answer for waiting in others.values() for answer in waiting)
+        return found + [self._surplus(row) for row, sent in left if sent and not row.retried]
+
+    def _surplus(self, row: Row) -> Row:
+        """A page, an item or a step that only the second environment has."""
+        verdict = AssertionResult(
+            type="against",
+            label=f"matches {self.name}",
+            outcome="failed",
+            message=f"The sequence sent this only in {self.name}.",
+        )
+        return Row(
+            path=row.path,
+            group=row.group,
+            name=row.name,
+            protocol=row.protocol,
+            outcome="failed",
+            unasserted=row.unasserted,
+            assertions=[verdict],
+            against=Comparison(status="differs"),
+            iteration=row.iteration,
+            sequence=row.sequence,
+        )
 
     def _obstacle(self, unit: Unit) -> str | None:
         """After a write in one environment alone, the steps of a sequence would differ anyway."""

@@ -129,3 +129,14 @@ def test_a_wrong_use_sends_nothing(shop, name, said):
     (row,) = shop.rows(code=3)
     assert said in row["error"]["message"]
     assert shop.seen == []
+
+
+def test_a_request_gets_the_same_values_whether_or_not_it_sets_off_the_login(shop):
+    auth = {"type": "login", "request": "Shop/login", "token": "$.path"}
+    shop.request("login", body_of(["$guid"]))
+    shop.request("a", auth=auth)
+    shop.sequence("a", "b")
+    shop.request("b", body_of(["$guid"]))
+    selections = [("--sequence", "Flow"), ("a", "--sequence", "Flow")]
+    first, second = (dict(bodies(shop, *each, "--seed", "1"))["/b"] for each in selections)
+    assert first == second

@@ -161,3 +161,33 @@ def test_an_environments_own_secret_goes_nowhere_else(shop, old, monkeypatch):
     for server, secret in ((shop, "only-for-new"), (old, "for-the-rest")):
         assert server.seen[-1]["headers"]["authorization"] == f"Bearer {secret}"
         assert server.seen[-1]["query"] == {"k": secret}
+
+
+@pytest.mark.parametrize(("own", "other", "code"), [(2, 2, 0), (1, 2, 1), (2, 1, 3)])
+def test_a_page_that_one_environment_lacks_does_not_pass(shop, old, own, other, code):
+    def pages(count):
+        def answer(request):
+            page = int(request.args.get("at", 1))
+            link = [("Link", f'</a?at={page + 1}>; rel="next"')] * (page < count)
+            return reply([page], headers=link)
+
+        return answer
+
+    shop.script("/a", pages(own))
+    old.script("/a", pages(other))
+    shop.request("a")
+    shop.sequence({"request": "a", "pages": True})
+    first, second = shop.rows(*BOTH, "--sequence", "Flow", code=code)
+    assert first["against"]["status"] == "matched"
+    assert (second["outcome"] == "passed") == (code == 0)
+
+
+def test_each_environment_has_its_own_login(shop, old):
+    for name, server in (("new", shop), ("old", old)):
+        server.script("/login", reply({"access": f"token-from-{name}"}))
+    auth = {"type": "login", "request": "Shop/login", "token": "$.access"}
+    shop.request("login", method="POST")
+    shop.request("a", auth=auth)
+    assert statuses(shop.rows("a", *BOTH)) == ["matched"]
+    sent = [each.seen[-1]["headers"]["authorization"] for each in (shop, old)]
+    assert sent == ["Bearer token-from-new", "Bearer token-from-old"]

@@ -111,3 +111,11 @@ def test_a_soap_fault_is_met_by_its_detail(shop):
     shop.cli.json("import", "stock.wsdl", "--name", "Stock")
     _, by_key = coverage_of(shop.cli, "Stock/Take/Request 1", "--iterations", 3, code=1)
     assert by_key == {"Take": (3, ["result", "fault:NoStock"], ["fault:Closed"], ["fault"])}
+
+
+def test_call_steps_count_and_the_second_environment_does_not(covered, serve):
+    other = serve.function(lambda request: reply({}, 404))
+    covered.cli.write({"environments/old.yaml": f"endpoints: {{Shop: '{other}'}}"})
+    covered.sequence({"call": "Shop/GET /orders/{id}", "arguments": {"path": {"id": "1"}}})
+    _, by_key = coverage_of(covered.cli, "-e", "ci", "--against", "old", code=1)
+    assert by_key["GET /orders/{id}"] == (1, ["200"], ["4XX", "500"], [])

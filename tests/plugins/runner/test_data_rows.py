@@ -35,6 +35,7 @@ def test_a_column_matches_in_another_case_unless_two_do(shop):
     shop.cli.write({"rows.csv": "Email\nada"})
     assert shop.run(*DATA).code == 0
     assert shop.seen[0]["query"] == {"x": "ada", "y": "ada"}
+    assert "both a property and a column" in shop.run(*DATA, "--var", "email=bo").err
     shop.cli.write({"rows.csv": "Email,EMAIL\nada,bo"})
     assert shop.rows(*DATA, code=3)[0]["error"]["code"] == "placeholder-unresolved"
 
