@@ -142,19 +142,19 @@ def _data_rows(bench: Workbench, options: RunOptions) -> list[Mapping[str, str]]
         return [{}]
     from wirebench_runner.data.rows import read_rows
 
-    rows = read_rows(options.data, options.data_encoding)
+    rows = named_rows(read_rows(options.data, options.data_encoding), bench.redactor)
     environment = bench.pipeline.environment(options.environment)
     properties = {
         *options.var,
         *bench.project.spec.enabled_properties,
         *(environment.spec.enabled_properties if environment else ()),
     }
-    for name in sorted(properties & rows[0].keys()):
+    for name in sorted(name for name in properties if name in rows[0]):
         bench.console.warn(
             f"'{name}' is both a property and a column of {options.data}. "
             f"${{{name}}} reads the property; write ${{#Data#{name}}} for the column."
         )
-    return [*named_rows(rows, bench.redactor)]
+    return [*rows]
 
 
 def _refuse_iterations(count: int, rows: int, size: int, options: RunOptions) -> None:

@@ -13,6 +13,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.model.send import Send
 from wirebench_core.project.project import Project
 from wirebench_core.project.selection import find_item
+from wirebench_core.sending.generated import drawing_apart
 from wirebench_core.sending.secrets import SecretUse
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.deadline import pause
@@ -66,7 +67,7 @@ class Keeper:
             again = f" It is not tried again for {math.ceil(left)} s."
             raise WirebenchError(self._failure.code, self._failure.message + again)
         try:
-            with _performing(login):
+            with _performing(login), drawing_apart():
                 request = request_of(login, send)
                 self._grant = grant = log_in(login, request, *send.side_bench())
         except LoginFailedError as error:
