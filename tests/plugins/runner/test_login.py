@@ -12,7 +12,6 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.gates import Gates
 from wirebench_core.workbench import Workbench
 
-GUARDED = [f"Shop/{name}" for name in "abcd"]
 LOGIN = {"type": "login", "request": "Shop/Login", "token": "$.pass_"}
 
 
@@ -55,7 +54,7 @@ def bench(service):
 
 
 def test_jobs_share_one_login_that_is_no_test_and_is_masked(shop, service):
-    ran = shop.run(*GUARDED, "--jobs", "4", "--json", "--verbose")
+    ran = shop.run("--jobs", "4", "--json", "--verbose")
     assert (ran.code, service.logins) == (0, 1)
     assert [row["name"] for row in ran.json["requests"]] == list("abcd")
     assert "authorization" not in shop.seen[0]["headers"]
@@ -113,7 +112,7 @@ def test_a_token_is_renewed_before_it_expires(shop, service, bench, monkeypatch,
 )
 def test_a_failed_login_errors_each_request_and_is_sent_once(shop, service, answer, said):
     shop.script("/Login", answer)
-    rows = shop.rows(*GUARDED, "--jobs", "2", "--retry", "2", code=3)
+    rows = shop.rows("--jobs", "2", "--retry", "2", code=3)
     assert [row["error"]["code"] for row in rows] == ["login-failed"] * 4
     assert all(said in row["error"]["message"] for row in rows)
     assert shop.paths == ["/Login"]
@@ -186,10 +185,10 @@ def test_a_sequence_logs_in_with_cookies_and_values(shop, service):
     assert "SHOP_PASSWORD" in shop.cli("secrets", "list", ".", "Shop/a").out
 
 
-def test_its_secrets_are_listed_without_a_send(shop, service):
+def test_its_secrets_are_listed_and_a_dry_run_sends_nothing(shop, service):
     shop.request("a", query=[{"name": "key", "value": "${#Login#token}"}])
     assert "SHOP_PASSWORD" in shop.cli("secrets", "list", ".", "Shop/a").out
-    assert shop.seen == []
+    assert (shop.run("--dry-run").code, shop.seen) == (0, [])
 
 
 def test_the_nearest_header_wins(shop):

@@ -85,3 +85,13 @@ def test_a_saved_envelope_takes_the_placeholder(cli, visits):
     )
     ran = cli("send", "Desk/ask")
     assert (ran.code, len(visits), "0000" in ran.out) == (0, 1, False)
+
+
+def test_a_step_takes_the_placeholder_and_a_call_the_shared_headers(cli, visits):
+    configure(cli, auth=AUTH, headers=[{"name": "X-Tenant", "value": "north"}])
+    arguments = {"text": "tea", "soap_headers": {"Visit": {"ref": "${#Login#token}"}}}
+    steps = [{"call": "Desk/ask", "arguments": arguments}]
+    cli.write({"sequences/Ask.sequence.yaml": yamltext.dump({"steps": steps})})
+    assert (cli("run", ".", "--sequence", "Ask").code, len(visits)) == (0, 1)
+    called = cli.json("call", "Desk/ask", "--args", arguments)
+    assert "north" in cli("history", "show", called["historyId"]).out
