@@ -1,224 +1,25 @@
 """The assertions that work on any protocol, and the checking of a request's list of them."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Annotated
 
-from msgspec import UNSET, Meta, UnsetType, field, structs
+from msgspec import UNSET, Meta, structs
 
-from wirebench_core.checking.comparisons import Found, JsonType, found_in
-from wirebench_core.checking.expectation import Expectation, Expected, Scalar, Which
+from wirebench_core.checking.contents import Body, Header, Match
+from wirebench_core.checking.results import result
+from wirebench_core.checking.status import Status
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Outcome, Problem
-from wirebench_core.toolbox import media, query
+from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.lazy import lazy
 
 __all__ = ["Header", "Match", "Sla", "Status", "evaluate", "outcome", "result"]
 
-_STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
-_HEADER_NAME = re.compile(r":?[^\s:]+")
-_NAME = re.compile(r"[^\W\d][\w-]*+(?![:(])")
-"""A name in an expression, other than a prefix or a function."""
 _PROBLEMS_SHOWN = 5
-
-
-class Status(Assertion, frozen=True, kw_only=True, tag="status"):
-    """The status is a code, is in a class such as `4xx`, has a name, or is in a list or a range."""
-
-    applies_not = True
-
-    equals: Scalar | tuple[Scalar, ...] | None = None
-    one_of: tuple[Scalar, ...] | None = None
-    greater_than: Scalar | None = None
-    at_least: Scalar | None = None
-    less_than: Scalar | None = None
-    at_most: Scalar | None = None
-
-    def __post_init__(self) -> None:
-        condition = Expectation.of(self)
-        if not condition.given or () in (self.equals, self.one_of) or not self._are_statuses:
-            raise ValueError(
-                "equals takes a status such as 200, 4xx or NOT_FOUND, or a list of them"
-            )
-        condition.require_one_key()
-
-    @property
-    def _are_statuses(self) -> bool:
-        return all(map(_STATUS.fullmatch, self._allowed))
-
-    @property
-    def _allowed(self) -> tuple[str, ...]:
-        listed = self.one_of or () if self.equals is None else self.equals
-        return listed if isinstance(listed, tuple) else (str(listed),)
-
-    @property
-    def label(self) -> str:
-        return f"status is {self._expected(str)}"
-
-    def check(self, subject: Subject) -> AssertionResult:
-        status = subject.exchange.status
-        holds = self._allows(status, subject.exchange.status_text, subject)
-        return result(self, holds, expected=self._expected(subject.expand), actual=str(status))
-
-    def _expected(self, expand: Callable[[str], str]) -> str:
-        if self._allowed:
-            return "not " * self.inverted + " or ".join(map(expand, self._allowed))
-        return Expectation.of(self).expanded(expand).expected
-
-    def _allows(self, status: int, text: str, subject: Subject) -> bool:
-        if not self._allowed:
-            return Expectation.of(self).expanded(subject.expand).holds_for(status)
-        names = {str(status), text.upper().replace(" ", "_"), f"{status // 100}XX"}
-        return any(subject.expand(each).upper() in names for each in self._allowed) != self.inverted
-
-    def expects_failure(self, subject: Subject) -> bool | None:
-        """A range or a `not` must aim at the failure: `atLeast: 200` and `not 404` ask for none."""
-        status = subject.exchange.status
-        if self.check(subject).outcome != "passed":
-            return False
-        if 100 <= status < 300:
-            return None
-        if self._allowed and not self.inverted:
-            return True
-        if status >= 500:
-            return None if self.inverted or self._allows(499, "", subject) else True
-        is_capped = not (self.inverted or self._allows(500, "", subject))
-        return (status >= 300 and (is_capped or not self._allows(200, "OK", subject))) or None
-
-
-class _OfText(Assertion, frozen=True, kw_only=True):
-    """Has the fields of `Expectation`, since a Struct cannot inherit fields from two bases."""
-
-    applies_not = True
-
-    equals: Expected | None = None
-    matches: str | None = None
-    exists: bool | None = None
-    contains: Expected | None = None
-    greater_than: Scalar | None = None
-    at_least: Scalar | None = None
-    less_than: Scalar | None = None
-    at_most: Scalar | None = None
-    one_of: tuple[Expected, ...] | None = None
-    is_: JsonType | UnsetType = field(name="is", default=UNSET)
-
-    def __post_init__(self) -> None:
-        self.expectation.require_one_key()
-
-    @lazy
-    def expectation(self) -> Expectation:
-        return Expectation.of(self)
-
-    def _judged(
-        self, subject: Subject, results: Sequence[Found], nothing: str, which: Which = "all"
-    ) -> AssertionResult:
-        """`nothing` is what to say if there are no results."""
-        wanted = self.expectation.expanded(subject.expand)
-        holds, actual, why, unchecked = wanted.judge(results, which)
-        if unchecked:
-            errored = AssertionResult.of_error(self.type_name, self.name or self.label, unchecked)
-            return structs.replace(errored, expected=wanted.expected, actual=actual)
-        if holds:
-            return result(self, True)
-        why = why if results else nothing
-        return result(self, False, expected=wanted.expected, actual=actual, why=why)
-
-
-class Body(_OfText, frozen=True, kw_only=True, tag="body"):
-    """The whole text of the response."""
-
-    @property
-    def label(self) -> str:
-        return f"body {self.expectation}"
-
-    def check(self, subject: Subject) -> AssertionResult:
-        response = subject.exchange.response
-        if self.exists is not None:
-            present = [Found(response.text or "(binary)")] if response.body else []
-            return self._judged(subject, present, "The response has no body.")
-        if response.text is None:
-            raise WirebenchError(
-                "not-checked",
-                "The body is not text. Compare it with a golden.",
-            )
-        found = Found(response.text)
-        if (self.equals or self.one_of) and media.format_of(response.text) == "json":
-            with suppress(UsageError):
-                found = Found(response.text, response.json)
-        return self._judged(subject, [found], "")
-
-
-class Header(_OfText, frozen=True, kw_only=True, tag="header"):
-    """The first value of a response header, named in any case. Under `not`, each of its values."""
-
-    header: str
-    count: Scalar | None = None
-
-    @property
-    def label(self) -> str:
-        return f"header {self.header} {self.expectation}"
-
-    def check(self, subject: Subject) -> AssertionResult:
-        if not _HEADER_NAME.fullmatch(name := subject.expand(self.header)):
-            raise UsageError("invalid-input", f"No header can be named '{name}'. Correct it.")
-        headers, name = subject.exchange.response.headers, name.lower()
-        values = [Found(value) for key, value in headers if key.lower() == name]
-        absent = f"The response has no {self.header} header."
-        return self._judged(subject, values, absent, "all" if self.inverted else "first")
-
-
-class Match(_OfText, frozen=True, kw_only=True, tag="match"):
-    """What an expression finds in the body."""
-
-    expression: str
-    language: query.Language | None = None
-    namespaces: dict[str, str] = {}
-    which: Which = "all"
-    """Which of several results must meet the condition."""
-    count: Scalar | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.expression} {self.expectation}"
-
-    def check(self, subject: Subject) -> AssertionResult:
-        found = subject.find(self.expression, self.language, self.namespaces)
-        if found.computed and (self.exists is not None or self.count is not None):
-            raise UsageError(
-                "query-failed",
-                f"{self.expression} computes a value, so it always has a result. Write "
-                + _instead_of_exists(found.texts[0], self.exists),
-            )
-        nothing = found.hint or "The expression found nothing."
-        return self._judged(subject, found_in(found), nothing, self.which)
-
-    def expects_failure(self, subject: Subject) -> bool | None:
-        """Any error page meets an absence or `$[*]`, so only a value found by name counts."""
-        if set(_NAME.findall(self.expression)) <= {"len", *subject.exchange.wrapper_names}:
-            return None
-        telling = {"equals", "one_of"}
-        if self.language != "html":  # Every error page has a title and a heading.
-            telling |= {"matches", "exists", "contains", "count"}
-        if self.inverted or telling.isdisjoint(self.expectation.given):
-            return None
-        if (subject.exchange.failure_key or "") not in self.expression:
-            return None
-        if self.check(subject).outcome != "passed":
-            return None
-        found = subject.find(self.expression, self.language, self.namespaces)
-        return None if found.vacuous or not found.texts else True
-
-
-def _instead_of_exists(value: str, exists: bool | None) -> str:
-    if exists is not None and value in ("true", "false"):
-        return f"`equals: {str(exists).lower()}` in place of `exists`."
-    key = "count" if exists is None else "exists"
-    return f"the path alone as the expression, or `equals` in place of `{key}`."
 
 
 class Schema(Assertion, frozen=True, kw_only=True, tag="schema"):
@@ -361,28 +162,6 @@ def outcome(results: Iterable[AssertionResult]) -> Outcome:
     if "errored" in outcomes:
         return "errored"
     return "failed" if "failed" in outcomes else "passed"
-
-
-def result(
-    assertion: Assertion,
-    holds: bool,
-    *,
-    expected: str | None = None,
-    actual: str | None = None,
-    why: str | None = None,
-) -> AssertionResult:
-    """The result of any assertion. One that holds shows no values."""
-    label = assertion.name or assertion.label
-    if holds:
-        return AssertionResult(type=assertion.type_name, label=label, outcome="passed")
-    return AssertionResult(
-        type=assertion.type_name,
-        label=label,
-        outcome="failed",
-        expected=expected,
-        actual=actual,
-        message=why,
-    )
 
 
 def _evaluate(assertion: Assertion, subject: Subject) -> AssertionResult:
