@@ -192,7 +192,7 @@ class SequenceRun:
             for name in step.gives:
                 values.typed.pop(name, None)
             return None, self._sequence(used, at.inside(step), values.typed)
-        arguments = values.fill(spec.arguments, expand)
+        arguments = values.fill_arguments(spec.arguments, expand)
         sending = replace(
             self._sending,
             sequence=values,

@@ -13,6 +13,7 @@ from wirebench_core.toolbox.templates import PLACEHOLDER, split
 SCOPE = "#Sequence#"
 UNRESOLVED = "placeholder-unresolved"
 
+_OF_A_LOGIN = "${#Login#"
 _FIELD = re.compile(r"[^.\[\]]+")
 
 
@@ -69,6 +70,24 @@ class Values(Mapping[str, str]):
             return template
         name = whole_name(template)
         return self._value(name, expand) if name else self._text(template, expand)
+
+    def fill_arguments(self, template: JsonObject, expand: Callable[[str], str]) -> JsonObject:
+        """The send fills `${#Login#...}` itself, so no value may bring one with it."""
+        written = 0
+
+        def counting(placeholder: str) -> str:
+            nonlocal written
+            written += (text := expand(placeholder)).count(_OF_A_LOGIN)
+            return text
+
+        arguments: JsonObject = self.fill(template, counting)
+        if jsontext.dump(arguments).count(_OF_A_LOGIN) > written:
+            raise RefusedError(
+                "invalid-input",
+                f"A value holds the text {_OF_A_LOGIN}, which a call would fill with a credential. "
+                "Send it with a saved request instead.",
+            )
+        return arguments
 
     def _text(self, template: str, expand: Callable[[str], str]) -> str:
         return "".join(
