@@ -100,7 +100,7 @@ def _logins(project: Project, library: "Library | None") -> set[object]:
 
 
 def _steps_only(bench: Workbench, library: "Library", sending: Sending) -> set[object]:
-    """The files of the requests that read what only their sequence can give them."""
+    """The files of the requests that need their sequence: for a value, or to undo their write."""
     from wirebench_runner.sequences.values import placeholders_in, root_of
 
     expand = bench.pipeline.expander(sending, bench.redactor)
@@ -109,6 +109,8 @@ def _steps_only(bench: Workbench, library: "Library", sending: Sending) -> set[o
         for step in sequence.every_step():
             if step.request is None or step.request.file in files:
                 continue
+            if sequence.teardown and not step.request.spec.safe:
+                files.add(step.request.file)
             for name in {*step.request_reads, *placeholders_in(step.request.spec.assertions)}:
                 is_given = sequence.spec.data or root_of(name, sequence.names)
                 lack = _lack(name, expand)

@@ -1,7 +1,8 @@
 """Sends one request of a run, with the run's pauses and retries."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from msgspec import Struct
@@ -73,6 +74,16 @@ class RetryingSender:
             return send()
         except Exception as error:
             return self._bench.shown_error(error)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """The sends in here do not notice that the run is cancelled."""
+    token = cancellation.set(threading.Event())
+    try:
+        yield
+    finally:
+        cancellation.reset(token)
 
 
 def may_repeat(request: Request) -> bool:

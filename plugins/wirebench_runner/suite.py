@@ -65,7 +65,7 @@ class Suite:
         from wirebench_runner.sequences.runs import SequenceRun
 
         run = SequenceRun(self._bench, self._options, self._sender, sending)
-        if any(each.teardown for each in unit.runnable.with_used()):
+        if unit.runnable.has_teardown:
             self._with_teardown.add(run)
         try:
             return run.run(unit.runnable, unit.iteration).rows

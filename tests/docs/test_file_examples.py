@@ -8,6 +8,7 @@ import pytest
 from tests.docs.references import DOCS
 from wirebench_core import Workbench
 from wirebench_core.checking.golden_file import Golden
+from wirebench_core.model.files import FolderFile
 from wirebench_core.model.keystores import KeystoresFile
 from wirebench_mock.files import MockFile, OperationFile, ResponseFile
 from wirebench_runner.sequences.files import SequenceFile
@@ -19,6 +20,7 @@ READ_ON_DEMAND = {
     "*.response.yaml": ResponseFile,
     "*.sequence.yaml": SequenceFile,
     "*.target.yaml": TcpFile,
+    "folder.yaml": FolderFile,
     "keystores.yaml": KeystoresFile,
     "mock.yaml": MockFile,
     "operation.yaml": OperationFile,

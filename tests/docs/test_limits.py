@@ -33,7 +33,12 @@ CONSTANTS = {
     "Sessions over HTTP": "wirebench_mcp.sessions:MAX_SESSIONS",
     "`--jobs`": "wirebench_runner.options:MAX_JOBS",
     "`--retry`": "wirebench_runner.options:MAX_RETRIES",
-    "Steps in a sequence": "wirebench_runner.sequences.files:MAX_STEPS",
+    "Steps in one list of a sequence": "wirebench_runner.sequences.files:MAX_STEPS",
+    "Steps with those in loops and used sequences": "wirebench_runner.sequences.loading:MAX_SIZE",
+    "Nesting of loops and used sequences": "wirebench_runner.sequences.loading:MAX_NESTING",
+    "Items of a loop": "wirebench_runner.sequences.runs:MAX_ITEMS",
+    "A step's `timeoutMs`": "wirebench_runner.sequences.files:MAX_WAIT_MS",
+    "Step runs in one run of a sequence": "wirebench_runner.sequences.runs:MAX_TOTAL_RUNS",
     "Parts of a multipart response": "wirebench_soap.attachments.mime:MAX_PARTS",
     "Events in a result": "wirebench_rest.replies:EVENTS",
     "Branches of a `oneOf` among which overlap is looked for": (

@@ -106,7 +106,9 @@ def jobs():
             if pk not in polls:
                 raise Http404
             polls[pk] += 1
-            return response.Response({"id": int(pk), "state": "done" if polls[pk] > 2 else "running"})
+            return response.Response(
+                {"id": int(pk), "state": "done" if polls[pk] > 2 else "running"}
+            )
 
     return Jobs
 

@@ -1,8 +1,6 @@
 """One run of a sequence, with its loops, the sequences that it uses, and its teardown."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from msgspec import Struct
@@ -13,14 +11,13 @@ from wirebench_core.model.findings import Outcome
 from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.http import CookieJar
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_runner import rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
-from wirebench_runner.sender import Attempts, RetryingSender
+from wirebench_runner.sender import Attempts, RetryingSender, uninterrupted
 from wirebench_runner.sequences import guards, inputs
 from wirebench_runner.sequences.blocks import Block
 from wirebench_runner.sequences.files import FromCookie
@@ -63,11 +60,13 @@ class SequenceRun:
         self._sending = replace(sending, cookies=jar)
         self._secrets: dict[str, None] = {}
         self._runs = 0
+        self._has_teardown = False
 
     def run(
         self, sequence: Sequence, iteration: int | None, given: Mapping[str, Json] = {}
     ) -> SequenceResult:
         """Raises, before anything is sent, if an input has no value that fits."""
+        self._has_teardown = sequence.has_teardown
         offered = inputs.offered(sequence, self._sending, self._expander())
         frame = self._frame(sequence, offered | dict(given))
         outputs: JsonObject = {}
@@ -121,8 +120,7 @@ class SequenceRun:
             done += self._block(frame, sequence.steps, at)
         finally:
             if sequence.teardown:
-                with self._uninterrupted():
-                    done += self._block(replace(frame, in_teardown=True), sequence.teardown, at)
+                done += self._teardown(frame, at)
             for name, template in sequence.spec.outputs.items():
                 try:
                     if not _unset(frame.values, template):
@@ -133,16 +131,16 @@ class SequenceRun:
                         done.append(Done(rows.errored(row, self._bench.shown_error(error))))
         return done
 
-    @contextmanager
-    def _uninterrupted(self) -> Iterator[None]:
-        """Neither Ctrl-C nor a run that was too long stops a teardown."""
-        token, runs = cancellation.set(threading.Event()), self._runs
+    def _teardown(self, frame: _Frame, at: Position) -> list[Done]:
+        """Neither Ctrl-C nor a run that was too long stops it."""
+        if self._sender.cancelled.is_set():
+            self._bench.console.warn("Interrupted, so cleaning up. A second Ctrl-C stops that too.")
+        runs = self._runs
         self._runs = runs if runs < MAX_TOTAL_RUNS else 0
-        try:
-            yield
-        finally:
-            cancellation.reset(token)
-            self._runs = max(runs, self._runs)
+        with uninterrupted():
+            done = self._block(replace(frame, in_teardown=True), frame.sequence.teardown, at)
+        self._runs = max(runs, self._runs)
+        return done
 
     def _halted(self) -> str | None:
         if self._sender.cancelled.is_set():
@@ -199,7 +197,15 @@ class SequenceRun:
             secrets=(*self._sending.secrets, *self._secrets),
             timeout_ms=self._sending.timeout_ms or frame.sequence.spec.settings.step_timeout_ms,
         )
-        send = StepSend(self._bench, self._options, self._sender, step, arguments, sending)
+        send = StepSend(
+            self._bench,
+            self._options,
+            self._sender,
+            step,
+            arguments,
+            sending,
+            has_teardown=self._has_teardown,
+        )
         return send.run(at, values.typed, pause_ms)
 
     def _each(self, frame: _Frame, at: Position, step: Step, items: Json) -> list[Done]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
-from wirebench_runner.sender import Attempts, RetryingSender, may_repeat, may_retry
+from wirebench_runner.sender import Attempts, RetryingSender, may_repeat, may_retry, uninterrupted
 from wirebench_runner.sequences.steps import Position, Step
 from wirebench_runner.sequences.transfers import Transfers
 
@@ -52,10 +53,14 @@ class StepSend:
         step: Step,
         arguments: JsonObject,
         sending: Sending,
+        *,
+        has_teardown: bool,
     ) -> None:
         self._bench, self._options, self._sender = bench, options, sender
         self._step, spec = step, step.spec
         self._arguments = arguments
+        # Cut off, a write may still take effect, and the teardown would not learn what it made.
+        self._must_finish = has_teardown and bool(spec.transfers) and not self._is_harmless
         if step.target and not spec.unchecked:
             self._arguments = _numbers_as_texts(step.target, arguments)
         elif step.target and (accepted := _accepted(step.target, arguments)) is not None:
@@ -106,10 +111,11 @@ class StepSend:
 
     def _send(self, timeout_ms: int | None = None) -> Sent:
         sending = replace(self._sending, timeout_ms=timeout_ms or self._sending.timeout_ms)
-        if self._step.target:
-            return self._bench.pipeline.call(self._step.target, self._arguments, sending)
-        assert self._step.request is not None, "an enabled step is tied"
-        return self._bench.pipeline.send(self._step.request, sending)
+        with uninterrupted() if self._must_finish else nullcontext():
+            if self._step.target:
+                return self._bench.pipeline.call(self._step.target, self._arguments, sending)
+            assert self._step.request is not None, "an enabled step is tied"
+            return self._bench.pipeline.send(self._step.request, sending)
 
     def _done(self, at: Position, attempts: Attempts, values: JsonObject) -> Done:
         sent = attempts.sent

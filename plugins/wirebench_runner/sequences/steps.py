@@ -82,6 +82,11 @@ class Sequence(Struct, frozen=True, kw_only=True):
     def goldens(self) -> Path:
         return self.file.with_name(self.file.name.removesuffix(SUFFIX) + GOLDENS)
 
+    @property
+    def has_teardown(self) -> bool:
+        """It has a `finally`, or uses a sequence that has."""
+        return any(each.teardown for each in self.with_used())
+
     def own_steps(self) -> Iterator[Step]:
         """The enabled ones, with those in loops and under `finally`."""
         return enabled_in((*self.steps, *self.teardown))

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from contextvars import copy_context
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.support.suites import contents, reply
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.gates import Gates
 from wirebench_core.sending.options import Sending
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.workbench import Workbench
 from wirebench_runner.sequences.standalone import check_sequence, run_sequence
 
@@ -80,8 +83,13 @@ outputs: {tags: "${item.tags}"}
 """)
     rows = shop.rows(*FLOW, "--var", "count=3", "--var", "code=12")
     assert json.loads(shop.seen[1]["body"]) == {
-        **{"item": item, "at": 2, "in": "3x ${secret:x}", "n": 3},
-        **{"code": "12", "gift": True, "own": "${gift}"},
+        "item": item,
+        "at": 2,
+        "in": "3x ${secret:x}",
+        "n": 3,
+        "code": "12",
+        "gift": True,
+        "own": "${gift}",
     }
     assert rows[-1]["outputs"] == {"tags": ["a", 2]}
 
@@ -229,7 +237,11 @@ outputs: {{made: "${{id}}"}}
         "Make",
     )
     shop.script("/items/1", reply({}, 500))
-    flow(f"steps: [{{use: Make, with: {{fails: 1}}}}, {MAKE}]\nfinally: [{DROP}]".replace("${id", "${made"))
+    flow(
+        f"steps: [{{use: Make, with: {{fails: 1}}}}, {MAKE}]\nfinally: [{DROP}]".replace(
+            "${id", "${made"
+        )
+    )
     assert shop.outcomes(*FLOW, code=1) == [
         ("Make/make", "passed"),
         ("Make/get", "failed"),
@@ -277,6 +289,25 @@ def test_a_teardown_runs_after_ctrl_c(shop, flow):
     released.set()
     outcomes = [row["outcome"] for row in json.loads(out)["requests"]]
     assert (process.returncode, outcomes) == (130, ["passed", "skipped", "passed"])
+
+
+def test_a_write_under_way_finishes_so_that_the_teardown_can_undo_it(shop, flow):
+    cancelled = threading.Event()
+    shop.script("/items", lambda _: (cancelled.set(), time.sleep(0.2)) and reply({"id": 7}))
+    flow(f"steps: [{MAKE}, {GET}]\nfinally: [{DROP}]")
+    context = copy_context()
+    context.run(cancellation.set, cancelled)
+    with Workbench(shop.cli.project) as bench:
+        ran = context.run(run_sequence, bench, "Flow", {}, Sending())
+    assert [row.outcome for row in ran.rows] == ["passed", "skipped", "passed"]
+    assert ran.outcome == "errored"
+
+
+def test_a_write_that_a_teardown_undoes_is_not_sent_alone(shop, flow):
+    shop.request("make", method="POST")
+    shop.request("look")
+    flow("steps: [request: Shop/make, request: look]\nfinally: [call: Api/list]")
+    assert [row["path"] for row in shop.rows("Shop")] == ["Shop/look"]
 
 
 def test_a_sequence_runs_for_each_row_of_its_own_data_and_may_break_the_contract(shop, flow):
@@ -419,7 +450,9 @@ def test_the_gates_hold_for_call_steps_and_teardowns(shop, flow, gates, code):
 
 
 def test_one_sequence_is_run_or_checked_from_python(shop, flow):
-    flow(f'inputs: {{n: {{type: integer}}}}\nsteps: [{MAKE}]\noutputs: {{both: ["${{n}}", "${{id}}"]}}')
+    flow(
+        f'inputs: {{n: {{type: integer}}}}\nsteps: [{MAKE}]\noutputs: {{both: ["${{n}}", "${{id}}"]}}'
+    )
     with Workbench(shop.cli.project) as bench:
         ran = run_sequence(bench, "Flow", {"n": 1}, Sending())
         assert (ran.outcome, ran.values) == ("passed", {"n": 1, "id": 7})
