@@ -450,9 +450,7 @@ def test_the_gates_hold_for_call_steps_and_teardowns(shop, flow, gates, code):
 
 
 def test_one_sequence_is_run_or_checked_from_python(shop, flow):
-    flow(
-        f'inputs: {{n: {{type: integer}}}}\nsteps: [{MAKE}]\noutputs: {{both: ["${{n}}", "${{id}}"]}}'
-    )
+    flow(f'inputs: {{n: {{}}}}\nsteps: [{MAKE}]\noutputs: {{both: ["${{n}}", "${{id}}"]}}')
     with Workbench(shop.cli.project) as bench:
         ran = run_sequence(bench, "Flow", {"n": 1}, Sending())
         assert (ran.outcome, ran.values) == ("passed", {"n": 1, "id": 7})
