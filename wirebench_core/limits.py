@@ -43,4 +43,4 @@ EXPRESSION_SECONDS = 5.0
 """The longest that a user's query or regular expression may run."""
 
 TOOLS = 128
-"""The most operations that one MCP server lists as tools of their own."""
+"""The most tools that one MCP server lists, of every sort."""

@@ -84,7 +84,7 @@ class Workbench:
     def call(
         self, operation: str, arguments: JsonObject | None = None, **options: object
     ) -> JsonObject:
-        """Call an operation by its ref or tool name. Options: `environment`, `select`."""
+        """Call an operation by its ref or tool name. The options are those of `call`."""
         return self.invoke(
             "call", {"operation": operation, "arguments": arguments or {}, **options}
         )
@@ -199,6 +199,14 @@ class Workbench:
             return typed_path(path)
         access = FileAccess(self.root, self.history_folder, self.gates.files)
         return access.require(typed_path(path))
+
+    def writable(self, path: Path | str) -> Path:
+        """Check a path that the caller named, before it is written. This passes the write gate."""
+        if self.gates.agent and self.gates.write:
+            access = FileAccess(self.root, self.history_folder, self.gates.files)
+            access.require_writable(typed_path(path), (it.folder for it in self.project.containers))
+        self.gates.require("write")
+        return typed_path(path)
 
     def record_exchange(self, item: str, kind: str, exchange: "Exchange") -> "Recorded":
         """Redact an exchange that belongs to no container, and keep it in History."""

@@ -15,7 +15,7 @@ from wirebench_mcp.toolset import Toolset
 def serve(toolset: Toolset, endpoint: Endpoint) -> None:
     manager = StreamableHTTPSessionManager(
         ToolServer(toolset),
-        json_response=True,
+        json_response=not toolset.bench.gates.ask,  # A question needs an event stream.
         json_cancel_on_disconnect=True,
         session_idle_timeout=None,
         max_sessions=None,

@@ -11,14 +11,24 @@ from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox.identifiers import option_name
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
+from wirebench_mcp.verb_tools import as_list
 
 _DESCRIPTION_CHARACTERS = 800
 _ENVIRONMENTS_NAMED = 8
-_SELECT = {"type": "string", "description": "A JSONPath or XPath: return only its matches."}
+_OPTIONS: dict[str, Schema] = {
+    "select": {"type": "string", "description": "A JSONPath or XPath: return only its matches."},
+    "fields": {"type": "array", "items": {"type": "string"}},
+    "pages": {"type": "integer"},
+    "saveTo": {"type": "string"},
+    "overwrite": {"type": "boolean"},
+    "unchecked": {"type": "boolean"},
+    "verbose": {"type": "boolean"},
+}
+"""Those of `call`, whose tool describes them: a hundred tools would each repeat the words."""
 
 
 def operation_tools(bench: Workbench, operations: list[Listed]) -> list[Tool]:
-    options = {"environment": _environment_schema(bench), "select": _SELECT}
+    options = {"environment": _environment_schema(bench), **_OPTIONS}
     return [
         _tool(bench.catalog.load(listed), listed.tool, options)
         for listed in operations
@@ -46,6 +56,8 @@ def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
 def _call_arguments(name: str, keys: dict[str, str], arguments: JsonObject) -> JsonObject:
     own = dict(arguments)
     options = {option: own.pop(key, None) for option, key in keys.items()}
+    if isinstance(options["fields"], str):
+        options["fields"] = as_list(options["fields"])
     return {"operation": name, "arguments": own, **options}
 
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from wirebench_core import limits
 from wirebench_core.contracts.catalog import Listed
-from wirebench_core.errors import RefusedError, UsageError, WirebenchError, near_names
+from wirebench_core.errors import UsageError, WirebenchError, near_names
 from wirebench_core.workbench import Workbench
 
 
@@ -44,22 +43,9 @@ def check_flags(bench: Workbench) -> None:
             )
 
 
-def too_many(operations: list[Listed]) -> RefusedError | None:
-    if len(operations) <= limits.TOOLS:
-        return None
-    counts = Counter(listed.container.name for listed in operations).most_common(8)
-    return RefusedError(
-        "too-many-tools",
-        f"{len(operations):,} operations are more than the {limits.TOOLS} tools that a server "
-        f"lists ({', '.join(f'{name}: {count:,}' for name, count in counts)}). Pass --on-demand "
-        "to let the agent search and call them all, or choose some with --tools.",
-    )
-
-
-def that_fit(operations: list[Listed]) -> list[Listed]:
+def that_fit(operations: list[Listed], room: int) -> list[Listed]:
     """Whole containers, the earliest first, so that a large import takes no tool away."""
     kept: set[str] = set()
-    room = limits.TOOLS
     for slug, count in Counter(listed.container.slug for listed in operations).items():
         if count <= room:
             kept.add(slug)

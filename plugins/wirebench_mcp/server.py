@@ -1,7 +1,6 @@
 """The SDK's server over a toolset. Tools run in threads, so that a slow one holds up no other."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -18,10 +17,11 @@ from mcp.shared.exceptions import MCPError
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_mcp.attendance import Attendant
+from wirebench_mcp.calls import ToolCall
 from wirebench_mcp.instructions import instructions
-from wirebench_mcp.toolset import ToolOutput, Toolset
+from wirebench_mcp.toolset import Toolset
 
 CALLS_AT_ONCE = 256
 
@@ -36,10 +36,11 @@ class ToolServer(Server[None]):
         self._announced = toolset.revision
         self._changes = InMemorySubscriptionBus()
         self._calls = CapacityLimiter(CALLS_AT_ONCE)
+        self._attendant = Attendant()
         super().__init__(
             "wirebench",
             version=version("wirebench-toolkit"),
-            instructions=instructions(toolset.bench.gates, on_demand=toolset.on_demand),
+            instructions=instructions(toolset.bench.gates, on_demand=not toolset.lists_all),
             lifespan=lambda _: self._watching(),
             # No argument is mirrored in a header. Without this, each call would list the tools.
             get_tool_input_schema=lambda name: None,
@@ -62,27 +63,27 @@ class ToolServer(Server[None]):
         return types.ListToolsResult.model_validate({"tools": self._toolset.listing})
 
     async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> Json:
-        """The result is in its wire form, which the SDK checks as it would a model."""
-        arguments = params.arguments
+        arguments = params.arguments or {}
         if arguments and context.request is not None:
             arguments = _exact_arguments(await context.request.body())
-        output = await self._call_in_thread(params.name, arguments or {})
+        if params.request_state:
+            result = await self._attendant.resume(context, params, arguments)
+        else:
+            call = ToolCall(self._toolset, params.name, arguments)
+            if self._toolset.bench.gates.ask or "progress_token" in (context.meta or ()):
+                task = asyncio.create_task(self._in_thread(call))
+                result = await self._attendant.attend(context, call, task)
+            else:
+                result = await self._in_thread(call)
         await self._announce()
-        content = [{"type": "text", "text": output.text}]
-        return {"content": content, "isError": output.is_error, "resultType": "complete"}
+        return result
 
-    async def _call_in_thread(self, name: str, arguments: JsonObject) -> ToolOutput:
+    async def _in_thread(self, call: ToolCall) -> JsonObject:
         """If the client cancels the call, its thread is told to end its sends."""
-        cancelled = threading.Event()
-
-        def call() -> ToolOutput:
-            cancellation.set(cancelled)
-            return self._toolset.call(name, arguments)
-
         try:
-            return await to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._calls)
+            return await to_thread.run_sync(call.run, abandon_on_cancel=True, limiter=self._calls)
         except asyncio.CancelledError:
-            cancelled.set()
+            call.cancelled.set()
             raise
 
     @asynccontextmanager
@@ -92,6 +93,7 @@ class ToolServer(Server[None]):
             yield
         finally:
             watcher.cancel()
+            self._attendant.close()
 
     async def _watch(self) -> None:
         while True:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from wirebench_core import limits
 from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.verb import Gate, Result, Tool
 from wirebench_core.project.watch import Reloader
@@ -33,10 +34,12 @@ class Toolset:
         self.reloader = Reloader(bench, self._reread)
         self._gone: set[str] = set()
         self._fixed = verb_tools(bench)
+        self.lists_all = not on_demand
+        """Each operation has a tool of its own."""
         # With --allow-write, the agent's first import makes the project.
         if bench.root or not bench.gates.write:
             selection.check_flags(bench)
-        self._tools = self._read(starting=True)
+        self._tools = self._read()
         self.listing = self._listing()
         """The tools as `tools/list` gives them."""
 
@@ -54,7 +57,7 @@ class Toolset:
     def _reread(self) -> None:
         """List the tools again. While a file is broken, they stay as they were."""
         try:
-            tools = self._read(starting=False)
+            tools = self._read()
         except Exception as error:
             self.bench.console.warn(str(self.bench.shown_error(error)))
             return
@@ -88,18 +91,24 @@ class Toolset:
             "tool-not-found", f"There is no tool '{name}'.{near_names(name, self._tools)}{advice}"
         )
 
-    def _read(self, *, starting: bool) -> dict[str, Tool]:
+    def _read(self) -> dict[str, Tool]:
         """Where two tools have one name, the first keeps it."""
         bench = self.bench
         tools = list(self._fixed)
         if bench.root:
             operations = [] if self.on_demand else selection.selected(bench)
-            if refusal := selection.too_many(operations):
-                if starting:
-                    raise refusal
-                bench.console.warn(f"Some operations can be reached only by `call`. {refusal}")
-            tools += operation_tools(bench, selection.that_fit(operations))
-            tools += bench.plugins.tools(bench)
+            others = list(bench.plugins.tools(bench))
+            room = max(limits.TOOLS - len(tools), 0)
+            if len(others) > room:
+                bench.console.warn(f"{len(others) - room} tools of plugins do not fit in the list.")
+            fitting = selection.that_fit(operations, room - len(others))
+            self.lists_all = not self.on_demand and len(fitting) == len(operations)
+            if len(fitting) < len(operations):
+                bench.console.warn(
+                    f"{len(operations) - len(fitting):,} operations do not fit in {limits.TOOLS} "
+                    "tools, so they are served on demand, by `call`. --tools chooses some."
+                )
+            tools += operation_tools(bench, fitting) + others[:room]
         by_name: dict[str, Tool] = {}
         for tool in tools:
             if by_name.setdefault(tool.name, tool) is not tool:

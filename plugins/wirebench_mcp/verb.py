@@ -12,6 +12,9 @@ from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.workbench import Workbench
 
+USUAL_CAP = 40_000
+"""Clients move a larger result to a file, out of the model's sight."""
+
 SMALLEST_CAP = 500
 """A lower --max-result would leave no room for a status, a History id and the note on the cut."""
 
@@ -20,6 +23,9 @@ class McpInput(Input, frozen=True, kw_only=True):
     allow_send: Annotated[bool, about("Let the agent send requests.")] = False
     allow_write: Annotated[bool, about("Let the agent change the project.")] = False
     read_only: Annotated[bool, about("Send only safe HTTP methods, such as GET.")] = False
+    ask: Annotated[
+        bool, about("Have the person approve each write, and each use of a protected environment.")
+    ] = False
     environments: Annotated[
         tuple[str, ...],
         about("Allow only these environments.", flags=("-e", "--env"), metavar="A,B"),
@@ -32,14 +38,14 @@ class McpInput(Input, frozen=True, kw_only=True):
         ),
     ] = ()
     files: Annotated[
-        tuple[str, ...], about("Let the agent read files in this folder too.", metavar="DIR")
+        tuple[str, ...], about("Let the agent read and save files in this folder.", metavar="DIR")
     ] = ()
     on_demand: Annotated[
         bool, about("List no tool per operation: the agent searches, describes and calls.")
     ] = False
     max_result: Annotated[
         int, Meta(ge=1), about("Cut each result at this many characters.", metavar="CHARS")
-    ] = limits.RESULT_CHARACTERS
+    ] = USUAL_CAP
     http: Annotated[
         int | None, about("Serve Streamable HTTP on 127.0.0.1, not stdio.", metavar="PORT")
     ] = None
@@ -65,6 +71,7 @@ def mcp(bench: Workbench, arguments: McpInput) -> Served:
         send=arguments.allow_send,
         write=arguments.allow_write,
         read_only=arguments.read_only,
+        ask=arguments.ask,
         environments=_names(arguments.environments, "-e"),
         tools=() if tools == ("none",) else tools,
         files=tuple(map(_folder, arguments.files)),

@@ -10,7 +10,7 @@ from wirebench_core.model.contract import Schema
 from wirebench_core.model.verb import InputField, Tool, Verb
 from wirebench_core.schemas.tool import tool_schema
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 
 
@@ -49,8 +49,17 @@ def _schema(fields: list[InputField]) -> Schema:
 
 def _unquoted(fields: dict[str, InputField], arguments: JsonObject) -> JsonObject:
     """Read the objects and lists that some clients send as JSON text."""
-    nested = {key for key, field in fields.items() if get_origin(field.type) in (dict, list, tuple)}
-    return {
-        key: jsontext.parse_or_text(value) if key in nested and isinstance(value, str) else value
-        for key, value in arguments.items()
-    }
+    read = dict(arguments)
+    for key, value in arguments.items():
+        if isinstance(value, str) and key in fields:
+            if fields[key].type == tuple[str, ...]:
+                read[key] = as_list(value)
+            elif get_origin(fields[key].type) in (dict, list, tuple):
+                read[key] = jsontext.parse_or_text(value)
+    return read
+
+
+def as_list(text: str) -> Json:
+    """A list of texts that came as JSON text, or as its one item."""
+    value = jsontext.parse_or_text(text)
+    return value if isinstance(value, list) else [text]

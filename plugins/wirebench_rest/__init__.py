@@ -1,7 +1,7 @@
 """REST: OpenAPI contracts, and requests over plain HTTP."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wirebench_core.hookspecs import hookimpl
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.mocking import Service
     from wirebench_core.model.request import Draft, Purpose
     from wirebench_core.model.send import Send
+    from wirebench_core.model.verb import Verb
     from wirebench_core.toolbox.jsontext import JsonObject
 
 
@@ -31,6 +32,13 @@ def wirebench_protocol() -> "Protocol":
         suffixes=(".json", ".yaml", ".yml"),
         update_rules=OpenApiUpdateRules(),
     )
+
+
+@hookimpl
+def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
+    from wirebench_rest.request_verb import request
+
+    return (request,)
 
 
 @hookimpl

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Container
 from functools import partial
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
@@ -13,18 +13,28 @@ from wirebench_core.model.request import Draft, Purpose
 from wirebench_core.schemas.keywords import CREDENTIAL
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.verbs.local_files import FileWantedError
 from wirebench_rest.codecs import multipart, styles
-from wirebench_rest.codecs.encoding import Bytes, Encoded, Form, Parts, Text, encode, form_fields
+from wirebench_rest.codecs.encoding import (
+    Bytes,
+    Encoded,
+    Form,
+    Parts,
+    Text,
+    encode,
+    unread_file,
+)
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
 from wirebench_rest.files import Slot
 from wirebench_rest.payloads import DEFAULT_TYPES
-from wirebench_rest.urls import as_row, escape_but_reserved, escape_value, query_text
+from wirebench_rest.rows import Rows, row_of
 from wirebench_rest.wire import (
     GROUPS,
     OTHER_PARTS,
     PART_HEADERS,
     PATH_VARIABLE,
     SIMPLE,
+    Media,
     Parameter,
     Wire,
     kind_of,
@@ -33,89 +43,12 @@ from wirebench_rest.wire import (
     wire_of,
 )
 
-_COOKIE_SIGNS = "!#$&'()*+/:<=>?@[]^`{|}"
 _LANGUAGES = {usual: language for language, usual in DEFAULT_TYPES.items()}
 _EXTENSIONS = {"json": "json", "xml": "xml", "text": "txt", "html": "html", "javascript": "js"}
 _SAMPLE_FILE = "c2FtcGxl"
 
 
-class Rows:
-    def __init__(self) -> None:
-        self.path: list[JsonObject] = []
-        self.query: list[JsonObject] = []
-        """These two hold their text as it goes on the wire, percent-encoded."""
-        self._headers: list[JsonObject] = []
-        self._cookies: dict[bool, list[str]] = {}
-
-    def add(self, parameter: Parameter, value: Json, *, enabled: bool) -> None:
-        name = parameter.name
-        match parameter.location:
-            case "path":
-                self.path.append(_row(name, styles.single(name, value, parameter, escape_value)))
-            case "query":
-                escape = escape_but_reserved if parameter.allow_reserved else escape_value
-                pairs = styles.pairs(name, value, parameter, escape)
-                # An empty value gets its `=`, as some servers read a bare name as null.
-                self.query += [
-                    _row(key if text else f"{key}=", text, enabled) for key, text in pairs
-                ]
-            case "querystring":
-                self.query += [_row(*pair, enabled) for pair in _whole_query(parameter, value)]
-            case "cookie":
-                pairs = styles.pairs(name, value, parameter, _escape_cookie)
-                self._cookies.setdefault(enabled, []).extend(map("=".join, pairs))
-            case "header" if value is not None:
-                self.add_header(name, styles.single(name, value, parameter, str), enabled=enabled)
-
-    def add_header(self, name: str, value: str, *, enabled: bool = True) -> None:
-        self._headers.append(_row(name, value, enabled))
-
-    @property
-    def headers(self) -> list[JsonObject]:
-        cookies = [(enabled, pairs) for enabled, pairs in self._cookies.items() if pairs]
-        return self._headers + [_row("Cookie", "; ".join(pairs), on) for on, pairs in cookies]
-
-    @property
-    def header_values(self) -> dict[str, str]:
-        return {row["name"]: row["value"] for row in self.headers}
-
-    def target(self, url: str) -> str:
-        """A URL with its path variables filled, and the query."""
-        values = {row["name"]: row["value"] for row in self.path}
-        url = PATH_VARIABLE.sub(lambda found: values.get(found[1], found[0]), url)
-        query = query_text((row["name"], row["value"]) for row in self.query)
-        return url + ("&" if "?" in url else "?") + query if query else url
-
-    def fields(self) -> JsonObject:
-        """The keys of the request's file. Rows stay encoded only if a style needs them to."""
-        path = [{**row, "value": as_row(row["value"])} for row in self.path]
-        query = [
-            {**row, "name": as_row(row["name"]), "value": as_row(row["value"])}
-            for row in self.query
-        ]
-        fields: JsonObject = {"pathParams": path, "query": query, "headers": self.headers}
-        if any(None in row.values() for row in (*path, *query)):
-            fields.update(pathParams=self.path, query=self.query, settings={"encodeUrl": False})
-        return {key: rows for key, rows in fields.items() if rows}
-
-
-def _row(name: str, value: str, enabled: bool = True) -> JsonObject:
-    return {"name": name, "value": value} | ({} if enabled else {"enabled": False})
-
-
-def _escape_cookie(text: str) -> str:
-    """Escape a cookie's value only if it must be, since a server may have set it as it is."""
-    is_legal = quote(text, _COOKIE_SIGNS + "%", errors="replace") == text
-    return text if is_legal else quote(text, _COOKIE_SIGNS, errors="replace")
-
-
-def _whole_query(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
-    if kind_of(parameter.content_type or "") == "form" and isinstance(value, dict):
-        return [(escape_value(name), escape_value(text)) for name, text in form_fields(value, {})]
-    return [(styles.single("", value, parameter, escape_value), "")]
-
-
-def _with_body(request: Draft, body: Encoded) -> Draft:
+def with_body(request: Draft, body: Encoded) -> Draft:
     files = {}
     attachments = {}
 
@@ -127,7 +60,7 @@ def _with_body(request: Draft, body: Encoded) -> Draft:
     def part(given: multipart.FormPart) -> JsonObject:
         named = {"name": given.name} | _unless(None, given.content_type)
         if given.headers:
-            named["headers"] = [_row(*header) for header in given.headers]
+            named["headers"] = [row_of(*header) for header in given.headers]
         if given.file_name is None:
             return {"kind": "text", **named, "value": given.content.decode()}
         file = {"fileName": given.file_name, "source": source(given.content)}
@@ -145,7 +78,7 @@ def _with_body(request: Draft, body: Encoded) -> Draft:
         case Bytes(content_type, content):
             keys = {"kind": "binary", "source": source(content), "contentType": content_type}
         case Form(_, pairs):
-            rows = [_row(*pair) for pair in pairs]
+            rows = [row_of(*pair) for pair in pairs]
             keys = {"kind": "form"} | ({"fields": rows} if rows else {})
         case Parts(content_type, parts):
             keys = {"kind": "multipart", "parts": list(map(part, parts))}
@@ -166,6 +99,12 @@ def draft(
     given = with_plain_integers(arguments, shape)
     filled = given if purpose == "call" else _filled_out(contract, operation, given, purpose, shape)
     rows = _rows(wire, shape, given, filled, purpose)
+    if purpose == "call":
+        _add_undeclared(rows, wire, shape, given)
+        if "body" in given and (
+            url := unread_file(given["body"], _media(wire, given), shape.member("body"))
+        ):
+            raise FileWantedError(url)
     body = _body(wire, filled, shape.member("body"))
     url = _url(wire)
     own = jsontext.plain(list(_own_credentials(wire, given)))
@@ -185,7 +124,7 @@ def draft(
         shown=shown,
         arguments=arguments if purpose == "call" else None,
     )
-    return request if body is None else _with_body(request, body)
+    return request if body is None else with_body(request, body)
 
 
 def on_the_wire(
@@ -298,12 +237,35 @@ def _own_credentials(wire: Wire, arguments: JsonObject) -> dict[Slot, str]:
     }
 
 
+def _add_undeclared(rows: Rows, wire: Wire, shape: Shape, given: JsonObject) -> None:
+    """An unchecked call may have parameters that the contract lacks. None is dropped."""
+    if strange := given.keys() - {*GROUPS.values(), "body", PART_HEADERS}:
+        raise UsageError(
+            "invalid-input",
+            f"'{min(strange)}' has no place in a request. "
+            "Put it in path, query, headers, cookies or body.",
+        )
+    if any(parameter.location == "querystring" for parameter in wire.parameters):
+        given = {group: members for group, members in given.items() if group != "query"}
+    for location, group in GROUPS.items():
+        for name, value in given.get(group, {}).items():
+            if name in shape.member(group).properties or (group, name) == ("headers", "Accept"):
+                continue
+            if not any(slot.holds(location, name) for slot in wire.credentials):
+                rows.add_undeclared(location, name, value)
+
+
+def _media(wire: Wire, arguments: JsonObject) -> Media:
+    headers = arguments.get("headers", {})
+    if chosen := next((headers[name] for name in headers if name.lower() == "content-type"), ""):
+        return matching(wire.bodies, str(chosen)) or Media(content_type=str(chosen))
+    return wire.bodies[0] if wire.bodies else Media(content_type="*/*")
+
+
 def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:
     if "body" not in arguments:
         return None
-    chosen = arguments.get("headers", {}).get("Content-Type")
-    declared = matching(wire.bodies, str(chosen)) if chosen else None
-    body = encode(arguments["body"], declared or wire.bodies[0], shape)
+    body = encode(arguments["body"], _media(wire, arguments), shape)
     if isinstance(body, Parts) and (by_part := arguments.get(PART_HEADERS)):
         return body._replace(parts=[_with_headers(part, by_part) for part in body.parts])
     return body

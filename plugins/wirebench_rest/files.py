@@ -17,6 +17,7 @@ from wirebench_core.model.files import (
     SecretVariable,
     Transport,
 )
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import TOKEN
@@ -42,6 +43,12 @@ class Slot(Record, frozen=True, kw_only=True):
         if location == "header" == self.location:
             return name.lower() == self.name.lower()
         return (location, name) == (self.location, self.name)
+
+    def replaces(self, auth: Auth | None) -> bool:
+        if self.holds("header", "Authorization"):
+            return True
+        keys = jsontext.plain(auth) or {}
+        return self.holds(keys.get("in", "header"), str(keys.get("name")))
 
 
 class ExtraKey(Slot, frozen=True, kw_only=True):
@@ -191,11 +198,14 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
         return self.body.file if isinstance(self.body, RawBody) else None
 
     def credentials(self, auth: Auth | None, api: ApiFile) -> tuple[Auth | None, list[ExtraKey]]:
-        """The auth and extra keys that apply. An own credential replaces its key, else the auth."""
+        """The auth and extra keys that apply. An own credential replaces the one in its place.
+
+        `Authorization` replaces any auth. Another scheme's key, such as `Sudo`, goes beside it.
+        """
         keys = [] if isinstance(auth, NoAuth) else list(api.extra_keys)
         for own in self.own_credentials:
             others = [key for key in keys if not own.holds(key.location, key.name)]
-            if others == keys:
+            if others == keys and own.replaces(auth):
                 auth = NoAuth()
             keys = others
         return auth, keys

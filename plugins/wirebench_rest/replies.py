@@ -2,18 +2,24 @@
 
 import base64
 import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import UNSET
 
-from wirebench_core.errors import UsageError
+from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Message
+from wirebench_core.model.findings import Problem
 from wirebench_core.schemas.check import Checker
+from wirebench_core.schemas.keywords import SUBTYPES
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import format_of
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.streams import with_json_data
+from wirebench_rest.drafting import input_shape
 from wirebench_rest.validation import check_message
 from wirebench_rest.wire import kind_of
 
@@ -24,6 +30,8 @@ EVENTS = 200
 """The most events that a result holds."""
 
 _NOTED_PROBLEMS = 5
+_ITEMS_SEARCHED = 50
+_INDEX = re.compile(r"/\d+(?=/|$)")
 _ANYTHING = Shape([], {})
 
 
@@ -32,23 +40,27 @@ def read_result(
 ) -> tuple[Json, tuple[str, ...]]:
     """The result, or `UNSET` if the body is shown in its place, and notes."""
     verdict = check_message(contract, operation, message, status)
-    notes = tuple(
-        f"The response departs from the contract at {problem.path}: {problem.message}"
-        for problem in verdict.problems[:_NOTED_PROBLEMS]
-    )
-    if len(verdict.problems) > _NOTED_PROBLEMS:
-        notes += ("There are more departures; 'validate' lists them.",)
+    notes = _drift_notes(verdict.problems)
     if verdict.outcome in ("unmatched", "skipped"):
         notes += verdict.notes
     notes += verdict.unchecked[:_NOTED_PROBLEMS]
+    result, said = result_of(message, verdict.value, is_faulted=bool(verdict.problems))
+    return result, notes + said
+
+
+def result_of(
+    message: Message, declared: Json = UNSET, *, is_faulted: bool = False
+) -> tuple[Json, tuple[str, ...]]:
+    """The same with no check. `declared` is the body as its schema reads it, if it has one."""
+    notes: tuple[str, ...] = ()
     if not message.body:
         return UNSET, notes
     kind = kind_of(message.content_type)
     try:
-        result = _undeclared(message) if verdict.value is UNSET else verdict.value
+        result = _undeclared(message) if declared is UNSET else declared
     except UsageError as error:
         result = UNSET
-        if kind == "multipart" and not verdict.problems:
+        if kind == "multipart" and not is_faulted:
             notes += (error.message,)
     if result is UNSET and message.text is None:
         result = _binary_summary(message)
@@ -62,16 +74,51 @@ def read_result(
 
 
 def argument_notes(contract: Contract, operation: Operation, arguments: JsonObject) -> list[str]:
-    """The formats that a call's arguments violate. They are sent all the same."""
+    """How a call's arguments depart from the contract. They were sent all the same."""
     checker = contract.once(
         (Checker, operation.key), lambda: Checker(operation.input, contract.definitions)
     )
-    return [
+    problems = checker.request_problems(arguments)
+    body = input_shape(contract, operation).member("body")
+    is_refusable = any(problem.severity == "error" for problem in problems)
+    strange = () if is_refusable else _strange_keys(arguments.get("body"), body, "/body")
+    departures = [
         f"The argument at {problem.path} departs from the contract, and was sent as it is: "
         + problem.message
-        for problem in checker.request_problems(arguments)
-        if problem.severity == "warning"
-    ][:_NOTED_PROBLEMS]
+        for problem in problems
+    ]
+    return [*islice(strange, _NOTED_PROBLEMS), *departures][:_NOTED_PROBLEMS]
+
+
+def _strange_keys(value: Json, shape: Shape, path: str) -> Iterator[str]:
+    """Most services ignore a key that they do not know, so a misspelt one would go unseen."""
+    if isinstance(value, list):
+        for at, item in enumerate(value[:_ITEMS_SEARCHED]):
+            yield from _strange_keys(item, shape.item(at), f"{path}/{at}")
+    elif isinstance(value, dict) and (known := shape.properties):
+        takes_others = shape.keyword("additionalProperties") not in (None, False)
+        is_open = takes_others or shape.keyword("patternProperties") or shape.keyword(SUBTYPES)
+        for at, (key, member) in enumerate(value.items()):
+            if key in known:
+                yield from _strange_keys(member, known[key], f"{path}/{key}")
+            elif at < _ITEMS_SEARCHED:
+                hint = near_names(key, known.keys() - value.keys(), 0.8 if is_open else 0.6)
+                if hint or not is_open:
+                    yield f"The contract has no '{key}' in {path}; it was sent as it is.{hint}"
+
+
+def _drift_notes(problems: Sequence[Problem]) -> tuple[str, ...]:
+    """A departure that each item of a list repeats is told once."""
+    distinct: dict[tuple[str, str], Problem] = {}
+    for problem in problems:
+        distinct.setdefault((_INDEX.sub("", problem.path or ""), problem.message), problem)
+    notes = tuple(
+        f"The response departs from the contract at {problem.path}: {problem.message}"
+        for problem in islice(distinct.values(), _NOTED_PROBLEMS)
+    )
+    if len(distinct) > _NOTED_PROBLEMS:
+        notes += ("There are more departures; 'validate' lists them.",)
+    return notes
 
 
 def _binary_summary(message: Message) -> JsonObject:

@@ -5,15 +5,16 @@ from urllib.parse import unquote
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from wirebench_core.errors import WirebenchError
+from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.auth import Auth, Credentials, NoAuth, secret_fields
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.send import Send, expand_headers
-from wirebench_core.toolbox.http import HttpRequest, HttpResponse
+from wirebench_core.toolbox.http import HttpRequest, HttpResponse, address_of
+from wirebench_core.toolbox.http.urls import with_login
 from wirebench_rest import graphql
 from wirebench_rest.files import ApiFile, RestRequestFile, Slot
 from wirebench_rest.payloads import payload_of
-from wirebench_rest.replies import argument_notes, read_result
+from wirebench_rest.replies import argument_notes, read_result, result_of
 from wirebench_rest.urls import url_of
 
 _UNAUTHORIZED = 401
@@ -28,7 +29,10 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
     request = _http_request(send, spec, api)
     response, unset = send_with_credentials(send, request, spec, api)
     message = Message(response.body, response.headers)
-    result, said = read_result(*send.call, message, response.status) if send.call else (UNSET, ())
+    if send.call:
+        result, said = read_result(*send.call, message, response.status)
+    else:
+        result, said = result_of(message) if send.request.draft else (UNSET, ())
     notes = [*response.notes, *said]
     if send.call and send.request.draft:
         notes += argument_notes(*send.call, send.request.draft.arguments or {})
@@ -67,7 +71,20 @@ def _http_request(send: Send, spec: RestRequestFile, api: ApiFile) -> HttpReques
     if content_type and ("content-type" in typed or not is_omitted):
         headers.append(("Content-Type", content_type))
     url = url_of(send, spec, api)
+    if send.request.draft and not spec.url.startswith("/"):
+        url = _on_own_origin(url, url_of(send, RestRequestFile(url="/"), api))
     return HttpRequest(spec.method.upper(), url, headers, content, spec.settings.omit_headers)
+
+
+def _on_own_origin(url: str, base: str) -> str:
+    """A caller may name a whole URL, but the API's credentials go only to the API."""
+    own, asked = address_of(base), address_of(url)
+    if asked.origin != own.origin or asked.login:
+        raise RefusedError(
+            "invalid-url",
+            f"This API is at {own.origin}. Give a path, or a URL there with no login in it.",
+        )
+    return with_login(asked.url, own.login)
 
 
 class _WithKeys(Auth, frozen=True, kw_only=True, tag="with-keys"):

@@ -53,7 +53,7 @@ class Message:
     @lazy
     def json(self) -> Json:
         """The parsed body, which readers must not change. Raises `invalid-json`."""
-        return jsontext.parse(self.body if self.text is None else self.text)
+        return jsontext.parse_received(self.body if self.text is None else self.text)
 
     @lazy
     def xml(self) -> "Element":

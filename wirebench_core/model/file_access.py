@@ -1,11 +1,14 @@
-"""The one rule on the files that an agent may read by naming their path."""
+"""The one rule on the files that an agent may read or write by naming their path."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
 from wirebench_core.errors import RefusedError, UsageError
+
+_PROJECT_SUFFIXES = (".yaml", ".yml", ".py")
 
 
 class FileAccess(Struct, frozen=True):
@@ -16,10 +19,7 @@ class FileAccess(Struct, frozen=True):
 
     def require(self, path: Path) -> Path:
         """Return `path`, unless it leads where an agent may not read. Links are followed."""
-        try:
-            real = Path(os.path.realpath(path))
-        except ValueError:
-            raise UsageError("file-not-found", "A path cannot hold a null byte.") from None
+        real = _real(path)
         if _is_in(self.history, real):
             raise RefusedError(
                 "invalid-input", f"{path} is in the History folder. Read History by an entry's id."
@@ -32,6 +32,24 @@ class FileAccess(Struct, frozen=True):
             )
         return path
 
+    def require_writable(self, path: Path, containers: Iterable[Path]) -> Path:
+        """Only `--files` opens a folder to writing, and never the files that steer a send."""
+        real = _real(path)
+        if not any(_is_visible(real, folder) for folder in self.added):
+            raise RefusedError(
+                "file-not-allowed",
+                f"{path} is hidden, or outside the folders that the server's --files opens to "
+                f"writing: {', '.join(map(str, self.added)) or 'none yet'}.",
+            )
+        is_in_project = self.project and _is_in(self.project, real)
+        if (is_in_project and real.suffix.lower() in _PROJECT_SUFFIXES) or any(
+            _is_in(folder, real) for folder in containers
+        ):
+            raise RefusedError(
+                "file-not-allowed", f"{path} would become a part of the project. Name another file."
+            )
+        return self.require(path)
+
     def _folders(self) -> list[Path]:
         """Clients often start a server in the home folder or the root, which must not open them."""
         home = Path(os.path.realpath(os.path.expanduser("~")))
@@ -40,6 +58,13 @@ class FileAccess(Struct, frozen=True):
             folder for folder in defaults if folder.parents and not home.is_relative_to(folder)
         ]
         return [*narrow, *self.added]
+
+
+def _real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except ValueError:
+        raise UsageError("file-not-found", "A path cannot hold a null byte.") from None
 
 
 def _is_visible(real: Path, folder: Path) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from wirebench_core import limits
 from wirebench_core.errors import RefusedError
+from wirebench_core.model.caller import caller
 from wirebench_core.model.verb import Gate
 
 __all__ = ["Gates"]
@@ -19,6 +20,8 @@ class Gates(Struct, frozen=True, kw_only=True):
     send: bool = True
     write: bool = True
     read_only: bool = False
+    ask: bool = False
+    """A person approves each write, and each use of a protected environment."""
     environments: tuple[str, ...] | None = None
     """The only environments that a send may use."""
     tools: tuple[str, ...] | None = None
@@ -38,6 +41,20 @@ class Gates(Struct, frozen=True, kw_only=True):
             raise RefusedError(
                 "write-not-allowed", "Writing is off. Restart the server with --allow-write."
             )
+        if gate == "write":
+            self.approve("write to the project or to a file?", once=True)
+
+    def approve(self, action: str, *, once: bool = False) -> None:
+        """Under `ask`, go on only if the person allows it. `action` ends "May the agent"."""
+        if not self.ask:
+            return
+        if (front := caller.get()) is None:
+            raise RefusedError(
+                "approval-unavailable",
+                "The server runs with --ask, and this part of it cannot reach the person. "
+                "Run it at the terminal.",
+            )
+        front.approve(action, once=once)
 
     def require_safe(self, safe: bool, what: str) -> None:
         if self.read_only and not safe:

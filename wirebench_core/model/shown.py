@@ -62,7 +62,9 @@ class Unexpanded(Record, frozen=True, kw_only=True):
     """The container's slug; empty for an exchange that belongs to none."""
     operation_key: str | None = None
     arguments: JsonObject | None = None
-    """Set for a call. The other fields below are for a saved request."""
+    """Set for a call. The fields from `file` on are for any other request."""
+    unchecked: bool = False
+    """The arguments were sent as they are, whatever the contract says."""
     file: str | None = None
     """Relative to the project."""
     fields: JsonObject = {}

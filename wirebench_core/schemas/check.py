@@ -115,7 +115,8 @@ class Checker:
         return UsageError(
             "invalid-input",
             f"The arguments do not fit the operation. {' '.join(sentences)} "
-            "The describe tool and 'call --schema' show the whole schema.",
+            "The describe tool and 'call --schema' show the whole schema. "
+            "If the contract is wrong, `call` takes `unchecked`.",
         )
 
 

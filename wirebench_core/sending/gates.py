@@ -34,7 +34,7 @@ def choose_environment(project: Project, gates: Gates, name: str | None) -> Envi
             f"This project has environments, so a send must name one. Pass one of these {how}: "
             f"{known}.",
         )
-    elif environment and environment.spec.protected and gates.agent:
+    elif environment and environment.spec.protected and gates.agent and not gates.ask:
         raise RefusedError(
             "environment-protected",
             f"The environment '{environment.name}' is protected. "

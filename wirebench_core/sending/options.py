@@ -30,7 +30,7 @@ class Sending(Struct, frozen=True, kw_only=True):
     secrets: tuple[str, ...] = ()
     """Those that the caller put into arguments or values itself."""
     check_arguments: bool = True
-    """False lets a test send what the contract forbids. It has no effect for an agent."""
+    """False sends a call's arguments as they are, even if the contract forbids them."""
     url: str | None = None
     """Replaces the URL of an HTTP request, whose origin it must share."""
     body: str | None = None

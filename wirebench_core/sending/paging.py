@@ -1,8 +1,8 @@
 """The one pager, for calls, sequences and workflows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Self
-from urllib.parse import parse_qsl, quote, unquote_plus, urljoin
+from urllib.parse import urljoin
 
 from msgspec import UNSET, Struct, structs
 
@@ -12,11 +12,12 @@ from wirebench_core.errors import SendError, WirebenchError
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.sending.page_inputs import Page, PageInputs
 from wirebench_core.sending.pipeline import Pipeline
-from wirebench_core.toolbox import jsontext, page_signs
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import SAFE_METHODS, address_of
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.page_signs import Path, Signs, plain, whole_number
+from wirebench_core.toolbox.page_signs import Signs, plain
 from wirebench_core.toolbox.page_signs import links as links
 from wirebench_core.toolbox.page_signs import list_in as list_in
 
@@ -31,13 +32,6 @@ _PAGES = ("page", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage")
 _OFFSETS = ("offset", "skip", "startat", "startindex", "pageoffset")
 _SIZES = ("limit", "perpage", "pagesize", "size", "top", "maxresults", "pagelimit")
 _PAST_THE_END = (400, 404, 416, 422)
-
-
-class Page(Struct, frozen=True):
-    """How a page is asked for: with a call's arguments, and at another URL if one is given."""
-
-    arguments: JsonObject
-    url: str | None = None
 
 
 class More(Struct, frozen=True):
@@ -71,6 +65,8 @@ class Pager:
         self._pipeline, self._what, self._sending = pipeline, what, sending
         self._page = Page(arguments or {})
         self._bodies: set[int] = set()
+        """Of the pages before the last, whose own is not needed unless another is asked for."""
+        self._pages = 0
         self._seen = 0
         self._last: Sent | None = None
         self.more: More | None = None
@@ -82,12 +78,14 @@ class Pager:
     def __next__(self) -> Sent:
         if self._last and not self.more:
             raise StopIteration
+        if self._last:
+            self._bodies.add(_digest(self._last.exchange))
         sent = self._around(self._send) if self.more is None else self._send_next(self.more)
         if sent is None:
             self.more = None
             raise StopIteration
         self._last, exchange = sent, sent.exchange
-        self._bodies.add(_digest(exchange))
+        self._pages += 1
         self.more = self._after(exchange, counts=True) if exchange.ok else None
         return sent
 
@@ -100,7 +98,7 @@ class Pager:
     def _send_next(self, more: More, *, may_repeat: bool = True) -> Sent | None:
         if more.page is None:
             raise _stuck(f"{more.sign}, and there is no known way to ask for the next page")
-        if len(self._bodies) >= limits.PAGES:
+        if self._pages >= limits.PAGES:
             raise SendError(
                 "too-many-pages",
                 f"The list goes on after {limits.PAGES:,} pages. Ask for larger pages, or filter.",
@@ -118,7 +116,7 @@ class Pager:
             return sent
         # Where nothing says whether pages count from 0 or 1, page 1 is asked for, to miss none.
         following = self._after(exchange, counts=False)
-        if may_repeat and len(self._bodies) == 1 and following and following.page != more.page:
+        if may_repeat and self._pages == 1 and following and following.page != more.page:
             return self._send_next(following, may_repeat=False)
         if more.is_certain:
             raise _stuck(f"{more.sign}, but the next page repeats an earlier one")
@@ -138,7 +136,7 @@ class Pager:
             return More("The response is not JSON, so it may be a page", None, is_certain=False)
         if signs.items is None and not signs.has_more:
             return None
-        inputs = _Inputs(self._pipeline, self._what, self._page, exchange)
+        inputs = PageInputs(self._pipeline, self._what, self._page, exchange)
         if signs.next:
             name, value = signs.next
             sign = f"The response has '{name}'"
@@ -152,7 +150,7 @@ class Pager:
                 return More(sign, inputs.with_value(key, value) if key else None)
         return self._by_count(signs, inputs)
 
-    def _by_count(self, signs: Signs, inputs: "_Inputs") -> More | None:
+    def _by_count(self, signs: Signs, inputs: PageInputs) -> More | None:
         items = signs.items or []
         if not items and not signs.has_more:
             return None
@@ -174,13 +172,15 @@ class Pager:
         if total is not None and not may_be_length:
             if reached >= total:
                 return None
-            is_from_start = reached > self._seen or (number or 0) <= len(self._bodies)
+            is_from_start = reached > self._seen or (number or 0) <= self._pages
             sign = f"The response counts {total:,} items, and {self._seen:,} were read"
-            return More(sign, page, is_certain=is_from_start)
-        if pages is not None and len(self._bodies) >= pages:
+            # With no way to page, a bare `total` may as well be the sum of an order.
+            is_count = page is not None or total != signs.number(("total", "count"))
+            return More(sign, page, is_certain=is_from_start and is_count)
+        if pages is not None and self._pages >= pages:
             return None
         if pages is not None:
-            is_from_start = (number or 0) <= len(self._bodies)
+            is_from_start = (number or 0) <= self._pages
             return More(f"The response counts {pages:,} pages", page, is_certain=is_from_start)
         if page:
             return More("The request takes a page or an offset", page, is_certain=False)
@@ -199,75 +199,6 @@ class Pager:
         if there.path == here.path or (there.origin == here.origin and is_safe):
             return Page(self._page.arguments, here.origin + there.target)
         return None
-
-
-class _Inputs:
-    """The places that can name a page: a call's arguments, or the query of a saved request."""
-
-    def __init__(
-        self, pipeline: Pipeline, what: Request | Target, page: Page, exchange: Exchange
-    ) -> None:
-        self._page, self._url = page, exchange.url
-        self._in_url = page.url is not None or not isinstance(what, Target)
-        self._places: dict[str, tuple[Path, Json, JsonObject]] = {}
-        target = what if isinstance(what, Target) else pipeline.target_of(what)
-        if target and not (self._in_url and exchange.request.body):
-            definitions = target.contract.definitions
-            for path, schema in _declared(target.operation.input, definitions):
-                self._places.setdefault(plain(path[-1]), (path, schema.get("default"), schema))
-        given: Iterator[tuple[Path, Json]] = page_signs.fields(page.arguments)
-        if self._in_url:
-            given = (((name,), value) for name, value in parse_qsl(self._url.partition("?")[2]))
-        for path, value in given:
-            declared, _, schema = self._places.get(plain(path[-1]), (path, None, {}))
-            if self._in_url or declared == path:
-                self._places[plain(path[-1])] = (path, value, schema)
-
-    def find(self, names: tuple[str, ...]) -> str | None:
-        return next((name for name in names if name in self._places), None)
-
-    def value(self, key: str) -> Json:
-        return self._places[key][1]
-
-    def number(self, key: str) -> int | None:
-        return whole_number(self.value(key))
-
-    def with_value(self, key: str, value: Json) -> Page:
-        path, _, schema = self._places[key]
-        if not self._in_url:
-            if schema.get("type") == "string":
-                value = str(value)
-            elif schema.get("type") == "integer" and whole_number(value) is not None:
-                value = whole_number(value)
-            return Page(_set(self._page.arguments, path, value))
-        start, _, query = self._url.partition("?")
-        kept = [
-            field
-            for field in query.split("&")
-            if field and unquote_plus(field.partition("=")[0]) != path[-1]
-        ]
-        added = f"{quote(path[-1], safe='$')}={quote(str(value), safe='')}"
-        return Page(self._page.arguments, f"{start}?{'&'.join([*kept, added])}")
-
-
-def _declared(
-    schema: JsonObject, definitions: Mapping[str, JsonObject]
-) -> Iterator[tuple[Path, JsonObject]]:
-    """An operation's arguments that hold no others, the outermost first."""
-    level: list[tuple[Path, JsonObject]] = [((), schema)]
-    for _ in range(3):
-        holders, level = level, []
-        for path, holder in holders:
-            for name, field in holder.get("properties", {}).items():
-                if isinstance(field, dict):
-                    shared = definitions.get(field.get("$ref", "").rpartition("/")[2], {})
-                    level.append(((*path, name), {**shared, **field}))
-        yield from (each for each in level if "properties" not in each[1])
-
-
-def _set(holder: JsonObject, path: Path, value: Json) -> JsonObject:
-    name, rest = path[0], path[1:]
-    return {**holder, name: _set(holder.get(name) or {}, rest, value) if rest else value}
 
 
 def _first(*numbers: int | None) -> int:

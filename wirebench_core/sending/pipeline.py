@@ -9,6 +9,7 @@ from msgspec import structs
 from wirebench_core.checking import assertions, labels
 from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError, crashed
+from wirebench_core.model.caller import caller
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import Baseline, Diff, Direction, Failure, Rules, Validation
@@ -21,6 +22,7 @@ from wirebench_core.project.selection import disk_path
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline
 from wirebench_core.redaction.handles import Handles, refuse_masks
+from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.sending import operation_hints, unexpanded, validation
 from wirebench_core.sending.active_send import ActiveSend, SendContext
 from wirebench_core.sending.gates import choose_environment
@@ -29,6 +31,7 @@ from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorded, Recorder, handles_of
 from wirebench_core.sending.secrets import Concealer, SecretUse
 from wirebench_core.toolbox import media
+from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.jsontext import JsonObject
 
 __all__ = ["Pipeline"]
@@ -48,10 +51,12 @@ class Pipeline:
         return choose_environment(self._context.project, self._context.gates, name)
 
     def send(self, request: Request, sending: Sending) -> Sent:
-        """Send a saved request, and check the response by its assertions."""
+        """Send a saved request, or one from `request_of`, and check it by its assertions."""
         environment = self._pass_gates(request.path, request.spec.safe, sending)
         masker = self._masker(sending)
         masker.mark(operation_hints.marks_of_request(self._context.catalog, request))
+        if request.draft:
+            return self._send_draft(request, request.draft, sending, environment, masker)
         real, origins = sending, set[str]()
         for edited in sending.edits.values():
             refuse_masks(edited)
@@ -82,16 +87,17 @@ class Pipeline:
         real, origins = self._handles.swap(arguments, masker)
         masker.learn(real)
         try:
-            checks = sending.check_arguments or self._context.gates.agent
-            accepted = target.checker.accept(real) if checks else real
-            request = self.request_for(target, accepted)
+            accepted, request = self._drafted(target, real, checked=sending.check_arguments)
         except WirebenchError as error:
             error.message = masker.finding(error.message)
             raise
         send = ActiveSend(
             self._context, request, sending, environment, masker, target, frozenset(origins)
         )
-        return self._deliver(send, partial(unexpanded.of_call, request, accepted, masker))
+        unchecked = not sending.check_arguments
+        return self._deliver(
+            send, partial(unexpanded.of_call, request, accepted, masker, unchecked)
+        )
 
     def compare(self, sent: Sent, golden: Path | None = None) -> Sent:
         """Add the comparison with a golden to a send's checks. Default: its request's golden."""
@@ -134,6 +140,19 @@ class Pipeline:
         draft = self._plugins.generate(target.contract, target.operation, accepted, "call")
         return self._request_of(target.container, target.entry.key, draft)
 
+    def request_of(self, container: Container, name: str, draft: Draft) -> Request:
+        """A request that is neither saved nor made from an operation's arguments, for `send`."""
+        request = self._request_of(container, name, draft)
+        return structs.replace(request, operation_key=request.spec.operation_key)
+
+    def approve(self, what: str, safe: bool, environment: Environment | None) -> None:
+        """Under `--ask`, have a person allow a send. The pipeline does so for its own sends."""
+        is_protected = bool(environment and environment.spec.protected)
+        if is_protected or not safe:
+            place = f" to the environment '{environment.name}'" if environment else ""
+            why = ["That one is protected."] * is_protected + ["It may change data."] * (not safe)
+            self._context.gates.approve(f"send '{what}'{place}? {' '.join(why)}", once=safe)
+
     def open(self, container: Container, sending: Sending) -> Send:
         """A container's address, auth and TLS, for a connection that outlives one exchange."""
         self._context.gates.require("send")
@@ -142,6 +161,7 @@ class Pipeline:
         environment = self.environment(sending.environment)
         masker = self._context.redactor.masker()
         send = ActiveSend(self._context, request, sending, environment, masker)
+        self._approve(send, safe=False)
         send.take_additions()
         return send
 
@@ -179,6 +199,47 @@ class Pipeline:
     def diff(self, kind: str, expected: Message, actual: Message, rules: Rules) -> Diff:
         return validation.diff(self._plugins, kind, expected, actual, rules)
 
+    def _drafted(
+        self, target: Target, arguments: JsonObject, *, checked: bool
+    ) -> tuple[JsonObject, Request]:
+        """The arguments as they are sent, and their request."""
+        if checked:
+            accepted = target.checker.accept(arguments)
+            return accepted, self.request_for(target, accepted)
+        given = with_own_names(arguments, with_unlisted(target.operation.input))
+        try:
+            return given, self.request_for(target, given)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            target.checker.accept(arguments)  # It names what the protocol had no way to write.
+            raise
+
+    def _send_draft(
+        self,
+        request: Request,
+        draft: Draft,
+        sending: Sending,
+        environment: Environment | None,
+        masker: Masker,
+    ) -> Sent:
+        fields, origins = self._handles.swap(draft.fields, masker)
+        files = {}
+        for name, text in draft.files.items():
+            escape = partial(escaped, place=media.format_of(text))
+            files[name], more = self._handles.swap(text, masker, escape)
+            origins |= more
+        real = structs.replace(draft, fields=fields, files=files)
+        request = self.request_of(request.container, request.name, real)
+        send = ActiveSend(
+            self._context, request, sending, environment, masker, None, frozenset(origins)
+        )
+        root = self._context.project.root
+        return self._deliver(send, partial(unexpanded.of_draft, request, draft, root, masker))
+
+    def _approve(self, send: ActiveSend, *, safe: bool) -> None:
+        if self._context.gates.ask:
+            self.approve(send.request.path, safe, send.environment)
+            send.deadline = Deadline(send.deadline.milliseconds)  # It starts with the answer.
+
     def _request_of(self, container: Container, key: str, draft: Draft) -> Request:
         request_file = self._plugins.protocol(container.kind).request_file
         spec = self._context.project.reader.convert(draft.fields, request_file)
@@ -210,6 +271,9 @@ class Pipeline:
 
     def _deliver(self, send: ActiveSend, template: Callable[[], Unexpanded]) -> Sent:
         _refuse_scripts(send.request)
+        self._approve(send, safe=send.call[1].safe if send.call else send.request.spec.safe)
+        if front := caller.get():
+            front.report(f"Sending {send.request.path}")
         record = partial(
             self._recorder.record,
             send.request.path,

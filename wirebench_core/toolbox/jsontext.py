@@ -21,6 +21,7 @@ __all__ = [
     "map_scalars",
     "parse",
     "parse_or_text",
+    "parse_received",
     "plain",
     "pointer",
     "pretty",
@@ -40,6 +41,9 @@ _TO_OUTLINE = bytes.maketrans(b"123456789.-,[", b"00000000000::")
 _MAYBE_INEXACT = re.compile(rb":0(?:0{15}|0*+E)")
 """A long number, or one with an exponent, in an outline: there, it is found three times as fast."""
 
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|\\)", re.IGNORECASE)
+"""Its group holds half a surrogate pair. A whole pair and an escaped backslash are passed over."""
+
 
 def parse(text: str | bytes) -> Json:
     """Read JSON text, or refuse it with `invalid-json`."""
@@ -51,10 +55,20 @@ def parse(text: str | bytes) -> Json:
         raise UsageError("invalid-json", str(error)) from None
 
 
+def parse_received(text: str | bytes) -> Json:
+    """Like `parse`, but half a surrogate pair, as a cut emoji leaves, reads as U+FFFD."""
+    try:
+        return parse(text)
+    except UsageError:
+        if isinstance(text, bytes) or not re.search(r"\\u[dD]", text):
+            raise
+    return parse(_ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text))
+
+
 def parse_or_text(text: str) -> Json:
     """The value that a text spells in JSON, or else the text itself."""
     try:
-        return parse(text)
+        return parse_received(text)
     except UsageError:
         return text
 

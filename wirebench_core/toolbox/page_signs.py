@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from wirebench_core.toolbox.jsontext import Json
@@ -38,6 +39,7 @@ _TOTALS = _words(
 _PAGE_COUNTS = _words("totalpages pagecount wptotalpages lastpage pages")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case and separators, so that `next_page` is `X-Next-Page`."""
     return _NOT_A_WORD.sub("", name.lower().removeprefix("x-"))

@@ -51,6 +51,10 @@ class Narrowing:
     def __bool__(self) -> bool:
         return bool(self._select or self._fields)
 
+    @property
+    def reads_xml(self) -> bool:
+        return self._select[:1] not in ("", "$")
+
     def apply(
         self, result: Json, notes: list[str], *, ok: bool, response: "ShownMessage | None" = None
     ) -> Json:

@@ -24,6 +24,9 @@ EnvironmentName = Annotated[
         metavar="ENV",
     ),
 ]
+Verbose = Annotated[
+    bool, about("Keep routine headers, and notes that were given before.", only="tool")
+]
 AttachmentFolder = Annotated[
     str | None,
     about(

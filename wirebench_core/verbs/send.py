@@ -8,7 +8,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs import responses
+from wirebench_core.verbs import brevity, responses
 from wirebench_core.workbench import Workbench
 
 _EXIT_CODES = {"passed": 0, "failed": 1, "errored": 3}
@@ -27,12 +27,15 @@ class SendInput(Input, frozen=True, kw_only=True):
         bool, about("Fill the given body's placeholders, as in a saved one.", only="person")
     ] = False
     baseline: Annotated[bool, about("Also compare the response with its golden.")] = False
+    verbose: responses.Verbose = False
     save_attachments: responses.AttachmentFolder = None
 
 
 class SendResult(Result, frozen=True, kw_only=True):
     holds_response = True
 
+    history_id: str | None = None
+    notes: list[str] = []
     item: str
     kind: str
     outcome: Outcome
@@ -50,8 +53,6 @@ class SendResult(Result, frozen=True, kw_only=True):
     error: Failure | None = None
     handles: dict[str, str] = {}
     attachments: list[responses.AttachmentRow] = []
-    notes: list[str] = []
-    history_id: str | None = None
     details: JsonObject = {}
 
     def cut(self, text: str, limit: int) -> str:
@@ -94,6 +95,9 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
     sent = bench.pipeline.send(request, sending)
     entry, notes = sent.entry, list(sent.notes)
     body, truncated = responses.shown_body(sent, bench.gates.max_result, notes)
+    is_brief = bench.gates.agent and not arguments.verbose
+    if is_brief:
+        brevity.show_image(entry.response)
     return SendResult(
         item=entry.item,
         kind=entry.kind,
@@ -104,7 +108,7 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
         status=sent.exchange.status,
         status_text=entry.status_text,
         duration_ms=entry.duration_ms,
-        headers=entry.response.header_map(),
+        headers=brevity.telling_headers(entry) if is_brief else entry.response.header_map(),
         body=body,
         body_truncated=truncated,
         assertions=sent.assertions,

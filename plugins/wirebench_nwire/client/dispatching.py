@@ -24,6 +24,7 @@ def dispatch(bench: Workbench, url: str | None, asked: JsonObject) -> Dispatched
             f"The action '{action}' is outside this server's --tools. "
             "Restart it with dispatch_action in the list.",
         )
+    bench.gates.approve(f"dispatch the action '{action}'? It may change data.")
     app = connect(bench, url)
     shown = jsontext.encode({**asked, "input": shown_input(bench.redactor, app.manifest, asked)})
     notes: list[str] = []

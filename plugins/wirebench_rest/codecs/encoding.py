@@ -1,6 +1,7 @@
 """Writes a JSON value as the body of a message, in a declared media type."""
 
 import base64
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
@@ -18,12 +19,16 @@ from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 OCTETS = "application/octet-stream"
 
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)?((?:;[\w-]+=[^;,]*)*);base64,", re.ASCII)
+_BARE_NAME = re.compile(r"\w[\w/-]{,254}")
+"""A file's name that is valid base64 too, such as `Makefile`."""
 _FILE_NAME = re.compile(r";(?:file)?name=([^;]*)")
 _STANDARD_ALPHABET = str.maketrans("-_", "+/", " \t\r\n")
 
 
 def _upload(argument: str, where: str) -> FormPart:
     """Bytes as an argument: base64, or a `data:` URL that also gives a type and a file name."""
+    if _BARE_NAME.fullmatch(argument) and os.path.isfile(argument):
+        raise path_for_bytes(where)
     head = _DATA_URL.match(argument)
     encoded = argument[head.end() if head else 0 :].translate(_STANDARD_ALPHABET)
     try:
@@ -31,7 +36,7 @@ def _upload(argument: str, where: str) -> FormPart:
     except ValueError:
         raise UsageError(
             "invalid-input",
-            f"{where} is a file, so give its bytes as base64, "
+            f"{where} is a file, so give a file: URL, or its bytes as base64, "
             "or as data:TYPE;name=FILE;base64,BYTES to set its type and name too.",
         ) from None
     if head is None:
@@ -104,6 +109,27 @@ def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[st
     return fields
 
 
+def unread_file(value: Json, media: Media, shape: Shape) -> str | None:
+    """The first `file:` URL that stands where a `data:` URL would be taken for a file."""
+    if media.kind == "multipart" and isinstance(value, dict | list):
+        places = (
+            [(item, shape.item(at)) for at, item in enumerate(value)]
+            if isinstance(value, list)
+            else [
+                (item, shape.member(name).items if isinstance(member, list) else shape.member(name))
+                for name, member in value.items()
+                for item in styles.as_list(member)
+            ]
+        )
+        urls = (item for item, inner in places if is_file_url(item) and _may_be_file(inner))
+        return next(urls, None)
+    return value if media.kind == "binary" and is_file_url(value) else None
+
+
+def _may_be_file(part: Shape) -> bool:
+    return part.is_bytes or not part.types or part.keyword("contentMediaType") is not None
+
+
 def _is_file(value: Json, shape: Shape, *, may_be: bool) -> bool:
     """Where the contract leaves it open, a `data:` URL says that the caller means a file."""
     return isinstance(value, str) and (shape.is_bytes or (may_be and bool(_DATA_URL.match(value))))
@@ -151,8 +177,7 @@ def _parts(value: Json, media: Media, shape: Shape) -> Iterator[FormPart]:
 
 
 def _part(name: str, value: Json, shape: Shape, declared: str) -> FormPart:
-    is_open = not shape.types or shape.keyword("contentMediaType") is not None
-    if _is_file(value, shape, may_be=is_open):
+    if _is_file(value, shape, may_be=_may_be_file(shape)):
         given = _upload(value, f"/body/{name}")
         otherwise = _concrete(shape.keyword("contentMediaType") or "*/*", OCTETS)
         content_type = given.content_type or _concrete(declared, otherwise)
