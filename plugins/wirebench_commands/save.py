@@ -128,7 +128,7 @@ def _draft(
 
     def generate(arguments: JsonObject) -> Draft:
         try:
-            arguments = target.checker.accept(arguments)
+            arguments = arguments if sent.unchecked else target.checker.accept(arguments)
         except UsageError:
             if not references.names:  # What stands in for a secret need not fit its schema.
                 raise

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class ToolCall:
     def __init__(self, toolset: Toolset, name: str, arguments: JsonObject) -> None:
         self._toolset = toolset
         self.name, self.arguments = name, arguments
+        self.started = time.monotonic()
         self.cancelled = threading.Event()
         self._activity = f"Running {name}"
         self.questions: asyncio.Queue[Question] = asyncio.Queue()

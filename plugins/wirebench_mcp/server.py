@@ -18,9 +18,10 @@ from mcp.shared.exceptions import MCPError
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_mcp.attendance import Attendant
 from wirebench_mcp.calls import ToolCall
 from wirebench_mcp.instructions import instructions
+from wirebench_mcp.progress import progress
+from wirebench_mcp.questions import Questions
 from wirebench_mcp.toolset import Toolset
 
 CALLS_AT_ONCE = 256
@@ -36,7 +37,7 @@ class ToolServer(Server[None]):
         self._announced = toolset.revision
         self._changes = InMemorySubscriptionBus()
         self._calls = CapacityLimiter(CALLS_AT_ONCE)
-        self._attendant = Attendant()
+        self._questions = Questions()
         super().__init__(
             "wirebench",
             version=version("wirebench-toolkit"),
@@ -67,14 +68,15 @@ class ToolServer(Server[None]):
         if arguments and context.request is not None:
             arguments = _exact_arguments(await context.request.body())
         if params.request_state:
-            result = await self._attendant.resume(context, params, arguments)
+            result = await self._questions.resume(context, params, arguments)
         else:
             call = ToolCall(self._toolset, params.name, arguments)
-            if self._toolset.bench.gates.ask or "progress_token" in (context.meta or ()):
+            if self._toolset.bench.gates.ask:
                 task = asyncio.create_task(self._in_thread(call))
-                result = await self._attendant.attend(context, call, task)
+                result = await self._questions.relay(context, call, task)
             else:
-                result = await self._in_thread(call)
+                with progress(context, call):
+                    result = await self._in_thread(call)
         await self._announce()
         return result
 
@@ -93,7 +95,7 @@ class ToolServer(Server[None]):
             yield
         finally:
             watcher.cancel()
-            self._attendant.close()
+            self._questions.close()
 
     async def _watch(self) -> None:
         while True:

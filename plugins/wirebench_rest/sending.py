@@ -10,9 +10,8 @@ from wirebench_core.model.auth import Auth, Credentials, NoAuth, secret_fields
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.send import Send, expand_headers
 from wirebench_core.toolbox.http import HttpRequest, HttpResponse, address_of
-from wirebench_core.toolbox.http.urls import with_login
 from wirebench_rest import graphql
-from wirebench_rest.files import ApiFile, RestRequestFile, Slot
+from wirebench_rest.files import ApiFile, RestRequestFile, Slot, origin_of
 from wirebench_rest.payloads import payload_of
 from wirebench_rest.replies import argument_notes, read_result, result_of
 from wirebench_rest.urls import url_of
@@ -84,7 +83,7 @@ def _on_own_origin(url: str, base: str) -> str:
             "invalid-url",
             f"This API is at {own.origin}. Give a path, or a URL there with no login in it.",
         )
-    return with_login(asked.url, own.login)
+    return origin_of(base) + asked.target
 
 
 class _WithKeys(Auth, frozen=True, kw_only=True, tag="with-keys"):

@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import Protocol
 
 from wirebench_core.toolbox.deadline import cancellation
@@ -67,7 +68,8 @@ class Schedule:
             with _terminate_as_interrupt():
                 for _ in range(min(jobs, len(queue))):
                     endings.append(ended := threading.Event())
-                    threading.Thread(target=self._work, args=(queue, ended), daemon=True).start()
+                    work = (self._work, queue, ended)  # In the caller's context, for --ask.
+                    threading.Thread(target=copy_context().run, args=work, daemon=True).start()
                 for ended in endings:
                     while not ended.wait(_POLL_SECONDS):
                         pass

@@ -18,6 +18,7 @@ from unittest import mock
 import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
+from mcp_types import ElicitResult
 
 from tests.support.cli import COMMAND, Cli
 from wirebench_mcp.server import ToolServer
@@ -97,7 +98,7 @@ def answer(result, *, is_error):
 
 
 @contextmanager
-def connect(project, *flags, env=None, mode="legacy", cwd=None):
+def connect(project, *flags, env=None, mode="legacy", cwd=None, person=None):
     """Start a server over stdio. `mode` is "legacy" for the handshake, or "auto" for stateless."""
     server = StdioServerParameters(
         command=COMMAND[0],
@@ -107,12 +108,15 @@ def connect(project, *flags, env=None, mode="legacy", cwd=None):
     )
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "stderr")
-        with log.open("w") as errors, attach(stdio_client(server, errors), mode, log) as agent:
+        with (
+            log.open("w") as errors,
+            attach(stdio_client(server, errors), mode, log, person) as agent,
+        ):
             yield agent
 
 
 @contextmanager
-def embed(project, *flags, mode="legacy", without=None, plugin_file=None):
+def embed(project, *flags, mode="legacy", without=None, plugin_file=None, person=None):
     """The server that these flags would start, with the SDK's in-memory transport for stdio."""
     with mock.patch("wirebench_mcp.launch.launch") as launch:
         before = ["--no-plugin", without] if without else []
@@ -124,18 +128,18 @@ def embed(project, *flags, mode="legacy", without=None, plugin_file=None):
         log = Path(folder, "stderr")
         with log.open("w", encoding="utf-8") as bench.console.err:
             server = ToolServer(Toolset(bench, on_demand=options["on_demand"]))
-            with attach(server, mode, log) as agent:
+            with attach(server, mode, log, person) as agent:
                 yield agent
 
 
 @contextmanager
-def attach(transport, mode="legacy", log=None):
-    """Connect over any of the SDK's transports."""
+def attach(transport, mode="legacy", log=None, person=None):
+    """Connect over any of the SDK's transports. `person` gets each question, and gives an action."""
     notices = queue.SimpleQueue()
     failure = None
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(_client(transport, mode, notices)) as client,
+        portal.wrap_async_context_manager(_client(transport, mode, notices, person)) as client,
     ):
         try:
             yield Agent(portal, client, notices, log)
@@ -147,7 +151,10 @@ def attach(transport, mode="legacy", log=None):
 
 
 @asynccontextmanager
-async def _client(transport, mode, notices):
+async def _client(transport, mode, notices, person):
+    async def ask(context, params):
+        return ElicitResult(action=person(params.message))
+
     async def on_message(message):
         if getattr(message, "method", None) == "notifications/tools/list_changed":
             notices.put(message)
@@ -160,7 +167,13 @@ async def _client(transport, mode, notices):
 
     handler = on_message if mode == "legacy" else None
     async with (
-        Client(transport, mode=mode, cache=None, message_handler=handler) as client,
+        Client(
+            transport,
+            mode=mode,
+            cache=None,
+            message_handler=handler,
+            elicitation_callback=person and ask,
+        ) as client,
         anyio.create_task_group() as tasks,
     ):
         if mode != "legacy":

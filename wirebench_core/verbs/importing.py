@@ -191,7 +191,7 @@ def _imported(contract: Contract, written: "Written", notes: list[str]) -> Impor
     notes = [*notes, *written.notes]
     if sum(each.has_tool for each in contract.operations.values()) > limits.TOOLS:
         notes.append(
-            f"That is over {limits.TOOLS} tools, so serve it with 'wirebench mcp --on-demand'."
+            f"That is over {limits.TOOLS} tools, so an agent finds them with `operations`."
         )
     if len(written.problems) > _PROBLEMS_RETURNED:
         notes.append(f"These are the first of {len(written.problems):,} problems.")

@@ -59,7 +59,7 @@ class Pages:
             return last.result, last.handles
         results = [_result(each) for each in self.sent]
         first = list_in(results[0])
-        lists = [_at(result, first[0]) for result in results] if first else [None]
+        lists = [_at(result, first[0]) for result in results] if first else []
         if first is None or not all(isinstance(each, list) for each in lists):
             self.notes.append("The pages hold no one list, so the result lists the pages.")
             handles = (

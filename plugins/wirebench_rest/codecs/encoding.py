@@ -11,6 +11,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import encoding_of
+from wirebench_core.verbs.local_files import is_file_url, path_for_bytes
 from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.shapes import Shape, scalar_text

@@ -149,6 +149,10 @@ class Conversation:
             )
         shown_arguments = masker.value(command.arguments)
         self.typed |= typed_in(command.arguments, masker.found)
+        if self.bench.gates.ask:
+            pipeline = self.bench.pipeline
+            environment = None if target.sandbox else pipeline.environment(self.environment)
+            pipeline.approve(f"{target.name}/{command.operation}", safe, environment)
         if target.name not in self._connections:
             self._connections[target.name] = target.connect(self.environment)
         reply = self._connections[target.name].send(Command(command.operation, real))

@@ -91,7 +91,6 @@ def test_awkward_argument_names_are_mapped_back(cli, shop, start):
         ({"body": {"itme": "tea"}}, ["itme", "Did you mean 'item'"]),
         ({"body": {"item": "tea", "counts": [1, "many"]}}, ["/body/counts/1", "integer"]),
         ({"bdy": {}}, ["bdy", "'body'"]),
-        ({"body": {"item": "${secret:key}"}}, ["${"]),
     ],
 )
 def test_arguments_that_do_not_fit_are_refused_by_name(agent, shop, arguments, said):

@@ -57,7 +57,7 @@ def test_what_a_tool_schema_leaves_out_is_still_checked(agent, shop):
 def test_terminal_fields_are_neither_listed_nor_taken(agent, shop):
     shop.save()
     assert set(agent.tools()["send"]["inputSchema"]["properties"]) == {
-        *("item", "environment", "body", "baseline")
+        *("item", "environment", "body", "baseline", "verbose")
     }
     for field in ("bodyFile", "body_file", "saveAttachments", "allowProtected"):
         refusal = agent.refusal("send", {"item": "Mine", field: str(shop.contract)})

@@ -104,7 +104,7 @@ def test_an_import_past_the_cap_keeps_the_tools_and_call_reaches_the_rest(cli, s
     cli.write({"big.json": openapi("Big", [f"op{number}" for number in range(129)], shop.url)})
     agent = start("--allow-send", "--allow-write")
     tools = agent.tools()
-    assert "--on-demand" in " ".join(agent.call("import", source="big.json")["notes"])
+    assert "`operations`" in " ".join(agent.call("import", source="big.json")["notes"])
     assert agent.tools() == tools
     assert agent.call("call", operation="big_op128")["ok"]
 

@@ -1,8 +1,7 @@
-"""Attends a call that has more to say than its result: its progress, or a question."""
+"""Passes a call's questions to the client, as elicitation."""
 
 import asyncio
 import secrets
-import time
 from typing import NamedTuple
 
 import mcp_types as types
@@ -11,8 +10,7 @@ from mcp.shared.exceptions import MCPError
 
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_mcp.calls import ANSWER_SECONDS, Question, ToolCall
-
-PROGRESS_SECONDS = 1.0
+from wirebench_mcp.progress import progress
 
 _STATELESS_SINCE = "2026-07-28"
 _YES_OR_NO = {"type": "object", "properties": {}}
@@ -27,32 +25,25 @@ class _Waiting(NamedTuple):
     question: Question
 
 
-class Attendant:
-    """Passes a call's questions to the client, and tells it each second that the call goes on.
+class Questions:
+    """In the stateless revision, a question ends the request, and the client then repeats it.
 
-    In the stateless revision, a question ends the request, and the client repeats that with the
-    answer. The call waits here meanwhile, so that nothing which it has sent is sent again.
+    The call waits here meanwhile, so that nothing which it has sent is sent again.
     """
 
     def __init__(self) -> None:
         self._waiting: dict[str, _Waiting] = {}
 
-    async def attend(
+    async def relay(
         self, context: _Context, call: ToolCall, task: asyncio.Task[JsonObject]
     ) -> JsonObject:
-        started = time.monotonic()
         asked = asyncio.create_task(call.questions.get())
         try:
             while True:
-                await asyncio.wait(
-                    (task, asked), timeout=PROGRESS_SECONDS, return_when=asyncio.FIRST_COMPLETED
-                )
+                with progress(context, call):
+                    await asyncio.wait((task, asked), return_when=asyncio.FIRST_COMPLETED)
                 if task.done():
                     return task.result()
-                if not asked.done():
-                    seconds = round(time.monotonic() - started, 2)
-                    await context.session.report_progress(seconds, None, call.activity)
-                    continue
                 question = asked.result()
                 if not _can_ask(context):
                     question.answer.set_result(None)
@@ -81,7 +72,7 @@ class Attendant:
             raise MCPError(types.INVALID_PARAMS, "That question was about another call.")
         answer = (params.input_responses or {}).get(_KEY)
         question.answer.set_result(getattr(answer, "action", None) == "accept")
-        return await self.attend(context, call, task)
+        return await self.relay(context, call, task)
 
     def close(self) -> None:
         for waiting in self._waiting.values():
