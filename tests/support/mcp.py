@@ -134,7 +134,7 @@ def embed(project, *flags, mode="legacy", without=None, plugin_file=None, person
 
 @contextmanager
 def attach(transport, mode="legacy", log=None, person=None):
-    """Connect over any of the SDK's transports. `person` gets each question, and gives an action."""
+    """Connect over any of the SDK's transports. `person` answers each question."""
     notices = queue.SimpleQueue()
     failure = None
     with (

@@ -49,7 +49,7 @@ def test_without_a_yes_nothing_is_sent_or_written(asking, shop, person, code, tm
         ("call", {"operation": "shop_log_in"}),
         ("request", {"container": "Shop", "method": "PUT", "path": "/x"}),
         ("send", {"item": "Mine"}),
-        ("wireframe_step", {"command": "Shop/POST /login"}),
+        ("wireframe_step", {"protocol": "in", "command": "Shop/POST /login"}),
         ("shop_who_am_i", {"saveTo": str(tmp_path / "me.json")}),
         ("import", {"source": str(shop.contract), "name": "Other"}),
     ]:

@@ -76,7 +76,8 @@ def test_awkward_argument_names_are_mapped_back(cli, shop, start):
     agent = start("--allow-send")
     schema = agent.tools()["ops_deploy"]["inputSchema"]
     assert set(schema["properties"]) == {
-        *("environment", "gr_e", "select", "all", "wirebench_environment", "wirebench_select")
+        *("environment", "gr_e", "select", "all", "wirebench_environment", "wirebench_select"),
+        *("fields", "pages", "saveTo", "overwrite", "unchecked", "verbose"),
     }
     given = {"environment": "blue", "gr_e": 3, "select": "web", "wirebench_environment": "local"}
     agent.call("ops_deploy", given)

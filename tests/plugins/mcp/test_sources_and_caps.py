@@ -87,16 +87,16 @@ def test_query_cuts_each_result_and_the_whole(agent):
         found = agent.call("query", expression="$[*]", text=text)
         return [len(each) for each in found["results"]], found["truncated"]
 
-    assert sizes(64 * KI) == ([64 * KI], False)
-    assert sizes(64 * KI + 1, 1) == ([64 * KI, 1], True)
-    assert sizes(*[64 * KI] * 5) == ([64 * KI] * 3, True)
+    assert sizes(10_000) == ([10_000], False)
+    assert sizes(10_001, 1) == ([10_000, 1], True)
+    assert sizes(*[10_000] * 5) == ([10_000] * 3, True)
 
 
 def test_a_large_response_is_cut_and_says_how_to_get_the_rest(agent, shop):
     shop.save()
     shop.answer({"note": "x" * 256 * KI, "item": "last"})
     for result in (agent.call("send", item="Mine"), agent.call("shop_get_order", path={"id": 1})):
-        assert (len(result["body"]) // KI, result["bodyTruncated"]) == (255, True)
+        assert (len(result["body"]) // 1000, result["bodyTruncated"]) == (39, True)
         assert "result" not in result
         assert f"`query` and historyId {result['historyId']}" in " ".join(result["notes"])
         rest = agent.call("query", expression="$.item", historyId=result["historyId"])
@@ -111,10 +111,11 @@ def test_history_diff_is_cut(agent, shop):
     diff = agent.call("history_diff", {end: each["historyId"] for end, each in ends.items()})
     assert diff["truncated"]
     changes = json.dumps(diff["changes"], separators=(",", ":"), ensure_ascii=False)
-    assert 250 * KI < len(changes) <= 256 * KI
+    assert 39_000 < len(changes) <= 40_000
 
 
-def test_history_list_gives_20_unless_asked_and_200_at_most(agent):
+def test_history_list_gives_20_unless_asked_and_200_at_most(shop, start):
+    agent = start("--allow-send", "--max-result", "100000")
     for call in [agent.start("shop_who_am_i") for _ in range(201)]:
         call.result()
     for arguments, count in (({}, 20), ({"limit": 200}, 200), ({"limit": 999}, 200)):

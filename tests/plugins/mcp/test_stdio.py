@@ -206,15 +206,15 @@ def test_an_interrupt_ends_the_server_while_a_call_hangs(shop):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Its pipes block, and it has no SIGINT.")
 def test_a_long_answer_waits_for_a_slow_reader_but_an_interrupt_does_not(shop):
-    shop.answer({"item": "tea" * 80_000})
+    shop.answer({"item": "茶" * 39_000})  # More bytes than a pipe holds.
     ours, theirs = os.pipe()
     os.set_blocking(theirs, False)
-    with interruptible(stdout=theirs) as process, open(ours) as answers:
+    with interruptible(stdout=theirs) as process, open(ours, encoding="utf-8") as answers:
         os.close(theirs)
         for line in (INITIALIZE, *(call(each, "shop_get_order", path={"id": 1}) for each in "ab")):
             print(json.dumps(line), file=process.stdin, flush=True)
         assert json.loads(answers.readline())["id"] == 1
-        assert "tea" * 80_000 in json.loads(answers.readline())["result"]["content"][0]["text"]
+        assert "茶" * 39_000 in json.loads(answers.readline())["result"]["content"][0]["text"]
         assert answers.read(1) == "{"
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130

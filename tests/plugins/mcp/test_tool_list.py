@@ -1,6 +1,5 @@
 """Which tools are listed, and how they are described."""
 
-import json
 import re
 
 import pytest
@@ -130,22 +129,26 @@ def test_tools_none_leaves_only_the_fixed_tools(shop, start):
     assert agent.refusal("call", operation="shop_who_am_i")["code"] == "tool-not-found"
 
 
-def test_128_operations_are_served_and_one_more_needs_a_flag(cli, project, start):
+def test_all_tools_count_toward_128_and_the_rest_are_served_on_demand(cli, project, start):
     load(cli, "Big", [f"op{number}" for number in range(128)])
-    assert sum(name.startswith("big_") for name in start().tools()) == 128
-    assert "--on-demand" not in json.dumps(load(cli, "Small", ["ping"]))
+    load(cli, "Small", ["ping"])
+    agent = start()
+    assert not any(name.startswith("big_") for name in agent.tools())
+    assert "small_ping" in agent.tools()
+    assert "128 operations do not fit" in agent.log
+    assert "`operations {search}`" in agent.client.instructions
 
-    refused = cli.process("mcp", input="")
-    assert (refused.code, refused.error_code, refused.out) == (2, "too-many-tools", "")
-    assert all(word in refused.err for word in ("129", "Big: 128", "--on-demand", "--tools"))
+    room = 128 - len(agent.tools())
+    load(cli, "Fits", [f"op{number}" for number in range(room)])
+    assert len(start().tools()) == 128
 
     assert "small_ping" in start("--tools", "Small").tools()
     agent = start("--on-demand")
     assert not any(name.startswith(("big_", "small_")) for name in agent.tools())
     first = agent.call("operations")
-    assert (len(first["operations"]), first["total"]) == (100, 129)
+    assert (len(first["operations"]), first["total"]) == (100, 129 + room)
     assert "offset 100" in first["notes"][0]
-    assert len(agent.call("operations", offset=100)["operations"]) == 29
+    assert len(agent.call("operations", offset=100, limit=999)["operations"]) == 29 + room
 
 
 def test_on_demand_is_search_then_describe_then_call(shop, start):
