@@ -39,6 +39,9 @@ class Style(Record, frozen=True, kw_only=True):
     allow_reserved: bool = False
     content_type: str | None = None
     """If set, the value is written in this media type rather than in the style."""
+    other_types: tuple[str, ...] = ()
+    """The media types that a part may have besides."""
+    allow_empty: bool = False
 
 
 SIMPLE = Style(style="simple", explode=False)
