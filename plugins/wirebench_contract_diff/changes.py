@@ -19,6 +19,8 @@ class ContractChange(Record, frozen=True, kw_only=True):
     location: str
     """Such as `request.body.tags[]`, `response.200.id`, `endpoint` or `operation`."""
     message: str
+    clients: str | None = None
+    """Where a protocol has several sorts of client: those that it breaks, `binary` or `JSON`."""
 
 
 class Classified(NamedTuple):
@@ -28,6 +30,7 @@ class Classified(NamedTuple):
     is_breaking: bool
     location: str
     message: str
+    clients: str = ""
 
     def of(self, operation: str) -> ContractChange:
         return ContractChange(
@@ -36,6 +39,7 @@ class Classified(NamedTuple):
             operation=operation,
             location=self.location,
             message=self.message,
+            clients=self.clients or None,
         )
 
 
@@ -45,9 +49,10 @@ class Summary(Record, frozen=True, kw_only=True):
 
 
 class Affected(Record, frozen=True, kw_only=True):
-    """What in the project calls a broken operation. A workflow is also affected by a rename."""
+    """What in the project calls a broken operation. A rename affects all but requests."""
 
     requests: list[str]
+    sequences: list[str]
     workflows: list[str]
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from wirebench_contract_diff.changes import (
     RENAMED,
@@ -13,10 +14,11 @@ from wirebench_contract_diff.changes import (
     ContractDiff,
     Summary,
 )
-from wirebench_contract_diff.graph import Graph, Pair
-from wirebench_contract_diff.keywords import with_names
+from wirebench_contract_diff.graph import Graph
+from wirebench_contract_diff.layouts import layout_of
+from wirebench_contract_diff.messages import Paired, pair_messages
+from wirebench_contract_diff.wire import WireOperation, WireView
 from wirebench_core.model.contract import Contract, Operation, Schema
-from wirebench_core.model.findings import Direction
 from wirebench_core.schemas.keywords import identity
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -24,30 +26,35 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 LISTED = 200
 """The most changes listed for one operation. One in a type that all share can reach thousands."""
 
-_NO_HEADERS: Schema = {"type": "object"}
 
-
-class _Message(NamedTuple):
-    """The old and new schemas of an operation's request, or of one of its responses."""
-
-    direction: Direction
-    location: str
-    pair: Pair | None
-
-
-def compare_contracts(old: Contract, new: Contract) -> ContractDiff:
+def compare_contracts(
+    old: Contract, new: Contract, view: Callable[[Contract], WireView] = WireView.of
+) -> ContractDiff:
     """The changes: the breaking ones first, and otherwise in the order of the operations."""
-    graph = Graph(old.definitions, new.definitions)
-    pairs = list(_pair_operations(old, new))
-    messages = [
-        list(_messages(before, after, graph)) if before and after else []
-        for _, before, after in pairs
-    ]
+    old_view, new_view = view(old), view(new)
+    graph = Graph(old_view.definitions, new_view.definitions)
+    compared: list[tuple[str, list[Paired | Classified]]] = []
+    for key, before, after in _pair_operations(old, new):
+        ours = old_view.operations[before.key] if before else None
+        theirs = new_view.operations[after.key] if after else None
+        renames = []
+        if before and after and theirs and before.route and before.key != after.key:
+            message = (
+                f"It is now {after.key}. Its messages are the same, but calls use the new names."
+            )
+            renames = [Classified(RENAMED, False, "operation", message)]
+            theirs = _in_old_names(theirs, before, after)
+        compared.append((key, [*renames, *_compare(ours, theirs, graph)]))
+    for key in {**old_view.operations, **new_view.operations}:
+        if key not in old.operations and key not in new.operations:
+            ours, theirs = old_view.operations.get(key), new_view.operations.get(key)
+            compared.append((key, list(_compare(ours, theirs, graph))))
     graph.compare()
     changes: list[ContractChange] = []
     counts: Counter[bool] = Counter()
-    for (key, before, after), own in zip(pairs, messages, strict=True):
-        found = dict.fromkeys(chain(_outside_schemas(before, after), _inside_schemas(own)))
+    for key, own in compared:
+        each = (one.changes(old_view.clients) if isinstance(one, Paired) else [one] for one in own)
+        found = dict.fromkeys(chain.from_iterable(each))
         counts.update(change.is_breaking for change in found)
         listed = sorted(found, key=lambda change: not change.is_breaking)[:LISTED]
         changes += [change.of(key) for change in listed]
@@ -56,6 +63,19 @@ def compare_contracts(old: Contract, new: Contract) -> ContractDiff:
         summary=Summary(breaking=counts[True], compatible=counts[False]),
         truncated=len(changes) < counts.total() or None,
     )
+
+
+def _compare(
+    old: WireOperation | None, new: WireOperation | None, graph: Graph
+) -> Iterator[Paired | Classified]:
+    if old is None or new is None:
+        action = "added" if new else "removed"
+        yield Classified(
+            f"operation-{action}", not new, "operation", f"The operation was {action}."
+        )
+    else:
+        yield from compare_traits(old.traits, new.traits)
+        yield from pair_messages(old.messages, new.messages, graph)
 
 
 def _pair_operations(
@@ -85,51 +105,22 @@ def _keys_by_listing(contract: Contract) -> dict[Hashable, str]:
     return {row: key for key, row in rows.items() if counts[row] == 1}
 
 
-def _messages(old: Operation, new: Operation, graph: Graph) -> Iterator[_Message]:
-    yield _Message("request", "request", graph.add(old.input, _input_in_old_names(old, new)))
-    for outcome, schema in old.outputs.items():
-        if outcome in new.outputs:
-            location = f"response.{outcome}"
-            yield _Message("response", location, graph.add(schema, new.outputs[outcome]))
-            before, after = (side.output_headers.get(outcome, _NO_HEADERS) for side in (old, new))
-            yield _Message("response", f"{location}.headers", graph.add(before, after))
-
-
-def _input_in_old_names(old: Operation, new: Operation) -> Schema:
-    """The new input's schema, with each path argument under the old name of its position."""
-    if not old.route or not new.route or old.route == new.route:
-        return new.input
-    properties, argument = new.input["properties"], new.route.argument
+def _in_old_names(wire: WireOperation, old: Operation, new: Operation) -> WireOperation:
+    """The new operation, with each path argument under the old name of its position."""
+    request = wire.messages.get("request")
+    if not (old.route and new.route and request and request.schema):
+        return wire
+    properties, argument = request.schema["properties"], new.route.argument
     names = dict(zip(new.route.names, old.route.names, strict=False))
-    return new.input | {
-        "properties": properties | {argument: with_names(properties[argument], names)}
+    group = properties[argument]
+    layout = layout_of(group, {})
+    fields = {names.get(name, name): field for name, field in layout.fields.items()}
+    renamed: Schema = replace(layout, fields=fields).on(group) | {
+        "properties": {names.get(name, name): field for name, field in group["properties"].items()},
+        "required": [names.get(name, name) for name in group.get("required", ())],
     }
-
-
-def _inside_schemas(messages: list[_Message]) -> Iterator[Classified]:
-    for direction, location, pair in messages:
-        for path, found in pair.reached() if pair else ():
-            yield Classified(found.kind, direction in found.breaks, location + path, found.message)
-
-
-def _outside_schemas(old: Operation | None, new: Operation | None) -> Iterator[Classified]:
-    if old is None or new is None:
-        action = "added" if new else "removed"
-        yield Classified(
-            f"operation-{action}", not new, "operation", f"The operation was {action}."
-        )
-        return
-    if old.route and old.key != new.key:
-        message = f"It is now {new.key}. Its messages are the same, but calls use the new names."
-        yield Classified(RENAMED, False, "operation", message)
-    yield from compare_traits(old.traits, new.traits)
-    for index, outcome in enumerate(old.outputs | new.outputs):
-        location = f"response.{outcome}"
-        if outcome not in new.outputs:
-            # A client counts on the usual success, which comes first, and not on any failure.
-            yield Classified("response-removed", index == 0, location, "The response was removed.")
-        elif outcome not in old.outputs:
-            yield Classified("response-added", False, location, "The response was added.")
+    schema = request.schema | {"properties": properties | {argument: renamed}}
+    return replace(wire, messages=wire.messages | {"request": replace(request, schema=schema)})
 
 
 def compare_traits(old: JsonObject, new: JsonObject) -> Iterator[Classified]:

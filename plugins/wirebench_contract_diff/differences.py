@@ -24,6 +24,17 @@ class Difference(Struct, frozen=True):
     message: str
     step: str = ""
     """What leads from the compared schemas to the difference, such as `.name`."""
+    only: str = ""
+    """The clients that it breaks, if not all."""
+
+
+class UndecidedError(Exception):
+    """A comparison took more steps than its limit allows."""
+
+
+def undecided(why: str, breaks: Breaks) -> Difference:
+    """What cannot be shown to be safe counts as breaking."""
+    return Difference("undecided", breaks, f"{why} Check it by hand.")
 
 
 class Inner(NamedTuple):

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
+from wirebench_contract_diff.alternatives import Alternative
 from wirebench_contract_diff.differences import Difference, Inner
 from wirebench_contract_diff.schemas import compare_schemas
 from wirebench_core.errors import RefusedError
@@ -54,12 +55,12 @@ class Graph:
     def __init__(self, old_definitions: Definitions, new_definitions: Definitions) -> None:
         self._definitions = (old_definitions, new_definitions)
         self._touched = _touched(old_definitions, new_definitions)
-        self._pairs: dict[tuple[bytes, bytes], Pair] = {}
-        self._pending: list[tuple[Pair, Subschema, Subschema]] = []
+        self._pairs: dict[tuple[bytes, bytes, bool], Pair] = {}
+        self._pending: list[tuple[Pair, Subschema, Subschema, bool]] = []
 
-    def add(self, old: Subschema, new: Subschema) -> Pair | None:
+    def add(self, old: Subschema, new: Subschema, *, is_text: bool = False) -> Pair | None:
         """The pair of two schemas, filled in by `compare`; None if they are plainly the same."""
-        key = (_encode(old), _encode(new))
+        key = (_encode(old), _encode(new), is_text)
         if key[0] == key[1] and self._touched.isdisjoint(_REFERENCE.findall(key[0])):
             return None
         if key not in self._pairs:
@@ -69,17 +70,19 @@ class Graph:
                     f"The contracts make over {PAIRS:,} pairs of schemas to compare. "
                     "Check that they are versions of the same contract.",
                 )
-            self._pairs[key] = Pair(has_references=any(map(_REFERENCE.search, key)))
-            self._pending.append((self._pairs[key], old, new))
+            self._pairs[key] = Pair(has_references=any(map(_REFERENCE.search, key[:2])))
+            self._pending.append((self._pairs[key], old, new, is_text))
         return self._pairs[key]
 
     def compare(self) -> None:
         while self._pending:
-            pair, old, new = self._pending.pop()
-            for found in compare_schemas(old, new, *self._definitions):
+            pair, *schemas, is_text = self._pending.pop()
+            old, new = map(Alternative, schemas, self._definitions)
+            is_text = is_text or (old.layout.is_text and new.layout.is_text)
+            for found in compare_schemas(old, new, is_text=is_text):
                 if not isinstance(found, Inner):
                     pair.differences[found] = None
-                elif inner := self.add(found.old, found.new):
+                elif inner := self.add(found.old, found.new, is_text=is_text):
                     pair.inner.append((found.step, inner))
                     inner.outer.append(pair)
         # Drop the edges that lead to no difference, so that each operation has little to walk.

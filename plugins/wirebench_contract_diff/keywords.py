@@ -1,11 +1,15 @@
-"""Compare the keywords of two flattened schemas: fields, items, enums, bounds and formats."""
+"""Compare the keywords of two flattened schemas: items, enums, bounds and formats."""
 
 import math
+import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import filterfalse
 
+from msgspec.structs import replace
+
+from wirebench_contract_diff.alternatives import kind_of
 from wirebench_contract_diff.differences import (
-    BOTH,
     NARROWED,
     NEITHER,
     WIDENED,
@@ -15,11 +19,10 @@ from wirebench_contract_diff.differences import (
     effect,
 )
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.argument_names import own_spellings
+from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import (
-    ANY_CASE,
-    CREDENTIAL,
-    Subschema,
+    LOWER_BOUNDS,
+    UPPER_BOUNDS,
     allowed_values,
     declared_types,
     identity,
@@ -29,82 +32,15 @@ from wirebench_core.schemas.wording import listing
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 
-_NAMES_SHOWN = 8
+_LIMITS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf", "pattern"})
+_MATCHES_ALL = re.compile(r"\^?|\$|\^?(\.|\[\\s\\S\])\*\$?")
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
 _WIDER_FORMATS = {("int32", "int64"), ("uint32", "uint64"), ("float", "double")}
 
 
-def fields_of(flat: Schema) -> dict[str, Subschema]:
-    """The declared fields that may be present, and those that are only required.
-
-    An argument for a credential follows from the operation's security, which is compared itself.
-    """
-    declared = {
-        name: field
-        for name, field in flat.get("properties", {}).items()
-        if field is True or (field is not False and CREDENTIAL not in field)
-    }
-    return declared | {name: True for name in flat.get("required", ()) if name not in declared}
-
-
-def with_names(schema: Schema, names: dict[str, str]) -> Schema:
-    """An object's schema, with other names for some of its fields."""
-    properties = schema.get("properties", {})
-    return schema | {
-        "properties": {names.get(name, name): field for name, field in properties.items()},
-        "required": [names.get(name, name) for name in schema.get("required", ())],
-    }
-
-
-def compare_fields(old: Schema, new: Schema) -> Iterator[Found]:
-    if old.get(ANY_CASE):
-        new = with_names(new, own_spellings(fields_of(new), fields_of(old)))
-    before, after = fields_of(old), fields_of(new)
-    was_required, is_required = set(old.get("required", ())), set(new.get("required", ()))
-    for name in before | after:
-        step = f".{name}"
-        is_undeclared = name in old.get("properties", ()) and name not in new.get("properties", ())
-        if name not in after or is_undeclared:
-            # A client that sends it is refused or ignored, and one that reads it finds nothing.
-            message = f"The field was removed{_holding(before[name])}."
-            yield Difference("field-removed", BOTH, message, step)
-        elif name not in before and name in is_required:
-            message = f"A required field was added{_holding(after[name])}."
-            yield Difference("field-added", NARROWED, message, step)
-        elif name not in before:
-            message = f"An optional field was added{_holding(after[name])}."
-            yield Difference("field-added", NEITHER, message, step)
-        else:
-            if name in is_required and name not in was_required:
-                yield Difference("field-required", NARROWED, "The field is now required.", step)
-            if name in was_required and name not in is_required:
-                yield Difference("field-optional", WIDENED, "The field is now optional.", step)
-            yield Inner(step, before[name], after[name])
-    yield from _other_fields(_rest(old), _rest(new))
-
-
-def _holding(field: Subschema) -> str:
-    """Name an object's fields in a message, as a name such as `headers` says too little."""
-    names = [] if isinstance(field, bool) else list(fields_of(field))
-    shown = names[:_NAMES_SHOWN] + ["more"] * (len(names) > _NAMES_SHOWN)
-    return f", with {', '.join(shown)}" if shown else ""
-
-
-def _rest(flat: Schema) -> Json:
-    return flat.get("additionalProperties", flat.get("unevaluatedProperties", True))
-
-
-def _other_fields(old: Subschema, new: Subschema) -> Iterator[Found]:
-    if old is not False and new is not False:
-        yield Inner(".*", old, new)
-    elif old is not False:
-        yield Difference("constraint-changed", NARROWED, "Undeclared fields are now refused.")
-    elif new is not False:
-        yield Difference("constraint-changed", NEITHER, "Undeclared fields are now allowed.")
-
-
 def compare_items(old: Schema, new: Schema) -> Iterator[Found]:
-    old_rest, new_rest = old.get("items", True), new.get("items", True)
+    old_rest: Json = old.get("items", old.get("unevaluatedItems", True))
+    new_rest: Json = new.get("items", new.get("unevaluatedItems", True))
     before, after = old.get("prefixItems", []), new.get("prefixItems", [])
     for index in range(max(len(before), len(after))):
         yield Inner(
@@ -115,16 +51,30 @@ def compare_items(old: Schema, new: Schema) -> Iterator[Found]:
     yield Inner("[]", old_rest, new_rest)
 
 
-def kind_of(type_name: str) -> str:
-    """Integers and other numbers are compared with each other."""
-    return "number" if type_name == "integer" else type_name
-
-
 def compare_values(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
     """The differences for values of one kind, such as `string`."""
     if kind == "null":
         return
-    yield from _enums(_options(old, kind), _options(new, kind))
+    before, after = _options(old, kind), _options(new, kind)
+    yield from _enums(before, after)
+    for found in _limits(old, new, kind):
+        # A limit takes nothing from a list of values that all keep to it.
+        spared = effect(narrowed=_all_fit(before, new), widened=_all_fit(after, old))
+        yield (
+            found
+            if found.kind == "format-changed"
+            else replace(found, breaks=found.breaks - spared)
+        )
+
+
+def _all_fit(options: list[Json] | None, flat: Schema) -> bool:
+    if options is None or not flat.keys().isdisjoint(("allOf", "uniqueItems")):
+        return False
+    checker = Checker({keyword: flat[keyword] for keyword in flat.keys() & _LIMITS}, {})
+    return all(map(checker.allows, options))
+
+
+def _limits(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
     if kind in _SIZES:
         yield from _sizes(old, new, _SIZES[kind])
     if kind == "number":
@@ -133,6 +83,7 @@ def compare_values(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
         yield from _multiples(old.get("multipleOf"), new.get("multipleOf"))
     if kind == "string":
         yield from _patterns(old, new)
+        yield from _formats(old.get("contentMediaType"), new.get("contentMediaType"))
     if kind in ("string", "number"):
         yield from _formats(_format(old), _format(new))
     if kind == "array" and old.get("uniqueItems", False) != new.get("uniqueItems", False):
@@ -155,15 +106,15 @@ def _enums(old: list[Json] | None, new: list[Json] | None) -> Iterator[Differenc
     elif old is not None and new is None:
         yield Difference("enum-removed", WIDENED, f"No longer limited to {listing(old)}.")
     elif old is not None and new is not None:
-        if removed := _missing(old, new):
+        if removed := missing(old, new):
             yield Difference(
                 "enum-value-removed", NARROWED, f"No longer allows {listing(removed)}."
             )
-        if added := _missing(new, old):
+        if added := missing(new, old):
             yield Difference("enum-value-added", WIDENED, f"Now also allows {listing(added)}.")
 
 
-def _missing(values: list[Json], among: list[Json]) -> list[Json]:
+def missing(values: list[Json], among: list[Json]) -> list[Json]:
     present = set(map(identity, among))
     return [value for value in values if identity(value) not in present]
 
@@ -222,6 +173,7 @@ def _patterns(old: Schema, new: Schema) -> Iterator[Difference]:
         {part["pattern"] for part in (flat, *flat.get("allOf", ())) if "pattern" in part}
         for flat in (old, new)
     )
+    before, after = (set(filterfalse(_MATCHES_ALL.fullmatch, side)) for side in (before, after))
     if before != after:
         texts = (" and ".join(sorted(patterns)) or None for patterns in (before, after))
         breaks = effect(narrowed=bool(after - before), widened=bool(before - after))
@@ -244,7 +196,10 @@ def _formats(old: str | None, new: str | None) -> Iterator[Difference]:
 
 def compare_defaults(old: Schema, new: Schema) -> Iterator[Difference]:
     """Report a changed default: a request that leaves the field out now means something else."""
-    has_both = "default" in old and "default" in new
-    if has_both and identity(old["default"]) != identity(new["default"]):
-        texts = (jsontext.dump(flat["default"]) for flat in (old, new))
-        yield Difference("default-changed", NARROWED, _changed("default", *texts))
+    before, after = (
+        jsontext.dump(flat["default"]) if "default" in flat else None for flat in (old, new)
+    )
+    if (before is None) != (after is None):
+        yield Difference("default-changed", NEITHER, _changed("default", before, after))
+    elif identity(old.get("default")) != identity(new.get("default")):
+        yield Difference("default-changed", NARROWED, _changed("default", before, after))

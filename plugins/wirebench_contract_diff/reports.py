@@ -65,6 +65,7 @@ def _affected(diff: ContractDiff) -> list[tuple[str, list[str]]]:
         return []
     lists = {
         "Affected requests": diff.affected.requests,
+        "Affected sequences": diff.affected.sequences,
         "Affected workflows": diff.affected.workflows,
     }
     return [(heading, names) for heading, names in lists.items() if names]

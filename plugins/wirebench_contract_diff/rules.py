@@ -4,18 +4,30 @@ A rule that speaks only of which fields are present is compared by what it allow
 same choice can be written in many ways. Any other is compared as it is written.
 """
 
-from collections.abc import Hashable, Iterator
-from itertools import chain, combinations
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import chain
 
-from wirebench_contract_diff.differences import NARROWED, WIDENED, Difference, Found, Inner, effect
+from wirebench_contract_diff.alternatives import Alternative
+from wirebench_contract_diff.differences import (
+    BOTH,
+    NARROWED,
+    WIDENED,
+    Difference,
+    Found,
+    Inner,
+    UndecidedError,
+    effect,
+    undecided,
+)
+from wirebench_contract_diff.presence import Diagrams
 from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import (
     UNIONS,
     Definitions,
     Subschema,
     constraints,
     map_subschemas,
+    name_of,
     subschemas,
 )
 from wirebench_core.schemas.merge import flatten
@@ -28,11 +40,9 @@ _RULES = (
     ("if", "then", "else"),
     ("dependentRequired",),
     ("dependentSchemas",),
-    ("propertyNames",),
-    ("patternProperties",),
     ("contains", "minContains", "maxContains"),
 )
-_RULE_KEYWORDS = frozenset(chain(["allOf"], *_RULES))
+_RULE_KEYWORDS = frozenset(chain(["allOf", "patternProperties", "propertyNames"], *_RULES))
 _OF_PRESENCE = frozenset(
     {
         "allOf",
@@ -46,22 +56,55 @@ _OF_PRESENCE = frozenset(
         *UNIONS,
     }
 )
-_FIELDS_TRIED_IN_FULL = 10
 _WRITTEN_DEPTH = 6
 
 
-def compare_rules(
-    old: Schema, new: Schema, old_definitions: Definitions, new_definitions: Definitions
-) -> Iterator[Found]:
-    if _RULE_KEYWORDS.isdisjoint(old) and _RULE_KEYWORDS.isdisjoint(new):
+def compare_rules(old: Alternative, new: Alternative, names: Mapping[str, str]) -> Iterator[Found]:
+    """`names` has the old name of each new field that was there before."""
+    if _RULE_KEYWORDS.isdisjoint(old.flat) and _RULE_KEYWORDS.isdisjoint(new.flat):
         return
-    before, after = _Rules(old, old_definitions), _Rules(new, new_definitions)
+    before, after = _Rules(old.flat, old.definitions), _Rules(new.flat, new.definitions)
     yield from _compare_branches(before.branches, after.branches)
     yield from _compare_written(before.written, after.written)
-    if (fields := before.refused_by(after)) is not None:
-        yield Difference("choice-changed", NARROWED, f"{_having(fields)} is no longer allowed.")
-    if (fields := after.refused_by(before)) is not None:
-        yield Difference("choice-changed", WIDENED, f"{_having(fields)} is now allowed.")
+    yield from _compare_by_name(old.flat, new.flat)
+    is_renamed = any(name != old_name for name, old_name in names.items())
+    if is_renamed or before.presence.keys() != after.presence.keys():
+        try:
+            yield from _compare_presence(before, after, names)
+        except UndecidedError:
+            yield undecided("The rules for which fields go together are too many to compare.", BOTH)
+
+
+def _compare_presence(old: "_Rules", new: "_Rules", names: Mapping[str, str]) -> Iterator[Found]:
+    diagrams = Diagrams()
+    before = diagrams.of({"allOf": [True, *old.presence.values()]}, {})
+    after = diagrams.of({"allOf": [True, *new.presence.values()]}, names)
+    # A field that only one side has is reported as added or removed.
+    unshared = old.declared ^ {names.get(name, name) for name in new.declared}
+    for own, ours, theirs, own_names, breaks, verdict in (
+        (old, before, after, {}, NARROWED, "no longer"),
+        (new, after, before, names, WIDENED, "now"),
+    ):
+        required = [own_names.get(name, name) for name in own.required]
+        absent = dict.fromkeys(sorted(unshared.difference(required)), False)
+        given = diagrams.of({"required": required, "properties": absent}, {})
+        fields = diagrams.example(diagrams.all_of([ours, given, diagrams.negated(theirs)]))
+        if fields is not None:
+            having = _having([name for name in fields if name not in required])
+            yield Difference("choice-changed", breaks, f"{having} is {verdict} allowed.")
+
+
+def _compare_by_name(old: Schema, new: Schema) -> Iterator[Found]:
+    """The rules for fields whose names fit a pattern. Without one, such a field is undeclared."""
+    before, after = (flat.get("patternProperties", {}) for flat in (old, new))
+    old_rest, new_rest = (flat.get("additionalProperties", True) for flat in (old, new))
+    for pattern in before | after:
+        yield Inner(f"./{pattern}/", before.get(pattern, old_rest), after.get(pattern, new_rest))
+    if "propertyNames" in old or "propertyNames" in new:
+        ours, theirs = (
+            {"type": "string", "allOf": [flat.get("propertyNames", True)]} for flat in (old, new)
+        )
+        yield Inner("(names)", ours, theirs)
 
 
 def _compare_branches(old: list[Subschema], new: list[Subschema]) -> Iterator[Found]:
@@ -90,48 +133,21 @@ class _Rules:
     def __init__(self, flat: Schema, definitions: Definitions) -> None:
         self.branches: list[Subschema] = []
         self.written: dict[Hashable, str] = {}
-        self._presence: dict[Hashable, Schema] = {}
-        self._required = flat.get("required", [])
-        self._declared = flat.get("properties", {})
+        self.presence: dict[Hashable, Schema] = {}
+        self.required = flat.get("required", [])
+        self.declared = set(flat.get("properties", ()))
         for part in (flat, *flat.get("allOf", ())):
             for keywords in _RULES:
                 rule = {keyword: part[keyword] for keyword in keywords if keyword in part}
                 if not rule:
                     continue
                 key = _unordered(_spelled_out(rule, definitions, _WRITTEN_DEPTH))
-                if _is_of_presence(rule):
-                    self._presence[key] = rule
+                if is_of_presence(rule):
+                    self.presence[key] = rule
                 elif keywords[0] in UNIONS:
                     self.branches += rule[keywords[0]]
                 else:
                     self.written[key] = keywords[0]
-
-    def refused_by(self, other: "_Rules") -> list[str] | None:
-        """A set of fields that these rules allow and one of the other's does not, if any."""
-        # A field that only one side has is reported as added or removed.
-        unshared = self._declared.keys() ^ other._declared.keys()
-        for key, rule in other._presence.items():
-            if key in self._presence:
-                continue
-            names = set(_names(rule))
-            related = [own for own in self._presence.values() if names & set(_names(own))]
-            ours, theirs = Checker({"allOf": related}, {}), Checker(rule, {})
-            shared = names.union(*map(_names, related)) - unshared
-            for fields in _combinations(sorted(shared), [*related, rule]):
-                value = dict.fromkeys([*fields, *self._required])
-                if ours.allows(value) and not theirs.allows(value):
-                    return fields
-        return None
-
-
-def _combinations(names: list[str], rules: list[Schema]) -> Iterator[list[str]]:
-    """Every set of a few fields; of many, the small sets and those that the rules require."""
-    largest = len(names) if len(names) <= _FIELDS_TRIED_IN_FULL else 2 if len(names) <= 100 else 1
-    for size in range(largest + 1):
-        yield from map(list, combinations(names, size))
-    for part in _parts({"allOf": rules}):
-        if set(part.get("required", ())) <= set(names):
-            yield part.get("required", [])
 
 
 def _parts(rule: Subschema) -> Iterator[Schema]:
@@ -142,7 +158,7 @@ def _parts(rule: Subschema) -> Iterator[Schema]:
             yield from _parts(inner)
 
 
-def _is_of_presence(rule: Schema) -> bool:
+def is_of_presence(rule: Schema) -> bool:
     return all(
         part.keys() - {"properties"} <= _OF_PRESENCE
         and all(isinstance(member, bool) for member in part.get("properties", {}).values())
@@ -150,22 +166,28 @@ def _is_of_presence(rule: Schema) -> bool:
     )
 
 
-def _names(rule: Schema) -> Iterator[str]:
-    for part in _parts(rule):
-        for keyword in ("required", "properties", "dependentRequired", "dependentSchemas"):
-            yield from part.get(keyword, ())
-        yield from chain(*part.get("dependentRequired", {}).values())
-
-
 def _spelled_out(schema: Subschema, definitions: Definitions, depth: int) -> Subschema:
-    """A schema without its descriptions and references, down to some depth."""
+    """A schema without its descriptions and references, down to some depth.
+
+    Below that it is compared as it is written, with each definition that it reaches.
+    """
     if depth == 0:
-        return True
+        reached, pending = {"": schema}, [schema]
+        for current in pending:
+            for name in {name_of(part["$ref"]) for part in _parts(current) if "$ref" in part}:
+                if name not in reached:
+                    reached[name] = definitions.get(name, True)
+                    pending.append(reached[name])
+        return {name: _bare(found) for name, found in reached.items()}
     flat = constraints(flatten(schema, definitions)[0])
     steps = 1 if "$ref" not in constraints(schema) else 3
     return map_subschemas(
         flat, lambda inner: _spelled_out(inner, definitions, max(0, depth - steps))
     )
+
+
+def _bare(schema: Subschema) -> Schema:
+    return map_subschemas(constraints(schema), _bare)
 
 
 def _unordered(value: Json) -> Hashable:

@@ -1,185 +1,63 @@
 """Compare two schemas one level deep, by pairing the alternatives that each allows."""
 
-from collections.abc import Hashable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
 
-from wirebench_contract_diff.differences import NARROWED, WIDENED, Difference, Found, Inner, effect
+from wirebench_contract_diff.alternatives import Alternative, alternatives, pair_up
+from wirebench_contract_diff.differences import (
+    BOTH,
+    NARROWED,
+    WIDENED,
+    Difference,
+    Found,
+    Inner,
+    effect,
+)
+from wirebench_contract_diff.fields import Fields
 from wirebench_contract_diff.keywords import (
     compare_defaults,
-    compare_fields,
     compare_items,
     compare_values,
-    fields_of,
-    kind_of,
+    missing,
 )
+from wirebench_contract_diff.layouts import compare_layouts
+from wirebench_contract_diff.overlaps import find_overlaps
 from wirebench_contract_diff.rules import compare_rules
-from wirebench_core.model.contract import Schema
-from wirebench_core.schemas.keywords import (
-    PREFIX,
-    SUBTYPES,
-    TYPES,
-    Definitions,
-    Subschema,
-    allowed_values,
-    constraints,
-    identity,
-    meant_types,
-)
-from wirebench_core.schemas.merge import flatten, is_impossible
-from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_union
-
-_MAX_ALTERNATIVES = 2_000
-_DISTINGUISHING = ("format", "pattern", "maxLength", "minLength", "minimum", "maximum")
+from wirebench_contract_diff.texts import compare_as_text
+from wirebench_contract_diff.wire import CONTENT, KNOWN_VALUES
+from wirebench_core.schemas.keywords import SUBTYPES, TYPES
+from wirebench_core.schemas.wording import listing
 
 
-class Alternative:
-    """One of the shapes that a value may have. `subtype` is the name that selects it, if any."""
-
-    def __init__(self, schema: Subschema, definitions: Definitions, subtype: str = "") -> None:
-        self.schema = schema
-        self.subtype = subtype
-        self.definitions = definitions
-
-    @cached_property
-    def _flattened(self) -> tuple[Schema, tuple[str, ...]]:
-        return flatten(self.schema, self.definitions)
-
-    @property
-    def flat(self) -> Schema:
-        return self._flattened[0]
-
-    @property
-    def sources(self) -> tuple[str, ...]:
-        return self._flattened[1]
-
-    @property
-    def types(self) -> list[str]:
-        return ["object"] if self.subtype else meant_types(self.flat) or list(TYPES)
-
-    @property
-    def label(self) -> str:
-        """What to call it at the start of a message."""
-        if self.subtype:
-            return f"The subtype {self.subtype}"
-        tags = [f"{name} is {value}" for name, value in self.tags.items()]
-        traits = tags[:3] or list(fields_of(self.flat))[:5] or self.types
-        return f"An alternative ({', '.join(traits)})"
-
-    @cached_property
-    def tags(self) -> dict[str, Hashable]:
-        """Its fields that have a fixed value."""
-        tags: dict[str, Hashable] = {}
-        for name, member in fields_of(self.flat).items():
-            options = allowed_values(flatten(member, self.definitions)[0]) or ()
-            if len(options) == 1 and isinstance(options[0], str | int):
-                tags[name] = options[0]
-        return tags
-
-    @cached_property
-    def features(self) -> set[Hashable]:
-        """Its types, fields and limits, by which it is matched with its other version."""
-        items = flatten(self.flat.get("items", True), self.definitions)[0]
-        return {
-            *self.types,
-            *(("field", name) for name in fields_of(self.flat)),
-            *(("required", name) for name in self.flat.get("required", ())),
-            *(("tag", *tag) for tag in self.tags.items()),
-            *(("value", identity(value)) for value in allowed_values(self.flat) or ()),
-            *((keyword, self.flat[keyword]) for keyword in _DISTINGUISHING if keyword in self.flat),
-            *(("item", name) for name in (*fields_of(items), *(meant_types(items) or ()))),
-        }
-
-
-def alternatives(schema: Subschema, definitions: Definitions) -> dict[str, list[Alternative]]:
-    """A schema's alternatives for each kind of value. A union beside fields is left as a rule."""
-    by_kind: dict[str, list[Alternative]] = {}
-    for alternative in _expand(schema, definitions):
-        for kind in dict.fromkeys(map(kind_of, alternative.types)):
-            by_kind.setdefault(kind, []).append(alternative)
-    for kind, group in by_kind.items():
-        if len(group) > 1 and kind != "object" and all(allowed_values(alt.flat) for alt in group):
-            values = [value for alt in group for value in allowed_values(alt.flat) or ()]
-            types = list(dict.fromkeys(name for alt in group for name in alt.types))
-            by_kind[kind] = [Alternative({"type": types, "enum": values}, definitions)]
-    return by_kind
-
-
-def _expand(schema: Subschema, definitions: Definitions) -> Iterator[Alternative]:
-    pending = [(Alternative(schema, definitions), frozenset[tuple[str, ...]]())]
-    for current, trail in pending:
-        flat = current.flat
-        keyword = union_keyword(flat)
-        if is_impossible(flat) or current.sources in trail:
-            continue
-        is_union = SUBTYPES in flat or (keyword and "properties" not in flat)
-        if not is_union or len(pending) > _MAX_ALTERNATIVES:
-            yield current
-            continue
-        rest = without_union(flat)
-        branches = flat[keyword] if keyword else []
-        if SUBTYPES in flat:
-            family = Subtypes.of(flat)
-            for name, reference in family.mapping.items():
-                # The base type under its own name is no further alternative.
-                if family.base not in (reference, PREFIX + name):
-                    yield Alternative({"$ref": reference}, definitions, name)
-            named = set(family.references())
-            branches = [
-                branch for branch in branches if constraints(branch).get("$ref") not in named
-            ]
-            if family.base or "properties" in rest:
-                branches.insert(0, {"$ref": family.base} if family.base else True)
-        inside = trail | {current.sources} if current.sources else trail
-        pending += [
-            (Alternative({"allOf": [rest, branch]}, definitions), inside) for branch in branches
-        ]
-
-
-def pair_up(
-    old: list[Alternative], new: list[Alternative]
-) -> Iterator[tuple[Alternative | None, Alternative | None]]:
-    """Pair subtypes by name and the others by likeness. One with no partner comes with None."""
-    by_name = {alt.subtype: alt for alt in new if alt.subtype}
-    partners = {alt: by_name[alt.subtype] for alt in old if alt.subtype in by_name}
-    taken = set(partners.values())
-    old_left = [alt for alt in old if alt not in partners]
-    new_left = [alt for alt in new if alt not in taken]
-    is_last_pair = len(old_left) == len(new_left) == 1
-    candidates = [
-        (before, after)
-        for before in old_left
-        for after in new_left
-        if not (before.subtype and after.subtype) and (is_last_pair or _may_pair(before, after))
-    ]
-    if not is_last_pair:
-        candidates.sort(key=_likeness, reverse=True)
-    for before, after in candidates:
-        if before not in partners and after not in taken:
-            partners[before] = after
-            taken.add(after)
-    yield from ((before, partners.get(before)) for before in old)
-    yield from ((None, after) for after in new if after not in taken)
-
-
-def _may_pair(old: Alternative, new: Alternative) -> bool:
-    return all(new.tags.get(name, value) == value for name, value in old.tags.items())
-
-
-def _likeness(pair: tuple[Alternative, Alternative]) -> tuple[float, bool, bool]:
-    old, new = pair
-    shared = len(old.features & new.features) / len(old.features | new.features)
-    return shared, old.flat == new.flat, old.sources == new.sources
-
-
-def compare_schemas(
-    old: Subschema, new: Subschema, old_definitions: Definitions, new_definitions: Definitions
-) -> Iterator[Found]:
-    before, after = alternatives(old, old_definitions), alternatives(new, new_definitions)
+def compare_schemas(old: Alternative, new: Alternative, *, is_text: bool) -> Iterator[Found]:
+    """A union and its branches may yield one difference twice."""
+    yield from _compare_extensions(old, new)
+    before, after = (alternatives(side.schema, side.definitions) for side in (old, new))
+    if is_text and (found := compare_as_text(before, after)) is not None:
+        yield from found
+        return
     yield from _compare_types(_types(before), _types(after))
     for kind in before:
         if kind in after:
             for pair in pair_up(before[kind], after[kind]):
                 yield from _compare_alternatives(*pair, kind)
+    yield from find_overlaps(old, new, NARROWED)
+    yield from find_overlaps(new, old, WIDENED)
+
+
+def _compare_extensions(old: Alternative, new: Alternative) -> Iterator[Found]:
+    yield from compare_layouts(old.layout, new.layout)
+    if SUBTYPES in old.flat and SUBTYPES in new.flat:
+        before, after = (side.flat[SUBTYPES]["property"] for side in (old, new))
+        if before != after:
+            message = f"The field that names the subtype changed from {before} to {after}."
+            yield Difference("discriminator-changed", BOTH, message)
+    contents = [side.extension(CONTENT) for side in (old, new)]
+    if any(contents):
+        inner = [{"$ref": reference} if reference else {} for reference in contents]
+        yield Inner("", inner[0], inner[1])
+    before, after = (side.extension(KNOWN_VALUES) for side in (old, new))
+    if before and after and (removed := missing(before, after)):
+        yield Difference("enum-value-removed", NARROWED, f"No longer allows {listing(removed)}.")
 
 
 def _compare_alternatives(
@@ -188,14 +66,18 @@ def _compare_alternatives(
     if old and new and (subtype := old.subtype or new.subtype):
         yield Inner(f"({subtype})", old.schema, new.schema)
     elif old and new:
+        yield from _compare_extensions(old, new)
         yield from compare_values(old.flat, new.flat, kind)
         yield from compare_defaults(old.flat, new.flat)
+        names = {}
         if kind == "object":
-            yield from compare_fields(old.flat, new.flat)
+            fields = Fields(old, new)
+            names = fields.old_names
+            yield from fields.compare()
         if kind == "array":
             yield from compare_items(old.flat, new.flat)
         if kind != "null":
-            yield from compare_rules(old.flat, new.flat, old.definitions, new.definitions)
+            yield from compare_rules(old, new, names)
     elif old and kind != "null":
         yield Difference("alternative-removed", NARROWED, f"{old.label} was removed.")
     elif new and kind != "null":

@@ -42,8 +42,8 @@ class DiffInput(Input, frozen=True, kw_only=True):
 def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
     """Compare two versions of a contract, and say what would break an existing client.
 
-    With project:NAME, it also names the saved requests and workflows that a breaking change
-    touches. Over MCP, a file or a URL needs --allow-write.
+    With project:NAME, it also names the saved requests, sequences and workflows that a breaking
+    change touches. Over MCP, a file or a URL needs --allow-write.
     """
     from wirebench_contract_diff.affected import compare_in_project
 

@@ -9,6 +9,8 @@ from wirebench_core.errors import missing_extra
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_contract_diff.hookspecs import WireFormat
+    from wirebench_contract_diff.wire import WireView
     from wirebench_core.model.contract import Contract, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
@@ -54,6 +56,18 @@ def wirebench_send(send: "Send") -> "Exchange":
     with _extra():
         from wirebench_grpc.sending import send_request
     return send_request(send)
+
+
+@hookimpl
+def wirebench_wire_formats() -> "list[WireFormat]":
+    from wirebench_contract_diff.hookspecs import WireFormat
+
+    def view(contract: "Contract") -> "WireView":
+        with _extra():
+            from wirebench_grpc.wire_view import describe
+        return describe(contract)
+
+    return [WireFormat("grpc", view)]
 
 
 @hookimpl

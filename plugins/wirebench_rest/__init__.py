@@ -7,6 +7,7 @@ from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from wirebench_auth.hookspecs import AuthOffer
+    from wirebench_contract_diff.hookspecs import WireFormat
     from wirebench_core.model.contract import Contract, Document, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
     from wirebench_core.model.files import Protocol
@@ -80,6 +81,15 @@ def wirebench_send(send: "Send") -> "Exchange":
     from wirebench_rest.sending import send_request
 
     return send_request(send)
+
+
+@hookimpl
+def wirebench_wire_formats() -> "list[WireFormat]":
+    from wirebench_contract_diff.hookspecs import WireFormat
+    from wirebench_rest.changes.callers import called_operations
+    from wirebench_rest.changes.view import describe
+
+    return [WireFormat("rest", describe, called_operations)]
 
 
 @hookimpl

@@ -7,6 +7,8 @@ from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from wirebench_auth.hookspecs import AuthSetup
+    from wirebench_contract_diff.hookspecs import WireFormat
+    from wirebench_contract_diff.wire import WireView
     from wirebench_core.model.checks import Assertion
     from wirebench_core.model.contract import Contract, Operation, Source
     from wirebench_core.model.exchange import Exchange, Message
@@ -60,6 +62,18 @@ def wirebench_send(send: "Send") -> "Exchange":
     from wirebench_soap.sending.steps import send_request
 
     return send_request(send)
+
+
+@hookimpl
+def wirebench_wire_formats() -> "list[WireFormat]":
+    from wirebench_contract_diff.hookspecs import WireFormat
+
+    def view(contract: "Contract") -> "WireView":
+        from wirebench_soap.wire_view import describe
+
+        return describe(contract)
+
+    return [WireFormat("soap", view)]
 
 
 @hookimpl

@@ -154,12 +154,41 @@ def test_a_teams_rules(example, cli):
     assert cli.json("import", "../new.json", "--update")["newOperations"] == ["GET /b"]
 
 
+RECORDS = """
+from wirebench_core.model.contract import Contract, Operation
+from wirebench_core.model.files import ContainerFile, Protocol, RequestFile
+
+
+@hookimpl
+def wirebench_protocol():
+    return Protocol(kind="records", container_file=ContainerFile, request_file=RequestFile)
+
+
+@hookimpl
+def wirebench_import(source):
+    columns = dict.fromkeys(source.root.content.decode().split(), {"type": "string"})
+    add = Operation(key="add", name="add", input={"type": "object", "properties": columns})
+    return Contract(kind="records", format="text", name="Rows", operations={"add": add})
+"""
+
+
+def test_what_a_change_does_on_the_wire(example, cli, tmp_path):
+    example("What a change does on the wire")
+    (tmp_path / "team.py").write_text((tmp_path / "team.py").read_text() + RECORDS)
+    cli.write({"old.txt": "name city", "swapped.txt": "city name", "renamed.txt": "name town"})
+    diff = cli.json("diff-contract", "old.txt", "swapped.txt", code=1)
+    assert diff["changes"][0]["message"] == "It was column 1, and is now column 2."
+    assert cli.json("diff-contract", "old.txt", "renamed.txt")["changes"] == []
+
+
 def test_workflows_that_a_change_affects(example, cli):
     example("Workflows that a change affects")
     cli.write({"../old.json": openapi("Api", ["a", "b"]), "../new.json": openapi("Api", ["a"])})
     cli.write({f"scripts/{name}.sh": f"wirebench call 'Api/GET /{name}'" for name in "ab"})
+    cli.write({f"lists/{name}.txt": f"Api/{name}/{name}\n" for name in "ab"})
     cli.json("import", "../old.json")
     diff = cli.json("diff-contract", "project:Api", "../new.json", code=1)
+    assert diff["affected"]["sequences"] == ["b.txt"], diff
     assert diff["affected"]["workflows"] == ["b.sh"]
 
 

@@ -70,14 +70,14 @@ class Schemas:
         self._referred: dict[str, Descriptor | EnumDescriptor] = {}
 
     def reference(self, described: Descriptor | EnumDescriptor) -> Schema:
-        if (schema := _well_known(described)) is not None:
+        if (schema := well_known(described)) is not None:
             return schema
         self._referred[described.full_name] = described
         return {"$ref": f"#/$defs/{described.full_name}"}
 
     def wrapper(self, described: Descriptor) -> str | None:
         """The argument that holds a message whose JSON has no fields to be arguments."""
-        return None if _well_known(described) is None else "value"
+        return None if well_known(described) is None else "value"
 
     def definitions(self) -> dict[str, Schema]:
         """All that was referred to, and what that refers to in turn."""
@@ -100,7 +100,7 @@ class Schemas:
                 if field.name != field.json_name
             },
             "required": [field.json_name for field in fields if field.is_required],
-            "allOf": [_at_most_one([field.json_name for field in group]) for group in groups],
+            "allOf": [at_most_one([field.json_name for field in group]) for group in groups],
         }
         return {
             "type": "object",
@@ -129,7 +129,7 @@ class Schemas:
         return {"type": "array", "items": one} if field.is_repeated else one
 
 
-def _well_known(described: Descriptor | EnumDescriptor) -> Schema | None:
+def well_known(described: Descriptor | EnumDescriptor) -> Schema | None:
     package, _, name = described.full_name.rpartition(".")
     return _WELL_KNOWN.get(name) if package == "google.protobuf" else None
 
@@ -139,6 +139,6 @@ def _enum(described: EnumDescriptor) -> Schema:
     return {"anyOf": [names, {"type": "integer"}]}
 
 
-def _at_most_one(names: list[str]) -> Schema:
+def at_most_one(names: list[str]) -> Schema:
     branches = [{"required": [name]} for name in names]
     return {"oneOf": [{"not": {"anyOf": branches}}, *branches]}

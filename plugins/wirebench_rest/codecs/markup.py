@@ -37,7 +37,7 @@ def read(element: Element, shape: Shape, depth: int = 0) -> Json:
     return _scalar(element.text or "", shape)
 
 
-def _node_type(shape: Shape) -> str:
+def node_type(shape: Shape) -> str:
     """OpenAPI 3.2's `nodeType`, or what the older flags amount to."""
     if declared := shape.xml.get("nodeType"):
         return str(declared)
@@ -79,15 +79,15 @@ def _fill(element: Element, value: Json, shape: Shape) -> None:
 
 
 def _add(parent: Element, name: str, value: Json, shape: Shape) -> None:
-    node_type = _node_type(shape)
-    if isinstance(value, list) and (node_type == "none" or not shape.types):
+    kind = node_type(shape)
+    if isinstance(value, list) and (kind == "none" or not shape.types):
         for item in value:
             _add(parent, name, item, shape.items)
-    elif node_type == "element":
+    elif kind == "element":
         _fill(_element(parent, name, shape), value, shape)
     elif value is None:
         return
-    elif node_type == "attribute":
+    elif kind == "attribute":
         parent.set(_tag(name, shape), scalar_text(value))
     elif isinstance(value, dict):
         _fill(parent, value, shape)
@@ -95,7 +95,7 @@ def _add(parent: Element, name: str, value: Json, shape: Shape) -> None:
         parent[-1].tail = (parent[-1].tail or "") + scalar_text(value)
     else:
         text = (parent.text or "") + scalar_text(value)
-        parent.text = etree.CDATA(text) if node_type == "cdata" and "]]>" not in text else text
+        parent.text = etree.CDATA(text) if kind == "cdata" and "]]>" not in text else text
 
 
 def _scalar(text: str, shape: Shape) -> Json:
@@ -112,15 +112,15 @@ def _members(element: Element, children: list[Element], shape: Shape, depth: int
     members: JsonObject = {}
     text = element.text if (element.text or "").strip() else None
     for name, member in shape.properties.items():
-        node_type = _node_type(member)
-        if node_type == "attribute" and _name(name, member) in attributes:
+        kind = node_type(member)
+        if kind == "attribute" and _name(name, member) in attributes:
             members[name] = _scalar(attributes.pop(_name(name, member)), member)
-        elif node_type in ("text", "cdata") and text:
+        elif kind in ("text", "cdata") and text:
             members[name], text = _scalar(text, member), None
-        elif node_type == "none" and _name(name, member.items) in by_name:
+        elif kind == "none" and _name(name, member.items) in by_name:
             found = by_name.pop(_name(name, member.items))
             members[name] = [read(child, member.items, depth) for child in found]
-        elif node_type == "element" and _name(name, member) in by_name:
+        elif kind == "element" and _name(name, member) in by_name:
             members[name] = _one_or_list(by_name.pop(_name(name, member)), member, depth)
     others = {name: _one_or_list(by_name[name], shape.member(name), depth) for name in by_name}
     return members | attributes | others | ({"_value": text} if text else {}) | members

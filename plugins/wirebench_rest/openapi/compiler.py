@@ -12,7 +12,14 @@ from wirebench_rest.files import Server
 from wirebench_rest.openapi.composition import schema_name
 from wirebench_rest.openapi.documents import Documents, file_name, parse
 from wirebench_rest.openapi.operations import Operations
-from wirebench_rest.openapi.paths import PathOperation, absolute, declared_servers, path_operations
+from wirebench_rest.openapi.paths import (
+    OUTGOING,
+    PathOperation,
+    absolute,
+    declared_servers,
+    outgoing_operations,
+    path_operations,
+)
 from wirebench_rest.openapi.schemas import Converter, Definitions
 from wirebench_rest.openapi.security import Security
 from wirebench_rest.updating import OWN_SERVERS, SECRET_VARIABLES
@@ -64,6 +71,11 @@ class Compiler:
         urls = [*(server.url for server in servers), *own_servers]
         security = Security(documents, [declared.node for declared in found], urls)
         operations = self._operations(found, security)
+        # The service writes these requests, so they hide what its responses hide.
+        sender = Operations(documents, Security(documents, [], urls), *reversed(self.converters))
+        outgoing = {
+            key: sender.compile(call) for key, call in outgoing_operations(documents, found)
+        }
         self._finish_schemas()
         title = " ".join(documents.resolved(documents.root["info"]).text("title").split())
         documents.discard_unused()
@@ -74,7 +86,13 @@ class Compiler:
             operations=operations,
             definitions=self.definitions.schemas,
             settings=self._settings(servers) | security.settings(),
-            parts={SECRET_VARIABLES: security.variables, OWN_SERVERS: sorted(own_servers)},
+            parts={
+                SECRET_VARIABLES: security.variables,
+                OWN_SERVERS: sorted(own_servers),
+                OUTGOING: jsontext.plain(
+                    {key: replace(call, traits={}) for key, call in outgoing.items()}
+                ),
+            },
             manifest={"declaredVersion": documents.version},
             problems=tuple(documents.defects),
             notes=(*_server_notes(servers[0].url), *security.notes()),

@@ -145,9 +145,15 @@ def encodings_of(node: Node) -> dict[str, Node]:
 def _encoding(node: Node) -> Style:
     if any(key in node for key in ("style", "explode", "allowReserved")):
         style = node.text("style") or "form"
-        return Style(style=style, explode=is_exploded(node, style))
-    first = node.text("contentType").split(",")[0].strip()
-    return Style(content_type=first if _MEDIA_TYPE.fullmatch(first) else "*/*")
+        return Style(
+            style=style,
+            explode=is_exploded(node, style),
+            allow_reserved=node.get("allowReserved") is True,
+        )
+    first, *others = map(str.strip, node.text("contentType").split(","))
+    return Style(
+        content_type=first if _MEDIA_TYPE.fullmatch(first) else "*/*", other_types=tuple(others)
+    )
 
 
 def is_exploded(node: Node, style: str) -> bool:

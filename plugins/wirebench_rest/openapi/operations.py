@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wirebench_core.model.contract import Operation, Route, Schema
 from wirebench_core.schemas.keywords import closed_object
 from wirebench_core.toolbox.http import SAFE_METHODS
-from wirebench_core.toolbox.media import FORM, media_type
+from wirebench_core.toolbox.media import FORM
 from wirebench_rest.codecs.shapes import is_bytes
 from wirebench_rest.files import Slot, operation_key
 from wirebench_rest.openapi.contents import Content, Contents, encodings_of
@@ -26,7 +26,6 @@ from wirebench_rest.wire import (
     PATH_VARIABLE,
     SIMPLE,
     Media,
-    Parameter,
     Style,
     Wire,
     kind_of,
@@ -99,13 +98,7 @@ class Operations:
             outputs={key: found[0].schema if found else {} for key, found in responses.items()},
             output_headers={key: headers_object(found) for key, found in headers.items()},
             route=Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], in_path) if in_path else None,
-            traits={
-                "endpoint": sorted(servers),
-                "security": self._security.trait(node),
-                "parameter": _parameter_styles(wire.parameters),
-                "requestMediaType": _names(wire.bodies),
-                "responseMediaType": {key: _names(found) for key, found in wire.responses.items()},
-            },
+            traits={"endpoint": sorted(servers), "security": self._security.trait(node)},
             folder=_folder(node, path),
             request_name=summary or identifier or key,
             wire=wire,
@@ -180,10 +173,6 @@ def _media(contents: list[Content]) -> tuple[Media, ...]:
     return tuple(content.media for content in contents)
 
 
-def _names(declared: tuple[Media, ...]) -> list[str]:
-    return sorted({media_type(media.content_type).name for media in declared})
-
-
 def _is_in(slot: Slot, declared: Declared) -> bool:
     return slot.holds(declared.parameter.location, declared.parameter.name)
 
@@ -195,18 +184,6 @@ def _styles(headers: list[Declared]) -> dict[str, Style]:
         for given, *_ in headers
     }
     return {name: style for name, style in styles.items() if style != SIMPLE}
-
-
-def _parameter_styles(parameters: tuple[Parameter, ...]) -> dict[str, str]:
-    """A path's variables come first, and are known by their place."""
-    styles = {}
-    for number, parameter in enumerate(parameters, 1):
-        name = {"path": number, "header": parameter.name.lower()}.get(
-            parameter.location, parameter.name
-        )
-        style = f"{parameter.style} explode" if parameter.explode else parameter.style
-        styles[f"{parameter.location} {name}"] = parameter.content_type or style
-    return styles
 
 
 def _swagger_form(declared: list[Declared], consumes: list[str]) -> Body:

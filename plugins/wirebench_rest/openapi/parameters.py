@@ -116,6 +116,7 @@ class Parameters:
             style=style,
             explode=explode,
             allow_reserved=node.get("allowReserved") is True and location == "query",
+            allow_empty=node.get("allowEmptyValue") is True,
             content_type=content_type,
         )
         is_filled = location == "header" and name.lower() in _SET_ELSEWHERE

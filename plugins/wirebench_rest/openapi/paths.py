@@ -10,6 +10,8 @@ from wirebench_rest.openapi.documents import Documents, Node
 from wirebench_rest.wire import PATH_VARIABLE
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+OUTGOING = "outgoing"
+"""The part of a contract that holds the calls that the service makes, as operations."""
 
 
 class PathOperation(NamedTuple):
@@ -38,6 +40,30 @@ def path_operations(documents: Documents, servers: list[str]) -> Iterator[PathOp
             base = absolute(documents, servers[0])
             own_server = absolute(documents, urls[0], base) if is_apart else None
             yield PathOperation(method, given.key, shared, node, urls, own_server)
+
+
+def outgoing_operations(
+    documents: Documents, incoming: list[PathOperation]
+) -> Iterator[tuple[str, PathOperation]]:
+    """The webhooks, and the callbacks of some operations, each with a name for it."""
+    holders = [
+        (f"webhook {item.key}", item)
+        for item in documents.resolved(documents.root["webhooks"]).members()
+    ]
+    for caller in incoming:
+        for callback in documents.resolved(caller.node["callbacks"]).members():
+            # A callback's name is in no message, and neither are those of the path's variables.
+            owner = f"{caller.method} {PATH_VARIABLE.sub('{}', caller.path)}"
+            items = documents.resolved(callback).members()
+            holders += [
+                (f"callback of {owner} to {item.key}", item)
+                for item in items
+                if not item.key.startswith("x-")
+            ]
+    for name, given in holders:
+        item = documents.resolved(given)
+        for method, node in _operations(documents, item).items():
+            yield f"{method} {name}", PathOperation(method, "", item, node, [], None)
 
 
 def _operations(documents: Documents, path_item: Node) -> dict[str, Node]:

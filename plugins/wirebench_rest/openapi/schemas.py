@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from wirebench_contract_diff.wire import CONTENT, KNOWN_VALUES
 from wirebench_core import limits
 from wirebench_core.model.contract import Schema
 from wirebench_core.model.findings import Direction
@@ -155,6 +156,10 @@ class Converter:
             schema["$ref"] = self._refer(target, context)
         elif reference:
             mark_unchecked(schema, _UNFOLLOWED.format(reference))
+        if isinstance(node.get("contentSchema"), dict):
+            schema[CONTENT] = self._refer(node["contentSchema"], _ALONE)
+        if isinstance(node.get(KNOWN_VALUES), list):
+            schema[KNOWN_VALUES] = node.get(KNOWN_VALUES)
         self._depth -= 1
         if _is_nullable(node):
             schema = _with_null(schema)

@@ -141,7 +141,7 @@ def test_the_exit_code(cli, new, options, code):
         (
             "</xs:choice>",
             '<xs:element name="d" type="xs:int"/></xs:choice>',
-            [("compatible", "field-added")],
+            [("compatible", "field-added"), ("compatible", "choice-changed")],
         ),
         ("<xs:choice>", '<xs:choice minOccurs="0">', [("compatible", "choice-changed")]),
         ("Term", "Operand", []),
@@ -293,7 +293,7 @@ def test_path_variables_are_compared_by_their_place(cli, path):
     renamed = ("compatible", "operation-renamed", "operation")
     assert differences(cli, pets(), pets(path)) == [renamed]
     assert differences(cli, pets(), pets(path, {"type": "boolean"}, style="label")) == [
-        ("breaking", "parameter-changed", "parameter.path 1"),
+        ("breaking", "parameter-changed", "request.path.id"),
         ("breaking", "type-changed", "request.path.id"),
         renamed,
     ]
@@ -337,6 +337,6 @@ def test_a_workflow_with_a_renamed_path_variable_is_named_and_sends_nothing(cli,
 
     updated = cli.json("import", "new.json", "--update")
 
-    assert updated["affected"] == {"requests": [], "workflows": ["play"]}
+    assert updated["affected"] == {"requests": [], "sequences": [], "workflows": ["play"]}
     assert cli("workflow", "run", "play", "-e", "local").error_code == "operation-not-found"
     assert seen == ["/pets/1/toys/ball"] * 2

@@ -1,0 +1,1 @@
+"""What `diff-contract` asks of REST: the messages on the wire, and who sends them."""
