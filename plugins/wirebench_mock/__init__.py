@@ -11,9 +11,9 @@ if TYPE_CHECKING:
 
 @hookimpl
 def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
-    from wirebench_mock.verbs import mock
+    from wirebench_mock.verbs import check, mock, record
 
-    return [mock]
+    return [mock, record, check]
 
 
 @hookimpl

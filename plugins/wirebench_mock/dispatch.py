@@ -3,7 +3,6 @@
 import random
 
 from wirebench_core.errors import near_names
-from wirebench_core.model.contract import Operation
 from wirebench_core.model.mocking import Service
 from wirebench_core.workbench import Workbench
 from wirebench_mock import plans
@@ -29,10 +28,12 @@ class Dispatcher:
         self._states = states
         self._next = 0
 
-    def pick(self, values: RequestValues) -> ResponseTemplate | None:
+    def pick(self, values: RequestValues, status: int | None) -> ResponseTemplate | None:
         """Pick a response and advance its scenario. None leaves the answer to the contract."""
-        picked = self._among([reply for reply in self._responses if self._is_due(reply)], values)
-        picked = picked or self._default
+        due = (reply for reply in self._responses if self._is_due(reply))
+        picked = self._among([one for one in due if status in (None, one.spec.status)], values)
+        if not picked and self._default and status in (None, self._default.spec.status):
+            picked = self._default
         if picked and (scenario := picked.spec.scenario) and scenario.next:
             self._states[scenario.name] = scenario.next
         return picked
@@ -55,13 +56,23 @@ class Dispatcher:
         return picked
 
 
-def dispatchers(bench: Workbench, plan: Plan, service: Service) -> dict[str, Dispatcher]:
+def dispatchers(
+    bench: Workbench, plan: Plan, stubs: list[Stub], service: Service, states: dict[str, str]
+) -> dict[str, Dispatcher]:
     """A dispatcher for each operation that the mock has files for, by the operation's key."""
     found: dict[str, Dispatcher] = {}
-    states: dict[str, str] = {}
-    for stub in plans.stubs(bench.project, plan):
+    keys = {stub.spec.operation.strip() for stub in stubs}
+    for stub in stubs:
         _warn_of_unused_parts(bench, stub)
-        for operation in _operations(bench, plan, stub):
+        name, operations = stub.spec.operation.strip(), plans.operations(bench, plan, stub)
+        if not operations:
+            listed = bench.catalog.operations(plan.container)
+            hint = near_names(name, (known.entry.key for known in listed))
+            problem = f"The contract has no '{name}', so this is unused.{hint}"
+            _warn(bench, stub, "operation", problem)
+        for operation in operations:
+            if len(operations) > 1 and operation.key in keys - {name}:
+                continue  # Another folder is for this binding alone.
             if operation.key in found:
                 _warn(bench, stub, "operation", f"An earlier folder answers {operation.key}.")
                 continue
@@ -70,21 +81,6 @@ def dispatchers(bench: Workbench, plan: Plan, service: Service) -> dict[str, Dis
             ]
             found[operation.key] = Dispatcher(stub.spec, responses, states)
     return found
-
-
-def _operations(bench: Workbench, plan: Plan, stub: Stub) -> list[Operation]:
-    """The operations that a stub names. It may be several, as for a WSDL with two bindings."""
-    name = stub.spec.operation.strip()
-    listed = bench.catalog.operations(plan.container)
-    named = [
-        bench.catalog.load(known).operation
-        for known in listed
-        if name in (known.entry.key, known.entry.name, *known.entry.aliases)
-    ]
-    if not named:
-        hint = near_names(name, (known.entry.key for known in listed))
-        _warn(bench, stub, "operation", f"The contract has no '{name}', so this is unused.{hint}")
-    return named
 
 
 def _warn_of_unused_parts(bench: Workbench, stub: Stub) -> None:

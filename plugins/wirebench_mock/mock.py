@@ -2,19 +2,25 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.findings import Problem
-from wirebench_core.model.mocking import Call, Incoming, Reply, Service
+from wirebench_core.model.mocking import Call, DataService, Incoming, Preferences, Reply, Service
 from wirebench_core.workbench import Workbench
-from wirebench_mock import dispatch, goldens
-from wirebench_mock.files import Origin
+from wirebench_mock import goldens
+from wirebench_mock.echo import Echo
+from wirebench_mock.files import LONGEST_DELAY_MS, Origin
+from wirebench_mock.live import LiveFiles
 from wirebench_mock.plans import Plan
+from wirebench_mock.state import State
 from wirebench_mock.values import RequestValues
 
 REFUSED = "refused"
 
+_ECHOES = 4096
 _NO_SCRIPTS = Reply.error(
     501, "unsupported-feature", "This operation is dispatched by a script, and scripts are not run."
 )
@@ -28,57 +34,89 @@ class MockResult(Struct, frozen=True):
     origin: str = ""
     """Where the reply came from, as the log says it."""
     problems: Sequence[Problem] = ()
-    delay_ms: int = 0
 
 
 class Mock:
-    """One mock. It answers from its files, else from a golden, else from the contract."""
+    """One mock. It answers from its files, else a golden, else its state, else the contract."""
 
-    def __init__(self, bench: Workbench, plan: Plan, service: Service, from_goldens: bool) -> None:
+    def __init__(
+        self, bench: Workbench, plan: Plan, service: Service, *, from_goldens: bool, stateful: bool
+    ) -> None:
         self.plan = plan
         self.name = plan.spec.name
         self.service = service
         self._bench = bench
-        self._dispatchers = dispatch.dispatchers(bench, plan, service)
+        self._files = LiveFiles(bench, plan, service)
         self._goldens = (
             goldens.replies(bench.project, plan.container, service) if from_goldens else {}
         )
         self._failed: set[str] = set()
+        self._data = service if isinstance(service, DataService) else None
+        definitions = bench.catalog.contract(plan.container).definitions
+        self._echo = lru_cache(_ECHOES)(lambda sample: Echo(sample, definitions))
+        self._state = State(self._data, definitions) if stateful and self._data else None
         if from_goldens and not self._goldens:
             bench.console.warn(f"{self.name} has no goldens. Save some with 'wirebench snapshot'.")
+        if stateful and not self._state:
+            bench.console.warn(f"{self.name} keeps no state: its protocol's plugin cannot.")
 
     async def answer(self, request: Incoming) -> MockResult:
         try:
-            answer = self._answer(request)
+            asked = Preferences.of(request.message)
+            if (asked.delay_ms or 0) > LONGEST_DELAY_MS:
+                raise UsageError("invalid-input", f"Ask for a delay of {LONGEST_DELAY_MS} at most.")
+            answer, delay_ms = self._answer(request, asked)
         except Exception as failure:
             error = self._bench.shown_error(failure)
             is_ours = error.code == "internal-error"
             return MockResult(Reply.error(500 if is_ours else 400, error.code, error.message))
-        if answer.delay_ms:
-            await asyncio.sleep(answer.delay_ms / 1000)
+        if delay_ms := delay_ms if asked.delay_ms is None else asked.delay_ms:
+            await asyncio.sleep(delay_ms / 1000)
         return answer
 
-    def _answer(self, request: Incoming) -> MockResult:
+    def _answer(self, request: Incoming, asked: Preferences) -> tuple[MockResult, int]:
+        """The result, and its delay."""
         call = self.service.route(request)
         if isinstance(call, Reply):
-            return MockResult(call)
-        validation = self.plan.spec.validation
+            return MockResult(call), 0
+        self._files.refresh()
+        validation = self._files.validation
         problems = () if validation == "off" else self.service.problems(call)
         if problems and validation == "reject":
-            return MockResult(self.service.refusal(call, problems), call, REFUSED, problems)
+            reply, origin, delay_ms = self.service.refusal(call, problems), REFUSED, 0
+        else:
+            reply, origin, delay_ms = self._written(call, asked) or (*self._made(call), 0)
+        reply = self._data.finished(call, reply) if self._data else reply
+        return MockResult(reply, call, origin, problems), delay_ms
+
+    def _written(self, call: Call, asked: Preferences) -> tuple[Reply, str, int] | None:
+        """The answer of a mock file or a golden, if it has the status that was asked for."""
         key = call.operation.key
-        if dispatcher := self._dispatchers.get(key):
+        if asked.fault is not None:
+            return None
+        if dispatcher := self._files.dispatchers.get(key):
             if dispatcher.strategy == "script":
-                return MockResult(_NO_SCRIPTS, call, "script", problems)
+                return _NO_SCRIPTS, "script", 0
             values = RequestValues(call, self._warn_once)
-            if template := dispatcher.pick(values):
+            if template := dispatcher.pick(values, asked.code):
                 spec = template.spec
                 reply = template.reply({name: values.at(at) for name, at in spec.values.items()})
-                return MockResult(reply, call, f"response '{spec.name}'", problems, spec.delay_ms)
-        if key in self._goldens:
-            golden = goldens.nearest(self._goldens[key], call)
-            return MockResult(golden.reply, call, f"golden '{golden.name}'", problems)
-        return MockResult(self.service.sample(call), call, "contract", problems)
+                return reply, f"response '{spec.name}'", spec.delay_ms
+        if key in self._goldens and (
+            fitting := [one for one in self._goldens[key] if asked.code in (None, one.reply.status)]
+        ):
+            golden = goldens.nearest(fitting, call)
+            return golden.reply, f"golden '{golden.name}'", 0
+        return None
+
+    def _made(self, call: Call) -> tuple[Reply, str]:
+        if self._data and (sample := self._data.data(call)):
+            echo, given = self._echo(sample), self._data.given(call)
+            if self._state and (reply := self._state.reply(call, echo, given)):
+                return reply, "state"
+            if reply := echo.reply(given):
+                return reply, "contract"
+        return self.service.sample(call), "contract"
 
     def _warn_once(self, origin: Origin, cause: str) -> None:
         if origin.expression not in self._failed:

@@ -6,16 +6,20 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wirebench_core.errors import ProjectError, UsageError, near_names
+from wirebench_core.errors import ProjectError, RefusedError, UsageError, near_names
+from wirebench_core.model.contract import Operation
 from wirebench_core.model.files import Head
+from wirebench_core.model.mocking import Service
 from wirebench_core.model.request import Container
 from wirebench_core.project.layout import sibling_order
 from wirebench_core.project.project import Project
 from wirebench_core.toolbox import files
+from wirebench_core.workbench import Workbench
 from wirebench_mock.files import MockFile, MockSource, OperationFile, ResponseFile
 
-_RESPONSE_SUFFIX = ".response.yaml"
-_EXTENSIONS = {"xml": "xml", "json": "json", "text": "txt"}
+FOLDER = "mocks"
+RESPONSE_SUFFIX = ".response.yaml"
+EXTENSIONS = {"xml": "xml", "json": "json", "text": "txt"}
 
 _File = TypeVar("_File", bound=Head)
 
@@ -33,6 +37,7 @@ class Plan(Struct, frozen=True):
 class Response(Struct, frozen=True):
     spec: ResponseFile
     text: str
+    file: Path
 
 
 class Stub(Struct, frozen=True):
@@ -47,7 +52,7 @@ def plans(project: Project, names: tuple[str, ...]) -> list[Plan]:
     """The mocks that are named, or all. A container without a mock file gets a default one."""
     found = [
         (_read(project, file, MockFile, file.parent.name), file.parent)
-        for file in project.root.glob("mocks/[!.]*/mock.yaml")
+        for file in project.root.glob(f"{FOLDER}/[!.]*/mock.yaml")
     ]
     found.sort(key=lambda pair: sibling_order(pair[0].order, pair[0].name))
     if not names:
@@ -56,6 +61,43 @@ def plans(project: Project, names: tuple[str, ...]) -> list[Plan]:
         return written + [_bare(api) for api in project.containers if api.file not in mocked]
     chosen = [plan for name in names for plan in _named(project, name, found)]
     return list({(plan.folder, plan.container.file): plan for plan in chosen}.values())
+
+
+def again(project: Project, old: Plan) -> Plan:
+    """A running mock as its files now have it. A container may have gained a mock, or lost it."""
+    found = plans(project, ())
+    own = (plan for plan in found if old.folder and plan.folder == old.folder)
+    first = (plan for plan in found if not old.folder and plan.container.file == old.container.file)
+    return next(own, None) or next(first, None) or _bare(old.container)
+
+
+def service(bench: Workbench, plan: Plan) -> Service:
+    container = plan.container
+    if not bench.catalog.has_contract(container):
+        raise ProjectError(
+            "definition-cache-missing",
+            f"A mock answers from a WSDL or an OpenAPI document, and {container.name} has none. "
+            f"If there is one, run: wirebench import SOURCE --update --name '{container.name}'",
+        )
+    contract = bench.catalog.contract(container)
+    source = bench.catalog.source(container)
+    service = bench.plugins.mock(contract, source, plan.spec.source.binding)
+    if service is None:
+        raise RefusedError(
+            "unsupported-kind",
+            f"No active plugin can mock {container.name}, which is of the kind '{container.kind}'.",
+        )
+    return service
+
+
+def operations(bench: Workbench, plan: Plan, stub: Stub) -> list[Operation]:
+    """The operations that a stub names. It may be several, as for a WSDL with two bindings."""
+    name = stub.spec.operation.strip()
+    return [
+        bench.catalog.load(known).operation
+        for known in bench.catalog.operations(plan.container)
+        if name in (known.entry.key, known.entry.name, *known.entry.aliases)
+    ]
 
 
 def stubs(project: Project, plan: Plan) -> list[Stub]:
@@ -112,7 +154,7 @@ def _bare(container: Container) -> Plan:
 
 def _stub(project: Project, file: Path) -> Stub:
     spec = _read(project, file, OperationFile, file.parent.name)
-    responses = [_response(project, path) for path in file.parent.glob(f"[!.]*{_RESPONSE_SUFFIX}")]
+    responses = [_response(project, path) for path in file.parent.glob(f"[!.]*{RESPONSE_SUFFIX}")]
     responses.sort(key=lambda response: sibling_order(response.spec.order or 0, response.spec.name))
     ids = [response.spec.id for response in responses]
     if spec.default and spec.default not in ids:
@@ -126,18 +168,18 @@ def _stub(project: Project, file: Path) -> Stub:
 
 
 def _response(project: Project, file: Path) -> Response:
-    slug = file.name.removesuffix(_RESPONSE_SUFFIX)
+    slug = file.name.removesuffix(RESPONSE_SUFFIX)
     spec = _read(project, file, ResponseFile, slug)
     if spec.body == "none":
-        return Response(spec, "")
-    body = file.with_name(f"{slug}.body.{_EXTENSIONS[spec.body]}")
+        return Response(spec, "", file)
+    body = file.with_name(f"{slug}.body.{EXTENSIONS[spec.body]}")
     if not body.exists():
         raise ProjectError(
             "file-not-found",
             f"{place(project, file, 'body')}: Put '{body.name}' beside this file, "
             "or set 'body: none'.",
         )
-    return Response(spec, files.read_text(project.reader.inside(body)))
+    return Response(spec, files.read_text(project.reader.inside(body)), file)
 
 
 def _read(project: Project, file: Path, file_type: type[_File], slug: str) -> _File:

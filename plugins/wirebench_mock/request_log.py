@@ -16,7 +16,7 @@ from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_mock.mock import REFUSED, Mock, MockResult
-from wirebench_mock.site import Site
+from wirebench_mock.site import Answerer, Site
 
 SEEN_CHARACTERS = 16 * 1024
 """The most of a body that an observation holds."""
@@ -26,7 +26,7 @@ _PROBLEM_CHARACTERS = 1000
 
 
 def log(
-    bench: Workbench, mock: Mock, request: Incoming, answer: MockResult, took_ms: float
+    bench: Workbench, mock: Answerer, request: Incoming, answer: MockResult, took_ms: float
 ) -> None:
     masker = bench.masker()
     words = [mock.name, request.method, _url(masker, request), str(answer.reply.status)]
@@ -88,7 +88,7 @@ def _seen(masker: Masker, message: Message) -> Seen:
     return Seen(headers=headers, body=text[:SEEN_CHARACTERS] or None, truncated=is_cut)
 
 
-def inspector_of(bench: Workbench, site: Site, app: ASGIApp) -> Inspector:
+def inspector_of(bench: Workbench, site: Site[Mock], app: ASGIApp) -> Inspector:
     """Wrap the site's `app`, and have the site report each request."""
     actions = _Actions(bench, list(site.mocks.values()))
     name = ", ".join(mock.name for mock in site.mocks.values())

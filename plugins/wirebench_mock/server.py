@@ -6,17 +6,13 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from urllib.parse import quote, unquote
 
-from starlette.types import ASGIApp
-
-from wirebench_core.errors import ProjectError, RefusedError, UsageError, WirebenchError
-from wirebench_core.model.mocking import Service
-from wirebench_core.toolbox.loopback import Guard, running
+from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.workbench import Workbench
-from wirebench_mock import request_log
+from wirebench_mock import plans, request_log
 from wirebench_mock.mock import Mock
-from wirebench_mock.plans import Plan, plans
+from wirebench_mock.reach import Reach
 from wirebench_mock.request_log import inspector_of
-from wirebench_mock.site import LocalPages, Site
+from wirebench_mock.site import Site
 from wirebench_mock.verbs import MockInput
 
 
@@ -25,16 +21,23 @@ def serving(bench: Workbench, arguments: MockInput) -> Iterator[dict[str, str]]:
     """Serve for as long as the block runs, and give each mock's URL by its name."""
     urls = {}
     lines = []
+    reach = Reach.of(bench, arguments.host, arguments.origin)
+    if arguments.inspect and not reach.is_local:
+        raise RefusedError(
+            "unsupported-feature",
+            "--inspect shows what clients sent, so it is only for a mock on a loopback address. "
+            "Leave out --inspect or --host.",
+        )
     with ExitStack() as servers:
         for port, mocks in _by_port(_mocks(bench, arguments), arguments.port):
-            site = Site(_by_path(mocks))
+            mounted = _by_path(mocks)
+            site = Site(mounted)
             if not arguments.quiet:
                 site.watchers.append(partial(request_log.log, bench))
-            app: ASGIApp = LocalPages(site)
+            app = reach.for_pages(site)
             inspector = inspector_of(bench, site, app) if arguments.inspect else None
-            guarded = Guard(inspector.app if inspector else app, any_origin=True)
-            url = servers.enter_context(running(guarded, port))
-            for path, mock in site.mocks.items():
+            url = servers.enter_context(reach.running(inspector.app if inspector else app, port))
+            for path, mock in mounted.items():
                 urls[mock.name] = url + path
                 lines.append(f"listening {mock.name} {url}{path}")
             if inspector:
@@ -47,40 +50,29 @@ def serving(bench: Workbench, arguments: MockInput) -> Iterator[dict[str, str]]:
 
 def _mocks(bench: Workbench, arguments: MockInput) -> list[Mock]:
     mocks = []
-    for plan in plans(bench.project, arguments.names):
+    for plan in plans.plans(bench.project, arguments.names):
         try:
-            service = _service(bench, plan)
+            service = plans.service(bench, plan)
         except WirebenchError as error:
             if arguments.names or plan.folder:
                 raise
             bench.console.warn(f"{plan.spec.name} is not served. {error.message}")
         else:
-            mocks.append(Mock(bench, plan, service, arguments.from_goldens))
+            mocks.append(
+                Mock(
+                    bench,
+                    plan,
+                    service,
+                    from_goldens=arguments.from_goldens,
+                    stateful=arguments.stateful,
+                )
+            )
     if not mocks:
         raise UsageError(
             "mock-not-found",
             "The project has no contract to mock. Add one with 'wirebench import SOURCE'.",
         )
     return mocks
-
-
-def _service(bench: Workbench, plan: Plan) -> Service:
-    container = plan.container
-    if not bench.catalog.has_contract(container):
-        raise ProjectError(
-            "definition-cache-missing",
-            f"A mock answers from a WSDL or an OpenAPI document, and {container.name} has none. "
-            f"If there is one, run: wirebench import SOURCE --update --name '{container.name}'",
-        )
-    contract = bench.catalog.contract(container)
-    source = bench.catalog.source(container)
-    service = bench.plugins.mock(contract, source, plan.spec.source.binding)
-    if service is None:
-        raise RefusedError(
-            "unsupported-kind",
-            f"No active plugin can mock {container.name}, which is of the kind '{container.kind}'.",
-        )
-    return service
 
 
 def _by_port(mocks: list[Mock], port: int | None) -> list[tuple[int, list[Mock]]]:
@@ -94,15 +86,15 @@ def _by_port(mocks: list[Mock], port: int | None) -> list[tuple[int, list[Mock]]
 
 def _by_path(mocks: list[Mock]) -> dict[str, Mock]:
     """Mount the mocks by path. Those that would share a path each get their slug after it."""
-    paths = [_path(mock.plan.spec.path) for mock in mocks]
+    paths = [path_of(mock.plan.spec.path) for mock in mocks]
     counts = Counter(paths)
     mounted: dict[str, Mock] = {}
     for path, mock in zip(paths, mocks, strict=True):
         while counts[path] > 1 or path in mounted:
-            path += _path(mock.plan.slug)
+            path += path_of(mock.plan.slug)
         mounted[path] = mock
     return mounted
 
 
-def _path(text: str) -> str:
+def path_of(text: str) -> str:
     return quote("/" + unquote(text).strip("/ "), safe="/:@!$&'()*+,;=").rstrip("/")

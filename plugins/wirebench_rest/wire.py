@@ -9,7 +9,7 @@ import msgspec
 
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Contract, Operation, Schema
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import FORM, media_type
 from wirebench_rest.files import Slot
 
@@ -62,6 +62,8 @@ class Media(Record, frozen=True, kw_only=True):
     encodings: dict[str, Style] = {}
     """For a form, the fields that are not written in the default way."""
     xml_name: str = "root"
+    examples: tuple[Json, ...] = ()
+    """Its own, where `Operation.outputs` cannot hold them. XML may be given as its text."""
 
     @property
     def kind(self) -> BodyKind:

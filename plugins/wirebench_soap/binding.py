@@ -52,11 +52,22 @@ class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.encoding is not None
 
 
+class DeclaredFault(Struct, frozen=True):
+    name: str
+    tag: str
+    """Of the element in its detail; empty if it has none."""
+    action: str
+    """Its Action header, if WS-Addressing is on."""
+
+
 class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     version: Number
     action: str
     addressing_action: str
     """The Action header of a request, if WS-Addressing is on."""
+    reply_action: str = ""
+    """That of a response."""
+    declared_faults: tuple[DeclaredFault, ...] = ()
     demands: Demands = Demands()
     request: Payload
     response: Payload | None = None

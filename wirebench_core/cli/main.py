@@ -60,7 +60,13 @@ class VerbGroup(click.Group):
                 "command-not-found",
                 f"There is no command '{args[0]}'.{hint or f' See {ctx.command_path} --help.'}",
             )
-        return super().resolve_command(ctx, args)
+        name, found, rest = super().resolve_command(ctx, args)
+        # A command may have commands under it too, as `mock` has `mock check`.
+        if rest and found and not isinstance(found, click.Group):
+            longer = f"{name} {rest[0]}"
+            if inner := self.get_command(ctx, longer):
+                return longer, inner, rest[1:]
+        return name, found, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         verbs = sorted(self._verbs(ctx), key=lambda verb: verb.command)

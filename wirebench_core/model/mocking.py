@@ -1,15 +1,16 @@
 """What passes between a mock server, the protocol that it speaks, and whatever inspects it."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from wirebench_core.errors import WirebenchError
+from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Document, Operation, Schema, Source
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.findings import Problem
+from wirebench_core.model.findings import Problem, Validation
 from wirebench_core.model.request import Request
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -19,18 +20,50 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 __all__ = [
+    "Access",
     "Action",
     "Call",
+    "DataService",
+    "Given",
     "Incoming",
     "Inspected",
     "Inspector",
     "Links",
     "Observation",
+    "Preferences",
     "Reply",
+    "Sample",
     "Seen",
     "Service",
     "sentence",
 ]
+
+_PREFERENCE = re.compile(r'(?:^|[,;\s])(code|delay|fault)\s*=\s*"?([^",;\s]*)', re.IGNORECASE)
+
+
+class Preferences(Struct, frozen=True):
+    """What a client asks for with a header such as `Prefer: code=503, delay=200`."""
+
+    code: int | None = None
+    delay_ms: int | None = None
+    fault: str | None = None
+
+    @classmethod
+    def of(cls, message: Message) -> "Preferences":
+        """Raises `invalid-input`. Other preferences are passed over, as RFC 7240 asks."""
+        lines = [text for name, text in message.headers if name.lower() == "prefer"]
+        if not lines:
+            return _NO_PREFERENCES
+        asked = {name.lower(): text for name, text in _PREFERENCE.findall(",".join(lines))}
+        code, delay = asked.get("code"), asked.get("delay")
+        if code is not None and not re.fullmatch("[2-5][0-9][0-9]", code):
+            raise UsageError("invalid-input", "Prefer: code takes a status from 200 to 599.")
+        if delay is not None and not re.fullmatch("[0-9]{1,12}", delay):
+            raise UsageError("invalid-input", "Prefer: delay takes milliseconds, as in delay=250.")
+        return cls(int(code) if code else None, int(delay) if delay else None, asked.get("fault"))
+
+
+_NO_PREFERENCES = Preferences()
 
 
 class Incoming(Struct, frozen=True):
@@ -53,6 +86,8 @@ class Call(Struct, frozen=True):
     message: Message
     """The request's message; unpacked, if it came in a package."""
     path_values: Mapping[str, str] = {}
+    derived: dict[str, Any] = field(default_factory=dict)
+    """Where a service keeps what it has read from the request, so as to read it once."""
 
 
 class Reply(Struct, frozen=True):
@@ -109,6 +144,66 @@ class Service(Protocol):
 
         `sibling` reads a file beside it. None if it calls no operation of this service.
         """
+
+
+class Given(Struct, frozen=True):
+    """The values of a request, as JSON."""
+
+    body: Json = None
+    parameters: JsonObject = {}
+    """Those that travel beside the body, and that a reply may repeat."""
+    key_name: str = ""
+    """The parameter that says which record is meant, if one does."""
+
+
+class Sample(Struct, frozen=True, eq=False):
+    """A successful reply as JSON, for the mock to put other values in."""
+
+    value: Json
+    schema: Schema
+    body_schema: Schema
+    """That of `Given.body`."""
+    write: Callable[[Json], Reply | None]
+    """Encodes a value that fits `schema`. None if the wire's own rules forbid it."""
+
+
+class Access(Struct, frozen=True, kw_only=True):
+    """What a call does to a collection that the contract implies."""
+
+    action: Literal["create", "list", "read", "replace", "update", "delete", "save"]
+    """`save` replaces a record, or creates it if there is none."""
+    collection: tuple[str, ...]
+    """Its names, with the key of each record that it is under: `("users", "7", "posts")`."""
+    key_name: str = "id"
+    """What the collection's operations call a record's key."""
+    key_schema: Schema = {}
+    can_create: bool = True
+    """If no operation creates records, each is taken to exist until it is deleted."""
+    location: Callable[[str], str] | None = None
+    """The URL of the record with a key."""
+
+
+@runtime_checkable
+class DataService(Service, Protocol):
+    """A `Service` that also speaks JSON. Its mock echoes values, keeps state, and checks stubs."""
+
+    def given(self, call: Call) -> Given:
+        """What cannot be read is left out."""
+
+    def data(self, call: Call) -> Sample | None:
+        """What `sample` answers; None if that is a failure. Give the same object each time."""
+
+    def access(self, call: Call) -> Access | None:
+        """None if the operation belongs to no collection."""
+
+    def failure(self, call: Call, status: int, message: str) -> Reply:
+        """The contract's nearest reply to an HTTP status such as 404."""
+
+    def finished(self, call: Call, reply: Reply) -> Reply:
+        """Add what ties any reply to its request, whether the contract or a file gave it."""
+
+    def check(self, operation: Operation, reply: Reply) -> Validation:
+        """Hold a written reply's status, media type and body against the contract."""
 
 
 class Links:

@@ -18,7 +18,7 @@ from wirebench_core.project import layout
 if TYPE_CHECKING:
     from wirebench_core.workbench import Workbench
 
-__all__ = ["Reloader"]
+__all__ = ["Reloader", "Watch"]
 
 _REST_PER_SCAN = 100
 """A rest is this many times as long as a scan, so that watching takes 1% of a core."""

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from wirebench_rest.wire import PATH_VARIABLE, variable_name
+
+READINGS = 64
+"""The most ways that are tried to part a path among its variables."""
 
 _TAKES_THE_REST = re.compile(r"\{([+*][^{}]+|[^{}]+[+*]|[^{}]+=\*\*|[^{}]+:\.[+*])\}")
 
@@ -18,8 +22,47 @@ class Route(NamedTuple):
     """Some contracts tell operations apart by a query in the path, as in `/?Action=List`."""
 
 
-Found: TypeAlias = tuple[list[Route], tuple[str, ...]]
-"""The routes of a path, of every method, and the decoded value of each of its variables."""
+Readings: TypeAlias = list[tuple[str, ...]]
+"""Each way to read a path: the decoded value of each of its variables."""
+
+Found: TypeAlias = tuple[list[Route], Readings]
+"""The routes of a path, of every method."""
+
+
+class _Mixed:
+    """A segment with text beside its variables, such as `{name}.{format}`."""
+
+    def __init__(self, texts: tuple[str, ...]) -> None:
+        self.branch = _Branch()
+        self._first, *self._middle, self._last = texts
+        # Each variable but the last ends for good where the next text starts: no backtracking.
+        inner = "".join(f"(?>(.+?){re.escape(text)})" for text in self._middle)
+        self._pattern = re.compile(
+            f"{re.escape(self._first)}{inner}(.+){re.escape(self._last)}", re.DOTALL
+        )
+
+    def readings(self, segment: str) -> Readings:
+        """A value may hold the text that parts the variables, as `1.2` does in `1.2.json`."""
+        decoded = unquote(segment)
+        if not (match := self._pattern.fullmatch(decoded)):
+            return []
+        # Where a client has encoded that text, it is part of a value.
+        plain = self._splits(segment) if all(self._middle) and segment != decoded else []
+        found = [tuple(map(unquote, values)) for values in plain]
+        return list(dict.fromkeys([*found, match.groups(), *self._splits(decoded)]))
+
+    def _splits(self, segment: str) -> Readings:
+        if not (segment.startswith(self._first) and segment.endswith(self._last)):
+            return []
+        splits: Readings = [(segment[len(self._first) : len(segment) - len(self._last)],)]
+        for text in self._middle:
+            longer = (
+                (*done, rest[: at.start()], rest[at.start() + len(text) :])
+                for *done, rest in splits
+                for at in re.finditer(f"(?s)(?<=.)(?={re.escape(text)}.)", rest)
+            )
+            splits = list(islice(longer, READINGS))
+        return splits
 
 
 class _Branch:
@@ -28,7 +71,7 @@ class _Branch:
     def __init__(self) -> None:
         self.routes: list[Route] = []
         self.literals: dict[str, _Branch] = {}
-        self.mixed: dict[re.Pattern[str], _Branch] = {}
+        self.mixed: dict[tuple[str, ...], _Mixed] = {}
         self.variable: _Branch | None = None
         self.rest: _Branch | None = None
 
@@ -40,24 +83,29 @@ class _Branch:
             self.variable = self.variable or _Branch()
             return self.variable
         if PATH_VARIABLE.search(segment):
-            return self.mixed.setdefault(_pattern(segment), _Branch())
+            texts = tuple(map(unquote, PATH_VARIABLE.split(segment)[::2]))
+            if texts not in self.mixed:
+                self.mixed[texts] = _Mixed(texts)
+                self.mixed = dict(sorted(self.mixed.items(), key=lambda it: -len("".join(it[0]))))
+            return self.mixed[texts].branch
         return self.literals.setdefault(unquote(segment), _Branch())
 
-    def find(self, segments: list[str], values: tuple[str, ...] = ()) -> Iterator[Found]:
+    def find(self, segments: list[str], values: Readings) -> Iterator[Found]:
         """The most literal paths come first, as OpenAPI asks."""
         if not segments:
             yield from [(self.routes, values)] if self.routes else ()
             return
-        segment, rest = segments[0], segments[1:]
+        segment, rest = unquote(segments[0]), segments[1:]
         if segment in self.literals:
             yield from self.literals[segment].find(rest, values)
-        for pattern, branch in self.mixed.items():
-            if match := pattern.fullmatch(segment):
-                yield from branch.find(rest, values + match.groups())
+        for mixed in self.mixed.values():
+            if readings := mixed.readings(segments[0]):
+                longer = (before + more for before in values for more in readings)
+                yield from mixed.branch.find(rest, list(islice(longer, READINGS)))
         if self.variable and segment:
-            yield from self.variable.find(rest, (*values, segment))
+            yield from self.variable.find(rest, [(*before, segment) for before in values])
         if self.rest and segment:
-            yield self.rest.routes, (*values, "/".join(segments))
+            yield self.rest.routes, [(*before, unquote("/".join(segments))) for before in values]
 
 
 class Routes:
@@ -78,17 +126,10 @@ class Routes:
 
     def find(self, path: str) -> Iterator[Found]:
         """The best first."""
-        return self._root.find(list(map(unquote, path[1:].split("/"))))
+        return self._root.find(path[1:].split("/"), [()])
 
 
 def _split(template: str) -> tuple[str, str]:
     """The path and the query. A `?` inside a variable starts no query."""
     mark = PATH_VARIABLE.sub(lambda found: "_" * len(found[0]), template).find("?")
     return (template, "") if mark < 0 else (template[:mark], template[mark + 1 :])
-
-
-def _pattern(segment: str) -> re.Pattern[str]:
-    """Each variable but the last ends for good where the next text starts: no backtracking."""
-    first, *middle, last = (re.escape(unquote(text)) for text in PATH_VARIABLE.split(segment)[::2])
-    inner = "".join(f"(?>(.+?){text})" for text in middle)
-    return re.compile(f"{first}{inner}(.+){last}", re.DOTALL)

@@ -3,41 +3,44 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from http import HTTPStatus
 from itertools import filterfalse
 from typing import cast
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
-
-from msgspec import UNSET
-from msgspec.structs import replace
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from wirebench_core import limits
-from wirebench_core.errors import near_names
+from wirebench_core.errors import UsageError, near_names
 from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.files import Row
-from wirebench_core.model.findings import Problem
-from wirebench_core.model.mocking import Call, Incoming, Reply, sentence
+from wirebench_core.model.findings import Problem, Validation
+from wirebench_core.model.mocking import (
+    Access,
+    Call,
+    Given,
+    Incoming,
+    Preferences,
+    Reply,
+    Sample,
+    sentence,
+)
 from wirebench_core.model.request import Request
-from wirebench_core.schemas.check import Checker
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM, Format
-from wirebench_rest.codecs.decoding import Pairs, assignments, from_pairs, from_text, read_form
 from wirebench_rest.codecs.encoding import as_bytes
-from wirebench_rest.codecs.shapes import Shape
-from wirebench_rest.drafting import input_shape, on_the_wire
+from wirebench_rest.drafting import on_the_wire
 from wirebench_rest.files import FormBody, RawBody, RestRequestFile
 from wirebench_rest.mocking import documents
-from wirebench_rest.mocking.responses import Responses
-from wirebench_rest.mocking.routes import Route, Routes
+from wirebench_rest.mocking.requests import MEDIA_TYPE, RequestChecker
+from wirebench_rest.mocking.resources import Resources
+from wirebench_rest.mocking.responses import Answer, Responses
+from wirebench_rest.mocking.routes import Readings, Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
-from wirebench_rest.response_headers import lines_of
 from wirebench_rest.urls import encode_row
-from wirebench_rest.validation import check_body
-from wirebench_rest.wire import GROUPS, PATH_VARIABLE, Parameter, kind_of, variable_name, wire_of
+from wirebench_rest.validation import check_message
+from wirebench_rest.wire import PATH_VARIABLE, wire_of
 
 _BASE = re.compile(r"^(?:[a-z]+://[^/?]*|\$\{[^}]*\}(?=/))?/?")
-MEDIA_TYPE = "media-type"
-"""The code of the problem that a body of an undeclared type is."""
 
 
 class RestService:
@@ -49,6 +52,7 @@ class RestService:
         self._operation = cache(lambda key: contract.operations[key])
         self._checker = cache(lambda key: RequestChecker(contract, self._operation(key)))
         self._responses = cache(lambda key: Responses(contract, self._operation(key)))
+        self._resources = cache(lambda: Resources(contract))
         self._published = cache(lambda base_url: documents.Published(source, base_url))
 
     def serves(self, key: str) -> bool:
@@ -59,11 +63,12 @@ class RestService:
             return document
         methods: set[str] = set()
         for path in self._spellings(request.path):
-            for routes, values in self._routes.find(path):
-                if calls := self._calls(routes, values, request):
-                    # Of operations with paths of one shape, the first that the request fits.
-                    fitting = filterfalse(self.problems, calls if len(calls) > 1 else ())
-                    return next(fitting, calls[0])
+            for routes, readings in self._routes.find(path):
+                if calls := self._calls(routes, readings, request):
+                    if len(calls) == 1:
+                        return calls[0]
+                    # Of the ways to read a path, the first that the request fits.
+                    return next(filterfalse(self.problems, calls), calls[0])
                 methods.update(route.method for route in routes)
         if methods and request.method not in methods:
             allowed = ", ".join(sorted(methods))
@@ -83,8 +88,45 @@ class RestService:
         return Reply.error(status, "invalid-request", message, problems=listed)
 
     def sample(self, call: Call) -> Reply:
-        header = call.message.header
-        return self._responses(call.operation.key).reply(header("accept"), header("prefer"))
+        return self._answer(call).reply
+
+    def given(self, call: Call) -> Given:
+        return self._checker(call.operation.key).given(call)
+
+    def data(self, call: Call) -> Sample | None:
+        return self._answer(call).sample
+
+    def access(self, call: Call) -> Access | None:
+        return self._resources().access(call)
+
+    def failure(self, call: Call, status: int, message: str) -> Reply:
+        if wire_of(self._contract, call.operation).response_key(status) is None:
+            return Reply.error(status, HTTPStatus(status).name.lower().replace("_", "-"), message)
+        responses: Responses = self._responses(call.operation.key)
+        return responses.answer(call.message.header("accept"), status).reply
+
+    def finished(self, call: Call, reply: Reply) -> Reply:
+        return reply
+
+    def check(self, operation: Operation, reply: Reply) -> Validation:
+        message = Message(reply.body, reply.headers)
+        verdict = check_message(self._contract, operation, message, reply.status)
+        problems, notes = verdict.problems, verdict.unchecked
+        wire = wire_of(self._contract, operation)
+        key = wire.response_key(reply.status)
+        if verdict.outcome == "unmatched" or (reply.body and key and not wire.responses[key]):
+            code = MEDIA_TYPE if key else "status"
+            problems += (Problem(severity="error", code=code, message=verdict.notes[0]),)
+        elif reply.body and verdict.outcome in ("skipped", "not-checked"):
+            notes += verdict.notes
+        return Validation(checked=not notes, problems=problems, notes=notes)
+
+    def _answer(self, call: Call) -> Answer:
+        asked = Preferences.of(call.message)
+        if asked.fault is not None:
+            raise UsageError("invalid-input", "Faults are SOAP's. Ask with 'Prefer: code=500'.")
+        responses: Responses = self._responses(call.operation.key)
+        return responses.answer(call.message.header("accept"), asked.code)
 
     def content_type(self, operation: Operation, body: Format) -> str:
         responses = wire_of(self._contract, operation).responses
@@ -128,15 +170,16 @@ class RestService:
                 rest = "/" + path[len(base_path) :]
                 yield from (rest, _with_other_ending(rest))
 
-    def _calls(self, routes: list[Route], values: tuple[str, ...], request: Incoming) -> list[Call]:
+    def _calls(self, routes: list[Route], readings: Readings, request: Incoming) -> list[Call]:
         method = request.method
         if method == "HEAD" and all(route.method != method for route in routes):
             method = "GET"
-        calls, query = [], set(parse_qsl(request.query, keep_blank_values=True))
+        calls, query = [], set(parse_qsl(request.query, True) if request.query else ())
         for route in routes:
             if route.method == method and route.fixed_query <= query:
-                named = dict(zip(route.variables, values, strict=True))
-                calls.append(Call(self._operation(route.key), request, request.message, named))
+                for values in readings:
+                    named = dict(zip(route.variables, values, strict=True))
+                    calls.append(Call(self._operation(route.key), request, request.message, named))
         return calls
 
 
@@ -159,88 +202,3 @@ def _request_of_file(spec: RestRequestFile, sibling: Callable[[str], str | None]
 
 def _enabled(rows: tuple[Row, ...]) -> list[tuple[str, str]]:
     return [(row.name, row.value) for row in rows if row.enabled]
-
-
-class RequestChecker:
-    """What the contract does not declare, such as an extra query parameter, is let through."""
-
-    def __init__(self, contract: Contract, operation: Operation) -> None:
-        self._contract = contract
-        self._wire = wire_of(contract, operation)
-        self._shape = input_shape(contract, operation)
-        self._located: dict[str, dict[str, Parameter]] = {}
-        for parameter in self._wire.parameters:
-            self._located.setdefault(parameter.location, {})[parameter.name] = parameter
-        groups = {**operation.input["properties"], "body": True}
-        self._checker = Checker({"properties": groups}, contract.definitions)
-
-    def problems(self, call: Call) -> list[Problem]:
-        problems = self._checker.request_problems(self._parameters(call)) if self._located else []
-        problems += self._of_body(call) if self._wire.bodies else []
-        return [problem for problem in problems if problem.severity == "error"]
-
-    def _of_body(self, call: Call) -> list[Problem]:
-        verdict = check_body(self._contract, call.operation, call.message, None)
-        if verdict.outcome == "unmatched":
-            message = verdict.notes[0]
-            return [Problem(severity="error", code=MEDIA_TYPE, message=message, path="/body")]
-        return [replace(found, path=f"/body{found.path}".rstrip("/")) for found in verdict.problems]
-
-    def _parameters(self, call: Call) -> JsonObject:
-        arguments = {}
-        for location, declared in self._located.items():
-            group = GROUPS.get(location, "query")
-            shape = self._shape.member(group)
-            if location == "querystring":
-                parameter, query = next(iter(declared.values())), call.request.query
-                if kind_of(parameter.content_type or "") == "form":
-                    arguments[group] = read_form(_pairs(call, "query"), shape, {})
-                else:
-                    arguments[group] = from_text("", unquote(query), parameter, shape)
-            elif location in ("path", "header"):
-                arguments[group] = _from_texts(call, declared, shape)
-            else:
-                arguments[group] = _from_pairs(_pairs(call, location), declared, shape)
-        return arguments
-
-
-def _pairs(call: Call, location: str) -> Pairs:
-    if location == "query":
-        return parse_qsl(call.request.query, keep_blank_values=True)
-    cookies = ";".join(lines_of(call.message, "cookie")).split(";")
-    return [(name, unquote(value)) for name, value in assignments(cookies) if name]
-
-
-def _from_texts(call: Call, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
-    values = {}
-    for name, parameter in declared.items():
-        if parameter.location == "header":
-            texts = lines_of(call.message, name)
-        elif text := call.path_values.get(name) or call.path_values.get(variable_name(name)):
-            texts = [text]
-        else:
-            # The path's template has this variable in a query, as in `/find?id={id}`.
-            texts = [text for key, text in _pairs(call, "query") if key == name]
-        if texts:
-            values[name] = from_text(name, ",".join(texts), parameter, shape.member(name))
-    return values
-
-
-def _from_pairs(pairs: Pairs, declared: dict[str, Parameter], shape: Shape) -> JsonObject:
-    given = dict(pairs)
-    others = [pair for pair in pairs if pair[0] not in declared]
-    # An empty object, exploded, leaves no trace, so no request can be said to lack one.
-    values: JsonObject = {
-        name: {}
-        for name in shape.keyword("required") or ()
-        if (style := declared[name]).style == "form" and style.explode and not style.content_type
-        if shape.member(name).types == {"object"}
-    }
-    for name, parameter in declared.items():
-        # An operation may declare dozens, of which a request gives a few.
-        if name not in given and not others:
-            continue
-        value = from_pairs(name, pairs, parameter, shape.member(name), others)
-        if value is not UNSET:
-            values[name] = value
-    return values

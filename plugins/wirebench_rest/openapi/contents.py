@@ -47,8 +47,19 @@ class Contents:
                 self._content(self._checked(entry.key, entry), self._documents.resolved(entry))
                 for entry in declared
             ]
-            self._read[id(holder.value)] = sorted(contents, key=_rank)
+            self._read[id(holder.value)] = [
+                self._with_examples(content, is_first=not place)
+                for place, content in enumerate(sorted(contents, key=_rank))
+            ]
         return self._read[id(holder.value)]
+
+    def _with_examples(self, content: Content, *, is_first: bool) -> Content:
+        """The first form's examples are in its schema, but for those that are XML as text."""
+        assert content.node is not None
+        given = [value for _, value in examples_of(self._documents, content.node)]
+        if is_first:
+            given = [text for text in given if content.media.kind == "xml" and type(text) is str]
+        return content._replace(media=replace(content.media, examples=tuple(given)))
 
     def of_swagger(self, holder: Node, content_types: list[str]) -> list[Content]:
         """The `schema` of a Swagger response or body parameter, in each of some media types."""
@@ -58,8 +69,16 @@ class Contents:
         examples = [(example, json_or_text(example.value)) for example in given]
         schema = self._converter.illustrated(holder["schema"], examples)
         media = Media(content_type="", schema=dict(schema), xml_name=self._xml_name(holder))
+        own = {entry.key: (entry.value,) for entry in holder["examples"].members()}
+        if len(content_types) < 2 and given:
+            own = {}
         contents = [
-            Content(replace(media, content_type=self._checked(name, holder)), schema)
+            Content(
+                replace(
+                    media, content_type=self._checked(name, holder), examples=own.get(name, ())
+                ),
+                schema,
+            )
             for name in content_types or ["*/*"]
         ]
         return sorted(contents, key=_rank)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.binding import PARTS, Binding, MimePart, Payload
+from wirebench_soap.binding import PARTS, Binding, DeclaredFault, MimePart, Payload
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, extensions, name_of, named
 from wirebench_soap.xsd import content
@@ -73,13 +73,14 @@ class Messages:
 
     def fault_details(self, operation: Declaration) -> tuple[Element, ...]:
         """The elements that the details of a port type's operation's faults may hold."""
-        parts = [
-            self._part(Declaration(node, message.origin), False, False)
-            for fault in named(operation.node, "fault")
-            if (message := self._message(Declaration(fault, operation.origin)))
-            for node in named(message.node, "part")
-        ]
-        return tuple({found.tag: found for part in parts for found in _elements(part)}.values())
+        faults = (Declaration(node, operation.origin) for node in named(operation.node, "fault"))
+        found = (element for fault in faults for element in self.fault_elements(fault))
+        return tuple({element.tag: element for element in found}.values())
+
+    def fault_elements(self, fault: Declaration) -> Iterator[Element]:
+        if message := self._message(fault):
+            for node in named(message.node, "part"):
+                yield from _elements(self._part(Declaration(node, message.origin), False, False))
 
     def _message(self, at: Declaration) -> Declaration | None:
         return self.definitions.find("message", "message", at)
@@ -223,11 +224,15 @@ class BindingReader:
                 *outputs, wrapper and f"{wrapper}Response", self._version
             )
         faults = self._messages.fault_details(abstract) if abstract else ()
+        name = name_of(bound.node)
+        asked = _message_name(inputs[1], f"{name}Request" if outputs[0] else name)
         return Binding(
             version=self._version,
             action=action,
             demands=self._demands,
-            addressing_action=self._addressing_action(bound, inputs[1], action),
+            addressing_action=self._action(inputs[1], asked, stated=action),
+            reply_action=self._action(outputs[1], _message_name(outputs[1], f"{name}Response")),
+            declared_faults=tuple(self._declared_faults(abstract)) if abstract else (),
             request=self._messages.payload(*inputs, wrapper, self._version),
             response=response,
             faults=faults,
@@ -235,19 +240,28 @@ class BindingReader:
             uses_default_port=self._uses_default_port,
         )
 
-    def _addressing_action(self, bound: Declaration, given: Declaration | None, action: str) -> str:
+    def _action(self, given: Declaration | None, *last: str, stated: str = "") -> str:
         """As WS-Addressing's WSDL binding has it: declared, else the SOAP action, else by names."""
         if given is None or self._port_type is None:
-            return action
+            return stated
         for attribute, value in given.node.items():
             if local_name(attribute) == "Action" and value.strip():
                 return value.strip()
-        suffix = "Request" if _child(bound, "output") else ""
         namespace = self._port_type.origin.namespace
         separator = ":" if namespace.startswith("urn:") else "/"
-        last = name_of(given.node) or name_of(bound.node) + suffix
-        steps = (namespace.removesuffix("/"), name_of(self._port_type.node), last)
-        return action or separator.join(steps)
+        steps = (namespace.removesuffix("/"), name_of(self._port_type.node), *last)
+        return stated or separator.join(steps)
+
+    def _declared_faults(self, abstract: Declaration) -> Iterator[DeclaredFault]:
+        for node in named(abstract.node, "fault"):
+            fault = Declaration(node, abstract.origin)
+            tag = next((element.tag for element in self._messages.fault_elements(fault)), "")
+            action = self._action(fault, name_of(abstract.node), "Fault", name_of(node))
+            yield DeclaredFault(name_of(node), tag, action)
+
+
+def _message_name(given: Declaration | None, default: str) -> str:
+    return (name_of(given.node) if given else "") or default
 
 
 def _attribute(node: Node | None, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections.abc import Callable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -31,7 +32,7 @@ class Guard:
     token and a body that is too large.
 
     With no `token`, none is asked for. `any_origin` is for a server that other pages are meant
-    to call.
+    to call. `allows_host` is given the Host header and the server's port.
     """
 
     def __init__(
@@ -41,11 +42,13 @@ class Guard:
         token: str | None = None,
         any_origin: bool = False,
         max_body: int = limits.MESSAGE_BYTES,
+        allows_host: Callable[[str, int], bool] = host_is_local,
     ) -> None:
         self._app = app
         self._token = token.encode(errors="surrogateescape") if token else None
         self._any_origin = any_origin
         self._max_body = max_body
+        self._allows_host = allows_host
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -68,7 +71,7 @@ class Guard:
 
     def _objection(self, scope: Scope, headers: dict[bytes, bytes]) -> str | None:
         port = scope["server"][1]
-        if not host_is_local(headers.get(b"host", b"").decode("latin-1"), port):
+        if not self._allows_host(headers.get(b"host", b"").decode("latin-1"), port):
             return "host-not-allowed"
         if b"origin" in headers and not self._any_origin:
             scheme, _, host = headers[b"origin"].decode("latin-1").partition("://")

@@ -20,21 +20,27 @@ _BACKLOG = 2048
 _SHUTDOWN_SECONDS = 1
 
 
-def listen(port: int = 0) -> socket.socket:
+def listen(port: int = 0, host: str = _ADDRESS) -> socket.socket:
     """Take a port, or with 0 any free one. From here on, clients wait to be served."""
     try:
-        listener = socket.create_server((_ADDRESS, port), backlog=_BACKLOG)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except (OSError, OverflowError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        place, choice = ("", "port") if host == _ADDRESS else (f" of {host}", "port or host")
         raise UsageError(
-            "port-unavailable", f"Cannot listen on port {port}: {reason}. Choose another port."
+            "port-unavailable",
+            f"Cannot listen on port {port}{place}: {reason}. Choose another {choice}.",
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 
 
 def url_of(listener: socket.socket) -> str:
-    return f"http://{_ADDRESS}:{listener.getsockname()[1]}"
+    """For a server on every address, the URL by which this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": _ADDRESS, "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def serve(app: ASGIApp, listener: socket.socket, *, lifespan: bool = False) -> None:
@@ -44,10 +50,12 @@ def serve(app: ASGIApp, listener: socket.socket, *, lifespan: bool = False) -> N
 
 
 @contextmanager
-def running(app: ASGIApp, port: int = 0, *, lifespan: bool = False) -> Iterator[str]:
+def running(
+    app: ASGIApp, port: int = 0, *, lifespan: bool = False, host: str = _ADDRESS
+) -> Iterator[str]:
     """Serve in a thread for as long as the block runs, and give the server's URL."""
     server = _server(app, lifespan)
-    with listen(port) as listener:
+    with listen(port, host) as listener:
         url = url_of(listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -1,48 +1,50 @@
-"""The server's side of a WSDL, for `wirebench mock`: its operations, and its own documents."""
+"""A WSDL as a mock's `Service`, which checks each request against its operation."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
-from typing import Literal
+from itertools import filterfalse
 from urllib.parse import unquote
 
-from lxml import etree
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wirebench_core.console import printable
 from wirebench_core.errors import UsageError, near_names
-from wirebench_core.model.contract import Contract, Document, Operation, Source
+from wirebench_core.model.contract import Contract, Operation, Source
 from wirebench_core.model.exchange import Headers, Message
-from wirebench_core.model.findings import Problem
-from wirebench_core.model.mocking import Call, Incoming, Links, Reply, sentence
+from wirebench_core.model.findings import Problem, Validation
+from wirebench_core.model.mocking import (
+    Access,
+    Call,
+    Given,
+    Incoming,
+    Preferences,
+    Reply,
+    Sample,
+    sentence,
+)
 from wirebench_core.model.request import Request
-from wirebench_core.schemas.sample import sample
-from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import Format, media_type
-from wirebench_core.toolbox.xmlnames import local_name, qualified
-from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap import names
+from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_soap.attachments.incoming import unpack
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.checking.validation import validate
 from wirebench_soap.checking.violations import UNDECLARED
 from wirebench_soap.codec.envelope import Envelope
-from wirebench_soap.codec.faults import write_fault
-from wirebench_soap.codec.messages import write_message
+from wirebench_soap.codec.messages import Content, read_message
+from wirebench_soap.codec.reader import Reader
 from wirebench_soap.drafting import draft
-from wirebench_soap.sampling import keeping_identities
+from wirebench_soap.mocking.addressing import addressed
+from wirebench_soap.mocking.documents import ROOT_QUERY, published
+from wirebench_soap.mocking.replies import ACCEPTED, Replies
+from wirebench_soap.mocking.resources import accesses
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.xsd.catalog import Catalog
+from wirebench_soap.xsd.content import HEADERS
 from wirebench_soap.xsd.model import Element, leaves
 
 _ACTION = "addressing}Action"
 _FAULT_PROBLEMS = 8
-_ACCEPTED = 202
-_SENDER_FAULT = {"1.1": 500, "1.2": 400}
-_ROOT_QUERY = "wsdl"
-_PORT = qualified(names.WSDL, "port")
 
 
 class Candidate(Struct, frozen=True):
@@ -81,8 +83,11 @@ class SoapService:
             tag = _first_tag(binding.request, Catalog.of(contract))
             served = self._served[operation.key] = Candidate(operation, binding, tag)
             self._by_element.setdefault(local_name(tag), []).append(served)
-        self._sample = cache(self._make_sample)
-        self._published = cache(lambda url: _published(source, url))
+        self._replies = cache(lambda key: Replies(contract, self._served[key].operation))
+        self._accesses = cache(
+            lambda: accesses([one.operation for one in self._served.values()], contract.definitions)
+        )
+        self._published = cache(lambda url: published(source, url))
 
     def serves(self, key: str) -> bool:
         return key in self._served
@@ -108,11 +113,15 @@ class SoapService:
         # The Body's element decides, and the action helps only where that leaves a doubt. The
         # local name is enough, so that a wrong namespace is reported as just that.
         by_action = (one for one in self._served.values() if action and one.answers_to(action))
-        if found := max(self._by_element.get(element) or by_action, key=fit, default=None):
-            return Call(found.operation, request, message)
+        if found := self._by_element.get(element) or list(by_action):
+            best = max(map(fit, found))
+            calls = [Call(one.operation, request, message) for one in found if fit(one) == best]
+            # Overloads differ only in their parts, so the first that the request fits answers.
+            return next(filterfalse(self.problems, calls if len(calls) > 1 else ()), calls[0])
         hint = near_names(element, self._by_element)
         held = f"the element '{element}'" if element else "an empty Body"
-        return self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
+        fault = self._fault(envelope.version.number, f"No operation takes {held}.{hint}")
+        return addressed(fault, envelope, None)
 
     def problems(self, call: Call) -> Sequence[Problem]:
         found = validate(self._contract, call.operation, call.message, "request").problems
@@ -130,7 +139,61 @@ class SoapService:
         return self._fault(Envelope.of(call.message).version.number, reason)
 
     def sample(self, call: Call) -> Reply:
-        return self._sample(call.operation.key)
+        replies: Replies = self._replies(call.operation.key)
+        asked = Preferences.of(call.request.message)
+        if asked.fault is not None:
+            return replies.asked_fault(asked.fault, asked.code)
+        if asked.code and asked.code >= 400:
+            version = Envelope.of(call.message).version.number
+            return replies.fault(version, f"The request asked for {asked.code}.", asked.code)
+        return replace(replies.usual[0], status=asked.code) if asked.code else replies.usual[0]
+
+    def given(self, call: Call) -> Given:
+        payload = self._served[call.operation.key].binding.request
+        catalog = Catalog.of(self._contract)
+        try:
+            content = Content.of(Envelope.of(call.message), payload, catalog)
+            value = read_message(content, payload, Reader(catalog, encoded=payload.encoded))
+        except UsageError:
+            return Given()
+        value.pop(HEADERS, None)
+        access = self.access(call)
+        return Given(value, key_name=access.key_name if access else "")
+
+    def data(self, call: Call) -> Sample | None:
+        asked = Preferences.of(call.request.message)
+        replies: Replies = self._replies(call.operation.key)
+        return replies.usual[1] if asked.fault is None and asked.code in (None, 200) else None
+
+    def access(self, call: Call) -> Access | None:
+        return self._accesses().get(call.operation.key)
+
+    def failure(self, call: Call, status: int, message: str) -> Reply:
+        replies: Replies = self._replies(call.operation.key)
+        return replies.failure(status, message)
+
+    def finished(self, call: Call, reply: Reply) -> Reply:
+        binding = self._served[call.operation.key].binding
+        return addressed(reply, Envelope.of(call.message), binding)
+
+    def check(self, operation: Operation, reply: Reply) -> Validation:
+        message, binding = Message(reply.body, reply.headers), Binding.of(self._contract, operation)
+        if media_type(message.content_type).name == "multipart/related":
+            message = unpack(message, inline_all=True)[0]
+            wanted = media_type(message.content_type).name
+        else:
+            wanted = VERSIONS[binding.version].media_type
+        found = validate(self._contract, operation, message, "response")
+        problems = [problem for problem in found.problems if problem.code != UNDECLARED]
+        if envelope := Envelope.within(message):
+            if (envelope.fault is None) != (reply.status < 300):
+                held = "a result, which needs 200" if envelope.fault is None else "a fault"
+                text = f"The status is {reply.status}, but the Body holds {held}."
+                problems.append(Problem(severity="error", code="status", message=text))
+            if (name := media_type(message.content_type).name) != wanted:
+                text = f"The body is {name}, but SOAP {binding.version} is {wanted}."
+                problems.append(Problem(severity="error", code="media-type", message=text))
+        return replace(found, problems=tuple(problems))
 
     def content_type(self, operation: Operation, body: Format) -> str:
         if body != "xml":
@@ -141,7 +204,7 @@ class SoapService:
     def status(self, operation: Operation, response: Message) -> int:
         if envelope := Envelope.within(response):
             return 200 if envelope.fault is None else 500
-        return 200 if response.body else _ACCEPTED
+        return 200 if response.body else ACCEPTED
 
     def required_headers(self, operation: Operation, status: int) -> Headers:
         return ()
@@ -159,7 +222,7 @@ class SoapService:
         return Call(served.operation, Incoming("POST", "/", "", message), message)
 
     def _document(self, request: Incoming) -> Reply:
-        query = _ROOT_QUERY if request.path.endswith(".wsdl") else request.query.lower()
+        query = ROOT_QUERY if request.path.endswith(".wsdl") else request.query.lower()
         if request.method in ("GET", "HEAD"):
             url = request.base_url + "/" * (request.base_url.count("/") == 2)
             if document := self._published(url).get(query.removesuffix("=")):
@@ -167,39 +230,9 @@ class SoapService:
         message = f"POST an envelope here, or GET the contract at {request.base_url}?wsdl"
         return Reply.error(405, "method-not-allowed", message, [("Allow", "POST")])
 
-    def _make_sample(self, key: str) -> Reply:
-        """XML Schema forbids more than its JSON form can, so a full sample may have to shrink."""
-        served = self._served[key]
-        payload = served.binding.response
-        if payload is None:
-            return Reply(_ACCEPTED)
-        with suppress(UsageError):
-            full = self._envelope(served, payload, "all")
-            message = Message(full.body, full.headers)
-            if not validate(self._contract, served.operation, message, "response").problems:
-                return full
-        return self._envelope(served, payload, "required")
-
-    def _envelope(
-        self, served: Candidate, payload: Payload, optional: Literal["required", "all"]
-    ) -> Reply:
-        contract, version = self._contract, served.binding.version
-        value = sample(served.operation.outputs["result"], contract.definitions, optional=optional)
-        catalog = Catalog.of(contract)
-        value = keeping_identities(catalog, VERSIONS[version], payload, value)
-        text = write_message(catalog, VERSIONS[version], payload, value)
-        return _reply(200, version, text)
-
     def _fault(self, version: Number, reason: str) -> Reply:
-        """A fault is in the client's version, so that the client can read it."""
-        binding = replace(next(iter(self._served.values())).binding, version=version)
-        catalog = Catalog.of(self._contract)
-        text = write_fault(catalog, binding, printable(reason), {}, blames_sender=True)
-        return _reply(_SENDER_FAULT[version], version, text)
-
-
-def _reply(status: int, version: Number, envelope: str) -> Reply:
-    return Reply(status, [*VERSIONS[version].headers(None, "utf-8").items()], envelope.encode())
+        replies: Replies = self._replies(next(iter(self._served)))
+        return replies.fault(version, reason)
 
 
 def _operations(contract: Contract, binding_name: str | None) -> list[Operation]:
@@ -213,35 +246,3 @@ def _operations(contract: Contract, binding_name: str | None) -> list[Operation]
         message = f"{contract.name} has no binding '{wanted}'. Name one of: {known}."
         raise UsageError("binding-not-found", message)
     return by_binding[wanted]
-
-
-def _published(source: Source, url: str) -> dict[str, Reply]:
-    """Each document, by the query that asks for it."""
-    links = Links(source)
-    replies = {}
-    for number, document in enumerate(links.documents):
-        try:
-            root = xmltext.parse(document.content)
-        except UsageError:
-            continue
-        _relink(root, document, links, url)
-        for port in root.iter(_PORT):
-            for address in port.iterchildren("{*}address"):
-                address.set("location", url)
-            for address in port.iterfind("{*}EndpointReference/{*}Address"):
-                address.text = url
-        content = etree.tostring(root, encoding="utf-8", xml_declaration=True)
-        replies[_query(number)] = _reply(200, "1.1", content.decode())
-    return replies
-
-
-def _relink(root: Node, document: Document, links: Links, url: str) -> None:
-    for node in root.iter("{*}import", "{*}include", "{*}redefine"):
-        key = "schemaLocation" if "schemaLocation" in node.attrib else "location"
-        reference = node.get(key, "").strip().partition("#")[0]
-        if reference and (number := links.number(reference, document)) is not None:
-            node.set(key, f"{url}?{_query(number)}")
-
-
-def _query(number: int) -> str:
-    return f"document={number}" if number else _ROOT_QUERY
