@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from wirebench_core.checking.comparisons import Found
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Operation
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Problem
-from wirebench_core.model.mocking import DataService, Service
+from wirebench_core.model.mocking import DataService, Reply, Service
+from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 from wirebench_mock import plans
 from wirebench_mock.plans import Plan, Response, Stub
 from wirebench_mock.responses import ResponseTemplate
-from wirebench_mock.values import Value
 from wirebench_mock.verbs import Finding, MockChecked
 
-_PROBES = (Value("1"), Value("true"), Value("x"), Value("{}", {}), Value("[]", []))
+_PROBES = (Found("1"), Found("true"), Found("x"), Found("{}", {}), Found("[]", []))
 """Stand for a request's values. A departure that shows with each is not the value's doing."""
+
+_OF_THE_STRUCTURE = ("type", "required", "additionalProperties", "minItems", "maxItems")
 
 
 def checked(bench: Workbench, plan: Plan, stubs: list[Stub], service: Service) -> MockChecked:
@@ -61,7 +64,9 @@ def _problems(
     if first.problems:
         masker.message(Message(replies[0].body, replies[0].headers))  # To learn its credentials.
     for problem in first.problems:
-        if all(_identity(problem) in map(_identity, other.problems) for other in others):
+        if all(_identity(problem) in map(_identity, other.problems) for other in others) and (
+            problem.code in _OF_THE_STRUCTURE or not _varies(replies, problem.path or "")
+        ):
             message = masker.finding(problem.message, problem.path)
             yield Problem(
                 severity=problem.severity, code=problem.code, message=message, path=problem.path
@@ -73,6 +78,21 @@ def _problems(
 def _identity(problem: Problem) -> tuple[object, ...]:
     """A message may quote the value, but a wrong type is wrong whatever the value."""
     return problem.path, problem.code, "" if problem.code == "type" else problem.message
+
+
+def _varies(replies: list[Reply], path: str) -> bool:
+    """Whether a request's value stands at a problem's place, in a header or in a JSON body."""
+    found = set()
+    for reply in replies:
+        message = Message(reply.body, reply.headers)
+        try:
+            value = message.header(path[7:]) if path.startswith("header:") else message.json
+            for step in filter(None, path.split("/")[1:]):
+                value = value[int(step) if isinstance(value, list) else jsontext.unescape_key(step)]
+        except (UsageError, LookupError, TypeError, ValueError):
+            return False
+        found.add(jsontext.dump(value))
+    return len(found) > 1
 
 
 def _unchecked(cause: str) -> Problem:

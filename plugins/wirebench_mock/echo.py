@@ -31,7 +31,7 @@ class Echo:
 
     @cached_property
     def _match(self) -> tuple[Place, Place, Shape]:
-        """The places in the request and in the reply that are most alike, and the latter's shape."""
+        """The places in the request and the reply that are most alike, and the latter's shape."""
         pairs = [
             (_likeness(given, shape), source, place, shape)
             for source, given in (self.body.places() if self.body.schema else ())
@@ -48,6 +48,13 @@ class Echo:
         if not (given.body or given.parameters) or not isinstance(self.sample.value, dict | list):
             return None
         source, place, shape = self._match
+        if not (source or place or self.rows) and isinstance(given.body, dict):
+            fields = given.body | self._with_key(
+                shape, given.parameters, given.body, given.key_name
+            )
+            # Most often the reply is the same kind of record as the request.
+            if whole := shape.overlaid(self.sample.value, fields):
+                return self.sample.write(whole)
         body, value = value_at(given.body, source), self.sample.value
         # Beside a record, an envelope may hold its key or other parameters.
         outer = given.parameters
@@ -56,7 +63,9 @@ class Echo:
         fields = self._with_key(shape, outer, body, given.key_name)
         if isinstance(body, dict):
             fields = body | fields
-        changed = shape.filled(value_at(value, place), body if type(body) is list else fields)
+        changed: Json = UNSET
+        if shape.items if type(body) is list else shape.members:
+            changed = shape.filled(value_at(value, place), body if type(body) is list else fields)
         if changed is not UNSET:
             value = self.shape.with_value(value, place, changed)
         if self.rows and type(body) is not list:

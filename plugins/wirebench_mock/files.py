@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, field
 
+from wirebench_core.checking.expectation import Expectation, Which
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.files import Head, Row
@@ -14,6 +15,7 @@ VERSION = 2
 LONGEST_DELAY_MS = 600_000
 
 Validation: TypeAlias = Literal["reject", "report", "off"]
+Part: TypeAlias = Literal["body", "query", "header", "path"]
 
 
 class MockSource(Record, frozen=True, kw_only=True):
@@ -45,31 +47,39 @@ class OperationFile(Head, frozen=True, kw_only=True):
 class Origin(Record, frozen=True, kw_only=True):
     """Where in a request a value is."""
 
-    part: Literal["body", "query", "header", "path"] = field(name="from")
+    part: Part = field(name="from")
     name: str = ""
     expression: str = ""
     language: Literal["xpath", "jsonpath"] | None = None
     namespaces: dict[str, str] = {}
 
     def __post_init__(self) -> None:
-        needed = "expression" if self.part == "body" else "name"
-        if not getattr(self, needed).strip():
-            raise ValueError(f"'from: {self.part}' needs '{needed}'")
+        _require_place(self)
 
 
-class Condition(Origin, frozen=True, kw_only=True):
-    """Each check that it has must hold. With none, the value must exist."""
+class Condition(Expectation, frozen=True, kw_only=True):
+    """An origin, and what must hold there. With no checks, the value must exist."""
 
-    equals: str | None = None
-    matches: str | None = None
-    exists: bool | None = None
+    part: Part = field(name="from")
+    name: str = ""
+    expression: str = ""
+    language: Literal["xpath", "jsonpath"] | None = None
+    namespaces: dict[str, str] = {}
+    which: Which = "first"
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        _require_place(self)
+        self.require_sound_values()
         try:
             patterns.search(self.matches or "", "")
         except UsageError as error:
             raise ValueError(error.message) from None
+
+
+def _require_place(origin: Origin | Condition) -> None:
+    needed = "expression" if origin.part == "body" else "name"
+    if not getattr(origin, needed).strip():
+        raise ValueError(f"'from: {origin.part}' needs '{needed}'")
 
 
 class Scenario(Record, frozen=True, kw_only=True):

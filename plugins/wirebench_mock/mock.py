@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.findings import Problem
@@ -12,7 +13,7 @@ from wirebench_core.model.mocking import Call, DataService, Incoming, Preference
 from wirebench_core.workbench import Workbench
 from wirebench_mock import goldens
 from wirebench_mock.echo import Echo
-from wirebench_mock.files import LONGEST_DELAY_MS, Origin
+from wirebench_mock.files import LONGEST_DELAY_MS
 from wirebench_mock.live import LiveFiles
 from wirebench_mock.plans import Plan
 from wirebench_mock.state import State
@@ -62,7 +63,9 @@ class Mock:
 
     async def answer(self, request: Incoming) -> MockResult:
         try:
-            asked = Preferences.of(request.message)
+            if request.message.header("prefer") is not None:
+                request = replace(request, preferences=Preferences.of(request.message))
+            asked = request.preferences
             if (asked.delay_ms or 0) > LONGEST_DELAY_MS:
                 raise UsageError("invalid-input", f"Ask for a delay of {LONGEST_DELAY_MS} at most.")
             answer, delay_ms = self._answer(request, asked)
@@ -118,7 +121,7 @@ class Mock:
                 return reply, "contract"
         return self.service.sample(call), "contract"
 
-    def _warn_once(self, origin: Origin, cause: str) -> None:
-        if origin.expression not in self._failed:
-            self._failed.add(origin.expression)
-            self._bench.console.warn(f"{self.name}: '{origin.expression}' finds nothing. {cause}")
+    def _warn_once(self, name: str, cause: str) -> None:
+        if name not in self._failed:
+            self._failed.add(name)
+            self._bench.console.warn(f"{self.name}: '{name}' finds nothing. {cause}")

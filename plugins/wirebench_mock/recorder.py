@@ -12,7 +12,7 @@ from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Operation
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.mocking import Call, Incoming, Reply
-from wirebench_core.sending.operation_hints import marks_of
+from wirebench_core.sending.operation_hints import is_login, marks_of
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import HttpAuth, HttpRequest, Options, Tls, address_of
 from wirebench_core.workbench import Workbench
@@ -90,7 +90,8 @@ class Recorder:
 
     def _keep(self, call: Call | None, url: str, reply: Reply) -> str | None:
         """Returns why the response is passed over, if it is."""
-        if call is None or call.request.method == "HEAD" != call.operation.key[:4]:
+        # The reply to a HEAD has no body, so it cannot stand for that of the GET it was routed to.
+        if call is None or (call.request.method == "HEAD" and call.operation.key[:4] != "HEAD"):
             return "no operation"
         if len(reply.body) > MAX_BODY_BYTES or self._bytes + len(reply.body) > MAX_TOTAL_BYTES:
             return "too large"
@@ -103,7 +104,9 @@ class Recorder:
         if not (values := {found.value for found in masker.found}) <= self._credentials:
             self._credentials |= values
             self._session.request(url, call.message)
-        recording = Recording.of(reply.status, masker.response(message, None)[0].message())
+        of_login = is_login(call.request.method, call.request.path, call.operation.name)
+        shown = masker.response(message, None, of_login=of_login)[0]
+        recording = Recording.of(reply.status, shown.message())
         _, kept = self._kept.setdefault(call.operation.key, (call.operation, []))
         if not self._arguments.no_dedupe and any(map(recording.is_like, kept)):
             return "duplicate"

@@ -91,12 +91,8 @@ class Records:
 
     def with_key(self, record: JsonObject, key: Json) -> JsonObject:
         shape = self._target[1] if self._target else self._given
-        field = shape.key_field(self.access.key_name) or self.access.key_name
-        return (
-            record | {field: key, self.access.key_name: key}
-            if shape.members
-            else record | {"id": key}
-        )
+        field = shape.key_field(self.access.key_name) if shape.members else "id"
+        return record | dict.fromkeys(filter(None, (field, self.access.key_name)), key)
 
     def completed(self, fields: JsonObject, key: Json) -> JsonObject:
         """With what the service itself adds, such as a date, so that it stays the same."""
@@ -119,7 +115,8 @@ class Records:
             place, shape = self._target
             shown = self._shown(shape, value_at(value, place), record)
             return shown if shown is UNSET else whole.with_value(value, place, shown)
-        if isinstance(value, dict) and not whole.members and whole.fits(record):
+        is_free = isinstance(value, dict) and not whole.members
+        if is_free and self.access.action != "delete" and whole.fits(record):
             return record
         # The reply is one value, perhaps in wrappers: the new key, or whether it went well.
         place, shape, leaf = (), whole, value

@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from msgspec import UNSET
 
+from wirebench_core.checking.comparisons import Found
 from wirebench_core.model.contract import Operation
 from wirebench_core.model.mocking import Reply, Service
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.media import Format
 from wirebench_mock.plans import Response
-from wirebench_mock.values import Value
 
-Escape: TypeAlias = Callable[[Value | None], str]
+Escape: TypeAlias = Callable[[Found | None], str]
 
 _NAME = r"\{\{\s*(?P<name>[^{}\s\"<>]+)\s*\}\}"
 _TOKENS = {
@@ -43,7 +43,7 @@ class Template:
                 start = token.end()
         self._end = text[start:]
 
-    def fill(self, values: Mapping[str, Value | None]) -> str:
+    def fill(self, values: Mapping[str, Found | None]) -> str:
         filled = (before + escape(values[name]) for before, name, escape in self._slots)
         return "".join(filled) + self._end
 
@@ -53,15 +53,15 @@ def header_text(text: str) -> str:
     return _NOT_IN_HEADER.sub(lambda found: quote(found[0]), text.strip())
 
 
-def _as_text(value: Value | None) -> str:
+def _as_text(value: Found | None) -> str:
     return value.text if value else ""
 
 
-def _in_json_string(value: Value | None) -> str:
+def _in_json_string(value: Found | None) -> str:
     return jsontext.escape_string(_as_text(value))
 
 
-def _as_json(value: Value | None) -> str:
+def _as_json(value: Found | None) -> str:
     if value is None:
         return "null"
     if value.json is not UNSET:
@@ -69,11 +69,11 @@ def _as_json(value: Value | None) -> str:
     return value.text if _JSON_LITERAL.fullmatch(value.text) else jsontext.dump(value.text)
 
 
-def _in_markup(value: Value | None) -> str:
+def _in_markup(value: Found | None) -> str:
     return html.escape(_NOT_IN_XML.sub("\ufffd", _as_text(value))).replace("\r", "&#13;")
 
 
-def _in_cdata(value: Value | None) -> str:
+def _in_cdata(value: Found | None) -> str:
     """Put a value between two CDATA sections, so that nothing in it can end one early."""
     return f"]]>{_in_markup(value)}<![CDATA["
 
@@ -102,7 +102,7 @@ class ResponseTemplate:
         self._type = Template(content_type, spec.values)
         self._body = Template(response.text, spec.values, _format(spec.body, content_type))
 
-    def reply(self, values: Mapping[str, Value | None]) -> Reply:
+    def reply(self, values: Mapping[str, Found | None]) -> Reply:
         content_type, body = encoded(self._body.fill(values), self._type.fill(values))
         headers = [(name, value.fill(values)) for name, value in self._headers]
         if content_type:

@@ -128,6 +128,15 @@ class Shape:
             return value if UNSET not in value and self.fits(value) else UNSET
         return next(filter(self.fits, _spellings(value)), UNSET)
 
+    def overlaid(self, base: Json, value: JsonObject) -> JsonObject | None:
+        """A quick `filled`. None unless all of `value` is declared, is flat, and fits."""
+        is_plain = isinstance(base, dict) and value.keys() <= self._scalars and not self.branches
+        return whole if is_plain and self.fits(whole := base | value) else None
+
+    @cached_property
+    def _scalars(self) -> set[str]:
+        return {name for name, one in self.members.items() if not (one.members or one.items)}
+
     def _of_object(self, base: Json, value: JsonObject) -> Json:
         is_open = bool(self.flat.get("additionalProperties"))
         start = base if isinstance(base, dict) else {}

@@ -39,17 +39,22 @@ class Site(Generic[_Answerer]):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["raw_path"].decode(errors="replace")
-        mount = next((under[:-1] for under in self._prefixes if f"{path}/".startswith(under)), None)
-        if mount is None:
+        for under in self._prefixes:
+            if f"{path}/".startswith(under):
+                mount = under[:-1]
+                break
+        else:
             known = ", ".join(self._prefixes)
             await refuse(send, 404, "mock-not-found", f"The mocks of this port are under {known}")
             return
-        chunks = [await receive()]
-        while chunks[-1].get("more_body"):
-            chunks.append(await receive())
-        if chunks[-1]["type"] == "http.disconnect":
+        event = await receive()
+        chunks = [event.get("body", b"")]
+        while event.get("more_body"):
+            event = await receive()
+            chunks.append(event.get("body", b""))
+        if event["type"] == "http.disconnect":
             return
-        body = b"".join([chunk.get("body", b"") for chunk in chunks])
+        body = b"".join(chunks)
         started = time.perf_counter()
         headers = [
             (name.decode(), value.decode(errors="replace")) for name, value in scope["headers"]

@@ -159,7 +159,7 @@ class Checked(Result, frozen=True, kw_only=True):
     mocks: list[MockChecked]
 
     def render(self) -> str:
-        lines = []
+        lines: list[str] = []
         for one in self.mocks:
             departing = len({found.file for found in one.findings if found.severity == "error"})
             lines += map(str, one.findings)

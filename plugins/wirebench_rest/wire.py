@@ -116,6 +116,8 @@ def kind_of(content_type: str) -> BodyKind:
 
 def matching(declared: Sequence[Media], content_type: str) -> Media | None:
     """The declared form of a body: by name, then as any JSON or any XML, then by wildcard."""
+    if declared and declared[0].content_type == content_type:
+        return declared[0]
     name, kind = media_type(content_type).name, kind_of(content_type)
     by_name = {media_type(media.content_type).name: media for media in reversed(declared)}
     alike = (media for media in declared if media.kind == kind and kind in ("json", "xml", "lines"))

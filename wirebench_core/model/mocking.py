@@ -52,8 +52,6 @@ class Preferences(Struct, frozen=True):
     def of(cls, message: Message) -> "Preferences":
         """Raises `invalid-input`. Other preferences are passed over, as RFC 7240 asks."""
         lines = [text for name, text in message.headers if name.lower() == "prefer"]
-        if not lines:
-            return _NO_PREFERENCES
         asked = {name.lower(): text for name, text in _PREFERENCE.findall(",".join(lines))}
         code, delay = asked.get("code"), asked.get("delay")
         if code is not None and not re.fullmatch("[2-5][0-9][0-9]", code):
@@ -61,9 +59,6 @@ class Preferences(Struct, frozen=True):
         if delay is not None and not re.fullmatch("[0-9]{1,12}", delay):
             raise UsageError("invalid-input", "Prefer: delay takes milliseconds, as in delay=250.")
         return cls(int(code) if code else None, int(delay) if delay else None, asked.get("fault"))
-
-
-_NO_PREFERENCES = Preferences()
 
 
 class Incoming(Struct, frozen=True):
@@ -76,6 +71,7 @@ class Incoming(Struct, frozen=True):
     message: Message
     base_url: str = ""
     """The mock's own URL as this client spells it, with no `/` at the end."""
+    preferences: Preferences = Preferences()
 
 
 class Call(Struct, frozen=True):

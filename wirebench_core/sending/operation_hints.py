@@ -12,6 +12,8 @@ from wirebench_core.model.request import Request
 from wirebench_core.redaction.policy import is_login
 from wirebench_core.schemas.keywords import Subschema, name_of, subschemas, well_formed
 
+__all__ = ["is_login", "marks_of"]
+
 Marks = dict[str, frozenset[str]]
 
 _URL_PATH = re.compile(r"(?:\w+://[^/?#]*)?([^?#]*)")

@@ -1,5 +1,7 @@
 """Reads a request to a mock as JSON, and checks it against its operation."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from msgspec import UNSET
@@ -22,7 +24,16 @@ from wirebench_rest.wire import GROUPS, Parameter, kind_of, variable_name, wire_
 MEDIA_TYPE = "media-type"
 """The code of the problem that a body of an undeclared type is."""
 
+KEPT_URL_LENGTH = 512
+"""What was read from a longer URL is not kept for the next request."""
+
+_KEPT_URLS = 64
 _NO_BODY = Verdict("no-schema")
+
+
+class _Parameters(NamedTuple):
+    in_url: JsonObject
+    errors: tuple[Problem, ...]
 
 
 class RequestChecker:
@@ -37,36 +48,57 @@ class RequestChecker:
             self._located.setdefault(parameter.location, {})[parameter.name] = parameter
         groups = {**operation.input["properties"], "body": True}
         self._checker = Checker({"properties": groups}, contract.definitions)
+        self._reads_headers = not self._located.keys().isdisjoint(("header", "cookie"))
+        self._recent: dict[tuple[str, ...], _Parameters] = {}
         self._key_name = key_name_of(self._wire.path)
 
-    def problems(self, call: Call) -> list[Problem]:
+    def problems(self, call: Call) -> Sequence[Problem]:
         parameters, body = self._read(call)
-        problems = self._checker.request_problems(parameters) if parameters else []
         if body.outcome == "unmatched":
-            message = body.notes[0]
-            problems += [Problem(severity="error", code=MEDIA_TYPE, message=message, path="/body")]
-        for found in body.problems:
-            problems.append(replace(found, path=f"/body{found.path}".rstrip("/")))
-        return problems and [problem for problem in problems if problem.severity == "error"]
+            wrong = Problem(severity="error", code=MEDIA_TYPE, message=body.notes[0], path="/body")
+            return (*parameters.errors, wrong)
+        if not body.problems:
+            return parameters.errors
+        errors = (problem for problem in body.problems if problem.severity == "error")
+        moved = (replace(found, path=f"/body{found.path}".rstrip("/")) for found in errors)
+        return (*parameters.errors, *moved)
 
     def given(self, call: Call) -> Given:
         try:
             parameters, body = self._read(call)
         except UsageError:
             return Given()
-        values, query = parameters.get("path", {}), parameters.get("query")
-        if query and isinstance(query, dict):
-            values = query | values
-        return Given(None if body.value is UNSET else body.value, values, self._key_name)
+        return Given(None if body.value is UNSET else body.value, parameters.in_url, self._key_name)
 
-    def _read(self, call: Call) -> tuple[JsonObject, Verdict]:
-        read: tuple[JsonObject, Verdict] | None = call.derived.get("read")
+    def _read(self, call: Call) -> tuple[_Parameters, Verdict]:
+        read: tuple[_Parameters, Verdict] | None = call.derived.get("read")
         if read is None:
             body = _NO_BODY
             if self._wire.bodies:
                 body = check_body(self._contract, call.operation, call.message, None)
-            read = call.derived["read"] = self._parameters(call), body
+            read = call.derived["read"] = self._recent_parameters(call), body
         return read
+
+    def _recent_parameters(self, call: Call) -> _Parameters:
+        """Clients ask for the same URLs again and again."""
+        path, query = call.request.path, call.request.query
+        if self._reads_headers or len(path) + len(query) > KEPT_URL_LENGTH:
+            return self._checked_parameters(call)
+        key = (query, *call.path_values.values())
+        if (parameters := self._recent.get(key)) is None:
+            if len(self._recent) >= _KEPT_URLS:
+                self._recent.clear()
+            parameters = self._recent[key] = self._checked_parameters(call)
+        return parameters
+
+    def _checked_parameters(self, call: Call) -> _Parameters:
+        groups = self._parameters(call)
+        problems = self._checker.request_problems(groups) if groups else ()
+        query = groups.get("query")
+        return _Parameters(
+            (query if isinstance(query, dict) else {}) | groups.get("path", {}),
+            tuple(problem for problem in problems if problem.severity == "error"),
+        )
 
     def _parameters(self, call: Call) -> JsonObject:
         arguments = {}

@@ -75,7 +75,7 @@ class Responses:
 
         def write(changed: Json) -> Reply | None:
             if is_json:
-                return Reply(status, headers, jsontext.encode(changed))
+                return Reply(status, headers, jsontext.pretty(changed).encode())
             with suppress(UsageError):
                 other = as_bytes(encode(with_sample_files(changed, shape), media, shape))
                 if self._fits(status, other):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from http import HTTPStatus
 from itertools import filterfalse
 from typing import cast
@@ -19,7 +19,6 @@ from wirebench_core.model.mocking import (
     Call,
     Given,
     Incoming,
-    Preferences,
     Reply,
     Sample,
     sentence,
@@ -31,7 +30,7 @@ from wirebench_rest.codecs.encoding import as_bytes
 from wirebench_rest.drafting import on_the_wire
 from wirebench_rest.files import FormBody, RawBody, RestRequestFile
 from wirebench_rest.mocking import documents
-from wirebench_rest.mocking.requests import MEDIA_TYPE, RequestChecker
+from wirebench_rest.mocking.requests import KEPT_URL_LENGTH, MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.resources import Resources
 from wirebench_rest.mocking.responses import Answer, Responses
 from wirebench_rest.mocking.routes import Readings, Route, Routes
@@ -41,6 +40,9 @@ from wirebench_rest.validation import check_message
 from wirebench_rest.wire import PATH_VARIABLE, wire_of
 
 _BASE = re.compile(r"^(?:[a-z]+://[^/?]*|\$\{[^}]*\}(?=/))?/?")
+
+_Reading = tuple[Operation, dict[str, str]]
+"""An operation that a URL may be for, with the values in its path."""
 
 
 class RestService:
@@ -52,6 +54,7 @@ class RestService:
         self._operation = cache(lambda key: contract.operations[key])
         self._checker = cache(lambda key: RequestChecker(contract, self._operation(key)))
         self._responses = cache(lambda key: Responses(contract, self._operation(key)))
+        self._find_recent = lru_cache(maxsize=1024)(self._find)
         self._resources = cache(lambda: Resources(contract))
         self._published = cache(lambda base_url: documents.Published(source, base_url))
 
@@ -59,22 +62,29 @@ class RestService:
         return key in self._contract.operations
 
     def route(self, request: Incoming) -> Call | Reply:
-        if document := self._document(request):
+        if request.method == "GET" and (document := self._document(request)):
             return document
+        is_short = len(request.path) + len(request.query) <= KEPT_URL_LENGTH
+        find = self._find_recent if is_short else self._find
+        found = find(request.method, request.path, request.query)
+        if isinstance(found, Reply):
+            return found
+        calls = [Call(operation, request, request.message, values) for operation, values in found]
+        # Of the ways to read a path, the first that the request fits.
+        return next(filterfalse(self.problems, calls), calls[0]) if len(calls) > 1 else calls[0]
+
+    def _find(self, method: str, path: str, query: str) -> list[_Reading] | Reply:
         methods: set[str] = set()
-        for path in self._spellings(request.path):
-            for routes, readings in self._routes.find(path):
-                if calls := self._calls(routes, readings, request):
-                    if len(calls) == 1:
-                        return calls[0]
-                    # Of the ways to read a path, the first that the request fits.
-                    return next(filterfalse(self.problems, calls), calls[0])
+        for spelling in self._spellings(path):
+            for routes, readings in self._routes.find(spelling):
+                if found := self._readings(routes, readings, method, query):
+                    return found
                 methods.update(route.method for route in routes)
-        if methods and request.method not in methods:
+        if methods and method not in methods:
             allowed = ", ".join(sorted(methods))
-            message = f"{request.path} takes {allowed}, not {request.method}."
+            message = f"{path} takes {allowed}, not {method}."
             return Reply.error(405, "method-not-allowed", message, [("Allow", allowed)])
-        wanted = f"{request.method} {request.path}"
+        wanted = f"{method} {path}"
         hint = near_names(wanted, self._contract.operations) or " See /openapi.json."
         return Reply.error(404, "operation-not-found", f"The contract has no {wanted}.{hint}")
 
@@ -122,7 +132,7 @@ class RestService:
         return Validation(checked=not notes, problems=problems, notes=notes)
 
     def _answer(self, call: Call) -> Answer:
-        asked = Preferences.of(call.message)
+        asked = call.request.preferences
         if asked.fault is not None:
             raise UsageError("invalid-input", "Faults are SOAP's. Ask with 'Prefer: code=500'.")
         responses: Responses = self._responses(call.operation.key)
@@ -157,7 +167,7 @@ class RestService:
         """The reply with a document of the contract, unless the contract has that path itself."""
         path = request.path
         is_ours = path in documents.ROOTS or path.startswith(documents.PARTS)
-        if not is_ours or request.method != "GET" or f"GET {path}" in self._contract.operations:
+        if not is_ours or f"GET {path}" in self._contract.operations:
             return None
         return self._published(request.base_url).reply(path)
 
@@ -170,17 +180,18 @@ class RestService:
                 rest = "/" + path[len(base_path) :]
                 yield from (rest, _with_other_ending(rest))
 
-    def _calls(self, routes: list[Route], readings: Readings, request: Incoming) -> list[Call]:
-        method = request.method
+    def _readings(
+        self, routes: list[Route], readings: Readings, method: str, query: str
+    ) -> list[_Reading]:
         if method == "HEAD" and all(route.method != method for route in routes):
             method = "GET"
-        calls, query = [], set(parse_qsl(request.query, True) if request.query else ())
-        for route in routes:
-            if route.method == method and route.fixed_query <= query:
-                for values in readings:
-                    named = dict(zip(route.variables, values, strict=True))
-                    calls.append(Call(self._operation(route.key), request, request.message, named))
-        return calls
+        pairs = set(parse_qsl(query, keep_blank_values=True) if query else ())
+        return [
+            (self._operation(route.key), dict(zip(route.variables, values, strict=True)))
+            for route in routes
+            if route.method == method and route.fixed_query <= pairs
+            for values in readings
+        ]
 
 
 def _with_other_ending(path: str) -> str:

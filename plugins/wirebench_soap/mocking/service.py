@@ -17,7 +17,6 @@ from wirebench_core.model.mocking import (
     Call,
     Given,
     Incoming,
-    Preferences,
     Reply,
     Sample,
     sentence,
@@ -140,7 +139,7 @@ class SoapService:
 
     def sample(self, call: Call) -> Reply:
         replies: Replies = self._replies(call.operation.key)
-        asked = Preferences.of(call.request.message)
+        asked = call.request.preferences
         if asked.fault is not None:
             return replies.asked_fault(asked.fault, asked.code)
         if asked.code and asked.code >= 400:
@@ -161,7 +160,7 @@ class SoapService:
         return Given(value, key_name=access.key_name if access else "")
 
     def data(self, call: Call) -> Sample | None:
-        asked = Preferences.of(call.request.message)
+        asked = call.request.preferences
         replies: Replies = self._replies(call.operation.key)
         return replies.usual[1] if asked.fault is None and asked.code in (None, 200) else None
 

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.plugins.mock.contracts import BOOKS, SHELF
 from tests.support.mocks import LIBRARY, STOCK, in_this_process
 
 
@@ -15,6 +16,18 @@ def library(cli):
 def stock(cli):
     cli.write(STOCK)
     cli.json("import", "contract/stock.wsdl")
+
+
+@pytest.fixture
+def shelf(cli):
+    cli.write({"shelf.yaml": SHELF})
+    cli.json("import", "shelf.yaml")
+
+
+@pytest.fixture
+def books(cli):
+    cli.write({"books.wsdl": BOOKS})
+    cli.json("import", "books.wsdl")
 
 
 @pytest.fixture

@@ -91,3 +91,21 @@ def test_an_inspector_can_dispatch_each_protocols_actions(library, stock, inspec
         dispatch("Library/GET /loans/{no}", {"path": {"no": "seven"}})
     start(inspect=True, names=("Stock",))
     assert "price" in dispatch("Stock/Quote", {"symbol": "ACME"}).response.body
+
+
+def test_origin_lets_in_another_page_and_its_name(library, start):
+    url = start(origin=("HTTP://App.test:3000/",)) + "/loans/1"
+    allowed = requests.get(url, headers={"Origin": "http://app.test:3000", "Host": "app.test:80"})
+    assert allowed.headers["Access-Control-Allow-Origin"] == "http://app.test:3000"
+    for headers in ({"Origin": "http://app.test:3001"}, {"Host": "other.test"}):
+        assert requests.get(url, headers=headers).status_code == 403
+
+
+def test_off_loopback_it_warns_and_takes_any_name(cli, library, start, monkeypatch, capsys):
+    monkeypatch.setenv("WIREBENCH_MOCK_HOST", "0.0.0.0")
+    url = start() + "/loans/1"
+    assert "Listening on 0.0.0.0" in capsys.readouterr().err
+    assert requests.get(url, headers={"Host": "mock:8080"}).ok
+    assert requests.get(url, headers={"Origin": "http://other.test"}).status_code == 403
+    assert "loopback" in cli("mock", "--inspect").err.splitlines()[-1]
+    assert cli("mock", "--origin", "app.test").code == 2

@@ -1,6 +1,7 @@
 """Mock files: dispatch, scenarios, delays and values."""
 
 import json
+import time
 
 import pytest
 import requests
@@ -175,7 +176,7 @@ def test_a_default_without_conditions_yields_to_later_responses(write, start, ca
     write(GET, "{operation: getLoan, dispatch: match, default: other}", other={}, nine=nine)
     url = start()
     assert [requests.get(f"{url}/loans/{no}").text for no in (9, 1)] == ["nine", "other"]
-    assert "warning" not in capsys.readouterr().err
+    assert "no conditions" not in capsys.readouterr().err
 
 
 def test_parts_that_can_have_no_effect_are_warned_of(write, start, capsys):
@@ -185,3 +186,58 @@ def test_parts_that_can_have_no_effect_are_warned_of(write, start, capsys):
     warnings = capsys.readouterr().err
     for said in ("Scripts are not run", "Did you mean 'POST /loans'", "'first' has no conditions"):
         assert said in warnings
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds", "fails"),
+    [
+        ({"contains": "un"}, "t=Dune", "t=Emma"),
+        ({"oneOf": ["a", 2]}, "t=2", "t=b"),
+        ({"atLeast": 2, "lessThan": 10}, "t=9", "t=10"),
+        ({"greaterThan": 2}, "t=10", "t=ten"),
+        ({"atMost": "2030-01-31"}, "t=2029-12-01", "t=2030-02-01"),
+        ({"equals": "a", "not": True}, "", "t=a"),
+        ({"count": 2}, "t=a&t=b", "t=a"),
+        ({"equals": "b"}, "t=b&t=a", "t=a&t=b"),
+        ({"equals": "b", "which": "any"}, "t=a&t=b", "t=a"),
+        ({"is": "integer"}, "t=1", "t=a"),
+    ],
+)
+def test_a_response_takes_every_condition_of_an_assertion(write, start, condition, holds, fails):
+    match = [{"from": "query", "name": "t", **condition}]
+    write(GET, "{operation: getLoan, dispatch: match}", held={"match": match}, failed={})
+    url = start()
+    answers = [requests.get(f"{url}/loans/1?{query}").text for query in (holds, fails)]
+    assert answers == ["held", "failed"]
+
+
+def test_prefer_picks_the_response_with_that_status_or_else_the_contract(write, start):
+    write(GET, "{operation: getLoan, default: fine}", fine={}, busy={"status": 503})
+    url = start() + "/loans/1"
+    assert requests.get(url, headers={"Prefer": "code=503"}).text == "busy"
+    assert requests.get(url, headers={"Prefer": "code=404"}).json() == {"error": "gone"}
+
+
+def test_edits_apply_with_no_restart_and_a_wrong_one_changes_nothing(cli, write, start, capsys):
+    url, warnings = start() + "/loans/1", []
+
+    def soon(is_there):
+        ends = time.monotonic() + 20
+        while not is_there(text := requests.get(url).text):
+            assert time.monotonic() < ends
+            warnings.append(capsys.readouterr().err)
+        return text
+
+    write(GET, "operation: getLoan", first={})
+    soon(lambda text: text == "first")
+    cli.write({f"{GET}/first.body.txt": "second"})
+    soon(lambda text: text == "second")
+    cli.write({f"{GET}/first.response.yaml": "status: high"})
+    assert soon(lambda _: "keeps its old files" in "".join(warnings)) == "second"
+    assert "first.response.yaml" in "".join(warnings).partition("old files")[2]
+
+
+def test_the_start_warns_of_a_stub_that_departs(write, start, capsys):
+    write(GET, "operation: getLoan", teapot={"status": 418})
+    assert requests.get(start() + "/loans/1").status_code == 418
+    assert "teapot.response.yaml: The contract declares no status 418" in capsys.readouterr().err
