@@ -10,6 +10,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import DataService, Reply, Service
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.workbench import Workbench
 from wirebench_mock import plans
 from wirebench_mock.plans import Plan, Response, Stub
@@ -86,7 +87,10 @@ def _varies(replies: list[Reply], path: str) -> bool:
     for reply in replies:
         message = Message(reply.body, reply.headers)
         try:
-            value = message.header(path[7:]) if path.startswith("header:") else message.json
+            is_header = path.startswith("header:")
+            value: Json = (
+                message.header(path.removeprefix("header:")) if is_header else message.json
+            )
             for step in filter(None, path.split("/")[1:]):
                 value = value[int(step) if isinstance(value, list) else jsontext.unescape_key(step)]
         except (UsageError, LookupError, TypeError, ValueError):
