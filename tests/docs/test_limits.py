@@ -50,6 +50,12 @@ CONSTANTS = {
     "Changes listed for one operation": "wirebench_contract_diff.contracts:LISTED",
     "Pairs of schemas that may differ": "wirebench_contract_diff.graph:PAIRS",
     "`delayMs`": "wirebench_mock.files:LONGEST_DELAY_MS",
+    "Records of a stateful mock": "wirebench_mock.store:MAX_RECORDS",
+    "Size of those records": "wirebench_mock.store:MAX_BYTES",
+    "Ways tried to part a path among its variables": "wirebench_rest.mocking.routes:READINGS",
+    "A recorded body": "wirebench_mock.recorder:MAX_BODY_BYTES",
+    "All bodies of one recording": "wirebench_mock.recorder:MAX_TOTAL_BYTES",
+    "Recorded responses of one operation": "wirebench_mock.recordings:MAX_RESPONSES",
     "Steps in a recording": "wirebench_workflows.recorder:MAX_STEPS",
 }
 
