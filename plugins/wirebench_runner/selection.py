@@ -111,7 +111,8 @@ def _steps_only(bench: Workbench, library: "Library", sending: Sending) -> set[o
                 continue
             if sequence.teardown and not step.request.spec.safe:
                 files.add(step.request.file)
-            for name in {*step.request_reads, *placeholders_in(step.request.spec.assertions)}:
+            others = placeholders_in([step.request.spec.assertions, step.request.headers])
+            for name in {*step.request_reads, *others}:
                 is_given = sequence.spec.data or root_of(name, sequence.names)
                 lack = _lack(name, expand)
                 if lack and (is_given or "${#Sequence#" in lack):

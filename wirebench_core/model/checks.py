@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, field
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Variant
-from wirebench_core.model.exchange import Exchange
+from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import AssertionResult, Validation
 from wirebench_core.model.shown import Entry
-from wirebench_core.toolbox import query, templates
+from wirebench_core.toolbox import jsontext, media, query, templates
 
 if TYPE_CHECKING:
     from wirebench_core.toolbox.http import HttpResponse
@@ -43,7 +43,17 @@ class Subject(Struct, frozen=True):
             (text, name and self.expand(f"${{{name}}}"))
             for text, name in templates.split(expression)
         ]
-        found = query.evaluate_bound(parts, self.exchange.response, language, namespaces)
+        message, result = self.exchange.response, self.exchange.result
+        is_jsonpath = language == "jsonpath" or (
+            not language and expression.startswith(("$.", "$["))
+        )
+        if (
+            (is_jsonpath or expression == "$")
+            and result is not UNSET
+            and media.format_of(message.text or "") == "xml"
+        ):
+            message = Message.of_text(jsontext.dump(result))  # As `call` shows it.
+        found = query.evaluate_bound(parts, message, language, namespaces)
         if found.is_mistaken:
             raise UsageError("query-failed", str(found.hint))
         return found

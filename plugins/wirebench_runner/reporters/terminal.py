@@ -1,10 +1,11 @@
 """The cli reporter: a line for each request as it ends, with colour and progress on a terminal."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
 import click
+from msgspec.structs import replace
 
 from wirebench_core.console import ProgressLine, is_terminal
 from wirebench_runner.options import Reporting
@@ -48,6 +49,7 @@ class Terminal:
         self._done += 1
         if self._out:
             shown = [row for row in rows if not self._options.quiet or _is_news(row)]
+            shown = shown if self._options.verbose else list(_with_new_notes(shown))
             self._write("".join(map(self._text, shown)), self._counter())
 
     def finish(self, report: Report) -> None:
@@ -79,6 +81,15 @@ class Terminal:
             except BrokenPipeError:
                 # The reader, such as `head`, has left. The run and its reports go on.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+
+
+def _with_new_notes(rows: list[Row]) -> Iterator[Row]:
+    """The items of a loop would each repeat the same notes."""
+    said: set[str] = set()
+    for row in rows:
+        notes = tuple(note for note in row.notes if note not in said)
+        said.update(notes)
+        yield row if row.went_wrong or notes == row.notes else replace(row, notes=notes)
 
 
 def _is_news(row: Row) -> bool:

@@ -18,6 +18,7 @@ from wirebench_runner.results import Row
 from wirebench_runner.sequences.sends import Done
 from wirebench_runner.sequences.steps import beside
 
+_OF_A_LATER_PAGE = re.compile(r"\.page-(?!1\.)\d+\.")
 _OF_A_ROUND = re.compile(r"\.(item|page)-\d+$")
 
 
@@ -53,6 +54,8 @@ def _with_golden(done: Done, bench: Workbench, options: RunOptions, data: Mappin
     if options.update_baseline:
         return checks.with_baseline_updated(row, sent, bench, own, data)
     golden = checks.golden_in_use(sent.request, own, data)
+    if _OF_A_LATER_PAGE.search(own.name) and not golden.is_relative_to(own.parent):
+        golden = own  # The request's golden is of the first page.
     sent = bench.pipeline.compare(replace(sent, assertions=list(row.assertions)), golden)
     row = rows.answered(row, replace(sent, outcome=outcome(sent.assertions)))
     if row.sequence and golden.is_relative_to(own.parent):

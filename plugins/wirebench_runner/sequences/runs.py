@@ -183,6 +183,8 @@ class SequenceRun:
             )
         if spec.guard is not None and not guards.allows(spec.guard, values, expand):
             return None, _skipped(at, step, "Its `if` does not hold.")
+        if step.body or step.used:
+            self._sender.cancelled.wait(pause_ms / 1000)
         if step.body:
             return None, self._each(frame, at, step, values.fill(spec.items, expand))
         if step.used:

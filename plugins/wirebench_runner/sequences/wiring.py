@@ -9,7 +9,7 @@ from wirebench_core.toolbox import query
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_runner.sequences import inputs
 from wirebench_runner.sequences.guards import names_read
-from wirebench_runner.sequences.steps import Keys, Sequence, Step
+from wirebench_runner.sequences.steps import Keys, Sequence, Step, enabled_in
 from wirebench_runner.sequences.values import SCOPE, UNRESOLVED, placeholders_in, root_of
 
 _ABOUT_KEYS = ("required", "additionalProperties")
@@ -43,6 +43,21 @@ def check_properties(sequence: Sequence, expand: Callable[[str], str]) -> None:
                     hint = near_names(name, each.names)
                     problem = f"${{{name}}} is no input, transfer, property or column.{hint}"
                     raise each.source.invalid(keys, problem) from None
+        for loop in (step for step in each.own_steps() if step.body):
+            _refuse_hidden_item(each, loop, expand)
+
+
+def _refuse_hidden_item(sequence: Sequence, loop: Step, expand: Callable[[str], str]) -> None:
+    """A saved request reads a property first, so each round would send the same one."""
+    name = loop.spec.item
+    if not any(name in step.reads for step in enabled_in(loop.body)):
+        return
+    try:
+        expand(f"${{{name}}}")
+    except WirebenchError:
+        return
+    problem = f"'{name}' is a property or a column too. Rename it, or write ${{{SCOPE}{name}}}."
+    raise sequence.source.invalid((*loop.keys, "as"), problem)
 
 
 def templated(sequence: Sequence) -> Iterator[tuple[Keys, str]]:

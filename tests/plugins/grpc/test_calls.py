@@ -197,6 +197,8 @@ def test_a_sequence_carries_a_value_from_one_call_to_the_next(imported):
         }
     )
     assert imported.json("run", ".", "--sequence", "Both")["summary"]["passed"] == 2
+    rows = imported.json("run", ".", "--sequence", "Both", "--dry-run")["requests"]
+    assert all(row["reason"].startswith("Would send grpc ") for row in rows)
 
 
 def test_methods_are_typed_tools_and_only_declared_ones_are_read_only(imported):

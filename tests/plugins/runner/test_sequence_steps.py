@@ -202,6 +202,30 @@ def test_no_item_reads_what_the_one_before_it_took(shop, flow):
     assert shop.paths == ["/items", "/items/1", "/items"]
 
 
+def test_a_property_never_stands_in_for_the_item_of_a_loop(shop, flow):
+    shop.request("saved", url="/saved/${id}")
+    flow("steps: [{each: [1, 2], as: id, steps: [request: saved]}]")
+    assert "is a property" in shop.run(*FLOW, "--var", "id=3").err
+    assert (shop.run(*FLOW).code, shop.paths) == (0, ["/saved/1", "/saved/2"])
+
+
+def test_a_later_page_is_not_compared_with_the_golden_of_its_request(shop, flow):
+    shop.script("/all", pages([1], [2]))
+    shop.request("all")
+    shop.run("Shop/all", "--update-baseline")
+    flow("steps: [{request: all, pages: true}]")
+    statuses = [row["baseline"]["status"] for row in shop.rows(*FLOW, "--baseline")]
+    assert statuses == ["matched", "missing"]
+
+
+def test_the_terminal_says_a_note_of_a_loop_once(shop, flow):
+    shop.script("/moved", reply({}, 302, [("Location", "/there")]))
+    shop.request("moved")
+    flow("steps: [{each: [1, 2], steps: [request: moved]}]")
+    assert shop.run(*FLOW).out.count("note:") == 1
+    assert shop.run(*FLOW, "-v").out.count("note:") == 2
+
+
 def test_until_polls_through_error_statuses_and_may_wait_for_one(shop, flow):
     shop.script("/items/1", reply({}, 404), reply({"state": "new"}), reply({"state": "done"}))
     shop.script("/items/2", reply({}), reply({}, 404))
@@ -289,6 +313,19 @@ def test_a_teardown_runs_after_ctrl_c(shop, flow):
     released.set()
     outcomes = [row["outcome"] for row in json.loads(out)["requests"]]
     assert (process.returncode, outcomes) == (130, ["passed", "skipped", "passed"])
+
+
+def test_a_teardown_runs_when_ctrl_c_lands_in_the_runs_own_thread(shop, flow):
+    """As under pytest."""
+
+    def interrupt(exchange):
+        if exchange.method == "GET":
+            raise KeyboardInterrupt
+
+    flow(f"steps: [{MAKE}, {GET}]\nfinally: [{DROP}]")
+    with Workbench(shop.cli.project) as bench, pytest.raises(KeyboardInterrupt):
+        run_sequence(bench, "Flow", {}, Sending(watch=interrupt))
+    assert shop.paths == ["/items", "/items/7", "/items/7"]
 
 
 def test_a_write_under_way_finishes_so_that_the_teardown_can_undo_it(shop, flow):
@@ -392,9 +429,13 @@ def test_a_run_leaves_out_what_needs_its_sequence_and_selects_as_pytest_does(sho
     shop.request("alone")
     shop.request("scoped", url="/${#Sequence#id}")
     shop.request("plain", url="/${id}")
-    flow(f"steps: [{MAKE}, request: alone, request: scoped, request: plain]")
+    shop.request("inner/headed")
+    header = 'headers: [{name: X-Id, value: "${#Sequence#id}"}]'
+    shop.cli.write({"apis/Shop/requests/inner/folder.yaml": header})
+    names = ["alone", "scoped", "plain", "headed"]
+    flow(f"steps: [{MAKE}, {', '.join(f'request: {name}' for name in names)}]")
     paths = [row["path"] for row in shop.rows("Shop", "sequences")]
-    assert paths == ["Shop/alone", "Flow/make", "Flow/alone", "Flow/scoped", "Flow/plain"]
+    assert paths == ["Shop/alone", "Flow/make", *(f"Flow/{name}" for name in names)]
     with Workbench(shop.cli.project) as bench:
         tests = [test["name"] for test in bench.invoke("list-tests")["tests"]]
     rows = shop.rows("--dry-run")
