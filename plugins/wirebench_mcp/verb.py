@@ -28,7 +28,9 @@ class McpInput(Input, frozen=True, kw_only=True):
     ] = False
     environments: Annotated[
         tuple[str, ...],
-        about("Allow only these environments.", flags=("-e", "--env"), metavar="A,B"),
+        about(
+            "Allow only these environments.", flags=("-e", "--env", "--environment"), metavar="A,B"
+        ),
     ] = ()
     tools: Annotated[
         tuple[str, ...],

@@ -56,7 +56,7 @@ class Selection(Input, frozen=True, kw_only=True):
         str | None,
         about(
             "The environment to use; needed if the project has any.",
-            flags=("-e", "--env"),
+            flags=("-e", "--env", "--environment"),
             metavar="ENV",
         ),
     ] = None

@@ -14,7 +14,11 @@ from wirebench_workflows.results import Demonstrated, Probed, Ran, Recorded, Rep
 Name = Annotated[str, about("The workflow's name.", positional=True, metavar="NAME")]
 Environment = Annotated[
     str | None,
-    about("The environment, if the project has any.", flags=("-e", "--env"), metavar="NAME"),
+    about(
+        "The environment, if the project has any.",
+        flags=("-e", "--env", "--environment"),
+        metavar="NAME",
+    ),
 ]
 RecordingId = Annotated[
     str, about("Any id of yours, to keep apart recordings that are open at once.")

@@ -20,7 +20,7 @@ EnvironmentName = Annotated[
     str | None,
     about(
         "The environment to use; needed if the project has any.",
-        flags=("-e", "--env"),
+        flags=("-e", "--env", "--environment"),
         metavar="ENV",
     ),
 ]
