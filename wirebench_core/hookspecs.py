@@ -106,8 +106,8 @@ def wirebench_diff(expected: "Message", actual: "Message", rules: "Rules") -> "D
 
 
 @hookspec(firstresult=True)
-def wirebench_import_collection(source: "Source") -> "Collection | None":
-    """Read requests that another tool saved. Called by `import`, before `wirebench_import`.
+def wirebench_import_collection(bench: "Workbench", source: "Source") -> "Collection | None":
+    """Read what another tool saved. Called by `import`, before `wirebench_import`.
 
     Return nothing if the source is not in your format.
     """

@@ -55,8 +55,9 @@ class Plugins(Registry):
     def find_contract(self, source: Source) -> Document | None:
         return cast("Document | None", self._first("wirebench_find_contract", source=source))
 
-    def import_collection(self, source: Source) -> "Collection | None":
-        return cast("Collection | None", self._first("wirebench_import_collection", source=source))
+    def import_collection(self, bench: "Workbench", source: Source) -> "Collection | None":
+        found = self._first("wirebench_import_collection", bench=bench, source=source)
+        return cast("Collection | None", found)
 
     def generate(
         self, contract: Contract, operation: Operation, arguments: JsonObject, purpose: Purpose

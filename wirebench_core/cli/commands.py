@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from wirebench_core import limits
-from wirebench_core.cli.parameters import argument, folder_option, parameter
+from wirebench_core.cli.parameters import argument, folder_option, parameter, standard_input
 from wirebench_core.console import printable
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.gates import Gates
@@ -33,6 +33,8 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         if project_dir and "project" in typed:
             _make_room_for_project(project_dir, fields, typed)
         arguments = {field.key: argument(field, typed[field.name]) for field in fields}
+        if arguments.get("source") == "-" and arguments.get("text", "") is None:
+            arguments |= {"source": None, "text": standard_input()}
         if env_file:
             _apply_env_files(env_file, allow_env)
         bench = Workbench(

@@ -88,9 +88,13 @@ def _pair(field: InputField) -> Callable[[str], tuple[str, str]]:
     return split
 
 
+def standard_input() -> str:
+    return files.decode(sys.stdin.buffer.read(), "The standard input")
+
+
 def _json(text: str) -> Json:
     if text in ("-", "@-"):
-        text = files.decode(sys.stdin.buffer.read(), "The standard input")
+        text = standard_input()
     elif text.startswith("@"):
         text = files.read_text(text[1:])
     try:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
@@ -52,13 +52,18 @@ class FetchedSource:
         redactor: Redactor,
         suffixes: Container[str],
         readable: Callable[[Path], Path],
+        held: Sequence[Document] = (),
     ) -> None:
-        """Of the files outside the contract's own folder, it reads only those with `suffixes`."""
+        """Of the files outside the contract's own folder, it reads only those with `suffixes`.
+
+        With `held`, the first of which is the root, it reads nothing but those documents.
+        """
+        self._held = {unquote(document.location): document for document in held}
         self._suffixes = suffixes
         self._readable = readable
         self._client = client
         self._redactor = redactor
-        self.asked = _as_url(source)
+        self.asked = source if held else _as_url(source)
         self._by_request: dict[str, Document | WirebenchError] = {}
         self._bytes = 0
         self.manifest: JsonObject = {}
@@ -101,7 +106,9 @@ class FetchedSource:
 
     def _read_root(self) -> Document | None:
         scheme = self.asked.partition(":")[0].lower()
-        if scheme in ("http", "https"):
+        if self._held:
+            root = next(iter(self._held.values()))
+        elif scheme in ("http", "https"):
             root = self._download(self.asked)
         elif scheme == "file" and not os.path.isdir(
             path := self._readable(files.local_path(self.asked))
@@ -115,7 +122,12 @@ class FetchedSource:
 
     def _read_referred(self, url: str, reference: str, referrer: Document) -> Document:
         is_local = referrer.location.startswith("file:")
-        if url.startswith(("http:", "https:")):
+        if self._held:
+            if not (document := self._held.get(unquote(url))):
+                raise UsageError(
+                    "file-not-found", f"'{reference}' is not there. Import the contract's own file."
+                )
+        elif url.startswith(("http:", "https:")):
             try:
                 document = self._download(url)
             except WirebenchError as error:

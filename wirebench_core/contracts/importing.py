@@ -1,6 +1,6 @@
 """Writes a compiled contract into the project, with a saved request for each operation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -47,8 +47,7 @@ class Importer:
     def add(self, name: str) -> Written:
         settings = writing.literal(self._contract.settings)
         with new_container(self._project, self._protocol, name, settings) as (stage, name, stem):
-            self._write_definition(stage, self._contract.manifest)
-            self._cache_contract(stage)
+            write_definition(stage, self._source, self._contract, self._protocol)
             count = self._write_requests(stage, list(self._contract.operations.values()), 0)
         return Written(name, stem, count, self._problems, list(self._contract.notes))
 
@@ -56,8 +55,7 @@ class Importer:
         write_new(stage, stage / layout.DEFINITION, definition_files(self._source, manifest))
 
     def _cache_contract(self, stage: Path) -> None:
-        digest = content_digest(stage, stage / layout.DEFINITION)
-        cache.store(cache.cache_file(digest, self._protocol), self._contract)
+        _cache_contract(stage, self._contract, self._protocol)
 
     def _write_requests(self, stage: Path, operations: list[Operation], first_order: int) -> int:
         spec = self._project.reader.read(stage / self._layout.file, self._protocol.container_file)
@@ -96,18 +94,40 @@ class Importer:
 
 @contextmanager
 def new_container(
-    project: Project, protocol: Protocol, name: str, settings: JsonObject
+    project: Project,
+    protocol: Protocol,
+    name: str,
+    settings: JsonObject,
+    own_id: str = "",
+    beside: Sequence[str] = (),
 ) -> Iterator[tuple[Path, str, str]]:
-    """Yield the folder to fill, the name and the slug. A name that is taken gets a number."""
+    """Yield the folder to fill, the name and the slug. A name that is taken gets a number.
+
+    `beside` are the slugs of the containers that are being added with it.
+    """
     root, containers, place = project.root, project.containers, project.layout_of(protocol)
     taken = [path.name for other in project.layouts for path in (root / other.folder).glob("*")]
-    stem = Slugs([*taken, *(slug(container.name) for container in containers)]).claim(name)
+    stem = Slugs([*taken, *beside, *(slug(container.name) for container in containers)]).claim(name)
     name += stem.removeprefix(slug(name))
     order = max((container.spec.order or 0 for container in containers), default=-1) + 1
-    head = {"kind": protocol.kind, "id": new_id(), "name": name, "order": order}
+    head: JsonObject = {"kind": protocol.kind, "id": own_id or new_id(), "name": name}
+    head["order"] = order + len(beside)
     with staged(root, root / place.folder / stem, replace=False) as stage:
         write_new(stage, stage, {place.file: writing.yaml_bytes({**settings, **head})})
         yield stage, name, stem
+
+
+def write_definition(
+    stage: Path, source: FetchedSource, contract: Contract, protocol: Protocol
+) -> None:
+    """Store a new container's contract, and cache its compiled form."""
+    write_new(stage, stage / layout.DEFINITION, definition_files(source, contract.manifest))
+    _cache_contract(stage, contract, protocol)
+
+
+def _cache_contract(stage: Path, contract: Contract, protocol: Protocol) -> None:
+    digest = content_digest(stage, stage / layout.DEFINITION)
+    cache.store(cache.cache_file(digest, protocol), contract)
 
 
 def make_folders(stage: Path, names: dict[Path, str], order: int) -> None:

@@ -1,13 +1,14 @@
 """Finds the contract at a path or a URL, and has its protocol compile it."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.model.contract import Contract
+from wirebench_core.model.collection import CollectedContract
+from wirebench_core.model.contract import Contract, Document
 from wirebench_core.plugins import Plugins
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import http
@@ -34,8 +35,16 @@ class Opener(Struct, frozen=True):
     def _suffixes(self) -> Container[str]:
         return {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
 
-    def fetch(self, address: str) -> FetchedSource:
-        return FetchedSource(address, self.client, self.redactor, self._suffixes, self.readable)
+    def fetch(self, address: str, held: Sequence[Document] = ()) -> FetchedSource:
+        suffixes = self._suffixes
+        return FetchedSource(address, self.client, self.redactor, suffixes, self.readable, held)
+
+    def embedded(self, documents: Sequence[Document]) -> CollectedContract:
+        """Compile a contract from copies of its documents, the root first. Nothing is fetched."""
+        source = self.fetch(documents[0].location, documents)
+        if contract := self.plugins.compile(source):
+            return CollectedContract(source, contract)
+        raise self._unknown_format(source.location, _what_it_is(source))
 
     def _only_contract_in(self, folder: Path) -> tuple[FetchedSource, Contract]:
         """A file that another contract refers to is a part of that one."""

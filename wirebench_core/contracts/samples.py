@@ -47,9 +47,14 @@ def digest_of(draft: Draft, request_file: type[RequestFile], project: Project) -
     return _digest(_content_of(draft, request_file, project))
 
 
+def digest_as_written(spec: RequestFile, draft: Draft) -> str:
+    """The same for a draft that is saved with its placeholders. `spec` is its `fields`."""
+    return _digest(_content(spec, draft.stem, draft.files.get))
+
+
 def is_sample(request: Request, project: Project, catalog: "Catalog", plugins: Plugins) -> bool:
     spec = request.spec
-    if spec.assertions or request.operation_key is None:
+    if spec.assertions or (request.operation_key is None and not spec.sample_digest):
         return False
     actual = _content(spec, request.slug, partial(project.sibling, request))
     if spec.sample_digest:

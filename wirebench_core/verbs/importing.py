@@ -1,6 +1,7 @@
-"""`import`: adds a contract to the project, or updates one."""
+"""`import`: adds a contract or another tool's collection to the project, or updates a contract."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,13 +10,12 @@ from msgspec import structs
 from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.base import Record
-from wirebench_core.model.contract import Contract
+from wirebench_core.model.contract import Contract, Document
 from wirebench_core.model.findings import Defect
 from wirebench_core.model.request import Container
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
-from wirebench_core.verbs.inputs import ContractSource
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -24,12 +24,16 @@ if TYPE_CHECKING:
     from wirebench_core.model.collection import Collection
 
 
+_TEXT = "text:input"
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_RETURNED = 200
 
 
 class ImportInput(Input, frozen=True, kw_only=True):
-    source: ContractSource
+    source: Annotated[
+        str | None, about("A file, folder or URL. In a terminal, - reads stdin.", positional=True)
+    ] = None
+    text: Annotated[str | None, about("The source itself, such as a curl command.")] = None
     name: Annotated[str | None, about("Its name in the project. Default: the contract's.")] = None
     update: Annotated[
         bool, about("Replace the contract of that name, and keep every request and edit.")
@@ -44,6 +48,12 @@ class Added(Record, frozen=True, kw_only=True):
     requests: int
 
 
+class SecretToSet(Record, frozen=True, kw_only=True):
+    variable: str
+    where: str
+    """Where the credential that it stands for is."""
+
+
 class Imported(Result, frozen=True, kw_only=True):
     format: str
     added: list[Added]
@@ -53,8 +63,13 @@ class Imported(Result, frozen=True, kw_only=True):
     """Set by an update: the requests whose operations are gone."""
     details: JsonObject = {}
     report: str | None = None
+    files: list[str] | None = None
+    """Set for a collection: the environments, sequences and mocks that it brought."""
+    secrets: list[SecretToSet] | None = None
 
     def render(self) -> str:
+        if self.files is not None:
+            return "\n".join(self._collection_lines())
         (added,) = self.added
         action, new = ("Imported", "") if self.orphaned is None else ("Updated", "new ")
         lines = [self.report, ""] if self.report else []
@@ -68,6 +83,19 @@ class Imported(Result, frozen=True, kw_only=True):
             lines.append("  ... 'wirebench lint' lists all the problems.")
         return "\n".join([*lines, *self.notes, "Next: wirebench operations"])
 
+    def _collection_lines(self) -> Iterator[str]:
+        for added in self.added:
+            yield f"Imported {added.name} ({self.format}): {counted(added.requests, 'request')}"
+        yield from (f"Wrote {path}" for path in self.files or ())
+        if self.secrets:
+            yield "\nNo credential was copied. Set these variables:"
+            yield from (f"  {each.variable}  ({each.where})" for each in self.secrets)
+        if self.problems:
+            yield "\nNot carried over:"
+            yield from (f"  {problem.render()}" for problem in self.problems)
+        if self.notes:
+            yield from ("", *self.notes)
+
 
 @verb(
     "import",
@@ -77,13 +105,18 @@ class Imported(Result, frozen=True, kw_only=True):
     example="wirebench import openapi.yaml --name Shop",
 )
 def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
-    """Add a contract to the project, from a file or a URL.
+    """Add a contract, or another tool's saved requests, to the project.
 
     Each operation gets a saved request and a tool. The project is created if there is none, and
     it keeps a copy of every file of the contract.
     """
     with bench.console.working("Reading the contract"):
-        source, contract, collection = _read(bench, arguments)
+        source = _source(bench, arguments)
+        collection = None if arguments.update else _collection_in(bench, source)
+        if collection is None:
+            source, contract = bench.opener.contract_in(source)
+    if collection is not None:
+        return _add_collection(bench, collection, arguments.name)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
     task = f"Importing {counted(len(contract.operations), 'operation')}"
     with bench.console.working(task), bench.editing():
@@ -91,53 +124,85 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
             if arguments.update:
                 container = _to_update(bench, arguments, contract, name)
                 return _update(bench, source, contract, container)
-            return _add(bench, source, contract, collection, name)
+            return _add(bench, source, contract, name)
         finally:
             bench.reload()
 
 
-def _read(
-    bench: Workbench, arguments: ImportInput
-) -> "tuple[FetchedSource, Contract, Collection | None]":
+def _source(bench: Workbench, arguments: ImportInput) -> "FetchedSource":
+    text = arguments.text
+    if (arguments.source is None) == (text is None):
+        raise UsageError("invalid-input", "Name one source: a file, a folder or a URL, or a text.")
+    if text is None:
+        return bench.opener.fetch(arguments.source or "")
+    return bench.opener.fetch(_TEXT, [Document(_TEXT, text.encode())])
+
+
+def _collection_in(bench: Workbench, source: "FetchedSource") -> "Collection | None":
     """A reader of collections that fails on a contract does not stop its import."""
-    source = bench.opener.fetch(arguments.source)
     try:
-        collection = None if arguments.update else bench.plugins.import_collection(source)
+        return bench.plugins.import_collection(bench, source)
     except Exception:
-        if contract := bench.plugins.compile(source):
-            return source, contract, None
+        with suppress(WirebenchError):
+            if bench.plugins.compile(source):
+                return None
         raise
-    if collection is None:
-        return *bench.opener.contract_in(source), None
-    kind, name = collection.kind, collection.name
-    empty = Contract(kind=kind, format=collection.format, name=name, operations={})
-    return source, empty, collection
 
 
-def _add(
-    bench: Workbench,
-    source: "FetchedSource",
-    contract: Contract,
-    collection: "Collection | None",
-    name: str,
-) -> Imported:
-    from wirebench_core.contracts.collections import add_collection
-    from wirebench_core.contracts.importing import Importer
+@contextmanager
+def _in_a_project(bench: Workbench) -> Iterator[None]:
+    """A project that is made for an import goes again if the import fails."""
     from wirebench_core.project import layout, writing
 
     new_root = None if bench.root else (bench.folder or Path()).resolve()
     if new_root:
         writing.create_project(new_root)
     try:
-        if collection:
-            protocol = bench.plugins.protocol(collection.kind)
-            written = add_collection(bench.project, protocol, collection, name)
-        else:
-            written = Importer(bench.project, bench.plugins, source, contract).add(name)
+        yield
     except BaseException:
         if new_root:
             (new_root / layout.PROJECT_FILE).unlink()
         raise
+
+
+def _add_collection(bench: Workbench, collection: "Collection", name: str | None) -> Imported:
+    from wirebench_core.contracts.collections import add_collection
+    from wirebench_core.model.collection import requests_in
+    from wirebench_core.sending.secrets import variable_of
+
+    name = " ".join((name or "").split())
+    with bench.console.working("Importing the collection"), bench.editing():
+        try:
+            with _in_a_project(bench):
+                placed = add_collection(bench.project, bench.plugins, collection, name)
+        finally:
+            bench.reload()
+    added = [
+        Added(
+            kind=each.kind,
+            name=name,
+            slug=stem,
+            operations=len(each.contract.compiled.operations) if each.contract else 0,
+            requests=sum(1 for _ in requests_in(each.items)),
+        )
+        for each, (name, stem) in zip(collection.containers, placed.names, strict=True)
+    ]
+    secrets = collection.secrets.items()
+    return Imported(
+        format=collection.format,
+        added=added,
+        problems=[*collection.problems, *placed.problems],
+        notes=list(collection.notes),
+        files=placed.files,
+        secrets=[SecretToSet(variable=variable_of(key), where=where) for key, where in secrets],
+    )
+
+
+def _add(bench: Workbench, source: "FetchedSource", contract: Contract, name: str) -> Imported:
+    from wirebench_core.contracts.importing import Importer
+
+    with _in_a_project(bench):
+        written = Importer(bench.project, bench.plugins, source, contract).add(name)
     taken = f"'{name}' was already in the project, and is unchanged. To replace it, use --update."
     return _imported(contract, written, [taken] if written.name != name else [])
 
