@@ -1,0 +1,1 @@
+"""Brings in what other tools saved: curl, HAR, `.http`, Postman, Bruno and SoapUI."""
