@@ -24,7 +24,7 @@ class _Session:
 
 
 class Sessions:
-    """An ASGI middleware over the SDK's transport, which must answer in JSON."""
+    """An ASGI middleware over the SDK's transport."""
 
     def __init__(self, transport: ASGIApp) -> None:
         self._transport = transport
@@ -57,10 +57,9 @@ class Sessions:
         async def watch(message: Message) -> None:
             if message.get("status") == 200:
                 opened.extend(value for name, value in message["headers"] if name == _HEADER)
-            elif opened and "result" in jsontext.parse(message["body"]):
-                await self._admit(scope, opened.pop())
-            elif opened:
-                await self._close(scope, opened.pop())
+            elif opened and (start := message["body"].find(b"{")) >= 0:  # As JSON, or an event.
+                is_welcome = "result" in jsontext.parse(message["body"][start:])
+                await (self._admit if is_welcome else self._close)(scope, opened.pop())
             await send(message)
 
         return watch

@@ -8,6 +8,8 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.verbs.results import Called, Calling, CallOptions
 from wirebench_core.workbench import Workbench
 
+_NOT_FOUND = 404
+
 
 class RequestInput(CallOptions, frozen=True, kw_only=True):
     container: Annotated[str, about("The API's name.", positional=True)]
@@ -61,4 +63,9 @@ def request(bench: Workbench, arguments: RequestInput) -> Called:
             f"`request` could reach any operation, so --tools must name all of {container.name}.",
         )
     calling = Calling(bench, arguments)
-    return calling.result(free_request(bench, container, arguments))
+    called = calling.result(free_request(bench, container, arguments))
+    own_path = "/" + arguments.path.partition("?")[0].strip("/")
+    sent_path = "/" + "/".join(called.url.partition("?")[0].strip("/").split("/")[3:])
+    if called.status == _NOT_FOUND and sent_path != own_path and sent_path.endswith(own_path):
+        called.notes.append("The path went under the base URL. A whole URL reaches past that.")
+    return called

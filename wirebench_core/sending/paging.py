@@ -126,7 +126,7 @@ class Pager:
         body = _body(exchange)
         signs = Signs(exchange.response.headers, body)
         self._seen += len(signs.items or ()) if counts else 0
-        if signs.has_more is False:
+        if (has_more := signs.has_more) is False:
             return None
         if "next" in signs.links:
             return More(
@@ -134,7 +134,7 @@ class Pager:
             )
         if body is None and exchange.response.body:
             return More("The response is not JSON, so it may be a page", None, is_certain=False)
-        if signs.items is None and not signs.has_more:
+        if not (has_more or signs.items or (signs.items == [] and signs.next)):
             return None
         inputs = PageInputs(self._pipeline, self._what, self._page, exchange)
         if signs.next:

@@ -1,12 +1,12 @@
 """What a response says of further pages, by the conventions that services use for it."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from wirebench_core.toolbox.jsontext import Json
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.lazy import lazy
 
 Path: TypeAlias = tuple[str, ...]
 
@@ -58,23 +58,28 @@ def links(headers: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def fields(value: Json) -> Iterator[tuple[Path, Json]]:
     """The fields that are in no list, the outermost first."""
-    waiting: deque[tuple[Path, Json]] = deque([((), value)])
-    while waiting:
-        path, holder = waiting.popleft()
-        if isinstance(holder, dict) and len(path) < _DEPTH:
-            for name, field in holder.items():
-                yield (*path, name), field
-                waiting.append(((*path, name), field))
+    return (((*path, name), field) for path, it in _objects(value) for name, field in it.items())
+
+
+def _objects(value: Json) -> list[tuple[Path, JsonObject]]:
+    found: list[tuple[Path, JsonObject]] = [((), value)] if isinstance(value, dict) else []
+    for path, holder in found:
+        if len(path) + 1 < _DEPTH:
+            found += [((*path, name), it) for name, it in holder.items() if type(it) is dict]
+    return found
 
 
 def list_in(body: Json) -> tuple[Path, list[Json]] | None:
     """The list that a page holds, and where it is. Of several, the one with a usual name wins."""
-    if isinstance(body, list):
-        return (), body
+    return ((), body) if isinstance(body, list) else _likeliest_list(_objects(body))
+
+
+def _likeliest_list(objects: list[tuple[Path, JsonObject]]) -> tuple[Path, list[Json]] | None:
     lists = [
-        (path, value)
-        for path, value in fields(body)
-        if isinstance(value, list) and _OTHER_LISTS.isdisjoint(map(plain, path))
+        ((*path, name), value)
+        for path, holder in objects
+        for name, value in holder.items()
+        if type(value) is list and _OTHER_LISTS.isdisjoint(map(plain, (*path, name)))
     ]
     return min(lists, key=lambda it: (plain(it[0][-1]) not in _LISTS, -len(it[1])), default=None)
 
@@ -83,11 +88,14 @@ class Signs:
     """The signs of one page. Each is None if the page does not give it."""
 
     def __init__(self, headers: Sequence[tuple[str, str]], body: Json) -> None:
-        found = list_in(body)
+        objects = _objects(body)
+        found = ((), body) if isinstance(body, list) else _likeliest_list(objects)
         self.items = found[1] if found else None
-        self._said: dict[str, tuple[str, Json]] = {}
-        for name, value in (*headers, *((path[-1], value) for path, value in fields(body))):
-            self._said.setdefault(plain(name), (name, value))
+        # Of several with one name, the last that is read stays: a header, or the outermost field.
+        holders = [*(holder.items() for _, holder in reversed(objects)), reversed(headers)]
+        self._said: dict[str, tuple[str, Json]] = {
+            plain(field[0]): field for holder in holders for field in holder
+        }
         self.links = {**self._links_in_body(), **links(headers)}
 
     def number(self, names: Iterable[str]) -> int | None:
@@ -103,11 +111,11 @@ class Signs:
     def page_count(self) -> int | None:
         return self.number(_PAGE_COUNTS)
 
-    @property
+    @lazy
     def next(self) -> tuple[str, Json] | None:
         """The name and the value of the field that leads on: a URL, a cursor or a number."""
-        for key in (*_NEXT, *_MAYBE_NEXT):
-            name, value = self._said.get(key, ("", None))
+        for key in filter(self._said.__contains__, (*_NEXT, *_MAYBE_NEXT)):
+            name, value = self._said[key]
             if isinstance(value, dict) and key != "lastevaluatedkey":
                 inner = (value[each] for each in ("href", "url", "link") if each in value)
                 value = next(inner, None)

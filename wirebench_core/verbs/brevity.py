@@ -58,16 +58,17 @@ def news(bench: Workbench, container: str, notes: list[str], *, in_short: bool) 
     drift = [note for note in notes if note.startswith(_DRIFT)]
     if not drift:
         return notes
-    told = bench.once(news, set[tuple[str, str]])
+    told = bench.once(news, set[tuple[str, str, bool]])
     if len(told) > _DRIFT_KEPT:
         told.clear()
     others = [note for note in notes if not note.startswith((_DRIFT, _MORE_DRIFT))]
-    new = [note for note in drift if (container, _gist(note)) not in told]
+    new = [note for note in drift if (container, _gist(note), in_short) not in told]
     if not new:
         return others
+    # What is told in full need not be told in short, but the reverse does not hold.
+    told.update((container, _gist(note), short) for note in new for short in (True, in_short))
     if in_short:
         return [*others, f"{_DRIFT}."]
-    told.update((container, _gist(note)) for note in new)
     return [note for note in notes if note in new or note not in drift]
 
 

@@ -129,7 +129,8 @@ class Destination:
     """Where `saveTo` puts a response. Making one refuses a bad place before anything is sent."""
 
     def __init__(self, bench: Workbench, name: str, *, overwrite: bool) -> None:
-        self._path = bench.writable(_path_of(name) if is_file_url(name) else name).absolute()
+        # A link is judged by where it leads, so that is the place to write.
+        self._path = bench.writable(_path_of(name) if is_file_url(name) else name).resolve()
         self._overwrite = overwrite
         self._is_for_agent = bench.gates.agent
         if name.endswith(("/", os.sep)) or (self._path.exists() and not self._path.is_file()):

@@ -109,6 +109,15 @@ def test_the_sdks_client_calls_cancels_and_hears_of_changes(server, mode):
         assert f"{mode}_who_am_i" in agent.tools()
 
 
+def test_the_person_can_be_asked(server):
+    answers = ["accept", "decline"] * 2
+    with serving(server.shop, "--allow-send", "--ask", token=TOKEN) as asking:
+        for mode in ("legacy", "auto"):
+            with attach(asking.transport(), mode, person=lambda _: answers.pop(0)) as agent:
+                assert agent.call("shop_log_in")["ok"]
+                assert agent.refusal("shop_log_in")["code"] == "approval-declined"
+
+
 def test_numbers_stay_exact(server):
     assert b'"isError":false' in server.ask(EXACT_CALL, server.session()).body
     assert b"0.10000000000000000001" in server.shop.received[-1].data
