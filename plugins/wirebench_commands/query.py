@@ -7,6 +7,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.shown import Entry
 from wirebench_core.model.verb import Result, about, verb
 from wirebench_core.redaction import ANY_MASK, HANDLE, numbered
+from wirebench_core.toolbox import media
 from wirebench_core.verbs.inputs import SourceInput, SourceName, read_source
 from wirebench_core.workbench import Workbench
 
@@ -46,9 +47,12 @@ class Queried(Result, frozen=True, kw_only=True):
 def query(bench: Workbench, arguments: QueryInput) -> Queried:
     """Read parts of a message with XPath or JSONPath. Credentials are masked before it runs."""
     from wirebench_core.toolbox.query import evaluate
+    from wirebench_core.toolbox.query.jq import refuse_jq
 
     source = read_source(bench, arguments, arguments.source)
     shown = bench.masker().message(source.message)
+    if media.format_of(shown.text or "") == "json":
+        refuse_jq(arguments.expression)
     matches = evaluate(arguments.expression, shown.message(), namespaces=arguments.namespaces)
     # One long match must leave room for the next ones.
     results = [value[: bench.gates.max_result // 4] for value in matches.values]

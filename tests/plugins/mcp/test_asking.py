@@ -43,6 +43,7 @@ def test_each_write_is_approved_and_a_read_is_not(asking, shop):
 )
 def test_without_a_yes_nothing_is_sent_or_written(asking, shop, person, code, tmp_path):
     shop.save("{method: DELETE, url: /orders/1}")
+    shop.cli.write({"workflows/line.target.yaml": f"address: {shop.url.removeprefix('http://')}"})
     agent = asking(person, "--files", tmp_path)
     for tool, arguments in [
         ("shop_create_order", ORDER),
@@ -50,6 +51,7 @@ def test_without_a_yes_nothing_is_sent_or_written(asking, shop, person, code, tm
         ("request", {"container": "Shop", "method": "PUT", "path": "/x"}),
         ("send", {"item": "Mine"}),
         ("wireframe_step", {"protocol": "in", "command": "Shop/POST /login"}),
+        ("wireframe_step", {"protocol": "tcp", "target": "line", "command": "DELE 1"}),
         ("shop_who_am_i", {"saveTo": str(tmp_path / "me.json")}),
         ("import", {"source": str(shop.contract), "name": "Other"}),
     ]:

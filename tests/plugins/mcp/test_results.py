@@ -92,6 +92,7 @@ def test_an_error_is_never_narrowed(agent, shop, narrowing):
 )
 def test_jq_is_answered_with_its_jsonpath(agent, shop, jq, answer):
     assert agent.refusal("shop_log_in", select=jq)["message"].endswith(f"it is {answer}")
+    assert answer in agent.refusal("query", expression=jq, text="[]")["message"]
     assert shop.received == []
 
 

@@ -4,6 +4,8 @@ import re
 
 from wirebench_core.errors import UsageError
 
+__all__ = ["refuse_jq"]
+
 _START = re.compile(r"""\[?\s*\.[\w\["]|\.\s*\||map\s*\(|\{|(?:length|keys)$""")
 _PATH = re.compile(r"""(?:\.\w+\??|\."[^"]*"|\.?\[(?:-?\d*(?::-?\d*)?|"[^"]*")\]\??)+|\.""")
 _TEST = re.compile(r"select\s*\((.*)\)")
