@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 from tests.plugins.contract_diff.mutations import OpenApi, Wsdl, reverse_declarations, reversed_keys
-from wirebench_contract_diff.contracts import compare_contracts
+from wirebench_contract_diff.affected import compare_in_project
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.workbench import Workbench
 
@@ -31,6 +31,11 @@ def copies(corpus, kind, folder):
 def compiled(path):
     with Workbench() as bench:
         return bench.read_contract(str(path))[1]
+
+
+def compare_contracts(old, new):
+    with Workbench() as bench:
+        return compare_in_project(bench, [], old, new)
 
 
 def document(path):
