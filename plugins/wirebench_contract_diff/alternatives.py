@@ -155,13 +155,15 @@ def expand(schema: Subschema, definitions: Definitions) -> Iterator[Alternative]
             yield current
             continue
         rest = without_union(flat)
+        # How the whole is written, such as the encoding of a form, holds for each branch.
+        shared = Layout(fields=current.layout.fields).on({}) if current.layout.fields else {}
         branches = flat[keyword] if keyword else []
         if SUBTYPES in flat:
             family = Subtypes.of(flat)
             for name, reference in family.mapping.items():
                 # The base type under its own name is no further alternative.
                 if family.base not in (reference, PREFIX + name):
-                    yield Alternative({"$ref": reference}, definitions, name)
+                    yield Alternative({"$ref": reference, **shared}, definitions, name)
             named = set(family.references())
             branches = [
                 branch for branch in branches if constraints(branch).get("$ref") not in named
@@ -170,7 +172,8 @@ def expand(schema: Subschema, definitions: Definitions) -> Iterator[Alternative]
                 branches.insert(0, {"$ref": family.base} if family.base else True)
         inside = trail | {current.sources} if current.sources else trail
         pending += [
-            (Alternative({"allOf": [rest, branch]}, definitions), inside) for branch in branches
+            (Alternative({"allOf": [rest, branch], **shared}, definitions), inside)
+            for branch in branches
         ]
 
 

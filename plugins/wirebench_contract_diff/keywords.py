@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import filterfalse
+from itertools import combinations, filterfalse
 
 from msgspec.structs import replace
 
@@ -35,7 +35,15 @@ from wirebench_core.toolbox.jsontext import Json
 _LIMITS = frozenset({*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf", "pattern"})
 _MATCHES_ALL = re.compile(r"\^?|\$|\^?(\.|\[\\s\\S\])\*\$?")
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
-_WIDER_FORMATS = {("int32", "int64"), ("uint32", "uint64"), ("float", "double")}
+_WIDENING = (
+    ("int8", "int16", "int32", "int64", "bigint"),
+    ("uint8", "uint16", "uint32", "uint64", "bigint"),
+    ("int8", "int16", "int32", "double"),
+    ("float", "double"),
+    ("uri", "uri-reference", "iri-reference"),
+    ("uri", "iri", "iri-reference"),
+)
+_WIDER_FORMATS = {pair for formats in _WIDENING for pair in combinations(formats, 2)}
 
 
 def compare_items(old: Schema, new: Schema) -> Iterator[Found]:

@@ -47,7 +47,9 @@ def layout_of(schema: Subschema, definitions: Definitions) -> Layout:
         if LAYOUT in part:
             inner = _decode(part[LAYOUT])
             facts, fields = inner.facts + layout.facts, inner.fields | layout.fields
-            layout = replace(inner, facts=facts, fields=fields)
+            layout = replace(
+                inner, facts=facts, fields=fields, is_text=inner.is_text or layout.is_text
+            )
     rules = " ".join(sorted(dropped))
     fact = Fact("unchecked rule", rules or "none", None if rules else "all", "undecided")
     return replace(layout, facts=(*layout.facts, fact))
@@ -72,7 +74,8 @@ def _covers(wide: Fact, narrow: Fact) -> bool:
     if "all" in (wide.allows, narrow.allows):
         return wide.allows == "all"
     held, needed = ([fact.value] if fact.allows is None else fact.allows for fact in (wide, narrow))
-    return set(needed) <= set(held)
+    starts = tuple(sort[:-1] for sort in wide.allows or () if sort.endswith("*"))
+    return all(sort.startswith(starts) for sort in set(needed) - set(held))
 
 
 def compare_layouts(old: Layout, new: Layout) -> Iterator[Difference]:

@@ -44,7 +44,7 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     """The sorts of message that this value allows. Default: a sort of its own.
 
     To lose a sort breaks requests, and to gain one breaks responses. So a fact that always allows
-    `()` breaks nothing.
+    `()` breaks nothing. A sort that ends in `*` includes all that start like it.
     """
     kind: str = "encoding-changed"
     only: str = ""

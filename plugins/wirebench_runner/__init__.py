@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.exchange import Exchange
     from wirebench_core.model.send import Send
     from wirebench_core.model.verb import Verb
+    from wirebench_core.workbench import Workbench
     from wirebench_runner.coverage import Tally
 
 current_tally: "ContextVar[Tally | None]" = ContextVar("current_tally", default=None)
@@ -36,6 +37,15 @@ def wirebench_auth_schemes() -> "Iterable[type[Auth]]":
     from wirebench_runner.login.scheme import Login
 
     return (Login,)
+
+
+@hookimpl
+def wirebench_affected_sequences(
+    bench: "Workbench", refs: set[str], requests: set[str]
+) -> list[str]:
+    from wirebench_runner.sequences.affected import affected_sequences
+
+    return list(affected_sequences(bench, refs, requests))
 
 
 @hookimpl

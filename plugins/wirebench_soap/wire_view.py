@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -94,6 +95,8 @@ class _Types:
         self._definitions = definitions
         self._is_encoded = is_encoded
         self._pending: list[tuple[str, str, str]] = []
+        makers = {"family": self._family, "exact": self._exact, "text": self._text}
+        self._made = cache(lambda role, name: makers[role](name))
 
     def of_type(self, name: str) -> Schema:
         if name == builtins.ANY_TYPE:
@@ -108,12 +111,15 @@ class _Types:
         return self._object(ComplexType(Group("all", members)), ())
 
     def finish(self) -> None:
-        makers = {"family": self._family, "exact": self._exact, "text": self._text}
         while self._pending:
             key, role, name = self._pending.pop()
-            self._definitions[key] = makers[role](name)
+            self._definitions[key] = self._made(role, name)
 
     def _reference(self, role: str, name: str) -> Schema:
+        is_unnamed = name in builtins.TYPES or is_anonymous(name)
+        if is_unnamed and isinstance(self._catalog[name], SimpleType):
+            # A change in a definition is told at its nearest use, but this is one field's own.
+            return self._made(role, name)
         key = f"{role}{'.encoded' * self._is_encoded}.{quote(name, safe='')}"
         if key not in self._definitions:
             self._definitions[key] = {}
@@ -204,6 +210,11 @@ class _Types:
             was_valid = isinstance(declared, Attribute) or values.takes_empty_text(simple)
             yield Fact("default", "none", ("empty",) * was_valid, "default-changed")
         if isinstance(declared, Element):
+            if self._catalog.structure(declared.type).subtypes:
+                free = tuple(sorted({"extension", "restriction"} - set(declared.block)))
+                yield Fact(
+                    "derivation allowed", " and ".join(free) or "none", free, "constraint-changed"
+                )
             nil = declared.nillable
             yield Fact("nillable flag", str(nil).lower(), ("nil",) * nil, "type-changed")
             keys = sorted(

@@ -191,7 +191,12 @@ class Wsdl:
                     lambda field=field: field.set("minOccurs", "0"),
                 )
             if field.get("maxOccurs", "1") == "1":
-                yield name, "bounds-changed", RESPONSE, lambda field=field: field.set("maxOccurs", "9")
+                yield (
+                    name,
+                    "bounds-changed",
+                    RESPONSE,
+                    lambda field=field: field.set("maxOccurs", "9"),
+                )
 
     def mutations(self, chance, count):
         original = self.path.read_bytes()

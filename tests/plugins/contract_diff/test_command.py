@@ -169,6 +169,23 @@ def test_the_saved_requests_that_break_are_named(cli):
     assert [path.rpartition("/")[2] for path in affected["requests"]] == ["placeOrder", "getStock"]
 
 
+def test_the_sequences_that_break_are_named(cli):
+    cli.json("import", "grown.json")
+    steps = {
+        "saved": "steps: [{request: Shop/stock/getStock}]",
+        "inline": "steps: [{call: Shop/getHealth}]\nfinally: [{call: Shop/getStock}]",
+        "user": "steps: [{use: inline}]",
+        "spared": "steps: [{call: Shop/getHealth}]",
+        "wrong": "steps: [{call: Shop/nothing}]",
+    }
+    cli.write({f"sequences/{name}.sequence.yaml": text for name, text in steps.items()})
+    ran = cli("diff-contract", "project:Shop", "v2.json")
+    assert "Affected sequences:\n  inline\n  saved\n  user\n2 breaking" in ran.out
+    assert "The sequence 'wrong' is skipped." in ran.err
+    updated = cli.json("import", "v2.json", "--update")
+    assert updated["affected"]["sequences"] == ["inline", "saved", "user"]
+
+
 def test_an_agent_needs_the_write_gate_to_read_a_file(cli):
     cli.json("import", "v1.json")
     with connect(cli.project) as agent:

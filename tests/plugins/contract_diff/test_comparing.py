@@ -173,6 +173,38 @@ def test_another_way_to_write_the_same_is_no_change(old, new):
     assert changes(contract(new), contract(old)) == []
 
 
+def choice(size, **more):
+    names = [f"f{n}" for n in range(size)]
+    fields = record(**dict.fromkeys(names, STRING))
+    return contract(
+        {**fields, "anyOf": [{"required": [name]} for name in names], **more}, outputs={}
+    )
+
+
+@pytest.mark.parametrize("size", [12, 1500])
+def test_a_choice_of_many_fields_is_decided_exactly(size):
+    rule = {"if": {"required": ["f1", "f2"]}, "then": {"dependentRequired": {"f3": ["f4"]}}}
+    (change,) = compare_contracts(choice(size), choice(size, **rule)).changes
+    assert (change.severity, change.kind) == ("breaking", "choice-changed")
+    assert "only 'f1' and 'f2' and 'f3' of" in change.message
+
+
+def test_a_choice_that_cannot_be_decided_is_breaking(monkeypatch):
+    monkeypatch.setattr("wirebench_contract_diff.presence.NODES", 20)
+    found = changes(choice(12, dependentRequired={"f1": ["f2"]}), choice(12))
+    assert found == [("undecided", "request.x", "breaking")]
+
+
+def test_a_change_far_inside_a_rule_is_seen():
+    def barred(last):
+        definitions = {f"T{n}": record(a=ref(f"T{n + 1}")) for n in range(9)} | {"T9": last}
+        return contract({"not": ref("T0")}, definitions, outputs={})
+
+    assert changes(barred(STRING), barred(INTEGER)) == [
+        ("constraint-changed", "request.x", "breaking")
+    ]
+
+
 def test_a_change_in_a_recursive_type_is_told_once_by_the_shortest_way():
     def tree(name, size):
         definitions = {name: record(children=listed(ref(name)), parent=ref(name), size=size)}

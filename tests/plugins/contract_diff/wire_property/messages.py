@@ -24,7 +24,8 @@ def _random(schema, definitions, chance, depth):
         return chance.choice(options)
     union = next((keyword for keyword in ("anyOf", "oneOf") if keyword in flat), None)
     if union and "properties" not in flat and "x-subtypes" not in flat:
-        return _random(chance.choice(flat[union]), definitions, chance, depth)
+        named = [branch for branch in flat[union] if "enum" in branch]
+        return _random(chance.choice(named or flat[union]), definitions, chance, depth)
     kind = chance.choice(meant_types(flat) or ["string"])
     if kind == "object" and "x-subtypes" not in flat and depth < 8:
         return {

@@ -1,4 +1,4 @@
-"""Edits to an OpenAPI document, judged by the REST codecs and by the mock's reading of a request."""
+"""Edits to an OpenAPI document, judged by the REST codecs and the mock's reading of a request."""
 
 from copy import deepcopy
 from functools import cached_property
@@ -14,7 +14,8 @@ from wirebench_core.model.mocking import Call
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_rest.codecs.encoding import as_bytes, encode
 from wirebench_rest.codecs.shapes import Shape
-from wirebench_rest.mocking.service import RequestChecker, RestService
+from wirebench_rest.mocking.requests import RequestChecker
+from wirebench_rest.mocking.service import RestService
 from wirebench_rest.validation import check_body
 from wirebench_rest.wire import wire_of
 
@@ -39,7 +40,9 @@ def _pick(document, chance, test):
 
 
 def _object(document, chance):
-    return _pick(document, chance, lambda node: node.get("type") == "object" and node.get("properties"))
+    return _pick(
+        document, chance, lambda node: node.get("type") == "object" and node.get("properties")
+    )
 
 
 def _scalar(document, chance, types=SCALARS):
@@ -51,7 +54,9 @@ def _parameter(document, chance, places=("query", "header", "cookie", "path")):
 
 
 def _content(document, chance):
-    return _pick(document, chance, lambda node: isinstance(node.get("content"), dict) and node["content"])["content"]
+    return _pick(
+        document, chance, lambda node: isinstance(node.get("content"), dict) and node["content"]
+    )["content"]
 
 
 def remove_field(document, chance):
@@ -61,7 +66,9 @@ def remove_field(document, chance):
 
 def flip_required(document, chance):
     schema = _object(document, chance)
-    schema["required"] = sorted({*schema.get("required", ())} ^ {chance.choice(list(schema["properties"]))})
+    schema["required"] = sorted(
+        {*schema.get("required", ())} ^ {chance.choice(list(schema["properties"]))}
+    )
 
 
 def retype(document, chance):
@@ -79,7 +86,11 @@ def to_list(document, chance):
 
 
 def limit(document, chance):
-    limits = {"string": [{"maxLength": 5}, {"pattern": "^[a-z]$"}, {"enum": ["a"]}], "integer": [{"maximum": 9}], "array": [{"maxItems": 1}]}
+    limits = {
+        "string": [{"maxLength": 5}, {"pattern": "^[a-z]$"}, {"enum": ["a"]}],
+        "integer": [{"maximum": 9}],
+        "array": [{"maxItems": 1}],
+    }
     schema = _scalar(document, chance, tuple(limits))
     schema.update(chance.choice(limits[schema["type"]]))
 
@@ -98,7 +109,10 @@ def overlap(document, chance):
 
 def restyle(document, chance):
     parameter = _parameter(document, chance, ("query", "path"))
-    styles = {"query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"), "path": ("simple", "label", "matrix")}
+    styles = {
+        "query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"),
+        "path": ("simple", "label", "matrix"),
+    }
     parameter.update(style=chance.choice(styles[parameter["in"]]), explode=chance.random() < 0.5)
 
 
@@ -119,7 +133,9 @@ def change_xml(document, chance):
     if not any("application/xml" in node for node in _nodes(document)):
         raise IndexError
     field = chance.choice(list(_object(document, chance)["properties"].values()))
-    field["xml"] = chance.choice([{"name": "renamed"}, {"attribute": field.get("type") in SCALARS}, {"wrapped": False}])
+    field["xml"] = chance.choice(
+        [{"name": "renamed"}, {"attribute": field.get("type") in SCALARS}, {"wrapped": False}]
+    )
 
 
 @harmless
@@ -136,7 +152,11 @@ def add_media_type(document, chance):
 
 @harmless
 def explode_scalar(document, chance):
-    parameter = _pick(document, chance, lambda node: "in" in node and node.get("schema", {}).get("type") in SCALARS)
+    parameter = _pick(
+        document,
+        chance,
+        lambda node: "in" in node and node.get("schema", {}).get("type") in SCALARS,
+    )
     parameter["explode"] = not parameter.get("explode", parameter["in"] in ("query", "cookie"))
 
 
@@ -144,7 +164,9 @@ def explode_scalar(document, chance):
 def extract(document, chance):
     schema = _object(document, chance)
     name = chance.choice(list(schema["properties"]))
-    document.setdefault("components", {}).setdefault("schemas", {})["Extracted"] = schema["properties"][name]
+    document.setdefault("components", {}).setdefault("schemas", {})["Extracted"] = schema[
+        "properties"
+    ][name]
     schema["properties"][name] = {"$ref": "#/components/schemas/Extracted"}
 
 
@@ -159,7 +181,14 @@ def split(document, chance):
 
 @harmless
 def repeat_branch(document, chance):
-    schema = _pick(document, chance, lambda node: node.get("type") in SCALARS and node.keys() <= {"type", "format", "description", "example"})
+    schema = _pick(
+        document,
+        chance,
+        lambda node: (
+            node.get("type") in SCALARS
+            and node.keys() <= {"type", "format", "description", "example"}
+        ),
+    )
     branch = dict(schema)
     schema.clear()
     schema["anyOf"] = [branch, dict(branch)]
@@ -179,8 +208,16 @@ class RestOperation:
 
     def __init__(self, bench, scratch, whole, path, method):
         self.name, self._bench, self._file = f"{method.upper()} {path}", bench, scratch / "a.json"
-        item = {key: value for key, value in whole["paths"][path].items() if key in (method, "parameters")}
-        self._document = {"openapi": whole["openapi"], "info": {"title": "T", "version": "1"}, "paths": {path: item}}
+        item = {
+            key: value
+            for key, value in whole["paths"][path].items()
+            if key in (method, "parameters")
+        }
+        self._document = {
+            "openapi": whole["openapi"],
+            "info": {"title": "T", "version": "1"},
+            "paths": {path: item},
+        }
         pending = [item]
         for holder in pending:
             for node in _nodes(holder, ()):
@@ -201,7 +238,11 @@ class RestOperation:
             edit(document, chance)
         except IndexError:
             return None
-        return None if jsontext.dump(document) == jsontext.dump(self._document) else self._compiled(document)
+        return (
+            None
+            if jsontext.dump(document) == jsontext.dump(self._document)
+            else self._compiled(document)
+        )
 
     def _compiled(self, document):
         self._file.write_bytes(jsontext.encode(document))
@@ -217,12 +258,19 @@ class RestOperation:
                     yield RestService(contract, None).request(operation, arguments)
                 except WirebenchError:
                     continue
-        bodies = {int(key): found for key, found in wire.responses.items() if key.isdigit()}
+        bodies = {
+            int(key.replace("default", "599").replace("X", "9")): found
+            for key, found in wire.responses.items()
+        }
         for status, declared in ({None: wire.bodies} if direction == "request" else bodies).items():
             for media in (media for media in declared if media.schema):
-                for value in values(media.schema, definitions, chance, count if (status or 0) < 300 else 0):
+                for value in values(
+                    media.schema, definitions, chance, count if (status or 0) < 300 else 0
+                ):
                     try:
-                        kind, content = as_bytes(encode(value, media, Shape([media.schema], definitions)))
+                        kind, content = as_bytes(
+                            encode(value, media, Shape([media.schema], definitions))
+                        )
                     except WirebenchError:
                         continue
                     yield status, Message(content, content_type=kind)
@@ -243,8 +291,20 @@ class RestOperation:
 def subjects(bench, corpus, scratch):
     found = []
     for name in CONTRACTS:
-        (file,) = (path for path in (corpus / "openapi" / name).iterdir() if path.suffix in (".json", ".yaml", ".yml"))
+        (file,) = (
+            path
+            for path in (corpus / "openapi" / name).iterdir()
+            if path.suffix in (".json", ".yaml", ".yml")
+        )
         whole = yamltext.load(file.read_text(encoding="utf-8-sig"))
-        keys = [(path, method) for path, item in whole["paths"].items() for method in METHODS if method in item]
-        found += [RestOperation(bench, scratch, whole, *key) for key in keys[:: -(-len(keys) // OPERATIONS)]]
+        keys = [
+            (path, method)
+            for path, item in whole["paths"].items()
+            for method in METHODS
+            if method in item
+        ]
+        found += [
+            RestOperation(bench, scratch, whole, *key)
+            for key in keys[:: -(-len(keys) // OPERATIONS)]
+        ]
     return found

@@ -13,7 +13,11 @@ from wirebench_grpc.contract.compiler import compile_descriptors
 from wirebench_grpc.methods import Method
 
 CONTRACTS = ("helloworld", "route-guide", "grpc-health", "grpc-testing", "grpc-channelz")
-SCALARS = [n for n in Field.Type.values() if n not in (Field.TYPE_GROUP, Field.TYPE_MESSAGE, Field.TYPE_ENUM)]
+SCALARS = [
+    n
+    for n in Field.Type.values()
+    if n not in (Field.TYPE_GROUP, Field.TYPE_MESSAGE, Field.TYPE_ENUM)
+]
 FREE = 900
 
 
@@ -32,14 +36,24 @@ class Reached:
         for scope, one in pending:
             name = f"{scope}.{one.name}"
             self.declared[name] = one
-            pending += [(name, inner) for key in ("nested_type", "enum_type") for inner in getattr(one, key, ())]
+            pending += [
+                (name, inner)
+                for key in ("nested_type", "enum_type")
+                for inner in getattr(one, key, ())
+            ]
         self.names = [f".{method.input}", f".{method.output}"]
         for name in self.names:
-            used = {field.type_name: None for field in getattr(self.declared.get(name), "field", ())}
-            self.names += [each for each in used if each in self.declared and each not in self.names]
+            used = {
+                field.type_name: None for field in getattr(self.declared.get(name), "field", ())
+            }
+            self.names += [
+                each for each in used if each in self.declared and each not in self.names
+            ]
         found = [self.declared[name] for name in self.names if name in self.declared]
         self.enums = [one for one in found if hasattr(one, "value")]
-        self.messages = [one for one in found if hasattr(one, "field") and not one.options.map_entry]
+        self.messages = [
+            one for one in found if hasattr(one, "field") and not one.options.map_entry
+        ]
         self.fields = [field for message in self.messages for field in message.field]
 
 
@@ -60,7 +74,13 @@ def retype(reached, chance):
 
 def other_message(reached, chance):
     field = chance.choice([one for one in reached.fields if one.type == Field.TYPE_MESSAGE])
-    field.type_name = chance.choice([n for n in reached.names if reached.declared.get(n) in reached.messages and n != field.type_name])
+    field.type_name = chance.choice(
+        [
+            n
+            for n in reached.names
+            if reached.declared.get(n) in reached.messages and n != field.type_name
+        ]
+    )
 
 
 def repeat(reached, chance):
@@ -137,9 +157,15 @@ def unpack(reached, chance):
 def rename_type(reached, chance):
     name = chance.choice([n for n in reached.names if reached.declared.get(n) in reached.messages])
     reached.declared[name].name += "2"
-    users = [(field, "type_name") for one in reached.declared.values() for field in getattr(one, "field", ())]
+    users = [
+        (field, "type_name")
+        for one in reached.declared.values()
+        for field in getattr(one, "field", ())
+    ]
     for service in (service for file in reached.described.file for service in file.service):
-        users += [(method, key) for method in service.method for key in ("input_type", "output_type")]
+        users += [
+            (method, key) for method in service.method for key in ("input_type", "output_type")
+        ]
     for user, key in users:
         if f"{getattr(user, key)}.".startswith(f"{name}."):
             setattr(user, key, getattr(user, key).replace(name, f"{name}2", 1))
@@ -195,4 +221,6 @@ class Rpc:
 
 def subjects(bench, corpus, _scratch):
     contracts = [bench.read_contract(str(corpus / "proto" / name))[1] for name in CONTRACTS]
-    return [Rpc(contract, found) for contract in contracts for found in contract.operations.values()]
+    return [
+        Rpc(contract, found) for contract in contracts for found in contract.operations.values()
+    ]

@@ -1,4 +1,4 @@
-"""If a message that one version allows is refused or misread by the other, the change is breaking."""
+"""A change is breaking if one version refuses or misreads a message that the other allows."""
 
 import os
 

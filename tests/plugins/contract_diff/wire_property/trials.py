@@ -37,7 +37,8 @@ class Tally:
         return (
             f"{self.mutations} mutations: {self.broken.total()} shown to break, "
             f"{len(self.misses)} missed; {self.harmless} harmless, "
-            f"{len(self.false_alarms)} false alarms; {len(self.unproven)} called breaking without proof"
+            f"{len(self.false_alarms)} false alarms; "
+            f"{len(self.unproven)} called breaking without proof"
         )
 
 

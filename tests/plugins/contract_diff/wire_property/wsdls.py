@@ -32,7 +32,11 @@ def _local(node, key):
 
 
 def _elements(root):
-    return [node for node in root.iter(f"{XS}element") if node.get("name") and node.getparent().tag != f"{XS}schema"]
+    return [
+        node
+        for node in root.iter(f"{XS}element")
+        if node.get("name") and node.getparent().tag != f"{XS}schema"
+    ]
 
 
 def _plain(root):
@@ -83,19 +87,28 @@ def move_namespace(root, chance):
 def to_attribute(root, chance):
     node = chance.choice(_plain(root))
     group = node.getparent()
-    etree.SubElement(group.getparent(), f"{XS}attribute", name=node.get("name"), type=_builtin(group, _local(node, "type")))
+    etree.SubElement(
+        group.getparent(),
+        f"{XS}attribute",
+        name=node.get("name"),
+        type=_builtin(group, _local(node, "type")),
+    )
     group.remove(node)
 
 
 def recount(root, chance):
     node = chance.choice(_elements(root))
-    least, most = chance.choice([("0", "1"), ("1", "1"), ("0", "2"), ("2", "3"), ("1", "unbounded")])
+    least, most = chance.choice(
+        [("0", "1"), ("1", "1"), ("0", "2"), ("2", "3"), ("1", "unbounded")]
+    )
     node.attrib.update({"minOccurs": least, "maxOccurs": most})
 
 
 def retype(root, chance):
     node = chance.choice(_plain(root))
-    node.set("type", _builtin(node, chance.choice([n for n in BUILTINS if n != _local(node, "type")])))
+    node.set(
+        "type", _builtin(node, chance.choice([n for n in BUILTINS if n != _local(node, "type")]))
+    )
 
 
 def restrict(root, chance):
@@ -106,7 +119,9 @@ def restrict(root, chance):
 
 def _inline(node):
     base = node.attrib.pop("type")
-    return etree.SubElement(etree.SubElement(node, f"{XS}simpleType"), f"{XS}restriction", base=base)
+    return etree.SubElement(
+        etree.SubElement(node, f"{XS}simpleType"), f"{XS}restriction", base=base
+    )
 
 
 def flip_nillable(root, chance):
@@ -119,7 +134,9 @@ def regroup(root, chance):
 
 
 def remove_value(root, chance):
-    node = chance.choice([node for node in root.iter(f"{XS}enumeration") if node.getnext() is not None])
+    node = chance.choice(
+        [node for node in root.iter(f"{XS}enumeration") if node.getnext() is not None]
+    )
     node.getparent().remove(node)
 
 
@@ -133,14 +150,22 @@ def add_required(root, chance):
 @adds
 def add_optional(root, chance):
     sequence = _sequence(root, chance, 0)
-    node = etree.SubElement(sequence, f"{XS}element", name="added", type=_builtin(sequence, "int"), minOccurs="0")
+    node = etree.SubElement(
+        sequence, f"{XS}element", name="added", type=_builtin(sequence, "int"), minOccurs="0"
+    )
     sequence.insert(chance.randrange(len(sequence)), node)
 
 
 @harmless
 @adds
 def add_attribute(root, chance):
-    holder = chance.choice([node.getparent() for node in root.iter(f"{XS}sequence") if node.getparent().tag == f"{XS}complexType"])
+    holder = chance.choice(
+        [
+            node.getparent()
+            for node in root.iter(f"{XS}sequence")
+            if node.getparent().tag == f"{XS}complexType"
+        ]
+    )
     etree.SubElement(holder, f"{XS}attribute", name="added", type=_builtin(holder, "int"))
 
 
@@ -198,7 +223,12 @@ class SoapOperation:
         unused = [*root.iterfind(f"{W}message"), *root.iterfind(f".//{XS}schema/*[@name]")]
         used = [*root.iterfind(f"{W}portType"), *root.iterfind(f"{W}binding")]
         for node in used:
-            texts = (text for inner in node.iter("*") for key, text in inner.items() if key in REFERENCES or key.endswith("}arrayType"))
+            texts = (
+                text
+                for inner in node.iter("*")
+                for key, text in inner.items()
+                if key in REFERENCES or key.endswith("}arrayType")
+            )
             names = {text.rpartition(":")[2].removesuffix("[]") for text in texts}
             used += [each for each in unused if each.get("name") in names]
             unused = [each for each in unused if each.get("name") not in names]
@@ -227,7 +257,9 @@ class SoapOperation:
         schema = operation.input if direction == "request" else operation.outputs.get("result")
         for value in values(schema, contract.definitions, chance, count) if payload else ():
             try:
-                text = write_message(Catalog.of(contract), VERSIONS[binding.version], payload, value or {})
+                text = write_message(
+                    Catalog.of(contract), VERSIONS[binding.version], payload, value or {}
+                )
             except WirebenchError:
                 continue
             yield Message.of_text(text, "text/xml")
@@ -250,7 +282,9 @@ class SoapOperation:
 def subjects(bench, corpus, scratch):
     found = []
     for name in CONTRACTS:
-        (file,) = (path for path in (corpus / "wsdl" / name).rglob("*") if path.suffix in (".wsdl", ".xml"))
+        (file,) = (
+            path for path in (corpus / "wsdl" / name).rglob("*") if path.suffix in (".wsdl", ".xml")
+        )
         root = etree.parse(file, etree.XMLParser(remove_comments=True)).getroot()
         names = sorted({node.get("name") for node in root.iterfind(f"{W}portType/{W}operation")})
         step = -(-len(names) // OPERATIONS)
