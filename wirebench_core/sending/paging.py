@@ -21,7 +21,7 @@ from wirebench_core.toolbox.page_signs import Signs, plain
 from wirebench_core.toolbox.page_signs import links as links
 from wirebench_core.toolbox.page_signs import list_in as list_in
 
-__all__ = ["More", "Pager", "links", "list_in"]
+__all__ = ["More", "Pager", "Signs", "links", "list_in", "role_of"]
 
 _CURSORS = (
     *("cursor", "pagetoken", "nexttoken", "after", "continuationtoken", "marker"),
@@ -32,6 +32,12 @@ _PAGES = ("page", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage")
 _OFFSETS = ("offset", "skip", "startat", "startindex", "pageoffset")
 _SIZES = ("limit", "perpage", "pagesize", "size", "top", "maxresults", "pagelimit")
 _PAST_THE_END = (400, 404, 416, 422)
+
+
+def role_of(name: str) -> str | None:
+    """What the pager takes an argument for: a page's `number` or offset, a `cursor`, a `size`."""
+    roles = {"number": _PAGES + _OFFSETS, "cursor": _CURSORS + _AFTER_ID, "size": _SIZES}
+    return next((role for role, known in roles.items() if plain(name) in known), None)
 
 
 class More(Struct, frozen=True):
