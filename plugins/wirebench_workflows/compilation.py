@@ -12,6 +12,7 @@ from wirebench_workflows.inputs import secret_inputs, secret_variable
 from wirebench_workflows.learning.compiler import Compiled, compile_recordings
 from wirebench_workflows.learning.current_machine import current_machine
 from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver, Evidence, Machine
+from wirebench_workflows.outline import Outline
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.results import Report
 from wirebench_workflows.store import Store, hash_of
@@ -108,6 +109,16 @@ def _report(
         f"'{key}' is a credential. Pass it to each run, or set {secret_variable(name, key)}."
         for key in secrets
     ]
+    notes += [
+        f"Nothing uses '{key}', or a part of it, so it is pinned to the recorded values."
+        for key, schema in machine.inputs["properties"].items()
+        if '"enum"' in jsontext.dump(schema)
+    ]
+    outline, learned = Outline(machine), compiled.fit.learned
+    unexplained: dict[str, list[str]] = {}
+    for argument in learned.unexplained_arguments:
+        unexplained.setdefault(learned.states[argument.visits[0]], []).append(argument.path)
+    by_hand = f"Or save `draft` as sequences/{name}.sequence.yaml, and fill in each TODO."
     return Report(
         protocol=name,
         sessions=sessions,
@@ -118,7 +129,9 @@ def _report(
         requires_finer_abstraction=verdict.ambiguous,
         passed=compiled.passed,
         failed_gates=verdict.failed,
-        advice=verdict.advice,
+        outline=outline.lines(),
+        advice=verdict.advice + [by_hand] * (not compiled.passed),
+        draft=None if compiled.passed else outline.draft(unexplained),
         seen_once=verdict.seen_once,
         notes=notes,
         goals=list(machine.goals),

@@ -30,8 +30,7 @@ WHOLE = frozenset({"id", "quantity", "count", "page", "limit"})
 @lru_cache(maxsize=8192)
 def words(name: str) -> frozenset[str]:
     """The words of a name or a path, in lower case and in the singular."""
-    found = (word for word in words_of(name) if word not in _FILLER)
-    singular = (re.sub(r"(?<=..[^su])s$", "", word) for word in found)
+    singular = (_singular(word) for word in words_of(name) if word not in _FILLER)
     return frozenset(_SYNONYMS.get(word, word) for word in singular)
 
 
@@ -44,6 +43,18 @@ def last_name(path: str) -> str:
 
 def key_words(path: str) -> frozenset[str]:
     return words(last_name(path))
+
+
+def thing(step: str, path: str) -> str:
+    """What a list in a step's reply holds, such as `label`."""
+    name = last_name(path)
+    if name in ("", "body", "results", "items", "data", "rows"):
+        name = [part for part in step.split("/") if part and "{" not in part][-1]
+    return " ".join(_singular(word) for word in words_of(name) if word not in _FILLER) or "item"
+
+
+def _singular(word: str) -> str:
+    return re.sub(r"(?<=..[^su])s$", "", word)
 
 
 def is_state_field(path: str) -> bool:
@@ -66,6 +77,13 @@ def paging_role(path: str) -> Literal["page", "pages", "size", "total"] | None:
 def is_plain(value: Json) -> bool:
     """Whether a value is a few words with no digit, like an enumeration's and unlike an id."""
     return isinstance(value, str) and len(value) <= 60 and bool(_PLAIN.fullmatch(value))
+
+
+def is_name(path: str, value: Json) -> bool:
+    """Whether a field of a row is one by which a task may know that row."""
+    is_word = is_plain(value) and " " not in value and last_name(path) != "description"
+    is_named = isinstance(value, str) and last_name(path) in ("name", "title")
+    return path.count("/") < 2 and (is_word or is_named)
 
 
 def is_distinctive(value: Json) -> bool:

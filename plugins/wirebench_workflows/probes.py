@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
@@ -16,7 +16,7 @@ from wirebench_workflows.learning.replay import interpreter_for, replay
 from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
-from wirebench_workflows.machine.memory import UnseenError
+from wirebench_workflows.machine.memory import DataError
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.recording import CREDENTIAL, Recording
 from wirebench_workflows.results import Divergence, Probed
@@ -44,11 +44,12 @@ def probe(bench: Workbench, arguments: ProbeInput) -> Probed:
         interpreter = interpreter_for(machine, structs.replace(recording, inputs=inputs))
         plans.append((number, recording, interpreter, conversation))
     divergences = [found for plan in plans if (found := _replay(*plan, max_steps))]
-    if divergences:
+    is_drift = any(found.cause == "service" for found in divergences)
+    if is_drift:
         store.note("drift")
     return Probed(
         protocol=name,
-        status="DRIFT" if divergences else "PASS",
+        status="DRIFT" if is_drift else "DATA_CHANGED" if divergences else "PASS",
         sessions_probed=len(plans),
         steps_sent=sum(len(conversation.answers) for *_, conversation in plans),
         divergences=divergences,
@@ -101,23 +102,19 @@ def _replay(
 ) -> Divergence | None:
     recorded = {step.ref for step in recording.steps[:max_steps]}
 
-    def before(planned: PlannedRequest) -> bool:
-        if planned.action.ref in {step.ref for step in recording.steps} - recorded:
+    def may_send(planned: PlannedRequest) -> bool:
+        is_later = planned.action.ref in {step.ref for step in recording.steps} - recorded
+        if is_later or len(conversation.answers) == max_steps:
             return False
         if planned.action.ref not in recorded:
-            raise UnseenError(
+            raise DataError(
                 "other-branch",
                 f"The replies now call for {planned.action.ref}, which it never sent.",
             )
         return True
 
     with closing(conversation):
-        stop = drive(
-            interpreter,
-            conversation,
-            before=before,
-            enough=lambda *_: len(conversation.answers) == max_steps,
-        )
+        stop = drive(interpreter, conversation, may_send)
     if stop is None:
         return None
     last = conversation.answers[-1] if conversation.answers else None
@@ -128,6 +125,9 @@ def _replay(
         command=last.command if last else None,
         expected=" or ".join(dict.fromkeys(alike)) or None,
         actual=last.step.outcome if last else None,
+        cause="data" if stop.is_drift is False else "service",
         code=stop.code,
         message=stop.message,
+        response=last.step.reply["body"] if last else UNSET,
+        history_id=last.history_id if last else None,
     )

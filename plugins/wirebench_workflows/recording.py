@@ -1,6 +1,7 @@
 """A recording: one successful pass through a task, with no credential in it."""
 
 import re
+from typing import Literal
 
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -23,6 +24,8 @@ class Step(Record, frozen=True, kw_only=True):
     """Its `headers` and `body`."""
     at: int = 0
     """When it was sent, in seconds since 1970."""
+    pages: Literal["all", "first"] | None = None
+    """Set if its reply joins several pages, or if it asked for the first items only."""
 
     @property
     def ref(self) -> str:

@@ -1,5 +1,6 @@
 """The results of the workflow commands."""
 
+from collections import Counter
 from decimal import Decimal
 from typing import Literal
 
@@ -28,6 +29,7 @@ class WorkflowRow(Record, frozen=True, kw_only=True):
     inputs: JsonObject | None = None
     operations: list[str] | None = None
     states: list[str] | None = None
+    outline: list[str] | None = None
     drifted: bool = False
     open_recordings: list[str] = []
     mermaid: str | None = None
@@ -58,7 +60,8 @@ class Status(Result, frozen=True, kw_only=True):
         if drawings := [row.mermaid for row in self.protocols if row.mermaid]:
             return "\n\n".join(drawings)
         lines = ["Workflows:" if self.protocols else "No workflow is recorded yet."]
-        lines += [f"  {row.line()}" for row in self.protocols]
+        for row in self.protocols:
+            lines += [f"  {row.line()}", *(f"    {line}" for line in row.outline or ())]
         lines.append("Targets:")
         for target in self.targets:
             lines.append(f"  {target.name}  {target.description}")
@@ -78,6 +81,7 @@ class Stepped(Result, frozen=True, kw_only=True):
     response: Json
     truncated: bool = False
     handles: dict[str, str] = {}
+    notes: list[str] = []
     history_id: str | None = None
 
     def cut(self, text: str, limit: int) -> str:
@@ -108,7 +112,10 @@ class Report(Result, frozen=True, kw_only=True):
     unsafe_continuation_rate: Decimal
     requires_finer_abstraction: bool
     failed_gates: list[str]
+    outline: list[str]
     advice: list[str] = []
+    draft: str | None = None
+    """If a gate failed, the text of a sequence that does what was learned, to be edited."""
     seen_once: list[str] = []
     notes: list[str] = []
     left_out: list[int] = []
@@ -125,11 +132,14 @@ class Report(Result, frozen=True, kw_only=True):
             f"recordings={self.sessions} states={self.states} transitions={self.transitions} "
             f"coverage={self.coverage} unsafeContinuationRate={self.unsafe_continuation_rate}",
             f"GATE PASSED={jsontext.dump(self.passed)}",
+            *(self.outline if self.passed else ()),
             *(f"failed: {gate}" for gate in self.failed_gates),
             *(f"next: {line}" for line in self.advice),
             *(f"seen once: {line}" for line in self.seen_once),
             *(f"note: {line}" for line in self.notes),
         ]
+        if self.draft:
+            lines.append(f"draft:\n{self.draft}")
         if self.left_out:
             lines.append(f"Left out: recording {', '.join(map(str, self.left_out))}.")
         lines.append(
@@ -147,13 +157,16 @@ class Divergence(Record, frozen=True, kw_only=True):
     command: str | None = None
     expected: str | None = None
     actual: str | None = None
+    cause: Literal["service", "data"]
     code: str
     message: str
+    response: Json = UNSET
+    history_id: str | None = None
 
 
 class Probed(Result, frozen=True, kw_only=True):
     protocol: str
-    status: Literal["PASS", "DRIFT"]
+    status: Literal["PASS", "DRIFT", "DATA_CHANGED"]
     sessions_probed: int
     steps_sent: int
     divergences: list[Divergence]
@@ -161,12 +174,13 @@ class Probed(Result, frozen=True, kw_only=True):
     def render(self) -> str:
         found = (
             f"recording {divergence.session_index}, step {divergence.step}: {divergence.message}"
+            + f" (history {divergence.history_id})" * bool(divergence.history_id)
             for divergence in self.divergences
         )
         return "\n".join([f"{self.status} after {counted(self.steps_sent, 'step')}", *found])
 
     def exit_code(self) -> int:
-        return 1 if self.divergences else 0
+        return {"PASS": 0, "DRIFT": 1, "DATA_CHANGED": 3}[self.status]
 
 
 class RunStep(Record, frozen=True, kw_only=True):
@@ -199,6 +213,10 @@ class Ran(Result, frozen=True, kw_only=True):
     wrong_actions: int
     commands: list[str]
     result: Json = UNSET
+    gathered: dict[str, list[Json]] | None = None
+    """By command, the responses of the reads that end the task, if there are several."""
+    would_send: RunStep | None = None
+    notes: list[str] = []
     state: str | None = None
     recording: str | None = None
     steps: list[RunStep]
@@ -207,29 +225,38 @@ class Ran(Result, frozen=True, kw_only=True):
     truncated: bool = False
 
     def cut(self, text: str, limit: int) -> str:
-        """Leave out what History also holds first, and the list of writes last of all."""
+        shorter = self.shortened(limit)
+        if len(text := shorter.to_text()) > limit:
+            text = structs.replace(shorter, result=UNSET, gathered=None, values=None).to_text()
+        return cut_to_size(text, limit)
+
+    def shortened(self, limit: int) -> "Ran":
+        """Leave out what History also holds, until it fits. The result and the writes stay."""
         omissions: list[JsonObject] = [
             {"steps": [structs.replace(step, response=UNSET) for step in self.steps]},
             {"steps": []},
-            {"values": None, "result": UNSET},
+            {"values": self.values and {**self.values, "replies": None}},
+            {"values": None},
             {"writes": [structs.replace(step, arguments=None) for step in self.writes]},
         ]
         shorter = self
         for omission in omissions:
+            if len(shorter.to_text()) <= limit:
+                break
             shorter = structs.replace(shorter, **omission, truncated=True)
-            if len(text := shorter.to_text()) <= limit:
-                return text
-        return cut_to_size(text, limit)
+        return shorter
 
     def render(self) -> str:
         lines = [step.line() for step in self.steps]
-        if self.result not in (UNSET, None):
-            lines.append(f"Last reply: {jsontext.dump(self.result)}")
+        lines = lines or [f"{count} x {name}" for name, count in Counter(self.commands).items()]
+        if self.gathered or self.result not in (UNSET, None):
+            kind = "Gathered" if self.gathered else "Last reply"
+            lines.append(f"{kind}: {jsontext.dump(self.gathered or self.result)}")
         if self.reason:
             lines.append(f"ESCALATED ({self.reason.code}): {self.reason.message}")
         else:
-            lines.append(f"Reached '{self.goal}'.")
-        return "\n".join([*lines, f"MODEL CALLS USED: {self.model_calls_used}"])
+            lines.append(self.would_send.line() if self.would_send else f"Reached '{self.goal}'.")
+        return "\n".join([*lines, *self.notes, f"MODEL CALLS USED: {self.model_calls_used}"])
 
     def exit_code(self) -> int:
         return 1 if self.escalated else 0

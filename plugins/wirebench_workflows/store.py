@@ -16,8 +16,9 @@ from wirebench_core.project.reading import YamlFile
 from wirebench_core.toolbox import files, jsontext, yamltext
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine.driver import FORMAT_VERSION, Driver
+from wirebench_workflows.pages import folded
 from wirebench_workflows.recording import Recording
-from wirebench_workflows.targets.directory import FOLDER
+from wirebench_workflows.targets.directory import FOLDER, all_targets
 
 Event = Literal["drift", "refused"]
 """What has happened since the last driver was activated: the service changed, or a gate failed."""
@@ -96,7 +97,9 @@ class Store:
         return sorted(int(path.stem) for path in paths if path.stat().st_size)
 
     def recordings(self) -> dict[int, Recording]:
-        found = {number: self._read_recording(number) for number in self.numbers()}
+        """The recordings by their numbers, with the pages of each list joined."""
+        own = all_targets(self._bench)
+        found = {number: folded(self._read_recording(number), own) for number in self.numbers()}
         if not found:
             hint = near_names(self.name, workflow_names(self._bench))
             raise UsageError(

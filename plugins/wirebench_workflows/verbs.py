@@ -8,6 +8,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import Input, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.verbs.narrowing import Fields, Narrowing, Select
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.results import Demonstrated, Probed, Ran, Recorded, Report, Status, Stepped
 
@@ -57,6 +58,8 @@ class StepInput(Input, frozen=True, kw_only=True):
     arguments: Annotated[JsonObject, about("What the operation's own tool takes.")] = {}
     environment: Environment = None
     recording: RecordingId = ""
+    select: Select = None
+    fields: Fields = ()
 
 
 @verb("workflow step", tool="wireframe_step", terminal=False, gate="send", example="")
@@ -64,12 +67,14 @@ def step(bench: Workbench, arguments: StepInput) -> Stepped:
     """Send one command and record it, to teach a task that will be repeated.
 
     Drive the whole task this way, then call wireframe_record_done. A credential comes back as a
-    handle: pass that on where the credential belongs.
+    handle: pass that on where the credential belongs. `select` and `fields` shorten only what you
+    see; the whole response is recorded.
     """
     from wirebench_workflows.recorder import Recorder
     from wirebench_workflows.store import Store
 
     key = (Store(bench, arguments.protocol).name, arguments.recording)
+    narrowing, notes = Narrowing(arguments.select, arguments.fields), list[str]()
     answer, index = Recorder.of(bench).step(
         key, arguments.target, arguments.command, arguments.arguments, arguments.environment
     )
@@ -82,7 +87,10 @@ def step(bench: Workbench, arguments: StepInput) -> Stepped:
         outcome=answer.step.outcome,
         ok=answer.step.ok,
         headers=answer.step.reply["headers"],
-        response=answer.step.reply["body"],
+        response=narrowing.apply(
+            answer.step.reply["body"], notes, ok=answer.step.ok, response=answer.xml
+        ),
+        notes=notes,
         handles=answer.handles,
         history_id=answer.history_id,
     )
@@ -183,7 +191,7 @@ class CompileInput(Input, frozen=True, kw_only=True):
 def compile_(bench: Workbench, arguments: CompileInput) -> Report:
     """Learn a driver from the recordings, and activate it if it passes every gate.
 
-    If a gate fails, `advice` says what to record next.
+    If a gate fails, `advice` says what to record next. Check that `outline` is the task you meant.
     """
     from wirebench_workflows.compilation import compile_workflow
 
@@ -230,7 +238,7 @@ class ProbeInput(Input, frozen=True, kw_only=True):
     example="wirebench workflow probe order 0 3 --max-steps 5",
 )
 def probe(bench: Workbench, arguments: ProbeInput) -> Probed:
-    """Replay some recordings against the live service, and answer PASS or DRIFT.
+    """Replay some recordings on the live service, and answer PASS, DRIFT or DATA_CHANGED.
 
     Their writes are made again, so choose recordings, and a number of steps, that are safe.
     """
@@ -246,6 +254,10 @@ class RunInput(Input, frozen=True, kw_only=True):
     ] = "done"
     inputs: Annotated[JsonObject, about("The task's inputs.", metavar="JSON|@FILE")] = {}
     environment: Environment = None
+    dry_run: Annotated[bool, about("Make the reads, and show the first write unsent.")] = False
+    select: Select = None
+    fields: Fields = ()
+    full: Annotated[bool, about("List every step, however long the run.")] = False
 
 
 @verb(

@@ -12,7 +12,7 @@ from wirebench_core.toolbox.identifiers import unused
 from wirebench_workflows import names
 from wirebench_workflows.learning.dataflow import Explainer
 from wirebench_workflows.learning.decisions import GuardedChoice, Hints, decide
-from wirebench_workflows.learning.expectations import expectation
+from wirebench_workflows.learning.expectations import with_expectations
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.input_schema import InputSchema
 from wirebench_workflows.learning.order import Order, close_shortcuts
@@ -32,7 +32,6 @@ from wirebench_workflows.learning.traces import (
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import (
     Action,
-    Condition,
     Loop,
     Machine,
     Outcome,
@@ -41,11 +40,11 @@ from wirebench_workflows.machine.driver import (
 )
 from wirebench_workflows.machine.interpreter import request_key
 from wirebench_workflows.machine.sources import (
+    Condition,
     Constant,
     More,
     Source,
     StepFailure,
-    StepField,
     Stored,
 )
 from wirebench_workflows.recording import Recording
@@ -57,8 +56,6 @@ class UnexplainedArgument(NamedTuple):
     label: str
     path: str
     visits: list[Visit]
-    peers: list[Visit]
-    """All the visits of the same step."""
 
 
 class UnexplainedChoice(NamedTuple):
@@ -75,6 +72,10 @@ class Learned(NamedTuple):
     unexplained_arguments: list[UnexplainedArgument]
     unexplained_choices: list[UnexplainedChoice]
 
+    @property
+    def unexplained(self) -> int:
+        return len(self.unexplained_arguments) + len(self.unexplained_choices)
+
     def undecided_visits(self) -> list[Visit]:
         return [visit for choice in self.unexplained_choices for visit in choice.visits]
 
@@ -88,7 +89,7 @@ class Assembly:
         hints: Hints,
         options: LearnOptions,
     ) -> None:
-        self._loops, self._order, self._hints, self._indexes = loops, order, hints, options.indexes
+        self._loops, self._order, self._hints = loops, order, hints
         self._unexplained: list[UnexplainedArgument] = []
         self._undecided: list[UnexplainedChoice] = []
         self._visits: dict[str, list[Visit]] = {}
@@ -107,20 +108,20 @@ class Assembly:
         forbid_unseen_pairs(points, self._later_branch_points)
         states = {}
         for name, own in grouped(points, lambda point: point.state).items():
-            outcomes = {point.outcome: self._outcome(point) for point in own}
+            outcomes = {point.outcome: Outcome(next=_rules_of(point)) for point in own}
             states[name] = State(send=self._actions[name], take=taking[name], outcomes=outcomes)
         by_goal = grouped(recordings.values(), lambda recording: recording.goal)
         machine = Machine(
             inputs={}, goals=dict.fromkeys(by_goal, ()), loops=self._loops, states=states
         )
+        machine = with_expectations(close_shortcuts(machine, self._order), self._states)
         never_empty = {name for name in self._loops if take_label(name) in self._order.mandatory}
-        schema = InputSchema(machine.sources(), self._loops, never_empty)
+        schema = InputSchema(machine, never_empty - self._order.may_be_empty)
+        needed = {goal: schema.needed([task.inputs for task in by_goal[goal]]) for goal in by_goal}
         machine = structs.replace(
-            close_shortcuts(machine, self._order),
+            machine,
             inputs=schema.of([recording.inputs for recording in recordings.values()]),
-            goals={
-                goal: tuple(schema.needed([r.inputs for r in by_goal[goal]])) for goal in by_goal
-            },
+            goals={goal: tuple(keys) for goal, keys in needed.items()},
         )
         return Learned(machine, traces, self._states, self._unexplained, self._undecided)
 
@@ -130,14 +131,15 @@ class Assembly:
             return None
         sources, paths = explainer.arguments(visits)
         paths += [path for path in sources if self._is_false_constant(sources[path], path, visits)]
-        peers = [visit for visit in self._states if visit.label == label] if paths else []
-        self._unexplained += [UnexplainedArgument(label, path, visits, peers) for path in paths]
+        peers = [visit for visit in self._states if visit.label == label]
+        self._unexplained += [UnexplainedArgument(label, path, visits) for path in paths]
         action = Action(
             step=label,
             target=step.target,
             operation=step.operation,
             arguments=sources,
             safe=step.safe,
+            pages=min(filter(None, (sent.pages for _, sent in sends(peers))), default=None),
         )
         succeeded = set[object]()
         for visit, sent in sorted(sends(visits), key=lambda pair: pair[0].index):
@@ -234,25 +236,15 @@ class Assembly:
         whole = action.arguments.values() if action else ()
         return [part for source in whole for part in source.parts() if isinstance(part, Stored)]
 
-    def _outcome(self, point: DecisionPoint) -> Outcome:
-        rules = tuple(
-            Rule(when=when, goal=to.goal) if isinstance(to, End) else Rule(when=when, go=str(to))
-            for when, to in point.rules
-        )
-        label = point.label
-        if self._actions[point.state] is None:
-            return Outcome(next=rules)
-        peers = [visit for visit in self._states if visit.key == (label, point.outcome)]
-        own = [visit for visit in peers if self._states[visit] == point.state]
-        read = [part for rule in rules for test in rule.when for part in test.value.parts()]
-        read += [part for name in self._actions for part in self._reads(name)]
-        read += [loop.over for loop in self._loops.values()]
-        free = {
-            field.path.removeprefix("/*").partition("/*")[0]
-            for field in read
-            if isinstance(field, StepField) and field.step == label
-        }
-        return Outcome(expect=expectation(own, peers, free, self._indexes), next=rules)
+
+def _rules_of(point: DecisionPoint) -> tuple[Rule, ...]:
+    """A point's rules. An unexplained choice has one that never holds for each way, to be shown."""
+    never = (Condition(value=Constant(value=None), among=()),)
+    unexplained = ((never, to) for to in dict.fromkeys(case.choice for case in point.cases))
+    return tuple(
+        Rule(when=when, goal=to.goal) if isinstance(to, End) else Rule(when=when, go=str(to))
+        for when, to in point.rules or unexplained
+    )
 
 
 def _is_retried(visit: Visit) -> bool:

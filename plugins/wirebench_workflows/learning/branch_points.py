@@ -116,6 +116,8 @@ def _segments_to_branch_in(label: str, segments: list[_Segment], hints: Hints) -
     those that lack it. If no fact does in any group, there is no branch point.
     """
     having = [segment for segment in segments if label in segment.labels]
+    if all(segment.start.label in segment.start.before.refused for segment in having):
+        hints = structs.replace(hints, tiers=hints.tiers[:-1])  # Else it belongs to the retry.
     starts = {segment.start.key for segment in having}
     own_ends = {segment.end for segment in having}
     if not any(segment.loops_back for segment in having):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import permutations, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -15,6 +15,7 @@ from wirebench_workflows.learning.traces import Visit
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
+    Array,
     Constant,
     Count,
     Cut,
@@ -38,12 +39,14 @@ from wirebench_workflows.machine.sources import (
 )
 
 _ANCHOR = re.compile(r"[^\W\d_]+[\W_]{0,4}$")
+_LATER_ROW = re.compile(r"/[1-9][0-9]*/")
 _SEPARATORS = (", ", ",", "; ", ";", " ", "|")
 _UUID = re.compile(r"(.*?)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _RANDOM = re.compile(r"(.*?[^0-9a-f])??[0-9a-f]{8,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OWN_ID = frozenset({"request", "client", "external", "message", "reference", "key", "uuid"})
 _NEAR_SECONDS = 120
+_MIN_ROWS = 8
 
 
 class Sample(NamedTuple):
@@ -99,11 +102,17 @@ def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
         return
     for root, index in indexes.roots(memory):
         for path in index.paths_of(value):
-            yield root.at(path)
-            if passed := index.lists_on(path):
+            passed = index.lists_on(path)
+            # Nobody means the third row of a reply, so that is never a source.
+            if not isinstance(root, StepReply) or not _LATER_ROW.search(path):
+                yield root.at(path)
+            if passed:
                 yield from _chosen_items(root.at(path), passed[-1], index, memory, indexes)
             elif isinstance(root, StepReply | StepFailure) and path.count("/") > 1:
                 yield Newest(name=names.last_name(path))
+                if isinstance(root, StepReply) and memory.element is not values.ABSENT:
+                    row = values.at(index.document, "/body")
+                    yield from _lookups(root.across("/body"), row, path[5:], memory, indexes)
             if not isinstance(root, StepRequest) and path.count("/") > 1:
                 parent, _, _ = path.rpartition("/")
                 keys = _keys(values.keys_of(path)[-1], memory, indexes)
@@ -134,26 +143,47 @@ def derived(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterato
         yield from _counters(path, number, memory, indexes)
 
 
-def shortfalls(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
-    """Propose subtractions with a number from an error, such as ordered minus in stock."""
+def arithmetic(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose what an error says is short, or a change to a field of the same name."""
+    wanted, name = values.number_of(value), names.last_name(path)
     numbers = [
-        (root.at(path), number)
-        for root, index in indexes.roots(memory)
-        if isinstance(root, Input | Item | StepFailure)
-        for text, paths in index.scalars.items()
+        (root.at(place), number)
+        for root, index in (indexes.roots(memory) if wanted is not None else ())
+        for text, places in index.scalars.items()
         if (number := values.number_of(text)) is not None
-        for path in paths
-        if not index.lists_on(path)
+        for place in places
+        if not index.lists_on(place) and not isinstance(root, StepRequest)
+        if not isinstance(root, StepReply) or (names.last_name(place), root.nth) == (name, -1)
     ]
-    for (left, more), (right, less) in permutations(numbers, 2):
-        if StepFailure in (type(left), type(right)) and more - less == values.number_of(value):
-            yield Minus(of=left, less=right)
+    for left, first in numbers:
+        is_old_value = names.last_name(left.path) == name and "id" not in names.words(name)
+        if is_old_value and isinstance(change := (wanted or 0) - first, int) and change:
+            yield Plus(of=left, add=change)
+        for right, second in numbers:
+            if left != right and (is_old_value or StepFailure in (type(left), type(right))):
+                yield from [Minus(of=left, less=right)] * (first - second == wanted)
+                yield from [Sum(of=Array(items=(left, right)))] * (first + second == wanted)
+
+
+def tables(samples: Sequence[Sample]) -> Iterator[Source]:
+    """Propose a value for each word of an input, as `private: true` for the word `private`."""
+    memory = samples[0].memory
+    items = (Item(loop=name) for name in memory.cursors if len(samples) >= _MIN_ROWS)
+    roots: list[Stored] = [Input(), *items]
+    for key in (root.at(path) for root in roots for path, _ in values.fields(root.root(memory))):
+        words = [key.read(sample.memory) for sample in samples]
+        if all(isinstance(word, bool) or names.is_plain(word) for word in words):
+            table = {values.text_of(w): s.value for w, s in zip(words, samples, strict=True)}
+            if 1 < len(table) <= (len({id(key.root(s.memory)) for s in samples}) + 1) // 2:
+                yield Entry(of=Constant(value=table), key=key)
 
 
 def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
     """Propose each list, and each field across a list's items or across a step's replies."""
     for root, index in indexes.roots(memory):
-        if isinstance(root, StepRequest) or (isinstance(root, StepReply) and root.nth != -1):
+        if isinstance(root, StepRequest) or (
+            isinstance(root, StepReply) and root.nth not in (-1, 0)
+        ):
             continue
         paths = []
         for path, items in index.collections:
@@ -162,7 +192,7 @@ def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
                 if items and isinstance(items[0], dict):
                     paths += [f"{path}/*{inner}" for inner, _ in values.fields(items[0])]
         yield from (root.at(path) for path in paths)
-        if isinstance(root, StepReply):
+        if isinstance(root, StepReply) and root.nth == -1:
             body = values.fields(values.at(index.document, "/body"), "/body")
             gathered = [path for path, value in body if not isinstance(value, list)]
             gathered += [path if "/*" in path else f"{path}/*" for path in paths]
@@ -184,15 +214,23 @@ def _chosen_items(
     if isinstance(source, StepReply) and len(memory.replies[source.step]) > 1:
         wholes.append(source.across(f"{list_path}/*"))
     for whole in wholes:
+        yield from _lookups(whole, item, inner, memory, indexes)
         for by, key in values.fields(item):
-            if by != inner:
-                wanted = _keys(key, memory, indexes)
-                yield from (Pick(of=whole, by=by, equals=match, path=inner) for match in wanted)
-            if len(items) > 1 and (isinstance(key, bool) or names.is_plain(key)) and by != inner:
+            if len(items) > 1 and (isinstance(key, bool) or names.is_name(by, key)) and by != inner:
                 yield Pick(of=whole, by=by, equals=Constant(value=key), path=inner)
-            elif len(items) > 1 and values.number_of(key) is not None:
+            elif len(items) > 1 and values.magnitude(key) is not None and by.count("/") < 3:
                 yield Pick(of=whole, by=by, extreme="least", path=inner)
                 yield Pick(of=whole, by=by, extreme="most", path=inner)
+
+
+def _lookups(
+    rows: Stored, row: Json, inner: str, memory: Memory, indexes: Indexes
+) -> Iterator[Source]:
+    """Propose to find a row by a field that holds a value of the task."""
+    for by, key in values.fields(row):
+        wanted = _keys(key, memory, indexes) if by != inner else ()
+        others = (match for match in wanted if match.root(memory) is not row)
+        yield from (Pick(of=rows, by=by, equals=match, path=inner) for match in others)
 
 
 def _keys(key: Json, memory: Memory, indexes: Indexes) -> Iterator[Stored]:
@@ -231,7 +269,7 @@ def _counters(path: str, number: int, memory: Memory, indexes: Indexes) -> Itera
                 yield Plus(of=root.at(path), add=number - earlier)
         elif isinstance(root, StepReply | StepFailure) and root.nth == -1:
             for place in index.scalars.get(str(number - 1), ()):
-                if names.key_words(path) <= names.key_words(place):
+                if names.key_words(path) <= names.key_words(place) and not index.lists_on(place):
                     yield Plus(of=root.at(place), add=1)
 
 

@@ -14,7 +14,7 @@ from wirebench_workflows.learning.interpretations import Fit, fit
 from wirebench_workflows.learning.learner import learn
 from wirebench_workflows.learning.order import Order, shortcuts
 from wirebench_workflows.learning.replay import Holdout, Learner, Miss, Tally, replay
-from wirebench_workflows.learning.traces import Choice, End, grouped, recordings_of
+from wirebench_workflows.learning.traces import Choice, End, grouped, recordings_of, sends
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.recording import Recording
 
@@ -71,7 +71,7 @@ def fit_all(recordings: Mapping[int, Recording]) -> tuple[Fit, Tally]:
         for number in (number for number in recordings if number not in core):
             recording = fitted.interpretation.apply(recordings[number])
             tally.add(number, recording.steps, 0, replay(fitted.learned.machine, recording))
-        if not tally.misses or (fitted.unexplained and len(core) >= _MAX_CORE):
+        if not tally.misses or (fitted.learned.unexplained and len(core) >= _MAX_CORE):
             return fitted, tally
         core.update(number for number, _ in tally.misses[: len(core) // 2])
 
@@ -120,6 +120,7 @@ def check_gates(
         "ambiguity": [
             *map(_about_choice, whole.unexplained_choices),
             *_about_unconditional_rules(whole.machine),
+            *_about_memorised_steps(whole),
         ],
         "unsafe": [
             f"The machine allows {_shown(rule.choice)} without {', '.join(rule.skipped)}, which no "
@@ -127,7 +128,8 @@ def check_gates(
             for rule in unsafe
         ],
         "coverage": [
-            f"Nothing explains {argument.path} of {argument.label}. Name its value in `inputs`."
+            f"Nothing explains {argument.path} of {argument.label}. Name in `inputs` its value, or "
+            "what it was chosen by, and record lists with more items, both taken and skipped."
             for argument in whole.unexplained_arguments
         ],
     }
@@ -192,3 +194,17 @@ def _about_unconditional_rules(machine: Machine) -> Iterator[str]:
     for name, state in machine.states.items():
         if any(not rule.when for outcome in state.outcomes.values() for rule in outcome.next[:-1]):
             yield f"Several steps may follow '{name}', and no condition tells which. Record each."
+
+
+def _about_memorised_steps(whole: Learned) -> Iterator[str]:
+    """Finds a step that was given several states only to fit the rounds of an unlearned loop."""
+    plain = (v for v in whole.states if v.step and not (v.before.refused or v.before.outdated))
+    for label, visits in grouped(plain, lambda visit: visit.label).items():
+        states = grouped(visits, whole.states.__getitem__)
+        again = {whole.states[v] for v in visits if label in v.before.requests}
+        rare = (name for name in again if len(recordings_of(states[name])) * 2 < len(whole.traces))
+        if len(states) > 1 and not sends(visits)[0][1].safe and any(rare):
+            yield (
+                f"{label} is sent for some items, and nothing tells which. Name what decides it in "
+                "`inputs`, or record longer lists, with items that are taken and skipped."
+            )

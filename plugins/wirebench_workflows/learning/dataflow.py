@@ -2,32 +2,42 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, templates
 from wirebench_workflows.learning.candidates import Sample, distinct, explains, given, is_constant
+from wirebench_workflows.learning.decisions import filter_of
+from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.indexes import Indexes
-from wirebench_workflows.learning.ranking import Argument, agreed
+from wirebench_workflows.learning.links import gathers
+from wirebench_workflows.learning.ranking import Argument, agreed, index_in, indirection, origin
 from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
     Agreed,
     Array,
+    Chained,
     Constant,
     Converted,
     Each,
     Element,
+    Else,
+    Field,
+    Filtered,
     Formerly,
     Fresh,
     Input,
     Item,
     Maybe,
     Object,
+    Pick,
     Source,
+    StepReply,
     StepRequest,
 )
 from wirebench_workflows.machine.values import ABSENT
@@ -95,6 +105,7 @@ class Explainer:
             source = self._object(samples)
         elif all(isinstance(sample.value, list) for sample in present):
             source = self._list(path, samples)
+            source = source and self._with_old_items(path, source, present)
         else:
             source = self._scalar(path, samples)
         if source is None or len(present) == len(samples):
@@ -111,26 +122,77 @@ class Explainer:
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain a list as a copy of another, as another reshaped, or item by item."""
         present = given(samples)
+        argument = Argument(path, samples)
+        copies = [source for source in self._direct(samples) if _same_types(source, samples)]
+        if (
+            is_constant(samples)
+            and self._choose
+            and (source := argument.best_for_constant([c for c in copies if not gathers(c)]))
+        ):
+            return source
         if all(sample.value == [] for sample in samples):
             return Constant(value=[])
-        argument = Argument(path, samples)
-        if copies := [source for source in self._direct(samples) if _same_types(source, samples)]:
+        if copies and not is_constant(samples):
             return argument.ordered(copies)[0]
-        wholes = candidates.lists(candidates.representatives(samples)[0].memory, self._indexes)
-        for source in argument.ordered([whole for whole in wholes if _as_long(whole, samples)]):
-            elements = [
-                Sample(value, memory.holding(element), visit)
-                for items, memory, visit in present
-                for value, element in zip(items, source.read(memory) if items else (), strict=True)
-            ]
-            make = self._whole(f"{path}/*", elements) if elements else None
-            if make and any(isinstance(part, Element) for part in make.parts()):
-                return Each(of=source, make=make)
-        if len(present) < len(samples) or len({len(sample.value) for sample in present}) > 1:
+        memory = candidates.representatives(samples)[0].memory
+        wholes = argument.ordered(list(candidates.lists(memory, self._indexes)))
+        for source in (whole for whole in wholes if _as_long(whole, samples)):
+            if each := self._reshaped(path, source, present):
+                return each
+        if len(present) == len(samples) and len({len(sample.value) for sample in present}) == 1:
+            steps = [f"/{index}" for index in range(len(present[0].value))]
+            items = [self._whole(path + step, _inside(present, step)) for step in steps]
+            if all(items):
+                return Array(items=tuple(filter(None, items)))
+        edits = (self._edited(path, whole, samples) for whole in wholes if present == samples)
+        return next(filter(None, edits), None)
+
+    def _with_old_items(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
+        """If a record's list was always empty, a request may as well have added to it as set it."""
+        roots = (root for root, _ in self._indexes.roots(samples[0].memory) if self._choose)
+        places = (f"{start}/{names.last_name(path)}" for start in ("", "/body"))
+        own = (
+            root.at(at) for at, root in product(places, roots) if isinstance(root, Item | StepReply)
+        )
+        empty = [old for old in own if all(old.read(sample.memory) == [] for sample in samples)]
+        return agreed(
+            source, [Chained(of=old, then=source) for old in empty[:1] if old not in source.parts()]
+        )
+
+    def _reshaped(self, path: str, source: Source, samples: Sequence[Sample]) -> Source | None:
+        elements = [
+            Sample(value, memory.holding(element), visit)
+            for items, memory, visit in samples
+            for value, element in zip(items, source.read(memory) if items else (), strict=True)
+        ]
+        make = self._whole(f"{path}/*", elements) if elements else None
+        uses_element = make and any(isinstance(part, Element) for part in make.parts())
+        return Each(of=source, make=make) if make and uses_element else None
+
+    def _edited(self, path: str, whole: Source, samples: Sequence[Sample]) -> Source | None:
+        """Explain a list as another with items added at its end, or as some of another's items."""
+        old = [whole.read(sample.memory) for sample in samples]
+        if not isinstance(whole, Field) or not any(old) or not all(type(o) is list for o in old):
             return None
-        steps = [f"/{index}" for index in range(len(present[0].value))]
-        items = [self._whole(path + step, _inside(present, step)) for step in steps]
-        return Array(items=tuple(filter(None, items))) if all(items) else None
+        pairs = list(zip(samples, old, strict=True))
+        if all(sample.value[: len(items)] == items for sample, items in pairs):
+            rest = [sample._replace(value=sample.value[len(items) :]) for sample, items in pairs]
+            added = self._list(path, rest)
+            return added and Chained(of=whole, then=added)
+        if not all(each in items for sample, items in pairs for each in sample.value):
+            return None
+        start, star, field = whole.path.rpartition("/*")
+        rows, field = (whole.at(start), field) if star else (whole, "")
+        cases = [
+            Case(memory.holding(row), values.at(row, field) in kept)
+            for kept, memory, _ in samples
+            for row in items_of(rows.read(memory))
+        ]
+        if (found := filter_of(cases, rows, self._indexes)) is None:
+            return None
+        some = Filtered(of=rows, take=found[0], skip=found[1])
+        source = Each(of=some, make=Element(path=field)) if field else some
+        return source if explains(source, samples) else None
 
     def _whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
         source = self._value(path, samples)
@@ -188,18 +250,49 @@ class Explainer:
         return None if CREDENTIAL.search(str(value)) else Constant(value=value)
 
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        """Explain a value as a text template, a subtraction, or a fresh id or time."""
+        """Explain a value that is not simply copied from one place."""
         if text := self._text(argument, samples):
             return text
         if len(argument.samples) < len(samples):
             return None
-        value, memory, _ = samples[0]
-        proposed = candidates.shortfalls(value, memory, self._indexes)
-        if differences := [source for source in proposed if explains(source, samples)]:
-            if is_constant(samples):
-                return agreed(Constant(value=value), differences)
-            return argument.best(differences)
-        return candidates.fresh(argument.path, samples, inputs_named=self._inputs_named)
+        worked_out = list(self._explaining(partial(candidates.arithmetic, argument.path), samples))
+        if worked_out and is_constant(samples):
+            return agreed(Constant(value=samples[0].value), worked_out)
+        if worked_out:
+            return argument.best(worked_out)
+        if fresh := candidates.fresh(argument.path, samples, inputs_named=self._inputs_named):
+            return fresh
+        if is_constant(samples):
+            return None
+        tables = [table for table in candidates.tables(samples) if explains(table, samples)]
+        return self._either(argument, samples) or (
+            agreed(tables[0], tables[1:]) if tables else None
+        )
+
+    def _either(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
+        """Explain a value as one that was found or given, or where there is none, as another."""
+        proposed = (candidates.direct(v, memory, self._indexes) for v, memory, _ in samples[:12])
+        for first in argument.ordered(list(distinct(chain(*proposed)))):
+            root = origin(first)
+            step = root.step if isinstance(root, StepReply) and root.nth in (-1, "all") else None
+            is_asked = all(step in sample.memory.requests for sample in samples)
+            is_lookup = isinstance(first, Pick) and first.equals is not None
+            if not (is_asked or isinstance(root, Input | Item | Element)) or not (
+                is_lookup or (first is root and not index_in(first))
+            ):
+                continue
+            either = Else(of=first, otherwise=first)
+            rest = [sample for sample in samples if either.first(sample.memory) is ABSENT]
+            found = [sample for sample in samples if either.first(sample.memory) is not ABSENT]
+            if not rest or not explains(first, found):
+                continue
+            others = [s for s in self._direct(rest) if indirection(s) == 0 and _is_made(s, step)]
+            others = [s for s in others if Element in map(type, s.parts())] or others
+            if others and is_asked:
+                return Else(of=first, otherwise=Argument(argument.path, rest).best(others))
+            if len(rest) > 1 and is_constant(rest) and argument.affinity(first) >= 2:
+                return Else(of=first, otherwise=Constant(value=rest[0].value))
+        return None
 
     def _text(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         text = templates.template(argument.samples, self._indexes, argument.ordered)
@@ -214,7 +307,22 @@ class Explainer:
     def _explaining(self, propose: _Proposer, samples: Sequence[Sample]) -> Iterator[Source]:
         examples = candidates.representatives(samples)
         proposed = (propose(value, memory, self._indexes) for value, memory, _ in examples)
-        return (source for source in distinct(chain(*proposed)) if explains(source, samples))
+        found = distinct(chain(*proposed))
+        if len({sample.visit.recording for sample in samples}) < 3:
+            found = (source for source in found if not _is_by_rank(source))
+        return (source for source in found if explains(source, samples))
+
+
+def _is_by_rank(source: Source) -> bool:
+    """Whether it is a reply's last, least or greatest row, which fit few recordings by chance."""
+    is_extreme = isinstance(source, Pick) and source.equals is None
+    return isinstance(origin(source), StepReply) and (is_extreme or index_in(source) == -1)
+
+
+def _is_made(source: Source, sought: str | None) -> bool:
+    """Whether a source is in the reply of another step than the one that found nothing."""
+    root = origin(source)
+    return isinstance(root, StepReply) and root.step != sought
 
 
 def _inside(samples: Sequence[Sample], path: str) -> list[Sample]:

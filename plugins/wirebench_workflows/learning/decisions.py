@@ -1,31 +1,40 @@
 """Learns the rules of a choice: an ordered list of conditions, each with the step it leads to.
 
 A fact counts only if it singles out one choice in every recorded case. A condition lists the values
-that were recorded, so that a new value matches no rule.
+that were recorded, so that a new value matches no rule. Facts that fit equally well must all agree.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress, product
+from math import comb
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning import facts, ranking
+from wirebench_workflows.learning import facts
 from wirebench_workflows.learning.candidates import distinct
 from wirebench_workflows.learning.facts import Case, Tier
+from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.ranking import names_of, origin
+from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import Condition, all_hold
 from wirebench_workflows.machine.sources import (
+    Among,
+    Array,
     Band,
     Compared,
+    Condition,
     Constant,
     Count,
+    Element,
     Field,
     Goal,
+    Has,
     Input,
+    Item,
     More,
     Outdated,
     Present,
@@ -35,12 +44,10 @@ from wirebench_workflows.machine.sources import (
 )
 
 _MAX_WORDS = 6
-_EACH_SIDE_OF_A_THRESHOLD = 4
-"""With fewer cases, some number or other separates any two groups by chance."""
-_MAX_RIVALS = 3
-_MIN_CASES_FOR_TWO_FIELDS = 8
-_CASES_PER_VALUE = 3
-"""With fewer cases, some pair of fields separates any two groups by chance."""
+_MAX_RIVALS = 7
+_EXAMPLES = 3
+_AMPLE = 70
+"""The odds against a fit by chance that an unlikely fact needs: four cases against four."""
 
 
 class GuardedChoice(NamedTuple):
@@ -51,6 +58,10 @@ class GuardedChoice(NamedTuple):
 class Hints(Struct, frozen=True, kw_only=True):
     """What is known about a choice besides its cases. It ranks the facts that fit equally well."""
 
+    indexes: Indexes
+    subject: frozenset[str] = frozenset()
+    """The words for a filter's elements."""
+    tiers: tuple[Tier, ...] = tuple(Tier)
     latest: Stored | None = None
     """The source of the reply or the loop item that has just become known."""
     loops: Mapping[object, str] = {}
@@ -71,6 +82,7 @@ class _Split(NamedTuple):
     inside: tuple[Json, ...]
     outside: tuple[Json, ...]
     tier: Tier
+    relevance: int = 0
 
 
 def decide(
@@ -92,29 +104,53 @@ def decide(
     return [*rules, GuardedChoice(known + otherwise, cases[0].choice)]
 
 
+def filter_of(
+    cases: Sequence[Case], over: Field, indexes: Indexes
+) -> tuple[tuple[Condition, ...], tuple[Condition, ...]] | None:
+    """The conditions under which an element is taken, and those under which it is skipped."""
+    rules = decide(
+        cases,
+        Hints(
+            indexes=indexes,
+            subject=names.words(names.thing(getattr(over, "step", "items"), over.path)),
+            latest=Element(),
+        ),
+    )
+    by_choice = {choice: when for when, choice in rules or ()}
+    return (by_choice[True], by_choice.get(False, ())) if True in by_choice else None
+
+
 def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Split]:
     """The likeliest split, and with `rivals`, also those that are just as likely."""
-    examples = list({case.choice: case for case in cases}.values())
-    rare = {case.choice for case in examples} - {*hints.mandatory, *hints.loops}
+
+    def splits_in(tier: Tier) -> list[_Split]:
+        return [
+            split._replace(relevance=relevance)
+            for split in _splits(_facts(tier, cases, hints), cases, tier)
+            if (relevance := _relevance(split.source, split.choice, tier, cases, hints)) is not None
+        ]
+
     if move := _loop_move(cases, hints):
         # A repair that was only recorded on the last item must still come before the next item.
-        recent = _splits_in(Tier.LATEST, examples, cases, hints) if rivals and rare else []
-        return _with_rivals([split for split in recent if split.choice in rare], hints) or [move]
-    by_goal = _splits([Goal()], cases, Tier.LATEST)
-    splits = _splits_in(Tier.LATEST, examples, cases, hints)
+        rare = {case.choice for case in cases} - {*hints.mandatory, *hints.loops}
+        recent = splits_in(Tier.LATEST) if rivals and rare else []
+        return _with_rivals([split for split in recent if split.choice in rare]) or [move]
+    by_goal = list(_splits([Goal()], cases, Tier.LATEST))
+    splits = splits_in(Tier.LATEST)
     if by_goal and not splits:
         return by_goal[:1]
-    if by_outdated := _splits([Outdated()], cases, Tier.LATEST):
+    if by_outdated := list(_splits([Outdated()], cases, Tier.LATEST)):
         # The new recordings may differ by a real branch, and not because the service changed.
-        best = _with_rivals(splits + _splits_in(Tier.TASK, examples, cases, hints), hints)
-        if best and _relevance(best[0], hints):
+        best = _with_rivals(splits + splits_in(Tier.TASK))
+        is_state = best and best[0].tier == Tier.LATEST and best[0].relevance > 0
+        if is_state or (best and _is_related(origin(best[0].source), best[0].choice, hints)):
             return best
         choice = (best or by_outdated)[0].choice
         return best + [split for split in by_outdated if split.choice == choice]
-    for tier in list(Tier)[1:]:
-        if not splits or (rivals and tier <= Tier.EARLIER):
-            splits += _splits_in(tier, examples, cases, hints)
-    best = _with_rivals(splits, hints)
+    for tier in hints.tiers[1:]:
+        splits += splits_in(tier) if rivals or not splits else []
+    best = _with_rivals(splits or list(_pairs(cases, hints)))
+    best += _doubts(best[0], cases) if best and rivals else []
     return best + [split for split in by_goal if split.choice == best[0].choice]
 
 
@@ -128,190 +164,235 @@ def _loop_move(cases: Sequence[Case], hints: Hints) -> _Split | None:
     return None
 
 
-def _with_rivals(splits: Sequence[_Split], hints: Hints) -> list[_Split]:
-    """The best split, followed by its rivals from other fields."""
-    if not splits:
+def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
+    """The best split, followed by those that are as likely."""
+    ranked = sorted(splits, key=_rank)
+    alike = [
+        s for s in ranked if (s.choice, s.relevance) == (ranked[0].choice, ranked[0].relevance)
+    ]
+    # A test that covers new values of a field says more than the list of its recorded values.
+    covered = [split.source.of for split in alike if isinstance(split.source, Among | Band)]
+    paths = [field.path for split in alike if isinstance(field := origin(split.source), Field)]
+
+    def adds_something(source: Source) -> bool:
+        is_parent = isinstance(source, Present) and isinstance(source.of, Field)
+        prefix = f"{getattr(origin(source), 'path', '')}/"
+        return source not in covered and not (
+            is_parent and any(path.startswith(prefix) and "*" not in path for path in paths[:1])
+        )
+
+    return [split for split in alike if adds_something(split.source)][: 1 + _MAX_RIVALS]
+
+
+def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
+    """In few cases, a threshold or a value cannot carry a choice, but may be its true cause."""
+    field = origin(best.source)
+    if (
+        _odds(cases) >= _AMPLE
+        or best.tier == Tier.RELATION
+        or not isinstance(field, Item | StepField)
+    ):
         return []
-    best, *others = sorted(splits, key=lambda split: _rank(split, hints))
-    chosen = {repr(ranking.origin(best.source)): best}
-    for other in others:
-        if other.choice == best.choice and _is_rival(best, other, hints):
-            chosen.setdefault(repr(ranking.origin(other.source)), other)
-    return list(chosen.values())[: 1 + _MAX_RIVALS]
-
-
-def _splits_in(
-    tier: Tier, examples: Sequence[Case], cases: Sequence[Case], hints: Hints
-) -> list[_Split]:
-    found = (fact for memory, _ in examples for fact in facts.of_tier(tier, hints.latest, memory))
-    if tier == Tier.NUMBER:
-        found = (bound for number in distinct(found) for bound in _bounds(number, cases))
-    splits = _splits(found, cases, tier)
-    return [split for split in splits if tier != Tier.COMPARISON or _supported(split, cases, hints)]
-
-
-def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> list[_Split]:
-    found = []
-    for source in distinct(sources):
-        seen = _choices_by_value(source, cases)
-        if (
-            len(seen) < 2
-            or not _always_known(source, cases)
-            or (isinstance(source, Field) and not _is_enumeration(source, cases, tier))
-        ):
+    tests: list[Source] = []
+    for path, value in values.fields(field.root(cases[0].memory)):
+        read = facts.readings(other := field.at(path), cases)
+        if other == field or path.count("/") > field.path.count("/") or "/headers/" in path:
             continue
-        for choice in dict.fromkeys(case.choice for case in cases):
+        if values.number_of(value) is not None:
+            tests += (test for test in _bounds(other, cases, True) if isinstance(test, Band))
+        words = (word for word in read if type(word) is str and word and read.count(word) > 1)
+        tests += (Among(of=other, within=Constant(value=word)) for word in words)
+    return [
+        split
+        for split in _splits(distinct(tests), cases, Tier.FITTED)
+        if split.choice == best.choice
+    ]
+
+
+def _rank(split: _Split) -> tuple[int, ...]:
+    field = origin(split.source)
+    step = field.step if isinstance(field, StepField) else None
+    return (
+        -split.relevance,
+        split.tier,
+        step is not None and step != split.choice,
+        isinstance(split.source, Present | Among | Has) and split.inside != (True,),
+    )
+
+
+def _facts(tier: Tier, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
+    """The facts of a tier that tell the cases apart and that there are enough cases for."""
+    by_choice = grouped(cases, lambda case: case.choice).values()
+    examples = (case.memory for same in by_choice for case in same[-_EXAMPLES:])
+    found = (
+        f for memory in examples for f in facts.of_tier(tier, hints.latest, memory, hints.indexes)
+    )
+    if tier == Tier.FITTED:
+        is_ample = _odds(cases) >= _AMPLE
+        found = (test for fact in distinct(found) for test in _bounds(fact, cases, is_ample))
+    return distinct(found)
+
+
+def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> Iterator[_Split]:
+    choices = dict.fromkeys(case.choice for case in cases)
+    for source in sources:
+        seen = _choices_by_value(source, cases, len(choices))
+        for choice in choices if len(seen) > 1 else ():
             inside = tuple(value for value, made in seen.items() if choice in made)
             if all(len(seen[value]) == 1 for value in inside):
-                outside = tuple(value for value in seen if value not in inside)
-                found.append(_Split(choice, source, inside, outside, tier))
-    return found
+                yield _Split(
+                    choice, source, inside, tuple(v for v in seen if v not in inside), tier
+                )
 
 
-def _choices_by_value(source: Source, cases: Sequence[Case]) -> dict[Json, set[object]]:
-    """The choices made at each value of a source; empty if it has too many, or non-scalars."""
+def _choices_by_value(source: Source, cases: Sequence[Case], count: int) -> dict[Json, set[object]]:
+    """The choices made at each value of a source; empty once it cannot single any out."""
     seen: dict[Json, set[object]] = {}
     for memory, choice in cases:
-        value = source.read(memory)
+        value = values.or_null(source.read(memory))
         if isinstance(value, list | dict) or len(seen) > 2 * _MAX_WORDS:
             return {}
-        seen.setdefault(values.or_null(value), set()).add(choice)
+        seen.setdefault(value, set()).add(choice)
+        if len(seen[value]) == count:
+            return {}
     return {} if None in seen and isinstance(source, Compared | Band) else seen
 
 
-def _always_known(source: Source, cases: Sequence[Case]) -> bool:
-    """Whether a fact's document exists in every case.
-
-    If not, the fact would only show which steps were made, which the machine's state already does.
-    """
-    field = ranking.origin(source)
-    return not isinstance(field, Field) or all(
-        field.root(memory) is not values.ABSENT for memory, _ in cases
-    )
-
-
-def _is_enumeration(source: Stored, cases: Sequence[Case], tier: Tier) -> bool:
-    """Whether a field is an enumeration: it repeats a few words, as names and other data do not."""
-    read = facts.readings(source, cases)
-    if names.is_state_field(source.path):
-        return all(map(names.is_plain, filter(None, read))) or len(set(read)) * 2 <= len(read)
-    occasions = {
-        (id(source.root(case.memory)), value) for case, value in zip(cases, read, strict=True)
-    }
-    counts = Counter(value for _, value in occasions if value is not None)
-    if len(counts) < 2 or not all(map(names.is_plain, counts)):
-        return False
-    if len({case.choice for case, value in zip(cases, read, strict=True) if value}) == 1:
-        # Every word leads to the same choice, so only the field's presence matters.
-        return False
-    spare = 1 if tier <= Tier.TASK else 0
-    return len(counts) <= _MAX_WORDS and len(counts) * 2 <= counts.total() + spare
-
-
-def _supported(split: _Split, cases: Sequence[Case], hints: Hints) -> bool:
-    """Whether enough cases show a comparison. One with a number that is sent as data needs more."""
-    assert isinstance(split.source, Compared)
-    bound = split.source.to
-    is_setting = isinstance(bound, Input) and bound.path not in hints.data_inputs
-    if is_setting or isinstance(bound, StepField):
-        return True
-    inside = sum(case.choice == split.choice for case in cases)
-    own = names.words(bound.path) if isinstance(bound, Field) else frozenset()
-    needed = 2 if own & {"quantity", "amount"} else _EACH_SIDE_OF_A_THRESHOLD
-    return min(inside, len(cases) - inside) >= needed and len(cases) > _EACH_SIDE_OF_A_THRESHOLD + 1
-
-
-def _bounds(source: Source, cases: Sequence[Case]) -> Iterator[Source]:
-    """Propose tests of a number: equal to a special value, or on one side of a threshold."""
-    read = ((values.number_of(source.read(memory)), choice) for memory, choice in cases)
-    numbers = [(number, choice) for number, choice in read if number is not None]
-    if len(numbers) < len(cases):
-        return
-    field = ranking.origin(source)
+def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
+    """The splits on two facts at once, such as open and urgent, if chance cannot explain them."""
+    tiers = hints.tiers if _odds(cases) >= _AMPLE else ()
+    known = [(f, t, _choices_by_value(f, cases, 0)) for t in tiers for f in _facts(t, cases, hints)]
     for choice in dict.fromkeys(case.choice for case in cases):
-        inside = [number for number, made in numbers if made == choice]
-        outside = [number for number, made in numbers if made != choice]
-        asks_again = isinstance(field, StepField) and field.step == choice
-        full_page = isinstance(source, Count) and asks_again and inside[0] > max(outside)
-        is_special = inside[0] in (0, 100) or full_page
-        if len(set(inside)) == 1 and len(inside) > 1 and is_special:
+        chosen = [case.choice == choice for case in cases]
+        tests = [
+            (fact, facts.readings(fact, cases), relevance)
+            for fact, tier, seen in known
+            if any(choice not in made for made in seen.values())
+            if (relevance := _relevance(fact, choice, tier, cases, hints)) is not None
+        ]
+        for one, two in combinations(tests, 2) if _odds(cases) >= len(tests) ** 2 else ():
+            read = one[1], two[1]
+            inside = [
+                [*both] for both in product(*(dict.fromkeys(compress(r, chosen)) for r in read))
+            ]
+            if [[*both] in inside for both in zip(*read, strict=True)] == chosen:
+                every = map(list, product(*map(dict.fromkeys, read)))
+                split = tuple(inside), tuple(both for both in every if both not in inside)
+                yield _Split(
+                    choice, Array(items=(one[0], two[0])), *split, Tier.FITTED, one[2] + two[2]
+                )
+
+
+def _odds(cases: Sequence[Case]) -> int:
+    """In how many ways the commonest choice could have fallen among the cases."""
+    return comb(len(cases), max(Counter(case.choice for case in cases).values()))
+
+
+def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[Source]:
+    """A fitted fact, and for a number, its tests against a special value or a threshold."""
+    if is_ample and not isinstance(source, Count):
+        yield source
+    if not isinstance(source, Field | Count) or "id" in names.key_words(
+        getattr(source, "path", "")
+    ):
+        return
+    read = [(values.magnitude(v := source.read(memory)), v, choice) for memory, choice in cases]
+    numbers = sorted((row for row in read if row[0] is not None), key=lambda row: row[0] or 0)
+    for choice in (
+        dict.fromkeys(case.choice for case in cases) if len(numbers) == len(cases) else ()
+    ):
+        inside = [value for _, value, made in numbers if made == choice]
+        outside = [value for _, value, made in numbers if made != choice]
+        is_full_page = getattr(origin(source), "step", None) == choice and type(source) is Count
+        if len(set(inside)) == 1 < len(inside) and (inside[0] in (0, 100) or is_full_page):
             yield Compared(of=source, to=Constant(value=inside[0]))
-        elif (
-            max(inside) < min(outside)
-            and min(len(set(inside)), len(set(outside))) >= _EACH_SIDE_OF_A_THRESHOLD
-        ):
-            yield Band(of=source, low=max(inside), high=min(outside))
+        elif is_ample and numbers[0][2] == choice and len({*inside, *outside}) > 2:
+            yield Band(of=source, low=inside[-1], high=outside[0])
 
 
-def _rank(split: _Split, hints: Hints) -> tuple[int, ...]:
-    field = ranking.origin(split.source)
-    step = field.step if isinstance(field, StepField) else None
-    return (
-        -_relevance(split, hints),
-        split.tier,
-        step is not None and step != split.choice,
-        isinstance(split.source, Present) and split.inside != (True,),
-    )
+def _relevance(
+    source: Source, choice: object, tier: Tier, cases: Sequence[Case], hints: Hints
+) -> int | None:
+    """How likely a fact that fits is to be the cause; None if it may well fit by chance.
 
-
-def _relevance(split: _Split, hints: Hints) -> int:
-    """2 for a state field of the latest reply, 1 if the choice uses or is named like the fact."""
-    field = ranking.origin(split.source)
+    2 for a state in the latest reply, an input that is a switch, or a relation with a value of the
+    task. 1 if the choice uses the fact or is named like it. -1 for an input that is sent as data.
+    """
+    field, is_ample = origin(source), _odds(cases) >= _AMPLE
     if not isinstance(field, Field):
         return 0
-    if split.tier == Tier.LATEST and field is split.source and names.is_state_field(field.path):
+    # A document that only some cases have would just show which steps were made.
+    stored = [part for part in source.parts() if isinstance(part, Field)]
+    if any(part.root(memory) is values.ABSENT for part in stored for memory, _ in cases):
+        return None
+    if tier == Tier.RELATION:
+        return _relation_relevance(source, stored[-1], cases, hints)
+    if field is source and not _is_enumeration(field, cases, tier):
+        return None
+    if isinstance(source, Among | Has):
+        # A constant must recur, and "not this one" covers new values only among many others.
+        recordings = {id(memory.inputs) for memory, _ in cases if source.read(memory)}
+        is_open = len(set(map(repr, facts.readings(field, cases)))) > 3
+        is_weak = not is_open or names.is_state_field(field.path) or not is_ample
+        if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
+            return None
+    if isinstance(field, Input) and tier != Tier.FITTED:
+        return -1 if field.path in hints.data_inputs else 2
+    if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
         return 2
+    return int(tier != Tier.FITTED and _is_related(field, choice, hints))
+
+
+def _is_related(field: Source, choice: object, hints: Hints) -> bool:
+    """Whether a choice uses a field or is named like it, or the field leads to a next page."""
+    if not isinstance(field, Field):
+        return False
     name = names.key_words(field.path)
-    needed = field.path not in hints.data_inputs and any(
+    needed = any(
         type(need) is type(field) and f"{need.path}/".startswith(f"{field.path}/")
-        for need in hints.needs.get(split.choice, ())
+        for need in hints.needs.get(choice, ())
     )
-    named = split.choice not in hints.branch_points and name & names.words(
-        str(split.choice).partition("/")[2]
-    )
-    paging = name & names.PAGING and isinstance(field, StepField)
-    return int(bool(needed or named or paging))
+    named = choice not in hints.branch_points and name & names.words(str(choice).partition("/")[2])
+    return bool(needed or named or (name & names.PAGING and isinstance(field, StepField)))
 
 
-def _is_rival(best: _Split, other: _Split, hints: Hints) -> bool:
-    """Whether a second split is as likely as the best one."""
-    field = ranking.origin(other.source)
-    if best.tier > Tier.EARLIER or (isinstance(field, Input) and field.path in hints.data_inputs):
+def _relation_relevance(
+    source: Source, other: Field, cases: Sequence[Case], hints: Hints
+) -> int | None:
+    if isinstance(source, Among | Has):
+        read = [(source.of.read(memory), source.read(memory)) for memory, _ in cases]
+        met = [value for value, holds in read if holds]
+        if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
+            return None  # An echo, which only tells whether the value was given.
+        (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
+        if ((own - {"id"} or around | hints.subject) & (others | beyond)) - {"id", "result"}:
+            return 2
+        # Values meet by chance too: small numbers often, and others now and then.
+        if any(names.is_distinctive(each) for value in met for each in values.identities(value)):
+            return 2 if len(met) > 1 else 0
+        return 2 if _odds(cases) >= _AMPLE**2 else None
+    if isinstance(other, Input) and other.path not in hints.data_inputs:
+        return 2  # An input that no request sends is there to be compared with.
+    if isinstance(other, StepField) and names.paging_role(other.path):
+        return 3 if getattr(origin(source), "step", None) == other.step else None
+    if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
+        return 0 if _odds(cases) > 10 else None
+    return 0 if _odds(cases) >= _AMPLE**2 else None
+
+
+def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
+    """Whether a field repeats a few words, as names and other data do not."""
+    read = [values.or_null(source.read(memory)) for memory, _ in cases]
+    if names.is_state_field(source.path):
+        words = (names.is_plain(value) and " " not in value for value in filter(None, read))
+        return all(words) or (len(set(read)) * 2 <= len(read) and len(set(read)) < 5)
+    occasions = {(id(source.root(c.memory)), value) for c, value in zip(cases, read, strict=True)}
+    counts = Counter(value for _, value in occasions if value is not None)
+    # If every word leads to the same choice, only the field's presence matters.
+    choices = {case.choice for case, value in zip(cases, read, strict=True) if value}
+    if not 1 < len(counts) <= _MAX_WORDS or len(choices) == 1:
         return False
-    chosen = ranking.origin(best.source)
-    if (
-        isinstance(field, Field)
-        and isinstance(chosen, Field)
-        and chosen.path.startswith(f"{field.path}/")
-    ):
-        return False
-    relevance = _relevance(best, hints)
-    return _relevance(other, hints) == relevance and (relevance == 0 or other.tier == best.tier)
-
-
-def decide_by_two(cases: Sequence[Case], item: Stored) -> list[GuardedChoice] | None:
-    """Learn a loop's filter on two fields, such as open and urgent, if just one pair fits."""
-    taken = [case for case in cases if case.choice]
-    if len(cases) < _MIN_CASES_FOR_TWO_FIELDS:
-        return None
-    found = distinct(fact for memory, _ in taken for fact in facts.field_facts(item, memory))
-    tests = [test for fact in found if _narrows(test := _seen(fact, taken), cases)]
-    pairs = [
-        pair
-        for pair in combinations(tests, 2)
-        if all(all_hold(pair, memory) == choice for memory, choice in cases)
-    ]
-    if len(pairs) != 1:
-        return None
-    known = tuple(_seen(test.value, cases) for test in pairs[0])
-    return [GuardedChoice(pairs[0], True), GuardedChoice(known, False)]
-
-
-def _seen(fact: Source, cases: Sequence[Case]) -> Condition:
-    found = facts.readings(fact, cases)
-    scalars = (value for value in found if not isinstance(value, list | dict))
-    return Condition(value=fact, among=tuple(dict.fromkeys(scalars)))
-
-
-def _narrows(test: Condition, cases: Sequence[Case]) -> bool:
-    return len(test.among) < len(_seen(test.value, cases).among) <= len(cases) // _CASES_PER_VALUE
+    if tier == Tier.FITTED:
+        return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()
+    spare = tier <= Tier.TASK
+    return all(map(names.is_plain, counts)) and len(counts) * 2 <= counts.total() + spare

@@ -1,77 +1,91 @@
-"""Learns what the replies at one point have in common, so that a run notices one that differs."""
+"""Learns what a reply must have: the fields that the driver uses, and a state that is known."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from wirebench_core.toolbox.jsontext import Json
+from msgspec import structs
+
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names, outcomes
-from wirebench_workflows.learning.indexes import Indexes
-from wirebench_workflows.learning.traces import Visit, recordings_of, sends
+from wirebench_workflows.learning.traces import Visit, grouped, sends
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import ExpectedReply, wording
-
-_ENOUGH = 3
-"""How many recordings must agree before a field is held to its value, unless it is a state's."""
+from wirebench_workflows.machine.driver import ExpectedReply, Machine, wording
+from wirebench_workflows.machine.sources import Input, Item, StepField
 
 
-def expectation(
-    visits: Sequence[Visit], peers: Sequence[Visit], free: Collection[str], indexes: Indexes
-) -> ExpectedReply:
-    """Learn what the replies of some visits have in common.
+def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:
+    sources = [source for source in machine.sources() if not isinstance(source, Input)]
+    paths = (getattr(source, field, "") for source in sources for field in ("path", "by"))
+    used = {None, *(key for path in paths for key in values.keys_of(path))}
+    read = {(each.step, each.path) for each in sources if isinstance(each, StepField)}
+    steps = [visit for visit, _ in sends(states)]
+    peers = grouped(steps, lambda visit: visit.key)
+    for (name, key), own in grouped(steps, lambda visit: (states[visit], visit.outcome)).items():
+        among = {
+            path: seen for path, seen in _states(own).items() if (own[0].label, path) not in read
+        }
+        is_used = any(step == own[0].label for step, _ in read)
+        fields = _fields(peers[own[0].key], used if is_used else set(), among)
+        known = machine.states[name].outcomes
+        expect = ExpectedReply(fields=fields, among=among, words=_words(own))
+        known[key] = structs.replace(known[key], expect=expect)
+    return machine
 
-    `peers` are all visits with the same step and outcome, in any state. The machine reads the paths
-    in `free`, so their values may vary.
-    """
-    replies = [dict(values.fields(step.reply["body"], "/body")) for _, step in sends(visits)]
-    others = [dict(values.fields(step.reply["body"], "/body")) for _, step in sends(peers)]
-    well_seen = len(recordings_of(visits)) >= _ENOUGH
-    fields, among, empty = {}, {}, []
-    for path in replies[0]:
-        seen = [reply.get(path, values.ABSENT) for reply in replies]
-        everywhere = [reply.get(path, values.ABSENT) for reply in others]
-        pairs = zip(seen, visits, strict=True)
-        if values.ABSENT in seen or all(
-            _echoes(path, value, visit, indexes) for value, visit in pairs
-        ):
-            continue
-        kinds = set(map(values.kind_of, everywhere))
-        if values.ABSENT not in everywhere and "object" not in kinds and kinds != {"null"}:
+
+def _fields(
+    visits: Sequence[Visit], used: set[str | None], states: Iterable[str]
+) -> dict[str, str]:
+    """The type of each used field that every reply had, also in the items of its lists."""
+    replies = [step.reply for _, step in sends(visits)]
+    fields = {}
+    for path, value in values.fields(replies[0]["body"], "/body"):
+        if path in states or used.issuperset(values.keys_of(path)):
+            seen = [values.at(reply, path) for reply in replies]
+            kinds = set(map(values.kind_of, seen))
+            if values.ABSENT in seen or "object" in kinds or kinds == {"null"}:
+                continue
             fields[path] = kinds.pop() if len(kinds) == 1 else "any"
-        if path in free:
+            rows = values.at(replies, f"/*{path}/*") if isinstance(value, list) else []
+            for key in rows[0] if rows and all(isinstance(row, dict) for row in rows) else ():
+                if key in used and all(key in row for row in rows):
+                    fields[values.child(f"{path}/*", key)] = "array"
+    return fields
+
+
+def _states(visits: Sequence[Visit]) -> dict[str, tuple[Json, ...]]:
+    """The values seen in each field that tells a state, unless it repeats what was known."""
+    found = {}
+    replies, first = [step.reply for _, step in sends(visits)], sends(visits)[0][1]
+    # A record that was there before may be in any state, if the recordings went on in several.
+    is_data = first.safe or first.operation.startswith(("PATCH ", "PUT "))
+    for path in _own_fields(replies[0]["body"], "/body", is_record=False):
+        seen = [values.at(reply, path) for reply in replies]
+        if not names.is_state_field(path) or not all(isinstance(v, str | int) for v in seen):
             continue
-        if all(value in (None, [], "") for value in everywhere):
-            if well_seen or names.key_words(path) & names.PAGING:
-                empty.append(path)
-        elif _is_fixed(
-            path, seen if well_seen or names.is_state_field(path) else everywhere, well_seen
-        ):
-            among[path] = tuple(dict.fromkeys(seen))
-    return ExpectedReply(fields=fields, among=among, empty=tuple(empty), words=_words(visits))
+        most = max(2, len(seen) // 2) if all(map(names.is_plain, seen)) and not is_data else 1
+        echoes = (value in _known(path, visit) for value, visit in zip(seen, visits, strict=True))
+        if len(set(seen)) <= most and not all(echoes):
+            found[path] = tuple(dict.fromkeys(seen))
+    return found
 
 
-def _echoes(path: str, value: Json, visit: Visit, indexes: Indexes) -> bool:
-    """Whether a field only repeats an input, and so may be anything in the next run."""
-    inputs = indexes.index(visit.before.inputs)
-    name = names.last_name(path)
-    if names.is_distinctive(value) and not names.is_state_field(path):
-        return values.identity(value) in inputs.scalars
-    return any(values.keys_of(other)[-1:] == (name,) for other, _ in values.nodes(inputs.document))
+def _own_fields(value: Json, path: str, *, is_record: bool) -> Iterator[str]:
+    """The paths of a reply's fields, less those of other records in it, such as an author."""
+    if not isinstance(value, dict):
+        yield path
+    elif not (is_record and "id" in value):
+        for key, inner in value.items():
+            inside = is_record or "id" in value
+            yield from _own_fields(inner, values.child(path, key), is_record=inside)
 
 
-def _is_fixed(path: str, seen: list[Json], well_seen: bool) -> bool:
-    """Whether a field should be held to the values that were recorded."""
-    if not all(isinstance(value, str | int) for value in seen):
-        return False
-    distinct = set(seen)
-    if names.is_state_field(path) and all(map(names.is_plain, seen)):
-        return len(distinct) <= max(2, len(seen) // 2)
-    if len(distinct) > 1:
-        return False
-    value, name = seen[0], names.key_words(path)
-    if isinstance(value, bool):
-        return well_seen or bool(name & (names.STATE | names.PAGING))
-    if isinstance(value, int):
-        return names.is_state_field(path) or names.paging_role(path) == "pages"
-    return well_seen and names.is_plain(value) and " " not in value
+def _known(path: str, visit: Visit) -> list[Json]:
+    """The values of the same name in the inputs and in the items that are being worked on."""
+    memory, name = visit.before, names.last_name(path)
+    items: list[JsonObject] = [
+        memory.inputs,
+        *(Item(loop=at).root(memory) for at in memory.cursors),
+    ]
+    return [item[name] for item in items if isinstance(item, dict) and name in item]
 
 
 def _words(visits: Sequence[Visit]) -> tuple[str, ...]:

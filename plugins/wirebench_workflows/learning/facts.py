@@ -1,16 +1,23 @@
 """Lists the facts that a choice may depend on."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from itertools import product
+from typing import NamedTuple, get_args, get_type_hints
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
+from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
+    Among,
     Compared,
+    Constant,
     Count,
+    Element,
+    Has,
     Input,
     Item,
     More,
@@ -22,6 +29,10 @@ from wirebench_workflows.machine.sources import (
     Stored,
 )
 
+_WORD = re.compile(r"[^\w\s]?([^\W\d_]{2,})[^\w\s]?")
+_MAX_TEXT = 120
+_PLACES = get_args(get_type_hints(Has)["where"])
+
 
 class Tier(IntEnum):
     """The kinds of fact, likeliest first."""
@@ -31,8 +42,10 @@ class Tier(IntEnum):
     TASK = 1
     """The inputs, and the current item of each loop."""
     EARLIER = 2
-    COMPARISON = 3
-    NUMBER = 4
+    RELATION = 3
+    """Between two values: equal, in a list, part of a text, less or more."""
+    FITTED = 4
+    """Against a constant that only the recordings suggest: a value, a word or a threshold."""
 
 
 class Case(NamedTuple):
@@ -42,104 +55,130 @@ class Case(NamedTuple):
     choice: object
 
 
-def of_tier(tier: Tier, latest: Stored | None, memory: Memory) -> Iterator[Source]:
-    """The facts of a tier. For `Tier.NUMBER`, the numbers that are yet to get a bound."""
-    if tier == Tier.COMPARISON:
-        yield from _comparisons(memory, latest)
-    elif tier == Tier.NUMBER:
-        yield from _quantities(memory, latest)
-    else:
-        for root in roots_of(tier, latest, memory):
-            yield from field_facts(root, memory)
-    if tier == Tier.EARLIER:
+def of_tier(
+    tier: Tier, latest: Stored | None, memory: Memory, indexes: Indexes
+) -> Iterator[Source]:
+    """The facts of a tier. A filter, whose `latest` is the element, tests nothing else."""
+    task: list[Stored] = [*(Item(loop=name) for name in memory.cursors), Input()]
+    replies = [StepReply(step=step) for step in reversed(memory.replies)]
+    is_filter = isinstance(latest, Element)
+    roots = {Tier.LATEST: [latest] if latest else []}
+    roots[Tier.TASK] = [root for root in task if root != latest and not is_filter]
+    roots[Tier.EARLIER] = [root for root in replies if root != latest and not is_filter]
+    known = [root for each in roots.values() for root in each]
+    for root in roots.get(tier, known):
+        if tier == Tier.RELATION:
+            yield from _relations(root, task, memory, indexes)
+        else:
+            yield from (_fitted if tier == Tier.FITTED else _fields)(root, memory)
+    if tier == Tier.EARLIER and not is_filter:
         yield from (More(loop=name) for name in memory.loops)
-        yield from _searches(memory)
-
-
-def roots_of(tier: Tier, latest: Stored | None, memory: Memory) -> list[Stored]:
-    """The sources of the documents in which a tier's facts are looked for."""
-    if tier == Tier.LATEST:
-        return [latest] if latest else []
-    if tier == Tier.TASK:
-        roots: list[Stored] = [*(Item(loop=name) for name in memory.cursors), Input()]
-    else:
-        roots = [StepReply(step=step) for step in reversed(memory.replies)]
-    return [root for root in roots if root != latest]
-
-
-def field_facts(root: Stored, memory: Memory) -> Iterator[Source]:
-    """The facts in a document: whether each field is filled, and values that could name a state."""
-    document = root.root(memory)
-    if document is values.ABSENT:
-        return
-    for path, value in values.fields(document):
-        if path == "/headers":
-            continue
-        field = root.at(path)
-        named_state = names.is_state_field(path) and isinstance(value, str | int)
-        if named_state or names.is_plain(value):
-            yield field
-        yield Present(of=field)
-        parent = path.rpartition("/")[0]
-        if parent not in ("", "/body", "/headers"):
-            yield Present(of=root.at(parent))
-
-
-def _searches(memory: Memory) -> Iterator[Source]:
-    """The facts that say whether a list in a reply has an item that one of the inputs names."""
-    wanted = {values.identity(value): path for path, value in values.fields(memory.inputs)}
-    for step in memory.replies:
-        for path, items in values.fields(StepReply(step=step).read(memory)):
-            for item in items if isinstance(items, list) else ():
-                for by, value in values.fields(item):
-                    if names.is_distinctive(value) and (key := wanted.get(values.text_of(value))):
-                        whole = StepReply(step=step, path=path)
-                        yield Present(of=Pick(of=whole, by=by, equals=Input(path=key)))
-
-
-def _comparisons(memory: Memory, latest: Stored | None) -> Iterator[Source]:
-    """The facts that compare paging progress with its limit, or a number with an input."""
-    for step in reversed(memory.replies):
-        yield from _paging(StepReply(step=step), memory)
-    task = roots_of(Tier.TASK, None, memory)
-    task_numbers = [number for root in task for number in _numbers(root, memory)]
-    for root in roots_of(Tier.LATEST, latest, memory) + roots_of(Tier.EARLIER, latest, memory):
-        for left in _numbers(root, memory):
-            yield from (Compared(of=left, to=right) for right in task_numbers if right != left)
-
-
-def _paging(reply: StepReply, memory: Memory) -> Iterator[Source]:
-    numbers = [*_numbers(reply, memory), *_numbers(StepRequest(step=reply.step), memory)]
-    roles = {number: names.paging_role(number.path) for number in numbers}
-    lists = [path for path, value in values.fields(reply.read(memory)) if type(value) is list]
-    pages_read = [number for number in numbers if roles[number] == "page"]
-    progress: dict[str, list[Source]] = {
-        "pages": [*pages_read, Count(of=reply.across(""))],
-        "total": [Count(of=reply.across(f"{path}/*")) for path in lists],
-        "size": [Count(of=reply.at(path)) for path in lists],
-    }
-    for role, lefts in progress.items():
-        bounds = [number for number in numbers if roles[number] == role]
-        yield from (Compared(of=left, to=bound) for left in lefts for bound in bounds)
-
-
-def _quantities(memory: Memory, latest: Stored | None) -> Iterator[Source]:
-    """The numbers that may have one special value, such as none left, or cross a threshold."""
-    for tier in (Tier.LATEST, Tier.TASK, Tier.EARLIER):
-        for root in roots_of(tier, latest, memory):
-            yield from _numbers(root, memory)
-            if isinstance(root, StepReply):
-                fields = values.fields(root.read(memory))
-                yield from (Count(of=root.at(at)) for at, value in fields if type(value) is list)
 
 
 def readings(source: Source, cases: Sequence[Case]) -> list[Json]:
     return [values.or_null(source.read(case.memory)) for case in cases]
 
 
+def _fields(root: Stored, memory: Memory) -> Iterator[Source]:
+    """Whether each field is filled, which word it holds, and which words each list holds."""
+    for path, value in values.fields(root.root(memory)):
+        if value is values.ABSENT or path == "/headers" or path.endswith(("/previous", "/prev")):
+            continue
+        field = root.at(path)
+        if names.is_plain(value) or (names.is_state_field(path) and isinstance(value, str | int)):
+            yield field
+        yield Present(of=field)
+        if (parent := path.rpartition("/")[0]) not in ("", "/body", "/headers"):
+            yield Present(of=root.at(parent))
+        for item in value[:8] if isinstance(value, list) else ():
+            for by, word in values.fields(item):
+                if names.is_name(by, word):
+                    yield Among(of=root.at(f"{path}/*{by}"), within=Constant(value=word))
+
+
+def _fitted(root: Stored, memory: Memory) -> Iterator[Source]:
+    """Tests against a value or a word, and the numbers that are yet to get a bound."""
+    for path, value in values.fields(root.root(memory)):
+        field, text = root.at(path), values.text_of(value)
+        if isinstance(value, list):
+            yield Count(of=field)
+            yield from (Among(of=field, within=Constant(value=v)) for v in value if type(v) is int)
+        elif text and not isinstance(value, bool) and len(text) <= _MAX_TEXT:
+            yield field
+            yield Among(of=field, within=Constant(value=value))
+            for word in _WORD.finditer("" if text.isalpha() or "://" in text else text):
+                for part in dict.fromkeys([word[0], word[1]]):
+                    yield from _texts(field, Constant(value=part), _PLACES[:-1], memory)
+
+
+def _texts(of: Stored, part: Source, places: Sequence[Json], memory: Memory) -> Iterator[Source]:
+    tests = (Has(of=of, part=part, where=place) for place in places)
+    return (test for test in tests if test.read(memory))
+
+
+def _relations(
+    root: Stored, task: list[Stored], memory: Memory, indexes: Indexes
+) -> Iterator[Source]:
+    if root.root(memory) is values.ABSENT:
+        return
+    if isinstance(root, StepReply):
+        yield from _paging(root, memory)
+    else:
+        yield from _matches(root, memory, indexes)
+    if isinstance(root, Input):
+        return
+    bounds = [
+        number for other in dict.fromkeys([*task, root]) for number in _numbers(other, memory)
+    ]
+    for left in _numbers(root, memory):
+        yield from (Compared(of=left, to=right) for right in bounds if right != left)
+    for other in (other for other in task if other != root):
+        for path, part in values.fields(other.root(memory)):
+            for place, text in values.fields(root.root(memory)) if type(part) is str else ():
+                if type(text) is str and part and text != part and part.lower() in text.lower():
+                    yield from _texts(root.at(place), other.at(path), _PLACES, memory)
+
+
+def _matches(root: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Whether a value of the task stands in another document, or in a row that an input names."""
+    own, given = indexes.index(root.root(memory)), dict(values.fields(memory.inputs))
+    for other, index in indexes.roots(memory):
+        if isinstance(other, StepRequest) or any(own.document is c for _, c in index.collections):
+            continue
+        for key in sorted((own.scalars.keys() & index.scalars.keys()) - {"true", "false", ""}):
+            for left, path in product(own.scalars[key][:3], index.scalars[key]):
+                if isinstance(root, Input) and left not in given:
+                    continue
+                field = root.at(own.column(left))
+                yield Among(of=field, within=other.at(index.column(path)))
+                for rows, inner in index.lists_on(path)[:1] if path.endswith("/id") else ():
+                    row = values.fields(values.at(index.document, path.removesuffix(inner)))
+                    for (by, name), at in product(row, given):
+                        if isinstance(name, str) and name == given[at]:
+                            found = Pick(
+                                of=other.at(rows), by=by, equals=Input(path=at), path=inner
+                            )
+                            yield Among(of=field, within=found)
+
+
+def _paging(reply: StepReply, memory: Memory) -> Iterator[Source]:
+    """Compares the progress through a list with its end, where the pager cannot serve."""
+    numbers = [*_numbers(reply, memory), *_numbers(StepRequest(step=reply.step), memory)]
+    roles = {number: names.paging_role(number.path) for number in numbers}
+    lists = [path for path, value in values.fields(reply.read(memory)) if type(value) is list]
+    progress: dict[str | None, list[Source]] = {
+        "pages": [*(each for each in numbers if roles[each] == "page"), Count(of=reply.across(""))],
+        "total": [Count(of=reply.across(f"{path}/*")) for path in lists],
+        "size": [Count(of=reply.at(path)) for path in lists],
+    }
+    for bound in numbers:
+        yield from (Compared(of=left, to=bound) for left in progress.get(roles[bound], ()))
+
+
 def _numbers(root: Stored, memory: Memory) -> list[Stored]:
+    """The numbers and dates in a record's own fields, other than ids."""
     return [
         root.at(path)
         for path, value in values.fields(root.root(memory))
-        if values.number_of(value) is not None and "id" not in names.key_words(path)
+        if values.magnitude(value) is not None and "id" not in names.key_words(path)
     ]

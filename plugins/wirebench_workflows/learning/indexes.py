@@ -34,13 +34,19 @@ class Index:
             key = values.identity(value)
             if isinstance(value, list | dict):
                 self.collections.append((path, value))
-            elif key and len(self.scalars[key]) < _PATHS_PER_VALUE:
+            elif key is not None and len(self.scalars[key]) < _PATHS_PER_VALUE:
                 self.scalars[key].append(path)
                 if isinstance(value, str):
                     self.strings.append((path, value))
 
     def paths_of(self, scalar: Json) -> list[str]:
-        return self.scalars.get(values.identity(scalar) or "", [])
+        key = values.identity(scalar)
+        return [] if key is None else self.scalars.get(key, [])
+
+    def column(self, path: str) -> str:
+        """A path with `*` in the place of each index."""
+        lists = {rows for rows, _ in self.lists_on(path)}
+        return _INDEX.sub(lambda step: "/*" if path[: step.start()] in lists else step[0], path)
 
     def lists_on(self, path: str) -> list[tuple[str, str]]:
         """For each list that a path passes through, its path, and the path within its item."""

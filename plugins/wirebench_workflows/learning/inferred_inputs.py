@@ -1,37 +1,19 @@
 """Turns each argument that varies with no source into an input, so that it is never hard-coded."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 from msgspec import Struct, structs
 
-from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.identifiers import unused
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning import templates
 from wirebench_workflows.learning.assembly import UnexplainedArgument
-from wirebench_workflows.learning.candidates import Sample
 from wirebench_workflows.learning.indexes import Indexes, holds
 from wirebench_workflows.learning.traces import LearnOptions, Selectors, label_of, sends
 from wirebench_workflows.machine import values
-from wirebench_workflows.recording import CREDENTIAL, Recording, Step
-
-_WORD = rf"{CREDENTIAL.pattern}|[\w.@+-]+"
-_TOKEN = re.compile(rf"{_WORD}|.", re.DOTALL)
-
-
-class ArgumentPart(NamedTuple):
-    """An argument, or the part of it that the pattern's group matches."""
-
-    path: str
-    pattern: str | None
-
-    def of(self, step: Step) -> Json:
-        value = values.at(step.arguments, self.path)
-        match = re.fullmatch(self.pattern, value) if self.pattern and type(value) is str else None
-        return match[1] if match else value
+from wirebench_workflows.recording import Recording, Step
 
 
 class InferredInput(Struct, frozen=True, kw_only=True):
@@ -40,34 +22,36 @@ class InferredInput(Struct, frozen=True, kw_only=True):
     name: str
     label: str
     shape: Literal["value", "list", "count"]
-    parts: tuple[ArgumentPart, ...] = ()
+    paths: tuple[str, ...] = ()
     nth: int = 0
 
     def value_in(self, recording: Recording, selectors: Selectors) -> Json:
         """The value that the input had in a recording."""
         if self.shape == "count":
             return sum(label_of(step, selectors) == self.label for step in recording.steps)
-        steps = _own_steps(recording, self.label, self.parts[0], selectors)
+        sent = [
+            step.arguments for step in _own_steps(recording, self.label, self.paths[0], selectors)
+        ]
         if self.shape == "value":
-            return self.parts[0].of(steps[self.nth]) if self.nth < len(steps) else values.ABSENT
-        if len(self.parts) == 1:
-            return [self.parts[0].of(step) for step in steps]
-        return [self._item(step) for step in steps]
+            return values.at(sent, f"/{self.nth}{self.paths[0]}")
+        return (
+            values.at(sent, f"/*{self.paths[0]}")
+            if len(self.paths) == 1
+            else [*map(self._item, sent)]
+        )
 
-    def _item(self, step: Step) -> Json:
+    def _item(self, arguments: Json) -> Json:
         item: dict[str, Json] = {}
-        for part in self.parts:
-            item[unused(names.last_name(part.path), item)] = part.of(step)
+        for path in self.paths:
+            item[unused(names.last_name(path), item)] = values.at(arguments, path)
         return {key: value for key, value in item.items() if value is not values.ABSENT}
 
 
-def _own_steps(
-    recording: Recording, label: str, part: ArgumentPart, selectors: Selectors
-) -> list[Step]:
+def _own_steps(recording: Recording, label: str, path: str, selectors: Selectors) -> list[Step]:
     """The steps that send a new value: not one from the failed request or the error before them."""
     own = []
     for earlier, step in zip([None, *recording.steps], recording.steps, strict=False):
-        value = part.of(step)
+        value = values.at(step.arguments, path)
         if label_of(step, selectors) != label or value is values.ABSENT:
             continue
         failed = [earlier.arguments, earlier.reply["body"]] if earlier and not earlier.ok else []
@@ -83,17 +67,21 @@ def infer_inputs(
     recordings: Collection[Recording],
     options: LearnOptions,
 ) -> tuple[InferredInput, ...]:
-    """Return `known`, extended with an input for each unexplained argument."""
+    """Return `known`, extended with an input for the whole value of each unexplained argument."""
     made = {inferred.name: inferred for inferred in known}
     for argument in arguments:
-        part = ArgumentPart(argument.path, _pattern(argument, options.indexes))
-        lists = (old for old in made.values() if (old.label, old.shape) == (argument.label, "list"))
-        if listed := next(lists, None):
-            if all(other.path != part.path for other in listed.parts):
-                made[listed.name] = structs.replace(listed, parts=(*listed.parts, part))
+        if _is_chosen(argument, options.indexes):
             continue
-        own = [_own_steps(task, argument.label, part, options.selectors) for task in recordings]
-        for new in _inputs_for(argument, part, list(filter(None, own))):
+        label, path = argument.label, argument.path
+        if listed := next(
+            (i for i in made.values() if (i.label, i.shape) == (label, "list")), None
+        ):
+            made[listed.name] = structs.replace(
+                listed, paths=(*dict.fromkeys([*listed.paths, path]),)
+            )
+            continue
+        own = [_own_steps(task, label, path, options.selectors) for task in recordings]
+        for new in _inputs_for(argument, list(filter(None, own))):
             if all(structs.replace(old, name=new.name) != new for old in made.values()):
                 taken = {*made, *(key for recording in recordings for key in recording.inputs)}
                 name = unused(new.name, taken)
@@ -105,14 +93,15 @@ def step_name(label: str) -> str:
     return names.camel(re.sub(r"\{[^}]*\}|^[^/]*/((POST|PUT|PATCH|GET) )?", "", label))
 
 
-def _inputs_for(
-    argument: UnexplainedArgument, part: ArgumentPart, own: list[list[Step]]
-) -> list[InferredInput]:
+def _inputs_for(argument: UnexplainedArgument, own: list[list[Step]]) -> list[InferredInput]:
     """One input if no recording varies the value, a list if its count varies, else one a step."""
     name = names.last_name(argument.path)
     name = name if name not in ("", "text", "body") else step_name(argument.label)
-    one = InferredInput(name=name, label=argument.label, shape="value", parts=(part,))
-    if all(len({jsontext.dump(part.of(step)) for step in steps}) == 1 for steps in own):
+    one = InferredInput(name=name, label=argument.label, shape="value", paths=(argument.path,))
+    if all(
+        len({repr(values.at(step.arguments, argument.path)) for step in steps}) == 1
+        for steps in own
+    ):
         return [one]
     if len(set(map(len, own))) > 1:
         return [structs.replace(one, name=step_name(argument.label), shape="list")]
@@ -121,37 +110,13 @@ def _inputs_for(
     return [structs.replace(one, nth=nth) for nth in sorted(positions)]
 
 
-def _pattern(argument: UnexplainedArgument, indexes: Indexes) -> str | None:
-    """A pattern whose group is the unexplained part of a string, between its explained ends."""
-    samples = [
-        Sample(value, visit.before, visit)
-        for visit, step in sends(argument.peers)
-        if (value := values.at(step.arguments, argument.path)) is not values.ABSENT
-    ]
-    if len(samples) < 2 or not all(isinstance(sample.value, str) for sample in samples):
-        return None
-    sourced = [
-        tuple(values.text_of(source.read(sample.memory)) for sample in samples)
-        for source in templates.embedded(samples, indexes)
-    ]
-    tokens = [_TOKEN.findall(sample.value) for sample in samples]
-    head = _shared(zip(*tokens, strict=False), sourced)
-    tail = _shared(zip(*(row[len(head) :][::-1] for row in tokens), strict=False), sourced)
-    fixed = "".join(head + tail)
-    is_structured = re.search(r"[:=<\n]", fixed) or argument.path == "/text"
-    if not fixed or not (is_structured or CREDENTIAL.search(samples[0].value)):
-        return None
-    return f"(?s){''.join(head)}(.*){''.join(tail[::-1])}"
-
-
-def _shared(columns: Iterable[tuple[str, ...]], sourced: list[tuple[str | None, ...]]) -> list[str]:
-    """Patterns for the leading tokens that are the same in all samples, or that have a source."""
-    pieces = []
-    for column in columns:
-        if len(set(column)) == 1:
-            pieces.append(re.escape(column[0]))
-        elif column in sourced:
-            pieces.append(rf"(?<![\w.@+-])(?:{_WORD})")
-        else:
-            break
-    return pieces
+def _is_chosen(argument: UnexplainedArgument, indexes: Indexes) -> bool:
+    """Whether all its values stand in one field of what was known: a choice, and no new input."""
+    places: list[set[tuple[str, str]]] = []
+    for visit, step in sends(argument.visits):
+        for _, value in values.nodes(values.at(step.arguments, argument.path)):
+            if values.identity(value) and not isinstance(value, bool):
+                replies = ((s, r) for s, kept in visit.before.replies.items() for r in kept)
+                found = ((s, indexes.index(r)) for s, r in [*replies, ("", visit.before.inputs)])
+                places.append({(s, at.column(p)) for s, at in found for p in at.paths_of(value)})
+    return bool(places and set.intersection(*places))

@@ -55,10 +55,6 @@ class Fit(Struct, frozen=True):
     """After the interpretation was applied."""
     learned: Learned
 
-    @property
-    def unexplained(self) -> int:
-        return len(self.learned.unexplained_arguments) + len(self.learned.unexplained_choices)
-
 
 def fit(recordings: Mapping[int, Recording], indexes: Indexes) -> Fit:
     """Learn with and without selectors, and keep the fit that leaves least unexplained."""
@@ -67,9 +63,11 @@ def fit(recordings: Mapping[int, Recording], indexes: Indexes) -> Fit:
     fits = []
     if selectors := _selectors(recordings.values(), indexes):
         fits.append(_refined(recordings, structs.replace(plain, selectors=selectors)))
-    if not fits or fits[0].unexplained or fits[0].interpretation.inferred_inputs:
+    if not fits or fits[0].learned.unexplained or fits[0].interpretation.inferred_inputs:
         fits.append(_refined(recordings, plain))
-    return min(fits, key=lambda fit: (fit.unexplained, len(fit.interpretation.inferred_inputs)))
+    return min(
+        fits, key=lambda fit: (fit.learned.unexplained, len(fit.interpretation.inferred_inputs))
+    )
 
 
 def _refined(recordings: Mapping[int, Recording], first: Interpretation) -> Fit:
@@ -80,7 +78,9 @@ def _refined(recordings: Mapping[int, Recording], first: Interpretation) -> Fit:
     best = fit_with(first)
     for _ in range(_ROUNDS):
         shorter = map(fit_with, _without_detours(best.interpretation, best.learned))
-        if better := next((fit for fit in shorter if fit.unexplained < best.unexplained), None):
+        if better := next(
+            (fit for fit in shorter if fit.learned.unexplained < best.learned.unexplained), None
+        ):
             best = better
         elif with_more_inputs := _with_inputs(best) or _with_count(best):
             best = fit_with(with_more_inputs)
@@ -118,7 +118,8 @@ def _with_count(current: Fit) -> Interpretation | None:
     """The interpretation in which an input says how often a write is repeated, if one is."""
     old, visits = current.interpretation, current.learned.undecided_visits()
     writes = (visit for visit, step in sends(visits) if step.ok and not step.safe)
-    repeated = (visit.label for visit in writes if visit.choice == visit.label)
+    again = ((visit, visit.following) for visit in writes if visit.choice == visit.label)
+    repeated = (visit.label for visit, then in again if then and then.arguments == visit.arguments)
     label = next((label for label in repeated if label not in old.counted), None)
     if label is None:
         return None

@@ -31,6 +31,7 @@ def learn(recordings: Mapping[int, Recording], options: LearnOptions) -> Learned
     order = Order(traces)
     inner_first = sorted(loops, key=lambda name: not isinstance(loops[name].over, Item))
     hints = Hints(
+        indexes=options.indexes,
         loops={take_label(name): name for name in inner_first},
         mandatory=order.mandatory,
         data_inputs=_data_inputs(traces, order),

@@ -60,7 +60,7 @@ class Use(NamedTuple):
         return self.run, self.position
 
 
-def gathers(over: Stored) -> bool:
+def gathers(over: object) -> bool:
     """Whether a list is gathered from all replies of a step, as the rows of several pages are."""
     return isinstance(over, StepReply) and over.nth == "all"
 
@@ -97,7 +97,8 @@ def _may_hold_lists(root: Stored, inside: Sequence[str]) -> bool:
 
 def _lists_with(value: Json, root: Stored, index: Index) -> Iterator[tuple[Stored, str]]:
     """The lists in a document that hold a value, each with the field of its items that does."""
-    root = structs.replace(root, nth=-1) if isinstance(root, StepReply) else root
+    if isinstance(root, StepReply) and root.nth != 0:
+        root = structs.replace(root, nth=-1)
     keys = [values.identity(value) or ""]
     if isinstance(value, str) and not value.isalpha():
         keys += [key for key in index.scalars if key in value and holds(value, key)]
@@ -139,13 +140,15 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
     best: dict[str, tuple[tuple[int, int], list[Use]]] = {}
     for link in links:
         uses, offered = _uses(over, link, traces)
-        seen = {values.identity(values.at(use.items[use.position], link.field)) for use in uses}
+        sent = [values.at(use.visit.arguments, link.argument) for use in uses]
+        held = [values.at(use.items[use.position], link.field) for use in uses]
+        seen = set(map(values.identity, sent if link.via else held))
         taken = len({use.item_key for use in uses})
         passes = len({use.run for use in uses})
         argument = names.key_words(link.argument)
         named = argument & names.words(names.last_name(link.field) or over.path + " id")
         strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
-        if not uses or (taken == passes and _sent_whole(link, uses[0])):
+        if not uses or all(_sent_whole(link, use) for use in uses):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
             score = (taken, len(seen))

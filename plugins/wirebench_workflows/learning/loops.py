@@ -1,15 +1,19 @@
 """Finds the lists that the recordings go through, and the step at which each item is taken."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import structs
+
 from wirebench_core.toolbox.identifiers import unused
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import links
-from wirebench_workflows.learning.decisions import Hints, decide, decide_by_two
+from wirebench_workflows.learning.decisions import filter_of
 from wirebench_workflows.learning.facts import Case
+from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.links import Use
 from wirebench_workflows.learning.traces import (
     LearnOptions,
@@ -21,8 +25,18 @@ from wirebench_workflows.learning.traces import (
     trace_of,
 )
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import Loop, all_hold, items_of
-from wirebench_workflows.machine.sources import Element, Input, Item, StepFailure, Stored
+from wirebench_workflows.machine.driver import Loop, items_of
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.sources import (
+    Condition,
+    Element,
+    Input,
+    Item,
+    StepFailure,
+    StepField,
+    StepReply,
+    Stored,
+)
 from wirebench_workflows.recording import Recording
 
 _DEPTH = 3
@@ -53,7 +67,9 @@ def with_loops(
     flattened: list[_Found] = []
     for _ in range(_DEPTH):
         for over, pairs in links.proposals(traces, options.indexes, inside=added):
-            (flattened if _flattens(over) else found).extend(_loops(over, pairs, traces))
+            (flattened if _flattens(over) else found).extend(
+                _loops(over, pairs, traces, options.indexes)
+            )
         added = _adopt(found, loops, takes)
         if not added:
             break
@@ -73,7 +89,7 @@ def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> lis
         taken = sum(any(name not in outer for name, _ in takes.get(step, ())) for step in steps)
         if taken * 2 < len(uses):
             added.append(unused(_name(loop.over), loops, "-"))
-            loops[added[-1]] = loop
+            loops[added[-1]] = _with_state_guard(loop, uses) if uses and uses[0].items else loop
             for step, use in zip(steps, uses, strict=True):
                 takes[step].append((added[-1], use.position))
     return added
@@ -85,16 +101,21 @@ def _flattens(over: Stored) -> bool:
 
 def _name(over: Stored) -> str:
     name = names.last_name(over.path)
+    if isinstance(over, StepReply):
+        return names.kebab(names.thing(over.step, over.path))
     return names.kebab(name) if name not in ("", "body") else "items"
 
 
 def _preference(found: _Found) -> tuple[int, ...]:
     """Sort key: the loop that explains most steps first, and an input before its echo."""
     loop, uses = found
-    return -len(uses), bool(loop.take), not isinstance(loop.over, Input), links.gathers(loop.over)
+    is_input, is_first = isinstance(loop.over, Input), getattr(loop.over, "nth", -1) == 0
+    return -len(uses), bool(loop.take), not is_input, links.gathers(loop.over), is_first
 
 
-def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -> Iterator[_Found]:
+def _loops(
+    over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace], indexes: Indexes
+) -> Iterator[_Found]:
     """The loops over one list. Steps that go through its items together share a loop."""
     groups: list[list[Use]] = []
     for uses in links.best_uses(over, pairs, traces):
@@ -108,14 +129,10 @@ def _loops(over: Stored, pairs: Sequence[links.Link], traces: Sequence[Trace]) -
         else:
             groups.append(uses)
     for uses in map(_first_uses, groups):
-        if (
-            isinstance(over, Input | Item)
-            or _uses_several(uses)
-            or _repairs_faults(over, uses, traces)
-        ):
-            loop = _filtered(over, uses, traces, everywhere=True)
-            if loop := loop or _filtered(over, uses, traces, everywhere=False):
-                yield _Found(loop, uses)
+        is_loop = isinstance(over, Input | Item) or _uses_several(uses)
+        is_loop = is_loop or _repairs_faults(over, uses, traces)
+        if is_loop and (loop := _filtered(over, uses, traces, indexes)):
+            yield _Found(loop, uses)
 
 
 def _first_uses(uses: Sequence[Use]) -> list[Use]:
@@ -162,42 +179,50 @@ def _is_own(use: Use, traces: Sequence[Trace]) -> bool:
 
 
 def _filtered(
-    over: Stored, uses: Sequence[Use], traces: Sequence[Trace], *, everywhere: bool
+    over: Stored, uses: Sequence[Use], traces: Sequence[Trace], indexes: Indexes
 ) -> Loop | None:
-    """The loop, if it takes every item or a field of the items tells which it skips.
+    """The loop, if it takes every item, or if a fact about the items tells which it skips.
 
-    Unless `everywhere`, recordings that take no item at all are not counted as skipping them.
+    A list from which no item was taken counts too, unless it is the same list read again.
     """
     taken = {use.item_key for use in uses}
-    runs = {use.run: (use.visit, use.items) for use in uses}
-    entered = {use.visit.recording for use in uses}
-    for last in (trace[-1] for trace in traces if everywhere or trace[0].recording in entered):
-        run = links.run_of(over, last.recording, last.after)
-        if run in runs or last.recording not in entered:
-            runs[run] = (runs[run][0] if run in runs else last, items_of(over.read(last.after)))
-    cases = [
-        Case(visit.before.holding(item), (run, position) in taken)
-        for run, (visit, items) in runs.items()
-        for position, item in enumerate(items)
+    used = {use.run: (use.visit.before, use.items) for use in reversed(uses)}
+    if links.gathers(over):
+        whole = {trace[0].recording: items_of(over.read(trace[-1].after)) for trace in traces}
+        used = {use.run: (used[use.run][0], whole[use.visit.recording]) for use in uses}
+    unused_lists: dict[Hashable, tuple[Memory, list[Json]]] = {}
+    asked: dict[Hashable, Hashable] = {}
+    for visit in (visit for trace in traces for visit in trace):
+        run, request = links.run_of(over, visit.recording, visit.after), repr(visit.arguments)
+        is_new = visit.label == getattr(over, "step", None) and visit.ok
+        if is_new or not isinstance(over, StepField):
+            asked.setdefault((visit.recording, request) if is_new else run, run)
+        if run not in used and run in asked.values():
+            unused_lists[run] = (visit.after, items_of(over.read(visit.after)))
+    for runs in (used | unused_lists, used):
+        cases = [
+            Case(memory.holding(item), (run, position) in taken)
+            for run, (memory, items) in runs.items()
+            for position, item in enumerate(items)
+        ]
+        if found := filter_of(cases, over, indexes):
+            return Loop(over=over, take=found[0], skip=found[1])
+    return None
+
+
+def _with_state_guard(loop: Loop, uses: Sequence[Use]) -> Loop:
+    """If all items that were taken had one state, no recording shows what to do in another."""
+    items = [use.items[use.position] for use in uses]
+    given = {values.identity(v) for use in uses for _, v in values.nodes(use.visit.before.inputs)}
+    tested = [part for test in loop.take for part in test.value.parts()]
+    guards = [
+        Condition(value=Element(path=path), among=(state,))
+        for path, state in values.fields(items[0])
+        if path.count("/") == 1 and names.is_state_field(path) and names.is_plain(state)
+        if state not in given and Element(path=path) not in tested
+        if all(values.at(item, path) == state for item in items)
     ]
-    rules = decide(cases, Hints(latest=Element())) or decide_by_two(cases, Element())
-    if rules is None:
-        return None
-    by_choice = {choice: when for when, choice in rules}
-    loop = Loop(over=over, take=by_choice[True], skip=by_choice.get(False, ()))
-    return loop if not loop.take or _covers_every_item(loop, traces) else None
-
-
-def _covers_every_item(loop: Loop, traces: Sequence[Trace]) -> bool:
-    """Whether the filter tests the item, and either takes or skips each recorded one."""
-    if not any(isinstance(part, Element) for part in loop.take[0].value.parts()):
-        return False
-    memories = {id(loop.over.root(visit.after)): visit.after for trace in traces for visit in trace}
-    return all(
-        all_hold(loop.take, held) or all_hold(loop.skip, held)
-        for memory in memories.values()
-        for held in map(memory.holding, items_of(loop.over.read(memory)))
-    )
+    return structs.replace(loop, take=(*loop.take, *guards))
 
 
 def _counted(label: str, path: str, traces: Sequence[Trace]) -> _Found:

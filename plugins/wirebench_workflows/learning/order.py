@@ -9,6 +9,7 @@ from msgspec import structs
 
 from wirebench_workflows.learning.traces import Choice, End, Trace
 from wirebench_workflows.machine.driver import START, Machine, Rule
+from wirebench_workflows.machine.sources import Input
 
 
 class Order:
@@ -19,6 +20,11 @@ class Order:
         self._goals = [trace[0].after.goal for trace in traces]
         self.loop_bodies, optional = _iterations(traces)
         """The labels in the body of each loop."""
+        loops = traces[0][0].after.loops
+        self.may_be_empty = {
+            name for name, loop in loops.items() if loop.skip or type(loop.over) is not Input
+        }
+        """The loops that may have nothing to do: all but those over a whole input."""
         self._sent = {visit.label for trace in traces for visit in trace if visit.step}
         self._unconditional = _reached_without_failure(traces) - optional
         self._before: dict[Choice, frozenset[str]] = {}
@@ -41,7 +47,10 @@ class Order:
 
     def sent_before(self, choice: Choice) -> frozenset[str]:
         """Those of the steps `before` a choice that send a request."""
-        return self.before(choice) & self._sent
+        bodies = (self.loop_bodies[name] for name in self.may_be_empty)
+        return (self.before(choice) & self._sent).difference(
+            *(b for b in bodies if choice not in b)
+        )
 
     def _required(self, goals: set[str]) -> set[str]:
         chosen = zip(self._labels, self._goals, strict=True)
@@ -76,6 +85,7 @@ def _reached_without_failure(traces: Sequence[Trace]) -> set[str]:
 def _iterations(traces: Sequence[Trace]) -> tuple[dict[str, set[str]], set[str]]:
     """The labels in each loop's body, and those that some round leaves out."""
     rounds: dict[str, list[set[str]]] = defaultdict(list)
+    firsts: dict[str, set[str]] = defaultdict(set)
     for trace in traces:
         for loop in {visit.loop for visit in trace if visit.loop}:
             moves = [
@@ -88,11 +98,13 @@ def _iterations(traces: Sequence[Trace]) -> tuple[dict[str, set[str]], set[str]]
                 for (start, first), (end, second) in pairwise(moves)
                 if first.root is second.root
             ]
+            # Of a last round, only the first step is known to be in it.
+            firsts[loop].update(trace[at + 1].label for at, _ in moves)
     optional: set[str] = set()
-    for bodies in filter(None, rounds.values()):
-        optional |= set.union(*bodies) - set.intersection(*bodies)
-    inside = {loop: set[str]().union(*bodies) for loop, bodies in rounds.items()}
-    return defaultdict(set, inside), optional
+    for loop, bodies in rounds.items():
+        firsts[loop].update(*bodies)
+        optional |= firsts[loop] - firsts[loop].intersection(*bodies)
+    return firsts, optional
 
 
 class Shortcut(NamedTuple):

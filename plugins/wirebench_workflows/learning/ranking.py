@@ -16,6 +16,7 @@ from wirebench_workflows.machine.sources import (
     Field,
     Input,
     Item,
+    More,
     Newest,
     Pick,
     Plus,
@@ -28,16 +29,7 @@ from wirebench_workflows.machine.sources import (
     Sum,
 )
 
-_NEARNESS: tuple[type, ...] = (
-    Element,
-    Item,
-    Input,
-    StepReply,
-    Newest,
-    StepFailure,
-    Position,
-    StepRequest,
-)
+_NEARNESS = (Element, Input, Item, StepReply, Newest, StepFailure, Position, StepRequest)
 _IMPLIED: dict[type, frozenset[str]] = {
     Count: frozenset({"count", "offset", "skip", "start", "size"}),
     Sum: frozenset({"total", "sum"}),
@@ -53,12 +45,6 @@ def origin(source: Source) -> Source:
     while isinstance(source, Derived):
         source = source.of
     return source
-
-
-def nearness(source: Source) -> int:
-    """Rank a source by its origin, lowest best: the service may only have echoed an input."""
-    root = origin(source)
-    return next((rank for rank, kind in enumerate(_NEARNESS) if isinstance(root, kind)), 0)
 
 
 def indirection(source: Source) -> int:
@@ -78,32 +64,31 @@ def index_in(source: Source) -> int | None:
     return next((int(key) for key in keys if key and key.lstrip("-").isdecimal()), None)
 
 
-def _names(source: Source) -> tuple[frozenset[str], frozenset[str]]:
+def names_of(source: object) -> tuple[frozenset[str], frozenset[str]]:
     """The words of a source's own name, and the words around it in its path and step."""
     if isinstance(source, Newest):
         return names.words(source.name), frozenset()
     if isinstance(source, Field):
-        own = names.key_words(source.path)
+        own = _own_words(source.path)
         around = names.words(source.path)
         if isinstance(source, Item):
             return own or names.words(source.loop) | {"id"}, around | names.words(source.loop)
         if isinstance(source, StepField):
-            around |= _subject(source.step)
+            around |= names.words(names.thing(source.step, ""))
         return own, around
     implied = _IMPLIED.get(type(source), frozenset())
     if not isinstance(source, Derived) or isinstance(source, Count):
         return implied, frozenset()
-    own, around = _names(source.of)
+    own, around = names_of(source.of)
     if isinstance(source, Pick):
-        return names.key_words(source.path), own | around
+        return _own_words(source.path), own | around
     if isinstance(source, Cut):
         return own | names.words(source.after), around
     return (own, around) if isinstance(source, Plus | Entry) else (implied or own, own | around)
 
 
-def _subject(step: str) -> frozenset[str]:
-    """The words for what a step returns: for `POST /orders/{id}/lines` a line, not an order."""
-    return names.words([part for part in step.split("/") if not part.startswith("{")][-1])
+def _own_words(path: str) -> frozenset[str]:
+    return names.key_words(path) | ({"index"} if path.endswith("/number") else set())
 
 
 class Argument:
@@ -130,10 +115,11 @@ class Argument:
 
     def affinity(self, source: Source) -> int:
         """Score how well a source's names match this one's. From 2 up, its own name matches."""
-        own, around = _names(source)
+        own, around = names_of(source)
         wanted = names.key_words(self.path)
         if not own & wanted:
-            return 1 if wanted & around - {"id"} else 0
+            # The id of an author is as good a match for `author` as a field of that name.
+            return (1 + ("id" in own)) * bool(wanted & around - {"id"})
         # Two fields called `id` are told apart by the names around them, such as `order`.
         context = names.words(self.path) | names.words(self.step.partition("/")[2])
         subject = (wanted - own) or context - wanted
@@ -166,59 +152,87 @@ class Argument:
 
     def _rank(self, source: Source) -> tuple[int, ...]:
         named, steps, near = self.affinity(source), indirection(source), self._nearness(source)
-        indexed = index_in(source) not in (None, 0)
+        is_stale = any(map(self._is_stale, source.parts()))
+        depth = source.by.count("/") if isinstance(source, Pick) else 0
         if self.distinctive:
             copied = isinstance(origin(source), StepRequest) and not isinstance(source, Plus)
-            return copied, steps, indexed, near, -named
-        return -min(named, 2), steps > 1, near, -named, steps
+            return is_stale, copied, steps, bool(index_in(source)), near, -named, depth
+        return is_stale, -min(named, 2), steps > 1, near, -named, steps, depth
 
     def _nearness(self, source: Source) -> int:
-        """Like `nearness`, but a recent error ranks first, as it says what its repair needs."""
+        """Rank a source by its origin, lowest best: the service may only have echoed an input.
+
+        A recent error ranks first, as it says what its repair needs.
+        """
         root = origin(source)
-        if isinstance(root, Item):
-            root = self.samples[0].memory.loops[root.loop].over
-        just_failed = isinstance(root, StepFailure) and all(
-            any(reply is root.root(memory) for reply in memory.history[-2:])
+        over = self._list_of(root)
+        if isinstance(over, StepFailure) and all(
+            any(reply is over.root(memory) for reply in memory.history[-2:])
             for _, memory, _ in self.samples
+        ):
+            return -1
+        if isinstance(over, Input) and over is not root:
+            return 0
+        return next((rank for rank, kind in enumerate(_NEARNESS) if isinstance(root, kind)), 0)
+
+    def _list_of(self, root: Source) -> Source:
+        """For a loop's item, the input or the reply that it is from."""
+        loops = self.samples[0].memory.loops
+        return self._list_of(loops[root.loop].over) if isinstance(root, Item) else root
+
+    def _is_stale(self, source: object) -> bool:
+        """Whether it is the item that a loop has left behind, or an input's item at one place."""
+        if not isinstance(source, Item) or isinstance(self._list_of(source), StepFailure):
+            return isinstance(source, Input) and index_in(source) is not None
+        loop, memories = source.loop, (sample.memory for sample in self.samples)
+        return self.recordings > 2 and not any(
+            More(loop=loop).read(memory) or memory.moved_at.get(loop) == len(memory.history)
+            for memory in memories
         )
-        return -1 if just_failed else nearness(source)
 
     def _is_rival(self, first: Source, other: Source) -> bool:
         if indirection(first) == indirection(other) == 1:
             return self._other_item(first, other)
-        if self.distinctive or isinstance(origin(other), StepRequest):
+        if isinstance(origin(other), StepRequest):
             return False
-        if self.affinity(first) == 0:
+        if self.distinctive and not (isinstance(first, Field) and isinstance(other, Field)):
+            return False
+        if self.affinity(first) == 0 and not self.distinctive:
             return indirection(other) <= indirection(first)
-        return self._rank(first) == self._rank(other)
+        # Another step only echoes a distinctive value, but two fields of one reply may part ways.
+        is_sibling = getattr(first, "step", None) == getattr(other, "step", None)
+        return self._rank(first) == self._rank(other) and (is_sibling or not self.distinctive)
 
     def _other_item(self, first: Source, other: Source) -> bool:
         """Whether a second way to select a list item is likely enough to be a rival."""
-        if nearness(first) != nearness(other):
+        if type(origin(first)) is not type(origin(other)):
             return False
         if isinstance(other, Pick):
             return len(self.samples) >= _ENOUGH_LISTS
         return not isinstance(other, StepFailure)
 
     def _is_copied_from(self, source: Source) -> bool:
-        """Whether a value that never varied was probably copied from this source."""
-        value, root = self.samples[0].value, origin(source)
-        given_by_task = isinstance(root, Input | Item | Element) and source is root
+        """Whether a value that never varied was copied: from an input of its name, or as an id."""
+        value, root, named = self.samples[0].value, origin(source), self.affinity(source)
         if isinstance(root, StepRequest):
-            if isinstance(source, Plus):
-                return root.step == self.step
-            return self.recordings == 1 and root.step == self.step
-        if self.affinity(source) >= 2 and (
-            given_by_task or self.distinctive or self._same_name(source)
-        ):
-            return given_by_task or self.recordings == 1 or indirection(source) != 1
-        if isinstance(value, bool) or values.is_empty(value):
-            return False
-        if given_by_task:
-            return self.distinctive
+            return root.step == self.step and (isinstance(source, Plus) or self.recordings == 1)
+        is_word = isinstance(value, bool) or values.is_empty(value) or names.is_plain(value)
+        is_given = isinstance(self._list_of(root), Input | Element)
+        if source is root and (is_given or (isinstance(root, Item) and not is_word)):
+            return named >= 2 or (self.distinctive and (named > 0 or self.recordings < 3))
         if isinstance(root, StepFailure):
-            return self.distinctive or self.recordings < 3
-        return self.distinctive and self.recordings == 1 and not names.is_plain(value)
+            return not isinstance(value, bool) and (self.distinctive or self.recordings < 3)
+        if is_word or isinstance(value, list):
+            return False
+        if named and "id" in names_of(source)[0]:
+            return True
+        if self.recordings == 1:
+            return self.distinctive or (named >= 2 and self._same_name(source))
+        return (
+            named >= 2
+            and indirection(source) != 1
+            and (self.distinctive or self._same_name(source))
+        )
 
     def _fits(self, source: Source) -> bool:
         """Whether a source has the argument's name, or is an error's correction of it."""
@@ -237,9 +251,13 @@ class Argument:
     def _casts_doubt(self, source: Source) -> bool:
         """Whether a source is likely enough to be a rival to a constant."""
         root, value = origin(source), self.samples[0].value
-        if isinstance(root, StepRequest) or indirection(source) > 1 or values.is_empty(value):
+        if isinstance(root, StepRequest) or indirection(source) > 1:
             return False
-        if isinstance(root, Input | Item | StepFailure):
+        if self.affinity(source) >= 2 and indirection(source) == 0:
+            return True
+        if values.is_empty(value):
+            return False
+        if isinstance(self._list_of(root), Input | StepFailure):
             return indirection(source) == 0 and not isinstance(value, bool)
         if not self.distinctive:
             unusual = self.recordings == 1 and (values.number_of(value) or 0) > 1

@@ -41,7 +41,6 @@ class Miss(NamedTuple):
     message: str
     planned: PlannedRequest | None = None
     """What the machine would have sent instead."""
-    path: str | None = None
 
     @property
     def is_wrong_write(self) -> bool:
@@ -72,7 +71,7 @@ def follow(interpreter: Interpreter, recording: Recording, start: int) -> Miss |
                 return Miss(index, "wrong-step", message, planned)
             if path := _differing(planned, step):
                 message = f"The driver gets {path} of {step.ref} wrong."
-                return Miss(index, "wrong-value", message, planned, path)
+                return Miss(index, "wrong-value", message, planned)
             sent = structs.replace(planned, arguments=step.arguments)
             interpreter.observe(sent, step.outcome, step.reply, ok=step.ok)
     except UnseenError as error:
@@ -127,6 +126,7 @@ class Holdout:
     def __init__(self, recordings: Mapping[int, Recording], whole: Learned) -> None:
         self._recordings = recordings
         self._whole = whole
+        self._telling: set[int] = set()
         self._traces = {trace[0].recording: trace for trace in whole.traces}
         labels = ({visit.label for visit in trace} for trace in whole.traces)
         self._common = set.intersection(*labels)
@@ -150,7 +150,7 @@ class Holdout:
             # The missing value may come from the branch that was just skipped, as a sign-up's id.
             is_excused = miss and (
                 (start > 0 and miss.code == "missing-value")
-                or self._is_seen_once(miss, trace, learned, interpreter.state)
+                or self._is_seen_once(miss, trace, learned)
             )
             if miss is None or not is_excused:
                 tally.add(number, recording.steps, start, miss)
@@ -164,21 +164,28 @@ class Holdout:
         """The transition that a visit takes in the machine learned from all the recordings."""
         return self._whole.states[visit], visit.outcome, visit.successor(self._whole.states)
 
-    def _is_seen_once(self, miss: Miss, trace: Trace, learned: Learned, state: str) -> bool:
+    def _is_seen_once(self, miss: Miss, trace: Trace, learned: Learned) -> bool:
         """Whether a miss is on a branch that the other recordings could not have taught."""
         if all(other[0].after.outdated != trace[0].after.outdated for other in learned.traces):
             return True
-        undecided = {choice.state for choice in learned.unexplained_choices}
-        if miss.code in _NEW_SITUATION and state not in undecided:
+        pinned, free = (m.inputs["properties"] for m in (learned.machine, self._whole.machine))
+        for key, value in trace[0].after.inputs.items():
+            if "enum" not in free[key] and value not in pinned.get(key, {}).get("enum", [value]):
+                return True  # The run would have been refused.
+        # What the others leave unexplained would never run, and only this recording explains it.
+        if (learned.unexplained and not self._whole.unexplained) or miss.code in _NEW_SITUATION:
             return True
+        if learned.machine.loops != self._whole.machine.loops:
+            # One recording may be the only one with the items that show how a list is used.
+            self._telling.add(trace[0].recording)
+            if len(self._telling) == 1:
+                return True
         leading = [visit for visit in trace if len(visit.after.history) == miss.step]
         support = min(len(recordings_of(self._edges[self._edge(visit)])) for visit in leading)
         sent = leading[-1].following
         if sent and sent.step:
             support = min(support, len(self._with_same_fields(sent)))
-        # From a single other example, the learner may rightly have left a value unexplained.
-        unexplained = {argument.path for argument in learned.unexplained_arguments}
-        return support <= (2 if miss.planned is None or miss.path in unexplained else 1)
+        return support <= (2 if miss.planned is None else 1)
 
     def _with_same_fields(self, sent: Visit) -> set[int]:
         """The recordings that send the same set of arguments from the same state."""

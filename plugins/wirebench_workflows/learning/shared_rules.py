@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from wirebench_workflows.learning.decisions import GuardedChoice
 from wirebench_workflows.learning.facts import Case
-from wirebench_workflows.machine.driver import Loop, all_hold
+from wirebench_workflows.machine.driver import Loop
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.machine.sources import More, Present
+from wirebench_workflows.machine.sources import More, Present, all_hold
 from wirebench_workflows.machine.values import ABSENT
 
 

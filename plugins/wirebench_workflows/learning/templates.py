@@ -64,8 +64,10 @@ def template(
 def _is_likely_copied(source: Source, text: str, samples: Sequence[Sample]) -> bool:
     """Whether a value that never varied is more likely to be passed on than to be fixed text."""
     seen_once = len({sample.visit.recording for sample in samples}) == 1
+    if text == samples[0].value:
+        return False
     if isinstance(source, Input | Item | Element):
-        return seen_once or names.is_distinctive(text)
+        return seen_once or (names.is_distinctive(text) and isinstance(source, Input))
     if isinstance(source, StepFailure):
         return names.is_distinctive(text)
     return seen_once and names.is_distinctive(text) and not names.is_plain(text)

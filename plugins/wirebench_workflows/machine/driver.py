@@ -8,18 +8,20 @@ from typing import Annotated, Literal, Self
 from msgspec import Meta, structs
 
 from wirebench_core.model.base import Record
-from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.memory import Cursor, Memory, UnseenError
+from wirebench_workflows.machine.memory import Cursor, Memory
 from wirebench_workflows.machine.sources import (
     BaseSource,
+    Condition,
+    Filtered,
     Item,
     More,
     Position,
     Source,
     StepReply,
     Stored,
+    is_taken,
 )
 
 MAX_ROUNDS = 100_000
@@ -35,21 +37,6 @@ Positive = Annotated[int, Meta(ge=1)]
 
 class _Strict(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Refuses unknown keys, as one might change what is sent."""
-
-
-class Condition(_Strict, frozen=True, kw_only=True):
-    """A test that a source gives one of the listed values."""
-
-    value: Source
-    among: tuple[Json, ...]
-    """Null stands for an absent value too."""
-
-    def holds(self, memory: Memory) -> bool:
-        return values.or_null(self.value.read(memory)) in self.among
-
-
-def all_hold(conditions: tuple[Condition, ...], memory: Memory) -> bool:
-    return all(condition.holds(memory) for condition in conditions)
 
 
 class Loop(_Strict, frozen=True, kw_only=True):
@@ -74,18 +61,9 @@ class Loop(_Strict, frozen=True, kw_only=True):
         """The position of the next item that the loop takes; None if there is none."""
         cursor = self.cursor(name, memory)
         for position in range(cursor.position + 1, len(cursor.items)):
-            if self._takes(name, memory.holding(cursor.items[position])):
+            if is_taken(self.take, self.skip, memory.holding(cursor.items[position])):
                 return Cursor(cursor.root, cursor.items, position)
         return None
-
-    def _takes(self, name: str, memory: Memory) -> bool:
-        if all_hold(self.take, memory):
-            return True
-        if self.skip and all_hold(self.skip, memory):
-            return False
-        raise UnseenError(
-            "unseen-item", f"No recording shows whether '{name}' takes the item {memory.element}."
-        )
 
 
 def items_of(value: Json) -> list[Json]:
@@ -101,34 +79,37 @@ class ExpectedReply(_Strict, frozen=True, kw_only=True):
     """What a reply must look like before the driver acts on it."""
 
     fields: dict[str, str] = {}
-    """The paths that every recorded reply had, with their type, or `any`."""
+    """The paths that the driver uses and every recorded reply had, with their type, or `any`."""
     among: dict[str, tuple[Json, ...]] = {}
     """The values that were seen in fields that report a state, such as `status`."""
     empty: tuple[str, ...] = ()
-    """Fields that were never filled, such as a cursor when no recording had a second page."""
+    """Fields that must not be filled."""
     words: tuple[str, ...] = ()
     """The wording of an error that has no code."""
 
     def difference(self, reply: JsonObject) -> str | None:
-        """The first way in which a reply differs from the recorded ones, if any."""
+        """The first way in which a reply's shape differs from the recorded ones, if any."""
         for path, kind in self.fields.items():
             value = values.at(reply, path)
-            if value is values.ABSENT:
+            if value is values.ABSENT or (value == [] and values.at(reply, path.split("/*")[0])):
                 return f"it lacks {path}"
             if value is not None and kind not in ("any", values.kind_of(value)):
                 return f"{path} is of type {values.kind_of(value)}, not {kind}"
-        for path, seen in self.among.items():
-            value = values.at(reply, path)
-            if value is not values.ABSENT and value not in seen:
-                known = ", ".join(map(jsontext.dump, seen))
-                return f"{path} is {jsontext.dump(value)}, and the recordings show only {known}"
         for path in self.empty:
             if not values.is_empty(values.at(reply, path)):
                 return f"{path} is filled, and it was empty in every recording"
         if self.words:
             shared = wording(reply).intersection(self.words)
             if len(shared) < _SHARE_OF_WORDS * len(self.words):
-                return "it is worded unlike the recorded error"
+                return f"it says {values.shown(reply['body'], 300)}, unlike the recorded error"
+        return None
+
+    def new_state(self, reply: JsonObject) -> str | None:
+        for path, seen in self.among.items():
+            value = values.at(reply, path)
+            if value is not values.ABSENT and value not in seen:
+                known = " or ".join(map(values.shown, seen))
+                return f"its {path[6:]} is {values.shown(value)}, and was always {known}"
         return None
 
 
@@ -171,6 +152,8 @@ class Action(_Strict, frozen=True, kw_only=True):
     safe: bool = False
     repeats: bool = False
     """It may be sent again, unchanged, after it has succeeded."""
+    pages: Literal["all", "first"] | None = None
+    """What the recordings did about further pages, if they met any."""
 
     @property
     def ref(self) -> str:
@@ -239,25 +222,33 @@ class Machine(_Strict, frozen=True, kw_only=True):
     def rules(self) -> list[Rule]:
         return [rule for state in self.states.values() for rule in state.rules()]
 
+    def expressions(self) -> list[Source]:
+        """The lists of its loops, the arguments of its requests, and what its rules test."""
+        return [
+            *(Filtered(of=loop.over, take=loop.take, skip=()) for loop in self.loops.values()),
+            *(source for action in self.actions() for source in action.arguments.values()),
+            *(condition.value for rule in self.rules() for condition in rule.when),
+        ]
+
     def sources(self) -> Iterator[BaseSource]:
         """Every source that a run may read."""
-        whole: list[Source] = [loop.over for loop in self.loops.values()]
-        whole += [condition.value for loop in self.loops.values() for condition in loop.take]
-        whole += [source for action in self.actions() for source in action.arguments.values()]
-        whole += [condition.value for rule in self.rules() for condition in rule.when]
-        return (part for source in whole for part in source.parts())
+        return (part for source in self.expressions() for part in source.parts())
+
+    def reachable(self, start: str, *, avoiding: Iterable[str] = ()) -> set[str]:
+        """The states that may come after one, on ways that end at those in `avoiding`."""
+        found: set[str] = set()
+        pending = [start]
+        while pending:
+            new = {rule.go for rule in self.states[pending.pop()].rules() if rule.go} - found
+            found |= new
+            pending += new.difference(avoiding)
+        return found
 
     def leading_to(self, goal: str) -> set[str]:
         """The states from which some path reaches a goal."""
-        found: set[str] = set()
-        while more := {
-            name
-            for name, state in self.states.items()
-            if name not in found
-            and any(rule.goal == goal or rule.go in found for rule in state.rules())
-        }:
-            found |= more
-        return found
+        states = self.states
+        ends = {name for name in states if any(r.goal == goal for r in states[name].rules())}
+        return ends | {name for name in states if ends & self.reachable(name)}
 
 
 class Evidence(_Strict, frozen=True, kw_only=True):

@@ -1,24 +1,37 @@
 """Follows a machine one request at a time. Runs, probes and the gates' replays all use it."""
 
+import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_workflows import names
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import (
+    MAX_ROUNDS,
     START,
     TAKEN,
     Action,
     Machine,
     Outcome,
     Rule,
-    all_hold,
 )
-from wirebench_workflows.machine.memory import Memory, UnseenError
-from wirebench_workflows.machine.sources import Fresh, build
+from wirebench_workflows.machine.memory import DataError, Memory, NotYetKnownError, UnseenError
+from wirebench_workflows.machine.sources import (
+    BaseSource,
+    Each,
+    Else,
+    Fresh,
+    Pick,
+    StepField,
+    build,
+    situation,
+)
+from wirebench_workflows.machine.values import ABSENT
 
 
 class PlannedRequest(Struct, frozen=True):
@@ -39,11 +52,19 @@ class Interpreter:
     """
 
     def __init__(
-        self, machine: Machine, goal: str, inputs: JsonObject, *, outdated: bool = False
+        self,
+        machine: Machine,
+        goal: str,
+        inputs: JsonObject,
+        *,
+        outdated: bool = False,
+        ends: Collection[str] = (),
     ) -> None:
         self.machine = machine
         self.memory = Memory(goal=goal, inputs=inputs, loops=machine.loops, outdated=outdated)
         self.state = START
+        self.ends = ends
+        """States after which the caller stops, before the goal."""
         self._outcome = machine.states[START].outcomes[TAKEN]
         self._leading_to_goal = machine.leading_to(goal)
         self._visits: Counter[str] = Counter()
@@ -56,16 +77,10 @@ class Interpreter:
 
     def next(self) -> PlannedRequest | None:
         """The request to send next; None once the goal is reached."""
-        while (name := self._rule().go) is not None:
-            state = self.machine.states[name]
-            self._visits[name] += 1
-            if self._visits[name] > self._max_visits:
-                raise UnseenError(
-                    "cap-reached", f"'{name}' has been reached {self._max_visits} times."
-                )
+        while name := next(self._rules(self.state, self._outcome, self.memory)).go:
+            state, memory = self.machine.states[name], self._enter(name, self.memory, self._visits)
             if state.send:
                 return self._plan(name, state.send)
-            memory = self._take_item(state.take) if state.take else self.memory
             self.resume(name, state.outcomes.get(TAKEN, Outcome()), memory)
         return None
 
@@ -78,56 +93,112 @@ class Interpreter:
         self._sent[planned.key] = (planned.repeat + 1, ok)
         known = self.machine.states[planned.state].outcomes
         if outcome not in known:
-            raise UnseenError(
+            is_there_now = ok and all(key.startswith("404") for key in known)
+            raise (DataError if is_there_now else UnseenError)(
                 "unseen-outcome",
                 f"{planned.action.ref} answered '{outcome}', and the recordings show only "
-                f"{', '.join(map(repr, known))} here.",
+                f"{', '.join(map(repr, known))} here. It said: {values.shown(reply['body'], 300)}",
             )
         self._outcome = known[outcome]
-        if difference := self._outcome.expect.difference(reply):
-            raise UnseenError(
-                "unseen-reply", f"The reply of {planned.action.ref} is new: {difference}."
+        shape, state = self._outcome.expect.difference(reply), self._outcome.expect.new_state(reply)
+        if shape or state:
+            kind = DataError if planned.action.safe and not shape else UnseenError
+            raise kind(
+                "unseen-reply", f"The reply of {planned.action.ref} is new: {shape or state}."
             )
 
-    def _rule(self) -> Rule:
-        memory = self.memory
-        rule = next((rule for rule in self._outcome.next if all_hold(rule.when, memory)), None)
-        if rule is None:
-            raise UnseenError(
-                "unseen-branch",
-                f"No recording shows what follows '{self.state}' here.{self._situation()}",
-            )
+    def rehearse(self, planned: PlannedRequest) -> None:
+        """Walk on from a request without sending it, and raise if every way would stop.
+
+        What depends on a reply that is still to come is taken to go well.
+        """
+        pending = [(planned.state, self.memory, self._visits - Counter([planned.state]))]
+        stops: list[UnseenError] = []
+        seen: set[Hashable] = set()
+        while pending:
+            name, memory, visits = pending.pop()
+            state = self.machine.states[name]
+            try:
+                memory = self._rehearsed(name, memory, visits)
+                if name in self.ends or len(seen) > MAX_ROUNDS:
+                    return
+                if (key := (name, memory.positions, memory.awaited)) in seen:
+                    continue
+                seen.add(key)
+            except UnseenError as error:
+                stops.append(error)
+                continue
+            for outcome in state.outcomes.values():
+                try:
+                    for rule in self._rules(name, outcome, memory):
+                        if rule.go is None:
+                            return
+                        pending.append((rule.go, memory, visits.copy()))
+                except UnseenError as error:
+                    stops.append(error)
+        if stops:
+            raise stops[0]
+
+    def _rehearsed(self, name: str, memory: Memory, visits: Counter[str]) -> Memory:
+        """What is known after a state, if no request is sent."""
+        state = self.machine.states[name]
+        with suppress(NotYetKnownError):
+            memory = self._enter(name, memory, visits)
+            if state.send is None:
+                return memory
+        if action := state.send:
+            for path in action.arguments:
+                with suppress(NotYetKnownError):
+                    _arguments(action, [path], memory)
+        passed = state.send.step if state.send else str(state.take)
+        return structs.replace(memory, awaited=memory.awaited | {passed})
+
+    def _rules(self, state: str, outcome: Outcome, memory: Memory) -> Iterator[Rule]:
+        """The rule to follow. In a rehearsal, first those that a reply to come may select."""
+        for rule in outcome.next:
+            known: list[bool] = []
+            for test in rule.when:
+                with suppress(NotYetKnownError):
+                    known.append(all(known) and test.holds(memory))
+            if not all(known):
+                continue
+            if len(known) == len(rule.when):
+                yield self._allowed(state, rule, memory)
+                return
+            with suppress(UnseenError):
+                yield self._allowed(state, rule, memory)
+        with suppress(NotYetKnownError):
+            found = situation((test for rule in outcome.next for test in rule.when), memory)
+            raise UnseenError("unseen-branch", f"No recording shows what to do where {found}.")
+
+    def _allowed(self, state: str, rule: Rule, memory: Memory) -> Rule:
         if rule.goal != memory.goal and rule.go not in self._leading_to_goal:
-            raise UnseenError(
-                "no-path", f"What follows '{self.state}' here does not lead to '{memory.goal}'."
+            raise DataError(
+                "no-path", f"What follows '{state}' here does not lead to '{memory.goal}'."
             )
-        if skipped := [step for step in rule.after if step not in memory.requests]:
-            raise UnseenError(
+        if skipped := [
+            step for step in rule.after if step not in {*memory.requests, *memory.awaited}
+        ]:
+            raise DataError(
                 "required-step",
-                f"Going on from '{self.state}' would skip {skipped[0]}, which every recording has.",
+                f"There is nothing to send {skipped[0]} for, and every recording sends it.",
             )
         return rule
 
-    def _situation(self) -> str:
-        """The values that the state's conditions looked at, for an error message."""
-        seen = {}
-        for condition in (test for rule in self._outcome.next for test in rule.when):
-            seen[jsontext.dump(condition.value)] = values.or_null(condition.value.read(self.memory))
-        return "".join(f" {source} is {jsontext.dump(value)}." for source, value in seen.items())
-
-    def _take_item(self, loop: str) -> Memory:
-        cursor = self.machine.loops[loop].upcoming(loop, self.memory)
+    def _enter(self, name: str, memory: Memory, visits: Counter[str]) -> Memory:
+        """Count a visit to a state, and take the next item if it is a loop's."""
+        visits[name] += 1
+        if visits[name] > self._max_visits:
+            raise UnseenError("cap-reached", f"'{name}' comes more than {self._max_visits} times.")
+        if (loop := self.machine.states[name].take) is None:
+            return memory
+        cursor = self.machine.loops[loop].upcoming(loop, memory)
         if cursor is None:
             raise UnseenError("unseen-branch", f"The loop '{loop}' has no item left.")
-        return self.memory.moved(loop, cursor)
+        return memory.moved(loop, cursor)
 
     def _plan(self, name: str, action: Action) -> PlannedRequest:
-        arguments, missing = build(action.arguments, self.memory)
-        if missing:
-            source = jsontext.dump(action.arguments[missing[0]])
-            raise UnseenError(
-                "missing-value", f"{action.ref} needs {missing[0]}, and {source} has no value."
-            )
+        arguments = _arguments(action, action.arguments, self.memory)
         key = request_key(action, arguments, self.memory)
         repeat, succeeded = self._sent.get((name, key), (0, False))
         if succeeded and not (action.safe or action.repeats):
@@ -140,6 +211,32 @@ class Interpreter:
                 "cap-reached", f"{action.ref} has been sent {repeat} times with no way forward."
             )
         return PlannedRequest(name, action, arguments, repeat, (name, key))
+
+
+def _arguments(action: Action, paths: Collection[str], memory: Memory) -> JsonObject:
+    arguments, missing = build({path: action.arguments[path] for path in paths}, memory)
+    if missing:
+        kind, cause = _cause(action.arguments[missing[0]], memory)
+        needed = names.last_name(missing[0])
+        raise kind("missing-value", f"{cause}, so {action.ref} has no '{needed}' to send.")
+    return arguments
+
+
+def _cause(source: BaseSource, memory: Memory) -> tuple[type[UnseenError], str]:
+    """Why a source has no value, in the task's own terms."""
+    if isinstance(source, Each) and isinstance(items := source.of.read(memory), list):
+        held = (memory.holding(item) for item in items)
+        return _cause(source.make, next(each for each in held if source.make.read(each) is ABSENT))
+    if not isinstance(source, Else):
+        for inner in (inner for inner in source.inner() if inner.read(memory) is ABSENT):
+            return _cause(inner, memory)
+    pick = source.of if isinstance(source, Else) else source
+    if isinstance(pick, Pick) and pick.equals and isinstance(pick.of, StepField):
+        thing, count = names.thing(pick.of.step, pick.of.path), len(pick.matches(memory))
+        key = f"the {names.last_name(pick.by)} {values.shown(pick.equals.read(memory))}"
+        return DataError, f"{'More than one' if count else 'No'} {thing} has {key}"
+    is_row = isinstance(source, Pick) or re.search(r"\.-?[0-9]+\b", str(source))
+    return DataError if is_row else UnseenError, f"There is no {source}"
 
 
 def request_key(action: Action, arguments: JsonObject, memory: Memory) -> Hashable:

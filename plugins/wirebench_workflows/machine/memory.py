@@ -21,6 +21,14 @@ class UnseenError(Exception):
         self.message = message
 
 
+class DataError(UnseenError):
+    """It is the service's data that the recordings do not cover, and not how it behaves."""
+
+
+class NotYetKnownError(Exception):
+    """A rehearsal has read a reply that only the real run will get."""
+
+
 class Cursor(Struct, frozen=True):
     """A loop's position in its list."""
 
@@ -42,11 +50,21 @@ class Memory(Struct, frozen=True, kw_only=True):
     replies: dict[str, tuple[JsonObject, ...]] = {}
     """Only the successful replies."""
     failures: dict[str, tuple[JsonObject, ...]] = {}
+    refused: frozenset[str] = frozenset()
+    """The steps whose last request failed."""
     history: tuple[JsonObject, ...] = ()
     """Every reply, in order."""
     cursors: dict[str, Cursor] = {}
+    moved_at: dict[str, int] = {}
+    """For each loop, the length of the history when it last took an item."""
     element: Json = ABSENT
     """The item that is being filtered or reshaped."""
+    awaited: frozenset[str] = frozenset()
+    """In a rehearsal, the steps and loops that were passed without a reply or an item."""
+
+    def require(self, name: str) -> None:
+        if name in self.awaited:
+            raise NotYetKnownError
 
     def after(self, step: str, arguments: JsonObject, reply: JsonObject, *, ok: bool) -> Self:
         """A copy that also holds one more request and its reply."""
@@ -55,11 +73,13 @@ class Memory(Struct, frozen=True, kw_only=True):
             self,
             requests={**self.requests, step: (*self.requests.get(step, ()), arguments)},
             history=(*self.history, reply),
+            refused=self.refused - {step} if ok else self.refused | {step},
             **{"replies" if ok else "failures": {**kept, step: (*kept.get(step, ()), reply)}},
         )
 
     def moved(self, loop: str, cursor: Cursor) -> Self:
-        return structs.replace(self, cursors={**self.cursors, loop: cursor})
+        moved_at = {**self.moved_at, loop: len(self.history)}
+        return structs.replace(self, cursors={**self.cursors, loop: cursor}, moved_at=moved_at)
 
     def holding(self, element: Json) -> Self:
         return structs.replace(self, element=element)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
 
 from msgspec import UNSET
 
-from wirebench_core.toolbox.jsontext import Json, JsonObject, escape_key, unescape_key
+from wirebench_core.toolbox.jsontext import Json, JsonObject, dump, escape_key, unescape_key
 
 ABSENT: Json = UNSET
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,99})?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -114,6 +116,28 @@ def same(first: Json, second: Json) -> bool:
         return len(first) == len(second) and all(map(same, first, second))
     key = identity(first)
     return first is second if key is None else key == identity(second)
+
+
+def identities(value: Json) -> set[str]:
+    """The identities of a list's scalars, or of one scalar."""
+    return set(filter(None, map(identity, value if isinstance(value, list) else [value])))
+
+
+def magnitude(value: Json) -> int | Decimal | None:
+    """What a number or an ISO date is compared by. A date with no zone is in UTC."""
+    if not isinstance(value, str) or not _DATE.match(value):
+        return number_of(value)
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+def shown(value: Json, limit: int = 80) -> str:
+    """A value as a message shows it."""
+    text = "absent" if value is ABSENT else dump(value)
+    return text if len(text) <= limit else f"{text[:limit]}..."
 
 
 def is_empty(value: Json) -> bool:

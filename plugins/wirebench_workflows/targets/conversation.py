@@ -1,19 +1,23 @@
 """The sends of one recording or one run, with their own cookies and connections."""
 
-import re
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from wirebench_core.errors import RefusedError, UsageError, near_names
+from wirebench_core.model.shown import ShownMessage
 from wirebench_core.model.targets import Command, Connection, Target
 from wirebench_core.redaction import ANY_MASK
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.sending.paging import Pager, links
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
+from wirebench_workflows import pages
+from wirebench_workflows.machine.memory import DataError
 from wirebench_workflows.outcomes import outcome_of
 from wirebench_workflows.recording import Step
 from wirebench_workflows.targets import directory
@@ -26,7 +30,7 @@ _TRANSPORT_HEADERS = frozenset(
     {"content-encoding", "content-length", "content-type", "transfer-encoding"}
     | {"connection", "date", "keep-alive", "server", "vary"}
 )
-_LINK = re.compile(r"<([^>]*)>[^<]*?rel=\"?([\w-]+)")
+_MORE_PAGES = "{} may have more pages, and no recording shows whether or how to read them."
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -37,6 +41,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     shown_arguments: JsonObject
     handles: dict[str, str]
     history_id: str | None = None
+    xml: ShownMessage | None = None
+    """The response, if XPath can read it."""
 
 
 class Conversation:
@@ -78,11 +84,30 @@ class Conversation:
             self.bench.pipeline.environment(self.environment)
         return safe
 
-    def send(self, target: str, command: Command) -> Answer:
-        own = self._targets.get(target)
-        answer = self._exchange(own, command) if own else self._call(target, command)
-        self.answers.append(answer)
-        return answer
+    def send(
+        self, target: str, command: Command, policy: Callable[[Step], pages.Policy] = lambda _: None
+    ) -> Answer:
+        """Send a command. `policy` says, given the reply, what to do about further pages."""
+        if own := self._targets.get(target):
+            self.answers.append(first := self._exchange(own, command))
+            if policy(first.step) and pages.goes_on(first.step):
+                raise DataError("more-pages", _MORE_PAGES.format(first.command))
+            return first
+        found = self.bench.pipeline.find(f"{target}/{command.operation}")
+        sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
+        pager = Pager(self.bench.pipeline, found, sending, command.arguments)
+        answers = (self._answer(target, command, sent, safe=found.entry.safe) for sent in pager)
+        self.answers.append(first := next(answers))
+        wanted = pager.more and policy(first.step)
+        if wanted == "stop" and pager.more and (pager.more.is_certain or pager.more.page):
+            raise DataError("more-pages", _MORE_PAGES.format(first.command))
+        if wanted == "page" and (rest := list(answers)):
+            whole = pages.joined([answer.step for answer in (first, *rest)])
+            self.answers[-1] = structs.replace(first, step=whole)
+            if not rest[-1].step.ok:
+                failed = f"Page {len(rest) + 1} of {first.command} answered '{rest[-1].status}'."
+                raise DataError("more-pages", f"{failed} The list is not whole.")
+        return self.answers[-1]
 
     def close(self) -> None:
         for connection in self._connections.values():
@@ -98,23 +123,22 @@ class Conversation:
 
         return CookieJar()
 
-    def _call(self, target: str, command: Command) -> Answer:
-        found = self.bench.pipeline.find(f"{target}/{command.operation}")
-        sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
-        sent = self.bench.pipeline.call(found, command.arguments, sending)
+    def _answer(self, target: str, command: Command, sent: Sent, *, safe: bool) -> Answer:
+        ref = f"{target}/{command.operation}"
         self.typed |= typed_in(command.arguments, sent.masker.found)
         for check in sent.assertions:
             if check.outcome != "passed" and check.type != "default":  # A plugin's check.
-                self.bench.console.warn(f"{found.ref} {check.render()}")
+                self.bench.console.warn(f"{ref} {check.render()}")
         entry = sent.entry
         reply = {"headers": self._headers(sent), "body": self._body(sent)}
         return Answer(
-            step=_step(target, command, str(entry.status), reply, entry.ok, found.entry.safe),
-            command=found.ref,
+            step=_step(target, command, str(entry.status), reply, entry.ok, safe),
+            command=ref,
             status=sent.exchange.status,
             shown_arguments=sent.masker.arguments(command.arguments),
             handles=sent.handles,
             history_id=sent.history_id,
+            xml=entry.response if (entry.response.text or "").startswith("<") else None,
         )
 
     def _body(self, sent: Sent) -> Json:
@@ -133,7 +157,7 @@ class Conversation:
                 keys = (key for key in sent.handles if key.partition("#")[0] == f"header:{name}")
                 headers[name] = _with_handles(shown, [sent.handles[key] for key in keys])
         if "link" in headers:
-            headers["link"] = {rel: url for url, rel in _LINK.findall(headers["link"])}
+            headers["link"] = links([("link", headers["link"])])
         return headers
 
     def _exchange(self, target: Target, command: Command) -> Answer:

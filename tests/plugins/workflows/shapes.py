@@ -94,6 +94,8 @@ class NumberedPages(Shape):
 class OffsetPages(NumberedPages):
     """Pages by offset until the total is reached."""
 
+    inputs = staticmethod(lambda random, size: {})
+
     def on_tickets(self, offset, limit):
         return {"results": self.rows[offset : offset + limit], "total": len(self.rows)}
 
@@ -107,7 +109,7 @@ class OffsetPages(NumberedPages):
             offset, total = offset + 3, answer["total"]
 
 
-class EmptyLastPage(NumberedPages):
+class EmptyLastPage(OffsetPages):
     """Asks for pages until one is empty. The reply is a bare list."""
 
     def on_tickets(self, page):
@@ -122,7 +124,7 @@ class EmptyLastPage(NumberedPages):
             page += 1
 
 
-class LinkedPages(NumberedPages):
+class LinkedPages(OffsetPages):
     """The next page's cursor stands percent-encoded in a URL."""
 
     def on_tickets(self, after="at=0"):

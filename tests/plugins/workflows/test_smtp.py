@@ -79,8 +79,9 @@ def test_mail_is_learned_and_a_value_stays_text(cli, mailbox):
 def test_what_varies_in_a_line_becomes_an_input(cli, mailbox):
     assert set(learn(cli, named=False)["inputs"]["required"]) == {"mail", "rcpt", "text"}
     to = [f"user{number}@z.test" for number in range(4)]
+    whole = {"mail": "FROM:<zed@z.test>", "text": "Subject: Hi\n\nThere.\n."}
 
-    assert run(cli, {"mail": "zed@z.test", "rcpt": to, "text": "Hi\n\nThere."})["reachedGoal"]
+    assert run(cli, {**whole, "rcpt": [f"TO:<{each}>" for each in to]})["reachedGoal"]
     assert mailbox[-1] == ("zed@z.test", to, "Subject: Hi\r\n\r\nThere.\r\n")
 
 

@@ -1,0 +1,185 @@
+"""Shows a driver to its reader: as an outline, a diagram, or a draft of a sequence to edit."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.identifiers import unused
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_workflows import names
+from wirebench_workflows.machine import sources, values
+from wirebench_workflows.machine.driver import START, TAKEN, Machine, Rule
+from wirebench_workflows.machine.sources import Source
+
+_TODO = "TODO"
+
+
+class Outline:
+    """The states that send or loop, in the order of a run, each with its depth in the loops."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._order = list(self._finished(START, set()))[::-1]
+        shown = (
+            name for name in self._order if machine.states[name].send or machine.states[name].take
+        )
+        self._numbers = {name: number for number, name in enumerate(shown, 1)}
+        bodies = [self._body(name) for name in self._numbers if machine.states[name].take]
+        self._depths = {name: sum(name in body for body in bodies) for name in self._numbers}
+
+    def lines(self) -> list[str]:
+        return [f"{'  ' * self._depths[name]}{self._line(name)}" for name in self._numbers]
+
+    def draft(self, unexplained: Mapping[str, Sequence[str]]) -> str:
+        """A sequence with the same steps. `unexplained` holds each state's unknown arguments."""
+        machine, transfers = self._machine, dict[tuple[str, str], str]()
+        steps: dict[str, JsonObject] = {}
+        for name in self._numbers:
+            state = machine.states[name]
+            if action := state.send:
+                arguments: JsonObject = {}
+                for path, source in action.arguments.items():
+                    values.put(arguments, path, _placeholder(source, transfers))
+                for path in unexplained.get(name, ()):
+                    values.put(arguments, path, _TODO)
+                steps[name] = {"call": action.ref, "arguments": arguments}
+            else:
+                over = machine.loops[str(state.take)].over
+                each = _placeholder(
+                    over.at(f"{over.path}/*") if isinstance(over, sources.StepReply) else over,
+                    transfers,
+                )
+                steps[name] = {"each": each.strip("${}"), "as": names.camel(f"{state.take} item")}
+        lines = [f"inputs: {jsontext.dump(machine.inputs.get('properties', {}))}", "steps:"]
+        for name, step in steps.items():
+            state, indent = machine.states[name], "  " + "    " * self._depths[name]
+            if taken := [
+                {"name": key, "from": "body", "expression": f"${path}", "all": "*" in path}
+                for (label, path), key in transfers.items()
+                if state.send and label == state.send.step
+            ]:
+                step |= {"pages": True} if any(each["all"] for each in taken) else {}
+                step["transfers"] = taken
+            if self._guards(name, back=False) or (state.take and machine.loops[state.take].take):
+                step["if"] = _TODO
+            pairs = [f"{key}: {jsontext.dump(value)}" for key, value in step.items()]
+            lines += [f"{indent}# {self._line(name)}", f"{indent}- {pairs[0]}"]
+            lines += [f"{indent}  {pair}" for pair in pairs[1:] + ["steps:"] * bool(state.take)]
+        return "\n".join(lines) + "\n"
+
+    def _finished(self, name: str, entered: set[str]) -> Iterator[str]:
+        """The states from here on, each after all that follow it."""
+        entered.add(name)
+        following = {rule.go for rule in self._machine.states[name].rules()}
+        for other in reversed(self._machine.states):
+            if other in following and other not in entered:
+                yield from self._finished(other, entered)
+        yield name
+
+    def _body(self, loop: str) -> set[str]:
+        """The states that are reached only through a loop's state, and that lead back to it."""
+        reachable = self._machine.reachable
+        outside = reachable(START, avoiding=[loop])
+        return {
+            name for name in reachable(loop) - outside if loop in reachable(name, avoiding=outside)
+        }
+
+    def _line(self, name: str) -> str:
+        state = self._machine.states[name]
+        if action := state.send:
+            given = (
+                f"{values.keys_of(path)[-1]} = {source}"
+                for path, source in action.arguments.items()
+            )
+            text = ", ".join(each for each in given if not each.endswith(" = {}"))
+        else:
+            loop = self._machine.loops[str(state.take)]
+            where = " and ".join(map(str, loop.take))
+            text = f"for each {state.take}[i] of {loop.over}{' where ' * bool(where)}{where}"
+        before, again = self._guards(name, back=False), self._guards(name, back=True)
+        text = f"{text}{'; only if ' * bool(before)}{before}{'; again if ' * bool(again)}{again}"
+        for other, number in sorted(
+            self._numbers.items(), key=lambda pair: (pair[1] >= self._numbers[name], -pair[1])
+        ):
+            if send := self._machine.states[other].send:
+                text = re.sub(rf"\({re.escape(send.step)}( \w+)?\)", rf"#{number}\1", text)
+        head = f"{action.ref}{' (first page)' * (action.pages == 'first')}: " if action else ""
+        return " ".join(
+            f"{self._numbers[name]}. {head}{text}".replace(": ; ", ": ").rstrip(": ").split()
+        )
+
+    def _guards(self, name: str, *, back: bool) -> str:
+        """What leads to a state, or back to it. Empty if a run may get there whatever happens."""
+        found = []
+        for other in self._order:
+            state = self._machine.states[other]
+            ways = [
+                (key, rule)
+                for key, o in state.outcomes.items()
+                for rule in o.next
+                if rule.go == name
+            ]
+            if (self._order.index(other) >= self._order.index(name)) == back:
+                is_any = {key for key, _ in ways} == state.outcomes.keys()
+                for key, rule in ways:
+                    tests = [
+                        str(test) for test in rule.when if not isinstance(test.value, sources.More)
+                    ]
+                    answer = [] if is_any else [f"#{self._numbers[other]} answers {key}"]
+                    found.append(" and ".join(answer + tests))
+        is_loop = self._machine.states[name].take
+        return (
+            ""
+            if ("" in found and not back) or (back and is_loop)
+            else ", or ".join(dict.fromkeys(filter(None, found)))
+        )
+
+
+def _placeholder(source: Source, transfers: dict[tuple[str, str], str]) -> Json:
+    """A source as a sequence writes it. What it takes from a reply is added to `transfers`."""
+    match source:
+        case sources.Constant(value=value):
+            return value
+        case sources.Agreed(of=inner) | sources.Converted(of=inner) | sources.Maybe(of=inner):
+            return _placeholder(inner, transfers)
+        case sources.Array(items=items):
+            return [_placeholder(item, transfers) for item in items]
+        case sources.Text(pieces=pieces):
+            return "".join(p if isinstance(p, str) else _placeholder(p, transfers) for p in pieces)
+        case sources.Input(path=path):
+            return f"${{{path[1:].replace('/', '.')}}}"
+        case sources.Item(loop=loop, path=path):
+            return f"${{{names.camel(f'{loop} item')}{path.replace('/', '.')}}}"
+        case sources.StepReply(step=step, path=path) if path.startswith("/body"):
+            keys = (
+                key if key is None or re.fullmatch(r"-?\d+", key) else repr(key)
+                for key in values.keys_of(path)[1:]
+            )
+            query = "".join(f"[{key or '*'}]" for key in keys)
+            name = names.camel(f"{names.thing(step, '')} {names.last_name(path[5:]) or 'list'}")
+            return (
+                f"${{{transfers.setdefault((step, query), unused(name, set(transfers.values())))}}}"
+            )
+    return f"{_TODO}: {source}"
+
+
+def diagram(machine: Machine) -> str:
+    ids = {name: "[*]" if name == START else f"s{at}" for at, name in enumerate(machine.states)}
+    lines, arrows = ["stateDiagram-v2"], []
+    for name, state in machine.states.items():
+        title = state.send.step if state.send else name.replace("-", " ")
+        lines += [f'    state "{_escaped(title)}" as {ids[name]}'] * (name != START)
+        for key, rule in ((key, rule) for key, o in state.outcomes.items() for rule in o.next):
+            arrow = f"    {ids[name]} --> {ids[rule.go] if rule.go else '[*]'}"
+            arrows.append(f"{arrow}: {_label(key, rule)}".removesuffix(": "))
+    return "\n".join(lines + arrows)
+
+
+def _label(outcome: str, rule: Rule) -> str:
+    parts = [outcome] * (outcome != TAKEN) + list(map(str, rule.when))
+    return _escaped(", ".join([*parts, f"reached {rule.goal}"] if rule.goal else parts))
+
+
+def _escaped(text: str) -> str:
+    """Whatever Mermaid could read as syntax or markup becomes a character reference."""
+    return re.sub(r"[^\w ,./()-]", lambda match: f"#{ord(match[0])};", text)

@@ -1,0 +1,146 @@
+"""A list is whole: its pages are one step, in a recording and in a run."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from msgspec import structs
+
+from wirebench_core.sending.paging import Signs, list_in, role_of
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import names
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.driver import Action, Machine
+from wirebench_workflows.machine.sources import Among, Constant, Input, Pick, Plus, StepReply
+from wirebench_workflows.recording import Recording, Step
+
+_READS = re.compile(r"list|search|find|query|get", re.IGNORECASE)
+
+Policy = Literal["page", "stop"] | None
+"""What a run does about further pages: it reads them, stops, or has no use for them."""
+
+
+def joined(pages: Sequence[Step]) -> Step:
+    """The first request, and the last reply with the items of all."""
+    lists = [found for page in pages if (found := list_in(page.reply["body"]))]
+    reply = jsontext.plain(pages[-1].reply)
+    items = [item for _, own in lists for item in own]
+    values.put(reply, _pointer(lists[0][0]), items)
+    return structs.replace(pages[0], reply=reply, pages="all")
+
+
+def folded(recording: Recording, unpaged: Collection[str]) -> Recording:
+    """A recording with each list in one step. The pager cannot serve the targets in `unpaged`."""
+    groups: list[list[Step]] = []
+    latest: dict[str, list[Step]] = {}
+    for step in recording.steps:
+        pages = latest.get(step.ref)
+        if step.target in unpaged or not pages or not _continues(pages, step):
+            latest[step.ref] = [step]
+            groups.append(latest[step.ref])
+        elif step.ok:
+            pages.append(step)
+    steps = (joined(pages) if len(pages) > 1 else _marked(pages[0]) for pages in groups)
+    return structs.replace(recording, steps=tuple(steps))
+
+
+def _continues(pages: Sequence[Step], step: Step) -> bool:
+    """Whether a step asks for a later page of a list, in a way that the pager knows."""
+    last, signs = pages[-1], _signs(pages[-1])
+    if not last.ok or signs.items is None or not is_read(step):
+        return False
+    old, first, new = (dict(values.fields(each.arguments)) for each in (last, pages[0], step))
+    changed = {path for path in old | new if {} != old.get(path) != new.get(path) != {}}
+    roles = {_role(path) for path in changed}
+    moved = [path for path in changed if _role(path) != "size"]
+    if (
+        None in roles
+        or not moved
+        or any(new.get(path) in (None, first.get(path)) for path in moved)
+    ):
+        return False
+    if not step.ok:
+        return step.outcome.startswith(("400", "404", "416", "422")) and not goes_on(last)
+    repeats = signs.items and (_signs(step).items or [])[:1] == signs.items[:1]
+    return not repeats and ("number" in roles or goes_on(last))
+
+
+def _marked(step: Step) -> Step:
+    """Mark a step that asked for a number of items, and was content with those."""
+    sizes = [value for path, value in values.fields(step.arguments) if _role(path) == "size"]
+    items = _signs(step).items if sizes and step.ok and not step.pages else None
+    is_cut = items and (
+        goes_on(step) or (values.same(sizes[0], len(items)) and not _signs(step).total)
+    )
+    return structs.replace(step, pages="first") if is_cut else step
+
+
+def goes_on(step: Step) -> bool:
+    """Whether a reply says that its list has more pages."""
+    signs = _signs(step)
+    if signs.items is None or signs.has_more is not None:
+        return bool(signs.has_more)
+    counted = (signs.total or 0) > len(signs.items) or (signs.page_count or 0) > 1
+    return bool(signs.next or "next" in signs.links or counted)
+
+
+def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
+    """What to do about the pages that may follow a reply."""
+    found = list_in(first.reply["body"]) if first.ok else None
+    if found is None or _pages_itself(machine, action, first):
+        return None
+    path, sources = _pointer(found[0]), list(machine.sources())
+
+    def is_list(source: object) -> bool:
+        if not isinstance(source, StepReply) or source.step != action.step:
+            return False
+        own = source.path.removeprefix("/*")
+        return own == path or own.startswith((f"{path}/*", f"{path}/-1"))
+
+    searches = (part for part in sources if isinstance(part, Among | Pick))
+    if action.pages == "first" and not any(is_list(i) for part in searches for i in part.inner()):
+        return None
+    later = (machine.states[name].send for name in machine.reachable(state))
+    is_result = is_read(action) and all(is_read(send) for send in later if send)
+    if not is_result and not any(map(is_list, sources)):
+        return None
+    # A size that is an input may mean "only so many".
+    sizes = (source for at, source in action.arguments.items() if _role(at) == "size")
+    is_clear = action.pages or all(isinstance(source, Constant) for source in sizes)
+    return "page" if is_clear and is_read(action) else "stop"
+
+
+def _pages_itself(machine: Machine, action: Action, first: Step) -> bool:
+    """Whether the driver's own rules, or its caller, say which page to read."""
+    numbers = set()
+    alike = (other.arguments for other in machine.actions() if other.step == action.step)
+    for path, source in (pair for arguments in alike for pair in arguments.items()):
+        is_number = _role(path) == "number" and type(values.at(first.arguments, path)) is int
+        for part in source.parts():
+            is_own = isinstance(part, StepReply) and part.step == action.step
+            if is_own or (is_number and isinstance(part, Input | Plus)):
+                return True
+        if is_number and isinstance(source, Constant):
+            numbers.add(source.value)
+    return len(numbers) > 1
+
+
+def is_read(step: Step | Action) -> bool:
+    """Whether an operation only reads. SOAP cannot say so but by a name such as `ListOrders`."""
+    return step.safe or ("/" not in step.operation and bool(_READS.match(step.operation)))
+
+
+def _role(path: str) -> str | None:
+    return role_of(names.last_name(path))
+
+
+def _pointer(keys: Sequence[str]) -> str:
+    return "/body" + "".join(values.child("", key) for key in keys)
+
+
+def _signs(step: Step) -> Signs:
+    headers: dict[str, Json] = dict(step.reply["headers"])
+    if isinstance(links := headers.get("link"), dict):
+        headers["link"] = ", ".join(f"<{url}>; rel={rel}" for rel, url in links.items())
+    return Signs(list(headers.items()), step.reply["body"])
