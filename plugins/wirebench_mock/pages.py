@@ -13,6 +13,7 @@ _OFFSETS = ("offset", "skip", "startindex")
 _PAGES = ("page", "pagenumber", "pageno")
 _TOTALS = ("count", "total", "totalcount", "totalitems", "totalelements", "totalresults")
 _LINKS = ("next", "prev", "cursor", "continuation")
+_EVERYTHING = frozenset({"", "*", "all", "any"})
 _MORE = ("hasmore", "hasnext", "hasnextpage", "more")
 
 
@@ -22,7 +23,8 @@ def matching(records: list[JsonObject], row: Shape, parameters: JsonObject) -> l
         own = row.name_for(name)
         if own and wanted is not None and plain(name) not in (*_SIZES, *_OFFSETS, *_PAGES):
             texts = _texts(wanted)
-            records = [one for one in records if texts & _texts(one.get(own))]
+            found = [one for one in records if texts & _texts(one.get(own))]
+            records = records if not found and texts <= _EVERYTHING else found
     return records
 
 

@@ -54,6 +54,12 @@ class Records:
         return shape.members[field] if shape and field else None
 
     @property
+    def other_id(self) -> Shape | None:
+        """The record's `id`, if its key is another member."""
+        shape = self._target[1].members.get("id") if self._target else None
+        return None if shape is self.key_shape else shape
+
+    @property
     def defaults(self) -> JsonObject:
         members = self._given.members.items()
         return {name: one.flat["default"] for name, one in members if "default" in one.flat}
@@ -65,7 +71,10 @@ class Records:
         """For a new record, a client with no key to give often sends 0 or an empty one."""
         if given.key_name in given.parameters:
             return given.parameters[given.key_name]
-        for place, shape in (((), self.echo.body), (self._source, self._given)):
+        holders = [((), self.echo.body), (self._source, self._given)]
+        if (inner := self._given.members.get("metadata")) and self.access.key_name == "name":
+            holders.append(((*self._source, "metadata"), inner))  # As in Kubernetes.
+        for place, shape in holders:
             field = shape.key_field(self.access.key_name)
             key = value_at(given.body, (*place, field)) if field else UNSET
             if key not in (UNSET, None, *(0, "") * is_new):

@@ -66,6 +66,11 @@ class State:
             key = self._new_key(records)
         elif self._store.records(access.collection).get(jsontext.as_text(key)) is not None:
             raise _FailureError(409, f"There already is a record with this {access.key_name}.")
+        if id_shape := records.other_id:
+            # Beside a key such as a name, each record still needs an id of its own.
+            numbered = _keys(self._store.next_number(("id",)), [id_shape])
+            if fitting := [one for one in numbered if _takes(id_shape, one)]:
+                fields = {"id": id_shape.filled(UNSET, fitting[0])} | fields
         record = records.completed(records.defaults | fields, key)
         reply = _written(records, records.reply_value(record, key))
         self._store.put(access.collection, jsontext.as_text(key), record)

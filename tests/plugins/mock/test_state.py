@@ -10,7 +10,10 @@ import pytest
 import requests
 import zeep
 
+from tests.plugins.mock.contracts import SHELF
 from wirebench_mock import store
+
+AS_TEXT = ("required: true, schema: {type: integer}", "required: true, schema: {type: string}")
 
 
 def test_a_reply_repeats_the_values_that_fit(shelf, start):
@@ -91,6 +94,16 @@ def test_a_list_is_filtered_and_paged(shelf, start):
         requests.post(f"{url}/books", json={"title": title, "genre": str(title == "b")})
     page = requests.get(f"{url}/books?genre=False&offset=1&limit=2").json()
     assert ([book["title"] for book in page["items"]], page["total"]) == (["c", "d"], 4)
+    assert requests.get(f"{url}/books?genre=all").json()["total"] == 5
+
+
+def test_a_key_that_the_client_gives_is_kept_and_cannot_be_taken_twice(cli, start):
+    cli.write({"shelf.yaml": SHELF.replace("bookId", "title").replace(*AS_TEXT)})
+    cli.json("import", "shelf.yaml")
+    url = start(stateful=True) + "/books"
+    statuses = [requests.post(url, json={"title": t}).status_code for t in ("Dune", "Emma", "Dune")]
+    assert statuses == [201, 201, 409]
+    assert [requests.get(f"{url}/{title}").json()["id"] for title in ("Dune", "Emma")] == [1, 2]
 
 
 def test_a_nested_collection_belongs_to_its_parent(shelf, start):
