@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from msgspec import UNSET
 
-from wirebench_core.errors import UsageError
 from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Definitions, Subschema, meant_types
 from wirebench_core.schemas.merge import flatten
@@ -21,6 +20,7 @@ Place: TypeAlias = tuple[str, ...]
 _WRAPPER_MEMBERS = 8
 _WRAPPER_DEPTH = 3
 _UNION_DEPTH = 2
+_FEW_BRANCHES = 8
 _KEY_WORDS = ("id", "pk", "key", "uuid", "guid")
 
 
@@ -88,8 +88,8 @@ class Shape:
 
     def fits(self, value: Json) -> bool:
         try:
-            return not self._checker.problems(value)
-        except UsageError:
+            return self._checker.conforms(value)
+        except (ValueError, RecursionError):
             return False
 
     def name_for(self, name: str) -> str | None:
@@ -164,10 +164,17 @@ class Shape:
 
     def _of_union(self, base: Json, value: JsonObject) -> Json:
         """The branch that keeps the most of the value."""
+        names = {own: one for name, one in value.items() if (own := self.name_for(name))}
+        if isinstance(base, dict) and not names:
+            return base
+        # Each branch that is tried costs a validator, and a type may have a hundred subtypes.
+        is_own = isinstance(base, dict) and names.keys() <= base.keys()
+        if is_own and len(self.branches) > _FEW_BRANCHES and self.fits(whole := base | names):
+            return whole
         options = (
             branch.filled(base if base is not UNSET and branch.fits(base) else UNSET, value)
             for branch in self.branches
-            if branch.members
+            if any(map(branch.name_for, names)) or (branch.members and not names)
         )
         return max(
             (option for option in options if option is not UNSET and self.fits(option)),

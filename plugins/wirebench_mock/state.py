@@ -90,12 +90,16 @@ class State:
         if old is None:
             if access.can_create or text in self._store.records(access.collection):
                 raise _FailureError(404, f"There is no record with this {access.key_name}.")
+            if access.action == "read":
+                return None
             old = records.imagined(given, key)
         record, key = old, old.get(records.key_field(old), key)
         if access.action not in ("read", "delete"):
             fields = records.fields_in(given)
+            if fields is None and access.action == "update" and isinstance(given.body, list):
+                raise _FailureError(501, "The mock applies no JSON Patch. Send the new fields.")
             if fields is None:
-                raise _FailureError(501, "The mock changes a record only by an object of fields.")
+                return None
             if access.action == "update":
                 record = merged(old, fields)
             else:
