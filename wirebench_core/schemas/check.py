@@ -40,10 +40,6 @@ class Checker:
         """Whether a value fits the schema, whatever its formats."""
         return self._lenient.validator.is_valid(value)
 
-    def conforms(self, value: Json) -> bool:
-        """Whether a value fits the schema and its formats. Quicker than asking for `problems`."""
-        return self._strict.validator.is_valid(value)
-
     def problems(self, value: Json) -> list[Problem]:
         """How a value violates the schema or its formats: at most `limits.PROBLEMS` and one."""
         return self._first_problems(self._strict, value)
