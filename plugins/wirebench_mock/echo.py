@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec import UNSET
 
 from wirebench_core.model.mocking import Given, Reply, Sample
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.engine import Engine
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_mock.shapes import Place, Shape, value_at
 
@@ -13,10 +13,10 @@ from wirebench_mock.shapes import Place, Shape, value_at
 class Echo:
     """For one reply of one operation."""
 
-    def __init__(self, sample: Sample, definitions: Definitions) -> None:
+    def __init__(self, sample: Sample, engine: Engine) -> None:
         self.sample = sample
-        self.shape = Shape(sample.schema, definitions)
-        self.body = Shape(sample.body_schema, definitions)
+        self.shape = Shape(sample.schema, engine)
+        self.body = Shape(sample.body_schema, engine)
         self._key_fields: dict[str, str | None] = {}
 
     @cached_property

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from wirebench_core.errors import UsageError
 from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, DataService, Incoming, Preferences, Reply, Service
+from wirebench_core.schemas.engine import Engine
 from wirebench_core.workbench import Workbench
 from wirebench_mock import goldens
 from wirebench_mock.echo import Echo
@@ -21,7 +22,7 @@ from wirebench_mock.values import RequestValues
 
 REFUSED = "refused"
 
-_ECHOES = 4096
+_ECHOES = 1024
 _NO_SCRIPTS = Reply.error(
     501, "unsupported-feature", "This operation is dispatched by a script, and scripts are not run."
 )
@@ -54,8 +55,10 @@ class Mock:
         self._failed: set[str] = set()
         self._data = service if isinstance(service, DataService) else None
         definitions = bench.catalog.contract(plan.container).definitions
-        self._echo = lru_cache(_ECHOES)(lambda sample: Echo(sample, definitions))
-        self._state = State(self._data, definitions) if stateful and self._data else None
+        # One engine compiles each definition once, however many shapes reach it.
+        engine = Engine(definitions, stepwise=True, formats=True)
+        self._echo = lru_cache(_ECHOES)(lambda sample: Echo(sample, engine))
+        self._state = State(self._data, engine) if stateful and self._data else None
         if from_goldens and not self._goldens:
             bench.console.warn(f"{self.name} has no goldens. Save some with 'wirebench snapshot'.")
         if stateful and not self._state:

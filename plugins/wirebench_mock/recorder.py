@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Operation
@@ -59,9 +61,7 @@ class Recorder:
         routed = self._service.route(request)
         if isinstance(routed, Reply) and routed.status == 200:
             return MockResult(routed)  # The target's own contract would lead clients past us.
-        # For SOAP, the target's URL is the endpoint itself.
-        url = self._target + (request.path if request.path != "/" else self._ending)
-        url += "?" * bool(request.query) + request.query
+        url = self._url(request, routed) + "?" * bool(request.query) + request.query
         try:
             reply = await asyncio.to_thread(self._forward, request, url)
         except WirebenchError as failure:
@@ -73,9 +73,17 @@ class Recorder:
             self._passed_over[cause] += 1
         return MockResult(reply, call, f"passed over, {cause}" if cause else "recorded")
 
-    @property
-    def _ending(self) -> str:
-        return "/" * self._arguments.target.endswith("/")
+    def _url(self, request: Incoming, routed: Call | Reply) -> str:
+        if request.path == "/":
+            return self._arguments.target  # For SOAP, that is the endpoint itself.
+        # A mock takes a path with or without the server's base path, which the target has too.
+        rest = request.path.removeprefix(urlsplit(self._target).path + "/")
+        if rest != request.path and isinstance(routed, Call):
+            shorter = replace(request, path=f"/{rest}")
+            again = self._service.route(shorter)
+            if isinstance(again, Call) and again.operation.key == routed.operation.key:
+                return self._target + shorter.path
+        return self._target + request.path
 
     def _forward(self, request: Incoming, url: str) -> Reply:
         headers = _without(request.message.headers, _NOT_SENT | {*_CONDITIONAL})

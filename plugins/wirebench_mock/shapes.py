@@ -1,13 +1,13 @@
 """Puts values into a sample, as far as its schema lets them in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from msgspec import UNSET
 
-from wirebench_core.schemas.check import Checker
-from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Definitions, Subschema, meant_types
+from wirebench_core.schemas.engine import Engine
+from wirebench_core.schemas.keywords import SUBTYPES, UNIONS, Subschema, meant_types
 from wirebench_core.schemas.merge import flatten
 from wirebench_core.schemas.sample import sample
 from wirebench_core.toolbox import jsontext
@@ -33,14 +33,14 @@ def plain(name: str) -> str:
 class Shape:
     """A schema, which is read only as far as a question needs."""
 
-    def __init__(self, schema: Subschema, definitions: Definitions, unions: int = 0) -> None:
+    def __init__(self, schema: Subschema, engine: Engine, unions: int = 0) -> None:
         self.schema = schema if isinstance(schema, dict) else {} if schema else {"not": {}}
-        self._definitions = definitions
+        self._engine = engine
         self._unions = unions
 
     @cached_property
     def flat(self) -> JsonObject:
-        return flatten(self.schema, self._definitions)[0]
+        return flatten(self.schema, self._engine.definitions)[0]
 
     @cached_property
     def branches(self) -> "list[Shape]":
@@ -48,7 +48,7 @@ class Shape:
         union = next((self.flat[keyword] for keyword in UNIONS if keyword in self.flat), ())
         rest = {key: rule for key, rule in self.flat.items() if key not in (*UNIONS, SUBTYPES)}
         return [
-            Shape({"allOf": [rest, branch]}, self._definitions, self._unions + 1)
+            Shape({"allOf": [rest, branch]}, self._engine, self._unions + 1)
             for branch in (union if self._unions < _UNION_DEPTH else ())
         ]
 
@@ -56,7 +56,7 @@ class Shape:
     def members(self) -> "dict[str, Shape]":
         """Its properties, with those of its branches."""
         own = {
-            name: Shape(member, self._definitions)
+            name: Shape(member, self._engine)
             for name, member in self.flat.get("properties", {}).items()
         }
         for branch in self.branches:
@@ -66,7 +66,7 @@ class Shape:
     @cached_property
     def items(self) -> "Shape | None":
         if "items" in self.flat or "array" in (meant_types(self.flat) or ()):
-            return Shape(self.flat.get("items", True), self._definitions)
+            return Shape(self.flat.get("items", True), self._engine)
         return next((branch.items for branch in self.branches if branch.items), None)
 
     @cached_property
@@ -76,11 +76,11 @@ class Shape:
     @cached_property
     def least(self) -> Json:
         """A sample with nothing optional in it."""
-        return sample(self.schema, self._definitions)
+        return sample(self.schema, self._engine.definitions)
 
     @cached_property
-    def _checker(self) -> Checker:
-        return Checker(self.schema, self._definitions)
+    def _is_valid(self) -> Callable[[Json], bool]:
+        return self._engine.compile(self.flat).is_valid
 
     @cached_property
     def _by_plain_name(self) -> dict[str, str]:
@@ -88,7 +88,7 @@ class Shape:
 
     def fits(self, value: Json) -> bool:
         try:
-            return self._checker.conforms(value)
+            return self._is_valid(value)
         except (ValueError, RecursionError):
             return False
 

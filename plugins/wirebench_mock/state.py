@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wirebench_core import limits
 from wirebench_core.model.mocking import Call, DataService, Given, Reply
-from wirebench_core.schemas.keywords import Definitions
+from wirebench_core.schemas.engine import Engine
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_mock import pages, store
@@ -32,9 +32,9 @@ class _FailureError(Exception):
 
 
 class State:
-    def __init__(self, service: DataService, definitions: Definitions) -> None:
+    def __init__(self, service: DataService, engine: Engine) -> None:
         self._service = service
-        self._definitions = definitions
+        self._engine = engine
         self._store = Store()
         self._settable: dict[tuple[str, ...], set[str]] = {}
 
@@ -168,7 +168,7 @@ class State:
 
     def _new_key(self, records: Records) -> Json:
         access = records.access
-        in_path = Shape(access.key_schema, self._definitions)
+        in_path = Shape(access.key_schema, self._engine)
         shapes = [shape for shape in (records.key_shape, in_path) if shape]
         taken = self._store.records(access.collection)
         for _ in range(_KEY_TRIES):

@@ -31,7 +31,7 @@ from wirebench_core.toolbox.jsontext import Json
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
-__all__ = ["unchecked_rules"]
+__all__ = ["Engine", "unchecked_rules"]
 
 Path = tuple[str | int, ...]
 

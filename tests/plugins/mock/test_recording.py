@@ -78,6 +78,12 @@ def test_a_second_recording_adds_to_the_first_or_replaces_it(cli, project, shelf
     assert cli.json("mock", "check")["mocks"][0]["checked"] == 2
 
 
+def test_a_base_path_that_the_client_sends_is_not_doubled(project, library, target):
+    with recording(project, target=target) as (url, _):
+        asked = [requests.get(f"{url}{base}/loans/1").json()["genre"] for base in ("", "/v1")]
+    assert asked == ["/v1/loans/1"] * 2
+
+
 def test_a_target_that_is_down_gives_502_and_no_files(project, shelf, serve):
     with recording(project, target=serve.closed()) as (url, _):
         assert requests.get(f"{url}/books/1").status_code == 502
