@@ -111,8 +111,10 @@ class BruFile:
         if mode in ("multipartForm", "multipart-form"):
             return Body(kind="multipart", parts=list(self._parts("body:multipart-form")))
         if mode == "file":
-            chosen = next((part for part in self._parts("body:file") if part.enabled), None)
-            return chosen and Body(kind="file", text=chosen.value, content_type=chosen.content_type)
+            for part in self._parts("body:file"):
+                if part.enabled:
+                    return Body(kind="file", text=part.value, content_type=part.content_type)
+            return None
         if mode != "none":
             raise broken(self._file, f"'{mode}' is no kind of body")
         return None

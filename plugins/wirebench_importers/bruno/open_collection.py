@@ -212,10 +212,12 @@ class YamlFile:
         if body.type == "multipart-form":
             return saved.Body(kind="multipart", parts=parts)
         if body.type == "file":
-            row = next((row for row in rows if row.selected), None)
-            return row and saved.Body(
-                kind="file", text=row.file_path, content_type=row.content_type
-            )
+            for row in rows:
+                if row.selected:
+                    return saved.Body(
+                        kind="file", text=row.file_path, content_type=row.content_type
+                    )
+            return None
         if body.type != "none":
             raise saved.broken(self._file, f"The body's data does not fit its type, '{body.type}'")
         return None
