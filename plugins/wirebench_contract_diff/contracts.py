@@ -44,6 +44,9 @@ def compare_contracts(
             )
             renames = [Classified(RENAMED, False, "operation", message)]
             theirs = _in_old_names(theirs, before, after)
+        elif before and after and before.name != after.name:
+            message = f"It is now called {after.name}. Its messages are the same."
+            renames = [Classified("name-changed", False, "operation", message)]
         compared.append((key, [*renames, *_compare(ours, theirs, graph)]))
     for key in {**old_view.operations, **new_view.operations}:
         if key not in old.operations and key not in new.operations:

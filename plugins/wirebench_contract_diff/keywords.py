@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from wirebench_contract_diff.alternatives import kind_of
 from wirebench_contract_diff.differences import (
+    BOTH,
     NARROWED,
     NEITHER,
     WIDENED,
@@ -64,7 +65,14 @@ def compare_values(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
     if kind == "null":
         return
     before, after = _options(old, kind), _options(new, kind)
-    yield from _enums(before, after)
+    for found in _enums(before, after):
+        # Listed values are exempt from a format, so a list can also allow more than the format.
+        if found.kind in ("enum-added", "enum-removed") and _escapes_format(
+            before or after or [], old, new
+        ):
+            yield replace(found, breaks=BOTH)
+        else:
+            yield found
     for found in _limits(old, new, kind):
         # A limit takes nothing from a list of values that all keep to it.
         spared = effect(narrowed=_all_fit(before, new), widened=_all_fit(after, old))
@@ -73,6 +81,11 @@ def compare_values(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
             if found.kind == "format-changed"
             else replace(found, breaks=found.breaks - spared)
         )
+
+
+def _escapes_format(options: list[Json], old: Schema, new: Schema) -> bool:
+    free = new if allowed_values(old) else old
+    return "format" in free and any(map(Checker({"format": free["format"]}, {}).problems, options))
 
 
 def _all_fit(options: list[Json] | None, flat: Schema) -> bool:
@@ -85,6 +98,8 @@ def _all_fit(options: list[Json] | None, flat: Schema) -> bool:
 def _limits(old: Schema, new: Schema, kind: str) -> Iterator[Difference]:
     if kind in _SIZES:
         yield from _sizes(old, new, _SIZES[kind])
+    if kind == "array" and "contains" in old and "contains" in new:
+        yield from _sizes({"minContains": 1} | old, {"minContains": 1} | new, "Contains")
     if kind == "number":
         yield from _range(old, new, "minimum", "exclusiveMinimum", 1)
         yield from _range(old, new, "maximum", "exclusiveMaximum", -1)

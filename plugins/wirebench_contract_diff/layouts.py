@@ -48,7 +48,11 @@ def layout_of(schema: Subschema, definitions: Definitions) -> Layout:
             inner = _decode(part[LAYOUT])
             facts, fields = inner.facts + layout.facts, inner.fields | layout.fields
             layout = replace(
-                inner, facts=facts, fields=fields, is_text=inner.is_text or layout.is_text
+                inner,
+                facts=facts,
+                fields=fields,
+                is_text=inner.is_text or layout.is_text,
+                is_repeatable=inner.is_repeatable or layout.is_repeatable,
             )
     rules = " ".join(sorted(dropped))
     fact = Fact("unchecked rule", rules or "none", None if rules else "all", "undecided")

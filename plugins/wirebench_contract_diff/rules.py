@@ -40,7 +40,7 @@ _RULES = (
     ("if", "then", "else"),
     ("dependentRequired",),
     ("dependentSchemas",),
-    ("contains", "minContains", "maxContains"),
+    ("contains",),
 )
 _RULE_KEYWORDS = frozenset(chain(["allOf", "patternProperties", "propertyNames"], *_RULES))
 _OF_PRESENCE = frozenset(

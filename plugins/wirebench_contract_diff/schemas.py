@@ -32,7 +32,8 @@ def compare_schemas(old: Alternative, new: Alternative, *, is_text: bool) -> Ite
     """A union and its branches may yield one difference twice."""
     yield from _compare_extensions(old, new)
     before, after = (alternatives(side.schema, side.definitions) for side in (old, new))
-    if is_text and (found := compare_as_text(before, after)) is not None:
+    repeats = new.layout.is_repeatable
+    if is_text and (found := compare_as_text(before, after, is_repeatable=repeats)) is not None:
         yield from found
         return
     yield from _compare_types(_types(before), _types(after))

@@ -9,12 +9,12 @@ Kinds = dict[str, list[Alternative]]
 _SCALARS = {"string", "number", "boolean"}
 
 
-def compare_as_text(old: Kinds, new: Kinds) -> list[Found] | None:
+def compare_as_text(old: Kinds, new: Kinds, *, is_repeatable: bool) -> list[Found] | None:
     """None if the text makes no difference to the comparison."""
     before, after = old.keys() - {"null"}, new.keys() - {"null"}
     if before == after or not before or not after:
         return None
-    if before <= _SCALARS and after == {"array"} and (items := _only_item(new)):
+    if is_repeatable and before <= _SCALARS and after == {"array"} and (items := _only_item(new)):
         single = {"anyOf": [alt.schema for kind in before for alt in old[kind]]}
         change = Difference("type-changed", WIDENED, "It may now be a list of such values.")
         # The default of one value is not that of an item.

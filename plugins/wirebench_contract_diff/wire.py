@@ -87,6 +87,8 @@ class Layout(Struct, frozen=True, omit_defaults=True):
     """The clients that depend on an enum's names and on reserved names, if not all do."""
     is_text: bool = False
     """Every scalar in it travels as text, so that `1` and `"1"` are the same bytes."""
+    is_repeatable: bool = False
+    """As text, a list of one value is written here as that value is, as in `?tag=x`."""
 
     def on(self, schema: Schema) -> Schema:
         return schema | {LAYOUT: msgspec.json.encode(self).decode()}

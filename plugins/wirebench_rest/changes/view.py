@@ -1,5 +1,7 @@
 """An OpenAPI contract as it is on the wire: every media type, webhooks and callbacks."""
 
+from collections.abc import Iterable
+
 import msgspec
 from msgspec.structs import replace
 
@@ -26,7 +28,9 @@ from wirebench_rest.wire import (
     wire_of,
 )
 
+_OF_PLAIN_OBJECT = {"type", "properties", "required", "additionalProperties"}
 _TEXT = Layout(is_text=True)
+_FIELD = Layout(is_text=True, is_repeatable=True)
 
 
 def describe(contract: Contract) -> WireView:
@@ -96,36 +100,37 @@ class _View:
 
     def _group(self, given: Schema, parameters: list[Parameter]) -> Schema:
         schema = closed_object({}) | {ANY_CASE: parameters[0].location == "header"}
-        fields = {}
+        fields: dict[str, Field] = {}
         for parameter in parameters:
-            whole, is_required = (
-                given["properties"][parameter.name],
-                parameter.name in given.get("required", ()),
-            )
-            members: dict[str, tuple[Schema, bool, str | None]] = {
-                parameter.name: (whole, is_required, None)
-            }
-            flat = flatten(whole, self._definitions)[0]
-            if _is_spread(parameter, flat):
-                members = {
-                    name: (
-                        member,
-                        is_required and name in flat.get("required", ()),
-                        f".{parameter.name}.{name}",
-                    )
-                    for name, member in flat["properties"].items()
-                }
-            for name, (member, is_needed, path) in members.items():
+            for name, member, is_required in self._travelling(parameter, given, fields):
                 shape = Shape([member], self._definitions)
                 facts = style_facts(parameter, parameter.location, shape)
-                if not is_needed:
+                if not is_required:
                     default = shape.keyword("default")
                     text = "none" if default is None else jsontext.as_text(default)
                     facts += (Fact("default", text, kind="default-changed"),)
+                path = None if name == parameter.name else f".{parameter.name}.{name}"
                 fields[name] = Field(facts=facts, path=path)
                 # The default is a fact, since it matters only while the parameter is optional.
-                add_member(schema, name, _value(member, parameter) | {"default": None}, is_needed)
+                add_member(schema, name, _value(member, parameter) | {"default": None}, is_required)
         return Layout(fields=fields).on(schema)
+
+    def _travelling(
+        self, parameter: Parameter, group: Schema, taken: Iterable[str]
+    ) -> list[tuple[str, Schema, bool]]:
+        """A parameter; or, for a plain exploded object, its fields, which travel as parameters."""
+        whole = group["properties"][parameter.name]
+        is_required = parameter.name in group.get("required", ())
+        flat = constraints(flatten(whole, self._definitions)[0])
+        members, required = flat.get("properties", {}), flat.get("required", ())
+        is_exploded = parameter.style == "form" and parameter.explode and not parameter.content_type
+        is_plain = (
+            flat.keys() <= _OF_PLAIN_OBJECT and flat.get("additionalProperties", False) is False
+        )
+        is_apart = members.keys().isdisjoint([*taken, *group["properties"]])
+        if members and is_exploded and is_plain and is_apart and (is_required or not required):
+            return [(name, member, name in required) for name, member in members.items()]
+        return [(parameter.name, whole, is_required)]
 
     def _headers(self, schema: Schema, styles: dict[str, Style]) -> Schema:
         properties, fields = {}, {}
@@ -166,7 +171,7 @@ class _View:
             )
             return Layout(tuple(by_position)).on({"allOf": [schema]})
         texts = {
-            name: _TEXT.on({})
+            name: _FIELD.on({})
             for name, member in shape.properties.items()
             if not _is_json(media.encodings.get(name, Style()))
             and "object" not in member.types | member.items.types
@@ -181,21 +186,4 @@ def _is_json(style: Style) -> bool:
 
 
 def _value(schema: Schema, style: Style) -> Schema:
-    return {"allOf": [schema]} if _is_json(style) else _TEXT.on({"allOf": [schema]})
-
-
-def _is_spread(parameter: Parameter, flat: Schema) -> bool:
-    """Whether it is an object whose fields travel as parameters of their own."""
-    is_plain = constraints(flat).keys() <= {
-        "type",
-        "properties",
-        "required",
-        "additionalProperties",
-    }
-    is_exploded = parameter.style == "form" and parameter.explode and not parameter.content_type
-    return (
-        is_exploded
-        and is_plain
-        and bool(flat.get("properties"))
-        and not flat.get("additionalProperties")
-    )
+    return {"allOf": [schema]} if _is_json(style) else _FIELD.on({"allOf": [schema]})

@@ -13,6 +13,7 @@ from wirebench_rest.codecs.markup import node_type
 from wirebench_rest.codecs.shapes import Shape
 
 _XML = "xml:"
+_REPEATABLE = Layout(is_repeatable=True)
 
 
 class XmlLayouts:
@@ -55,7 +56,12 @@ class XmlLayouts:
             return schema
         members = Shape([given], self._definitions).properties
         fields = {name: _field(name, members[name]) for name in given["properties"]}
-        return Layout(fields=fields).on(schema)
+        # A list that is not wrapped is its items, side by side.
+        properties = {
+            name: member if isinstance(member, bool) else _REPEATABLE.on({"allOf": [member]})
+            for name, member in schema["properties"].items()
+        }
+        return Layout(fields=fields).on(schema | {"properties": properties})
 
 
 def _field(name: str, shape: Shape) -> Field:

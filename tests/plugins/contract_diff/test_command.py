@@ -163,6 +163,12 @@ def test_reports_keep_a_contracts_text_as_text(cli):
     )
 
 
+def test_a_new_operation_id_is_told_and_breaks_no_client(cli):
+    assert differences(cli, shop(), shop().replace("getStock", "readStock")) == [
+        ("compatible", "name-changed", "operation")
+    ]
+
+
 def test_the_saved_requests_that_break_are_named(cli):
     cli.json("import", "grown.json")
     affected = cli.json("diff-contract", "project:Shop", "v2.json", code=1)["affected"]

@@ -56,6 +56,7 @@ def tagged(tag, **fields):
             "bounds-changed",
             None,
         ),
+        ({"contains": STRING}, {"contains": STRING, "minContains": 2}, "", "bounds-changed", None),
         (STRING, {**STRING, "pattern": "^a"}, "", "pattern-changed", None),
         (
             {**INTEGER, "format": "int64"},

@@ -57,6 +57,12 @@ MAIL, PHONE = (record(name, mail=STRING, phone=STRING) for name in ("mail", "pho
 CAT, DOG = (record("kind", kind={"const": name}) for name in ("cat", "dog"))
 LIST = record(a=listed(STRING))
 BREAKING = [
+    (query(listed(STRING)), query(listed(listed(STRING))), "type-changed request.query.q[]"),
+    (
+        gives({JSON: {**STRING, "format": "uri"}}),
+        gives({JSON: {**STRING, "format": "uri", "enum": ["a"]}}),
+        "enum-added response.200",
+    ),
     (
         gives({JSON: STRING, "a/b+json": STRING}),
         gives({JSON: STRING, "a/b+json": INTEGER}),
@@ -153,6 +159,7 @@ BREAKING = [
     ),
 ]
 HARMLESS = [
+    (takes(record(a=STRING), XML), takes(record(a=listed(STRING)), XML)),
     (takes(STRING, "text/plain"), {"requestBody": content({"text/plain": STRING, JSON: record()})}),
     (gives({"text/csv": STRING}), gives({"text/csv": STRING, JSON: record()})),
     (takes(FILE, "image/png"), takes(FILE, "image/*")),
@@ -202,6 +209,11 @@ def test_a_change_of_the_bytes_breaks(cli, old, new, expected):
 @pytest.mark.parametrize(("old", "new"), HARMLESS)
 def test_a_change_that_keeps_the_bytes_breaks_nothing(cli, old, new):
     assert breaking(cli, document(old), document(new)) == []
+
+
+def test_an_optional_objects_new_required_field_breaks(cli):
+    old, new = (document(query(record(*names, a=STRING, b=STRING))) for names in ([], ["a"]))
+    assert breaking(cli, old, new)
 
 
 def webhook(operation):

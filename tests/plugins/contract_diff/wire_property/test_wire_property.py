@@ -9,13 +9,14 @@ from wirebench_core.workbench import Workbench
 
 pytestmark = pytest.mark.corpus
 
-MUTATIONS = int(os.environ.get("WIREBENCH_TEST_MUTATIONS", "300"))
+MUTATIONS = int(os.environ.get("WIREBENCH_TEST_MUTATIONS", "500"))
+SEED = int(os.environ.get("WIREBENCH_TEST_SEED", "1"))
 
 
 @pytest.mark.parametrize("protocol", [protos, wsdls, openapis], ids=["grpc", "soap", "rest"])
 def test_no_break_is_missed_and_false_alarms_are_rare(corpus, tmp_path, protocol):
     with Workbench() as bench:
-        tally = trials.run(bench, protocol.subjects(bench, corpus, tmp_path), MUTATIONS)
+        tally = trials.run(bench, protocol.subjects(bench, corpus, tmp_path), MUTATIONS, SEED)
     print(tally, dict(tally.broken), *tally.false_alarms, sep="\n")
     assert not tally.misses, "\n".join(tally.misses)
     assert len(tally.false_alarms) < 0.02 * tally.harmless, "\n".join(tally.false_alarms)

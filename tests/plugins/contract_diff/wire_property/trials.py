@@ -42,9 +42,9 @@ class Tally:
         )
 
 
-def run(bench, subjects, count):
+def run(bench, subjects, count, seed):
     """A subject is one operation of a contract: its document, its edits and its codec."""
-    tally, chance, written = Tally(), Random(2024), {}
+    tally, chance, written = Tally(), Random(seed), {}
     while tally.mutations < count:
         subject = chance.choice(subjects)
         edit = chance.choice(subject.edits)
