@@ -48,6 +48,13 @@ CONSTANTS = {
     ),
     "A value in a change": CORE + "toolbox.diff.showing:SHOWN_UNITS",
     "Changes listed for one operation": "wirebench_contract_diff.contracts:LISTED",
+    "Steps to compare which fields of an object go together": (
+        "wirebench_contract_diff.presence:NODES"
+    ),
+    "Steps to compare the orders of an element's children": "wirebench_contract_diff.orders:STEPS",
+    "Pairs of a `oneOf`'s branches that are tried for overlap": (
+        "wirebench_contract_diff.overlaps:TRIALS"
+    ),
     "Pairs of schemas that may differ": "wirebench_contract_diff.graph:PAIRS",
     "`delayMs`": "wirebench_mock.files:LONGEST_DELAY_MS",
     "Records of a stateful mock": "wirebench_mock.store:MAX_RECORDS",
