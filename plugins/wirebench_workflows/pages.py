@@ -99,7 +99,7 @@ def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
         return own == path or own.startswith((f"{path}/*", f"{path}/-1"))
 
     searches = (part for part in sources if isinstance(part, Among | Pick))
-    if action.pages == "first" and not any(is_list(i) for part in searches for i in part.inner()):
+    if action.pages == "first" and not any(is_list(i) for part in searches for i in part.parts()):
         return None
     later = (machine.states[name].send for name in machine.reachable(state))
     is_result = is_read(action) and all(is_read(send) for send in later if send)

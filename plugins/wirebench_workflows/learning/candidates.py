@@ -110,12 +110,14 @@ def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
                 yield from _chosen_items(root.at(path), passed[-1], index, memory, indexes)
             elif isinstance(root, StepReply | StepFailure) and path.count("/") > 1:
                 yield Newest(name=names.last_name(path))
-                if isinstance(root, StepReply) and memory.element is not values.ABSENT:
+                if isinstance(root, StepReply) and (
+                    memory.cursors or memory.element is not values.ABSENT
+                ):
                     row = values.at(index.document, "/body")
                     yield from _lookups(root.across("/body"), row, path[5:], memory, indexes)
             if not isinstance(root, StepRequest) and path.count("/") > 1:
                 parent, _, _ = path.rpartition("/")
-                keys = _keys(values.keys_of(path)[-1], memory, indexes)
+                keys = _keys(memory, indexes).get(values.keys_of(path)[-1], ())
                 yield from (Entry(of=root.at(parent), key=key) for key in keys)
 
 
@@ -215,7 +217,7 @@ def _chosen_items(
         wholes.append(source.across(f"{list_path}/*"))
     for whole in wholes:
         yield from _lookups(whole, item, inner, memory, indexes)
-        for by, key in values.fields(item):
+        for by, key in values.fields(item) if inner.count("/") < 2 else ():
             if len(items) > 1 and (isinstance(key, bool) or names.is_name(by, key)) and by != inner:
                 yield Pick(of=whole, by=by, equals=Constant(value=key), path=inner)
             elif len(items) > 1 and values.magnitude(key) is not None and by.count("/") < 3:
@@ -227,18 +229,26 @@ def _lookups(
     rows: Stored, row: Json, inner: str, memory: Memory, indexes: Indexes
 ) -> Iterator[Source]:
     """Propose to find a row by a field that holds a value of the task."""
+    keys = _keys(memory, indexes)
     for by, key in values.fields(row):
-        wanted = _keys(key, memory, indexes) if by != inner else ()
-        others = (match for match in wanted if match.root(memory) is not row)
-        yield from (Pick(of=rows, by=by, equals=match, path=inner) for match in others)
+        for match in keys.get(values.identity(key), ()) if by != inner else ():
+            if match.root(memory) is not row:
+                yield Pick(of=rows, by=by, equals=match, path=inner)
 
 
-def _keys(key: Json, memory: Memory, indexes: Indexes) -> Iterator[Stored]:
-    """The sources of a value that may be the key of a lookup."""
-    for root, index in indexes.roots(memory):
-        if isinstance(root, Input | Item | Element | StepFailure) and not isinstance(key, bool):
-            paths = index.paths_of(key)
-            yield from (root.at(path) for path in paths if not index.lists_on(path))
+def _keys(memory: Memory, indexes: Indexes) -> dict[str | None, list[Stored]]:
+    """By their values, the sources that may be the key of a lookup."""
+    if indexes.keys[0] is not memory:
+        indexes.keys = memory, {}
+        for root, index in indexes.roots(memory):
+            for path, key in (
+                values.fields(index.document)
+                if not isinstance(root, StepReply | StepRequest)
+                else ()
+            ):
+                if values.identity(key) and not isinstance(key, bool):
+                    indexes.keys[1].setdefault(values.identity(key), []).append(root.at(path))
+    return indexes.keys[1]
 
 
 def _cuts(whole: Stored, longer: str, text: str) -> Iterator[Cut]:

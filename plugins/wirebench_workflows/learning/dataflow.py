@@ -287,7 +287,11 @@ class Explainer:
             if not rest or not explains(first, found):
                 continue
             others = [s for s in self._direct(rest) if indirection(s) == 0 and _is_made(s, step)]
-            others = [s for s in others if Element in map(type, s.parts())] or others
+            others = [
+                s
+                for s in others
+                if isinstance(s, Pick) and is_lookup and s.equals == getattr(first, "equals", None)
+            ] or others
             if others and is_asked:
                 return Else(of=first, otherwise=Argument(argument.path, rest).best(others))
             if len(rest) > 1 and is_constant(rest) and argument.affinity(first) >= 2:

@@ -25,6 +25,7 @@ from wirebench_workflows.machine.sources import (
     Among,
     Array,
     Band,
+    Chained,
     Compared,
     Condition,
     Constant,
@@ -40,6 +41,7 @@ from wirebench_workflows.machine.sources import (
     Present,
     Source,
     StepField,
+    StepReply,
     Stored,
 )
 
@@ -70,6 +72,8 @@ class Hints(Struct, frozen=True, kw_only=True):
     branch_points: frozenset[object] = frozenset()
     needs: Mapping[object, Sequence[Stored]] = {}
     """The sources that each choice's request reads."""
+    creations: Mapping[str, Sequence[str]] = {}
+    """By the path of a field in their replies, the optional steps that may create something."""
     data_inputs: frozenset[str] = frozenset()
     """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
 
@@ -172,6 +176,11 @@ def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
     ]
     # A test that covers new values of a field says more than the list of its recorded values.
     covered = [split.source.of for split in alike if isinstance(split.source, Among | Band)]
+    covered += [
+        Among(of=test.of, within=test.within.of)
+        for split in alike
+        if isinstance(test := split.source, Among) and isinstance(test.within, Chained)
+    ]
     paths = [field.path for split in alike if isinstance(field := origin(split.source), Field)]
 
     def adds_something(source: Source) -> bool:
@@ -230,7 +239,17 @@ def _facts(tier: Tier, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
     if tier == Tier.FITTED:
         is_ample = _odds(cases) >= _AMPLE
         found = (test for fact in distinct(found) for test in _bounds(fact, cases, is_ample))
+    elif tier == Tier.RELATION:
+        found = (test for fact in distinct(found) for test in (*_with_made(fact, hints), fact))
     return distinct(found)
+
+
+def _with_made(fact: Source, hints: Hints) -> Iterator[Source]:
+    """A search in a list also counts what the task has added to it since."""
+    if isinstance(fact, Among) and type(fact.of) is Item and type(rows := fact.within) is StepReply:
+        path = f"/body/{names.last_name(rows.path)}"
+        for step in hints.creations.get(path, ()) if "/*/" in rows.path else ():
+            yield Among(of=fact.of, within=Chained(of=rows, then=StepReply(step=step).across(path)))
 
 
 def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> Iterator[_Split]:
@@ -364,6 +383,11 @@ def _relation_relevance(
         met = [value for value, holds in read if holds]
         if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
             return None  # An echo, which only tells whether the value was given.
+        is_time = any(
+            type(value) is str and values.magnitude(value) and ":" in value for value in met
+        )
+        if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
+            return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
         if ((own - {"id"} or around | hints.subject) & (others | beyond)) - {"id", "result"}:
             return 2

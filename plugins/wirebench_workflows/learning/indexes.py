@@ -62,6 +62,8 @@ class Indexes:
 
     def __init__(self) -> None:
         self._indexes: dict[int, Index] = {}
+        self.keys: tuple[Memory | None, dict[str | None, list[Stored]]] = None, {}
+        """The lookup keys of the last memory that was asked about."""
 
     def index(self, document: Json) -> Index:
         if id(document) not in self._indexes:

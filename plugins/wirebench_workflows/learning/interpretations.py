@@ -159,7 +159,8 @@ def _selects(path: str, uses: list[tuple[Recording, int]], indexes: Indexes) -> 
     varies_within = len(pairs) > len({key for key, _ in pairs})
     if not varies_within and not uses[0][0].inputs:
         return False
-    return not all(_has_source(word, *use, indexes) for word, use in zip(words, uses, strict=True))
+    sourced = (_has_source(word, *use, indexes) for word, use in zip(words, uses, strict=True))
+    return sum(sourced) * 2 < len(words)
 
 
 def _has_source(word: str, recording: Recording, index: int, indexes: Indexes) -> bool:

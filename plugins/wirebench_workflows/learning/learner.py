@@ -34,6 +34,7 @@ def learn(recordings: Mapping[int, Recording], options: LearnOptions) -> Learned
         indexes=options.indexes,
         loops={take_label(name): name for name in inner_first},
         mandatory=order.mandatory,
+        creations=_creations(traces, order),
         data_inputs=_data_inputs(traces, order),
     )
     traces = with_branch_points(traces, order, hints)
@@ -63,6 +64,16 @@ def _decided(visits: Sequence[Visit], outcome: str, hints: Hints) -> bool:
         return True
     cases = [Case(visit.after, visit.choice) for visit in visits]
     return decide(cases, structs.replace(hints, latest=visits[0].latest), rivals=False) is not None
+
+
+def _creations(traces: Sequence[Trace], order: Order) -> dict[str, list[str]]:
+    steps = {v.label: s for trace in traces for v, s in sends(trace) if s.ok and not s.safe}
+    found: dict[str, list[str]] = {}
+    for label, step in steps.items():
+        if label not in order.mandatory and not step.operation.startswith(("PATCH ", "PUT ")):
+            for path, _ in values.fields(step.reply):
+                found.setdefault(path, []).append(label)
+    return found
 
 
 def _data_inputs(traces: Sequence[Trace], order: Order) -> frozenset[str]:

@@ -137,7 +137,7 @@ def _lookups(
 
 def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> list[list[Use]]:
     """Each step's uses of a list under its best link. The step that takes most items is first."""
-    best: dict[str, tuple[tuple[int, int], list[Use]]] = {}
+    best: dict[str, tuple[tuple[int, ...], list[Use]]] = {}
     for link in links:
         uses, offered = _uses(over, link, traces)
         sent = [values.at(use.visit.arguments, link.argument) for use in uses]
@@ -148,10 +148,13 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
         argument = names.key_words(link.argument)
         named = argument & names.words(names.last_name(link.field) or over.path + " id")
         strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
-        if not uses or all(_sent_whole(link, use) for use in uses):
+        # A field that all items share, such as their owner, does not say which was used.
+        lists = [[values.at(item, link.field) for item in use.items] for use in uses]
+        kinds = [len(values.identities(column)) for column in lists if len(column) > 1]
+        if all(_sent_whole(link, use) for use in uses) or (len(kinds) > 2 and max(kinds) == 1):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
-            score = (taken, len(seen))
+            score = (taken, sum(kinds), len(seen))
             if link.label not in best or score > best[link.label][0]:
                 best[link.label] = (score, uses)
     return [uses for _, uses in sorted(best.values(), key=lambda pair: pair[0], reverse=True)]

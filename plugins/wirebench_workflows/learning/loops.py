@@ -129,10 +129,16 @@ def _loops(
         else:
             groups.append(uses)
     for uses in map(_first_uses, groups):
-        is_loop = isinstance(over, Input | Item) or _uses_several(uses)
+        is_loop = _is_input(over, uses[0].visit.before) or _uses_several(uses)
         is_loop = is_loop or _repairs_faults(over, uses, traces)
         if is_loop and (loop := _filtered(over, uses, traces, indexes)):
             yield _Found(loop, uses)
+
+
+def _is_input(over: Stored, memory: Memory) -> bool:
+    return isinstance(over, Input) or (
+        isinstance(over, Item) and _is_input(memory.loops[over.loop].over, memory)
+    )
 
 
 def _first_uses(uses: Sequence[Use]) -> list[Use]:
@@ -199,10 +205,13 @@ def _filtered(
             asked.setdefault((visit.recording, request) if is_new else run, run)
         if run not in used and run in asked.values():
             unused_lists[run] = (visit.after, items_of(over.read(visit.after)))
+    # What the loop itself asks for changes with each round, so no filter may rest on it.
+    inside = {use.visit.label for use in uses} - {getattr(over, "step", None)}
     for runs in (used | unused_lists, used):
         cases = [
-            Case(memory.holding(item), (run, position) in taken)
+            Case(structs.replace(memory, replies=known, element=item), (run, position) in taken)
             for run, (memory, items) in runs.items()
+            for known in [{key: memory.replies[key] for key in memory.replies if key not in inside}]
             for position, item in enumerate(items)
         ]
         if found := filter_of(cases, over, indexes):

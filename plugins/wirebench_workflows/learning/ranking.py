@@ -153,7 +153,7 @@ class Argument:
     def _rank(self, source: Source) -> tuple[int, ...]:
         named, steps, near = self.affinity(source), indirection(source), self._nearness(source)
         is_stale = any(map(self._is_stale, source.parts()))
-        depth = source.by.count("/") if isinstance(source, Pick) else 0
+        depth = (source.by if isinstance(source, Pick) else getattr(source, "path", "")).count("/")
         if self.distinctive:
             copied = isinstance(origin(source), StepRequest) and not isinstance(source, Plus)
             return is_stale, copied, steps, bool(index_in(source)), near, -named, depth
@@ -201,7 +201,9 @@ class Argument:
             return indirection(other) <= indirection(first)
         # Another step only echoes a distinctive value, but two fields of one reply may part ways.
         is_sibling = getattr(first, "step", None) == getattr(other, "step", None)
-        return self._rank(first) == self._rank(other) and (is_sibling or not self.distinctive)
+        return self._rank(first)[:-1] == self._rank(other)[:-1] and (
+            is_sibling or not self.distinctive
+        )
 
     def _other_item(self, first: Source, other: Source) -> bool:
         """Whether a second way to select a list item is likely enough to be a rival."""
@@ -253,8 +255,12 @@ class Argument:
         root, value = origin(source), self.samples[0].value
         if isinstance(root, StepRequest) or indirection(source) > 1:
             return False
-        if self.affinity(source) >= 2 and indirection(source) == 0:
-            return True
+        if (
+            self.affinity(source) >= 2
+            and indirection(source) == 0
+            and not isinstance(source, Newest)
+        ):
+            return source is root or isinstance(getattr(source, "equals", None), Input)
         if values.is_empty(value):
             return False
         if isinstance(self._list_of(root), Input | StepFailure):

@@ -1,6 +1,7 @@
 """Sources: where a value comes from. A source gives ABSENT when the run has no such value."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -44,7 +45,7 @@ class BaseSource(Record, frozen=True, kw_only=True, tag_field="from", forbid_unk
 
 def _worded(key: str, field: object) -> str:
     if key in ("path", "by"):
-        return str(field).replace("/body", "", 1).replace("/*", "[]").replace("/", ".")
+        return str(field).replace("/*", "[]").replace("/", ".")
     if isinstance(field, dict) and key == "fields":
         return ", ".join(f"{path[1:]}: {source}" for path, source in field.items())
     if isinstance(field, tuple):
@@ -176,9 +177,10 @@ class StepField(Field, frozen=True, kw_only=True):
     nth: int | Literal["all"] = -1
 
     def __str__(self) -> str:
+        path = re.sub(r"^(/\*)?/body", r"\1", self.path)
         which = "" if self.nth in (-1, "all") else f"[{self.nth}]"
         kind = "" if isinstance(self, StepReply) else f" {self.__struct_config__.tag}"
-        return f"({self.step}{kind}){which}{_worded('path', self.path)}"
+        return f"({self.step}{kind}){which}{_worded('path', path)}"
 
     def root(self, memory: Memory) -> Json:
         memory.require(self.step)

@@ -98,6 +98,19 @@ def test_a_run_on_more_data_ends_as_the_task_does(teacher, tracker, task, inputs
     assert (ran["reachedGoal"], (tracker.issues, tracker.labels)) == (True, wanted)
 
 
+def test_what_a_loop_has_created_is_not_created_again(teacher, tracker):
+    def task(teacher, inputs):
+        known = teacher.labels()
+        for name in inputs["names"]:
+            teacher.edit({"id": inputs["issue"]}, label=known.get(name) or teacher.create(name))
+
+    teacher.learn(task, some_names)
+    tracker.fill(7, 1)
+
+    assert teacher.invoke("run", inputs={"issue": 701, "names": ["new", "new"]})["reachedGoal"]
+    assert (len(tracker.labels), tracker.issues[0]["label"]) == (4, tracker.labels[3]["id"])
+
+
 # 1. Every value has a source.
 
 
