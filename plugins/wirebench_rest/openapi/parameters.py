@@ -52,6 +52,10 @@ class Parameters:
             if location == "path":
                 message = f"The path {path} has no {{{name}}}, so this parameter is ignored."
                 self._documents.report("invalid-parameter", message, unused.node)
+        if any(location == "querystring" for location, _ in by_name):
+            for key in [key for key in by_name if key[0] == "query"]:
+                message = "Another parameter is the whole query, so this one is ignored."
+                self._documents.report("invalid-parameter", message, by_name.pop(key).node)
         return in_path + [by_name[key] for key in by_name if key[0] != "path"]
 
     def headers_of(self, holder: Node, *, of_part: bool = False) -> list[Declared]:

@@ -216,6 +216,14 @@ def test_an_optional_objects_new_required_field_breaks(cli):
     assert breaking(cli, old, new)
 
 
+def test_a_whole_query_is_compared_though_a_parameter_stands_beside_it(cli):
+    def operation(schema):
+        whole = {"name": "all", "in": "querystring", **content({JSON: schema})}
+        return document({"parameters": [whole, *query(STRING)["parameters"]]})
+
+    assert breaking(cli, operation(STRING), operation(INTEGER)) == ["type-changed request.query"]
+
+
 def webhook(operation):
     return document(webhooks={"paid": {"post": operation}})
 
