@@ -19,7 +19,6 @@ from wirebench_workflows.machine.sources import (
     Constant,
     Count,
     Cut,
-    Element,
     Entry,
     Fresh,
     Input,

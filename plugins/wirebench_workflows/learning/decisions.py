@@ -389,10 +389,12 @@ def _relation_relevance(
         if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
             return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
-        if ((own - {"id"} or around | hints.subject) & (others | beyond)) - {"id", "result"}:
-            return 2
         # Values meet by chance too: small numbers often, and others now and then.
-        if any(names.is_distinctive(each) for value in met for each in values.identities(value)):
+        is_rare = any(names.is_distinctive(each) for v in met for each in values.identities(v))
+        others |= beyond if is_rare or "id" in others else set()
+        if ((own - {"id"} or around | hints.subject) & others) - {"id", "result"}:
+            return 2
+        if is_rare:
             return 2 if len(met) > 1 else 0
         return 2 if _odds(cases) >= _AMPLE**2 else None
     if isinstance(other, Input) and other.path not in hints.data_inputs:

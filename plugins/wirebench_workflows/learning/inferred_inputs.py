@@ -112,11 +112,12 @@ def _inputs_for(argument: UnexplainedArgument, own: list[list[Step]]) -> list[In
 
 def _is_chosen(argument: UnexplainedArgument, indexes: Indexes) -> bool:
     """Whether all its values stand in one field of what was known: a choice, and no new input."""
-    places: list[set[tuple[str, str]]] = []
+    places: list[set[str]] = []
     for visit, step in sends(argument.visits):
+        known = [indexes.index(each) for each in (visit.before.inputs, *visit.before.history)]
         for _, value in values.nodes(values.at(step.arguments, argument.path)):
             if values.identity(value) and not isinstance(value, bool):
-                replies = ((s, r) for s, kept in visit.before.replies.items() for r in kept)
-                found = ((s, indexes.index(r)) for s, r in [*replies, ("", visit.before.inputs)])
-                places.append({(s, at.column(p)) for s, at in found for p in at.paths_of(value)})
+                places.append(
+                    {names.last_name(at) for each in known for at in each.paths_of(value)}
+                )
     return bool(places and set.intersection(*places))

@@ -142,7 +142,7 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
         uses, offered = _uses(over, link, traces)
         sent = [values.at(use.visit.arguments, link.argument) for use in uses]
         held = [values.at(use.items[use.position], link.field) for use in uses]
-        seen = set(map(values.identity, sent if link.via else held))
+        seen = set(map(values.identity, sent if link.via and offered <= len(traces) else held))
         taken = len({use.item_key for use in uses})
         passes = len({use.run for use in uses})
         argument = names.key_words(link.argument)
