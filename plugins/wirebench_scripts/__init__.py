@@ -1,0 +1,1 @@
+"""The script sandbox, and the runs of collections that need it."""
