@@ -109,7 +109,7 @@ def _steps(
                     if not (isinstance(value, int) and _STAND_INS.fullmatch(str(value))):
                         inner.typed[name] = value
             yield from _sequence(bench, step.used, at.inside(step), inner, sending, now)
-        else:
+        elif not spec.is_quiet:
             yield _row(bench, at.row(step), partial(_of_step, bench, step, values, sending, now))
         for name in step.gives:
             values.typed.pop(name, None)
@@ -118,6 +118,7 @@ def _steps(
 def _of_step(
     bench: Workbench, step: Step, values: _Unknowns, sending: Sending, when: tuple[str, ...]
 ) -> str:
+    step.require_written()
     request = step.request
     if step.target:
         expand = bench.pipeline.expander(sending, bench.redactor)

@@ -106,6 +106,9 @@ def _steps_only(bench: Workbench, library: "Library", sending: Sending) -> set[o
     expand = bench.pipeline.expander(sending, bench.redactor)
     files: set[object] = set()
     for sequence in library.usable():
+        if sequence.spec.settings.owns_requests:
+            steps = (*sequence.steps, *sequence.teardown, *sequence.own_steps())
+            files.update(step.request.file for step in steps if step.request)
         for step in sequence.every_step():
             if step.request is None or step.request.file in files:
                 continue

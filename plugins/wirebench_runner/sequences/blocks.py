@@ -24,7 +24,10 @@ from wirebench_runner.sequences.steps import Position, Step
 MAX_STEP_RUNS = 1000
 
 RunStep = Callable[[Step, int], tuple[Attempts | None, list[Done]]]
-"""Runs a step after a pause in milliseconds. A step that sent nothing itself has no attempts."""
+"""Runs a step after a pause in milliseconds. A step that sent nothing itself has no attempts.
+
+A `goto` whose `if` holds gives a row, and one whose `if` does not gives none.
+"""
 
 
 class _Visit(NamedTuple):
@@ -85,6 +88,10 @@ class Block:
                 return index, "The sequence ran too long."
             values, branch = dict(self._values), None
             attempts, done = run_step(step, pause_ms)
+            if step.spec.goto and done and not done[-1].row.went_wrong:
+                self._keep(index, _Visit([]))
+                index, pause_ms = self._index_of(step.spec.goto), 0
+                continue
             if attempts and not attempts.cancelled and len(done) == 1:
                 self._sends[index] += attempts.count
                 done = [replace(done[0], row=replace(done[0].row, attempts=self._sends[index]))]
@@ -144,8 +151,11 @@ class Block:
         if branch is None:
             return index + 1
         if branch.then == "goto":
-            return next(at for at, step in enumerate(self._steps) if step.spec.id == branch.step)
+            return self._index_of(branch.step)
         return index if branch.then == "repeat" else index + 2
+
+    def _index_of(self, step_id: str | None) -> int:
+        return next(at for at, step in enumerate(self._steps) if step.spec.id == step_id)
 
 
 def _with_checks(row: Row, sent: Sent | None, results: list[AssertionResult]) -> Row:
@@ -160,5 +170,6 @@ def _with_checks(row: Row, sent: Sent | None, results: list[AssertionResult]) ->
 def _endless() -> WirebenchError:
     return WirebenchError(
         "sequence-step-limit",
-        f"The sequence was stopped after {MAX_STEP_RUNS:,} step runs. Lower its branches' max.",
+        f"The sequence was stopped after {MAX_STEP_RUNS:,} step runs. "
+        "Lower its branches' max, or correct the `if` of a goto.",
     )

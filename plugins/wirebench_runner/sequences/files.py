@@ -14,7 +14,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.query import Language
 
 VERSION = 2
-MAX_STEPS = 100
+MAX_STEPS = 1000
 MAX_WAIT_MS = 3_600_000
 
 _KEYS_OF_A_SEND = "transfers assertions branches pages until timeoutMs intervalMs"
@@ -23,6 +23,10 @@ _KEYS = {
     "call": f"arguments unchecked {_KEYS_OF_A_SEND}",
     "each": "as steps",
     "use": "with",
+    "set": "",
+    "wait": "",
+    "goto": "",
+    "todo": "",
 }
 """Each kind of step, with the keys that only it takes."""
 _FLAG = r"\$\{[^}]+\}|true|false"
@@ -97,7 +101,7 @@ class Branch(Record, frozen=True, kw_only=True):
 
 
 class StepFile(Record, frozen=True, kw_only=True):
-    """It has one of `request`, `call`, `each` and `use`."""
+    """It has one of `request`, `call`, `each`, `use`, `set`, `wait`, `goto` and `todo`."""
 
     id: str = ""
     name: str | None = None
@@ -129,10 +133,18 @@ class StepFile(Record, frozen=True, kw_only=True):
     use: _Name | None = None
     """Another sequence. Its outputs become values of this one."""
     given: JsonObject = field(name="with", default={})
+    set: JsonObject | None = None
+    """Values, by name."""
+    wait: Annotated[int, Meta(ge=0, le=MAX_WAIT_MS)] | None = None
+    """A pause, in milliseconds."""
+    goto: _Name | None = None
+    """The id of the step to go on at."""
+    todo: _Name | None = None
+    """What has yet to be written here. The step errors with this text."""
 
     def __post_init__(self) -> None:
         if sum(getattr(self, kind) is not None for kind in _KEYS) != 1:
-            raise ValueError("A step has exactly one of request, call, each and use")
+            raise ValueError(f"A step has exactly one of {', '.join(_KEYS)}")
         for key, name, default in _keys_of_other_kinds(self.kind):
             if getattr(self, name) != default:
                 raise ValueError(f"'{key}' does not go with '{self.kind}'")
@@ -155,6 +167,11 @@ class StepFile(Record, frozen=True, kw_only=True):
         return next(kind for kind in _KEYS if getattr(self, kind) is not None)
 
     @property
+    def is_quiet(self) -> bool:
+        """A report has a row for it only if it errors."""
+        return self.kind in ("set", "wait", "goto")
+
+    @property
     def items(self) -> Json:
         """What `each` goes through, as a template."""
         is_name = isinstance(self.each, str) and "${" not in self.each
@@ -175,11 +192,17 @@ def _keys_of_other_kinds(kind: str) -> list[tuple[str, str, object]]:
 class SequenceSettings(Record, frozen=True, kw_only=True):
     stop_on_failure: bool = True
     step_timeout_ms: Annotated[int, Meta(ge=0)] | None = None
+    cookies: bool = True
+    """If false, no step sends a cookie that an earlier one was given."""
+    owns_requests: bool = False
+    """A run sends its steps' requests on their own only if it names them."""
 
 
 class SequenceFile(Head, frozen=True, kw_only=True):
     kind: Literal["sequence"] = "sequence"
     version: Annotated[int, Meta(ge=1)] = VERSION
+    enabled: bool = True
+    """If false, it runs only when it is named or used."""
     tags: tuple[str, ...] = ()
     settings: SequenceSettings = SequenceSettings()
     inputs: dict[str, JsonObject] = {}

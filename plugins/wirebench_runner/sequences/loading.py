@@ -20,7 +20,7 @@ from wirebench_runner.sequences.steps import FOLDER, GOLDENS, SUFFIX, Keys, Sequ
 from wirebench_runner.sequences.values import placeholders_in
 from wirebench_runner.sequences.wiring import check_wiring
 
-MAX_SIZE = 1000
+MAX_SIZE = 10_000
 MAX_NESTING = 16
 
 _Found = tuple[YamlFile, SequenceFile]
@@ -38,11 +38,14 @@ class Library:
 
     def choose(self, names: Iterable[str] = ()) -> list[Sequence]:
         """The named sequences, in project order. With no names, each that has a step to send."""
-        wanted = {file.path for name in names for file, _ in self._named(name)}
+        named = {name: {file.path for file, _ in self._named(name)} for name in names}
+        wanted = {path for paths in named.values() for path in paths}
+        by_name = {path for name, paths in named.items() if name != "*" for path in paths}
         chosen = [
             self._tie(file, spec)
             for file, spec in self._found
             if (file.path in wanted or not wanted)
+            and (spec.enabled or file.path in by_name)
             and any(step.enabled for step in (*spec.steps, *spec.teardown))
         ]
         if wanted and not chosen:
@@ -166,6 +169,8 @@ class Library:
         if spec.each is not None:
             body = self._steps(file, spec.steps, (*keys, "steps"), stems)
             return Step(spec=spec, keys=keys, name=spec.name or f"each {spec.item}", body=body)
+        if spec.is_quiet or spec.todo:
+            return Step(spec=spec, keys=keys, name=spec.name or spec.kind)
         step = Step(spec=spec, keys=keys, name=spec.request or spec.call or spec.use or "")
         try:
             step = self._with_subject(step)
@@ -223,8 +228,9 @@ def _check_ids(file: YamlFile, steps: tuple[StepFile, ...], keys: Keys) -> None:
         if ids.count(step.id) > 1:
             problem = f"Two steps have the id '{step.id}'. Change one."
             raise file.invalid((*keys, index, "id"), problem)
-        for at, branch in enumerate(step.branches):
-            if branch.step is not None and branch.step not in ids:
-                hint = near_names(branch.step, ids)
-                problem = f"No step beside this one has the id '{branch.step}'.{hint}"
-                raise file.invalid((*keys, index, "branches", at, "step"), problem)
+        targets: dict[Keys, str | None] = {("goto",): step.goto}
+        targets |= {("branches", at, "step"): each.step for at, each in enumerate(step.branches)}
+        for place, target in targets.items():
+            if target is not None and target not in ids:
+                problem = f"No step beside this one has the id '{target}'.{near_names(target, ids)}"
+                raise file.invalid((*keys, index, *place), problem)

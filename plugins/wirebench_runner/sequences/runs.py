@@ -107,11 +107,15 @@ class SequenceRun:
 
     def _frame(self, sequence: Sequence, given: JsonObject) -> _Frame:
         values = inputs.start(sequence, given, self._expander())
-        for name, value in values.typed.items():
+        self._with_secrets_masked(values.typed)
+        return _Frame(sequence, values)
+
+    def _with_secrets_masked(self, values: JsonObject) -> JsonObject:
+        for name, value in values.items():
             is_long = isinstance(value, str) and len(value) >= MIN_SECRET_LENGTH
             if is_long and self._bench.redactor.names.is_field(name):
                 self.conceal(value)
-        return _Frame(sequence, values)
+        return values
 
     def _sequence(self, frame: _Frame, at: Position, outputs: JsonObject) -> list[Done]:
         """`outputs` are set even after a failure, since a caller's teardown may need them."""
@@ -157,7 +161,7 @@ class SequenceRun:
         spec, values = step.spec, frame.values
         unset = None
         if frame.in_teardown:
-            parts = [spec.arguments, spec.given, spec.items, spec.guard]
+            parts = [spec.arguments, spec.given, spec.items, spec.guard, spec.set]
             unset = _unset(values, [parts, [f"${{{name}}}" for name in step.request_reads]])
         try:
             attempts, done = self._try(frame, at, step, pause_ms)
@@ -183,8 +187,12 @@ class SequenceRun:
             )
         if spec.guard is not None and not guards.allows(spec.guard, values, expand):
             return None, _skipped(at, step, "Its `if` does not hold.")
-        if step.body or step.used:
-            self._sender.cancelled.wait(pause_ms / 1000)
+        if not (step.request or step.target):
+            self._sender.cancelled.wait((pause_ms + (spec.wait or 0)) / 1000)
+        step.require_written()
+        if spec.is_quiet:
+            values.typed.update(self._with_secrets_masked(values.fill(spec.set or {}, expand)))
+            return None, [Done(at.row(step))] if spec.goto else []
         if step.body:
             return None, self._each(frame, at, step, values.fill(spec.items, expand))
         if step.used:
@@ -196,6 +204,7 @@ class SequenceRun:
         sending = replace(
             self._sending,
             sequence=values,
+            cookies=self._sending.cookies if frame.sequence.spec.settings.cookies else CookieJar(),
             secrets=(*self._sending.secrets, *self._secrets),
             timeout_ms=self._sending.timeout_ms or frame.sequence.spec.settings.step_timeout_ms,
         )

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_core.contracts.catalog import Target
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import GOLDEN_SUFFIX
@@ -23,7 +24,7 @@ Keys = tuple[str | int, ...]
 
 
 class Step(Struct, frozen=True, kw_only=True):
-    """One of `request`, `target`, `body` and `used` is set, unless a disabled step's is gone."""
+    """At most one of `request`, `target`, `body` and `used` is set."""
 
     spec: StepFile
     keys: Keys
@@ -45,6 +46,11 @@ class Step(Struct, frozen=True, kw_only=True):
         own = self.request.spec.assertions if self.request and inherits else ()
         return (*own, *self.spec.assertions, *filter(None, [self.spec.until]))
 
+    def require_written(self) -> None:
+        if self.spec.todo:
+            advice = "Replace the step, or give it `enabled: false`."
+            raise RefusedError("unsupported-feature", f"{self.spec.todo} {advice}")
+
     @property
     def reads(self) -> set[str]:
         """The placeholders that a send of it fills."""
@@ -57,7 +63,7 @@ class Step(Struct, frozen=True, kw_only=True):
         if self.used:
             return list(self.used.spec.outputs)
         inner = [name for step in self.body for name in step.gives]
-        return inner + [transfer.name for transfer in self.spec.transfers]
+        return [*inner, *(self.spec.set or ()), *(each.name for each in self.spec.transfers)]
 
 
 class Sequence(Struct, frozen=True, kw_only=True):
@@ -146,7 +152,7 @@ class Position(Struct, frozen=True):
                 rows += self.inside(step).unsent((*step.used.steps, *step.used.teardown), why)
             elif step.body:
                 rows += self.within(step).unsent(step.body, why)
-            else:
+            elif not step.spec.is_quiet:
                 rows.append(replace(self.row(step), reason=why))
         return rows
 

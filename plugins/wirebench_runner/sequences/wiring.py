@@ -23,7 +23,7 @@ def check_wiring(sequence: Sequence) -> None:
         with _at(sequence, "inputs", name):
             inputs.require_sound(name, schema)
     # A branch may lead back to a step, which then reads what a later one has set.
-    jumps = any(step.spec.branches for step in sequence.own_steps())
+    jumps = any(step.spec.branches or step.spec.goto for step in sequence.own_steps())
     known = set(sequence.names if jumps else spec.inputs)
     _check_steps(sequence, (*sequence.steps, *sequence.teardown), known)
     for keys, name in _placed(spec.outputs, ("outputs",)):
@@ -69,7 +69,7 @@ def templated(sequence: Sequence) -> Iterator[tuple[Keys, str]]:
 
 def _of_step(step: Step) -> Iterator[tuple[Keys, str]]:
     spec = step.spec
-    parts = {"arguments": spec.arguments, "with": spec.given, "each": spec.items}
+    parts = {"arguments": spec.arguments, "with": spec.given, "each": spec.items, "set": spec.set}
     return _placed(parts | ({"if": spec.guard} if isinstance(spec.guard, str) else {}), step.keys)
 
 
