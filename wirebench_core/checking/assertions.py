@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, structs
 
 from wirebench_core.checking.contents import Body, Header, Match
+from wirebench_core.checking.discretion import seen_by
 from wirebench_core.checking.results import result
 from wirebench_core.checking.status import Status
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError
@@ -152,7 +153,7 @@ def expect_failure(subject: Subject) -> bool:
     for assertion in subject.assertions:
         with suppress(Exception):  # Its own check reports whatever is wrong with it.
             if assertion.applies_not or not assertion.inverted:
-                verdicts.add(assertion.expects_failure(subject))
+                verdicts.add(assertion.expects_failure(seen_by(assertion, subject)))
     return True in verdicts and False not in verdicts
 
 
@@ -166,7 +167,7 @@ def outcome(results: Iterable[AssertionResult]) -> Outcome:
 
 def _evaluate(assertion: Assertion, subject: Subject) -> AssertionResult:
     try:
-        checked = assertion.check(subject)
+        checked = assertion.check(seen_by(assertion, subject))
         if not isinstance(checked, AssertionResult):
             raise TypeError(f"check returned {type(checked).__name__}, not an AssertionResult")
     except (Exception, SystemExit) as error:

@@ -146,7 +146,10 @@ def _changes_beside_body(golden: Golden, status: int | None, response: Message) 
 def subject_of(request: Request, entry: Entry) -> Subject:
     """A response from History, as the assertions of a request would see it."""
     unchecked = Validation(checked=False)
-    return Subject(entry.kind, entry.exchange(), lambda: unchecked, str, request.spec.assertions)
+    checks = request.spec.assertions
+    return Subject(
+        entry.kind, entry.exchange(), lambda: unchecked, str, checks, None, entry.exchange
+    )
 
 
 def prepare(entry: Entry, subject: Subject) -> Golden:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from msgspec import UNSET, Struct, field
+from msgspec import UNSET, Struct, field, structs
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Variant
@@ -31,6 +31,15 @@ class Subject(Struct, frozen=True):
     """All that are checked on this response."""
     http: "HttpResponse | None" = None
     """The response as it came over HTTP, with the redirects that led to it."""
+    shown: Callable[[], Exchange] | None = None
+    """The exchange with its credentials masked, once that is known."""
+    masked: bool = False
+    """Every assertion is judged as if it were `masked`."""
+
+    def with_masks(self) -> "Subject":
+        if self.shown is None:
+            raise UsageError("not-checked", "There is no masked response here. Drop `masked`.")
+        return structs.replace(self, exchange=self.shown(), http=None)
 
     def find(
         self, expression: str, language: query.Language | None, namespaces: Mapping[str, str]
@@ -67,6 +76,8 @@ class Assertion(Variant, frozen=True, kw_only=True, dict=True):
 
     name: str | None = None
     inverted: bool = field(name="not", default=False)
+    masked: bool = False
+    """It sees the response with its credentials masked. An agent's assertions have this."""
 
     @classmethod
     def suggested(cls, entry: Entry) -> Self | None:

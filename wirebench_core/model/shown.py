@@ -63,6 +63,8 @@ class Unexpanded(Record, frozen=True, kw_only=True):
     operation_key: str | None = None
     arguments: JsonObject | None = None
     """Set for a call. The fields from `file` on are for any other request."""
+    fingerprints: dict[str, str] = {}
+    """Never shown: each masked argument by its pointer, with a fingerprint in its mask's place."""
     unchecked: bool = False
     """The arguments were sent as they are, whatever the contract says."""
     file: str | None = None

@@ -60,13 +60,13 @@ class Handles:
             self._forget_the_oldest(keep=max(KEPT, len(handles)))
         return handles
 
-    def by_value(self, origin: str) -> dict[str, str]:
-        """The handles that still work toward an origin."""
+    def by_value(self, origin: str | None = None) -> dict[str, str]:
+        """The handles that still work toward an origin; by default, each toward its own."""
         with self._lock:
             return {
                 issued.found.value: handle
                 for handle, issued in self._issued.items()
-                if issued.origin == origin and issued.expires >= time.monotonic()
+                if origin in (None, issued.origin) and issued.expires >= time.monotonic()
             }
 
     def swap(

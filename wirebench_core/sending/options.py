@@ -45,6 +45,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     """Checked after the request's own."""
     also_check: Callable[[Subject], list[AssertionResult]] | None = None
     """Sees the true response before anything is redacted. Its results are not assertions."""
+    masked: bool = False
+    """Every assertion sees the masked response, and `also_check` waits until there is one."""
     baseline: bool = False
     golden: Path | None = None
     """What `baseline` compares with. Default: the request's golden."""

@@ -1,7 +1,7 @@
 """Every send takes this way, whether it comes from `call`, `send`, `run` or a workflow."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import structs
@@ -304,13 +304,18 @@ class Pipeline:
         validate = partial(self._validate_response, request, exchange)
         kind = request.container.kind
         subject = Subject(kind, exchange, validate, send.setting, checks, send.response)
-        results = assertions.check_response(subject)
-        if sending.also_check:
-            results += sending.also_check(subject)
+        subject = structs.replace(subject, masked=sending.masked)
+        also_check = sending.also_check or (lambda _: [])
+        # Checks come first, since one may read a secret that the response must then not show.
+        results = [] if sending.masked else assertions.check_response(subject)
+        further = [] if sending.masked else also_check(subject)
         of_plugins = self._plugins.after_send(send, exchange)
-        results += of_plugins
 
         recorded = record(of_login=operation_hints.logs_in(request, exchange))
+        subject = structs.replace(subject, shown=cache(partial(recorded.masked, exchange)))
+        if sending.masked or any(check.masked for check in checks):
+            results = assertions.check_response(subject)
+        results += (also_check(subject) if sending.masked else further) + of_plugins
         # A call shows no assertions, so what a plugin found would be lost there.
         found = [check for check in of_plugins if send.call and check.outcome != "passed"]
         notes = [shown_assertion(check, masker).render() for check in found]

@@ -28,6 +28,19 @@ class Recorded(Struct, frozen=True, kw_only=True):
     credentials: list[Found]
     """What was masked in the response, by its place in `result` where there is one."""
 
+    def masked(self, exchange: Exchange) -> Exchange:
+        """The exchange that this was made from, with masks in place of its credentials."""
+        return structs.replace(
+            exchange,
+            url=self.entry.url,
+            request=self.entry.request.message(),
+            response=self.entry.response.message(),
+            status_text=self.entry.status_text,
+            result=self.result,
+            fault=self.fault,
+            details=self.details,
+        )
+
 
 class Recorder(Struct, frozen=True):
     origin: str
@@ -97,7 +110,7 @@ def handles_of(entry: Entry, handles: Handles) -> list[str | None]:
     if not entry.response.fingerprints:
         return []
     issued = handles.by_value(origin(entry.url))
-    by_fingerprint = dict(zip(_fingerprints(issued), issued.values(), strict=True))
+    by_fingerprint = dict(zip(fingerprints_of(issued), issued.values(), strict=True))
     return [by_fingerprint.get(fingerprint) for fingerprint in entry.response.fingerprints]
 
 
@@ -143,12 +156,12 @@ def _masked_part(name: str, part: Json, masker: Masker, credentials: list[Found]
     return shown
 
 
-def _fingerprints(values: Iterable[str]) -> tuple[str, ...]:
+def fingerprints_of(values: Iterable[str]) -> tuple[str, ...]:
     return fingerprints.of(values, cache_folder() / "fingerprints.key")
 
 
 def _with_fingerprints(entry: Entry, found: list[Found]) -> Entry:
     if not found:
         return entry
-    listed = _fingerprints(item.value for item in found)
+    listed = fingerprints_of(item.value for item in found)
     return structs.replace(entry, response=structs.replace(entry.response, fingerprints=listed))
