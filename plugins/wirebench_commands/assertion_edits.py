@@ -6,18 +6,18 @@ from msgspec import Struct, structs
 
 from wirebench_commands import judging
 from wirebench_commands.assertions import AssertionsSet, SetInput
-from wirebench_core.checking.assertions import Header, Match
+from wirebench_core.checking import goldens
+from wirebench_core.checking.assertions import Match
+from wirebench_core.checking.discretion import reads_content, reads_mask
 from wirebench_core.errors import RefusedError, UsageError, near_names
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.shown import MASK, Entry
+from wirebench_core.model.request import Request
+from wirebench_core.model.shown import Entry
 from wirebench_core.project.selection import find_item
 from wirebench_core.toolbox import files, jsontext, patterns, query, yamltext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
-
-_PLAIN_PATH = re.compile(r"""(?:[\w$.*/@:-]|\[(?:-?\d+|\*|'[^']*'|"[^"]*")\])+""")
-"""No filter and no function, so that it finds values whole."""
 
 
 class _Listed(Struct):
@@ -35,13 +35,19 @@ def apply(bench: Workbench, arguments: SetInput) -> AssertionsSet:
     old = yamltext.load(text).get("assertions") or []
     given = list(arguments.assertions)
     checks = _parsed(bench, given)
+    if bench.gates.agent:
+        # On the true response, a verdict could spell out a secret letter by letter.
+        given = [
+            {**fields, "masked": True} if reads_content(check) and fields not in old else fields
+            for fields, check in zip(given, checks, strict=True)
+        ]
     newest = bench.history.newest_of(request, root)
     entry = None if newest is None or newest.error else newest
     for fields, check in zip(given, checks, strict=True):
         if fields not in old:
             _require_sound(check, is_tried=entry is not None)
             if bench.gates.agent:
-                _require_discreet(fields, check, entry)
+                _require_discreet(fields, check, request, entry)
     results = judging.judge(bench, request, entry, checks) if entry else []
     for result in results:
         if result.outcome == "errored" and result.code != judging.UNKNOWN:
@@ -101,34 +107,15 @@ def _require_sound(check: Assertion, *, is_tried: bool) -> None:
         raise _unusable(error.message) from None
 
 
-def _require_discreet(fields: JsonObject, check: Assertion, entry: Entry | None) -> None:
-    """A send judges the true response, so a verdict could spell out a secret letter by letter."""
+def _require_discreet(
+    fields: JsonObject, check: Assertion, request: Request, entry: Entry | None
+) -> None:
+    """Refuse now what each send would refuse to judge."""
     if "${" in jsontext.dump(fields).replace("$${", ""):
         raise RefusedError(
             "invalid-input", "An agent's assertion cannot hold a placeholder. Write $${ for ${."
         )
-    if entry is None or not entry.response.masks:
-        return
-    response = entry.response.message()
-    asks_for_value = getattr(check, "exists", None) is None
-    if isinstance(check, Header):
-        values = [value for name, value in response.headers if name.lower() == check.header.lower()]
-        reads_mask = asks_for_value and MASK in "".join(values)
-    elif not any(mask.path.startswith("/") for mask in entry.response.masks):
-        reads_mask = False
-    elif isinstance(check, Match):
-        path = re.sub(r"^count\((.*)\)$|\.length\(\)$", r"\1", check.expression.strip())
-        found = query.evaluate(
-            check.expression, response, language=check.language, namespaces=check.namespaces
-        )
-        # Of `exists`, only a failure shows the value.
-        is_shown = getattr(check, "exists", None) is not True or "not" in fields
-        reads_mask = not _PLAIN_PATH.fullmatch(path) or (
-            is_shown and MASK.strip("<>") in "".join(found.texts)
-        )
-    else:
-        reads_mask = bool(fields.keys() - {"type", "name", "maxMs"}) and check.type_name != "status"
-    if reads_mask:
+    if entry and reads_mask(check, goldens.subject_of(request, entry)):
         raise RefusedError(
             "invalid-input",
             f"'{check.label}' could read a value that is masked in this response. Use a path with "

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from secrets import randbelow
 
 from msgspec import structs
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.request import Draft
-from wirebench_core.model.shown import MASK, MASK_IN_XML, Unexpanded
+from wirebench_core.model.request import Container, Draft
+from wirebench_core.model.shown import MASK, MASK_IN_XML, Entry, Unexpanded
 from wirebench_core.project import layout
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction import HANDLE
+from wirebench_core.sending.secret_names import name_for
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.identifiers import snake, unused
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -22,36 +24,55 @@ _NAME_BEFORE = re.compile(r"""([\w-]+)["']?\s*[:=]\s*["']?$""")
 _NAME_AFTER = re.compile(r"</(?:[\w.-]+:)?([\w.-]+)")
 _CONTEXT = 80
 
+_Keys = tuple[str | int, ...]
+
 
 class References:
     """Names a secret for each value that History does not hold.
 
     The names start with the container's, so that another service's secret is never sent by chance.
+    An agent chooses that name and the field's, so its names also tell where the value goes.
     """
 
-    def __init__(self, container_slug: str) -> None:
-        self._prefix = container_slug
+    def __init__(self, container: Container, entry: Entry, *, for_agent: bool) -> None:
+        sent = entry.unexpanded
+        self._container = container
+        self._for_agent = for_agent
+        self._request: object = sent.operation_key
+        if sent.arguments is None:
+            self._request = [entry.method, sent.file, sent.fields.get("url")]
         self.names: list[str] = []
 
-    def put_in(self, node: Json, spell: Callable[[str], str], key: str = "secret") -> Json:
+    def put_in(
+        self, node: Json, spell: Callable[[str], str], key: str = "secret", keys: _Keys = ()
+    ) -> Json:
         """Replace each mask by `spell(placeholder)`."""
         if isinstance(node, dict):
-            row_name = node.get("name") if isinstance(node.get("name"), str) else None
+            row = node.get("name") if isinstance(node.get("name"), str) else None
             return {
-                name: self.put_in(item, spell, row_name if row_name and name == "value" else name)
+                name: self.put_in(item, spell, row, (*keys, name, row))
+                if row and name == "value" and isinstance(self._request, list)
+                else self.put_in(item, spell, name, (*keys, name))
                 for name, item in node.items()
             }
         if isinstance(node, list):
-            return [self.put_in(item, spell, key) for item in node]
-        if isinstance(node, str):
-            return _HIDDEN.sub(lambda mask: spell(self._claim(_name_near(mask) or key)), node)
-        return node
+            return [self.put_in(item, spell, key, (*keys, at)) for at, item in enumerate(node)]
+        if not isinstance(node, str):
+            return node
+        numbers = count()
 
-    def _claim(self, key: str) -> str:
-        base = re.sub(r"^(?=\d)|^$", "_", snake(f"{self._prefix} {key}"))
-        name = unused(base, self.names, "_")
-        self.names.append(name)
-        return f"${{secret:{name}}}"
+        def reference(mask: re.Match[str]) -> str:
+            label = _name_near(mask) or key
+            if self._for_agent:
+                place = (self._request, keys, node, next(numbers))
+                name = name_for(self._container, key if keys else label, place)
+            else:
+                base = re.sub(r"^(?=\d)|^$", "_", snake(f"{self._container.slug} {label}"))
+                name = unused(base, self.names, "_")
+            self.names.append(name)
+            return spell(f"${{secret:{name}}}")
+
+        return _HIDDEN.sub(reference, node)
 
 
 def _name_near(mask: re.Match[str]) -> str | None:

@@ -20,15 +20,23 @@ if TYPE_CHECKING:
 
 
 class SaveInput(Input, frozen=True, kw_only=True):
-    history_id: Annotated[str, about("The send to keep.", positional=True, metavar="HISTORY-ID")]
-    name: Annotated[str, about("The new request's name.", metavar="N")]
+    history_id: Annotated[
+        str | None, about("The send to keep.", positional=True, metavar="HISTORY-ID")
+    ] = None
+    history_ids: Annotated[
+        tuple[str, ...],
+        about("Several sends, in order, to keep as a sequence.", positional=True, metavar="MORE"),
+    ] = ()
+    name: Annotated[str, about("The name of the new request or sequence.", metavar="N")]
     snapshot: Annotated[bool, about("Also keep the response as its golden.")] = False
 
 
 class Saved(Result, frozen=True, kw_only=True):
     item: str
     file: str
-    assertions: list[JsonObject]
+    assertions: list[JsonObject] = []
+    wired: list[str] = []
+    """For a sequence: each argument that takes its value from an earlier response."""
     golden: str | None = None
     redacted: tuple[str, ...] = ()
     """The paths that the golden holds as `<redacted>`."""
@@ -38,7 +46,9 @@ class Saved(Result, frozen=True, kw_only=True):
 
     def render(self) -> str:
         checks = ", ".join(each["type"] for each in self.assertions)
-        lines = [f"Saved '{self.item}' as {self.file}", f"It asserts: {checks}"]
+        lines = [f"Saved '{self.item}' as {self.file}", *self.wired]
+        if checks:
+            lines.append(f"It asserts: {checks}")
         if self.golden:
             lines.append(f"Its golden is {self.golden}")
         if self.redacted:
@@ -55,19 +65,31 @@ class Saved(Result, frozen=True, kw_only=True):
 def save(bench: Workbench, arguments: SaveInput) -> Saved:
     """Keep a send from History as a saved request with assertions, so that `run` tests it.
 
-    A credential in the request becomes a reference to a secret. Nothing is sent.
+    Several become a sequence, with ids and tokens wired from step to step. Any other credential
+    becomes a reference to a secret. Nothing is sent.
     """
+    ids = [*filter(None, [arguments.history_id]), *arguments.history_ids]
+    if not ids:
+        raise UsageError("invalid-input", "Give the History id of a send, or those of several.")
+    entries = [bench.history.get(each).answered() for each in ids]
+    if stray := next((each for each in entries if not each.unexpanded.container), None):
+        raise UsageError("cannot-save", f"{stray.id} belongs to no interface or API. Save another.")
+    if len(entries) == 1:
+        return _save_request(bench, entries[0], arguments)
+    from wirebench_commands.saved_sequences import save_sequence
+
+    return save_sequence(bench, entries, arguments)
+
+
+def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved:
     from wirebench_commands.drafts import References
     from wirebench_commands.judging import require_passing
     from wirebench_core.checking import goldens
     from wirebench_core.project.selection import disk_path, refuse_broken
     from wirebench_core.project.writing import added_request
 
-    entry = bench.history.get(arguments.history_id).answered()
-    if not entry.unexpanded.container:
-        raise UsageError("cannot-save", "This entry belongs to no interface or API. Save another.")
     container = bench.project.container(entry.unexpanded.container)
-    references = References(container.slug)
+    references = References(container, entry, for_agent=bench.gates.agent)
     draft, folder = _draft(bench, entry, container, references)
     name = _free_name(bench, container, folder, arguments.name)
     if arguments.snapshot and not bench.plugins.protocol(container.kind).goldens:
@@ -77,7 +99,7 @@ def save(bench: Workbench, arguments: SaveInput) -> Saved:
         )
     notes: list[str] = []
     own = draft.fields.get("assertions") if entry.unexpanded.body is None else None
-    assertions = own or _assertions(bench, entry, notes)
+    assertions = own or lasting_assertions(bench, entry, notes)
     draft = structs.replace(draft, fields={**draft.fields, "assertions": assertions})
     try:
         with added_request(bench.project, container, folder, name, draft, escaped=True) as file:
@@ -149,7 +171,7 @@ def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str
     return name
 
 
-def _assertions(bench: Workbench, entry: Entry, notes: list[str]) -> list[JsonObject]:
+def lasting_assertions(bench: Workbench, entry: Entry, notes: list[str]) -> list[JsonObject]:
     """What held for this response, and should hold for the next: never a value or a time."""
     assertions: list[JsonObject] = [{"type": "status", "equals": entry.status}]
     for member in bench.plugins.variants(Assertion).values():

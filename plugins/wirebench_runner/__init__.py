@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.exchange import Exchange
     from wirebench_core.model.send import Send
-    from wirebench_core.model.verb import Verb
+    from wirebench_core.model.verb import Tool, Verb
     from wirebench_core.workbench import Workbench
     from wirebench_runner.coverage import Tally
 
@@ -28,8 +28,19 @@ def wirebench_after_send(send: "Send", exchange: "Exchange") -> None:
 @hookimpl
 def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
     from wirebench_runner import verbs
+    from wirebench_runner.agent import verbs as tools
 
-    return verbs.run, verbs.list_secrets, verbs.list_tests, verbs.run_test
+    own = (verbs.run, verbs.list_secrets, verbs.list_tests, verbs.run_test)
+    return *own, tools.run_suite, tools.run_sequence, tools.write_sequence
+
+
+@hookimpl
+def wirebench_tools(bench: "Workbench") -> "Iterable[Tool]":
+    if not (bench.project.root / "sequences").is_dir():
+        return []
+    from wirebench_runner.agent import tools
+
+    return [tools.tool_of(bench, name, each) for name, each in tools.named(bench).items()]
 
 
 @hookimpl

@@ -29,7 +29,12 @@ class Suite:
     """Threads may share one, as long as the units that share cookies stay on one of them."""
 
     def __init__(
-        self, bench: Workbench, options: RunOptions, cancelled: threading.Event | None = None
+        self,
+        bench: Workbench,
+        options: RunOptions,
+        cancelled: threading.Event | None = None,
+        *,
+        record: bool = False,
     ) -> None:
         self.environment = bench.pipeline.environment(options.environment)
         self.cancelled = cancelled or threading.Event()
@@ -43,7 +48,7 @@ class Suite:
             variables=options.var,
             timeout_ms=options.timeout,
             insecure=options.insecure,
-            record=False,
+            record=record,
         )
         self._conceal_credentials(options.var)
 

@@ -204,6 +204,8 @@ class SequenceFile(Head, frozen=True, kw_only=True):
     enabled: bool = True
     """If false, it runs only when it is named or used."""
     tags: tuple[str, ...] = ()
+    masked: bool = False
+    """It reads no property, and sees responses masked. An agent's sequences have this."""
     settings: SequenceSettings = SequenceSettings()
     inputs: dict[str, JsonObject] = {}
     """A JSON Schema for each. One with no `default` must be given."""

@@ -53,7 +53,7 @@ def offered(sequence: Sequence, sending: Sending, expand: Callable[[str], str]) 
             found[name] = expand(f"${{#Env#{name}}}")
         elif name in sending.data:
             found[name] = sending.data[name]
-        elif "default" not in schema:
+        elif "default" not in schema and not sequence.spec.masked:
             try:
                 found[name] = expand(f"${{{name}}}")
             except WirebenchError as error:

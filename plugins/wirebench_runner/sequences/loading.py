@@ -15,6 +15,7 @@ from wirebench_core.project.reading import YamlFile, misnamed
 from wirebench_core.project.selection import find_item
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.workbench import Workbench
+from wirebench_runner.sequences.discretion import require_discreet
 from wirebench_runner.sequences.files import VERSION, SequenceFile, StepFile
 from wirebench_runner.sequences.steps import FOLDER, GOLDENS, SUFFIX, Keys, Sequence, Step
 from wirebench_runner.sequences.values import placeholders_in
@@ -70,6 +71,9 @@ class Library:
                 "Name the file.",
             )
         return self._tie(*first)
+
+    def files_called(self, name: str) -> list[Path]:
+        return [file.path for file, spec in self._found if _is_called(name, file, spec)]
 
     def check(self, slug: str, text: str) -> Sequence:
         """Refuse a text that would be wrong as `sequences/<slug>.sequence.yaml`."""
@@ -148,6 +152,8 @@ class Library:
             names=frozenset(names),
             size=size,
         )
+        if spec.masked:
+            require_discreet(sequence)
         check_wiring(sequence)
         return sequence
 

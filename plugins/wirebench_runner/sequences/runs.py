@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.findings import Outcome
-from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH
+from wirebench_core.redaction import HANDLE, MASK, MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import CookieJar
@@ -20,7 +20,9 @@ from wirebench_runner.results import Row
 from wirebench_runner.sender import Attempts, RetryingSender, uninterrupted
 from wirebench_runner.sequences import guards, inputs
 from wirebench_runner.sequences.blocks import Block
+from wirebench_runner.sequences.discretion import refuse_properties
 from wirebench_runner.sequences.files import FromCookie
+from wirebench_runner.sequences.sealing import refuse_handles, with_handles
 from wirebench_runner.sequences.sends import Done, StepSend
 from wirebench_runner.sequences.steps import Position, Sequence, Step, beside, enabled_in
 from wirebench_runner.sequences.values import UNRESOLVED, Values, placeholders_in, root_of
@@ -106,6 +108,9 @@ class SequenceRun:
         return self._bench.pipeline.expander(replace(self._sending, sequence=values), self)
 
     def _frame(self, sequence: Sequence, given: JsonObject) -> _Frame:
+        if sequence.spec.masked:
+            refuse_properties(self._bench, sequence, self._sending.environment)
+            self._sending = replace(self._sending, handles=True)
         values = inputs.start(sequence, given, self._expander())
         self._with_secrets_masked(values.typed)
         return _Frame(sequence, values)
@@ -113,7 +118,7 @@ class SequenceRun:
     def _with_secrets_masked(self, values: JsonObject) -> JsonObject:
         for name, value in values.items():
             is_long = isinstance(value, str) and len(value) >= MIN_SECRET_LENGTH
-            if is_long and self._bench.redactor.names.is_field(name):
+            if is_long and self._bench.redactor.names.is_field(name) and not HANDLE.match(value):
                 self.conceal(value)
         return values
 
@@ -199,12 +204,19 @@ class SequenceRun:
             used = self._frame(step.used, values.fill(spec.given, expand))
             for name in step.gives:
                 values.typed.pop(name, None)
-            return None, self._sequence(used, at.inside(step), values.typed)
+            if not frame.sequence.spec.masked or step.used.spec.masked:
+                return None, self._sequence(used, at.inside(step), values.typed)
+            outputs: JsonObject = {}
+            done = self._sequence(used, at.inside(step), outputs)
+            values.typed.update(with_handles(self._bench, self._shown(step.used, outputs), outputs))
+            return None, done
+        refuse_handles(step, values)
         arguments = values.fill_arguments(spec.arguments, expand)
         sending = replace(
             self._sending,
             sequence=values,
             cookies=self._sending.cookies if frame.sequence.spec.settings.cookies else CookieJar(),
+            masked=frame.sequence.spec.masked,
             secrets=(*self._sending.secrets, *self._secrets),
             timeout_ms=self._sending.timeout_ms or frame.sequence.spec.settings.step_timeout_ms,
         )

@@ -25,8 +25,9 @@ from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
 from wirebench_runner.sender import Attempts, RetryingSender, may_repeat, may_retry, uninterrupted
+from wirebench_runner.sequences.sealing import look_up_masked
 from wirebench_runner.sequences.steps import Position, Step
-from wirebench_runner.sequences.transfers import Transfers
+from wirebench_runner.sequences.transfers import Transfers, look_up
 
 POLL_MS = 60_000
 _FIRST_INTERVAL_MS = 100
@@ -65,7 +66,12 @@ class StepSend:
             self._arguments = _numbers_as_texts(step.target, arguments)
         elif step.target and (accepted := _accepted(step.target, arguments)) is not None:
             self._arguments = accepted
-        self._transfers = Transfers(spec.transfers, bench.redactor, paged=spec.pages)
+        self._transfers = Transfers(
+            spec.transfers,
+            bench.redactor,
+            paged=spec.pages,
+            finder=partial(look_up_masked, bench) if sending.masked else look_up,
+        )
         own_timeout_ms = None if spec.until else spec.timeout_ms
         refuses_cookies = step.request and step.request.spec.transport.send_cookies is False
         self._sending = replace(

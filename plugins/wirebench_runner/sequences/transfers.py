@@ -1,6 +1,6 @@
 """Takes a step's transfers from the true response."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import urljoin
 
 from msgspec import UNSET
@@ -10,7 +10,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
-from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH, Masker, Redactor
+from wirebench_core.redaction import HANDLE, MASK, MIN_SECRET_LENGTH, Masker, Redactor
 from wirebench_core.sending.paging import links
 from wirebench_core.toolbox import jsontext, patterns
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -23,12 +23,18 @@ class Transfers:
     """The transfers of one step, and the values that its last response gave them."""
 
     def __init__(
-        self, transfers: tuple[Transfer, ...], redactor: Redactor, *, paged: bool = False
+        self,
+        transfers: tuple[Transfer, ...],
+        redactor: Redactor,
+        *,
+        finder: Callable[[Transfer, Subject], tuple[list[Found], str]],
+        paged: bool = False,
     ) -> None:
         """If `paged`, one page need not have a value, and `hand_on` gathers those of all."""
         self._transfers = transfers
         self._redactor = redactor
         self._paged = paged
+        self._look_up = finder
         self._found: list[tuple[Transfer, Json]] = []
 
     def take(self, subject: Subject) -> list[AssertionResult]:
@@ -69,12 +75,12 @@ class Transfers:
         """What was masked in this response must stay masked wherever a later step puts it."""
         readable = set(_scalars(jsontext.parse_or_text(masked)))
         for text in _scalars(value):
-            if text not in readable and len(text) >= MIN_SECRET_LENGTH:
+            if text not in readable and len(text) >= MIN_SECRET_LENGTH and not HANDLE.match(text):
                 self._redactor.conceal(text)
 
     def _take(self, transfer: Transfer, subject: Subject) -> AssertionResult | None:
         try:
-            found, missing = look_up(transfer, subject)
+            found, missing = self._look_up(transfer, subject)
         except WirebenchError as error:
             label = f"transfer {transfer.name}"
             return AssertionResult.of_error("transfer", label, error).written_at(transfer)
@@ -82,7 +88,7 @@ class Transfers:
             return None if transfer.optional or self._paged else _failed(transfer, missing)
         values = [each.text if each.json is UNSET else each.json for each in found]
         value = values if transfer.all else values[0]
-        for text in _scalars(value) if transfer.secret else ():
+        for text in _scalars(value) if transfer.secret and not subject.masked else ():
             self._redactor.conceal(text)
         self._found.append((transfer, value))
         return None

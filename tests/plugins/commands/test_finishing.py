@@ -127,7 +127,7 @@ def test_an_agents_assertion_cannot_read_what_is_masked(stub, agent):
         assert refusal["code"] == "invalid-input"
     present = {"type": "match", "expression": "$.accessToken", "exists": True}
     stored = agent.call("set_assertions", item=ITEM, assertions=[NAME, present])
-    assert stored["assertions"] == [NAME, present]
+    assert stored["assertions"] == [{**each, "masked": True} for each in (NAME, present)]
 
 
 @pytest.mark.parametrize("wanted", ["tea", "'${wanted}'"])

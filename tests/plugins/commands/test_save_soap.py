@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.mcp import embed
+
 spyne = pytest.importorskip("spyne")
 
 
@@ -42,3 +44,33 @@ def test_a_saved_call_passes_with_its_secret_and_its_golden(cli, monkeypatch, pa
     other = "guessing" if fault == "none" else "open&sesame"
     monkeypatch.setenv("WIREBENCH_SECRET_DESK_PASSWORD", other)
     assert cli.json("send", "Greet", "--baseline", code=1)["baseline"]["status"] == "differs"
+
+
+def test_saved_calls_take_a_new_session_and_id_from_xml(cli, serve):
+    from spyne.protocol.soap import Soap11
+    from spyne.server.wsgi import WsgiApplication
+
+    opened = []
+
+    class Till(spyne.ServiceBase):
+        @spyne.rpc(
+            _returns=[spyne.Unicode, spyne.Integer], _out_variable_names=["sessionToken", "orderId"]
+        )
+        def start(self):
+            opened.append((f"session-{len(opened)}-of-the-till", len(opened) + 1))
+            return opened[-1]
+
+        @spyne.rpc(spyne.Unicode, spyne.Integer)
+        def pay(self, token, order):
+            if (token, order) != opened[-1]:
+                raise spyne.Fault("Client.Stale", "That is over")
+
+    protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
+    url = serve.wsgi(WsgiApplication(spyne.Application([Till], "urn:till", **protocols)))
+    cli.json("import", f"{url}/?wsdl")
+    with embed(cli.project, "--allow-send", "--allow-write") as agent:
+        started = agent.call("till_start")
+        paid = agent.call("till_pay", token=started["handles"]["/sessionToken"], order=1)
+        agent.call("save", historyIds=[started["historyId"], paid["historyId"]], name="Buy")
+        assert agent.call("run", items=["sequences/Buy"])["totals"] == {"passed": 2}
+    assert len(opened) == 2
