@@ -57,8 +57,8 @@ class Origins:
         things = {_thing(word) for word in words} | {_thing(before[1]) if before else ""} - {""}
 
         def score(origin: Origin) -> tuple[bool, ...] | None:
-            last = snake(origin.field).split("_")[-1]
-            is_of_it = origin.thing in things
+            *owner, last = snake(origin.field).split("_")
+            is_of_it = (_thing(owner[-1]) if owner else origin.thing) in things
             is_named = _SAME.get(last, last) == _SAME.get(words[-1], words[-1])
             is_same_field = snake(origin.field) == snake(field) and (len(words) > 1 or is_of_it)
             is_made = is_id and origin.depth <= 1 and (is_named or not text.isdecimal())
