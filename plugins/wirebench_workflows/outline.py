@@ -11,7 +11,8 @@ from wirebench_workflows.machine import sources, values
 from wirebench_workflows.machine.driver import START, TAKEN, Machine, Rule
 from wirebench_workflows.machine.sources import Source
 
-_TODO = "TODO"
+_TODO = "${TODO}"
+"""No sequence has this value, so a draft stops where it was not filled in."""
 
 
 class Outline:
@@ -32,7 +33,7 @@ class Outline:
 
     def draft(self, unexplained: Mapping[str, Sequence[str]]) -> str:
         """A sequence with the same steps. `unexplained` holds each state's unknown arguments."""
-        machine, transfers = self._machine, dict[tuple[str, str], str]()
+        machine, transfers = self._machine, dict[tuple[str, str, bool], str]()
         steps: dict[str, JsonObject] = {}
         for name in self._numbers:
             state = machine.states[name]
@@ -54,13 +55,15 @@ class Outline:
         for name, step in steps.items():
             state, indent = machine.states[name], "  " + "    " * self._depths[name]
             if taken := [
-                {"name": key, "from": "body", "expression": f"${path}", "all": "*" in path}
-                for (label, path), key in transfers.items()
+                {"name": key, "from": "body", "expression": f"${path}", "all": is_list}
+                for (label, path, is_list), key in transfers.items()
                 if state.send and label == state.send.step
             ]:
-                step |= {"pages": True} if any(each["all"] for each in taken) else {}
+                step |= (
+                    {"pages": True} if state.send and state.send.safe and "*" in str(taken) else {}
+                )
                 step["transfers"] = taken
-            if self._guards(name, back=False) or (state.take and machine.loops[state.take].take):
+            if self._guards(name, back=False) or (state.take and machine.loops[state.take].skip):
                 step["if"] = _TODO
             pairs = [f"{key}: {jsontext.dump(value)}" for key, value in step.items()]
             lines += [f"{indent}# {self._line(name)}", f"{indent}- {pairs[0]}"]
@@ -135,32 +138,38 @@ class Outline:
         )
 
 
-def _placeholder(source: Source, transfers: dict[tuple[str, str], str]) -> Json:
+def _placeholder(source: Source, transfers: dict[tuple[str, str, bool], str]) -> Json:
     """A source as a sequence writes it. What it takes from a reply is added to `transfers`."""
     match source:
         case sources.Constant(value=value):
-            return value
+            return jsontext.map_scalars(value, _literal)
         case sources.Agreed(of=inner) | sources.Converted(of=inner) | sources.Maybe(of=inner):
             return _placeholder(inner, transfers)
         case sources.Array(items=items):
             return [_placeholder(item, transfers) for item in items]
         case sources.Text(pieces=pieces):
-            return "".join(p if isinstance(p, str) else _placeholder(p, transfers) for p in pieces)
+            return "".join(
+                _literal(p) if isinstance(p, str) else _placeholder(p, transfers) for p in pieces
+            )
         case sources.Input(path=path):
             return f"${{{path[1:].replace('/', '.')}}}"
         case sources.Item(loop=loop, path=path):
             return f"${{{names.camel(f'{loop} item')}{path.replace('/', '.')}}}"
-        case sources.StepReply(step=step, path=path) if path.startswith("/body"):
-            keys = (
-                key if key is None or re.fullmatch(r"-?\d+", key) else repr(key)
-                for key in values.keys_of(path)[1:]
+        case sources.Each(of=inner, make=sources.Element(path="")):
+            return _placeholder(inner, transfers)
+        case sources.StepReply(step=step, path=path) if "/body" in path[:7]:
+            keys = values.keys_of(path.removeprefix("/*"))[1:]
+            query = "".join(
+                f"[{k or '*'}]" if not k or k.lstrip("-").isdigit() else f"[{k!r}]" for k in keys
             )
-            query = "".join(f"[{key or '*'}]" for key in keys)
-            name = names.camel(f"{names.thing(step, '')} {names.last_name(path[5:]) or 'list'}")
-            return (
-                f"${{{transfers.setdefault((step, query), unused(name, set(transfers.values())))}}}"
-            )
-    return f"{_TODO}: {source}"
+            name = names.camel(f"{names.thing(step, '')} {keys[-1] or 'list' if keys else ''}")
+            name = unused(name, set(transfers.values()))
+            return f"${{{transfers.setdefault((step, query, '*' in path), name)}}}"
+    return _TODO
+
+
+def _literal(scalar: Json) -> Json:
+    return scalar.replace("${", "$${") if isinstance(scalar, str) else scalar
 
 
 def diagram(machine: Machine) -> str:

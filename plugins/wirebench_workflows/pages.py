@@ -1,7 +1,7 @@
 """A list is whole: its pages are one step, in a recording and in a run."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from msgspec import structs
@@ -70,10 +70,16 @@ def _marked(step: Step) -> Step:
     """Mark a step that asked for a number of items, and was content with those."""
     sizes = [value for path, value in values.fields(step.arguments) if _role(path) == "size"]
     items = _signs(step).items if sizes and step.ok and not step.pages else None
-    is_cut = items and (
-        goes_on(step) or (values.same(sizes[0], len(items)) and not _signs(step).total)
-    )
-    return structs.replace(step, pages="first") if is_cut else step
+    if items and goes_on(step):
+        return structs.replace(step, pages="first")
+    is_full = items and values.same(sizes[0], len(items)) and not _signs(step).total
+    return structs.replace(step, pages="full") if is_full else step
+
+
+def taught(steps: Iterable[Step]) -> Literal["all", "first"] | None:
+    """What the recordings of one step did about further pages. A page may be full by chance."""
+    marks = {step.pages for step in steps}
+    return "all" if "all" in marks else "first" if "first" in marks or marks == {"full"} else None
 
 
 def goes_on(step: Step) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from wirebench_core.toolbox.identifiers import unused
-from wirebench_workflows import names
+from wirebench_workflows import names, pages
 from wirebench_workflows.learning.dataflow import Explainer
 from wirebench_workflows.learning.decisions import GuardedChoice, Hints, decide
 from wirebench_workflows.learning.expectations import with_expectations
@@ -139,7 +139,7 @@ class Assembly:
             operation=step.operation,
             arguments=sources,
             safe=step.safe,
-            pages=min(filter(None, (sent.pages for _, sent in sends(peers))), default=None),
+            pages=pages.taught(sent for _, sent in sends(peers)),
         )
         succeeded = set[object]()
         for visit, sent in sorted(sends(visits), key=lambda pair: pair[0].index):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 from wirebench_core.toolbox.jsontext import Json
@@ -39,6 +39,7 @@ from wirebench_workflows.machine.sources import (
     Source,
     StepReply,
     StepRequest,
+    Sum,
 )
 from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
@@ -105,11 +106,10 @@ class Explainer:
             source = self._object(samples)
         elif all(isinstance(sample.value, list) for sample in present):
             source = self._list(path, samples)
-            source = source and self._with_old_items(path, source, present)
         else:
             source = self._scalar(path, samples)
         if source is None or len(present) == len(samples):
-            return source
+            return source and self._with_old_value(path, source, samples)
         return Maybe(of=source, keep_empty=any(values.is_empty(sample.value) for sample in present))
 
     def _object(self, samples: Sequence[Sample]) -> Source | None:
@@ -117,7 +117,8 @@ class Explainer:
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
         copies = (source for source in self._direct(samples) if _same_types(source, samples))
-        return next((copy for copy in copies if isinstance(copy, Input | Item | Element)), None)
+        own = (copy for copy in copies if isinstance(copy, Input | Item | Element))
+        return next((copy for copy in own if copy != Input()), None)
 
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain a list as a copy of another, as another reshaped, or item by item."""
@@ -139,25 +140,29 @@ class Explainer:
         for source in (whole for whole in wholes if _as_long(whole, samples)):
             if each := self._reshaped(path, source, present):
                 return each
+        array = None
         if len(present) == len(samples) and len({len(sample.value) for sample in present}) == 1:
             steps = [f"/{index}" for index in range(len(present[0].value))]
             items = [self._whole(path + step, _inside(present, step)) for step in steps]
-            if all(items):
-                return Array(items=tuple(filter(None, items)))
+            array = Array(items=tuple(filter(None, items))) if all(items) else None
+            if array and all(index_in(origin(item)) is None for item in array.items):
+                return array
         edits = (self._edited(path, whole, samples) for whole in wholes if present == samples)
-        return next(filter(None, edits), None)
+        return next(filter(None, edits), array)
 
-    def _with_old_items(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
-        """If a record's list was always empty, a request may as well have added to it as set it."""
-        roots = (root for root, _ in self._indexes.roots(samples[0].memory) if self._choose)
-        places = (f"{start}/{names.last_name(path)}" for start in ("", "/body"))
-        own = (
-            root.at(at) for at, root in product(places, roots) if isinstance(root, Item | StepReply)
-        )
-        empty = [old for old in own if all(old.read(sample.memory) == [] for sample in samples)]
-        return agreed(
-            source, [Chained(of=old, then=source) for old in empty[:1] if old not in source.parts()]
-        )
+    def _with_old_value(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
+        """If a record's field was always empty or 0, a request may have added to it, or set it."""
+        name, is_list = names.last_name(path), isinstance(samples[0].value, list)
+        for root, _ in self._indexes.roots(samples[0].memory) if self._choose else ():
+            old = root.at(f"/body/{name}" if isinstance(root, StepReply) else f"/{name}")
+            read = [old.read(sample.memory) for sample in samples]
+            is_empty = all(each == [] if is_list else values.number_of(each) == 0 for each in read)
+            if is_empty and isinstance(root, Item | StepReply) and old not in source.parts():
+                added = (
+                    Chained(of=old, then=source) if is_list else Sum(of=Array(items=(old, source)))
+                )
+                return agreed(source, [added])
+        return source
 
     def _reshaped(self, path: str, source: Source, samples: Sequence[Sample]) -> Source | None:
         elements = [

@@ -290,6 +290,8 @@ def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
             if (relevance := _relevance(fact, choice, tier, cases, hints)) is not None
         ]
         for one, two in combinations(tests, 2) if _odds(cases) >= len(tests) ** 2 else ():
+            if origin(one[0]) == origin(two[0]) and not isinstance(one[0], Compared):
+                continue
             read = one[1], two[1]
             inside = [
                 [*both] for both in product(*(dict.fromkeys(compress(r, chosen)) for r in read))
@@ -399,8 +401,9 @@ def _relation_relevance(
         return 2 if _odds(cases) >= _AMPLE**2 else None
     if isinstance(other, Input) and other.path not in hints.data_inputs:
         return 2  # An input that no request sends is there to be compared with.
-    if isinstance(other, StepField) and names.paging_role(other.path):
-        return 3 if getattr(origin(source), "step", None) == other.step else None
+    left = getattr(source, "of", None)
+    if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
+        return 3 if isinstance(other, StepField) and names.paging_role(other.path) else None
     if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
         return 0 if _odds(cases) > 10 else None
     return 0 if _odds(cases) >= _AMPLE**2 else None

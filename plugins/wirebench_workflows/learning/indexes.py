@@ -16,6 +16,7 @@ from wirebench_workflows.machine.sources import (
     StepRequest,
     Stored,
 )
+from wirebench_workflows.recording import CREDENTIAL
 
 _PATHS_PER_VALUE = 12
 _NTH = (-1, 0, 1, 2, -2)
@@ -89,7 +90,10 @@ def _roots(memory: Memory) -> Iterator[Stored]:
 
 
 def occurrences(part: str, text: str) -> Iterator[int]:
-    """The offsets of `part` in `text`, other than inside a word or a number."""
+    """The offsets of `part` in `text`, other than inside a word, a number or a marker."""
+    text = CREDENTIAL.sub(
+        lambda marker: marker[0] if marker[0] in part else "x" * len(marker[0]), text
+    )
     start = text.find(part)
     while part and start >= 0:
         end = start + len(part)

@@ -122,8 +122,8 @@ def _loops(
         for group in groups:
             joined = sorted([*group, *uses], key=lambda use: (use.visit.recording, use.visit.index))
             if all(a.run != b.run or a.position <= b.position for a, b in pairwise(joined)):
-                new_items = {use.item_key for use in uses} - {use.item_key for use in group}
-                if new_items or len(_first_uses(uses)) > len({use.run for use in uses}):
+                # A step that every recording makes for the first item only stands before the loop.
+                if len(uses) != len(traces) or any(use.position for use in uses):
                     group[:] = joined
                 break
         else:

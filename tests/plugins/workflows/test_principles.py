@@ -122,7 +122,7 @@ def test_an_input_that_nobody_named_is_the_whole_value(teacher, tracker):
     assert tracker.labels[-1]["name"] == "feat: export"
 
 
-def test_a_choice_from_a_response_is_never_made_an_input(teacher, cli):
+def test_a_choice_from_a_response_is_never_made_an_input(teacher):
     report = teacher.learn(closing(lambda issue, _: hash((issue["id"], 1)) % 2))
 
     assert (report["passed"], report["inputs"]["properties"]) == (False, {})
@@ -284,6 +284,29 @@ def test_the_outline_has_a_line_for_each_step(teacher):
         '  3. Tracker/PATCH /issues/{id}: id = issue[i].id, state = "closed"',
     ]
     assert teacher.invoke("status")["protocols"][0]["outline"] == report["outline"]
+
+
+def test_the_draft_of_a_refused_task_runs_as_a_sequence(teacher, tracker, cli):
+    def task(teacher, inputs):
+        made = teacher.create(inputs["name"])
+        for issue in list(teacher.issues(state="open")):
+            teacher.edit(issue, labels=[made])
+
+    draft = teacher.learn(task, a_name, sizes=(9,))["draft"]
+    cli.write({"sequences/task.sequence.yaml": draft})
+    tracker.fill(7, 20)
+
+    assert cli("run", ".", "--sequence", "task", "--var", "name=x").code == 0
+    for issue in tracker.issues:
+        assert (issue["labels"] == [tracker.labels[-1]["id"]]) == (issue["state"] == "open")
+
+
+def test_a_draft_with_an_unknown_filter_does_not_run(teacher, tracker, cli):
+    task = closing(lambda issue, _: issue["state"] == "open")
+    cli.write({"sequences/task.sequence.yaml": teacher.learn(task, sizes=(12,))["draft"]})
+    tracker.fill(7, 9)
+
+    assert (cli("run", ".").error_code, tracker.writes) == ("project-file-invalid", 0)
 
 
 def test_a_dry_run_shows_the_first_write_and_a_long_run_is_short(teacher, tracker):
