@@ -11,7 +11,8 @@ from msgspec import structs
 from wirebench_core.toolbox.identifiers import unused
 from wirebench_workflows import names, pages
 from wirebench_workflows.learning.dataflow import Explainer
-from wirebench_workflows.learning.decisions import GuardedChoice, Hints, decide
+from wirebench_workflows.learning.decisions import GuardedChoice, decide
+from wirebench_workflows.learning.evidence import Hints
 from wirebench_workflows.learning.expectations import with_expectations
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.input_schema import InputSchema

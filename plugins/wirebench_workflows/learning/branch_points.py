@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from wirebench_workflows.learning.decisions import Hints, decide
+from wirebench_workflows.learning.decisions import decide
+from wirebench_workflows.learning.evidence import Hints
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.order import Order
 from wirebench_workflows.learning.ranking import origin

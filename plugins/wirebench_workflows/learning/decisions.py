@@ -4,21 +4,25 @@ A fact counts only if it singles out one choice in every recorded case. A condit
 that were recorded, so that a new value matches no rule. Facts that fit equally well must all agree.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, compress, product
-from math import comb
 from typing import NamedTuple
-
-from msgspec import Struct
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
 from wirebench_workflows.learning.candidates import distinct
+from wirebench_workflows.learning.evidence import (
+    AMPLE,
+    MAX_WORDS,
+    Hints,
+    is_related,
+    odds,
+    relevance_of,
+)
 from wirebench_workflows.learning.facts import Case, Tier
 from wirebench_workflows.learning.indexes import Indexes
-from wirebench_workflows.learning.ranking import names_of, origin
+from wirebench_workflows.learning.ranking import origin
 from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import (
@@ -34,7 +38,6 @@ from wirebench_workflows.machine.sources import (
     Field,
     Goal,
     Has,
-    Input,
     Item,
     More,
     Outdated,
@@ -42,40 +45,15 @@ from wirebench_workflows.machine.sources import (
     Source,
     StepField,
     StepReply,
-    Stored,
 )
 
-_MAX_WORDS = 6
 _MAX_RIVALS = 7
 _EXAMPLES = 3
-_AMPLE = 70
-"""The odds against a fit by chance that an unlikely fact needs: four cases against four."""
 
 
 class GuardedChoice(NamedTuple):
     when: tuple[Condition, ...]
     choice: object
-
-
-class Hints(Struct, frozen=True, kw_only=True):
-    """What is known about a choice besides its cases. It ranks the facts that fit equally well."""
-
-    indexes: Indexes
-    subject: frozenset[str] = frozenset()
-    """The words for a filter's elements."""
-    tiers: tuple[Tier, ...] = tuple(Tier)
-    latest: Stored | None = None
-    """The source of the reply or the loop item that has just become known."""
-    loops: Mapping[object, str] = {}
-    """The choices that take a loop's next item, each with the name of its loop."""
-    mandatory: frozenset[object] = frozenset()
-    branch_points: frozenset[object] = frozenset()
-    needs: Mapping[object, Sequence[Stored]] = {}
-    """The sources that each choice's request reads."""
-    creations: Mapping[str, Sequence[str]] = {}
-    """By the path of a field in their replies, the optional steps that may create something."""
-    data_inputs: frozenset[str] = frozenset()
-    """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
 
 
 class _Split(NamedTuple):
@@ -128,11 +106,9 @@ def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Spl
     """The likeliest split, and with `rivals`, also those that are just as likely."""
 
     def splits_in(tier: Tier) -> list[_Split]:
-        return [
-            split._replace(relevance=relevance)
-            for split in _splits(_facts(tier, cases, hints), cases, tier)
-            if (relevance := _relevance(split.source, split.choice, tier, cases, hints)) is not None
-        ]
+        found = _splits(_facts(tier, cases, hints), cases, tier)
+        weighed = ((s, relevance_of(s.source, s.choice, tier, cases, hints)) for s in found)
+        return [s._replace(relevance=weight) for s, weight in weighed if weight is not None]
 
     if move := _loop_move(cases, hints):
         # A repair that was only recorded on the last item must still come before the next item.
@@ -147,7 +123,7 @@ def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Spl
         # The new recordings may differ by a real branch, and not because the service changed.
         best = _with_rivals(splits + splits_in(Tier.TASK))
         is_state = best and best[0].tier == Tier.LATEST and best[0].relevance > 0
-        if is_state or (best and _is_related(origin(best[0].source), best[0].choice, hints)):
+        if is_state or (best and is_related(origin(best[0].source), best[0].choice, hints)):
             return best
         choice = (best or by_outdated)[0].choice
         return best + [split for split in by_outdated if split.choice == choice]
@@ -197,7 +173,7 @@ def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
     """In few cases, a threshold or a value cannot carry a choice, but may be its true cause."""
     field = origin(best.source)
     if (
-        _odds(cases) >= _AMPLE
+        odds(cases) >= AMPLE
         or best.tier == Tier.RELATION
         or not isinstance(field, Item | StepField)
     ):
@@ -237,7 +213,7 @@ def _facts(tier: Tier, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
         f for memory in examples for f in facts.of_tier(tier, hints.latest, memory, hints.indexes)
     )
     if tier == Tier.FITTED:
-        is_ample = _odds(cases) >= _AMPLE
+        is_ample = odds(cases) >= AMPLE
         found = (test for fact in distinct(found) for test in _bounds(fact, cases, is_ample))
     elif tier == Tier.RELATION:
         found = (test for fact in distinct(found) for test in (*_with_made(fact, hints), fact))
@@ -269,7 +245,7 @@ def _choices_by_value(source: Source, cases: Sequence[Case], count: int) -> dict
     seen: dict[Json, set[object]] = {}
     for memory, choice in cases:
         value = values.or_null(source.read(memory))
-        if isinstance(value, list | dict) or len(seen) > 2 * _MAX_WORDS:
+        if isinstance(value, list | dict) or len(seen) > 2 * MAX_WORDS:
             return {}
         seen.setdefault(value, set()).add(choice)
         if len(seen[value]) == count:
@@ -279,7 +255,7 @@ def _choices_by_value(source: Source, cases: Sequence[Case], count: int) -> dict
 
 def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
     """The splits on two facts at once, such as open and urgent, if chance cannot explain them."""
-    tiers = hints.tiers if _odds(cases) >= _AMPLE else ()
+    tiers = hints.tiers if odds(cases) >= AMPLE else ()
     known = [(f, t, _choices_by_value(f, cases, 0)) for t in tiers for f in _facts(t, cases, hints)]
     for choice in dict.fromkeys(case.choice for case in cases):
         chosen = [case.choice == choice for case in cases]
@@ -287,9 +263,9 @@ def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
             (fact, facts.readings(fact, cases), relevance)
             for fact, tier, seen in known
             if any(choice not in made for made in seen.values())
-            if (relevance := _relevance(fact, choice, tier, cases, hints)) is not None
+            if (relevance := relevance_of(fact, choice, tier, cases, hints)) is not None
         ]
-        for one, two in combinations(tests, 2) if _odds(cases) >= len(tests) ** 2 else ():
+        for one, two in combinations(tests, 2) if odds(cases) >= len(tests) ** 2 else ():
             if origin(one[0]) == origin(two[0]) and not isinstance(one[0], Compared):
                 continue
             read = one[1], two[1]
@@ -302,11 +278,6 @@ def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
                 yield _Split(
                     choice, Array(items=(one[0], two[0])), *split, Tier.FITTED, one[2] + two[2]
                 )
-
-
-def _odds(cases: Sequence[Case]) -> int:
-    """In how many ways the commonest choice could have fallen among the cases."""
-    return comb(len(cases), max(Counter(case.choice for case in cases).values()))
 
 
 def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[Source]:
@@ -329,99 +300,3 @@ def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[S
             yield Compared(of=source, to=Constant(value=inside[0]))
         elif is_ample and numbers[0][2] == choice and len({*inside, *outside}) > 2:
             yield Band(of=source, low=inside[-1], high=outside[0])
-
-
-def _relevance(
-    source: Source, choice: object, tier: Tier, cases: Sequence[Case], hints: Hints
-) -> int | None:
-    """How likely a fact that fits is to be the cause; None if it may well fit by chance.
-
-    2 for a state in the latest reply, an input that is a switch, or a relation with a value of the
-    task. 1 if the choice uses the fact or is named like it. -1 for an input that is sent as data.
-    """
-    field, is_ample = origin(source), _odds(cases) >= _AMPLE
-    if not isinstance(field, Field):
-        return 0
-    # A document that only some cases have would just show which steps were made.
-    stored = [part for part in source.parts() if isinstance(part, Field)]
-    if any(part.root(memory) is values.ABSENT for part in stored for memory, _ in cases):
-        return None
-    if tier == Tier.RELATION:
-        return _relation_relevance(source, stored[-1], cases, hints)
-    if field is source and not _is_enumeration(field, cases, tier):
-        return None
-    if isinstance(source, Among | Has):
-        # A constant must recur, and "not this one" covers new values only among many others.
-        recordings = {id(memory.inputs) for memory, _ in cases if source.read(memory)}
-        is_open = len(set(map(repr, facts.readings(field, cases)))) > 3
-        is_weak = not is_open or names.is_state_field(field.path) or not is_ample
-        if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
-            return None
-    if isinstance(field, Input) and tier != Tier.FITTED:
-        return -1 if field.path in hints.data_inputs else 2
-    if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
-        return 2
-    return int(tier != Tier.FITTED and _is_related(field, choice, hints))
-
-
-def _is_related(field: Source, choice: object, hints: Hints) -> bool:
-    """Whether a choice uses a field or is named like it, or the field leads to a next page."""
-    if not isinstance(field, Field):
-        return False
-    name = names.key_words(field.path)
-    needed = any(
-        type(need) is type(field) and f"{need.path}/".startswith(f"{field.path}/")
-        for need in hints.needs.get(choice, ())
-    )
-    named = choice not in hints.branch_points and name & names.words(str(choice).partition("/")[2])
-    return bool(needed or named or (name & names.PAGING and isinstance(field, StepField)))
-
-
-def _relation_relevance(
-    source: Source, other: Field, cases: Sequence[Case], hints: Hints
-) -> int | None:
-    if isinstance(source, Among | Has):
-        read = [(source.of.read(memory), source.read(memory)) for memory, _ in cases]
-        met = [value for value, holds in read if holds]
-        if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
-            return None  # An echo, which only tells whether the value was given.
-        is_time = any(
-            type(value) is str and values.magnitude(value) and ":" in value for value in met
-        )
-        if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
-            return None  # Two records often have the same state or time.
-        (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
-        # Values meet by chance too: small numbers often, and others now and then.
-        is_rare = any(names.is_distinctive(each) for v in met for each in values.identities(v))
-        others |= beyond if is_rare or "id" in others else set()
-        if ((own - {"id"} or around | hints.subject) & others) - {"id", "result"}:
-            return 2
-        if is_rare:
-            return 2 if len(met) > 1 else 0
-        return 2 if _odds(cases) >= _AMPLE**2 else None
-    if isinstance(other, Input) and other.path not in hints.data_inputs:
-        return 2  # An input that no request sends is there to be compared with.
-    left = getattr(source, "of", None)
-    if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
-        return 3 if isinstance(other, StepField) and names.paging_role(other.path) else None
-    if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
-        return 0 if _odds(cases) > 10 else None
-    return 0 if _odds(cases) >= _AMPLE**2 else None
-
-
-def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
-    """Whether a field repeats a few words, as names and other data do not."""
-    read = [values.or_null(source.read(memory)) for memory, _ in cases]
-    if names.is_state_field(source.path):
-        words = (names.is_plain(value) and " " not in value for value in filter(None, read))
-        return all(words) or (len(set(read)) * 2 <= len(read) and len(set(read)) < 5)
-    occasions = {(id(source.root(c.memory)), value) for c, value in zip(cases, read, strict=True)}
-    counts = Counter(value for _, value in occasions if value is not None)
-    # If every word leads to the same choice, only the field's presence matters.
-    choices = {case.choice for case, value in zip(cases, read, strict=True) if value}
-    if not 1 < len(counts) <= _MAX_WORDS or len(choices) == 1:
-        return False
-    if tier == Tier.FITTED:
-        return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()
-    spare = tier <= Tier.TASK
-    return all(map(names.is_plain, counts)) and len(counts) * 2 <= counts.total() + spare

@@ -103,10 +103,10 @@ def _fitted(root: Stored, memory: Memory) -> Iterator[Source]:
         if isinstance(value, list):
             yield Count(of=field)
             yield from (Among(of=field, within=Constant(value=v)) for v in value if type(v) is int)
-        elif text and not isinstance(value, bool) and len(text) <= _MAX_TEXT:
+        elif text and not isinstance(value, bool) and len(text) <= _MAX_TEXT and "://" not in text:
             yield field
             yield Among(of=field, within=Constant(value=value))
-            for word in _WORD.finditer("" if text.isalpha() or "://" in text else text):
+            for word in _WORD.finditer("" if text.isalpha() else text):
                 for part in dict.fromkeys([word[0], word[1]]):
                     yield from _texts(field, Constant(value=part), _PLACES[:-1], memory)
 

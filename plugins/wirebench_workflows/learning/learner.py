@@ -15,7 +15,8 @@ from msgspec import structs
 from wirebench_workflows.learning.assembly import Assembly, Learned
 from wirebench_workflows.learning.branch_points import with_branch_points
 from wirebench_workflows.learning.dataflow import Explainer
-from wirebench_workflows.learning.decisions import Hints, decide
+from wirebench_workflows.learning.decisions import decide
+from wirebench_workflows.learning.evidence import Hints
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.indexes import holds
 from wirebench_workflows.learning.loops import with_loops

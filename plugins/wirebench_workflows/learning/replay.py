@@ -18,18 +18,8 @@ from wirebench_workflows.recording import Recording, Step
 Learner = Callable[[Mapping[int, Recording]], Learned]
 
 _MAX_FOLDS = 12
-_NEW_SITUATION = frozenset(
-    {
-        "unseen-outcome",
-        "unseen-reply",
-        "unseen-branch",
-        "unseen-item",
-        "ambiguous-value",
-        "required-step",
-        "repeated-write",
-        "no-path",
-    }
-)
+_FAULTS = frozenset({"wrong-step", "wrong-value", "missing-value", "cap-reached"})
+"""The misses that show a wrong machine. Any other is a situation that it rightly stops at."""
 
 
 class Miss(NamedTuple):
@@ -173,7 +163,7 @@ class Holdout:
             if "enum" not in free[key] and value not in pinned.get(key, {}).get("enum", [value]):
                 return True  # The run would have been refused.
         # What the others leave unexplained would never run, and only this recording explains it.
-        if (learned.unexplained and not self._whole.unexplained) or miss.code in _NEW_SITUATION:
+        if (learned.unexplained and not self._whole.unexplained) or miss.code not in _FAULTS:
             return True
         if learned.machine.loops != self._whole.machine.loops:
             # One recording may be the only one with the items that show how a list is used.

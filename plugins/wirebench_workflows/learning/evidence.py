@@ -1,0 +1,162 @@
+"""Weighs a fact that fits every case: is it likely the cause of a choice, or a fit by chance?"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from math import comb
+
+from msgspec import Struct
+
+from wirebench_workflows import names
+from wirebench_workflows.learning import facts
+from wirebench_workflows.learning.facts import Case, Tier
+from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.ranking import names_of, origin
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.sources import (
+    Among,
+    Count,
+    Field,
+    Has,
+    Input,
+    Item,
+    Source,
+    StepField,
+    Stored,
+)
+
+MAX_WORDS = 6
+AMPLE = 70
+"""The odds against a fit by chance that an unlikely fact needs: four cases against four."""
+
+
+class Hints(Struct, frozen=True, kw_only=True):
+    """What is known about a choice besides its cases. It ranks the facts that fit equally well."""
+
+    indexes: Indexes
+    subject: frozenset[str] = frozenset()
+    """The words for a filter's elements."""
+    tiers: tuple[Tier, ...] = tuple(Tier)
+    latest: Stored | None = None
+    """The source of the reply or the loop item that has just become known."""
+    loops: Mapping[object, str] = {}
+    """The choices that take a loop's next item, each with the name of its loop."""
+    mandatory: frozenset[object] = frozenset()
+    branch_points: frozenset[object] = frozenset()
+    needs: Mapping[object, Sequence[Stored]] = {}
+    """The sources that each choice's request reads."""
+    creations: Mapping[str, Sequence[str]] = {}
+    """By the path of a field in their replies, the optional steps that may create something."""
+    data_inputs: frozenset[str] = frozenset()
+    """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
+
+
+def odds(cases: Sequence[Case]) -> int:
+    """In how many ways the commonest choice could have fallen among the cases."""
+    return comb(len(cases), max(Counter(case.choice for case in cases).values()))
+
+
+def relevance_of(
+    source: Source, choice: object, tier: Tier, cases: Sequence[Case], hints: Hints
+) -> int | None:
+    """How likely a fact that fits is to be the cause; None if it may well fit by chance.
+
+    2 for a state in the latest reply, an input that is a switch, or a relation with a value of the
+    task. 1 if the choice uses the fact or is named like it. -1 for an input that is sent as data.
+    """
+    field, is_ample = origin(source), odds(cases) >= AMPLE
+    if not isinstance(field, Field):
+        return 0
+    # A document that only some cases have would just show which steps were made.
+    stored = [part for part in source.parts() if isinstance(part, Field)]
+    if any(part.root(memory) is values.ABSENT for part in stored for memory, _ in cases):
+        return None
+    if isinstance(field, Item) and any(_is_of_other_round(part, field, cases) for part in stored):
+        return None
+    if tier == Tier.RELATION:
+        return _relation_relevance(source, stored[-1], cases, hints)
+    if field is source and not _is_enumeration(field, cases, tier):
+        return None
+    if isinstance(source, Among | Has):
+        # A constant must recur, and "not this one" covers new values only among many others.
+        recordings = {id(memory.inputs) for memory, _ in cases if source.read(memory)}
+        is_open = len(set(map(repr, facts.readings(field, cases)))) > 3
+        is_weak = not is_open or names.is_state_field(field.path) or not is_ample
+        if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
+            return None
+    if isinstance(field, Input) and tier != Tier.FITTED:
+        return -1 if field.path in hints.data_inputs else 2
+    if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
+        return 2
+    return int(tier != Tier.FITTED and is_related(field, choice, hints))
+
+
+def is_related(field: Source, choice: object, hints: Hints) -> bool:
+    """Whether a choice uses a field or is named like it, or the field leads to a next page."""
+    if not isinstance(field, Field):
+        return False
+    name = names.key_words(field.path)
+    needed = any(
+        type(need) is type(field) and f"{need.path}/".startswith(f"{field.path}/")
+        for need in hints.needs.get(choice, ())
+    )
+    named = choice not in hints.branch_points and name & names.words(str(choice).partition("/")[2])
+    return bool(needed or named or (name & names.PAGING and isinstance(field, StepField)))
+
+
+def _is_of_other_round(reply: Field, item: Item, cases: Sequence[Case]) -> bool:
+    """Whether a reply comes once a round, and in some case is left from an earlier item."""
+    if not isinstance(reply, StepField) or reply.nth == "all":
+        return False
+    rounds = ((m.history[m.moved_at[item.loop] :], reply.root(m)) for m, _ in cases)
+    is_repeated = any(len(memory.requests[reply.step]) > 1 for memory, _ in cases)
+    return is_repeated and "*" not in reply.path and not all(own in new for new, own in rounds)
+
+
+def _relation_relevance(
+    source: Source, other: Field, cases: Sequence[Case], hints: Hints
+) -> int | None:
+    if isinstance(source, Among | Has):
+        read = [(source.of.read(memory), source.read(memory)) for memory, _ in cases]
+        met = [value for value, holds in read if holds]
+        if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
+            return None  # An echo, which only tells whether the value was given.
+        is_time = any(
+            type(value) is str and values.magnitude(value) and ":" in value for value in met
+        )
+        if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
+            return None  # Two records often have the same state or time.
+        (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
+        # Values meet by chance too: small numbers often, and others now and then.
+        is_rare = any(names.is_distinctive(each) for v in met for each in values.identities(v))
+        others |= beyond if is_rare or "id" in others else set()
+        if ((own - {"id"} or around | hints.subject) & others) - {"id", "result"}:
+            return 2
+        if is_rare:
+            return 2 if len(met) > 1 else 0
+        return 2 if odds(cases) >= AMPLE**2 else None
+    if isinstance(other, Input) and other.path not in hints.data_inputs:
+        return 2  # An input that no request sends is there to be compared with.
+    left = getattr(source, "of", None)
+    if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
+        return 3 if isinstance(other, StepField) and names.paging_role(other.path) else None
+    if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
+        return 0 if odds(cases) > 10 else None
+    return 0 if odds(cases) >= AMPLE**2 else None
+
+
+def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
+    """Whether a field repeats a few words, as names and other data do not."""
+    read = [values.or_null(source.read(memory)) for memory, _ in cases]
+    if names.is_state_field(source.path):
+        words = (names.is_plain(value) and " " not in value for value in filter(None, read))
+        return all(words) or (len(set(read)) * 2 <= len(read) and len(set(read)) < 5)
+    occasions = {(id(source.root(c.memory)), value) for c, value in zip(cases, read, strict=True)}
+    counts = Counter(value for _, value in occasions if value is not None)
+    # If every word leads to the same choice, only the field's presence matters.
+    choices = {case.choice for case, value in zip(cases, read, strict=True) if value}
+    if not 1 < len(counts) <= MAX_WORDS or len(choices) == 1:
+        return False
+    if tier == Tier.FITTED:
+        return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()
+    spare = tier <= Tier.TASK
+    return all(map(names.is_plain, counts)) and len(counts) * 2 <= counts.total() + spare
