@@ -157,6 +157,7 @@ def _draft(
         return bench.plugins.generate(target.contract, target.operation, arguments, "call")
 
     draft = drafts.draft_of_call(sent.arguments or {}, references, generate)
+    draft = structs.replace(draft, fields=draft.fields | sent.fields)
     placement = Placement(container.layout, container.folder, container.spec)
     return draft, placement.folders(target.operation)[0]
 

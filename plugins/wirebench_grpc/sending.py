@@ -60,6 +60,7 @@ def send_request(send: Send[GrpcRequestFile, GrpcApiFile]) -> Exchange:
         duration_ms=duration_ms,
         ok=not fault,
         broken=bool(fault),
+        crashed=answer.code in (StatusCode.UNKNOWN, StatusCode.INTERNAL, StatusCode.DATA_LOSS),
         fault=fault,
         result=result if send.call else UNSET,
         notes=tuple(sorted(notes)),

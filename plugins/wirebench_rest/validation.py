@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     """The body as JSON, if it had to be read."""
     unchecked: tuple[str, ...] = ()
     """The rules that the message meets, and that the contract states too faultily to check."""
+    undeclared: Literal["status", "media-type"] | None = None
 
 
 def validate(
@@ -48,6 +49,7 @@ def validate(
         checked=outcome in ("ok", "violation") and not verdict.unchecked,
         problems=verdict.problems,
         notes=verdict.notes + verdict.unchecked,
+        undeclared=verdict.undeclared,
         details={"contract": outcome} | ({"status": status} if status else {}),
         details_if_valid={"contract": if_valid} if outcome == "violation" else {},
     )
@@ -73,7 +75,8 @@ def check_body(
     )
     if declared is None:
         known = ", ".join(wire.responses) or "none"
-        return Verdict("unmatched", (f"The contract declares no status {status}, only {known}.",))
+        note = f"The contract declares no status {status}, only {known}."
+        return Verdict("unmatched", (note,), undeclared="status")
     if not declared:
         return Verdict("no-schema", ("The contract declares no body here.",))
     if len(message.body) > limits.MESSAGE_BYTES:
@@ -86,7 +89,7 @@ def check_body(
     if media is None:
         names = " or ".join(media.content_type for media in declared)
         note = f"The body is {media_type(content_type).name}, but the contract declares {names}."
-        return Verdict("unmatched", (note,))
+        return Verdict("unmatched", (note,), undeclared="media-type")
     if media.schema is None:
         return Verdict("no-schema", (f"The contract has no schema for {media.content_type}.",))
     schema, definitions = media.schema, contract.definitions

@@ -14,6 +14,26 @@ MAX_RETRIES = 100
 _DAY_MS = 86_400_000
 _Milliseconds = Annotated[int, Meta(ge=1, le=_DAY_MS)]
 
+# The options that `run` shares with other commands that test a service.
+Reporters = Annotated[
+    tuple[str, ...],
+    about(
+        "cli, junit=FILE, json=FILE or html=FILE. With no FILE: stdout.",
+        metavar="KIND",
+        only="terminal",
+    ),
+]
+Timeout = Annotated[_Milliseconds | None, about("The deadline of every send.", metavar="MS")]
+Delay = Annotated[int, Meta(ge=0, le=_DAY_MS), about("Wait between sends.", metavar="MS")]
+Jobs = Annotated[
+    int, Meta(ge=1, le=MAX_JOBS), about("Send up to N requests side by side.", metavar="N")
+]
+Quiet = Annotated[bool, about("Print only what did not pass.", flags=("-q",), only="terminal")]
+Verbose = Annotated[
+    bool, about("Print every check, and the messages of a failure.", flags=("-v",), only="terminal")
+]
+NoColor = Annotated[bool, about("Print no colour, as NO_COLOR does.", only="terminal")]
+
 
 class Reporting(Protocol):
     """The options of any command that runs units and reports rows."""
@@ -91,15 +111,10 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         about("With --against, a request with this tag changes nothing.", metavar="TAG"),
     ] = ()
     coverage: Annotated[bool, about("Report the operations and outcomes never met.")] = False
-    reporter: Annotated[
-        tuple[str, ...],
-        about("cli, junit=FILE, json=FILE or html=FILE. With no FILE: stdout.", metavar="KIND"),
-    ] = ()
+    reporter: Reporters = ()
     dry_run: Annotated[bool, about("List what would be sent, and where. Send nothing.")] = False
     bail: Annotated[bool, about("Skip the rest once something does not pass.")] = False
-    timeout: Annotated[_Milliseconds | None, about("The deadline of every send.", metavar="MS")] = (
-        None
-    )
+    timeout: Timeout = None
     sla: Annotated[
         _Milliseconds | None,
         about("Fail a slower response, unless it has an sla of its own.", metavar="MS"),
@@ -111,7 +126,7 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         Meta(ge=0, le=MAX_RETRIES),
         about("Try up to N more times, where that can do no harm.", metavar="N"),
     ] = 0
-    delay: Annotated[int, Meta(ge=0, le=_DAY_MS), about("Wait between sends.", metavar="MS")] = 0
+    delay: Delay = 0
     data: Annotated[
         str | None, about("Run once for each row of a CSV or JSON file.", metavar="FILE")
     ] = None
@@ -127,15 +142,11 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=0)] | None,
         about("Repeat the random values of the run that reported this seed.", metavar="N"),
     ] = None
-    jobs: Annotated[
-        int, Meta(ge=1, le=MAX_JOBS), about("Send up to N requests side by side.", metavar="N")
-    ] = 1
+    jobs: Jobs = 1
     shard: Annotated[str | None, about("Run only part I of N, such as 2/4.", metavar="I/N")] = None
-    quiet: Annotated[bool, about("Print only what did not pass.", flags=("-q",))] = False
-    verbose: Annotated[
-        bool, about("Print every check, and the messages of a failure.", flags=("-v",))
-    ] = False
-    no_color: Annotated[bool, about("Print no colour, as NO_COLOR does.")] = False
+    quiet: Quiet = False
+    verbose: Verbose = False
+    no_color: NoColor = False
 
     def refuse_conflicts(self) -> None:
         if self.update_baseline and (self.baseline or self.require_baseline):

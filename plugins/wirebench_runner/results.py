@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
@@ -172,6 +172,8 @@ class Coverage(Record, frozen=True, kw_only=True):
 
 
 class Report(Result, frozen=True, kw_only=True):
+    row_noun: ClassVar[str] = "request"
+
     format_version: int
     tool: Tool
     started_at: str
@@ -199,6 +201,10 @@ class Report(Result, frozen=True, kw_only=True):
         if self.error or self.summary.errored:
             return 3
         return 1 if self.summary.failed else 0
+
+    def remarks(self) -> list[str]:
+        """Sentences that follow the totals."""
+        return []
 
     def groups(self) -> dict[str, list[Row]]:
         """The rows of each folder, operation or sequence, in project order."""

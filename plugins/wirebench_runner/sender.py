@@ -60,7 +60,7 @@ class RetryingSender:
         attempts = 1
         answer = self.attempt(send, pause)
         while attempts <= self._options.retry and may_retry(is_harmless, answer):
-            answer = self.attempt(send, _backoff(attempts, answer))
+            answer = self.attempt(send, backoff(attempts, answer))
             attempts += 1
         return Attempts(answer, attempts)
 
@@ -100,7 +100,7 @@ def may_retry(is_harmless: bool, answer: Sent | WirebenchError) -> bool:
     return False
 
 
-def _backoff(attempts: int, answer: Sent | WirebenchError) -> float:
+def backoff(attempts: int, answer: Sent | WirebenchError) -> float:
     asked = answer.exchange.response.header("retry-after") if isinstance(answer, Sent) else None
     if asked and asked.isdecimal():
         return min(float(asked), LONGEST_RETRY_AFTER_SECONDS)

@@ -109,6 +109,8 @@ class Operation(OperationEntry, frozen=True, kw_only=True):
     """By outcome, an object of the named values that come beside the result, if it has any."""
     route: Route | None = None
     """Set if `key` holds names that no message carries, so that they may change."""
+    secured: bool = False
+    """The contract says that a call with no auth is refused."""
     traits: JsonObject = {}
     """Named facts besides the schemas that a client depends on, such as endpoints or security."""
     folder: tuple[str, ...] = ()

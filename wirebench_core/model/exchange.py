@@ -84,6 +84,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """The service reported success."""
     broken: bool = False
     """The response is a failure, which fails a request unless an assertion expects it."""
+    crashed: bool = False
+    """Its fault blames the service itself, and is none that the contract declares."""
     failure_key: str | None = None
     """Set if one key of the body reports that failure. Only a `match` that names it expects it."""
     wrapper_names: tuple[str, ...] = ()

@@ -53,6 +53,8 @@ class Validation(Record, frozen=True, kw_only=True):
     """False if the message, or a part of it, could not be checked; `notes` then says why."""
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
+    undeclared: Literal["status", "media-type"] | None = None
+    """What the message has and the contract lacks. The first note then says so."""
     details: JsonObject = {}
     """The protocol's own fields in the result of `validate`."""
     details_if_valid: JsonObject = {}

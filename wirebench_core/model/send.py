@@ -73,6 +73,10 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
         """
 
     @property
+    def checks_arguments(self) -> bool:
+        """False if a call is to be sent even though it breaks the contract."""
+
+    @property
     def contract(self) -> Contract | None:
         """The container's contract, if it has one; read at first use."""
 

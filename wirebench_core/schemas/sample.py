@@ -28,7 +28,7 @@ from wirebench_core.schemas.subtypes import Subtypes, union_keyword, without_uni
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
-__all__ = ["sample"]
+__all__ = ["branches", "sample"]
 
 _STEPS = 20_000
 _STEPS_WITH_OPTIONAL = 3_000
@@ -154,7 +154,7 @@ class _Sampler:
         if (options := allowed_values(flat)) is not None:
             yield from self._listed(flat, options)
         elif union_keyword(flat) or SUBTYPES in flat or "if" in flat:
-            for branch in _branches(flat, with_optional=place.depth < self._optional_depth):
+            for branch in branches(flat, with_optional=place.depth < self._optional_depth):
                 yield from self.values(branch, place, test)
         else:
             for kind in sorted(meant_types(flat) or _UNTYPED, key=lambda kind: kind == "null"):
@@ -214,19 +214,19 @@ def _contained(flat: Schema) -> int:
     return int(flat.get("minContains", 1)) if "contains" in flat else 0
 
 
-def _branches(flat: Schema, *, with_optional: bool) -> Iterator[Schema]:
+def branches(flat: Schema, *, with_optional: bool = False) -> Iterator[Schema]:
     """Each alternative, joined with what the schema says besides."""
     keyword = union_keyword(flat)
     rest = {key: value for key, value in without_union(flat).items() if key not in _AUTHORED}
-    branches: Iterator[Subschema]
+    choices: Iterator[Subschema]
     if SUBTYPES in flat:
-        branches = chain(_subtypes(Subtypes.of(flat)), flat[keyword] if keyword else ())
+        choices = chain(_subtypes(Subtypes.of(flat)), flat[keyword] if keyword else ())
     elif keyword:
-        branches = iter(sorted(flat[keyword], key=lambda branch: _rank(branch, with_optional)))
+        choices = iter(sorted(flat[keyword], key=lambda branch: _rank(branch, with_optional)))
     else:
         condition, then, otherwise = (rest.pop(key, True) for key in ("if", "then", "else"))
-        branches = iter([both(condition, then), both({"not": condition}, otherwise)])
-    return ({"allOf": [rest, branch]} for branch in branches)
+        choices = iter([both(condition, then), both({"not": condition}, otherwise)])
+    return ({"allOf": [rest, branch]} for branch in choices)
 
 
 def _rank(branch: Subschema, with_optional: bool) -> int:

@@ -104,6 +104,7 @@ class ActiveSend:
         endpoints = environment.spec.endpoints if environment else {}
         self.endpoint = endpoints.get(request.container.slug) or None
         self.body = sending.body
+        self.checks_arguments = sending.check_arguments
         self.once = context.cache.once
         self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
         self.deadline = Deadline(
@@ -250,7 +251,7 @@ class ActiveSend:
                 "Log in to this service for a handle of its own.",
             )
         auth = self.request.auth if auth is None or isinstance(auth, Inherit) else auth
-        credentials = self._grant(auth) if auth else Credentials()
+        credentials = self._grant(auth) if auth and not self.sending.anonymous else Credentials()
         self._guard_session()
         if credentials.session and (cookies := credentials.session.cookies.header(address)):
             headers = [*credentials.headers, ("Cookie", cookies)]
@@ -266,6 +267,9 @@ class ActiveSend:
             taken.update(map(str.lower, self._attempt.omit_headers))
             shared = expand_headers(self, (), shared_headers(self))
             headers += [header for header in shared if header[0].lower() not in taken]
+        if self.sending.anonymous:
+            names, clean = self._context.redactor.names, self.masker.text
+            headers = [it for it in headers if not names.is_header(it[0]) and clean(it[1]) == it[1]]
         return structs.replace(credentials, headers=headers)
 
     def _grant(self, auth: Auth) -> Credentials:
@@ -310,7 +314,9 @@ class ActiveSend:
         credentials = self._credentials(request.url, auth)
         options = self._options(self._with_overrides(transport), self.sending.cookies)
         http_auth = HttpAuth(credentials.headers, credentials.query, credentials.handshake)
-        signs = credentials.sign or self._context.plugins.has_signer
+        signs = credentials.sign or (
+            self._context.plugins.has_signer and not self.sending.anonymous
+        )
         sign = partial(self._signature, credentials) if signs else None
         self.response = response = self._context.client.send(request, http_auth, options, sign)
         if response.status == 401 and credentials.rejected:

@@ -31,6 +31,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     """Those that the caller put into arguments or values itself."""
     check_arguments: bool = True
     """False sends a call's arguments as they are, even if the contract forbids them."""
+    anonymous: bool = False
+    """Send with no auth, and with no header of the container that holds a credential."""
     url: str | None = None
     """Replaces the URL of an HTTP request, whose origin it must share."""
     body: str | None = None

@@ -120,6 +120,12 @@ class Pipeline:
         outcome = assertions.outcome(results)
         return structs.replace(sent, baseline=shown, assertions=results, outcome=outcome)
 
+    def keep(self, sent: Sent, fields: JsonObject) -> str | None:
+        """Add a call that was not recorded to History. `save` gives its request these `fields`."""
+        template = structs.replace(sent.entry.unexpanded, fields=fields)
+        warning = self._recorder.store(structs.replace(sent.entry, unexpanded=template))
+        return None if warning else sent.entry.id
+
     def handles_of(self, entry: Entry) -> list[str | None]:
         """For each mask in the body of a recorded response, its handle if one still works."""
         return handles_of(entry, self._handles)

@@ -98,6 +98,7 @@ class Operations:
             outputs={key: found[0].schema if found else {} for key, found in responses.items()},
             output_headers={key: headers_object(found) for key, found in headers.items()},
             route=Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], in_path) if in_path else None,
+            secured=self._security.is_required(node),
             traits={"endpoint": sorted(servers), "security": self._security.trait(node)},
             folder=_folder(node, path),
             request_name=summary or identifier or key,

@@ -81,6 +81,13 @@ class Security:
             alternatives.append(sorted({_label(self._schemes[name]) for name in used} | scopes))
         return sorted(alternatives) or [[]]
 
+    def is_required(self, operation: Node) -> bool:
+        """Whether each alternative needs a credential in the request, and not only in its TLS."""
+        return all(
+            any(not label.lower().startswith(("mutualtls", "scope ")) for label in alternative)
+            for alternative in self.trait(operation)
+        )
+
     def slots(self, operation: Node) -> dict[Slot, bool]:
         """Where a credential may go, and whether the operation says that it takes one there.
 

@@ -141,7 +141,7 @@ def totals(report: Report) -> str:
         "skipped": summary.skipped,
     }
     said = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "none run"
-    line = f"{counted(summary.total, 'request')}: {said} ({summary.duration_ms / 1000:.2f} s)"
+    line = f"{counted(summary.total, report.row_noun)}: {said} ({summary.duration_ms / 1000:.2f} s)"
     if missing := sum(getattr(row.baseline, "status", "") == "missing" for row in report.requests):
         line += f". {missing:,} had no golden"
     if against := report.against:
@@ -149,6 +149,7 @@ def totals(report: Report) -> str:
             f". Against {against.environment}: {against.matched:,} matched, "
             f"{against.differs:,} differed, {against.not_compared:,} not compared"
         )
+    line += "".join(f". {remark}" for remark in report.remarks())
     if report.seed is not None:
         line += f". {repeat_hint(report.seed)}"
     if report.error:

@@ -1,5 +1,7 @@
 """Say what a response is, by its body: a result, a fault, or not SOAP at all."""
 
+import re
+
 from msgspec import UNSET, Struct
 
 from wirebench_core import limits
@@ -19,6 +21,8 @@ from wirebench_soap.xsd.catalog import Catalog
 
 _WITHOUT_ANSWER = (202, 204)
 _NAMES_SHOWN = 5
+_OF_THE_SERVER = re.compile(r"(?:\S*:)?(?:Server|Receiver)\b")
+_SUFFIX = re.compile("(?<=.)(?:Fault|Error|Exception)$")
 
 Call = tuple[Contract, Operation]
 
@@ -55,6 +59,19 @@ def read_outcome(message: Message, status: int, call: Call | None) -> Outcome:
     except UsageError as error:
         return Outcome(succeeded, notes=(f"The response is not turned into JSON. {error.message}",))
     return Outcome(succeeded, result=result, notes=notes)
+
+
+def is_crash(send: Send, fault: JsonObject) -> bool:
+    """Whether a fault blames the server, and names none of the operation's declared faults."""
+    codes = " ".join([fault["code"], *fault.get("subcodes", ())])
+    if not _OF_THE_SERVER.match(codes):
+        return False
+    contract, detail = send.contract, fault.get("detail")
+    operation = contract and contract.operations.get(send.request.operation_key or "")
+    named = {*(detail if isinstance(detail, dict) else ()), *re.split(r"\W", codes)}
+    # Some servers name a declared fault only in its code, as in `Server.OutOfStock`.
+    names = (key.removeprefix("fault:") for key in (operation.outputs if operation else ()))
+    return not any({name, _SUFFIX.sub("", name)} & named for name in names)
 
 
 def _cause(message: Message, error: UsageError) -> str:

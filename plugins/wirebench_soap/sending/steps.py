@@ -15,7 +15,7 @@ from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap.checking.validation import request_problems
 from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
 from wirebench_soap.sending.destination import destination_of
-from wirebench_soap.sending.incoming import empty_outcome, read_outcome
+from wirebench_soap.sending.incoming import empty_outcome, is_crash, read_outcome
 from wirebench_soap.sending.outgoing import envelope_of, headers_of, own_tree
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     headers = headers_of(send, spec)
     envelope = envelope_of(send, spec, headers)
     # The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form.
-    if send.call and (problems := request_problems(*send.call, envelope)):
+    if send.call and send.checks_arguments and (problems := request_problems(*send.call, envelope)):
         raise UsageError(
             "invalid-input",
             f"The arguments do not fit the contract's XML Schema. {' '.join(problems)} "
@@ -63,6 +63,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
         duration_ms=response.duration_ms,
         ok=outcome.ok,
         broken=not outcome.ok,
+        crashed=bool(outcome.fault and is_crash(send, outcome.fault)),
         wrapper_names=("Envelope", "Header", "Body"),
         fault=outcome.fault,
         result=outcome.result,

@@ -1,0 +1,215 @@
+"""Sends the cases of one operation, and keeps the smallest that shows each finding."""
+
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from wirebench_check.cases import Case, variations
+from wirebench_check.identities import Identities
+from wirebench_check.places import members, names_in, put
+from wirebench_check.records import Record, Records
+from wirebench_check.roles import Role, Vocabulary
+from wirebench_check.symptoms import Symptom, symptoms
+from wirebench_core.errors import SendError, UsageError, WirebenchError
+from wirebench_core.model.exchange import Message
+from wirebench_core.model.request import Draft
+from wirebench_core.sending.options import Sent
+from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+
+RECORDS_READ = 25
+"""How many records of each owner, the service and the check, a read is tried on."""
+
+_SHRINKS = 30
+
+Send = Callable[[Role, JsonObject, bool, bool], Sent | WirebenchError]
+"""Takes the arguments, whether they are valid, and whether to go without credentials."""
+
+
+class Evidence(NamedTuple):
+    symptom: Symptom
+    case: Case
+    arguments: JsonObject
+    answer: Sent | SendError
+
+
+class Probe:
+    """Raises a `WirebenchError` where the operation cannot be checked any further."""
+
+    def __init__(
+        self,
+        bench: Workbench,
+        role: Role,
+        known: Vocabulary,
+        records: Records,
+        send: Send,
+        seed: int,
+    ) -> None:
+        self.role = role
+        self.evidence: dict[tuple[str, str], Evidence] = {}
+        self.sends = self.successes = self.left_out = 0
+        self.refusal: Sent | None = None
+        """The first reply to a valid case that was no success."""
+        self.unchecked: dict[str, None] = {}
+        self._bench, self._records, self._send = bench, records, send
+        self._chance = Random(f"{seed} {role.target.ref}")
+        self.identities = Identities(role, known, records, self._chance)
+        self._lists_refusals = any(key[0] == "4" for key in role.target.operation.outputs)
+        self._base: Case | None = None
+        """The first case that succeeded."""
+
+    def gather(self) -> None:
+        """Read once, for the ids in the reply."""
+        if not self.attempt(self.role.least) and self.role.most.context != self.role.least.context:
+            self.attempt(self.role.most)
+
+    def run(self, max_cases: int) -> None:
+        role, start = self.role, self.sends
+        firsts = [role.least, *[role.most] * (role.most.context != role.least.context)]
+        for case in firsts[:max_cases]:
+            self.attempt(case)
+        base = self._base or role.least
+        if role.target.operation.secured and self.sends - start < max_cases:
+            self.attempt(base._replace(name="no credentials"), anonymous=True)
+        tried: list[tuple[Case, Record | None]] = [
+            (each, None) for each in self._cases(base, max_cases)
+        ]
+        if not role.writes:
+            found = self.identities.subjects()
+            for is_own in (True, False):
+                chosen = [each for each in found if each.is_own == is_own][:RECORDS_READ]
+                tried += [(base._replace(name="another record"), each) for each in chosen]
+        room = max(max_cases - self.sends + start, 0)
+        self.left_out = max(len(tried) - room, 0)
+        for index in sorted(self._chance.sample(range(len(tried)), len(tried) - self.left_out)):
+            self.attempt(*tried[index])
+        for key in list(self.evidence):
+            self._shrink(key)
+
+    def attempt(
+        self, case: Case, subject: Record | None = None, *, anonymous: bool = False
+    ) -> bool:
+        """Send one case, and note what its reply shows. True if it is a success."""
+        filled = self.identities.filled(case.context, subject)
+        if filled is None:
+            return False
+        arguments = case.applied(filled.arguments)
+        answer = self._send(self.role, arguments, case.expected == "valid", anonymous)
+        if isinstance(answer, UsageError) and answer.code == "invalid-input":
+            return False  # The protocol has no way to write it, or knows that it is not valid.
+        self.sends += 1
+        if not isinstance(answer, Sent):
+            self._unanswered(case, arguments, answer)
+            return False
+        found = list(symptoms(answer.subject, lists_refusals=self._lists_refusals))
+        if not answer.exchange.ok:
+            self.refusal = self.refusal or (answer if case.expected == "valid" else None)
+        elif anonymous:
+            found.append(Symptom("unsecured", "The operation answered without credentials."))
+        elif case.expected == "invalid":
+            found.append(Symptom("accepted", "The service accepted a request that is not valid."))
+        for symptom in found:
+            self._note(Evidence(symptom, case, arguments, answer))
+        if answer.exchange.ok:
+            self._succeeded(case, arguments, filled.subject, answer)
+        return answer.exchange.ok
+
+    def removes(self, record: Record) -> bool:
+        """Delete a record, for the clean-up. True if it is gone, whoever removed it."""
+        filled = self.identities.filled(self.role.least.context, record)
+        answer = filled and self._send(self.role, filled.arguments, True, False)
+        return isinstance(answer, Sent) and (answer.exchange.ok or answer.exchange.status == 404)
+
+    def _succeeded(
+        self, case: Case, arguments: JsonObject, subject: Record | None, sent: Sent
+    ) -> None:
+        role = self.role
+        self.successes += case.expected == "valid"
+        if not (case.edge or self._base):
+            self._base = case
+        if not (validation := sent.subject.validate()).checked and sent.exchange.response.body:
+            self.unchecked.update(dict.fromkeys(() if validation.undeclared else validation.notes))
+        if not role.writes:
+            self._records.read(role, arguments, sent.exchange.result)
+        elif role.intent == "create" or sent.exchange.status == 201:
+            self._records.created(role, arguments, sent.exchange)
+        elif role.intent == "delete" and subject and subject.kinds & role.kinds:
+            self._records.forget(subject)
+
+    def _unanswered(self, case: Case, arguments: JsonObject, error: WirebenchError) -> None:
+        if not (isinstance(error, SendError) and error.delivered) or error.code == "cancelled":
+            raise error
+        self._note(Evidence(Symptom("crash", error.message), case, arguments, error))
+        if error.code == "timeout":
+            raise error  # Each further case could take as long.
+
+    def _note(self, found: Evidence) -> None:
+        key = self._key(found)
+        known = self.evidence.get(key)
+        if known is None or _size(found) < _size(known):
+            self.evidence[key] = found
+
+    def _key(self, found: Evidence) -> tuple[str, str]:
+        """A crash, or an accepted request, is put down to the place that the case changed."""
+        kind, cause = found.symptom.kind, found.symptom.cause
+        if kind == "accepted" or (kind == "crash" and self._base):
+            cause = "/".join(names_in(found.case.path))
+        return kind, cause
+
+    def _cases(self, base: Case, max_cases: int) -> Iterator[Case]:
+        seen = {jsontext.dump(base.context)}
+        for case in variations(self.role.target, base.context, max_cases):
+            text = jsontext.dump(case.applied(case.context))
+            if text not in seen and self.identities.allows(case) and self._shows_on_the_wire(case):
+                seen.add(text)
+                yield case
+
+    def _shows_on_the_wire(self, case: Case) -> bool:
+        """JSON can be wrong in ways that a query or an XML document has no way to say."""
+        if case.expected == "valid" or case.edge is None:
+            return True
+        try:
+            valid, wrong = (
+                self._draft(each) for each in (case.context, case.applied(case.context))
+            )
+        except (WirebenchError, LookupError, TypeError, AttributeError, ValueError):
+            return False
+        if wrong.files == valid.files:
+            return wrong.fields != valid.fields and case.edge.is_wrong_as_text
+        message = Message.of_text(next(iter(wrong.files.values()), ""))
+        return bool(
+            self._bench.pipeline.validate(self.role.target, message, "request", None).problems
+        )
+
+    def _draft(self, arguments: JsonObject) -> Draft:
+        target = self.role.target
+        return self._bench.plugins.generate(target.contract, target.operation, arguments, "call")
+
+    def _shrink(self, key: tuple[str, str]) -> None:
+        """Leave out one optional field after another, for as long as the finding stays."""
+        first = self.evidence[key]
+        if first.symptom.kind == "unsecured" or isinstance(first.answer, SendError):
+            return
+        paths = [path for path, _ in members(first.case.context) if isinstance(path[-1], str)]
+        attempts = 0
+        for path in paths:
+            case = self.evidence[key].case
+            is_needed = (
+                case.path[: len(path)] == path or path[: len(case.path) or None] == case.path
+            )
+            if is_needed or attempts == _SHRINKS or path not in dict(members(case.context)):
+                continue
+            smaller = put(case.context, path, UNSET)
+            if not self.role.target.checker.problems(smaller):
+                attempts += 1
+                others = dict(self.evidence)
+                self.attempt(case._replace(context=smaller, name="these fields"))
+                self.evidence = others | {key: self.evidence[key]}
+
+
+def _size(found: Evidence) -> tuple[bool, int]:
+    """A valid case says more than an invalid one."""
+    return found.case.expected != "valid", sum(1 for _ in members(found.arguments))

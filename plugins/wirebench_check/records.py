@@ -1,0 +1,117 @@
+"""The records that replies have shown, and which of them this check created."""
+
+import threading
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from wirebench_check.places import leaves, names_in
+from wirebench_check.roles import IDENTITIES, IDS, Kinds, Role, nouns_of
+from wirebench_core.model.exchange import Exchange
+from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+RECORDS_OF_A_REPLY = 100
+
+
+class Record(Struct, eq=False):
+    kinds: Kinds
+    fields: JsonObject
+    """By their words, joined."""
+    route: dict[str, Json]
+    """The route of the request that showed it, which names its parents."""
+    is_own: bool = False
+
+    def identity(self, name: str, like: Json) -> Json:
+        """The value by which an argument of this name and type would name it; None if none does."""
+        words = nouns_of(name)
+        usual = [*(f"{kind}id" for kind in sorted(self.kinds)), *IDENTITIES]
+        if words[-1:] == ["index"]:
+            usual = ["number", *usual]
+        elif words and words[-1] in IDENTITIES[len(IDS) :]:
+            usual = []
+        for key in ("".join(words), *words[-1:], *usual):
+            value = self.fields.get(key)
+            if isinstance(value, dict) and key == "".join(words):
+                return Record(Kinds(), _by_words(value), {}).identity("", like)
+            if type(value) is type(like) and value != "":
+                return value
+            if key.endswith("id") and words and words[-1] in IDS and str(value).isdecimal():
+                return type(like)(value)
+        return None
+
+
+class Records:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._all: dict[object, Record] = {}
+
+    def of_kinds(self, kinds: Kinds, *, only_own: bool = False) -> list[Record]:
+        """Its own come first."""
+        with self._lock:
+            found = [each for each in self._all.values() if each.kinds & kinds]
+        own = [each for each in found if each.is_own]
+        return own if only_own else own + [each for each in found if not each.is_own]
+
+    @property
+    def own(self) -> list[Record]:
+        with self._lock:
+            return [each for each in self._all.values() if each.is_own]
+
+    def read(self, role: Role, arguments: JsonObject, result: Json) -> None:
+        route = _route(role, arguments)
+        for kinds, fields in islice(_found(result, role.kinds, lists=True), RECORDS_OF_A_REPLY):
+            self._add(Record(kinds, fields, route))
+
+    def created(self, role: Role, arguments: JsonObject, exchange: Exchange) -> None:
+        """Note what a write made. A record that a read had shown is never its own."""
+        _, fields = next(_found(exchange.result, role.kinds, lists=False), (None, {}))
+        if not fields:
+            # A reply may be only the new id, or only say where the record is.
+            values = list(leaves([exchange.result]).values())
+            place = (exchange.response.header("location") or "").partition("?")[0].rstrip("/")
+            values = [place.rpartition("/")[2]] if place else values
+            fields = {"id": values[0]} if len(values) == 1 and " " not in str(values[0]) else {}
+        sent = {names_in(path)[-1]: value for path, value in reversed(leaves(arguments).items())}
+        sent = {name: sent[name] for name in sent if name not in _route(role, arguments)}
+        self._add(Record(role.kinds, _by_words(sent) | fields, _route(role, arguments), True))
+
+    def forget(self, record: Record) -> None:
+        with self._lock:
+            self._all = {key: each for key, each in self._all.items() if each is not record}
+
+    def _add(self, record: Record) -> None:
+        names = (*(f"{kind}id" for kind in sorted(record.kinds)), *IDENTITIES)
+        name = next((name for name in names if name in record.fields), None)
+        identity = str(record.fields[name] if name else record.route)
+        with self._lock:
+            if not any((kind, identity) in self._all for kind in record.kinds):
+                self._all[min(record.kinds, default=""), identity] = record
+
+
+def _route(role: Role, arguments: JsonObject) -> dict[str, Json]:
+    given = leaves(arguments)
+    return {str(path[-1]): given[path] for path in role.route if path in given}
+
+
+def _by_words(fields: JsonObject) -> JsonObject:
+    return {"".join(nouns_of(name)): value for name, value in fields.items()}
+
+
+def _found(value: Json, kinds: Kinds, *, lists: bool) -> Iterator[tuple[Kinds, JsonObject]]:
+    """An object with an identity is a record. Any other only wraps what it holds."""
+    if isinstance(value, list) and lists:
+        for item in value:
+            yield from _found(item, kinds, lists=lists)
+    elif isinstance(value, dict):
+        fields = _by_words(value)
+        names = (*IDENTITIES, *(f"{kind}id" for kind in kinds))
+        is_record = any(type(fields.get(name)) in (str, int) for name in names)
+        if is_record:
+            yield kinds, fields
+        for name, inner in value.items():
+            if isinstance(inner, dict | list):
+                own = frozenset(nouns_of(name)[-1:])
+                yield from _found(inner, own if is_record else kinds, lists=lists)

@@ -1,0 +1,175 @@
+"""What an operation does, and which of its arguments name records, as far as names tell."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from wirebench_check.cases import least_and_most
+from wirebench_check.places import Path, leaves, names_in
+from wirebench_core.contracts.catalog import Target
+from wirebench_core.toolbox.identifiers import words_of
+
+Intent = Literal["read", "create", "change", "delete", "other"]
+Kinds: TypeAlias = frozenset[str]
+"""The words that a kind of record may go by, in the singular."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_READS = _words(
+    "get list find search query read fetch retrieve lookup describe show count view browse "
+    "calculate compute convert validate verify estimate echo ping is has"
+)
+_CREATES = _words("create add new insert register place submit post make")
+_DELETES = _words("delete remove destroy purge erase drop")
+_NEVER_SAFE = _DELETES | _words("reset clear logout signout logoff shutdown restart wipe flush")
+_CHANGES = _NEVER_SAFE | _words(
+    "update set put patch edit modify change replace rename move merge save store upsert write "
+    "cancel close archive approve reject enable disable activate deactivate lock unlock block ban "
+    "revoke rotate regenerate expire invalidate stop start run execute trigger sync import migrate "
+    "restore rebuild reindex reload truncate prune cleanup clean empty mark assign publish apply "
+    "transfer withdraw deposit refund pay checkout adjust increase decrease increment decrement"
+)
+_FILLERS = _words("api v all by for of to the and or partial request my one many")
+
+IDS = ("id", "uuid", "guid", "pk")
+_OWN_KEYS = ("sku", "isbn", "username", "login")
+_KEYS = (*_OWN_KEYS, "slug", "code", "key", "number", "no", "ref")
+_NAMES = ("reference", "index", "name", "email", "title", "label")
+IDENTITIES = (*IDS, *_KEYS, *_NAMES)
+"""The fields that can tell one record from the others, the surest first."""
+
+_VARIABLE = re.compile(r"\{[^{}]*\}")
+
+
+def singular(word: str) -> str:
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes", "tuses")):
+        return word[:-2]
+    return word if word.endswith(("ss", "us")) else word.removesuffix("s")
+
+
+def nouns_of(text: str) -> list[str]:
+    return [singular(word) for word in words_of(text) if word not in _FILLERS]
+
+
+class Role:
+    """One operation's part in a check."""
+
+    def __init__(self, target: Target) -> None:
+        self.target, operation = target, target.operation
+        self.least, self.most = least_and_most(target)
+        route = operation.route
+        self.route: list[Path] = [(route.argument, name) for name in route.names] if route else []
+        self._method, _, self._path = operation.key.partition(" /")
+        if self._path or operation.key.endswith(" /"):
+            steps = [step for step in _VARIABLE.sub("", self._path).split("/") if step]
+            words = words_of(steps[-1] if steps else "")
+            self.kinds = frozenset(nouns_of(" ".join(words))[-1:])
+            self.intent = self._by_method(words, words_of(operation.name))
+        else:
+            words = words_of(operation.key.rpartition("/")[2])
+            self.kinds = frozenset(nouns_of(" ".join(words[1:]))).difference(IDENTITIES)
+            self.intent = self._by_name(words)
+        self.is_harmless = operation.safe and _NEVER_SAFE.isdisjoint(words)
+        self.references: dict[Path, Kinds] = {}
+        """The places that name a record, with its kind. `relate` fills these two."""
+        self.subjects: list[Path] = []
+        """Those of them that name what the operation reads, changes or adds to."""
+
+    @property
+    def writes(self) -> bool:
+        return self.intent != "read"
+
+    def is_collection_of(self, other: "Role") -> bool:
+        """Whether the other's path is this one's and a variable, as a record's is."""
+        return bool(self._path) and other._path.startswith(self._path.rstrip("/") + "/{")
+
+    def reference_at(self, path: Path, known: "Vocabulary") -> Kinds | None:
+        if path in self.route:
+            return self._kinds_in_route(str(path[-1]))
+        *holders, name = names_in(path)
+        *before, last = nouns_of(name) or [""]
+        if last not in IDENTITIES:
+            return frozenset([last]) if last in known.kinds - self.kinds else None
+        if before:
+            return frozenset(before[-1:]) if last in IDS or before[-1] in known.kinds else None
+        holder = known.kinds.intersection(nouns_of(holders[-1] if holders else ""))
+        return known.keys.get(last) or holder or self.kinds
+
+    def _kinds_in_route(self, name: str) -> Kinds:
+        before = self._path.partition(f"{{{name}}}")[0].rstrip("/").rpartition("/")[2]
+        words = nouns_of(_VARIABLE.sub("", before))[-1:] + nouns_of(name)
+        return frozenset(words).difference(IDENTITIES)
+
+    def _by_method(self, words: list[str], named: list[str]) -> Intent:
+        if self.target.operation.safe and _NEVER_SAFE.isdisjoint(words):
+            return "read"
+        if self._method == "DELETE":
+            return "delete"
+        # A plural, as in `POST /transfers`, names a collection and is no verb.
+        if self._method != "POST" or not _CHANGES.isdisjoint(words + named[:1]):
+            return "change"
+        if not _READS.isdisjoint(words[:1]):
+            return "read"
+        return "other" if _CREATES.isdisjoint(named) else "create"
+
+    def _by_name(self, words: list[str]) -> Intent:
+        # The verb comes first or, as in `OrderCreate`, last.
+        verbs = (
+            set(words[:1]) if set(words[:1]) & (_READS | _CREATES) else {*words[:1], *words[-1:]}
+        )
+        if _DELETES.intersection(words):
+            return "delete"
+        if _CHANGES & verbs or _NEVER_SAFE.intersection(words) or {"and", "or"} & set(words):
+            return "change"
+        if self.target.operation.safe or _READS & verbs:
+            return "read"
+        return "create" if _CREATES & verbs else "other"
+
+
+class Vocabulary:
+    """The kinds of record in one contract, and the keys that belong to one kind, such as `sku`."""
+
+    def __init__(self, roles: list[Role]) -> None:
+        self.kinds = frozenset(kind for role in roles for kind in role.kinds)
+        self.keys: dict[str, Kinds] = {}
+        for role in roles:
+            names = [nouns_of(names_in(path)[-1]) for path in leaves(role.most.context)]
+            key = "".join(names[0]) if len(names) == 1 else ""
+            if role.kinds and role.intent in ("read", "delete") and key in _OWN_KEYS:
+                self.keys.setdefault(key, role.kinds)
+
+
+def relate(roles: Iterable[Role]) -> Vocabulary:
+    """Settle what can be told only from all the operations of a contract together."""
+    roles = list(roles)
+    known = Vocabulary(roles)
+    for role in roles:
+        if role.intent == "other" and any(map(role.is_collection_of, roles)):
+            role.intent = "create"
+        found = {path: role.reference_at(path, known) for path in leaves(role.most.context)}
+        role.references = {path: kinds for path, kinds in found.items() if kinds is not None}
+        role.subjects = role.route or _subjects(role)
+    return known
+
+
+def _subjects(role: Role) -> list[Path]:
+    """Without a route: the surest field of its own kind, or else every record that it names."""
+    if role.intent == "create":
+        return []
+    own = [path for path, kinds in role.references.items() if kinds & role.kinds]
+    if role.intent == "other":
+        own = [path for path in own if rank(path) < len(IDS) + len(_KEYS)]
+    if own:
+        return [min(own, key=lambda path: (rank(path), len(path)))]
+    return [path for path, kinds in role.references.items() if kinds or rank(path) < len(IDS)]
+
+
+def rank(path: Path) -> int:
+    """How surely the field at a path is a record's identity; lower is surer."""
+    last = (nouns_of(names_in(path)[-1]) or [""])[-1]
+    return IDENTITIES.index(last) if last in IDENTITIES else 0

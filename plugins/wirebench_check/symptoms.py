@@ -1,0 +1,86 @@
+"""What is wrong with one reply, and the assertion that keeps a finding as a test."""
+
+import re
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Literal, NamedTuple
+
+from wirebench_core.checking.assertions import result
+from wirebench_core.errors import UsageError
+from wirebench_core.model.checks import Assertion, Subject
+from wirebench_core.model.findings import AssertionResult
+
+Kind = Literal[
+    "crash", "departure", "undeclared-status", "undeclared-media-type", "accepted", "unsecured"
+]
+
+TURNED_AWAY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_REFUSED = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+_VALUES = re.compile(r"""\"[^"]*"|\d+|(?<=got )'[^']*'|^.*\bElement '[^']*': '[^']*'""")
+_INDEXES = re.compile(r"/\d+(?=/|$)|\[\d+\]")
+
+
+class Symptom(NamedTuple):
+    kind: Kind
+    message: str
+    cause: str = ""
+    """The same for replies that are wrong in the same way, whatever their values."""
+
+
+def symptoms(subject: Subject, *, lists_refusals: bool = True) -> Iterator[Symptom]:
+    """Those that a reply has by itself. A contract that lists no 4xx describes only successes."""
+    exchange = subject.exchange
+    status, fault = exchange.status, exchange.fault or {}
+    if exchange.crashed or (status >= 500 and not fault):
+        said = (
+            f"{fault.get('code')}: {fault.get('reason')}"
+            if fault
+            else f"{status} {exchange.status_text}"
+        )
+        yield Symptom("crash", f"The service answered {said.strip()}.")
+        return
+    try:
+        validation = subject.validate()
+    except UsageError as error:
+        yield Symptom("departure", error.message, error.code)
+        return
+    is_excused = status in (
+        *TURNED_AWAY,
+        HTTPStatus.NOT_FOUND,
+        *(() if lists_refusals else _REFUSED),
+    )
+    if validation.undeclared == "status" and not is_excused:
+        yield Symptom("undeclared-status", validation.notes[0], str(status))
+    if validation.undeclared == "media-type" and status != HTTPStatus.NOT_FOUND:
+        yield Symptom("undeclared-media-type", validation.notes[0], str(status))
+    # What stands in front of a service turns callers away in its own words.
+    for problem in () if status in TURNED_AWAY and validation.undeclared else validation.problems:
+        if problem.severity == "error":
+            field = _INDEXES.sub("", problem.path or "").rpartition("/")[2]
+            message = (
+                f"The reply departs from the contract at {problem.path or '/'}: {problem.message}"
+            )
+            yield Symptom("departure", message, f"{field} {_VALUES.sub('', problem.message)}")
+
+
+class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
+    """Fails while the service crashes on the request, or has the fault that `check` found."""
+
+    without: Kind = "crash"
+
+    @property
+    def label(self) -> str:
+        return f"conformance, without {self.without}"
+
+    def check(self, subject: Subject) -> AssertionResult:
+        found = [each.message for each in symptoms(subject) if each.kind in ("crash", self.without)]
+        if self.without in ("accepted", "unsecured") and subject.exchange.ok:
+            found.append("The service accepted a request that it must refuse.")
+        return result(self, not found, why=" ".join(found[:3]))
+
+    def expects_failure(self, subject: Subject) -> bool:
+        """A refusal may be the repair, unless the request no longer reaches the fault."""
+        status = subject.exchange.status
+        if status in TURNED_AWAY:
+            return self.without == "unsecured"
+        return status != HTTPStatus.NOT_FOUND or self.without in ("crash", "undeclared-status")
