@@ -57,8 +57,9 @@ def auth(value: Json, place: str) -> Auth | None:
 
 def request(value: Json, place: str) -> Request:
     fields = {"url": value} if isinstance(value, str) else mapping(value, place)
+    method = text(fields.get("method")) or "GET"
     return Request(
-        method=text(fields.get("method")).upper() or "GET",
+        method=method if "{{" in method else method.upper(),
         url=_url(fields.get("url"), f"{place}/url"),
         headers=_headers(fields.get("header"), f"{place}/header"),
         body=_body(mapping(fields.get("body"), f"{place}/body"), f"{place}/body"),

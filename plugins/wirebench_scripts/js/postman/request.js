@@ -65,7 +65,7 @@ class Request {
 
   update({ url, method, header, headers, body, auth, name, id, description }) {
     if (url !== undefined) this.url = new Url(url ?? "");
-    if (method) this.method = String(method).toUpperCase();
+    if (method) this.method = String(method).includes("{{") ? method : String(method).toUpperCase();
     if (header ?? (headers instanceof List && headers)) this.headers = new HeaderList(header ?? headers);
     if (body) this.body = new Body(body);
     if (auth?.type) this.auth = new Auth(auth);
@@ -98,7 +98,7 @@ class Request {
     const base = url.origin() + (url.path ? url.getPath(true) : "");
     const auth = this.auth?.type && new Auth(this.auth);
     return {
-      method: String(this.method).toUpperCase(),
+      method: String(this.method),
       url: { base, query: url.query.toJSON(), variables: url.variables.toJSON() },
       header: new HeaderList(this.headers).toJSON(),
       body: this.body ? new Body(this.body).toJSON() : undefined,
@@ -127,17 +127,22 @@ function contentOf(body) {
 }
 
 /** A plain request as Python's `Outgoing`: all is text, and disabled rows are gone. */
-function outgoing({ method, url, header, body, auth }, filled = (value) => value) {
+function outgoing({ method, url, header, body, auth }) {
   const parameters = Object.entries(auth?.[auth.type] ?? {}).map(([key, value]) => [key, text(value)]);
-  return filled({
+  return {
     method,
     url: String(new Url(url)),
     headers: enabledRows(header),
     body: contentOf(body),
     auth: auth ? { type: auth.type, parameters: Object.fromEntries(parameters) } : undefined,
-  });
+  };
 }
 
-const resolved = (request) => outgoing(request, fill);
+/** With its variables filled. The URL is filled as one text, since a value may hold a query. */
+function resolved({ url, ...others }) {
+  const plain = { ...fill(others), url: fill(String(new Url(url))) };
+  plain.method = plain.method.toUpperCase();
+  return { plain, outgoing: outgoing(plain) };
+}
 
 module.exports = { Body, Request, outgoing, resolved };

@@ -1,0 +1,158 @@
+"""Sends an `Outgoing` through the pipeline, and words the response for a script."""
+
+import base64
+import hashlib
+from functools import cached_property
+from http.client import responses
+from urllib.parse import unquote
+
+import msgspec
+
+from wirebench_core.errors import RefusedError
+from wirebench_core.model.files import ContainerFile
+from wirebench_core.model.request import Container, Draft, Request
+from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox.deadline import pause
+from wirebench_core.toolbox.http import CookieJar, address_of
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_scripts.logins import auth_of
+from wirebench_scripts.outgoing import FileReader, Outgoing, encoded_url, payload
+
+_KIND = "rest"
+
+
+def no_files(path: str) -> bytes:
+    raise RefusedError(
+        "script-unsupported", f"A script cannot have the file {path} sent. Send its content."
+    )
+
+
+class Courier:
+    """`sending` applies to each request. With `origins`, none goes anywhere else."""
+
+    def __init__(
+        self, bench: Workbench, sending: Sending, origins: frozenset[str] | None = None
+    ) -> None:
+        self._bench = bench
+        self._sending = msgspec.structs.replace(sending, own_assertions=False)
+        self._origins = origins
+
+    def answer(self, request: JsonObject) -> JsonObject:
+        """The sandbox's `Sender`."""
+        try:
+            outgoing = msgspec.convert(request, Outgoing)
+        except msgspec.ValidationError as error:
+            raise RefusedError("script-error", f"The request cannot be sent: {error}.") from None
+        return self.response_of(self.send(outgoing, "a script's request"))
+
+    def send(
+        self,
+        outgoing: Outgoing,
+        name: str,
+        settings: JsonObject | None = None,
+        read: FileReader = no_files,
+        *,
+        keeps_cookies: bool = True,
+    ) -> Sent:
+        """`settings` are those of a saved REST request."""
+        pause()
+        request = self._request(outgoing, name, settings or {}, read)
+        sending = self._sending
+        if not keeps_cookies:
+            sending = msgspec.structs.replace(sending, cookies=None)
+        return self._bench.pipeline.send(request, sending)
+
+    def response_of(self, sent: Sent) -> JsonObject:
+        """What `js/postman/response.js` takes."""
+        exchange, message = sent.exchange, sent.exchange.response
+        response = {
+            "code": exchange.status,
+            "status": exchange.status_text or responses.get(exchange.status, ""),
+            "header": [{"key": key, "value": value} for key, value in message.headers],
+            "text": message.text or message.body.decode(errors="replace"),
+            "size": len(message.body),
+            "responseTime": max(1, round(exchange.duration_ms)),
+            "cookies": _cookies(self._sending.cookies, exchange.url),
+        }
+        if message.text is None:
+            response["base64"] = base64.b64encode(message.body).decode()
+        return response
+
+    def _request(
+        self, outgoing: Outgoing, name: str, settings: JsonObject, read: FileReader
+    ) -> Request:
+        url = self._checked(encoded_url(outgoing.url))
+        headers = [(header.key, header.value) for header in outgoing.headers if header.key]
+        if auth := auth_of(outgoing.auth, self._bench.plugins):
+            # The auth takes the place of a row of the same name.
+            taken = {key.lower() for key, _ in auth.given.headers}
+            headers = [header for header in headers if header[0].lower() not in taken]
+            for key, _ in auth.given.query:
+                url = _without_parameter(url, key)
+        fields: JsonObject = {"method": outgoing.method, "url": url}
+        settings = {"encodeUrl": False, "followRedirects": self._origins is None, **settings}
+        attachments = {}
+        content, content_type = payload(outgoing.body, read) if outgoing.body else (b"", "")
+        if content:
+            digest = hashlib.sha256(content).hexdigest()
+            attachments[digest] = content
+            source = {"kind": "cache", "sha256": digest}
+            fields["body"] = {"kind": "binary", "source": source, "contentType": content_type}
+            if content_type.startswith("multipart/"):
+                headers = [header for header in headers if not _lacks_boundary(*header)]
+        rows = [{"name": key, "value": value} for key, value in headers]
+        fields |= {"headers": rows, "settings": settings}
+        try:
+            spec = msgspec.convert(fields, self._bench.plugins.protocol(_KIND).request_file)
+        except msgspec.ValidationError as error:
+            raise RefusedError("invalid-input", f"The request cannot be sent: {error}.") from None
+        return Request(
+            id=name,
+            name=name,
+            slug="request",
+            path=name,
+            container=self._container,
+            spec=spec,
+            auth=auth,
+            operation_key=None,
+            draft=Draft(fields=fields, attachments=attachments),
+        )
+
+    def _checked(self, url: str) -> str:
+        authority = url.split("/")[2].rpartition("@")[2]
+        if "{{" in authority:
+            raise RefusedError(
+                "invalid-url",
+                f"The address {authority} has a variable with no value. Pass the environment's "
+                "file with -e, or the value with --env-var NAME=VALUE.",
+            )
+        if self._origins is not None and (origin := address_of(url).origin) not in self._origins:
+            raise RefusedError(
+                "script-origin-change",
+                f"A script may not send to {origin}, which the project does not name.",
+            )
+        return url
+
+    @cached_property
+    def _container(self) -> Container:
+        """One that is on no disk, so it has no contract, auth or headers."""
+        spec: ContainerFile = self._bench.plugins.protocol(_KIND).container_file()
+        file = self._bench.project.root / ".scripts" / "api.yaml"
+        return Container(kind=_KIND, id="", name="scripts", slug=".scripts", file=file, spec=spec)
+
+
+def _lacks_boundary(name: str, value: str) -> bool:
+    return name.lower() == "content-type" and "boundary=" not in value
+
+
+def _without_parameter(url: str, name: str) -> str:
+    path, _, query = url.partition("?")
+    kept = "&".join(each for each in query.split("&") if unquote(each.partition("=")[0]) != name)
+    return f"{path}?{kept}" if kept else path
+
+
+def _cookies(jar: CookieJar | None, url: str) -> list[JsonObject]:
+    header = jar.header(address_of(url)) if jar else ""
+    pairs = (cookie.partition("=") for cookie in header.split("; ") if cookie)
+    return [{"key": name, "name": name, "value": value} for name, _, value in pairs]

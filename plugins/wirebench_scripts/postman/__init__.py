@@ -1,0 +1,1 @@
+"""Runs a Postman collection as it is, by newman's rules."""
