@@ -132,6 +132,8 @@ method("throw throws Throw", 2, function (subject, kind, text) {
 
 method("jsonSchema", 2, function (subject, schema) {
   const value = subject?.[Symbol.for("body")] ? subject.json() : subject;
-  const [first] = require("lib/json-schema").problems(schema, value);
+  const { problems, requireSound } = require("lib/json-schema");
+  requireSound(schema);
+  const [first] = problems(schema, value);
   this.assert(!first, () => `satisfy the schema${first ? `: data${first.dataPath} ${first.message}` : ""}`);
 });
