@@ -168,6 +168,13 @@ class Workbench:
     def project(self) -> "Project":
         return self._loaded.once("project", self._open_project)
 
+    def use_blank_project(self, root: Path, name: str) -> None:
+        """Send without a project on disk. No file under `root` is read as one of a project."""
+        from wirebench_core.project.project import Project
+
+        parts = (root, self.plugins, self.plugins.variants, self.console.warn)
+        self._loaded.once("project", lambda: Project(*parts, blank=name))
+
     @property
     def catalog(self) -> "Catalog":
         return self._loaded.once("catalog", self._open_catalog)

@@ -17,8 +17,8 @@ from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Report, Row
 
 _APPLICABLE = frozenset(
-    {"project", "environment", "var", "folder", "globals", "global_var", "data", "data_encoding"}
-    | {"iterations", "bail", "timeout", "timeout_script", "delay", "insecure"}
+    {"project", "environment", "var", "folder", "global_var", "data", "data_encoding", "iterations"}
+    | {"bail", "timeout", "timeout_script", "delay", "insecure"}
     | {"reporter", "quiet", "verbose", "no_color"}
 )
 _NOTHING_SENT = Failure(
@@ -26,15 +26,14 @@ _NOTHING_SENT = Failure(
 )
 
 
-def run_collection(
-    bench: Workbench, path: Path, options: RunOptions, execution: Execution
-) -> Report | None:
-    """None if no plugin knows the path as a collection."""
+def run_collection(bench: Workbench, options: RunOptions, execution: Execution) -> Report | None:
+    """None if no plugin knows the bench's path as a collection."""
+    path = bench.folder or Path()
     formats = bench.plugins.collect(wirebench_collection_formats)
     opened = next(filter(None, (each.open(bench, path, options) for each in formats)), None)
     if opened is None:
         return None
-    _refuse_inapplicable(options)
+    _refuse_inapplicable(options, _APPLICABLE.union(opened.further_options))
     bench.use_blank_project(path.resolve().parent, opened.name)
     report = execution.run(CollectionWork(bench, opened, bail=options.bail))
     is_idle = report.summary.skipped == report.summary.total and not report.interrupted
@@ -42,14 +41,14 @@ def run_collection(
     return structs.replace(report, environment=opened.environment, error=error)
 
 
-def _refuse_inapplicable(options: RunOptions) -> None:
+def _refuse_inapplicable(options: RunOptions, applicable: frozenset[str]) -> None:
     defaults = structs.asdict(RunOptions())
     for name, value in structs.asdict(options).items():
-        if name not in _APPLICABLE and value != defaults[name]:
+        if name not in applicable and value != defaults[name]:
             flag = "A selector" if name == "selectors" else "--" + name.replace("_", "-")
             raise UsageError(
                 "invalid-input",
-                f"{flag} is for a project. Leave it out, or import the collection first. "
+                f"{flag} is not for this collection. Leave it out, or import the collection. "
                 "To run a part of a collection, pass --folder NAME.",
             )
 

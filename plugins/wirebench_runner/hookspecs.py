@@ -58,6 +58,8 @@ class CollectionRun(NamedTuple):
     """The steps that there are if no script changes the order. Only their names are set."""
     steps: "Iterator[Step]"
     """Sends a request as each is asked for. The runner stops asking for `--bail` and Ctrl-C."""
+    further_options: Sequence[str] = ()
+    """The fields of the options that it heeds, besides those that any collection must."""
 
 
 class CollectionFormat(NamedTuple):

@@ -56,7 +56,8 @@ class Selection(Input, frozen=True, kw_only=True):
     project: Annotated[
         str | None,
         about(
-            "The project. Default: the nearest at or above this folder.",
+            "The project; or for `run`, a Postman collection or a Bruno folder. "
+            "Default: the nearest project at or above this folder.",
             positional=True,
             metavar="PATH",
             only="terminal",
@@ -75,13 +76,18 @@ class Selection(Input, frozen=True, kw_only=True):
     environment: Annotated[
         str | None,
         about(
-            "The environment to use; needed if the project has any.",
+            "The environment to use; needed if the project has any. For Postman, its file.",
             flags=("-e", "--env", "--environment"),
             metavar="ENV",
         ),
     ] = None
     var: Annotated[
-        dict[str, str], about("Lay a property over the environment's.", metavar="KEY=VALUE")
+        dict[str, str],
+        about(
+            "Lay a property over the environment's.",
+            flags=("--var", "--env-var"),
+            metavar="KEY=VALUE",
+        ),
     ] = {}
     sequence: Annotated[
         tuple[str, ...], about("Choose a sequence by name; '*' is all of them.", metavar="NAME")
@@ -128,7 +134,8 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     ] = 0
     delay: Delay = 0
     data: Annotated[
-        str | None, about("Run once for each row of a CSV or JSON file.", metavar="FILE")
+        str | None,
+        about("Run once for each row of a CSV or JSON file.", flags=("-d",), metavar="FILE"),
     ] = None
     data_encoding: Annotated[
         str | None,
@@ -136,7 +143,7 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     ] = None
     iterations: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        about("Run N times; with --data, its rows take turns.", metavar="N"),
+        about("Run N times; with --data, its rows take turns.", flags=("-n",), metavar="N"),
     ] = None
     seed: Annotated[
         Annotated[int, Meta(ge=0)] | None,
@@ -144,11 +151,29 @@ class RunOptions(Selection, frozen=True, kw_only=True):
     ] = None
     jobs: Jobs = 1
     shard: Annotated[str | None, about("Run only part I of N, such as 2/4.", metavar="I/N")] = None
+    folder: Annotated[
+        tuple[str, ...], about("Of a collection, run only this folder or request.", metavar="NAME")
+    ] = ()
+    globals: Annotated[
+        str | None, about("A collection's file of globals.", flags=("-g",), metavar="FILE")
+    ] = None
+    global_var: Annotated[
+        dict[str, str], about("Set a global of a collection.", metavar="KEY=VALUE")
+    ] = {}
+    timeout_script: Annotated[
+        _Milliseconds | None, about("The time limit of each script of a collection.", metavar="MS")
+    ] = None
     quiet: Quiet = False
     verbose: Verbose = False
     no_color: NoColor = False
 
     def refuse_conflicts(self) -> None:
+        if self.folder or self.globals or self.global_var or self.timeout_script:
+            raise UsageError(
+                "invalid-input",
+                "--folder, --globals, --global-var and --timeout-script are for a Postman or Bruno "
+                "collection. In a project, name a folder after the path, and use --var.",
+            )
         if self.update_baseline and (self.baseline or self.require_baseline):
             flag = "--baseline" if self.baseline else "--require-baseline"
             raise UsageError(

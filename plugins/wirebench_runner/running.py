@@ -26,6 +26,11 @@ _NOTHING_COMPARED = Failure(
 
 def run_suite(bench: Workbench, options: RunOptions) -> Report:
     execution = Execution(bench, options, Wording(options))
+    if bench.root is None:
+        from wirebench_runner.collection_work import run_collection
+
+        if ran := run_collection(bench, options, execution):
+            return execution.finish(ran)
     suite = Suite(bench, options)
     planned = plan(bench, options)
     work = SuiteWork(bench, options, suite, planned.units)

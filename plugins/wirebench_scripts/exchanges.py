@@ -2,14 +2,14 @@
 
 import base64
 import hashlib
-from functools import cached_property
 from http.client import responses
+from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
 from wirebench_core.errors import RefusedError
-from wirebench_core.model.files import ContainerFile
+from wirebench_core.model.auth import Auth
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.deadline import pause
@@ -90,6 +90,8 @@ class Courier:
             headers = [header for header in headers if header[0].lower() not in taken]
             for key, _ in auth.given.query:
                 url = _without_parameter(url, key)
+        scheme, _, authority, target = url.split("/", 3)
+        base, url = f"{scheme}//{authority}", f"{scheme}//{authority.rpartition('@')[2]}/{target}"
         fields: JsonObject = {"method": outgoing.method, "url": url}
         settings = {"encodeUrl": False, "followRedirects": self._origins is None, **settings}
         attachments = {}
@@ -103,21 +105,8 @@ class Courier:
                 headers = [header for header in headers if not _lacks_boundary(*header)]
         rows = [{"name": key, "value": value} for key, value in headers]
         fields |= {"headers": rows, "settings": settings}
-        try:
-            spec = msgspec.convert(fields, self._bench.plugins.protocol(_KIND).request_file)
-        except msgspec.ValidationError as error:
-            raise RefusedError("invalid-input", f"The request cannot be sent: {error}.") from None
-        return Request(
-            id=name,
-            name=name,
-            slug="request",
-            path=name,
-            container=self._container,
-            spec=spec,
-            auth=auth,
-            operation_key=None,
-            draft=Draft(fields=fields, attachments=attachments),
-        )
+        draft = Draft(fields=fields, attachments=attachments)
+        return self._bench.pipeline.request_of(self._container(base, auth), name, draft)
 
     def _checked(self, url: str) -> str:
         authority = url.split("/")[2].rpartition("@")[2]
@@ -134,11 +123,12 @@ class Courier:
             )
         return url
 
-    @cached_property
-    def _container(self) -> Container:
-        """One that is on no disk, so it has no contract, auth or headers."""
-        spec: ContainerFile = self._bench.plugins.protocol(_KIND).container_file()
+    def _container(self, base: str, auth: Auth | None) -> Container:
+        """One that is on no disk, so the project's contracts, auth and headers do not apply."""
+        api: Any = self._bench.plugins.protocol(_KIND).container_file
         file = self._bench.project.root / ".scripts" / "api.yaml"
+        # A base URL is a setting, in which a placeholder could read a secret.
+        spec = api(base_url=base.replace("{", "%7B"), auth=auth)
         return Container(kind=_KIND, id="", name="scripts", slug=".scripts", file=file, spec=spec)
 
 

@@ -36,8 +36,14 @@ def find_root(folder: Path | None) -> Path | None:
 
 class Project:
     def __init__(
-        self, root: Path, plugins: Plugins, variants: Variants, warn: Callable[[str], None]
+        self,
+        root: Path,
+        plugins: Plugins,
+        variants: Variants,
+        warn: Callable[[str], None],
+        blank: str | None = None,
     ) -> None:
+        """`blank` is the name of a project that has no files."""
         self.root = root
         inactive = [plugin.name for plugin in plugins.found if plugin.status != "active"]
         self.reader = Reader(root, variants, warn, inactive)
@@ -47,6 +53,10 @@ class Project:
         self._headless: list[str] = []
         """A message for each folder that has requests, but lacks a container's file."""
         self._loaded: dict[tuple[str, type], list[Any]] = {}
+        if blank is not None:
+            self.spec, self.name = ProjectFile(), blank
+            self.environments, self.containers = [], []
+            return
         file = self.reader.open(root / layout.PROJECT_FILE)
         version = file.peek("formatVersion")
         if isinstance(version, int) and version > layout.FORMAT_VERSION:

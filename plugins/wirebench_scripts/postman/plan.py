@@ -51,7 +51,7 @@ def open_collection(bench: Workbench, path: Path, options: "RunOptions") -> Coll
     environment_name = environment.name if environment else None
     session = Session(bench, options, path, variables, environment_name, count)
     return CollectionRun(
-        name, environment_name, planned(entries, count), steps(session, entries, rows)
+        name, environment_name, planned(entries, count), steps(session, entries, rows), ["globals"]
     )
 
 
