@@ -1,1 +1,16 @@
 """Brings in what other tools saved: curl, HAR, `.http`, Postman, Bruno and SoapUI."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from wirebench_core.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from wirebench_scripts.hookspecs import PostmanReader
+
+
+@hookimpl
+def wirebench_postman_readers() -> "Iterable[PostmanReader]":
+    from wirebench_importers.postman import reader
+
+    return [reader]
