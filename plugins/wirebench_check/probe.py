@@ -135,7 +135,7 @@ class Probe:
         if not role.writes:
             self._records.read(role, arguments, sent.exchange.result)
         elif role.intent == "create" or sent.exchange.status == 201:
-            self._records.created(role, arguments, sent.exchange)
+            self._records.created(role, arguments, sent.exchange, subject)
         elif role.intent == "delete" and subject and subject.kinds & role.kinds:
             self._records.forget(subject)
 

@@ -21,6 +21,11 @@ class Record(Struct, eq=False):
     route: dict[str, Json]
     """The route of the request that showed it, which names its parents."""
     is_own: bool = False
+    parent: "Record | None" = None
+    """The record under whose route it was created, and with which it goes."""
+
+    def is_within(self, other: "Record") -> bool:
+        return self is other or (self.parent is not None and self.parent.is_within(other))
 
     def identity(self, name: str, like: Json) -> Json:
         """The value by which an argument of this name and type would name it; None if none does."""
@@ -65,7 +70,9 @@ class Records:
         for kinds, fields in islice(_found(result, role.kinds, lists=True), RECORDS_OF_A_REPLY):
             self._add(Record(kinds, fields, route))
 
-    def created(self, role: Role, arguments: JsonObject, exchange: Exchange) -> None:
+    def created(
+        self, role: Role, arguments: JsonObject, exchange: Exchange, subject: Record | None
+    ) -> None:
         """Note what a write made. A record that a read had shown is never its own."""
         _, fields = next(_found(exchange.result, role.kinds, lists=False), (None, {}))
         if not fields:
@@ -75,12 +82,14 @@ class Records:
             values = [place.rpartition("/")[2]] if place else values
             fields = {"id": values[0]} if len(values) == 1 and " " not in str(values[0]) else {}
         sent = {names_in(path)[-1]: value for path, value in reversed(leaves(arguments).items())}
-        sent = {name: sent[name] for name in sent if name not in _route(role, arguments)}
-        self._add(Record(role.kinds, _by_words(sent) | fields, _route(role, arguments), True))
+        route = _route(role, arguments)
+        sent = {name: sent[name] for name in sent if name not in route or name == role.own_name}
+        parent = subject if route else None
+        self._add(Record(role.kinds, _by_words(sent) | fields, route, True, parent))
 
     def forget(self, record: Record) -> None:
         with self._lock:
-            self._all = {key: each for key, each in self._all.items() if each is not record}
+            self._all = {key: each for key, each in self._all.items() if not each.is_within(record)}
 
     def _add(self, record: Record) -> None:
         names = (*(f"{kind}id" for kind in sorted(record.kinds)), *IDENTITIES)

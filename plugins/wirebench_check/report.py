@@ -30,8 +30,9 @@ class Findings:
         target, found = probe.role.target, []
         for key, evidence in probe.evidence.items():
             found.append(finding := self._finding(target.ref, evidence))
-            # A type that is written wrongly is so in every reply that holds it.
-            scope = target.container.slug if finding.kind == "departure" else target.ref
+            # A type or a parameter that operations share is written, or read, in one place.
+            is_shared = finding.kind == "departure" or key[1].startswith(("query/", "header"))
+            scope = target.container.slug if is_shared else target.ref
             with self._lock:
                 self._by_cause.setdefault((scope, *key), []).append(finding)
         return found

@@ -42,6 +42,7 @@ IDENTITIES = (*IDS, *_KEYS, *_NAMES)
 """The fields that can tell one record from the others, the surest first."""
 
 _VARIABLE = re.compile(r"\{[^{}]*\}")
+_LAST_VARIABLE = re.compile(r"\{([^{}]*)\}/?$")
 
 
 def singular(word: str) -> str:
@@ -84,9 +85,24 @@ class Role:
     def writes(self) -> bool:
         return self.intent != "read"
 
+    @property
+    def own_name(self) -> str | None:
+        """The variable that ends its path: the name that a write there gives its record."""
+        return found[1] if (found := _LAST_VARIABLE.search(self._path)) else None
+
     def is_collection_of(self, other: "Role") -> bool:
         """Whether the other's path is this one's and a variable, as a record's is."""
         return bool(self._path) and other._path.startswith(self._path.rstrip("/") + "/{")
+
+    def adds_to(self, other: "Role") -> bool:
+        """Whether it makes the records that the other changes or deletes."""
+        if self._path:
+            return self._method == "POST" and self._path == other._path
+        return self.intent == "create" and bool(self.kinds & other.kinds)
+
+    @property
+    def is_by_path(self) -> bool:
+        return bool(self._path)
 
     def reference_at(self, path: Path, known: "Vocabulary") -> Kinds | None:
         if path in self.route:
@@ -111,7 +127,8 @@ class Role:
         if self._method == "DELETE":
             return "delete"
         # A plural, as in `POST /transfers`, names a collection and is no verb.
-        if self._method != "POST" or not _CHANGES.isdisjoint(words + named[:1]):
+        verbs = words + (named if _CREATES.isdisjoint(named) else named[:1])
+        if self._method != "POST" or not _CHANGES.isdisjoint(verbs):
             return "change"
         if not _READS.isdisjoint(words[:1]):
             return "read"
@@ -154,6 +171,9 @@ def relate(roles: Iterable[Role]) -> Vocabulary:
         found = {path: role.reference_at(path, known) for path in leaves(role.most.context)}
         role.references = {path: kinds for path, kinds in found.items() if kinds is not None}
         role.subjects = role.route or _subjects(role)
+    for role in roles:
+        if role.intent in ("change", "delete") and not role.route:
+            role.subjects = _safe_subjects(role, roles)
     return known
 
 
@@ -169,7 +189,21 @@ def _subjects(role: Role) -> list[Path]:
     return [path for path, kinds in role.references.items() if kinds or rank(path) < len(IDS)]
 
 
+def _safe_subjects(role: Role, roles: list[Role]) -> list[Path]:
+    """In `PATCH /settings` or `UpdateProfile`, a name is a new value, and selects no record."""
+    if any(other.adds_to(role) for other in roles):
+        return role.subjects
+    if role.is_by_path:
+        return []
+    keys = (*IDS, *_KEYS)
+    return [path for path in role.subjects if _last_noun(path) in keys]
+
+
+def _last_noun(path: Path) -> str:
+    return (nouns_of(names_in(path)[-1]) or [""])[-1]
+
+
 def rank(path: Path) -> int:
     """How surely the field at a path is a record's identity; lower is surer."""
-    last = (nouns_of(names_in(path)[-1]) or [""])[-1]
+    last = _last_noun(path)
     return IDENTITIES.index(last) if last in IDENTITIES else 0

@@ -138,8 +138,9 @@ class Session:
                         for probe in deleting
                         if probe.role.kinds & record.kinds and record in probe.identities.subjects()
                     )
-                    if not any(probe.removes(record) for probe in fitting):
-                        left[" ".join(sorted(record.kinds)) or "record"] += 1
+                    if any(probe.removes(record) for probe in fitting):
+                        records.forget(record)
+                left.update(" ".join(sorted(each.kinds)) or "record" for each in records.own)
         return dict(left)
 
     def _plan(self, operations: list[Listed], chosen: set[str]) -> None:

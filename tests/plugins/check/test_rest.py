@@ -2,6 +2,7 @@ import copy
 import re
 
 import pytest
+from fastapi import FastAPI, HTTPException
 from werkzeug import Response
 
 from tests.plugins.check.library import TOKEN, library
@@ -93,3 +94,33 @@ def test_an_agent_checks_within_its_gates(cli, start):
     with embed(cli.project, "--allow-send", "--read-only") as agent:
         assert [each["kind"] for each in agent.call("check")["findings"]] == ["crash"]
         assert agent.refusal("check", writes=True)["code"] == "read-only"
+
+
+def test_it_leaves_alone_what_belongs_to_the_caller_and_deletes_what_it_named(cli, serve):
+    app, profile, notes = FastAPI(responses={404: {}}), {"name": "Ada"}, {}
+
+    @app.get("/languages")
+    def list_languages() -> list[str]:
+        return ["en"]
+
+    @app.patch("/settings")
+    def change_settings(language: str, name: str = ""):
+        profile.update(language=language, name=name)
+
+    @app.post("/me/avatar", operation_id="userUpdateAvatar")
+    def change_avatar(image: str):
+        profile["image"] = image
+
+    @app.put("/notes/{note_name}", status_code=201)
+    def keep_note(note_name: str, text: str):
+        notes[note_name] = text
+
+    @app.delete("/notes/{note_name}")
+    def remove_note(note_name: str):
+        if notes.pop(note_name, None) is None:
+            raise HTTPException(404)
+
+    cli.json("import", f"{serve.asgi(app)}/openapi.json")
+    checked = cli.json("check", "--writes")
+    assert (profile, notes, checked.get("leftBehind", {})) == ({"name": "Ada"}, {}, {})
+    assert len(checked["neverSucceeded"]) == 2
