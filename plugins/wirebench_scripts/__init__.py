@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 @hookimpl
 def wirebench_collection_formats() -> "Iterable[CollectionFormat]":
     from wirebench_runner.hookspecs import CollectionFormat
-    from wirebench_scripts.postman.plan import open_collection
+    from wirebench_scripts.bruno import plan as bruno
+    from wirebench_scripts.postman import plan as postman
 
-    return [CollectionFormat("postman", open_collection)]
+    return [
+        CollectionFormat("bruno", bruno.open_collection),
+        CollectionFormat("postman", postman.open_collection),
+    ]

@@ -38,13 +38,9 @@ class Courier:
         self._sending = msgspec.structs.replace(sending, own_assertions=False)
         self._origins = origins
 
-    def answer(self, request: JsonObject) -> JsonObject:
+    def answer(self, request: JsonObject, settings: JsonObject | None = None) -> JsonObject:
         """The sandbox's `Sender`."""
-        try:
-            outgoing = msgspec.convert(request, Outgoing)
-        except msgspec.ValidationError as error:
-            raise RefusedError("script-error", f"The request cannot be sent: {error}.") from None
-        return self.response_of(self.send(outgoing, "a script's request"))
+        return self.response_of(self.send(Outgoing.of(request), "a script's request", settings))
 
     def send(
         self,
@@ -71,6 +67,7 @@ class Courier:
             "status": exchange.status_text or responses.get(exchange.status, ""),
             "header": [{"key": key, "value": value} for key, value in message.headers],
             "text": message.text or message.body.decode(errors="replace"),
+            "url": exchange.url,
             "size": len(message.body),
             "responseTime": max(1, round(exchange.duration_ms)),
             "cookies": _cookies(self._sending.cookies, exchange.url),
@@ -93,7 +90,9 @@ class Courier:
         scheme, _, authority, target = url.split("/", 3)
         base, url = f"{scheme}//{authority}", f"{scheme}//{authority.rpartition('@')[2]}/{target}"
         fields: JsonObject = {"method": outgoing.method, "url": url}
-        settings = {"encodeUrl": False, "followRedirects": self._origins is None, **settings}
+        settings = {"encodeUrl": False, "followRedirects": True, **settings}
+        if self._origins is not None:
+            settings["followRedirects"] = False  # A redirect could lead to any origin.
         attachments = {}
         content, content_type = payload(outgoing.body, read) if outgoing.body else (b"", "")
         if content:
@@ -110,11 +109,11 @@ class Courier:
 
     def _checked(self, url: str) -> str:
         authority = url.split("/")[2].rpartition("@")[2]
-        if "{{" in authority:
+        if "{{" in authority or not authority:
             raise RefusedError(
-                "invalid-url",
-                f"The address {authority} has a variable with no value. Pass the environment's "
-                "file with -e, or the value with --env-var NAME=VALUE.",
+                "variable-missing",
+                f"The address '{authority}' has a variable with no value. Choose an environment "
+                "with -e, or pass the value with --env-var NAME=VALUE.",
             )
         if self._origins is not None and (origin := address_of(url).origin) not in self._origins:
             raise RefusedError(

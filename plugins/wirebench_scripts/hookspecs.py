@@ -1,4 +1,4 @@
-"""The hook through which a run gets the reader of Postman's files, which `import` uses too."""
+"""The hooks through which a run gets the readers of collections, which `import` uses too."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Protocol
@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Protocol
 from wirebench_core.hookspecs import hookspec
 
 if TYPE_CHECKING:
-    from wirebench_importers.postman.model import Collection, Environment
+    from pathlib import Path
 
-__all__ = ["PostmanReader", "wirebench_postman_readers"]
+    from wirebench_importers.postman.model import Collection, Environment
+    from wirebench_importers.saved import Suite
+
+__all__ = ["BrunoReader", "PostmanReader", "wirebench_bruno_readers", "wirebench_postman_readers"]
 
 
 class PostmanReader(Protocol):
@@ -22,3 +25,13 @@ class PostmanReader(Protocol):
 @hookspec
 def wirebench_postman_readers() -> Iterable[PostmanReader] | None:
     """Supply the reader of Postman's files. Called when `run` is given a file."""
+
+
+class BrunoReader(Protocol):
+    def read_collection(self, path: "Path") -> "Suite":
+        """`path` is the collection's folder, or a collection that is all in one YAML file."""
+
+
+@hookspec
+def wirebench_bruno_readers() -> Iterable[BrunoReader] | None:
+    """Supply the reader of Bruno's files. Called when `run` is given a path that is no project."""

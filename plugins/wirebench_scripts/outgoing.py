@@ -6,10 +6,15 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PureWindowsPath
+from typing import Self
 from urllib.parse import quote
 
+import msgspec
+
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.media import FORM
 
 FileReader = Callable[[str], bytes | None]
@@ -61,6 +66,13 @@ class Outgoing(Record, frozen=True, kw_only=True):
     headers: tuple[Field, ...] = ()
     body: Content | None = None
     auth: Login | None = None
+
+    @classmethod
+    def of(cls, request: JsonObject) -> Self:
+        try:
+            return msgspec.convert(request, cls)
+        except msgspec.ValidationError as error:
+            raise RefusedError("script-error", f"The request cannot be sent: {error}.") from None
 
 
 def encoded_url(url: str) -> str:

@@ -98,7 +98,10 @@ class Sandbox:
         except _LimitError as error:
             self._engine = None
             raise error.named("Filling in the variables") from None
-        return json.loads(answer)
+        said = json.loads(answer)
+        if "error" in said:
+            raise WirebenchError(said["error"]["code"], said["error"]["message"])
+        return said.get("value")
 
     def run(
         self,

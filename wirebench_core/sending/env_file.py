@@ -11,7 +11,7 @@ from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending.secrets import is_allowed
 from wirebench_core.toolbox import files
 
-__all__ = ["applied"]
+__all__ = ["applied", "read_env_file"]
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def applied(
     for path in paths:
         usable = {
             name: value
-            for name, value in _read(path).items()
+            for name, value in read_env_file(path).items()
             if name.startswith(SECRET_PREFIX)
             or name == TOKEN_VARIABLE
             or is_allowed(name, allow_env)
@@ -61,7 +61,7 @@ def _set(name: str, value: str) -> None:
         ) from None
 
 
-def _read(path: Path | str) -> dict[str, str]:
+def read_env_file(path: Path | str) -> dict[str, str]:
     """A `$` stays as it is, since passwords have them. No error quotes a line."""
     from dotenv.parser import parse_stream
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from wirebench_core.errors import RefusedError
 from wirebench_core.redaction.redactor import SECRET_PREFIX
 
-__all__ = ["SecretUse", "read_secret", "variable_of", "variables_of"]
+__all__ = ["SecretUse", "is_allowed", "read_secret", "variable_of", "variables_of"]
 
 
 class Concealer(Protocol):

@@ -50,8 +50,9 @@ class Entry(NamedTuple):
         listed = [path for field in body.fields for path in field.files or ()]
         return [body.text] if body.mode == "file" else listed
 
-    def step(self, iteration: int | None) -> Step:
-        return Step("/".join(self.location[:-1]), self.item.name, iteration)
+    @property
+    def step(self) -> Step:
+        return Step("/".join(self.location[:-1]), self.item.name)
 
     def plain(self) -> JsonObject:
         """The request as `js/postman/request.js` takes it."""

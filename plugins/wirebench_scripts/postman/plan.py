@@ -4,23 +4,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wirebench_core.errors import UsageError, near_names
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_runner.hookspecs import CollectionRun
+from wirebench_scripts.flow import chosen, run_of
 from wirebench_scripts.hookspecs import PostmanReader, wirebench_postman_readers
-from wirebench_scripts.postman.data import read_data
 from wirebench_scripts.postman.entries import Entry
-from wirebench_scripts.postman.flow import planned, steps
-from wirebench_scripts.postman.session import Session
+from wirebench_scripts.postman.session import PostmanSession
 from wirebench_scripts.sandbox import Variables
+from wirebench_scripts.session import Setting
 
 if TYPE_CHECKING:
-    from wirebench_importers.postman.model import Collection, Environment, Variable
+    from wirebench_importers.postman.model import Environment, Variable
     from wirebench_runner.options import RunOptions
 
-MAX_STEPS = 1_000_000
 _CASTS = ("string", "number", "boolean")
 
 
@@ -40,19 +38,14 @@ def open_collection(bench: Workbench, path: Path, options: "RunOptions") -> Coll
         **_scope(bench, "environment", environment.variables if environment else (), options.var),
         **_scope(bench, "globals", shared.variables if shared else (), options.global_var),
     }
-    data = read_data(options.data, options.data_encoding) if options.data else [{}]
     name = collection.name or path.stem
-    entries = _selected(collection, name, options.folder)
-    count = options.iterations or len(data)
-    if count * max(1, len(entries)) > MAX_STEPS:
-        raise UsageError("too-large", f"That is over {MAX_STEPS:,} requests. Run fewer iterations.")
-    # Past the last row of data, newman repeats it.
-    rows = [data[min(index, len(data) - 1)] for index in range(count)]
+    entries = [Entry(name, parents, item) for parents, item in collection.walk()]
+    lineages = [[(node, {node.name, node.id}) for node in entry.levels[1:]] for entry in entries]
+    setting = Setting(bench, options, (title for entry in entries for title in entry.location))
+    kept = [entries[place] for place in sorted(chosen(lineages, options.folder))]
     environment_name = environment.name if environment else None
-    session = Session(bench, options, path, variables, environment_name, count)
-    return CollectionRun(
-        name, environment_name, planned(entries, count), steps(session, entries, rows), ["globals"]
-    )
+    session = PostmanSession(setting, kept, path, variables, environment_name)
+    return run_of(session, options, name, environment_name, "globals")
 
 
 def _environment(reader: PostmanReader, path: str | None) -> "Environment | None":
@@ -73,23 +66,3 @@ def _scope(
             if each.type.lower() in _CASTS:
                 types[each.key] = each.type.lower()
     return {scope: {**values, **overrides}, f"{scope}.types": types}
-
-
-def _selected(collection: "Collection", name: str, wanted: tuple[str, ...]) -> list[Entry]:
-    """Each of `wanted` is the name or the id of a folder or a request. The first such counts."""
-    entries = [Entry(name, parents, item) for parents, item in collection.walk()]
-    chosen = set()
-    for key in wanted:
-        found = [
-            (depth, node)
-            for entry in entries
-            for depth, node in enumerate(entry.levels[1:])
-            if key in (node.name, node.id)
-        ]
-        if not found:
-            hint = near_names(key, {node.name for entry in entries for node in entry.levels[1:]})
-            raise UsageError(
-                "item-not-found", f"The collection has no request in or named '{key}'.{hint}"
-            )
-        chosen.add(id(min(found, key=lambda pair: pair[0])[1]))
-    return [each for each in entries if not wanted or chosen.intersection(map(id, each.levels))]

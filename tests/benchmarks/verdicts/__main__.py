@@ -27,7 +27,7 @@ SECONDS = 180
 
 VARYING = re.compile(
     r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|-{20,}\w+|eyJ[\w.-]+"
-    r"|\d\d(:|%3A)\d\d[\d:.%A]*|\d{9,}"
+    r"|\d\d(:|%3A)\d\d[\d:.%A]*|\b[0-9a-f]{12}\b|\d{9,}"
 )
 """Ids, boundaries, tokens and times."""
 

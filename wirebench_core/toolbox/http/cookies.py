@@ -51,9 +51,11 @@ class CookieJar:
 
     def values(self) -> dict[str, str]:
         """Each cookie that has not expired, by name."""
+        return {cookie.name: cookie.value for cookie in self.listed()}
+
+    def listed(self) -> list[_Cookie]:
         with self._lock:
-            cookies = list(self._cookies.values())
-        return {cookie.name: cookie.value for cookie in cookies if cookie.expires > time.time()}
+            return [cookie for cookie in self._cookies.values() if cookie.expires > time.time()]
 
     def header(self, address: Address) -> str:
         """The value of `Cookie` for a request to this address: longest path first, then oldest."""

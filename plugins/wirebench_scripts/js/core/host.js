@@ -2,6 +2,7 @@
 //
 // A layer is a module whose `begin(given)` returns:
 //   globals        what the script sees, besides `console`, the timers and `Buffer`
+//   isAsync        optional; the source is the body of an async function
 //   afterSource()  optional; called when the source has run, before any timer or response
 //   end()          optional; its result is the script's `output`
 const run = require("core/run");
@@ -13,6 +14,7 @@ let layer = {};
 let given = [];
 
 function compiled(source) {
+  if (layer.isAsync) return new AsyncFunction(source);
   try {
     return new Function(source);
   } catch (error) {
@@ -46,14 +48,19 @@ const shared = {
   },
 };
 
-exports.call = (module, name, argument) => require(module)[name](argument);
+exports.call = (module, name, argument) => {
+  run.begin("the request");
+  let value;
+  run.guarded(() => void (value = require(module)[name](argument)));
+  return { value, error: run.end().error };
+};
 
 exports.start = (layerName, source, name, input) => {
   run.begin(name);
   timers.clear();
   layer = require(layerName).begin(input);
   install(Object.defineProperties(layer.globals, Object.getOwnPropertyDescriptors(shared)));
-  run.guarded(() => compiled(source).call(globalThis));
+  run.guarded(() => run.awaited(compiled(source).call(globalThis)));
   layer.afterSource?.();
 };
 

@@ -19,6 +19,9 @@ exports.end = () => {
     if (test.awaited) record(test.label, "errored", "Its promise never settled.", "script-error");
     else state.skipped.push(`${test.label} (it never called its callback)`);
   }
+  if (state.isWaiting && !state.halted) {
+    state.error ??= { code: "script-error", message: `It awaits a promise that never settles (in ${state.name})` };
+  }
   const { tests, skipped, log, error } = state;
   return { tests, skipped_tests: skipped, log, error };
 };
@@ -46,6 +49,14 @@ exports.guarded = (action) => {
   } catch (error) {
     fail(error);
   }
+};
+
+/** The result of a script's source. If it is a promise, it must settle before the script ends. */
+exports.awaited = (result) => {
+  if (!(result instanceof Promise)) return result;
+  const own = state;
+  own.isWaiting = true;
+  return result.finally(() => (own.isWaiting = false));
 };
 
 /** Error the script, even if it catches what this throws. */

@@ -55,8 +55,8 @@ class Scope {
   commit(scope) {
     const changes = [...this.#changed].map((name) => {
       if (!this.has(name)) return { scope, name };
-      this.#values.set(name, stored(this.#values.get(name)));
-      return { scope, name, value: this.#values.get(name) ?? null };
+      this.#values.set(name, stored(this.#values.get(name)) ?? null);
+      return { scope, name, value: this.#values.get(name) };
     });
     this.#changed.clear();
     this.#copies.clear();

@@ -6,7 +6,7 @@ const LIBRARIES = {
   atob: () => (text) => require("lib/buffer").Buffer.from(String(text), "base64").toString("latin1"),
   btoa: () => (text) => require("lib/buffer").Buffer.from(String(text), "latin1").toString("base64"),
   buffer: () => require("lib/buffer"),
-  chai: () => run.partial("chai", { expect: require("expect/index").expect }),
+  chai: () => run.partial("chai", { expect: require("expect/index").expect, assert: require("expect/assert") }),
   "crypto-js": () => require("lib/crypto-js"),
   lodash: () => require("lib/lodash").version4,
   moment: () => require("lib/moment"),

@@ -1,7 +1,7 @@
 // The `pm` object.
 //
-// Given: `event` (`prerequest` or `test`), `request` (see `Request.plain`), `response` and `cookies`
-// if there are any, `environmentName`, and `info` with the fields of `pm.info` and a `location`.
+// Given: `event` (`prerequest` or `test`), `request` (see `Request.plain`), `response` if there
+// is one, `environmentName`, and `info` with the fields of `pm.info` and a `location`.
 // Output: the `request` as the script left it, `next` (a name, or null) and `skip`.
 const run = require("core/run");
 const { expect } = require("expect/index");
@@ -54,7 +54,7 @@ exports.begin = (given) => {
     },
     set request(_) {},
     response: given.response ? new Response(given.response) : undefined,
-    cookies: run.lacking("pm.cookies", new List(given.cookies), ["jar"]),
+    cookies: run.lacking("pm.cookies", new List(given.response?.cookies), ["jar"]),
     // It only draws a tab in Postman's window, and newman shows none either.
     visualizer: { set() {}, clear() {} },
     execution: run.lacking("pm.execution", execution, ["runRequest"]),

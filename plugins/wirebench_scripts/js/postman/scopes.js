@@ -12,7 +12,7 @@ const holder = (scopes, name) => scopes.find((each) => scope(each).has(name));
 
 function textOf(scopes, name) {
   const found = holder(scopes, name);
-  if (!found) return name.startsWith("$") ? require("postman/dynamic").make(name) : undefined;
+  if (!found) return name.startsWith("$") ? require("lib/dynamic").make(name) : undefined;
   const value = scope(found).get(name);
   return value === undefined ? "" : String(value);
 }

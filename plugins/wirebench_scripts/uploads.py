@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from wirebench_core.errors import RefusedError
@@ -16,7 +16,7 @@ def read_upload(
     *,
     declared: Iterable[str],
     values: Mapping[str, Json],
-    collection: Path,
+    folders: Sequence[Path],
     warn: Callable[[str], None],
 ) -> bytes | None:
     """`declared` are the request's paths, and `values` are the variables that no script set."""
@@ -26,14 +26,12 @@ def read_upload(
 
     if path not in (re.sub(r"\{\{([^{}]*)\}\}", value, each) for each in declared):
         return no_files(path)
-    folders = [Path.cwd().resolve(), collection.resolve().parent]
     found = next((folder / path for folder in folders if os.path.isfile(folder / path)), None)
     if found is None:
-        warn(f"There is no file {path}. As in newman, the request was sent without it.")
+        warn(f"There is no file {path}, so a request was sent without it.")
         return None
-    if not any(map(found.resolve().is_relative_to, folders)):
+    if not any(found.resolve().is_relative_to(folder.resolve()) for folder in folders):
         raise RefusedError(
-            "outside-project",
-            f"{path} is outside the working folder and the collection's. Copy it into one.",
+            "outside-project", f"{path} is outside the collection's folder. Copy it there."
         )
     return files.read_bytes(found)

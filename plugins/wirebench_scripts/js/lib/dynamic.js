@@ -1,4 +1,4 @@
-// Postman's dynamic variables, such as `{{$guid}}`. Mail and web addresses are under reserved names.
+// The dynamic variables, such as `{{$guid}}`. Mail and web addresses are under reserved names.
 const run = require("core/run");
 
 const between = (low, high) => low + Math.floor(Math.random() * (high - low + 1));
