@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
-    from wirebench_scripts.hookspecs import PostmanReader
+    from wirebench_scripts.hookspecs import BrunoReader, PostmanReader
 
 
 @hookimpl
 def wirebench_postman_readers() -> "Iterable[PostmanReader]":
     from wirebench_importers.postman import reader
+
+    return [reader]
+
+
+@hookimpl
+def wirebench_bruno_readers() -> "Iterable[BrunoReader]":
+    from wirebench_importers.bruno import reader
 
     return [reader]
