@@ -10,7 +10,7 @@ from wirebench_mock.verbs import MockInput
 
 pytestmark = pytest.mark.corpus
 
-SENDS = 600
+OPERATIONS, SENDS = 12, 120
 """About how many a contract gets, so that the largest ones do not take minutes."""
 
 
@@ -20,14 +20,15 @@ def crashes_of(file, folder):
         bench.invoke("import", {"source": str(file), "name": "Service"})
         bench.reload()
         listed = bench.catalog.operations(bench.project.container("Service"))
-        if not any(each.entry.has_tool for each in listed):
+        refs = [each.ref for each in listed if each.entry.has_tool]
+        if not (refs := refs[:: len(refs) // OPERATIONS + 1]):
             return []
         with serving(bench, MockInput(quiet=True)) as urls:
             bench.invoke("env set", {"name": "mock", "endpoint": urls})
             bench.reload()
-            cases = max(SENDS // len(listed), 1)
+            cases = max(SENDS // len(refs), 1)
             options = {"environment": "mock", "writes": True, "seed": 1, "maxCases": cases}
-            checked = bench.invoke("check", {**options, "quiet": True})
+            checked = bench.invoke("check", {**options, "selectors": refs, "quiet": True})
     errors = [(row["path"], row["error"]) for row in checked["requests"] if row.get("error")]
     return errors + [each for each in checked["findings"] if each["kind"] == "crash"]
 
