@@ -12,7 +12,7 @@ from wirebench_check.places import members, names_in, put
 from wirebench_check.records import Record, Records
 from wirebench_check.roles import Role, Vocabulary
 from wirebench_check.symptoms import Symptom, symptoms
-from wirebench_core.errors import SendError, UsageError, WirebenchError
+from wirebench_core.errors import SendError, WirebenchError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.request import Draft
 from wirebench_core.sending.options import Sent
@@ -24,6 +24,7 @@ RECORDS_READ = 25
 """How many records of each owner, the service and the check, a read is tried on."""
 
 _SHRINKS = 30
+_UNWRITABLE = ("invalid-input", "invalid-header")
 
 Send = Callable[[Role, JsonObject, bool, bool], Sent | WirebenchError]
 """Takes the arguments, whether they are valid, and whether to go without credentials."""
@@ -98,7 +99,7 @@ class Probe:
             return False
         arguments = case.applied(filled.arguments)
         answer = self._send(self.role, arguments, case.expected == "valid", anonymous)
-        if isinstance(answer, UsageError) and answer.code == "invalid-input":
+        if isinstance(answer, WirebenchError) and answer.code in _UNWRITABLE:
             return False  # The protocol has no way to write it, or knows that it is not valid.
         self.sends += 1
         if not isinstance(answer, Sent):

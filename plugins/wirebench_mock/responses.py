@@ -115,7 +115,7 @@ def encoded(text: str, content_type: str) -> tuple[str, bytes]:
     content_type = header_text(content_type)
     name, parameters = media.media_type(content_type)
     try:
-        content = text.encode(media.encoding_of(text[:200].encode(), content_type))
+        content = text.encode(media.codec_of(media.encoding_of(text[:200].encode(), content_type)))
     except (UnicodeError, LookupError):
         return f"{name}; charset=utf-8", text.encode()
     # HTTP clients take a text with no charset for Latin-1.

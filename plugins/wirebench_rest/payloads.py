@@ -76,7 +76,7 @@ def _place(content_type: str) -> Place:
 def _text(text: str, content_type: str) -> Payload:
     encoding = media.encoding_of(text[:200].encode(errors="replace"), content_type)
     try:
-        return text.removeprefix("\ufeff").encode(encoding), content_type
+        return text.removeprefix("\ufeff").encode(media.codec_of(encoding)), content_type
     except (UnicodeError, LookupError):
         raise UsageError(
             "invalid-input", f"The body cannot be written in {encoding}. Declare UTF-8 instead."

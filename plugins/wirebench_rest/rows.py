@@ -6,7 +6,13 @@ from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_rest.codecs import styles
 from wirebench_rest.codecs.encoding import form_fields
-from wirebench_rest.urls import as_row, escape_but_reserved, escape_value, query_text
+from wirebench_rest.urls import (
+    as_row,
+    escape_but_reserved,
+    escape_value,
+    escape_within_segment,
+    query_text,
+)
 from wirebench_rest.wire import (
     PATH_VARIABLE,
     Parameter,
@@ -35,7 +41,8 @@ class Rows:
         name = parameter.name
         match parameter.location:
             case "path":
-                self.path.append(row_of(name, styles.single(name, value, parameter, escape_value)))
+                escape = escape_within_segment if parameter.allow_reserved else escape_value
+                self.path.append(row_of(name, styles.single(name, value, parameter, escape)))
             case "query":
                 escape = escape_but_reserved if parameter.allow_reserved else escape_value
                 pairs = styles.pairs(name, value, parameter, escape)

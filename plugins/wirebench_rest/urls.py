@@ -29,6 +29,11 @@ def escape_but_reserved(text: str) -> str:
     return encode_row(text, "/?:@!$'()*,;=")
 
 
+def escape_within_segment(text: str) -> str:
+    """For `allowReserved` in a path, where a value must not start another segment or the query."""
+    return encode_row(text, ":@!$&'()*+,;=")
+
+
 def as_row(encoded: str) -> str | None:
     """The most readable text that `encode_row` turns into this; None if there is none."""
     return next((text for text in (unquote(encoded), encoded) if encode_row(text) == encoded), None)

@@ -40,10 +40,11 @@ class Servers(ExitStack):
         self.callback(server.shutdown)
         return f"{'https' if is_tls else 'http'}://127.0.0.1:{server.server_address[1]}"
 
-    def asgi(self, app):
+    def asgi(self, app, host="127.0.0.1"):
         import uvicorn
 
-        listener = self.enter_context(socket.create_server(("127.0.0.1", 0)))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = self.enter_context(socket.create_server((host, 0), family=family))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         port = listener.getsockname()[1]
@@ -52,7 +53,7 @@ class Servers(ExitStack):
             time.sleep(0.005)
         self.callback(thread.join)
         self.callback(setattr, server, "should_exit", True)
-        return f"http://127.0.0.1:{port}"
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def function(self, answer):
         """Serve `answer(request) -> response`, in Werkzeug's types."""

@@ -32,7 +32,7 @@ from wirebench_core.project.staging import write_new
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.slugs import Slugs, slug
+from wirebench_core.toolbox.slugs import Slugs, shortened, slug
 
 
 class Placed(Struct, frozen=True):
@@ -121,6 +121,7 @@ class _ContainerWriter:
             self._stems[folder] = Slugs([Path(layout.FOLDER_FILE).stem])
         # A folder named `x.examples` would be passed over as a request's examples.
         wanted = item.name.replace(".examples", "_examples").replace(".goldens", "_goldens")
+        wanted = shortened(wanted, is_folder=not isinstance(item, CollectedRequest))
         stem = self._stems[folder].claim(wanted)
         head = {"name": item.name + stem.removeprefix(slug(wanted)), "order": order}
         path = f"{above}/{item.name}"

@@ -116,4 +116,5 @@ def _as_url(location: Json) -> str:
     text = str(location or "")
     if "://" in text:
         return text
-    return "file:///" + text.replace("\\", "/").lstrip("/")
+    path = text.replace("\\", "/")
+    return f"file:{path}" if text.startswith("\\\\") else f"file:///{path.lstrip('/')}"

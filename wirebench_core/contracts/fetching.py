@@ -30,6 +30,11 @@ def resolve(reference: str, referrer: Document) -> str:
         raise UsageError("file-not-found", f"'{reference}' is not a path or a URL.") from None
 
 
+def _host(url: str) -> str:
+    """Of a file's URL. Windows signs in to the host of any network path that it is asked for."""
+    return urlsplit(url).netloc.lower()
+
+
 def _as_url(source: str) -> str:
     with suppress(ValueError):  # A broken host, or a null byte.
         if _URL.match(source):
@@ -132,7 +137,7 @@ class FetchedSource:
                 document = self._download(url)
             except WirebenchError as error:
                 document = self._stand_in(url, referrer, error)
-        elif url.startswith("file:") and is_local and not urlsplit(url).netloc:
+        elif url.startswith("file:") and is_local and _host(url) == _host(referrer.location):
             try:
                 document = self._read_local(_as_saved(files.local_path(url), url), reference)
             except WirebenchError as error:

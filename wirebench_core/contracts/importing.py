@@ -20,7 +20,7 @@ from wirebench_core.project.project import Project
 from wirebench_core.project.staging import staged, write_new
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.toolbox.slugs import Slugs, slug
+from wirebench_core.toolbox.slugs import Slugs, shortened, slug
 
 
 class Written(Struct, frozen=True):
@@ -78,8 +78,8 @@ class Importer:
             contents = {}
             for order, (operation, draft) in enumerate(members, first_order):
                 name = operation.request_name or self._layout.request_name(operation)
-                stem = stems.claim(name)
-                head = {"name": name + stem.removeprefix(slug(name)), "order": order}
+                stem = stems.claim(short := shortened(name))
+                head = {"name": name + stem.removeprefix(slug(short)), "order": order}
                 contents.update(writing.request_files(self._contract.kind, draft, stem, head))
             write_new(stage, folder, contents)
         return sum(map(len, groups.values()))
@@ -115,6 +115,7 @@ def new_container(
     with staged(root, root / place.folder / stem, replace=False) as stage:
         write_new(stage, stage, {place.file: writing.yaml_bytes({**settings, **head})})
         yield stage, name, stem
+    writing.keep_line_ends(project)
 
 
 def write_definition(

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import msgspec
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.history import tables
+from wirebench_core.history import journal, tables
 from wirebench_core.model.request import Request
 from wirebench_core.model.shown import Entry, Summary
 
@@ -161,16 +162,22 @@ class History:
             self.file.touch(mode=0o600)
         # Switching a new file to WAL does not wait for other processes, so that is retried.
         give_up = time.monotonic() + _BUSY_SECONDS
+        choose = partial(journal.choose, file=self.file)
+        can_share_memory = True
         while True:
             connection = sqlite3.connect(
                 self.file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
-                tables.prepare(connection)
+                if not can_share_memory:
+                    journal.leave_the_log(connection)
+                tables.prepare(connection, choose if can_share_memory else journal.leave_the_log)
                 return connection
             except sqlite3.Error as error:
                 connection.close()
-                if not _is_busy(error) or time.monotonic() > give_up:
+                if can_share_memory and journal.lacks_shared_memory(error):
+                    can_share_memory = False
+                elif not _is_busy(error) or time.monotonic() > give_up:
                     raise
                 time.sleep(0.01)
 

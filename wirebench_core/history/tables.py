@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Callable
 from decimal import Decimal
 from sqlite3 import Connection, DatabaseError
 
@@ -33,12 +34,12 @@ _SUMMARY = msgspec.json.Decoder(Summary)
 _UNEXPANDED = msgspec.json.Decoder(Unexpanded, float_hook=Decimal)
 
 
-def prepare(database: Connection) -> None:
+def prepare(database: Connection, choose_journal: Callable[[Connection], None]) -> None:
     """Create the tables, and move into them the entries of an earlier format."""
     database.execute("PRAGMA synchronous = NORMAL")
     if _format_of(database) == FORMAT:
         return
-    database.execute("PRAGMA journal_mode = WAL")
+    choose_journal(database)
     with database:
         database.execute("BEGIN IMMEDIATE")
         if (found := _format_of(database)) == FORMAT:

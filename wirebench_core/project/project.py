@@ -1,5 +1,6 @@
 """An open project. Each part is read when it is first asked for, and then kept."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -180,10 +181,17 @@ class Project:
     def content(self, source: CachedBytes | FileBytes) -> bytes:
         if isinstance(source, CachedBytes):
             path = self.root / layout.ATTACHMENTS / source.sha256
-        else:
-            # A project that was saved on Windows has backslashes here.
-            parts = (self.spec.settings.resource_root or "", source.path)
-            path = self.root.joinpath(*(part.replace("\\", "/") for part in parts))
+            content = files.read_bytes(self.reader.inside(path))
+            if hashlib.sha256(content).hexdigest() != source.sha256.lower():
+                raise ProjectError(
+                    "attachment-changed",
+                    f"{path} no longer has the hash in its name. If git converted its line ends, "
+                    "put '/attachments/** -text' in .gitattributes, and check it out again.",
+                )
+            return content
+        # A project that was saved on Windows has backslashes here.
+        parts = (self.spec.settings.resource_root or "", source.path)
+        path = self.root.joinpath(*(part.replace("\\", "/") for part in parts))
         return files.read_bytes(self.reader.inside(path))
 
     def _by_slug(self, environment: EnvironmentFile) -> dict[str, str]:

@@ -17,7 +17,7 @@ from wirebench_core.project.project import Project
 from wirebench_core.toolbox import files, yamltext
 from wirebench_core.toolbox.ids import new_id
 from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
-from wirebench_core.toolbox.slugs import Slugs, slug
+from wirebench_core.toolbox.slugs import Slugs, shortened, slug
 
 __all__ = [
     "Placement",
@@ -52,6 +52,17 @@ def create_project(root: Path, name: str | None = None) -> None:
         },
     }
     files.write_atomically(root / layout.PROJECT_FILE, yaml_bytes(document))
+
+
+def keep_line_ends(project: Project) -> None:
+    """Stop git from converting the line ends of bodies and attachments, as it does on Windows."""
+    path = files.inside(project.root, project.root / ".gitattributes")
+    old = files.read_bytes(path) if path.exists() else b""
+    folders = sorted({layout.ATTACHMENTS, *(place.folder for place in project.layouts)})
+    rules = [f"/{folder}/** -text".encode() for folder in folders]
+    if missing := [rule for rule in rules if rule not in old.splitlines()]:
+        ended = old if old.endswith(b"\n") or not old else old + b"\n"
+        files.write_atomically(path, ended + b"\n".join([*missing, b""]))
 
 
 def edit_file(root: Path, path: Path, change: Callable[[Any], object]) -> None:
@@ -124,7 +135,11 @@ class Placement:
         names = {}
         for name in operation.folder[: self._place.depth]:
             # A folder named `x.examples` would be passed over as a request's examples.
-            folder /= slug(name).replace(".examples", "_examples")
+            whole, short = (
+                folder / slug(each).replace(".examples", "_examples")
+                for each in (name, shortened(name, is_folder=True))
+            )
+            folder = whole if whole.is_dir() else short
             names[folder] = name
         return folder, names
 

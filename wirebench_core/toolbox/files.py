@@ -4,7 +4,7 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from wirebench_core import limits
 from wirebench_core.errors import ProjectError, UsageError, WirebenchError
@@ -28,10 +28,13 @@ def typed_path(text: Path | str) -> Path:
 
 
 def local_path(url: str) -> Path:
-    """The path of a `file:` URL."""
+    """The path of a `file:` URL. One with a host is a network path."""
     from urllib.request import url2pathname
 
-    return Path(url2pathname(urlsplit(url).path))
+    _, host, path, _, _ = urlsplit(url)
+    if host.lower() in ("", "localhost"):
+        return Path(url2pathname(path))
+    return Path(f"//{host}{unquote(path)}")
 
 
 def read_bytes(path: Path | str, limit: int = limits.FILE_BYTES) -> bytes:

@@ -9,7 +9,16 @@ if TYPE_CHECKING:
     from wirebench_core.toolbox.jsontext import Json
     from wirebench_core.toolbox.xmltext import Element
 
-__all__ = ["FORM", "TOKEN", "Format", "encoding_of", "format_of", "media_type", "text_of"]
+__all__ = [
+    "FORM",
+    "TOKEN",
+    "Format",
+    "codec_of",
+    "encoding_of",
+    "format_of",
+    "media_type",
+    "text_of",
+]
 
 Format = Literal["json", "xml", "text"]
 
@@ -27,6 +36,12 @@ _XML_DECLARATION = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
 _FIRST_CHARACTER = re.compile(r"\s*(\S)")
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 """Codecs that can yield half a character, or take quadratic time."""
+_READ_MORE_EXACTLY_BY_PYTHON = ("windows-1252", "utf-16le", "replacement", "x-user-defined")
+"""The web merges several labels into each of these, which would be wrong for what we write."""
+_WINDOWS_1252 = {
+    byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)
+}
+"""What servers mean by the bytes that are control characters in Latin-1, such as 0x80 for €."""
 _BINARY = re.compile(r"(image|audio|video|font)/(?!.*xml)|application/(pdf|zip|gzip)$")
 
 
@@ -86,13 +101,29 @@ def encoding_of(content: bytes, content_type: str = "") -> str:
     return declared[1].decode() if declared else "utf-8"
 
 
+@lru_cache(maxsize=64)
+def codec_of(charset: str) -> str:
+    """Python's codec for a label, as the web uses it: `Shift_JIS` is Microsoft's larger set."""
+    if charset.lower() == "utf-8":
+        return "utf-8"
+    import webencodings
+
+    known = webencodings.lookup(charset)
+    if known is None or known.name in _READ_MORE_EXACTLY_BY_PYTHON:
+        return codecs.lookup(charset.lower().removeprefix("x-")).name
+    return "gb18030" if known.name == "gbk" else str(known.codec_info.name)
+
+
 def text_of(content: bytes, content_type: str = "") -> str | None:
     """Decode a body; None if it is binary, or is not in the encoding that it claims."""
     if _BINARY.match(media_type(content_type).name):
         return None
     try:
-        encoding = codecs.lookup(encoding_of(content, content_type)).name
-        text = content.decode("ascii" if encoding in _NOT_CHARSETS else encoding)
+        codec = codec_of(encoding_of(content, content_type))
+        if codec in ("ascii", "iso8859-1", "cp1252"):
+            text = content.decode("latin-1").translate(_WINDOWS_1252)
+        else:
+            text = content.decode("ascii" if codec in _NOT_CHARSETS else codec)
     except (ValueError, LookupError):
         return None
     return None if "\0" in text else text

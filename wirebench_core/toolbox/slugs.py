@@ -1,11 +1,12 @@
 """File names made from display names, safe on every platform."""
 
 import re
+import zlib
 from collections.abc import Iterable
 
 from wirebench_core.toolbox.controls import UNSEEN
 
-__all__ = ["Slugs", "slug"]
+__all__ = ["Slugs", "shortened", "slug"]
 
 _LENGTH = 80
 _BYTES = 200
@@ -13,7 +14,8 @@ _BYTES = 200
 
 _FORBIDDEN = re.compile(rf'[<>:"/\\|?*\x00-\x1f{UNSEEN}]')
 _EDGES = re.compile(r"^[. ]+|[. ]+$")
-_DEVICE = re.compile(r"(?i)con|prn|aux|nul|com[1-9]|lpt[1-9]")
+_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]|conin\$|conout\$)(?= *(\.|$))")
+"""Windows reserves these with any extension too, as in `aux.v1`."""
 
 
 def slug(name: str) -> str:
@@ -21,7 +23,16 @@ def slug(name: str) -> str:
     cut = _EDGES.sub("_", cleaned[:1000])[:_LENGTH]
     cut = cut.encode(errors="replace")[:_BYTES].decode(errors="ignore")
     result = _EDGES.sub("_", cut) or "unnamed"
-    return result + "_" if _DEVICE.fullmatch(result) else result
+    return _DEVICE.sub(r"\1_", result)
+
+
+def shortened(name: str, *, is_folder: bool = False) -> str:
+    """A name for an imported file. By default, Windows allows a path of only 260 characters."""
+    length = 32 if is_folder else 48
+    if len(name) <= length:
+        return name
+    # Two names with the same start must not share a folder.
+    return f"{name[: length - 7].rstrip()}-{zlib.crc32(name.encode(errors='replace')) >> 8:06x}"
 
 
 class Slugs:

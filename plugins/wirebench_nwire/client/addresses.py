@@ -10,6 +10,8 @@ URL_VARIABLE = "NWIRE_INSPECT_URL"
 HINT_VARIABLE = "NWIRE_PORT_HINT"
 MAX_PORTS = 32
 
+_HOSTS = ("127.0.0.1", "[::1]")
+"""Node binds `localhost` to only one of these."""
 _PORTS = re.compile(r"([0-9]{1,5})(?:\s*-\s*([0-9]{1,5}))?")
 
 
@@ -22,7 +24,7 @@ def candidates(url: str | None) -> list[str]:
     if url := url or _variable(URL_VARIABLE):
         return [_root(url)]
     if hint := _variable(HINT_VARIABLE):
-        return [f"http://127.0.0.1:{port}{ROOT}" for port in _ports(hint)]
+        return [f"http://{host}:{port}{ROOT}" for port in _ports(hint) for host in _HOSTS]
     raise UsageError(
         "nwire-not-configured",
         f"No app is named. Pass --url, or set {URL_VARIABLE} to its address, "

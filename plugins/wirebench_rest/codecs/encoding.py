@@ -5,16 +5,17 @@ import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote_plus, unquote, urlencode
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, yamltext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.media import encoding_of
+from wirebench_core.toolbox.media import codec_of, encoding_of
 from wirebench_core.verbs.local_files import is_file_url, path_for_bytes
 from wirebench_rest.codecs import multipart, streams, styles
 from wirebench_rest.codecs.multipart import FormPart
 from wirebench_rest.codecs.shapes import Shape, scalar_text
+from wirebench_rest.urls import escape_but_reserved
 from wirebench_rest.wire import OTHER_PARTS, Media, Style, kind_of
 
 OCTETS = "application/octet-stream"
@@ -75,6 +76,8 @@ def encode(value: Json, media: Media, shape: Shape) -> Encoded:
         given = _upload(value, "/body")
         return Bytes(_concrete(declared, given.content_type or OCTETS), given.content)
     if kind == "form" and isinstance(value, dict):
+        if any(media.encodings[name].allow_reserved for name in value.keys() & media.encodings):
+            return Text(declared, _form_with_reserved(value, media.encodings))
         return Form(declared, form_fields(value, media.encodings))
     if kind == "multipart" and isinstance(value, dict | list):
         return Parts(_concrete(declared, "multipart/form-data"), [*_parts(value, media, shape)])
@@ -87,7 +90,8 @@ def as_bytes(body: Encoded) -> Bytes:
     """The body as it goes on the wire."""
     match body:
         case Text(content_type, text):
-            return Bytes(content_type, text.encode(encoding_of(b"", content_type), "replace"))
+            codec = codec_of(encoding_of(b"", content_type))
+            return Bytes(content_type, text.encode(codec, "replace"))
         case Form(content_type, fields):
             return Bytes(content_type, urlencode(fields).encode())
         case Parts(content_type, parts):
@@ -108,6 +112,19 @@ def form_fields(value: JsonObject, encodings: dict[str, Style]) -> list[tuple[st
         else:
             fields += styles.pairs(name, member, style, str)
     return fields
+
+
+def _form_with_reserved(value: JsonObject, encodings: dict[str, Style]) -> str:
+    """As text, since the rows of a form are all encoded alike."""
+    pairs = []
+    for name, member in value.items():
+        is_reserved = name in encodings and encodings[name].allow_reserved
+        escape = escape_but_reserved if is_reserved else quote_plus
+        pairs += [
+            f"{quote_plus(key)}={escape(text)}"
+            for key, text in form_fields({name: member}, encodings)
+        ]
+    return "&".join(pairs)
 
 
 def unread_file(value: Json, media: Media, shape: Shape) -> str | None:

@@ -114,12 +114,13 @@ class Parameters:
     def _convert(self, node: Node, name: str, location: str) -> Declared:
         content_type, schema = (None, {}) if location == "body" else self._value(node)
         style, explode = self._style(node, location)
+        reserving = ("query", "path") if self._documents.version >= "3.2" else ("query",)
         parameter = Parameter(
             name=name,
             location=location,
             style=style,
             explode=explode,
-            allow_reserved=node.get("allowReserved") is True and location == "query",
+            allow_reserved=node.get("allowReserved") is True and location in reserving,
             allow_empty=node.get("allowEmptyValue") is True,
             content_type=content_type,
         )

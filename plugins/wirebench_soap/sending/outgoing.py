@@ -7,7 +7,7 @@ from lxml import etree
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.send import Send, expand_headers, is_shared_with
-from wirebench_core.toolbox import xmltext
+from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.xmlnames import split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
@@ -66,7 +66,7 @@ def _encoded(text: str, encoding: str) -> bytes:
     if declared and declared[0][len(declared[1]) :].lower() != encoding.lower():
         text = declared[1] + encoding + text[declared.end() :]
     try:
-        return text.encode(encoding, "xmlcharrefreplace")
+        return text.encode(media.codec_of(encoding), "xmlcharrefreplace")
     except (LookupError, ValueError):
         raise RefusedError(
             "unsupported-feature",

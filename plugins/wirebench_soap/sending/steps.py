@@ -132,7 +132,7 @@ def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -
         package.take_out(root)
         charset = media.media_type(envelope.content_type).parameters.get("charset", "UTF-8")
         text = f'<?xml version="1.0" encoding="{charset}"?>\n{xmltext.dump(root)}'
-        body = text.encode(charset, "xmlcharrefreplace")
+        body = text.encode(media.codec_of(charset), "xmlcharrefreplace")
         envelope = Message(body, envelope.headers, envelope.content_type)
         wire = package.pack(envelope, properties)
     # A signature covers the bytes of each XOP part, as base64 in its element.

@@ -189,3 +189,12 @@ def test_without_a_project_a_dispatch_says_that_it_is_not_in_history(cli, url):
     assert done["result"] == "the latest"
     assert "historyId" not in done
     assert "not in History" in done["notes"][0]
+
+
+def test_an_app_that_listens_only_on_ipv6_is_found(cli, serve, monkeypatch):
+    try:
+        url = serve.asgi(blog(), "::1")
+    except OSError:
+        pytest.skip("This machine has no IPv6.")
+    monkeypatch.setenv("NWIRE_PORT_HINT", url.rpartition(":")[2])
+    assert cli.json("nwire", "list-hooks")["url"] == f"{url}/_nwire"

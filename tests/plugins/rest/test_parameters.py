@@ -216,3 +216,35 @@ def test_a_required_list_that_is_empty_is_sent_or_refused_but_never_dropped(api)
     api.load(f"paths: {{/x: {{post: {{parameters: {parameters}}}}}}}")
     assert api.sent(query={"joined": [], "spread": [1]}).target == "/x?joined=&spread=1"
     assert "'spread'" in api.refusal(query={"joined": [1], "spread": []})
+
+
+@pytest.mark.parametrize(
+    ("version", "target"), [("3.1.0", "/x/a%3Ab%2Fc%3D"), ("3.2.0", "/x/a:b%2Fc=")]
+)
+def test_a_path_takes_reserved_characters_from_3_2_on(api, version, target):
+    api.load(f"""
+        openapi: {version}
+        paths:
+          /x/{{id}}:
+            get:
+              operationId: get
+              parameters:
+                - {{name: id, in: path, required: true, allowReserved: true, schema: {{}}}}
+    """)
+    assert api.sent("get", path={"id": "a:b/c="}).target == target
+
+
+def test_a_form_field_takes_reserved_characters_where_it_is_allowed_to(api):
+    api.load("""
+        paths:
+          /x:
+            post:
+              operationId: post
+              requestBody:
+                content:
+                  application/x-www-form-urlencoded:
+                    schema: {properties: {next: {type: string}, name: {type: string}}}
+                    encoding: {next: {allowReserved: true}}
+    """)
+    seen = api.sent("post", body={"next": "/a?b=c&d+", "name": "/ a"})
+    assert seen.body == b"next=/a?b=c%26d%2B&name=%2F+a"
