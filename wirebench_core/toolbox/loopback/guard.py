@@ -23,8 +23,8 @@ def new_token() -> str:
 
 def host_is_local(host: str, port: int) -> bool:
     """Whether a Host header names this server. Any other name may be a DNS rebinding."""
-    name, colon, given = host.lower().partition(":")
-    return name in ("127.0.0.1", "localhost", "[::1]") and (given if colon else "80") == str(port)
+    own = (f"127.0.0.1:{port}", f"localhost:{port}", f"[::1]:{port}")
+    return host.lower() in own or f"{host.lower()}:80" in own
 
 
 class Guard:
