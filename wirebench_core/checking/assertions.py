@@ -18,7 +18,7 @@ from wirebench_core.model.findings import AssertionResult, Outcome, Problem
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
-__all__ = ["Header", "Match", "Sla", "Status", "evaluate", "outcome", "result"]
+__all__ = ["Body", "Header", "Match", "Sla", "Status", "evaluate", "outcome", "result"]
 
 _PROBLEMS_SHOWN = 5
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import UNSET
 
 from wirebench_core.errors import WirebenchError
-from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox import jsontext, patterns
 from wirebench_core.toolbox.diff.values import number_in
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.query import Matches
@@ -86,10 +86,24 @@ def contains(wanted: Json, found: Found) -> bool:
     if type(value) is list:
         return any(equal(wanted, Found.of(item)) for item in value)
     if isinstance(wanted, str):
-        return wanted in found.text
+        return wanted == "null" if value is None else wanted in found.text
     if type(value) is dict and type(wanted) is dict and wanted:
         return all(key in value and _same(part, value[key]) for key, part in wanted.items())
     raise _unchecked("The result is no list, so it cannot contain that. Give `contains` a text.")
+
+
+def matches(pattern: str, found: Found) -> bool:
+    """A null is no text of four letters, so `.+` does not match it. A pattern may name it."""
+    return patterns.search(pattern, found.text) and (found.json is not None or "null" in pattern)
+
+
+def require_comparable(equals: Json, contains: Json, found: Found) -> None:
+    """Under `not`, a list that is meant as "one of these" would hold for every result."""
+    value = _as_json(found) if list in (type(equals), type(contains)) else None
+    if type(equals) is list and type(value) is not list:
+        raise _unchecked("The result is no list, so it never equals one. Write `oneOf`.")
+    if type(contains) is list and type(value) is list and value and list not in map(type, value):
+        raise _unchecked("No item is a list, so none equals one. Write [*] and `oneOf`.")
 
 
 def has_type(wanted: JsonType, found: Found) -> bool:

@@ -18,6 +18,8 @@ from wirebench_core.toolbox.lazy import lazy
 _HEADER_NAME = re.compile(r":?[^\s:]+")
 _NAME = re.compile(r"[^\W\d][\w-]*+(?![:(])")
 """A name in an expression, other than a prefix or a function."""
+_SEVERAL = re.compile(r"[*?:,]|\.\.")
+"""In a JSONPath, what may select more than one value."""
 
 
 class _OfText(Assertion, frozen=True, kw_only=True):
@@ -124,7 +126,26 @@ class Match(_OfText, frozen=True, kw_only=True, tag="match"):
                 + _instead_of_exists(found.texts[0], self.exists),
             )
         nothing = found.hint or "The expression found nothing."
-        return self._judged(subject, found_in(found), nothing, self.which)
+        judged = self._judged(subject, results := found_in(found), nothing, self.which)
+        if self.count is not None and judged.outcome == "passed":
+            self._refuse_count_of_a_list(subject, results)
+        return judged
+
+    def _refuse_count_of_a_list(self, subject: Subject, results: Sequence[Found]) -> None:
+        """`$.items` has the count 1 even if the list is empty."""
+        if (
+            len(results) != 1
+            or type(results[0].json) is not list
+            or _SEVERAL.search(self.expression)
+        ):
+            return
+        items = [Found.of(item) for item in results[0].json]
+        if self._judged(subject, items, "").outcome != "passed":
+            raise UsageError(
+                "query-failed",
+                f"{self.expression} is one result, a list of {len(items):,}. To count its items, "
+                f"write {self.expression}[*]",
+            )
 
     def expects_failure(self, subject: Subject) -> bool | None:
         """Any error page meets an absence or `$[*]`, so only a value found by name counts."""

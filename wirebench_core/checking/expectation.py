@@ -8,7 +8,6 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field, structs
 from wirebench_core.checking import comparisons
 from wirebench_core.checking.comparisons import Found, JsonType
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.toolbox import patterns
 from wirebench_core.toolbox.diff.values import number_in
 from wirebench_core.toolbox.jsontext import Json
 
@@ -179,10 +178,12 @@ class Expectation(Struct, frozen=True, rename="camel", omit_defaults=True):
         return Verdict(False, misfits[0], why if len(results) > 1 else None)
 
     def _tests(self, found: Found) -> Iterator[bool]:
+        if self.inverted:
+            comparisons.require_comparable(self.equals, self.contains, found)
         if self.equals is not None:
             yield comparisons.equal(self.equals, found)
         if self.matches is not None:
-            yield patterns.search(self.matches, found.text)
+            yield comparisons.matches(self.matches, found)
         if self.contains is not None:
             yield comparisons.contains(self.contains, found)
         if self.one_of is not None:

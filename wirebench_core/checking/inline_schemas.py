@@ -26,6 +26,11 @@ _KEYWORDS = """
     properties propertyNames readOnly required then title type unevaluatedItems
     unevaluatedProperties uniqueItems writeOnly
 """
+_FORMATS = """
+    date date-time hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference json-pointer
+    relative-json-pointer uri-template uuid
+"""
+_SLIP_SIMILARITY = 0.8
 
 
 def require_sound(schema: JsonObject) -> None:
@@ -76,4 +81,8 @@ def _refuse_unknown_keywords(schema: Subschema) -> Subschema:
         if keyword not in known and not keyword.startswith(("$", "x-")):
             hint = near_names(keyword, known) or " A field's name goes under 'properties'."
             raise ValueError(f"JSON Schema has no keyword '{keyword}'.{hint}")
+    formats, named = {*STRING_CHECKS, *_FORMATS.split()}, schema.get("format")
+    is_unknown = isinstance(named, str) and named not in formats
+    if is_unknown and (hint := near_names(str(named), formats, _SLIP_SIMILARITY)):
+        raise ValueError(f"There is no format '{named}', so it would not be checked.{hint}")
     return map_subschemas(schema, _refuse_unknown_keywords)

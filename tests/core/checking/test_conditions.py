@@ -47,7 +47,7 @@ ON_JSON = [
     ("match, expression: '$.lines[*].n', is: integer", "passed"),
     ("match, expression: $.lines, is: array", "passed"),
     ("match, expression: '$.lines[*]', count: 2", "passed"),
-    ("match, expression: $.lines, count: 2", "failed"),
+    ("match, expression: $.lines, count: 3", "failed"),
     ("match, expression: $.other, count: 0", "passed"),
     ("match, expression: $.other, exists: true", "failed"),
     ("match, expression: '$.lines[1]', equals: {n: 2, sku: B}", "passed"),
