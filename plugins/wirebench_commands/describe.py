@@ -57,7 +57,7 @@ def describe(bench: Workbench, arguments: DescribeInput) -> Description:
 
     target = bench.catalog.find(arguments.operation, bench.gates.tools)
     operation, definitions = target.operation, target.contract.definitions
-    schemas = {"inputSchema": operation.input}
+    schemas = {"inputSchema": target.input}
     if operation.outputs:
         schemas["outputSchema"] = next(iter(operation.outputs.values()))
     limit = bench.gates.max_result if bench.gates.agent else sys.maxsize
@@ -65,7 +65,7 @@ def describe(bench: Workbench, arguments: DescribeInput) -> Description:
     if arguments.part:
         schemas = {"schema": part_at(arguments.part, schemas, definitions)}
     elif bench.gates.agent:
-        schemas["inputSchema"] = _shortened(operation.input)
+        schemas["inputSchema"] = _shortened(target.input)
         if not arguments.output and (output := schemas.pop("outputSchema", None)):
             outlined = outline(output, definitions, min(_OUTLINE_CHARACTERS, limit // 8))
     head = Description(

@@ -15,13 +15,13 @@ from wirebench_core.model.findings import Problem
 from wirebench_core.schemas.check import Checker
 from wirebench_core.schemas.keywords import SUBTYPES
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.media import format_of
+from wirebench_core.toolbox.media import format_of, media_type
 from wirebench_rest.codecs.decoding import decode
 from wirebench_rest.codecs.shapes import Shape
 from wirebench_rest.codecs.streams import with_json_data
 from wirebench_rest.drafting import input_shape
 from wirebench_rest.validation import check_message
-from wirebench_rest.wire import kind_of
+from wirebench_rest.wire import kind_of, wire_of
 
 INLINE_BYTES = 16 * 1024
 """The largest binary response that a result holds, as base64."""
@@ -46,6 +46,16 @@ def read_result(
     notes += verdict.unchecked[:_NOTED_PROBLEMS]
     result, said = result_of(message, verdict.value, is_faulted=bool(verdict.problems))
     return result, notes + said
+
+
+def is_stray_page(contract: Contract, operation: Operation, message: Message, status: int) -> bool:
+    """Whether HTML came where the contract has only JSON, such as a login form."""
+    if media_type(message.content_type).name != "text/html":
+        return False
+    wire = wire_of(contract, operation)
+    declared = wire.responses.get(wire.response_key(status) or "") or ()
+    is_markup = (message.text or "").lstrip().startswith("<")
+    return is_markup and {media_type(each.content_type).is_json for each in declared} == {True}
 
 
 def result_of(
@@ -73,10 +83,13 @@ def result_of(
     return result, notes
 
 
-def argument_notes(contract: Contract, operation: Operation, arguments: JsonObject) -> list[str]:
+def argument_notes(
+    contract: Contract, operation: Operation, arguments: JsonObject, shared_headers: Sequence[str]
+) -> list[str]:
     """How a call's arguments depart from the contract. They were sent all the same."""
     checker = contract.once(
-        (Checker, operation.key), lambda: Checker(operation.input, contract.definitions)
+        (Checker, operation.key, *shared_headers),
+        lambda: Checker(operation.input_beside(shared_headers), contract.definitions),
     )
     problems = checker.request_problems(arguments)
     body = input_shape(contract, operation).member("body")

@@ -13,7 +13,7 @@ from wirebench_core.toolbox.http import HttpRequest, HttpResponse, address_of
 from wirebench_rest import graphql
 from wirebench_rest.files import ApiFile, RestRequestFile, Slot, origin_of
 from wirebench_rest.payloads import payload_of
-from wirebench_rest.replies import argument_notes, read_result, result_of
+from wirebench_rest.replies import argument_notes, is_stray_page, read_result, result_of
 from wirebench_rest.urls import url_of
 
 _UNAUTHORIZED = 401
@@ -34,7 +34,8 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
         result, said = result_of(message) if send.request.draft else (UNSET, ())
     notes = [*response.notes, *said]
     if send.call and send.request.draft:
-        notes += argument_notes(*send.call, send.request.draft.arguments or {})
+        shared = [row.name for row in send.request.headers]
+        notes += argument_notes(*send.call, send.request.draft.arguments or {}, shared)
     if response.status in _TURNED_AWAY:
         notes += [f"WIREBENCH_SECRET_{name} is not set, so it was not sent." for name in unset]
     if send.call and response.status == _UNAUTHORIZED and not spec.own_credentials:
@@ -44,6 +45,7 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
     fault = graphql.fault_of(request.url, sent, message) if succeeded else None
     # A redirect that should have been followed, and was not, never reached the resource.
     is_stranded = response.status in _REDIRECTS and spec.settings.follow_redirects is not False
+    is_stray = bool(send.call and succeeded and is_stray_page(*send.call, message, response.status))
     return Exchange(
         method=request.method,
         url=response.url,
@@ -53,7 +55,7 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
         status_text=response.reason,
         duration_ms=response.duration_ms,
         ok=succeeded and not fault,
-        broken=bool(fault) or response.status >= 400 or is_stranded,
+        broken=bool(fault) or response.status >= 400 or is_stranded or is_stray,
         failure_key=graphql.ERRORS if fault else None,
         fault=fault,
         result=result,

@@ -22,10 +22,12 @@ from wirebench_core.model.request import Container, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.project import Project
+from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import at_path, refuse_broken
 
 if TYPE_CHECKING:
     from wirebench_core.schemas.check import Checker
+    from wirebench_core.schemas.keywords import Schema
 
 __all__ = ["Catalog", "Listed", "Target"]
 
@@ -65,13 +67,22 @@ class Target(Listed, frozen=True):
     operation: Operation
 
     @property
+    def input(self) -> "Schema":
+        """The schema of a call's arguments. It requires no header that the container shares."""
+        return self.operation.input_beside(self._shared_headers)
+
+    @property
+    def _shared_headers(self) -> tuple[str, ...]:
+        return tuple(row.name for row in Ancestry.of(self.container).headers)
+
+    @property
     def checker(self) -> "Checker":
         """Checks the operation's arguments."""
         from wirebench_core.schemas.check import Checker
 
         return self.contract.once(
-            (Checker, self.operation.key),
-            lambda: Checker(self.operation.input, self.contract.definitions),
+            (Checker, self.operation.key, *self._shared_headers),
+            lambda: Checker(self.input, self.contract.definitions),
         )
 
 

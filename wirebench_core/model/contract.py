@@ -10,7 +10,7 @@ is a key of `Contract.definitions` made of `A-Za-z0-9_.-`. Bytes are strings wit
 `base` is the branch that applies without the property; an abstract type has none.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -119,6 +119,20 @@ class Operation(OperationEntry, frozen=True, kw_only=True):
     """That request's name. Default: the operation's, or `Request 1` in an interface."""
     wire: Json = None
     """Whatever else the protocol's codec needs."""
+
+    def input_beside(self, headers: Iterable[str]) -> Schema:
+        """The arguments of a call that gets these headers anyway, and need not give them."""
+        from wirebench_core.schemas.keywords import ANY_CASE
+
+        group = self.input.get("properties", {}).get("headers")
+        if not (isinstance(group, dict) and group.get(ANY_CASE) and group.get("required")):
+            return self.input
+        supplied = {name.lower() for name in headers}
+        left = [name for name in group["required"] if name.lower() not in supplied]
+        return self.input | {
+            "properties": self.input["properties"] | {"headers": group | {"required": left}},
+            "required": [each for each in self.input["required"] if left or each != "headers"],
+        }
 
 
 class Contract(Struct, frozen=True, kw_only=True):

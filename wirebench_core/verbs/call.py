@@ -48,7 +48,7 @@ def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
     if arguments.schema:
         from wirebench_core.schemas.bundle import bundle
 
-        return ArgumentSchema(details=bundle(target.operation.input, target.contract.definitions))
+        return ArgumentSchema(details=bundle(target.input, target.contract.definitions))
     calling = Calling(bench, arguments)
     given = with_files(bench, target, arguments.arguments)
     while True:
