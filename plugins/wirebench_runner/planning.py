@@ -29,7 +29,7 @@ class Unit(Struct, frozen=True):
     is_sample: bool = False
     """It may write and is still as `import` wrote it, so it is sent only if it is named."""
     obstacle: str | None = None
-    """Why it is skipped: an input has no value."""
+    """Why it is skipped: an input has no value, or it needs another sequence's teardown."""
 
     @property
     def title(self) -> str:
@@ -95,9 +95,12 @@ def _with_inputs_checked(bench: Workbench, options: RunOptions, units: list[Unit
     if all(isinstance(unit.runnable, Request) for unit in units):
         return units
     from wirebench_runner.sequences import inputs
+    from wirebench_runner.sequences.parts import needing_a_teardown
     from wirebench_runner.sequences.wiring import check_properties
 
     names = split(bench.project, options)[1]
+    is_named = bool(names) and "*" not in names
+    parts = {} if is_named else needing_a_teardown(bench, [unit.runnable for unit in units])
     checked, seen = [], set()
     for unit in units:
         sequence, obstacle = unit.runnable, None
@@ -107,11 +110,15 @@ def _with_inputs_checked(bench: Workbench, options: RunOptions, units: list[Unit
             )
             expand = bench.pipeline.expander(sending, bench.redactor)
             obstacle = inputs.check_offered(sequence, sending, expand)
-            if obstacle and names and "*" not in names:
+            if obstacle and is_named:
                 raise UsageError("input-missing", f"{unit.title}: {obstacle}")
+            if not obstacle and (user := parts.get(sequence.file)):
+                obstacle = (
+                    f"It may change data, and only '{user}' cleans up. Name it to run it alone."
+                )
             if not obstacle and sequence.file not in seen:
                 seen.add(sequence.file)
-                check_properties(sequence, expand)
+                check_properties(sequence, sending, expand)
         checked.append(replace(unit, obstacle=obstacle))
     return checked
 

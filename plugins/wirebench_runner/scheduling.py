@@ -65,7 +65,7 @@ class Schedule:
         queue = deque(self._units.lanes() if jobs > 1 else [list(range(len(self._units)))])
         endings: list[threading.Event] = []
         try:
-            with _terminate_as_interrupt():
+            with terminate_as_interrupt():
                 for _ in range(min(jobs, len(queue))):
                     endings.append(ended := threading.Event())
                     work = (self._work, queue, ended)  # In the caller's context, for --ask.
@@ -86,7 +86,7 @@ class Schedule:
     def _wind_down(self, endings: list[threading.Event]) -> None:
         """A second Ctrl-C ends the wait."""
         ends = time.monotonic() + _GRACE_SECONDS
-        with suppress(KeyboardInterrupt), _terminate_as_interrupt():
+        with suppress(KeyboardInterrupt), terminate_as_interrupt():
             for ended in endings:
                 while not ended.wait(_POLL_SECONDS) and time.monotonic() < ends:
                     if self._units.has_teardown:
@@ -127,8 +127,8 @@ def _drained(queue: deque[list[int]]) -> Iterator[int]:
 
 
 @contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
-    """CI cancels a job with SIGTERM, and its reports are wanted all the same."""
+def terminate_as_interrupt() -> Iterator[None]:
+    """CI cancels a job with SIGTERM, and its teardown and reports are wanted all the same."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
         yield

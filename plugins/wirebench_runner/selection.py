@@ -53,7 +53,8 @@ def choose(bench: Workbench, selection: Selection, row: Mapping[str, str] = {}) 
         )
     selectors, names = split(project, selection)
     requests = select(project, selectors) if selectors or not names else []
-    library = _library(bench) if names or (project.root / _FOLDER).is_dir() else None
+    has_any = (project.root / _FOLDER).is_dir() or any(project.root.glob("*.sequence.yaml"))
+    library = _library(bench) if names or has_any else None
     sequences = library.choose(names) if library and (names or not selectors) else []
     logins = _logins(project, library)
     sending = Sending(environment=selection.environment, variables=selection.var, data=row)
@@ -101,19 +102,19 @@ def _logins(project: Project, library: "Library | None") -> set[object]:
 
 def _steps_only(bench: Workbench, library: "Library", sending: Sending) -> set[object]:
     """The files of the requests that need their sequence: for a value, or to undo their write."""
+    from wirebench_runner.sequences.parts import dependent_writes
     from wirebench_runner.sequences.values import placeholders_in, root_of
 
     expand = bench.pipeline.expander(sending, bench.redactor)
     files: set[object] = set()
     for sequence in library.usable():
+        files.update(request.file for request in dependent_writes(sequence))
         if sequence.spec.settings.owns_requests:
             steps = (*sequence.steps, *sequence.teardown, *sequence.own_steps())
             files.update(step.request.file for step in steps if step.request)
         for step in sequence.every_step():
             if step.request is None or step.request.file in files:
                 continue
-            if sequence.teardown and not step.request.spec.safe:
-                files.add(step.request.file)
             others = placeholders_in([step.request.spec.assertions, step.request.headers])
             for name in {*step.request_reads, *others}:
                 is_given = sequence.spec.data or root_of(name, sequence.names)

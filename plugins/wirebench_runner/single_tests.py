@@ -7,6 +7,7 @@ from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import plan
 from wirebench_runner.reporters.wording import Wording, headline, repeat_hint
 from wirebench_runner.results import Verdict
+from wirebench_runner.scheduling import terminate_as_interrupt
 from wirebench_runner.suite import Suite
 from wirebench_runner.work import SuiteWork
 
@@ -33,12 +34,14 @@ class SingleTests:
         if test_id not in self.units:
             raise UsageError("item-not-found", f"There is no test '{test_id}'. See `list-tests`.")
         index = int(test_id) - 1
-        rows = self._work.run(index, named=named)
+        with terminate_as_interrupt():
+            rows = self._work.run(index, named=named)
         lines = []
         for row in rows:
             lines.append(f"{row.outcome}: {headline(row)}")
             lines += [f"    {line}" for line in self._wording.lines(row, verbose=True)]
         if index in self._work.random_units:
             lines.append(repeat_hint(self._work.seed, "--wirebench-seed"))
-        outcome = min((row.outcome for row in rows), key=_WORST_FIRST.index)
+        outcomes = {row.outcome for row in rows}
+        outcome = next((each for each in _WORST_FIRST if each in outcomes), _WORST_FIRST[-1])
         return outcome, self._clean("\n".join(lines))

@@ -147,13 +147,17 @@ def _keys(node: Json, steps: Steps) -> dict[str, Json]:
 
 
 def _struct(struct: type[Struct]) -> _Converter:
-    """A Struct that lists its `known_kinds` is read for only the `kind` of any other."""
+    """A Struct that lists its `known_kinds` is read for only the `kind` of any other.
+
+    In one with `strict_keys`, an unknown key is a mistake unless its value is a plain remark.
+    """
     fields = {field.encode_name: field for field in structs.fields(struct)}
     required = [key for key, field in fields.items() if field.required]
     tag_field = struct.__struct_config__.tag_field
     known_kinds = getattr(struct, "known_kinds", None)
     ignored = (tag_field, *getattr(struct, "ignored_keys", ()))
     is_check = issubclass(struct, Variant) and not issubclass(struct, Auth)
+    is_strict = getattr(struct, "strict_keys", False)
     keeps_place = struct.__struct_config__.dict
     # By key, since an annotation is slow to hash; at first use, since a Struct may hold itself.
     converter_of = cache(lambda key: _converter(fields[key].type))
@@ -179,6 +183,8 @@ def _struct(struct: type[Struct]) -> _Converter:
                 hint, is_mistake = (
                     (misplaced, True) if misplaced else _classify_key(key, fields, context)
                 )
+                if is_strict and not (is_mistake or _is_remark(key, child)):
+                    hint, is_mistake = f" The keys here are {', '.join(fields)}.", True
                 context.unknown_key((*steps, key), hint, is_mistake)
         for key in required:
             if key not in node:
@@ -192,6 +198,11 @@ def _struct(struct: type[Struct]) -> _Converter:
         return record
 
     return read
+
+
+def _is_remark(key: str, value: Json) -> bool:
+    """`owner: ada` asks for nothing, whereas `skip: true` and `expect: {...}` would be ignored."""
+    return key.startswith("x-") or (type(_value(value)) is str and "${" not in _value(value))
 
 
 def _where_it_belongs(key: str, value: Json, known: Container[str]) -> str | None:

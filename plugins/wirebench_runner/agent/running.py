@@ -53,7 +53,9 @@ def suite(bench: Workbench, arguments: SuiteInput) -> Brief:
             elif arguments.bail and briefing.went_wrong:
                 found = work.skipped(index, "`bail` stopped the run.")
             elif unit.obstacle:
-                found = work.skipped(index, "It needs inputs. Call its own tool.")
+                needs_inputs = "--var" in unit.obstacle
+                reason = "It needs inputs. Call its own tool." if needs_inputs else unit.obstacle
+                found = work.skipped(index, reason)
             else:
                 found = _run(bench, work, index)
         briefing.add(unit.runnable, found, sends)

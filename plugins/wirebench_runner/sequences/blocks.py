@@ -135,7 +135,8 @@ class Block:
                 if not holds(branch.when, attempts):
                     continue
             except WirebenchError as error:
-                unchecked.append(check(outcome="errored", message=error.message, code=error.code))
+                errored = check(outcome="errored", message=error.message, code=error.code)
+                unchecked.append(errored.written_at(branch))
                 continue
             if self._fired[index, number] != branch.max:
                 self._fired[index, number] += 1
@@ -144,7 +145,7 @@ class Block:
                 f"Its `when` still holds after firing {counted(branch.max or 0, 'time')}, which is "
                 "its max. Raise `max`, or correct the condition."
             )
-            spent.append(check(outcome="failed", message=why))
+            spent.append(check(outcome="failed", message=why).written_at(branch))
         return None, _with_checks(row, attempts.sent, spent + unchecked)
 
     def _following(self, index: int, branch: Branch | None) -> int:

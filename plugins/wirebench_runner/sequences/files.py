@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from msgspec import NODEFAULT, Meta, field, structs
 
@@ -33,7 +33,11 @@ _FLAG = r"\$\{[^}]+\}|true|false"
 _Name = Annotated[str, Meta(min_length=1)]
 
 
-class _Transfer(Record, frozen=True, kw_only=True, tag_field="from", dict=True):
+class _Strict(Record, frozen=True, kw_only=True):
+    strict_keys: ClassVar[bool] = True
+
+
+class _Transfer(_Strict, frozen=True, kw_only=True, tag_field="from", dict=True):
     """Takes a value from a step's response, for later steps to read as `${#Sequence#name}`."""
 
     name: Annotated[str, Meta(min_length=1)]
@@ -84,7 +88,7 @@ class WhenOutcome(Variant, frozen=True, kw_only=True, tag="outcome"):
 Condition: TypeAlias = WhenOutcome | Assertion
 
 
-class Branch(Record, frozen=True, kw_only=True):
+class Branch(_Strict, frozen=True, kw_only=True, dict=True):
     when: Condition
     then: Literal["goto", "repeat", "skip-next"]
     step: str | None = None
@@ -100,7 +104,7 @@ class Branch(Record, frozen=True, kw_only=True):
             raise ValueError("A goto or a repeat needs 'max', and a skip-next takes none")
 
 
-class StepFile(Record, frozen=True, kw_only=True):
+class StepFile(_Strict, frozen=True, kw_only=True):
     """It has one of `request`, `call`, `each`, `use`, `set`, `wait`, `goto` and `todo`."""
 
     id: str = ""
@@ -189,7 +193,7 @@ def _keys_of_other_kinds(kind: str) -> list[tuple[str, str, object]]:
     ]
 
 
-class SequenceSettings(Record, frozen=True, kw_only=True):
+class SequenceSettings(_Strict, frozen=True, kw_only=True):
     stop_on_failure: bool = True
     step_timeout_ms: Annotated[int, Meta(ge=0)] | None = None
     cookies: bool = True
@@ -199,6 +203,8 @@ class SequenceSettings(Record, frozen=True, kw_only=True):
 
 
 class SequenceFile(Head, frozen=True, kw_only=True):
+    strict_keys: ClassVar[bool] = True
+
     kind: Literal["sequence"] = "sequence"
     version: Annotated[int, Meta(ge=1)] = VERSION
     enabled: bool = True

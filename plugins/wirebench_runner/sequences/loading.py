@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -39,6 +38,8 @@ class Library:
 
     def choose(self, names: Iterable[str] = ()) -> list[Sequence]:
         """The named sequences, in project order. With no names, each that has a step to send."""
+        if self._unreadable:
+            raise next(iter(self._unreadable.values()))
         named = {name: {file.path for file, _ in self._named(name)} for name in names}
         wanted = {path for paths in named.values() for path in paths}
         by_name = {path for name, paths in named.items() if name != "*" for path in paths}
@@ -55,11 +56,16 @@ class Library:
 
     def usable(self) -> list[Sequence]:
         """Those with no mistake, so that one which was not asked for stops no run."""
-        found = []
-        with suppress(WirebenchError):
-            for file, spec in self._found:
-                with suppress(WirebenchError):
-                    found.append(self._tie(file, spec))
+        found, errors = [], dict(self._unreadable)
+        for file, spec in self._found:
+            try:
+                found.append(self._tie(file, spec))
+            except WirebenchError as error:
+                errors[file.path] = error
+        for path, problem in errors.items():
+            warning = f"The sequence in {path.name} is left out. {problem.message}"
+            if warning not in self._bench.console.warnings:
+                self._bench.console.warn(warning)
         return found
 
     def get(self, name: str) -> Sequence:
@@ -84,19 +90,34 @@ class Library:
         finally:
             self._tied.clear()
 
-    @cached_property
+    @property
     def _found(self) -> list[_Found]:
-        folder, reader = self._project.root / FOLDER, self._project.reader
+        return self._files[0]
+
+    @property
+    def _unreadable(self) -> dict[Path, WirebenchError]:
+        return self._files[1]
+
+    @cached_property
+    def _files(self) -> tuple[list[_Found], dict[Path, WirebenchError]]:
+        root, reader = self._project.root, self._project.reader
+        folder, found, errors = root / FOLDER, [], dict[Path, WirebenchError]()
         paths = set(folder.glob(f"[!.]*{SUFFIX}"))
-        for other in sorted(set(folder.rglob("[!.]*.[yY]*[lL]")) - paths):
-            is_golden = other.relative_to(folder).parts[0].endswith(GOLDENS)
+        others = {*folder.rglob("[!.]*.[yY]*[lL]"), *root.glob(f"[!.]*{SUFFIX}")}
+        for other in sorted(others - paths):
+            is_golden = any(part.endswith(GOLDENS) for part in other.relative_to(root).parts)
             if not is_golden and reader.has_any_key(other, ["steps"]):
-                raise misnamed(other, f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}")
+                proper = f"{FOLDER}/{other.stem.removesuffix('.sequence')}{SUFFIX}"
+                errors[other] = misnamed(other, proper)
         for goldens in folder.glob(f"*{GOLDENS}"):
             if not goldens.with_name(goldens.stem + SUFFIX).exists():
                 reader.warn(f"{goldens} belongs to no sequence. Rename it to match, or delete it.")
-        found = [self._read(reader.open(path)) for path in sorted(paths)]
-        return sorted(found, key=lambda each: sibling_order(each[1].order, each[1].name))
+        for path in sorted(paths):
+            try:
+                found.append(self._read(reader.open(path)))
+            except WirebenchError as error:
+                errors[path] = error
+        return sorted(found, key=lambda each: sibling_order(each[1].order, each[1].name)), errors
 
     def _read(self, file: YamlFile) -> _Found:
         if isinstance(version := file.peek("version"), int) and version > VERSION:
@@ -111,6 +132,10 @@ class Library:
 
     def _named(self, name: str) -> list[_Found]:
         named = [each for each in self._found if _is_called(name, *each)]
+        for path, error in self._unreadable.items():
+            # Its own name is not known, so it may be the one that is meant.
+            if not named or path.name.casefold() in (name.casefold(), (name + SUFFIX).casefold()):
+                raise error
         if not named:
             known = ", ".join(spec.name for _, spec in self._found)
             advice = f"It has: {known}." if known else f"Add {FOLDER}/NAME{SUFFIX}."

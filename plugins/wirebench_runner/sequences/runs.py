@@ -47,6 +47,8 @@ class _Frame(Struct, frozen=True):
     sequence: Sequence
     values: Values
     in_teardown: bool = False
+    cleans_up: bool = False
+    """It is in its own teardown, or in that of a sequence which uses it."""
 
     @property
     def stops(self) -> bool:
@@ -146,8 +148,9 @@ class SequenceRun:
             self._bench.console.warn("Interrupted, so cleaning up. A second Ctrl-C stops that too.")
         runs = self._runs
         self._runs = runs if runs < MAX_TOTAL_RUNS else 0
+        cleaning = replace(frame, in_teardown=True, cleans_up=True)
         with uninterrupted():
-            done = self._block(replace(frame, in_teardown=True), frame.sequence.teardown, at)
+            done = self._block(cleaning, frame.sequence.teardown, at)
         self._runs = max(runs, self._runs)
         return done
 
@@ -202,6 +205,7 @@ class SequenceRun:
             return None, self._each(frame, at, step, values.fill(spec.items, expand))
         if step.used:
             used = self._frame(step.used, values.fill(spec.given, expand))
+            used = replace(used, cleans_up=frame.cleans_up)
             for name in step.gives:
                 values.typed.pop(name, None)
             if not frame.sequence.spec.masked or step.used.spec.masked:
@@ -220,9 +224,12 @@ class SequenceRun:
             secrets=(*self._sending.secrets, *self._secrets),
             timeout_ms=self._sending.timeout_ms or frame.sequence.spec.settings.step_timeout_ms,
         )
+        options = self._options
+        if frame.cleans_up and options.require_assertions:  # Or what it should delete would stay.
+            options = replace(options, require_assertions=False)
         send = StepSend(
             self._bench,
-            self._options,
+            options,
             self._sender,
             step,
             arguments,

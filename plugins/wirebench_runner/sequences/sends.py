@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -11,20 +10,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_core.checking.assertions import outcome
-from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.checks import Subject
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.paging import Pager
-from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
 from wirebench_runner.options import RunOptions
 from wirebench_runner.results import Row
 from wirebench_runner.sender import Attempts, RetryingSender, may_repeat, may_retry, uninterrupted
+from wirebench_runner.sequences.arguments import retyped, retyped_unchecked
 from wirebench_runner.sequences.sealing import look_up_masked
 from wirebench_runner.sequences.steps import Position, Step
 from wirebench_runner.sequences.transfers import Transfers, look_up
@@ -62,10 +60,10 @@ class StepSend:
         self._arguments = arguments
         # Cut off, a write may still take effect, and the teardown would not learn what it made.
         self._must_finish = has_teardown and bool(spec.transfers) and not self._is_harmless
-        if step.target and not spec.unchecked:
-            self._arguments = _numbers_as_texts(step.target, arguments)
-        elif step.target and (accepted := _accepted(step.target, arguments)) is not None:
-            self._arguments = accepted
+        if step.target and spec.unchecked:
+            self._arguments = retyped_unchecked(step.target, arguments, spec.arguments)
+        elif step.target:
+            self._arguments = retyped(step.target, arguments)
         self._transfers = Transfers(
             spec.transfers,
             bench.redactor,
@@ -125,7 +123,8 @@ class StepSend:
 
     def _done(self, at: Position, attempts: Attempts, values: JsonObject) -> Done:
         sent = attempts.sent
-        shown = self._transfers.hand_on(values, sent.masker) if sent else None
+        kept = {} if sent and self._made_nothing(sent) else values
+        shown = self._transfers.hand_on(kept, sent.masker) if sent else None
         row = replace(rows.filled(at.row(self._step), attempts), transfers=shown or None)
         if row.sequence and self._options.against:
             # Its rules apply to the comparison.
@@ -133,6 +132,11 @@ class StepSend:
             row = replace(row, sequence=replace(row.sequence, golden=name))
         needs_it = self._options.baseline or self._options.update_baseline
         return Done(row, sent if needs_it else None, at.golden(self._step))
+
+    def _made_nothing(self, sent: Sent) -> bool:
+        """A 409 may give the id of the record that was there before, which no teardown may get."""
+        is_refused = sent.exchange.status // 100 == 4 and sent.outcome != "passed"
+        return self._must_finish and is_refused and not self._step.spec.branches
 
     def _poll(self, pause: float) -> Attempts:
         """Only the last response counts. While there is none, the service may be starting."""
@@ -195,27 +199,3 @@ class StepSend:
         self._transfers.withdraw(values)
         values.update(taken)
         return ending, done
-
-
-def _accepted(target: Target, arguments: JsonObject) -> JsonObject | None:
-    try:
-        return target.checker.accept(arguments)
-    except WirebenchError:
-        return None
-
-
-def _numbers_as_texts(target: Target, arguments: JsonObject) -> JsonObject:
-    """One operation may give an id as a number, and the next take it as a string."""
-    if target.checker.allows(arguments):
-        return arguments
-    wrong = {each.path for each in target.checker.problems(arguments) if each.code == "type"}
-
-    def changed(node: Json, keys: tuple[str | int, ...]) -> Json:
-        if isinstance(node, dict):
-            return {key: changed(item, (*keys, key)) for key, item in node.items()}
-        if isinstance(node, list):
-            return [changed(item, (*keys, at)) for at, item in enumerate(node)]
-        is_misfit = type(node) in (int, Decimal) and jsontext.pointer(keys) in wrong
-        return jsontext.dump(node) if is_misfit else node
-
-    return _accepted(target, changed(arguments, ())) or arguments

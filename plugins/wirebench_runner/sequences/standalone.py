@@ -26,7 +26,8 @@ def run_sequence(
     sequence = Library(bench).get(name)
     for key in inputs:
         require_declared(sequence, key)
-    check_properties(sequence, bench.pipeline.expander(sending, bench.redactor))
+    expand = bench.pipeline.expander(sending, bench.redactor)
+    check_properties(sequence, sending, expand, inputs.keys())
     options = RunOptions()
     sender = RetryingSender(bench, options, threading.Event())
     return SequenceRun(bench, options, sender, sending).run(sequence, None, inputs)

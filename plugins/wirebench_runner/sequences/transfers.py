@@ -12,7 +12,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import AssertionResult
 from wirebench_core.redaction import HANDLE, MASK, MIN_SECRET_LENGTH, Masker, Redactor
 from wirebench_core.sending.paging import links
-from wirebench_core.toolbox import jsontext, patterns
+from wirebench_core.toolbox import jsontext, patterns, query
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_runner.sequences.files import FromBody, FromCookie, FromHeader, FromLink, Transfer
 
@@ -81,10 +81,12 @@ class Transfers:
     def _take(self, transfer: Transfer, subject: Subject) -> AssertionResult | None:
         try:
             found, missing = self._look_up(transfer, subject)
+            slip = None if found else _slip_in(transfer, subject)
         except WirebenchError as error:
             label = f"transfer {transfer.name}"
             return AssertionResult.of_error("transfer", label, error).written_at(transfer)
-        if not (found or transfer.all):
+        if slip or not (found or transfer.all):
+            missing = f"{missing} {slip}" if slip else missing
             return None if transfer.optional or self._paged else _failed(transfer, missing)
         values = [each.text if each.json is UNSET else each.json for each in found]
         value = values if transfer.all else values[0]
@@ -92,6 +94,17 @@ class Transfers:
             self._redactor.conceal(text)
         self._found.append((transfer, value))
         return None
+
+
+def _slip_in(transfer: Transfer, subject: Subject) -> str | None:
+    """With `all`, a mistyped path would be an empty list, and a loop over that checks nothing."""
+    if not (transfer.all and isinstance(transfer, FromBody)) or transfer.optional:
+        return None
+    if not (transfer.expression or "").startswith("$") or not subject.exchange.response.body:
+        return None
+    seen = subject.with_masks() if subject.masked else subject
+    slip = query.absent_field(transfer.expression or "", seen.find("$", "jsonpath", {}).json[0])
+    return slip and f"{slip} If it may be absent, add `optional: true`."
 
 
 def _failed(transfer: Transfer, message: str) -> AssertionResult:

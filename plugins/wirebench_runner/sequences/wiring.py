@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 
+from wirebench_core.checking.assertions import Body, Header, Match
 from wirebench_core.errors import UsageError, WirebenchError, near_names
-from wirebench_core.model.exchange import Message
-from wirebench_core.toolbox import query
+from wirebench_core.sending.options import Sending
+from wirebench_core.toolbox import patterns, query
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_runner.sequences import inputs
 from wirebench_runner.sequences.guards import names_read
-from wirebench_runner.sequences.steps import Keys, Sequence, Step, enabled_in
+from wirebench_runner.sequences.shadowing import refuse_shadowed
+from wirebench_runner.sequences.steps import Keys, Sequence, Step
 from wirebench_runner.sequences.values import SCOPE, UNRESOLVED, placeholders_in, root_of
 
 _ABOUT_KEYS = ("required", "additionalProperties")
@@ -30,8 +32,16 @@ def check_wiring(sequence: Sequence) -> None:
         _require_set(sequence, keys, name, known)
 
 
-def check_properties(sequence: Sequence, expand: Callable[[str], str]) -> None:
-    """Refuse a name in `arguments`, `with` or `outputs` that is no value, property or column."""
+def check_properties(
+    sequence: Sequence,
+    sending: Sending,
+    expand: Callable[[str], str],
+    given: Set[str] = frozenset(),
+) -> None:
+    """Refuse a name that is no value, property or column, and one that is two of these.
+
+    `given` are the inputs that the caller passes itself.
+    """
     for each in sequence.with_used():
         for keys, name in templated(each):
             if name.startswith(("$", "secret:", "#System#")) or root_of(name, each.names):
@@ -43,21 +53,7 @@ def check_properties(sequence: Sequence, expand: Callable[[str], str]) -> None:
                     hint = near_names(name, each.names)
                     problem = f"${{{name}}} is no input, transfer, property or column.{hint}"
                     raise each.source.invalid(keys, problem) from None
-        for loop in (step for step in each.own_steps() if step.body):
-            _refuse_hidden_item(each, loop, expand)
-
-
-def _refuse_hidden_item(sequence: Sequence, loop: Step, expand: Callable[[str], str]) -> None:
-    """A saved request reads a property first, so each round would send the same one."""
-    name = loop.spec.item
-    if not any(name in step.reads for step in enabled_in(loop.body)):
-        return
-    try:
-        expand(f"${{{name}}}")
-    except WirebenchError:
-        return
-    problem = f"'{name}' is a property or a column too. Rename it, or write ${{{SCOPE}{name}}}."
-    raise sequence.source.invalid((*loop.keys, "as"), problem)
+    refuse_shadowed(sequence, sending, expand, given)
 
 
 def templated(sequence: Sequence) -> Iterator[tuple[Keys, str]]:
@@ -92,9 +88,9 @@ def _check_steps(sequence: Sequence, steps: Iterable[Step], known: set[str]) -> 
             _require_set(sequence, (*step.keys, spec.kind), name, known)
         for name in names_read(spec.guard) or ():
             _require_set(sequence, (*step.keys, "if"), SCOPE + name, known)
-        for key, condition in (("if", spec.guard), ("until", spec.until)):
-            with _at(sequence, *step.keys, key):
-                _check_expression(getattr(condition, "expression", ""))
+        for keys, reader in _readers(step):
+            with _at(sequence, *step.keys, *keys):
+                _check_syntax(reader)
         if step.target and not spec.unchecked:
             with _at(sequence, *step.keys, "arguments" if spec.arguments else "call"):
                 _check_arguments(step)
@@ -117,9 +113,25 @@ def _require_set(sequence: Sequence, keys: Keys, name: str, known: Set[str]) -> 
     raise sequence.source.invalid(keys, problem)
 
 
-def _check_expression(expression: str) -> None:
-    if expression.lstrip().startswith("$") and "${" not in expression:
-        query.evaluate(expression, Message.of_text("{}"), language="jsonpath")
+def _readers(step: Step) -> Iterator[tuple[Keys, object]]:
+    """Each part of a step that may hold an expression or a pattern, with its place."""
+    spec = step.spec
+    parts: list[tuple[Keys, object]] = [(("if",), spec.guard), (("until",), spec.until)]
+    parts += [(("assertions", at), each) for at, each in enumerate(spec.assertions)]
+    parts += [(("branches", at, "when"), each.when) for at, each in enumerate(spec.branches)]
+    # A plugin's assertion may have keys of these names in a language of its own.
+    yield from (part for part in parts if isinstance(part[1], Body | Header | Match))
+    yield from ((("transfers", at), each) for at, each in enumerate(spec.transfers))
+
+
+def _check_syntax(reader: object) -> None:
+    """What holds a placeholder has to wait for its value."""
+    expression = getattr(reader, "expression", None) or ""
+    if expression and "${" not in expression:
+        query.require_syntax(expression, getattr(reader, "language", None))
+    pattern = getattr(reader, "regex", None) or getattr(reader, "matches", None)
+    if pattern and "${" not in pattern:
+        patterns.search(pattern, "")
 
 
 def _check_arguments(step: Step) -> None:

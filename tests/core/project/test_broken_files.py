@@ -134,7 +134,7 @@ def test_a_folder_with_a_broken_file_does_not_stand_for_its_other_request(shop, 
         ({"assertions": [STATUS | {"nor": True}]}, "assertions[0].nor: This key is unknown."),
         (
             {"assertions": [{"type": "schema", "x-strict": True}]},
-            "The keys here are name, not, schema.",
+            "The keys here are name, not, masked, schema.",
         ),
     ],
 )

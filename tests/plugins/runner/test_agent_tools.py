@@ -160,10 +160,9 @@ def test_no_value_is_filled_from_a_property(agent, desk):
     )
     assert agent.refusal("sequence_s")["code"] == "input-missing"
     text = f"inputs: {{pin: {{default: a}}}}\nsteps:\n{LOGIN}"
-    result = run(
-        agent, text + "  assertions: [{type: match, expression: $.user, equals: '${pin}'}]"
-    )
-    assert "is a property too" in result["notPassed"][0]["error"]["message"]
+    text += "  assertions: [{type: match, expression: $.user, equals: '${pin}'}]"
+    item = agent.call("write_sequence", name="S", text=text, replace=True)["item"]
+    assert "'pin' is a property" in agent.refusal("run", items=[item])["message"]
     assert desk.received == []
 
 

@@ -52,7 +52,7 @@ def test_an_xml_transfer_knows_the_responses_prefixes(shop):
     [
         ({"expression": "$.nope"}, ["failed", "skipped"], 1),
         ({"expression": "$.nope", "optional": True}, ["passed", "passed"], 0),
-        ({"expression": "$[?", "optional": True}, ["errored", "skipped"], 3),
+        ({"expression": "//xml", "optional": True}, ["errored", "skipped"], 3),
     ],
 )
 def test_a_transfer_that_finds_nothing_or_breaks(shop, keys, outcomes, code):
@@ -189,8 +189,8 @@ def test_not_inverts_a_condition(shop, when, fires):
 @pytest.mark.parametrize(
     "when",
     [
-        {"type": "match", "expression": "$[?", "exists": True},
-        {"type": "match", "expression": "$[?", "exists": True, "not": True},
+        {"type": "match", "expression": "//xml", "exists": True},
+        {"type": "match", "expression": "//xml", "exists": True, "not": True},
         {"type": "soap-fault", "expect": "present", "not": True},
     ],
 )

@@ -24,6 +24,19 @@ def is_cheap(query: Query, message: Body) -> bool:
     return len(message.body) <= _CHEAP_BYTES and syntax_of(query.expression).local
 
 
+def is_version_1(expression: str, namespaces: dict[str, str]) -> bool:
+    """Whether it is well-formed XPath 1.0. lxml reads an unknown function or an open call too."""
+    spelled = syntax_of(expression).as_version_1
+    path = _compiled(spelled, tuple(namespaces.items())) if spelled else None
+    if path is None or not syntax_of(expression).local:
+        return False
+    try:
+        path(etree.Element("any"))
+    except etree.XPathError:
+        return False
+    return True
+
+
 def find(query: Query, root: Element) -> Matches | None:
     """None if the expression is not XPath 1.0, which leaves it to the later versions."""
     expression = syntax_of(query.expression).as_version_1
