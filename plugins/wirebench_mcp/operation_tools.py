@@ -38,7 +38,7 @@ def operation_tools(bench: Workbench, operations: list[Listed]) -> list[Tool]:
 
 def _tool(target: Target, name: str, options: dict[str, Schema]) -> Tool:
     operation = target.operation
-    schema = tool_schema(operation.input, target.contract.definitions)
+    schema = tool_schema(target.input, target.contract.definitions)
     own = {*schema["properties"], *operation.input.get("properties", ())}
     keys = {option: option_name(option, own) for option in options}
     schema["properties"] |= {key: options[option] for option, key in keys.items()}

@@ -17,6 +17,10 @@ _NOTHING_TO_SEND = Failure(
     message="Nothing was sent: each request is a sample that may change data, and no sequence has "
     "its inputs. Add an assertion to those that should run, or name one.",
 )
+_ALL_SKIPPED = Failure(
+    code="empty-selection",
+    message="Nothing was sent: no step that sends was reached. Check each `if` and `each`.",
+)
 _NOTHING_COMPARED = Failure(
     code="not-compared",
     message="Nothing was compared. Give each environment its own address, and select a safe "
@@ -41,6 +45,9 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
         error=None if planned.has_work else _NOTHING_TO_SEND,
         coverage=work.tally.result() if work.tally else None,
     )
+    is_whole = not (options.dry_run or options.shard or report.interrupted or report.error)
+    if is_whole and report.summary.skipped == report.summary.total:
+        report = replace(report, error=_ALL_SKIPPED)
     if work.reference:
         against = Against.of(work.reference.name, report.requests)
         is_idle = against.not_compared and not (against.matched or against.differs)
