@@ -46,10 +46,8 @@ class Outline:
                 steps[name] = {"call": action.ref, "arguments": arguments}
             else:
                 over = machine.loops[str(state.take)].over
-                each = _placeholder(
-                    over.at(f"{over.path}/*") if isinstance(over, sources.StepReply) else over,
-                    transfers,
-                )
+                rows = over.at(f"{over.path}/*") if isinstance(over, sources.StepReply) else over
+                each = _placeholder(rows, transfers)
                 steps[name] = {"each": each.strip("${}"), "as": names.camel(f"{state.take} item")}
         lines = [f"inputs: {jsontext.dump(machine.inputs.get('properties', {}))}", "steps:"]
         for name, step in steps.items():
@@ -59,9 +57,8 @@ class Outline:
                 for (label, path, is_list), key in transfers.items()
                 if state.send and label == state.send.step
             ]:
-                step |= (
-                    {"pages": True} if state.send and state.send.safe and "*" in str(taken) else {}
-                )
+                if state.send and state.send.safe and "*" in str(taken):
+                    step["pages"] = True
                 step["transfers"] = taken
             if self._guards(name, back=False) or (state.take and machine.loops[state.take].skip):
                 step["if"] = _TODO
@@ -90,10 +87,7 @@ class Outline:
     def _line(self, name: str) -> str:
         state = self._machine.states[name]
         if action := state.send:
-            given = (
-                f"{values.keys_of(path)[-1]} = {source}"
-                for path, source in action.arguments.items()
-            )
+            given = (f"{values.keys_of(at)[-1]} = {of}" for at, of in action.arguments.items())
             text = ", ".join(each for each in given if not each.endswith(" = {}"))
         else:
             loop = self._machine.loops[str(state.take)]
@@ -101,41 +95,35 @@ class Outline:
             text = f"for each {state.take}[i] of {loop.over}{' where ' * bool(where)}{where}"
         before, again = self._guards(name, back=False), self._guards(name, back=True)
         text = f"{text}{'; only if ' * bool(before)}{before}{'; again if ' * bool(again)}{again}"
-        for other, number in sorted(
-            self._numbers.items(), key=lambda pair: (pair[1] >= self._numbers[name], -pair[1])
-        ):
-            if send := self._machine.states[other].send:
-                text = re.sub(rf"\({re.escape(send.step)}( \w+)?\)", rf"#{number}\1", text)
         head = f"{action.ref}{' (first page)' * (action.pages == 'first')}: " if action else ""
-        return " ".join(
-            f"{self._numbers[name]}. {head}{text}".replace(": ; ", ": ").rstrip(": ").split()
-        )
+        line = f"{self._numbers[name]}. {head}{self._numbered(text, self._numbers[name])}"
+        return " ".join(line.replace(": ; ", ": ").rstrip(": ").split())
+
+    def _numbered(self, text: str, here: int) -> str:
+        """Name each step in a text by its line: the one that is meant, or the nearest before."""
+        sends = [(self._machine.states[name].send, n) for name, n in self._numbers.items()]
+        for step in {send.step for send, _ in sends if send}:
+            own = [n for send, n in sends if send and send.step == step]
+            for nth, number in enumerate(own if len(own) > 1 else ()):
+                text = text.replace(f"({step})[{nth}]", f"#{number}")
+            nearest = max((n for n in own if n < here), default=own[-1])
+            text = re.sub(rf"\({re.escape(step)}( \w+)?\)", rf"#{nearest}\1", text)
+        return text
 
     def _guards(self, name: str, *, back: bool) -> str:
         """What leads to a state, or back to it. Empty if a run may get there whatever happens."""
         found = []
         for other in self._order:
-            state = self._machine.states[other]
-            ways = [
-                (key, rule)
-                for key, o in state.outcomes.items()
-                for rule in o.next
-                if rule.go == name
-            ]
+            outcomes = self._machine.states[other].outcomes
+            ways = [(key, r) for key, o in outcomes.items() for r in o.next if r.go == name]
             if (self._order.index(other) >= self._order.index(name)) == back:
-                is_any = {key for key, _ in ways} == state.outcomes.keys()
+                is_any = {key for key, _ in ways} == outcomes.keys()
                 for key, rule in ways:
-                    tests = [
-                        str(test) for test in rule.when if not isinstance(test.value, sources.More)
-                    ]
+                    tests = [str(t) for t in rule.when if not isinstance(t.value, sources.More)]
                     answer = [] if is_any else [f"#{self._numbers[other]} answers {key}"]
                     found.append(" and ".join(answer + tests))
-        is_loop = self._machine.states[name].take
-        return (
-            ""
-            if ("" in found and not back) or (back and is_loop)
-            else ", or ".join(dict.fromkeys(filter(None, found)))
-        )
+        is_plain = self._machine.states[name].take if back else "" in found
+        return "" if is_plain else ", or ".join(dict.fromkeys(filter(None, found)))
 
 
 def _placeholder(source: Source, transfers: dict[tuple[str, str, bool], str]) -> Json:

@@ -54,11 +54,8 @@ def _continues(pages: Sequence[Step], step: Step) -> bool:
     changed = {path for path in old | new if {} != old.get(path) != new.get(path) != {}}
     roles = {_role(path) for path in changed}
     moved = [path for path in changed if _role(path) != "size"]
-    if (
-        None in roles
-        or not moved
-        or any(new.get(path) in (None, first.get(path)) for path in moved)
-    ):
+    starts_over = any(new.get(path) in (None, first.get(path)) for path in moved)
+    if None in roles or not moved or starts_over:
         return False
     if not step.ok:
         return step.outcome.startswith(("400", "404", "416", "422")) and not goes_on(last)

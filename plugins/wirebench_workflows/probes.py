@@ -20,7 +20,7 @@ from wirebench_workflows.machine.memory import DataError
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.recording import CREDENTIAL, Recording
 from wirebench_workflows.results import Divergence, Probed
-from wirebench_workflows.runs import drive
+from wirebench_workflows.runs import Stop, drive
 from wirebench_workflows.store import Store
 from wirebench_workflows.targets.conversation import Conversation
 from wirebench_workflows.verbs import ProbeInput
@@ -115,6 +115,9 @@ def _replay(
 
     with closing(conversation):
         stop = drive(interpreter, conversation, may_send)
+    unsent = recorded - {answer.step.ref for answer in conversation.answers}
+    if stop is None and unsent and len(conversation.answers) != max_steps:
+        stop = Stop("other-branch", f"The replies no longer call for {min(unsent)}.", False)
     if stop is None:
         return None
     last = conversation.answers[-1] if conversation.answers else None

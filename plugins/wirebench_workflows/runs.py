@@ -89,7 +89,11 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
         known = _values(bench, interpreter)
         result = structs.replace(result, state=interpreter.state, values=known, recording=recording)
     own = len(jsontext.dump([result.result or None, result.gathered]))
-    return result if arguments.full else result.shortened(_SHORT_RESULT + own)
+    if arguments.full:
+        return result
+    if own > _SHORT_RESULT and not result.reached_goal:
+        result, own = structs.replace(result, result=UNSET, gathered=None, truncated=True), 0
+    return result.shortened(_SHORT_RESULT + own)
 
 
 def _result(

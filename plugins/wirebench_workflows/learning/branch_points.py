@@ -17,6 +17,7 @@ from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.order import Order
 from wirebench_workflows.learning.ranking import origin
 from wirebench_workflows.learning.traces import Choice, Trace, Visit, branch_label, linked
+from wirebench_workflows.machine import values
 from wirebench_workflows.machine.sources import Item, Source, StepField
 
 
@@ -134,9 +135,12 @@ def _segments_to_branch_in(label: str, segments: list[_Segment], hints: Hints) -
     # A step that depends on the reply before it belongs right after that reply.
     if isinstance(fact, StepField) and fact == (same_start[0].start.latest or fact).at(fact.path):
         return same_start
-    # An input is the same in each round of a loop, so a step that it decides follows the loop.
+    # An input is the same in each round, so a step that it decides follows the loop, unless that
+    # step is about the round's item.
     same_end = [segment for segment in segments if {segment.end} == own_ends]
-    if not isinstance(fact, Item) and _deciding_fact(label, same_end, hints):
+    made = (visit for segment in having for visit in segment.steps if visit.label == label)
+    in_loop = isinstance(fact, Item) or (fact and all(map(_is_about_item, made)))
+    if not in_loop and _deciding_fact(label, same_end, hints):
         return same_end
     # A repair stands in for the step that failed, so the optional step may follow a repair too.
     ends = {segment.end for segment in same_start}
@@ -148,6 +152,15 @@ def _segments_to_branch_in(label: str, segments: list[_Segment], hints: Hints) -
     if _deciding_fact(label, with_repairs, hints):
         return with_repairs
     return same_start if fact else []
+
+
+def _is_about_item(visit: Visit) -> bool:
+    """Whether a request sends a field of a loop's current item that is no input of the task."""
+    memory, sent = visit.before, [value for _, value in values.fields(visit.arguments)]
+    items = (Item(loop=name).root(memory) for name in memory.cursors)
+    own = [value for item in items for path, value in values.fields(item) if path.count("/") < 2]
+    shared = values.identities(own) & values.identities(sent)
+    return bool(shared - values.identities([*memory.inputs.values(), True, False]))
 
 
 def _is_repair(segment: _Segment, hints: Hints) -> bool:

@@ -109,9 +109,8 @@ def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
                 yield from _chosen_items(root.at(path), passed[-1], index, memory, indexes)
             elif isinstance(root, StepReply | StepFailure) and path.count("/") > 1:
                 yield Newest(name=names.last_name(path))
-                if isinstance(root, StepReply) and (
-                    memory.cursors or memory.element is not values.ABSENT
-                ):
+                in_loop = memory.cursors or memory.element is not values.ABSENT
+                if isinstance(root, StepReply) and in_loop:
                     row = values.at(index.document, "/body")
                     yield from _lookups(root.across("/body"), row, path[5:], memory, indexes)
             if not isinstance(root, StepRequest) and path.count("/") > 1:
@@ -240,11 +239,8 @@ def _keys(memory: Memory, indexes: Indexes) -> dict[str | None, list[Stored]]:
     if indexes.keys[0] is not memory:
         indexes.keys = memory, {}
         for root, index in indexes.roots(memory):
-            for path, key in (
-                values.fields(index.document)
-                if not isinstance(root, StepReply | StepRequest)
-                else ()
-            ):
+            is_own = not isinstance(root, StepReply | StepRequest)
+            for path, key in values.fields(index.document) if is_own else ():
                 if values.identity(key) and not isinstance(key, bool):
                     indexes.keys[1].setdefault(values.identity(key), []).append(root.at(path))
     return indexes.keys[1]

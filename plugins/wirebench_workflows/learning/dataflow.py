@@ -5,6 +5,8 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec import structs
+
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, templates
@@ -125,11 +127,8 @@ class Explainer:
         present = given(samples)
         argument = Argument(path, samples)
         copies = [source for source in self._direct(samples) if _same_types(source, samples)]
-        if (
-            is_constant(samples)
-            and self._choose
-            and (source := argument.best_for_constant([c for c in copies if not gathers(c)]))
-        ):
+        single = [copy for copy in copies if not gathers(copy)]
+        if is_constant(samples) and self._choose and (source := argument.best_for_constant(single)):
             return source
         if all(sample.value == [] for sample in samples):
             return Constant(value=[])
@@ -221,7 +220,7 @@ class Explainer:
         return source and _converted(source, argument.samples)
 
     def _varying(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        sources = list(self._direct(samples))
+        sources = self._plainest(samples)
         if not (sources and argument.distinctive):
             sources += self._derived(argument.path, samples)
         chosen = self._chosen[names.last_name(argument.path)]
@@ -236,7 +235,7 @@ class Explainer:
 
     def _constant(self, argument: Argument, chosen: list[Source]) -> Source | None:
         samples, value = argument.samples, argument.samples[0].value
-        sources = [*self._direct(samples), *self._derived(argument.path, samples)]
+        sources = [*self._plainest(samples), *self._derived(argument.path, samples)]
         familiar = [old for old in chosen if not isinstance(old, Fresh) and explains(old, samples)]
         if offered := argument.offered(sources):
             return argument.best(offered)
@@ -270,9 +269,8 @@ class Explainer:
         if is_constant(samples):
             return None
         tables = [table for table in candidates.tables(samples) if explains(table, samples)]
-        return self._either(argument, samples) or (
-            agreed(tables[0], tables[1:]) if tables else None
-        )
+        table = agreed(tables[0], tables[1:]) if tables else None
+        return self._either(argument, samples) or table
 
     def _either(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value as one that was found or given, or where there is none, as another."""
@@ -281,10 +279,9 @@ class Explainer:
             root = origin(first)
             step = root.step if isinstance(root, StepReply) and root.nth in (-1, "all") else None
             is_asked = all(step in sample.memory.requests for sample in samples)
-            is_lookup = isinstance(first, Pick) and first.equals is not None
-            if not (is_asked or isinstance(root, Input | Item | Element)) or not (
-                is_lookup or (first is root and not index_in(first))
-            ):
+            key = first.equals if isinstance(first, Pick) else None
+            is_plain = key or (first is root and not index_in(first))
+            if not is_plain or not (is_asked or isinstance(root, Input | Item | Element)):
                 continue
             either = Else(of=first, otherwise=first)
             rest = [sample for sample in samples if either.first(sample.memory) is ABSENT]
@@ -292,11 +289,7 @@ class Explainer:
             if not rest or not explains(first, found):
                 continue
             others = [s for s in self._direct(rest) if indirection(s) == 0 and _is_made(s, step)]
-            others = [
-                s
-                for s in others
-                if isinstance(s, Pick) and is_lookup and s.equals == getattr(first, "equals", None)
-            ] or others
+            others = [s for s in others if key and getattr(s, "equals", None) == key] or others
             if others and is_asked:
                 return Else(of=first, otherwise=Argument(argument.path, rest).best(others))
             if len(rest) > 1 and is_constant(rest) and argument.affinity(first) >= 2:
@@ -309,6 +302,10 @@ class Explainer:
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
         return self._explaining(candidates.direct, samples)
+
+    def _plainest(self, samples: Sequence[Sample]) -> list[Source]:
+        sources = list(self._direct(samples))
+        return [source for source in sources if _in_last_reply(source) not in sources]
 
     def _derived(self, path: str, samples: Sequence[Sample]) -> Iterator[Source]:
         return self._explaining(partial(candidates.derived, path), samples)
@@ -326,6 +323,16 @@ def _is_by_rank(source: Source) -> bool:
     """Whether it is a reply's last, least or greatest row, which fit few recordings by chance."""
     is_extreme = isinstance(source, Pick) and source.equals is None
     return isinstance(origin(source), StepReply) and (is_extreme or index_in(source) == -1)
+
+
+def _in_last_reply(source: Source) -> Source | None:
+    """For a search of all a step's replies, the plainer source that reads only the last."""
+    if not isinstance(source, Pick) or not isinstance(source.of, StepReply):
+        return None
+    last = StepReply(step=source.of.step, path=source.of.path[2:].removesuffix("/*"))
+    if source.of.path == "/*/body":
+        return last.at(last.path + source.path)
+    return structs.replace(source, of=last) if gathers(source.of) else None
 
 
 def _is_made(source: Source, sought: str | None) -> bool:

@@ -90,15 +90,16 @@ def filter_of(
     cases: Sequence[Case], over: Field, indexes: Indexes
 ) -> tuple[tuple[Condition, ...], tuple[Condition, ...]] | None:
     """The conditions under which an element is taken, and those under which it is skipped."""
-    rules = decide(
-        cases,
-        Hints(
-            indexes=indexes,
-            subject=names.words(names.thing(getattr(over, "step", "items"), over.path)),
-            latest=Element(),
-        ),
-    )
-    by_choice = {choice: when for when, choice in rules or ()}
+    subject = names.words(names.thing(getattr(over, "step", "items"), over.path))
+    rules = decide(cases, Hints(indexes=indexes, subject=subject, latest=Element()))
+
+    def exact(test: Condition) -> Condition:
+        """A flag that was always true or false is tested as such, so that null is a new case."""
+        flag = test.value.of if isinstance(test.value, Present) else test.value
+        is_flag = all(type(each) is bool for each in facts.readings(flag, cases))
+        return Condition(value=flag, among=test.among) if is_flag else test
+
+    by_choice = {choice: tuple(map(exact, when)) for when, choice in rules or ()}
     return (by_choice[True], by_choice.get(False, ())) if True in by_choice else None
 
 
@@ -172,11 +173,8 @@ def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
 def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
     """In few cases, a threshold or a value cannot carry a choice, but may be its true cause."""
     field = origin(best.source)
-    if (
-        odds(cases) >= AMPLE
-        or best.tier == Tier.RELATION
-        or not isinstance(field, Item | StepField)
-    ):
+    is_doubtful = odds(cases) < AMPLE and best.tier != Tier.RELATION
+    if not is_doubtful or not isinstance(field, Item | StepField):
         return []
     tests: list[Source] = []
     for path, value in values.fields(field.root(cases[0].memory)):
@@ -187,11 +185,8 @@ def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
             tests += (test for test in _bounds(other, cases, True) if isinstance(test, Band))
         words = (word for word in read if type(word) is str and word and read.count(word) > 1)
         tests += (Among(of=other, within=Constant(value=word)) for word in words)
-    return [
-        split
-        for split in _splits(distinct(tests), cases, Tier.FITTED)
-        if split.choice == best.choice
-    ]
+    splits = _splits(distinct(tests), cases, Tier.FITTED)
+    return [split for split in splits if split.choice == best.choice]
 
 
 def _rank(split: _Split) -> tuple[int, ...]:
@@ -284,15 +279,13 @@ def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[S
     """A fitted fact, and for a number, its tests against a special value or a threshold."""
     if is_ample and not isinstance(source, Count):
         yield source
-    if not isinstance(source, Field | Count) or "id" in names.key_words(
-        getattr(source, "path", "")
-    ):
+    is_id = "id" in names.key_words(getattr(source, "path", ""))
+    if is_id or not isinstance(source, Field | Count):
         return
     read = [(values.magnitude(v := source.read(memory)), v, choice) for memory, choice in cases]
     numbers = sorted((row for row in read if row[0] is not None), key=lambda row: row[0] or 0)
-    for choice in (
-        dict.fromkeys(case.choice for case in cases) if len(numbers) == len(cases) else ()
-    ):
+    choices = dict.fromkeys(case.choice for case in cases)
+    for choice in choices if len(numbers) == len(cases) else ():
         inside = [value for _, value, made in numbers if made == choice]
         outside = [value for _, value, made in numbers if made != choice]
         is_full_page = getattr(origin(source), "step", None) == choice and type(source) is Count

@@ -141,7 +141,9 @@ def _relation_relevance(
         return 3 if isinstance(other, StepField) and names.paging_role(other.path) else None
     if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
         return 0 if odds(cases) > 10 else None
-    return 0 if odds(cases) >= AMPLE**2 else None
+    # Against a field that never varied, it is only a test against a constant.
+    is_fixed = any(len({repr(side.read(m)) for m, _ in cases}) == 1 for side in source.inner())
+    return 0 if odds(cases) >= AMPLE**2 and not is_fixed else None
 
 
 def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:

@@ -34,11 +34,9 @@ class InferredInput(Struct, frozen=True, kw_only=True):
         ]
         if self.shape == "value":
             return values.at(sent, f"/{self.nth}{self.paths[0]}")
-        return (
-            values.at(sent, f"/*{self.paths[0]}")
-            if len(self.paths) == 1
-            else [*map(self._item, sent)]
-        )
+        if len(self.paths) == 1:
+            return values.at(sent, f"/*{self.paths[0]}")
+        return [*map(self._item, sent)]
 
     def _item(self, arguments: Json) -> Json:
         item: dict[str, Json] = {}
@@ -73,12 +71,10 @@ def infer_inputs(
         if _is_chosen(argument, options.indexes):
             continue
         label, path = argument.label, argument.path
-        if listed := next(
-            (i for i in made.values() if (i.label, i.shape) == (label, "list")), None
-        ):
-            made[listed.name] = structs.replace(
-                listed, paths=(*dict.fromkeys([*listed.paths, path]),)
-            )
+        lists = (old for old in made.values() if (old.label, old.shape) == (label, "list"))
+        if listed := next(lists, None):
+            paths = tuple(dict.fromkeys([*listed.paths, path]))
+            made[listed.name] = structs.replace(listed, paths=paths)
             continue
         own = [_own_steps(task, label, path, options.selectors) for task in recordings]
         for new in _inputs_for(argument, list(filter(None, own))):

@@ -143,11 +143,7 @@ class Argument:
 
     def offered(self, sources: list[Source]) -> list[Source]:
         """The sources in the current element or a recent error, unless they match by chance."""
-        near = (
-            source
-            for source in sources
-            if self._nearness(source) < 0 or isinstance(source, Element)
-        )
+        near = (each for each in sources if self._nearness(each) < 0 or isinstance(each, Element))
         return [source for source in near if self.distinctive or self._fits(source)]
 
     def _rank(self, source: Source) -> tuple[int, ...]:
@@ -230,11 +226,8 @@ class Argument:
             return True
         if self.recordings == 1:
             return self.distinctive or (named >= 2 and self._same_name(source))
-        return (
-            named >= 2
-            and indirection(source) != 1
-            and (self.distinctive or self._same_name(source))
-        )
+        is_named = named >= 2 and indirection(source) != 1
+        return is_named and (self.distinctive or self._same_name(source))
 
     def _fits(self, source: Source) -> bool:
         """Whether a source has the argument's name, or is an error's correction of it."""
@@ -255,16 +248,13 @@ class Argument:
         root, value = origin(source), self.samples[0].value
         if isinstance(root, StepRequest) or indirection(source) > 1:
             return False
-        if (
-            self.affinity(source) >= 2
-            and indirection(source) == 0
-            and not isinstance(source, Newest)
-        ):
+        is_direct = indirection(source) == 0
+        if is_direct and self.affinity(source) >= 2 and not isinstance(source, Newest):
             return source is root or isinstance(getattr(source, "equals", None), Input)
         if values.is_empty(value):
             return False
         if isinstance(self._list_of(root), Input | StepFailure):
-            return indirection(source) == 0 and not isinstance(value, bool)
+            return is_direct and not isinstance(value, bool)
         if not self.distinctive:
             unusual = self.recordings == 1 and (values.number_of(value) or 0) > 1
             return unusual or (self.recordings < 3 and self.affinity(source) >= 2)

@@ -17,6 +17,8 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import DataError, Memory, NotYetKnownError
 from wirebench_workflows.machine.values import ABSENT
 
+_SIGNS = {"less": "<", "greater": ">", "equal": "="}
+
 
 class BaseSource(Record, frozen=True, kw_only=True, tag_field="from", forbid_unknown_fields=True):
     says: ClassVar[str] = "{of}"
@@ -65,6 +67,9 @@ class Condition(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
             return "(unexplained)"
         if isinstance(self.value, Among | Has | Present | More) and len(self.among) == 1:
             return str(self.value) if self.among[0] else f"not ({self.value})"
+        if isinstance(self.value, Compared) and _SIGNS.keys() >= set(self.among):
+            signs = "".join(sign for word, sign in _SIGNS.items() if word in self.among)
+            return f"{self.value.of} {signs} {self.value.to}"
         return f"{self.value} is {' or '.join(map(values.shown, self.among))}"
 
     def holds(self, memory: Memory) -> bool:
@@ -444,7 +449,9 @@ class Agreed(Derived, frozen=True, kw_only=True, tag="agreed"):
     def derive(self, value: Json, memory: Memory) -> Json:
         for rival in self.rivals:
             other = rival.read(memory)
-            if other is not ABSENT and not values.same(value, other):
+            # A row that may be meant by its name is not there, so no other row stands in for it.
+            is_gone = isinstance(rival, Pick) and rival.equals and not rival.matches(memory)
+            if is_gone or (other is not ABSENT and not values.same(value, other)):
                 raise DataError(
                     "ambiguous-value",
                     f"The recordings do not tell whether to send {values.shown(value)} "

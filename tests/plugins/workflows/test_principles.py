@@ -130,6 +130,20 @@ def test_a_choice_from_a_response_is_never_made_an_input(teacher):
     assert 'call: "Tracker/PATCH /issues/{id}"' in report["draft"]
 
 
+def test_a_row_that_may_be_meant_by_its_name_must_be_there(teacher, tracker):
+    def first_is_main(generator, tracker):
+        for issue in tracker.issues:
+            issue["ref"] = "main" if issue is tracker.issues[0] else "dev"
+        return {}
+
+    teacher.learn(closing(lambda issue, _: issue["ref"] == "main"), first_is_main)
+    tracker.fill(7, 9)
+    for issue in tracker.issues:
+        issue["ref"] = "dev"
+
+    assert (teacher.invoke("run")["escalated"], tracker.writes) == (True, 0)
+
+
 # 2. An input is free only if the driver uses it.
 
 
@@ -220,6 +234,64 @@ def test_an_item_in_a_state_that_no_recording_took_is_not_taken(teacher, tracker
     assert tracker.writes == 0
 
 
+def test_a_flag_that_was_always_true_or_false_may_not_be_null(teacher, tracker):
+    teacher.learn(closing(lambda issue, _: not issue["urgent"]))
+    tracker.fill(7, 9)
+    tracker.issues[5]["urgent"] = None
+
+    assert "item.urgent is null" in teacher.invoke("run")["reason"]["message"]
+    assert tracker.writes == 0
+
+
+def test_a_field_that_never_varied_is_no_bound(teacher, tracker):
+    def votes(generator, tracker):
+        for issue in tracker.issues:
+            issue["votes"], issue["user"]["stars"] = generator.choice([0, 0, 1, 2]), 0
+        return {}
+
+    teacher.learn(closing(lambda issue, _: issue["votes"]), votes)
+    votes(tracker.fill(7, 20), tracker)
+    for issue in tracker.issues:
+        issue["state"], issue["user"]["stars"] = "open", 1
+
+    assert teacher.invoke("run")["reachedGoal"]
+    assert all((each["state"] == "closed") == bool(each["votes"]) for each in tracker.issues)
+
+
+def test_an_optional_step_about_an_item_is_made_for_each(teacher, tracker):
+    def task(teacher, inputs):
+        for issue in list(teacher.issues()):
+            teacher.send("GET /issues/{id}", path={"id": issue["id"]})
+            if "note" in inputs:
+                teacher.edit(issue, note=inputs["note"])
+
+    def inputs(generator, tracker):
+        return {"note": generator.choice(WORDS)} if len(tracker.issues) == 1 else {}
+
+    teacher.learn(task, inputs, sizes=(4, 1, 3, 1, 5))
+    tracker.fill(7, 9)
+
+    assert teacher.invoke("run", inputs={"note": "seen"})["reachedGoal"]
+    assert [issue.get("note") for issue in tracker.issues] == ["seen"] * 9
+
+
+def test_lists_of_one_do_not_show_where_a_loop_ends(teacher, tracker):
+    def task(teacher, inputs):
+        for name in inputs["names"]:
+            teacher.edit({"id": inputs["issue"]}, label=teacher.create(name))
+
+    def inputs(generator, tracker):
+        return {"issue": tracker.issues[0]["id"], "names": [a_name(generator, tracker)["name"]]}
+
+    teacher.learn(task, inputs)
+    tracker.fill(7, 1)
+
+    ran = teacher.invoke("run", inputs={"issue": 701, "names": ["x", "y"]})
+
+    assert (ran["reason"]["code"], tracker.writes) == ("unseen-branch", 0)
+    assert teacher.invoke("run", inputs={"issue": 701, "names": ["x"]})["reachedGoal"]
+
+
 # 5. A response is checked for what the driver uses.
 
 
@@ -286,6 +358,26 @@ def test_the_outline_has_a_line_for_each_step(teacher):
     assert teacher.invoke("status")["protocols"][0]["outline"] == report["outline"]
 
 
+def test_the_outline_names_each_list_by_its_line_and_compares_with_signs(teacher, tracker):
+    def task(teacher, inputs):
+        first = list(teacher.issues(state=inputs["one"]))
+        list(teacher.issues(state=inputs["other"]))
+        for issue in first:
+            if issue["votes"] <= inputs["most"]:
+                teacher.edit(issue, ref="old")
+
+    def inputs(generator, tracker):
+        most = generator.randint(3, 9)
+        for issue in tracker.issues:
+            issue["votes"] = most + generator.randint(-2, 2)
+        one, other = ("open", "closed") if len(tracker.issues) % 2 else ("closed", "open")
+        return {"most": most, "one": one, "other": other}
+
+    line = teacher.learn(task, inputs, sizes=(12, 14, 13, 15, 11))["outline"][2]
+
+    assert line.startswith("3. for each issue[i] of #1 where item.votes <= input.most")
+
+
 def test_the_draft_of_a_refused_task_runs_as_a_sequence(teacher, tracker, cli):
     def task(teacher, inputs):
         made = teacher.create(inputs["name"])
@@ -311,9 +403,10 @@ def test_a_draft_with_an_unknown_filter_does_not_run(teacher, tracker, cli):
 
 def test_a_dry_run_shows_the_first_write_and_a_long_run_is_short(teacher, tracker):
     teacher.learn(close_open)
-    tracker.fill(7, 70)
+    tracker.fill(7, 150)
     first = next(issue["id"] for issue in tracker.issues if issue["state"] == "open")
 
+    assert len(str(teacher.invoke("run", dryRun=True))) < 1500
     dry = teacher.invoke("run", dryRun=True, fields=["id"])
 
     assert (dry["reachedGoal"], dry["escalated"], tracker.writes) == (False, False, 0)
@@ -337,11 +430,13 @@ def test_a_refused_write_is_counted_and_a_probe_tells_data_from_drift(teacher, t
     assert not teacher.invoke("status")["protocols"][0].get("drifted")
 
 
-def test_an_empty_list_is_no_drift(teacher, tracker):
+def test_an_empty_list_is_no_drift_and_no_pass(teacher, tracker):
     teacher.learn(close_open)
     tracker.fill(7, 0)
 
-    assert teacher.invoke("probe", sessionIndexes=[0])["status"] == "PASS"
+    probed = teacher.invoke("probe", sessionIndexes=[0])
+
+    assert (probed["status"], probed["divergences"][0]["response"]) == ("DATA_CHANGED", [])
 
 
 def test_a_step_shows_some_fields_and_records_all(teacher, tracker):
