@@ -1,0 +1,1 @@
+"""Reads a SoapUI project: its interfaces, test cases and mocks."""
