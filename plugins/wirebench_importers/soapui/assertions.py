@@ -4,7 +4,7 @@ import re
 
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_importers.soapui import config, paths
+from wirebench_importers.soapui import config, constructors, paths
 from wirebench_importers.soapui.config import is_on, present, text
 from wirebench_importers.soapui.expansions import Expander
 from wirebench_importers.soapui.report import NoEquivalentError
@@ -25,6 +25,7 @@ def assertions_of(request: Element, expander: Expander, soap: Interface | None) 
     for each in config.children(request, "assertion"):
         name, kind = expander.report.vault.masked(config.name_of(each)), each.get("type", "")
         if not config.is_enabled(each):
+            expander.scripts.keep_all(name, each)
             expander.report.lose(f"The assertion '{name}' was disabled, and is left out.")
             continue
         try:
@@ -114,13 +115,16 @@ class _Reader:
 
     def _xml_match(self, language: str) -> JsonObject:
         path = paths.xpath(self._path())
-        if language == "xquery" and re.search(r"</[\w:.-]+>|/>", path):
-            self._expander.scripts.keep("xquery", path)
-            raise NoEquivalentError("its XQuery builds elements, which is not supported")
+        if language == "xquery":
+            constructors.as_text(path)
         expected = self._expected(path)
         wildcards = is_on(self._given, "allowWildcards") and bool(re.search(r"[*$]", expected))
         made = {"type": "match", "expression": path, "language": language, "equals": expected}
-        if self._soap and not (wildcards or expected.lstrip().startswith("<")):
+        if (
+            self._soap
+            and language == "xpath"
+            and not (wildcards or expected.lstrip().startswith("<"))
+        ):
             return made | {"which": "any"}
         return made | present(
             type="soapui-match",
@@ -135,7 +139,9 @@ class _Reader:
         made = {"type": "match", "expression": path, "language": "jsonpath", "equals": expected}
         if paths.is_definite(path) and not (counts or wildcards or expected.startswith(("[", "{"))):
             return made
-        return made | present(type="soapui-match", wildcards=wildcards or None, counts=counts or None)
+        return made | present(
+            type="soapui-match", wildcards=wildcards or None, counts=counts or None
+        )
 
     def _json_test(self, *, is_pattern: bool) -> JsonObject:
         path, wanted = paths.jsonpath(self._path()), text(self._given, "content").strip().lower()

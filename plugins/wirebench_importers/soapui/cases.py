@@ -168,12 +168,15 @@ class _Conversion:
                     scripts = self._expander.scripts
                     self._steps.append(script_step(self._report, scripts, step.name, source))
             case _:
+                self._expander.scripts.keep_all(step.name, step.element)
                 raise NoEquivalentError(f"a '{step.kind}' step has no equivalent")
 
     def _request(self, step: Step) -> None:
         case, given, message = self._case, step.config, step.message
         if message is None or given is None:
             raise NoEquivalentError("it has no request")
+        if self._expander.fill(message.endpoint).startswith("${#Sequence#"):
+            self._report.lose("A step sets its endpoint, which may not change a request's host.")
         soap, folder = None, (config.name_of(case.suite), case.name)
         if step.kind == "request":
             if not (soap := self._cases.interfaces.get(text(given, "interface").strip())):

@@ -1,16 +1,18 @@
-"""Turns SoapUI's `${...}` into placeholders. One with no equivalent has no value, and stops a send."""
+"""Turns SoapUI's `${...}` into placeholders. One with no equivalent stops its send."""
 
 import re
 from collections.abc import Iterator
 from typing import Protocol
 
 from wirebench_core.redaction.references import Place
+
 from wirebench_importers.soapui import paths
 from wirebench_importers.soapui.properties import Flow, Holder, Property
 from wirebench_importers.soapui.report import NoEquivalentError, Report, Scripts
 
 _MAX_DEPTH = 16
-_MAX_COPIED_CHARACTERS = 4 << 20
+_MAX_NESTED = 1000
+"""Expansions that one expansion may lead to."""
 _BRACE = re.compile(r"[{}]")
 _START = re.compile(r"\$?\$\{")
 _GENERATED = {
@@ -43,7 +45,7 @@ class Expander:
         """`levels` are by SoapUI's names, such as `TestCase`, the nearest first."""
         self.report, self.scripts, self.levels = report, scripts, levels
         self._flow, self._steps = flow, steps
-        self._depth = self._copied = 0
+        self._depth = self._nested = 0
         self._pinned: list[str] = []
         self.gaps = 0
         """How many expansions have had no value."""
@@ -82,7 +84,6 @@ class Expander:
             return self._flow.read(found)
         found.is_needed = True
         self.markup += bool(_MARKUP.search(found.value))
-        self._copied += len(found.value) if "${" in found.value else 0
         filled = self.fill(found.value)
         if found.depends_on_reader or "${#Sequence#" in filled:
             return self.report.clean(filled, found.name)
@@ -95,8 +96,8 @@ class Expander:
 
     def _expansion(self, body: str) -> str:
         try:
-            if self._depth > _MAX_DEPTH or self._copied > _MAX_COPIED_CHARACTERS:
-                self._copied += _MAX_COPIED_CHARACTERS * (self._depth > _MAX_DEPTH) // 1000
+            self._nested = self._nested + 1 if self._depth > 1 else 0
+            if self._depth > _MAX_DEPTH or self._nested > _MAX_NESTED:
                 raise NoEquivalentError("properties refer to each other without end")
             return self._groovy(body[1:]) if body.startswith("=") else self._property(body)
         except NoEquivalentError as reason:
@@ -105,7 +106,7 @@ class Expander:
 
     def _gap(self, name: str, message: str) -> str:
         self.gaps += 1
-        self.report.lose(f"{message} What reads it errors until it has a value.")
+        self.report.lose(f"{message} What reads it errors until it has a value.", once=True)
         return "${" + re.sub(r"""[{}#$<>&"'\\]+""", " ", name).strip()[:200] + "}"
 
     def _groovy(self, source: str) -> str:
@@ -137,7 +138,8 @@ class Expander:
         if name == "projectDir":
             return "."
         self.gaps += 1
-        self.report.lose(f"The project has no property '{name[:80]}'. Add it, or pass it as --var.")
+        advice = "Add it, or pass it as --var."
+        self.report.lose(f"The project has no property '{name[:80]}'. {advice}", once=True)
         return "${" + re.sub(r"[{}#$]", "_", name)[:200] + "}"
 
     def _find(self, level: str, name: str) -> Property | None:

@@ -12,7 +12,7 @@ from wirebench_core.model.exchange import Message
 from wirebench_core.toolbox import jsontext, media, xmltext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_importers.soapui import paths
+from wirebench_importers.soapui import constructors, paths
 from wirebench_importers.soapui.checks import SoapUiMatch
 
 _NOT_IN_A_NAME = re.compile(r"^(?=[\d.-]|$)|[^\w.-]")
@@ -22,7 +22,8 @@ def compare(check: SoapUiMatch, wanted: str, subject: Subject) -> tuple[bool, st
     """Whether it holds, and what was found."""
     if check.language == "jsonpath":
         return _compare_json(check, wanted, subject)
-    found = _as_xml(subject, check.expression).find(check.expression, check.language, {})
+    query = constructors.as_text(check.expression) if check.language == "xquery" else None
+    found = _as_xml(subject, check.expression).find(query or check.expression, check.language, {})
     expected = None if check.expression.rstrip().endswith("text()") else _markup(wanted)
     if expected is None:
         holds = any(_is_like(wanted, text, check.wildcards) for text in found.texts)

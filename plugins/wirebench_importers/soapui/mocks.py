@@ -165,10 +165,14 @@ def _conditions(style: str, operation: Element, response: str) -> list[JsonObjec
     if style == "XPATH" and (path := text(operation, "dispatchPath").strip()):
         return [_in_body(path) | {"equals": response}]
     queries = children(operation, "dispatchConfig/query") if style == "QUERY_MATCH" else []
-    own = [e for e in queries if text(e, "response") == response and not config.is_on(e, "disabled")]
+    own = [
+        e for e in queries if text(e, "response") == response and not config.is_on(e, "disabled")
+    ]
     if len(own) > 1:
         tests = (f"({paths.DECLARATION.sub('', text(e, 'query'))}) = {_quoted(e)}" for e in own)
-        prolog = "".join(found[0] for e in own for found in paths.DECLARATION.finditer(text(e, "query")))
+        prolog = "".join(
+            found[0] for e in own for found in paths.DECLARATION.finditer(text(e, "query"))
+        )
         return [_in_body(prolog + " or ".join(tests)) | {"equals": "true"}]
     return [_in_body(text(each, "query")) | {"equals": text(each, "match")} for each in own]
 

@@ -1,4 +1,4 @@
-"""The project's suites, cases and steps, with their properties. It is read before any is converted."""
+"""The project's suites, cases and steps, with their properties, before any is converted."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,11 @@ from wirebench_importers.soapui.config import child, children, is_enabled, name_
 from wirebench_importers.soapui.messages import Message
 from wirebench_importers.soapui.properties import Holder, Property
 
-_REQUESTS = {"request": "config/request", "restrequest": "config/restRequest", "httprequest": "config"}
+_REQUESTS = {
+    "request": "config/request",
+    "restrequest": "config/restRequest",
+    "httprequest": "config",
+}
 
 
 @dataclass(eq=False)

@@ -24,7 +24,6 @@ from wirebench_importers.soapui.soap import Interface
 from wirebench_importers.soapui.suites import Sequences
 
 _LEFT_OUT = {
-    "eventHandlers": "The event handler '{}' was left out.",
     "databaseConnectionContainer/databaseConnection": "The database '{}' was left out.",
 }
 
@@ -41,6 +40,8 @@ class _Project:
         self._bench, self._root, self._report, self._vault = bench, root, report, report.vault
         self._properties = Properties()
         self._own = self._properties.holder(root, "", is_shared=True)
+        for row in children(root, "environment/property"):
+            self._own.add(text(row, "name"))
         self._outline = Outline(root, self._own)
         self._expander = Expander(report, Scripts(report), {"Project": self._own})
 
@@ -73,7 +74,7 @@ class _Project:
         environments = list(self._environments({each.name for each in containers}))
         if containers:
             containers[0] = replace(containers[0], files=expander.scripts.files("groovy"))
-        notes = ["Run its test cases with: wirebench run sequences"] if cases.done else []
+        notes = ["Run its test cases with: wirebench run . sequences"] if cases.done else []
         if environments:
             notes.append("Each send now needs -e. 'Default' has the requests' own endpoints.")
         return Collection(
@@ -83,7 +84,7 @@ class _Project:
             environments=environments,
             files=files,
             secrets=self._vault.secrets,
-            problems=list(report.losses),
+            problems=list(report.losses()),
             notes=notes,
         )
 
@@ -129,7 +130,9 @@ class _Project:
             yield CollectedEnvironment(name="Default")
         for environment in environments:
             with self._report.at(f"Environments/{name_of(environment)}"):
-                rows = [(text(e, "name"), text(e, "value")) for e in children(environment, "property")]
+                rows = [
+                    (text(e, "name"), text(e, "value")) for e in children(environment, "property")
+                ]
                 values = {self._own.add(n).key: self._value(self._own.add(n), v) for n, v in rows}
                 endpoints = dict(self._endpoints(environment, containers))
             yield CollectedEnvironment(
@@ -141,7 +144,10 @@ class _Project:
             endpoint = config.child(service, "endpoint")
             if endpoint is None or name_of(service) not in containers:
                 continue
-            if endpoint.get("username") or text(endpoint, "authProfile") not in ("", "No Authorization"):
+            if endpoint.get("username") or text(endpoint, "authProfile") not in (
+                "",
+                "No Authorization",
+            ):
                 self._report.lose(f"The credentials for '{name_of(service)}' were left out.")
             url = "".join([endpoint.text or "", *(each.tail or "" for each in endpoint)]).strip()
             if url:

@@ -1,4 +1,4 @@
-"""SoapUI's properties. One that a step writes is a sequence's value, and any other the project's."""
+"""SoapUI's properties. One that a step writes becomes a value of a sequence."""
 
 import re
 from dataclasses import dataclass, field

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wirebench_core.redaction.references import Place
+
 from wirebench_core.model.findings import Defect
 from wirebench_core.redaction import MASK
-from wirebench_core.redaction.references import Place
 from wirebench_core.toolbox.slugs import Slugs
+from wirebench_core.toolbox.xmltext import Element
 from wirebench_importers.conversion.credentials import Vault
 from wirebench_importers.saved import loss
 
@@ -25,7 +27,8 @@ class NoEquivalentError(Exception):
 class Report:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self.losses: dict[Defect, None] = {}
+        self._losses: dict[tuple[str, str], dict[str, None]] = {}
+        """The places of each message."""
         self.sent: set[tuple[str, str]] = set()
         """Each text that holds a placeholder, with the name that it stands under."""
 
@@ -37,8 +40,15 @@ class Report:
         finally:
             self.vault.where = outer
 
-    def lose(self, message: str) -> None:
-        self.losses[loss(self.vault.masked(message), self.vault.where)] = None
+    def lose(self, message: str, *, once: bool = False) -> None:
+        """With `once`, one fix mends it everywhere, so its further places are only counted."""
+        where = self.vault.where
+        self._losses.setdefault((message, "" if once else where), {})[where] = None
+
+    def losses(self) -> Iterator[Defect]:
+        for (message, _), (first, *others) in self._losses.items():
+            where = first + (f", and {len(others):,} more" if others else "")
+            yield loss(self.vault.masked(message), where)
 
     def clean(self, text: str, name: str = "", place: Place = "body") -> str:
         """The text, with a secret in place of each credential."""
@@ -49,14 +59,13 @@ class Report:
 
     def code(self, source: str) -> str:
         """A script, with each credential masked."""
-        named = (m for m in _NAMED.finditer(source) if self._is_credential(m["value"], m["name"]))
+        named = (
+            m for m in _NAMED.finditer(source) if self.vault.is_credential(m["value"], m["name"])
+        )
         spans = {found.span("value") for found in (*named, *_DATABASE.finditer(source))}
         for start, end in sorted(spans, reverse=True):
             source = source[:start] + MASK + source[end:]
         return self.vault.masked(source)
-
-    def _is_credential(self, value: str, name: str) -> bool:
-        return self.vault.is_credential(value, name)
 
 
 class Scripts:
@@ -73,6 +82,12 @@ class Scripts:
         if source not in self._names:
             self._names[source] = f"{self._stems.claim(name)}.groovy"
         return self._names[source]
+
+    def keep_all(self, name: str, element: Element) -> None:
+        """The scripts inside something that is not carried over."""
+        for each in element.iter("{*}script", "{*}scriptText"):
+            if (each.text or "").strip():
+                self.keep(name, each.text or "")
 
     def files(self, folder: str) -> dict[str, str]:
         code = self._report.code

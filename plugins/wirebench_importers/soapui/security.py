@@ -51,7 +51,9 @@ def secret_of(expander: Expander, label: str, written: str) -> str:
     return vault.secret(label, written)
 
 
-def password_auth(expander: Expander, kind: str, user: str, password: str, domain: str) -> JsonObject:
+def password_auth(
+    expander: Expander, kind: str, user: str, password: str, domain: str
+) -> JsonObject:
     if not user:
         return {}
     if "Kerberos" in kind:
@@ -77,7 +79,7 @@ def auth_of(expander: Expander, request: Element, project: Element) -> JsonObjec
         return _oauth2(expander, profile)
     if profile is not None:
         given, kind = profile, "Preemptive" if is_on(profile, "preemptive") else kind
-    if kind.startswith("OAuth") or chosen == "Inherit From Parent" and profiles:
+    if kind.startswith("OAuth") or (chosen == "Inherit From Parent" and profiles):
         expander.report.lose(f"The auth profile '{chosen or kind}' was left out. Set `auth`.")
     if kind == "No Authorization" and not request.get("wssPasswordType"):
         return {}
@@ -129,7 +131,7 @@ class Security:
     def ref(self, kind: str, name: str | None) -> str | None:
         """SoapUI passes over a name that it has nothing for."""
         if name and (kind, name) not in self._ids:
-            self._report.lose(f"The project has no {kind} configuration '{name}'.")
+            self._report.lose(f"The project has no {kind} configuration '{name}'.", once=True)
         return self._ids.get((kind, name or ""))
 
     def _add(self, folder: str, name: str, content: JsonObject) -> None:
@@ -200,7 +202,9 @@ class Security:
             keystoreRef=self.ref("keystore", text(given, "crypto")),
             alias=self._expander.text(user),
             keyPasswordRef=self._secret("key password", password) if is_signature else None,
-            keyIdentifierType=_KEY_IDENTIFIERS.get(text(given, "keyIdentifierType"), "IssuerSerial"),
+            keyIdentifierType=_KEY_IDENTIFIERS.get(
+                text(given, "keyIdentifierType"), "IssuerSerial"
+            ),
             useSingleCertificate=is_on(given, "useSingleCert") if is_signature else None,
             parts=[
                 present(name=p["name"], namespace=p.get("namespace"), encode=p.get("enc"))

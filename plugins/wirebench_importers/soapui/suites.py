@@ -1,4 +1,4 @@
-"""The sequences of a project: its cases, its suites' scripts, and what carries values between cases."""
+"""The sequences of a project: its cases, its suites' scripts, and chains of cases."""
 
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -60,9 +60,13 @@ class Sequences:
     ) -> Generator[CollectedFiles, None, list[JsonObject]]:
         """Each case uses a set-up, so that none is sent without it. Returns the step for that."""
         report = self._cases.report
-        scripts, sources = Scripts(report), {key: config.script(owner, key) for key in keys}
+        scripts, named = Scripts(report), [(n, config.script(owner, k)) for k, n in keys.items()]
+        handlers = config.children(owner, "eventHandlers") if kind == "set-up" else []
+        named += [
+            (name_of(e), config.script(e, "script")) for e in handlers if config.is_enabled(e)
+        ]
         with report.at(name_of(owner)):
-            steps = [script_step(report, scripts, keys[k], s) for k, s in sources.items() if s]
+            steps = [script_step(report, scripts, name, code) for name, code in named if code]
         if not steps:
             return []
         name, own = f"{name_of(owner)} {kind}", new_id()
