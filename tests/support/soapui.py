@@ -33,9 +33,9 @@ def case(name, *content, **attributes):
     return element("testCase", *content, name=name, id=name, **attributes)
 
 
-def step(kind, name, *content, config={}, **attributes):
+def step(kind, name, *content, config=(), **attributes):
     return element(
-        "testStep", element("config", *content, **config), type=kind, name=name, **attributes
+        "testStep", element("config", *content, **dict(config)), type=kind, name=name, **attributes
     )
 
 
