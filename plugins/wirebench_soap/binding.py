@@ -1,9 +1,12 @@
 """How one operation travels: what its `Operation.wire` holds."""
 
+import re
+
 import msgspec
 from msgspec import Struct
 
 from wirebench_core.model.contract import Contract, Operation
+from wirebench_soap.security.protection import Protection
 from wirebench_soap.versions import Number
 from wirebench_soap.xsd.model import Element
 
@@ -15,6 +18,12 @@ class Port(Struct, frozen=True):
     id: str
     name: str
     url: str
+
+    @property
+    def transport(self) -> str:
+        """The address's scheme, if it has one that is not HTTP's."""
+        scheme = re.match(r"(?i)(?!https?:|localhost:)([a-z][a-z0-9.+-]*):(?!\d)", self.url)
+        return scheme[1] if scheme else ""
 
 
 class MimePart(Struct, frozen=True):
@@ -30,7 +39,8 @@ class Demands(Struct, frozen=True, omit_defaults=True):
     addressing: str | None = None
     """The version of WS-Addressing."""
     mtom: bool = False
-    security: tuple[str, ...] = ()
+    security: tuple[Protection, ...] = ()
+    """The alternatives that are supported; or else those that are not."""
 
 
 class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -69,6 +79,11 @@ class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """That of a response."""
     declared_faults: tuple[DeclaredFault, ...] = ()
     demands: Demands = Demands()
+    """Those of its first port."""
+    port_demands: dict[str, Demands] = {}
+    """By id, for the ports whose own differ."""
+    transport: str = ""
+    """What it travels over, if that is not HTTP."""
     request: Payload
     response: Payload | None = None
     """None for a one-way operation."""
@@ -76,6 +91,15 @@ class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The elements that the detail of a declared fault holds."""
     ports: tuple[Port, ...] = ()
     uses_default_port: bool = False
+
+    @property
+    def has_policy(self) -> bool:
+        return any(each.security for each in (self.demands, *self.port_demands.values()))
+
+    @property
+    def obstacles(self) -> tuple[bool, bool]:
+        """Sorts the bindings of one operation, from the one that can be used."""
+        return bool(self.transport), any(each.unsupported for each in self.demands.security)
 
     @classmethod
     def of(cls, contract: Contract, operation: Operation) -> "Binding":

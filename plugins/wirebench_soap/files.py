@@ -62,6 +62,8 @@ class SoapInterface(InterfaceFile, frozen=True, kw_only=True):
     wsa: Addressing | None = None
     wss_outgoing_ref: str | None = None
     wss_incoming_ref: str | None = None
+    follow_policy: bool = False
+    """Secure each request as the WSDL's policy asks. `import` sets it if there is one."""
     enable_mtom: bool = False
     soap_headers: tuple[str, ...] = ()
     """XML elements for the Header of each envelope that has none of the same name."""
@@ -115,6 +117,7 @@ class SoapRequest(RequestFile, frozen=True, kw_only=True):
     wsa: Addressing | None = None
     wss_outgoing_ref: str | None = None
     wss_incoming_ref: str | None = None
+    follow_policy: bool | None = None
 
     @property
     def transport(self) -> Transport:
@@ -138,6 +141,11 @@ class SoapRequest(RequestFile, frozen=True, kw_only=True):
         """Its WS-Security configuration. An empty ref turns off the interface's."""
         own = self.wss_outgoing_ref
         return interface.wss_outgoing_ref if own is None else own
+
+    def follows_policy(self, interface: SoapInterface) -> bool:
+        """A request that turns WS-Security off is meant to go without."""
+        wanted = interface.follow_policy if self.follow_policy is None else self.follow_policy
+        return wanted and self.outgoing_ref(interface) != ""
 
     def incoming_ref(self, interface: SoapInterface) -> str | None:
         own = self.wss_incoming_ref

@@ -113,6 +113,8 @@ class WsdlUpdateRules(UpdateRules, frozen=True, kw_only=True):
     def merge(self, current: JsonObject, old: Contract | None, new: Contract) -> Merge:
         """A new port becomes an endpoint only on a server that the project already sends to."""
         merge = super().merge(current, old, new)
+        if new.settings.get("followPolicy") and "followPolicy" not in current:
+            merge.settings["followPolicy"] = True
         if merge.notes.pop("endpoints", None) is None:
             return merge
         own = current.get("endpoints") or []

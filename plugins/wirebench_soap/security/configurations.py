@@ -1,6 +1,8 @@
 """The files in `wss/outgoing` and `wss/incoming`."""
 
-from typing import ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal, TypeVar
+
+from msgspec import Meta
 
 from wirebench_core.errors import ProjectError, near_names
 from wirebench_core.model.base import Record
@@ -9,24 +11,74 @@ from wirebench_core.model.send import Send
 
 PasswordType = Literal["text", "digest", "none"]
 KeyIdentifier = Literal[
-    "BinarySecurityToken", "IssuerSerial", "SubjectKeyIdentifier", "X509KeyIdentifier", "Thumbprint"
+    "BinarySecurityToken",
+    "IssuerSerial",
+    "SubjectKeyIdentifier",
+    "X509KeyIdentifier",
+    "Thumbprint",
+    "saml-token",
 ]
-Cipher = Literal["aes128-gcm", "aes192-gcm", "aes256-gcm", "aes128-cbc", "aes192-cbc", "aes256-cbc"]
+SignatureAlgorithm = Literal["rsa-sha256", "rsa-sha1", "rsa-sha512"]
+Seconds = Annotated[int, Meta(ge=0, le=10**9)]
+Cipher = Literal["aes256-gcm", "aes192-gcm", "aes128-gcm", "aes128-cbc", "aes192-cbc", "aes256-cbc"]
+
+SAML_KINDS = ("saml-token", "issued-token")
 
 
 class SecuredPart(Record, frozen=True, kw_only=True):
     """The elements to sign or encrypt."""
 
-    name: str
+    name: str = ""
     namespace: str = ""
     """Empty for any."""
     encode: Literal["Content", "Element"] = "Content"
+    path: str = ""
+    """In place of a name, an ElementPath from the Envelope. It need not match anything."""
+    token: bool = False
+    """The SAML token, which is signed through the STR transform."""
+
+    def __post_init__(self) -> None:
+        if not (self.name or self.path or self.token):
+            raise ValueError("The key 'name' is missing")
+
+
+BODY = SecuredPart(name="Body")
+
+
+class SamlAttribute(Record, frozen=True, kw_only=True):
+    name: str
+    name_format: str | None = None
+    values: tuple[str, ...] = ()
+
+
+class SigningKey(Record, frozen=True, kw_only=True):
+    keystore_ref: str = ""
+    alias: str | None = None
+    key_password_ref: str | None = None
+    signature_algorithm: SignatureAlgorithm = "rsa-sha256"
+
+
+class StsCredential(Record, frozen=True, kw_only=True):
+    """How to sign in to a token service."""
+
+    known_kinds: ClassVar = ("username", "certificate")
+
+    kind: str
+    username: str = ""
+    password_ref: str | None = None
+    password_env: SecretVariable | None = None
+    keystore_ref: str = ""
+    alias: str | None = None
+    key_password_ref: str | None = None
 
 
 class Entry(Record, frozen=True, kw_only=True):
-    """One step. All kinds share one type, so that a file with a kind we lack still loads."""
+    """One step. All kinds share one type, so that a file with a kind we lack still loads.
 
-    known_kinds: ClassVar = ("timestamp", "username-token", "signature", "encryption")
+    An algorithm or a type that is left out is the policy's, or else the first of its list.
+    """
+
+    known_kinds: ClassVar = ("timestamp", "username-token", "signature", "encryption", *SAML_KINDS)
 
     kind: str
 
@@ -38,7 +90,7 @@ class Entry(Record, frozen=True, kw_only=True):
     username: str = ""
     password_ref: str | None = None
     password_env: SecretVariable | None = None
-    password_type: PasswordType = "text"
+    password_type: PasswordType | None = None
     add_nonce: bool = False
     add_created: bool = False
 
@@ -50,14 +102,48 @@ class Entry(Record, frozen=True, kw_only=True):
 
     # signature
     key_password_ref: str | None = None
-    signature_algorithm: Literal["rsa-sha256", "rsa-sha1", "rsa-sha512"] = "rsa-sha256"
-    digest_algorithm: Literal["sha256", "sha1", "sha512"] = "sha256"
+    signature_algorithm: SignatureAlgorithm | None = None
+    digest_algorithm: Literal["sha256", "sha1", "sha512"] | None = None
     canonicalization: Literal["exc-c14n"] = "exc-c14n"
     use_single_certificate: bool = True
 
     # encryption
-    symmetric_algorithm: Cipher = "aes256-gcm"
-    key_transport_algorithm: Literal["rsa-oaep", "rsa-1_5"] = "rsa-oaep"
+    symmetric_algorithm: Cipher | None = None
+    key_transport_algorithm: Literal["rsa-oaep", "rsa-1_5"] | None = None
+
+    # saml-token, as given
+    source: Literal["form", "xml"] | None = None
+    xml: str | None = None
+    file: str | None = None
+    expand_properties: bool = False
+
+    # saml-token, as built
+    version: Literal["2.0", "1.1"] | None = None
+    issuer: str = ""
+    subject: str = ""
+    subject_format: str | None = None
+    confirmation: Literal["bearer", "holder-of-key", "sender-vouches"] = "bearer"
+    audience: str | None = None
+    lifetime_seconds: Seconds = 300
+    authn_context: str | None = None
+    attributes: tuple[SamlAttribute, ...] = ()
+    sign: SigningKey | None = None
+
+    # saml-token and issued-token
+    proof_keystore_ref: str | None = None
+    proof_alias: str | None = None
+
+    # issued-token
+    sts_url: str = ""
+    soap_version: Literal["1.1", "1.2"] = "1.2"
+    trust_version: Literal["1.3", "2005-02"] | None = None
+    applies_to: str | None = None
+    token_type: Literal["2.0", "1.1"] | None = None
+    key_type: Literal["bearer", "public-key"] | None = None
+    requested_lifetime_seconds: Seconds = 0
+    claims: str | None = None
+    tls_keystore_ref: str | None = None
+    credential: StsCredential | None = None
 
 
 class Outgoing(Head, frozen=True, kw_only=True):

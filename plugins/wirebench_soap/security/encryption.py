@@ -12,7 +12,7 @@ from wirebench_core.errors import RefusedError, SendError, UsageError
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_soap.security.configurations import Entry, SecuredPart
+from wirebench_soap.security.configurations import BODY, Entry
 from wirebench_soap.security.keys import (
     ALGORITHMS,
     key_info,
@@ -21,9 +21,8 @@ from wirebench_soap.security.keys import (
     session_key,
     xmlsec,
 )
-from wirebench_soap.security.markup import DS, PREFIXES, WSSE, XENC, new_id, targets
+from wirebench_soap.security.markup import DS, PREFIXES, WSSE, WSSE_11, XENC, new_id, targets
 
-_WSSE_11 = "http://docs.oasis-open.org/wss/oasis-wss-wssecurity-secext-1.1.xsd"
 _KEY_TOKEN = "http://docs.oasis-open.org/wss/oasis-wss-soap-message-security-1.1#EncryptedKey"
 MAX_KEYS = 16
 
@@ -33,10 +32,12 @@ _KEY = f"{{{PREFIXES['xenc']}}}EncryptedKey"
 
 def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Certificate) -> None:
     """Encrypt parts of a request, under a new key that only the service can unwrap."""
-    cipher = entry.symmetric_algorithm
+    cipher = entry.symmetric_algorithm or "aes256-gcm"
     secret = os.urandom(int(cipher.removeprefix("aes").partition("-")[0]) // 8)
     try:
-        wrapped = _encrypted(secret, entry.key_transport_algorithm, public_key(recipient))
+        wrapped = _encrypted(
+            secret, entry.key_transport_algorithm or "rsa-oaep", public_key(recipient)
+        )
     except xmlsec.Error:
         raise RefusedError(
             "wss-encryption-failed",
@@ -45,20 +46,24 @@ def encrypt(root: Element, security: Element, entry: Entry, recipient: x509.Cert
         ) from None
     wrapped.tag = _KEY
     references = XENC.ReferenceList()
-    for part in entry.parts or (SecuredPart(name="Body"),):
+    for part in entry.parts or (BODY,):
         # Innermost first, so that an outer element is encrypted as it finally stands.
         for element in reversed(targets(root, part)):
             whole = part.encode == "Element" and element.getparent() is not root
             data = _encrypted(_plaintext(element, whole), cipher, session_key(secret, cipher))
             data.set("Type", PREFIXES["xenc"] + ("Element" if whole else "Content"))
             data.insert(1, _pointer_to(wrapped))
-            _put(data, element, whole)
+            is_header = whole and part.path and element.getparent() is security.getparent()
+            _put(_encrypted_header(data, element, root) if is_header else data, element, whole)
             references.insert(0, XENC.DataReference(URI=f"#{data.get('Id')}"))
+    if not len(references):
+        return
     info, tokens = key_info([recipient], entry.key_identifier_type or "IssuerSerial")
     wrapped.insert(1, info)
     wrapped.append(references)
-    # A receiver works from the top, so it decrypts first; only the Timestamp stays ahead.
-    place = len(security.findall("wsu:Timestamp", PREFIXES))
+    # A receiver works from the top, so it decrypts first; only plain tokens stay ahead.
+    later = next(security.iterchildren(_DATA, _KEY, "{*}Signature", "{*}BinarySecurityToken"), None)
+    place = len(security) if later is None else security.index(later)
     security[place:place] = [*tokens, wrapped]
 
 
@@ -82,8 +87,17 @@ def _plaintext(element: Element, whole: bool) -> bytes:
 
 def _pointer_to(wrapped: Element) -> Element:
     reference = WSSE.SecurityTokenReference(WSSE.Reference(URI=f"#{wrapped.get('Id')}"))
-    reference.set(f"{{{_WSSE_11}}}TokenType", _KEY_TOKEN)
+    reference.set(f"{{{WSSE_11}}}TokenType", _KEY_TOKEN)
     return DS.KeyInfo(reference)
+
+
+def _encrypted_header(data: Element, header: Element, root: Element) -> Element:
+    """WS-Security 1.1's wrapper, which keeps what SOAP itself must know of a header."""
+    soap = f"{{{etree.QName(root).namespace}}}"
+    kept = {name: value for name, value in header.items() if name.startswith(soap)}
+    wrapper = etree.Element(f"{{{WSSE_11}}}EncryptedHeader", kept, nsmap={"wsse11": WSSE_11})
+    wrapper.append(data)
+    return wrapper
 
 
 def _put(data: Element, element: Element, whole: bool) -> None:

@@ -14,17 +14,22 @@ from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.codec import faults
 from wirebench_soap.codec.envelope import rewritten
 from wirebench_soap.security import signatures
-from wirebench_soap.security.configurations import Incoming, find
+from wirebench_soap.security.configurations import Incoming
 from wirebench_soap.security.encryption import decrypt
-from wirebench_soap.security.markup import PREFIXES, WSSE, WSU_ID, soap_name
+from wirebench_soap.security.markup import PREFIXES, WSSE, WSU_ID, moment_of, soap_name, targets
+from wirebench_soap.security.protection import Protection
 from wirebench_soap.security.signatures import Proof
+
+_SEALED = {"EncryptedData", "EncryptedHeader"}
 
 
 class Inspector:
     """Checks a response. It is made before the send, so that a missing key stops the send."""
 
-    def __init__(self, send: Send, ref: str) -> None:
-        self._configuration = configuration = find(send, Incoming, ref)
+    def __init__(self, send: Send, configuration: Incoming, policy: Protection) -> None:
+        self._configuration, self._policy = configuration, policy
+        self.sent_signatures: list[str] = []
+        """The values that a policy may have the response confirm."""
         self._trusted: Keys | None = None
         self._own: Keys | None = None
         if store := configuration.signature_keystore_ref:
@@ -53,6 +58,7 @@ class Inspector:
 
     def _open(self, root: Element, status: int) -> tuple[Element, tuple[str, ...]]:
         """Decrypt and verify, in either order: a service may sign before it encrypts, or after."""
+        self._require_encrypted(root)
         if root.find(".//xenc:EncryptedData", PREFIXES) is None:
             return root, self._check(root, status)
         if self._own is None:
@@ -81,7 +87,35 @@ class Inspector:
         if proof and not proof.covers(_only_body(root)):
             raise signatures.invalid("it does not cover the Body")
         self._check_time(security, proof)
+        if proof:
+            self._check_policy(root, security, proof)
         return (f"WS-Security: the Body is signed by {proof.signer}.",) if proof else ()
+
+    def _require_encrypted(self, root: Element) -> None:
+        """A policy for the response does not hold for a fault."""
+        if not self._policy.reply_encrypted or _is_fault(root):
+            return
+        for part in self._policy.reply_encrypted:
+            for element in targets(root, part):
+                if _is_plain(element, is_whole=part.encode == "Element"):
+                    raise SendError(
+                        "wss-encryption-missing",
+                        f"The response's {etree.QName(element).localname} is not encrypted, as the "
+                        "WSDL's policy says that it is. Tell the service's owner.",
+                    )
+
+    def _check_policy(self, root: Element, security: Element, proof: Proof) -> None:
+        if _is_fault(root):
+            return
+        for part in self._policy.reply_signed:
+            for element in targets(root, part):
+                if not proof.covers(element):
+                    raise signatures.invalid(f"it does not cover {etree.QName(element).localname}")
+        if self._policy.confirms_signature:
+            found = filter(proof.covers, security.iterchildren("{*}SignatureConfirmation"))
+            confirmed = {"".join(each.get("Value", "").split()) for each in found}
+            if not confirmed.issuperset("".join(each.split()) for each in self.sent_signatures):
+                raise signatures.invalid("it does not confirm the request's signature")
 
     def _check_time(self, security: Element, proof: Proof | None) -> None:
         stamps = security.findall("wsu:Timestamp", PREFIXES)
@@ -106,6 +140,17 @@ def _envelope(response: Message) -> Element | None:
     return root if is_envelope and not root.getroottree().docinfo.doctype else None
 
 
+def _is_fault(root: Element) -> bool:
+    return _only_body(root).find("{*}Fault") is not None
+
+
+def _is_plain(element: Element, *, is_whole: bool) -> bool:
+    if is_whole:
+        return etree.QName(element).localname not in _SEALED
+    inside = {etree.QName(child).localname for child in element.iterchildren("*")}
+    return not inside <= _SEALED or bool((element.text or "").strip())
+
+
 def _only_body(root: Element) -> Element:
     bodies = root.findall("{*}Body")
     if [body.tag for body in bodies] != [soap_name(root, "Body")]:
@@ -122,10 +167,10 @@ def _seconds_since(stamp: Element, path: str) -> float:
     if text is None:
         return 0
     try:
-        moment = datetime.fromisoformat(text.strip())
+        moment = moment_of(text)
     except ValueError:
         raise _stale("is not a date and time") from None
-    return (datetime.now(UTC) - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
+    return (datetime.now(UTC) - moment).total_seconds()
 
 
 def _unsigned(what: str) -> SendError:

@@ -9,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from wirebench_core.errors import missing_extra
+from wirebench_core.errors import RefusedError, missing_extra
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_soap.security.configurations import KeyIdentifier
@@ -22,26 +22,24 @@ except ImportError:
 
 
 _known = xmlsec.constants
-ALGORITHMS = {
-    name: str(transform.href)
-    for name, transform in {
-        "exc-c14n": _known.TransformExclC14N,
-        "rsa-sha1": _known.TransformRsaSha1,
-        "rsa-sha256": _known.TransformRsaSha256,
-        "rsa-sha512": _known.TransformRsaSha512,
-        "sha1": _known.TransformSha1,
-        "sha256": _known.TransformSha256,
-        "sha512": _known.TransformSha512,
-        "aes128-cbc": _known.TransformAes128Cbc,
-        "aes192-cbc": _known.TransformAes192Cbc,
-        "aes256-cbc": _known.TransformAes256Cbc,
-        "aes128-gcm": _known.TransformAes128Gcm,
-        "aes192-gcm": _known.TransformAes192Gcm,
-        "aes256-gcm": _known.TransformAes256Gcm,
-        "rsa-oaep": _known.TransformRsaOaep,
-        "rsa-1_5": _known.TransformRsaPkcs1,
-    }.items()
+TRANSFORMS = {
+    "exc-c14n": _known.TransformExclC14N,
+    "rsa-sha1": _known.TransformRsaSha1,
+    "rsa-sha256": _known.TransformRsaSha256,
+    "rsa-sha512": _known.TransformRsaSha512,
+    "sha1": _known.TransformSha1,
+    "sha256": _known.TransformSha256,
+    "sha512": _known.TransformSha512,
+    "aes128-cbc": _known.TransformAes128Cbc,
+    "aes192-cbc": _known.TransformAes192Cbc,
+    "aes256-cbc": _known.TransformAes256Cbc,
+    "aes128-gcm": _known.TransformAes128Gcm,
+    "aes192-gcm": _known.TransformAes192Gcm,
+    "aes256-gcm": _known.TransformAes256Gcm,
+    "rsa-oaep": _known.TransformRsaOaep,
+    "rsa-1_5": _known.TransformRsaPkcs1,
 }
+ALGORITHMS = {name: str(transform.href) for name, transform in TRANSFORMS.items()}
 _PROFILE = f"{OASIS}x509-token-profile-1.0#"
 _THUMBPRINT = "http://docs.oasis-open.org/wss/oasis-wss-soap-message-security-1.1#ThumbprintSHA1"
 _CARRIERS = ("{*}BinarySecurityToken", "{*}X509Certificate", "{*}KeyIdentifier")
@@ -74,6 +72,11 @@ def key_info(
         issuer = DS.X509IssuerName(chain[0].issuer.rfc4514_string())
         serial = DS.X509SerialNumber(str(chain[0].serial_number))
         reference = DS.X509Data(DS.X509IssuerSerial(issuer, serial))
+    elif identifier == "saml-token":
+        raise RefusedError(
+            "unsupported-feature",
+            "Only a signature can name its key by a SAML token. Choose another keyIdentifierType.",
+        )
     else:
         value_type, value = _identifier(chain[0], identifier)
         reference = WSSE.KeyIdentifier(

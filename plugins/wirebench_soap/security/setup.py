@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import Input, about
+from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
@@ -11,10 +12,19 @@ if TYPE_CHECKING:
 
 
 class WssOptions(Input, frozen=True, kw_only=True):
-    password_type: Annotated[Literal["text", "digest"] | None, about("wss. Default: text.")] = None
+    password_type: Annotated[
+        Literal["text", "digest"] | None, about("wss. Default: the policy's, or text.")
+    ] = None
     timestamp: Annotated[bool, about("wss: add a Timestamp.")] = False
     sign: Annotated[bool, about("wss: sign requests, and a Timestamp, with --keystore.")] = False
     decrypt: Annotated[bool, about("wss: decrypt responses with --keystore.")] = False
+    saml: Annotated[
+        str | None, about("wss: send this SAML assertion, from the project.", metavar="FILE")
+    ] = None
+    sts: Annotated[
+        str | None,
+        about("wss: get a SAML token from this WS-Trust service, as --username.", metavar="URL"),
+    ] = None
     encrypt_for: Annotated[
         str | None, about("wss: encrypt requests for this certificate.", metavar="FILE")
     ] = None
@@ -41,7 +51,8 @@ def plan_wss(plan: "Plan") -> None:
     if not entries and not any(incoming.values()):
         raise UsageError(
             "invalid-input",
-            "wss needs --username, --timestamp, --sign, --encrypt-for, --verify or --decrypt.",
+            "wss needs --username, --timestamp, --saml, --sign, --encrypt-for, --verify "
+            "or --decrypt.",
         )
     _configure(plan, "outgoing", {"entries": entries})
     _configure(plan, "incoming", incoming)
@@ -51,23 +62,33 @@ def _entries(plan: "Plan", own: str | None) -> list[JsonObject]:
     entries: list[JsonObject] = []
     if plan.take("timestamp") or plan.has("sign"):
         entries.append({"kind": "timestamp", "timeToLiveSeconds": 300})
-    if plan.has("username"):
-        password_type = plan.take("password_type") or "text"
-        token = {
-            "kind": "username-token",
-            "username": plan.take("username"),
-            "passwordEnv": plan.variable("password_env", "WSS_PASSWORD"),
-            "passwordType": password_type,
-            "addNonce": password_type == "digest",
-            "addCreated": password_type == "digest",
-        }
+    if url := plan.take("sts"):
+        credential = {"kind": "username", **_user(plan)}
+        proof = {"proofKeystoreRef": own} if own else {}
+        entries.append({"kind": "issued-token", "stsUrl": url, "credential": credential, **proof})
+    elif plan.has("username"):
+        token = {"kind": "username-token", **_user(plan)}
+        if password_type := plan.take("password_type"):
+            token["passwordType"] = password_type
         entries.append(token)
+    if typed := plan.take("saml"):
+        entries.append({"kind": "saml-token", "source": "xml", "file": _in_project(plan, typed)})
     if plan.take("sign"):
         entries.append({"kind": "signature", "keystoreRef": own})
     if recipient := plan.take("encrypt_for"):
         ref = plan.their_keystore(recipient, "recipient")
         entries.append({"kind": "encryption", "keystoreRef": ref})
     return entries
+
+
+def _user(plan: "Plan") -> JsonObject:
+    variable = plan.variable("password_env", "WSS_PASSWORD")
+    return {"username": plan.need("username"), "passwordEnv": variable}
+
+
+def _in_project(plan: "Plan", typed: str) -> str:
+    files.read_bytes(files.inside(plan.root, files.typed_path(typed).resolve()))
+    return plan.path(typed)
 
 
 def _configure(plan: "Plan", direction: str, keys: JsonObject) -> None:

@@ -1,4 +1,4 @@
-"""X.509 signatures: signs parts of a request, and checks what is signed in a response."""
+"""Checks what is signed in a response, and by whom."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,21 +9,16 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from lxml import etree
 from msgspec import Struct
 
-from wirebench_core.errors import RefusedError, SendError
+from wirebench_core.errors import SendError
 from wirebench_core.toolbox.keys import Keys
 from wirebench_core.toolbox.xmltext import Element
-from wirebench_soap.security.configurations import Entry, SecuredPart
 from wirebench_soap.security.keys import (
-    ALGORITHMS,
     carried,
-    key_info,
-    private_key,
     public_key,
     xmlsec,
 )
-from wirebench_soap.security.markup import DS, PREFIXES, WSU_ID, id_of, targets
+from wirebench_soap.security.markup import PREFIXES, WSU_ID
 
-_USUAL_PARTS = (SecuredPart(name="Body"), SecuredPart(name="Timestamp", namespace=PREFIXES["wsu"]))
 MAX_REFERENCES = 64
 
 _ID_ATTRIBUTES = (WSU_ID, "Id", "ID", "{http://www.w3.org/XML/1998/namespace}id")
@@ -42,66 +37,6 @@ _WHOLE_ELEMENT_TRANSFORMS = {
 }
 
 _Ids = dict[str, list[tuple[Element, str]]]
-
-
-def sign(root: Element, security: Element, entry: Entry, keys: Keys, alias: str | None) -> None:
-    if keys.certificate(alias) is not keys.certificate():
-        raise RefusedError(
-            "keystore-invalid",
-            f"{keys.name} holds no private key for '{alias}'. Remove the alias, or put that key "
-            "in a keystore of its own.",
-        )
-    chain = keys.certificates[:1] if entry.use_single_certificate else keys.certificates
-    info, tokens = key_info(chain, entry.key_identifier_type or "BinarySecurityToken")
-    signature = DS.Signature()
-    # A receiver works from the top, and must check this before it undoes an earlier encryption.
-    encrypted_key = security.find("xenc:EncryptedKey", PREFIXES)
-    for element in (*tokens, signature):
-        if encrypted_key is None:
-            security.append(element)
-        else:
-            encrypted_key.addprevious(element)
-    signed = [target for part in entry.parts or _USUAL_PARTS for target in targets(root, part)]
-    if not entry.parts:
-        signed += _addressing_headers(security)
-    signature.extend([_signed_info(signed, entry), DS.SignatureValue()])
-    context = xmlsec.SignatureContext()
-    context.key = private_key(keys)
-    try:
-        for element in signed:
-            context.register_id(element, "Id", PREFIXES["wsu"])
-        context.sign(signature)
-    except xmlsec.Error:
-        raise RefusedError(
-            "wss-signing-failed",
-            f"Cannot sign with {entry.signature_algorithm}. Check that {keys.name} holds an RSA "
-            "key, and that no two elements of the envelope have the same wsu:Id.",
-        ) from None
-    signature.append(info)
-
-
-def _addressing_headers(security: Element) -> list[Element]:
-    """The WS-Addressing headers. If unsigned, a Body could be replayed to another address."""
-    siblings = (*security.itersiblings(preceding=True), *security.itersiblings())
-    return [sibling for sibling in siblings if "/08/addressing}" in str(sibling.tag)]
-
-
-def _signed_info(signed: list[Element], entry: Entry) -> Element:
-    canonical = ALGORITHMS[entry.canonicalization]
-    references = [
-        DS.Reference(
-            DS.Transforms(DS.Transform(Algorithm=canonical)),
-            DS.DigestMethod(Algorithm=ALGORITHMS[entry.digest_algorithm]),
-            DS.DigestValue(),
-            URI=f"#{id_of(element)}",
-        )
-        for element in signed
-    ]
-    return DS.SignedInfo(
-        DS.CanonicalizationMethod(Algorithm=canonical),
-        DS.SignatureMethod(Algorithm=ALGORITHMS[entry.signature_algorithm]),
-        *references,
-    )
 
 
 class Proof(Struct, frozen=True):

@@ -9,7 +9,7 @@ from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Inherit, secret_fields
 from wirebench_core.model.files import Transport
 from wirebench_core.model.send import Send
-from wirebench_soap.binding import Binding
+from wirebench_soap.binding import Binding, Port
 from wirebench_soap.files import Endpoint, SoapInterface, SoapRequest
 from wirebench_soap.security.configurations import Incoming, Outgoing, find
 
@@ -20,17 +20,36 @@ class Destination(Struct, frozen=True):
     auth: Auth | None = None
     """None leaves it to the request and its interface."""
     transport: Transport | None = None
+    endpoint_id: str | None = None
 
 
 def destination_of(send: Send, spec: SoapRequest, interface: SoapInterface) -> Destination:
     """An endpoint's own auth and trust never follow a request to some other address."""
     if url := send.endpoint or spec.endpoint_url:
-        return Destination(url)
+        return Destination(url, endpoint_id=spec.endpoint_id or interface.default_endpoint_id)
     endpoint = _endpoint(send, spec, interface)
     transport = None
     if endpoint.trust_invalid:
         transport = structs.replace(spec.transport, trust_invalid=True)
-    return Destination(endpoint.url, _auth(endpoint, spec.auth), transport)
+    return Destination(endpoint.url, _auth(endpoint, spec.auth), transport, endpoint.id)
+
+
+def binding_of(send: Send) -> Binding | None:
+    """For a saved request this reads the contract, which a plain send has no need of."""
+    if send.call:
+        return Binding.of(*send.call)
+    contract = send.contract
+    operation = contract and contract.operations.get(send.request.operation_key or "")
+    return Binding.of(contract, operation) if contract and operation else None
+
+
+def require_http(url: str) -> None:
+    if not url.startswith("http") and (scheme := Port("", "", url).transport):
+        raise RefusedError(
+            "unsupported-feature",
+            f"This would travel over {scheme}, and only HTTP is supported. Use the operation of "
+            "an HTTP binding (see `wirebench operations`), or an endpoint with an HTTP address.",
+        )
 
 
 def _endpoint(send: Send, spec: SoapRequest, interface: SoapInterface) -> Endpoint:

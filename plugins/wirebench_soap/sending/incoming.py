@@ -17,6 +17,7 @@ from wirebench_soap.codec import faults
 from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.codec.messages import NIL, Content, read_message
 from wirebench_soap.codec.reader import Reader
+from wirebench_soap.sending.destination import binding_of
 from wirebench_soap.xsd.catalog import Catalog
 
 _WITHOUT_ANSWER = (202, 204)
@@ -36,9 +37,8 @@ class Outcome(Struct, frozen=True):
 
 def empty_outcome(send: Send, status: int) -> Outcome:
     """A response with no body is a failure if the contract promises one."""
-    contract = None if status in _WITHOUT_ANSWER else send.contract
-    operation = contract and contract.operations.get(send.request.operation_key or "")
-    if contract and operation and Binding.of(contract, operation).response:
+    binding = None if status in _WITHOUT_ANSWER else binding_of(send)
+    if binding and binding.response:
         return Outcome(False, notes=("The response has no body.",))
     return Outcome(200 <= status < 300)
 

@@ -3,6 +3,8 @@
 A plain send passes through untouched, and imports none of the parts that do this work.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
@@ -13,8 +15,11 @@ from wirebench_core.model.send import Send
 from wirebench_core.toolbox import media, xmltext
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_soap.checking.validation import request_problems
+from wirebench_soap.codec.envelope import Envelope
 from wirebench_soap.files import Addressing, SoapInterface, SoapRequest
-from wirebench_soap.sending.destination import destination_of
+from wirebench_soap.security.configurations import SAML_KINDS
+from wirebench_soap.security.protection import Protection
+from wirebench_soap.sending.destination import Destination, binding_of, destination_of, require_http
 from wirebench_soap.sending.incoming import empty_outcome, is_crash, read_outcome
 from wirebench_soap.sending.outgoing import envelope_of, headers_of, own_tree
 
@@ -30,6 +35,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
     spec, interface = send.request.spec, send.request.container.spec
     destination = destination_of(send, spec, interface)
     url = send.setting(destination.url, "url")
+    require_http(url)
     headers = headers_of(send, spec)
     envelope = envelope_of(send, spec, headers)
     # The XSD has the last word: it knows what JSON Schema cannot say, such as a date's form.
@@ -40,7 +46,7 @@ def send_request(send: Send[SoapRequest, SoapInterface]) -> Exchange:
             "The describe tool and 'call --schema' show the whole schema.",
         )
 
-    wrapped = _wrap(send, envelope, url)
+    wrapped = _wrap(send, envelope, url, _policy(send, destination, envelope))
     others = [(name, value) for name, value in headers if name.lower() != "content-type"]
     headers = [("Content-Type", wrapped.wire.content_type), *others]
     request = HttpRequest("POST", url, headers, wrapped.wire.body)
@@ -96,39 +102,65 @@ class _Wrapped(Struct, frozen=True):
         return self.inspector.inspect(envelope, status) if self.inspector else (envelope, ())
 
 
-def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -> _Wrapped:
+def _policy(
+    send: Send[SoapRequest, SoapInterface], destination: Destination, envelope: Message
+) -> tuple[Protection, ...]:
+    """The alternatives to choose from. A Security header that someone wrote is left to them."""
+    request, interface = send.request.spec, send.request.container.spec
+    binding = binding_of(send) if request.follows_policy(interface) else None
+    if binding is None:
+        return ()
+    parsed = None if request.outgoing_ref(interface) else Envelope.within(envelope)
+    if parsed and parsed.root.find("{*}Header/{*}Security") is not None:
+        return ()
+    return binding.port_demands.get(destination.endpoint_id or "", binding.demands).security
+
+
+def _wrap(
+    send: Send[SoapRequest, SoapInterface],
+    envelope: Message,
+    url: str,
+    policy: tuple[Protection, ...],
+) -> _Wrapped:
     request, interface = send.request.spec, send.request.container.spec
     properties = request.properties
-    inspector = None
-    if incoming_ref := request.incoming_ref(interface):
+    refs = (request.outgoing_ref(interface), request.incoming_ref(interface))
+    plan = inspector = None
+    if policy or any(refs) or properties.wss_password_type or properties.wss_time_to_live:
+        from wirebench_soap.security.plan import plan_of
+
+        plan = plan_of(send, policy, url)
+    if plan and plan.incoming:
         from wirebench_soap.security.incoming import Inspector
 
-        inspector = Inspector(send, incoming_ref)
+        inspector = Inspector(send, plan.incoming, plan.policy)
+    entries = plan.outgoing.entries if plan else ()
     wsa = _addressing(send, request, interface)
-    outgoing_ref = request.outgoing_ref(interface)
     mtom = properties.enable_mtom or properties.force_mtom or interface.enable_mtom
-    secured = bool(outgoing_ref or properties.wss_password_type or properties.wss_time_to_live)
     packed = bool(mtom or request.attachments or properties.enable_inline_files)
     wire = envelope
-    if wsa.enabled or secured or packed:
+    if wsa.enabled or entries or packed:
         from wirebench_soap.attachments.outgoing import Package
-        from wirebench_soap.security.outgoing import add_addressing, secure
+        from wirebench_soap.security.addressing import add_addressing
+        from wirebench_soap.security.outgoing import secure
 
         why = "Headers and attachments need a well-formed envelope."
         root, package = own_tree(envelope.text or envelope.body, why), Package(mtom)
+        if plan and any(entry.kind in SAML_KINDS for entry in entries):
+            from wirebench_soap.security.tokens import with_saml_tokens
+
+            with _as_xml():
+                root = with_saml_tokens(send, root, plan.outgoing, url)
         if packed:
             package.fill(send, root, request)
-        try:
+        with _as_xml():
             if wsa.enabled:
                 add_addressing(send, root, wsa, url)
-            if secured:
-                secure(send, root, outgoing_ref, properties)
-        except ValueError:
-            raise RefusedError(
-                "invalid-header",
-                "A user name, password or address for a SOAP header holds a character that XML "
-                "cannot carry. Remove it.",
-            ) from None
+            if plan:
+                last = plan.policy.timestamp_last
+                signatures = secure(send, root, plan.outgoing, timestamp_last=last)
+                if inspector:
+                    inspector.sent_signatures = signatures
         package.take_out(root)
         charset = media.media_type(envelope.content_type).parameters.get("charset", "UTF-8")
         text = f'<?xml version="1.0" encoding="{charset}"?>\n{xmltext.dump(root)}'
@@ -138,6 +170,18 @@ def _wrap(send: Send[SoapRequest, SoapInterface], envelope: Message, url: str) -
     # A signature covers the bytes of each XOP part, as base64 in its element.
     expands = properties.inline_response_attachments or properties.expand_mtom_attachments
     return _Wrapped(envelope, wire, inspector, expands or inspector is not None)
+
+
+@contextmanager
+def _as_xml() -> Iterator[None]:
+    try:
+        yield
+    except ValueError:
+        raise RefusedError(
+            "invalid-header",
+            "A user name, password or address for a SOAP header holds a character that XML "
+            "cannot carry. Remove it.",
+        ) from None
 
 
 def _addressing(send: Send, request: SoapRequest, interface: SoapInterface) -> Addressing:

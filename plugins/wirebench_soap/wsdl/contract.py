@@ -18,6 +18,7 @@ from wirebench_soap import names
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.wsdl.definitions import Definitions, name_of, version_of
 from wirebench_soap.wsdl.documents import Documents, root_of
+from wirebench_soap.wsdl.notes import binding_notes
 from wirebench_soap.wsdl.operations import BindingReader, BoundOperation, Messages
 from wirebench_soap.xsd.catalog import as_parts
 from wirebench_soap.xsd.compiler import Compiler
@@ -26,6 +27,7 @@ from wirebench_soap.xsd.json_schemas import JsonSchemas
 from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
 
 _FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
+_REORDERED = "usableBindingsFirst"
 
 
 class Signatures:
@@ -95,11 +97,16 @@ class _Compilation:
         self._root = documents.wsdls[0]
         self._library = documents.library
         self._compiler = Compiler(self._library)
-        self._definitions = Definitions(documents.wsdls, self._library)
+        self._definitions = Definitions(documents.wsdls, self._library, documents.policy_roots)
+        # A project's folders are named by key, so its keys stay as they were handed out.
+        self._may_reorder = source.folder is None or bool(source.manifest.get(_REORDERED))
 
     def contract(self) -> Contract:
         keys = Slugs()
-        bound = {keys.claim(operation.name): operation for operation in self._bound_operations()}
+        listed = self._bound_operations()
+        usable_first = sorted(listed, key=lambda operation: operation.binding.obstacles)
+        ordered = usable_first if self._may_reorder else listed
+        bound = {keys.claim(operation.name): operation for operation in ordered}
         if not bound:
             self._report_no_operations()
         if any(operation.binding.request.encoded for operation in bound.values()):
@@ -107,9 +114,11 @@ class _Compilation:
             self._library.add_well_known(names.APACHE)
         self._compiler.finish()
         signatures = Signatures(self._compiler.types, self._compiler.elements)
-        with_tool = {operation.abstract: key for key, operation in reversed(bound.items())}
+        with_tool = {operation.abstract: operation for operation in reversed(usable_first)}
         operations = {
-            key: self._operation(key, operation, signatures, with_tool[operation.abstract] == key)
+            key: self._operation(
+                key, operation, signatures, with_tool[operation.abstract] is operation
+            )
             for key, operation in bound.items()
         }
         return Contract(
@@ -120,6 +129,7 @@ class _Compilation:
             definitions=signatures.schemas.definitions(),
             parts=as_parts(self._compiler),
             settings=self._settings(bound),
+            manifest={_REORDERED: True} if ordered != listed else {},
             problems=tuple(self._library.defects),
             notes=self._notes(bound),
         )
@@ -176,6 +186,7 @@ class _Compilation:
         optional = {
             "targetNamespace": self._root.origin.namespace,
             "defaultEndpointId": ports[0].id if ports else None,
+            "followPolicy": any(each.binding.has_policy for each in bound.values()),
         }
         return {
             "definitionUrl": self._location,
@@ -196,15 +207,7 @@ class _Compilation:
                 "The WSDL gives no address. Set one with "
                 "'wirebench env set NAME --endpoint CONTAINER=URL'."
             )
-        tokens = sorted(
-            {name for operation in bound.values() for name in operation.binding.demands.security}
-        )
-        if tokens:
-            notes.append(
-                f"The WSDL's policy asks for WS-Security ({', '.join(tokens)}). "
-                "See 'wirebench auth set --help'."
-            )
-        return tuple(notes)
+        return (*notes, *binding_notes(bound))
 
 
 def _traits(binding: Binding) -> JsonObject:
@@ -218,6 +221,6 @@ def _traits(binding: Binding) -> JsonObject:
         "soapVersion": binding.version,
         "style": f"{style}/{'encoded' if request.encoded else 'literal'}",
         "endpoint": sorted({port.url for port in binding.ports}),
-        "security": [list(demands.security)],
+        "security": [each.needs for each in demands.security] or [[]],
         **{key: value for key, value in optional.items() if value},
     }

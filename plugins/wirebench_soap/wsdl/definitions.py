@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.binding import Demands, Port
+from wirebench_soap.binding import Port
 from wirebench_soap.versions import Number
-from wirebench_soap.xsd.library import Declaration, Library, children
+from wirebench_soap.wsdl.policies import Policies
+from wirebench_soap.xsd.library import Declaration, Library
 
 _VERSIONS: dict[str, Number] = {
     "http://schemas.xmlsoap.org/wsdl/soap/": "1.1",
     "http://schemas.xmlsoap.org/wsdl/soap12/": "1.2",
 }
 _KINDS = ("message", "portType", "binding", "service")
-_ADDRESSING = ("UsingAddressing", "Addressing")
-_MTOM = ("OptimizedMimeSerialization", "MTOM")
-_SECURITY = ("UsernameToken", "X509Token")
 
 
 def extensions(node: Node, local: str) -> Iterator[Node]:
@@ -44,19 +42,15 @@ def name_of(node: Node) -> str:
 
 
 class Definitions:
-    def __init__(self, wsdls: list[Declaration], library: Library) -> None:
+    def __init__(
+        self, wsdls: list[Declaration], library: Library, policy_roots: list[Node]
+    ) -> None:
         self.declared: dict[str, dict[str, Declaration]] = {kind: {} for kind in _KINDS}
         self.ports: dict[Node, dict[Port, Node]] = {}
         """The SOAP ports of each binding."""
         self.library = library
         self._by_local: dict[tuple[str, str], Declaration] = {}
-        self._policies = {
-            value: policy
-            for root, _ in wsdls
-            for policy in root.iterchildren("{*}Policy")
-            for attribute, value in policy.items()
-            if local_name(attribute) in ("Id", "id", "Name")
-        }
+        self.policies = Policies([*policy_roots, *(root for root, _ in wsdls)])
         for root, origin in wsdls:
             for kind in _KINDS:
                 for node in named(root, kind):
@@ -64,7 +58,9 @@ class Definitions:
                     name = qualified(origin.namespace, name_of(node))
                     self.declared[kind].setdefault(name, found)
                     self._by_local.setdefault((kind, name_of(node)), found)
-        self.all_ports = list(self._read_ports())
+        self.listed_ports = list(self._read_ports())
+        self.all_ports = sorted(self.listed_ports, key=lambda port: bool(port.transport))
+        """Those on HTTP come first, and the first is the default."""
 
     def find(self, kind: str, attribute: str, at: Declaration) -> Declaration | None:
         """What an attribute refers to. With a wrong prefix, the name alone decides."""
@@ -88,29 +84,3 @@ class Definitions:
                     ids.add(port.id)
                     self.ports.setdefault(binding.node, {})[port] = node
                     yield port
-
-    def demands(self, binding: Node) -> Demands:
-        """What the policies of a binding and of its ports ask of a client."""
-        subjects = [binding, *self.ports.get(binding, {}).values()]
-        asked = {local_name(tag): tag for tag in self._assertions(subjects)}
-        addressing = next((asked[local] for local in _ADDRESSING if local in asked), None)
-        return Demands(
-            addressing and ("2004/08" if "/2004/08/" in addressing else "2005/08"),
-            any(local in asked for local in _MTOM),
-            tuple(local for local in _SECURITY if local in asked),
-        )
-
-    def _assertions(self, pending: list[Node]) -> Iterator[str]:
-        seen = set()
-        while pending:
-            node = pending.pop()
-            attributes = {local_name(name): value for name, value in node.items()}
-            is_optional = attributes.get("Optional") == "true"
-            if node in seen or is_optional or attributes.get("required") == "false":
-                continue
-            seen.add(node)
-            yield str(node.tag)
-            pending += [child for kind, child in children(node) if kind != "operation"]
-            for uri in attributes.get("URI", attributes.get("PolicyURIs", "")).split():
-                if (policy := self._policies.get(uri.rpartition("#")[2])) is not None:
-                    pending.append(policy)

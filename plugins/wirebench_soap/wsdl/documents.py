@@ -1,6 +1,7 @@
 """Read a WSDL and every document that it leads to."""
 
 from collections import deque
+from contextlib import suppress
 
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.contract import Document, Source
@@ -8,6 +9,7 @@ from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
+from wirebench_soap.wsdl.policies import names_in, references_in
 from wirebench_soap.xsd import well_known
 from wirebench_soap.xsd.library import SCHEMA_TAGS, Declaration, Library, Origin, children
 
@@ -40,10 +42,13 @@ class Documents:
     def __init__(self, source: Source, document: Document, root: Node) -> None:
         self.library = Library()
         self.wsdls: list[Declaration] = []
+        self.policy_roots: list[Node] = []
+        """Of the documents that hold only policies."""
         self._source = source
         self._roots = {document.location: root}
         self._seen: set[tuple[str, str]] = set()
         self._pending: deque[tuple[Document, Node, Origin]] = deque()
+        self._policy_holders: list[tuple[Document, Node]] = []
         self._enqueue(document, root, "")
         while self._pending:
             document, root, origin = self._pending.popleft()
@@ -51,6 +56,32 @@ class Documents:
                 self._read_wsdl(document, root, origin)
             else:
                 self._read_schema(document, root, origin)
+        self._read_policies()
+
+    def _read_policies(self) -> None:
+        """Read the documents that policies refer to. A missing one is named where it is used."""
+        roots = (root for root, _ in self.wsdls)
+        known = {name for root in roots for name, _ in names_in(root)}
+        tried = set()
+        for document, root in self._policy_holders:  # It grows on the way.
+            for uri in references_in(root):
+                reference, _, name = uri.partition("#")
+                if not reference or {uri, name} & known or (document.location, reference) in tried:
+                    continue
+                tried.add((document.location, reference))
+                with suppress(WirebenchError):
+                    found = self._source.read(reference, document)
+                    if found.location not in self._roots:
+                        self._add_policies(found)
+
+    def _add_policies(self, document: Document) -> None:
+        try:
+            root = self._roots[document.location] = xmltext.parse(document.content)
+        except UsageError:
+            self._source.discard(document)
+            raise
+        self._policy_holders.append((document, root))
+        self.policy_roots.append(root)
 
     def _enqueue(self, document: Document, root: Node, adopted_by: str) -> None:
         """A schema without a namespace is read once for each namespace that includes it."""
@@ -66,6 +97,7 @@ class Documents:
 
     def _read_wsdl(self, document: Document, root: Node, origin: Origin) -> None:
         self.wsdls.append(Declaration(root, origin))
+        self._policy_holders.append((document, root))
         for kind, node in children(root):
             if kind == "import":
                 self._follow(document, Declaration(node, origin), "")

@@ -1,5 +1,6 @@
 """Compile how each operation of a SOAP binding travels: which parts of a message go where."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 from wirebench_core.toolbox.xmlnames import local_name, qualified
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
-from wirebench_soap.binding import PARTS, Binding, DeclaredFault, MimePart, Payload
+from wirebench_soap.binding import PARTS, Binding, DeclaredFault, Demands, MimePart, Payload
 from wirebench_soap.versions import VERSIONS, Number
 from wirebench_soap.wsdl.definitions import Definitions, extension, extensions, name_of, named
+from wirebench_soap.wsdl.demands import demands_of
 from wirebench_soap.xsd import content
 from wirebench_soap.xsd.builtins import ANY_TYPE
 from wirebench_soap.xsd.compiler import Compiler
@@ -18,6 +20,10 @@ from wirebench_soap.xsd.library import Declaration, documentation
 from wirebench_soap.xsd.model import ANY_ELEMENTS, ComplexType, Element, Group, Particle
 
 _MIME = "{http://schemas.xmlsoap.org/wsdl/mime/}"
+_SERVICE = qualified(names.WSDL, "service")
+
+_Direction = tuple[Declaration | None, Declaration | None]
+"""An input or an output, in the binding and in the port type."""
 
 
 class Messages:
@@ -34,7 +40,7 @@ class Messages:
         version: Number,
     ) -> Payload:
         """`bound` is the binding's input or output, and `abstract` is the port type's."""
-        message = abstract and self._message(abstract)
+        message = abstract and self.message(abstract)
         # A binding places parts in the message itself, or in the parts of a MIME package.
         holders = [bound.node] if bound else []
         if bound and extension(bound.node, "body") is None:
@@ -78,11 +84,11 @@ class Messages:
         return tuple({element.tag: element for element in found}.values())
 
     def fault_elements(self, fault: Declaration) -> Iterator[Element]:
-        if message := self._message(fault):
+        if message := self.message(fault):
             for node in named(message.node, "part"):
                 yield from _elements(self._part(Declaration(node, message.origin), False, False))
 
-    def _message(self, at: Declaration) -> Declaration | None:
+    def message(self, at: Declaration) -> Declaration | None:
         return self.definitions.find("message", "message", at)
 
     def _part(self, at: Declaration, by_part: bool, encoded: bool) -> Particle:
@@ -100,7 +106,7 @@ class Messages:
     def _headers(self, holders: list[Node], bound: Declaration) -> Iterator[tuple[Node, Element]]:
         for header in (child for node in holders for child in extensions(node, "header")):
             at = Declaration(header, bound.origin)
-            message = self._message(at)
+            message = self.message(at)
             if message is None:
                 continue
             wanted = header.get("part", header.get("parts", "")).strip()
@@ -174,10 +180,13 @@ class BindingReader:
         self._messages = messages
         self._library = definitions.library
         self._at = definitions.declared["binding"][name]
-        self._demands = definitions.demands(self._at.node)
+        self._policies = definitions.policies
         self._port_type = definitions.find("portType", "type", self._at)
-        self._ports = tuple(definitions.ports.get(self._at.node, ()))
-        self._uses_default_port = not self._ports or self._ports[0] == definitions.all_ports[0]
+        self._port_nodes = definitions.ports.get(self._at.node, {})
+        self._ports = tuple(sorted(self._port_nodes, key=lambda port: bool(port.transport)))
+        # A project may have either as its default.
+        firsts = {*definitions.all_ports[:1], *definitions.listed_ports[:1]}
+        self._uses_default_port = not self._ports or firsts == {self._ports[0]}
         self._style = _attribute(extension(self._at.node, "binding"), "style") or "document"
         self._abstracts: dict[str, list[Declaration]] = {}
         if self._port_type:
@@ -226,10 +235,14 @@ class BindingReader:
         faults = self._messages.fault_details(abstract) if abstract else ()
         name = name_of(bound.node)
         asked = _message_name(inputs[1], f"{name}Request" if outputs[0] else name)
+        demands = self._demands(bound, abstract, inputs, outputs)
+        usual = next(iter(demands.values()))
         return Binding(
             version=self._version,
             action=action,
-            demands=self._demands,
+            demands=usual,
+            port_demands={port: own for port, own in demands.items() if own != usual},
+            transport=self._transport(),
             addressing_action=self._action(inputs[1], asked, stated=action),
             reply_action=self._action(outputs[1], _message_name(outputs[1], f"{name}Response")),
             declared_faults=tuple(self._declared_faults(abstract)) if abstract else (),
@@ -239,6 +252,30 @@ class BindingReader:
             ports=self._ports,
             uses_default_port=self._uses_default_port,
         )
+
+    def _demands(
+        self, bound: Declaration, abstract: Declaration | None, *directions: _Direction
+    ) -> dict[str, Demands]:
+        """By the id of each port. A policy may be attached at any of these levels."""
+        shared = [each.node for each in (self._at, self._port_type, bound, abstract) if each]
+        request, response = (
+            [each.node for each in (own, stated, stated and self._messages.message(stated)) if each]
+            for own, stated in directions
+        )
+        ports = {port.id: self._port_nodes[port] for port in self._ports}
+        endpoints = {key: [node, *node.iterancestors(_SERVICE)] for key, node in ports.items()}
+        return {
+            key: demands_of(self._policies, [*nodes, *shared], request, response)
+            for key, nodes in (endpoints or {"": []}).items()
+        }
+
+    def _transport(self) -> str:
+        """Its first port's scheme decides, since generators are loose with `transport`."""
+        if self._ports and ":" in self._ports[0].url:
+            return self._ports[0].transport
+        declared = _attribute(extension(self._at.node, "binding"), "transport")
+        other = re.search(r"(?i)jms|tcp|udp|msmq|named-pipe|smtp", declared)
+        return other[0] if other else ""
 
     def _action(self, given: Declaration | None, *last: str, stated: str = "") -> str:
         """As WS-Addressing's WSDL binding has it: declared, else the SOAP action, else by names."""

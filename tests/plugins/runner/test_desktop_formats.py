@@ -240,11 +240,11 @@ def test_each_auth_loads_and_only_those_that_we_lack_error(desktop):
 
 
 def test_a_security_entry_that_we_lack_errors_only_the_requests_that_use_it(desktop):
-    saml = {"kind": "saml-token", "version": "2.0", "signatureAlgorithm": "rsa-sha384", "parts": {}}
+    other = {"kind": "kerberos-token", "signatureAlgorithm": "rsa-sha384", "parts": {}}
     stamp = {"kind": "timestamp", "timeToLiveSeconds": 60, "millisecondPrecision": True}
-    for name, entry in (("saml", saml), ("stamp", stamp)):
+    for name, entry in (("other", other), ("stamp", stamp)):
         desktop.write(f"wss/outgoing/{name}.yaml", {"id": name, "name": name, "entries": [entry]})
-    for name, outcome in (("stamp", "passed"), ("saml", "unsupported-feature")):
+    for name, outcome in (("stamp", "passed"), ("other", "unsupported-feature")):
         desktop.interface(request={"wssOutgoingRef": name})
         assert desktop.outcomes() == {"Fines/GetFine/Request 1": outcome}
 
