@@ -43,9 +43,11 @@ def envelope(element="StoreResponse", content="", header=""):
     ).encode()
 
 
-def import_vault(cli, url, policy="", binding="soap"):
-    cli.write({"vault.wsdl": WSDL.format(url=url, policy=policy, binding=binding)})
-    cli.json("import", "vault.wsdl")
+def import_vault(cli, url, policy="", binding="soap", edits=None):
+    """Returns the import's notes, as one text."""
+    text = WSDL.format(url=url, policy=policy, binding=binding)
+    cli.write({"vault.wsdl": (edits(text) if edits else text).encode()})
+    return " ".join(cli.json("import", "vault.wsdl").get("notes", ()))
 
 
 class Vault:
@@ -56,7 +58,7 @@ class Vault:
         self.received = None
         self.received_type = None
         self.url = serve.function(self._answer) + "/vault"
-        import_vault(cli, self.url, **wsdl)
+        self.notes = import_vault(cli, self.url, **wsdl)
 
     def _answer(self, request):
         self.received, self.received_type = request.get_data(), request.content_type
@@ -75,6 +77,13 @@ class Vault:
         request = {"kind": "soap", "soapAction": "urn:vault:Store", **keys}
         (folder / "Mine.request.yaml").write_text(json.dumps(request))
         (folder / "Mine.xml").write_bytes(envelope("Store", content, header))
+
+    def secure(self, *entries):
+        """Save the request with these entries. The keystore `mine` is the client's."""
+        outgoing = json.dumps({"id": "own", "entries": entries})
+        stores = "keystores: [{id: mine, path: client.pem}]"
+        self.cli.write({"wss/outgoing/own.yaml": outgoing, "wss/keystores.yaml": stores})
+        self.save(wssOutgoingRef="own")
 
     def send(self, *options):
         return self.cli("send", "Vault/Store/Mine", "--json", *options)
