@@ -42,6 +42,7 @@ CONSTANTS = {
     "A step's `timeoutMs`": "wirebench_runner.sequences.files:MAX_WAIT_MS",
     "Step runs in one run of a sequence": "wirebench_runner.sequences.runs:MAX_TOTAL_RUNS",
     "Parts of a multipart response": "wirebench_soap.attachments.mime:MAX_PARTS",
+    "Alternatives of a policy": "wirebench_soap.wsdl.policies:MAX_ALTERNATIVES",
     "Events in a result": "wirebench_rest.replies:EVENTS",
     "Branches of a `oneOf` among which overlap is looked for": (
         "wirebench_rest.openapi.contradictions:_BRANCHES_COMPARED"

@@ -12,7 +12,8 @@ def policy(*assertions, attributes="", namespace=SP):
 
 
 def one_of(*alternatives):
-    return f"<wsp:ExactlyOne>{''.join(f'<wsp:All>{a}</wsp:All>' for a in alternatives)}</wsp:ExactlyOne>"
+    members = "".join(f"<wsp:All>{each}</wsp:All>" for each in alternatives)
+    return f"<wsp:ExactlyOne>{members}</wsp:ExactlyOne>"
 
 
 def sp(name, *nested, attributes="", own=""):

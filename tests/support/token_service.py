@@ -53,7 +53,7 @@ class TokenService:
         </t:RequestSecurityTokenResponse>"""
         is_known = root.findtext(".//{*}Password", self._password) == self._password
         if not is_known:
-            body = "<s:Fault><s:Code>t:FailedAuthentication</s:Code><s:Reason>Who?</s:Reason></s:Fault>"
+            body = "<s:Fault><s:Code>s:Sender</s:Code><s:Reason>Who?</s:Reason></s:Fault>"
         soap = etree.QName(root).namespace
         reply = f'<s:Envelope xmlns:s="{soap}"><s:Body>{body}</s:Body></s:Envelope>'
         return Response(reply, 200 if is_known else 500, content_type=request.mimetype)

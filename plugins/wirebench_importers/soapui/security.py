@@ -57,7 +57,7 @@ def password_auth(
     if not user:
         return {}
     if "Kerberos" in kind:
-        expander.report.lose("Kerberos is not supported, so the request errors.")
+        expander.report.lose("Kerberos uses your own ticket, so the user was left out.")
         return {"type": "kerberos"}
     is_ntlm = kind == "NTLM" or bool(domain and kind != "Preemptive")
     return present(

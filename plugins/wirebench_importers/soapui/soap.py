@@ -130,6 +130,8 @@ class Interface:
             defaultEndpointId="endpoint-1" if ids else None,
             operations=self._rows,
         )
+        if self.contract and self.contract.compiled.settings.get("followPolicy"):
+            settings["followPolicy"] = False  # SoapUI sends only what a request configures.
         return CollectedContainer(
             kind="soap",
             name=self.name,

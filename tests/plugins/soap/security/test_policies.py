@@ -318,6 +318,15 @@ def test_a_binding_that_cannot_be_used_does_not_take_the_tool(cli, publish, firs
             assert agent.call("vault_store", label="a")["result"] == {"label": "käpt"}
 
 
+def test_a_project_whose_keys_follow_the_wsdls_order_keeps_them(cli, publish):
+    publish(edits=listing_first("http://www.w3.org/2010/soapjms/", "jms:jndi:queue/Vault"))
+    manifest = cli.project / "interfaces/Vault/definition/manifest.yaml"
+    manifest.write_text(manifest.read_text().replace("usableBindingsFirst: true\n", ""))
+    assert cli.json("call", "Vault/Store-2", "--args", {"label": "a"})["ok"]
+    with connect(cli.project, "--allow-send") as agent:
+        assert agent.call("vault_store", label="a")["ok"]
+
+
 def test_an_empty_soap_action_still_sends_an_action(publish):
     vault = publish(edits=lambda wsdl: wsdl.replace("urn:vault:Store", ""))
     vault.save(soapAction="", wsa={"enabled": True})
@@ -330,12 +339,14 @@ def test_the_hint_for_a_golden_covers_both_ids(cli, publish):
     vault.save()
 
     def run(number, *options):
-        ids = f'<MessageID xmlns="{WSA}">urn:m{number}</MessageID><RelatesTo xmlns="{WSA}">urn:r{number}</RelatesTo>'
+        names = ("MessageID", "RelatesTo")
+        ids = "".join(f'<{name} xmlns="{WSA}">urn:{number}</{name}>' for name in names)
         vault.reply = envelope(header=ids)
         return cli("run", ".", "Vault/Store/Mine", *options)
 
     assert run(1, "--update-baseline").code == 0
-    hint = run(2, "--baseline").out.partition("If these vary: ")[2].splitlines()[0].split()[:4]
-    assert [rule.rpartition("/")[2] for rule in hint[1::2]] == ["MessageID", "RelatesTo"]
-    assert run(3, "--baseline", *hint).code == 0
-    assert run(4, "--baseline", "--ignore=//MessageID", "--ignore=//RelatesTo").code == 0
+    changed = run(2, "--baseline")
+    rules = changed.out.partition("If these vary: ")[2].splitlines()[0].split()[-2:]
+    assert [rule.rpartition("/")[2] for rule in rules] == ["MessageID", "RelatesTo"]
+    cli.json("snapshot", "ignore", "Vault/Store/Mine", "//MessageID", "//RelatesTo")
+    assert run(3, "--baseline").code == 0
