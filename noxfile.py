@@ -60,7 +60,7 @@ def corpus(session: nox.Session) -> None:
 
 @nox.session
 def system(session: nox.Session) -> None:
-    """Test against Django; and PHP, Node, nginx, xmlsec1 and Chromium from the PATH."""
+    """Test against Django; and the programs that `.ci/run` installs, such as PHP and Metro."""
     install(session, "-e", ".[test]")
     add_playwright(session)
     django = ("djangorestframework", "drf-spectacular", "djangorestframework-simplejwt")

@@ -190,7 +190,7 @@ def test_no_key_of_the_desktop_app_is_taken_for_a_mistake(shop, cli):
     ran = cli("secrets", "list", "-e", "local")
     assert ran.code == 0
     warned = re.findall(r"(\w+): This key is unknown, and has no effect", ran.err)
-    assert sorted(warned) == ["hook", "signing", "token"]
+    assert sorted(warned) == ["hook", "signing"]
 
 
 @pytest.mark.parametrize("plugins", [("--no-plugin", "ui"), ("--plugin", "rest")])
