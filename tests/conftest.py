@@ -17,6 +17,8 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("WIREBENCH_CACHE_DIR", str(tmp_path / "_cache"))
     monkeypatch.setenv("WIREBENCH_HISTORY_DIR", str(tmp_path / "_history"))
+    # Beside the test's folder, in which no secret may be found.
+    monkeypatch.setenv("WIREBENCH_LOGIN_DIR", f"{tmp_path}-logins")
     monkeypatch.chdir(tmp_path)
 
 

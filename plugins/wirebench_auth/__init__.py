@@ -14,17 +14,18 @@ if TYPE_CHECKING:
 @hookimpl
 def wirebench_verbs(plugins: "Plugins") -> "Iterable[Verb[Any, Any]]":
     from wirebench_auth.hookspecs import wirebench_auth_setups
+    from wirebench_auth.oauth2.verbs import log_in, log_out
     from wirebench_auth.verbs import choose_auth, with_options
 
-    return [with_options(plugins.collect(wirebench_auth_setups)), choose_auth]
+    return [with_options(plugins.collect(wirebench_auth_setups)), choose_auth, log_in, log_out]
 
 
 @hookimpl
 def wirebench_auth_schemes() -> "Iterable[type[Auth]]":
+    from wirebench_auth.aws import AwsSigV4
     from wirebench_auth.jwt_bearer import Jwt
     from wirebench_auth.keys import ApiKey, Bearer
-    from wirebench_auth.oauth2 import OAuth2
-    from wirebench_auth.passwords import Basic, Digest, Ntlm
-    from wirebench_auth.unsupported import AwsSigV4, Kerberos
+    from wirebench_auth.oauth2.scheme import OAuth2
+    from wirebench_auth.passwords import Basic, Digest, Kerberos, Ntlm
 
     return (Basic, Digest, Ntlm, Bearer, ApiKey, OAuth2, Jwt, Kerberos, AwsSigV4)

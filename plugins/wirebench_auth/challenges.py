@@ -24,8 +24,11 @@ class ChallengeHandler(AuthBase):
 
 def challenges(response: Response, scheme: str) -> list[str]:
     """What follows the scheme's name in each of a 401's challenges. One header may hold several."""
-    if response.status_code != 401:
-        return []
+    return offered(response, scheme) if response.status_code == 401 else []
+
+
+def offered(response: Response, scheme: str) -> list[str]:
+    """The same for any status. A service proves itself in the response that lets a client in."""
     found: list[tuple[str, list[str]]] = []
     for item in map(str.strip, _ITEM.findall(response.headers.get("www-authenticate", ""))):
         if start := _CHALLENGE_START.match(item):

@@ -1,16 +1,13 @@
 """NTLM over pyspnego. requests-ntlm binds to the TLS channel only through urllib3's own socket."""
 
-import hashlib
 from base64 import b64decode, b64encode
 from typing import Any
 
 import spnego
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
 from requests import Response
-from spnego.channel_bindings import GssChannelBindings
 
 from wirebench_auth.challenges import ChallengeHandler, challenges, resend
+from wirebench_auth.channel_binding import channel_bindings
 from wirebench_core.toolbox.http import address_of
 
 
@@ -30,7 +27,7 @@ class NtlmOnChallenge(ChallengeHandler):
             self._password,
             hostname=address_of(response.url).host,
             service="http",
-            channel_bindings=_channel_bindings(response.raw.certificate),
+            channel_bindings=channel_bindings(response.raw.certificate),
             protocol="ntlm",
             options=spnego.NegotiateOptions.use_ntlm
             if is_explicit
@@ -42,14 +39,3 @@ class NtlmOnChallenge(ChallengeHandler):
             return response
         proof = client.step(b64decode(token)) or b""
         return resend(response, f"{scheme} {b64encode(proof).decode()}")
-
-
-def _channel_bindings(pem: str | None) -> GssChannelBindings | None:
-    """The hash of the server's certificate (RFC 5929), which Extended Protection asks for."""
-    if pem is None:
-        return None
-    certificate = x509.load_pem_x509_certificate(pem.encode())
-    signed_with = certificate.signature_hash_algorithm
-    name = signed_with.name if signed_with and signed_with.name not in ("md5", "sha1") else "sha256"
-    digest = hashlib.new(name, certificate.public_bytes(Encoding.DER)).digest()
-    return GssChannelBindings(application_data=b"tls-server-end-point:" + digest)

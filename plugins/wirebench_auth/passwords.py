@@ -1,4 +1,7 @@
-"""Schemes that sign in with a user name and a password."""
+"""Schemes that sign in as a user: with a password, or with the system's ticket."""
+
+import sys
+from contextlib import suppress
 
 from wirebench_core.errors import RefusedError, missing_extra
 from wirebench_core.model.auth import Auth, Credentials
@@ -23,6 +26,12 @@ class Login(Auth, frozen=True, kw_only=True):
         if username and not (self.password_ref or self.password_env):
             return username, ""
         return username, send.secret(self.password_ref, self.password_env, "the password")
+
+    def domain_login(self, send: Send) -> tuple[str, str]:
+        username, password = self.login(send)
+        if self.domain and "\\" not in username:
+            username = f"{send.setting(self.domain)}\\{username}"
+        return username, password
 
 
 class Basic(Login, frozen=True, kw_only=True, tag="basic"):
@@ -55,7 +64,28 @@ class Ntlm(Login, frozen=True, kw_only=True, tag="ntlm"):
             from wirebench_auth.ntlm import NtlmOnChallenge
         except ImportError:
             raise missing_extra("unsupported-feature", "NTLM", "ntlm") from None
-        username, password = self.login(send)
-        if self.domain and "\\" not in username:
-            username = f"{send.setting(self.domain)}\\{username}"
-        return Credentials(handshake=NtlmOnChallenge(username, password))
+        return Credentials(handshake=NtlmOnChallenge(*self.domain_login(send)))
+
+
+class Kerberos(Login, frozen=True, kw_only=True, tag="kerberos"):
+    gives_way = True
+
+    spn: str | None = None
+    principal: str | None = None
+
+    def credentials(self, send: Send) -> Credentials:
+        has_password = self.password_ref or self.password_env
+        if has_password and sys.platform != "win32":
+            raise RefusedError(
+                "kerberos-explicit-credentials-unsupported",
+                "Only Windows takes a password for Kerberos. Remove it from the auth, and run kinit.",
+            )
+        with suppress(ImportError):
+            from wirebench_auth import kerberos
+
+            if kerberos.is_available():
+                principal = send.setting(self.principal or self.username or "") or None
+                login = self.domain_login(send) if has_password else (principal, None)
+                handler = kerberos.Negotiate(send, send.setting(self.spn or ""), *login)
+                return Credentials(handshake=handler, unasked=handler.unasked)
+        raise missing_extra("kerberos-unavailable", "Kerberos", "kerberos")

@@ -1,6 +1,7 @@
 """Signing a JSON Web Token with PyJWT."""
 
 import warnings
+from base64 import urlsafe_b64encode
 from typing import Literal
 
 from wirebench_core.errors import RefusedError
@@ -17,6 +18,18 @@ Algorithm = Literal[
 
 def private_key(send: Send, keystore_ref: str) -> bytes:
     return find_keystore(send, keystore_ref).open(send).private_key_pem()
+
+
+def thumbprints(send: Send, keystore_ref: str) -> JsonObject:
+    """The header by which a server such as Entra ID finds the certificate, if the key has one."""
+    from cryptography.hazmat.primitives import hashes
+
+    certificates = find_keystore(send, keystore_ref).open(send).certificates
+    return {
+        name: urlsafe_b64encode(own.fingerprint(algorithm)).decode().rstrip("=")
+        for own in certificates[:1]
+        for name, algorithm in (("x5t", hashes.SHA1()), ("x5t#S256", hashes.SHA256()))
+    }
 
 
 def signed(

@@ -12,7 +12,10 @@ from wirebench_core.workbench import Workbench
 
 Text = str | None
 
-_TYPES = "basic, digest, ntlm, bearer, api-key, oauth2, jwt, none, tls, or a plugin's, such as wss"
+_TYPES = (
+    "basic, digest, ntlm, kerberos, bearer, api-key, oauth2, jwt, aws-sigv4, none, tls, or a "
+    "plugin's, such as wss"
+)
 
 
 class SetInput(Input, frozen=True, kw_only=True):
@@ -33,10 +36,17 @@ class SetInput(Input, frozen=True, kw_only=True):
     ] = None
 
     grant: Annotated[
-        Literal["client-credentials", "password", "refresh-token"] | None,
+        Literal[
+            "client-credentials", "password", "refresh-token", "authorization-code", "device-code"
+        ]
+        | None,
         about("oauth2. Default: client-credentials."),
     ] = None
     token_url: Annotated[Text, about("oauth2: the token endpoint.", metavar="URL")] = None
+    issuer: Annotated[Text, about("oauth2: discover its endpoints.", metavar="URL")] = None
+    authorization_url: Annotated[Text, about("oauth2: where to sign in.", metavar="URL")] = None
+    device_authorization_url: Annotated[Text, about("oauth2.", metavar="URL")] = None
+    redirect_uri: Annotated[Text, about("oauth2: a fixed loopback address.", metavar="URL")] = None
     client_id: Annotated[Text, about("oauth2.")] = None
     scopes: Annotated[tuple[str, ...], about("oauth2. Repeats.", flags=("--scope",))] = ()
     audience: Annotated[Text, about("oauth2.")] = None
@@ -46,6 +56,11 @@ class SetInput(Input, frozen=True, kw_only=True):
     algorithm: Annotated[Text, about("jwt. Default: HS256.")] = None
     claims: Annotated[Text, about("jwt.", metavar="JSON")] = None
     expires_in_seconds: Annotated[int | None, about("jwt.")] = None
+    spn: Annotated[Text, about("kerberos: the service's name. Default: HTTP/HOST.")] = None
+    principal: Annotated[Text, about("kerberos: whose ticket to use.")] = None
+    region: Annotated[Text, about("aws-sigv4.")] = None
+    service: Annotated[Text, about("aws-sigv4: such as s3 or execute-api.")] = None
+    placement: Annotated[Literal["header", "query"] | None, about("aws-sigv4.")] = None
 
     password_env: Annotated[Text, about("Read WIREBENCH_SECRET_NAME.", metavar="NAME")] = None
     token_env: Annotated[Text, about("The same, for a bearer token.", metavar="NAME")] = None
@@ -53,6 +68,9 @@ class SetInput(Input, frozen=True, kw_only=True):
     secret_env: Annotated[Text, about("The same, for a JWT's key.", metavar="NAME")] = None
     client_secret_env: Annotated[Text, about("The same, for oauth2.", metavar="NAME")] = None
     refresh_token_env: Annotated[Text, about("The same, for oauth2.", metavar="NAME")] = None
+    access_key_id_env: Annotated[Text, about("The same, for AWS.", metavar="NAME")] = None
+    secret_access_key_env: Annotated[Text, about("The same, for AWS.", metavar="NAME")] = None
+    session_token_env: Annotated[Text, about("The same, for AWS.", metavar="NAME")] = None
     keystore_password_env: Annotated[Text, about("The same, for a key.", metavar="NAME")] = None
 
     ca: Annotated[Text, about("tls: a private CA to trust.", metavar="FILE")] = None

@@ -1,8 +1,6 @@
 """Calls over pooled channels, in bytes, within a deadline and a size."""
 
 import re
-import socket
-import ssl
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -13,7 +11,8 @@ from grpc import StatusCode
 
 from wirebench_core.errors import RefusedError, SendError
 from wirebench_core.toolbox.deadline import Deadline, cancellation
-from wirebench_core.toolbox.http import Tls, address_of, connect_error
+from wirebench_core.toolbox.http import Tls, address_of
+from wirebench_grpc.connections import Options, open_channel
 from wirebench_grpc.files import MethodKind
 
 Metadata: TypeAlias = Sequence[tuple[str, str | bytes]]
@@ -24,13 +23,13 @@ MESSAGES = 100_000
 _SECURE = {"grpc": False, "http": False, "grpcs": True, "https": True}
 _UNREACHED = re.compile(r"failed to connect to all|errors resolving|DNS resolution failed")
 _TOO_LARGE = "CLIENT: Received message larger"
-_OPTIONS = (
+_OPTIONS: Options = [
     ("grpc.primary_user_agent", "wirebench"),
     # Otherwise DNS could set a retry policy, and a send could be made twice.
     ("grpc.service_config_disable_resolution", 1),
     # A shared subchannel would pass its wait after a failure on to the next channel.
     ("grpc.use_local_subchannel_pool", 1),
-)
+]
 
 
 class Server(NamedTuple):
@@ -84,13 +83,9 @@ class Channels:
     def get(self, route: Route, deadline: Deadline) -> grpc.Channel:
         if channel := self._open.get(route):
             return channel
-        target = f"dns:///{route.server.authority}"
         options = [*_OPTIONS, ("grpc.max_receive_message_length", min(route.max_bytes, 2**31 - 1))]
-        if route.server.secure:
-            credentials, more = channel_security(route.server.origin, route.tls, deadline)
-            channel = grpc.secure_channel(target, credentials, [*options, *more])
-        else:
-            channel = grpc.insecure_channel(target, options)
+        tls = route.tls if route.server.secure else None
+        channel = open_channel(route.server.authority, tls, options, deadline)
         with self._lock:
             return self._open.setdefault(route, channel)
 
@@ -227,51 +222,3 @@ def _unreached(server: Server, reason: str) -> SendError:
         "it expects TLS (grpcs:// or tls: true) or a client certificate.",
         delivered=False,
     )
-
-
-def channel_security(
-    origin: str, tls: Tls, deadline: Deadline
-) -> tuple[grpc.ChannelCredentials, list[tuple[str, str]]]:
-    """The credentials of a channel, and the options that go with them."""
-    options = []
-    if tls.verify:
-        trusted = tls.context().get_ca_certs(binary_form=True)
-    else:
-        # grpcio cannot skip the check, so it is told to trust what the server shows.
-        shown = _certificate_of(origin, tls, deadline)
-        trusted = [shown]
-        options.append(("grpc.ssl_target_name_override", _name_in(shown)))
-    authorities = "".join(map(ssl.DER_cert_to_PEM_cert, trusted)).encode() + tls.authorities
-    credentials = grpc.ssl_channel_credentials(
-        authorities, tls.private_key or None, tls.certificate_chain or None
-    )
-    return credentials, options
-
-
-def _certificate_of(origin: str, tls: Tls, deadline: Deadline) -> bytes:
-    url = urlsplit(origin)
-    try:
-        with (
-            socket.create_connection((url.hostname, url.port or 0), deadline.remaining()) as plain,
-            tls.context().wrap_socket(plain, server_hostname=url.hostname) as secured,
-        ):
-            return secured.getpeercert(binary_form=True) or b""
-    except OSError as error:
-        raise connect_error(error, deadline, origin) from None
-
-
-def _name_in(content: bytes) -> str:
-    """A host name that a certificate is good for."""
-    from cryptography import x509
-
-    certificate = x509.load_der_x509_certificate(content)
-    names = [
-        str(name.value)
-        for extension in certificate.extensions
-        if isinstance(extension.value, x509.SubjectAlternativeName)
-        for name in extension.value
-        if isinstance(name, x509.DNSName | x509.IPAddress)
-    ]
-    common = certificate.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)
-    names += [str(attribute.value) for attribute in common]
-    return next(iter(names), "").replace("*", "any")

@@ -38,6 +38,15 @@ class GrpcApiFile(ContainerFile, frozen=True, kw_only=True):
     def trust(self) -> ContainerTls:
         return self.tls if isinstance(self.tls, ContainerTls) else ContainerTls()
 
+    def addresses(self, endpoint: str | None) -> list[str]:
+        scheme, _, rest = (endpoint or self.target).removeprefix("dns:///").rpartition("://")
+        scheme = scheme.lower().replace("http", "grpc") or ("grpcs" if self.tls else "grpc")
+        return [f"{scheme}://{rest}"]
+
+    @property
+    def contract_headers(self) -> tuple[Row, ...]:
+        return (*self.metadata, *self.headers)
+
 
 class GrpcRequestFile(RequestFile, frozen=True, kw_only=True):
     service: str

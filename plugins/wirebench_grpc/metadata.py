@@ -16,17 +16,21 @@ _VALUE = re.compile(r"[ -~]*")
 
 def metadata_of(send: Send[GrpcRequestFile, GrpcApiFile], credentials: Credentials) -> Metadata:
     """A call's metadata: the request's rows, the API's, then the auth's. The first name wins."""
+    spec = send.request.spec
+    api = send.request.container.spec
+    nearer = {row.name.lower() for row in send.request.headers if row not in api.headers}
+    shared = [row for row in api.metadata if row.name.lower() not in nearer]
+    typed = expand_headers(send, spec.metadata, shared)
+    return with_credentials(typed, credentials)
+
+
+def with_credentials(typed: Headers, credentials: Credentials) -> Metadata:
     if credentials.query or credentials.handshake:
         raise RefusedError(
             "unsupported-feature",
             "gRPC carries credentials only as metadata. Use an auth that sets a header, such as "
             "bearer, oauth2, or an api-key with `in: header`.",
         )
-    spec = send.request.spec
-    api = send.request.container.spec
-    nearer = {row.name.lower() for row in send.request.headers if row not in api.headers}
-    shared = [row for row in api.metadata if row.name.lower() not in nearer]
-    typed = expand_headers(send, spec.metadata, shared)
     pairs = [(name.lower(), text) for name, text in typed]
     taken = {name for name, _ in pairs}
     pairs += [

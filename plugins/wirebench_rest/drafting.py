@@ -108,7 +108,7 @@ def draft(
     body = _body(wire, filled, shape.member("body"))
     url = _url(wire)
     own = jsontext.plain(list(_own_credentials(wire, given)))
-    optional = {"server": wire.server, "auth": wire.auth, "ownCredentials": own}
+    optional = {"server": wire.server, **wire.security, "ownCredentials": own}
     shown: JsonObject = {}
     if purpose == "generate":
         shown = {"method": wire.method, "path": wire.path, "url": rows.target(url)}

@@ -71,6 +71,15 @@ class ApiFile(ContainerFile, frozen=True, kw_only=True):
     def can_go_without(self, variable: str) -> bool:
         return variable in self.optional_secrets
 
+    def addresses(self, endpoint: str | None) -> list[str]:
+        return [endpoint or self.base_url]
+
+    @property
+    def contract_headers(self) -> tuple[Row, ...]:
+        keys = (key for key in self.extra_keys if key.location == "header")
+        rows = (Row(name=key.name, value=f"${{secret:{key.value_env.lower()}}}") for key in keys)
+        return (*self.headers, *rows)
+
 
 class _Kind(Record, frozen=True, kw_only=True, tag_field="kind"):
     """A member of a union that a file picks from with its `kind` key."""
@@ -153,6 +162,8 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     path_params: tuple[Row, ...] = ()
     query: tuple[Row, ...] = ()
     headers: tuple[Row, ...] = ()
+    extra_keys: tuple[ExtraKey, ...] = ()
+    """They go with its auth, beside the API's."""
     own_credentials: tuple[Slot, ...] = ()
     """The headers, query rows and cookies that are credentials, and are sent in place of auth."""
     body: Body = NoBody()
@@ -202,7 +213,13 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
 
         `Authorization` replaces any auth. Another scheme's key, such as `Sudo`, goes beside it.
         """
-        keys = [] if isinstance(auth, NoAuth) else list(api.extra_keys)
+        keys = list(self.extra_keys)
+        if not isinstance(auth, NoAuth):
+            keys += [
+                key
+                for key in api.extra_keys
+                if not any(own.holds(key.location, key.name) for own in self.extra_keys)
+            ]
         for own in self.own_credentials:
             others = [key for key in keys if not own.holds(key.location, key.name)]
             if others == keys and own.replaces(auth):

@@ -75,8 +75,8 @@ class Wire(Record, frozen=True, kw_only=True):
     path: str
     server: str | None = None
     """Set if the operation is not on the contract's first server."""
-    auth: JsonObject | None = None
-    """Set if the operation does not take the auth of the API as a whole."""
+    security: JsonObject = {}
+    """A request's `auth` and `extraKeys`, where it does not take those of the API as a whole."""
     parameters: tuple[Parameter, ...] = ()
     credentials: tuple[Slot, ...] = ()
     """Where a call may put a credential of its own."""

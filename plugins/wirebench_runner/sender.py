@@ -12,6 +12,7 @@ from wirebench_core.model.findings import Outcome
 from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.http import retry_after
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions
 
@@ -101,7 +102,8 @@ def may_retry(is_harmless: bool, answer: Sent | WirebenchError) -> bool:
 
 
 def backoff(attempts: int, answer: Sent | WirebenchError) -> float:
-    asked = answer.exchange.response.header("retry-after") if isinstance(answer, Sent) else None
-    if asked and asked.isdecimal():
-        return min(float(asked), LONGEST_RETRY_AFTER_SECONDS)
+    if isinstance(answer, Sent):
+        header = answer.exchange.response.header
+        if (asked := retry_after(header("retry-after"), header("date"))) is not None:
+            return min(asked, LONGEST_RETRY_AFTER_SECONDS)
     return min(FIRST_PAUSE_SECONDS * 2.0 ** (attempts - 1), LONGEST_PAUSE_SECONDS)

@@ -45,6 +45,9 @@ class WebSocketApiFile(ContainerFile, frozen=True, kw_only=True):
     definition: Definition | None = None
     workflow: Dialect = Dialect()
 
+    def addresses(self, endpoint: str | None) -> list[str]:
+        return [endpoint or self.url]
+
 
 class SavedMessage(Record, frozen=True, kw_only=True):
     id: str = ""

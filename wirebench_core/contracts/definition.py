@@ -9,10 +9,12 @@ from urllib.parse import unquote, urlsplit
 
 from wirebench_core.contracts.fetching import FetchedSource, resolve
 from wirebench_core.errors import ProjectError
+from wirebench_core.model.auth import Credentials
 from wirebench_core.model.contract import Document
 from wirebench_core.project.reading import read_file
 from wirebench_core.project.writing import yaml_bytes
 from wirebench_core.toolbox import files
+from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.ids import timestamp
 from wirebench_core.toolbox.jsontext import Json, JsonObject, map_scalars
 from wirebench_core.toolbox.slugs import Slugs, slug
@@ -93,6 +95,10 @@ class StoredSource:
 
     def read(self, reference: str, referrer: Document) -> Document:
         return self._document(resolve(reference, referrer))
+
+    def access(self, url: str) -> tuple[Credentials, Tls]:
+        """Nothing is fetched."""
+        return Credentials(), Tls()
 
     def keep(self, document: Document, **manifest_keys: Json) -> None:
         """The folder is already written."""

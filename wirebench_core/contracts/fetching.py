@@ -8,17 +8,22 @@ from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from wirebench_core import limits
+from wirebench_core.contracts.access import Access
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
+from wirebench_core.model.auth import Credentials
 from wirebench_core.model.contract import Document
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import files, http
-from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 DOCUMENTS = 10_000
 TOTAL_BYTES = 256 * limits.MIB
 
 _ADVICE = "Check the address, or download the contract and import the file."
+_SIGN_IN = (
+    "Pass its credentials with --header, --auth or --keystore. An update uses those of the "
+    "container that --name names, at that container's own address."
+)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
 
@@ -53,7 +58,7 @@ class FetchedSource:
     def __init__(
         self,
         source: str,
-        client: http.Client,
+        access: Access,
         redactor: Redactor,
         suffixes: Container[str],
         readable: Callable[[Path], Path],
@@ -66,7 +71,7 @@ class FetchedSource:
         self._held = {unquote(document.location): document for document in held}
         self._suffixes = suffixes
         self._readable = readable
-        self._client = client
+        self._access = access
         self._redactor = redactor
         self.asked = source if held else _as_url(source)
         self._by_request: dict[str, Document | WirebenchError] = {}
@@ -88,6 +93,9 @@ class FetchedSource:
         if isinstance(found, WirebenchError):
             raise found
         return found
+
+    def access(self, url: str) -> tuple[Credentials, http.Tls]:
+        return self._access.settings(url)
 
     def keep(self, document: Document, **manifest_keys: Json) -> None:
         if document.location not in self.kept:
@@ -178,14 +186,8 @@ class FetchedSource:
         return Document(path.as_uri(), files.read_bytes(self._readable(path)))
 
     def _download(self, url: str) -> Document:
-        options = http.Options(
-            deadline=Deadline(limits.TIMEOUT_MS),
-            max_bytes=limits.FILE_BYTES,
-            follow_redirects=True,
-        )
-        request = http.HttpRequest("GET", self._with_login(url))
         try:
-            response = self._client.send(request, http.HttpAuth(), options)
+            response = self._access.get(self._with_login(url))
         except SendError as error:
             if error.code != "timeout":
                 raise
@@ -194,7 +196,8 @@ class FetchedSource:
             raise SendError("timeout", f"{self._public(url)} {waited}. {_ADVICE}") from None
         if response.status != 200:
             answered = f"answered {response.status} {response.reason}"
-            raise SendError("fetch-failed", f"{self._public(url)} {answered}. {_ADVICE}")
+            advice = _SIGN_IN if response.status in (401, 403) else _ADVICE
+            raise SendError("fetch-failed", f"{self._public(url)} {answered}. {advice}")
         return Document(self._public(response.final_url), response.body)
 
     def _with_login(self, url: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from wirebench_core.contracts.access import Access
 from wirebench_core.contracts.fetching import FetchedSource
 from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.collection import CollectedContract
@@ -20,6 +21,7 @@ class Opener(Struct, frozen=True):
     client: http.Client
     redactor: Redactor
     readable: Callable[[Path], Path]
+    access: Access | None = None
 
     def contract_in(self, source: FetchedSource) -> tuple[FetchedSource, Contract]:
         """A folder that no protocol reads as a whole stands for the one contract in it."""
@@ -36,8 +38,8 @@ class Opener(Struct, frozen=True):
         return {suffix for each in self.plugins.protocols.values() for suffix in each.suffixes}
 
     def fetch(self, address: str, held: Sequence[Document] = ()) -> FetchedSource:
-        suffixes = self._suffixes
-        return FetchedSource(address, self.client, self.redactor, suffixes, self.readable, held)
+        suffixes, access = self._suffixes, self.access or Access(self.client)
+        return FetchedSource(address, access, self.redactor, suffixes, self.readable, held)
 
     def embedded(self, documents: Sequence[Document]) -> CollectedContract:
         """Compile a contract from copies of its documents, the root first. Nothing is fetched."""

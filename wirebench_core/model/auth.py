@@ -37,6 +37,8 @@ class Credentials(Struct, frozen=True, kw_only=True):
     query: Headers = ()
     handshake: "AuthBase | None" = None
     """For schemes that answer an HTTP challenge."""
+    unasked: Callable[[], Headers] | None = None
+    """Stands in for `handshake` where no challenge can be answered, as in gRPC."""
     sign: "Callable[[HttpRequest], Headers] | None" = None
     """Gets the final HTTP request, and returns the headers that sign it."""
     rejected: Callable[[], None] | None = None

@@ -12,6 +12,8 @@ class Variant(Record, frozen=True, kw_only=True, tag_field="type"):
 
     is_stub: ClassVar[bool] = False
     """It only lets a project open, and gives way to a plugin's member with the same tag."""
+    gives_way: ClassVar[bool] = False
+    """It works, and still gives way to a plugin's member with the same tag."""
 
     @property
     def type_name(self) -> str:

@@ -108,6 +108,19 @@ class ContainerFile(FolderFile, frozen=True, kw_only=True):
         """Whether its requests are still sent while the secret of this `xEnv` key is unset."""
         return False
 
+    def addresses(self, endpoint: str | None) -> list[str]:
+        """The URLs that its auth is meant for, not yet expanded. `endpoint` is the environment's.
+
+        An import and a person's login send credentials to these origins alone. So leave out any
+        that an update of the contract can add.
+        """
+        return [endpoint] if endpoint else []
+
+    @property
+    def contract_headers(self) -> tuple[Row, ...]:
+        """The headers that go with its auth when its contract is fetched."""
+        return self.headers
+
 
 class OperationFolder(Record, frozen=True, kw_only=True):
     """A row of an interface's `operations`. Its `slug` is the operation's key."""

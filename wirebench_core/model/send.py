@@ -89,6 +89,10 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
         """Text to send, as it is, in place of the saved body."""
 
     @property
+    def origin(self) -> str | None:
+        """Where the protocol aimed. It is known by the time that an auth gives its credentials."""
+
+    @property
     def deadline(self) -> Deadline: ...
 
     @property

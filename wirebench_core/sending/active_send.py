@@ -233,6 +233,9 @@ class ActiveSend:
             raise RefusedError(
                 "unsupported-feature", "This auth signs HTTP requests only. Choose another type."
             )
+        if credentials.unasked:
+            headers = [*credentials.unasked(), *credentials.headers]
+            return structs.replace(credentials, headers=headers, handshake=None)
         return credentials
 
     def _credentials(self, url: str, auth: Auth | None) -> Credentials:

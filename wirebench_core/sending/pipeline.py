@@ -25,6 +25,7 @@ from wirebench_core.redaction.handles import Handles, refuse_masks
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.sending import operation_hints, unexpanded, validation
 from wirebench_core.sending.active_send import ActiveSend, SendContext
+from wirebench_core.sending.container_send import ContainerSend
 from wirebench_core.sending.gates import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
@@ -170,6 +171,12 @@ class Pipeline:
         self._approve(send, safe=False)
         send.take_additions()
         return send
+
+    def on_behalf_of(self, container: Container, environment: Environment | None) -> ContainerSend:
+        """A container's auth and TLS, for what is no request of its protocol. It is not recorded."""
+        self._context.gates.require("send")
+        sending = Sending(environment=environment.name if environment else None)
+        return ContainerSend(self._context, container, sending, environment)
 
     def expand(self, text: str, environment: Environment | None) -> str:
         """Fill the placeholders of a setting that belongs to no request."""

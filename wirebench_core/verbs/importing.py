@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from msgspec import structs
+from msgspec import Meta, structs
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
@@ -21,12 +21,18 @@ from wirebench_core.workbench import Workbench
 if TYPE_CHECKING:
     from wirebench_core.contracts.fetching import FetchedSource
     from wirebench_core.contracts.importing import Written
+    from wirebench_core.contracts.opening import Opener
     from wirebench_core.model.collection import Collection
 
 
 _TEXT = "text:input"
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_RETURNED = 200
+
+
+def _option(description: str, metavar: str, *flags: str) -> Meta:
+    """An agent that could name a secret and a URL could send the one to the other."""
+    return about(description, metavar=metavar, flags=flags, only="terminal")
 
 
 class ImportInput(Input, frozen=True, kw_only=True):
@@ -38,6 +44,27 @@ class ImportInput(Input, frozen=True, kw_only=True):
     update: Annotated[
         bool, about("Replace the contract of that name, and keep every request and edit.")
     ] = False
+    headers: Annotated[
+        tuple[str, ...],
+        _option(
+            "For the URL's own origin. Takes ${secret:name}.", "'NAME: VALUE'", "-H", "--header"
+        ),
+    ] = ()
+    auth: Annotated[JsonObject | None, _option("The same: an `auth`, as in a file.", "JSON")] = None
+    ca: Annotated[str | None, _option("A private CA to trust.", "FILE")] = None
+    keystore: Annotated[str | None, _option("Your certificate and key.", "FILE")] = None
+    key: Annotated[str | None, _option("Your key, if it is not in --keystore.", "FILE")] = None
+    keystore_password_env: Annotated[
+        str | None, _option("Read its password from WIREBENCH_SECRET_NAME.", "NAME")
+    ] = None
+    environment: Annotated[
+        str | None, _option("Whose address and secrets to use.", "ENV", "-e", "--env")
+    ] = None
+
+    @property
+    def has_access_options(self) -> bool:
+        keys = (self.keystore, self.key, self.keystore_password_env)
+        return any((self.headers, self.auth, self.ca, *keys))
 
 
 class Added(Record, frozen=True, kw_only=True):
@@ -110,11 +137,11 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
     Each operation gets a saved request and a tool. The project is created if there is none, and
     it keeps a copy of every file of the contract.
     """
-    with bench.console.working("Reading the contract"):
-        source = _source(bench, arguments)
+    with bench.console.working("Reading the contract"), _opener(bench, arguments) as opener:
+        source = _source(opener, arguments)
         collection = None if arguments.update else _collection_in(bench, source)
         if collection is None:
-            source, contract = bench.opener.contract_in(source)
+            source, contract = opener.contract_in(source)
     if collection is not None:
         return _add_collection(bench, collection, arguments.name)
     name = " ".join((arguments.name or contract.name).split()) or "Service"
@@ -129,13 +156,24 @@ def import_contract(bench: Workbench, arguments: ImportInput) -> Imported:
             bench.reload()
 
 
-def _source(bench: Workbench, arguments: ImportInput) -> "FetchedSource":
+@contextmanager
+def _opener(bench: Workbench, arguments: ImportInput) -> Iterator["Opener"]:
+    if "://" not in (arguments.source or "") and not arguments.has_access_options:
+        yield bench.opener
+        return
+    from wirebench_core.verbs.import_access import access_for
+
+    with access_for(bench, arguments) as access:
+        yield structs.replace(bench.opener, access=access)
+
+
+def _source(opener: "Opener", arguments: ImportInput) -> "FetchedSource":
     text = arguments.text
     if (arguments.source is None) == (text is None):
         raise UsageError("invalid-input", "Name one source: a file, a folder or a URL, or a text.")
     if text is None:
-        return bench.opener.fetch(arguments.source or "")
-    return bench.opener.fetch(_TEXT, [Document(_TEXT, text.encode())])
+        return opener.fetch(arguments.source or "")
+    return opener.fetch(_TEXT, [Document(_TEXT, text.encode())])
 
 
 def _collection_in(bench: Workbench, source: "FetchedSource") -> "Collection | None":

@@ -1,5 +1,7 @@
 """`auth set`, from its options to its result."""
 
+import shlex
+
 from wirebench_auth.hookspecs import wirebench_auth_setups
 from wirebench_auth.setup.plan import Plan
 from wirebench_auth.setup.schemes import plan_scheme
@@ -20,6 +22,8 @@ def apply(bench: Workbench, arguments: SetInput) -> AuthSet:
         planners[plan.type](plan)
     else:
         plan_scheme(plan, _scheme(bench, plan.type, list(planners)))
+        if arguments.grant in ("authorization-code", "device-code"):
+            notes.append(f"Next: wirebench auth login {shlex.quote(container.name)}")
         requests = bench.project.readable_requests([container])
         if own := [saved.path for saved in requests if saved.auth is not container.spec.auth]:
             notes.append(f"{len(own)} saved requests keep an auth of their own, such as {own[0]}.")

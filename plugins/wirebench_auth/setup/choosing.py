@@ -6,10 +6,12 @@ container's id and from where its value goes, so a secret that is set for one pl
 
 import hashlib
 import re
+import shlex
 from contextlib import suppress
 from functools import partial
 
 from wirebench_auth.hookspecs import AuthOffer, wirebench_auth_offers
+from wirebench_auth.oauth2.scheme import OAuth2
 from wirebench_auth.verbs import AuthChosen, ChooseInput
 from wirebench_core.errors import RefusedError, UsageError, WirebenchError, near_names
 from wirebench_core.model.auth import Auth, secret_fields
@@ -54,10 +56,14 @@ def choose(bench: Workbench, arguments: ChooseInput) -> AuthChosen:
         hint = near_names(arguments.scheme, offers)
         raise UsageError("invalid-input", f"The scheme is one of {', '.join(offers)}.{hint}")
     auth = _with_options(offers[arguments.scheme], arguments)
+    notes = []
     if auth["type"] == "login":
         auth["request"] = _login_request(bench, container, auth)
         variables = _variables_of_request(bench, auth["request"])
         wanted = " and ".join(variables)
+    elif auth.get("grant") == "authorization-code":
+        variables, wanted = [], ""
+        notes.append(f"A person must run: wirebench auth login {shlex.quote(container.name)}")
     else:
         key, meaning = _SECRET_KEYS[auth["type"]]
         auth[key] = _variable(container, auth, key)
@@ -69,7 +75,6 @@ def choose(bench: Workbench, arguments: ChooseInput) -> AuthChosen:
         _refuse_to_drop(container, variables)
     writing.edit_file(bench.project.root, container.file, partial(_set, auth))
     bench.reload()
-    notes = []
     if any(SecretUse("", (each,)).status != "set" for each in variables):
         notes.append(f"A person must set {wanted}. A running server sees it only after a restart.")
     return AuthChosen(container=container.name, type=auth["type"], variables=variables, notes=notes)
@@ -186,7 +191,8 @@ def _refuse_to_drop(container: Container, kept: list[str]) -> None:
         return
     variables = _variables_of(auth)
     is_set = SecretUse("", tuple(variables)).status == "set"
-    if auth.type_name == "login" or (is_set and variables != kept):
+    needs_person = isinstance(auth, OAuth2) and auth.needs_person
+    if auth.type_name == "login" or needs_person or (is_set and variables != kept):
         raise RefusedError(
             "item-exists",
             f"{container.name} signs in with {auth.type_name}. To drop that, pass `replace`.",

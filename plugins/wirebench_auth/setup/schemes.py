@@ -38,6 +38,13 @@ def _essentials(plan: Plan) -> JsonObject:
             return {"algorithm": "RS256", "keystoreRef": plan.own_keystore()}
         case "jwt":
             return {"algorithm": "HS256", "secretEnv": plan.variable("secret_env", "JWT_SECRET")}
+        case "aws-sigv4":
+            return {
+                "region": plan.need("region"),
+                "service": plan.need("service"),
+                "accessKeyIdEnv": plan.variable("access_key_id_env"),
+                "secretAccessKeyEnv": plan.variable("secret_access_key_env"),
+            }
         case "oauth2":
             return _oauth2(plan)
     return {}
@@ -50,7 +57,14 @@ def _login(plan: Plan) -> JsonObject:
 def _oauth2(plan: Plan) -> JsonObject:
     """The other grants also serve clients that have no secret, so they get one only if asked."""
     grant = plan.take("grant") or "client-credentials"
-    keys = {"grant": grant, "tokenUrl": plan.need("token_url"), "clientId": plan.need("client_id")}
+    keys = {"grant": grant}
+    if not plan.has("issuer"):
+        keys["tokenUrl"] = plan.need("token_url")
+        if grant == "authorization-code":
+            keys["authorizationUrl"] = plan.need("authorization_url")
+        if grant == "device-code":
+            keys["deviceAuthorizationUrl"] = plan.need("device_authorization_url")
+    keys["clientId"] = plan.need("client_id")
     if plan.has("keystore"):
         keys |= {"clientAuth": "private-key-jwt", "clientKeystoreId": plan.own_keystore()}
     elif grant == "client-credentials":

@@ -14,7 +14,6 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.contract import Contract, Document, Source
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.deadline import Deadline
-from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_grpc.channels import Caller, Channels, Route, server_at
 from wirebench_grpc.contract.compiler import compile_descriptors
@@ -22,6 +21,7 @@ from wirebench_grpc.contract.forms import Form
 from wirebench_grpc.contract.gathering import checked_name, gather
 from wirebench_grpc.contract.protoc import compile_protos
 from wirebench_grpc.contract.reflection import reflect
+from wirebench_grpc.metadata import with_credentials
 
 _PROTOS = "protos"
 _DESCRIPTORS = "descriptors.binpb"
@@ -66,9 +66,11 @@ def import_contract(source: Source, form: Form) -> Contract:
 
 def _from_server(source: Source) -> Contract:
     server = server_at(source.location, secure=False)
-    route = Route(server, Tls(), limits.FILE_BYTES)
+    credentials, tls = source.access(source.location)
+    route = Route(server, tls, limits.FILE_BYTES)
+    metadata = with_credentials((), credentials)
     with closing(Channels()) as channels:
-        found = reflect(Caller(channels, route, Deadline(limits.TIMEOUT_MS)), (), "auto")
+        found = reflect(Caller(channels, route, Deadline(limits.TIMEOUT_MS)), metadata, "auto")
     manifest = _keep_descriptors(source, Document(source.location, found.descriptors), found.roots)
     definition = {"kind": "reflection", "source": server.authority}
     return structs.replace(

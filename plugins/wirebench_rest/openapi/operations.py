@@ -72,7 +72,7 @@ class Operations:
             method=method,
             path=path,
             server=own_server,
-            auth=self._security.auth(node),
+            security=self._security.own_settings(node),
             parameters=tuple(declared.parameter for declared in arguments),
             credentials=tuple(credentials),
             bodies=_media(body.contents),

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
@@ -51,26 +52,38 @@ class Security:
         listed = chain(*map(self._requirements, (documents.root, *operations)))
         counts = Counter(filter(None, listed))
         self._usual = counts.most_common(1)[0][0] if counts else ()
-        self._settings = self._usual_settings()
+        self._scopes = self._scopes_in_use(operations or [documents.root])
+        self._settings = self._settings_for(self._usual, documents.root)
 
     def settings(self) -> JsonObject:
         """The keys of `api.yaml`, once each operation has been asked for its auth."""
         return {**self._settings, "optionalSecrets": list(self._hints)} if self._hints else {}
 
     def notes(self) -> list[str]:
-        return [
+        secrets = [
             f"Set WIREBENCH_SECRET_{variable} to {hint}. Until then, requests go without it."
             for variable, hint in self._hints.items()
         ]
+        return secrets + [
+            f"To sign in as a person instead: wirebench auth choose API {shlex.quote(name)} "
+            "--client-id ID, then wirebench auth login API"
+            for name, _, _ in self._logins(self._usual)
+        ]
 
-    def auth(self, operation: Node) -> JsonObject | None:
-        """The auth of an operation that does not take the usual one."""
+    def own_settings(self, operation: Node) -> JsonObject:
+        """`auth` and `extraKeys`, for an operation that does not take the usual ones."""
         if operation.get("security") == []:
-            return {"type": "none"}
+            return {"auth": {"type": "none"}}
         requirements = self._requirements(operation)
         if not requirements or any(set(names) <= set(self._usual) for names in requirements):
-            return None
-        return next(filter(None, map(self._auth, chain(*requirements))), None)
+            return {}
+        possible = sorted(requirements, key=self._clashes)
+        names = next((each for each in possible if any(map(self._without_secret, each))), ())
+        settings = self._settings_for(names, operation)
+        # A person completes the API's auth, with a user or a client's id. A copy would lack that.
+        if settings.get("auth") == self._settings.get("auth"):
+            settings.pop("auth", None)
+        return settings
 
     def trait(self, operation: Node) -> list[list[str]]:
         """The alternatives, in words that do not depend on what the schemes are called."""
@@ -117,29 +130,65 @@ class Security:
             requirements.append(tuple(name for name in names if name in self._schemes))
         return requirements
 
-    def _usual_settings(self) -> JsonObject:
+    def _clashes(self, names: Requirement) -> bool:
+        """Whether several of the schemes want the one Authorization header."""
+        return [_slot(self._schemes[name]) for name in names].count(AUTHORIZATION) > 1
+
+    def _settings_for(self, names: Requirement, holder: Node) -> JsonObject:
         """One scheme becomes the auth, and further keys go beside it."""
-        keys = [name for name in self._usual if self._schemes[name].text("type") == "apiKey"]
-        others = (self._auth(name) for name in self._usual if name not in keys)
+        if self._clashes(names):
+            message = (
+                f"{' and '.join(names)} are needed at once, but a request has one Authorization "
+                "header. Only one of them is sent."
+            )
+            self._documents.report("invalid-security", message, holder["security"])
+        keys = [name for name in names if self._schemes[name].text("type") == "apiKey"]
+        others = (self._auth(name) for name in names if name not in keys)
         auth = next(filter(None, others), None)
         extra = []
         for name in keys:
             if auth is None and (auth := self._auth(name)):
                 continue
-            if self._schemes[name].text("in") in _KEY_LOCATIONS:
+            is_taken = self._clashes(names) and _slot(self._schemes[name]) == AUTHORIZATION
+            if self._schemes[name].text("in") in _KEY_LOCATIONS and not is_taken:
                 extra.append(self._key(name))
         return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
+
+    def _scopes_in_use(self, holders: list[Node]) -> dict[str, list[str]]:
+        """By scheme, what one token needs for every operation. Of alternatives, the first counts."""
+        scopes: dict[str, dict[str, None]] = {name: {} for name in self._schemes}
+        for holder in holders:
+            needs = {
+                scheme.key: listed.texts(scheme.key)
+                for listed in reversed(self._listed(holder))
+                for scheme in listed.members()
+            }
+            for name in needs.keys() & scopes.keys():
+                scopes[name].update(dict.fromkeys(needs[name]))
+        return {name: list(found) for name, found in scopes.items()}
 
     def offers(self) -> Iterator[tuple[str, JsonObject, str]]:
         """Each usable scheme's name, its auth without a secret, and its description."""
         for name, scheme in self._schemes.items():
             if auth := self._without_secret(name):
                 yield name, auth, " ".join(scheme.text("description").split())
+        yield from self._logins(self._schemes)
+
+    def _logins(self, names: Iterable[str]) -> Iterator[tuple[str, JsonObject, str]]:
+        """The offers of the schemes at which a person can sign in."""
+        for name in names:
+            if keys := _login_keys(self._schemes[name]):
+                auth: JsonObject = {"type": "oauth2", "grant": "authorization-code"}
+                for key, url in keys.items():
+                    auth[key] = self._url(url)
+                if self._scopes[name]:
+                    auth["scopes"] = self._scopes[name]
+                yield f"{name}-login", auth, "A person signs in with `wirebench auth login`."
 
     def _auth(self, name: str) -> JsonObject | None:
         if (auth := self._without_secret(name)) is None:
             return None
-        variable = self._variable(name, auth["type"], auth.get("tokenUrl", ""))
+        variable = self._variable(name, auth["type"], auth.get("tokenUrl", "").rstrip("/"))
         return {**auth, _SECRET_KEYS[auth["type"]]: variable}
 
     def _without_secret(self, name: str) -> JsonObject | None:
@@ -153,14 +202,19 @@ class Security:
             return {
                 "type": "oauth2",
                 "grant": "client-credentials",
-                "tokenUrl": absolute(self._documents, token_url, self._servers[0]),
+                "tokenUrl": self._url(token_url),
                 "clientId": "",
+                **({"scopes": self._scopes[name]} if self._scopes[name] else {}),
             }
         if kind in ("bearer", "oauth2", "openidconnect"):
             return {"type": "bearer"}
         if scheme.text("type") == "http" and kind.isalnum():
             return {"type": "bearer", "scheme": scheme.text("scheme")}
         return None
+
+    def _url(self, url: str) -> str:
+        """With its last slash, without which Django would redirect the request for a token."""
+        return absolute(self._documents, url, self._servers[0]) + "/" * url.endswith("/")
 
     def _key(self, name: str) -> JsonObject:
         scheme = self._schemes[name]
@@ -187,7 +241,9 @@ class Security:
 
 def declared_schemes(documents: Documents) -> Iterator[tuple[str, JsonObject, str]]:
     servers = [server.url for server in declared_servers(documents, documents.root)] or ["/"]
-    return Security(documents, [], [absolute(documents, url) for url in servers]).offers()
+    items = map(documents.resolved, documents.root["paths"].members())
+    operations = [each for item in items for each in item.members() if "responses" in each]
+    return Security(documents, operations, [absolute(documents, url) for url in servers]).offers()
 
 
 def _label(scheme: Node) -> str:
@@ -207,6 +263,15 @@ def _slot(scheme: Node) -> Slot | None:
         return None if _kind(scheme) == "mutualtls" else AUTHORIZATION
     is_usable = location in _KEY_LOCATIONS and name
     return msgspec.convert({"name": name, "in": location}, Slot) if is_usable else None
+
+
+def _login_keys(scheme: Node) -> dict[str, str]:
+    """The addresses of the authorization code grant, if the scheme has that."""
+    if url := scheme.text("openIdConnectUrl"):
+        return {"issuer": url}
+    flow = scheme if scheme.text("flow") == "accessCode" else scheme["flows"]["authorizationCode"]
+    keys = {key: flow.text(key) for key in ("authorizationUrl", "tokenUrl")}
+    return keys if all(keys.values()) else {}
 
 
 def _token_url(scheme: Node) -> str:

@@ -115,10 +115,13 @@ def test_a_jwt_is_signed_for_each_send(cli, serve, monkeypatch, algorithm):
 @pytest.mark.parametrize(
     ("auth", "code"),
     [
-        ({"type": "kerberos", "spn": "HTTP/x", "passwordRef": "p"}, "unsupported-feature"),
-        ({"type": "aws-sigv4", "region": "r", "accessKeyIdRef": "a"}, "unsupported-feature"),
-        ({"type": "oauth2", "grant": "authorization-code", "pkce": True}, "auth-grant-unsupported"),
-        ({"type": "oauth2", "grant": "device-code"}, "auth-grant-unsupported"),
+        (
+            {"type": "kerberos", "spn": "HTTP/x", "passwordRef": "p"},
+            "kerberos-explicit-credentials-unsupported",
+        ),
+        ({"type": "aws-sigv4", "region": "r", "accessKeyIdRef": "a"}, "auth-invalid"),
+        ({"type": "oauth2", "grant": "authorization-code", "pkce": True}, "login-required"),
+        ({"type": "oauth2", "grant": "device-code"}, "login-required"),
         ({"type": "api-key", "name": "k", "value": SECRET}, "project-file-invalid"),
     ],
 )

@@ -164,7 +164,7 @@ def test_timeout_beats_the_requests_own(shop, serve):
     ("keys", "code"),
     [
         ({"scripts": {"pre": "setup.js"}}, "unsupported-feature"),
-        ({"auth": {"type": "kerberos"}}, "unsupported-feature"),
+        ({"auth": {"type": "aws-sigv4"}}, "auth-invalid"),
         ({"assertions": [{"type": "callback", "catchUrl": "x"}]}, "unsupported-feature"),
         ({"auth": {"type": "bearer", "tokenEnv": "NONE"}}, "secret-missing"),
         ({"body": {"kind": "raw", "file": "gone.json"}}, "file-not-found"),

@@ -3,7 +3,7 @@
 from wirebench_core.toolbox.http.client import Client
 from wirebench_core.toolbox.http.cookies import CookieJar
 from wirebench_core.toolbox.http.failures import connect_error
-from wirebench_core.toolbox.http.headers import assemble, basic
+from wirebench_core.toolbox.http.headers import assemble, basic, retry_after, to_wire
 from wirebench_core.toolbox.http.messages import (
     SAFE_METHODS,
     HttpAuth,
@@ -14,6 +14,7 @@ from wirebench_core.toolbox.http.messages import (
     Signer,
     Timings,
 )
+from wirebench_core.toolbox.http.proxies import proxy_for
 from wirebench_core.toolbox.http.tls import Tls
 from wirebench_core.toolbox.http.urls import Address, address_of, origin
 
@@ -35,4 +36,7 @@ __all__ = [
     "basic",
     "connect_error",
     "origin",
+    "proxy_for",
+    "retry_after",
+    "to_wire",
 ]

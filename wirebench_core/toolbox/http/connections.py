@@ -1,7 +1,6 @@
 """The connections that libcurl keeps, and the settings by which it opens or reuses one."""
 
 import os
-import sys
 import threading
 from collections import deque
 from contextlib import closing, suppress
@@ -11,6 +10,7 @@ import pycurl
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.toolbox.http.messages import HttpRequest, HttpResponse, Options
+from wirebench_core.toolbox.http.proxies import proxy_for
 from wirebench_core.toolbox.http.tls import Tls, usual_authorities
 from wirebench_core.toolbox.http.transfer import POLL_MS, Transfer
 from wirebench_core.toolbox.http.urls import Address, address_of
@@ -23,7 +23,6 @@ CONNECTIONS_PER_THREAD = 8
 IDLE_SECONDS = 4
 """Many servers close a connection after five idle seconds, and firewalls drop one in silence."""
 
-_PROXY_SCHEMES = ("http:", "https:", "socks4:", "socks4a:", "socks5:", "socks5h:")
 _SERVER_TRUST = (pycurl.CAINFO, pycurl.CAINFO_BLOB, pycurl.CAPATH, pycurl.SSL_OPTIONS)
 _PROXY_TRUST = (
     pycurl.PROXY_CAINFO,
@@ -43,7 +42,7 @@ class Pool:
         self.certificate: str | None = None
         """The last server's, as PEM, if `reads_certificate` asked for it."""
         self._reads_certificate = reads_certificate
-        self._proxy_for = lru_cache(_proxy_for)
+        self._proxy_for = lru_cache(proxy_for)
         self._idle: deque[pycurl.CurlMulti] = deque(maxlen=KEPT_THREADS)
 
     def send(self, request: HttpRequest, options: Options) -> HttpResponse:
@@ -137,31 +136,3 @@ def _set_proxy(curl: pycurl.Curl, proxy: Address | None, tls: Tls) -> None:
         curl.setopt(pycurl.PROXYPASSWORD, password)
     if proxy.origin.startswith("https:"):
         _set_trust(curl, tls, _PROXY_TRUST)
-
-
-def _proxy_for(origin: str) -> Address | None:
-    """The proxy that the environment names, or on macOS and Windows the system's settings.
-
-    The two libraries that know the rules are slow to import, so each waits until it is needed.
-    """
-    if sys.platform == "linux" and not any(name.lower().endswith("_proxy") for name in os.environ):
-        return None
-    from urllib.request import getproxies, proxy_bypass
-
-    # In NO_PROXY, only urllib understands an address with a port, and only requests a network.
-    if not getproxies() or proxy_bypass(origin.partition("://")[2]):
-        return None
-    from requests.utils import get_environ_proxies, select_proxy
-
-    url = select_proxy(origin, get_environ_proxies(origin))
-    if not url:
-        return None
-    with suppress(RefusedError):
-        proxy = address_of(url if "://" in url else f"http://{url}")
-        if proxy.origin.startswith(_PROXY_SCHEMES):
-            return proxy
-    raise RefusedError(
-        "proxy-invalid",
-        f"The proxy for {origin} is not an http://, https:// or socks5:// address. Correct "
-        "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY, or add the host to NO_PROXY.",
-    )

@@ -1,6 +1,7 @@
 """The headers of a request, and the coding of header values."""
 
 import re
+import time
 from base64 import b64encode
 from collections.abc import Iterable
 
@@ -18,6 +19,30 @@ _METHODS_WITH_BODY = frozenset({"POST", "PUT", "PATCH"})
 def basic(login: str) -> str:
     """The value of `Authorization` for `user:password`."""
     return "Basic " + b64encode(login.encode(errors="surrogateescape")).decode()
+
+
+def retry_after(value: str | None, date: str | None = None) -> float | None:
+    """The seconds that a `Retry-After` asks for; None if it is neither a number nor a date.
+
+    A date counts from the response's own `Date`, since the server's clock may differ from ours.
+    """
+    text = (value or "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        return float(text)
+    if (then := _timestamp(text)) is None:
+        return None
+    return max(0.0, then - (_timestamp(date or "") or time.time()))
+
+
+def _timestamp(http_date: str) -> float | None:
+    from datetime import UTC
+    from email.utils import parsedate_to_datetime
+
+    try:
+        moment = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def assemble(request: HttpRequest, address: Address, from_auth: Headers) -> list[tuple[str, str]]:

@@ -45,10 +45,29 @@ class Tls(Struct, frozen=True, kw_only=True):
         """A shared context, which callers must not change."""
         return _context(self, usual_authorities() if self.verify else None)
 
+    def trusted_pem(self) -> bytes:
+        """Every certificate that is trusted, for a library that takes no folder and no store."""
+        import ssl
+
+        usual = usual_authorities()
+        folders = usual.folder.split(os.pathsep) if usual.folder else []
+        # OpenSSL finds a certificate in a folder only under the hash of its subject.
+        hashed = (path for each in folders for path in Path(each).glob("????????.[0-9]*"))
+        stored = self.context().get_ca_certs(binary_form=True) if usual.system_store else []
+        return b"".join(
+            (
+                usual.pem,
+                _certificates_in(*(str(path) for path in hashed if path.is_file())),
+                "".join(map(ssl.DER_cert_to_PEM_cert, stored)).encode(),
+                self.authorities,
+            )
+        )
+
 
 class Authorities(NamedTuple):
     pem: bytes
     folder: str | None
+    """Several are joined as in PATH, which is how OpenSSL takes them."""
     system_store: bool
     """The store of macOS or Windows counts too."""
 
@@ -58,7 +77,13 @@ def usual_authorities() -> Authorities:
     variable = next((name for name in _CA_VARIABLES if os.environ.get(name)), None)
     if variable is None:
         return _system_authorities()
-    return _named_authorities(variable, os.path.abspath(os.environ[variable]))
+    named = os.environ[variable]
+    if variable == "SSL_CERT_DIR":
+        # As in OpenSSL, a folder of the list may be missing.
+        folders = [os.path.abspath(each) for each in named.split(os.pathsep) if os.path.isdir(each)]
+        if folders:
+            return Authorities(b"", os.pathsep.join(folders), False)
+    return _named_authorities(variable, os.path.abspath(named))
 
 
 @lru_cache(maxsize=1)
@@ -80,7 +105,7 @@ def _named_authorities(variable: str, path: str) -> Authorities:
         return Authorities(pem, None, False)
     raise RefusedError(
         "ca-unreadable",
-        f"{variable} names {path}, which is not a readable file of PEM certificates. "
+        f"{variable} names {path}, which is no folder or readable file of PEM certificates. "
         "Correct the variable or unset it.",
     )
 

@@ -20,6 +20,10 @@ class Token(Struct, frozen=True):
     lifetime: float = math.inf
     refresh: str | None = None
 
+    @property
+    def usable_seconds(self) -> float:
+        return self.lifetime - min(RENEWAL_SECONDS, self.lifetime / 10)
+
 
 class Holder:
     """The token of one configuration. While one thread fetches it, the others wait for it."""
@@ -39,7 +43,7 @@ class Holder:
             token, now = self._token, time.monotonic()
             if token is None or token is self._rejected or now >= self._due:
                 self._token = token = fetch(token)
-                self._due = now + token.lifetime - min(RENEWAL_SECONDS, token.lifetime / 10)
+                self._due = now + token.usable_seconds
             return token
         finally:
             self._lock.release()

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirebench_auth import signing
-from wirebench_auth.tokens import Token
+from wirebench_auth.oauth2.tokens import Token
 from wirebench_core.errors import SendError, UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.send import Send
@@ -25,6 +25,15 @@ _ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 _ASSERTION_SECONDS = 300
 
 
+class TokenRefusedError(SendError):
+    """The endpoint answered, and gave no token."""
+
+    reason = ""
+    """The OAuth2 `error`, such as `invalid_grant`."""
+    is_final = False
+    """The grant itself was turned down. A server that is busy or broken says nothing of it."""
+
+
 class TokenEndpoint(Struct, frozen=True, kw_only=True):
     """Where tokens come from, and how the client proves who it is there."""
 
@@ -36,30 +45,49 @@ class TokenEndpoint(Struct, frozen=True, kw_only=True):
     algorithm: str | None
 
     def ask(self, send: Send, grant: Fields) -> Token:
+        answer = self.post(send, grant, "access_token")
+        refresh = answer.get("refresh_token") or dict(grant).get("refresh_token")
+        kept = refresh if isinstance(refresh, str) else None
+        return Token(answer["access_token"], _lifetime(answer), kept)
+
+    def refresh(self, send: Send, token: str, more: Fields = ()) -> Token | None:
+        """None if the refresh token no longer holds."""
+        try:
+            return self.ask(
+                send, (("grant_type", "refresh_token"), ("refresh_token", token), *more)
+            )
+        except TokenRefusedError as error:
+            if error.is_final:
+                return None
+            raise
+
+    def post(self, send: Send, fields: Fields, wanted: str) -> JsonObject:
+        """The answer, which has a text under `wanted`."""
         transport = None
         if self.client_auth == "tls-client-auth" and self.keystore_ref:
             transport = replace(send.request.spec.transport, ssl_keystore_ref=self.keystore_ref)
         try:
-            response = send.side_request(self._request(send, grant), transport)
+            response = send.side_request(self._request(send, fields), transport)
         except SendError as error:
             message = f"The request for an OAuth2 token failed. {error.message}"
             raise SendError(error.code, message, delivered=False) from None
-        answer = _fields_of(Message(response.body, response.headers))
-        for key in ("access_token", "refresh_token", "id_token"):
+        answer = fields_of(Message(response.body, response.headers))
+        for key in ("access_token", "refresh_token", "id_token", "device_code"):
             if isinstance(answer.get(key), str):
                 send.conceal(answer[key])
-        access = answer.get("access_token")
-        if response.status >= 300 or not access or not isinstance(access, str):
-            said = [str(answer[key]) for key in ("error", "error_description") if key in answer]
-            raise SendError(
-                "auth-token-failed",
-                f"{origin(self.url)} answered {response.status} and gave no OAuth2 token "
-                f"({': '.join(said) or 'no reason given'}). Check tokenUrl, the client's id and "
-                "secret, the scopes, and whether it wants `clientAuth: basic` or `body`.",
-                delivered=False,
-            )
-        refresh = answer.get("refresh_token") or dict(grant).get("refresh_token")
-        return Token(access, _lifetime(answer), refresh if isinstance(refresh, str) else None)
+        if response.status < 300 and answer.get(wanted) and isinstance(answer[wanted], str):
+            return answer
+        said = [str(answer[key]) for key in ("error", "error_description") if key in answer]
+        refusal = TokenRefusedError(
+            "auth-token-failed",
+            f"{origin(self.url)} answered {response.status} and gave no OAuth2 token "
+            f"({': '.join(said) or 'no reason given'}). Check tokenUrl, the client's id and "
+            "secret, the scopes, and whether it wants `clientAuth: basic` or `body`.",
+            delivered=False,
+        )
+        refusal.reason = str(answer.get("error", ""))
+        refusal.is_final = response.status in (200, 400, 401, 403)
+        raise refusal
 
     def _request(self, send: Send, grant: Fields) -> HttpRequest:
         fields = dict(grant)
@@ -90,10 +118,11 @@ class TokenEndpoint(Struct, frozen=True, kw_only=True):
         if self.client_auth == "client-secret-jwt":
             return signing.signed(send, claims, self.client_secret, self.algorithm or "HS256", {})
         key = signing.private_key(send, self.keystore_ref or "")
-        return signing.signed(send, claims, key, self.algorithm or "RS256", {})
+        header = signing.thumbprints(send, self.keystore_ref or "")
+        return signing.signed(send, claims, key, self.algorithm or "RS256", header)
 
 
-def _fields_of(answer: Message) -> JsonObject:
+def fields_of(answer: Message) -> JsonObject:
     """JSON, as the RFC has it, or the form that some older servers answer with."""
     if "x-www-form-urlencoded" in answer.content_type:
         return dict(parse_qsl(answer.text or ""))
