@@ -161,7 +161,7 @@ class Plugins(Registry):
         return dict(cast("list[tuple[str, type]]", self.collect(hookspecs.wirebench_file_types)))
 
     def variants(self, family: type[Variant]) -> dict[str, type[Variant]]:
-        """The types of auth or of assertion, by tag. A stub gives way; otherwise the first wins."""
+        """The types of auth or of assertion, by tag. The first wins, unless it gives way."""
         if family not in self._variants:
             hook = "wirebench_auth_schemes" if family is Auth else "wirebench_assertions"
             members: dict[str, type[Variant]] = {}
@@ -170,9 +170,9 @@ class Plugins(Registry):
                     tag = getattr(getattr(member, "__struct_config__", None), "tag", None)
                     if not (isinstance(tag, str) and issubclass(member, family)):
                         self._leave_out(plugin, f"{member!r} is no {family.__name__} with a tag")
-                    elif tag not in members or members[tag].is_stub:
+                    elif tag not in members or _gives_way(members[tag]):
                         members[tag] = member
-                    elif not member.is_stub:
+                    elif not _gives_way(member):
                         self._leave_out(plugin, f"the type '{tag}' is taken")
             self._variants[family] = members
         return self._variants[family]
@@ -214,3 +214,7 @@ class Plugins(Registry):
     def _leave_out(self, plugin: Plugin, why: str) -> None:
         plugin.status, plugin.problem = "clash", f"A part of it is left out: {why}."
         self.warn(f"A part of the plugin '{plugin.name}' is left out: {why}.")
+
+
+def _gives_way(member: type[Variant]) -> bool:
+    return member.is_stub or member.gives_way

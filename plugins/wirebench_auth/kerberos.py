@@ -123,11 +123,11 @@ class Negotiate(ChallengeHandler):
         if any(word in said for word in ("credential", "cache", "ticket expired")):
             return SendError(
                 "kerberos-no-credentials",
-                f"There is no valid Kerberos ticket ({cause}). Run kinit, or sign in to the domain.",
+                f"You have no valid Kerberos ticket ({cause}). Run kinit, or sign in again.",
                 delivered=False,
             )
         return SendError(
             "kerberos-failed",
-            f"Cannot get a ticket for {self._spn}: {cause}. Check krb5.conf, and the way to the KDC.",
+            f"Cannot get a ticket for {self._spn}: {cause}. Check krb5.conf and the KDC.",
             delivered=False,
         )

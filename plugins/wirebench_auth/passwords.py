@@ -78,7 +78,7 @@ class Kerberos(Login, frozen=True, kw_only=True, tag="kerberos"):
         if has_password and sys.platform != "win32":
             raise RefusedError(
                 "kerberos-explicit-credentials-unsupported",
-                "Only Windows takes a password for Kerberos. Remove it from the auth, and run kinit.",
+                "Only Windows takes a password for Kerberos. Remove it, and run kinit.",
             )
         with suppress(ImportError):
             from wirebench_auth import kerberos

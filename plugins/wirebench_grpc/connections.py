@@ -1,4 +1,4 @@
-"""Opens a channel under the proxy and the trust that HTTP would use. grpcio has rules of its own."""
+"""Opens a channel with the proxy and the trust that HTTP would use, and not grpcio's own."""
 
 import ssl
 from contextlib import closing

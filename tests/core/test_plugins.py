@@ -177,7 +177,7 @@ def test_an_auth_type_that_is_taken_is_a_clash(cli, install):
     assert statuses(cli)["guest"] == "clash"
 
 
-def test_a_plugins_auth_type_replaces_a_stub(cli, shop, install):
+def test_a_plugins_auth_type_replaces_one_that_gives_way(cli, shop, install):
     install(SCHEME.format("aws-sigv4"))
     shop.request("a", auth={"type": "aws-sigv4"})
     assert (statuses(cli)["guest"], shop.run().code) == ("active", 0)

@@ -173,7 +173,7 @@ class Pipeline:
         return send
 
     def on_behalf_of(self, container: Container, environment: Environment | None) -> ContainerSend:
-        """A container's auth and TLS, for what is no request of its protocol. It is not recorded."""
+        """A container's auth and TLS, for a send that is none of its requests."""
         self._context.gates.require("send")
         sending = Sending(environment=environment.name if environment else None)
         return ContainerSend(self._context, container, sending, environment)

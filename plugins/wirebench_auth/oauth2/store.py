@@ -60,7 +60,7 @@ class Slot:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A refresh token may be good for one use, so one thread of one process renews at a time."""
+        """A refresh token may be good for one use, so only one process renews at a time."""
         from filelock import FileLock, Timeout
 
         folder = self._path.parent

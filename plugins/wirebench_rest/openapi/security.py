@@ -155,7 +155,7 @@ class Security:
         return {key: value for key, value in (("auth", auth), ("extraKeys", extra)) if value}
 
     def _scopes_in_use(self, holders: list[Node]) -> dict[str, list[str]]:
-        """By scheme, what one token needs for every operation. Of alternatives, the first counts."""
+        """By scheme, what one token needs for all operations. Of alternatives, the first counts."""
         scopes: dict[str, dict[str, None]] = {name: {} for name in self._schemes}
         for holder in holders:
             needs = {
