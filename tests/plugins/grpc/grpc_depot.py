@@ -97,12 +97,26 @@ class Depot:
         return type(text)(value=text.value.upper())
 
 
+class Guard(grpc.ServerInterceptor):
+    """Lets a call through only if `admits` holds for its metadata."""
+
+    def __init__(self, admits):
+        self._admits = admits
+
+    def intercept_service(self, continuation, details):
+        if self._admits(dict(details.invocation_metadata)):
+            return continuation(details)
+        return grpc.stream_stream_rpc_method_handler(
+            lambda _, context: context.abort(grpc.StatusCode.UNAUTHENTICATED, "who?")
+        )
+
+
 @contextmanager
-def running(folder, credentials=None, reflects="v1alpha"):
+def running(folder, credentials=None, reflects="v1alpha", admits=None):
     """Yields `host:port`. `reflects` is the one version of reflection that it offers, if any."""
     if "depot.v1.depot_pb2_grpc" not in sys.modules:
         _generate(folder)
-    server = grpc.server(ThreadPoolExecutor(4))
+    server = grpc.server(ThreadPoolExecutor(4), interceptors=[Guard(admits)] if admits else [])
     sys.modules["depot.v1.depot_pb2_grpc"].add_DepotServicer_to_server(Depot(), server)
     if reflects:
         server.add_generic_rpc_handlers([_reflection(reflects)])
