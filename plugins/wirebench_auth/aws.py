@@ -26,7 +26,7 @@ class AwsSigV4(Auth, frozen=True, kw_only=True, tag="aws-sigv4"):
     """How long a signed URL holds."""
 
     def credentials(self, send: Send) -> Credentials:
-        from wirebench_auth.sigv4 import InQuery, Signer
+        from wirebench_auth.sigv4 import Signer, UrlWriter
 
         region, service = send.setting(self.region).strip(), send.setting(self.service).strip()
         if not (region and service):
@@ -41,5 +41,7 @@ class AwsSigV4(Auth, frozen=True, kw_only=True, tag="aws-sigv4"):
             token = send.secret(self.session_token_ref, self.session_token_env, "the session token")
         signer = Signer(region, service, key_id.strip(), key.strip(), token.strip(), send.conceal)
         if self.placement == "query":
-            return Credentials(handshake=InQuery(signer, self.expires_seconds or 900))
-        return Credentials(sign=signer.headers)
+            return Credentials(handshake=UrlWriter(signer, self.expires_seconds or 900))
+        return Credentials(
+            sign=signer.headers, handshake=UrlWriter(signer) if signer.is_for_s3 else None
+        )

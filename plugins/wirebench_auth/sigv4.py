@@ -30,6 +30,10 @@ class Signer(Struct, frozen=True):
     token: str
     conceal: Callable[[str], None]
 
+    @property
+    def is_for_s3(self) -> bool:
+        return self.service in _S3
+
     def headers(self, request: HttpRequest) -> Headers:
         own = {name.lower(): value for name, value in request.headers}
         if "authorization" in own:
@@ -62,8 +66,9 @@ class Signer(Struct, frozen=True):
         }
         address = address_of(request.url).with_query(pair for pair in fields.items() if pair[1])
         # S3 takes no other value in a signed URL.
-        is_s3 = self.service in _S3
-        body_hash = "UNSIGNED-PAYLOAD" if is_s3 else sha256(request.body or b"").hexdigest()
+        body_hash = (
+            "UNSIGNED-PAYLOAD" if self.is_for_s3 else sha256(request.body or b"").hexdigest()
+        )
         signature = self._signature(request.method, address.url, signed, body_hash, moment)
         return address.with_query([("X-Amz-Signature", signature)]).url
 
@@ -76,7 +81,7 @@ class Signer(Struct, frozen=True):
         path, _, query = address_of(url).target.partition("?")
         lines = [
             method,
-            _s3_path(path) if self.service in _S3 else _path(path),
+            _s3_path(path) if self.is_for_s3 else _path(path),
             _query(query),
             *(f"{name}:{value}" for name, value in headers.items()),
             "",
@@ -91,18 +96,24 @@ class Signer(Struct, frozen=True):
         return key.hex()
 
 
-class InQuery(AuthBase):
-    """Only a handler of requests may change the URL."""
+class UrlWriter(AuthBase):
+    """Only a handler of requests may change the URL. With `seconds`, the signature goes there."""
 
-    def __init__(self, signer: Signer, seconds: int) -> None:
+    def __init__(self, signer: Signer, seconds: int | None = None) -> None:
         self._signer = signer
         self._seconds = seconds
 
     def __call__(self, request: PreparedRequest) -> PreparedRequest:
-        headers = cast(Headers, list(request.headers.items()))
-        body = cast(bytes | None, request.body)
-        final = HttpRequest(str(request.method), str(request.url), headers, body)
-        request.url = self._signer.url(final, self._seconds)
+        if self._signer.is_for_s3:
+            # Some stores sign a key as it was sent, and others encode it anew. Now both agree.
+            address = address_of(str(request.url))
+            path, mark, query = address.target.partition("?")
+            request.url = address.origin + _s3_path(path) + mark + query
+        if self._seconds:
+            headers = cast(Headers, list(request.headers.items()))
+            body = cast(bytes | None, request.body)
+            final = HttpRequest(str(request.method), str(request.url), headers, body)
+            request.url = self._signer.url(final, self._seconds)
         return request
 
 

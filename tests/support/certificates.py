@@ -1,5 +1,7 @@
 """A private CA and the keys that it issues, as files."""
 
+import hashlib
+import os
 from functools import cache
 
 import trustme
@@ -46,3 +48,16 @@ def p12(name, password):
         [x509.load_pem_x509_certificate(authority("ours").cert_pem.bytes())],
         serialization.BestAvailableEncryption(password.encode()),
     )
+
+
+def hashed_folders(parent, *names):
+    """A value for SSL_CERT_DIR: for each authority, a folder as `openssl rehash` leaves it."""
+    for name in names:
+        content = authority(name).cert_pem.bytes()
+        subject = x509.load_pem_x509_certificate(content).subject
+        # OpenSSL hashes the parts of the subject in lower case, without the sequence around them.
+        parts = (x509.Name([x509.NameAttribute(each.oid, each.value.lower())]) for each in subject)
+        digest = hashlib.sha1(b"".join(part.public_bytes()[2:] for part in parts)).digest()
+        (parent / name).mkdir()
+        (parent / name / f"{digest[3::-1].hex()}.0").write_bytes(content)
+    return os.pathsep.join(str(parent / name) for name in names)

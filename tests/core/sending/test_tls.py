@@ -1,4 +1,5 @@
 import json
+import os
 import select
 import socket
 import ssl
@@ -45,6 +46,17 @@ def test_a_private_ca_is_trusted_only_when_named(cli, serve, monkeypatch, recwar
         monkeypatch.setenv(way, "ca.pem")
     assert cli.json("send", "Shop/Get")["body"] == "ok"
     assert not [each for each in recwarn if "Insecure" in each.category.__name__]
+
+
+@pytest.mark.parametrize(
+    ("names", "code"),
+    [(["theirs", "ours"], None), (["ours", "theirs"], None), (["theirs"], "tls-untrusted")],
+)
+def test_each_folder_of_ssl_cert_dir_is_trusted(cli, serve, tmp_path, monkeypatch, names, code):
+    folders = certificates.hashed_folders(tmp_path, *names)
+    monkeypatch.setenv("SSL_CERT_DIR", f"{tmp_path / 'missing'}{os.pathsep}{folders}")
+    write_api(cli, secure_server(serve).url)
+    assert cli("send", "Shop/Get").error_code == code
 
 
 def test_a_certificate_for_another_name_says_so(cli, serve):

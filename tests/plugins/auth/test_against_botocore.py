@@ -8,6 +8,7 @@ import pytest
 from botocore import auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
+from werkzeug.utils import redirect
 
 from tests.plugins.rest.apis import Recorder
 from tests.support.secured import SECRET, assert_hidden, write_api
@@ -15,6 +16,7 @@ from tests.support.secured import SECRET, assert_hidden, write_api
 KEY_ID = "AKIDEXAMPLE"
 TOKEN = "sess1on/t0ken+with=="
 PATHS = ["", "/", "/a/b/", "/a%20b/%C3%BC", "/a//b", "/-._~", "/arn%3Aaws%3Ax%2Fy", "/a%2Bb%25"]
+PATHS += ["/year=2026/a+b(1):c@d"]
 QUERIES = [
     [],
     [("b", "2"), ("a", "z"), ("a", "B"), ("a-b", "1")],
@@ -106,8 +108,6 @@ def test_a_body_headers_and_a_session_token_are_signed(cli, server, service, pla
 
 @pytest.mark.parametrize("placement", ["header", "query"])
 def test_a_redirect_is_signed_again_but_not_for_another_origin(cli, server, serve, placement):
-    from werkzeug.utils import redirect
-
     set_up(cli, "execute-api", f"--placement={placement}", "--session-token-env=SHOP_SESSION_TOKEN")
     other = Recorder(serve)
     targets = {"/old": "/new", "/new": other.url}

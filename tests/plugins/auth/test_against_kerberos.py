@@ -80,7 +80,9 @@ def test_the_users_ticket_opens_the_service_and_is_not_delegated(cli, service, s
 
 
 def test_a_body_is_sent_again_with_the_ticket(cli, service):
-    post = f"method: POST\nurl: {service.url}\nbody: {{kind: form, fields: [{{name: a, value: b}}]}}"
+    post = (
+        f"method: POST\nurl: {service.url}\nbody: {{kind: form, fields: [{{name: a, value: b}}]}}"
+    )
     cli.write({"apis/Shop/requests/Post.request.yaml": post})
     assert cli.json("send", "Shop/Post")["body"] == "a=b"
 

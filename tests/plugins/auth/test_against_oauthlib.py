@@ -8,6 +8,7 @@ from oauthlib.oauth2 import RequestValidator, Server
 from werkzeug import Response
 from werkzeug.datastructures import Authorization
 
+from tests.plugins.rest.apis import Api
 from tests.support.secured import SECRET, assert_hidden, write_api
 
 CLIENT = "shop:ci"
@@ -77,6 +78,7 @@ def accounts(cli, serve, monkeypatch, tmp_path):
     url = serve.function(answer)
     # Tokens last as long as the process, and a later test may be given the same port.
     accounts.token_url = f"{url}/{tmp_path.name}/token"
+    accounts.url = url
     write_api(cli, url)
     for name, value in SECRETS.items():
         monkeypatch.setenv(f"WIREBENCH_SECRET_SHOP_{name}", value)
@@ -142,3 +144,21 @@ def test_a_revoked_token_is_replaced_after_its_401(cli, accounts):
     accounts.refresh.clear()
     assert [cli("send", "Shop/Get", "--json").json["status"] for _ in range(2)] == [401, 200]
     assert accounts.grants == ["password", "password"]
+
+
+@pytest.mark.parametrize("version", ["2.0", "3.0.3"])
+def test_an_imported_client_asks_for_the_scopes_of_its_operations(
+    cli, accounts, monkeypatch, version
+):
+    flow = {"tokenUrl": accounts.token_url, "scopes": {"read": "", "write": "", "admin": ""}}
+    schemes = {"m2m": {"type": "oauth2", "flows": {"clientCredentials": flow}}}
+    keys = {"components": {"securitySchemes": schemes}}
+    if version == "2.0":
+        keys = {"securityDefinitions": {"m2m": {"type": "oauth2", "flow": "application", **flow}}}
+    api = Api(cli, accounts)
+    paths = "paths: {/x: {get: {security: [m2m: [read]]}, put: {security: [m2m: [write]]}}}"
+    api.load(paths, version, **keys)
+    file = cli.project / "apis/Api/api.yaml"
+    file.write_text(file.read_text().replace("clientId: ''", f"clientId: '{CLIENT}'"))
+    monkeypatch.setenv(f"WIREBENCH_SECRET_{api.saved('api')['auth']['clientSecretEnv']}", SECRET)
+    assert (api.call("GET /x")["status"], list(accounts.access.values())) == (200, [SCOPES])

@@ -46,6 +46,32 @@ def test_schemes_that_are_needed_together_are_all_sent(api, monkeypatch):
     assert seen.target == "/x?k=the-key"
 
 
+@pytest.mark.parametrize("names", [["token", "app"], ["app", "key"], ["key", "token", "app"]])
+def test_one_operation_that_needs_several_schemes_gets_them_all(api, monkeypatch, names):
+    paths = {"/x": {"post": {}, "get": {}, "put": {"security": [{name: [] for name in names}]}}}
+    api.load(SECURED, paths=paths)
+    for variable in variables(api):
+        monkeypatch.setenv(variable, "the-secret")
+
+    def carried(seen):
+        places = {"token": "Authorization" in seen.headers, "app": "X-App" in seen.headers}
+        return {
+            name for name, is_sent in (places | {"key": "k=" in seen.target}).items() if is_sent
+        }
+
+    assert carried(api.sent("PUT /x")) == set(names)
+    assert carried(api.sent()) == {"token"}
+    api.cli.json("run", ".")
+    assert [carried(each) for each in api.server.seen[2:] if each.method == "GET"] == [{"token"}]
+
+
+def test_two_schemes_for_one_header_are_reported(api):
+    schemes = {name: {"type": "http", "scheme": name} for name in ("basic", "bearer")}
+    security = [{"basic": [], "bearer": []}]
+    api.load(SECURED, security=security, components={"securitySchemes": schemes})
+    assert ("invalid-security", "/security") in [(code, at[-9:]) for code, at in api.defects()]
+
+
 def test_auth_that_the_user_wrote_needs_its_secret_and_serves_every_operation(api, monkeypatch):
     api.load(SECURED)
     file = api.cli.project / "apis/Api/api.yaml"

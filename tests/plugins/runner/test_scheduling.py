@@ -9,7 +9,10 @@ import pytest
 from werkzeug import Response
 
 from tests.support.cli import COMMAND
+from tests.support.raw_http import RawServer
+from tests.support.secured import write_api
 from tests.support.suites import reply
+from wirebench_runner.sender import RetryingSender
 
 WITH_COOKIES = {"sendCookies": True}
 
@@ -66,6 +69,34 @@ def test_retry_repeats_only_what_can_have_no_effect(shop, keys, sends):
     shop.request("a", **keys)
     (row,) = shop.rows("--retry", "3", code=0 if sends == 2 else 1)
     assert (len(shop.seen), row.get("attempts", 1)) == (sends, sends)
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("7", 7),
+        ("Sun, 06 Nov 1994 08:49:37 GMT", 7),
+        ("Sunday, 06-Nov-94 08:49:37 GMT", 7),
+        ("Sun Nov  6 08:49:37 1994", 7),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+        ("Mon, 07 Nov 1994 08:49:37 GMT", 60),
+        ("soon", 0.1),
+    ],
+)
+def test_retry_after_counts_from_the_servers_own_date(cli, serve, monkeypatch, value, seconds):
+    busy = (
+        "HTTP/1.1 503 Busy\r\nDate: Sun, 06 Nov 1994 08:49:30 GMT\r\n"
+        f"Retry-After: {value}\r\nContent-Length: 0\r\n\r\n"
+    )
+    write_api(cli, RawServer(serve, busy.encode()).url)
+    pauses, attempt = [], RetryingSender.attempt
+    monkeypatch.setattr(
+        RetryingSender,
+        "attempt",
+        lambda self, send, pause: pauses.append(pause) or attempt(self, send, 0),
+    )
+    cli("run", ".", "--retry", "1")
+    assert pauses == [0, seconds]
 
 
 def test_retry_repeats_a_post_only_if_it_never_arrived(shop, serve):
