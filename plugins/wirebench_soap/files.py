@@ -69,6 +69,10 @@ class SoapInterface(InterfaceFile, frozen=True, kw_only=True):
     """XML elements for the Header of each envelope that has none of the same name."""
     operations: tuple[BoundOperation, ...] = ()
 
+    def addresses(self, endpoint: str | None) -> list[str]:
+        usual = sorted(self.endpoints, key=lambda each: each.id != self.default_endpoint_id)
+        return [endpoint] if endpoint else [each.url for each in usual[:1]]
+
 
 class AttachmentRow(Record, frozen=True, kw_only=True):
     id: str = ""

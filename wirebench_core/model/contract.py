@@ -12,12 +12,16 @@ is a key of `Contract.definitions` made of `A-Za-z0-9_.-`. Bytes are strings wit
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct, field
 
 from wirebench_core.model.findings import Defect
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.model.auth import Credentials
+    from wirebench_core.toolbox.http import Tls
 
 __all__ = ["Contract", "Document", "Operation", "OperationEntry", "Route", "Schema", "Source"]
 
@@ -58,6 +62,9 @@ class Source(Protocol):
 
     def read(self, reference: str, referrer: Document) -> Document:
         """Read what `referrer` refers to; raises a `WirebenchError` if it is missing or barred."""
+
+    def access(self, url: str) -> "tuple[Credentials, Tls]":
+        """The credentials and the trust for an address that the plugin fetches from itself."""
 
     def keep(self, document: Document, **manifest_keys: Json) -> None:
         """Store a document that the plugin fetched itself, or add keys to one's manifest row.

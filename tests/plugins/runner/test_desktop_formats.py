@@ -224,16 +224,16 @@ def test_each_auth_loads_and_only_those_that_we_lack_error(desktop):
         "jwt": {"type": "jwt", "algorithm": "HS256", "secretRef": "vault-7", "claims": "{}"},
         "client": oauth2 | {"grant": "client-credentials", "clientSecretRef": "vault-7"},
         "browser": oauth2 | {"grant": "authorization-code", "authorizationUrl": desktop.url},
-        "kerberos": {"type": "kerberos", "spn": "HTTP/shop"},
+        "kerberos": {"type": "kerberos", "spn": "HTTP/shop", "passwordRef": "vault-7"},
         "aws": {"type": "aws-sigv4", "region": "eu", "service": "s3", "placement": "header"},
     }
     desktop.api()
     for name, auth in auths.items():
         desktop.request(name, auth=auth)
     assert {path: code for path, code in desktop.outcomes().items() if code != "passed"} == {
-        "Shop/browser": "auth-grant-unsupported",
-        "Shop/kerberos": "unsupported-feature",
-        "Shop/aws": "unsupported-feature",
+        "Shop/browser": "login-required",
+        "Shop/kerberos": "kerberos-explicit-credentials-unsupported",
+        "Shop/aws": "secret-missing",
     }
     listed = desktop.cli.json("secrets", "list", ".", "Shop/client")["secrets"]
     assert [each["name"] for each in listed] == ["vault-7"]
