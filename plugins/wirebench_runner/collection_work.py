@@ -28,6 +28,8 @@ _NOTHING_SENT = Failure(
 
 def run_collection(bench: Workbench, options: RunOptions, execution: Execution) -> Report | None:
     """None if no plugin knows the bench's path as a collection."""
+    if bench.gates.agent or not bench.gates.terminal_fields:
+        return None  # A collection sends wherever it likes, so only a person may start one.
     path = bench.folder or Path()
     formats = bench.plugins.collect(wirebench_collection_formats)
     opened = next(filter(None, (each.open(bench, path, options) for each in formats)), None)
@@ -35,7 +37,10 @@ def run_collection(bench: Workbench, options: RunOptions, execution: Execution) 
         return None
     _refuse_inapplicable(options, _APPLICABLE.union(opened.further_options))
     bench.use_blank_project(path.resolve().parent, opened.name)
-    report = execution.run(CollectionWork(bench, opened, bail=options.bail))
+    try:
+        report = execution.run(CollectionWork(bench, opened, bail=options.bail))
+    finally:
+        bench.reload()
     is_idle = report.summary.skipped == report.summary.total and not report.interrupted
     error = _NOTHING_SENT if is_idle else None
     return structs.replace(report, environment=opened.environment, error=error)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
 from http.client import responses
 from typing import Any
 from urllib.parse import unquote
@@ -32,8 +33,13 @@ class Courier:
     """`sending` applies to each request. With `origins`, none goes anywhere else."""
 
     def __init__(
-        self, bench: Workbench, sending: Sending, origins: frozenset[str] | None = None
+        self,
+        bench: Workbench,
+        sending: Sending,
+        origins: frozenset[str] | None = None,
+        is_public: Callable[[str], bool] = lambda _: False,
     ) -> None:
+        self._is_public = is_public
         self._bench = bench
         self._sending = msgspec.structs.replace(sending, own_assertions=False)
         self._origins = origins
@@ -82,6 +88,8 @@ class Courier:
         url = self._checked(encoded_url(outgoing.url))
         headers = [(header.key, header.value) for header in outgoing.headers if header.key]
         if auth := auth_of(outgoing.auth, self._bench.plugins):
+            if not auth.scheme and self._is_public(auth.secret):
+                auth = msgspec.structs.replace(auth, secret="")
             # The auth takes the place of a row of the same name.
             taken = {key.lower() for key, _ in auth.given.headers}
             headers = [header for header in headers if header[0].lower() not in taken]
@@ -98,10 +106,13 @@ class Courier:
         if content:
             digest = hashlib.sha256(content).hexdigest()
             attachments[digest] = content
+            if content_type.startswith("multipart/"):
+                typed = next((value for key, value in headers if _lacks_boundary(key, value)), "")
+                headers = [header for header in headers if not _lacks_boundary(*header)]
+                if typed.startswith("multipart/"):
+                    content_type = f"{typed};{content_type.partition(';')[2]}"
             source = {"kind": "cache", "sha256": digest}
             fields["body"] = {"kind": "binary", "source": source, "contentType": content_type}
-            if content_type.startswith("multipart/"):
-                headers = [header for header in headers if not _lacks_boundary(*header)]
         rows = [{"name": key, "value": value} for key, value in headers]
         fields |= {"headers": rows, "settings": settings}
         draft = Draft(fields=fields, attachments=attachments)
@@ -109,12 +120,14 @@ class Courier:
 
     def _checked(self, url: str) -> str:
         authority = url.split("/")[2].rpartition("@")[2]
-        if "{{" in authority or not authority:
+        if "{{" in authority:
             raise RefusedError(
                 "variable-missing",
                 f"The address '{authority}' has a variable with no value. Choose an environment "
                 "with -e, or pass the value with --env-var NAME=VALUE.",
             )
+        if not authority:
+            raise RefusedError("invalid-url", f"'{url}' has no host. Give it one.")
         if self._origins is not None and (origin := address_of(url).origin) not in self._origins:
             raise RefusedError(
                 "script-origin-change",

@@ -26,7 +26,7 @@ _TYPES = {
     "javascript": "application/javascript",
     "xml": "application/xml",
 }
-_URL = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*):[/\\]{2,})?([^/\\?#]*)([^?#]*)(\?[^#]*)?")
+_URL = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*):[/\\]{2})?([^/\\?#]*)([^?#]*)(\?[^#]*)?")
 _VISIBLE = frozenset(map(chr, range(0x21, 0x7F)))
 _in_path = partial(quote, safe="".join(_VISIBLE - set('"<>`{}')))
 _in_query = partial(quote, safe="".join(_VISIBLE - set("\"'<>")))

@@ -113,8 +113,8 @@ class Sandbox:
     ) -> Ran:
         """Run a script and all that it waits for. It raises only if the run is cancelled."""
         ends = time.monotonic() + limits.total_ms / 1000
-        engine = self._ready(limits)
         try:
+            engine = self._ready(limits)
             state = engine.step("start", [layer, script.source, script.name, given])
             while state.waits_for != "nothing":
                 if time.monotonic() + state.milliseconds / 1000 > ends:
@@ -132,6 +132,8 @@ class Sandbox:
         except BaseException:
             self._engine = None
             raise
+        if not engine.has_room():
+            self._engine = None  # What it left in globals would stop a later script.
         for change in state.ran.changes:
             scope = self.variables.setdefault(change.scope, {})
             if change.value is UNSET:
@@ -188,6 +190,14 @@ class _Engine:
         self._limits = limits
         self._seconds = limits.compute_ms / 1000
         self._context.set_memory_limit(limits.memory_bytes)
+
+    def has_room(self) -> bool:
+        """Whether half of the memory is free. Asking for it is far quicker than counting."""
+        try:
+            self._context.eval(f"void new ArrayBuffer({self._limits.memory_bytes // 2})")
+        except self._failure:
+            return False
+        return True
 
     def ask(self, action: str, arguments: list[Json]) -> str:
         answer: str = self._limited(self._entry, action, jsontext.dump(arguments))

@@ -84,7 +84,7 @@ class Setting:
             insecure=options.insecure,
             record=False,
         )
-        self.courier = Courier(bench, sending)
+        self.courier = Courier(bench, sending, is_public=self._is_public)
         self._redactor = bench.redactor
         self._titles = "\n".join(set(titles))
         self._delay, self._next_delay = options.delay / 1000, 0.0
@@ -99,11 +99,12 @@ class Setting:
                 self.conceal(values.items(), permanent=True)
 
     def conceal(self, values: Iterable[tuple[str, Json]], *, permanent: bool = False) -> None:
-        """Mask the variables whose names say that they are credentials.
-
-        A value that stands in a request's name is none, and its mask would spoil the report.
-        """
+        """Mask the variables whose names say that they are credentials."""
         for name, value in values:
             is_final = isinstance(value, str) and "{{" not in value
-            if is_final and self._redactor.names.is_field(name) and value not in self._titles:
+            if is_final and self._redactor.names.is_field(name) and not self._is_public(value):
                 self._redactor.conceal(value, permanent=permanent)
+
+    def _is_public(self, value: str) -> bool:
+        """A mask in a request's name would spoil the report, and tell what it hides."""
+        return value in self._titles

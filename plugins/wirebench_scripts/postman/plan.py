@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wirebench_core.toolbox import files
+from wirebench_core.toolbox import files, jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_runner.hookspecs import CollectionRun
@@ -65,4 +65,6 @@ def _scope(
             values[each.key] = each.value
             if each.type.lower() in _CASTS:
                 types[each.key] = each.type.lower()
+            if each.type == "number" and isinstance(each.value, str) and each.value.isdecimal():
+                values[each.key] = jsontext.parse_or_text(each.value)
     return {scope: {**values, **overrides}, f"{scope}.types": types}

@@ -21,6 +21,11 @@ def _addresses(start, text, known):
     return [word for name in names for word in ("--env-var", f"{name}={values[name]}")]
 
 
+def _is_usable(value):
+    """Not blank, and no address with a `{gap}` for its reader to fill."""
+    return value and not re.search(r"\.\{\w+\}\.", str(value))
+
+
 class Newman:
     export = ("-r", "json", "--reporter-json-export", REPORT)
 
@@ -36,7 +41,9 @@ class Newman:
         name = next(name for name, each in files.items() if "item" in each or "requests" in each)
         rows = [row for each in environments for row in files[each]["values"]]
         known = {
-            row.get("key") for row in rows + files[name].get("variable", []) if row.get("value")
+            row.get("key")
+            for row in rows + files[name].get("variable", [])
+            if _is_usable(row.get("value"))
         }
         return [
             name,
@@ -70,7 +77,7 @@ class Bruno:
         return [
             ".",
             *(word for each in found for word in ("--env", each.stem)),
-            *_addresses(r'url: "?', text, {name for pair in known for name in pair}),
+            *_addresses("url: [\"']?", text, {name for pair in known for name in pair}),
         ]
 
     @staticmethod

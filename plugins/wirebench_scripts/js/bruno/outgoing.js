@@ -10,24 +10,27 @@ const AUTH_TYPES = ["none", "basic", "bearer", "apikey", "digest", "ntlm"];
 
 const text = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 const isSet = ([, value]) => value !== undefined && value !== null && value !== false;
-const inForm = (value) => encodeURIComponent(value).replace(/[!'()~]/g, escape).replaceAll("~", "%7E").replaceAll("%20", "+");
+const inForm = (value) => encodeURIComponent(value).replace(/[!'()~]/g, escape).replaceAll("~", "%7E");
 const pairsOf = (data) =>
   Array.isArray(data)
     ? data.map((field) => [field.name, field.value])
     : Object.entries(data).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
-const formOf = (data) => pairsOf(data).map(([name, value]) => `${inForm(name)}=${inForm(text(value ?? ""))}`).join("&");
+const formOf = (data, space = "+") =>
+  pairsOf(data).map(([name, value]) => `${inForm(name)}=${inForm(text(value ?? ""))}`).join("&").replaceAll("%20", space);
 
 function contentOf({ mode, data, headers }) {
   const type = headerOf(headers, "content-type") ?? "";
   if (data === undefined || data === null || data === "") return undefined;
   if (mode === "file") return { mode, text: data };
   if (mode === "graphql") return { mode: "raw", text: text({ ...data, variables: JSON.parse(data.variables) }) };
-  if (typeof data === "object" && FORM.test(type)) return { mode: "raw", text: formOf(data) };
+  if (typeof data === "object" && FORM.test(type)) return { mode: "raw", text: formOf(data, Array.isArray(data) ? "+" : "%20") };
   if (Array.isArray(data) && /^multipart\//i.test(type)) {
     const field = ({ name, value, type: kind, contentType }) =>
       ({ key: text(name), contentType: text(contentType ?? ""), ...(kind === "file" ? { files: [value].flat() } : { value: text(value) }) });
     return { mode: "formdata", fields: data.map(field) };
   }
+  // Bruno sends a body that is not JSON as one JSON string. Here it goes as it was typed.
+  if (typeof data === "string" && /^[^;]*json/i.test(type)) return { mode: "raw", text: data.trim() };
   return { mode: "raw", text: text(data), language: typeof data === "object" ? "json" : "" };
 }
 
@@ -71,6 +74,7 @@ exports.resolved = (given) => {
   for (const name of ["headers", "data", "pathParams", "auth"]) request[name] = interpolate(request[name]);
   request.url = fill(String(request.url));
   const parts = partsOf(request);
+  if (FORM.test(headerOf(request.headers, "content-type"))) request.data = parts.outgoing.body?.text;
   return { ...parts, request: { ...request, url: parts.outgoing.url, encodeUrl: false } };
 };
 

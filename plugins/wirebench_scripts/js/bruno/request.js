@@ -1,9 +1,9 @@
 // `req`, over the plain request that goes from script to script.
+const { withoutComments } = require("core/comments");
 const run = require("core/run");
 const { headerList, headerOf } = require("bruno/headers");
 
-const STRING_OR_COMMENT = /("(?:[^"\\\n]|\\.)*")|^[ \t]*\/\/.*(?:\r?\n|$)|\/\/.*|\/\*[^]*?\*\//gm;
-const withoutComments = (text) => text.replace(STRING_OR_COMMENT, "$1");
+const COMMENT_LINE = /^[ \t]*\/\/.*\r?\n/gm;
 const TYPES = {
   form: "application/x-www-form-urlencoded",
   multipart: "multipart/form-data",
@@ -14,7 +14,7 @@ const TYPES = {
 function dataOf({ kind, text, fields, variables, contentType }) {
   if (kind === "graphql") return { query: text, variables: withoutComments(variables) || "{}" };
   if (kind === "form" || kind === "multipart") return fields;
-  return contentType === "application/json" && kind === "raw" ? withoutComments(text) : text;
+  return contentType === "application/json" && kind === "raw" ? withoutComments(text.replace(COMMENT_LINE, "")) : text;
 }
 
 /** A saved request as scripts see it: its body is `data`, and a token is already a header. */
@@ -27,7 +27,7 @@ function prepared(saved) {
   if (type === "apikey" && !/^query/.test(parameters.placement) && parameters.key) {
     request.headers[parameters.key] = parameters.value ?? "";
   }
-  if (body) {
+  if (body && (body.text || body.contentType !== "application/json")) {
     request.data = dataOf(body);
     if (headerOf(request.headers, "content-type") === undefined || (body.kind === "file" && body.contentType)) {
       request.headers["content-type"] = body.contentType || TYPES[body.kind];

@@ -50,7 +50,7 @@ function api(given, output) {
   const { data, ...head } = plain(response, request.keepsText);
   const res = (...values) => query(res.body, ...values);
   Object.assign(res, head, {
-    body: given.body ? given.body[0] : data,
+    body: given.body ? given.body.value : data,
     url: response.url,
     responseTime: response.responseTime,
     headerList: headerList({ headers: head.headers }),
@@ -61,7 +61,7 @@ function api(given, output) {
     getBody: () => res.body,
     getUrl: () => response.url,
     getResponseTime: () => response.responseTime,
-    setBody: (body) => void (output.body = [(res.body = body)]),
+    setBody: (body) => void (output.body = { value: (res.body = body) }),
     getSize() {
       const header = `HTTP/1.1 ${head.status} ${head.statusText}\r\n${res.headerList}\r\n`.length + res.headerList.count();
       return { header, body: response.size, total: header + response.size };

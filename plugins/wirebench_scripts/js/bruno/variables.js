@@ -58,7 +58,7 @@ for (const [name, word] of Object.entries(WORDS)) {
   Object.assign(api, {
     [`has${word}Var`]: (key) => scope(name).has(String(key)),
     [`get${word}Var`]: (key) => interpolate(scope(name).get(String(key))),
-    [`set${word}Var`]: (key, value) => scope(name).set(checked(key), value),
+    [`set${word}Var`]: (key, value) => scope(name)[value === undefined ? "unset" : "set"](checked(key), value),
     [`delete${word}Var`]: (key) => scope(name).unset(String(key)),
     [`getAll${word}Vars`]: () => scope(name).toObject(),
     [`deleteAll${word}Vars`]: () => scope(name).names().forEach((key) => scope(name).unset(key)),

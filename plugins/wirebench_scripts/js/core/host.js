@@ -9,6 +9,8 @@ const run = require("core/run");
 const timers = require("core/timers");
 const variables = require("core/variables");
 
+require("core/locale");
+
 const AsyncFunction = (async () => {}).constructor;
 let layer = {};
 let given = [];

@@ -4,7 +4,6 @@ const scopes = new Map();
 
 /** What is left of a value once its script has ended. */
 function stored(value) {
-  if (value instanceof Date) return new Date(value);
   if (typeof value === "function" || typeof value === "symbol") return undefined;
   if (typeof value === "bigint") return String(value);
   try {
@@ -55,8 +54,10 @@ class Scope {
   commit(scope) {
     const changes = [...this.#changed].map((name) => {
       if (!this.has(name)) return { scope, name };
-      this.#values.set(name, stored(this.#values.get(name)) ?? null);
-      return { scope, name, value: this.#values.get(name) };
+      const value = this.#values.get(name);
+      // In newman, only `pm.variables` keeps an undefined.
+      this.#values.set(name, value === undefined && scope === "local" ? value : (stored(value) ?? null));
+      return { scope, name, value: this.#values.get(name) ?? null };
     });
     this.#changed.clear();
     this.#copies.clear();

@@ -1,7 +1,7 @@
 // The words about one value: what it is, what it equals, and how large it is.
 const { typeOf } = require("core/inspect");
 const { isEqual } = require("core/values");
-const { chainable, method, shown, word } = require("expect/assertion");
+const { Assertion, chainable, method, shown, word } = require("expect/assertion");
 
 const STATES = {
   ok: Boolean,
@@ -130,10 +130,10 @@ method("throw throws Throw", 2, function (subject, kind, text) {
   this.assert(hasThrown, () => "throw an error");
 });
 
-method("jsonSchema", 2, function (subject, schema) {
+method("jsonSchema", 2, function (subject, schema, options) {
   const value = subject?.[Symbol.for("body")] ? subject.json() : subject;
   const { problems, requireSound } = require("lib/json-schema");
-  requireSound(schema);
+  requireSound(schema, this.constructor === Assertion && !options?.unknownFormats);
   const [first] = problems(schema, value);
   this.assert(!first, () => `satisfy the schema${first ? `: data${first.dataPath} ${first.message}` : ""}`);
 });

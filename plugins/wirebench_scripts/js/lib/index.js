@@ -3,6 +3,7 @@ const run = require("core/run");
 
 const LIBRARIES = {
   ajv: () => require("lib/validators").Ajv,
+  assert: () => require("expect/assert"),
   atob: () => (text) => require("lib/buffer").Buffer.from(String(text), "base64").toString("latin1"),
   btoa: () => (text) => require("lib/buffer").Buffer.from(String(text), "latin1").toString("base64"),
   buffer: () => require("lib/buffer"),
@@ -14,7 +15,10 @@ const LIBRARIES = {
     const { Request, Body } = require("postman/request");
     return run.partial("postman-collection", { Request, RequestBody: Body, ...require("postman/url") });
   },
+  querystring: () => require("lib/node").querystring,
   tv4: () => require("lib/validators").tv4,
+  url: () => require("lib/node").url,
+  util: () => require("lib/node").util,
   uuid: () => require("lib/uuid"),
   xml2js: () => require("lib/xml2js").xml2js,
 };

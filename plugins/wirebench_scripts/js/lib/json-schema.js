@@ -22,6 +22,12 @@ const FORMATS = {
   "json-pointer": "(/([^~/]|~[01])*)*",
   uuid: "(urn:uuid:)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
 };
+// Bruno's validator knows these too. Postman's refuses a schema that has one.
+const OPENAPI_FORMATS = {
+  byte: "([a-z0-9+/]{4})*([a-z0-9+/]{2}==|[a-z0-9+/]{3}=)?",
+  duration: "P(?=.)((\\d+Y)?(\\d+M)?(\\d+D)?(T(?=\\d)(\\d+H)?(\\d+M)?(\\d+S)?)?|\\d+W)",
+  ...Object.fromEntries(["int32", "int64", "float", "double", "binary", "password"].map((name) => [name, "[^]*"])),
+};
 
 const hasType = (value, type) => (type === "integer" ? Number.isInteger(value) : typeOf(value) === type);
 const sizeOf = (value) => (typeof value === "string" ? [...value] : Object.keys(value)).length;
@@ -81,6 +87,8 @@ class Validation {
 
   number(schema, value, { need }) {
     const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
+    const bits = this.formats && { int32: 31, int64: 63 }[schema.format];
+    need(!bits || (Number.isInteger(value) && value >= -(2 ** bits) && value < 2 ** bits), "format", `should match format "${schema.format}"`);
     const above = exclusiveMinimum === true ? minimum : exclusiveMinimum;
     const below = exclusiveMaximum === true ? maximum : exclusiveMaximum;
     need(!(value < minimum), "minimum", `should be >= ${minimum}`);
@@ -93,7 +101,8 @@ class Validation {
   string({ pattern, format }, value, { need }) {
     need(!pattern || new RegExp(pattern).test(value), "pattern", `should match pattern "${pattern}"`);
     if (!format || !this.formats) return;
-    const rule = this.formats[format] ?? (FORMATS[format] && new RegExp(`^(${FORMATS[format]})$`, "i"));
+    const known = FORMATS[format] ?? OPENAPI_FORMATS[format];
+    const rule = this.formats[format] ?? (known && new RegExp(`^(${known})$`, "i"));
     if (!rule) run.unsupported(`The schema format '${format}'`);
     need(typeof rule === "function" ? rule(value) : new RegExp(rule).test(value), "format", `should match format "${format}"`);
   }
@@ -133,14 +142,15 @@ exports.problems = (schema, value, options = {}) => {
 const TYPES = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
 /** Ajv refuses a schema with such a slip, which would otherwise check nothing. */
-exports.requireSound = function requireSound(schema) {
+exports.requireSound = function requireSound(schema, isPostman) {
   if (typeof schema === "boolean") return;
   const isSound =
     typeOf(schema) === "object" &&
     [schema.type ?? []].flat().every((type) => TYPES.includes(type)) &&
     ["required", "enum", "allOf", "anyOf", "oneOf"].every((key) => !(key in schema) || Array.isArray(schema[key]));
   if (!isSound) throw new Error("schema is invalid");
+  if (isPostman && Object.hasOwn(OPENAPI_FORMATS, schema.format)) throw new Error(`unknown format "${schema.format}" is used in schema`);
   const named = ["properties", "patternProperties", "definitions"].flatMap((key) => Object.values(schema[key] ?? {}));
   const listed = ["items", "additionalProperties", "allOf", "anyOf", "oneOf", "not"].flatMap((key) => schema[key] ?? []);
-  [...named, ...listed].forEach(requireSound);
+  [...named, ...listed].forEach((each) => requireSound(each, isPostman));
 };

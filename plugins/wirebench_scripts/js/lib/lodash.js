@@ -79,6 +79,8 @@ function range(start, end, step) {
   return Array.from({ length: Math.ceil((end - start) / (step || 1)) }, (_, index) => start + index * step);
 }
 
+const words = (value) => (text(value).match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\d+/gu) ?? []).map((word) => word.toLowerCase());
+
 const common = {
   get, set, unset, merge, cloneDeep, isEqual, isMatch, isObject, values, map, filter, each, groupBy,
   mapValues, random, range, shuffle, forEach: each, forOwn: each, forIn: each, toArray: values,
@@ -132,6 +134,9 @@ const common = {
   max: (all) => orderBy(all).at(-1),
   round: (value, places = 0) => Number(`${Math.round(`${value}e${places}`)}e${-places}`),
   inRange: (value, start, end = 0) => value >= Math.min(start, end) && value < Math.max(start, end),
+  camelCase: (value) => words(value).map((word, index) => (index ? common.capitalize(word) : word)).join(""),
+  snakeCase: (value) => words(value).join("_"),
+  kebabCase: (value) => words(value).join("-"),
   capitalize: (value) => text(value).replace(/^./, (start) => start.toUpperCase()),
 };
 for (const type of ["String", "Number", "Boolean", "Function", "Date", "Null", "Undefined", "RegExp"]) {

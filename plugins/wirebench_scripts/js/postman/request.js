@@ -1,4 +1,5 @@
 // `pm.request`. It comes from Python and goes back in the plain form that `plain` describes.
+const { withoutComments } = require("core/comments");
 const { LABEL } = require("expect/assertion");
 const { expect } = require("expect/index");
 const { HeaderList, List } = require("postman/lists");
@@ -117,10 +118,16 @@ function enabledRows(rows) {
   }));
 }
 
-function contentOf(body) {
+function rawOf({ raw, options }, type) {
+  const language = text(options?.raw?.language);
+  const isJson = language ? language === "json" : /^application\/(\S+\+)?json/.test(type);
+  return { mode: "raw", text: isJson ? withoutComments(text(raw)) : text(raw), language };
+}
+
+function contentOf(body, type) {
   if (!body || body.disabled || !body[body.mode]) return undefined;
-  const { mode, raw, graphql, file } = body;
-  if (mode === "raw") return { mode, text: text(raw), language: text(body.options?.raw?.language) };
+  const { mode, graphql, file } = body;
+  if (mode === "raw") return rawOf(body, type);
   if (mode === "file") return { mode, text: text(file.src ?? file) };
   if (mode !== "graphql") return { mode, fields: enabledRows(body[mode]) };
   return { mode, text: text(graphql.query), variables: text(graphql.variables), operationName: text(graphql.operationName) };
@@ -129,11 +136,16 @@ function contentOf(body) {
 /** A plain request as Python's `Outgoing`: all is text, and disabled rows are gone. */
 function outgoing({ method, url, header, body, auth }) {
   const parameters = Object.entries(auth?.[auth.type] ?? {}).map(([key, value]) => [key, text(value)]);
+  const rows = enabledRows(header);
+  const type = rows.find((row) => row.key.toLowerCase() === "content-type");
+  const content = contentOf(body, type?.value);
+  // A form's own type beats another that was typed.
+  const isOverruled = content?.mode === "urlencoded" && content.fields.length && !/^application\/x-www-form-urlencoded/.test(type?.value);
   return {
     method,
     url: String(new Url(url)),
-    headers: enabledRows(header),
-    body: contentOf(body),
+    headers: rows.filter((row) => row !== type || !isOverruled),
+    body: content,
     auth: auth ? { type: auth.type, parameters: Object.fromEntries(parameters) } : undefined,
   };
 }

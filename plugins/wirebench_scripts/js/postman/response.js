@@ -1,4 +1,5 @@
 // `pm.response`, and the assertion words for it.
+const run = require("core/run");
 const { isEqual, lookUp, stepsOf } = require("core/values");
 const { LABEL, method, shown, word } = require("expect/assertion");
 const { expect } = require("expect/index");
@@ -33,6 +34,12 @@ class Response {
       if (error instanceof SyntaxError) Object.assign(error, { name: "JSONError" });
       throw error;
     }
+  }
+
+  contentInfo() {
+    const [contentType, ...parameters] = (this.headers.get("content-type") ?? "").split(/\s*;\s*/);
+    const charset = parameters.find((each) => /^charset=/i.test(each))?.slice("charset=".length) ?? "utf8";
+    return run.partial("contentInfo()", { contentType, charset });
   }
 
   size() {

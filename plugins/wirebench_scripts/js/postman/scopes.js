@@ -63,7 +63,7 @@ exports.fill = fill;
 exports.scopes = (environmentName) => ({
   variables: variableScope(BY_PRECEDENCE),
   iterationData: variableScope(["data"]),
-  environment: variableScope(["environment"], environmentName),
+  environment: variableScope(["environment"], environmentName ?? undefined),
   collectionVariables: variableScope(["collection"]),
   globals: variableScope(["globals"]),
 });

@@ -1,0 +1,42 @@
+// The parts of Node's own modules that scripts use.
+const { inspect } = require("core/inspect");
+const run = require("core/run");
+
+const querystring = {
+  escape: encodeURIComponent,
+  unescape: decodeURIComponent,
+  stringify: (fields = {}) =>
+    Object.entries(fields)
+      .flatMap(([name, value]) => [value].flat().map((each) => [name, typeof each === "object" ? "" : (each ?? "")]))
+      .map((pair) => pair.map(encodeURIComponent).join("="))
+      .join("&"),
+  parse(text = "") {
+    const fields = {};
+    for (const [, ...pair] of text.replaceAll("+", " ").matchAll(/([^&=]+)=?([^&]*)/g)) {
+      const [name, value] = pair.map((part) => part.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent));
+      fields[name] = Object.hasOwn(fields, name) ? [fields[name], value].flat() : value;
+    }
+    return fields;
+  },
+};
+
+const URL_PARTS = /^([a-z][a-z0-9+.-]*:)?(?:\/\/(?:([^/?#]*)@)?((\[[^\]]*\]|[^/?#:]*)(?::(\d+))?))?([^?#]*)(\?[^#]*)?(#.*)?/i;
+
+function parse(href, parsesQuery) {
+  const [protocol, auth, host, hostname, port, given, search, hash] = URL_PARTS.exec(href).slice(1).map((part) => part || null);
+  const pathname = given ?? (host && "/");
+  const query = parsesQuery ? querystring.parse(search?.slice(1)) : (search?.slice(1) ?? null);
+  return { protocol, auth, host, hostname, port, pathname, search, query, hash, path: (pathname ?? "") + (search ?? ""), href };
+}
+
+function format(template, ...values) {
+  const text = (value) => (typeof value === "string" ? value : inspect(value));
+  const kinds = { s: text, d: Number, f: parseFloat, i: parseInt, j: JSON.stringify, o: inspect, O: inspect };
+  const filled = text(template).replace(/%([sdfijoO%])/g, (whole, kind) =>
+    kind === "%" ? kind : values.length ? kinds[kind](values.shift()) : whole);
+  return [filled, ...values.map(text)].join(" ");
+}
+
+exports.querystring = run.partial("querystring", querystring);
+exports.url = run.partial("url", { parse });
+exports.util = run.partial("util", { format, inspect });
