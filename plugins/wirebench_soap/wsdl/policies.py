@@ -63,12 +63,18 @@ class Policies:
     def alternatives(self, subjects: Iterable[Node]) -> list[Alternative]:
         """The ways to meet the policies of all the subjects at once, without what is optional."""
         try:
-            return _all(self._of(node) for each in subjects for node in self._attached_to(each))
+            return _all(map(self._of_subject, subjects))
         except (UnreadablePolicyError, RecursionError) as error:
             self._known = {node: found for node, found in self._known.items() if found}
             if isinstance(error, RecursionError):
                 raise UnreadablePolicyError("policies that nest too deeply") from None
             raise
+
+    def _of_subject(self, subject: Node) -> list[Alternative]:
+        """Kept, since each operation asks for its binding's, which has a child for each of them."""
+        if subject not in self._known:
+            self._known[subject] = _all(map(self._of, self._attached_to(subject)))
+        return self._known[subject] or [()]
 
     def _attached_to(self, subject: Node) -> Iterator[Node]:
         holders = [subject]
