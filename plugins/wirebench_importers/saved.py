@@ -44,6 +44,7 @@ class Body(Struct, frozen=True, kw_only=True):
     """The fields of a form, or the parts."""
     variables: str = ""
     """Those of a GraphQL query, as JSON."""
+    operation_name: str = ""
 
 
 class Auth(Struct, frozen=True):
@@ -104,9 +105,14 @@ class Folder(Level, frozen=True, kw_only=True):
     items: Sequence["Request | Folder"] = ()
     """In the order in which they run."""
 
-    def requests(self) -> Iterator[Request]:
+    def levels(self) -> Iterator[Level]:
+        """Itself, and all that it holds."""
+        yield self
         for item in self.items:
-            yield from item.requests() if isinstance(item, Folder) else [item]
+            yield from item.levels() if isinstance(item, Folder) else [item]
+
+    def requests(self) -> Iterator[Request]:
+        return (level for level in self.levels() if isinstance(level, Request))
 
 
 class Environment(Struct, frozen=True):

@@ -14,7 +14,7 @@ from wirebench_core.toolbox.ids import timestamp
 if TYPE_CHECKING:
     from random import Random
 
-__all__ = ["Draws", "by_name", "drawing_apart", "misused", "whole_number"]
+__all__ = ["Draws", "by_name", "drawing_apart", "generate", "misused", "whole_number"]
 
 NAMES = ("$guid", "$timestamp", "$isoTimestamp", "$randomInt")
 

@@ -1,0 +1,1 @@
+"""Turns what a reader gives into the containers, properties and sequences of a project."""

@@ -1,0 +1,94 @@
+"""Saves a script beside its request or folder. A credential in it becomes `secrets.get(...)`."""
+
+import re
+from collections.abc import Sequence
+
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_importers.conversion.context import Context, without_empty
+from wirebench_importers.conversion.credentials import REFERENCE, Vault
+from wirebench_importers.saved import Script, Suite
+from wirebench_importers.scripts.syntax import Token, tokens
+
+_LINKS = (":", "=", ",")
+
+
+def attach(
+    context: Context, suite: Suite, scripts: Sequence[Script], stem: str
+) -> tuple[JsonObject, dict[str, str]]:
+    """The `scripts` key, and its files."""
+    fields: JsonObject = {}
+    files: dict[str, str] = {}
+    secrets: list[str] = []
+    for phase in ("pre", "post"):
+        codes = [each.code for each in scripts if (each.phase == "pre") == (phase == "pre")]
+        codes = [_without_credentials(code, context.vault, secrets) for code in codes]
+        if codes:
+            # Each keeps a scope of its own, as it had.
+            code = codes[0] if len(codes) == 1 else "\n".join(f"{{\n{c}\n}}" for c in codes)
+            fields[phase] = file = f"{stem}.{phase}.js"
+            files[file] = code.rstrip() + "\n"
+    if not files:
+        return {}, {}
+    context.scripted += 1
+    is_inner_first = suite.inner_first and stem != "request" and "post" in fields
+    fields |= without_empty(
+        api=suite.script_api,
+        secrets=sorted(set(secrets)),
+        postResponseOrder="inner-first" if is_inner_first else None,
+    )
+    return fields, files
+
+
+def _without_credentials(code: str, vault: Vault, secrets: list[str]) -> str:
+    pieces, done = [], 0
+    before: list[Token] = []
+    for token in tokens(code):
+        text = token.text
+        if token.kind == "comment":
+            text = _comment(text, vault)
+        elif token.kind == "string":
+            text = _string(text, _name_before(before), vault, secrets)
+        pieces += (code[done : token.start], text)
+        done = token.start + len(token.text)
+        before = [*before[-6:], token]
+    return "".join(pieces) + code[done:]
+
+
+def _name_before(before: list[Token]) -> str:
+    """As in `password: x`, `token = x`, `set("token", x)` and `{key: "X-Key", value: x}`."""
+    texts = ["", "", "", "", "", "", *(token.text.strip("\"'`") for token in before)]
+    if texts[-1] not in _LINKS:
+        return ""
+    if texts[-1] == ",":
+        return texts[-2] if texts[-3] == "(" and re.match("set|add|upsert", texts[-4]) else ""
+    if texts[-2] == "]":
+        return texts[-3]
+    return texts[-4] if texts[-3:-1] == [",", "value"] and texts[-5] == ":" else texts[-2]
+
+
+def _string(literal: str, name: str, vault: Vault, secrets: list[str]) -> str:
+    quote, text = literal[0], literal[1:-1]
+    if not text or (len(text) < 8 and not name):
+        return literal
+    # A script's `{{variable}}` stands for a credential, as a placeholder does.
+    held = re.sub(r"\{\{([^{}]*)\}\}", "${\0\\1}", text)
+    cleaned = re.sub(r"\$\{\0([^{}]*)\}", r"{{\1}}", vault.clean(held, name))
+    pieces = REFERENCE.split(cleaned)
+    if cleaned == text or len(pieces) == 1:
+        return literal
+    secrets += pieces[1::2]
+    if quote == "`":
+        return quote + REFERENCE.sub(r'${secrets.get("\1")}', cleaned) + quote
+    terms = [
+        f'secrets.get("{piece}")' if at % 2 else quote + piece + quote
+        for at, piece in enumerate(pieces)
+        if piece
+    ]
+    return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
+
+
+def _comment(text: str, vault: Vault) -> str:
+    """Code that is commented out holds credentials as often as any."""
+    start, inner = text[:2], text[2:].replace("//", "/\0/").replace("/*", "/\0*")
+    inner = _without_credentials(inner, vault.scratch(), []).replace("\0", "")
+    return start + vault.masked(inner)
