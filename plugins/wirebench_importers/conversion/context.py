@@ -54,21 +54,9 @@ class Context:
     def rows(self, rows: Iterable[Row], place: Place = "row") -> list[JsonObject]:
         return [self.row(row, place) for row in rows if row.name]
 
-    def content(self, path: str) -> bytes | None:
-        """A file in or under the source's folder. An import never reaches further."""
-        parts = PureWindowsPath(path)
-        location = self._source.location
-        if parts.anchor or ".." in parts.parts or not (path and location.startswith("file:")):
-            return None
-        referrer = self._source.root or Document(location + "/", b"")
-        try:
-            return self._source.read(quote(parts.as_posix()), referrer).content
-        except WirebenchError:
-            return None
-
     def attached(self, path: str, attachments: dict[str, bytes]) -> JsonObject:
         """The `source` of a file that a request sends."""
-        content, name = self.content(path), PureWindowsPath(path).name or "upload"
+        content, name = content_beside(self._source, path), PureWindowsPath(path).name or "upload"
         if content is None:
             why = "is not in the folder of what was imported"
         elif self.vault.masked(text := media.text_of(content) or "") != text:
@@ -76,8 +64,22 @@ class Context:
         else:
             attachments[digest := hashlib.sha256(content).hexdigest()] = content
             return {"kind": "cache", "sha256": digest}
+        # An agent may not pick one of the project's own files to send.
+        name = f"uploads/{name}" if self.vault.suffix else name
         self.lose(f"The file '{path}' {why}. The request reads '{name}' from the project's folder.")
         return {"kind": "path", "path": name}
+
+
+def content_beside(source: Source, path: str) -> bytes | None:
+    """A file in or under the source's folder. An import never reaches further."""
+    parts = PureWindowsPath(path)
+    if parts.anchor or ".." in parts.parts or not (path and source.location.startswith("file:")):
+        return None
+    try:
+        referrer = source.root or Document(source.location + "/", b"")
+        return source.read(quote(parts.as_posix()), referrer).content
+    except WirebenchError:
+        return None
 
 
 def without_empty(**fields: object) -> JsonObject:

@@ -23,8 +23,10 @@ def secret_name(name: str) -> str:
 
 
 class Vault:
-    def __init__(self, masker: Callable[[], Masker], prefix: str) -> None:
+    def __init__(self, masker: Callable[[], Masker], prefix: str, suffix: str = "") -> None:
         """`prefix` starts each name, so that two services never share a secret by chance."""
+        self.suffix = suffix
+        """Ends each name in an agent's import, which may reach no secret of another use."""
         self._masker = masker
         self._prefix = secret_name(prefix)[:24].rstrip("_")
         self._names: dict[str, str] = {}
@@ -50,12 +52,16 @@ class Vault:
 
     def variable(self, name: str, value: str = "", label: str = "") -> str:
         """The secret that takes the place of a variable. Each environment may set its own."""
-        self.secrets.setdefault(own := secret_name(name), f"{label or name} in {self.where}")
+        self.secrets.setdefault(own := self.name_of(name), f"{label or name} in {self.where}")
         if value and value not in self._names:
             self._names[value] = own
             if is_distinctive(value):
                 self._by_start.setdefault(value[:_KEY_LENGTH], []).append(value)
         return own
+
+    def name_of(self, variable: str) -> str:
+        bare = variable.removesuffix(self.suffix)
+        return (bare if re.fullmatch(r"[A-Z][A-Z\d_]*", bare) else secret_name(bare)) + self.suffix
 
     def scratch(self) -> "Vault":
         """One whose secrets nobody is asked to set."""

@@ -1,11 +1,14 @@
 """Turns a whole suite into what `import` writes."""
 
+import hashlib
 from collections.abc import Iterator
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.collection import CollectedContainer, CollectedFiles, Collection
 from wirebench_core.model.contract import Source
 from wirebench_core.model.findings import Defect
+from wirebench_core.project.project import Project
+from wirebench_core.toolbox.templates import PLACEHOLDER
 from wirebench_core.sending.generated import generate
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.http import SAFE_METHODS
@@ -33,7 +36,7 @@ class _Conversion:
         self._bench = bench
         self._source = source
         self._suite = suite
-        self.vault = Vault(bench.masker, suite.root.name)
+        self.vault = Vault(bench.masker, suite.root.name, agents_suffix(bench, repr(suite)))
         self._plan = Plan(suite)
         self._has_requests = bool(suite.root.items)
         self._defined = [
@@ -46,9 +49,15 @@ class _Conversion:
 
     def collection(self) -> Collection:
         suite, vault = self._suite, self.vault
-        context = Context(self._source, vault, Variables(is_live=suite.is_traffic))
+        variables = Variables(is_live=suite.is_traffic, suffix=vault.suffix)
+        context = Context(self._source, vault, variables)
         vault.where = suite.root.name
         notes = self._rename_clashes(context)
+        if suite.is_traffic:  # Nothing defines a shell's variables, so a credential is named here.
+            used = (name for _, text in self._texts() for name in PLACEHOLDER.findall(text))
+            for name in used:
+                if secret_name(name) in self._credentials and ":" not in name:
+                    variables.renamed[name] = f"secret:{secret_name(name)}"
         own = properties_of(context, "", suite.root.variables, self._credentials)
         environments = []
         for each in suite.environments:
@@ -111,6 +120,10 @@ class _Conversion:
             value = context.variables.fill(row.value)
             if held.get(row.name, value) != value and row.name not in by_environment:
                 renamed[row.name] = f"{secret_name(self._suite.root.name).lower()}_{row.name}"
+        if self.vault.suffix:
+            for name in _holders_of_secrets(self._bench.project):
+                renamed[name] = name + self.vault.suffix
+            return []
         return [
             f"The project has another '{old}', so this collection's is now '{new}'."
             for old, new in renamed.items()
@@ -159,6 +172,18 @@ class _Conversion:
         for name, where in context.read.items():
             if name.startswith("$") and not _is_generated(self._bench, name):
                 yield loss(f"Nothing here generates {{{{{name}}}}}. Give a value instead.", where)
+
+
+def agents_suffix(bench: Workbench, content: str) -> str:
+    """A digest of what an agent imports. No secret that is set for anything else ends in it."""
+    digest = hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12].upper()
+    return f"_{digest}" if bench.gates.agent else ""
+
+
+def _holders_of_secrets(project: Project) -> Iterator[str]:
+    """The properties whose value is, or may lead to, a secret."""
+    for each in (project, *project.environments):
+        yield from (name for name, value in each.spec.properties.items() if "${" in value)
 
 
 def _is_generated(bench: Workbench, name: str) -> bool:

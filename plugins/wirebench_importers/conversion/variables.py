@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from wirebench_core.toolbox.templates import PLACEHOLDER
+
 VARIABLE = re.compile(r"\{\{([^{}\n]{1,200})\}\}")
 
 _DEPTH = 8
@@ -18,9 +20,10 @@ _GENERATED = {
 
 
 class Variables:
-    def __init__(self, *, is_live: bool) -> None:
-        """Text that `is_live` has our placeholders already."""
+    def __init__(self, *, is_live: bool, suffix: str = "") -> None:
+        """Text that `is_live` has our placeholders already. `suffix` is the vault's."""
         self._is_live = is_live
+        self._suffix = suffix
         self.captured: set[str] = set()
         """Those that a request before this one takes from its response."""
         self.renamed: dict[str, str] = {}
@@ -29,15 +32,16 @@ class Variables:
 
     def fill(self, text: str, holders: tuple[str, ...] = ()) -> str:
         if self._is_live:
-            return text
+            return PLACEHOLDER.sub(lambda used: self._own(used[1]) if used[1] else used[0], text)
         pieces = VARIABLE.split(text)
-        pieces[::2] = [each.replace("${", "$${") for each in pieces[::2]]
-        for at in range(1, len(pieces), 2):
-            # `$` and `${price}` side by side would spell an escape.
-            pieces[at] = self._placeholder(pieces[at].strip(), holders)
-            if pieces[at - 1].endswith("$") and pieces[at].startswith("${"):
-                pieces[at - 1] = pieces[at - 1][:-1] + "${dollar}"
-        return "".join(pieces)
+        filled = [self._placeholder(name.strip(), holders) for name in pieces[1::2]]
+        return joined(pieces[::2], filled)
+
+    def _own(self, name: str) -> str:
+        name = self.renamed.get(name, name)
+        if self._suffix and name.startswith("#"):
+            name = name.replace("#", "_")
+        return f"${{{name}{self._suffix * name.startswith('secret:')}}}"
 
     def _placeholder(self, name: str, holders: tuple[str, ...]) -> str:
         if name in self.captured:
@@ -51,4 +55,16 @@ class Variables:
         if bounds := _RANDOM_INTEGER.fullmatch(name):
             low, high = map(int, filter(None, bounds.groups()))
             return f"${{$randomInt({low}, {high - 1})}}"
-        return f"${{{_GENERATED.get(name) or self.renamed.get(name, name)}}}"
+        return self._own(_GENERATED.get(name, name))
+
+
+def joined(texts: list[str], placeholders: list[str]) -> str:
+    """Literal texts, with a placeholder between each two."""
+    pieces = []
+    for text, placeholder in zip(texts, [*placeholders, ""], strict=True):
+        text = text.replace("${", "$${")
+        # `$` and `${price}` side by side would spell an escape.
+        if text.endswith("$") and placeholder.startswith("${"):
+            text = text[:-1] + "${dollar}"
+        pieces += (text, placeholder)
+    return "".join(pieces)

@@ -1,0 +1,1 @@
+"""Reads curl commands, as bash, cmd and PowerShell quote them."""
