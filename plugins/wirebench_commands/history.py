@@ -15,6 +15,7 @@ from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.media import Format
 from wirebench_core.toolbox.tables import counted, table
 from wirebench_core.verbs.responses import readable
+from wirebench_core.verbs.results import AsCurl, CurlCommand, curl_of_entry
 from wirebench_core.workbench import Workbench
 
 _MAX_LISTED = 200
@@ -94,6 +95,7 @@ def _statuses(typed: str) -> range | None:
 
 class ShowInput(Input, frozen=True, kw_only=True):
     id: Annotated[str, about("An id from `history list`.", positional=True)]
+    as_curl: AsCurl = False
 
 
 class Side(Record, frozen=True, kw_only=True):
@@ -155,9 +157,11 @@ class Shown(Result, frozen=True, kw_only=True):
 
 
 @verb("history show", example="wirebench history show 01JB2Z9XK4T7M3QW8R5N6V0HCD")
-def show_entry(bench: Workbench, arguments: ShowInput) -> Shown:
+def show_entry(bench: Workbench, arguments: ShowInput) -> Shown | CurlCommand:
     """Show one send whole: its request and its response."""
     entry = bench.history.get(arguments.id)
+    if arguments.as_curl:
+        return curl_of_entry(entry)
     fields = {name: getattr(entry, name) for name in Shown.__struct_fields__}
     fields.update(request=Side.of(entry.request), response=Side.of(entry.response))
     return Shown(**fields)

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_core.model.collection import Collection
+    from wirebench_core.model.contract import Source
+    from wirebench_core.workbench import Workbench
     from wirebench_scripts.hookspecs import BrunoReader, PostmanReader
 
 
@@ -21,3 +24,10 @@ def wirebench_bruno_readers() -> "Iterable[BrunoReader]":
     from wirebench_importers.bruno import reader
 
     return [reader]
+
+
+@hookimpl
+def wirebench_import_collection(bench: "Workbench", source: "Source") -> "Collection | None":
+    from wirebench_importers import formats
+
+    return formats.read(bench, source)

@@ -21,7 +21,9 @@ _REQUEST = re.compile(r"(?:([A-Z]+) +)?((?:\w+://|\{\{|/|[\w.-]+[:./]).*?)(?: +H
 _SCRIPT = re.compile(r"(?ms)^([<>]) *(?:\{%(.*?)(%\}|\Z)|([^\n]*\.js) *$)")
 _TAG = re.compile(r"(?:#+|//) *@([\w-]+)[ =]*(.*)")
 _VARIABLE = re.compile(r"@([\w.-]+) *= *(.*)")
-_ANSWER = re.compile(r"\{\{ *([\w-]+)\.response\.(?:body\.\$((?:\.\w+|\[\d+\])+)|headers\.([\w-]+)) *\}\}")
+_ANSWER = re.compile(
+    r"\{\{ *([\w-]+)\.response\.(?:body\.\$((?:\.\w+|\[\d+\])+)|headers\.([\w-]+)) *\}\}"
+)
 _UNITS = {"ms": 1, "s": 1000, "": 1000, "m": 60_000}
 
 
@@ -34,7 +36,7 @@ def read_requests(content: str, name: str, read: Callable[[str], bytes | None]) 
     reader = _Reader(name, read)
     content = _ANSWER.sub(reader.captured, content.replace("\r\n", "\n"))
     pieces = re.split(r"(?m)^###+(.*)", content)
-    line, requests = 1, []
+    line, requests = 1, list[Request]()
     for title, block in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         requests += reader.requests(title.strip(), block, line)
         line += block.count("\n")
@@ -64,7 +66,9 @@ class _Reader:
         """A reference to a response becomes a variable, which that request's script sets."""
         request, path, header = match.groups()
         name = "_".join(re.findall(r"\w+", f"{request} {path or header}"))
-        value = f"response.body{path}" if path else f"response.headers.valueOf({json.dumps(header)})"
+        value = (
+            f"response.body{path}" if path else f"response.headers.valueOf({json.dumps(header)})"
+        )
         self._captures.setdefault(request, {})[name] = f'client.global.set("{name}", {value});'
         return f"{{{{{name}}}}}"
 
@@ -86,7 +90,9 @@ class _Reader:
                     scripts.append(Script("post", code))
                 if request := self._request(lines[at:], first + at):
                     name = name or title or request.name
-                    yield replace(request, name=name, scripts=scripts, settings=self._settings(tags))
+                    yield replace(
+                        request, name=name, scripts=scripts, settings=self._settings(tags)
+                    )
                 return
 
     def _script(self, match: re.Match[str]) -> Script:
@@ -111,7 +117,7 @@ class _Reader:
             if not headers and line.startswith(("?", "&", "/")):
                 start += line
             elif header := re.fullmatch(r"([^\s:\"]+) *: *(.*)", line):
-                headers.append(Row(*header.groups()))
+                headers.append(Row(header[1], header[2]))
             else:
                 problem = "This is no header. A body needs an empty line before it"
                 raise broken(f"{self._name}:{at}", problem)
@@ -160,15 +166,23 @@ class _Reader:
             for head, value in multipart.split(content.encode(), boundary):
                 name = str(head.get_param("name", "", "content-disposition"))
                 file = re.fullmatch(r"< +(.+)", value.decode().strip())
-                own = {"content_type": head["content-type"], "file_name": head.get_filename()}
-                parts.append(Part(name, file[1] if file else value.decode(), is_file=bool(file), **own))
+                own: dict[str, Any] = {"content_type": head["content-type"], "file_name": head.get_filename()}
+                parts.append(
+                    Part(name, file[1] if file else value.decode(), is_file=bool(file), **own)
+                )
         except multipart.MultipartError as error:
             raise broken(self._place, f"Its multipart body cannot be read: {error}") from None
         return parts
 
     def _settings(self, tags: dict[str, str]) -> saved.Settings:
         timeout = re.fullmatch(r"(\d{1,6}) *(ms|s|m|)", tags.get("timeout", ""))
-        known = {"no-redirect", "no-log", "note", "connection-timeout", "timeout" if timeout else ""}
+        known = {
+            "no-redirect",
+            "no-log",
+            "note",
+            "connection-timeout",
+            "timeout" if timeout else "",
+        }
         self.losses += [loss(f"The tag @{tag}.", self._place) for tag in tags if tag not in known]
         return saved.Settings(
             follow_redirects=False if "no-redirect" in tags else None,

@@ -96,7 +96,9 @@ def _body(body: model.Body) -> saved.Body | None:
             return saved.Body(kind="file", text=body.text)
         case "graphql":
             name, variables = body.operation_name, body.variables
-            return saved.Body(kind="graphql", text=body.text, variables=variables, operation_name=name)
+            return saved.Body(
+                kind="graphql", text=body.text, variables=variables, operation_name=name
+            )
     parts = [
         Part(
             field.key,

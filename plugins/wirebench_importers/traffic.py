@@ -45,5 +45,9 @@ def _headers(request: Request, host: str) -> Iterator[Row]:
             offered = (each.strip() for each in row.value.split(","))
             kept = [each for each in offered if each.partition(";")[0] in _READABLE_ENCODINGS]
             yield from [replace(row, value=", ".join(kept))] if kept else []
-        elif name[:1] != ":" and name not in _OF_THE_CONNECTION and (name, row.value) != ("host", host):
+        elif (
+            name[:1] != ":"
+            and name not in _OF_THE_CONNECTION
+            and (name, row.value) != ("host", host)
+        ):
             yield row

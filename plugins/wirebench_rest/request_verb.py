@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.verb import about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs.results import Called, Calling, CallOptions
+from wirebench_core.verbs.results import Called, Calling, CallOptions, CurlCommand
 from wirebench_core.workbench import Workbench
 
 _NOT_FOUND = 404
@@ -48,7 +48,7 @@ def _is_whole(bench: Workbench, *names: str) -> bool:
     reads_requests=False,
     example="""wirebench request Shop PUT /orders/7 --body '{"item": "tea"}' -e local""",
 )
-def request(bench: Workbench, arguments: RequestInput) -> Called:
+def request(bench: Workbench, arguments: RequestInput) -> Called | CurlCommand:
     """Send any HTTP request to a REST API, with its auth, where the contract is wrong or silent."""
     from wirebench_rest.free_requests import free_request
 
@@ -64,6 +64,8 @@ def request(bench: Workbench, arguments: RequestInput) -> Called:
         )
     calling = Calling(bench, arguments)
     called = calling.result(free_request(bench, container, arguments))
+    if isinstance(called, CurlCommand):
+        return called
     own_path = "/" + arguments.path.partition("?")[0].strip("/")
     sent_path = "/" + "/".join(called.url.partition("?")[0].strip("/").split("/")[3:])
     if called.status == _NOT_FOUND and sent_path != own_path and sent_path.endswith(own_path):

@@ -47,6 +47,8 @@ class Scopes(NamedTuple):
     environment_name: str | None = None
     login: Callable[[str], str] = "${{#Login#{}}}".format
     """Gets what the login took. Outside a send, the placeholder stays for the send to fill."""
+    stand_in: Callable[[str], str] | None = None
+    """Gets the variable of a secret, and returns what takes its place. The secret is not read."""
 
     def look_up(self, name: str) -> tuple[str, Literal["property", "text", "response"]] | None:
         """A value and what it is. Only a property may hold further placeholders."""
@@ -149,6 +151,8 @@ class Expander:
 
     def _resolve(self, name: str, holders: tuple[str, ...]) -> list[_Piece]:
         if secret := SECRET.fullmatch(name):
+            if self._scopes.stand_in:
+                return [_Piece(self._scopes.stand_in(variable_of(secret[1])))]
             variables, environment = [variable_of(secret[1])], self._scopes.environment_name
             return [_Piece(read_secret(variables, f"${{{name}}}", self._concealer, environment))]
         if name.startswith(_DYNAMIC):

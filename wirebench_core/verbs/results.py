@@ -11,6 +11,7 @@ from wirebench_core.model.verb import Input, Result, about
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.verbs import brevity, responses
+from wirebench_core.verbs.curl import AsCurl, CurlCommand, curl_of_entry
 from wirebench_core.verbs.local_files import Destination, SavedFile
 from wirebench_core.verbs.narrowing import Fields, Narrowing, Select
 from wirebench_core.verbs.pages import Pages
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Target
     from wirebench_core.model.request import Request
 
-__all__ = ["CallOptions", "Called", "Calling"]
+__all__ = ["AsCurl", "CallOptions", "Called", "Calling", "CurlCommand", "curl_of_entry"]
 
 
 class CallOptions(Input, frozen=True, kw_only=True):
@@ -38,6 +39,7 @@ class CallOptions(Input, frozen=True, kw_only=True):
     overwrite: Annotated[bool, about("Replace that file if it exists.")] = False
     verbose: responses.Verbose = False
     save_attachments: responses.AttachmentFolder = None
+    as_curl: AsCurl = False
 
 
 class Called(Result, frozen=True, kw_only=True):
@@ -110,7 +112,7 @@ class Calling:
         *,
         unchecked: bool = False,
         tool: str | None = None,
-    ) -> Called:
+    ) -> Called | CurlCommand:
         """Send a request, or call an operation with its arguments."""
         from wirebench_core.sending.options import Sending
         from wirebench_core.sending.paging import Pager
@@ -121,6 +123,8 @@ class Calling:
             handles=not bench.single_command,
             check_arguments=not unchecked,
         )
+        if options.as_curl:
+            return CurlCommand.of(bench.pipeline.as_curl(what, sending, arguments))
         pages = Pages(Pager(bench.pipeline, what, sending, arguments), options.pages)
         sent, entry = pages.last, pages.last.entry
         result, handles = pages.joined()

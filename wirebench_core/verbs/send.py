@@ -9,6 +9,7 @@ from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import files
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.verbs import brevity, responses
+from wirebench_core.verbs.curl import AsCurl, CurlCommand
 from wirebench_core.workbench import Workbench
 
 _EXIT_CODES = {"passed": 0, "failed": 1, "errored": 3}
@@ -29,6 +30,7 @@ class SendInput(Input, frozen=True, kw_only=True):
     baseline: Annotated[bool, about("Also compare the response with its golden.")] = False
     verbose: responses.Verbose = False
     save_attachments: responses.AttachmentFolder = None
+    as_curl: AsCurl = False
 
 
 class SendResult(Result, frozen=True, kw_only=True):
@@ -76,7 +78,7 @@ class SendResult(Result, frozen=True, kw_only=True):
 
 
 @verb("send", tool="send", gate="send", example="wirebench send 'Shop/orders/List orders' -e local")
-def send(bench: Workbench, arguments: SendInput) -> SendResult:
+def send(bench: Workbench, arguments: SendInput) -> SendResult | CurlCommand:
     """Send one saved request, check its assertions, and record it in History."""
     from wirebench_core.project.selection import find_to_send
     from wirebench_core.sending.options import Sending
@@ -92,6 +94,8 @@ def send(bench: Workbench, arguments: SendInput) -> SendResult:
         baseline=arguments.baseline,
         handles=not bench.single_command,
     )
+    if arguments.as_curl:
+        return CurlCommand.of(bench.pipeline.as_curl(request, sending))
     sent = bench.pipeline.send(request, sending)
     entry, notes = sent.entry, list(sent.notes)
     body, truncated = responses.shown_body(sent, bench.gates.max_result, notes)

@@ -52,7 +52,9 @@ class AuthConverter:
                 return self._key(values)
             case "basic" | "digest" | "ntlm":
                 domain = text(values.get("domain", ""))
-                return Converted(without_empty(type=auth.type, **self._login(values), domain=domain))
+                return Converted(
+                    without_empty(type=auth.type, **self._login(values), domain=domain)
+                )
             case "oauth2":
                 return self._oauth2(values)
             case "awsv4":

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.contract import Document, Source
 from wirebench_core.model.findings import Defect
-from wirebench_core.redaction.references import Place
+from wirebench_core.redaction import Place
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.templates import PLACEHOLDER

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
-from wirebench_core.redaction import MASK, Masker, is_distinctive
-from wirebench_core.redaction.references import Place, with_references
+from wirebench_core.redaction import MASK, Masker, Place, is_distinctive, with_references
 from wirebench_core.toolbox.templates import PLACEHOLDER
 
 REFERENCE = re.compile(r"\$\{secret:(\w+)\}")
@@ -84,11 +83,13 @@ class Vault:
     def masked(self, text: str) -> str:
         """For a name or a description, which no secret can fill."""
         shown = with_references(self._masker(), text, lambda *_: MASK, "", "body")
-        return shown if (known := self.without_known(shown)) == shown else REFERENCE.sub(MASK, known)
+        return (
+            shown if (known := self.without_known(shown)) == shown else REFERENCE.sub(MASK, known)
+        )
 
     def without_known(self, text: str) -> str:
         """A credential is one also where no name gives it away, as in a path."""
-        pieces, done = [], 0
+        pieces, done = list[str](), 0
         starts = self._by_start
         for at in range(len(text) - _KEY_LENGTH + 1) if starts else ():
             if text[at : at + _KEY_LENGTH] in starts and at >= done:

@@ -79,7 +79,9 @@ class ItemConverter:
             settings, files, below = self._level(item, above, "folder")
             name, held = self._name(item), self._items(item.items, below, levels - 1)
             if levels > 0 or settings.keys() - {"description"}:
-                converted.append(CollectedFolder(name=name, items=held, settings=settings, files=files))
+                converted.append(
+                    CollectedFolder(name=name, items=held, settings=settings, files=files)
+                )
             else:  # It is too deep to be a folder, and hands nothing down.
                 converted += [replace(each, name=f"{name} - {each.name}") for each in held]
         return converted
@@ -103,7 +105,11 @@ class ItemConverter:
             auth=auth.auth if auth and not is_needless else None,
             scripts=scripts,
         )
-        return fields, files, _Above(path, auth or above.auth, local, (*above.plain, *planned.plain))
+        return (
+            fields,
+            files,
+            _Above(path, auth or above.auth, local, (*above.plain, *planned.plain)),
+        )
 
     def _request(self, request: Request, above: _Above) -> CollectedRequest:
         context = self._context

@@ -8,11 +8,11 @@ from wirebench_core.model.collection import CollectedContainer, CollectedFiles, 
 from wirebench_core.model.contract import Source
 from wirebench_core.model.findings import Defect
 from wirebench_core.project.project import Project
-from wirebench_core.toolbox.templates import PLACEHOLDER
 from wirebench_core.sending.generated import generate
-from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.http import SAFE_METHODS
+from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
+from wirebench_core.toolbox.templates import PLACEHOLDER
 from wirebench_core.workbench import Workbench
 from wirebench_importers.conversion.auth import SECRET_KEYS, AuthConverter, folded
 from wirebench_importers.conversion.context import Context
@@ -43,7 +43,9 @@ class _Conversion:
             *suite.root.variables,
             *(variable for each in suite.environments for variable in each.variables),
         ]
-        self._credentials = set(map(secret_name, self.vault.variables_as_credentials(self._texts())))
+        self._credentials = set(
+            map(secret_name, self.vault.variables_as_credentials(self._texts()))
+        )
         if bench.root and not self._has_requests:
             self._credentials |= credentials_in(bench.project, self.vault)
 
@@ -62,7 +64,9 @@ class _Conversion:
         environments = []
         for each in suite.environments:
             vault.where = f"the environment {each.name}"
-            environments.append(properties_of(context, each.name, each.variables, self._credentials))
+            environments.append(
+                properties_of(context, each.name, each.variables, self._credentials)
+            )
         properties = dict(own.properties)
         containers, sequences = [], []
         if self._has_requests:
@@ -153,7 +157,9 @@ class _Conversion:
         known.update(each.name for each in self._defined)
         if self._bench.root:
             project = self._bench.project
-            known.update(project.spec.properties, *(e.spec.properties for e in project.environments))
+            known.update(
+                project.spec.properties, *(e.spec.properties for e in project.environments)
+            )
         plain = (name for name in context.read if not name.startswith(("$", "#", "secret:")))
         if unset := [name for name in plain if name not in known]:
             yield (
@@ -164,8 +170,10 @@ class _Conversion:
             yield f"To let it read its process variables, pass --allow-env {','.join(system)}."
         if context.scripted:
             scripts = counted(context.scripted, "item")
-            yield f"The scripts of {scripts} do more than assert or capture, and are kept as scripts."
-        if self._suite.is_traffic and any(r.method not in SAFE_METHODS for r in self._suite.root.requests()):
+            yield f"The scripts of {scripts} do more than assert or capture, so they stay."
+        if self._suite.is_traffic and any(
+            r.method not in SAFE_METHODS for r in self._suite.root.requests()
+        ):
             yield "`run` skips a write of these until you name it, edit it or add an assertion."
 
     def _unknown_generators(self, context: Context) -> Iterator[Defect]:
@@ -182,8 +190,8 @@ def agents_suffix(bench: Workbench, content: str) -> str:
 
 def _holders_of_secrets(project: Project) -> Iterator[str]:
     """The properties whose value is, or may lead to, a secret."""
-    for each in (project, *project.environments):
-        yield from (name for name, value in each.spec.properties.items() if "${" in value)
+    for held in (project.spec.properties, *(each.spec.properties for each in project.environments)):
+        yield from (name for name, value in held.items() if "${" in value)
 
 
 def _is_generated(bench: Workbench, name: str) -> bool:

@@ -60,7 +60,7 @@ class Variables:
 
 def joined(texts: list[str], placeholders: list[str]) -> str:
     """Literal texts, with a placeholder between each two."""
-    pieces = []
+    pieces: list[str] = []
     for text, placeholder in zip(texts, [*placeholders, ""], strict=True):
         text = text.replace("${", "$${")
         # `$` and `${price}` side by side would spell an escape.

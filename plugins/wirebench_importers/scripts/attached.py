@@ -40,7 +40,7 @@ def attach(
 
 
 def _without_credentials(code: str, vault: Vault, secrets: list[str]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     before: list[Token] = []
     for token in tokens(code):
         text = token.text

@@ -40,7 +40,7 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 def of_chain(subject: Subject, chain: Chain) -> list[JsonObject]:
     checks: list[JsonObject] = []
     negated = is_deep = False
-    steps = [*chain, ""]
+    steps: Chain = [*chain, ""]
     while word := steps.pop(0):
         arguments = steps.pop(0) if isinstance(steps[0], tuple) else None
         meaning = _WORDS.get(word) if isinstance(word, str) else None
@@ -143,7 +143,9 @@ def _of_call(subject: Subject, key: str, argument: Expression, negated: bool) ->
         return _of_length(Subject("json", subject.path), "equals", value_of(argument), negated)
     if key == "length":
         raise NotPlainError
-    return check(subject, key, _text(argument).lower() if key == "is" else value_of(argument), negated)
+    return check(
+        subject, key, _text(argument).lower() if key == "is" else value_of(argument), negated
+    )
 
 
 def _of_length(subject: Subject, key: str, value: Json, negated: bool) -> list[JsonObject]:

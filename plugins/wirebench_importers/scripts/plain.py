@@ -23,8 +23,15 @@ from wirebench_importers.scripts.syntax import (
 _SETTERS = ("setVar", "setEnvVar", "setEnvironmentVariable", "setGlobalVariable")
 _BOUNDS = {"<": "lessThan", "<=": "atMost", ">": "greaterThan", ">=": "atLeast"}
 _STATUSES = {
-    **{"ok": 200, "accepted": 202, "badRequest": 400, "unauthorized": 401, "forbidden": 403},
-    **{"notFound": 404, "success": "2xx", "clientError": "4xx", "serverError": "5xx"},
+    "ok": 200,
+    "accepted": 202,
+    "badRequest": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "notFound": 404,
+    "success": "2xx",
+    "clientError": "4xx",
+    "serverError": "5xx",
 }
 _IS_JSON = {"type": "match", "expression": "$", "language": "jsonpath", "count": 1}
 
@@ -94,7 +101,9 @@ def _translate(statements: list[Statement], plain: Plain, test: str | None) -> N
                 checks = _of_truth(value)
             case None, ["pm", scope, "set", (Constant(str(key)), value)] if scope in SCOPES:
                 plain.transfers.append(_transfer(key, value))
-            case None, ["bru" | "postman", setter, (Constant(str(key)), value)] if setter in _SETTERS:
+            case None, ["bru" | "postman", setter, (Constant(str(key)), value)] if (
+                setter in _SETTERS
+            ):
                 plain.transfers.append(_transfer(key, value))
             case None, ["client", "global", "set", (Constant(str(key)), value)]:
                 plain.transfers.append(_transfer(key, value))
@@ -128,7 +137,9 @@ def _of_response(chain: Chain) -> list[JsonObject]:
         case ["status", (code,)] if type(value_of(code)) is int:
             return check(Subject("status"), "equals", value_of(code), negated)
         case [str(word)] if word in _STATUSES:
-            return [{"type": "status", "equals": _STATUSES[word]} | ({"not": True} if negated else {})]
+            return [
+                {"type": "status", "equals": _STATUSES[word]} | ({"not": True} if negated else {})
+            ]
         case ["json"] | ["jsonBody", ()] if not negated:
             return [_IS_JSON]
         case ["withBody"] | ["body", ()] if not negated:

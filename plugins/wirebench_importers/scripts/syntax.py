@@ -71,7 +71,7 @@ def tokens(code: str) -> Iterator[Token]:
             kind, match = "pattern", pattern
         if kind != "space":
             yield Token(kind, match[0], at)
-        if kind not in ("space", "comment") :
+        if kind not in ("space", "comment"):
             before = "" if match[0] == "return" else match[0]
         at = match.end()
 
@@ -80,7 +80,9 @@ def string_of(token: Token) -> str:
     def unescape(match: re.Match[str]) -> str:
         if match[1] in "0123456789xv":
             raise NotPlainError
-        return str(json.loads(f'"{match[0]}"')) if match[1][0] in "bfnrt" or match[1][1:] else match[1]
+        return (
+            str(json.loads(f'"{match[0]}"')) if match[1][0] in "bfnrt" or match[1][1:] else match[1]
+        )
 
     if token.text.startswith("`") and "${" in token.text:
         raise NotPlainError
@@ -172,7 +174,9 @@ class _Parser:
             return string_of(self._next("string"))
         sign = "-" if self._takes("-") else ""
         digits = self._next("number").text
-        if len(digits) > 15 or re.match(r"0\d", digits):  # JavaScript would round it, or read octal.
+        if len(digits) > 15 or re.match(
+            r"0\d", digits
+        ):  # JavaScript would round it, or read octal.
             self._refuse()
         return jsontext.parse(sign + digits)
 

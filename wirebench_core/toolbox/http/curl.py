@@ -25,6 +25,12 @@ class Curl(Struct, frozen=True, kw_only=True):
     """Each character of the body stands for one byte."""
     options: Sequence[Sequence[str]] = ()
     """Each with its value, if it takes one."""
+    notes: Sequence[str] = ()
+
+    def variables(self) -> list[str]:
+        words = (word for each in (*self.headers, *self.options) for word in each)
+        texts = (self.url, *words, self.body or "")
+        return list(dict.fromkeys(n for text in texts for n in PLACEHOLDER.findall(text) if n))
 
     def command(self) -> str:
         url, query = _without_variables(self.url)
@@ -74,7 +80,7 @@ class Curl(Struct, frozen=True, kw_only=True):
 
 
 def quoted(word: str) -> str:
-    pieces, text = [], ""
+    pieces, text = list[str](), ""
     for literal, name in split(word):
         text += literal
         if name:
