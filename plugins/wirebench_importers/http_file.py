@@ -166,7 +166,10 @@ class _Reader:
             for head, value in multipart.split(content.encode(), boundary):
                 name = str(head.get_param("name", "", "content-disposition"))
                 file = re.fullmatch(r"< +(.+)", value.decode().strip())
-                own: dict[str, Any] = {"content_type": head["content-type"], "file_name": head.get_filename()}
+                own: dict[str, Any] = {
+                    "content_type": head["content-type"],
+                    "file_name": head.get_filename(),
+                }
                 parts.append(
                     Part(name, file[1] if file else value.decode(), is_file=bool(file), **own)
                 )

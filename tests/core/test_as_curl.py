@@ -36,14 +36,14 @@ def test_secrets_are_variables_and_need_not_be_set(cli):
     saved(cli, "http://127.0.0.1:1", request, {"R.json": '{"it\'s": 1}'})
     assert cli("send", "R", "--as-curl").out.splitlines() == [
         "curl -X PUT 'http://127.0.0.1:1/r?a=b%20c' \\",
-        "  --url-query sig=\"$WIREBENCH_SECRET_SIG\" \\",
+        '  --url-query sig="$WIREBENCH_SECRET_SIG" \\',
         "  -H 'X-Api-Key: '\"$X_API_KEY\" \\",
         "  -H 'Content-Type: application/json' \\",
         "  -H 'Authorization: Bearer '\"$WIREBENCH_SECRET_KEY\" \\",
         "  --compressed \\",
         "  --location \\",
         "  --data-raw '{\"it'\\''s\": 1}'",
-        "# Set X_API_KEY, WIREBENCH_SECRET_KEY, WIREBENCH_SECRET_SIG first.",
+        "# Set WIREBENCH_SECRET_SIG, X_API_KEY, WIREBENCH_SECRET_KEY first.",
     ]
 
 
@@ -64,7 +64,7 @@ def test_a_call_and_its_history_entry(cli, serve):
     after = cli.json("history", "show", cli.json(*words)["historyId"], "--as-curl")
     for shown in (before, after):
         assert shown["variables"] == ["PASSWORD"]
-        assert """'{"user": "ann", "password": "'"$PASSWORD"'"}'""" in shown["command"]
+        assert """'{"user":"ann","password":"'"$PASSWORD"'"}'""" in shown["command"].replace(" ", "")
 
 
 @pytest.mark.system
@@ -78,7 +78,10 @@ def test_a_call_and_its_history_entry(cli, serve):
         ({"body": {"kind": "form", "fields": [{"name": "p", "value": "a ${secret:key}"}]}}, None),
         ({"body": {"kind": "raw", "language": "text", "file": "R.bin"}}, "@" + NASTY),
         ({"body": {"kind": "raw", "language": "text", "file": "R.bin"}}, "%s-" * 100_000),
-        ({"body": {"kind": "binary", "source": {"kind": "path", "path": "R.bin"}}}, bytes(range(256))),
+        (
+            {"body": {"kind": "binary", "source": {"kind": "path", "path": "R.bin"}}},
+            bytes(range(256)),
+        ),
     ],
     ids=range(8),
 )

@@ -90,7 +90,8 @@ def check(subject: Subject, key: str, value: Json, negated: bool = False) -> lis
         if not negated and value > 0:
             return [{"type": "sla", "maxMs": value}]
     elif subject.part == "status" and key in (*_SIGNS, "oneOf") and types <= {"number", "any"}:
-        return [{"type": "status", **condition}]
+        if all(isinstance(v, str) or type(v) is int for v in values):
+            return [{"type": "status", **condition}]
     elif subject.part in ("header", "text") and key != "is" and types <= {"string", "any"}:
         own = {"type": "header", "header": subject.path[0]} if subject.path else {"type": "body"}
         return [{**own, **condition}]
@@ -101,8 +102,10 @@ def _of_json(
     subject: Subject, key: str, values: list[Json], types: set[str], condition: JsonObject
 ) -> list[JsonObject]:
     checks = [_match(subject, **condition)]
+    if "any" in types:
+        return checks
     spells_more = any(type(v) is not str or jsontext.parse_or_text(v) != v for v in values)
-    if key in (*_SIGNS, "oneOf") and spells_more and not types & {"any", "array", "object"}:
+    if key in (*_SIGNS, "oneOf") and spells_more and not types & {"array", "object"}:
         if "not" in condition and key in ("equals", "oneOf"):
             return checks
         if len(types) > 1:

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_importers.conversion.variables import VARIABLE
 from wirebench_importers.scripts.conditions import FILLERS, check, of_chain
 from wirebench_importers.scripts.subjects import SCOPES, Subject, subject_of, value_of
@@ -60,8 +60,22 @@ def plain_of(code: str) -> Plain | None:
     uses_json = any("expression" in each for each in (*plain.assertions, *plain.transfers))
     if not uses_json and any(map(_parses_json, statements)):
         plain.assertions.append({**_IS_JSON, "name": "The body is JSON"})
-    unique = {jsontext.dump(each): each for each in plain.assertions}
+    unique = dict.fromkeys(jsontext.dump(_as_saved(each)) for each in plain.assertions)
     return Plain([jsontext.parse(text) for text in unique], plain.transfers)
+
+
+def _as_saved(check: JsonObject) -> JsonObject:
+    """A condition's value is a text, unless it is a list or an object."""
+
+    def saved(key: str, value: Json) -> Json:
+        if key == "oneOf":
+            return [saved("", each) for each in value]
+        if isinstance(value, str):
+            return str(value)
+        is_kept = key in ("exists", "not", "maxMs") or isinstance(value, list | dict)
+        return value if is_kept else jsontext.dump(value)
+
+    return {key: saved(key, value) for key, value in check.items()}
 
 
 def _parses_json(statement: Statement) -> bool:

@@ -29,4 +29,5 @@ def test_each_file_imports_with_its_count(cli, corpus, monkeypatch, kind):
             found[entry] = broken or len(requests)
             for file in folder.glob("sequences/*.sequence.yaml"):
                 Library(bench).get(file.name)
-    assert {entry: count for entry, count in found.items() if count != expected[entry]} == {}
+    wrong = [f"{entry}: {count}" for entry, count in found.items() if count != expected[entry]]
+    assert not wrong, "\n".join(wrong)

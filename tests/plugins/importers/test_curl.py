@@ -16,7 +16,7 @@ BASH = [
     ("""curl URL --json '{"a":' --json '"${b}"}'""", "POST /", "application/json", '{"a":"${b}"}'),
     (r"curl URL --data-raw $'@a\r\n\'\xc3\xa9'", "POST /", FORM, "@a\r\n'é"),
     (r'''curl URL -d "a=\"b\"\$c\'"''', "POST /", FORM, 'a="b"$c\\\''),
-    ("# list\nID=7\ncurl \\\n  \"URL/a/${ID}\" -X DELETE # gone", "DELETE /a/7", None, ""),
+    ('# list\nID=7\ncurl \\\n  "URL/a/${ID}" -X DELETE # gone', "DELETE /a/7", None, ""),
     ("curl URL --data-binary @- <<'END'\n$a\n b\nEND", "POST /", FORM, "$a\n b\n"),
     ("echo a=1 | curl URL -d @- 2>&1 | cat", "POST /", FORM, "a=1"),
     ("curl URL -H 'Content-Type: text/xml' --data-binary @b.xml", "POST /", "text/xml", "<a/>\n"),
@@ -24,9 +24,19 @@ BASH = [
     ("curl -I URL/{{a}} -g", "HEAD /%7B%7Ba%7D%7D", None, ""),
 ]
 WINDOWS = [
-    ('curl URL ^\n  -d "{\\"a\\": \\"b^c\\"}"', "POST /", FORM, '{"a": "b^c"}'),
-    ('curl ^"URL/?a=1^&b=^%^C3^%^A9^" ^\n -d ^"^{^\\^"a^\\^":1^}^\n\nx^"', "POST /?a=1&b=%C3%A9", FORM, '{"a":1}\nx'),
-    ('set NUM=7\ncurl "URL/%NUM%%C3%A9" ^\n -d "say ""hi"" $x"', "POST /7%C3%A9", FORM, 'say "hi" $x'),
+    ('curl URL ^\n  -d "{\\"a\\": \\"b c\\"}" -d "^"', "POST /", FORM, '{"a": "b c"}&^'),
+    (
+        'curl ^"URL/?a=1^&b=^%^C3^%^A9^" ^\n -d ^"^{^\\^"a^\\^":1^}^\n\nx^"',
+        "POST /?a=1&b=%C3%A9",
+        FORM,
+        '{"a":1}\nx',
+    ),
+    (
+        'set NUM=7\ncurl "URL/%NUM%%C3%A9" ^\n -d "say ""hi"" $x"',
+        "POST /7%C3%A9",
+        FORM,
+        'say "hi" $x',
+    ),
     ("curl.exe URL `\n  -d 'it''s' -d \"`\"$`\"\"", "POST /", FORM, 'it\'s&"$"'),
 ]
 
@@ -94,7 +104,10 @@ def test_credentials_become_secrets(cli, server, monkeypatch):
     seen = sent(cli, server)
     assert seen.target == "/a?api_key=given&page=2"
     assert seen.body == b'{"password": "given", "city": "Oslo"}'
-    assert (seen.headers["x-auth-token"], seen.headers["authorization"]) == ("given", "Basic YW5uOmdpdmVu")
+    assert (seen.headers["x-auth-token"], seen.headers["authorization"]) == (
+        "given",
+        "Basic YW5uOmdpdmVu",
+    )
 
 
 def test_stdin_may_hold_several_commands(cli, server):
