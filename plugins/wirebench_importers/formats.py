@@ -10,7 +10,7 @@ from wirebench_core.model.collection import Collection
 from wirebench_core.model.contract import Source
 from wirebench_core.toolbox import files, jsontext, media
 from wirebench_core.workbench import Workbench
-from wirebench_importers import har, http_file, postman_suite
+from wirebench_importers import har, http_file, postman_suite, soapui
 from wirebench_importers.bruno import reader as bruno
 from wirebench_importers.conversion.context import content_beside
 from wirebench_importers.curl import reader as curl
@@ -24,6 +24,10 @@ _NAMED_POSTMAN = re.compile(r'"_postman_\w+"\s*:|schema\.(?:get)?postman\.com')
 
 
 def read(bench: Workbench, source: Source) -> Collection | None:
+    if source.root and soapui.is_project(source.root.content):
+        from wirebench_importers.soapui import project
+
+        return project.read(bench, source.root)
     if not (suite := _suite(bench, source)):
         return None
     from wirebench_importers.conversion.suite import convert
