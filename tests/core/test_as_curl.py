@@ -64,7 +64,9 @@ def test_a_call_and_its_history_entry(cli, serve):
     after = cli.json("history", "show", cli.json(*words)["historyId"], "--as-curl")
     for shown in (before, after):
         assert shown["variables"] == ["PASSWORD"]
-        assert """'{"user":"ann","password":"'"$PASSWORD"'"}'""" in shown["command"].replace(" ", "")
+        assert """'{"user":"ann","password":"'"$PASSWORD"'"}'""" in shown["command"].replace(
+            " ", ""
+        )
 
 
 @pytest.mark.system
