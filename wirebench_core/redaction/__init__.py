@@ -11,7 +11,8 @@ from wirebench_core.redaction.handles import HANDLE, numbered
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.redactor import Redactor
-from wirebench_core.redaction.shapes import MIN_SECRET_LENGTH, is_common
+from wirebench_core.redaction.references import Place, with_references
+from wirebench_core.redaction.shapes import MIN_SECRET_LENGTH, is_common, is_distinctive
 from wirebench_core.redaction.spans import ANY_MASK, Found
 
 __all__ = [
@@ -22,12 +23,15 @@ __all__ = [
     "Found",
     "Masker",
     "Names",
+    "Place",
     "Redactor",
     "is_common",
+    "is_distinctive",
     "numbered",
     "put_fingerprints_in",
     "shown_assertion",
     "shown_baseline",
     "shown_change",
+    "with_references",
     "without_fingerprints",
 ]

@@ -97,9 +97,9 @@ class ActiveSend:
         self.masker = masker
         self._handle_origins = handle_origins
         self._transport = transport = request.spec.transport
-        self._expander = self._new_expander(environment, sending)
         self.request = request
         self.environment = environment
+        self._expander = self._new_expander(environment, sending)
         self.call = (target.contract, target.operation) if target else None
         endpoints = environment.spec.endpoints if environment else {}
         self.endpoint = endpoints.get(request.container.slug) or None
@@ -352,10 +352,12 @@ class ActiveSend:
 
     def _new_expander(self, environment: Environment | None, sending: Sending) -> Expander:
         escape = self._transport.escape_properties is not False
+        return Expander(self._scopes(environment, sending), self.masker, escape=escape)
+
+    def _scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         # Without a cycle, a send and its response are freed as soon as they are done with.
         login = partial(type(self).login_value, weakref.proxy(self))
-        scopes = self._context.scopes(environment, sending)._replace(login=login)
-        return Expander(scopes, self.masker, escape=escape)
+        return self._context.scopes(environment, sending)._replace(login=login)
 
     def _with_overrides(self, transport: Transport | None) -> Transport:
         transport = transport or self._transport

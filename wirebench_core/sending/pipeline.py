@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -34,6 +35,9 @@ from wirebench_core.sending.secrets import Concealer, SecretUse
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.jsontext import JsonObject
+
+if TYPE_CHECKING:
+    from wirebench_core.toolbox.http.curl import Curl
 
 __all__ = ["Pipeline"]
 
@@ -190,11 +194,31 @@ class Pipeline:
 
     def destination(self, request: Request, sending: Sending) -> str:
         """Where a send would go, as in `GET https://host/path`, masked. Nothing is sent."""
-        from wirebench_core.sending.rehearsal import destination
+        from wirebench_core.sending.rehearsal import Destination, rehearse
 
         environment = self._pass_gates(request.path, request.spec.safe, sending)
         _refuse_scripts(request)
-        return destination(self._context, request, sending, environment, self._masker(sending))
+        send = Destination(self._context, request, sending, environment, self._masker(sending))
+        return str(rehearse(self._plugins, send))
+
+    def as_curl(
+        self, what: Request | Target, sending: Sending, arguments: JsonObject | None = None
+    ) -> "Curl":
+        """A request, or a call of an operation, as curl would send it. Nothing is sent."""
+        from wirebench_core.sending.as_curl import CurlRehearsal
+        from wirebench_core.sending.rehearsal import rehearse
+
+        masker, target = self._masker(sending), None
+        if isinstance(what, Request):
+            masker.mark(operation_hints.marks_of_request(self._context.catalog, request := what))
+        else:
+            masker.mark(operation_hints.marks_of(target := what))
+            _, request = self._drafted(what, arguments or {}, checked=sending.check_arguments)
+        environment = self.environment(sending.environment)
+        send = CurlRehearsal(self._context, request, sending, environment, masker, target)
+        send.take_additions()
+        curl: Curl = rehearse(self._plugins, send)
+        return curl
 
     def secrets_of(
         self, request: Request, environment: Environment | None, sending: Sending

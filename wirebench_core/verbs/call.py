@@ -6,7 +6,7 @@ from wirebench_core.model.verb import Result, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.verbs.inputs import OperationName, reaches_operations
 from wirebench_core.verbs.local_files import FileWantedError, with_files
-from wirebench_core.verbs.results import Called, Calling, CallOptions
+from wirebench_core.verbs.results import Called, Calling, CallOptions, CurlCommand
 from wirebench_core.workbench import Workbench
 
 
@@ -38,7 +38,7 @@ class ArgumentSchema(Result, frozen=True, kw_only=True):
     reads_requests=False,
     example="""wirebench call calculator_add --args '{"a": 2, "b": 3}' -e local""",
 )
-def call(bench: Workbench, arguments: CallInput) -> Called | ArgumentSchema:
+def call(bench: Workbench, arguments: CallInput) -> Called | CurlCommand | ArgumentSchema:
     """Call an operation with JSON arguments, and get its response as JSON.
 
     Arguments that do not fit the contract are refused before anything is sent. A fault or an
