@@ -8,6 +8,7 @@ __all__ = ["BENCHMARKS", "HEADINGS"]
 BENCHMARKS = (
     runners.one_request,
     runners.many_requests,
+    runners.scripted_requests,
     runners.parallel_requests,
     mcp_servers.small_start,
     mcp_servers.large_start,

@@ -21,6 +21,19 @@ def many_requests(lab):
     yield row(job, ours.peak_bytes, "newman", newman.peak_bytes, must=3, aim=4, show=report.size)
 
 
+def scripted_requests(lab):
+    folder, junit = lab.folder(suites.postman(lab.url, 1000)), lab.folder() / "junit.xml"
+
+    def job():
+        cost = lab.wirebench("run", folder / "suite.json", "--reporter", f"junit={junit}")
+        suites.check_report(junit, cases=1000)
+        return cost
+
+    ours, newman = lab.in_turn(3, job, _newman(lab, 1000), warm_up=False)
+    job_name = "`run` of a Postman collection, 1,000 requests, 2 scripted tests each"
+    yield row(job_name, ours.seconds, "newman", newman.seconds, must=3)
+
+
 def parallel_requests(lab):
     jobs = our_run(lab, 1000, "--jobs", 32, route="slow"), _bruno(lab, 1000, route="slow")
     ours, bruno = lab.in_turn(3, *jobs, warm_up=False)
