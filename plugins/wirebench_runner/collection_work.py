@@ -39,11 +39,12 @@ def run_collection(bench: Workbench, options: RunOptions, execution: Execution) 
     bench.use_blank_project(path.resolve().parent, opened.name)
     try:
         report = execution.run(CollectionWork(bench, opened, bail=options.bail))
+        is_idle = report.summary.skipped == report.summary.total and not report.interrupted
+        error = _NOTHING_SENT if is_idle else None
+        report = structs.replace(report, environment=opened.environment, error=error)
+        return execution.finish(report)
     finally:
-        bench.reload()
-    is_idle = report.summary.skipped == report.summary.total and not report.interrupted
-    error = _NOTHING_SENT if is_idle else None
-    return structs.replace(report, environment=opened.environment, error=error)
+        bench.reload()  # The blank project is for this run alone.
 
 
 def _refuse_inapplicable(options: RunOptions, applicable: frozenset[str]) -> None:

@@ -34,7 +34,7 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
         from wirebench_runner.collection_work import run_collection
 
         if ran := run_collection(bench, options, execution):
-            return execution.finish(ran)
+            return ran
     suite = Suite(bench, options)
     planned = plan(bench, options)
     work = SuiteWork(bench, options, suite, planned.units)

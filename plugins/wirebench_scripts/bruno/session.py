@@ -1,5 +1,6 @@
 """One request's way through a Bruno run: scripts, the send, variables, asserts and tests."""
 
+import os
 from collections import ChainMap
 from collections.abc import Iterator
 from copy import copy
@@ -102,7 +103,7 @@ class BrunoSession:
     def _script(self, script: Script, given: JsonObject, found: Findings, **rows: object) -> Ran:
         setting = self._setting
         cookies = [cookie._asdict() | {"expires": None} for cookie in setting.cookies.listed()]
-        whole = {**given, **rows, "cookies": cookies}
+        whole = {**given, **rows, "cookies": cookies, "seed": os.urandom(32).hex()}
         ran = self._sandbox.run("bruno/layer", script, whole, self._answer, setting.limits)
         setting.conceal((change.name, change.value) for change in ran.changes)
         found.add_script(ran)

@@ -114,6 +114,12 @@ def test_a_request_that_runs_itself_errors(bruno):
     assert bruno.run({"a.bru": request}).errors == ["script-error"]
 
 
+def test_random_bytes_differ(bruno):
+    script = "for (const _ of 'ab') test(crypto.randomBytes(40).toString('hex'), () => {})"
+    files = {f"{name}.bru": bruno.request(name, tests=script) for name in "ab"}
+    assert list(map(len, bruno.run(files).tests)) == [80] * 4
+
+
 def test_cookies(bruno, service):
     script = """const jar = bru.cookies.jar(), seen = bru.cookies.get('visit');
                 await jar.clear(); await jar.setCookie('{{base}}', 'own', seen);"""

@@ -21,6 +21,12 @@ def test_each_test_is_an_assertion_and_a_404_without_one_passes(postman):
     assert (failed["type"], failed["message"]) == ("script", "expected 1 to equal 2")
 
 
+def test_reports_are_written(postman, cli):
+    postman.write(postman.item("a", FAILS))
+    assert cli("run", "shop.json", "--reporter", "junit=out/junit.xml").code == 1
+    assert "expected 1 to equal 2" in (cli.project / "out/junit.xml").read_text()
+
+
 def test_scripts_run_from_the_collection_down(postman, service):
     def add(letter):
         script = f"pm.variables.set('way', (pm.variables.get('way') ?? '') + '{letter}')"

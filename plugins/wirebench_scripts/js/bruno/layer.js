@@ -1,7 +1,8 @@
 // Bruno's `bru`, `req`, `res`, `test` and `expect`.
 //
 // Given: `request`, `cookies`, `collectionName`, `environmentName`, `iterationIndex` and
-// `totalIterations`; after the send `response`, and perhaps `body`, `asserts` or `captures`.
+// `totalIterations`, a random `seed`; after the send
+// `response`, and perhaps `body`, `asserts` or `captures`.
 // Output: `request` and `body` as the script left them, `cookies` to set, `next`, `skip` and `stop`.
 const run = require("core/run");
 const timers = require("core/timers");
@@ -98,6 +99,7 @@ exports.begin = (given) => {
     get bru() { return (made.bru ??= bruOf(given, plain, output)); },
     get req() { return (made.req ??= request.api(plain)); },
     get assert() { return require("expect/assert"); },
+    get crypto() { return (made.crypto ??= require("lib/node").cryptoOf(given.seed)); },
     get atob() { return require("lib/index").load("atob"); },
     get btoa() { return require("lib/index").load("btoa"); },
     get require() {

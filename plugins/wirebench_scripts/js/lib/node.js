@@ -37,6 +37,16 @@ function format(template, ...values) {
   return [filled, ...values.map(text)].join(" ");
 }
 
+/** `seed` is random text from Python, since `Math.random` will not do for a key. */
+exports.cryptoOf = (seed) => {
+  const { Buffer } = require("lib/buffer");
+  let count = 0;
+  const block = () => require("lib/hashes").HASHES.sha256(Buffer.from(`${seed ?? run.unsupported("crypto")} ${count++}`));
+  const randomBytes = (size) => Buffer.from(Buffer.concat(Array.from({ length: Math.ceil(size / 32) }, block)).subarray(0, size));
+  const getRandomValues = (array) => (new Uint8Array(array.buffer, array.byteOffset).set(randomBytes(array.byteLength)), array);
+  return run.partial("crypto", { randomBytes, getRandomValues });
+};
+
 exports.querystring = run.partial("querystring", querystring);
 exports.url = run.partial("url", { parse });
 exports.util = run.partial("util", { format, inspect });
