@@ -213,13 +213,12 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
 
         `Authorization` replaces any auth. Another scheme's key, such as `Sudo`, goes beside it.
         """
-        keys = list(self.extra_keys)
-        if not isinstance(auth, NoAuth):
-            keys += [
-                key
-                for key in api.extra_keys
-                if not any(own.holds(key.location, key.name) for own in self.extra_keys)
-            ]
+        shared = (
+            key
+            for key in api.extra_keys
+            if not any(own.holds(key.location, key.name) for own in self.extra_keys)
+        )
+        keys = [] if isinstance(auth, NoAuth) else [*self.extra_keys, *shared]
         for own in self.own_credentials:
             others = [key for key in keys if not own.holds(key.location, key.name)]
             if others == keys and own.replaces(auth):

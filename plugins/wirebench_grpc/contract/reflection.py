@@ -13,6 +13,8 @@ from wirebench_grpc.channels import Caller, Metadata
 from wirebench_grpc.files import ReflectionVersion
 
 _OWN_PACKAGE = "grpc.reflection."
+_USE_FILES = "Import its .proto files, or a descriptor set, such as `grpcurl -protoset-out` writes."
+_SIGN_IN = "Set the container's auth, or give a first import --header or --auth."
 
 
 class Reflected(NamedTuple):
@@ -73,7 +75,9 @@ class _Reflection(NamedTuple):
             self.metadata,
         )
         if answer.code not in (StatusCode.OK, StatusCode.UNIMPLEMENTED):
-            raise _failed(self.caller, f"it answered {answer.code.name} {answer.reason}".rstrip())
+            cause = f"it answered {answer.code.name} {answer.reason}".rstrip()
+            wants_login = answer.code in (StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED)
+            raise _failed(self.caller, cause, _SIGN_IN if wants_login else _USE_FILES)
         return [ServerReflectionResponse.FromString(message) for message in answer.messages]
 
     def _files(self, questions: Iterable[Any]) -> dict[str, FileDescriptorProto]:
@@ -82,10 +86,9 @@ class _Reflection(NamedTuple):
         return {file.name: file for file in map(FileDescriptorProto.FromString, contents)}
 
 
-def _failed(caller: Caller, cause: str) -> SendError:
+def _failed(caller: Caller, cause: str, advice: str = _USE_FILES) -> SendError:
     return SendError(
         "fetch-failed",
-        f"Cannot read the contract from {caller.route.server.origin}: {cause}. Import its .proto "
-        "files, or a descriptor set, such as `grpcurl -protoset-out` writes.",
+        f"Cannot read the contract from {caller.route.server.origin}: {cause}. {advice}",
         delivered=False,
     )

@@ -13,7 +13,7 @@ import msgspec
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_rest.files import Slot
 from wirebench_rest.openapi.documents import Documents, Node
-from wirebench_rest.openapi.paths import absolute, declared_servers
+from wirebench_rest.openapi.paths import absolute, declared_servers, path_operations
 from wirebench_rest.updating import SECRET_VARIABLES
 
 Requirement: TypeAlias = tuple[str, ...]
@@ -241,8 +241,7 @@ class Security:
 
 def declared_schemes(documents: Documents) -> Iterator[tuple[str, JsonObject, str]]:
     servers = [server.url for server in declared_servers(documents, documents.root)] or ["/"]
-    items = map(documents.resolved, documents.root["paths"].members())
-    operations = [each for item in items for each in item.members() if "responses" in each]
+    operations = [declared.node for declared in path_operations(documents, servers)]
     return Security(documents, operations, [absolute(documents, url) for url in servers]).offers()
 
 

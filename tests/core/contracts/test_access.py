@@ -165,7 +165,7 @@ def test_a_private_ca_and_a_client_certificate_serve_an_import_and_an_update(cli
     [
         (["-H", "no colon"], "--header"),
         (["--key=me.key"], "--keystore"),
-        (["--auth", {"type": "baerer"}], "baerer"),
+        (["--auth", {"type": "baerer"}], "Did you mean 'bearer'"),
         (["--auth", {"type": "bearer", "tokenEnv": "UNSET"}], "WIREBENCH_SECRET_UNSET"),
         (["--ca=gone.pem"], "gone.pem"),
     ],

@@ -126,7 +126,7 @@ class Provider(AuthorizationServer):
         self.grants, self.issued, self.polls = [], [], []
         self.lifetime, self.user = 3600, "ada"
         self.register_token_generator("default", self._token)
-        self.register_grant(Code, [rfc7636.CodeChallenge(required=True)])
+        self.register_grant(Code, [rfc7636.CodeChallenge()])
         for grant in (Refresh, Device, Machine):
             self.register_grant(grant)
         self.register_endpoint(DeviceEndpoint)

@@ -94,7 +94,7 @@ def test_an_agent_uses_the_login_but_can_neither_see_nor_start_one(cli, provider
     (file,) = logins().glob("*.json")
     with embed(cli.project, "--allow-send", "--allow-write", "--files", logins()) as agent:
         sent = agent.call("send", item="Shop/Get")
-        read = agent.refusal("query", source=str(file), expression="$")
+        read = agent.refusal("query", file=str(file), expression="$")
         assert not [name for name in agent.tools() if "login" in name or "logout" in name]
     assert (sent["status"], "hidden" in read["message"]) == (200, True), read
     assert_hidden(cli, sent, read, secret=provider.issued[0])
@@ -209,7 +209,7 @@ def test_a_contracts_openid_scheme_leads_to_a_login_with_its_scopes(cli, provide
     assert "auth choose API sso-login --client-id ID" in " ".join(imported["notes"])
     cli.json("auth", "choose", "Api", "sso-login", "--client-id=cli")
     cli.json("auth", "login", "Api", "--wait-seconds=20")
-    assert cli.json("call", "Api/GET /")["result"].startswith("read write:")
+    assert cli.json("call", "Api/GET /")["body"].startswith("read write:")
 
 
 def test_a_private_key_jwt_names_its_certificate(cli, provider):

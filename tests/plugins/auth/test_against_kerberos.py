@@ -2,10 +2,12 @@
 
 import hashlib
 import ssl
+import threading
 from base64 import b64decode, b64encode
 from types import SimpleNamespace
 
 import pytest
+from websockets.sync.server import serve as serve_sockets
 from werkzeug import Request, Response
 
 from tests.plugins.grpc import grpc_depot
@@ -155,3 +157,23 @@ def test_grpc_sends_the_ticket_at_once(cli, realm, tmp_path):
         cli.json("auth", "set", "Depot", "kerberos")
         cli.json("call", "depot_echo")
     assert str(accept(seen[-1]["authorization"])[0].initiator_name) == ADA
+
+
+def test_a_websocket_sends_the_ticket_at_once(cli, realm):
+    seen = []
+
+    def note(_, request):
+        seen.append(request.headers["Authorization"])
+
+    with serve_sockets(list, "127.0.0.1", 0, process_request=note) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
+        cli.write(
+            {
+                "wirebench.yaml": "name: Live",
+                "apis/Feed/api.yaml": f"kind: websocket\nurl: {url}\nauth: {{type: kerberos}}",
+                "apis/Feed/requests/Open.request.yaml": "kind: websocket",
+            }
+        )
+        cli.json("send", "Feed/Open")
+    assert str(accept(seen[0])[0].initiator_name) == ADA

@@ -1,5 +1,6 @@
 """oauthlib reads each token request, issues the tokens, and checks them at the API."""
 
+import re
 from types import SimpleNamespace
 from urllib.parse import unquote_plus
 
@@ -159,6 +160,6 @@ def test_an_imported_client_asks_for_the_scopes_of_its_operations(
     paths = "paths: {/x: {get: {security: [m2m: [read]]}, put: {security: [m2m: [write]]}}}"
     api.load(paths, version, **keys)
     file = cli.project / "apis/Api/api.yaml"
-    file.write_text(file.read_text().replace("clientId: ''", f"clientId: '{CLIENT}'"))
+    file.write_text(re.sub("clientId: .*", f"clientId: '{CLIENT}'", file.read_text()))
     monkeypatch.setenv(f"WIREBENCH_SECRET_{api.saved('api')['auth']['clientSecretEnv']}", SECRET)
     assert (api.call("GET /x")["status"], list(accounts.access.values())) == (200, [SCOPES])

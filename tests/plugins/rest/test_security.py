@@ -61,8 +61,14 @@ def test_one_operation_that_needs_several_schemes_gets_them_all(api, monkeypatch
 
     assert carried(api.sent("PUT /x")) == set(names)
     assert carried(api.sent()) == {"token"}
-    api.cli.json("run", ".")
-    assert [carried(each) for each in api.server.seen[2:] if each.method == "GET"] == [{"token"}]
+    (file,) = (
+        each for each in api.cli.project.rglob("*.request.yaml") if "PUT" in each.read_text()
+    )
+    api.cli.json("send", "Api/x/PUT /x")
+    assert carried(api.server.last) == set(names)
+    file.write_text(yamltext.dump(yamltext.load(file.read_text()) | {"auth": {"type": "none"}}))
+    api.cli.json("send", "Api/x/PUT /x")
+    assert carried(api.server.last) == set()
 
 
 def test_two_schemes_for_one_header_are_reported(api):
