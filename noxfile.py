@@ -65,6 +65,8 @@ def system(session: nox.Session) -> None:
     add_playwright(session)
     django = ("djangorestframework", "drf-spectacular", "djangorestframework-simplejwt")
     session.run("python", "-m", "pip", "install", "--quiet", *django)
+    # Not in the `test` extra, because on Linux it needs a compiler.
+    session.run("python", "-m", "pip", "install", "--quiet", "pyspnego[kerberos]")
     packages = ("soap@1", "@modelcontextprotocol/inspector")
     session.run("npm", "install", "--silent", "--prefix", str(TOOLS), *packages, external=True)
     variables = {"WIREBENCH_TEST_NODE_MODULES": str(TOOLS / "node_modules")}

@@ -12,6 +12,7 @@ from wirebench_core.model.shown import MASK
 from wirebench_core.model.targets import Command
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.deadline import pause
+from wirebench_core.toolbox.http import retry_after
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.verbs.narrowing import Narrowing
 from wirebench_core.workbench import Workbench
@@ -259,8 +260,8 @@ def _refuse_masks(planned: PlannedRequest) -> None:
 
 
 def _pause(interpreter: Interpreter, planned: PlannedRequest, last: Step) -> None:
-    asked = values.number_of(values.at(last.reply, "/headers/retry-after")) or 0
+    asked = retry_after(str(values.at(last.reply, "/headers/retry-after"))) or 0
     if asked > _MAX_PAUSE_SECONDS:
-        raise UnseenError("cap-reached", f"The service asks for a wait of {asked} seconds.")
+        raise UnseenError("cap-reached", f"The service asks for a wait of {asked:.0f} seconds.")
     grown = interpreter.machine.caps.pause_ms / 1000 * _GROWTH ** min(planned.repeat - 1, 100)
-    pause(max(float(asked), min(grown, _MAX_PAUSE_SECONDS)))
+    pause(max(asked, min(grown, _MAX_PAUSE_SECONDS)))
