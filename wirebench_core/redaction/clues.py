@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable
 from functools import lru_cache
 
-from wirebench_core.redaction import shapes
+from wirebench_core.redaction import base64_text, shapes
 from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import fold, words_of
 from wirebench_core.redaction.policy import Policy
@@ -33,7 +33,13 @@ class Clues:
 
     def __init__(self, text: str, policy: Policy, known: Known) -> None:
         self._known = known
-        self.words = _words_in(text, policy)
+        distinct = _distinct_words(text)
+        decoded = base64_text.texts_in(text, distinct)
+        self.in_base64 = bool(
+            decoded
+            and (known.spans(decoded) or _words_in(decoded, _distinct_words(decoded), policy))
+        )
+        self.words = _EVERYWHERE if self.in_base64 else _words_in(text, distinct, policy)
         self.has_known = known.may_be_in(text)
 
     def __bool__(self) -> bool:
@@ -45,12 +51,11 @@ class Clues:
         return self.has_known and self._known.may_be_in(part)
 
 
-def _words_in(text: str, policy: Policy) -> tuple[str, ...]:
+def _words_in(text: str, words: str, policy: Policy) -> tuple[str, ...]:
     if not text:
         return ()
     if policy.issues_credentials or _hides_letters(text) or _has_foreign_name(text):
         return _EVERYWHERE
-    words = _distinct_words(text)
     clues = set(re.findall(_FIRST_WORD, words))
     clues.update(name for name in (*policy.marked, *policy.placed) if name in text)
     for word in _with_stems(words):
@@ -58,6 +63,8 @@ def _words_in(text: str, policy: Policy) -> tuple[str, ...]:
             clues.add(word)
         elif word.lower().rstrip("s=") in STEMS:  # It may end a name such as `API Key`.
             clues.update(ending for ending in (f" {word}", f".{word}") if ending in text)
+    if "card" in words.lower():
+        clues.update(re.findall(r"(?im)^number$", words))
     if any(shapes.in_urls(text)):
         clues.update(("@", "hooks"))
     has_added = policy.names.added and any(map(fold(text).__contains__, policy.names.added))

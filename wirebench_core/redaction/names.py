@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from wirebench_core.redaction.vocabulary import (
     COUNTS,
+    CURSORS,
     DESCRIPTIONS,
     ENDINGS,
     HOLDERS,
@@ -38,6 +39,11 @@ def is_plural(name: str) -> bool:
     """Whether it names several things or an amount of them, as `maxTokens` does."""
     words = words_of(name)
     return bool(words) and (words[-1] != _singular(words[-1]) or words[0] in COUNTS)
+
+
+def is_cursor(name: str) -> bool:
+    """Whether it names a place in a list, as `after` and `nextPageToken` do."""
+    return not set(CURSORS.split()).isdisjoint(words_of(name))
 
 
 class Names:
@@ -75,6 +81,8 @@ class Names:
         own = _own_hint(words)
         if words in (["key"], ["keys"]) and place != "header":
             own = Hint.NONE  # That of a map or a record.
+        if words == ["number"] and words_of(parent)[-1:] == ["card"]:
+            return Hint.POSSIBLE
         is_community = own == Hint.FAINT and "communit" in folded
         if is_community and SNMP_WORDS.intersection(words + words_of(parent)):
             return Hint.KEY

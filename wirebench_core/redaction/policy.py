@@ -83,7 +83,7 @@ class Policy(Struct, frozen=True):
                 # Some logins call their token `id`. It is then longer than a record's id.
                 return len(value) >= 32 and value.isalnum() and shapes.is_random(value)
             case Hint.POSSIBLE:
-                is_random = shapes.is_random(value)
+                is_random = shapes.is_random(value) or shapes.is_card_number(value)
                 return is_random and not (_RECORD_ID.fullmatch(value) or shapes.is_plain(value))
             case Hint.FAINT:
                 return shapes.is_long_token(value)

@@ -10,9 +10,10 @@ from urllib.parse import unquote_plus
 from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Headers, Message
 from wirebench_core.model.shown import MASK, MASK_IN_XML, Mask, ShownMessage
-from wirebench_core.redaction import patterns, shapes
+from wirebench_core.redaction import base64_text, patterns, shapes
 from wirebench_core.redaction.clues import Clues
 from wirebench_core.redaction.index import Known
+from wirebench_core.redaction.names import is_cursor
 from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.spans import ANY_MASK, Found, Span, masked
@@ -20,8 +21,8 @@ from wirebench_core.redaction.walk import Walk
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
 
-_REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|wbh_[0-9a-f]{32})")
-"""A placeholder or a handle stands for a credential; it is not one."""
+_REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|\$\{\{[\w. -]+\}\}|wbh_[0-9a-f]{32})")
+"""A placeholder, a CI file's `${{ name }}` or a handle stands for a credential; it is not one."""
 
 _URL_MARK = re.compile("[?#@<]")
 _UNNAMED = Field()
@@ -148,18 +149,24 @@ class Scan:
         if text.startswith(("{", "[", "<")) and text not in self._secrets.index:
             shown = self._document(Message.of_text(text), in_string=True)
         else:
-            shown = self._text(text, clues)
+            shown = self._text(text, clues, decode=not is_cursor(field.name))
         inside = [found._replace(path=path) for found in self.found[first:]]
         if shown == MASK and len(inside) == 1:
             inside = [inside[0]._replace(name=field.name, is_number=text is not value)]
         self.found[first:] = inside
         return None if shown == text else shown
 
-    def _text(self, text: str, clues: Clues) -> str:
-        spans = self._known.spans(text) if clues.has_known else []
+    def _text(self, text: str, clues: Clues, *, decode: bool = True) -> str:
+        spans = self._spans(text, clues)
+        if decode and clues.in_base64:
+            spans += base64_text.spans_in(text, partial(self._spans, clues=clues))
+        return self._replace(text, spans, "/")
+
+    def _spans(self, text: str, clues: Clues) -> list[Span]:
+        spans = self._known.spans(text) if clues.has_known or clues.in_base64 else []
         if clues.words:
             spans += self._credentials(text, patterns.fields_in(text, self._is_hinted))
-        return self._replace(text, spans, "/")
+        return spans
 
     def _credentials(self, text: str, fields: patterns.Fields) -> Iterator[Span]:
         """Those that show what they are, and those among the fields."""

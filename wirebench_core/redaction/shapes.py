@@ -175,6 +175,10 @@ def is_random(value: str) -> bool:
     return any(map(_spells_nothing, _CHUNK.findall(value)))
 
 
+def is_card_number(value: str) -> bool:
+    return bool(re.fullmatch(r"[2-6](?:[ -]?\d){12,18}", value))
+
+
 def is_long_token(value: str) -> bool:
     """Whether it looks generated, and unlike the usual ids of records."""
     return is_random(value) and bool(_LONG_TOKEN.fullmatch(value)) and not _UUID.search(value)

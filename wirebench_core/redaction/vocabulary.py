@@ -38,7 +38,7 @@ def _before(hint: Hint, qualifiers: str, head: str) -> dict[str, Hint]:
     return {qualifier + head: hint for qualifier in qualifiers.split()}
 
 
-_CURSORS = (
+CURSORS = (
     "page paging pagination next prev previous continuation continue cursor sync resume resumption "
     "skip delta scroll marker start starting after before offset forward backward "
     "nextlink nextresult nextbatch"
@@ -52,7 +52,7 @@ _RECORDS = (
 _STEPS_OF_A_LOGIN = (
     "recovery backup activation reset unlock login otp fa twofactor authenticator onetime pairing"
 )
-_NO_LOGINS = "checkout payment search analytics tracking"
+_NO_LOGINS = "checkout payment search analytics tracking upload"
 """Sessions that nobody is logged in to."""
 
 ENDINGS = {
@@ -72,7 +72,7 @@ ENDINGS = {
     **_before(Hint.KEY, "secret seed recovery backup mnemonic", "phrase"),
     **_before(Hint.KEY, "secret master wallet otp mfa", "seed"),
     **_all(Hint.TOKEN, "token tkn authorization authorisation credential jwt cookie"),
-    **_before(Hint.ORDINARY, f"{_CURSORS} {_OF_A_REQUEST} postman concurrency", "token"),
+    **_before(Hint.ORDINARY, f"{CURSORS} {_OF_A_REQUEST} postman concurrency", "token"),
     # A token may also be the id of a camera's part, a currency or a language model's marker.
     **_before(
         Hint.POSSIBLE,
@@ -100,7 +100,7 @@ ENDINGS = {
     ),
     **_before(Hint.ORDINARY, f"{_OF_A_REQUEST} public pub publishable", "key"),
     # These keys are public, or say which record is meant.
-    **_before(Hint.NONE, f"{_CURSORS} {_RECORDS} site host socket surrogate", "key"),
+    **_before(Hint.NONE, f"{CURSORS} {_RECORDS} site host socket surrogate", "key"),
     **_before(Hint.KEY, "pin secret security cardverification", "code"),
     **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} verification verify access sms cvv", "code"),
     **_before(Hint.FAINT, "device auth authorization authorisation invite invitation oob", "code"),
@@ -112,6 +112,7 @@ ENDINGS = {
     # These signatures grant access. That of a commit or a parcel does not.
     **_before(Hint.POSSIBLE, "access policy upload url sas api auth", "signature"),
     **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate macaroon"),
+    **_all(Hint.POSSIBLE, "cardnumber cardnum cardno ccnumber ccnum"),
     "snmpcommunity": Hint.KEY,
 }
 """How a name ends once its words are joined. The longest ending decides."""
@@ -129,7 +130,7 @@ LAST_WORDS = {
     **_all(Hint.KEY, "pin mpin puk otp totp mnemonic mdp"),
     **_all(Hint.TOKEN, "auth authentication bearer cred xsrf csrf"),
     **_all(Hint.LIKELY, "clave"),
-    **_all(Hint.POSSIBLE, "session sess sid oauth refresh hmac"),
+    **_all(Hint.POSSIBLE, "session sess sid oauth refresh hmac pan"),
     **_all(Hint.FAINT, "invite pat cek chave jeton pfx community communitie"),
 }
 """These count only as whole words: `spin` is no PIN."""
@@ -177,6 +178,6 @@ STEMS = _words(
     "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
     "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
     "senha parola haslo heslo jelszo lozinka sifre memorable mdp macaroon jeton "
-    "schluessel pfx hmac invite appid communit"
+    "schluessel pfx hmac invite appid communit card ccnum pan"
 )
 """Each name that hints at a credential holds one of these."""

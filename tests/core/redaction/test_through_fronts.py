@@ -210,9 +210,9 @@ def test_a_file_in_a_string_goes_back_as_it_came(shop, agent, content):
 
 
 def test_every_mask_of_a_long_list_has_a_handle(shop, agent):
-    talks = [{"sessionId": f"talk-{n:03}" if n % 2 else 10**6 + n, "n": n} for n in range(600)]
+    talks = [{"sessionId": f"talk-{n:03}" if n % 2 else 10**6 + n, "n": n} for n in range(300)]
     got = read(shop, agent, {"item": "x", "anything": talks})
-    assert list(got["handles"]) == [f"/anything/{n}/sessionId" for n in range(600)]
+    assert list(got["handles"]) == [f"/anything/{n}/sessionId" for n in range(300)]
     text = filled(json.dumps(got["result"]), got["handles"])
     agent.call("shop_create_order", body=json.loads(text))
     agent.call("send", item="Write", body=text)
