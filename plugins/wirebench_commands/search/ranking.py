@@ -32,8 +32,8 @@ _AGREEMENT: dict[Action | None, dict[Action, float]] = {
     "create": {"create": 1, "other": 0.6, "update": 0.5},
     "update": {"update": 1, "other": 0.6, "create": 0.3},
     "delete": {"delete": 1, "other": 0.5, "update": 0.3},
-    "other": {"other": 1, "create": 1, "update": 0.9, "delete": 0.6},
-    None: {"get": 0.7, "list": 0.6, "other": 0.6, "create": 0.6, "update": 0.5, "delete": 0.4},
+    "other": {"other": 1, "create": 1, "update": 0.9, "delete": 0.5},
+    None: {"get": 0.75, "list": 0.65, "other": 0.6, "create": 0.6, "update": 0.5, "delete": 0.4},
 }
 """By the action that is asked for: how well an operation's own action serves."""
 

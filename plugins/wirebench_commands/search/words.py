@@ -41,10 +41,11 @@ def _set(words: str) -> frozenset[str]:
 
 ARTICLES = _set("a an the my our this that some someone two")
 LINKS = _set("of to for from in into on at by with as across inside within under about via using")
+PARTICLES = _set("up down out off over away back")
 FILLERS = (ARTICLES | LINKS) - _set("on") | _set(
     "i we you your it its s do does did can is are am be been have has there and or how what which"
     " where when please want need would like just one single specific specified given existing"
-    " exist belong something their"
+    " exist belong something their between"
 )
 SELF = frozenset(stems("me myself self current authenticated whoami"))
 """How contracts speak of the caller."""
@@ -54,10 +55,11 @@ _VERBS: dict[Action, str] = {
     " download load print",
     "list": "list search find query browse enumerate filter count",
     "create": "create add new insert make open post send submit register upload publish start"
-    " generate write place book launch take attach schedule provision",
+    " generate write place book launch take attach schedule provision invite grant give",
     "update": "update edit modify change set patch put replace alter configure rename move mark"
     " close reopen archive unarchive enable disable activate deactivate turn toggle",
-    "delete": "delete remove destroy erase cancel drop revoke clear purge terminate discard",
+    "delete": "delete remove destroy erase cancel drop revoke clear purge terminate discard empty"
+    " kick detach disconnect wipe",
 }
 ACTIONS = {stem(verb): action for action, verbs in _VERBS.items() for verb in verbs.split()}
 PLAIN_VERBS = frozenset(
@@ -69,45 +71,3 @@ PLAIN_VERBS = frozenset(
 )
 """They say only which action is meant. Any other verb is also looked for as a word."""
 VAGUE = frozenset(stems("all every info information details data profile up"))
-
-_ALIKE = (
-    "search find query lookup",
-    "start run launch trigger execute dispatch begin",
-    "stop halt terminate kill cancel abort",
-    "restart reboot",
-    "send post",
-    "copy clone duplicate",
-    "enable activate",
-    "disable deactivate suspend",
-    "verify validate check",
-    "restore recover undelete revert",
-    "login signin logon authenticate",
-    "logout signout logoff",
-    "upload attach",
-    "download export",
-    "image picture photo avatar",
-    "folder directory",
-    "file content document",
-    "user person people member account",
-    "setting preference config configuration option",
-    "status state health",
-    "history log",
-    "email mail",
-    "channel conversation room chat",
-    "issue ticket bug",
-    "customer client",
-    "comment note reply",
-    "archive zip",
-    "approve accept review",
-    "subscribe subscription watch follow",
-    "statistics stats metrics",
-    "me myself self current authenticated whoami",
-)
-SYNONYMS: dict[str, set[str]] = {}
-for _group in map(stems, _ALIKE):
-    for _word in _group:
-        SYNONYMS.setdefault(_word, set()).update(_group)
-SYNONYMS |= {
-    stem(verb): set(stems(fields))
-    for verb, fields in {"rename": "name title", "reopen": "open state", "close": "state"}.items()
-}

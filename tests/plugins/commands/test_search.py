@@ -107,6 +107,8 @@ def test_the_method_the_path_and_the_fields_tell_operations_apart(library):
         "find book by isbn": "GET /books",
         "how do I add a book?": "POST /books",
         "get rid of a book": "DELETE /books/{id}",
+        "closed loans": "GET /loans/{id}",
+        "take a book off the shelf": "DELETE /books/{id}",
         "close a loan": "PATCH /loans/{id}",
         "change the due date": "PATCH /loans/{id}",
         "write a note on a loan": "POST /loans/{id}/notes",
@@ -139,7 +141,7 @@ def test_an_agent_gets_a_few_short_rows(library, project):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("name", ["tuned", "held-out"])
+@pytest.mark.parametrize("name", ["tuned", "held-out", "everyday"])
 def test_plain_queries_on_large_contracts(corpus, tmp_path, name):
     """Gitea's queries count if WIREBENCH_TEST_GITEA names a copy of its /swagger.v1.json."""
     text = (Path(__file__).parent / "queries" / f"{name}.txt").read_text()
@@ -159,5 +161,5 @@ def test_plain_queries_on_large_contracts(corpus, tmp_path, name):
                 ranks.append(next((at for at, key in enumerate(keys) if key in right), None))
     first, in_five = ranks.count(0), len(ranks) - ranks.count(None)
     print(f"{name}: of {len(ranks)}, {first} first and {in_five} in the first five")
-    assert first >= 0.8 * len(ranks)
-    assert in_five >= 0.92 * len(ranks)
+    assert first >= (0.65 if name == "everyday" else 0.8) * len(ranks)
+    assert in_five >= (0.88 if name == "everyday" else 0.92) * len(ranks)
