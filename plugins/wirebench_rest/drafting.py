@@ -22,6 +22,7 @@ from wirebench_rest.codecs.encoding import (
     Parts,
     Text,
     encode,
+    has_upload,
     unread_file,
 )
 from wirebench_rest.codecs.shapes import Shape, with_plain_integers
@@ -102,10 +103,10 @@ def draft(
     if purpose == "call":
         _add_undeclared(rows, wire, shape, given)
         if "body" in given and (
-            url := unread_file(given["body"], _media(wire, given), shape.member("body"))
+            url := unread_file(given["body"], _media(wire, given, shape), shape.member("body"))
         ):
             raise FileWantedError(url)
-    body = _body(wire, filled, shape.member("body"))
+    body = _body(wire, filled, shape)
     url = _url(wire)
     own = jsontext.plain(list(_own_credentials(wire, given)))
     optional = {"server": wire.server, **wire.security, "ownCredentials": own}
@@ -135,7 +136,7 @@ def on_the_wire(
     shape = input_shape(contract, operation)
     given = with_plain_integers(arguments, shape)
     rows = _rows(wire, shape, given, given, "call")
-    return rows.target(_url(wire)), rows.header_values, _body(wire, given, shape.member("body"))
+    return rows.target(_url(wire)), rows.header_values, _body(wire, given, shape)
 
 
 def input_shape(contract: Contract, operation: Operation) -> Shape:
@@ -255,17 +256,22 @@ def _add_undeclared(rows: Rows, wire: Wire, shape: Shape, given: JsonObject) -> 
                 rows.add_undeclared(location, name, value)
 
 
-def _media(wire: Wire, arguments: JsonObject) -> Media:
+def _media(wire: Wire, arguments: JsonObject, shape: Shape) -> Media:
     headers = arguments.get("headers", {})
     if chosen := next((headers[name] for name in headers if name.lower() == "content-type"), ""):
         return matching(wire.bodies, str(chosen)) or Media(content_type=str(chosen))
+    if len(wire.bodies) > 1 and has_upload(arguments["body"], shape.member("body")):
+        alike = shape.member("headers").member("Content-Type").keyword("enum") or ()
+        for body in wire.bodies:
+            if body.kind == "multipart" and body.content_type in alike:
+                return body
     return wire.bodies[0] if wire.bodies else Media(content_type="*/*")
 
 
 def _body(wire: Wire, arguments: JsonObject, shape: Shape) -> Encoded | None:
     if "body" not in arguments:
         return None
-    body = encode(arguments["body"], _media(wire, arguments), shape)
+    body = encode(arguments["body"], _media(wire, arguments, shape), shape.member("body"))
     if isinstance(body, Parts) and (by_part := arguments.get(PART_HEADERS)):
         return body._replace(parts=[_with_headers(part, by_part) for part in body.parts])
     return body

@@ -7,7 +7,7 @@ from wirebench_core.errors import UsageError, WirebenchError
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.verbs.local_files import data_url, is_file_url
+from wirebench_core.verbs.local_files import data_url, is_file_url, with_contents
 from wirebench_core.workbench import Workbench
 from wirebench_rest.codecs.encoding import Encoded, Text, encode
 from wirebench_rest.codecs.shapes import Shape, json_or_text
@@ -85,7 +85,7 @@ def _body(bench: Workbench, body: Json, content_type: str) -> Encoded:
         return data_url(bench, value) if is_file_url(value) else value
 
     kind = kind_of(content_type)
-    body = read(body)
+    body = read(with_contents(bench, body))
     if isinstance(body, str) and _DATA_URL.match(body):
         return encode(body, Media(content_type="*/*"), Shape([], {}))
     if kind in ("form", "multipart"):

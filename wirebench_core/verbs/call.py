@@ -5,7 +5,7 @@ from typing import Annotated
 from wirebench_core.model.verb import Result, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.verbs.inputs import OperationName, reaches_operations
-from wirebench_core.verbs.local_files import FileWantedError, with_files
+from wirebench_core.verbs.local_files import FileWantedError, unread_note, with_files
 from wirebench_core.verbs.results import Called, Calling, CallOptions, CurlCommand
 from wirebench_core.workbench import Workbench
 
@@ -15,7 +15,8 @@ class CallInput(CallOptions, frozen=True, kw_only=True):
     arguments: Annotated[
         JsonObject,
         about(
-            "The operation's arguments, as `describe` shows them. A file is a file: URL.",
+            "The operation's arguments, as `describe` shows them. A file is a file: URL; in a "
+            "plain string, end it in #base64 or #text.",
             flags=("--args",),
             metavar="JSON|@FILE",
         ),
@@ -53,6 +54,9 @@ def call(bench: Workbench, arguments: CallInput) -> Called | CurlCommand | Argum
     given = with_files(bench, target, arguments.arguments)
     while True:
         try:
-            return calling.result(target, given, unchecked=arguments.unchecked, tool=target.tool)
+            called = calling.result(target, given, unchecked=arguments.unchecked, tool=target.tool)
         except FileWantedError as wanted:  # Raised while drafting, so nothing has been sent.
             given = wanted.answered(bench, given)
+        else:
+            called.notes.extend(unread_note(given))
+            return called

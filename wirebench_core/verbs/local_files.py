@@ -4,6 +4,7 @@ import base64
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
     from wirebench_core.contracts.catalog import Target
     from wirebench_core.sending.options import Sent
 
-__all__ = ["FileWantedError", "data_url", "is_file_url", "path_for_bytes"]
+__all__ = ["FileWantedError", "data_url", "is_file_url", "path_for_bytes", "with_contents"]
 
 _PATH = re.compile(r"(?:/[A-Za-z][a-z]+|[a-z]{3,}(?=[a-z0-9_/-]*$))(?:/[\w-]+)+", re.ASCII)
 """Base64 has slashes too, but hardly ever after a word. A JPEG's starts with `/9j/`."""
 _LONGEST_PATH = 255
+_FORMS = ("#base64", "#text")
 
 _Place = tuple[str | int, ...]
 
@@ -74,6 +76,32 @@ def data_url(bench: Workbench, url: str) -> str:
     return f"{head};base64,{_base64(bench, path)}"
 
 
+def with_contents(bench: Workbench, arguments: Json) -> Json:
+    """Read each `file:` URL that says in which form it is wanted, wherever it stands.
+
+    Many contracts declare a file's content as a plain string.
+    """
+
+    def read(value: Json) -> Json:
+        if not (is_file_url(value) and value.endswith(_FORMS)):
+            return value
+        url, _, form = value.rpartition("#")
+        path = _path_of(url)
+        return _base64(bench, path) if form == "base64" else files.read_text(bench.readable(path))
+
+    return jsontext.map_scalars(arguments, read)
+
+
+def unread_note(arguments: JsonObject) -> list[str]:
+    """A `file:` URL that went out as text was most likely meant to be read."""
+    places = (place for place, text in _likely_files(arguments, ()) if is_file_url(text))
+    return [
+        f"{jsontext.pointer(place)} went out as a URL. To send the file's content instead, end the "
+        "URL in #base64 or #text."
+        for place in islice(places, 1)
+    ]
+
+
 def with_files(bench: Workbench, target: "Target", arguments: JsonObject) -> JsonObject:
     """Read each `file:` URL that stands where the schema wants bytes. Elsewhere, it is text.
 
@@ -89,8 +117,12 @@ def with_files(bench: Workbench, target: "Target", arguments: JsonObject) -> Jso
             continue
         if not is_file_url(text):
             raise path_for_bytes(jsontext.pointer(place))
-        read[place] = data_url(bench, text) if is_file else _base64(bench, _path_of(text))
-    return _with_values(arguments, read, ()) if read else arguments
+        url = text.rpartition("#")[0] if text.endswith(_FORMS) else text
+        read[place] = data_url(bench, url) if is_file else _base64(bench, _path_of(url))
+    filled: JsonObject = with_contents(
+        bench, _with_values(arguments, read, ()) if read else arguments
+    )
+    return filled
 
 
 def _likely_files(value: Json, place: _Place) -> Iterator[tuple[_Place, str]]:

@@ -144,6 +144,16 @@ def unread_file(value: Json, media: Media, shape: Shape) -> str | None:
     return value if media.kind == "binary" and is_file_url(value) else None
 
 
+def has_upload(value: Json, shape: Shape) -> bool:
+    """Whether a member that takes a file is given a `data:` URL, which JSON cannot carry."""
+    return isinstance(value, dict) and any(
+        isinstance(item, str) and _DATA_URL.match(item)
+        for name, member in value.items()
+        if shape.member(name).is_bytes or shape.member(name).items.is_bytes
+        for item in styles.as_list(member)
+    )
+
+
 def _may_be_file(part: Shape) -> bool:
     return part.is_bytes or not part.types or part.keyword("contentMediaType") is not None
 

@@ -30,6 +30,14 @@ paths:
             schema:
               properties: {title: {type: string}, blob: {type: string, format: byte}}
       responses: {"200": {description: ""}}
+    patch:
+      operationId: either
+      requestBody:
+        content:
+          application/json: &either
+            schema: {properties: {title: {type: string}, file: {type: string, format: binary}}}
+          multipart/form-data: *either
+      responses: {"200": {description: ""}}
     put:
       operationId: upload
       requestBody:
@@ -166,6 +174,33 @@ def test_a_file_url_stands_for_bytes_and_is_text_elsewhere(desk, start, tmp_path
     for name in ("file", "open"):
         refusal = agent.refusal("desk_upload", body={name: hidden.as_uri()})
         assert refusal["code"] == "file-not-allowed"
+
+
+def test_a_file_goes_into_a_plain_string_in_the_form_that_its_url_names(desk, start, tmp_path):
+    (file := tmp_path / "ci.yml").write_bytes(content := "\ufeffrun: ${HOME} é\r\n".encode())
+    url, agent = file.as_uri(), start("--allow-send", "--files", tmp_path)
+    forms = {"#base64": base64.b64encode(content).decode(), "#text": "run: ${HOME} é\r\n"}
+    for form, sent in forms.items():
+        assert "#base64" not in str(agent.call("desk_add", body={"title": url + form})["notes"])
+        agent.call("request", container="Desk", method="PUT", path="/x", body={"title": url + form})
+        assert [request.json for request in desk[-2:]] == [{"title": sent}] * 2
+        hidden = {"title": file.with_name(".env").as_uri() + form}
+        assert agent.refusal("desk_add", body=hidden)["code"] == "file-not-allowed"
+    assert "#base64" in agent.call("desk_add", body={"title": url})["notes"][-1]
+
+
+def test_a_file_chooses_multipart_where_json_is_offered_too(desk, start, tmp_path):
+    (file := tmp_path / "a.png").write_bytes(PNG)
+    agent = start("--allow-send", "--files", tmp_path)
+    agent.call("desk_either", body={"title": "x", "file": file.as_uri()})
+    agent.call("desk_either", body={"title": "x"})
+    assert (desk[0].uploads, desk[1].json) == ({"file": ("a.png", PNG)}, {"title": "x"})
+
+
+def test_cut_pages_do_not_send_the_agent_to_the_last_page_for_all(desk, start):
+    cut = start("--allow-send", "--max-result", "900").call("desk_rows", pages=9)
+    assert "one page, by its id in pageHistoryIds" in cut["notes"][-1]
+    assert len(cut["pageHistoryIds"]) == 3
 
 
 @pytest.mark.parametrize("path", ["/tmp/data/report", "docs/readme", "Makefile"])
