@@ -73,6 +73,9 @@ class Called(Result, frozen=True, kw_only=True):
 
     def cut(self, text: str, limit: int) -> str:
         advice = "`select` or `fields` narrows a result."
+        if self.page_history_ids:  # No one entry of History holds the joined list.
+            advice = f"`query` reads one page, by its id in pageHistoryIds. {advice}"
+            return responses.cut_response(text, limit, None, advice)
         return responses.cut_response(text, limit, self.history_id, advice)
 
     def render(self) -> str:
