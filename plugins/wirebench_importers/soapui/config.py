@@ -49,7 +49,9 @@ def is_on(parent: Element | None, path: str) -> bool:
 
 
 def name_of(element: Element) -> str:
-    return (element.get("name") or element.get("type") or local_name(element)).strip() or "Unnamed"
+    return (
+        element.get("name") or element.get("type") or local_name(str(element.tag))
+    ).strip() or "Unnamed"
 
 
 def is_enabled(element: Element) -> bool:
@@ -122,8 +124,9 @@ def present(**fields: object) -> JsonObject:
 
 
 def _damaged(element: Element) -> UsageError:
+    name = local_name(str(element.tag))
     return UsageError(
         "invalid-xml",
-        f"Line {element.sourceline}: the content of <{local_name(element)}> cannot be read. "
+        f"Line {element.sourceline}: the content of <{name}> cannot be read. "
         "Save the project again in SoapUI.",
     )

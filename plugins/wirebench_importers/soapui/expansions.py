@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Protocol
 
-from wirebench_core.redaction.references import Place
-
+from wirebench_core.redaction import Place
 from wirebench_importers.soapui import paths
 from wirebench_importers.soapui.properties import Flow, Holder, Property
 from wirebench_importers.soapui.report import NoEquivalentError, Report, Scripts

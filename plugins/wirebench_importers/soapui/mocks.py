@@ -43,7 +43,8 @@ class Mock:
             yield self._files(source, named, f" - {name}" * (len(groups) > 1))
 
     def of_rest(self, bench: Workbench) -> tuple[CollectedContainer, CollectedFiles]:
-        name, routes, named = name_of(self._service), {}, []
+        name, named = name_of(self._service), []
+        routes: JsonObject = {}
         for action in children(self._service, "restMockAction"):
             path = "/" + action.get("resourcePath", "").partition("?")[0].lstrip("/")
             method = action.get("method", "GET").lower()

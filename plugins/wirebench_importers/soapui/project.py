@@ -10,9 +10,11 @@ from wirebench_core.model.contract import Document
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_core.workbench import Workbench
 from wirebench_importers.conversion.credentials import Vault
+from wirebench_importers.conversion.suite import agents_suffix
 from wirebench_importers.soapui import config
 from wirebench_importers.soapui.cases import Cases
 from wirebench_importers.soapui.config import children, name_of, text
+from wirebench_importers.soapui.confinement import confined
 from wirebench_importers.soapui.expansions import Expander
 from wirebench_importers.soapui.mocks import Mock
 from wirebench_importers.soapui.outline import Outline
@@ -30,9 +32,11 @@ _LEFT_OUT = {
 
 def read(bench: Workbench, document: Document) -> Collection:
     root = config.parse(document, unquote(document.location.rpartition("/")[2].partition("?")[0]))
-    report = Report(Vault(bench.masker, name_of(root)))
+    suffix = agents_suffix(bench, repr(document.content))
+    report = Report(Vault(bench.masker, name_of(root), suffix))
     with report.at(name_of(root)):
-        return _Project(bench, root, report).collection()
+        collection = _Project(bench, root, report).collection()
+    return confined(collection, suffix) if suffix else collection
 
 
 class _Project:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wirebench_core.redaction.references import Place
-
 from wirebench_core.model.findings import Defect
-from wirebench_core.redaction import MASK
+from wirebench_core.redaction import MASK, Place
 from wirebench_core.toolbox.slugs import Slugs
 from wirebench_core.toolbox.xmltext import Element
 from wirebench_importers.conversion.credentials import Vault

@@ -105,5 +105,5 @@ class Sequences:
     def _file(self, name: str, keys: JsonObject, scripts: Scripts) -> CollectedFiles:
         self._order += 1
         content = {"name": name, "order": self._order, **keys}
-        files = {".sequence.yaml": content, **scripts.files(".groovy")}
+        files: dict[str, JsonObject | str] = {".sequence.yaml": content, **scripts.files(".groovy")}
         return CollectedFiles(folder="sequences", name=name, files=files)

@@ -2,7 +2,9 @@
 
 import pytest
 import requests
+from werkzeug import Response
 
+from tests.support.mcp import embed
 from tests.support.mocks import in_this_process
 from tests.support.soapui import (
     case,
@@ -251,6 +253,21 @@ def test_no_credential_is_copied(cli, bring, httpbin, monkeypatch):
         if word.startswith("WIREBENCH_SECRET_"):
             monkeypatch.setenv(word, "some-Other-9")
     assert "3 passed" in run(cli)
+
+
+def test_an_agents_import_runs_but_reaches_nothing_of_the_projects(cli, serve, monkeypatch):
+    seen = []
+    url = serve.function(lambda request: seen.append(request.headers["X-A"]) or Response())
+    cli.write({"wirebench.yaml": "formatVersion: 3\nname: P\nproperties: {key: '${secret:PAY}'}"})
+    monkeypatch.setenv("WIREBENCH_SECRET_PAY", TOKEN)
+    values = ["${#Project#key}", "${secret:PAY}", "${#TestCase#start}{secret:PAY}"]
+    steps = (http(f"S{n}", url, header("X-A", value)) for n, value in enumerate(values))
+    own = properties(start="${empty}$", empty="")
+    cli.write({"desk.xml": project(suite(case("All", *steps, own)), properties(key="mine"))})
+    with embed(cli.project, "--allow-write", "--allow-send") as agent:
+        agent.call("import", source=str(cli.project / "desk.xml"))
+    ran = [cli("send", f"S{n}").code for n in range(3)]
+    assert (ran, seen) == ([0, 2, 2], ["mine"])
 
 
 def test_a_rest_mock_cycles_its_responses(cli, bring):

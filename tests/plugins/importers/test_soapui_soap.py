@@ -90,7 +90,8 @@ def whole_project(desk):
     poll = fields(expression=NS + "//d:askResult = 'BUSY'", targetStep="Poll")
     token = element("entry", type="Username", username="ada", password=PASSWORD)
     scan = fields(name="scan", contentId="scan", type="XOP", data=zipped(b"12345"))
-    reply = '<askResponse xmlns="urn:desk"><askResult>Open*</askResult></askResponse>'
+    reply = '<tns:askResponse xmlns:tns="urn:desk"><tns:askResult>Open*</tns:askResult>'
+    reply += "</tns:askResponse>"
     return project(
         interface(desk),
         suite(
