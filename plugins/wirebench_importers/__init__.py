@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_core.model.checks import Assertion
     from wirebench_core.model.collection import Collection
     from wirebench_core.model.contract import Source
     from wirebench_core.workbench import Workbench
     from wirebench_scripts.hookspecs import BrunoReader, PostmanReader
+
+
+@hookimpl
+def wirebench_assertions() -> "Iterable[type[Assertion]]":
+    from wirebench_importers.soapui.checks import TYPES
+
+    return TYPES
 
 
 @hookimpl
