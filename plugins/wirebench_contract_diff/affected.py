@@ -16,14 +16,16 @@ from wirebench_core.model.request import BrokenRequest, Container
 from wirebench_core.workbench import Workbench
 
 
+def wire_format(bench: Workbench, kind: str) -> WireFormat:
+    own = (found for found in bench.plugins.collect(wirebench_wire_formats) if found.kind == kind)
+    return next(own, WireFormat(kind, WireView.of))
+
+
 def compare_in_project(
     bench: Workbench, containers: list[Container], old: Contract, new: Contract
 ) -> ContractDiff:
     """Compare two contracts, and name what the changes affect in the containers, if any."""
-    formats = (
-        found for found in bench.plugins.collect(wirebench_wire_formats) if found.kind == old.kind
-    )
-    wire = next(formats, WireFormat(old.kind, WireView.of))
+    wire = wire_format(bench, old.kind)
     diff = compare_contracts(old, new, wire.view)
     affected = _affected(bench, containers, diff.changes, wire, old) if containers else None
     return structs.replace(diff, affected=affected)

@@ -17,6 +17,7 @@ from wirebench_contract_diff.changes import (
 from wirebench_contract_diff.graph import Graph
 from wirebench_contract_diff.layouts import layout_of
 from wirebench_contract_diff.messages import Paired, pair_messages
+from wirebench_contract_diff.named_types import pair_types
 from wirebench_contract_diff.wire import WireOperation, WireView
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.schemas.keywords import identity
@@ -34,11 +35,17 @@ def compare_contracts(
     old_view, new_view = view(old), view(new)
     graph = Graph(old_view.definitions, new_view.definitions)
     compared: list[tuple[str, list[Paired | Classified]]] = []
-    for key, before, after in _pair_operations(old, new):
+    moved = _moved(old, new, old_view, new_view)
+    for key, before, after in _pair_operations(old, new, moved):
         ours = old_view.operations[before.key] if before else None
         theirs = new_view.operations[after.key] if after else None
         renames = []
-        if before and after and theirs and before.route and before.key != after.key:
+        is_moved = after is not None and moved.get(key) == after.key
+        if ours and theirs and is_moved:  # Its address holds the endpoints, and is the same.
+            theirs = replace(
+                theirs, traits=theirs.traits | {"endpoint": ours.traits.get("endpoint")}
+            )
+        if before and after and theirs and (before.route or is_moved) and before.key != after.key:
             message = (
                 f"It is now {after.key}. Its messages are the same, but calls use the new names."
             )
@@ -52,6 +59,7 @@ def compare_contracts(
         if key not in old.operations and key not in new.operations:
             ours, theirs = old_view.operations.get(key), new_view.operations.get(key)
             compared.append((key, list(_compare(ours, theirs, graph))))
+    compared += [(name, [found]) for name, found in pair_types(old_view, new_view, graph)]
     graph.compare()
     changes: list[ContractChange] = []
     counts: Counter[bool] = Counter()
@@ -81,16 +89,29 @@ def _compare(
         yield from pair_messages(old.messages, new.messages, graph)
 
 
+def _moved(old: Contract, new: Contract, old_view: WireView, new_view: WireView) -> dict[str, str]:
+    """The new keys of the operations that keep their address, by old key."""
+
+    def only_in(own: Contract, view: WireView, other: Contract) -> dict[str, str]:
+        rows = {key: view.operations[key].address for key in own.operations}
+        counts = Counter(rows.values())
+        lone = {row: key for key, row in rows.items() if row and counts[row] == 1}
+        return {row: key for row, key in lone.items() if key not in other.operations}
+
+    added = only_in(new, new_view, old)
+    return {key: added[row] for row, key in only_in(old, old_view, new).items() if row in added}
+
+
 def _pair_operations(
-    old: Contract, new: Contract
+    old: Contract, new: Contract, moved: dict[str, str]
 ) -> Iterator[tuple[str, Operation | None, Operation | None]]:
     """Pair each old operation with its new version. One without a partner comes with None.
 
     Operations that share a name get numbered keys, which change with their order. So those that the
-    protocol lists alike are paired first, and the others by key or by route.
+    protocol lists alike are paired first, and the others by key, route or address.
     """
     unpaired = dict(new.operations)
-    renamed = old.renamed_in(new)
+    renamed = old.renamed_in(new) | moved
     old_keys, new_keys = _keys_by_listing(old), _keys_by_listing(new)
     partners = {
         key: unpaired.pop(new_keys[row]) for row, key in old_keys.items() if row in new_keys

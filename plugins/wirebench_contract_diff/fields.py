@@ -92,6 +92,9 @@ class Fields:
 
     def _compare_presence(self, name: str, partner: str | None) -> Iterator[Difference]:
         old, new, step = self._old, self._new, self._old.step(name)
+        if partner is None and name not in old.flat.get("properties", ()):
+            yield Difference("field-optional", WIDENED, "The field is now optional.", step)
+            return
         if partner is None or self._is_undeclared(name, partner):
             # A client that sends it is refused or ignored, and one that reads it finds nothing.
             message = f"The field was removed{_holding(old.schemas[name])}."

@@ -75,6 +75,8 @@ def compare_facts(old: Iterable[Fact], new: Iterable[Fact], step: str = "") -> l
 
 
 def _covers(wide: Fact, narrow: Fact) -> bool:
+    if wide.rank is not None and narrow.rank is not None:
+        return wide.rank >= narrow.rank
     if "all" in (wide.allows, narrow.allows):
         return wide.allows == "all"
     held, needed = ([fact.value] if fact.allows is None else fact.allows for fact in (wide, narrow))

@@ -1,6 +1,6 @@
 """Pair the messages of an operation's two versions, and their media types."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from wirebench_contract_diff.changes import Classified
@@ -12,7 +12,7 @@ from wirebench_core.toolbox.media import media_type
 
 
 class Paired(NamedTuple):
-    direction: Direction
+    directions: Set[Direction]
     location: str
     pairs: list[tuple[str, Pair | None]]
     """Each with what its media type adds to the location; the usual one adds nothing."""
@@ -25,7 +25,7 @@ class Paired(NamedTuple):
                 if (path, found) in told:
                     continue
                 told.add((path, found))
-                is_breaking = self.direction in found.breaks
+                is_breaking = not found.breaks.isdisjoint(self.directions)
                 broken = (found.only or clients) if is_breaking else ""
                 message = found.message
                 if broken:
@@ -53,18 +53,25 @@ def pair_messages(
     for location, after in added.items():
         if after.outcome and location not in successors:
             yield Classified("response-added", False, location, "The response was added.")
+            # An old client reads it as it read the range or the default that it was part of.
+            wider = next((old[name] for name in after.covered_by if name in old), None)
+            if wider and after.bodies:
+                yield from _pair(location, wider, after, graph)
 
 
 def _successor(gone: WireMessage, added: dict[str, WireMessage]) -> str | None:
-    fitting = (location for location in added if location.startswith(gone.successor or ""))
-    return next(fitting, None) if gone.successor else None
+    wider = (location for location in gone.covered_by if location in added)
+    alike = (one for one in added if gone.successor and one.startswith(gone.successor))
+    return next(wider, None) or next(alike, None)
 
 
 def _pair(
     location: str, old: WireMessage, new: WireMessage, graph: Graph
 ) -> Iterator[Paired | Classified]:
     if old.bodies is None or new.bodies is None:
-        yield Paired(old.direction, location, [("", graph.add(old.schema or {}, new.schema or {}))])
+        yield Paired(
+            {old.direction}, location, [("", graph.add(old.schema or {}, new.schema or {}))]
+        )
         return
     before, after = old.bodies, new.bodies
     is_read = old.direction == "response"
@@ -89,7 +96,7 @@ def _pair(
     ]
     if pairs and pairs[0][0] == f"({next(iter(before))})":
         pairs[0] = ("", pairs[0][1])
-    yield Paired(old.direction, location, pairs)
+    yield Paired({old.direction}, location, pairs)
 
 
 def _covering(name: str, among: dict[str, Schema], *, is_read: bool) -> str:

@@ -63,12 +63,27 @@ def diff_contract(bench: Workbench, arguments: DiffInput) -> ContractDiff:
             f"The old contract is {old.kind} and the new one is {new.kind}. "
             "Name two versions of the same contract.",
         )
+    if _is_empty(bench, old) and _is_empty(bench, new):
+        raise UsageError(
+            "invalid-contract",
+            "Neither contract has an operation, so nothing was compared. Name the documents that "
+            "have the paths or the bindings.",
+        )
     diff = compare_in_project(bench, list(containers.values()), old, new)
     if {"breaking": diff.summary.breaking, "any": diff.changes, "none": 0}[arguments.fail_on]:
         diff = FailingDiff(**structs.asdict(diff))
     for write, path in reports:
         files.write_atomically(path, f"{write(bench.redactor.result(diff))}\n".encode())
     return diff
+
+
+def _is_empty(bench: Workbench, contract: Contract) -> bool:
+    from wirebench_contract_diff.affected import wire_format
+
+    if contract.operations:
+        return False
+    view = wire_format(bench, contract.kind).view(contract)
+    return not view.operations and not any(found.directions for found in view.types.values())
 
 
 def _report(text: str) -> tuple[Callable[[ContractDiff], str], Path]:

@@ -24,6 +24,7 @@ __all__ = [
     "Particle",
     "WireMessage",
     "WireOperation",
+    "WireType",
     "WireView",
 ]
 
@@ -49,6 +50,8 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     kind: str = "encoding-changed"
     only: str = ""
     """The clients that depend on it, such as `JSON`, if not all do."""
+    rank: float | None = None
+    """For a limit: it allows all that one of a lower rank does. If both have it, it decides."""
 
 
 class Field(Struct, frozen=True, omit_defaults=True):
@@ -104,6 +107,8 @@ class WireMessage(Struct, frozen=True):
     """Set if the message is one of several results. A client counts on a success."""
     successor: str | None = None
     """If it is gone, a new message whose location starts like this is its next version."""
+    covered_by: tuple[str, ...] = ()
+    """The locations that stand for it in a version that lacks it, the most specific first."""
 
 
 class WireOperation(Struct, frozen=True):
@@ -111,6 +116,8 @@ class WireOperation(Struct, frozen=True):
     """By location, such as `request` or `response.200.headers`."""
     traits: JsonObject = {}
     """As `Operation.traits`, which these replace."""
+    address: str = ""
+    """All that picks it on the wire. One that keeps this under a new key was only renamed."""
 
     @classmethod
     def of(cls, operation: Operation) -> "WireOperation":
@@ -125,12 +132,25 @@ class WireOperation(Struct, frozen=True):
         return cls(messages, operation.traits)
 
 
+class WireType(Struct, frozen=True):
+    """A named type, which may travel though no operation names it."""
+
+    sort: str
+    """Such as `message`. The location of a change starts with it."""
+    schema: Schema
+    directions: frozenset[Direction] = frozenset()
+    """How it travels on its own. Empty if it is compared as a part of something else."""
+    is_imported: bool = False
+    """It is another contract's, so it may come and go with an import."""
+
+
 class WireView(Struct, frozen=True):
     operations: Mapping[str, WireOperation]
     """By the contract's keys. Other keys are calls that the service makes, such as webhooks."""
     definitions: Mapping[str, Schema] = {}
     clients: str = ""
     """If clients are of several sorts: those that a change in a message breaks, as `binary`."""
+    types: Mapping[str, WireType] = {}
 
     @classmethod
     def of(cls, contract: Contract) -> "WireView":

@@ -27,6 +27,8 @@ from wirebench_core.toolbox.jsontext import Json
 
 DESCRIPTORS = "descriptors"
 """The part of a contract that holds its FileDescriptorSet, as base64."""
+OWN_FILES = "own files"
+"""The part that names its own files, as against those that it only imports."""
 
 _WELL_KNOWN = (
     any_pb2,

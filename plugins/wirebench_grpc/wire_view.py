@@ -1,7 +1,7 @@
 """Protobuf as it is on the wire, for `diff-contract`: numbers, wire types, and the JSON mapping."""
 
 import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.descriptor_pb2 import (
@@ -13,14 +13,26 @@ from google.protobuf.descriptor_pb2 import (
 )
 from msgspec.structs import replace
 
-from wirebench_contract_diff.wire import Fact, Field, Layout, WireMessage, WireOperation, WireView
+from wirebench_contract_diff.wire import (
+    Fact,
+    Field,
+    Layout,
+    WireMessage,
+    WireOperation,
+    WireType,
+    WireView,
+)
 from wirebench_core.model.contract import Contract, Operation, Schema
-from wirebench_grpc.codec import DESCRIPTORS, Codec, read_descriptors
+from wirebench_core.model.findings import Direction
+from wirebench_grpc.codec import DESCRIPTORS, OWN_FILES, Codec, read_descriptors
 from wirebench_grpc.contract.schemas import at_most_one, well_known
 from wirebench_grpc.methods import Method
+from wirebench_grpc.standalone import Described, fields_of, standalone
 
 _JSON = "JSON"
 _ANY = "google.protobuf.Any"
+_WELL_KNOWN = "google.protobuf."
+_EITHER_WAY: frozenset[Direction] = frozenset({"request", "response"})
 _UINT31 = ("varint 0 or 1", "varint below 2**31")
 _INT32 = (*_UINT31, "varint from -2**31")
 _UINT32 = (*_UINT31, "varint below 2**32")
@@ -43,7 +55,9 @@ _Declaration = DescriptorProto | EnumDescriptorProto
 def describe(contract: Contract) -> WireView:
     types = _Types(contract)
     operations = {key: _operation(found, types) for key, found in contract.operations.items()}
-    return WireView(operations, types.definitions(), clients="binary")
+    types.definitions()  # Those of methods come first, since their Any may hold more.
+    named = types.named(contract)
+    return WireView(operations, types.definitions(), clients="binary", types=named)
 
 
 def _operation(operation: Operation, types: "_Types") -> WireOperation:
@@ -62,7 +76,11 @@ class _Types:
         self._pool = Codec.of(contract).pool
         self._pending: dict[str, Descriptor | EnumDescriptor] = {}
         self._declared: dict[str, tuple[_Declaration, bool]] = {}
+        self._in_any: Container[str] = self._declared
+        self._made: dict[str, Schema] = {}
+        self._files: dict[str, FileDescriptorProto] = {}
         for file in read_descriptors(base64.b64decode(contract.parts[DESCRIPTORS])).file:
+            self._files[file.name] = file
             has_json = _has_json(file, inherited=file.syntax not in ("", "proto2"))
             self._declare(file.package, [*file.message_type, *file.enum_type], has_json=has_json)
 
@@ -71,8 +89,31 @@ class _Types:
         form = Fact("JSON form", _json_form(described), only=_JSON)
         return Layout((form,)).on(self._reference(described))
 
+    def named(self, contract: Contract) -> dict[str, WireType]:
+        """A type that no method reaches is stored or queued, so it is written and read."""
+        own = set(contract.parts[OWN_FILES])
+        types: dict[str, Described] = {
+            name: self._pool.FindMessageTypeByName(name)
+            if isinstance(declared, DescriptorProto)
+            else self._pool.FindEnumTypeByName(name)
+            for name, (declared, _) in self._declared.items()
+            if not name.startswith(_WELL_KNOWN)
+        }
+        methods = map(Method.of, contract.operations.values())
+        alone = standalone(types, (name for one in methods for name in (one.input, one.output)))
+        self._in_any = alone  # Where no method has an Any, it holds what also travels on its own.
+        return {
+            name: WireType(
+                "enum" if isinstance(described, EnumDescriptor) else "message",
+                self._reference(described),
+                _EITHER_WAY if name in alone else frozenset(),
+                is_imported=described.file.name not in own,
+            )
+            for name, described in types.items()
+        }
+
     def definitions(self) -> dict[str, Schema]:
-        made: dict[str, Schema] = {}
+        made = self._made
         while self._pending:
             name, used = self._pending.popitem()
             if name not in made:
@@ -116,19 +157,33 @@ class _Types:
         numbers = {value.name: value.number for value in described.values}
         return replace(layout, numbers=numbers).on({"type": "integer"})
 
+    def _utf8_checks(self, described: Descriptor) -> dict[int, bool]:
+        """Whether a reader refuses bytes that are no UTF-8, by the number of each string field."""
+        file, declared = self._files[described.file.name], self._declared[described.full_name][0]
+        assert isinstance(declared, DescriptorProto)
+        usual = FeatureSet.NONE if file.syntax in ("", "proto2") else FeatureSet.VERIFY
+        usual = file.options.features.utf8_validation or usual
+        return {
+            field.number: (field.options.features.utf8_validation or usual) == FeatureSet.VERIFY
+            for field in declared.field
+            if field.type == field.TYPE_STRING
+        }
+
     def _message(self, described: Descriptor) -> Schema:
-        extensions = self._pool.FindAllExtensions(described) if described.extension_ranges else ()
-        fields = {field.json_name: field for field in described.fields}
-        fields |= {f"[{field.full_name}]": field for field in extensions}
+        fields = fields_of(described)
         named = {name: field.message_type or field.enum_type for name, field in fields.items()}
         properties = {name: self._reference(used) if used else {} for name, used in named.items()}
-        members = {name: _field(name, field) for name, field in fields.items()}
+        checks = self._utf8_checks(described)
+        members = {
+            name: _field(name, field, checks.get(field.number)) for name, field in fields.items()
+        }
         if described.full_name == _ANY:
             # An Any names its message, which can be any of the contract's.
             for name, (declared, _) in self._declared.items():
                 if (
                     isinstance(declared, DescriptorProto)
-                    and not name.startswith("google.protobuf.")
+                    and name in self._in_any
+                    and not name.startswith(_WELL_KNOWN)
                     and not declared.options.map_entry
                 ):
                     properties[name] = self._reference(self._pool.FindMessageTypeByName(name))
@@ -152,9 +207,12 @@ def _has_json(declared: _Declaration | FileDescriptorProto, *, inherited: bool) 
     return own == FeatureSet.ALLOW if own else inherited
 
 
-def _field(name: str, field: FieldDescriptor) -> Field:
+def _field(name: str, field: FieldDescriptor, is_checked: bool | None) -> Field:
     path = f".{name}[]" if field.is_repeated else None
-    return Field(f"number {field.number}", tuple(_facts(name, field)), path)
+    facts = tuple(_facts(name, field))
+    if is_checked is not None:
+        facts += (Fact("check of UTF-8", "on" if is_checked else "off", rank=-is_checked),)
+    return Field(f"number {field.number}", facts, path)
 
 
 def _facts(name: str, field: FieldDescriptor) -> Iterator[Fact]:

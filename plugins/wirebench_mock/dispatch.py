@@ -1,6 +1,7 @@
 """Ties a mock's operation files to its contract, and picks a written response for a request."""
 
 import random
+from collections.abc import Iterable
 
 from wirebench_core.errors import near_names
 from wirebench_core.model.mocking import Service
@@ -26,12 +27,18 @@ class Dispatcher:
             # A default with no conditions would match every request, and hide those after it.
             self._responses = [reply for reply in responses if reply is not self._default]
         self._states = states
-        self._next = 0
+        self._recorded = {mark for reply in responses for mark in reply.spec.recorded_for}
+        self._next: dict[str, int] = {}
+        """Where the sequence goes on: for each recorded request, and under "" for any other."""
 
-    def pick(self, values: RequestValues, status: int | None) -> ResponseTemplate | None:
+    def pick(
+        self, values: RequestValues, status: int | None, fingerprints: Iterable[str]
+    ) -> ResponseTemplate | None:
         """Pick a response and advance its scenario. None leaves the answer to the contract."""
         due = (reply for reply in self._responses if self._is_due(reply))
-        picked = self._among([one for one in due if status in (None, one.spec.status)], values)
+        fitting = [one for one in due if status in (None, one.spec.status)]
+        known = [mark for mark in fingerprints if mark in self._recorded] if self._recorded else []
+        picked = self._among(fitting, values, known[-1] if known else "")
         if not picked and self._default and status in (None, self._default.spec.status):
             picked = self._default
         if picked and (scenario := picked.spec.scenario) and scenario.next:
@@ -44,15 +51,19 @@ class Dispatcher:
             return True
         return self._states.get(scenario.name, FIRST_STATE) == scenario.state
 
-    def _among(self, due: list[ResponseTemplate], values: RequestValues) -> ResponseTemplate | None:
+    def _among(
+        self, due: list[ResponseTemplate], values: RequestValues, mark: str
+    ) -> ResponseTemplate | None:
         if not due:
             return None
         if self.strategy == "match":
             return next((reply for reply in due if all(map(values.hold, reply.spec.match))), None)
         if self.strategy == "random":
             return random.choice(due)
-        picked = next((reply for reply in self._responses[self._next :] if reply in due), due[0])
-        self._next = self._responses.index(picked) + 1
+        due = [reply for reply in due if mark in reply.spec.recorded_for] or due
+        later = self._responses[self._next.get(mark, 0) :]
+        picked = next((reply for reply in later if reply in due), due[0])
+        self._next[mark] = self._responses.index(picked) + 1
         return picked
 
 

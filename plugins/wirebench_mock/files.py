@@ -47,7 +47,8 @@ class OperationFile(Head, frozen=True, kw_only=True):
 class Origin(Record, frozen=True, kw_only=True):
     """Where in a request a value is."""
 
-    part: Part = field(name="from")
+    part: Literal["body", "query", "header", "path", "mock"] = field(name="from")
+    """`mock` gives the mock's own URL, as the client spells it."""
     name: str = ""
     expression: str = ""
     language: Literal["xpath", "jsonpath"] | None = None
@@ -78,7 +79,7 @@ class Condition(Expectation, frozen=True, kw_only=True):
 
 def _require_place(origin: Origin | Condition) -> None:
     needed = "expression" if origin.part == "body" else "name"
-    if not getattr(origin, needed).strip():
+    if origin.part != "mock" and not getattr(origin, needed).strip():
         raise ValueError(f"'from: {origin.part}' needs '{needed}'")
 
 
@@ -106,6 +107,8 @@ class ResponseFile(Head, frozen=True, kw_only=True):
     match: tuple[Condition, ...] = ()
     scenario: Scenario | None = None
     values: dict[str, Origin] = {}
+    recorded_for: tuple[str, ...] = ()
+    """The fingerprints of the requests that got it. In a sequence, such a request gets it again."""
 
     @property
     def is_for_all(self) -> bool:

@@ -15,6 +15,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_mock import goldens
 from wirebench_mock.echo import Echo
 from wirebench_mock.files import LONGEST_DELAY_MS
+from wirebench_mock.fingerprints import fingerprints
 from wirebench_mock.live import LiveFiles
 from wirebench_mock.plans import Plan
 from wirebench_mock.state import State
@@ -104,7 +105,7 @@ class Mock:
             if dispatcher.strategy == "script":
                 return _NO_SCRIPTS, "script", 0
             values = RequestValues(call, self._warn_once)
-            if template := dispatcher.pick(values, asked.code):
+            if template := dispatcher.pick(values, asked.code, fingerprints(self.service, call)):
                 spec = template.spec
                 reply = template.reply({name: values.at(at) for name, at in spec.values.items()})
                 return reply, f"response '{spec.name}'", spec.delay_ms

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox.loopback import Guard, host_is_local, refuse, running
@@ -51,12 +51,11 @@ class Reach(Struct, frozen=True):
         """Let the pages of this machine and of `origins` call `app`, and refuse any other."""
         allowed = re.compile("|".join([_LOCAL_ORIGIN, *map(re.escape, self.origins)]))
         with_cors = CORSMiddleware(
-            app,
+            _exposing(app),
             allow_origin_regex=allowed.pattern,
             allow_methods=["*"],
             allow_headers=["*"],
             allow_credentials=True,
-            expose_headers=["*"],
         )
 
         async def front(scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,6 +74,21 @@ class Reach(Struct, frozen=True):
         if not self.is_local or host_is_local(host, port):
             return True
         return re.sub(r":[0-9]+$", "", host.lower()).strip("[]") in self.names
+
+
+def _exposing(app: ASGIApp) -> ASGIApp:
+    """Let a page read every header. They are named, as `*` is void for a call with cookies."""
+
+    async def exposing(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_names(event: Message) -> None:
+            if headers := event.get("headers"):
+                names = b", ".join(dict.fromkeys(name.lower() for name, _ in headers))
+                event = {**event, "headers": [*headers, (b"access-control-expose-headers", names)]}
+            await send(event)
+
+        await app(scope, receive, with_names)
+
+    return exposing
 
 
 def _address(host: str) -> str:

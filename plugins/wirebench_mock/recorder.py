@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import HttpAuth, HttpRequest, Options, Tls, address_of
 from wirebench_core.workbench import Workbench
 from wirebench_mock import plans, recordings, request_log
+from wirebench_mock.fingerprints import fingerprints
 from wirebench_mock.mock import MockResult
 from wirebench_mock.plans import Plan
 from wirebench_mock.reach import Reach
@@ -108,16 +110,22 @@ class Recorder:
             return "binary"
         masker = self._bench.masker()
         masker.mark(marks_of(self._bench.catalog.load(self._listed[call.operation.key])))
-        masker.request(url, call.message)
+        shown_url, shown_request = masker.request(url, call.message)
         if not (values := {found.value for found in masker.found}) <= self._credentials:
             self._credentials |= values
             self._session.request(url, call.message)
         of_login = is_login(call.request.method, call.request.path, call.operation.name)
         shown = masker.response(message, None, of_login=of_login)[0]
-        recording = Recording.of(reply.status, shown.message())
+        # A credential gets no fingerprint, by which a guess at it could be tested.
+        has_secret_body = of_login or shown_request.message().text != call.message.text
+        count = 0 if shown_url != url else 1 if has_secret_body else 2
+        marks = frozenset(islice(fingerprints(self._service, call), count))
+        recording = Recording.of(reply.status, shown.message(), marks)
         _, kept = self._kept.setdefault(call.operation.key, (call.operation, []))
-        if not self._arguments.no_dedupe and any(map(recording.is_like, kept)):
-            return "duplicate"
+        for index, old in enumerate(() if self._arguments.no_dedupe else kept):
+            if recording.is_like(old):
+                kept[index] = replace(old, requests=old.requests | marks)
+                return "duplicate"
         if len(kept) >= MAX_RESPONSES:
             return "too many"
         kept.append(recording)
@@ -127,9 +135,9 @@ class Recorder:
     def save(self) -> Recorded:
         def masked(recording: Recording) -> Recording:
             message = Message.of_text(recording.text, None, recording.headers)
-            return Recording.of(
-                recording.status, self._session.response(message, None)[0].message()
-            )
+            shown = self._session.response(message, None)[0].message()
+            saved = Recording.of(recording.status, shown, recording.requests)
+            return saved.with_own_links(self._target)
 
         kept = [(operation, list(map(masked, some))) for operation, some in self._kept.values()]
         saved = recordings.save(self._bench, self.plan, kept, self._arguments, self._passed_over)

@@ -1,11 +1,13 @@
 """Writes recorded responses as ordinary mock files."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Operation
@@ -23,16 +25,35 @@ from wirebench_mock.verbs import RecordInput
 
 MAX_RESPONSES = 500
 """Of one operation."""
+_OWN_URL = "mockUrl"
+_OWN_LINK = "{{" + _OWN_URL + "}}"
 
 
 class Recording(Struct, frozen=True):
     status: int
     headers: Headers
     text: str
+    requests: frozenset[str] = frozenset()
+    """The fingerprints of those that got it."""
 
     @classmethod
-    def of(cls, status: int, message: Message) -> Self:
-        return cls(status, message.headers, message.text or "")
+    def of(cls, status: int, message: Message, requests: frozenset[str]) -> Self:
+        return cls(status, message.headers, message.text or "", requests)
+
+    def with_own_links(self, target: str) -> Self:
+        """Links to the target become links to the mock, or its clients would go on to the target.
+
+        An XML body stays as it is, since a namespace may be spelt like the target's URL.
+        """
+        link = re.compile(re.escape(target).replace("/", r"\\?/") + r"(?![\w.:@%~-])")
+        headers = [(name, link.sub(_OWN_LINK, value)) for name, value in self.headers]
+        is_json = media.format_of(self.text) == "json"
+        text = link.sub(_OWN_LINK, self.text) if is_json else self.text
+        return replace(self, headers=headers, text=text)
+
+    def covers(self, other: "Recording") -> bool:
+        """Whether it already gives the other's answer to the other's requests."""
+        return self.is_like(other) and (not self.requests or other.requests <= self.requests)
 
     def is_like(self, other: "Recording") -> bool:
         """Headers such as a request's id differ each time, so only `Location` counts."""
@@ -111,12 +132,17 @@ def _fresh(
     recordings: list[Recording], stub: Stub | None, arguments: RecordInput, passed: Counter[str]
 ) -> list[Recording]:
     kept = [
-        Recording(old.spec.status, [(row.name, row.value) for row in old.spec.headers], old.text)
+        Recording(
+            old.spec.status,
+            [(row.name, row.value) for row in old.spec.headers],
+            old.text,
+            frozenset(old.spec.recorded_for),
+        )
         for old in (stub.responses if stub else ())
     ]
     old_count = len(kept)
     for recording in recordings:
-        if not arguments.no_dedupe and any(map(recording.is_like, kept)):
+        if not arguments.no_dedupe and any(old.covers(recording) for old in kept):
             passed["duplicate"] += 1
         elif len(kept) >= MAX_RESPONSES:
             passed["too many"] += 1
@@ -145,7 +171,12 @@ def _write_responses(
             files.write_atomically(path, recording.text.encode())
         headers = [{"name": name, "value": value} for name, value in recording.headers]
         spec = {"name": name, "order": order, "status": recording.status, "body": body}
-        _write(root, folder / (slug + RESPONSE_SUFFIX), spec | {"headers": headers})
+        spec["headers"] = headers
+        if _OWN_LINK in recording.text or any(_OWN_LINK in text for _, text in recording.headers):
+            spec["values"] = {_OWN_URL: {"from": "mock"}}
+        if recording.requests:
+            spec["recordedFor"] = sorted(recording.requests)
+        _write(root, folder / (slug + RESPONSE_SUFFIX), spec)
     return written
 
 

@@ -38,6 +38,8 @@ class RequestValues:
         call, name = self._call, origin.name
         if origin.part == "body":
             return self._in_body(origin)
+        if origin.part == "mock":
+            return [Found(call.request.base_url)]
         if origin.part == "header":
             headers = call.request.message.headers
             return [Found(text) for key, text in headers if key.lower() == name.lower()]

@@ -2,16 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from functools import cache
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from wirebench_contract_diff import wire
-from wirebench_contract_diff.wire import Fact, Field, Layout, WireMessage, WireOperation, WireView
+from wirebench_contract_diff.wire import (
+    Fact,
+    Field,
+    Layout,
+    WireMessage,
+    WireOperation,
+    WireType,
+    WireView,
+)
 from wirebench_core.model.contract import Contract, Operation, Schema
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.xmlnames import local_name
+from wirebench_soap.admitted import admitted
 from wirebench_soap.binding import Binding, Payload
 from wirebench_soap.xsd import builtins, patterns, values
 from wirebench_soap.xsd.catalog import Catalog
@@ -31,7 +41,8 @@ from wirebench_soap.xsd.model import (
 )
 from wirebench_soap.xsd.scalar_schemas import scalar_schema
 
-_FAULT = "response.fault:"
+_FAULT, _HEADER_FAULT = "response.fault:", "response.headerfault:"
+_NUMBERS = frozenset({"decimal", *builtins.INTEGERS, *builtins.FLOATS})
 _OTHER_ATTRIBUTES = "_anyAttribute"
 _BOUNDS = ("minInclusive", "minExclusive", "maxInclusive", "maxExclusive")
 _PROCESSING = ("strict", "lax", "skip")
@@ -46,9 +57,15 @@ def describe(contract: Contract) -> WireView:
         key: _operation(operation, Binding.of(contract, operation), (literal, encoded))
         for key, operation in contract.operations.items()
     }
+    bindings = (Binding.of(contract, operation) for operation in contract.operations.values())
+    directions = admitted(catalog, bindings)
+    named = {
+        one.tag: WireType("element", literal.root(one), directions.get(one.tag, frozenset()))
+        for one in catalog.elements()
+    }
     literal.finish()
     encoded.finish()
-    return WireView(operations, definitions)
+    return WireView(operations, definitions, types=named)
 
 
 def _operation(
@@ -63,24 +80,27 @@ def _operation(
         messages |= _payload("response.result", response, types[response.encoded])
         traits["responseStyle"] = {"use": response.encoding or "literal"}
     traits.pop("element", None)
-    for fault in binding.faults:
-        messages[_FAULT + local_name(fault.tag)] = WireMessage(
-            "response", types[0].holding([fault]), outcome="failure", successor=_FAULT
-        )
-    return WireOperation(messages, traits)
+    traits["transport"] = binding.transport or "HTTP"
+    for start, faults in ((_FAULT, binding.faults), (_HEADER_FAULT, binding.header_faults)):
+        for fault in faults:
+            messages[start + local_name(fault.tag)] = WireMessage(
+                "response", types[0].holding([fault]), outcome="failure", successor=start
+            )
+    address = [binding.version, binding.action, binding.request.root.tag, traits["endpoint"]]
+    return WireOperation(messages, traits, jsontext.dump(address))
 
 
 def _payload(location: str, payload: Payload, types: "_Types") -> dict[str, WireMessage]:
-    root = payload.sole or Element(payload.wrapper or "", "", payload.parts)
-    facts = (Fact("element", root.tag or "none", kind="element-changed"), *types.facts(root))
-    body = Layout(facts).on({"allOf": [types.of_type(root.type)]})
+    body = types.root(payload.root)
+    # WS-I has a request carry each header that its binding declares.
+    headers = types.holding(payload.headers, least=int(location == "request"))
     files = {part.name: {"contentMediaType": part.content_type} for part in payload.attachments}
     message = WireMessage("request" if location == "request" else "response")
     return {
         location: replace(
             message, schema=body, outcome=None if location == "request" else "success"
         ),
-        f"{location}.{HEADERS}": replace(message, schema=types.holding(payload.headers)),
+        f"{location}.{HEADERS}": replace(message, schema=headers),
         f"{location}.attachments": replace(message, schema={"type": "object", "properties": files}),
     }
 
@@ -105,9 +125,13 @@ class _Types:
             "family" if self._catalog.structure(name).subtypes else "exact", name
         )
 
-    def holding(self, elements: Iterable[Element]) -> Schema:
-        """Elements that may come or not, in any order."""
-        members = tuple(replace(element, min_occurs=0) for element in elements)
+    def root(self, element: Element) -> Schema:
+        name = Fact("element", element.tag or "none", kind="element-changed")
+        return Layout((name, *self.facts(element))).on({"allOf": [self.of_type(element.type)]})
+
+    def holding(self, elements: Iterable[Element], least: int = 0) -> Schema:
+        """Elements that come in any order."""
+        members = tuple(replace(element, min_occurs=least) for element in elements)
         return self._object(ComplexType(Group("all", members)), ())
 
     def finish(self) -> None:
@@ -225,7 +249,9 @@ class _Types:
     def _text(self, name: str) -> Schema:
         simple = values.simple_type(name, self._catalog)
         members = [self._reference("text", member) for member in simple.members]
-        schema = scalar_schema(simple, self._catalog, members)
+        # The JSON of a number with a pattern is also a string, which would look like more values.
+        plain = replace(simple, patterns=()) if simple.builtin in _NUMBERS else simple
+        schema = scalar_schema(plain, self._catalog, members)
         if simple.builtin in builtins.TEMPORAL:
             schema["format"] = simple.builtin
         return Layout(() if simple.enumeration else tuple(_facets(simple))).on(schema)
@@ -235,7 +261,7 @@ def _facets(simple: SimpleType) -> Iterator[Fact]:
     """What the JSON Schema of a simple type leaves out."""
     kind, facets = simple.builtin, simple.facets
     for facet in _BOUNDS if kind in builtins.TEMPORAL else ():
-        yield _limit(facet, facets.get(facet), "bounds-changed")
+        yield replace(_limit(facet, facets.get(facet)), rank=_moment(facet, facets.get(facet, "")))
     for facet in ("length", "minLength", "maxLength") if kind == "base64Binary" else ():
         if facet in facets:
             yield _count(facet, int(facets[facet]))
@@ -252,7 +278,7 @@ def _facets(simple: SimpleType) -> Iterator[Fact]:
     lost = [
         text
         for text in simple.patterns
-        if kind in ("list", "boolean") or not patterns.translate(text)
+        if kind in ("list", "boolean", *_NUMBERS) or not patterns.translate(text)
     ]
     yield _limit("pattern", " and ".join(lost) or None, "pattern-changed")
 
@@ -262,10 +288,19 @@ def _limit(name: str, value: str | None, kind: str = "bounds-changed") -> Fact:
 
 
 def _count(name: str, count: int) -> Fact:
-    """Small counts are told apart here, as JSON Schema can only round them."""
-    is_ordered = name in ("totalDigits", "maxLength") and count <= 100
-    allows = tuple(map(str, range(count))) if is_ordered else None
-    return Fact(name, str(count), allows, "bounds-changed")
+    """Counts are told apart here, as JSON Schema can only round them."""
+    rank = {"length": None, "minLength": -count}.get(name, count)
+    return Fact(name, str(count), kind="bounds-changed", rank=rank)
+
+
+def _moment(facet: str, text: str) -> float | None:
+    """The rank of a bound that is a date, with or without a time."""
+    try:
+        moment = datetime.fromisoformat(text if "T" in text else f"{text[:10]}T00:00{text[10:]}")
+    except ValueError:
+        return None
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return -seconds if facet.startswith("min") else seconds
 
 
 def _wildcard_facts(wildcard: Wildcard) -> tuple[Fact, ...]:

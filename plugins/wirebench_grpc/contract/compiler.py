@@ -11,13 +11,20 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto,
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation, Schema
-from wirebench_grpc.codec import DESCRIPTORS, Codec, read_descriptors
+from wirebench_core.model.findings import Defect
+from wirebench_grpc.codec import DESCRIPTORS, OWN_FILES, Codec, read_descriptors
 from wirebench_grpc.contract.schemas import Schemas
 from wirebench_grpc.files import KIND
 from wirebench_grpc.methods import STREAM, Method, kind_of
 
 # The numbers of fields of descriptor.proto, by which a comment says what it belongs to.
 _MESSAGES, _SERVICES, _MEMBERS, _NESTED = 4, 6, 2, 3
+
+_NO_METHODS = Defect(
+    code="no-operations",
+    message="The contract declares no service with a method, so it can only be compared. "
+    "To call one, import the .proto file that has the service, or its folder.",
+)
 
 
 def compile_descriptors(content: bytes, roots: Sequence[str], name: str) -> Contract:
@@ -30,17 +37,17 @@ def compile_descriptors(content: bytes, roots: Sequence[str], name: str) -> Cont
     pool = Codec(described).pool
     names = [file.name for file in described.file]
     known = set(names)
-    services = [
-        service
-        for file_name in [root for root in roots if root in known] or names
-        for service in pool.FindFileByName(file_name).services_by_name.values()
-    ]
+    own = [pool.FindFileByName(one) for one in [root for root in roots if root in known] or names]
+    services = [service for file in own for service in file.services_by_name.values()]
     methods = [method for service in services for method in service.methods]
-    if not methods:
+    if not services and not any(
+        file.message_types_by_name or file.enum_types_by_name or file.extensions_by_name
+        for file in own
+    ):
         raise UsageError(
             "invalid-contract",
-            "The contract declares no service with a method. Import the .proto file that has "
-            "the service, or its folder.",
+            "The contract declares no service, message or enum. Name the .proto file that has "
+            "them, or its folder.",
         )
     schemas = Schemas(comments)
     spellings = Counter(short for method in methods for short in _short_names(method))
@@ -48,10 +55,14 @@ def compile_descriptors(content: bytes, roots: Sequence[str], name: str) -> Cont
     return Contract(
         kind=KIND,
         format="proto",
-        name=services[0].name if len(services) == 1 or not name else name,
+        name=services[0].name if len(services) == 1 or (services and not name) else name,
         operations={operation.key: operation for operation in operations},
         definitions=schemas.definitions(),
-        parts={DESCRIPTORS: base64.b64encode(described.SerializeToString()).decode()},
+        parts={
+            DESCRIPTORS: base64.b64encode(described.SerializeToString()).decode(),
+            OWN_FILES: [file.name for file in own],
+        },
+        problems=() if methods else (_NO_METHODS,),
     )
 
 

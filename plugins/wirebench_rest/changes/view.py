@@ -19,6 +19,7 @@ from wirebench_rest.openapi.paths import OUTGOING
 from wirebench_rest.wire import (
     GROUPS,
     PART_HEADERS,
+    PATH_VARIABLE,
     SIMPLE,
     Media,
     Parameter,
@@ -68,14 +69,16 @@ class _View:
                 back,
                 bodies=self._bodies(declared),
                 outcome="success" if is_success else "failure",
-                successor=f"response.{status[0]}XX",
+                covered_by=(f"response.{status[0]}XX", *["response.default"] * (not is_success)),
             )
             headers = operation.output_headers.get(status, {"type": "object"})
             styles = wire.header_styles.get(status, {})
             messages[f"response.{status}.headers"] = WireMessage(
                 back, self._headers(headers, styles)
             )
-        return WireOperation(messages, operation.traits)
+        method, _, path = PATH_VARIABLE.sub("{}", operation.key).partition(" ")
+        urls = [base.rstrip("/") + path for base in operation.traits.get("endpoint", ())]
+        return WireOperation(messages, operation.traits, " ".join([method, *urls]) if urls else "")
 
     def _arguments(self, given: Schema, wire: Wire) -> Schema:
         """All but the body's value, and without the arguments that only a call has."""

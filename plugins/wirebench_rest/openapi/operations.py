@@ -18,7 +18,7 @@ from wirebench_rest.openapi.parameters import (
     add_member,
     headers_object,
 )
-from wirebench_rest.openapi.paths import PathOperation
+from wirebench_rest.openapi.paths import PathOperation, endpoints
 from wirebench_rest.openapi.schemas import Converter
 from wirebench_rest.openapi.security import AUTHORIZATION, Security
 from wirebench_rest.wire import (
@@ -51,7 +51,7 @@ class Operations:
         self._headers = Parameters(documents, responses, self._responses)
 
     def compile(self, source: PathOperation) -> Operation:
-        method, path, path_item, node, servers, own_server = source
+        method, path, path_item, node, _, own_server = source
         given = self._parameters.of(path, path_item, node)
         body = self._body(node, given)
         credentials = self._credentials(node, given)
@@ -99,7 +99,11 @@ class Operations:
             output_headers={key: headers_object(found) for key, found in headers.items()},
             route=Route(PATH_VARIABLE.sub("{}", key), GROUPS["path"], in_path) if in_path else None,
             secured=self._security.is_required(node),
-            traits={"endpoint": sorted(servers), "security": self._security.trait(node)},
+            traits={
+                "endpoint": endpoints(self._documents, source),
+                "security": self._security.trait(node),
+            }
+            | ({"tokenSource": sources} if (sources := self._security.token_sources(node)) else {}),
             folder=_folder(node, path),
             request_name=summary or identifier or key,
             wire=wire,

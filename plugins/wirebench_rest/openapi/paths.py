@@ -1,6 +1,7 @@
 """Finds the operations of a document, and the base URLs that it declares for them."""
 
 from collections.abc import Iterator
+from itertools import islice, product
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -12,6 +13,7 @@ from wirebench_rest.wire import PATH_VARIABLE
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 OUTGOING = "outgoing"
 """The part of a contract that holds the calls that the service makes, as operations."""
+_MOST_URLS = 256
 
 
 class PathOperation(NamedTuple):
@@ -91,6 +93,19 @@ def declared_servers(documents: Documents, holder: Node) -> list[Server]:
     ]
 
 
+def endpoints(documents: Documents, operation: PathOperation) -> list[str]:
+    """Its base URLs, with each value that a server's variables list."""
+    holders = (operation.node, operation.path_item, documents.root)
+    declared = (documents.resolved(holder["servers"]).items() for holder in holders)
+    urls = set(operation.servers)
+    for server in map(documents.resolved, next(filter(None, declared), ())):
+        variables = server["variables"].members()
+        listed = {one.key: values for one in variables if (values := one.texts("enum"))}
+        for chosen in islice(product(*listed.values()), _MOST_URLS if listed else 0):
+            urls.add(_filled(documents, server, dict(zip(listed, chosen, strict=True))))
+    return sorted({url.rstrip("/") or "/" for url in urls})
+
+
 def absolute(documents: Documents, url: str, base: str = "") -> str:
     """Resolve a URL against `base`, or against the document's address if it was downloaded."""
     location = documents.root.file.document.location
@@ -103,8 +118,10 @@ def absolute(documents: Documents, url: str, base: str = "") -> str:
         return url
 
 
-def _filled(documents: Documents, server: Node) -> str:
+def _filled(documents: Documents, server: Node, chosen: dict[str, str] | None = None) -> str:
     url = server.text("url").strip()
+    for name, value in (chosen or {}).items():
+        url = url.replace(f"{{{name}}}", value)
     for name in PATH_VARIABLE.findall(url):
         variable = server["variables"][name]
         if variable.get("default") is not None or variable.texts("enum"):

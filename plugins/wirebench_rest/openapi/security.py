@@ -22,6 +22,11 @@ Requirement: TypeAlias = tuple[str, ...]
 AUTHORIZATION = Slot(name="Authorization")
 
 _KEY_LOCATIONS = ("header", "query", "cookie")
+_SWAGGER_FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
+_FLOW_URLS = {
+    "implicit": ("authorizationUrl",),
+    "authorizationCode": ("authorizationUrl", "tokenUrl"),
+}
 _SECRET_KEYS = {
     "api-key": "valueEnv",
     "basic": "passwordEnv",
@@ -93,6 +98,14 @@ class Security:
             scopes = {f"scope {scope}" for name in used for scope in listed.texts(name)}
             alternatives.append(sorted({_label(self._schemes[name]) for name in used} | scopes))
         return sorted(alternatives) or [[]]
+
+    def token_sources(self, operation: Node) -> dict[str, list[str]]:
+        """The ways in which a client may get its token, by the kind of scheme."""
+        sources: dict[str, set[str]] = {}
+        for name in chain(*self._requirements(operation)):
+            if found := set(_token_sources(self._schemes[name])):
+                sources.setdefault(_kind(self._schemes[name]), set()).update(found)
+        return {kind: sorted(found) for kind, found in sources.items()}
 
     def is_required(self, operation: Node) -> bool:
         """Whether each alternative needs a credential in the request, and not only in its TLS."""
@@ -250,6 +263,17 @@ def _label(scheme: Node) -> str:
         return kind
     location, name = scheme.text("in"), scheme.text("name")
     return f"apiKey {location} {name.lower() if location == 'header' else name}"
+
+
+def _token_sources(scheme: Node) -> Iterator[str]:
+    if url := scheme.text("openIdConnectUrl"):
+        yield url
+    flows = {flow.key: flow for flow in scheme["flows"].members()}
+    if name := scheme.text("flow"):
+        flows[_SWAGGER_FLOWS.get(name, name)] = scheme
+    for name, flow in flows.items():
+        if urls := [url for key in _FLOW_URLS.get(name, ("tokenUrl",)) if (url := flow.text(key))]:
+            yield f"{name} at {' and '.join(urls)}"
 
 
 def _kind(scheme: Node) -> str:

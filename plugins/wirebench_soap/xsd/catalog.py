@@ -76,6 +76,12 @@ class Catalog(dict[str, Type]):
         stored = self._parts.get(f"element {tag}")
         return None if stored is None else msgspec.convert(stored, Element)
 
+    def elements(self) -> Iterator[Element]:
+        """All the global declarations."""
+        for key in self._parts:
+            if key.startswith("element "):
+                yield msgspec.convert(self._parts[key], Element)
+
     def attribute(self, tag: str) -> Attribute | None:
         """The global declaration of an attribute, if there is one."""
         stored = self._parts.get(f"attribute {tag}")

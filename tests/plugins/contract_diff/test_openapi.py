@@ -274,3 +274,49 @@ def test_hand_written_requests_are_affected(cli):
         "T/filled",
         "Loose/same",
     }
+
+
+def answers(**schemas):
+    responses = {status.lstrip("_"): content({JSON: one}) for status, one in schemas.items()}
+    return document({"responses": responses})
+
+
+def test_a_status_is_compared_with_what_covered_it(cli):
+    general, special = answers(_200=STRING, default=STRING), answers(_200=STRING, _404=INTEGER)
+    both = answers(_200=STRING, _404=INTEGER, default=STRING)
+    for old, new in ((general, both), (special, general)):
+        assert breaking(cli, old, new) == ["type-changed response.404"]
+    assert breaking(cli, answers(_2XX=STRING), answers(_2XX=STRING, _200=INTEGER)) == [
+        "type-changed response.200"
+    ]
+    assert breaking(cli, general, answers(_200=STRING, _201=INTEGER, default=STRING)) == []
+
+
+def test_a_lost_way_to_get_a_token_breaks(cli):
+    def secured(**flows):
+        declared = {name: {"tokenUrl": url, "scopes": {}} for name, url in flows.items()}
+        schemes = {"k": {"type": "oauth2", "flows": declared}}
+        return document({"security": [{"k": []}]}, components={"securitySchemes": schemes})
+
+    old = secured(password="/token")
+    for new in (secured(password="/other"), secured(clientCredentials="/token")):
+        assert breaking(cli, old, new) == ["token-source-changed tokenSource.oauth2"]
+    assert breaking(cli, old, secured(password="/token", clientCredentials="/token")) == []
+    assert breaking(cli, old, document()) == []
+
+
+def test_only_a_lost_url_breaks(cli):
+    def regions(*names):
+        variables = {"r": {"default": names[0], "enum": names}}
+        return document(servers=[{"url": "https://{r}.test/v1", "variables": variables}])
+
+    assert breaking(cli, regions("a", "b"), regions("a")) == ["endpoint-changed endpoint"]
+    assert breaking(cli, regions("a", "b"), regions("b", "a")) == []
+    assert breaking(cli, regions("a"), document(servers=[{"url": "https://a.test/v1/"}])) == []
+    moved = document(servers=[{"url": "https://a.test"}]) | {"paths": {"/v1/a": {"post": {}}}}
+    assert breaking(cli, regions("a"), moved) == []
+
+
+def test_documents_with_nothing_to_compare_do_not_pass(cli):
+    cli.write({"empty.json": json.dumps(document() | {"paths": {}})})
+    assert cli("diff-contract", "empty.json", "empty.json").error_code == "invalid-contract"

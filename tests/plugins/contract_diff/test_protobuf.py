@@ -147,3 +147,38 @@ def test_a_message_that_travels_only_in_an_any_is_compared(cli):
     head = f'{P3} import "google/protobuf/any.proto"; message M {{ google.protobuf.Any a = 1; }}'
     changes = compare(cli, *(f"{head} message D {{ bool b = {n}; }} {SERVICE}" for n in (1, 2)))
     assert (changes[0]["location"], changes[0]["kind"]) == ("request.a(D).b", "field-moved")
+
+
+@pytest.mark.parametrize("service", [SERVICE, ""])
+def test_types_that_no_method_reaches_are_compared(cli, service):
+    old = """message Event { Part p = 1; int32 n = 2; } message Part { bool b = 1; }
+        enum Kind { A = 0; B = 1; } message Gone { bool g = 1; } message Was { bool w = 1; }
+        message Hen { Egg e = 1; } message Egg { Hen h = 1; }"""
+    new = """message Event { Part p = 1; int64 n = 2; } message Part { bool b = 2; }
+        enum Kind { A = 0; B = 2; } message Now { bool w = 1; } message Fresh { bool f = 1; }
+        message Hen { Egg e = 1; } message Egg { Hen h = 2; }"""
+    changes = compare(cli, *(f"{P3} message M {{}} {types} {service}" for types in (old, new)))
+    assert {(c["operation"], c["location"], c["kind"], c["severity"]) for c in changes} == {
+        ("Event", "message.n", "type-changed", "breaking"),
+        ("Event", "message.p.b", "field-moved", "breaking"),
+        ("Kind", "enum", "enum-value-moved", "breaking"),
+        ("Gone", "message", "type-removed", "breaking"),
+        ("Hen", "message.e.h", "field-moved", "breaking"),
+        ("Was", "message", "type-renamed", "compatible"),
+        ("Fresh", "message", "type-added", "compatible"),
+    }
+
+
+def test_the_last_service_and_an_unused_import_may_go(cli):
+    cli.write({"other.proto": f"{P3} message Other {{ bool b = 1; }}"})
+    old = f'{P3} import "other.proto"; message M {{}} {SERVICE}'
+    changes = compare(cli, old, f"{P3} message M {{}}")
+    assert [(each["operation"], each["kind"]) for each in changes] == [
+        ("S/Do", "operation-removed")
+    ]
+
+
+def test_a_new_check_of_utf8_breaks_requests(cli):
+    fields = ("string s = 1 [features.utf8_validation = NONE];", "string s = 1;")
+    changes = compare(cli, *(f"{E23} message M {{ {field} }} {SERVICE}" for field in fields))
+    assert [each["location"] for each in changes if each["severity"] == "breaking"] == ["request.s"]

@@ -94,9 +94,8 @@ def test_a_namespace_or_form_counts_in_every_message(cli, part, location, new):
     ],
 )
 def test_a_renamed_top_element_breaks(cli, name, expected):
-    assert [kind for kind, _ in breaking(cli, wsdl(), wsdl().replace(f'{name}"', 'New"'))] == [
-        expected
-    ]
+    found = breaking(cli, wsdl(), wsdl().replace(f'{name}"', 'New"'))
+    assert [kind for kind, _ in found] == [expected, *["field-added"] * (name == "Head")]
 
 
 @pytest.mark.parametrize(
@@ -187,3 +186,61 @@ def test_orders_that_are_too_many_to_compare_are_not_called_compatible(cli, monk
     old = group("all", *WIDE)
     new = group("all", *reversed(WIDE), more=MAYBE)
     assert breaking(cli, wsdl(request=old), wsdl(request=new)) == [("undecided", "request")]
+
+
+def with_global(document, kind):
+    return document.replace("</xs:schema>", element("Extra", kind=kind) + "</xs:schema>")
+
+
+@pytest.mark.parametrize(
+    ("side", "wildcard", "kinds", "breaks"),
+    [
+        ("request", "", ("long", "int"), True),
+        ("request", "", ("int", "long"), False),
+        ("response", 'processContents="lax"', ("int", "long"), True),
+        ("header", "", ("int", "date"), True),
+        ("request", 'processContents="skip"', ("int", "date"), False),
+        ("request", 'namespace="##other"', ("int", "date"), False),
+    ],
+)
+def test_an_element_that_only_a_wildcard_admits_is_compared(cli, side, wildcard, kinds, breaks):
+    document = wsdl(**{side: sequence(f"<xs:any {wildcard}/>")})
+    found = breaking(cli, *(with_global(document, kind) for kind in kinds))
+    assert {location for _, location in found} == ({"element"} if breaks else set())
+    assert breaking(cli, with_global(wsdl(), "int"), wsdl()) == []
+
+
+def test_a_header_fault_is_compared(cli):
+    def document(content):
+        fault = '><s:headerfault message="t:F" part="f" use="literal"/></s:header></input>'
+        plain = wsdl(fault=content).replace('<fault name="f" message="t:F"/>', "")
+        return plain.replace("/></input>", fault)
+
+    assert breaking(cli, document(sequence(A, B)), document(sequence(B, A))) == [
+        ("order-changed", "response.headerfault:Oops.Oops")
+    ]
+
+
+def test_another_transport_breaks(cli):
+    new = wsdl().replace("http://schemas.xmlsoap.org/soap/http", "http://www.w3.org/2010/soapjms/")
+    assert breaking(cli, wsdl(), new) == [("transport-changed", "transport")]
+
+
+def test_a_new_request_header_breaks_but_a_new_name_does_not(cli):
+    without = wsdl().replace('<s:header message="t:H" part="h" use="literal"/>', "")
+    assert breaking(cli, without, wsdl()) == [("field-added", "request.soap_headers.Head")]
+    assert breaking(cli, wsdl(), wsdl().replace('name="Op"', 'name="Other"')) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "wide", "narrow"),
+    [
+        ("int", "", '<xs:pattern value="[0-9]{3}"/>'),
+        ("date", '<xs:minInclusive value="2000-01-01"/>', '<xs:minInclusive value="2010-01-01Z"/>'),
+        ("base64Binary", '<xs:maxLength value="902"/>', '<xs:maxLength value="901"/>'),
+    ],
+)
+def test_a_tighter_facet_breaks_only_requests(cli, kind, wide, narrow):
+    old, new = (restricted(kind, facets) for facets in (wide, narrow))
+    found = breaking(cli, wsdl(request=old, response=old), wsdl(request=new, response=new))
+    assert {location for _, location in found} == {"request.a"}

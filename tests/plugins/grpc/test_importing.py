@@ -96,7 +96,7 @@ def test_methods_that_share_a_name_get_their_services_in_their_tools(cli, tmp_pa
     ("text", "code", "said"),
     [
         ("message M {\n  nope }", "invalid-contract", "bad.proto:3:"),
-        ("message M {}", "invalid-contract", "no service"),
+        ("package p;", "invalid-contract", "no service"),
         ('import "gone/x.proto";', "file-not-found", "gone/x.proto"),
         ('import "../x.proto";', "reference-refused", "../x.proto"),
     ],

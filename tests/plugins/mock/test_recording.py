@@ -1,6 +1,8 @@
 """`mock record` and `mock check`."""
 
+import itertools
 import json
+import re
 import sys
 from contextlib import contextmanager
 
@@ -62,6 +64,50 @@ def test_what_was_recorded_is_masked_and_served_in_turn(project, shelf, target, 
     first, second, third = (requests.get(f"{url}/books/9", allow_redirects=False) for _ in "abc")
     assert (first.json()["title"], second.json()["genre"]) == ("Émile", "/v1/books/2")
     assert (third.status_code, third.headers["Location"]) == (302, "/elsewhere")
+
+
+@pytest.fixture
+def linking(serve):
+    """Book 1 changes each time that it is read, 2 never, and there is no other."""
+    reads = itertools.count(1)
+
+    def app(environ, respond):
+        number, root = environ["PATH_INFO"][-1], f"http://{environ['HTTP_HOST']}"
+        title = {"1": f"read {next(reads)}", "2": "Two"}.get(number)
+        headers = [("Content-Type", "application/json"), ("Location", f"{root}/books/2")]
+        respond("200 OK" if title else "404 Not Found", headers)
+        return [json.dumps({"title": title, "next": f"{root}/books", "other": f"{root}0"}).encode()]
+
+    return serve.wsgi(app)
+
+
+def test_a_recorded_request_gets_its_own_responses(project, shelf, linking, start):
+    with recording(project, target=linking) as (url, _):
+        for number in (1, 1, 2, 8, 9):
+            requests.get(f"{url}/books/{number}")
+    url = start()
+    titles = [
+        requests.get(f"{url}/books/{number}").json()["title"] for number in (9, 2, 1, 8, 1, 2)
+    ]
+    assert titles == [None, "Two", "read 1", None, "read 2", "Two"]
+
+
+def test_recorded_links_lead_to_the_mock(project, shelf, linking, start):
+    with recording(project, target=linking) as (url, _):
+        requests.get(f"{url}/books/2")
+    url = start()
+    got = requests.get(f"{url}/books/2", headers={"Origin": "http://localhost:3000"})
+    assert (got.headers["Location"], got.json()["next"]) == (f"{url}/books/2", f"{url}/books")
+    assert got.json()["other"] == f"{linking}0"
+    assert "location" in got.headers["Access-Control-Expose-Headers"].split(", ")
+
+
+def test_a_credential_gets_no_fingerprint(project, shelf, linking):
+    with recording(project, target=linking) as (url, _):
+        requests.get(f"{url}/books/2?api_key=planted-Zx81kQ77")
+        requests.post(f"{url}/books", json={"title": "T", "password": "planted-word"})
+    saved = [path.read_text("utf-8") for path in project.glob("mocks/**/*.response.yaml")]
+    assert sorted(len(re.findall(r"(?m)^- \W?[0-9a-f]{8}\W?$", text)) for text in saved) == [0, 1]
 
 
 def test_a_second_recording_adds_to_the_first_or_replaces_it(cli, project, shelf, target):
