@@ -61,6 +61,11 @@ class Payload(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def encoded(self) -> bool:
         return self.encoding is not None
 
+    @property
+    def root(self) -> Element:
+        """What holds the arguments. It has no tag if that is the Body itself."""
+        return self.sole or Element(self.wrapper or "", "", self.parts)
+
 
 class DeclaredFault(Struct, frozen=True):
     name: str
@@ -89,6 +94,10 @@ class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None for a one-way operation."""
     faults: tuple[Element, ...] = ()
     """The elements that the detail of a declared fault holds."""
+    header_faults: tuple[Element, ...] = ()
+    """The headers in which a fault may say what is wrong with a header."""
+    transport: str = ""
+    """Its URI, unless it is HTTP."""
     ports: tuple[Port, ...] = ()
     uses_default_port: bool = False
 

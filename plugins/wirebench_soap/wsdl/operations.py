@@ -50,7 +50,7 @@ class Messages:
         encoded = settings.get("use") == "encoded"
         if wrapper and (namespace := settings.get("namespace", "").strip()):
             wrapper = qualified(namespace, local_name(wrapper))
-        headers = dict(self._headers(holders, bound)) if bound else {}
+        headers = dict(self._headers(holders, bound, "header")) if bound else {}
         attachments = _attachments(holders)
         parts: list[Particle] = [ANY_ELEMENTS]
         if message:
@@ -103,8 +103,15 @@ class Messages:
             name, name, type_name or ANY_TYPE, nillable=encoded, unchecked=tuple(dropped)
         )
 
-    def _headers(self, holders: list[Node], bound: Declaration) -> Iterator[tuple[Node, Element]]:
-        for header in (child for node in holders for child in extensions(node, "header")):
+    def header_faults(self, operation: Declaration) -> tuple[Element, ...]:
+        """The elements of the `headerfault`s of a binding's operation."""
+        holders = list(operation.node.iter("{*}header"))
+        return _distinct(found for _, found in self._headers(holders, operation, "headerfault"))
+
+    def _headers(
+        self, holders: list[Node], bound: Declaration, local: str
+    ) -> Iterator[tuple[Node, Element]]:
+        for header in (child for node in holders for child in extensions(node, local)):
             at = Declaration(header, bound.origin)
             message = self.message(at)
             if message is None:
@@ -233,6 +240,7 @@ class BindingReader:
                 *outputs, wrapper and f"{wrapper}Response", self._version
             )
         faults = self._messages.fault_details(abstract) if abstract else ()
+        transport = _attribute(extension(self._at.node, "binding"), "transport")
         name = name_of(bound.node)
         asked = _message_name(inputs[1], f"{name}Request" if outputs[0] else name)
         demands = self._demands(bound, abstract, inputs, outputs)
@@ -249,6 +257,8 @@ class BindingReader:
             request=self._messages.payload(*inputs, wrapper, self._version),
             response=response,
             faults=faults,
+            header_faults=self._messages.header_faults(bound),
+            transport="" if transport.rstrip("/").lower().endswith("/http") else transport,
             ports=self._ports,
             uses_default_port=self._uses_default_port,
         )
