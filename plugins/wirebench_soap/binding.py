@@ -96,8 +96,6 @@ class Binding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The elements that the detail of a declared fault holds."""
     header_faults: tuple[Element, ...] = ()
     """The headers in which a fault may say what is wrong with a header."""
-    transport: str = ""
-    """Its URI, unless it is HTTP."""
     ports: tuple[Port, ...] = ()
     uses_default_port: bool = False
 

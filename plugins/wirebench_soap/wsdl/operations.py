@@ -240,7 +240,6 @@ class BindingReader:
                 *outputs, wrapper and f"{wrapper}Response", self._version
             )
         faults = self._messages.fault_details(abstract) if abstract else ()
-        transport = _attribute(extension(self._at.node, "binding"), "transport")
         name = name_of(bound.node)
         asked = _message_name(inputs[1], f"{name}Request" if outputs[0] else name)
         demands = self._demands(bound, abstract, inputs, outputs)
@@ -258,7 +257,6 @@ class BindingReader:
             response=response,
             faults=faults,
             header_faults=self._messages.header_faults(bound),
-            transport="" if transport.rstrip("/").lower().endswith("/http") else transport,
             ports=self._ports,
             uses_default_port=self._uses_default_port,
         )
