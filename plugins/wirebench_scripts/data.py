@@ -1,6 +1,7 @@
 """Reads a data file as newman does: JSON keeps its types, and a bare number in CSV is a number."""
 
 import re
+from itertools import zip_longest
 from pathlib import Path
 
 from wirebench_core.errors import UsageError
@@ -41,6 +42,9 @@ def _read_csv(text: str) -> list[JsonObject]:
     names, *rows = [line for line in lines if line != [""]] or [[]]
     if len(names) == 1 and re.search("[;\t]", str(names[0])):
         raise ValueError("Separate its columns with commas.")
+    for number, row in enumerate(rows, 2):
+        if any(name == "" != cell for name, cell in zip_longest(names, row, fillvalue="")):
+            raise ValueError(f"Row {number} has a value under no name. Put the names in row 1.")
     return [dict(zip(map(str, names), row, strict=False)) for row in rows]
 
 

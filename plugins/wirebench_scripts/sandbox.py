@@ -28,6 +28,10 @@ Variables: TypeAlias = dict[str, dict[str, Json]]
 Sender: TypeAlias = Callable[[JsonObject], JsonObject]
 """Sends a script's own request. The script gets the answer, or the `WirebenchError`."""
 
+COMPUTE_SECONDS = 10
+TOTAL_SECONDS = 120
+MEMORY_BYTES = 256 * MIB
+
 _FOLDER = Path(__file__).with_name("js")
 _LONE_SURROGATE = re.compile(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}")
 
@@ -35,10 +39,10 @@ _LONE_SURROGATE = re.compile(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}")
 class Limits(Struct, frozen=True, kw_only=True):
     """For one script."""
 
-    compute_ms: int = 10_000
-    total_ms: int = 120_000
+    compute_ms: int = COMPUTE_SECONDS * 1000
+    total_ms: int = TOTAL_SECONDS * 1000
     """With its waits for timers and responses."""
-    memory_bytes: int = 256 * MIB
+    memory_bytes: int = MEMORY_BYTES
 
 
 class Script(Struct, frozen=True):

@@ -107,6 +107,16 @@ def test_a_reporter(example):
     assert shop.run("--reporter", "tap").out == "1..2\nok 1 - Shop/a\nnot ok 2 - Shop/b\n"
 
 
+def test_running_another_tools_files(example, cli):
+    example("Running another tool's files")
+    cli.write({"smoke.todo": "Log in\nLog out\n"})
+    rows = cli("run", "smoke.todo", "--reporter", "json").json["requests"]
+    assert [(row["name"], row["reason"]) for row in rows] == [
+        ("Log in", "To do."),
+        ("Log out", "To do."),
+    ]
+
+
 def test_importing_a_collection(example, cli):
     shop = example("Importing a collection")
     cli.write({"../smoke.urls": "GET ${host}/health\nDELETE ${host}/cache\n"})

@@ -269,6 +269,8 @@ class Pipeline:
         send = ActiveSend(
             self._context, request, sending, environment, masker, None, frozenset(origins)
         )
+        if not sending.record:
+            return self._deliver(send, partial(Unexpanded, container=request.container.slug))
         root = self._context.project.root
         return self._deliver(send, partial(unexpanded.of_draft, request, draft, root, masker))
 

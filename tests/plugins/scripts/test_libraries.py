@@ -49,6 +49,7 @@ VALUES = {
     "(1234.5).toLocaleString()": "1,234.5",
     "new Date(2020, 0, 5).toLocaleDateString()": "1/5/2020",
     "['b', 'A', 'a'].sort((a, b) => a.localeCompare(b))": ["a", "A", "b"],
+    "[new Date(2020, 0, 31).addMonths(1).getDate(), [1, 2].last()]": [29, 2],
     "eval('var twice = (n) => 2 * n; twice(2)')": 4,
 }
 

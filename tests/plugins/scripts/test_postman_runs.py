@@ -163,10 +163,12 @@ def test_an_undefined_value_is_null_except_in_pm_variables(postman, service):
         ('{"item": [', (), "shop.json"),
         (None, ("--baseline",), "--baseline is not for this collection"),
         (None, ("-e", "gone.json"), "gone.json"),
+        (None, ("-d", "titled.csv"), "Row 2 has a value under no name"),
     ],
 )
 def test_bad_input_sends_nothing(postman, service, cli, text, flags, said):
     postman.write(postman.item("a"))
+    cli.write({"titled.csv": "Orders,\nid,code\n1,2\n"})
     cli.write({"shop.json": text} if text else {})
     ran = cli("run", "shop.json", *flags)
     assert (ran.code, service.seen) == (2, [])

@@ -2,14 +2,25 @@
 const run = require("core/run");
 const { load } = require("lib/index");
 
-// Postman's sandbox has Sugar, whose `has` the old snippets used.
-Object.defineProperty(String.prototype, "has", {
-  value(part) {
-    return part instanceof RegExp ? part.test(this) : this.includes(part);
-  },
-  writable: true,
-  configurable: true,
+// Postman's sandbox has Sugar, which adds to the built-in types. These are the parts in use.
+const extend = (type, name, value) =>
+  Object.defineProperty(type.prototype, name, { value, writable: true, configurable: true });
+
+extend(String, "has", function (part) {
+  return part instanceof RegExp ? part.test(this) : this.includes(part);
 });
+extend(Array, "first", function (count) {
+  return count === undefined ? this[0] : this.slice(0, count);
+});
+extend(Array, "last", function (count) {
+  return count === undefined ? this.at(-1) : this.slice(Math.max(0, this.length - count));
+});
+for (const unit of ["Years", "Months", "Weeks", "Days", "Hours", "Minutes", "Seconds"]) {
+  extend(Date, `add${unit}`, function (count) {
+    this.setTime(load("moment")(this).add(count, unit));
+    return this;
+  });
+}
 
 function requestOf({ request, info }) {
   const { body, headers } = request;
