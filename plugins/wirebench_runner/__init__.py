@@ -30,7 +30,7 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
     from wirebench_runner import verbs
     from wirebench_runner.agent import verbs as tools
 
-    own = (verbs.run, verbs.list_secrets, verbs.list_tests, verbs.run_test)
+    own = (verbs.run, verbs.merge, verbs.list_secrets, verbs.list_tests, verbs.run_test)
     return *own, tools.run_suite, tools.run_sequence, tools.write_sequence
 
 

@@ -65,13 +65,7 @@ class Tally:
                     undeclared=sorted(key for key in seen if key and key not in declared),
                 )
             )
-        met, missed = sum(len(each.met) for each in found), sum(len(each.missed) for each in found)
-        return Coverage(
-            operations=Share(met=sum(each.responses > 0 for each in found), total=len(found)),
-            outcomes=Share(met=met, total=met + missed),
-            by_operation=found,
-            unmatched=sorted(self._unmatched),
-        )
+        return _totalled(found, self._unmatched)
 
     def _operation(self, request: Request, exchange: Exchange) -> "Operation | None":
         """What the contract's server would take it for.
@@ -101,6 +95,37 @@ class Tally:
             contract, source = self._catalog.contract(container), self._catalog.source(container)
             self._services[container.slug] = self._bench.plugins.mock(contract, source, None)
         return self._services[container.slug]
+
+
+def merged(parts: list[Coverage]) -> Coverage:
+    """What several runs met together."""
+    by_ref: defaultdict[str, list[OperationCoverage]] = defaultdict(list)
+    for part in parts:
+        for each in part.by_operation:
+            by_ref[each.operation].append(each)
+    found = []
+    for ref, shares in by_ref.items():
+        met = dict.fromkeys(key for each in shares for key in each.met)
+        found.append(
+            OperationCoverage(
+                operation=ref,
+                responses=sum(each.responses for each in shares),
+                met=list(met),
+                missed=[key for key in shares[0].missed if key not in met],
+                undeclared=sorted({key for each in shares for key in each.undeclared}),
+            )
+        )
+    return _totalled(found, {path for part in parts for path in part.unmatched})
+
+
+def _totalled(found: list[OperationCoverage], unmatched: set[str]) -> Coverage:
+    met, missed = sum(len(each.met) for each in found), sum(len(each.missed) for each in found)
+    return Coverage(
+        operations=Share(met=sum(each.responses > 0 for each in found), total=len(found)),
+        outcomes=Share(met=met, total=met + missed),
+        by_operation=found,
+        unmatched=sorted(unmatched),
+    )
 
 
 def _outcome(operation: "Operation", exchange: Exchange) -> str:

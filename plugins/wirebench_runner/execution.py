@@ -9,7 +9,7 @@ from wirebench_runner.options import Reporting
 from wirebench_runner.reporters import destinations
 from wirebench_runner.reporters.terminal import Terminal
 from wirebench_runner.reporters.wording import Wording
-from wirebench_runner.results import FORMAT_VERSION, Report, Summary, Tool
+from wirebench_runner.results import FORMAT_VERSION, Report, Row, Summary, Tool
 from wirebench_runner.scheduling import Schedule, Work
 
 
@@ -38,6 +38,10 @@ class Execution:
             interrupted=schedule.interrupted,
             warnings=tuple(self._bench.console.warnings),
         )
+
+    def show(self, rows: list[Row]) -> None:
+        """Print rows that were run elsewhere."""
+        self._terminal.show(rows)
 
     def finish(self, report: Report) -> Report:
         """Print the totals, and write the reports."""

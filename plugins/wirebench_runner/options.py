@@ -52,6 +52,26 @@ class Reporting(Protocol):
     def no_color(self) -> bool: ...
 
 
+class MergeOptions(Input, frozen=True, kw_only=True):
+    reports: Annotated[
+        tuple[str, ...],
+        Meta(min_length=1),
+        about("A file that --reporter json wrote.", positional=True, metavar="REPORT"),
+    ]
+    reporter: Reporters = ()
+    quiet: Quiet = False
+    verbose: Verbose = False
+    no_color: NoColor = False
+
+    @property
+    def jobs(self) -> int:
+        return 1
+
+    @property
+    def bail(self) -> bool:
+        return False
+
+
 class Selection(Input, frozen=True, kw_only=True):
     project: Annotated[
         str | None,

@@ -1,5 +1,6 @@
 """Decides what a run sends, and in which order. All that can be wrong beforehand shows here."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from itertools import cycle, islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from wirebench_core.sending.options import Sending
 from wirebench_core.workbench import Workbench
 from wirebench_runner.data.row import DataRow, named_rows
 from wirebench_runner.options import RunOptions
+from wirebench_runner.results import Shard
 from wirebench_runner.selection import Runnable, choose, is_unasked_write, split
 
 MAX_UNITS = 1_000_000
@@ -50,6 +52,7 @@ class Plan(Struct, frozen=True):
     """Those of this shard, in the order of the report."""
     has_work: bool
     """False if no shard has anything that is sent."""
+    shard: Shard | None
 
 
 def plan(bench: Workbench, options: RunOptions) -> Plan:
@@ -87,7 +90,12 @@ def plan(bench: Workbench, options: RunOptions) -> Plan:
     kept = sorted(index for lane in lanes(units)[number - 1 :: shards] for index in lane)
     if not kept:
         bench.console.warn(f"Shard {options.shard} is empty: the other shards hold every request.")
-    return Plan([units[index] for index in kept], has_work)
+    shard = Shard(number=number, of=shards, suite=_digest(units)) if options.shard else None
+    return Plan([units[index] for index in kept], has_work, shard)
+
+
+def _digest(units: list[Unit]) -> str:
+    return f"{zlib.crc32(ascii([unit.title for unit in units]).encode()):08x}"
 
 
 def _with_inputs_checked(bench: Workbench, options: RunOptions, units: list[Unit]) -> list[Unit]:

@@ -17,6 +17,10 @@ Verdict = Outcome | Literal["skipped"]
 
 FORMAT_VERSION = 1
 INTERRUPTED = 130
+ALL_SKIPPED = Failure(
+    code="empty-selection",
+    message="Nothing was sent: no step that sends was reached. Check each `if` and `each`.",
+)
 
 
 class ReportedMessage(Record, frozen=True, kw_only=True):
@@ -133,6 +137,13 @@ class Tool(Record, frozen=True, kw_only=True):
     version: str
 
 
+class Shard(Record, frozen=True, kw_only=True):
+    number: int
+    of: int
+    suite: str
+    """A digest of what all the shards run together."""
+
+
 class Against(Record, frozen=True, kw_only=True):
     environment: str
     matched: int
@@ -180,6 +191,7 @@ class Report(Result, frozen=True, kw_only=True):
     environment: str | None = None
     seed: int | None = None
     """Set if a random value was made."""
+    shard: Shard | None = None
     summary: Summary
     requests: list[Row]
     against: Against | None = None

@@ -8,7 +8,7 @@ from wirebench_runner.execution import Execution
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import plan
 from wirebench_runner.reporters.wording import Wording
-from wirebench_runner.results import Against, Report
+from wirebench_runner.results import ALL_SKIPPED, Against, Report
 from wirebench_runner.suite import Suite
 from wirebench_runner.work import SuiteWork
 
@@ -16,10 +16,6 @@ _NOTHING_TO_SEND = Failure(
     code="empty-selection",
     message="Nothing was sent: each request is a sample that may change data, and no sequence has "
     "its inputs. Add an assertion to those that should run, or name one.",
-)
-_ALL_SKIPPED = Failure(
-    code="empty-selection",
-    message="Nothing was sent: no step that sends was reached. Check each `if` and `each`.",
 )
 _NOTHING_COMPARED = Failure(
     code="not-compared",
@@ -42,12 +38,13 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
         execution.run(work),
         environment=suite.environment.name if suite.environment else None,
         seed=work.seed if work.random_units else None,
+        shard=planned.shard,
         error=None if planned.has_work else _NOTHING_TO_SEND,
         coverage=work.tally.result() if work.tally else None,
     )
     is_whole = not (options.dry_run or options.shard or report.interrupted or report.error)
     if is_whole and report.summary.skipped == report.summary.total:
-        report = replace(report, error=_ALL_SKIPPED)
+        report = replace(report, error=ALL_SKIPPED)
     if work.reference:
         against = Against.of(work.reference.name, report.requests)
         is_idle = against.not_compared and not (against.matched or against.differs)

@@ -6,7 +6,7 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.tables import counted, table
 from wirebench_core.workbench import Workbench
-from wirebench_runner.options import RunOptions, Selection
+from wirebench_runner.options import MergeOptions, RunOptions, Selection
 from wirebench_runner.results import Report, Verdict
 
 
@@ -24,6 +24,17 @@ def run(bench: Workbench, arguments: RunOptions) -> Report:
     from wirebench_runner.running import run_suite
 
     return run_suite(bench, arguments)
+
+
+@verb("merge", example="wirebench merge reports/*.json --reporter junit=api.xml")
+def merge(bench: Workbench, arguments: MergeOptions) -> Report:
+    """Join the JSON reports of shards into one report, and exit as the whole run would have.
+
+    It refuses if a shard's report is missing, or is from another run.
+    """
+    from wirebench_runner.merging import merge_reports
+
+    return merge_reports(bench, arguments)
 
 
 class SecretRow(Record, frozen=True, kw_only=True):

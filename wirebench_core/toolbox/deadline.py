@@ -58,19 +58,22 @@ class Deadline:
     @contextmanager
     def watched(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Call `interrupt` from another thread if the send ends or is cancelled in here."""
-        done = threading.Event()
+        done, leaving = threading.Event(), threading.Lock()
 
         def watch() -> None:
             while not done.wait(0.05):
                 if self.over:
-                    interrupt()
+                    with leaving:  # After the block, the connection may serve another send.
+                        if not done.is_set():
+                            interrupt()
                     return
 
         threading.Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:
-            done.set()
+            with leaving:
+                done.set()
 
     def error(self, *, delivered: bool = True) -> SendError:
         if self.cancelled:

@@ -87,15 +87,18 @@ def write(wanted: list[Destination], report: Report, bench: Workbench) -> None:
 
 
 def _built_in(bench: Workbench, wording: Wording) -> list[Reporter]:
+    def title() -> str:
+        return bench.redactor.text(bench.project.name) if bench.root else "wirebench"
+
     def junit(report: Report) -> bytes:
         from wirebench_runner.reporters.junit import document
 
-        return document(report, wording, bench.redactor.text(bench.project.name))
+        return document(report, wording, title())
 
     def html(report: Report) -> bytes:
         from wirebench_runner.reporters.page import document
 
-        return document(report, wording, bench.redactor.text(bench.project.name))
+        return document(report, wording, title())
 
     def json(report: Report) -> bytes:
         return msgspec.json.format(report.to_text().encode()) + b"\n"

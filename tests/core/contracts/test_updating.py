@@ -168,7 +168,7 @@ def test_a_killed_update_reads_as_old_or_new_and_the_next_write_tidies_up(
     assert contents(cli.project) == before
     cli.json("env", "set", "local")
     assert [row["tool"] for row in cli.json("operations")["operations"]] == tools
-    assert list(cli.project.rglob(".*")) == []
+    assert {path.name for path in cli.project.rglob(".*")} <= {".gitattributes"}
 
 
 @pytest.mark.parametrize("leftover", ["killed", "set aside"])

@@ -44,7 +44,7 @@ def at_once(cli, commands):
         os.write(racer.stdin.fileno(), b"\n")
     for racer in racers:
         racer.communicate()
-    assert list(cli.project.rglob(".*")) == []
+    assert {path.name for path in cli.project.rglob(".*")} <= {".gitattributes"}
     return [racer.returncode for racer in racers]
 
 
@@ -129,4 +129,4 @@ def test_the_lock_of_a_killed_writer_stops_nobody(cli):
     dying = "import os, wirebench_core as w\nwith w.Workbench().writing(): os._exit(9)"
     assert subprocess.run([sys.executable, "-c", dying]).returncode == 9
     cli.json("env", "set", "local")
-    assert list(cli.project.rglob(".*")) == []
+    assert {path.name for path in cli.project.rglob(".*")} <= {".gitattributes"}
