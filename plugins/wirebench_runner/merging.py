@@ -86,7 +86,9 @@ def _read(name: str) -> Report:
 def _baseline(row: _StoredRow) -> Baseline | Update | None:
     if row.baseline is None:
         return None
-    return msgspec.convert(row.baseline, Update if "file" in row.baseline else Baseline)
+    if "file" in row.baseline:
+        return msgspec.convert(row.baseline, Update)
+    return msgspec.convert(row.baseline, Baseline)
 
 
 def _require_every_shard(reports: list[Report]) -> None:
