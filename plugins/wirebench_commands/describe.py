@@ -49,6 +49,7 @@ class Description(Result, frozen=True, kw_only=True):
     "describe",
     tool="describe",
     listed=reaches_operations,
+    reads_requests=False,
     example="wirebench describe shop_get_order",
 )
 def describe(bench: Workbench, arguments: DescribeInput) -> Description:

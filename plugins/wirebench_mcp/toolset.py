@@ -68,7 +68,10 @@ class Toolset:
 
     def _call(self, name: str, arguments: JsonObject) -> Result:
         verb = self.bench.plugins.verb(self._tools[name].verb) if name in self._tools else None
-        self.reloader.refresh(if_due=verb is not None and not verb.reads_requests)
+        if verb:
+            self.reloader.prepare(verb, arguments)
+        else:
+            self.reloader.refresh()
         tool = self._tools.get(name)
         if tool is None:
             raise self._unknown(name)

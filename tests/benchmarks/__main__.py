@@ -18,7 +18,7 @@ from tests.benchmarks.service import service
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/performance.md"
 CORPUS = Path(os.environ.get("WIREBENCH_TEST_CORPUS", ROOT.parent / "shared/corpus"))
-PROGRAMS = ("ip", "nginx", "node", "npm", "time", "unshare", "wrk")
+PROGRAMS = ("ip", "micromamba", "nginx", "node", "npm", "time", "unshare", "wrk")
 
 
 def parse_options():

@@ -12,6 +12,7 @@ NODE_PACKAGES = (
     "@stoplight/prism-cli@5.14",
 )
 PYTHON_PROGRAMS = {"fastmcp": "fastmcp==4.2.*", "legacy2mcp": "legacy2mcp==0.5.*"}
+CONDA_PACKAGES = ("k6=1.2",)
 LIBRARIES = ("deepdiff", "xmldiff")
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -33,17 +34,22 @@ class Peers:
     def node(self, program):
         return self.folder / "node_modules/.bin" / program
 
+    def conda(self, program):
+        return self.folder / "conda/bin" / program
+
     def python(self, peer, program="python"):
         return self.folder / peer / "bin" / program
 
     def install(self):
-        wanted = "\n".join([*NODE_PACKAGES, *PYTHON_PROGRAMS.values(), *LIBRARIES])
+        wanted = "\n".join([*NODE_PACKAGES, *CONDA_PACKAGES, *PYTHON_PROGRAMS.values(), *LIBRARIES])
         receipt = self.folder / "installed.txt"
         if receipt.exists() and receipt.read_text() == wanted:
             return
         print(f"Installing the peers in {self.folder}", file=sys.stderr)
         quiet = ("--silent", "--ignore-scripts", "--no-audit", "--no-fund")
         _run("npm", "install", *quiet, "--prefix", self.folder, *NODE_PACKAGES)
+        create = ("create", "--yes", "--quiet", "--channel", "conda-forge")
+        _run("micromamba", *create, "--prefix", self.folder / "conda", *CONDA_PACKAGES)
         pip = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check")
         for peer, requirement in PYTHON_PROGRAMS.items():
             _run(sys.executable, "-m", "venv", self.folder / peer)

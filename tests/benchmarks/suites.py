@@ -29,7 +29,7 @@ meta {{
 }}
 
 get {{
-  url: {url}/{route}/{number}
+  url: {url}/fast/{number}
   body: none
   auth: none
 }}
@@ -57,10 +57,10 @@ def ours(url, requests, route="fast"):
     return {"wirebench.yaml": "name: Suite", **our_api(url, requests, route)}
 
 
-def bruno(url, requests, route="fast"):
+def bruno(url, requests):
     files = {"bruno.json": json.dumps({"version": "1", "name": "Suite", "type": "collection"})}
     for number in range(requests):
-        text = BRUNO_REQUEST.format(number=number, order=number + 1, url=url, route=route)
+        text = BRUNO_REQUEST.format(number=number, order=number + 1, url=url)
         files[f"{_place(number)}.bru"] = text
     return files
 

@@ -14,6 +14,7 @@ from wirebench_core.model.files import CachedBytes, ContainerFile, FileBytes, Pr
 from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
+from wirebench_core.project.index import RequestIndex
 from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectFile, sibling_order
 from wirebench_core.project.reading import Reader, Variants
 from wirebench_core.project.requests import RequestWalk
@@ -51,6 +52,7 @@ class Project:
         self._plugins = plugins
         self._warn = warn
         self._requests: dict[Path, list[Request]] = {}
+        self._indexes: dict[Path, RequestIndex] = {}
         self._headless: list[str] = []
         """A message for each folder that has requests, but lacks a container's file."""
         self._loaded: dict[tuple[str, type], list[Any]] = {}
@@ -151,6 +153,13 @@ class Project:
                 self._requests[container.file] = walk.requests()
             found += self._requests[container.file]
         return found
+
+    def index(self, container: Container) -> RequestIndex:
+        if container.file not in self._indexes:
+            self._indexes[container.file] = RequestIndex(
+                self.root, self.listed_requests([container])
+            )
+        return self._indexes[container.file]
 
     def readable_requests(self, containers: Iterable[Container] | None = None) -> list[Request]:
         """Like `requests`, but without those whose files cannot be used."""

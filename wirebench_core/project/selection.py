@@ -1,15 +1,14 @@
 """Finds saved requests by the paths that people type."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
 from wirebench_core.errors import ProjectError, UsageError, near_names
-from wirebench_core.model.request import BrokenRequest, Request
+from wirebench_core.model.request import BrokenRequest, Container, Request
 from wirebench_core.project import layout
+from wirebench_core.project.index import RequestIndex, composed, path_on_disk
 from wirebench_core.project.project import Project
 from wirebench_core.project.reading import AbsentAuth
-from wirebench_core.toolbox.slugs import slug
 
 __all__ = [
     "disk_path",
@@ -30,7 +29,7 @@ def select(project: Project, selectors: Sequence[str]) -> list[Request]:
     requests = project.requests()
     chosen: set[int] = set()
     for selector in selectors:
-        covered = _covered(project, requests, selector) or [find_item(project, selector)]
+        covered = _covered(project, selector) or [find_item(project, selector)]
         chosen.update(map(id, covered))
     selected = [request for request in requests if not selectors or id(request) in chosen]
     for request in selected:
@@ -42,21 +41,22 @@ def select(project: Project, selectors: Sequence[str]) -> list[Request]:
 def is_named(project: Project, request: Request, selector: str) -> bool:
     """Whether a selector names this very request, and not a folder that holds it."""
     wanted = _normalised(selector)
-    if wanted in (_composed(request.path), _composed(disk_path(project, request))):
+    if wanted in (composed(request.path), composed(disk_path(project, request))):
         return True
-    return request.name == selector and not _covered(project, project.requests(), selector)
+    return request.name == selector and not _covered(project, selector)
 
 
 def find_item(project: Project, item: str) -> Request:
     """One request: by its exact path, else by a selector that covers only it, else by its name."""
     matches = at_path(project, item)
     if not matches:
-        requests = project.listed_requests()
-        matches = _covered(project, requests, item)
+        matches = _covered(project, item)
         if len(matches) != 1:
-            matches = [request for request in requests if _is_called(request, item)] or matches
+            matches = [
+                each for index in _indexes(project) for each in index.called(item)
+            ] or matches
         if not matches:
-            raise _not_found(item, requests)
+            raise _not_found(item, project.listed_requests())
     refuse_broken(project, item, matches)
     if len(matches) > 1:
         listed = ", ".join(f"'{item_name(project, each, matches)}'" for each in matches[:5])
@@ -94,26 +94,19 @@ def item_name(project: Project, request: Request, among: Sequence[Request]) -> s
 
 
 def disk_path(project: Project, request: Request) -> str:
-    relative = (request.file or project.root).parts[len(project.root.parts) :]
-    return "/".join(relative).removesuffix(layout.REQUEST_SUFFIX)
+    return path_on_disk(project.root, request)
 
 
 def at_path(project: Project, path: str) -> list[Request]:
     """The requests that have an item path, with any broken one that may have it."""
     likely = [each for each in project.containers if path.startswith(f"{each.name}/")]
+    return [request for index in _indexes(project, likely) for request in index.at(path)]
+
+
+def _indexes(project: Project, containers: list[Container] | None = None) -> list[RequestIndex]:
     return [
-        request
-        for request in project.listed_requests(likely)
-        if path.startswith(group := f"{request.group}/")
-        and _is_called(request, path.removeprefix(group))
+        project.index(each) for each in (project.containers if containers is None else containers)
     ]
-
-
-def _is_called(request: Request, name: str) -> bool:
-    """A broken request answers to each name that it may have, so that no other takes its place."""
-    if isinstance(request, BrokenRequest):
-        return name in request.possible_names or slug(name) == request.slug
-    return request.name == name
 
 
 def refuse_broken(project: Project, item: str, matches: list[Request]) -> None:
@@ -139,24 +132,14 @@ def _meant(namesakes: list[Request]) -> Request | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _covered(project: Project, requests: Sequence[Request], selector: str) -> list[Request]:
+def _covered(project: Project, selector: str) -> list[Request]:
     prefix = _normalised(selector)
-    return [
-        request
-        for request in requests
-        if _composed(request.path).startswith(prefix)
-        or _composed(disk_path(project, request)).startswith(prefix)
-    ]
+    return [request for index in _indexes(project) for request in index.under(prefix)]
 
 
 def _normalised(selector: str) -> str:
     cleaned = selector.replace("\\", "/").removeprefix("./").removesuffix(layout.REQUEST_SUFFIX)
-    return _composed(cleaned.rstrip("/"))
-
-
-def _composed(path: str) -> str:
-    """macOS may store an accented file name in another form than a keyboard types it."""
-    return unicodedata.normalize("NFC", path) + "/"
+    return composed(cleaned.rstrip("/"))
 
 
 def _not_found(item: str, requests: Sequence[Request]) -> UsageError:

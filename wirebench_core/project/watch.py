@@ -7,15 +7,17 @@ before it runs, and it works alike on network drives and in containers.
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.project import layout
+from wirebench_core.project.selection import find_to_send
 
 if TYPE_CHECKING:
+    from wirebench_core.model.verb import Verb
     from wirebench_core.workbench import Workbench
 
 __all__ = ["Reloader", "Watch"]
@@ -47,6 +49,23 @@ class Reloader:
             # Calls that queued behind a scan must not each make another, for more to queue behind.
             if (not if_due or self._watch.is_due) and self._watch.changed(self._folders()):
                 self._reload()
+
+    def prepare(self, verb: "Verb[Any, Any]", arguments: Mapping[str, object]) -> None:
+        """Before a call, see to it that the files which it reads are as they are on disk."""
+        if verb.reads_requests == "item":
+            self.refresh(if_due=self._is_as_read(str(arguments.get("item"))))
+        else:
+            self.refresh(if_due=not verb.reads_requests)
+
+    def _is_as_read(self, item: str) -> bool:
+        try:
+            request = find_to_send(self._bench.project, item)
+        except WirebenchError:
+            return False
+        assert request.file is not None
+        depth = len(request.file.parts) - len(request.container.file.parts)
+        folders = [folder / layout.FOLDER_FILE for folder in request.file.parents[:depth]]
+        return self._watch.are_unchanged([request.file, *folders])
 
     def reload(self) -> None:
         """Reload whether or not the scan finds a change."""
@@ -83,6 +102,9 @@ class Watch:
         """The rest is over, or a file that says where requests go has changed."""
         is_rested = time.perf_counter() >= self._rest_ends
         return is_rested or any(_stamp(path) != stamp for path, stamp in self._heads)
+
+    def are_unchanged(self, paths: Iterable[Path]) -> bool:
+        return all(self._stamps.get(path) == _stamp(path) for path in map(os.fspath, paths))
 
     def changed(self, folders: Iterable[str]) -> bool:
         """Whether any file differs from when this was last asked. `folders` join those watched."""

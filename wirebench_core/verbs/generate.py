@@ -28,7 +28,12 @@ class Generated(Result, frozen=True, kw_only=True):
         return body.rstrip() if isinstance(body, str) and body else jsontext.pretty(self.arguments)
 
 
-@verb("generate", tool="generate", example="wirebench generate 'Shop/POST /orders' --optional all")
+@verb(
+    "generate",
+    tool="generate",
+    reads_requests=False,
+    example="wirebench generate 'Shop/POST /orders' --optional all",
+)
 def generate(bench: Workbench, arguments: GenerateInput) -> Generated:
     """Build a valid sample request for an operation. Nothing is sent or saved."""
     from wirebench_core.schemas.sample import sample

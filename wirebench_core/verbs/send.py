@@ -77,7 +77,13 @@ class SendResult(Result, frozen=True, kw_only=True):
         return _EXIT_CODES[self.outcome]
 
 
-@verb("send", tool="send", gate="send", example="wirebench send 'Shop/orders/List orders' -e local")
+@verb(
+    "send",
+    tool="send",
+    gate="send",
+    reads_requests="item",
+    example="wirebench send 'Shop/orders/List orders' -e local",
+)
 def send(bench: Workbench, arguments: SendInput) -> SendResult | CurlCommand:
     """Send one saved request, check its assertions, and record it in History."""
     from wirebench_core.project.selection import find_to_send

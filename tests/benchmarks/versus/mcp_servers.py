@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from tests.benchmarks import inputs, report
+from tests.benchmarks import inputs, report, suites
 from tests.benchmarks.agents import StdioAgent, start_of
 from tests.benchmarks.inputs import LAST_NAME
 from tests.benchmarks.lab import GITHUB
@@ -78,6 +78,18 @@ def rest_calls(lab):
 def soap_calls(lab):
     yield _soap_row(lab, "MCP SOAP call", "kilobyte")
     yield _soap_row(lab, "The same, a reply of one record", "short")
+
+
+def sends(lab):
+    def server(requests):
+        project = lab.folder(suites.ours(lab.url, requests))
+        return StdioAgent(lab.command("mcp", "--project", project, "--allow-send"))
+
+    with server(10_000) as large, server(100) as small:
+        jobs = (_calls(agent, "send", {"item": "Request 7"}) for agent in (large, small))
+        ours, usual = lab.in_turn(ROUNDS, *jobs)
+    job = "MCP `send`, a project of 10,000 requests"
+    yield row(job, ours.seconds, "One of 100", usual.seconds, must=0.5, aim=1)
 
 
 def _soap_row(lab, job, route):

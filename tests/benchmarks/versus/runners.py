@@ -1,9 +1,22 @@
-"""`run` beside newman and Bruno."""
+"""`run` beside newman, Bruno and k6."""
 
 from tests.benchmarks import report, suites
 from tests.benchmarks.measuring import process
 from tests.benchmarks.suites import our_run
 from tests.benchmarks.versus.rows import row
+
+K6_SCRIPT = """
+import http from "k6/http";
+import execution from "k6/execution";
+import {check} from "k6";
+export const options = {thresholds: {checks: ["rate==1"], http_reqs: [`count==${__ENV.COUNT}`]}};
+export default function () {
+  check(http.get(`${__ENV.URL}/${execution.scenario.iterationInTest}`), {
+    status: (reply) => reply.status === 200,
+    shop: (reply) => reply.json("shop") === "Teapots",
+  });
+}
+"""
 
 
 def one_request(lab):
@@ -34,11 +47,32 @@ def scripted_requests(lab):
     yield row(job_name, ours.seconds, "newman", newman.seconds, must=3)
 
 
+def added_requests(lab):
+    job = "`run`, the time that 1,000 checked requests add to one"
+    ours, k6 = _added(lab, "fast", at_once=1)
+    yield row(job, ours, "k6", k6, must=0.6, aim=1)
+
+
 def parallel_requests(lab):
-    jobs = our_run(lab, 1000, "--jobs", 32, route="slow"), _bruno(lab, 1000, route="slow")
-    ours, bruno = lab.in_turn(3, *jobs, warm_up=False)
-    job = "`run --jobs 32`, 1,000 requests, 20 ms service"
-    yield row(job, ours.seconds, "Bruno, in series", bruno.seconds, must=15, aim=25)
+    job = "The same with `--jobs 32`, 20 ms service"
+    ours, k6 = _added(lab, "slow", at_once=32)
+    yield row(job, ours, "k6, 32 users", k6, must=0.8, aim=1)
+
+
+def _added(lab, route, at_once):
+    """Each runner's time without its start, in which no Python process can match k6."""
+    ours = [our_run(lab, count, "--jobs", at_once, route=route) for count in (1001, 1)]
+    k6 = [_k6(lab, count, route, at_once) for count in (1001, 1)]
+    many, one, k6_many, k6_one = lab.in_turn(5, *ours, *k6)
+    return many.seconds - one.seconds, k6_many.seconds - k6_one.seconds
+
+
+def _k6(lab, requests, route, users):
+    quiet = ("--quiet", "--no-usage-report", "--address", "")
+    load = ("--iterations", requests, "--vus", min(users, requests))
+    variables = ("--env", f"URL={lab.url}/{route}", "--env", f"COUNT={requests}")
+    script = lab.file("suite.js", K6_SCRIPT)
+    return lambda: process(lab.peers.conda("k6"), "run", *quiet, *load, *variables, script)
 
 
 def _newman(lab, requests):
@@ -46,9 +80,9 @@ def _newman(lab, requests):
     return _peer_run(lab, suites.postman(lab.url, requests), requests, "newman", flags)
 
 
-def _bruno(lab, requests, route="fast"):
+def _bruno(lab, requests):
     flags = ("--sandbox", "developer", "--reporter-junit")
-    return _peer_run(lab, suites.bruno(lab.url, requests, route), requests, "bru", flags)
+    return _peer_run(lab, suites.bruno(lab.url, requests), requests, "bru", flags)
 
 
 def _peer_run(lab, files, requests, program, flags):

@@ -35,10 +35,36 @@ def test_a_change_on_disk_is_announced_unasked(agent, project):
     assert agent.refusal("shop_who_am_i")["code"] == "operation-gone"
 
 
-def test_a_send_sees_an_edit_made_just_before_it(agent, shop):
+@pytest.fixture
+def resting(monkeypatch):
+    """No scan becomes due by the passing of time."""
+    monkeypatch.setattr(watch, "_REST_PER_SCAN", 1e9)
+    monkeypatch.setattr(watch, "_LONGEST_REST_SECONDS", 600)
+
+
+def test_a_send_sees_an_edit_made_just_before_it(resting, agent, shop):
     for number in (1, 22, 333):
         shop.save(f"url: /orders/{number}")
         assert agent.call("send", item="Mine")["url"].endswith(f"/orders/{number}")
+
+
+def test_a_send_sees_a_new_folder_file_and_its_own_deletion(resting, agent, cli, shop, project):
+    shop.save(name="Deep/Deeper/Mine")
+    agent.call("send", item="Mine")
+    cli.write({"apis/Shop/requests/Deep/folder.yaml": "headers: [{name: X-Team, value: qa}]"})
+    agent.call("send", item="Mine")
+    assert shop.received[-1].headers["X-Team"] == "qa"
+    (project / "apis/Shop/requests/Deep/Deeper/Mine.request.yaml").unlink()
+    assert agent.refusal("send", item="Mine")["code"] == "item-not-found"
+
+
+def test_a_send_of_an_unchanged_request_scans_nothing(resting, shop, project):
+    shop.save()
+    with Workbench(project) as bench:
+        toolset = Toolset(bench, on_demand=False)
+        with mock.patch.object(watch.Watch, "changed") as scans:
+            assert not toolset.call("send", {"item": "Mine"}).is_error
+    assert scans.call_count == 0
 
 
 def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeypatch):
@@ -125,9 +151,7 @@ def test_imports_at_once_all_land(shop, start):
     assert sum(name.endswith("who_am_i") for name in agent.tools()) == 1 + 3
 
 
-def test_calls_that_waited_for_a_scan_make_none_of_their_own(shop, project, monkeypatch):
-    monkeypatch.setattr(watch, "_REST_PER_SCAN", 1e9)
-    monkeypatch.setattr(watch, "_LONGEST_REST_SECONDS", 600)
+def test_calls_that_waited_for_a_scan_make_none_of_their_own(resting, shop, project):
     with Workbench(project) as bench, ThreadPoolExecutor() as threads:
         toolset = Toolset(bench, on_demand=False)
         calls = []
