@@ -59,6 +59,12 @@ class SendError(WirebenchError):
 
 def crashed(error: BaseException, culprit: str) -> WirebenchError:
     """The error to show for an exception that has no code."""
+    if isinstance(error, MemoryError):
+        return WirebenchError(
+            "out-of-memory",
+            "This process ran out of memory. A response needs about five times its size: "
+            "ask the service for less, or raise the limit on the process.",
+        )
     return WirebenchError(
         "internal-error",
         f"{culprit} raised {type(error).__name__}: {error}. "

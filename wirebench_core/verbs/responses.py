@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Attachment
@@ -89,7 +90,9 @@ def _save(folder: Path, name: str, content: bytes) -> str:
 
 
 def readable(body: str) -> str:
-    """A body laid out for a terminal."""
+    """A body laid out for a terminal. One that is too large to read there is left as it is."""
+    if len(body) > limits.MESSAGE_BYTES:
+        return body
     if media.format_of(body) == "json" and "\n" not in body.strip():
         try:
             return jsontext.pretty(jsontext.parse(body))

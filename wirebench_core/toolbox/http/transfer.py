@@ -90,6 +90,8 @@ class Transfer:
             failed = multi.info_read()[2]
         finally:
             multi.remove_handle(self._curl)
+        if self._body.closed:
+            raise MemoryError
         if running or self._body.tell() > self._max_bytes:
             return self._cut_short()
         if failed and not self._ends_with_head:
@@ -177,7 +179,10 @@ class Transfer:
         return None
 
     def _on_body(self, decoded: bytes) -> int | None:
-        self._body.write(decoded)
+        try:
+            self._body.write(decoded)
+        except MemoryError:  # pycurl would print it and go on, and the buffer is now lost.
+            return _ABORT
         return _ABORT if self._body.tell() > self._max_bytes else None
 
     def _header(self, lower_name: str) -> str:
