@@ -17,6 +17,7 @@ from tests.benchmarks.service import service
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/performance.md"
+PUBLISHED = "peers"
 CORPUS = Path(os.environ.get("WIREBENCH_TEST_CORPUS", ROOT.parent / "shared/corpus"))
 PROGRAMS = ("ip", "micromamba", "nginx", "node", "npm", "time", "unshare", "wrk")
 
@@ -30,11 +31,11 @@ def parse_options():
     add("--tools", type=Path, required=True, metavar="DIR", help="Where the peers are installed.")
     add("--only", nargs="+", default=(), choices=names, metavar="NAME", help=", ".join(names))
     add("--quick", action="store_true", help="Take a third of the rounds.")
-    add("--write", action="store_true", help="Put the tables in docs/performance.md.")
+    add("--write", action="store_true", help="Put the table `peers` in docs/performance.md.")
     add("--offline", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.write and not set(options.only) <= set(tables):
-        parser.error(f"--write takes whole tables: {', '.join(tables)}.")
+    if options.write and options.only and PUBLISHED not in options.only:
+        parser.error(f"--write needs the whole table `{PUBLISHED}`.")
     if missing := [program for program in PROGRAMS if not shutil.which(program)]:
         parser.error(f"Put these programs on the PATH: {', '.join(missing)}.")
     if not CORPUS.is_dir():
@@ -61,8 +62,8 @@ def measure(lab, section, options):
         lines.append(line)
     note = f"\n{machine}{' A quick run.' * options.quick}"
     print(note)
-    if options.write:
-        report.replace_section(PAGE, section.name, "\n".join([*lines, note]))
+    if options.write and section.name == PUBLISHED:
+        report.replace_section(PAGE, PUBLISHED, "\n".join([*report.ratios_of(lines), note]))
 
 
 def measure_all(lab, options):

@@ -32,6 +32,12 @@ def table(headings, rows):
     yield from map(_line, rows)
 
 
+def ratios_of(lines):
+    """The rows of the table of peers that have a ratio, without the goals."""
+    rows = (line.split("|")[1:5] for line in lines)
+    return [f"|{'|'.join(cells)}|" for cells in rows if cells[-1].strip()]
+
+
 def machine():
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30

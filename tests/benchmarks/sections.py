@@ -1,4 +1,4 @@
-"""The tables, in the order of the docs page."""
+"""The tables, in the order in which they are printed."""
 
 import sys
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """Wirebench beside the best peer at each job."""
 
-from tests.benchmarks.versus import contracts, libraries, mcp_servers, mocks, runners
+from tests.benchmarks.versus import contracts, libraries, mcp_servers, memory, mocks, runners
 from tests.benchmarks.versus.rows import HEADINGS
 
 __all__ = ["BENCHMARKS", "HEADINGS"]
@@ -23,4 +23,5 @@ BENCHMARKS = (
     libraries.schema_check,
     libraries.diffs,
     mocks.mock_rate,
+    memory.large_reply,
 )
