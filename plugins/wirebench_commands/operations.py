@@ -118,7 +118,7 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
 
 def _short_row(listed: "Listed", row: JsonObject) -> JsonObject:
     """Without what the ref already says. A saved request's ref says little, so its row stays."""
-    from wirebench_commands.search.index import headline
+    from wirebench_commands.search.cards import headline
 
     if "items" in listed.entry.listing:
         return row

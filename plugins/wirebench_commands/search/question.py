@@ -1,89 +1,96 @@
-"""Reads a query: which action it asks for, on what, and which of the project's words fit it."""
+"""Reads a query as an action on a thing: `add` | `a label` | `to an issue`."""
 
-import difflib
 import re
-from collections.abc import Collection
 from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
 from wirebench_commands.search import words as english
-from wirebench_commands.search.synonyms import SYNONYMS
-from wirebench_commands.search.words import ACTIONS, ARTICLES, FILLERS, LINKS, Action, Words, stem
+from wirebench_commands.search.words import ACTIONS, ARTICLES, FILLERS, LINKS, Action, stem
 
 _MAX_WORDS = 24
-_SHORTEST_PART = 3
 
-# How much a word counts by how it was matched.
-_SAME, _SHORTENED, _SYNONYM, _RESEMBLING = 1.0, 0.8, 0.65, 0.6
-_MODIFIER = 0.7
-
-_OPENING = re.compile(
-    r"^\W*(?:(?:how (?:do|can) (?:i|we|you)|how to|i (?:want|need) to|can i|please)\s+)+", re.I
-)
-_WHO_AM_I = re.compile(r"\bwho ?am ?i\b|\b(?:logged|signed)[ -]in user\b", re.I)
-_WHAT_IS_IN = re.compile(r"^what(?: is|'s| are) in(?:side)?\b", re.I)
-_SPLIT_VERB = re.compile(
-    r"^(log|sign|back|set|shut|roll|turn) (.+?) (out|up|down|back|off|(?:in|on)$)\b", re.I
-)
-"""As in `log a user out`."""
-_MANY = frozenset({"all", "who", "history"})
+_REWORDINGS = [
+    (re.compile(pattern, re.I), plainer)
+    for pattern, plainer in {
+        r"^\W*(?:(?:how (?:do|can) (?:i|we|you)|how to|i (?:want|need) to|can i|please)\s+)+": "",
+        r"\bwho ?am ?i\b|\b(?:logged|signed)[ -]in user\b": "my current user",
+        r"^what(?: is|'s| are) in(?:side)?\b": "list items in",
+        r"^(?:find out|look up|look at|look for)\b": "lookup",
+        r"^(?:show|give|tell|get) me\b": "show",
+        r"^(get|fetch|show) (?:a |the )?list of\b": "list",
+        r"^get (?=(?:a |an )?new\b)": "create ",
+        r"^stop (?=\w+ing (?:an?|the|this|some\w*)\b)": "remove ",
+        r"\bwithout \w+|\bat once\b": "",
+        r"^how (?:much|many)\b": "what",
+        # As in `log a user out`.
+        r"^(log|sign|back|set|shut|roll|turn|switch|power|bring|take) (.+?) (?:back )?"
+        r"(out|up|down|back|off|in|on)$": r"\1 \3 \2",
+        r"^(\w+) (.+?) (over|back) (?=to\b)": r"\1 \3 \2 ",
+    }.items()
+]
+_MANY = frozenset({"all", "who", "history", "every", "everyone"})
+_NOUN = re.compile(r"...(?:[st]ion|ity|ness)$")
+_AFTER_A_NOUN = frozenset(english.split("of history status details info list log logs count"))
 _REMOVAL = frozenset({"off", "out", "away"})
-_ASKING = frozenset({"what", "which", "who", "how", "is", "are", "does", "all", "my"})
-_CLIPPED = frozenset({"org", "app", "doc", "env", "ref"})
+_ASKING = frozenset(
+    english.split("what which who how when where is are was does do did has can all my")
+)
 _PHRASAL: dict[str, Action] = {
-    "set up": "create",
-    "sign up": "create",
-    "back up": "create",
-    "get rid": "delete",
+    **dict.fromkeys(("set up", "sign up", "back up", "spin up", "kick off"), "create"),
+    **dict.fromkeys(("get rid", "take down", "tear down", "throw away", "throw out"), "delete"),
+    **dict.fromkeys(("clean up", "call off", "take off", "take away"), "delete"),
 }
 _STATES = english.split("private public default primary visible active inactive online offline")
 
-Matches = dict[str, float]
-"""The project's words that stand for one wanted word, each with how well it does."""
-
 
 class Question(Struct, frozen=True):
+    """The words are as typed. The examples are for `add a label to an issue`."""
+
+    typed: list[str]
     action: Action | None
     """None if the words do not tell, as in `latest release`."""
     verb: str
-    """The first word, which may be one."""
-    is_plural: bool
-    wanted: list[Matches]
-    wants_verb: bool
-    """The first of `wanted` is a verb such as `cancel`, which the right action partly answers."""
-    head: Matches
-    """What is acted on: `label` in `add a label to an issue`."""
+    """Empty if the query starts with none."""
+    thing: list[str]
+    """What is acted on: `label`."""
+    context: list[str]
+    """The telling words after that: `issue`."""
     is_about_self: bool
 
+    @property
+    def wanted(self) -> list[str]:
+        """The words to look for. A verb that only names the action is not one."""
+        verb = [self.verb] if self.verb and stem(self.verb) not in english.PLAIN_VERBS else []
+        return list(dict.fromkeys(verb + self.thing + self.context)) or self.typed
 
-def read(query: str, known: Collection[str], pairs: Collection[Words]) -> Question:
-    """`known` holds the project's words, and `pairs` those that follow each other in a title."""
-    text = _WHO_AM_I.sub("current user", _OPENING.sub("", query))
-    text = _SPLIT_VERB.sub(r"\1 \3 \2", _WHAT_IS_IN.sub("list items in", text))
-    first, *rest = typed = english.split(text)[:_MAX_WORDS] or [""]
-    verb = stem(first)
+
+def read(query: str) -> Question:
+    query = " ".join(query.split()[:_MAX_WORDS])
+    for pattern, plainer in _REWORDINGS:
+        query = pattern.sub(plainer, query)
+    typed = english.split(query)[:_MAX_WORDS]
+    first, *rest = typed or [""]
     action = _action(first, rest)
-    phrase = list(takewhile(lambda word: word not in LINKS, rest if action else typed))
-    nouns = list(filter(_is_telling, phrase))
-    is_plural = any(map(english.is_plural, nouns)) or not _MANY.isdisjoint([first, *phrase])
-    kept = list(filter(_is_telling, typed))
-    if action and verb in english.PLAIN_VERBS:
-        kept = [word for word in kept if word != first]
-    matches = {word: _matches(stem(word), known, pairs) for word in kept or filter(None, typed)}
-    _join(typed, matches, known)
-    head: Matches = {}
-    for word in nouns or [first]:  # In `issue comment`, the last word counts most.
-        earlier = {each: fit * _MODIFIER for each, fit in head.items()}
-        head = earlier | matches.get(word, {})
+    is_verb = action is not None and first not in _ASKING and not _is_adjective(first, rest)
+    words = rest if is_verb else typed
+    # In `details of a dispute` and `comment on a file`, the thing comes after the link.
+    start = next((at for at, word in enumerate(words) if _is_telling(word)), 0)
+    if words[start : start + 1] == ["on"] and is_verb and words[start + 1 :]:
+        start += 1
+    phrase = list(takewhile(lambda word: word not in LINKS | _ASKING, words[start + 1 :]))
+    end = start + 1 + len(phrase)
+    thing = list(filter(_is_telling, words[start:end]))
+    is_plural = any(map(english.is_plural, thing[-2:])) or not _MANY.isdisjoint(typed[: end + 1])
+    if action in ("get", None) and is_plural:
+        action = "list"
     return Question(
+        typed=typed,
         action=action,
-        verb=verb,
-        is_plural=is_plural,
-        wanted=list(matches.values()),
-        wants_verb=verb in ACTIONS and action is not None and first in matches,
-        head=head,
-        is_about_self="my" in typed or (action in ("get", None) and "i" in typed),
+        verb=first if is_verb else "",
+        thing=thing,
+        context=[word for word in words[end:] if _is_telling(word) and word != "on"],
+        is_about_self="i" in typed or not english.SELF.isdisjoint(typed),
     )
 
 
@@ -91,75 +98,38 @@ def _is_telling(word: str) -> bool:
     return word not in FILLERS and stem(word) not in english.VAGUE
 
 
+def _is_adjective(first: str, rest: list[str]) -> bool:
+    """As in `open orders` and `closed tickets`."""
+    if not rest or rest[0] in ARTICLES:
+        return False
+    return (first == "open" or first.endswith("ed")) and any(map(english.is_plural, rest[:2]))
+
+
 def _action(first: str, rest: list[str]) -> Action | None:
-    if first in _ASKING:
+    if first in _ASKING or _is_adjective(first, rest):
         return "get"
+    if phrasal := _PHRASAL.get(" ".join([first, *rest[:1]])):
+        return phrasal
     if len(rest) > 1 and rest[0] in english.PARTICLES and rest[1] in ARTICLES:
-        return _PHRASAL.get(f"{first} {rest[0]}") or ACTIONS.get(stem(first), "other")
-    if english.is_plural(first):  # A noun, as in `updates of a project`.
+        return ACTIONS.get(stem(first), "other")
+    if english.is_plural(first) or _NOUN.search(first):  # A noun, as in `updates of a project`.
         return None
-    is_adjective = first == "open" or first.endswith("ed")
-    if is_adjective and rest and english.is_plural(rest[-1]) and rest[0] not in ARTICLES:
-        return "get"  # As in `open orders` and `closed tickets`.
     if first == "stop" and rest and rest[0].endswith("ing"):
         return "delete"
-    if rest[1:] and rest[0] in ARTICLES and _REMOVAL.intersection(rest[1:-1]):
+    if rest[1:] and _REMOVAL.intersection(rest[1:-1]) and rest[0] in ARTICLES and first != "set":
         return "delete"  # As in `take a tag off a post`.
     if first == "put" and {"in", "into", "on"}.intersection(rest):
         return "create"
-    if phrasal := _PHRASAL.get(" ".join([first, *rest[:1]])):
-        return phrasal
     if first in ("make", "take") and rest and rest[-1] in _STATES:
         return "update"
     if known := ACTIONS.get(stem(first)):
         return known
     if first.startswith("un") and rest and not any(map(english.is_plural, rest[:2])):
         return "delete"  # As in `unstar a repository`, but not `unpaid invoices`.
+    if first in english.OTHER_VERBS and rest and rest[0] not in _AFTER_A_NOUN:
+        return None if first in english.VERBS_OR_NOUNS and english.is_plural(rest[0]) else "other"
     # What comes before `a branch` or `on an issue` is a verb.
     has_object = any(
-        link in ("on", "to", "with") and word in ARTICLES for link, word in pairwise(rest[:3])
+        link in ("on", "to", "with") and word in ARTICLES for link, word in pairwise(rest[:2])
     )
     return "other" if has_object or (rest and rest[0] in ARTICLES | {"me"}) else None
-
-
-def _join(typed: list[str], matches: dict[str, Matches], known: Collection[str]) -> None:
-    """`log in` also finds `login`, and `virtual machine` finds `VM`."""
-    for first, second in pairwise(typed):
-        whole = stem(first + second)
-        joined = dict.fromkeys(SYNONYMS.get(whole, ()), _SYNONYM) | {whole: _SAME}
-        if min(len(first), len(second)) > _SHORTEST_PART and first[0] + second[0] not in (
-            "id",
-            "on",
-        ):
-            joined[first[0] + second[0]] = _SHORTENED
-        for word in matches.keys() & {first, second}:
-            if whole in known and not matches.keys() >= {first, second}:
-                matches[word] = {each: fit * _SYNONYM for each, fit in matches[word].items()}
-            matches[word] |= {each: fit for each, fit in joined.items() if each in known}
-
-
-def _matches(word: str, known: Collection[str], pairs: Collection[Words]) -> Matches:
-    matches = dict.fromkeys(SYNONYMS.get(word, ()), _SYNONYM)
-    matches |= {each: _SHORTENED for each in known if _is_short_for(word, each)}
-    # `configmap` stands for `config map`.
-    matches |= {each: _SAME for pair in pairs if "".join(pair) == word for each in pair}
-    if word not in known and not matches.keys() & known:
-        matches |= dict.fromkeys(_resembling(word, known, pairs), _RESEMBLING)
-    return matches | {word: _SAME}
-
-
-def _is_short_for(word: str, other: str) -> bool:
-    """As `repo` is for `repository`, or `hook` for `webhook`; either may be the one typed."""
-    short, long = (word, other) if len(word) < len(other) else (other, word)
-    if len(short) <= _SHORTEST_PART and short not in _CLIPPED:
-        return False
-    return long.startswith(short) or (long.endswith(short) and len(long) - len(short) > 2)
-
-
-def _resembling(word: str, known: Collection[str], pairs: Collection[Words]) -> list[str]:
-    """It may be initials, a part of a name that is written as one word, or a slip of the hand."""
-    if len(word) < _SHORTEST_PART and word.isascii():
-        return [each for pair in pairs if pair[0][0] + pair[1][0] == word for each in pair]
-    return [each for each in known if word in each] or difflib.get_close_matches(
-        word, known, cutoff=0.8
-    )

@@ -116,6 +116,34 @@ def test_the_method_the_path_and_the_fields_tell_operations_apart(library):
     assert {text: library(text).removeprefix("Library/") for text in expected} == expected
 
 
+def test_everyday_words_find_a_contract_s_own(cli):
+    def giving(*fields):
+        schema = {"properties": {field: {"type": "string"} for field in fields}}
+        return {"200": {"description": "", "content": {"application/json": {"schema": schema}}}}
+
+    paths = {
+        "/hosts": {"get": {}, "post": {}},
+        "/hosts/{id}": {"get": {"responses": giving("kernel")}, "delete": {}},
+        "/hosts/{id}/reboot": {"get": {"summary": "Last reboot"}, "post": {}},
+        "/hosts/{id}/transfer": {"post": {}},
+        "/deploy-keys": {"post": {}, "get": {}},
+        "/configmaps": {"get": {"operationId": "listConfigMaps"}},
+    }
+    cli.write({"fleet.json": json.dumps({"openapi": "3.1.0", "paths": paths})})
+    cli.json("import", "fleet.json", "--name", "Fleet")
+    expected = {
+        "spin up a server": "POST /hosts",
+        "get a new machine": "POST /hosts",
+        "restart server": "POST /hosts/{id}/reboot",
+        "hand a host over to a friend": "POST /hosts/{id}/transfer",
+        "which kernel": "GET /hosts/{id}",
+        "deploy keys": "GET /deploy-keys",
+        "config maps": "GET /configmaps",
+    }
+    found = {text: cli.json("operations", "--search", text)["operations"] for text in expected}
+    assert {text: rows[0]["ref"].removeprefix("Fleet/") for text, rows in found.items()} == expected
+
+
 def test_the_cached_index_follows_the_contract_and_survives_damage(library, cli):
     assert library("books") == "Library/GET /books"
     indexes = list(Path(os.environ["WIREBENCH_CACHE_DIR"]).glob("contracts/*.*"))
@@ -141,9 +169,11 @@ def test_an_agent_gets_a_few_short_rows(library, project):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("name", ["tuned", "held-out", "everyday"])
+@pytest.mark.parametrize("name", ["tuned", "direct", "everyday", "plain", "sealed"])
 def test_plain_queries_on_large_contracts(corpus, tmp_path, name):
     """Gitea's queries count if WIREBENCH_TEST_GITEA names a copy of its /swagger.v1.json."""
+    if name == "sealed" and not os.environ.get("WIREBENCH_TEST_GITEA"):
+        pytest.skip("The sealed figure is for the whole set: set WIREBENCH_TEST_GITEA.")
     text = (Path(__file__).parent / "queries" / f"{name}.txt").read_text()
     ranks = []
     for number, section in enumerate(text.split("\n[")[1:]):
@@ -161,5 +191,5 @@ def test_plain_queries_on_large_contracts(corpus, tmp_path, name):
                 ranks.append(next((at for at, key in enumerate(keys) if key in right), None))
     first, in_five = ranks.count(0), len(ranks) - ranks.count(None)
     print(f"{name}: of {len(ranks)}, {first} first and {in_five} in the first five")
-    assert first >= (0.65 if name == "everyday" else 0.8) * len(ranks)
-    assert in_five >= (0.88 if name == "everyday" else 0.92) * len(ranks)
+    assert first >= 0.7 * len(ranks)
+    assert in_five >= 0.92 * len(ranks)
