@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from wirebench_check.edges import Edge, Expected, edges
-from wirebench_check.places import Path, put
+from wirebench_check.places import Path, leaves, members, put
 from wirebench_core.contracts.catalog import Target
 from wirebench_core.schemas.keywords import CREDENTIAL, SUBTYPES, UNIONS, Subschema
 from wirebench_core.schemas.merge import flatten
@@ -18,6 +18,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 DEPTH = 8
 
+_NOWHERE = "qzxjv"
 _OF_THE_MESSAGE = ("accept", "content-type")
 """These arguments choose how a message is written, and are no data."""
 
@@ -40,6 +41,15 @@ class Case(NamedTuple):
             return self.name
         return f"{jsontext.pointer(self.path) if self.path else 'the request'} {self.edge.label}"
 
+    def is_inside(self, other: "Case") -> bool:
+        """Whether it varies something within the very object that the other case tried."""
+        depth = len(other.path)
+        if other.edge is None or len(self.path) <= depth or self.path[:depth] != other.path:
+            return False
+        tried = leaves(other.edge.value).items()
+        held = dict(members(self.context)).get(other.path, self.context)
+        return bool(tried) and tried <= leaves(held).items()
+
     def applied(self, context: JsonObject) -> JsonObject:
         arguments: JsonObject = put(context, self.path, self.edge.value) if self.edge else context
         return arguments
@@ -58,6 +68,15 @@ def variations(target: Target, base: JsonObject, max_places: int) -> Iterator[Ca
     for case in _Walk(target, base).cases(max_places):
         if checked := _checked(target, case):
             yield checked
+
+
+def fruitless(target: Target, most: JsonObject, base: JsonObject) -> Iterator[Case]:
+    """Searches for a text that no write has stored, so that an empty result is seen too."""
+    for path, usual in leaves(most).items():
+        if isinstance(usual, str) and all(isinstance(step, str) for step in path):
+            case = Case(base, path, Edge(_NOWHERE, "matches nothing"))
+            if checked := _checked(target, case):
+                yield checked
 
 
 class _Place(NamedTuple):

@@ -1,13 +1,14 @@
 """Sends the cases of one operation, and keeps the smallest that shows each finding."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from random import Random
 from typing import NamedTuple
 
 from msgspec import UNSET
 
-from wirebench_check.cases import Case, variations
-from wirebench_check.identities import Identities
+from wirebench_check.cases import Case, fruitless, variations
+from wirebench_check.identities import NOBODY, Identities
 from wirebench_check.places import members, names_in, put
 from wirebench_check.records import Record, Records
 from wirebench_check.roles import Role, Vocabulary
@@ -23,6 +24,9 @@ from wirebench_core.workbench import Workbench
 RECORDS_READ = 25
 """How many records of each owner, the service and the check, a read is tried on."""
 
+_STAND_INS = 3
+"""How many other records are tried when the first gives no success."""
+_AGAIN = "the same record again"
 _SHRINKS = 30
 _UNWRITABLE = ("invalid-input", "invalid-header")
 
@@ -35,6 +39,7 @@ class Evidence(NamedTuple):
     case: Case
     arguments: JsonObject
     answer: Sent | SendError
+    subject: Record | None
 
 
 class Probe:
@@ -61,6 +66,8 @@ class Probe:
         self._lists_refusals = any(key[0] == "4" for key in role.target.operation.outputs)
         self._base: Case | None = None
         """The first case that succeeded."""
+        self._subject: Record | None = None
+        """The record that it was about, which the cases after it are about too."""
 
     def gather(self) -> None:
         """Read once, for the ids in the reply."""
@@ -72,6 +79,9 @@ class Probe:
         firsts = [role.least, *[role.most] * (role.most.context != role.least.context)]
         for case in firsts[:max_cases]:
             self.attempt(case)
+        for record in self._stand_ins():
+            if not self._base and self.sends - start < max_cases:
+                self.attempt(role.least, record)
         base = self._base or role.least
         if role.target.operation.secured and self.sends - start < max_cases:
             self.attempt(base._replace(name="no credentials"), anonymous=True)
@@ -83,6 +93,10 @@ class Probe:
             for is_own in (True, False):
                 chosen = [each for each in found if each.is_own == is_own][:RECORDS_READ]
                 tried += [(base._replace(name="another record"), each) for each in chosen]
+        if self._base and self._subject:
+            tried.append((base._replace(name="a made-up id"), NOBODY))
+            if role.intent in ("change", "delete"):
+                tried.append((base._replace(name=_AGAIN), self._subject))
         room = max(max_cases - self.sends + start, 0)
         self.left_out = max(len(tried) - room, 0)
         for index in sorted(self._chance.sample(range(len(tried)), len(tried) - self.left_out)):
@@ -94,7 +108,12 @@ class Probe:
         self, case: Case, subject: Record | None = None, *, anonymous: bool = False
     ) -> bool:
         """Send one case, and note what its reply shows. True if it is a success."""
-        filled = self.identities.filled(case.context, subject)
+        if subject and subject.may_be_renamed and self.role.intent == "change":
+            return False
+        usual = self._subject
+        if usual and (usual.may_be_gone or usual.may_be_renamed):
+            usual = None
+        filled = self.identities.filled(case.context, subject or usual)
         if filled is None:
             return False
         arguments = case.applied(filled.arguments)
@@ -103,9 +122,13 @@ class Probe:
             return False  # The protocol has no way to write it, or knows that it is not valid.
         self.sends += 1
         if not isinstance(answer, Sent):
-            self._unanswered(case, arguments, answer)
+            self._unanswered(case, arguments, subject, answer)
             return False
-        found = list(symptoms(answer.subject, lists_refusals=self._lists_refusals))
+        found = list(
+            symptoms(
+                answer.subject, lists_refusals=self._lists_refusals, is_routed=subject is NOBODY
+            )
+        )
         if not answer.exchange.ok:
             self.refusal = self.refusal or (answer if case.expected == "valid" else None)
         elif anonymous:
@@ -113,8 +136,10 @@ class Probe:
         elif case.expected == "invalid":
             found.append(Symptom("accepted", "The service accepted a request that is not valid."))
         for symptom in found:
-            self._note(Evidence(symptom, case, arguments, answer))
+            self._note(Evidence(symptom, case, arguments, answer, subject))
         if answer.exchange.ok:
+            if filled.subject and self.identities.renames(filled, arguments):
+                filled.subject.may_be_renamed = True
             self._succeeded(case, arguments, filled.subject, answer)
         return answer.exchange.ok
 
@@ -122,7 +147,14 @@ class Probe:
         """Delete a record, for the clean-up. True if it is gone, whoever removed it."""
         filled = self.identities.filled(self.role.least.context, record)
         answer = filled and self._send(self.role, filled.arguments, True, False)
-        return isinstance(answer, Sent) and (answer.exchange.ok or answer.exchange.status == 404)
+        if not isinstance(answer, Sent):
+            return False
+        return answer.exchange.ok or (answer.exchange.status == 404 and not record.may_be_renamed)
+
+    def _stand_ins(self) -> list[Record]:
+        """An earlier write may have closed the first record, and its own may all be drafts."""
+        others = self.identities.subjects()[1:]
+        return list(dict.fromkeys(others[: _STAND_INS - 1] + others[-1:]))
 
     def _succeeded(
         self, case: Case, arguments: JsonObject, subject: Record | None, sent: Sent
@@ -130,20 +162,23 @@ class Probe:
         role = self.role
         self.successes += case.expected == "valid"
         if not (case.edge or self._base):
-            self._base = case
+            self._base, self._subject = case, subject
         if not (validation := sent.subject.validate()).checked and sent.exchange.response.body:
             self.unchecked.update(dict.fromkeys(() if validation.undeclared else validation.notes))
+        is_upsert = role.intent == "change" and bool(role.own_name) and subject is None
         if not role.writes:
             self._records.read(role, arguments, sent.exchange.result)
-        elif role.intent == "create" or sent.exchange.status == 201:
+        elif role.intent == "create" or sent.exchange.status == 201 or is_upsert:
             self._records.created(role, arguments, sent.exchange, subject)
         elif role.intent == "delete" and subject and subject.kinds & role.kinds:
             self._records.forget(subject)
 
-    def _unanswered(self, case: Case, arguments: JsonObject, error: WirebenchError) -> None:
+    def _unanswered(
+        self, case: Case, arguments: JsonObject, subject: Record | None, error: WirebenchError
+    ) -> None:
         if not (isinstance(error, SendError) and error.delivered) or error.code == "cancelled":
             raise error
-        self._note(Evidence(Symptom("crash", error.message), case, arguments, error))
+        self._note(Evidence(Symptom("crash", error.message), case, arguments, error, subject))
         if error.code == "timeout":
             raise error  # Each further case could take as long.
 
@@ -157,12 +192,20 @@ class Probe:
         """A crash, or an accepted request, is put down to the place that the case changed."""
         kind, cause = found.symptom.kind, found.symptom.cause
         if kind == "accepted" or (kind == "crash" and self._base):
-            cause = "/".join(names_in(found.case.path))
+            is_absent = found.subject is NOBODY or found.case.name == _AGAIN
+            path = self.role.subjects[-1] if is_absent else found.case.path
+            cause = "/".join(names_in(path))
+        if kind == "crash":
+            for key, known in self.evidence.items():
+                if key[0] == kind and found.case.is_inside(known.case):
+                    return key
         return kind, cause
 
     def _cases(self, base: Case, max_cases: int) -> Iterator[Case]:
         seen = {jsontext.dump(base.context)}
-        for case in variations(self.role.target, base.context, max_cases):
+        role = self.role
+        searches = () if role.writes else fruitless(role.target, role.most.context, base.context)
+        for case in chain(variations(role.target, base.context, max_cases), searches):
             text = jsontext.dump(case.applied(case.context))
             if text not in seen and self.identities.allows(case) and self._shows_on_the_wire(case):
                 seen.add(text)
@@ -207,7 +250,7 @@ class Probe:
             if not self.role.target.checker.problems(smaller):
                 attempts += 1
                 others = dict(self.evidence)
-                self.attempt(case._replace(context=smaller, name="these fields"))
+                self.attempt(case._replace(context=smaller, name="these fields"), first.subject)
                 self.evidence = others | {key: self.evidence[key]}
 
 

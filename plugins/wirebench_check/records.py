@@ -22,10 +22,14 @@ class Record(Struct, eq=False):
     """The route of the request that showed it, which names its parents."""
     is_own: bool = False
     parent: "Record | None" = None
-    """The record under whose route it was created, and with which it goes."""
+    """The record under whose route it was created, and with which it may go."""
+    is_deleted: bool = False
+    may_be_renamed: bool = False
+    """A write gave it another key, so a 404 for the old one does not show that it is gone."""
 
-    def is_within(self, other: "Record") -> bool:
-        return self is other or (self.parent is not None and self.parent.is_within(other))
+    @property
+    def may_be_gone(self) -> bool:
+        return self.is_deleted or (self.parent is not None and self.parent.may_be_gone)
 
     def identity(self, name: str, like: Json) -> Json:
         """The value by which an argument of this name and type would name it; None if none does."""
@@ -54,10 +58,11 @@ class Records:
         self._all: dict[object, Record] = {}
 
     def of_kinds(self, kinds: Kinds, *, only_own: bool = False) -> list[Record]:
-        """Its own come first."""
+        """Its own come first, and of those the ones that are sure to be there."""
         with self._lock:
             found = [each for each in self._all.values() if each.kinds & kinds]
         own = [each for each in found if each.is_own]
+        own.sort(key=lambda each: each.may_be_gone or each.may_be_renamed)
         return own if only_own else own + [each for each in found if not each.is_own]
 
     @property
@@ -89,7 +94,8 @@ class Records:
 
     def forget(self, record: Record) -> None:
         with self._lock:
-            self._all = {key: each for key, each in self._all.items() if not each.is_within(record)}
+            record.is_deleted = True
+            self._all = {key: each for key, each in self._all.items() if each is not record}
 
     def _add(self, record: Record) -> None:
         names = (*(f"{kind}id" for kind in sorted(record.kinds)), *IDENTITIES)

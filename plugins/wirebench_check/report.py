@@ -1,6 +1,7 @@
 """Turns evidence into findings and into the rows of a report. All of it is masked."""
 
 import threading
+from http import HTTPStatus
 
 from msgspec.structs import replace
 
@@ -63,7 +64,9 @@ class Findings:
     def _kept(self, sent: Sent, evidence: Evidence) -> str | None:
         """`save` then writes a test that fails for as long as the fault is there."""
         kind = evidence.symptom.kind
-        fields: JsonObject = {"assertions": [jsontext.plain(Conformance(without=kind))]}
+        absent = sent.exchange.status == HTTPStatus.NOT_FOUND
+        assertion = Conformance(without=kind, absent=absent)
+        fields: JsonObject = {"assertions": [jsontext.plain(assertion)]}
         if kind == "unsecured":
             fields["auth"] = {"type": "none"}
         return self._bench.pipeline.keep(sent, fields)
@@ -73,7 +76,7 @@ def row_of(probe: Probe, findings: list[Finding], error: WirebenchError | None) 
     target = probe.role.target
     cases = counted(probe.sends, "case")
     if probe.left_out:
-        cases += f", and {probe.left_out:,} more past --max-cases"
+        cases += f", and at least {probe.left_out:,} more past --max-cases"
     row = harness.Row(
         path=target.ref,
         group=target.container.name,

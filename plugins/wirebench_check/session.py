@@ -14,6 +14,7 @@ from wirebench_check.probe import Probe
 from wirebench_check.records import Records
 from wirebench_check.report import Findings, row_of
 from wirebench_check.roles import Role, relate
+from wirebench_check.symptoms import TURNED_AWAY
 from wirebench_check.verb import Checked, CheckOptions
 from wirebench_core.contracts.catalog import Listed
 from wirebench_core.errors import SendError, UsageError, WirebenchError
@@ -32,6 +33,10 @@ _NO_SUCCESS = Failure(
     code="no-success",
     message="No operation answered with a success. Check the address and the credentials.",
 )
+_TURNED_AWAY = Failure(
+    code="no-success",
+    message="Only operations that need no credentials answered. Check the credentials.",
+)
 
 
 def run_check(bench: Workbench, options: CheckOptions) -> Checked:
@@ -43,13 +48,12 @@ def run_check(bench: Workbench, options: CheckOptions) -> Checked:
         report = execution.run(session)
     finally:
         left = session.clean_up()
-    succeeded = any(probe.successes for probe in session.checked)
     checked = Checked.of(
         replace(
             report,
             environment=environment.name if environment else None,
             seed=session.seed,
-            error=None if succeeded or report.exit_code() else _NO_SUCCESS,
+            error=None if report.exit_code() else _why_unchecked(session.checked),
         ),
         findings=session.findings.grouped(),
         cases=sum(probe.sends for probe in session.checked),
@@ -63,6 +67,23 @@ def run_check(bench: Workbench, options: CheckOptions) -> Checked:
         if bench.gates.agent
         else checked
     )
+
+
+def _why_unchecked(probes: list[Probe]) -> Failure | None:
+    """Why the lack of findings says nothing. A public `/health` does not make a check."""
+    answered = [each for each in probes if each.successes]
+    if not answered:
+        return _NO_SUCCESS
+    if any(each.role.target.operation.secured for each in answered):
+        return None
+    refused = [
+        each
+        for each in probes
+        if not each.successes and each.refusal and each.refusal.exchange.status in TURNED_AWAY
+    ]
+    # Many contracts do not say what is secured.
+    is_secured = any(each.role.target.operation.secured for each in refused)
+    return _TURNED_AWAY if is_secured or len(refused) > len(answered) else None
 
 
 class Session:
@@ -140,7 +161,8 @@ class Session:
                     )
                     if any(probe.removes(record) for probe in fitting):
                         records.forget(record)
-                left.update(" ".join(sorted(each.kinds)) or "record" for each in records.own)
+                stay = (each for each in records.own if not each.may_be_gone)
+                left.update(" ".join(sorted(each.kinds)) or "record" for each in stay)
         return dict(left)
 
     def _plan(self, operations: list[Listed], chosen: set[str]) -> None:

@@ -16,7 +16,7 @@ Kind = Literal[
 
 TURNED_AWAY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _REFUSED = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
-_VALUES = re.compile(r"""\"[^"]*"|\d+|(?<=got )'[^']*'|^.*\bElement '[^']*': '[^']*'""")
+_VALUES = re.compile(r"""\"[^"]*"|\d+|(?:got|value) '[^']*'|^.*\bElement '[^']*': '[^']*'""")
 _INDEXES = re.compile(r"/\d+(?=/|$)|\[\d+\]")
 
 
@@ -27,8 +27,13 @@ class Symptom(NamedTuple):
     """The same for replies that are wrong in the same way, whatever their values."""
 
 
-def symptoms(subject: Subject, *, lists_refusals: bool = True) -> Iterator[Symptom]:
-    """Those that a reply has by itself. A contract that lists no 4xx describes only successes."""
+def symptoms(
+    subject: Subject, *, lists_refusals: bool = True, is_routed: bool = False
+) -> Iterator[Symptom]:
+    """Those that a reply has by itself. A contract that lists no 4xx describes only successes.
+
+    Unless the request `is_routed` to the operation, a 404 may be a page of the framework's.
+    """
     exchange = subject.exchange
     status, fault = exchange.status, exchange.fault or {}
     if exchange.crashed or (status >= 500 and not fault):
@@ -51,7 +56,7 @@ def symptoms(subject: Subject, *, lists_refusals: bool = True) -> Iterator[Sympt
     )
     if validation.undeclared == "status" and not is_excused:
         yield Symptom("undeclared-status", validation.notes[0], str(status))
-    if validation.undeclared == "media-type" and status != HTTPStatus.NOT_FOUND:
+    if validation.undeclared == "media-type" and (is_routed or status != HTTPStatus.NOT_FOUND):
         yield Symptom("undeclared-media-type", validation.notes[0], str(status))
     # What stands in front of a service turns callers away in its own words.
     for problem in () if status in TURNED_AWAY and validation.undeclared else validation.problems:
@@ -67,13 +72,16 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
     """Fails while the service crashes on the request, or has the fault that `check` found."""
 
     without: Kind = "crash"
+    absent: bool = False
+    """The request names no record, so a 404 is the right answer."""
 
     @property
     def label(self) -> str:
         return f"conformance, without {self.without}"
 
     def check(self, subject: Subject) -> AssertionResult:
-        found = [each.message for each in symptoms(subject) if each.kind in ("crash", self.without)]
+        shown = symptoms(subject, is_routed=self.absent)
+        found = [each.message for each in shown if each.kind in ("crash", self.without)]
         if self.without in ("accepted", "unsecured") and subject.exchange.ok:
             found.append("The service accepted a request that it must refuse.")
         return result(self, not found, why=" ".join(found[:3]))
@@ -83,4 +91,5 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
         status = subject.exchange.status
         if status in TURNED_AWAY:
             return self.without == "unsecured"
-        return status != HTTPStatus.NOT_FOUND or self.without in ("crash", "undeclared-status")
+        may_be_absent = self.absent or self.without in ("crash", "undeclared-status")
+        return status != HTTPStatus.NOT_FOUND or may_be_absent

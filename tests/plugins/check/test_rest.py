@@ -1,8 +1,12 @@
 import copy
 import re
+from typing import Annotated
 
 import pytest
-from fastapi import FastAPI, HTTPException
+from fastapi import Depends, FastAPI, HTTPException, Path
+from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
 from werkzeug import Response
 
 from tests.plugins.check.library import TOKEN, library
@@ -124,3 +128,88 @@ def test_it_leaves_alone_what_belongs_to_the_caller_and_deletes_what_it_named(cl
     checked = cli.json("check", "--writes")
     assert (profile, notes, checked.get("leftBehind", {})) == ({"name": "Ada"}, {}, {})
     assert len(checked["neverSucceeded"]) == 2
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_public_operation_does_not_hide_that_every_credential_is_refused(cli, serve, is_declared):
+    app = FastAPI(title="Locked")
+    secured = [Depends(HTTPBearer(auto_error=False))] * is_declared
+
+    @app.get("/health")
+    def health() -> str:
+        return "up"
+
+    @app.get("/orders", dependencies=secured)
+    @app.get("/invoices", dependencies=secured)
+    def refuse():
+        raise HTTPException(401)
+
+    cli.json("import", f"{serve.asgi(app)}/openapi.json")
+    cli.json("auth", "set", "Locked", "none")
+    assert "Check the credentials" in cli.json("check", code=3)["error"]["message"]
+
+
+def shelves(stored, *, is_faulty=False):
+    """Its keys are short, and a PUT renames a shelf or makes one, and says nothing of it."""
+    app = FastAPI(title="Shelves", responses={404: {"model": dict}})
+
+    class Shelf(BaseModel):
+        slug: str = Field(json_schema_extra={"maxLength": 20} if is_faulty else {})
+
+    @app.post("/shelves", status_code=201)
+    def add_shelf(shelf: Shelf) -> Shelf:
+        if shelf.slug in stored or not re.fullmatch(r"\w{1,20}", shelf.slug):
+            raise HTTPException(404)
+        stored[shelf.slug] = "new"
+        return shelf
+
+    @app.put("/shelves/{slug}", status_code=204)
+    def replace_shelf(slug: str, shelf: Shelf):
+        stored[shelf.slug] = stored.pop(slug, "new")
+
+    @app.get("/shelves/{slug}")
+    def get_shelf(slug: str):
+        if slug not in stored and is_faulty:
+            return PlainTextResponse("No such shelf", 404)
+        return JSONResponse({}, 200 if slug in stored else 404)
+
+    @app.delete("/shelves/{slug}", status_code=204)
+    def remove_shelf(slug: str):
+        if stored.pop(slug, None) is None:
+            raise HTTPException(404)
+
+    return app
+
+
+@pytest.mark.parametrize("is_faulty", [False, True])
+def test_a_rename_overwrites_no_record_and_loses_none_unseen(cli, serve, is_faulty):
+    stored = {"123": "theirs"}
+    cli.json("import", f"{serve.asgi(shelves(stored, is_faulty=is_faulty))}/openapi.json")
+    checked = cli.json("check", "--writes", code=int(is_faulty))
+    assert stored.pop("123") == "theirs"
+    assert sum(checked.get("leftBehind", {}).values()) == len(stored) == int(is_faulty)
+
+
+def test_a_finding_in_a_404_is_saved_as_a_test_that_a_repair_passes(cli, serve):
+    cli.json("import", f"{serve.asgi(shelves({}, is_faulty=True))}/openapi.json")
+    findings = cli.json("check", "--writes", code=1)["findings"]
+    (finding,) = [each for each in findings if each["case"] == "a made-up id"]
+    cli.json("save", finding["historyId"], "--name", "Found")
+    assert cli("run", ".", "Found").code == 1
+    cli.json("env", "set", "repaired", "--endpoint", f"Shelves={serve.asgi(shelves({}))}")
+    assert cli("run", ".", "Found", "-e", "repaired").code == 0
+
+
+def test_it_deletes_no_made_up_id_that_could_be_taken(cli, serve):
+    app, deleted = FastAPI(), []
+
+    @app.get("/health")
+    def health() -> str:
+        return "up"
+
+    @app.delete("/rooms/{code}")
+    def remove_room(code: Annotated[str, Path(pattern="^[0-9]{5}$")]):
+        deleted.append(code)
+
+    cli.json("import", f"{serve.asgi(app)}/openapi.json")
+    assert (len(cli.json("check", "--writes")["neverSucceeded"]), deleted) == (1, [])
