@@ -63,6 +63,8 @@ def _words_in(text: str, words: str, policy: Policy) -> tuple[str, ...]:
             clues.add(word)
         elif word.lower().rstrip("s=") in STEMS:  # It may end a name such as `API Key`.
             clues.update(ending for ending in (f" {word}", f".{word}") if ending in text)
+    if "\nkty\n" in words:
+        clues.add("kty")
     if "card" in words.lower():
         clues.update(re.findall(r"(?im)^number$", words))
     if any(shapes.in_urls(text)):

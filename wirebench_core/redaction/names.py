@@ -9,6 +9,7 @@ from wirebench_core.redaction.vocabulary import (
     COUNTS,
     CURSORS,
     DESCRIPTIONS,
+    DIGIT_CODES,
     ENDINGS,
     HOLDERS,
     IN_A_URL,
@@ -16,6 +17,7 @@ from wirebench_core.redaction.vocabulary import (
     LAST_WORDS,
     QUESTIONS,
     SNMP_WORDS,
+    SUBJECTS,
     Hint,
 )
 
@@ -44,6 +46,14 @@ def is_plural(name: str) -> bool:
 def is_cursor(name: str) -> bool:
     """Whether it names a place in a list, as `after` and `nextPageToken` do."""
     return not set(CURSORS.split()).isdisjoint(words_of(name))
+
+
+def is_digit_code(name: str, value: str) -> bool:
+    """Whether it has the digits of a one-time code or a card's code, under a name for one."""
+    if not value.isdigit():
+        return False
+    folded = "".join(words_of(name))
+    return any(folded.endswith(end) and len(value) in sizes for end, sizes in DIGIT_CODES.items())
 
 
 class Names:
@@ -90,8 +100,12 @@ class Names:
         is_key = own == Hint.FAINT and (words[0] == "key" or place == "header")
         if is_key or (own in (Hint.NONE, Hint.FAINT) and name.endswith("_KEY")):
             own = Hint.POSSIBLE
-        if own >= Hint.TOKEN or not parent or (above := self.hint(parent)) < Hint.TOKEN:
+        if own >= Hint.TOKEN or not parent:
             return own
+        if (above := self.hint(parent)) < Hint.TOKEN:
+            # As in `credentialsInfo.key`, where neither name says enough alone.
+            is_proof = above >= Hint.POSSIBLE and words in (["key"], ["signature"])
+            return Hint.POSSIBLE if is_proof else own
         return _inherited_hint(words, own, parent, above)
 
 
@@ -100,20 +114,30 @@ def _own_hint(words: list[str]) -> Hint:
         words = words[:-1]
     if not words:
         return Hint.NONE
-    if (hint := _hint_of_ending(words)) not in (Hint.NONE, Hint.FAINT):
+    hint, is_subject = _hint_of_ending(words), _names_a_subject(words)
+    if hint not in (Hint.NONE, Hint.FAINT) and not is_subject:
         return hint
     # A credential's name with more after it, as in `apiKeyMaps` or `password_for_ftp`.
     inner = max((_hint_of_ending(words[:end]) for end in range(1, len(words))), default=hint)
     if inner == Hint.PASSWORD:
         return Hint.LIKELY
-    return Hint.POSSIBLE if inner >= Hint.LIKELY else hint
+    if inner < Hint.LIKELY:
+        return hint
+    return Hint.FAINT if is_subject else Hint.POSSIBLE
+
+
+def _names_a_subject(words: list[str]) -> bool:
+    return bool(words) and _singular(words[-1]) in SUBJECTS
 
 
 def _hint_of_ending(words: list[str]) -> Hint:
     last = _singular(words[-1])
     hint = _listed_hint([*words[:-1], last])
     if hint is None:
-        return Hint.ORDINARY if last in DESCRIPTIONS or words[-1] in DESCRIPTIONS else Hint.NONE
+        forms = (last, words[-1], words[-1].removesuffix("ies") + "y")
+        return (
+            Hint.NONE if last not in SUBJECTS and DESCRIPTIONS.isdisjoint(forms) else Hint.ORDINARY
+        )
     if hint == Hint.PASSWORD:
         return Hint.TOKEN if words[0] in QUESTIONS else hint
     if last == "key" and words[0] in ("public", "publishable"):
@@ -140,6 +164,10 @@ def _inherited_hint(words: list[str], own: Hint, parent: str, above: Hint) -> Hi
         return above
     if words in (["key"], ["access"], ["refresh"]):
         return Hint.TOKEN
+    if _names_a_subject(words):
+        if not is_plural(parent):
+            return max(own, Hint.FAINT)
+        return above if above == Hint.PASSWORD else Hint.POSSIBLE
     if own == Hint.ORDINARY:
         return own
     if not is_plural(parent):

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from wirebench_core.redaction import shapes
-from wirebench_core.redaction.names import Names, fold, is_plural, words_of
+from wirebench_core.redaction.names import Names, fold, is_digit_code, is_plural, words_of
 from wirebench_core.redaction.vocabulary import Hint
 
 _LOGIN = (
     r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat\w+|auth|oauth|tokens?|api ?keys?|credentials?|jwt"
     r"|(?:acquire(?: \w+){0,2}|access|session|sso|clone|granting) ticket"
-    r"|(?:create|new|open|start|begin|get|init) session)\b"
+    r"|(?:create|new|open|start|begin|get|init) session|secrets?$|mfa|totp"
+    r"|(?:(?:re)?generate|rotate|roll|reset|reveal|renew)(?: \w+){0,2} (?:keys?|password)$)\b"
 )
 _VAGUE_NAMES = ("key", "auth", "authentication", "authorization", "credentials")
 """These often hold the name of a setting, a state or a scheme."""
@@ -69,7 +70,12 @@ class Policy(Struct, frozen=True):
         value = value.strip()
         if self.placed.get(field.name) == value:
             return True
-        match self.hint(field):
+        hint = self.hint(field)
+        if hint < Hint.PASSWORD and shapes.is_public(value):
+            return False
+        if hint.is_suspect and is_digit_code(field.label or field.name, value):
+            return True
+        match hint:
             case Hint.PASSWORD:
                 return not _is_no_password(value, field)
             case Hint.KEY:
@@ -95,6 +101,8 @@ def is_login(method: str, path: str, *names: str) -> bool:
     steps = [step for step in path.split("/") if step][-2:]
     if method == "POST" and steps and steps[-1].lower() in ("session", "sessions", "keys"):
         return len(steps) == 1 or not re.search("(?i)checkout|payment|upload", steps[0])
+    if steps and fold(steps[-1]) == "publickey":  # As in `/secrets/public-key`.
+        return False
     return any(map(_speaks_of_login, (*steps, *names)))
 
 
@@ -115,6 +123,8 @@ def _is_no_token(value: str, field: Field) -> bool:
         return True
     if fold(field.name) in _VAGUE_NAMES and (field.name.lower(), field.place) != ("key", "body"):
         return shapes.is_identifier(value) and not _CREDENTIAL_WORD.search(value)
+    if fold(field.name).endswith("codes"):
+        return False
     # An amount, or one of the pieces into which a text was split.
     is_piece = field.in_list and len(value) < shapes.MIN_SECRET_LENGTH
     is_amount = not field.in_list and len(value) < 15 and value.replace(".", "").isdigit()

@@ -65,12 +65,18 @@ _WORD = re.compile(r"[A-Z]?[a-z]{1,14}|[A-Z]{1,12}")
 _UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{6}|^[^aeiouy]{5}|^[a-f]{8}")
 _UNUSUAL = re.compile(r"(?i)q[^ul]|j[^aeiouysw]|[^aeiouy][xz][^aeiouy]")
 _IDENTIFIER = re.compile(
-    r"[A-Z][A-Z0-9_]{1,15}-\d{1,9}|[A-Za-z]{2,30}+(?:[_.-][A-Za-z]{2,30}+)*+(?:[_-]\d{1,4})?"
+    r"[A-Z][A-Z0-9_]{1,15}-\d{1,9}|[A-Za-z]{2,30}+(?:[_.-][A-Za-z]{2,30}+)*+(?:[_-]v?\d{1,4})?"
     r"|oauth\d|[\w/.-]{1,200}\.[a-z]{2,4}"
 )
 _OTHER_PLAIN = re.compile(
     r"[a-z]{1,3}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
-    r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*|ssh-\w+ AAAA.*"
+    r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*"
+)
+_PUBLIC = (
+    r"(?:-----BEGIN (?P<kind>(?:\w++ )?PUBLIC KEY|CERTIFICATE(?: REQUEST)?)-----[\w\s+/=]++"
+    r"-----END (?P=kind)-----\s*+)++|(?:ssh|ecdsa)-[\w-]++ AAAA.*"
+    r"|arn:[\w-]++:[\w-]++:[\w-]*+:\d{12}:[\w:/+=.@!-]++"
+    r"|projects/[\w-]++/(?:secrets|locations)/[\w/-]++"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
 _OPAQUE = re.compile(
@@ -135,8 +141,14 @@ def is_sentence(value: str) -> bool:
     return bool(_SENTENCE.fullmatch(value))
 
 
+def is_public(value: str) -> bool:
+    """Whether it is a public key, a certificate, or the name under which a cloud keeps a secret."""
+    starts = ("-----", "ssh-", "ecdsa-", "arn:", "projects/")
+    return value.startswith(starts) and bool(re.fullmatch(_PUBLIC, value))
+
+
 def is_plain(value: str) -> bool:
-    """Whether it is a flag, a small number, a word, a ticker, a date, a place or a public key."""
+    """Whether it is a flag, a small number, a word, a ticker, a date or a place."""
     is_small = len(value) <= 4 and value.lstrip("-").isdigit()
     return is_small or is_flag(value) or is_word(value) or bool(_OTHER_PLAIN.fullmatch(value))
 

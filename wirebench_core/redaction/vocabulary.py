@@ -47,13 +47,21 @@ _OF_A_REQUEST = "idempotency idempotence dedup dedupe deduplication correlation 
 _RECORDS = (
     "object file blob image document item record entity instance location message thread group "
     "cache partition sort range hash row shard foreign unique lookup search change evaluated "
-    "asset media commit order content"
+    "asset media commit order content attachment booking invoice rule template report job task "
+    "parent child index lock field column issue comment article category contact"
 )
 _STEPS_OF_A_LOGIN = (
     "recovery backup activation reset unlock login otp fa twofactor authenticator onetime pairing"
 )
 _NO_LOGINS = "checkout payment search analytics tracking upload"
 """Sessions that nobody is logged in to."""
+
+DIGIT_CODES = {
+    **{f"{step}code": range(6, 9) for step in _words("confirm confirmation validation challenge")},
+    "emailcode": range(6, 9),
+    **dict.fromkeys(_words("cardcode ccv cvn csc"), range(3, 5)),
+}
+"""Names that also serve bookings, errors and customers. With so many digits, they are secret."""
 
 ENDINGS = {
     **_all(Hint.PASSWORD, "password passwd passphrase passcode pwd psw pswd passw passworddigest"),
@@ -104,14 +112,15 @@ ENDINGS = {
     **_before(Hint.KEY, "pin secret security cardverification", "code"),
     **_before(Hint.TOKEN, f"{_STEPS_OF_A_LOGIN} verification verify access sms cvv", "code"),
     **_before(Hint.FAINT, "device auth authorization authorisation invite invitation oob", "code"),
+    **dict.fromkeys(DIGIT_CODES, Hint.FAINT),
     **_all(Hint.FAINT, "ticket verifier assertion keytab keystore schluessel"),
     **_before(Hint.TOKEN, "auth login access session sess sso clone", "ticket"),
     **_all(Hint.TOKEN, "sessionid sessid sessionhandle samlresponse dockerconfigjson kubeconfig"),
     **_before(Hint.NONE, _NO_LOGINS, "session"),
     **_before(Hint.ORDINARY, _NO_LOGINS, "sessionid"),
     # These signatures grant access. That of a commit or a parcel does not.
-    **_before(Hint.POSSIBLE, "access policy upload url sas api auth", "signature"),
-    **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate macaroon"),
+    **_before(Hint.POSSIBLE, "access policy upload url sas api auth amz goog", "signature"),
+    **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate macaroon rememberme"),
     **_all(Hint.POSSIBLE, "cardnumber cardnum cardno ccnumber ccnum"),
     "snmpcommunity": Hint.KEY,
 }
@@ -155,17 +164,23 @@ HOLDERS = frozenset(
 
 DESCRIPTIONS = frozenset(
     _words(
-        "id uuid guid uid ref reference arn name username user login email type kind class format "
+        "id uuid guid uid ref reference arn name username login email type kind class format "
         "status state url uri href link endpoint host domain address ip region path file dir at on "
         "date time timestamp expires expiry expiration ttl timeout age in seconds count length "
         "size limit version scope method mode algorithm alg policy rule strength label title "
         "description note message detail error reason hint prefix suffix fingerprint thumbprint "
         "checksum digest etag cursor marker nonce kid jti sub subject issuer audience public "
         "namespace nil required enabled pattern placeholder template var provider owner by "
-        "regex encoding encryption balance amount price supply symbol contract mint"
+        "regex encoding encryption balance amount price supply symbol contract mint "
+        "visibility permission tag created updated avatar gravatar picture location"
     )
 )
 """A name that ends in one of these is about a credential, and holds none."""
+
+SUBJECTS = frozenset(
+    _words("user tenant organization organisation org project environment role page trace")
+)
+"""Whose a credential is, or what for. `token.user` may hold the user, or the user's token."""
 
 QUESTIONS = _words(
     "is has use uses require requires required need needs enable allow can must should show "
@@ -178,6 +193,6 @@ STEMS = _words(
     "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
     "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
     "senha parola haslo heslo jelszo lozinka sifre memorable mdp macaroon jeton "
-    "schluessel pfx hmac invite appid communit card ccnum pan"
+    "schluessel pfx hmac invite appid communit card ccnum pan ccv cvn csc remember"
 )
 """Each name that hints at a credential holds one of these."""

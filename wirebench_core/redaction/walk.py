@@ -24,6 +24,8 @@ _SKIMMED_LEVELS = 5
 
 ROW_NAMES = ("name", "Name", "key", "Key")
 ROW_VALUES = ("value", "Value")
+_PRIVATE_IN_A_JWK = dict.fromkeys(("d", "p", "q", "dp", "dq", "qi", "k"), "private_key")
+_PRIVATE_IN_A_SECRET = dict.fromkeys(("data", "stringData"), "secrets")
 _JSON_VALUE = r'("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*+)'
 
 _Node = TypeVar("_Node")
@@ -61,6 +63,7 @@ class Walk(Struct, frozen=True):
 
     def _object(self, node: JsonObject, path: str, field: Field) -> JsonObject:
         copy: JsonObject = {}
+        meanings = _meanings(node)
         for key, item in node.items():
             shown_key = self.leaf(key, path or "/", _KEY) or key
             if shown_key in copy:  # Two keys were masked alike, and both values must stay.
@@ -68,7 +71,7 @@ class Walk(Struct, frozen=True):
             inner = (
                 Field(key, field.name, label=_label(node))
                 if key in ROW_VALUES
-                else _field(key, field.name)
+                else _field(meanings.get(key, key) if meanings else key, field.name)
             )
             copy[shown_key] = self.json(item, below(path, jsontext.escape_key(shown_key)), inner)
         return copy
@@ -85,6 +88,13 @@ def with_layout_of(text: str, before: str, after: str, value_pattern: str) -> st
         for written, was, now in zip(pieces[1::2], old, new, strict=True)
     ]
     return "".join(pieces)
+
+
+def _meanings(node: JsonObject) -> dict[str, str] | None:
+    """A JSON Web Key and a Kubernetes Secret say what they are, and so what their fields hold."""
+    if "kty" in node:
+        return _PRIVATE_IN_A_JWK
+    return _PRIVATE_IN_A_SECRET if node.get("kind") == "Secret" else None
 
 
 def _label(row: JsonObject) -> str:
