@@ -134,9 +134,9 @@ class GraphqlBody(_Kind, frozen=True, kw_only=True, tag="graphql"):
 
     @property
     def variables_file(self) -> str | None:
-        """`variables` is JSON, a placeholder, or the name of a file that holds either."""
-        text = (self.variables or "").strip()
-        return None if text.startswith(("{", "$")) else text or None
+        from wirebench_graphql.envelope import variables_file
+
+        return variables_file(self.variables)
 
 
 Body: TypeAlias = NoBody | RawBody | FormBody | MultipartBody | BinaryBody | GraphqlBody

@@ -1,6 +1,7 @@
 """The bytes of a saved request's body, with its placeholders filled."""
 
 import mimetypes
+from functools import partial
 from pathlib import PureWindowsPath
 from urllib.parse import urlencode
 
@@ -8,6 +9,7 @@ from wirebench_core.errors import ProjectError, UsageError
 from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Place, Send, expand_headers
 from wirebench_core.toolbox import jsontext, media
+from wirebench_graphql.envelope import request_of
 from wirebench_rest.codecs import multipart
 from wirebench_rest.codecs.encoding import OCTETS
 from wirebench_rest.codecs.multipart import FormPart
@@ -115,11 +117,6 @@ def _part(send: Send, part: TextPart | FilePart) -> FormPart:
 
 
 def _graphql(send: Send, body: GraphqlBody) -> bytes:
-    # GraphQL escapes its strings as JSON does.
-    request = {"query": send.expand(_sibling(send, body.file), "json")}
-    if variables := (body.variables or "").strip():
-        text = _sibling(send, body.variables_file) if body.variables_file else variables
-        request["variables"] = jsontext.parse(send.expand(text, "json").strip() or "{}")
-    if body.operation_name:
-        request["operationName"] = send.expand(body.operation_name)
+    read = partial(_sibling, send)
+    request = request_of(send, read(body.file), body.variables, body.operation_name, read)
     return jsontext.encode(request)

@@ -12,13 +12,13 @@ class Access:
     def __init__(self, client: http.Client) -> None:
         self._client = client
 
-    def get(self, url: str) -> http.HttpResponse:
+    def send(self, request: http.HttpRequest) -> http.HttpResponse:
         options = http.Options(
             deadline=Deadline(limits.TIMEOUT_MS),
             max_bytes=limits.FILE_BYTES,
             follow_redirects=True,
         )
-        return self._client.send(http.HttpRequest("GET", url), http.HttpAuth(), options)
+        return self._client.send(request, http.HttpAuth(), options)
 
     def settings(self, url: str) -> tuple[Credentials, http.Tls]:
         """For a protocol that fetches by itself."""

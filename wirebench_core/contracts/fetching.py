@@ -12,6 +12,7 @@ from wirebench_core.contracts.access import Access
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
 from wirebench_core.model.auth import Credentials
 from wirebench_core.model.contract import Document
+from wirebench_core.model.files import AskForContract
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import files, http
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -63,12 +64,15 @@ class FetchedSource:
         suffixes: Container[str],
         readable: Callable[[Path], Path],
         held: Sequence[Document] = (),
+        askers: Sequence[AskForContract] = (),
     ) -> None:
         """Of the files outside the contract's own folder, it reads only those with `suffixes`.
 
         With `held`, the first of which is the root, it reads nothing but those documents.
+        `askers` may get the root of a URL by a request of their own.
         """
         self._held = {unquote(document.location): document for document in held}
+        self._askers = askers
         self._suffixes = suffixes
         self._readable = readable
         self._access = access
@@ -122,7 +126,7 @@ class FetchedSource:
         if self._held:
             root = next(iter(self._held.values()))
         elif scheme in ("http", "https"):
-            root = self._download(self.asked)
+            root = self._download(self.asked, self._askers)
         elif scheme == "file" and not os.path.isdir(
             path := self._readable(files.local_path(self.asked))
         ):
@@ -185,9 +189,12 @@ class FetchedSource:
             )
         return Document(path.as_uri(), files.read_bytes(self._readable(path)))
 
-    def _download(self, url: str) -> Document:
+    def _download(self, url: str, askers: Sequence[AskForContract] = ()) -> Document:
         try:
-            response = self._access.get(self._with_login(url))
+            address = self._with_login(url)
+            got = self._access.send(http.HttpRequest("GET", address))
+            answers = (ask(address, got, self._access.send) for ask in askers)
+            response = next(filter(None, answers), got)
         except SendError as error:
             if error.code != "timeout":
                 raise

@@ -39,7 +39,10 @@ class Opener(Struct, frozen=True):
 
     def fetch(self, address: str, held: Sequence[Document] = ()) -> FetchedSource:
         suffixes, access = self._suffixes, self.access or Access(self.client)
-        return FetchedSource(address, access, self.redactor, suffixes, self.readable, held)
+        askers = [
+            it.ask_for_contract for it in self.plugins.protocols.values() if it.ask_for_contract
+        ]
+        return FetchedSource(address, access, self.redactor, suffixes, self.readable, held, askers)
 
     def embedded(self, documents: Sequence[Document]) -> CollectedContract:
         """Compile a contract from copies of its documents, the root first. Nothing is fetched."""

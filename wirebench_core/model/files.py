@@ -5,8 +5,8 @@ and keeps the text of an unquoted value in a string field. A `ValueError` from `
 is reported in the same way. A type may list keys to pass over in the class variable `ignored_keys`.
 """
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from msgspec import Meta
 
@@ -18,6 +18,7 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
+    from wirebench_core.toolbox.http import HttpRequest, HttpResponse
 
 __all__ = [
     "CachedBytes",
@@ -37,6 +38,10 @@ __all__ = [
 
 SecretVariable = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]*$")]
 """The type of an `x_env` field: what follows `WIREBENCH_SECRET_`."""
+
+AskForContract: TypeAlias = (
+    "Callable[[str, HttpResponse, Callable[[HttpRequest], HttpResponse]], HttpResponse | None]"
+)
 
 
 class Head(Record, frozen=True, kw_only=True):
@@ -222,6 +227,12 @@ class Protocol(Record, frozen=True, kw_only=True):
     own_layout: Layout | None = None
     """Where its containers keep their files, if not as an API does."""
     update_rules: UpdateRules = UpdateRules()
+    ask_for_contract: "AskForContract | None" = None
+    """For a service that gives its contract to another request than a GET.
+
+    It gets the URL to import, the answer to a GET, and a function that sends with the import's
+    credentials. It returns the response that holds the contract, or None if the URL is not its own.
+    """
 
     @property
     def layout(self) -> str:

@@ -70,13 +70,15 @@ class _SignedIn(Access):
         self._origins = _origins(bench, container, environment) if container else []
         self._definition = _definition(container) if container else {}
 
-    def get(self, url: str) -> HttpResponse:
-        def get(send: ContainerSend) -> HttpResponse:
-            response = send.http(HttpRequest("GET", url), transport=_TRANSPORT)
+    def send(self, request: HttpRequest) -> HttpResponse:
+        url = request.url
+
+        def fetch(send: ContainerSend) -> HttpResponse:
+            response = send.http(request, transport=_TRANSPORT)
             # The address is stored, and a key may have been added to its query.
             return response if response.redirects else structs.replace(response, final_url=url)
 
-        return self._attempt(url, get)
+        return self._attempt(url, fetch)
 
     def settings(self, url: str) -> tuple[Credentials, Tls]:
         return self._attempt(url, lambda send: (send.aim(url), send.tls()))
