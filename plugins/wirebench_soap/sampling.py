@@ -137,7 +137,7 @@ def _variants(type_name: str, catalog: Catalog) -> Iterator[str]:
     validator = Validator(catalog, Element("value", "", text_type))
     node = etree.Element("value")
     for value in sample({"type": "array", "prefixItems": items, "uniqueItems": True}, {}):
-        node.text = text = values.lexical(value, simple, catalog, str)
+        node.text = text = values.lexical(value, simple, catalog)
         violations, _ = validator.check(node, 1)
         if not violations:
             yield text

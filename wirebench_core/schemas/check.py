@@ -11,7 +11,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.schemas.engine import Path
 from wirebench_core.schemas.explain import Explainer, Finding
-from wirebench_core.schemas.keywords import OVERLAPPING, Definitions, Schema
+from wirebench_core.schemas.keywords import OVERLAPPING, WRAPPER, Definitions, Schema
 from wirebench_core.schemas.wording import describe, shapes_at
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.findings import Problem
@@ -85,6 +85,9 @@ class Checker:
         return arguments
 
     def _is_excused(self, finding: Finding, arguments: JsonObject) -> bool:
+        is_object = isinstance(finding.value, dict)
+        if is_object and finding.path and finding.keyword in ("type", "enum", "const"):
+            return WRAPPER in self._schema and finding.value.keys() >= set(self._schema[WRAPPER])
         return finding.keyword == "ambiguous" and any(
             OVERLAPPING in shape
             for shape in shapes_at(self._schema, self._definitions, arguments, finding.path)

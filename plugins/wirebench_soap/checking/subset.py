@@ -11,6 +11,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
+from wirebench_soap.checking.character_classes import for_libxml2
 from wirebench_soap.checking.schema_set import SchemaSet, Vocabulary, optional
 from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness, unordered
 from wirebench_soap.codec.markup import attribute
@@ -129,7 +130,8 @@ class SchemaSubset(SchemaSet):
             facets = []
         if self._level < Strictness.NO_FACETS:
             facets += [facet for facet in simple.facets.items() if facet not in base.facets.items()]
-            facets += [("pattern", pattern) for pattern in simple.patterns[len(base.patterns) :]]
+            own = simple.patterns[len(base.patterns) :]
+            facets += [("pattern", for_libxml2(pattern)) for pattern in own]
         inner = "".join(f"<xsd:{facet}{attribute('value', text)}/>" for facet, text in facets)
         return f'<xsd:restriction base="{self._reference(simple.base)}">{inner}</xsd:restriction>'
 

@@ -7,6 +7,7 @@ from threading import Lock
 from lxml import etree
 
 from wirebench_core.model.contract import Contract
+from wirebench_core.schemas.keywords import identity
 from wirebench_core.toolbox.xmlnames import local_name, resolve_name, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap import names
@@ -17,13 +18,14 @@ from wirebench_soap.checking.strictness import MAX_COUNTED, Strictness
 from wirebench_soap.checking.subset import SchemaSubset
 from wirebench_soap.checking.violations import CONTENT, UNDECLARED, Violation, first_errors, placed
 from wirebench_soap.codec.reader import is_nil
-from wirebench_soap.xsd import values, well_known
+from wirebench_soap.xsd import equality, values, well_known
 from wirebench_soap.xsd.builtins import QNAME
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import NO_SUBSTITUTE, ComplexType, Element, distant_keyrefs
 
 _MAX_NAMES_KEPT = 20_000
 _NAMES_SHOWN = 12
+_NOT_AS_FIXED = "SCHEMAV_CVC_ELT_5_2_2_2_2"
 _NO_DECLARATION = "A strict wildcard demands a declaration of it, and the contract has none."
 _NO_SUBSTITUTE = "It stands for an abstract element, for which the contract has no substitute."
 _LOSSES = {
@@ -68,11 +70,26 @@ class Validator:
             errors = first_errors(node, count, self._schema, limit)
             is_complete = self._is_complete and (count < MAX_COUNTED or not self._has_large_counts)
         found = list(placed(node, errors))
+        if any(violation.code == _NOT_AS_FIXED for violation in found):
+            found = self._without_respellings(found, node)
         if is_complete:
             return found, ()
         keys = Keys(self._models.walk(node, self._root))
         extra = ExtraRules(self._catalog, self._strictness, keys)
         return [*found, *islice(extra.violations(found), limit)], extra.unchecked
+
+    def _without_respellings(self, found: list[Violation], root: Node) -> list[Violation]:
+        """libxml2 compares an element with its fixed value as text, where the value counts."""
+        suspects = {violation.node for violation in found if violation.code == _NOT_AS_FIXED}
+        equal = set()
+        for node, element, model in self._models.walk(root, self._root):
+            if node in suspects and (fixed := element.fixed) is not None:
+                simple = values.simple_type(model.name, self._catalog)
+                text = equality.as_listed(Field(node, element).text, [fixed], simple, self._catalog)
+                parse = self._catalog.parser(model.name)
+                if identity(parse(text, node)) == identity(parse(fixed, node)):
+                    equal.add(node)
+        return [each for each in found if each.code != _NOT_AS_FIXED or each.node not in equal]
 
     def _compile(self) -> etree.XMLSchema | None:
         """Each type that libxml2 refuses is written less strictly, until it takes them all."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from lxml import etree
+
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import xmltext
 from wirebench_core.toolbox.xmlnames import XML, split_name
@@ -18,9 +20,9 @@ _ESCAPES = {
     '"': "&quot;",
     **{character: f"&#{ord(character)};" for character in "\t\n\r"},
 }
-_LOCAL_NAME = re.compile(r"[^\W\d][\w.\u00b7\u0300-\u036f-]*")
 _DECLARATION = re.compile(r' xmlns:([^=\s]+)="[^"]*"')
-_PREFIX = re.compile(r"(?<![\w.\u00b7\u0300-\u036f-])[\w.\u00b7\u0300-\u036f-]++(?=:)")
+_IN_NAME = r"[^\x00-,/:-@\[-^`{-\xb6]"
+_PREFIX = re.compile(f"(?<!{_IN_NAME}){_IN_NAME}++(?=:)")
 _USUAL_PREFIXES = {
     XML: "xml",
     names.XSD: "xsd",
@@ -48,7 +50,10 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def is_name(local: str) -> bool:
-    return _LOCAL_NAME.fullmatch(local) is not None
+    try:
+        return etree.QName(local).localname == local
+    except ValueError:
+        return False
 
 
 class Prefixes(dict[str, str]):
@@ -57,6 +62,7 @@ class Prefixes(dict[str, str]):
     def __init__(self) -> None:
         self._by_namespace: dict[str, str] = {}
         self._numbered = 0
+        self._aliases: dict[str, str] = {}
 
     def __missing__(self, name: str) -> str:
         namespace, local = split_name(name)
@@ -69,10 +75,17 @@ class Prefixes(dict[str, str]):
             self._by_namespace[namespace] = _USUAL_PREFIXES.get(namespace, f"ns{self._numbered}")
         return self._by_namespace[namespace]
 
+    def alias(self, prefix: str, namespace: str) -> bool:
+        """Give a namespace one more prefix, unless that may be needed for another."""
+        is_reserved = prefix in _USUAL_PREFIXES.values() or re.match(r"(?i)ns\d|xml", prefix)
+        is_free = is_name(prefix) and not is_reserved
+        return is_free and self._aliases.setdefault(prefix, namespace) == namespace
+
     def declarations(self) -> str:
+        bound = {prefix: namespace for namespace, prefix in self._by_namespace.items()}
         return "".join(
             attribute(f"xmlns:{prefix}", namespace)
-            for namespace, prefix in self._by_namespace.items()
+            for prefix, namespace in (bound | self._aliases).items()
             if namespace != XML
         )
 

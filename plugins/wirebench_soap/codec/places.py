@@ -1,7 +1,8 @@
 """Which particle of a content model an element belongs to, whatever order a server sends."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,9 +11,12 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.xmlnames import local_name
 from wirebench_core.toolbox.xmltext import Element as Node
 from wirebench_soap.codec import repeats
-from wirebench_soap.xsd import values
+from wirebench_soap.xsd import equality, values
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import Element, Group, Particle, SimpleType, Wildcard, list_keys
+
+_USUAL_CHILDREN = 200
+"""The records of a long reply have the same few rows of names, so routes this short are kept."""
 
 
 class Place(Struct):
@@ -56,10 +60,19 @@ class Places:
                     place.branches = {}
         self._by_local = {local_name(tag): tag for tag in reversed(self._by_tag)}
         has_repeats = bool(self.repeated_groups or (group and group.key))
-        self.needs_route = has_repeats and (
-            bool(self._open) or any(len(places) > 1 for places in self._by_tag.values())
+        self._needs_route = any(
+            len(places if has_repeats else {place.key for place in places}) > 1
+            for places in self._by_tag.values()
+        ) or (has_repeats and bool(self._open))
+        self.may_need_route = self._needs_route or self._has_rival_wildcards()
+        """Whether an element's place may depend on the elements around it."""
+        self._known_route = lru_cache(maxsize=32)(self._route)
+
+    def _has_rival_wildcards(self) -> bool:
+        """Whether a wildcard may take what another particle takes too."""
+        return len(self._open) > 1 or any(
+            _admits(place, tag) for place in self._open for tag in self._by_tag
         )
-        """Whether an element's place may depend on how far a repeated group has come."""
 
     def _add(self, group: Group, branches: dict[int, int]) -> None:
         for index, member in enumerate(group.members):
@@ -101,15 +114,42 @@ class Places:
         return free[0] if free else None
 
     def route(self, nodes: Iterable[Node]) -> dict[Node, Place]:
-        """The place of each element of one object. Empty if they break the rules of its group."""
-        tags = {node: node.tag for node in nodes if isinstance(node.tag, str)}
+        """The place of each element of one object.
+
+        Empty if their names are enough to tell, or if they break the rules of its group.
+        """
+        children = list(nodes)
+        tags = tuple([node.tag for node in children])
+        found = (self._known_route if len(tags) <= _USUAL_CHILDREN else self._route)(tags)
+        return {children[index]: place for index, place in found}
+
+    def _route(self, children: tuple[object, ...]) -> list[tuple[int, Place]]:
+        tags = {index: tag for index, tag in enumerate(children) if isinstance(tag, str)}
+        if not self._needs_route and self._fit_by_name(tags.values()):
+            return []
         matches = repeats.match(self._once, list(tags.values())) or ()
-        return {
-            node: place
-            for (node, tag), matched in zip(tags.items(), matches, strict=False)
+        return [
+            (index, place)
+            for (index, tag), matched in zip(tags.items(), matches, strict=False)
             for place in self._candidates(tag)
             if place.particle is matched.particle
-        }
+        ]
+
+    def _fit_by_name(self, tags: Iterable[str]) -> bool:
+        """Whether all goes well if the one wildcard gets only the names that are not declared."""
+        if len(self._open) > 1:
+            return False
+        wildcard = self._open[0]
+        position = taken = 0
+        for tag, run in groupby(tags):
+            count = len(list(run))
+            place = self._by_tag.get(tag, self._open)[0]
+            if place is wildcard:
+                count = taken = taken + count
+            if place.position < position or count > (place.particle.max_occurs or count):
+                return False
+            position = place.position
+        return taken >= wildcard.particle.min_occurs
 
     def occurrences(self, nodes: list[Node]) -> list[list[Node]]:
         """Split the elements of a repeated group, starting anew only where one must."""
@@ -150,10 +190,13 @@ class Places:
         found = self._by_tag.get(tag, []) + [place for place in self._open if _admits(place, tag)]
         found = found or self._by_tag.get(self._by_local.get(local_name(tag), ""), [])
         for place in found:
-            if place.parse is None and isinstance(place.particle, Element):
-                declared = self._catalog[place.particle.type]
+            element = place.particle
+            if place.parse is None and isinstance(element, Element):
+                declared = self._catalog[element.type]
                 if isinstance(declared, SimpleType) or declared.is_bare_text:
-                    place.parse = self._catalog.parser(place.particle.type)
+                    simple = values.simple_type(element.type, self._catalog)
+                    if element.fixed is None or not equality.has_spellings(simple):
+                        place.parse = self._catalog.parser(element.type)
         return found
 
 

@@ -1,6 +1,7 @@
 """From XML to JSON. Nothing is dropped: what the contract does not declare is read generically."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from wirebench_soap import names
 from wirebench_soap.codec import markup
 from wirebench_soap.codec.places import Place, Places
 from wirebench_soap.codec.writer import type_of
-from wirebench_soap.xsd import builtins, values
+from wirebench_soap.xsd import builtins, equality, values
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import ANY, TYPE, VALUE, ComplexType, Element, SimpleType
@@ -73,10 +74,15 @@ class Reader:
     def _typed(self, node: Node, declared: str, has_attributes: bool) -> Json:
         if declared in (ANY_TYPE, ""):
             return self._anything(node, is_declared=bool(declared))
-        if declared == ANY_SIMPLE_TYPE and named_type(node):
-            return self._anything(node, is_declared=True)
         found = self._catalog[declared]
         if isinstance(found, SimpleType):
+            actual = named_type(node) if has_attributes else None
+            if actual and actual != declared:
+                if declared == ANY_SIMPLE_TYPE:
+                    return self._anything(node, is_declared=True)
+                # SOAP encoding names a type on every element, so there it tells nothing.
+                if not self._encoded and self._catalog.can_stand_for(actual, declared):
+                    return self._labelled(self._typed(node, actual, True), actual)
             found = ComplexType(text=declared)
         value: JsonObject = {}
         if has_attributes:
@@ -118,6 +124,8 @@ class Reader:
         for tag, text in node.items():
             declared = next((use for use in found.attributes if use.tag == tag), None)
             if declared:
+                if declared.fixed is not None:
+                    text = self._as_fixed(text, declared.fixed, declared.type)
                 into[declared.key] = self._catalog.parser(declared.type)(text, node)
             elif tag.startswith(_MACHINERY):
                 continue
@@ -140,7 +148,7 @@ class Reader:
         return value if is_layout else {VALUE: text, **value}
 
     def _children(self, nodes: Iterable[Node], places: Places, into: JsonObject) -> None:
-        route = places.route(nodes) if places.needs_route else None
+        route = places.route(nodes) if places.may_need_route else None
         certain = {} if route else places.certain
         previous: Place | None = None
         strays = []
@@ -160,8 +168,8 @@ class Reader:
                 value = parse(text, node)
             elif isinstance(place.particle, Element):
                 value = self.read(node, place.particle.type)
-                if value == "":
-                    value = self._implied(place.particle)
+                if place.particle.implied is not None:
+                    value = self._implied(place.particle, node, value)
             else:
                 value = node if place.inner else markup.fragment_of(node)
             if place.is_list:
@@ -175,13 +183,31 @@ class Reader:
             self.undeclared |= dict.fromkeys(local_name(str(node.tag)) for node in strays)
             self._add_generic(strays, into, places)
 
-    def _implied(self, declared: Element) -> Json:
-        """An empty element has its fixed value, or its default if `""` is not of its type."""
-        text = declared.fixed
-        if text is None and declared.default is not None:
-            simple = values.simple_type(declared.type, self._catalog)
-            text = None if values.takes_empty_text(simple) else declared.default
-        return "" if text is None else self._catalog.parser(declared.type)(text, None)
+    def _implied(self, declared: Element, node: Node, value: Json) -> Json:
+        """An empty element has its fixed value, or its default if `""` is not of its type.
+
+        A text that is equal to the fixed value is read as the contract spells it.
+        """
+        is_object = isinstance(value, dict)
+        if is_nil(node) or node.find("*") is not None or (is_object and VALUE not in value):
+            return value
+        actual = named_type(node) if is_object and TYPE in value else None
+        type_name = actual if actual and self._catalog.has(actual) else declared.type
+        text, implied = "".join(_runs(node)), declared.implied or ""
+        is_empty = not text or value == ""
+        if declared.fixed is not None:
+            is_implied = is_empty or self._as_fixed(text, implied, type_name) == implied
+        else:
+            simple = values.simple_type(type_name, self._catalog)
+            is_implied = is_empty and not values.takes_empty_text(simple)
+        if not is_implied:
+            return value
+        own = self._catalog.parser(type_name)(implied, node if text.strip() else None)
+        return value | {VALUE: own} if is_object else own
+
+    def _as_fixed(self, text: str, fixed: str, type_name: str) -> str:
+        simple = values.simple_type(type_name, self._catalog)
+        return equality.as_listed(text, [fixed], simple, self._catalog)
 
     def _occurrences(self, nodes: list[Node], places: Places) -> list[JsonObject]:
         objects: list[JsonObject] = []
@@ -229,12 +255,23 @@ class Reader:
     def _self_described(self, node: Node, actual: str, is_declared: bool) -> Json:
         """It keeps its `_type`, unless its JSON alone would be sent as that type again."""
         value = self._typed(node, actual, True)
-        label = self._catalog.label(actual)
+        is_plain = self._encoded or not is_declared or _tells_its_type(value, actual)
+        return value if is_plain and not isinstance(value, dict) else self._labelled(value, actual)
+
+    def _labelled(self, value: Json, type_name: str) -> Json:
+        label = {TYPE: self._catalog.label(type_name)}
         if isinstance(value, dict):
-            return {TYPE: label} | value | {TYPE: label}
-        if value is None or self._encoded or not is_declared or type_of(value) == actual:
-            return value
-        return {TYPE: label, VALUE: value}
+            return label | value | label
+        return None if value is None else label | {VALUE: value}
+
+
+def _tells_its_type(value: Json, type_name: str) -> bool:
+    """Also once it has been JSON text, where `7.0` may become `7`, and a long number a string."""
+    if type_of(value) != type_name:
+        return False
+    if isinstance(value, Decimal):
+        return value != value.to_integral_value() and Decimal(repr(float(value))) == value
+    return not isinstance(value, int) or abs(value) <= 2**53
 
 
 def _runs(node: Node) -> list[str]:

@@ -7,10 +7,10 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.xmlnames import local_name, qualified
+from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_soap import names
 from wirebench_soap.codec import markup
-from wirebench_soap.xsd import builtins, values
+from wirebench_soap.xsd import builtins, patterns, values
 from wirebench_soap.xsd.builtins import ANY_SIMPLE_TYPE, ANY_TYPE, ARRAY
 from wirebench_soap.xsd.catalog import Catalog
 from wirebench_soap.xsd.model import (
@@ -67,6 +67,8 @@ class Writer:
         attributes = ""
         if is_named or actual != declared or self._encoding:
             attributes = self._type_attribute(actual)
+        if is_named and isinstance(found, SimpleType):
+            _refuse_rest({key: None for key in value if key not in (TYPE, VALUE)})
         if isinstance(found, SimpleType) or (found.text and not isinstance(value, dict)):
             inner = markup.text(self._lexical(value.get(VALUE, "") if is_named else value, actual))
         elif found.item:
@@ -119,7 +121,18 @@ class Writer:
 
     def _lexical(self, value: Json, type_name: str) -> str:
         simple = values.simple_type(type_name, self._catalog)
-        return values.lexical(value, simple, self._catalog, self.prefixes.__getitem__)
+        return values.lexical(value, simple, self._catalog, self._qualified_name)
+
+    def _qualified_name(self, name: str, simple: SimpleType) -> str:
+        """With the usual prefix, or else with one that the type's patterns allow."""
+        usual = self.prefixes[name]
+        namespace, local = split_name(name)
+        if namespace and not patterns.allow(simple.patterns, usual):
+            for prefix, _ in patterns.qualified_names(simple.patterns):
+                is_allowed = patterns.allow(simple.patterns, f"{prefix}:{local}")
+                if is_allowed and self.prefixes.alias(prefix, namespace):
+                    return f"{prefix}:{local}"
+        return usual
 
     def _object(
         self, found: ComplexType, type_name: str, left: JsonObject, indent: str

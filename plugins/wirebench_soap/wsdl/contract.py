@@ -24,7 +24,7 @@ from wirebench_soap.xsd.catalog import as_parts
 from wirebench_soap.xsd.compiler import Compiler
 from wirebench_soap.xsd.content import HEADERS
 from wirebench_soap.xsd.json_schemas import JsonSchemas
-from wirebench_soap.xsd.model import TYPE, ComplexType, Element, Type
+from wirebench_soap.xsd.model import TYPE, VALUE, ComplexType, Element, Type
 
 _FIRST_SENTENCE = re.compile(r".{0,200}?[.!?](?=\s|$)|.{0,200}")
 _REORDERED = "usableBindingsFirst"
@@ -44,7 +44,8 @@ class Signatures:
             }
             for part in binding.request.attachments
         }
-        return self._payload(binding.request, files)
+        # Nearly every simple type has subtypes. Saying so once keeps each field's schema short.
+        return self._payload(binding.request, files) | {"x-wrapper": [TYPE, VALUE]}
 
     def outputs(self, binding: Binding) -> dict[str, Schema]:
         outputs = {"result": self._result(binding.response)} if binding.response else {}

@@ -1,5 +1,7 @@
 """The types that XML Schema itself defines."""
 
+from itertools import pairwise
+
 from wirebench_core.toolbox.xmlnames import qualified, split_name
 from wirebench_soap import names
 from wirebench_soap.xsd.model import (
@@ -52,6 +54,17 @@ _OTHERS = (
     *("base64Binary", "hexBinary"),
 )
 _LISTS = {"NMTOKENS": "NMTOKEN", "IDREFS": "IDREF", "ENTITIES": "ENTITY"}
+
+_LINES = (
+    "decimal integer long int short byte",
+    "integer nonPositiveInteger negativeInteger",
+    "integer nonNegativeInteger unsignedLong unsignedInt unsignedShort unsignedByte",
+    "nonNegativeInteger positiveInteger",
+    "string normalizedString token Name NCName ID",
+    *("token language", "token NMTOKEN", "NCName IDREF", "NCName ENTITY"),
+)
+BASES = {builtin(own): builtin(base) for line in _LINES for base, own in pairwise(line.split())}
+"""The built-in types that restrict another."""
 
 # Names from SOAP encoding, from the drafts of XML Schema, and from XML Schema 1.1.
 _OTHER_NAMES = {

@@ -71,6 +71,15 @@ class Catalog(dict[str, Type]):
             yield ancestor
             ancestor = self[ancestor].base
 
+    def can_stand_for(self, name: str, simple: str) -> bool:
+        """Whether a type is derived from a simple one, or from a member of that union."""
+        step = name if self.has(name) else None
+        while step and step != simple:
+            step = self[step].base or self.structure(step).text or builtins.BASES.get(step)
+        found = values.simple_type(simple, self)
+        members = found.members if found.builtin == "union" else ()
+        return bool(step) or any(self.can_stand_for(name, member) for member in members)
+
     def element(self, tag: str) -> Element | None:
         """The global declaration of an element, if there is one."""
         stored = self._parts.get(f"element {tag}")

@@ -1,7 +1,7 @@
 """XML Schema's regular expressions, and their translation into JSON Schema's."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from wirebench_core.schemas.patterns import matches
@@ -10,12 +10,22 @@ _ESCAPE = r"\\[pP]\{[\w-]+\}|\\."
 _CLASS = re.compile(rf"\[(\^?)((?:{_ESCAPE}|-(?!\[)|[^\\\]-])+)", re.DOTALL)
 _END_OF_CLASS = re.compile("]")
 _MEMBER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_QUALIFIED_NAME = re.compile(r"(?:([^\W\d][\w.-]*):)?([^\W\d][\w.-]*)")
 _QUANTIFIER = re.compile(r"[*+?]|\{\d+(,\d*)?\}")
 
-_NAME_START = r"A-Za-z_:\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u02FF\u0370-\u1FFF\u3001-\uD7FF"
+_NAME_START = (
+    r"A-Za-z_:\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u02FF\u0370-\u1FFF\u2070-\u218F\u2C00-\u2FEF"
+    r"\u3001-\uD7FF\uF900-\uFDCF\uFDF0-\uFFFD"
+)
+_IN_CLASS = {
+    r"\D": r"\P{Nd}",
+    r"\S": r"\S\p{Zl}\p{Zp}\u00A0\u1680\u2000-\u200A\u202F\u205F\u3000\uFEFF",
+}
+"""ECMAScript has more white space than XML Schema, and fewer digits."""
 _SETS = {
     r"\i": _NAME_START,
-    r"\c": _NAME_START + r"0-9.\-\u00B7\u0300-\u036F",
+    r"\c": _NAME_START + r"0-9.\-\u00B7\u0300-\u036F\u203F\u2040",
+    r"\d": r"\p{Nd}",
     # Unlike that of other dialects, this has every script's letters, and no underscore.
     r"\w": r"A-Za-z0-9\p{L}\p{M}\p{N}\p{S}",
     r"\W": r"\p{P}\p{Z}\p{C}",
@@ -38,6 +48,8 @@ _SETS = {
     r"\p{IsCJKUnifiedIdeographs}": r"\u4E00-\u9FFF",
 }
 
+_ATOMS = {".": r"[^\n\r]", r"\d": r"\p{Nd}", r"\D": r"\P{Nd}"}
+
 
 class ForeignPatternError(ValueError):
     """The pattern is not in XML Schema's dialect."""
@@ -56,6 +68,16 @@ def allow(patterns: Iterable[str], text: str) -> bool:
     return all(matches(pattern, text) for pattern in map(translate, patterns) if pattern)
 
 
+def qualified_names(patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """The prefix, if any, and the local part of some names that match all of the patterns."""
+    from wirebench_core.schemas.sample_patterns import texts
+
+    for pattern in filter(None, map(translate, reversed(patterns))):
+        for text in texts(pattern, 1, 256):
+            if (name := _QUALIFIED_NAME.fullmatch(text)) and allow(patterns, text):
+                yield name[1] or "", name[2]
+
+
 @lru_cache(maxsize=1024)
 def translate(pattern: str) -> str | None:
     """The same pattern in ECMAScript's dialect; None if only an XSD validator can check it."""
@@ -64,6 +86,11 @@ def translate(pattern: str) -> str | None:
     if not translation.is_exact:
         return None
     return f"^(?:{written})$" if "|" in written else f"^{written}$"
+
+
+def pieces(pattern: str) -> Iterator[tuple[str, str]]:
+    """Each class with its translation, and each escape or character between them with itself."""
+    return _Translation(pattern).pieces()
 
 
 class _Translation:
@@ -96,6 +123,12 @@ class _Translation:
             raise ForeignPatternError
         return "".join(pieces)
 
+    def pieces(self) -> Iterator[tuple[str, str]]:
+        while (start := self._at) < len(self._pattern):
+            is_class = self._pattern[start] == "["
+            translated = self._class() if is_class else self._expect(_MEMBER)[0]
+            yield self._pattern[start : self._at], translated
+
     def _expect(self, token: re.Pattern[str]) -> re.Match[str]:
         found = token.match(self._pattern, self._at)
         if found is None:
@@ -104,6 +137,8 @@ class _Translation:
         return found
 
     def _atom(self, token: str) -> str:
+        if token in _ATOMS:
+            return _ATOMS[token]
         if token in _SETS:
             return f"[{_SETS[token]}]"
         if (opposite := token[:2].lower() + token[2:]) in _SETS:
@@ -122,6 +157,8 @@ class _Translation:
         return written
 
     def _member(self, token: str) -> str:
+        if token in _IN_CLASS:
+            return _IN_CLASS[token]
         if token in _SETS or token == r"\-":
             return _SETS.get(token, token)
         if token.startswith("\\"):

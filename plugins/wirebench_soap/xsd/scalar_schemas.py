@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import islice
 
 from wirebench_core.model.contract import Schema
 from wirebench_core.schemas.keywords import DISTINCT
@@ -83,11 +84,19 @@ def scalar_schema(simple: SimpleType, types: Mapping[str, Type], members: list[S
         schema = _number(simple, types)
     else:
         schema = _string(simple)
+    keeps_form = values.may_lose_form(simple, types)
+    if keeps_form and kind == "list":
+        schema["type"] = ["array", "string"]
+    elif keeps_form:
+        schema["anyOf"] = [*members, {"type": "string"}]
     if simple.enumeration:
         parse = values.parser(simple, types)
-        texts = [text for text in simple.enumeration if patterns.allow(simple.patterns, text)]
-        schema["enum"] = [parse(text, None) for text in texts or simple.enumeration]
-    elif kind not in ("list", "boolean"):
+        schema["enum"] = [parse(text, None) for text in values.enumerated(simple)]
+    elif "QName" in values.kinds_in(simple, types):
+        # Its patterns are about `prefix:local`, which only the XML has.
+        if kind == "QName" and (examples := _qualified_names(simple)):
+            schema["examples"] = examples
+    elif keeps_form or kind not in ("list", "boolean"):
         _add_patterns(schema, simple)
     if simple.doc:
         schema["description"] = simple.doc
@@ -106,6 +115,12 @@ def _add_patterns(schema: Schema, simple: SimpleType) -> None:
         schema["allOf"] = [{"pattern": pattern} for pattern in found[1:]]
 
 
+def _qualified_names(simple: SimpleType) -> list[str]:
+    for prefix, local in islice(patterns.qualified_names(simple.patterns), 1):
+        return [f"{{urn:example}}{local}" if prefix else local]
+    return []
+
+
 def _lengths(simple: SimpleType, unit: str) -> dict[str, int]:
     lengths = {}
     for end in ("min", "max"):
@@ -117,7 +132,8 @@ def _lengths(simple: SimpleType, unit: str) -> dict[str, int]:
 
 def _string(simple: SimpleType) -> Schema:
     schema: Schema = {"type": "string", **_STRINGS.get(simple.builtin, {})}
-    lengths = _lengths(simple, "Length")
+    # XML Schema takes a name to be of any length, since that depends on its prefix.
+    lengths = {} if simple.builtin in ("QName", "NOTATION") else _lengths(simple, "Length")
     if simple.builtin == "hexBinary":
         lengths = {keyword: 2 * count for keyword, count in lengths.items()}
     elif simple.builtin == "base64Binary" and lengths:

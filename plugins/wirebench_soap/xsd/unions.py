@@ -48,7 +48,7 @@ def whole_schema(simple: SimpleType, types: Mapping[str, Type]) -> Schema:
 
 def _is_exact(value: Json, text: str, member: SimpleType, types: Mapping[str, Type]) -> bool:
     try:
-        return isinstance(value, str) or values.lexical(value, member, types, str) == text.strip()
+        return isinstance(value, str) or values.lexical(value, member, types) == text.strip()
     except ValueError:
         return False
 
@@ -57,7 +57,7 @@ def patterned(simple: SimpleType, types: Mapping[str, Type]) -> list[Json]:
     """One value that the members allow and whose text matches the patterns, if any is found."""
 
     def is_allowed(value: Json) -> bool:
-        return patterns.allow(simple.patterns, values.lexical(value, simple, types, str))
+        return patterns.allow(simple.patterns, values.lexical(value, simple, types))
 
     try:
         drafts = list(filter(is_allowed, _drafts(simple, types)))

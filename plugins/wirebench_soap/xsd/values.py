@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import TypeAlias
@@ -9,7 +10,7 @@ from typing import TypeAlias
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.xmlnames import resolve_name
 from wirebench_core.toolbox.xmltext import Element as Node
-from wirebench_soap.xsd import builtins, patterns
+from wirebench_soap.xsd import builtins, equality, patterns
 from wirebench_soap.xsd.model import SimpleType, Type
 
 Parse: TypeAlias = Callable[[str, Node | None], Json]
@@ -35,10 +36,54 @@ def simple_type(name: str, types: Mapping[str, Type]) -> SimpleType:
 
 
 def parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
+    """A value that the type enumerates is read as the contract spells it."""
+    parse = _parser(simple, types)
+    if may_lose_form(simple, types):
+        parse = partial(_keeping_pattern, parse, simple, types)
+    if not simple.enumeration or not equality.has_spellings(simple):
+        return parse
+    listed = dict.fromkeys(enumerated(simple))
+
+    def parse_listed(text: str, node: Node | None) -> Json:
+        is_plain = text in listed or not patterns.allow(simple.patterns, text.strip())
+        return parse(text if is_plain else equality.as_listed(text, listed, simple, types), node)
+
+    return parse_listed
+
+
+def enumerated(simple: SimpleType) -> list[str]:
+    """The texts of its enumeration, less those that its patterns rule out."""
+    texts = [text for text in simple.enumeration if patterns.allow(simple.patterns, text)]
+    return texts or list(simple.enumeration)
+
+
+def kinds_in(simple: SimpleType, types: Mapping[str, Type]) -> set[str]:
+    """The built-in types that a list or a union is made of."""
+    members = (kinds_in(simple_type(name, types), types) for name in simple.members)
+    return set().union(*members) or {simple.builtin}
+
+
+def may_lose_form(simple: SimpleType, types: Mapping[str, Type]) -> bool:
+    """Whether it is a list or a union whose patterns may refuse the usual form of a value."""
+    kinds = kinds_in(simple, types) if simple.members and simple.patterns else set()
+    return "QName" not in kinds and not kinds.isdisjoint({*builtins.NUMBERS, "boolean"})
+
+
+def _keeping_pattern(
+    parse: Parse, simple: SimpleType, types: Mapping[str, Type], text: str, node: Node | None
+) -> Json:
+    value = parse(text, node)
+    with suppress(ValueError):
+        if patterns.allow(simple.patterns, lexical(value, simple, types)):
+            return value
+    return _collapsed(text, node)
+
+
+def _parser(simple: SimpleType, types: Mapping[str, Type]) -> Parse:
     kind = simple.builtin
     if kind == "list":
         item = parser(simple_type(simple.members[0], types), types)
-        return lambda text, node: [item(word, node) for word in text.split()]
+        return lambda text, node: [item(word, node) for word in _words(text)]
     if kind == "union":
         # Each needs the other: members are told apart by their schemas, which hold parsed values.
         from wirebench_soap.xsd.unions import union_parser
@@ -69,21 +114,47 @@ def spellings(truth: bool, simple: SimpleType) -> list[str]:
 
 
 def lexical(
-    value: Json, simple: SimpleType, types: Mapping[str, Type], prefixed: Callable[[str], str]
+    value: Json,
+    simple: SimpleType,
+    types: Mapping[str, Type],
+    prefixed: Callable[[str, SimpleType], str] = lambda name, _: name,
 ) -> str:
     """Write a value. Raises `ValueError` if it has no lexical form."""
     if isinstance(value, str):
-        return prefixed(value) if simple.builtin == "QName" else value
+        is_name = simple.builtin == "QName" or (
+            simple.builtin == "union" and _is_name_in(value, simple, types)
+        )
+        return prefixed(value, simple) if is_name else value
     if type(value) is int and value.bit_length() <= 64:
         return str(value)
     if isinstance(value, bool):
         return next(iter(spellings(value, simple)), str(value).lower())
     if isinstance(value, list):
         item = simple_type(simple.members[0], types) if simple.members else simple
-        return " ".join(lexical(member, item, types, prefixed) for member in value)
+        words = [lexical(member, item, types, prefixed) for member in value]
+        if simple.patterns and not patterns.allow(simple.patterns, " ".join(words)):
+            pairs = zip(value, words, strict=True)
+            words = [str(int(each)) if isinstance(each, bool) else word for each, word in pairs]
+        return " ".join(words)
     if isinstance(value, int | Decimal | float):
         return _number(Decimal(repr(value) if isinstance(value, float) else value), simple.builtin)
     raise ValueError("it must be a string, a number or a boolean")
+
+
+def _is_name_in(text: str, union: SimpleType, types: Mapping[str, Type]) -> bool:
+    """Whether it is a `{namespace}local` that no member of the union takes as plain text."""
+    if not text.startswith("{") or "QName" not in kinds_in(union, types):
+        return False
+    members = (simple_type(name, types) for name in union.members)
+    return not any(
+        member.builtin in _BY_WHITE_SPACE.values() or member.builtin == "string"
+        for member in members
+        if not member.enumeration and patterns.allow(member.patterns, text)
+    )
+
+
+def _words(text: str) -> list[str]:
+    return text.split() if text.isascii() else list(filter(None, _SPACES.split(text)))
 
 
 def _number(number: Decimal, kind: str) -> str:

@@ -13,6 +13,8 @@ from tests.plugins.soap.test_against_lxml import compiled
 from wirebench_core.errors import UsageError
 from wirebench_core.schemas.sample import sample
 
+RESPELT = "'01' does not match the fixed value constraint '1'"
+"""As numbers they are equal, but libxml2 compares an element's text."""
 SEEDS = range(40)
 COUNTS = [(1, 1), (1, 1), (0, 1), (0, "unbounded"), (2, 2), (1, 2), (3, 4)]
 TYPES = ["t:T0", "t:T1", "t:T2", "t:T3"]
@@ -91,6 +93,9 @@ def test_random_messages_are_valid_just_if_libxml2_says_so(tmp_path):
             else:
                 mutate(root, chance, [*TYPES, *SIMPLE])
             ours, theirs = verdicts(contract, operation, original, document)
+            if RESPELT in str(theirs) and not ours:
+                assert all(RESPELT in message for message in theirs), (seed, theirs)
+                continue
             assert bool(ours) == bool(theirs), (seed, etree.tostring(root), ours, theirs)
             seen[bool(ours)] += 1
     assert min(seen[True], seen[False]) >= 50
