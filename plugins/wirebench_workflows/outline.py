@@ -11,6 +11,7 @@ from wirebench_workflows.machine import sources, values
 from wirebench_workflows.machine.driver import START, TAKEN, Machine, Rule
 from wirebench_workflows.machine.sources import Source
 
+_PAGES: dict[str | None, str] = {"first": " (first page)", "unread": " (later pages never read)"}
 _TODO = "${TODO}"
 """No sequence has this value, so a draft stops where it was not filled in."""
 
@@ -95,7 +96,7 @@ class Outline:
             text = f"for each {state.take}[i] of {loop.over}{' where ' * bool(where)}{where}"
         before, again = self._guards(name, back=False), self._guards(name, back=True)
         text = f"{text}{'; only if ' * bool(before)}{before}{'; again if ' * bool(again)}{again}"
-        head = f"{action.ref}{' (first page)' * (action.pages == 'first')}: " if action else ""
+        head = f"{action.ref}{_PAGES.get(action.pages, '')}: " if action else ""
         line = f"{self._numbers[name]}. {head}{self._numbered(text, self._numbers[name])}"
         return " ".join(line.replace(": ; ", ": ").rstrip(": ").split())
 

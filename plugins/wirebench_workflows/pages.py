@@ -41,7 +41,7 @@ def folded(recording: Recording, unpaged: Collection[str]) -> Recording:
             groups.append(latest[step.ref])
         elif step.ok:
             pages.append(step)
-    steps = (joined(pages) if len(pages) > 1 else _marked(pages[0]) for pages in groups)
+    steps = (joined(pages) if len(pages) > 1 else _marked(pages[0], groups) for pages in groups)
     return structs.replace(recording, steps=tuple(steps))
 
 
@@ -63,19 +63,25 @@ def _continues(pages: Sequence[Step], step: Step) -> bool:
     return not repeats and ("number" in roles or goes_on(last))
 
 
-def _marked(step: Step) -> Step:
-    """Mark a step that asked for a number of items, and was content with those."""
+def _marked(step: Step, groups: Sequence[Sequence[Step]]) -> Step:
+    """Mark a step that was content with its first page, whether or not it asked for a size."""
     sizes = [value for path, value in values.fields(step.arguments) if _role(path) == "size"]
     items = _signs(step).items if sizes and step.ok and not step.pages else None
     if items and goes_on(step):
         return structs.replace(step, pages="first")
+    if step.ok and not step.pages and goes_on(step):
+        # A task may empty a list by reading its first page again and again.
+        same = (g for g in groups if (g[0].ref, g[0].arguments) == (step.ref, step.arguments))
+        return structs.replace(step, pages="unread") if all(goes_on(g[-1]) for g in same) else step
     is_full = items and values.same(sizes[0], len(items)) and not _signs(step).total
     return structs.replace(step, pages="full") if is_full else step
 
 
-def taught(steps: Iterable[Step]) -> Literal["all", "first"] | None:
+def taught(steps: Iterable[Step]) -> Literal["all", "first", "unread"] | None:
     """What the recordings of one step did about further pages. A page may be full by chance."""
     marks = {step.pages for step in steps}
+    if "unread" in marks and "all" not in marks:
+        return "unread"
     return "all" if "all" in marks else "first" if "first" in marks or marks == {"full"} else None
 
 
@@ -104,13 +110,15 @@ def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
     searches = (part for part in sources if isinstance(part, Among | Pick))
     if action.pages == "first" and not any(is_list(i) for part in searches for i in part.parts()):
         return None
+    if action.pages == "unread" and any(is_list(loop.over) for loop in machine.loops.values()):
+        return "stop"  # The recordings left those items alone, by design or by oversight.
     later = (machine.states[name].send for name in machine.reachable(state))
     is_result = is_read(action) and all(is_read(send) for send in later if send)
     if not is_result and not any(map(is_list, sources)):
         return None
     # A size that is an input may mean "only so many".
     sizes = (source for at, source in action.arguments.items() if _role(at) == "size")
-    is_clear = action.pages or all(isinstance(source, Constant) for source in sizes)
+    is_clear = action.pages in ("all", "first") or all(type(s) is Constant for s in sizes)
     return "page" if is_clear and is_read(action) else "stop"
 
 

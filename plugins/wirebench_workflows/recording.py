@@ -24,8 +24,8 @@ class Step(Record, frozen=True, kw_only=True):
     """Its `headers` and `body`."""
     at: int = 0
     """When it was sent, in seconds since 1970."""
-    pages: Literal["all", "first", "full"] | None = None
-    """Whether it joins several pages, left further ones unread, or got as many as it asked for."""
+    pages: Literal["all", "first", "unread", "full"] | None = None
+    """It joins pages, left some unread with or without a limit, or got all that it asked for."""
 
     @property
     def ref(self) -> str:

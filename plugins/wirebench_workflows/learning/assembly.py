@@ -16,6 +16,7 @@ from wirebench_workflows.learning.evidence import Hints
 from wirebench_workflows.learning.expectations import with_expectations
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.input_schema import InputSchema
+from wirebench_workflows.learning.loops import with_repeat_guard
 from wirebench_workflows.learning.order import Order, close_shortcuts
 from wirebench_workflows.learning.shared_rules import DecisionPoint, forbid_unseen_pairs, share
 from wirebench_workflows.learning.traces import (
@@ -111,10 +112,13 @@ class Assembly:
         for name, own in grouped(points, lambda point: point.state).items():
             outcomes = {point.outcome: Outcome(next=_rules_of(point)) for point in own}
             states[name] = State(send=self._actions[name], take=taking[name], outcomes=outcomes)
+        tests = [test for point in points for rule in point.rules for test in rule.when]
+        loops = {
+            name: with_repeat_guard(name, loop, tests, self._order.loop_bodies[name], self._states)
+            for name, loop in self._loops.items()
+        }
         by_goal = grouped(recordings.values(), lambda recording: recording.goal)
-        machine = Machine(
-            inputs={}, goals=dict.fromkeys(by_goal, ()), loops=self._loops, states=states
-        )
+        machine = Machine(inputs={}, goals=dict.fromkeys(by_goal, ()), loops=loops, states=states)
         machine = with_expectations(close_shortcuts(machine, self._order), self._states)
         never_empty = {name for name in self._loops if take_label(name) in self._order.mandatory}
         schema = InputSchema(machine, never_empty - self._order.may_be_empty)

@@ -159,8 +159,10 @@ def _is_about_item(visit: Visit) -> bool:
     memory, sent = visit.before, [value for _, value in values.fields(visit.arguments)]
     items = (Item(loop=name).root(memory) for name in memory.cursors)
     own = [value for item in items for path, value in values.fields(item) if path.count("/") < 2]
-    shared = values.identities(own) & values.identities(sent)
-    return bool(shared - values.identities([*memory.inputs.values(), True, False]))
+    shared = set(map(values.identity, own)) & set(map(values.identity, sent))
+    return bool(
+        shared - set(map(values.identity, [*memory.inputs.values(), True, False, "", None]))
+    )
 
 
 def _is_repair(segment: _Segment, hints: Hints) -> bool:

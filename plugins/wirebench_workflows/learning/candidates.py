@@ -7,6 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import quote
 
+from msgspec import structs
+
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
@@ -73,6 +75,17 @@ def explains(source: Source, samples: Iterable[Sample]) -> bool:
         if not (values.is_empty(found) if value is values.ABSENT else values.same(found, value)):
             return False
     return True
+
+
+def narrowed(source: Source, samples: Sequence[Sample]) -> Source:
+    """A cut that holds only where its marks are as unmistakable as in the samples."""
+    if not isinstance(source, Cut):
+        return source
+    texts = [str(source.of.read(sample.memory)) for sample in samples]
+    marks = filter(None, dict.fromkeys([source.after, source.until]))
+    return structs.replace(
+        source, once=tuple(m for m in marks if all(t.count(m) < 2 for t in texts))
+    )
 
 
 def distinct(sources: Iterable[Source]) -> Iterator[Source]:

@@ -26,6 +26,7 @@ from wirebench_workflows.machine.sources import (
     Chained,
     Constant,
     Converted,
+    Cut,
     Each,
     Element,
     Else,
@@ -236,6 +237,8 @@ class Explainer:
     def _constant(self, argument: Argument, chosen: list[Source]) -> Source | None:
         samples, value = argument.samples, argument.samples[0].value
         sources = [*self._plainest(samples), *self._derived(argument.path, samples)]
+        if argument.recordings > 2 and names.is_plain(value):  # Any message may have such a word.
+            sources = [source for source in sources if not isinstance(source, Cut)]
         familiar = [old for old in chosen if not isinstance(old, Fresh) and explains(old, samples)]
         if offered := argument.offered(sources):
             return argument.best(offered)
@@ -316,7 +319,7 @@ class Explainer:
         found = distinct(chain(*proposed))
         if len({sample.visit.recording for sample in samples}) < 3:
             found = (source for source in found if not _is_by_rank(source))
-        return (source for source in found if explains(source, samples))
+        return (candidates.narrowed(each, samples) for each in found if explains(each, samples))
 
 
 def _is_by_rank(source: Source) -> bool:

@@ -127,7 +127,7 @@ def _relation_relevance(
             return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
         # Values meet by chance too: small numbers often, and others now and then.
-        is_rare = any(names.is_distinctive(each) for v in met for each in values.identities(v))
+        is_rare = any(names.is_distinctive(each) for v in met for each in values.scalars(v))
         others |= beyond if is_rare or "id" in others else set()
         if ((own - {"id"} or around | hints.subject) & others) - {"id", "result"}:
             return 2

@@ -37,14 +37,14 @@ def _fields(
     """The type of each used field that every reply had, also in the items of its lists."""
     replies = [step.reply for _, step in sends(visits)]
     fields = {}
-    for path, value in values.fields(replies[0]["body"], "/body"):
+    for path, _ in values.fields(replies[0]["body"], "/body"):
         if path in states or used.issuperset(values.keys_of(path)):
             seen = [values.at(reply, path) for reply in replies]
             kinds = set(map(values.kind_of, seen))
             if values.ABSENT in seen or "object" in kinds or kinds == {"null"}:
                 continue
             fields[path] = kinds.pop() if len(kinds) == 1 else "any"
-            rows = values.at(replies, f"/*{path}/*") if isinstance(value, list) else []
+            rows = values.at(replies, f"/*{path}/*") if fields[path] == "array" else []
             for key in rows[0] if rows and all(isinstance(row, dict) for row in rows) else ():
                 if key in used and all(key in row for row in rows):
                     fields[values.child(f"{path}/*", key)] = "array"

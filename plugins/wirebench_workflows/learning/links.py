@@ -77,7 +77,7 @@ def proposals(
     for trace in traces:
         inputs = indexes.index(trace[0].before.inputs)
         by_label = grouped(sends(trace), lambda pair: pair[0].label)
-        for visit, step in (pair for same in by_label.values() for pair in same[:2]):
+        for visit, step in (pair for same in by_label.values() for pair in same[:3]):
             scalars = [node for node in values.nodes(step.arguments) if values.text_of(node[1])]
             for root, index in indexes.roots(visit.before):
                 if _may_hold_lists(root, inside) and len(index.collections) > 1:
@@ -150,7 +150,7 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
         strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
         # A field that all items share, such as their owner, does not say which was used.
         lists = [[values.at(item, link.field) for item in use.items] for use in uses]
-        kinds = [len(values.identities(column)) for column in lists if len(column) > 1]
+        kinds = [len({*values.scalars(column)} - {""}) for column in lists if len(column) > 1]
         if all(_sent_whole(link, use) for use in uses) or (len(kinds) > 2 and max(kinds) == 1):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):

@@ -1,7 +1,7 @@
 """Finds the lists that the recordings go through, and the step at which each item is taken."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,10 +28,12 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Loop, items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.sources import (
+    Among,
     Condition,
     Element,
     Input,
     Item,
+    Repeated,
     StepFailure,
     StepField,
     StepReply,
@@ -232,6 +234,31 @@ def _with_state_guard(loop: Loop, uses: Sequence[Use]) -> Loop:
         if all(values.at(item, path) == state for item in items)
     ]
     return structs.replace(loop, take=(*loop.take, *guards))
+
+
+def with_repeat_guard(
+    name: str, loop: Loop, tests: list[Condition], body: Collection[str], visits: Collection[Visit]
+) -> Loop:
+    """A list that was read before a loop does not show what the loop wrote for an earlier item.
+
+    So if items are looked up in such a list, a key that comes twice needs a recording of its own.
+    """
+    facts: list[tuple[Stored, object]]
+    facts = [(Element(), part) for test in loop.take for part in test.value.parts()]
+    facts += [(Item(loop=name), part) for test in tests for part in test.value.parts()]
+    takes = [visit.after for visit in visits if visit.loop == name]
+    writes = any(visit.label in body and not step.safe for visit, step in sends(visits))
+    for item, fact in facts if writes else ():
+        if isinstance(fact, Among) and fact.of == item.at(key := getattr(fact.of, "path", "")):
+            rows = fact.within
+            column = loop.over.at(f"{loop.over.path.removesuffix('/*')}/*{key}")
+            twice = Repeated(of=Element(path=key), within=column)
+            guard = Condition(value=twice, among=(False,))
+            is_stale = isinstance(rows, StepReply) and rows.step not in body and "*" in rows.path
+            held = (guard.holds(at.holding(Item(loop=name).read(at))) for at in takes)
+            if is_stale and guard not in loop.take and all(held):
+                loop = structs.replace(loop, take=(*loop.take, guard))
+    return loop
 
 
 def _counted(label: str, path: str, traces: Sequence[Trace]) -> _Found:

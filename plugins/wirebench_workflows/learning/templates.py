@@ -36,7 +36,7 @@ def embedded(samples: Sequence[Sample], indexes: Indexes) -> list[Source]:
         for part in [text, *_ID.findall(text)[:_MAX_IDS]]:
             proposed += candidates.derived("", part, memory, indexes)
     return [
-        source
+        candidates.narrowed(source, samples)
         for source in distinct(proposed)
         if not isinstance(source, StepRequest)
         and all(holds(value, source.read(memory)) for value, memory, _ in samples)
@@ -52,6 +52,8 @@ def template(
     usable = []
     for source in order(embedded(samples, indexes)):
         texts = [str(values.text_of(source.read(sample.memory))) for sample in samples]
+        if texts == [sample.value for sample in samples]:
+            continue  # A message that quotes the whole string is no part of it.
         if len(set(texts)) > 1 or _is_likely_copied(source, texts[0], samples):
             usable.append((source, texts))
     usable.sort(key=lambda pair: -sum(map(len, pair[1])))

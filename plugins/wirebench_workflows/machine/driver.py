@@ -152,7 +152,7 @@ class Action(_Strict, frozen=True, kw_only=True):
     safe: bool = False
     repeats: bool = False
     """It may be sent again, unchanged, after it has succeeded."""
-    pages: Literal["all", "first"] | None = None
+    pages: Literal["all", "first", "unread"] | None = None
     """What the recordings did about further pages, if they met any."""
 
     @property

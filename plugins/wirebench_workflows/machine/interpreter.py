@@ -23,6 +23,7 @@ from wirebench_workflows.machine.driver import (
 from wirebench_workflows.machine.memory import DataError, Memory, NotYetKnownError, UnseenError
 from wirebench_workflows.machine.sources import (
     BaseSource,
+    Cut,
     Each,
     Else,
     Fresh,
@@ -235,6 +236,9 @@ def _cause(source: BaseSource, memory: Memory) -> tuple[type[UnseenError], str]:
         thing, count = names.thing(pick.of.step, pick.of.path), len(pick.matches(memory))
         key = f"the {names.last_name(pick.by)} {values.shown(pick.equals.read(memory))}"
         return DataError, f"{'More than one' if count else 'No'} {thing} has {key}"
+    if isinstance(source, Cut):
+        text = values.shown(source.of.read(memory))
+        return UnseenError, f"No recording shows which part of {text} to take"
     is_row = isinstance(source, Pick) or re.search(r"\.-?[0-9]+\b", str(source))
     return DataError if is_row else UnseenError, f"There is no {source}"
 

@@ -65,7 +65,7 @@ class Condition(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __str__(self) -> str:
         if not self.among:
             return "(unexplained)"
-        if isinstance(self.value, Among | Has | Present | More) and len(self.among) == 1:
+        if isinstance(self.value, Among | Has | Present | More | Repeated) and len(self.among) == 1:
             return str(self.value) if self.among[0] else f"not ({self.value})"
         if isinstance(self.value, Compared) and _SIGNS.keys() >= set(self.among):
             signs = "".join(sign for word, sign in _SIGNS.items() if word in self.among)
@@ -277,9 +277,13 @@ class Cut(Derived, frozen=True, kw_only=True, tag="cut"):
     last: bool = False
     until: str = ""
     decode: bool = False
+    once: tuple[str, ...] = ()
+    """The marks that no recording had twice, so that none shows at which to cut."""
 
     def derive(self, value: Json, memory: Memory) -> Json:
         if not isinstance(value, str) or self.after not in value:
+            return ABSENT
+        if any(value.count(mark) > 1 for mark in self.once):
             return ABSENT
         start = value.rindex(self.after) if self.last else value.index(self.after)
         rest = value[start + len(self.after) :]
@@ -506,8 +510,16 @@ class Among(Derived, frozen=True, kw_only=True, tag="among"):
     within: "Source"
 
     def read(self, memory: Memory) -> Json:
-        own = values.identities(self.of.read(memory))
-        return not own.isdisjoint(values.identities(self.within.read(memory)))
+        own, others = (values.scalars(each.read(memory)) for each in (self.of, self.within))
+        return any(values.same(one, other) for one in own for other in others)
+
+
+class Repeated(Derived, frozen=True, kw_only=True, tag="repeated"):
+    says = "{of} comes twice"
+    within: "Source"
+
+    def read(self, memory: Memory) -> Json:
+        return values.scalars(self.within.read(memory)).count(self.of.read(memory)) > 1
 
 
 class Has(Derived, frozen=True, kw_only=True, tag="has"):
@@ -565,7 +577,7 @@ Source: TypeAlias = (
     Constant | Goal | Input | Element | Item | StepReply | StepFailure | StepRequest | Newest
     | Position | Fresh | Cut | Plus | Count | Sum | Joined | Pick | Entry | Each | Converted
     | Maybe | Agreed | Text | Array | Object | Present | Compared | Band | More | Minus | Outdated
-    | Formerly | Else | Filtered | Chained | Among | Has
+    | Formerly | Else | Filtered | Chained | Among | Has | Repeated
 )  # fmt: skip
 Stored: TypeAlias = Input | Element | Item | StepReply | StepFailure | StepRequest
 

@@ -109,7 +109,9 @@ def identity(value: Json) -> str | None:
 
 
 def same(first: Json, second: Json) -> bool:
-    """Whether two values are equal, however their scalars are spelled."""
+    """Whether two values are equal. A number may be spelled in any way, but "1.10" is not "1.1"."""
+    if isinstance(first, str) and isinstance(second, str):
+        return first == second
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     if isinstance(first, list) and isinstance(second, list):
@@ -118,9 +120,10 @@ def same(first: Json, second: Json) -> bool:
     return first is second if key is None else key == identity(second)
 
 
-def identities(value: Json) -> set[str]:
-    """The identities of a list's scalars, or of one scalar."""
-    return set(filter(None, map(identity, value if isinstance(value, list) else [value])))
+def scalars(value: Json) -> list[Json]:
+    """A list's strings, numbers and booleans, or the one that the value is."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str | int | Decimal)]
 
 
 def magnitude(value: Json) -> int | Decimal | None:

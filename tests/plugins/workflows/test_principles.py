@@ -144,6 +144,47 @@ def test_a_row_that_may_be_meant_by_its_name_must_be_there(teacher, tracker):
     assert (teacher.invoke("run")["escalated"], tracker.writes) == (True, 0)
 
 
+def test_a_text_is_not_cut_at_a_mark_that_now_comes_twice(teacher, tracker):
+    def task(teacher, inputs):
+        teacher.create(inputs["file"].removesuffix(".txt") + ".md")
+
+    teacher.learn(task, lambda generator, _: {"file": f"new{generator.randrange(999)}.txt"})
+    tracker.fill(7, 1)
+
+    ran = teacher.invoke("run", inputs={"file": "notes.v2.txt"})
+
+    assert (tracker.writes, '"notes.v2.txt"' in ran["reason"]["message"]) == (0, True)
+    assert teacher.invoke("run", inputs={"file": "notes.txt"})["reachedGoal"]
+    assert tracker.labels[-1]["name"] == "notes.md"
+
+
+def test_an_error_that_quotes_the_task_is_not_a_source(teacher, tracker):
+    def task(teacher, inputs):
+        name = f"{inputs['ref']}-{inputs['name']}"
+        teacher.send("GET /labels/{name}", path={"name": name})
+        teacher.create(name, kind="label")
+
+    teacher.learn(task, lambda *data: a_name(*data) | a_ref(*data))
+
+    assert teacher.invoke("run", inputs={"ref": "dev", "name": "it's"})["reachedGoal"]
+    assert (tracker.labels[-1]["name"], tracker.labels[-1]["kind"]) == ("dev-it's", "label")
+
+
+def test_one_operation_may_read_both_a_list_and_its_items(teacher, tracker):
+    def task(teacher, inputs):
+        def read(name):
+            return teacher.send("GET /files/{name}", path={"name": name})["response"]["content"]
+
+        for file in read("root"):
+            teacher.create(f"copy of {file['name']}", text=read(file["name"]))
+
+    assert teacher.learn(task)["passed"]
+    tracker.fill(7, 9)
+
+    assert teacher.invoke("run")["reachedGoal"]
+    assert [label["text"] for label in tracker.labels[3:]] == [i["ref"] for i in tracker.issues]
+
+
 # 2. An input is free only if the driver uses it.
 
 
@@ -190,6 +231,19 @@ def test_the_first_items_stay_the_first_items(teacher, tracker):
     tracker.fill(7, 40)
 
     assert (teacher.invoke("run")["reachedGoal"], tracker.writes) == (True, 2)
+
+
+def test_pages_that_the_recordings_left_unread_are_not_acted_on(teacher, tracker):
+    def task(teacher, inputs):
+        for issue in teacher.send("GET /issues")["response"]:
+            teacher.edit(issue, ref="top")
+
+    assert "(later pages never read)" in str(teacher.learn(task)["outline"])
+    tracker.fill(7, 40)
+    assert (teacher.invoke("run")["reason"]["code"], tracker.writes) == ("more-pages", 0)
+
+    tracker.fill(7, 3)
+    assert (teacher.invoke("run")["reachedGoal"], tracker.writes) == (True, 3)
 
 
 def test_a_task_that_reads_returns_all_that_it_read(teacher, tracker):
@@ -290,6 +344,32 @@ def test_lists_of_one_do_not_show_where_a_loop_ends(teacher, tracker):
 
     assert (ran["reason"]["code"], tracker.writes) == ("unseen-branch", 0)
     assert teacher.invoke("run", inputs={"issue": 701, "names": ["x"]})["reachedGoal"]
+
+
+@pytest.mark.parametrize("ref", ["1.10", ""])
+def test_a_text_matches_only_the_same_text(teacher, tracker, ref):
+    teacher.learn(closing(lambda issue, given: issue["ref"] == given["ref"]), a_ref)
+    tracker.fill(7, 3)
+    for issue, own in zip(tracker.issues, ["1.1", ref, "main"], strict=True):
+        issue.update(ref=own, state="open")
+
+    assert teacher.invoke("run", inputs={"ref": ref})["reachedGoal"]
+    assert [issue["state"] for issue in tracker.issues] == ["open", "closed", "open"]
+
+
+def test_a_list_that_was_read_once_does_not_decide_a_key_twice(teacher, tracker):
+    def task(teacher, inputs):
+        known = teacher.labels()
+        for name in inputs["names"]:
+            if name not in known:
+                teacher.create(name)
+
+    teacher.learn(task, lambda generator, _: {"names": generator.sample(WORDS, 5)})
+    tracker.fill(7, 1)
+
+    ran = teacher.invoke("run", inputs={"names": ["one", "two", "two"]})
+
+    assert ("comes twice" in ran["reason"]["message"], tracker.writes) == (True, 0)
 
 
 # 5. A response is checked for what the driver uses.

@@ -16,6 +16,8 @@ class Tracker:
         self.app.get("/issues/{id}")(self.read)
         self.app.patch("/issues/{id}")(self.edit)
         self.app.get("/labels")(self.list_labels)
+        self.app.get("/labels/{name}")(self.no_label)
+        self.app.get("/files/{name}")(self.file)
         self.app.post("/labels", status_code=201)(self.create)
         self.writes, self.broken_page = 0, None
 
@@ -48,6 +50,13 @@ class Tracker:
 
     def list_labels(self):
         return self.labels
+
+    def no_label(self, name: str):
+        raise HTTPException(404, f"label '{name}' does not exist")
+
+    def file(self, name: str):
+        files = {f"file{issue['id']}": issue["ref"] for issue in self.issues}
+        return {"content": files.get(name) or [{"name": each} for each in files]}
 
     def read(self, id: int):  # noqa: A002
         for issue in self.issues:
