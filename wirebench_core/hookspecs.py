@@ -209,6 +209,14 @@ def wirebench_assertions() -> "Iterable[type[Assertion]] | None":
     """Add types of assertion. Called once, when a project file first holds an assertion."""
 
 
+@hookspec(firstresult=True)
+def wirebench_fetch_secret(name: str, source: "JsonObject") -> str | None:
+    """Read one of a workspace's `secretSources`, once the user trusts them. The value is masked.
+
+    Return nothing for a `kind` that is not yours.
+    """
+
+
 @hookspec
 def wirebench_auth_schemes() -> "Iterable[type[Auth]] | None":
     """Add types of auth. Called once, when a project file first holds an `auth` key."""

@@ -151,6 +151,12 @@ class Plugins(Registry):
         value = hook(name=name, arguments=arguments, random=random)
         return None if value is None else str(value)
 
+    def fetch_secret(self, name: str, source: JsonObject) -> str:
+        value: str | None = self._manager.hook.wirebench_fetch_secret(name=name, source=source)
+        if value is None:
+            raise unsupported(str(source.get("kind")), "fetches secrets of")
+        return value
+
     def tools(self, bench: "Workbench") -> list[Tool]:
         return self.collect(hookspecs.wirebench_tools, bench=bench)
 

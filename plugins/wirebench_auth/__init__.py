@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.auth import Auth
     from wirebench_core.model.verb import Verb
     from wirebench_core.plugins import Plugins
+    from wirebench_core.toolbox.jsontext import JsonObject
 
 
 @hookimpl
@@ -29,3 +30,10 @@ def wirebench_auth_schemes() -> "Iterable[type[Auth]]":
     from wirebench_auth.passwords import Basic, Digest, Kerberos, Ntlm
 
     return (Basic, Digest, Ntlm, Bearer, ApiKey, OAuth2, Jwt, Kerberos, AwsSigV4)
+
+
+@hookimpl
+def wirebench_fetch_secret(name: str, source: "JsonObject") -> str | None:
+    from wirebench_auth.secret_managers import fetch
+
+    return fetch(name, source)

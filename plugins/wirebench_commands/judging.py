@@ -71,7 +71,7 @@ def _validation(bench: Workbench, entry: Entry) -> Validation:
 def _properties(bench: Workbench, entry: Entry) -> dict[str, str]:
     used = [each for each in bench.project.environments if each.name == entry.environment]
     own = used[0].spec.enabled_properties if used else {}
-    return {**bench.project.spec.enabled_properties, **own}
+    return {**bench.project.properties, **own}
 
 
 def _expanded(properties: dict[str, str], text: str) -> str:

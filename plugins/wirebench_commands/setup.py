@@ -89,6 +89,8 @@ class Linted(Result, frozen=True, kw_only=True):
 @verb("lint", example="wirebench lint openapi.yaml")
 def lint(bench: Workbench, arguments: LintInput) -> Linted:
     """Check a contract against its specification, and list each problem with its place."""
+    if bench.root and any(bench.root.glob("lint/*.yaml")):
+        bench.console.warn("The rules in the project's lint folder are not supported, or applied.")
     source, contract = bench.read_contract(arguments.source)
     with bench.console.working("Checking the contract"):
         problems = dict.fromkeys([*contract.problems, *bench.plugins.lint(contract.kind, source)])

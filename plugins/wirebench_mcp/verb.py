@@ -78,6 +78,7 @@ def mcp(bench: Workbench, arguments: McpInput) -> Served:
         tools=() if tools == ("none",) else tools,
         files=tuple(map(_folder, arguments.files)),
         allow_env=bench.gates.allow_env,
+        secret_sources=bench.gates.secret_sources,
         max_result=min(max(arguments.max_result, SMALLEST_CAP), limits.RESULT_CHARACTERS),
     )
     with Workbench(

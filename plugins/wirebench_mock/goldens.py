@@ -46,7 +46,9 @@ def replies(project: Project, container: Container, service: Service) -> dict[st
             )
             typed = [("Content-Type", content_type)] if body else []
             reply = Reply(status, [*typed, *service.required_headers(operation, status)], body)
-            found.setdefault(operation.key, []).append(Candidate(request.name, _facts(call), reply))
+            found.setdefault(operation.key, []).append(
+                Candidate(request.name, facts_of(call), reply)
+            )
     return found
 
 
@@ -54,7 +56,7 @@ def nearest(candidates: list[Candidate], call: Call) -> Candidate:
     """The golden whose request differs in the fewest values; then a success; then the first."""
     if len(candidates) == 1:
         return candidates[0]
-    facts = _facts(call)
+    facts = facts_of(call)
     return min(
         candidates, key=lambda golden: (_distance(golden.facts, facts), golden.reply.status >= 400)
     )
@@ -72,7 +74,7 @@ def _asserted_status(request: Request) -> int | None:
     return next((code for code in codes if 200 <= code <= 599), None)
 
 
-def _facts(call: Call) -> Facts:
+def facts_of(call: Call) -> Facts:
     facts: Facts = {("path", name): text for name, text in call.path_values.items()}
     facts |= _fields("query", call.request.query)
     with suppress(UsageError):

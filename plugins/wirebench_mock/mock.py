@@ -12,7 +12,7 @@ from wirebench_core.model.findings import Problem
 from wirebench_core.model.mocking import Call, DataService, Incoming, Preferences, Reply, Service
 from wirebench_core.schemas.engine import Engine
 from wirebench_core.workbench import Workbench
-from wirebench_mock import goldens
+from wirebench_mock import examples, goldens
 from wirebench_mock.echo import Echo
 from wirebench_mock.files import LONGEST_DELAY_MS
 from wirebench_mock.fingerprints import fingerprints
@@ -53,6 +53,8 @@ class Mock:
         self._goldens = (
             goldens.replies(bench.project, plan.container, service) if from_goldens else {}
         )
+        # A saved example would hide the records that a client has just changed.
+        self._examples = {} if stateful else examples.replies(bench, plan.container, service)
         self._failed: set[str] = set()
         self._data = service if isinstance(service, DataService) else None
         definitions = bench.catalog.contract(plan.container).definitions
@@ -97,7 +99,7 @@ class Mock:
         return MockResult(reply, call, origin, problems), delay_ms
 
     def _written(self, call: Call, asked: Preferences) -> tuple[Reply, str, int] | None:
-        """The answer of a mock file or a golden, if it has the status that was asked for."""
+        """The answer of a mock file, a golden or an example, if it has the status asked for."""
         key = call.operation.key
         if asked.fault is not None:
             return None
@@ -109,11 +111,12 @@ class Mock:
                 spec = template.spec
                 reply = template.reply({name: values.at(at) for name, at in spec.values.items()})
                 return reply, f"response '{spec.name}'", spec.delay_ms
-        if key in self._goldens and (
-            fitting := [one for one in self._goldens[key] if asked.code in (None, one.reply.status)]
-        ):
-            golden = goldens.nearest(fitting, call)
-            return golden.reply, f"golden '{golden.name}'", 0
+        for origin, saved in (("golden", self._goldens), ("example", self._examples)):
+            if fitting := [
+                it for it in saved.get(key, ()) if asked.code in (None, it.reply.status)
+            ]:
+                nearest = goldens.nearest(fitting, call)
+                return nearest.reply, f"{origin} '{nearest.name}'", 0
         return None
 
     def _made(self, call: Call) -> tuple[Reply, str]:

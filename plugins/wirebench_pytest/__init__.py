@@ -40,6 +40,11 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         help="Let the project read this process variable.",
     )
     group.addoption(
+        "--wirebench-trust-secret-sources",
+        metavar="HASH",
+        help="Run the workspace's secret sources if they have this hash, or `any`.",
+    )
+    group.addoption(
         "--wirebench-env-file",
         metavar="FILE",
         action="append",

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import PROJECT_FILE
 from wirebench_core.sending import env_file
 from wirebench_core.toolbox.files import typed_path
-from wirebench_core.workbench import Workbench
+from wirebench_core.workbench import UNGATED, Workbench
 from wirebench_pytest import RUN_OPTIONS
 from wirebench_pytest.nodes import ProjectTests
 
@@ -24,7 +25,9 @@ def activate(config: pytest.Config) -> None:
         plugins = Plugins(files=config.getoption("--wirebench-plugin-file"))
     except WirebenchError as error:
         raise pytest.UsageError(str(error)) from None
-    bench = Workbench(folder, allow_env=config.getoption("--wirebench-allow-env"), plugins=plugins)
+    allowed = config.getoption("--wirebench-allow-env")
+    gates = replace(UNGATED, secret_sources=config.getoption("--wirebench-trust-secret-sources"))
+    bench = Workbench(folder, allow_env=allowed, gates=gates, plugins=plugins)
     config.add_cleanup(bench.close)
     options = {"project": str(folder), **_run_options(config)}
     try:

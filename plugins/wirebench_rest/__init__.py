@@ -24,6 +24,7 @@ def wirebench_protocol() -> "Protocol":
     from wirebench_core.model.files import Protocol
     from wirebench_rest.files import ApiFile, RestRequestFile
     from wirebench_rest.updating import OpenApiUpdateRules
+    from wirebench_rest.webhooks import WEBHOOKS
 
     return Protocol(
         kind="rest",
@@ -32,6 +33,7 @@ def wirebench_protocol() -> "Protocol":
         assumed=True,
         suffixes=(".json", ".yaml", ".yml"),
         update_rules=OpenApiUpdateRules(),
+        singles=(WEBHOOKS,),
     )
 
 

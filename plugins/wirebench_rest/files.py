@@ -21,6 +21,8 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import SAFE_METHODS
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import TOKEN
+from wirebench_rest.json_comments import without_comments
+from wirebench_rest.signing import Signing
 
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
@@ -67,6 +69,7 @@ class ApiFile(ContainerFile, frozen=True, kw_only=True):
     """While one of these is unset, a request goes without the auth that reads it."""
     unconfirmed_servers: tuple[str, ...] = ()
     """Servers to which an update moved operations. Nothing is sent to one while it is listed."""
+    signing: Signing | None = None
 
     def can_go_without(self, variable: str) -> bool:
         return variable in self.optional_secrets
@@ -170,6 +173,9 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     settings: Settings = Settings()
     contract: ContractLink | None = None
     examples: Json = None
+    signing: Signing | None = None
+    hook: Json = None
+    """The webhook or callback of a contract that it was made from. It changes nothing."""
 
     def __post_init__(self) -> None:
         if not TOKEN.fullmatch(self.method):
@@ -205,6 +211,10 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     def listing(self) -> JsonObject:
         return {"method": self.method.upper(), "path": self.url}
 
+    @property
+    def saved_examples(self) -> Json:
+        return self.examples
+
     def body_file(self, slug: str) -> str | None:
         return self.body.file if isinstance(self.body, RawBody) else None
 
@@ -226,14 +236,21 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
             keys = others
         return auth, keys
 
+    def signing_in(self, api: ApiFile) -> Signing | None:
+        signing = self.signing or api.signing
+        return signing if signing and signing.mode == "sign" else None
+
     def consults(self, send: "Send[RestRequestFile, ApiFile]") -> Iterator[object]:
         api = send.request.container.spec
         yield from self.credentials(send.request.auth, api)
         yield send.endpoint or api.base_url
+        yield self.signing_in(api)
         if isinstance(self.body, RawBody | GraphqlBody):
-            yield send.sibling(self.body.file)
+            text = send.sibling(self.body.file) or ""
+            is_json = isinstance(self.body, RawBody) and self.body.language == "json"
+            yield without_comments(text) if is_json else text
         if isinstance(self.body, GraphqlBody) and (name := self.body.variables_file):
-            yield send.sibling(name)
+            yield without_comments(send.sibling(name) or "")
 
 
 def _bare_path(url: str) -> str:

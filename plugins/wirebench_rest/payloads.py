@@ -23,6 +23,7 @@ from wirebench_rest.files import (
     RawBody,
     TextPart,
 )
+from wirebench_rest.json_comments import without_comments
 from wirebench_rest.wire import kind_of
 
 DEFAULT_TYPES = {
@@ -47,7 +48,10 @@ def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
     match body:
         case RawBody():
             place = _PLACES.get(body.language) or _place(content_type)
-            return _text(send.expand(_sibling(send, body.file), place), content_type)
+            text = _sibling(send, body.file)
+            if body.language == "json" and not send.request.draft:
+                text = without_comments(text)
+            return _text(send.expand(text, place), content_type)
         case FormBody():
             rows = [row for row in body.fields if row.enabled]
             fields = [(send.expand(row.name), send.expand(row.value)) for row in rows]

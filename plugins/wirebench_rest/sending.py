@@ -14,6 +14,7 @@ from wirebench_rest import graphql
 from wirebench_rest.files import ApiFile, RestRequestFile, Slot, origin_of
 from wirebench_rest.payloads import payload_of
 from wirebench_rest.replies import argument_notes, is_stray_page, read_result, result_of
+from wirebench_rest.signing import Signed
 from wirebench_rest.urls import url_of
 
 _UNAUTHORIZED = 401
@@ -130,7 +131,9 @@ def send_with_credentials(
             unset.append(key.value_env)
 
     def attempt(auth: Auth) -> HttpResponse:
-        return send.http(request, _WithKeys(auth=auth, keys=keys) if keys else auth)
+        auth = _WithKeys(auth=auth, keys=keys) if keys else auth
+        signing = spec.signing_in(api)
+        return send.http(request, Signed(auth=auth, signing=signing) if signing else auth)
 
     candidates = [own_auth] if own_auth else []
     if api.auth and api.auth != own_auth and api.auth.type_name != "inherit":

@@ -1,7 +1,7 @@
 """The arguments of `run` and `secrets list`, and the combinations that make no sense."""
 
 import re
-from typing import Annotated, Protocol
+from typing import Annotated, Literal, Protocol
 
 from msgspec import Meta
 
@@ -165,6 +165,10 @@ class RunOptions(Selection, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=1)] | None,
         about("Run N times; with --data, its rows take turns.", flags=("-n",), metavar="N"),
     ] = None
+    data_overrun: Annotated[
+        Literal["wrap", "stop", "repeat-last"],
+        about("What --iterations does past the last row of --data."),
+    ] = "wrap"
     seed: Annotated[
         Annotated[int, Meta(ge=0)] | None,
         about("Repeat the random values of the run that reported this seed.", metavar="N"),

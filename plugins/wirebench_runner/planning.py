@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
-from itertools import cycle, islice
+from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 
 from msgspec import Struct
@@ -61,6 +61,8 @@ def plan(bench: Workbench, options: RunOptions) -> Plan:
     rows = _data_rows(bench, options)
     chosen = choose(bench, options, rows[0])
     count = options.iterations or len(rows)
+    if options.data and options.data_overrun == "stop":
+        count = min(count, len(rows))
     if count < len(rows):
         bench.console.warn(f"--iterations leaves out the last {len(rows) - count:,} of the rows.")
     own_rows = {id(each): _own_rows(bench, each, options) for each in chosen}
@@ -74,7 +76,8 @@ def plan(bench: Workbench, options: RunOptions) -> Plan:
     }
     samples = {id(each) for each in chosen if is_unasked_write(bench, each, options.selectors)}
     units = []
-    for iteration, row in enumerate(islice(cycle(rows), count), start=1):
+    turns = cycle(rows) if options.data_overrun == "wrap" else chain(rows, repeat(rows[-1]))
+    for iteration, row in enumerate(islice(turns, count), start=1):
         for each in chosen:
             shares_cookies = isinstance(each, Request) and each.container.file in ordered
             unit = Unit(
@@ -161,7 +164,7 @@ def _data_rows(bench: Workbench, options: RunOptions) -> list[Mapping[str, str]]
     environment = bench.pipeline.environment(options.environment)
     properties = {
         *options.var,
-        *bench.project.spec.enabled_properties,
+        *bench.project.properties,
         *(environment.spec.enabled_properties if environment else ()),
     }
     for name in sorted(name for name in properties if name in rows[0]):

@@ -44,6 +44,7 @@ class SecretRow(Record, frozen=True, kw_only=True):
     status: str
     """`set`, `missing`, or `optional` for an unset one that a request can go without.
 
+    One that a workspace fetches is `source`, or `not-allowed` until that is trusted.
     A `${#System#NAME}` is `allowed`, `not-allowed`, or `missing` if it is allowed and unset.
     """
     used_by: list[str]

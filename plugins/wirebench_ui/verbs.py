@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.workbench import UNGATED, Workbench
@@ -34,7 +35,7 @@ def ui(bench: Workbench, arguments: UiInput) -> Served:
         project.root,
         history_dir=bench.history_folder,
         allow_env=bench.gates.allow_env,
-        gates=PAGE_GATES,
+        gates=replace(PAGE_GATES, secret_sources=bench.gates.secret_sources),
         origin="ui",
         plugins=bench.plugins,
     ) as served:

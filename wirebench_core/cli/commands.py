@@ -28,6 +28,8 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         history_dir: str | None,
         allow_env: tuple[str, ...],
         env_file: tuple[str, ...],
+        secret_sources: str | None,
+        trusted_hash: str | None,
         **typed: Any,
     ) -> int:
         if project_dir and "project" in typed:
@@ -37,11 +39,12 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
             arguments |= {"source": None, "text": standard_input()}
         if env_file:
             _apply_env_files(env_file, allow_env)
+        trust = secret_sources if secret_sources == "none" else trusted_hash or secret_sources
         bench = Workbench(
             project_dir or typed.get("project"),
             history_dir=history_dir,
             allow_env=allow_env,
-            gates=Gates() if as_json else UNGATED,
+            gates=msgspec.structs.replace(Gates() if as_json else UNGATED, secret_sources=trust),
             single_command=True,
             origin="cli",
             plugins=plugins,
@@ -72,6 +75,7 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
             help="Read secrets from this dotenv file.",
             shell_complete=click.Path().shell_complete,
         ),
+        *_secret_source_options(),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
     ]
     arguments_help = [
@@ -87,6 +91,15 @@ def command(verb: Verb[Any, Any], plugins: Plugins) -> click.Command:
         short_help=verb.summary,
         epilog="\b\nExample:\n  " + verb.example.replace("\n", "\n  "),
     )
+
+
+def _secret_source_options() -> list[click.Option]:
+    """Few projects have a use for these, so only the error that calls for them names them."""
+    return [
+        click.Option(["--trust-secret-sources", "secret_sources"], flag_value="any", hidden=True),
+        click.Option(["--no-secret-sources", "secret_sources"], flag_value="none", hidden=True),
+        click.Option(["--trust-secret-sources-hash", "trusted_hash"], hidden=True),
+    ]
 
 
 def _apply_env_files(paths: tuple[str, ...], allow_env: tuple[str, ...]) -> None:

@@ -10,7 +10,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
-    from wirebench_core.model.files import ContainerFile
+    from wirebench_core.model.files import ContainerFile, FolderFile
 
 __all__ = ["Layout", "Merge", "RequestFolder", "UpdateRules"]
 
@@ -38,6 +38,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     """How deep folders may nest in each of `request_folders`."""
     own_keys: tuple[str, ...] = ()
     """The keys of the container's file that an update leaves to `rearrange`."""
+    folder_file: "type[FolderFile] | None" = None
+    """The type of its `folder.yaml`, if that has keys of its own."""
 
     @property
     def folder(self) -> str:

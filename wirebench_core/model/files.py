@@ -8,7 +8,7 @@ is reported in the same way. A type may list keys to pass over in the class vari
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Record
@@ -33,6 +33,7 @@ __all__ = [
     "RequestFile",
     "Row",
     "SecretVariable",
+    "SingleContainer",
     "Transport",
 ]
 
@@ -84,6 +85,10 @@ class ItemFile(Head, frozen=True, kw_only=True):
 class FolderFile(ItemFile, frozen=True, kw_only=True):
     headers: tuple[Row, ...] = ()
     """For each request in it. Of two with one name, the nearer to the request wins."""
+
+    def hand_down(self, request: "RequestFile") -> "RequestFile":
+        """A request in it, with what a protocol's own keys here give it. Inner folders go first."""
+        return request
 
 
 class ContainerTls(Record, frozen=True, kw_only=True):
@@ -205,9 +210,22 @@ class RequestFile(ItemFile, frozen=True, kw_only=True):
         """
         return (send.request.auth, send.endpoint)
 
+    @property
+    def saved_examples(self) -> Json:
+        """The responses that were saved with it, as the desktop app writes them, for a mock."""
+        return None
+
     def body_file(self, slug: str) -> str | None:
         """The sibling file that the `body` of a send replaces."""
         return None
+
+
+class SingleContainer(Struct, frozen=True):
+    """A container that a project has at most once, at its top, as `SLUG/SLUG.yaml`."""
+
+    slug: str
+    container_file: type[ContainerFile]
+    layout: Layout = Layout()
 
 
 class Protocol(Record, frozen=True, kw_only=True):
@@ -233,6 +251,7 @@ class Protocol(Record, frozen=True, kw_only=True):
     It gets the URL to import, the answer to a GET, and a function that sends with the import's
     credentials. It returns the response that holds the contract, or None if the URL is not its own.
     """
+    singles: tuple[SingleContainer, ...] = ()
 
     @property
     def layout(self) -> str:

@@ -30,6 +30,8 @@ class Gates(Struct, frozen=True, kw_only=True):
     """The real paths of the folders that an agent may read besides the usual ones."""
     allow_env: tuple[str, ...] = ()
     """The process variables that the project may read, besides those in WIREBENCH_ALLOW_ENV."""
+    secret_sources: str | None = None
+    """Which of a workspace's may run: `any`, or those with this hash. `none` passes them over."""
     max_result: int = limits.RESULT_CHARACTERS
 
     def require(self, gate: Gate | None) -> None:

@@ -46,7 +46,7 @@ class CredentialNames(Record, frozen=True, kw_only=True):
     exempt: tuple[str, ...] = ()
 
 
-class _Properties(Head, frozen=True, kw_only=True):
+class Properties(Head, frozen=True, kw_only=True):
     properties: dict[str, str] = {}
     disabled: tuple[str, ...] = ()
 
@@ -57,7 +57,7 @@ class _Properties(Head, frozen=True, kw_only=True):
         return {key: value for key, value in self.properties.items() if key not in self.disabled}
 
 
-class ProjectFile(_Properties, frozen=True, kw_only=True):
+class ProjectFile(Properties, frozen=True, kw_only=True):
     """`wirebench.yaml`."""
 
     ignored_keys: ClassVar = ("activeEnvironmentId", "writtenBy")
@@ -67,7 +67,7 @@ class ProjectFile(_Properties, frozen=True, kw_only=True):
     credential_names: CredentialNames = CredentialNames()
 
 
-class EnvironmentFile(_Properties, frozen=True, kw_only=True):
+class EnvironmentFile(Properties, frozen=True, kw_only=True):
     """`environments/<slug>.yaml`."""
 
     ignored_keys: ClassVar = ("color",)
@@ -85,7 +85,8 @@ class Environment(Struct, frozen=True):
 def is_head_file(path: str) -> bool:
     """Whether a path is that of a project's own file or a container's, as in `apis/A/api.yaml`."""
     *folders, name = path.rsplit(os.sep, 3)
-    return name == PROJECT_FILE or folders[-2:-1] == [name.removesuffix(".yaml") + "s"]
+    stem = name.removesuffix(".yaml")
+    return name == PROJECT_FILE or folders[-2:-1] == [f"{stem}s"] or folders[-1:] == [stem]
 
 
 def sibling_order(order: int | None, name: str) -> tuple[bool, int, str, str]:

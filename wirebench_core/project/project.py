@@ -19,6 +19,7 @@ from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectF
 from wirebench_core.project.reading import Reader, Variants
 from wirebench_core.project.requests import RequestWalk
 from wirebench_core.project.staging import displaced_in
+from wirebench_core.project.workspace import Workspace, find_workspace
 from wirebench_core.toolbox import files
 
 __all__ = ["Project", "find_root"]
@@ -58,7 +59,7 @@ class Project:
         self._loaded: dict[tuple[str, type], list[Any]] = {}
         if blank is not None:
             self.spec, self.name = ProjectFile(), blank
-            self.environments, self.containers = [], []
+            self.environments, self.containers, self.workspace = [], [], Workspace()
             return
         file = self.reader.open(root / layout.PROJECT_FILE)
         version = file.peek("formatVersion")
@@ -72,12 +73,22 @@ class Project:
         self.name = self.spec.name or root.name
 
     @cached_property
+    def workspace(self) -> Workspace:
+        return find_workspace(self.root, self.spec.id, self._warn)
+
+    @property
+    def properties(self) -> dict[str, str]:
+        """Its own, over those of its workspace."""
+        return self.workspace.spec.enabled_properties | self.spec.enabled_properties
+
+    @cached_property
     def environments(self) -> list[Environment]:
-        found = self.reader.read_folder(self.root / layout.ENVIRONMENTS, EnvironmentFile)
-        environments = [
-            Environment(spec.name, slug, structs.replace(spec, endpoints=self._by_slug(spec)))
-            for slug, spec in found.items()
-        ]
+        """Its own, and those of its workspace."""
+        own = self.reader.read_folder(self.root / layout.ENVIRONMENTS, EnvironmentFile)
+        found = {slug: self._by_slug(spec) for slug, spec in own.items()}
+        for slug in self.workspace.environments:
+            found[slug] = self._by_slug(self.workspace.environment(slug, found.get(slug)))
+        environments = [Environment(spec.name, slug, spec) for slug, spec in found.items()]
         return sorted(environments, key=lambda each: sibling_order(each.spec.order, each.name))
 
     def environment(self, name: str) -> Environment:
@@ -116,6 +127,7 @@ class Project:
             for place in self.layouts
             for file in self._container_files(place)
         ]
+        containers += self._single_containers()
         return sorted(containers, key=lambda each: sibling_order(each.spec.order, each.name))
 
     def find_container(self, name: str) -> Container | None:
@@ -170,6 +182,9 @@ class Project:
     def folders(self) -> list[str]:
         """The top folders whose files may have been read, and so are worth watching."""
         fixed = [layout.ENVIRONMENTS, *(place.folder for place in self.layouts)]
+        fixed += [
+            it.slug for protocol in self._plugins.protocols.values() for it in protocol.singles
+        ]
         return sorted({*fixed, *(folder.partition("/")[0] for folder, _ in list(self._loaded))})
 
     def load(self, folder: str, file_type: type[_File]) -> list[_File]:
@@ -203,8 +218,8 @@ class Project:
         path = self.root.joinpath(*(part.replace("\\", "/") for part in parts))
         return files.read_bytes(self.reader.inside(path))
 
-    def _by_slug(self, environment: EnvironmentFile) -> dict[str, str]:
-        """Its endpoints. A key that missed its container would send requests to the real service.
+    def _by_slug(self, environment: EnvironmentFile) -> EnvironmentFile:
+        """Key its endpoints by slug. One that missed would send requests to the real service.
 
         A key that is like no container's name is left alone: a plugin may have a use for it.
         """
@@ -215,12 +230,12 @@ class Project:
             unset = (each.slug for each in self.containers if each.slug not in endpoints)
             if container := self.find_container(key):
                 endpoints.setdefault(container.slug, url)
-            elif hint := near_names(key, unset):
+            elif "/" not in key and (hint := near_names(key, unset)):
                 self._warn(
                     f"The environment '{environment.name}' has an endpoint for '{key}', which is "
                     f"no interface or API.{hint}"
                 )
-        return endpoints
+        return structs.replace(environment, endpoints=endpoints)
 
     @cached_property
     def _declared_layouts(self) -> dict[str, Layout]:
@@ -228,15 +243,30 @@ class Project:
         own = [getattr(protocol, "own_layout", None) for protocol in protocols]
         return {place.name: place for place in (*filter(None, own), Layout())}
 
+    def _single_containers(self) -> Iterator[Container]:
+        for kind, protocol in self._plugins.protocols.items():
+            for single in protocol.singles:
+                path = self.root / single.slug / f"{single.slug}.yaml"
+                if path.exists():
+                    spec = self.reader.read(path, single.container_file)
+                    yield _container(kind, path, spec, single.layout)
+                else:
+                    self._note_if_headless(path)
+
+    def _note_if_headless(self, absent: Path) -> None:
+        folder = absent.parent
+        if any(folder.rglob(f"*{layout.REQUEST_SUFFIX}")):
+            problem = f"{folder} has no {absent.name}, so its requests are not loaded. Add one."
+            self._headless.append(problem)
+            self._warn(problem)
+
     def _container_files(self, place: Layout) -> Iterator[Path]:
         parent = self.root / place.folder
         for folder in parent.glob("[!.]*/"):
             if (folder / place.file).exists():
                 yield folder / place.file
-            elif any(folder.rglob(f"*{layout.REQUEST_SUFFIX}")):
-                problem = f"{folder} has no {place.file}, so its requests are not loaded. Add one."
-                self._headless.append(problem)
-                self._warn(problem)
+            else:
+                self._note_if_headless(folder / place.file)
         for folder in displaced_in(parent):
             if not (parent / folder.name / place.file).exists():
                 self._warn(
@@ -266,16 +296,13 @@ class Project:
         else:
             spec = file.outline(ContainerFile)
             place = Layout(name=place.name, requests=place.requests)
-        slug = path.parent.name
-        return Container(
-            kind=kind,
-            id=spec.id or slug,
-            name=spec.name or slug,
-            slug=slug,
-            file=path,
-            spec=spec,
-            layout=place,
-        )
+        return _container(kind, path, spec, place)
+
+
+def _container(kind: str, path: Path, spec: ContainerFile, place: Layout) -> Container:
+    slug = path.parent.name
+    names = {"id": spec.id or slug, "name": spec.name or slug, "slug": slug}
+    return Container(kind=kind, file=path, spec=spec, layout=place, **names)
 
 
 def _absent_layout(top: Path) -> Layout | None:

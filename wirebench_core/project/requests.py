@@ -132,7 +132,7 @@ class RequestWalk(Struct, frozen=True):
         file = folder / layout.FOLDER_FILE
         try:
             if file.exists():
-                spec = self.reader.read(file, FolderFile)
+                spec = self.reader.read(file, self.container.layout.folder_file or FolderFile)
             elif file.with_suffix(".yml").exists():
                 raise misnamed(file.with_suffix(".yml"), file.name)
             else:
@@ -144,6 +144,8 @@ class RequestWalk(Struct, frozen=True):
         held = self._folder(folder, ancestry.down(name, spec), levels_left - 1)
         if ancestry.error and not held:
             held = [self._broken(file, ancestry, ancestry.error)]
+        if self.container.layout.folder_file:
+            held = [structs.replace(each, spec=spec.hand_down(each.spec)) for each in held]
         return spec.order, name, held
 
     def _request(self, file: Path, ancestry: Ancestry) -> Request:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from wirebench_core.errors import WirebenchError
 from wirebench_core.project import layout
 from wirebench_core.project.selection import find_to_send
+from wirebench_core.project.workspace import workspace_files
 
 if TYPE_CHECKING:
     from wirebench_core.model.verb import Verb
@@ -115,12 +116,13 @@ class Watch:
 
     def _scan(self) -> None:
         started = time.perf_counter()
-        self._stamps: dict[str, _Stamp] = {path: _stamp(path) for path in self._files()}
+        shared = set(map(os.fspath, workspace_files(Path(self._root))))
+        self._stamps: dict[str, _Stamp] = {path: _stamp(path) for path in (*self._files(), *shared)}
         environments = os.path.join(self._root, layout.ENVIRONMENTS, "")
         self._heads = [
             (path, stamp)
             for path, stamp in self._stamps.items()
-            if layout.is_head_file(path) or path.startswith(environments)
+            if layout.is_head_file(path) or path.startswith(environments) or path in shared
         ]
         now = time.perf_counter()
         self._rest_ends = now + min((now - started) * _REST_PER_SCAN, _LONGEST_REST_SECONDS)

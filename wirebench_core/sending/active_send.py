@@ -29,6 +29,7 @@ from wirebench_core.sending import session_use
 from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes, escaped
+from wirebench_core.sending.secret_sources import SecretSources
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox import jsontext
@@ -66,13 +67,16 @@ class SendContext(Struct, frozen=True):
 
     def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         properties = environment.spec.enabled_properties if environment else {}
+        workspace, trust = self.project.workspace.spec, self.gates.secret_sources
         return Scopes(
             {**properties, **sending.variables} if sending.variables else properties,
             self.project.spec.enabled_properties,
+            workspace.enabled_properties,
             sending.data,
             sending.sequence,
             self.gates.allow_env,
             self.plugins.generated_value,
+            SecretSources(workspace.secret_sources, trust, self.plugins, self.cache),
             environment.name if environment else None,
         )
 

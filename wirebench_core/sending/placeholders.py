@@ -12,7 +12,14 @@ from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.redactor import SECRET_PREFIX, TOKEN_VARIABLE
 from wirebench_core.sending import generated
-from wirebench_core.sending.secrets import Concealer, read_secret, read_variable, variable_of
+from wirebench_core.sending.secret_sources import SecretSources
+from wirebench_core.sending.secrets import (
+    Concealer,
+    is_set,
+    read_secret,
+    read_variable,
+    variable_of,
+)
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.templates import split
 
@@ -22,13 +29,14 @@ _ADVICE = {
     "#Data#": "Pass 'run --data' a file that has this column",
     "#System#": "Set the variable in this process's environment",
     "#Project#": "Add it to `properties` in wirebench.yaml",
+    "#Workspace#": "Add it to `properties` in a workspace.yaml that lists this project",
     "$": "Name a generated value, such as ${$guid} or ${$email}",
 }
 DEPTH = 8
 
 _DYNAMIC = "#Dynamic#"
 """`${#Dynamic#guid}` is `${$guid}`."""
-_SCOPED = re.compile(r"#(Env|Project|System|Data|Sequence|Login)#(.+)")
+_SCOPED = re.compile(r"#(Env|Project|Workspace|System|Data|Sequence|Login)#(.+)")
 _AUTHORITY = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|//[^/?#]*")
 _ESCAPE = re.compile(r"\\.")
 _XML = str.maketrans(
@@ -39,11 +47,13 @@ _XML = str.maketrans(
 class Scopes(NamedTuple):
     environment: Mapping[str, str]
     project: Mapping[str, str]
+    workspace: Mapping[str, str]
     data: Mapping[str, str]
     sequence: Mapping[str, str]
     allow_env: tuple[str, ...]
     generate: generated.Generator
     """The plugins' own `${$name}`."""
+    secret_sources: SecretSources
     environment_name: str | None = None
     login: Callable[[str], str] = "${{#Login#{}}}".format
     """Gets what the login took. Outside a send, the placeholder stays for the send to fill."""
@@ -58,6 +68,8 @@ class Scopes(NamedTuple):
             return self.environment[key], "property"
         if scope in (None, "Project") and key in self.project:
             return self.project[key], "property"
+        if scope in (None, "Workspace") and key in self.workspace:
+            return self.workspace[key], "property"
         if scope in (None, "Data") and key in self.data:
             return self.data[key], "text"
         if scope in (None, "Sequence") and key in self.sequence:
@@ -154,6 +166,10 @@ class Expander:
             if self._scopes.stand_in:
                 return [_Piece(self._scopes.stand_in(variable_of(secret[1])))]
             variables, environment = [variable_of(secret[1])], self._scopes.environment_name
+            if self._scopes.secret_sources.has(secret[1]) and not is_set(variables, environment):
+                fetched = self._scopes.secret_sources.read(secret[1])
+                self._concealer.conceal(fetched, permanent=True)
+                return [_Piece(fetched)]
             return [_Piece(read_secret(variables, f"${{{name}}}", self._concealer, environment))]
         if name.startswith(_DYNAMIC):
             return self._pieces("$" + name.removeprefix(_DYNAMIC).removeprefix("$"), holders)
@@ -189,7 +205,8 @@ class Expander:
 
     def _unresolved(self, name: str) -> RefusedError:
         scopes = self._scopes
-        known = [*scopes.environment, *scopes.project, *scopes.data, *generated.NAMES]
+        known = [*scopes.environment, *scopes.project, *scopes.workspace, *scopes.data]
+        known += generated.NAMES
         hint = near_names(name, [*known, *(f"#Sequence#{key}" for key in scopes.sequence)])
         advice = next(
             (advice for prefix, advice in _ADVICE.items() if name.startswith(prefix)),

@@ -67,12 +67,18 @@ class _Search:
         for name in {name.strip() for name in PLACEHOLDER.findall(text)} - self._followed:
             self._followed.add(name)
             if secret := SECRET.fullmatch(name):
-                self._add(SecretUse(secret[1], (variable_of(secret[1]),)))
+                self._named(secret[1])
             elif (variable := name.removeprefix("#System#")) != name:
                 allowed = is_allowed(variable, self._scopes.allow_env)
                 self._add(SecretUse(variable, (variable,), allowed=allowed))
             elif (found := self._scopes.look_up(name)) and found[1] == "property":
                 self._text(found[0])
+
+    def _named(self, name: str) -> None:
+        use, sources = SecretUse(name, (variable_of(name),)), self._scopes.secret_sources
+        if sources.has(name):
+            use = structs.replace(use, source="source" if sources.is_trusted else "not-allowed")
+        self._add(use)
 
     def _pair(self, ref: str | None, env: str | None) -> None:
         if name := env or ref:

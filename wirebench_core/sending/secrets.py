@@ -26,6 +26,8 @@ class SecretUse(Struct, frozen=True):
     """The request is sent without it while it is unset."""
     allowed: bool | None = None
     """Whether the user allows a `${#System#NAME}`. None for a secret, which needs no permission."""
+    source: Literal["source", "not-allowed"] | None = None
+    """A workspace fetches it while no variable is set, or would if that were trusted."""
 
     @property
     def key(self) -> tuple[tuple[str, ...], bool]:
@@ -33,14 +35,14 @@ class SecretUse(Struct, frozen=True):
         return self.variables, self.allowed is None
 
     @property
-    def status(self) -> Literal["set", "missing", "optional", "allowed", "not-allowed"]:
+    def status(self) -> Literal["set", "missing", "optional", "source", "allowed", "not-allowed"]:
         if self.allowed is False:
             return "not-allowed"
         if self.allowed:
             return "allowed" if self.variables[0] in os.environ else "missing"
         if any(map(os.environ.get, self.variables)):
             return "set"
-        return "optional" if self.optional else "missing"
+        return self.source or ("optional" if self.optional else "missing")
 
 
 def is_allowed(variable: str, allow_env: Iterable[str]) -> bool:
@@ -75,6 +77,10 @@ def own_variables(variables: Iterable[str], environment: str | None) -> list[str
     """Those that an environment has in their place, as `..._TOKEN__STAGING`, if they are set."""
     suffix = "__" + re.sub(r"\W", "_", environment.upper()) if environment else None
     return [each + suffix for each in variables if suffix and os.environ.get(each + suffix)]
+
+
+def is_set(variables: list[str], environment: str | None) -> bool:
+    return any(map(os.environ.get, own_variables(variables, environment) or variables))
 
 
 def read_secret(

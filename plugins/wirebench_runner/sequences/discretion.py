@@ -48,7 +48,7 @@ def refuse_properties(bench: Workbench, sequence: Sequence, environment: str | N
     """A check reads a property before a value of the same name, and one may hold a secret."""
     used = bench.pipeline.environment(environment)
     properties = {
-        *bench.project.spec.enabled_properties,
+        *bench.project.properties,
         *(used.spec.enabled_properties if used else ()),
     }
     for step in sequence.own_steps():

@@ -91,8 +91,9 @@ def _answer(query: Query, message: Body) -> Matches:
         from wirebench_core.toolbox.query import xpath
 
         found = None
-        if xpath.is_cheap(query, message):
-            is_html = query.language == "html"
+        is_html = query.language == "html"
+        is_markup = is_html or media.format_of(message.text or "") != "json"
+        if is_markup and xpath.is_cheap(query, message):
             root = xmltext.parse_html(message.text or "") if is_html else message.xml
             found = xpath.find(query, root)
     if found is not None:

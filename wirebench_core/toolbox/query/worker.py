@@ -8,7 +8,7 @@ import msgspec
 
 from wirebench_core import limits
 from wirebench_core.errors import WirebenchError
-from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.query.isolation import Answer, Question
 from wirebench_core.toolbox.query.matches import Matches, Query
 
@@ -55,6 +55,10 @@ def _find(query: Query, text: str) -> Matches:
     from wirebench_core.toolbox import xmltext
     from wirebench_core.toolbox.query import xpath
 
+    if query.language != "html" and media.format_of(text) == "json":
+        from wirebench_core.toolbox.query import xpath31
+
+        return xpath31.find_in_json(query, text)
     root = xmltext.parse_html(text) if query.language == "html" else xmltext.parse(text)
     found = xpath.find(query, root)
     if found is not None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from elementpath import ElementPathError, XPathContext, XPathToken
 from elementpath.xpath_nodes import DocumentNode, XPathNode
 from elementpath.xpath_tokens import XPathArray, XPathMap
 
-from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox import jsontext, xmltext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.query import xpath
 from wirebench_core.toolbox.query.matches import Matches, Query, failed
@@ -26,7 +26,32 @@ _UNSUPPORTED = re.compile(
 )
 
 
-def find(query: Query, root: Element) -> Matches:
+def find_in_json(query: Query, text: str) -> Matches:
+    """The context item is the body as maps and arrays, as in `?items?*?name`."""
+    try:
+        fits = not _seeks_nodes(_compiled(query.expression, tuple(query.namespaces.items())))
+    except ElementPathError:
+        fits = False
+    if not fits:
+        raise failed("The message is JSON. Write XPath as ?items?*?name, or use JSONPath.")
+    empty = xmltext.parse("<json/>")
+    document: Any = empty.getroottree()
+    parsed = _compiled("parse-json(.)", ()).evaluate(XPathContext(document, item=text))
+    return find(query, empty, XPathContext(None, item=cast("Any", parsed)))
+
+
+def _seeks_nodes(token: XPathToken) -> bool:
+    """Such a step finds nothing in JSON, and so would pass a check for an absence."""
+    if token.symbol == "$" or (token.symbol == ":" and token[1].label == "function"):
+        return token.symbol == ":" and _seeks_nodes(token[1])
+    if token.symbol in ("/", "//", "@", "..", "(name)") or token.label in ("axis", "kind test"):
+        return True
+    if token.symbol in ("*", ":") and (token.symbol == ":" or not len(token)):
+        return True
+    return any(map(_seeks_nodes, token[:-1] if token.symbol == "?" else token))
+
+
+def find(query: Query, root: Element, context: XPathContext | None = None) -> Matches:
     syntax = syntax_of(query.expression)
     body = syntax.body
     if syntax.outside:
@@ -34,7 +59,7 @@ def find(query: Query, root: Element) -> Matches:
     document: Any = root.getroottree()
     try:
         token = _compiled(body, tuple(xpath.namespaces_for(query, root).items()))
-        found = list(_results(token, XPathContext(document)))
+        found = list(_results(token, context or XPathContext(document)))
     except ElementPathError as error:
         advice = _advice(body, error, root)
         raise failed(f"Cannot evaluate '{body}': {error}. {advice}") from None
