@@ -1,0 +1,1 @@
+"""The `scripts` of a project's requests, folders and containers."""
