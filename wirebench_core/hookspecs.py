@@ -7,7 +7,7 @@ A protocol plugin implements `wirebench_protocol` and the five hooks after it. A
 `wirebench_import`, it is asked only about its own kind.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -32,11 +32,12 @@ if TYPE_CHECKING:
         Validation,
     )
     from wirebench_core.model.mocking import Inspected, Inspector, Service
-    from wirebench_core.model.request import Container, Draft, Purpose
+    from wirebench_core.model.request import Container, Draft, Purpose, Request
     from wirebench_core.model.send import Additions, Send
     from wirebench_core.model.targets import Target
     from wirebench_core.model.verb import Result, Tool, Verb
     from wirebench_core.plugins import Plugins
+    from wirebench_core.sending.options import Sending, Sent
     from wirebench_core.toolbox.http import HttpRequest
     from wirebench_core.toolbox.jsontext import JsonObject
     from wirebench_core.workbench import Workbench
@@ -142,6 +143,20 @@ def wirebench_sign(send: "Send", request: "HttpRequest") -> "Headers | None":
 @hookspec
 def wirebench_after_send(send: "Send", exchange: "Exchange") -> "Iterable[AssertionResult] | None":
     """See the true response of any send, and return checks to join its assertions."""
+
+
+@hookspec(firstresult=True)
+def wirebench_scripted_send(
+    bench: "Workbench",
+    request: "Request",
+    sending: "Sending",
+    send: "Callable[[Request, Sending], Sent]",
+) -> "Sent | None":
+    """Run a request's `scripts` around `send`, which may be given a changed request.
+
+    Also called for a request that has none, once `sending.memory` holds something. If every plugin
+    returns nothing, a request with scripts is refused.
+    """
 
 
 @hookspec(firstresult=True)

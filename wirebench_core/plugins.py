@@ -25,14 +25,17 @@ from wirebench_core.registry import Plugin, Registry, unsupported
 from wirebench_core.toolbox.jsontext import JsonObject
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from random import Random
 
     from starlette.types import ASGIApp
 
     from wirebench_core.model.collection import Collection
     from wirebench_core.model.mocking import Inspected, Inspector, Service
+    from wirebench_core.model.request import Request
     from wirebench_core.model.send import Additions, Send
     from wirebench_core.model.targets import Target
+    from wirebench_core.sending.options import Sending, Sent
     from wirebench_core.toolbox.http import HttpRequest
     from wirebench_core.workbench import Workbench
 
@@ -86,6 +89,16 @@ class Plugins(Registry):
         if exchange is None:
             raise unsupported(kind, "sends requests of")
         return exchange
+
+    def scripted_send(
+        self,
+        bench: "Workbench",
+        request: "Request",
+        sending: "Sending",
+        send: "Callable[[Request, Sending], Sent]",
+    ) -> "Sent | None":
+        hook = self._manager.hook.wirebench_scripted_send
+        return cast("Sent | None", hook(bench=bench, request=request, sending=sending, send=send))
 
     def after_send(self, send: "Send", exchange: Exchange) -> list[AssertionResult]:
         """A plugin that raises here has an errored check, since the request is already sent."""

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
@@ -294,7 +294,8 @@ class Workbench:
 
         shared = (self.plugins, self.gates, self.redactor, self.client, self._shared)
         context = SendContext(self.project, self.catalog, *shared, self._without_selection)
-        return Pipeline(context, self.handles, Recorder(self.origin, self._store))
+        scripted = partial(self.plugins.scripted_send, self)
+        return Pipeline(context, self.handles, Recorder(self.origin, self._store), scripted)
 
     def _without_selection(self) -> "Workbench":
         """This bench without `--read-only` and `--tools`, for what the project's auth sends."""

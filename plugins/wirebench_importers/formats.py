@@ -25,9 +25,9 @@ _NAMED_POSTMAN = re.compile(r'"_postman_\w+"\s*:|schema\.(?:get)?postman\.com')
 
 def read(bench: Workbench, source: Source) -> Collection | None:
     if source.root and soapui.is_project(source.root.content):
-        from wirebench_importers.soapui import project
+        from wirebench_importers.soapui.project import read as read_project
 
-        return project.read(bench, source.root)
+        return read_project(bench, source.root)
     if not (suite := _suite(bench, source)):
         return None
     from wirebench_importers.conversion.suite import convert

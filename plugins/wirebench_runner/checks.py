@@ -34,6 +34,12 @@ def nothing_asserted() -> RefusedError:
     )
 
 
+def nothing_tested() -> RefusedError:
+    return RefusedError(
+        "assertions-required", "Its scripts ran no test. Add one, or drop --require-assertions."
+    )
+
+
 def with_baseline_required(row: Row, sent: Sent) -> Row:
     if sent.baseline is None or sent.baseline.status != "missing":
         return row

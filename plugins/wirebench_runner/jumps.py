@@ -23,7 +23,9 @@ class Jumps:
         self._resumes_at = 0
         self._count = 0
 
-    def run(self, request: Request, send: Callable[[Request], tuple[Row, Sent | None]]) -> list[Row]:
+    def run(
+        self, request: Request, send: Callable[[Request], tuple[Row, Sent | None]]
+    ) -> list[Row]:
         """Its row, and those of the earlier requests that a jump back sends again."""
         if (own := self._places.get(id(request))) is None:
             return [send(request)[0]]
@@ -57,6 +59,7 @@ class Jumps:
         if not named:
             hint = near_names(name, [each.name for each in self._requests])
             raise RefusedError(
-                "script-next-unknown", f"setNextRequest names '{name}', which is not in this run.{hint}"
+                "script-next-unknown",
+                f"setNextRequest names '{name}', which is not in this run.{hint}",
             )
         return self._places[id(min(named, key=lambda each: each.group != origin.group))]

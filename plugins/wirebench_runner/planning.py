@@ -74,12 +74,16 @@ def plan(bench: Workbench, options: RunOptions) -> Plan:
         for each in chosen
         if isinstance(each, Request) and each.spec.transport.send_cookies
     }
+    # Any request may read what a script has set.
+    has_scripts = any(isinstance(each, Request) and each.scripted for each in chosen)
     samples = {id(each) for each in chosen if is_unasked_write(bench, each, options.selectors)}
     units = []
     turns = cycle(rows) if options.data_overrun == "wrap" else chain(rows, repeat(rows[-1]))
     for iteration, row in enumerate(islice(turns, count), start=1):
         for each in chosen:
-            shares_cookies = isinstance(each, Request) and each.container.file in ordered
+            shares_cookies = isinstance(each, Request) and (
+                has_scripts or each.container.file in ordered
+            )
             unit = Unit(
                 each, iteration if is_numbered else None, row, shares_cookies, id(each) in samples
             )

@@ -42,7 +42,7 @@ def unsent(request: Request, iteration: int | None, reason: str | None = None) -
         name=request.name,
         protocol=request.container.kind,
         outcome="skipped",
-        unasserted=not request.spec.assertions,
+        unasserted=not (request.spec.assertions or request.scripted),
         assertions=(),
         iteration=iteration,
         reason=reason,
@@ -53,6 +53,8 @@ def filled(row: Row, attempts: Attempts) -> Row:
     if attempts.cancelled:
         return replace(row, reason=INTERRUPTED)
     if not isinstance(sent := attempts.answer, Sent):
+        if sent.code == "script-skipped":
+            return replace(row, reason=sent.message)
         return errored(replace(row, attempts=attempts.count), sent)
     return answered(replace(row, attempts=attempts.count), sent)
 
@@ -64,6 +66,7 @@ def answered(row: Row, sent: Sent) -> Row:
     return replace(
         row,
         outcome=sent.outcome,
+        unasserted=sent.unasserted if sent.request.scripted else row.unasserted,
         status=sent.entry.status,
         duration_ms=sent.entry.duration_ms,
         assertions=sent.assertions,

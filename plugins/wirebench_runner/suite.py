@@ -3,17 +3,18 @@
 import threading
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from wirebench_core.errors import WirebenchError
 from wirebench_core.model.request import Request
 from wirebench_core.redaction import MIN_SECRET_LENGTH
-from wirebench_core.sending.options import Sending
+from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.http import CookieJar
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
+from wirebench_runner.jumps import Jumps
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import Unit
 from wirebench_runner.results import Row
@@ -42,6 +43,9 @@ class Suite:
         self._options = options
         self._sender = RetryingSender(bench, options, self.cancelled)
         self._jars: dict[int | None, CookieJar] = {}
+        self._memory: tuple[int | None, dict[object, Any]] = (None, {})
+        self._jumps: dict[int | None, Jumps] = {}
+        self._iterations = 1
         self._with_teardown: set[object] = set()
         self._sending = Sending(
             environment=options.environment,
@@ -56,17 +60,32 @@ class Suite:
     def has_teardown(self) -> bool:
         return bool(self._with_teardown)
 
+    def expect(self, units: list[Unit]) -> None:
+        """Name the units of the whole run, among which scripts may jump."""
+        self._iterations = max((unit.iteration or 1 for unit in units), default=1)
+        requests: dict[int | None, list[Request]] = {}
+        for unit in units:
+            if isinstance(unit.runnable, Request) and not unit.is_sample:
+                requests.setdefault(unit.iteration, []).append(unit.runnable)
+        for iteration, held in requests.items():
+            if any(request.scripted for request in held):
+                self._jumps[iteration] = Jumps(held, iteration)
+
     def run(self, unit: Unit) -> list[Row]:
         if unit.is_sample or unit.obstacle:
             return skipped(unit, unit.obstacle or _SAMPLE)
         self._conceal_credentials(unit.data)
-        sending = replace(self._sending, data=unit.data)
+        sending = replace(
+            self._sending, data=unit.data, iteration=((unit.iteration or 1) - 1, self._iterations)
+        )
         if self._options.dry_run:
             from wirebench_runner.dry_run import rehearse
 
             return rehearse(self._bench, unit, sending)
         if isinstance(unit.runnable, Request):
-            return [self._run_request(unit.runnable, unit.iteration, sending)]
+            send = partial(self._run_request, iteration=unit.iteration, sending=sending)
+            jumps = self._jumps.get(unit.iteration)
+            return jumps.run(unit.runnable, send) if jumps else [send(unit.runnable)[0]]
         from wirebench_runner.sequences.runs import SequenceRun
 
         run = SequenceRun(self._bench, self._options, self._sender, sending)
@@ -80,25 +99,32 @@ class Suite:
         finally:
             self._with_teardown.discard(run)
 
-    def _run_request(self, request: Request, iteration: int | None, sending: Sending) -> Row:
+    def _run_request(
+        self, request: Request, iteration: int | None, sending: Sending
+    ) -> tuple[Row, Sent | None]:
         options = self._options
+        if self._memory[0] != iteration:
+            self._memory = iteration, {}
         row = rows.unsent(request, iteration)
         if checks.checks_nothing(row, request, options, data=sending.data):
-            return rows.errored(row, checks.nothing_asserted())
+            return rows.errored(row, checks.nothing_asserted()), None
         sending = replace(
             sending,
+            memory=self._memory[1],
             baseline=options.baseline,
             golden=checks.golden_in_use(request, data=sending.data) if options.baseline else None,
             cookies=self._jar(iteration) if request.spec.transport.send_cookies else None,
             also_check=partial(checks.default_sla, options.sla, request.spec.assertions),
         )
         attempts = self._sender.send(request, sending)
-        row = rows.filled(row, attempts)
-        if attempts.sent and options.require_baseline:
-            return checks.with_baseline_required(row, attempts.sent)
-        if attempts.sent and options.update_baseline:
-            return checks.with_baseline_updated(row, attempts.sent, self._bench, data=sending.data)
-        return row
+        row, sent = rows.filled(row, attempts), attempts.sent
+        if sent and checks.checks_nothing(row, request, options, data=sending.data):
+            row = rows.errored(row, checks.nothing_tested(), sent)
+        elif sent and options.require_baseline:
+            row = checks.with_baseline_required(row, sent)
+        elif sent and options.update_baseline:
+            row = checks.with_baseline_updated(row, sent, self._bench, data=sending.data)
+        return row, sent
 
     def _jar(self, iteration: int | None) -> "CookieJar":
         """Each row of data may log in as someone else, so no cookie outlives its iteration."""

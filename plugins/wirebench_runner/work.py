@@ -35,6 +35,7 @@ class SuiteWork:
         """The indexes of those that made a random value."""
         self._bench = bench
         self._suite = suite
+        suite.expect(units)
         self.reference: Reference | None = None
         self.tally: Tally | None = None
         if options.against is not None:

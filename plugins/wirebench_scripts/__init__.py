@@ -1,11 +1,14 @@
 """The script sandbox, and the runs of collections that need it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from wirebench_core.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from wirebench_core.model.request import Request
+    from wirebench_core.sending.options import Sending, Sent
+    from wirebench_core.workbench import Workbench
     from wirebench_runner.hookspecs import CollectionFormat
 
 
@@ -19,3 +22,15 @@ def wirebench_collection_formats() -> "Iterable[CollectionFormat]":
         CollectionFormat("bruno", bruno.open_collection),
         CollectionFormat("postman", postman.open_collection),
     ]
+
+
+@hookimpl
+def wirebench_scripted_send(
+    bench: "Workbench",
+    request: "Request",
+    sending: "Sending",
+    send: "Callable[[Request, Sending], Sent]",
+) -> "Sent":
+    from wirebench_scripts.project.scripted import ScriptedSend
+
+    return ScriptedSend(bench, request, sending).send(send)

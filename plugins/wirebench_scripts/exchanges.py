@@ -11,6 +11,7 @@ import msgspec
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth
+from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.deadline import pause
@@ -66,21 +67,7 @@ class Courier:
         return self._bench.pipeline.send(request, sending)
 
     def response_of(self, sent: Sent) -> JsonObject:
-        """What `js/postman/response.js` takes."""
-        exchange, message = sent.exchange, sent.exchange.response
-        response = {
-            "code": exchange.status,
-            "status": exchange.status_text or responses.get(exchange.status, ""),
-            "header": [{"key": key, "value": value} for key, value in message.headers],
-            "text": message.text or message.body.decode(errors="replace"),
-            "url": exchange.url,
-            "size": len(message.body),
-            "responseTime": max(1, round(exchange.duration_ms)),
-            "cookies": _cookies(self._sending.cookies, exchange.url),
-        }
-        if message.text is None:
-            response["base64"] = base64.b64encode(message.body).decode()
-        return response
+        return response_of(sent.exchange, self._sending.cookies)
 
     def _request(
         self, outgoing: Outgoing, name: str, settings: JsonObject, read: FileReader
@@ -142,6 +129,24 @@ class Courier:
         # A base URL is a setting, in which a placeholder could read a secret.
         spec = api(base_url=base.replace("{", "%7B"), auth=auth)
         return Container(kind=_KIND, id="", name="scripts", slug=".scripts", file=file, spec=spec)
+
+
+def response_of(exchange: Exchange, jar: CookieJar | None) -> JsonObject:
+    """What `js/postman/response.js` takes."""
+    message = exchange.response
+    response = {
+        "code": exchange.status,
+        "status": exchange.status_text or responses.get(exchange.status, ""),
+        "header": [{"key": key, "value": value} for key, value in message.headers],
+        "text": message.text or message.body.decode(errors="replace"),
+        "url": exchange.url,
+        "size": len(message.body),
+        "responseTime": max(1, round(exchange.duration_ms)),
+        "cookies": _cookies(jar, exchange.url),
+    }
+    if message.text is None:
+        response["base64"] = base64.b64encode(message.body).decode()
+    return response
 
 
 def _lacks_boundary(name: str, value: str) -> bool:

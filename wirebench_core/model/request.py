@@ -10,7 +10,7 @@ from wirebench_core.errors import ProjectError
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.containers import Layout
 from wirebench_core.model.files import ContainerFile, RequestFile, Row
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar  # Before Python 3.13, only this one takes a default.
@@ -24,7 +24,7 @@ else:
 
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
-__all__ = ["BrokenRequest", "Container", "Draft", "Purpose", "Request"]
+__all__ = ["BrokenRequest", "Container", "Draft", "Purpose", "Request", "ScriptLevel"]
 
 Purpose = Literal["import", "generate", "call"]
 
@@ -67,6 +67,20 @@ class Draft(Struct, frozen=True, kw_only=True):
     """Stands for the slug. On saving, the files are renamed, and so is a field that names one."""
 
 
+class ScriptLevel(Struct, frozen=True):
+    """The `scripts` of a container, a folder or a request."""
+
+    name: str
+    folder: Path
+    stem: str
+    """What the names of its files start with."""
+    settings: Json
+
+    @property
+    def enabled(self) -> bool:
+        return not isinstance(self.settings, dict) or self.settings.get("enabled") is not False
+
+
 class Request(Struct, Generic[_RequestFile, _ContainerFile], frozen=True, kw_only=True):
     id: str
     name: str
@@ -84,9 +98,11 @@ class Request(Struct, Generic[_RequestFile, _ContainerFile], frozen=True, kw_onl
     draft: Draft | None = None
     """What a call was made from."""
     scripted: bool = False
-    """It, or something that holds it, has `scripts`."""
+    """It, or something that holds it, has `scripts` that are on."""
     headers: tuple[Row, ...] = ()
     """What its folders and its container hand down. The pipeline adds them."""
+    scripts: tuple[ScriptLevel, ...] = ()
+    """From its container down to itself, with those that are off."""
 
     @property
     def group(self) -> str:

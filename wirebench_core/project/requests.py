@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from wirebench_core.errors import ProjectError, WirebenchError
 from wirebench_core.model.auth import Auth, Inherit
 from wirebench_core.model.files import FolderFile, ItemFile, Protocol, RequestFile, Row
-from wirebench_core.model.request import BrokenRequest, Container, Request
+from wirebench_core.model.request import BrokenRequest, Container, Request, ScriptLevel
 from wirebench_core.project import layout
 from wirebench_core.project.reading import Reader, YamlFile, misnamed
 from wirebench_core.toolbox import files, jsontext
@@ -26,7 +26,7 @@ class Ancestry(Struct, frozen=True):
 
     path: str
     auth: Auth | None = None
-    scripted: bool = False
+    scripts: tuple[ScriptLevel, ...] = ()
     operation_key: str | None = None
     error: ProjectError | None = None
     """What is wrong with a folder, and so with every request in it."""
@@ -34,14 +34,24 @@ class Ancestry(Struct, frozen=True):
 
     @classmethod
     def of(cls, container: Container) -> "Ancestry":
-        return cls("").down(container.name, container.spec)
+        return cls("").down(container.name, container.spec, container.file)
 
-    def down(self, name: str, spec: ItemFile, operation_key: str | None = None) -> "Ancestry":
+    @property
+    def scripted(self) -> bool:
+        return any(level.enabled for level in self.scripts)
+
+    def down(
+        self, name: str, spec: ItemFile, file: Path, operation_key: str | None = None
+    ) -> "Ancestry":
+        scripts = self.scripts
+        if _has_scripts(spec):
+            stem = file.name.removesuffix(layout.REQUEST_SUFFIX).removesuffix(".yaml")
+            scripts += (ScriptLevel(name, file.parent, stem, spec.scripts),)
         inherits = spec.auth is None or isinstance(spec.auth, Inherit)
         return Ancestry(
             "/".join(filter(None, (self.path, name))),
             self.auth if inherits else spec.auth,
-            self.scripted or _has_scripts(spec),
+            scripts,
             operation_key or self.operation_key,
             self.error,
             _nearest(spec.headers, self.headers) if isinstance(spec, FolderFile) else self.headers,
@@ -58,8 +68,7 @@ def _nearest(own: tuple[Row, ...], outer: tuple[Row, ...]) -> tuple[Row, ...]:
 def _has_scripts(spec: ItemFile) -> bool:
     if not isinstance(spec.scripts, dict):
         return bool(spec.scripts)
-    given = (value for key, value in spec.scripts.items() if key != "enabled")
-    return spec.scripts.get("enabled") is not False and any(given)
+    return any(value for key, value in spec.scripts.items() if key != "enabled")
 
 
 class RequestWalk(Struct, frozen=True):
@@ -74,7 +83,7 @@ class RequestWalk(Struct, frozen=True):
         folders = container.layout.request_folders(container.folder, container.spec)
         found = []
         for folder in folders:
-            ancestry = top.down(folder.name, FolderFile(), folder.operation_key)
+            ancestry = top.down(folder.name, FolderFile(), folder.path, folder.operation_key)
             found += self._folder(folder.path, ancestry, container.layout.depth)
         found += self._misplaced({str(folder.path).casefold() for folder in folders})
         if not container.file.exists():
@@ -141,7 +150,7 @@ class RequestWalk(Struct, frozen=True):
             spec = FolderFile(name=next(iter(self._names_in(file)), ""))
             ancestry = structs.replace(ancestry, error=error)
         name = spec.name or folder.name
-        held = self._folder(folder, ancestry.down(name, spec), levels_left - 1)
+        held = self._folder(folder, ancestry.down(name, spec, file), levels_left - 1)
         if ancestry.error and not held:
             held = [self._broken(file, ancestry, ancestry.error)]
         if self.container.layout.folder_file:
@@ -159,7 +168,7 @@ class RequestWalk(Struct, frozen=True):
         except ProjectError as error:
             return self._broken(file, ancestry, error)
         stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
-        own = ancestry.down(spec.name or stem, spec)
+        own = ancestry.down(spec.name or stem, spec, file)
         return Request(
             id=spec.id or own.path,
             name=spec.name or stem,
@@ -171,6 +180,7 @@ class RequestWalk(Struct, frozen=True):
             operation_key=own.operation_key or spec.operation_key,
             file=file,
             scripted=own.scripted,
+            scripts=own.scripts,
             headers=own.headers,
         )
 

@@ -99,7 +99,7 @@ class ActiveSend:
         self._context = context
         self.sending = sending
         self.masker = masker
-        self._handle_origins = handle_origins
+        self._target, self._handle_origins = target, handle_origins
         self._transport = transport = request.spec.transport
         self.request = request
         self.environment = environment
@@ -129,6 +129,13 @@ class ActiveSend:
         self._addresses: set[str] = set()
         self._attempt = HttpRequest("", "")
         self._started = time.perf_counter()
+
+    def changed(self, request: Request, sending: Sending) -> "ActiveSend":
+        """The send that takes this one's place, with a deadline that starts now."""
+        shared = (self.environment, self.masker, self._target, self._handle_origins)
+        send = ActiveSend(self._context, request, sending, *shared)
+        send.siblings = self.siblings
+        return send
 
     def perform(self) -> Exchange:
         """Have the protocol send it, and once more if the reply says that a session has ended."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.exchange import Exchange
@@ -57,6 +57,10 @@ class Sending(Struct, frozen=True, kw_only=True):
     """Issue a handle for each credential in the response."""
     watch: Callable[[Exchange], None] | None = None
     """Sees each true exchange, before any check."""
+    memory: dict[object, Any] | None = None
+    """Where scripts keep their variables for later sends that get the same one."""
+    iteration: tuple[int, int] = (0, 1)
+    """For scripts: its index in a run, and how many there are."""
 
 
 class Sent(Struct, frozen=True, kw_only=True):
@@ -77,6 +81,8 @@ class Sent(Struct, frozen=True, kw_only=True):
     details: JsonObject
     notes: list[str]
     handles: dict[str, str]
+    next_request: str | UnsetType | None = UNSET
+    """The name that a script wants a run to go on with. None ends the iteration."""
 
     @property
     def exchange(self) -> Exchange:

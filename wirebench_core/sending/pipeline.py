@@ -41,11 +41,16 @@ if TYPE_CHECKING:
 
 __all__ = ["Pipeline"]
 
+_Scripted = Callable[[Request, Sending, Callable[[Request, Sending], Sent]], Sent | None]
+
 
 class Pipeline:
     """Safe to share between threads. A send with no response raises a `WirebenchError`."""
 
-    def __init__(self, context: SendContext, handles: Handles, recorder: Recorder) -> None:
+    def __init__(
+        self, context: SendContext, handles: Handles, recorder: Recorder, scripted: _Scripted
+    ) -> None:
+        self._scripted = scripted
         self._context = context
         self._plugins = context.plugins
         self._handles = handles
@@ -187,17 +192,21 @@ class Pipeline:
         scopes = self._context.scopes(environment, Sending())
         return Expander(scopes, self._context.redactor, escape=False).expand(text, "text")
 
-    def expander(self, sending: Sending, concealer: Concealer) -> Callable[[str], str]:
-        """Fills placeholders as one send would, for a caller that builds a call's arguments."""
+    def expander(
+        self, sending: Sending, concealer: Concealer, *, escape: bool = False
+    ) -> Callable[..., str]:
+        """Fills placeholders as one send would, for a caller that builds a call's arguments.
+
+        With `escape`, it escapes each value for the `place` that is passed with a text.
+        """
         scopes = self._context.scopes(self.environment(sending.environment), sending)
-        return partial(Expander(scopes, concealer, escape=False).expand, place="text")
+        return partial(Expander(scopes, concealer, escape=escape).expand, place="text")
 
     def destination(self, request: Request, sending: Sending) -> str:
         """Where a send would go, as in `GET https://host/path`, masked. Nothing is sent."""
         from wirebench_core.sending.rehearsal import Destination, rehearse
 
         environment = self._pass_gates(request.path, request.spec.safe, sending)
-        _refuse_scripts(request)
         send = Destination(self._context, request, sending, environment, self._masker(sending))
         return str(rehearse(self._plugins, send))
 
@@ -282,7 +291,7 @@ class Pipeline:
     def _request_of(self, container: Container, key: str, draft: Draft) -> Request:
         request_file = self._plugins.protocol(container.kind).request_file
         spec = self._context.project.reader.convert(draft.fields, request_file)
-        ancestry = Ancestry.of(container).down(key, spec)
+        ancestry = Ancestry.of(container).down(key, spec, container.file)
         return Request(
             id=ancestry.path,
             name=key,
@@ -294,6 +303,7 @@ class Pipeline:
             operation_key=key,
             draft=draft,
             scripted=ancestry.scripted,
+            scripts=ancestry.scripts,
             headers=ancestry.headers,
         )
 
@@ -309,7 +319,20 @@ class Pipeline:
         return self.environment(sending.environment)
 
     def _deliver(self, send: ActiveSend, template: Callable[[], Unexpanded]) -> Sent:
-        _refuse_scripts(send.request)
+        def deliver(request: Request, sending: Sending) -> Sent:
+            if request.spec.safe != send.request.spec.safe:  # A script has changed its method.
+                self._context.gates.require_safe(request.spec.safe, f"'{request.path}'")
+                if send.call:  # Any other send is approved as it now is.
+                    self.approve(request.path, request.spec.safe, send.environment)
+            return self._perform(send.changed(request, sending), template)
+
+        if send.request.scripts or send.sending.memory:
+            if sent := self._scripted(send.request, send.sending, deliver):
+                return sent
+            _refuse_scripts(send.request)
+        return self._perform(send, template)
+
+    def _perform(self, send: ActiveSend, template: Callable[[], Unexpanded]) -> Sent:
         self._approve(send, safe=send.call[1].safe if send.call else send.request.spec.safe)
         if front := caller.get():
             front.report(f"Sending {send.request.path}")

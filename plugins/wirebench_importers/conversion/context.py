@@ -18,7 +18,11 @@ from wirebench_importers.saved import Row, loss
 
 
 class Context:
-    def __init__(self, source: Source, vault: Vault, variables: Variables) -> None:
+    def __init__(
+        self, source: Source, vault: Vault, variables: Variables, credentials: set[str]
+    ) -> None:
+        """`credentials` are the secret names of the variables that are used as one."""
+        self.credentials = credentials
         self._source = source
         self.vault = vault
         self.variables = variables

@@ -80,6 +80,9 @@ class Vault:
     def is_credential(self, text: str, name: str) -> bool:
         return with_references(self._masker(), text, lambda *_: "\0", name, "body") == "\0"
 
+    def is_secret_name(self, name: str) -> bool:
+        return self.is_credential("x7Kq2mZp9RtV", name)
+
     def masked(self, text: str) -> str:
         """For a name or a description, which no secret can fill."""
         shown = with_references(self._masker(), text, lambda *_: MASK, "", "body")

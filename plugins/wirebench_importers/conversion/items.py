@@ -166,6 +166,7 @@ class ItemConverter:
             timeoutMs=settings.timeout_ms,
             followRedirects=settings.follow_redirects,
             maxRedirects=settings.max_redirects,
+            sendCookies=None if self._suite.is_traffic else True,
             trustInvalid=settings.trust_invalid,
             omitHeaders=list(settings.omit_headers),
             # The other tools put a value in as it is, so one may hold a path or a piece of JSON.

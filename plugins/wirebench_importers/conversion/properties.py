@@ -14,15 +14,14 @@ from wirebench_importers.saved import Variable
 
 
 def properties_of(
-    context: Context, name: str, variables: Sequence[Variable], credentials: set[str]
+    context: Context, name: str, variables: Sequence[Variable]
 ) -> CollectedEnvironment:
-    """`credentials` are the secret names of the variables that are used as one."""
     vault, properties, disabled = context.vault, {}, set()
     # Of two with one name, the last that is on counts.
     for variable in sorted(variables, key=lambda each: each.enabled):
         key = context.variables.renamed.get(variable.name, variable.name)
         value = context.variables.fill(variable.value)
-        is_marked = variable.secret or secret_name(variable.name) in credentials
+        is_marked = secret_name(variable.name) in context.credentials
         if any(PLACEHOLDER.findall(value)):
             properties[key] = context.clean(value, variable.name)
         elif is_marked or vault.is_credential(value, variable.name):

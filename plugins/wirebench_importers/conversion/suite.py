@@ -46,13 +46,14 @@ class _Conversion:
         self._credentials = set(
             map(secret_name, self.vault.variables_as_credentials(self._texts()))
         )
+        self._credentials.update(secret_name(each.name) for each in self._defined if each.secret)
         if bench.root and not self._has_requests:
             self._credentials |= credentials_in(bench.project, self.vault)
 
     def collection(self) -> Collection:
         suite, vault = self._suite, self.vault
         variables = Variables(is_live=suite.is_traffic, suffix=vault.suffix)
-        context = Context(self._source, vault, variables)
+        context = Context(self._source, vault, variables, self._credentials)
         vault.where = suite.root.name
         notes = self._rename_clashes(context)
         if suite.is_traffic:  # Nothing defines a shell's variables, so a credential is named here.
@@ -60,13 +61,11 @@ class _Conversion:
             for name in used:
                 if secret_name(name) in self._credentials and ":" not in name:
                     variables.renamed[name] = f"secret:{secret_name(name)}"
-        own = properties_of(context, "", suite.root.variables, self._credentials)
+        own = properties_of(context, "", suite.root.variables)
         environments = []
         for each in suite.environments:
             vault.where = f"the environment {each.name}"
-            environments.append(
-                properties_of(context, each.name, each.variables, self._credentials)
-            )
+            environments.append(properties_of(context, each.name, each.variables))
         properties = dict(own.properties)
         containers, sequences = [], []
         if self._has_requests:

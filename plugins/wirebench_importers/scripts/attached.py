@@ -1,14 +1,17 @@
 """Saves a script beside its request or folder. A credential in it becomes `secrets.get(...)`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_importers.conversion.context import Context, without_empty
-from wirebench_importers.conversion.credentials import REFERENCE, Vault
+from wirebench_importers.conversion.credentials import REFERENCE, Vault, secret_name
 from wirebench_importers.saved import Script, Suite
 from wirebench_importers.scripts.syntax import Token, tokens
 
+_READ = re.compile(
+    r"""\.get\w*\(\s*["'`]([^"'`\n]+)|\{\{([^{}\n]+)\}\}|\b(?:environment|globals)\.(\w++)(?!\()"""
+)
 _LINKS = (":", "=", ",")
 
 
@@ -30,6 +33,7 @@ def attach(
     if not files:
         return {}, {}
     context.scripted += 1
+    secrets += _read_as_variables("\n".join(each.code for each in scripts), context)
     is_inner_first = suite.inner_first and stem != "request" and "post" in fields
     fields |= without_empty(
         api=suite.script_api,
@@ -37,6 +41,13 @@ def attach(
         postResponseOrder="inner-first" if is_inner_first else None,
     )
     return fields, files
+
+
+def _read_as_variables(code: str, context: Context) -> Iterator[str]:
+    """The secrets that stand for variables which a script reads, also in a later import."""
+    for name in {name for names in _READ.findall(code) for name in names if name}:
+        if secret_name(name) in context.credentials or context.vault.is_secret_name(name):
+            yield context.vault.name_of(name)
 
 
 def _without_credentials(code: str, vault: Vault, secrets: list[str]) -> str:

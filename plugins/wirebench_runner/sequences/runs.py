@@ -61,7 +61,7 @@ class SequenceRun:
     ) -> None:
         self._bench, self._options, self._sender = bench, options, sender
         jar = CookieJar() if sending.cookies is None else sending.cookies
-        self._sending = replace(sending, cookies=jar)
+        self._sending = replace(sending, cookies=jar, memory={})
         self._secrets: dict[str, None] = {}
         self._runs = 0
         self._has_teardown = False

@@ -80,11 +80,13 @@ def _placed(node: Json, keys: Keys) -> Iterator[tuple[Keys, str]]:
 
 def _check_steps(sequence: Sequence, steps: Iterable[Step], known: set[str]) -> None:
     """`known` are the values that can be set so far. It grows by those that the steps give."""
+    # What a script sets for a later request is not known until it runs.
+    has_scripts = any(step.request and step.request.scripted for step in sequence.own_steps())
     for step in (step for step in steps if step.spec.enabled):
-        spec = step.spec
+        spec, reads = step.spec, () if has_scripts else step.reads
         for keys, name in _of_step(step):
             _require_set(sequence, keys, name, known)
-        for name in sorted(name for name in step.reads if name.startswith(SCOPE)):
+        for name in sorted(name for name in reads if name.startswith(SCOPE)):
             _require_set(sequence, (*step.keys, spec.kind), name, known)
         for name in names_read(spec.guard) or ():
             _require_set(sequence, (*step.keys, "if"), SCOPE + name, known)

@@ -62,7 +62,7 @@ class Editable:
             if not self._has_url:
                 raise RefusedError(
                     "script-unsupported",
-                    f"A script cannot change the {part} of a {self._request.container.kind} request.",
+                    f"A script cannot change the {part} of this kind of request.",
                 )
         self.parts |= changes
         self._edited.update(changes)

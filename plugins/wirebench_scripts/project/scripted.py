@@ -19,8 +19,8 @@ from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.secrets import read_secret, variable_of
 from wirebench_core.toolbox import jsontext, query
 from wirebench_core.toolbox.http import CookieJar, address_of
-from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_core.toolbox.templates import PLACEHOLDER, split
+from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.templates import PLACEHOLDER
 from wirebench_core.workbench import Workbench
 from wirebench_scripts.exchanges import Courier, response_of
 from wirebench_scripts.project import origins
@@ -43,7 +43,9 @@ class ScriptedSend:
         self._bench, self._request, self._sending = bench, request, sending
         self._sources = sources_of(bench.project, request)
         memory = {} if sending.memory is None else sending.memory
-        self._values: Values = memory.get(Values) or memory.setdefault(Values, Values(bench, sending))
+        self._values: Values = memory.get(Values) or memory.setdefault(
+            Values, Values(bench, sending)
+        )
         self._values.take_transfers(sending.sequence)
         environment = self._values.environment
         endpoint = environment.spec.endpoints.get(request.container.slug) if environment else None
@@ -121,7 +123,7 @@ class ScriptedSend:
         further = self._sending.also_check(subject) if self._sending.also_check else []
         exchange, found = subject.exchange, self._found
         for source in self._sources["post"]:
-            sent = {"url": exchange.url, "query": [], "body": exchange.request.text}
+            sent: JsonObject = {"url": exchange.url, "query": [], "body": exchange.request.text}
             response = response_of(exchange, self._jar) | {"fault": exchange.fault}
             response["result"] = None if exchange.result is UNSET else exchange.result
             given = {"request": self._shown(source)[0] | sent, "response": response}
@@ -131,7 +133,11 @@ class ScriptedSend:
             except WirebenchError as error:
                 found.add_error(error)
         errors = (WirebenchError(each.code, each.message) for each in found.errors)
-        return [*found.tests, *(AssertionResult.of_error("script", "script", e) for e in errors), *further]
+        return [
+            *found.tests,
+            *(AssertionResult.of_error("script", "script", e) for e in errors),
+            *further,
+        ]
 
     def _run(self, source: Source, given: JsonObject, subject: Subject | None = None) -> Ran:
         request, environment = self._request, self._values.environment
@@ -190,7 +196,9 @@ class ScriptedSend:
 
     def _answer(self, asked: JsonObject) -> JsonObject:
         if "file" in asked:
-            raise RefusedError("script-unsupported", "bru.runRequest is not supported in a project.")
+            raise RefusedError(
+                "script-unsupported", "bru.runRequest is not supported in a project."
+            )
         own = self._sending
         sending = Sending(
             environment=own.environment,
@@ -212,7 +220,9 @@ class ScriptedSend:
         if self._expects(sent.exchange.status):
             results = [each for each in results if each.type != "default"]
         notes = [sent.masker.finding(note) for note in found.notes]
-        notes += [f"The scripts of '{it.name}' are off." for it in self._request.scripts if not it.enabled]
+        notes += [
+            f"The scripts of '{it.name}' are off." for it in self._request.scripts if not it.enabled
+        ]
         return replace(
             sent,
             request=self._request,

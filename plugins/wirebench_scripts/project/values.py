@@ -70,7 +70,7 @@ class Values:
             self._set[scope][name] = text if scope == "vars" else self._property(text, granted)
 
     def laid_over(self, sending: Sending) -> Sending:
-        variables = {}
+        variables: dict[str, str] = {}
         for at, scope in enumerate(_BY_PRECEDENCE):
             nearer = [self.sandbox.variables.get(each, {}) for each in _BY_PRECEDENCE[:at]]
             if scope == "globals":  # The project's properties stand in two scopes.
@@ -94,7 +94,9 @@ class Values:
                 raise not_granted(min(lacking))
             return f"${{{match[1]}}}"
 
-        return re.sub(rf"{_VARIABLE.pattern}|\$\{{(?!\{{)(?:[^{{}}]{{0,256}}\}})?", placeholder, text)
+        return re.sub(
+            rf"{_VARIABLE.pattern}|\$\{{(?!\{{)(?:[^{{}}]{{0,256}}\}})?", placeholder, text
+        )
 
     def secrets_behind(self, name: str, seen: set[str] | None = None) -> set[str]:
         """What a placeholder would read that a script has no right to by default."""

@@ -114,9 +114,9 @@ def test_requests_of_one_path_are_told_apart_by_their_files(cli, httpbin):
     assert cli.json("snapshot", "save", first)["historyId"] == sent[0]["historyId"]
 
 
-def test_scripts_are_refused_rather_than_skipped(cli, httpbin):
+def test_a_missing_script_is_refused_rather_than_skipped(cli, httpbin):
     typed_project(cli, httpbin, request("Ping", GET + "scripts: {pre: Ping.pre.js}\n"))
-    assert cli("send", "Ping").error_code == "unsupported-feature"
+    assert cli("send", "Ping").error_code == "script-file-missing"
 
 
 @pytest.mark.parametrize("name", ["../../../../private.txt", "link.txt"])

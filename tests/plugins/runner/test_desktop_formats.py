@@ -197,7 +197,7 @@ def test_only_the_examples_of_a_request_are_not_a_folder(desktop):
         ({}, "passed"),
         ({"enabled": True, "secrets": []}, "passed"),
         ({"enabled": False, "pre": "a.pre.ts"}, "passed"),
-        ({"enabled": True, "pre": "a.pre.ts"}, "unsupported-feature"),
+        ({"enabled": True, "pre": "a.pre.ts"}, "script-file-missing"),
     ],
 )
 def test_only_a_script_that_would_run_errors_its_request(desktop, scripts, outcome):

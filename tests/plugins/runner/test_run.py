@@ -163,7 +163,7 @@ def test_timeout_beats_the_requests_own(shop, serve):
 @pytest.mark.parametrize(
     ("keys", "code"),
     [
-        ({"scripts": {"pre": "setup.js"}}, "unsupported-feature"),
+        ({"scripts": {"pre": "setup.js"}}, "script-file-missing"),
         ({"auth": {"type": "aws-sigv4"}}, "auth-invalid"),
         ({"assertions": [{"type": "callback", "catchUrl": "x"}]}, "unsupported-feature"),
         ({"auth": {"type": "bearer", "tokenEnv": "NONE"}}, "secret-missing"),

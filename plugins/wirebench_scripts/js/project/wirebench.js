@@ -87,12 +87,12 @@ function responseOf({ kind, response, answers }, output) {
 
 function digest(algorithm, make, encoding = "hex") {
   const { HASHES, hmac } = require("lib/hashes");
-  const name = Object.keys(HASHES).find((each) => each.toLowerCase() === algorithm) ?? run.unsupported(`The hash '${algorithm}'`);
+  const name = Object.hasOwn(HASHES, algorithm) ? algorithm : run.unsupported(`The hash '${algorithm}'`);
   return bytes(make(HASHES[name], (key, data) => hmac(name, key, data))).toString(encoding);
 }
 
 const crypto = run.partial("crypto", {
-  hash: (algorithm, data, encoding) => digest(algorithm, (hash) => hash.digest(bytes(data)), encoding),
+  hash: (algorithm, data, encoding) => digest(algorithm, (hash) => hash(bytes(data)), encoding),
   hmac: (algorithm, key, data, encoding) => digest(algorithm, (_, sign) => sign(bytes(key), bytes(data)), encoding),
   randomUUID: () => require("lib/uuid").v4(),
 });
