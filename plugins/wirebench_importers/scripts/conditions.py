@@ -102,17 +102,22 @@ def _of_json(
     subject: Subject, key: str, values: list[Json], types: set[str], condition: JsonObject
 ) -> list[JsonObject]:
     checks = [_match(subject, **condition)]
-    if "any" in types:
-        return checks
+    # An assertion takes 7 for "7", and fails on a missing field even when it is negated.
+    if "not" in condition or "any" in types:
+        raise NotPlainError
     spells_more = any(type(v) is not str or jsontext.parse_or_text(v) != v for v in values)
+    if key == "contains" and spells_more:
+        raise NotPlainError
     if key in (*_SIGNS, "oneOf") and spells_more and not types & {"array", "object"}:
-        if "not" in condition and key in ("equals", "oneOf"):
-            return checks
         if len(types) > 1:
             raise NotPlainError
         typed = _match(subject, **{"is": min(types)})
         return [typed] if types == {"null"} else [*checks, typed]
     return checks
+
+
+def _not_null(subject: Subject) -> JsonObject:
+    return _match(subject, **{"is": "null", "not": True})
 
 
 def _of_word(subject: Subject, word: object, negated: bool) -> list[JsonObject]:
@@ -125,9 +130,9 @@ def _of_word(subject: Subject, word: object, negated: bool) -> list[JsonObject]:
     if word == "undefined" and is_json and subject.path:
         if negated:
             return [_match(subject, exists=True)]
-        return [*check(subject.parent, "same", None, True), _match(subject, exists=False)]
+        return [_not_null(subject.parent), _match(subject, exists=False)]
     if word == "exist" and is_json and not negated:
-        return check(subject, "same", None, True)
+        return [_not_null(subject)]
     if word == "empty" and is_json:
         return _of_length(subject, "greaterThan" if negated else "equals", 0, False)
     raise NotPlainError
