@@ -34,7 +34,7 @@ def _read_csv(text: str) -> list[JsonObject]:
         quoted, bare, end = cell.groups()
         if bare and bare.startswith('"') and bare.count('"') == 1:
             raise ValueError(f"Close the quote in row {len(lines)}.")
-        lines[-1].append(_typed(bare.strip()) if quoted is None else quoted.replace('""', '"'))
+        lines[-1].append(typed(bare.strip()) if quoted is None else quoted.replace('""', '"'))
         if not end:
             break
         if end != ",":
@@ -48,7 +48,7 @@ def _read_csv(text: str) -> list[JsonObject]:
     return [dict(zip(map(str, names), row, strict=False)) for row in rows]
 
 
-def _typed(text: str) -> Json:
+def typed(text: str) -> Json:
     """One that a number would alter, such as `007`, stays text."""
     if not _NUMBER.fullmatch(text):
         return text

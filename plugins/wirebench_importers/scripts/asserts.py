@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 
+from wirebench_importers.conversion.variables import VARIABLE
 from wirebench_importers.saved import Row
 
 _CHAINS = {
@@ -38,10 +40,12 @@ _CHAINS = {
 _BARE = re.compile(r"true|false|null|undefined|-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
-def test_of(row: Row) -> str:
+def test_of(row: Row, local: Mapping[str, str]) -> str:
+    """`local` has the variables of the request and its folders, which a project does not keep."""
     operator, _, operand = row.value.strip().partition(" ")
     if operator not in _CHAINS:
         operator, operand = "eq", row.value
+    operand = VARIABLE.sub(lambda used: local.get(used[1], used[0]), operand)
     chain, operand = _CHAINS[operator], operand.strip()
     listed = [_value(each) for each in operand.removeprefix("[").removesuffix("]").split(",")]
     if operator == "between":
@@ -61,7 +65,9 @@ def _value(text: str) -> str:
     if _BARE.fullmatch(text):
         return text
     quoted = json.dumps(_unquoted(text), ensure_ascii=False)
-    return f"bru.interpolate({quoted})" if "{{" in text else quoted
+    if "{{" not in text:
+        return quoted
+    return f"operand({quoted})" if text == _unquoted(text) else f"bru.interpolate({quoted})"
 
 
 def _pattern(operator: str, operand: str) -> str:

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from wirebench_importers.saved import Level, Request, Script, Suite
+from wirebench_importers.saved import Folder, Level, Request, Script, Suite
 from wirebench_importers.scripts.asserts import test_of
 from wirebench_importers.scripts.plain import Plain, plain_of
 from wirebench_importers.scripts.syntax import tokens
@@ -34,8 +34,7 @@ class Plan:
         self._found: dict[int, list[tuple[Script, Plain | None]]] = {}
         self._setters: dict[str, list[Script]] = {}
         self._stay: set[int] = set()
-        for level in suite.root.levels():
-            self._read(level)
+        self._read(suite.root, {})
         waiting = [s for each in self._found.values() for s, plain in each if plain is None]
         waiting += [s for name in self.mentioned for s in self._setters.pop(name, ())]
         while waiting:
@@ -53,8 +52,9 @@ class Plan:
             [script for script, _ in found if id(script) in self._stay],
         )
 
-    def _read(self, level: Level) -> None:
-        found = [(s, None if s.phase == "pre" else plain_of(s.code)) for s in _scripts_of(level)]
+    def _read(self, level: Level, local: Mapping[str, str]) -> None:
+        scripts = _scripts_of(level, local)
+        found = [(s, None if s.phase == "pre" else plain_of(s.code)) for s in scripts]
         self._found[id(level)] = found
         sets: set[str] = set()
         for script, plain in found:
@@ -65,9 +65,12 @@ class Plan:
             # Assertions are checked before transfers, so they would see the old value.
             if plain and (early := plain.reads & sets):
                 self.mentioned |= early
+        for item in level.items if isinstance(level, Folder) else ():
+            own = {row.name: row.value for row in item.variables if row.enabled}
+            self._read(item, {**local, **own})
 
 
-def _scripts_of(level: Level) -> Iterator[Script]:
+def _scripts_of(level: Level, local: Mapping[str, str]) -> Iterator[Script]:
     """In the order in which they run."""
     scripts = [s for s in level.scripts if any(t.kind != "comment" for t in tokens(s.code))]
     for row in level.captures:
@@ -76,5 +79,5 @@ def _scripts_of(level: Level) -> Iterator[Script]:
     yield from (script for script in scripts if script.phase != "tests")
     for row in level.asserts if isinstance(level, Request) else ():
         if row.enabled:
-            yield Script("tests", test_of(row))
+            yield Script("tests", test_of(row, local))
     yield from (script for script in scripts if script.phase == "tests")

@@ -75,7 +75,7 @@ def value_of(expression: Expression) -> Json:
             return Template(f"{{{{{name}}}}}")
         case ["bru" | "postman", getter, (Constant(str(name)),)] if getter in _GETTERS:
             return Template(f"{{{{{name}}}}}")
-        case ["bru", "interpolate", (Constant(str(text)),)]:
+        case ["bru", "interpolate", (Constant(str(text)),)] | ["operand", (Constant(str(text)),)]:
             return Template(text)
     raise NotPlainError
 

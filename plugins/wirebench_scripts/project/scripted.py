@@ -154,6 +154,7 @@ class ScriptedSend:
             "cookies": [cookie._asdict() | {"expires": None} for cookie in self._jar.listed()],
             "answers": {},
         }
+        self._values.show_data(source.settings.api)
         run = partial(self._values.sandbox.run, f"project/{source.settings.api}", source.script)
         ran = run(given, self._answer, source.limits)
         # A script cannot call Python, so it asks for an XPath and is run again with the answer.

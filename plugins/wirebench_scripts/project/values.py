@@ -11,6 +11,7 @@ from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.templates import PLACEHOLDER, split
 from wirebench_core.workbench import Workbench
+from wirebench_scripts.data import typed
 from wirebench_scripts.sandbox import Change, Sandbox
 
 _BY_PRECEDENCE = ("local", "runtime", "data", "environment", "collection", "globals")
@@ -47,7 +48,14 @@ class Values:
             scope: {name: with_braces(text) for name, text in held.items()}
             for scope, held in scopes.items()
         }
-        self.sandbox = Sandbox({**variables, "data": dict(sending.data)})
+        self._data = dict(sending.data)
+        self.sandbox = Sandbox({**variables, "data": self._data.copy()})
+
+    def show_data(self, api: str) -> None:
+        """To a Postman script, a number in a data file is a number, as in newman."""
+        if self._data:
+            cells = self._data.items()
+            self.sandbox.replace("data", {n: typed(t) if api == "postman" else t for n, t in cells})
 
     def take_transfers(self, sequence: Mapping[str, str]) -> None:
         """A sequence's values are variables to a script. The later of two with one name counts."""

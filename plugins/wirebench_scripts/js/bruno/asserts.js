@@ -99,4 +99,4 @@ function capture([name, expression]) {
   }
 }
 
-module.exports = { capture, check, expect };
+module.exports = { capture, check, expect, operand };

@@ -35,6 +35,8 @@ exports.begin = (given) => {
   const before = partsOf(request);
   const own = layer.begin({ ...given, request, iterationIndex, totalIterations, collectionName: given.location[0] });
   own.globals.secrets = secrets;
+  // An imported `assert` row reads its variables with this, which gives 7 for "7" as Bruno does.
+  own.globals.operand = require("bruno/asserts").operand;
   function end() {
     const { request: edited, ...output } = own.end();
     return edited && !given.response ? { ...output, edits: urlEdits(before, partsOf(edited)) } : output;
