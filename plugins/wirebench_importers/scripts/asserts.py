@@ -21,8 +21,8 @@ _CHAINS = {
     "length": "to.have.lengthOf(%s)",
     "matches": "to.match(%s)",
     "notMatches": "to.not.match(%s)",
-    "startsWith": "to.match(%s)",
-    "endsWith": "to.match(%s)",
+    "startsWith": "to.startWith(%s)",
+    "endsWith": "to.endWith(%s)",
     "between": "to.be.at.least(%s).and.at.most(%s)",
     "isEmpty": "to.be.empty",
     "isNotEmpty": "to.not.be.empty",
@@ -31,7 +31,7 @@ _CHAINS = {
     "isDefined": "to.not.be.undefined",
     "isTruthy": "to.be.true",
     "isFalsy": "to.be.false",
-    "isJson": "to.be.an('object')",
+    "isJson": "to.be.json",
     "isNumber": "to.be.a('number')",
     "isString": "to.be.a('string')",
     "isBoolean": "to.be.a('boolean')",
@@ -53,7 +53,7 @@ def test_of(row: Row, local: Mapping[str, str]) -> str:
     elif operator in ("in", "notIn"):
         chain %= ", ".join(listed)
     elif "match" in chain:
-        chain %= _pattern(operator, operand)
+        chain %= _pattern(operand)
     elif "%s" in chain:
         chain %= _value(operand)
     title = json.dumps(f"{row.name}: {row.value.strip()}".replace("{{", "").replace("}}", ""))
@@ -70,12 +70,8 @@ def _value(text: str) -> str:
     return f"operand({quoted})" if text == _unquoted(text) else f"bru.interpolate({quoted})"
 
 
-def _pattern(operator: str, operand: str) -> str:
-    if operator in ("startsWith", "endsWith"):
-        text = re.sub(r"[\\^$.*+?()[\]|/]", r"\\\g<0>", _unquoted(operand))
-        source = f"^{text}" if operator == "startsWith" else f"{text}$"
-    else:
-        source = operand[1:-1] if operand[:1] == operand[-1:] == "/" else _unquoted(operand)
+def _pattern(operand: str) -> str:
+    source = operand[1:-1] if operand[:1] == operand[-1:] == "/" else _unquoted(operand)
     if "{{" in source:
         return f"new RegExp(bru.interpolate({json.dumps(source)}))"
     return "/" + re.sub(r"\\.|/", lambda m: m[0] if m[0] != "/" else r"\/", source or "(?:)") + "/"

@@ -53,7 +53,9 @@ def of_chain(subject: Subject, chain: Chain) -> list[JsonObject]:
         elif meaning == "property" and len(arguments) in (1, 2):
             if subject.part not in ("json", "data") or (negated and arguments[1:]):
                 raise NotPlainError
-            subject = Subject("json", (*subject.path, _text(arguments[0])))
+            if (name := _text(arguments[0])).isdigit():  # It may be an index.
+                raise NotPlainError
+            subject = Subject("json", (*subject.path, name))
             if arguments[1:]:
                 checks += check(subject, "equals" if is_deep else "same", value_of(arguments[1]))
             else:
@@ -103,11 +105,14 @@ def _of_json(
 ) -> list[JsonObject]:
     checks = [_match(subject, **condition)]
     # An assertion takes 7 for "7", and fails on a missing field even when it is negated.
-    if "not" in condition or "any" in types:
+    # It also looks for a text in a value's JSON, where JavaScript has other spellings.
+    if "not" in condition or "any" in types or key == "matches":
         raise NotPlainError
     spells_more = any(type(v) is not str or jsontext.parse_or_text(v) != v for v in values)
-    if key == "contains" and spells_more:
-        raise NotPlainError
+    if key == "contains":
+        if spells_more or values[0] in "true false" or re.fullmatch(r"[-+.\deE]+", values[0]):
+            raise NotPlainError
+        return [*checks, _is_not(subject, "object")]
     if key in (*_SIGNS, "oneOf") and spells_more and not types & {"array", "object"}:
         if len(types) > 1:
             raise NotPlainError
@@ -116,8 +121,8 @@ def _of_json(
     return checks
 
 
-def _not_null(subject: Subject) -> JsonObject:
-    return _match(subject, **{"is": "null", "not": True})
+def _is_not(subject: Subject, kind: str) -> JsonObject:
+    return _match(subject, **{"is": kind, "not": True})
 
 
 def _of_word(subject: Subject, word: object, negated: bool) -> list[JsonObject]:
@@ -130,11 +135,11 @@ def _of_word(subject: Subject, word: object, negated: bool) -> list[JsonObject]:
     if word == "undefined" and is_json and subject.path:
         if negated:
             return [_match(subject, exists=True)]
-        return [_not_null(subject.parent), _match(subject, exists=False)]
+        return [_is_not(subject.parent, "null"), _match(subject, exists=False)]
     if word == "exist" and is_json and not negated:
-        return [_not_null(subject)]
+        return [_is_not(subject, "null")]
     if word == "empty" and is_json:
-        return _of_length(subject, "greaterThan" if negated else "equals", 0, False)
+        return _of_size(subject, "greaterThan" if negated else "equals", 0, False)
     raise NotPlainError
 
 
@@ -157,7 +162,13 @@ def _of_call(subject: Subject, key: str, argument: Expression, negated: bool) ->
 
 
 def _of_length(subject: Subject, key: str, value: Json, negated: bool) -> list[JsonObject]:
-    """Of a list or of a text, which JSONPath can measure only in a filter."""
+    """An object has a size, but no `length`."""
+    checks = _of_size(subject, key, value, negated)
+    return [*checks, _is_not(subject, "object")] if subject.path else checks
+
+
+def _of_size(subject: Subject, key: str, value: Json, negated: bool) -> list[JsonObject]:
+    """JSONPath can measure only in a filter."""
     if key not in _SIGNS or type(value) is not int or negated:
         raise NotPlainError
     if subject.path:

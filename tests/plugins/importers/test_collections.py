@@ -82,6 +82,12 @@ def test_scripts_that_assert_and_capture_become_plain(cli, server):
         "name).to.match(/^os/i)",
         "name).to.be.oneOf(['Rome'])",
         "flag).to.be.true",
+        "on).to.include('ru')",
+        "place).to.include('sl')",
+        "place).to.match(/sl/)",
+        "place).to.have.lengthOf(1)",
+        "place).to.not.be.empty",
+        "list).to.have.property('0')",
         "id).to.eql(pm.variables.get('seven'))",
     ],
 )
@@ -93,6 +99,8 @@ def test_an_imported_test_has_the_collections_verdict(cli, server, chain):
         "list": [1, 2],
         "name": "Oslo",
         "flag": "true",
+        "on": True,
+        "place": {"city": "Oslo"},
     }
     test = f"pm.test('t', () => pm.expect(pm.response.json().{chain});"
     saved = collection(server, item("A", "{{base}}/a", test=test))
@@ -101,6 +109,33 @@ def test_an_imported_test_has_the_collections_verdict(cli, server, chain):
     expected = cli("run", file).code
     imported(cli, {"c.json": saved})
     assert cli("run", ".").code == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [
+        ("id: eq {{seven}}", 0),
+        ("id: eq {{own}}", 0),
+        ("id: neq {{seven}}", 1),
+        ('id: eq "{{seven}}"', 1),
+        ("id: startsWith 7", 1),
+        ("list: isJson", 0),
+    ],
+)
+def test_an_imported_assert_has_brunos_verdict(cli, server, row, code):
+    server.reply = {"id": 7, "list": []}
+    request = "meta {\n  name: A\n}\nget {\n  url: {{base}}/a\n}\nvars:pre-request {\n  own: 7\n}\n"
+    files = {"bruno.json": {"name": "B"}, "a.bru": f"{request}assert {{\n  res.body.{row}\n}}\n"}
+    files["environments/L.bru"] = f"vars {{\n  base: {server.url}\n  seven: 7\n}}\n"
+    imported(cli, files, "")
+    assert cli("run", ".", "-e", "L").code == code
+
+
+def test_a_number_in_a_data_file_is_one_to_a_postman_script(cli, server):
+    test = "pm.test('t', () => pm.response.to.have.status(pm.iterationData.get('code')))"
+    imported(cli, {"c.json": collection(server, item("A", "{{base}}/a", test=test))})
+    cli.write({"rows.csv": "case,code\na,200\nb,201\n"})
+    assert outcomes(cli, "--data", "rows.csv", code=1) == ["passed", "failed"]
 
 
 def test_any_other_script_is_kept_and_runs(cli, server, monkeypatch):
