@@ -7,12 +7,16 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_importers.conversion.context import Context, without_empty
 from wirebench_importers.conversion.credentials import REFERENCE, Vault, secret_name
 from wirebench_importers.saved import Script, Suite
-from wirebench_importers.scripts.syntax import Token, tokens
+from wirebench_importers.scripts.syntax import tokens
 
 _READ = re.compile(
     r"""\.get\w*\(\s*["'`]([^"'`\n]+)|\{\{([^{}\n]+)\}\}|\b(?:environment|globals)\.(\w++)(?!\()"""
 )
 _LINKS = (":", "=", ",")
+_REACH = 40
+"""How many tokens before a string may say what it is."""
+_PAIR = "user:password"
+_HEADER = re.compile(r"([\w-]+): (.+)")
 
 
 def attach(
@@ -52,22 +56,50 @@ def _read_as_variables(code: str, context: Context) -> Iterator[str]:
 
 def _without_credentials(code: str, vault: Vault, secrets: list[str]) -> str:
     pieces, done = list[str](), 0
-    before: list[Token] = []
-    for token in tokens(code):
+    found = list(tokens(code))
+    words = [token.text.strip("\"'`") for token in found]
+    for at, token in enumerate(found):
         text = token.text
         if token.kind == "comment":
             text = _comment(text, vault)
         elif token.kind == "string":
-            text = _string(text, _name_before(before), vault, secrets)
+            before = words[max(at - _REACH, 0) : at]
+            name = _name_around(before, words[at + 1 : at + 5]) or _name_before(before)
+            text = _string(text, name, vault, secrets)
         pieces += (code[done : token.start], text)
         done = token.start + len(token.text)
-        before = [*before[-6:], token]
     return "".join(pieces) + code[done:]
 
 
-def _name_before(before: list[Token]) -> str:
+def _name_around(before: list[str], after: list[str]) -> str:
+    """For a string that is named from further off, or by the call that takes it."""
+    line = " ".join(before)
+    if line.endswith("value :") and after[:3] == [",", "key", ":"]:
+        return after[-1]
+    if line.endswith("btoa ("):
+        return _PAIR
+    if line.endswith(",") and re.fullmatch(
+        r"(?i)hmac\w+|encrypt|decrypt|createHmac", _call(before)
+    ):
+        return "secret"
+    named = re.search(r"([\w-]+)[ )\]]*(?:\| ?\||\? ?\?|[=!] ?=(?: ?=)?)$", line)
+    named = named or re.search(r"([\w-]+)[ )\]]*\. to \. (?:be \. )?eq\w* \($", line)
+    return named[1] if named else ""
+
+
+def _call(before: list[str]) -> str:
+    """The function whose arguments are still open."""
+    depth = 0
+    for at in range(len(before) - 1, 0, -1):
+        depth += (before[at] in (")", "]", "}")) - (before[at] in ("(", "[", "{"))
+        if depth < 0:
+            return before[at - 1] if before[at] == "(" else ""
+    return ""
+
+
+def _name_before(before: list[str]) -> str:
     """As in `password: x`, `token = x`, `set("token", x)` and `{key: "X-Key", value: x}`."""
-    texts = ["", "", "", "", "", "", *(token.text.strip("\"'`") for token in before)]
+    texts = ["", "", "", "", "", "", *before]
     if texts[-1] not in _LINKS:
         return ""
     if texts[-1] == ",":
@@ -83,7 +115,7 @@ def _string(literal: str, name: str, vault: Vault, secrets: list[str]) -> str:
         return literal
     # A script's `{{variable}}` stands for a credential, as a placeholder does.
     held = re.sub(r"\{\{([^{}]*)\}\}", "${\0\\1}", text)
-    cleaned = re.sub(r"\$\{\0([^{}]*)\}", r"{{\1}}", vault.clean(held, name))
+    cleaned = re.sub(r"\$\{\0([^{}]*)\}", r"{{\1}}", _cleaned(held, name, vault))
     pieces = REFERENCE.split(cleaned)
     if cleaned == text or len(pieces) == 1:
         return literal
@@ -96,6 +128,15 @@ def _string(literal: str, name: str, vault: Vault, secrets: list[str]) -> str:
         if piece
     ]
     return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
+
+
+def _cleaned(text: str, name: str, vault: Vault) -> str:
+    if name == _PAIR:
+        user, colon, password = text.partition(":")
+        return vault.clean(user) + colon + vault.clean(password, "password")
+    if not name and (header := _HEADER.fullmatch(text)) and "-" in header[1]:
+        return f"{header[1]}: {vault.clean(header[2], header[1], 'row')}"
+    return vault.clean(text, name)
 
 
 def _comment(text: str, vault: Vault) -> str:

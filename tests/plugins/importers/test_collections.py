@@ -162,6 +162,26 @@ def test_any_other_script_is_kept_and_runs(cli, server, monkeypatch):
     assert (first.headers["x-both"], first.body, second.target) == ("given3", b'{"sum": 3}', "/b/3")
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        'const password = pm.environment.get("password") || "%s";',
+        'const headers = [{value: "%s", key: "X-Api-Key"}];',
+        'CryptoJS.HmacSHA256(["a", "b"].join(""), "%s");',
+        'pm.request.headers.add("X-Api-Key: %s");',
+        'pm.expect(pm.response.json().token).to.eql("%s");',
+        'if (pm.variables.get("password") === "%s") {}',
+        'btoa("ann:%s");',
+    ],
+)
+def test_a_credential_in_a_script_is_not_copied(cli, server, script):
+    plain = 'CryptoJS.HmacSHA256("plain-message", key); const city = given.city || "Trondheim-7";'
+    saved = collection(server, item("A", "{{base}}/a", script % "Hunter2-pw-991" + plain))
+    assert imported(cli, {"c.json": saved})["secrets"]
+    text = project_text(cli.project)
+    assert ("Hunter2" in text, plain in text) == (False, True)
+
+
 def test_globals_become_the_projects_properties(cli, server):
     imported(cli, {"c.json": collection(server, item("A", "{{base}}/{{path}}"))})
     values = [{"key": "path", "value": "here"}]
