@@ -93,12 +93,11 @@ def _translate(statements: list[Statement], plain: Plain, test: str | None) -> N
         checks, name = [], test
         match statement.target, statement.value:
             case [], value:
-                _require_harmless(value)
+                checks = _of_reading(value)
             case ["tests", str(name)], value:
                 checks = _of_truth(value)
             case None, ["console" | "client", "log" | "info", tuple(arguments)]:
-                for argument in arguments:
-                    _require_harmless(argument)
+                checks = [each for argument in arguments for each in _of_reading(argument)]
             case None, (
                 ["pm" | "client", "test", (Constant(str(title)), Function(inner))]
                 | ["test", (Constant(str(title)), Function(inner))]
@@ -126,11 +125,14 @@ def _translate(statements: list[Statement], plain: Plain, test: str | None) -> N
         plain.assertions.extend({**each, "name": name} if name else each for each in checks)
 
 
-def _require_harmless(expression: Expression) -> None:
+def _of_reading(expression: Expression) -> list[JsonObject]:
+    """To read a field of what is missing fails a script, even if nothing uses the value."""
     try:
         value_of(expression)
     except NotPlainError:
-        subject_of(expression)
+        if len((subject := subject_of(expression)).path) > 1:
+            return of_chain(subject.parent, ["exist"])
+    return []
 
 
 def _of_truth(expression: Expression) -> list[JsonObject]:

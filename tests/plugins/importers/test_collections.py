@@ -131,6 +131,15 @@ def test_an_imported_assert_has_brunos_verdict(cli, server, row, code):
     assert cli("run", ".", "-e", "L").code == code
 
 
+@pytest.mark.parametrize("script", ["const a = %s;", "console.log(%s);"])
+def test_a_read_through_a_missing_field_still_fails(cli, server, script):
+    server.reply = {"here": {}}
+    tests = {name: script % f"pm.response.json().{name}.id" for name in ("here", "gone")}
+    items = [item(name, "{{base}}/a", test=test) for name, test in tests.items()]
+    imported(cli, {"c.json": collection(server, *items)})
+    assert outcomes(cli, code=1) == ["passed", "failed"]
+
+
 def test_a_number_in_a_data_file_is_one_to_a_postman_script(cli, server):
     test = "pm.test('t', () => pm.response.to.have.status(pm.iterationData.get('code')))"
     imported(cli, {"c.json": collection(server, item("A", "{{base}}/a", test=test))})
