@@ -7,6 +7,7 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.send import Send
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.jsoncomments import without_comments
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 ERRORS = "errors"
@@ -17,7 +18,7 @@ HEADERS = (("Content-Type", JSON), ("Accept", f"application/graphql-response+jso
 def variables_file(variables: str | None) -> str | None:
     """`variables` is JSON, a placeholder, or the name of a file that holds either."""
     text = (variables or "").strip()
-    return None if text.startswith(("{", "$")) else text or None
+    return None if text.startswith(("{", "$", "//", "/*")) else text or None
 
 
 def request_of(
@@ -28,7 +29,8 @@ def request_of(
     request: JsonObject = {"query": send.expand(document, "json")}
     if variables := (variables or "").strip():
         text = read(variables) if variables_file(variables) else variables
-        request["variables"] = jsontext.parse(send.expand(text, "json").strip() or "{}")
+        filled = send.expand(without_comments(text), "json")
+        request["variables"] = jsontext.parse(filled.strip() or "{}")
     if name:
         request["operationName"] = send.expand(name)
     return request

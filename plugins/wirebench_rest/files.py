@@ -19,9 +19,9 @@ from wirebench_core.model.files import (
 )
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import SAFE_METHODS
+from wirebench_core.toolbox.jsoncomments import without_comments
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.media import TOKEN
-from wirebench_rest.json_comments import without_comments
 from wirebench_rest.signing import Signing
 
 if TYPE_CHECKING:

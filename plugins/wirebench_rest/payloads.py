@@ -9,6 +9,7 @@ from wirebench_core.errors import ProjectError, UsageError
 from wirebench_core.model.files import FileBytes
 from wirebench_core.model.send import Place, Send, expand_headers
 from wirebench_core.toolbox import jsontext, media
+from wirebench_core.toolbox.jsoncomments import without_comments
 from wirebench_graphql.envelope import request_of
 from wirebench_rest.codecs import multipart
 from wirebench_rest.codecs.encoding import OCTETS
@@ -23,7 +24,6 @@ from wirebench_rest.files import (
     RawBody,
     TextPart,
 )
-from wirebench_rest.json_comments import without_comments
 from wirebench_rest.wire import kind_of
 
 DEFAULT_TYPES = {

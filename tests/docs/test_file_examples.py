@@ -10,6 +10,7 @@ from wirebench_core import Workbench
 from wirebench_core.checking.golden_file import Golden
 from wirebench_core.model.files import FolderFile
 from wirebench_core.model.keystores import KeystoresFile
+from wirebench_core.project.workspace import WorkspaceFile
 from wirebench_mock.files import MockFile, OperationFile, ResponseFile
 from wirebench_runner.sequences.files import SequenceFile
 from wirebench_soap.security.configurations import Outgoing
@@ -25,6 +26,7 @@ READ_ON_DEMAND = {
     "mock.yaml": MockFile,
     "operation.yaml": OperationFile,
     "wss/outgoing/*.yaml": Outgoing,
+    "workspace.yaml": WorkspaceFile,
 }
 EXAMPLES = {
     page.name: {name: text for text, name in found}

@@ -1,7 +1,6 @@
 """A file with a mistake blocks its own request, stops a run, and never lets another be sent."""
 
 import json
-import re
 
 import pytest
 
@@ -188,9 +187,7 @@ def test_no_key_of_the_desktop_app_is_taken_for_a_mistake(shop, cli):
         }
     )
     ran = cli("secrets", "list", "-e", "local")
-    assert ran.code == 0
-    warned = re.findall(r"(\w+): This key is unknown, and has no effect", ran.err)
-    assert sorted(warned) == ["hook", "signing"]
+    assert (ran.code, ran.err) == (0, "")
 
 
 @pytest.mark.parametrize("plugins", [("--no-plugin", "ui"), ("--plugin", "rest")])

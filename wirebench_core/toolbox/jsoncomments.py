@@ -2,6 +2,8 @@
 
 import re
 
+__all__ = ["without_comments"]
+
 _TEXT = r'"(?:[^"\\]|\\.)*+"?|\$\{[^}]{0,256}\}'
 """A string or a placeholder, in which slashes and commas are no syntax."""
 _COMMENT = r"//[^\r\n]*+|/\*(?>.*?\*/)"
