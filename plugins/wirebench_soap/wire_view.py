@@ -250,14 +250,17 @@ class _Types:
         simple = values.simple_type(name, self._catalog)
         members = [self._reference("text", member) for member in simple.members]
         # The JSON of a number with a pattern is also a string, which would look like more values.
-        plain = replace(simple, patterns=()) if simple.builtin in _NUMBERS else simple
+        # A QName's has no pattern at all.
+        is_apart = simple.builtin in _NUMBERS or values.may_lose_form(simple, self._catalog)
+        is_apart |= "QName" in values.kinds_in(simple, self._catalog)
+        plain = replace(simple, patterns=()) if is_apart else simple
         schema = scalar_schema(plain, self._catalog, members)
         if simple.builtin in builtins.TEMPORAL:
             schema["format"] = simple.builtin
-        return Layout(() if simple.enumeration else tuple(_facets(simple))).on(schema)
+        return Layout(() if simple.enumeration else tuple(_facets(simple, is_apart))).on(schema)
 
 
-def _facets(simple: SimpleType) -> Iterator[Fact]:
+def _facets(simple: SimpleType, has_patterns_apart: bool) -> Iterator[Fact]:
     """What the JSON Schema of a simple type leaves out."""
     kind, facets = simple.builtin, simple.facets
     for facet in _BOUNDS if kind in builtins.TEMPORAL else ():
@@ -278,7 +281,7 @@ def _facets(simple: SimpleType) -> Iterator[Fact]:
     lost = [
         text
         for text in simple.patterns
-        if kind in ("list", "boolean", *_NUMBERS) or not patterns.translate(text)
+        if has_patterns_apart or kind in ("list", "boolean") or not patterns.translate(text)
     ]
     yield _limit("pattern", " and ".join(lost) or None, "pattern-changed")
 

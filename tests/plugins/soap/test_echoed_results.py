@@ -3,7 +3,7 @@
 import pytest
 from lxml import etree
 
-from tests.plugins.soap.contracts import XSD, envelope, go
+from tests.plugins.soap.contracts import XSD, envelope, go, schema, wsdl
 from tests.plugins.soap.envelopes import XSI_TYPE, meaning
 from tests.plugins.soap.test_simple_types import restricted
 
@@ -203,3 +203,14 @@ def test_an_attribute_may_have_a_name_in_any_script_and_a_fixed_value_in_any_for
     publish(shop, "", '<xs:attribute name="பெயர்" type="xs:hexBinary" fixed="0A"/>')
     result, sent = echoed(shop, "", 'பெயர்="0a"')
     assert result == dict(sent.attrib) == {"பெயர்": "0A"}
+
+
+@pytest.mark.parametrize(
+    "base", ['<xs:restriction base="xs:QName"/>', '<xs:union memberTypes="xs:int xs:QName"/>', INTS]
+)
+def test_a_pattern_that_only_the_xml_can_meet_still_counts_as_a_change(cli, base):
+    for name, pattern in (("old", ".+"), ("new", ".{3}")):
+        content = go(holding(narrowed(base, "pattern", pattern)))
+        cli.write({f"{name}.wsdl": wsdl(schema(content)).encode()})
+    changes = cli.json("diff-contract", "old.wsdl", "new.wsdl", "--fail-on", "none")["changes"]
+    assert {change["kind"] for change in changes} == {"pattern-changed"}
