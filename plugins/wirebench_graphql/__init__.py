@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Direction, Validation
     from wirebench_core.model.mocking import Service
-    from wirebench_core.model.request import Draft
+    from wirebench_core.model.request import Container, Draft, Request
     from wirebench_core.model.send import Send
     from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -76,7 +76,12 @@ def wirebench_wire_formats() -> "list[WireFormat]":
     from wirebench_contract_diff.hookspecs import WireFormat
     from wirebench_graphql.wire_view import describe
 
-    return [WireFormat("graphql", describe)]
+    def calls(container: "Container", contract: "Contract", request: "Request") -> set[str]:
+        from wirebench_graphql.usage import names_used
+
+        return names_used(container, contract, request)
+
+    return [WireFormat("graphql", describe, calls)]
 
 
 @hookimpl

@@ -1,7 +1,6 @@
 """Turns a field's arguments into a document and its variables."""
 
-import re
-
+from wirebench_core.errors import UsageError
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.request import Draft
 from wirebench_core.toolbox import jsontext
@@ -50,7 +49,11 @@ def request_for(operation: Operation, arguments: JsonObject) -> JsonObject:
         selection = arguments.get(chooser, properties[chooser]["default"]).strip()
         if selection.startswith("{") and selection.endswith("}"):
             selection = selection[1:-1].strip()
-        if wire["pageInfo"] and not re.search(r"\bhasNextPage\b.*\bendCursor\b", selection):
+        if not selection:
+            raise UsageError(
+                "invalid-input", f"`{chooser}` is empty. Name a field, or leave it out."
+            )
+        if wire["pageInfo"] and is_chosen(operation, arguments):  # A server merges a repeat.
             selection += f"\n    {wire['pageInfo']}"
         call += f" {{\n    {selection}\n  }}"
     document = f"{kind} {field[0].upper()}{field[1:]}{head} {{\n  {field}{call}\n}}\n"

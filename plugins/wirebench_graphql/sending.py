@@ -10,7 +10,7 @@ from wirebench_core.model.mocking import sentence
 from wirebench_core.model.send import Send, expand_headers
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import HttpRequest
-from wirebench_core.toolbox.jsontext import JsonObject
+from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_graphql.envelope import ERRORS, HEADERS, data_in, fault_in, request_of
 from wirebench_graphql.files import GraphqlApiFile, GraphqlRequestFile
 from wirebench_graphql.replies import NOT_GRAPHQL, check_reply
@@ -34,6 +34,8 @@ def send_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> Exchange:
         result = data.get(send.call[1].key.partition(".")[2], UNSET)
         departures = check_reply(*send.call, response).problems[:_NOTED]
         notes += [f"The reply departs from the schema: {sentence(each)}" for each in departures]
+        if _stops_short(send, result):
+            notes.append("There is more before this page. Pass its startCursor as `before`.")
     ok = succeeded and bool(data) and not fault
     return Exchange(
         method="POST",
@@ -50,6 +52,14 @@ def send_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> Exchange:
         result=result,
         notes=tuple(notes),
     )
+
+
+def _stops_short(send: Send, result: Json) -> bool:
+    """A connection that is read from its end, where the pager does not go."""
+    arguments = send.request.draft.arguments if send.request.draft else None
+    page = result.get("pageInfo") if isinstance(result, dict) else None
+    is_backwards = bool(arguments and arguments.get("last"))
+    return is_backwards and isinstance(page, dict) and page.get("hasPreviousPage") is True
 
 
 def _checked_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> JsonObject:

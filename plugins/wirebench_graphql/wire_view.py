@@ -24,6 +24,8 @@ from wirebench_graphql.types import (
     schema_of,
 )
 
+_COMPOSITE = ("OBJECT", "INTERFACE", "UNION")
+
 
 def describe(contract: Contract) -> WireView:
     types, head = contract.parts, contract.parts[HEAD]
@@ -51,8 +53,19 @@ def describe(contract: Contract) -> WireView:
         if owner not in roots.values()
         for name, field in fields_of(types, owner).items()
     }
+    # Nearly every type leads to every other, so each is compared once, under its own name.
+    objects = {
+        name: WireType(
+            "type",
+            _outputs(types[name]["fields"] or [], possible_names(types[name])),
+            frozenset(["response"]),
+            is_imported=True,
+        )
+        for name in contract.definitions
+        if types[name]["kind"] in _COMPOSITE and name not in roots.values()
+    }
     definitions = {name: _definition(types[name], it) for name, it in contract.definitions.items()}
-    return WireView(operations, definitions, types=arguments)
+    return WireView(operations, definitions, types=objects | arguments)
 
 
 def _definition(described: JsonObject, schema: Schema) -> Schema:
@@ -63,7 +76,7 @@ def _definition(described: JsonObject, schema: Schema) -> Schema:
         return Layout(facts=facts).on(schema)
     if described["kind"] == "INPUT_OBJECT":
         return _layout(described["inputFields"]).on(schema)
-    return _outputs(described["fields"] or [], possible_names(described))
+    return {"type": "object"}
 
 
 def _inputs(arguments: list[JsonObject]) -> Schema:

@@ -8,7 +8,7 @@ SDL = """\
 type Query {
   "One book. It is null if there is none."
   book(id: ID!): Book
-  books(first: Int, after: String, genre: Genre): BookConnection!
+  books(first: Int, last: Int, after: String, genre: Genre): BookConnection!
   search(text: String!, fields: [String!]): [Found!]!
   half(of: Float!): Float!
   broken: Book
@@ -24,7 +24,7 @@ type Added { book: Book, userErrors: [UserError!]! }
 type UserError { message: String! }
 type BookConnection { edges: [BookEdge!]!, pageInfo: PageInfo! }
 type BookEdge { cursor: String!, node: Book! }
-type PageInfo { hasNextPage: Boolean!, endCursor: String }
+type PageInfo { hasNextPage: Boolean!, hasPreviousPage: Boolean, endCursor: String }
 """
 BOOKS = [
     {"id": str(at), "title": f"Book {at}", "genre": "NOVEL", "author": {"name": "Ada"}}
@@ -53,11 +53,15 @@ class Library:
             is_barred = self.token and given != f"Bearer {self.token}"
             await (PlainTextResponse("", 401) if is_barred else self._app)(scope, receive, send)
 
-    def _page(self, *_, first, after="-1", genre=None):
-        page = BOOKS[int(after) + 1 :][:first]
+    def _page(self, *_, first=None, last=None, after="-1", genre=None):
+        page = BOOKS[-last:] if last else BOOKS[int(after) + 1 :][:first]
         return {
             "edges": [{"cursor": book["id"], "node": book} for book in page],
-            "pageInfo": {"hasNextPage": page[-1] != BOOKS[-1], "endCursor": page[-1]["id"]},
+            "pageInfo": {
+                "hasNextPage": page[-1] != BOOKS[-1],
+                "hasPreviousPage": page[0] != BOOKS[0],
+                "endCursor": page[-1]["id"],
+            },
         }
 
     def _add(self, *_, **given):

@@ -70,6 +70,7 @@ def test_errors_are_a_fault(imported):
     ("fields", "said"),
     [
         ("titel", "Did you mean 'title'"),
+        ("{ }", "is empty"),
         ("author", "must have a selection"),
         ("id } half(of: 1) broken { id", "calls query.book, query.half"),
         ('id } } mutation M { addBook(input: {title: ""}) { __typename', "one operation"),
@@ -82,13 +83,26 @@ def test_a_bad_selection_is_not_sent(imported, library, fields, said):
     assert said in ran.err
 
 
-@pytest.mark.parametrize("arguments", [{}, {"first": 7, "fields": "edges { node { id } }"}])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"first": 7, "fields": "edges { node { id } }"},
+        {"fields": "edges { node { id } } own: pageInfo { hasNextPage endCursor }"},
+    ],
+)
 def test_pages_follow_a_connection(imported, arguments):
     first = call(imported, "books", arguments)
     assert len(first["result"]["edges"]) == arguments.get("first", 20)
     assert "There is more" in json.dumps(first)
     edges = call(imported, "books", arguments, "--pages", 10)["result"]["edges"]
     assert [edge["node"]["id"] for edge in edges] == [book["id"] for book in BOOKS]
+
+
+@pytest.mark.parametrize(("last", "is_noted"), [(5, True), (45, False)])
+def test_a_page_from_the_end_says_what_it_leaves(imported, last, is_noted):
+    notes = call(imported, "books", {"last": last}, "--pages", 10).get("notes", [])
+    assert any("more before this page" in note for note in notes) == is_noted
 
 
 def test_a_saved_document(imported):

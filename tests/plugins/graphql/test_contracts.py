@@ -89,6 +89,22 @@ def test_a_change(cli, old, new, severities):
     assert (found & {"breaking"} or found) == severities
 
 
+def test_a_change_in_a_type_is_told_once_and_names_the_documents_that_use_it(cli):
+    cli.write({"library.graphql": SDL, "new.graphql": SDL.replace("name: String!,", "")})
+    cli.json("import", "library.graphql")
+    cli.write(
+        {
+            "apis/library/requests/own.request.yaml": "name: Own\ndocument: own.graphql",
+            "apis/library/requests/own.graphql": "{ book(id: ${id}) { author { name } } }",
+        }
+    )
+    found = cli("diff-contract", "project:library", "new.graphql", "--json").json
+    assert [(it["operation"], it["location"]) for it in found["changes"]] == [
+        ("Author", "type.name")
+    ]
+    assert sorted(found["affected"]["requests"]) == ["library/Own", "library/Queries/search"]
+
+
 def test_a_mock_answers_what_is_selected(cli):
     cli.write({"library.graphql": SDL})
     cli.json("import", "library.graphql")
