@@ -143,6 +143,8 @@ class Identities:
         found = self._records.of_kinds(self._role.references.get(path, Kinds()), only_own=only_own)
         if self._role.intent == "change":
             found = [record for record in found if not record.may_be_renamed]
+        if self._role.intent in ("change", "delete"):
+            found = [record for record in found if not record.is_evidence] or found
         return [record for record in found if record.identity(name, like) is not None]
 
     def _ids(self, context: JsonObject) -> list[Path]:

@@ -40,6 +40,8 @@ class Evidence(NamedTuple):
     arguments: JsonObject
     answer: Sent | SendError
     subject: Record | None
+    is_absent: bool = False
+    """Whether it names no record, so that a 404 would be right."""
 
 
 class Probe:
@@ -103,6 +105,11 @@ class Probe:
             self.attempt(*tried[index])
         for key in list(self.evidence):
             self._shrink(key)
+        for shown in self.evidence.values():
+            for record in self._records.named(role, shown.arguments).values():
+                # What the case itself made must go, or its repeat is refused as a duplicate.
+                if not (role.intent == "create" and record.kinds & role.kinds):
+                    record.keep()
 
     def attempt(
         self, case: Case, subject: Record | None = None, *, anonymous: bool = False
@@ -136,7 +143,10 @@ class Probe:
         elif case.expected == "invalid":
             found.append(Symptom("accepted", "The service accepted a request that is not valid."))
         for symptom in found:
-            self._note(Evidence(symptom, case, arguments, answer, subject))
+            is_absent = answer.exchange.status == 404 or (
+                symptom.kind in ("crash", "undeclared-status") and self._is_absent(case, arguments)
+            )
+            self._note(Evidence(symptom, case, arguments, answer, subject, is_absent))
         if answer.exchange.ok:
             if filled.subject and self.identities.renames(filled, arguments):
                 filled.subject.may_be_renamed = True
@@ -150,6 +160,13 @@ class Probe:
         if not isinstance(answer, Sent):
             return False
         return answer.exchange.ok or (answer.exchange.status == 404 and not record.may_be_renamed)
+
+    def _is_absent(self, case: Case, arguments: JsonObject) -> bool:
+        named = self._records.named(self.role, arguments)
+        asked = [
+            path for path in (*self.role.subjects[-1:], case.path) if path in self.role.references
+        ]
+        return case.name == _AGAIN or any(path not in named for path in asked)
 
     def _stand_ins(self) -> list[Record]:
         """An earlier write may have closed the first record, and its own may all be drafts."""

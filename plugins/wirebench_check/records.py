@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from wirebench_check.places import leaves, names_in
+from wirebench_check.places import Path, leaves, names_in
 from wirebench_check.roles import IDENTITIES, IDS, Kinds, Role, nouns_of
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -23,6 +23,10 @@ class Record(Struct, eq=False):
     is_own: bool = False
     parent: "Record | None" = None
     """The record under whose route it was created, and with which it may go."""
+    needs: "tuple[Record, ...]" = ()
+    """The records that its creation named."""
+    is_evidence: bool = False
+    """A finding names it, so it stays, for the test that `save` makes of the finding."""
     is_deleted: bool = False
     may_be_renamed: bool = False
     """A write gave it another key, so a 404 for the old one does not show that it is gone."""
@@ -30,6 +34,12 @@ class Record(Struct, eq=False):
     @property
     def may_be_gone(self) -> bool:
         return self.is_deleted or (self.parent is not None and self.parent.may_be_gone)
+
+    def keep(self) -> None:
+        if self.is_own and not self.is_evidence:
+            self.is_evidence = True
+            for record in self.needs:
+                record.keep()
 
     def identity(self, name: str, like: Json) -> Json:
         """The value by which an argument of this name and type would name it; None if none does."""
@@ -70,6 +80,15 @@ class Records:
         with self._lock:
             return [each for each in self._all.values() if each.is_own]
 
+    def named(self, role: Role, arguments: JsonObject) -> dict[Path, Record]:
+        """The known records that some arguments refer to, by place."""
+        return {
+            path: record
+            for path, value in leaves(arguments).items()
+            for record in self.of_kinds(role.references.get(path, Kinds()))
+            if record.identity(names_in(path)[-1], value) == value
+        }
+
     def read(self, role: Role, arguments: JsonObject, result: Json) -> None:
         route = _route(role, arguments)
         for kinds, fields in islice(_found(result, role.kinds, lists=True), RECORDS_OF_A_REPLY):
@@ -90,7 +109,8 @@ class Records:
         route = _route(role, arguments)
         sent = {name: sent[name] for name in sent if name not in route or name == role.own_name}
         parent = subject if route else None
-        self._add(Record(role.kinds, _by_words(sent) | fields, route, True, parent))
+        needs = tuple(self.named(role, arguments).values())
+        self._add(Record(role.kinds, _by_words(sent) | fields, route, True, parent, needs))
 
     def forget(self, record: Record) -> None:
         with self._lock:

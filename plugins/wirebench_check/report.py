@@ -1,7 +1,6 @@
 """Turns evidence into findings and into the rows of a report. All of it is masked."""
 
 import threading
-from http import HTTPStatus
 
 from msgspec.structs import replace
 
@@ -64,8 +63,7 @@ class Findings:
     def _kept(self, sent: Sent, evidence: Evidence) -> str | None:
         """`save` then writes a test that fails for as long as the fault is there."""
         kind = evidence.symptom.kind
-        absent = sent.exchange.status == HTTPStatus.NOT_FOUND
-        assertion = Conformance(without=kind, absent=absent)
+        assertion = Conformance(without=kind, absent=evidence.is_absent)
         fields: JsonObject = {"assertions": [jsontext.plain(assertion)]}
         if kind == "unsecured":
             fields["auth"] = {"type": "none"}

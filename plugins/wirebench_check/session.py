@@ -159,7 +159,7 @@ class Session:
                         for probe in deleting
                         if probe.role.kinds & record.kinds and record in probe.identities.subjects()
                     )
-                    if any(probe.removes(record) for probe in fitting):
+                    if not record.is_evidence and any(probe.removes(record) for probe in fitting):
                         records.forget(record)
                 stay = (each for each in records.own if not each.may_be_gone)
                 left.update(" ".join(sorted(each.kinds)) or "record" for each in stay)

@@ -84,12 +84,10 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
         found = [each.message for each in shown if each.kind in ("crash", self.without)]
         if self.without in ("accepted", "unsecured") and subject.exchange.ok:
             found.append("The service accepted a request that it must refuse.")
+        if subject.exchange.status == HTTPStatus.NOT_FOUND and not self.absent:
+            found.append("Its record is gone, so the fault cannot show. Name one that exists.")
         return result(self, not found, why=" ".join(found[:3]))
 
     def expects_failure(self, subject: Subject) -> bool:
         """A refusal may be the repair, unless the request no longer reaches the fault."""
-        status = subject.exchange.status
-        if status in TURNED_AWAY:
-            return self.without == "unsecured"
-        may_be_absent = self.absent or self.without in ("crash", "undeclared-status")
-        return status != HTTPStatus.NOT_FOUND or may_be_absent
+        return subject.exchange.status not in TURNED_AWAY or self.without == "unsecured"

@@ -75,7 +75,7 @@ class Checked(Report, frozen=True, kw_only=True):
     left_out: int
     """How many operations were not sent, for want of `--writes`."""
     left_behind: dict[str, int] = {}
-    """By kind, the records that the check created and could not delete."""
+    """By kind, the records that the check created, and kept for a finding or could not delete."""
 
     @classmethod
     def of(cls, report: Report, **own: Any) -> Self:

@@ -187,7 +187,8 @@ def test_a_rename_overwrites_no_record_and_loses_none_unseen(cli, serve, is_faul
     cli.json("import", f"{serve.asgi(shelves(stored, is_faulty=is_faulty))}/openapi.json")
     checked = cli.json("check", "--writes", code=int(is_faulty))
     assert stored.pop("123") == "theirs"
-    assert sum(checked.get("leftBehind", {}).values()) == len(stored) == int(is_faulty)
+    assert sum(checked.get("leftBehind", {}).values()) == len(stored)
+    assert bool(stored) == is_faulty
 
 
 def test_a_finding_in_a_404_is_saved_as_a_test_that_a_repair_passes(cli, serve):
@@ -213,3 +214,13 @@ def test_it_deletes_no_made_up_id_that_could_be_taken(cli, serve):
 
     cli.json("import", f"{serve.asgi(app)}/openapi.json")
     assert (len(cli.json("check", "--writes")["neverSucceeded"]), deleted) == (1, [])
+
+
+def test_a_saved_finding_keeps_its_record_and_is_red_without_it(cli, start):
+    state = start("rare")
+    (finding,) = cli.json("check", "--writes", code=1)["findings"]
+    cli.json("save", finding["historyId"], "--name", "Found")
+    assert "declares no status 409" in cli("run", ".", "Found").out
+    del state.authors[finding["arguments"]["body"]["author_id"]]
+    ran = cli("run", ".", "Found")
+    assert (ran.code, "Its record is gone" in ran.out) == (1, True)

@@ -95,6 +95,9 @@ def test_it_finds_every_fault_and_changes_only_its_own_records(cli, monkeypatch,
             assert state_of(url) == before
         checked = cli.json("check", "--writes", "--seed", "1", code=int(is_faulty))
         after = state_of(url)
+        for number, finding in enumerate(checked["findings"]):
+            cli.json("save", finding["historyId"], "--name", f"Found{number}")
+            cli.json("run", ".", f"Found{number}", code=1)
     found = [(each["operation"].partition("/")[2], each["kind"]) for each in checked["findings"]]
     assert set(found) == (FAULTS[name] if is_faulty else set())
     # One crash of the help desk shows both by a varied key and by another record.
