@@ -30,6 +30,8 @@ class Inspector:
         self._configuration, self._policy = configuration, policy
         self.sent_signatures: list[str] = []
         """The values that a policy may have the response confirm."""
+        self.awaits_reply = False
+        """Whether the contract promises an envelope in this very response."""
         self._trusted: Keys | None = None
         self._own: Keys | None = None
         if store := configuration.signature_keystore_ref:
@@ -44,7 +46,7 @@ class Inspector:
         """The envelope without its Security header, which differs each time, and what was done."""
         root = _envelope(response)
         if root is None:
-            accepted_one_way = status in (202, 204) and not response.body
+            accepted_one_way = status in (202, 204) and not (response.body or self.awaits_reply)
             if self._must_be_signed and not accepted_one_way:
                 raise _unsigned(f"status {status}, and no SOAP envelope")
             return response, ()

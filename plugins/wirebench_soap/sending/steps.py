@@ -167,9 +167,21 @@ def _wrap(
         body = text.encode(media.codec_of(charset), "xmlcharrefreplace")
         envelope = Message(body, envelope.headers, envelope.content_type)
         wire = package.pack(envelope, properties)
+    if inspector:
+        inspector.awaits_reply = _awaits_reply(send, envelope)
     # A signature covers the bytes of each XOP part, as base64 in its element.
     expands = properties.inline_response_attachments or properties.expand_mtom_attachments
     return _Wrapped(envelope, wire, inspector, expands or inspector is not None)
+
+
+def _awaits_reply(send: Send, envelope: Message) -> bool:
+    """A two-way operation does, unless WS-Addressing sends its reply to another address."""
+    binding = binding_of(send)
+    if binding is None or binding.response is None:
+        return False
+    parsed = Envelope.within(envelope)
+    address = parsed.root.findtext("{*}Header/{*}ReplyTo/{*}Address", "") if parsed else ""
+    return not address.strip() or address.strip().endswith("/anonymous")
 
 
 @contextmanager

@@ -13,11 +13,12 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from lxml import etree
+from werkzeug import Response
 from zeep.wsse import utils
 from zeep.wsse.signature import MemorySignature
 
 from tests.support import certificates
-from tests.support.vault import envelope
+from tests.support.vault import envelope, import_vault
 
 XENC = "http://www.w3.org/2001/04/xmlenc#"
 
@@ -158,3 +159,23 @@ def test_an_unsigned_fault_still_gives_its_reason(vault):
     fault = b"<s:Fault><faultcode>s:Client</faultcode><faultstring>Who?</faultstring></s:Fault>"
     vault.reply = re.sub(rb"<v:StoreResponse.*StoreResponse>", fault, envelope())
     assert "with the fault: Who?" in vault.call().err
+
+
+@pytest.mark.parametrize("status", [202, 204])
+@pytest.mark.parametrize("kind", ["two-way", "one-way", "reply elsewhere"])
+def test_an_empty_response_does_not_pass_for_a_signed_reply(cli, serve, keys, status, kind):
+    def edits(text):
+        return re.sub(r"<output m.*?/>|<output>.*</output>", "", text)
+
+    url = serve.function(lambda request: Response(status=status))
+    import_vault(cli, url, edits=edits if kind == "one-way" else None)
+    cli.json("auth", "set", "Vault", "wss", "--verify", "service.crt")
+    if kind == "reply elsewhere":
+        file = cli.project / "interfaces/Vault/interface.yaml"
+        wsa = f"wsa: {{enabled: true, replyTo: '{url}/replies'}}\n"
+        file.write_text(re.sub(r"(?m)^wsa:.*\n(?: .*\n)*", wsa, file.read_text()))
+    ran = cli("call", "Vault/Store", "--args", {"label": "a"})
+    if kind == "two-way":
+        assert (ran.code, ran.error_code) == (3, "wss-signature-missing")
+    else:
+        assert ran.code == 0, ran
