@@ -32,7 +32,7 @@ if TYPE_CHECKING:
         Validation,
     )
     from wirebench_core.model.mocking import Inspected, Inspector, Service
-    from wirebench_core.model.request import Container, Draft, Purpose, Request
+    from wirebench_core.model.request import Container, Draft, Form, Purpose, Request
     from wirebench_core.model.send import Additions, Send
     from wirebench_core.model.targets import Target
     from wirebench_core.model.verb import Result, Tool, Verb
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from wirebench_core.toolbox.jsontext import JsonObject
     from wirebench_core.workbench import Workbench
 
-__all__ = ["API_VERSION", "hookimpl", "hookspec"]
+__all__ = ["API_VERSION", "hookimpl", "hookspec", "wirebench_forms"]
 
 API_VERSION = 1
 
@@ -240,3 +240,8 @@ def wirebench_auth_schemes() -> "Iterable[type[Auth]] | None":
 @hookspec
 def wirebench_file_types() -> "dict[str, type] | None":
     """Name the types of this plugin's own project files, to publish their JSON Schemas."""
+
+
+@hookspec
+def wirebench_forms() -> "Iterable[Form] | None":
+    """Say how the page edits a kind of request. Without one, it goes by the file's type."""

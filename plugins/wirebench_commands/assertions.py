@@ -50,3 +50,23 @@ def set_assertions(bench: Workbench, arguments: SetInput) -> AssertionsSet:
     from wirebench_commands.assertion_edits import apply
 
     return apply(bench, arguments)
+
+
+class CheckInput(Input, frozen=True, kw_only=True):
+    item: Annotated[str, about("A saved request's path, or its name if unique.")]
+    history_id: Annotated[str, about("The response to judge.")]
+
+
+class Checked(Result, frozen=True, kw_only=True):
+    results: list[AssertionResult]
+
+
+@verb("assertions check", terminal=False, example='bench.invoke("assertions check", {...})')
+def check_assertions(bench: Workbench, arguments: CheckInput) -> Checked:
+    """Judge a response from History by a request's assertions. Nothing is sent."""
+    from wirebench_commands.judging import judge
+    from wirebench_core.project.selection import find_item
+
+    request = find_item(bench.project, arguments.item)
+    entry = bench.history.get(arguments.history_id).answered()
+    return Checked(results=judge(bench, request, entry, request.spec.assertions))

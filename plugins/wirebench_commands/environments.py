@@ -58,8 +58,13 @@ class SetInput(Input, frozen=True, kw_only=True):
         dict[str, str], about("A property, used as ${KEY}.", positional=True, metavar="KEY=VALUE")
     ] = {}
     endpoint: Annotated[
-        dict[str, str], about("Where an interface or API is served.", metavar="CONTAINER=URL")
+        dict[str, str],
+        about(
+            "Where an interface or API is served. An empty URL removes it.", metavar="CONTAINER=URL"
+        ),
     ] = {}
+    unset: Annotated[tuple[str, ...], about("Remove this property.", metavar="KEY")] = ()
+    protect: Annotated[bool, about("Mark it as protected.")] = False
 
 
 @verb(
@@ -80,6 +85,12 @@ def set_environment(bench: Workbench, arguments: SetInput) -> Environments:
         for key, values in (("endpoints", endpoints), ("properties", arguments.properties)):
             document[key] = document.get(key) or {}
             document[key].update(values)
+        for name in arguments.unset:
+            document["properties"].pop(name, None)
+        for slug in (slug for slug, url in endpoints.items() if not url):
+            del document["endpoints"][slug]
+        if arguments.protect:
+            document["protected"] = True
 
     slug = writing.edit_environment(project, arguments.name, change)
     bench.reload()

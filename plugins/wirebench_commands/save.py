@@ -85,7 +85,7 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
     from wirebench_commands.drafts import References
     from wirebench_commands.judging import require_passing
     from wirebench_core.checking import goldens
-    from wirebench_core.project.selection import disk_path, refuse_broken
+    from wirebench_core.project.selection import disk_path, item_name, refuse_broken
     from wirebench_core.project.writing import added_request
 
     container = bench.project.container(entry.unexpanded.container)
@@ -99,7 +99,7 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
         )
     notes: list[str] = []
     own = draft.fields.get("assertions") if entry.unexpanded.body is None else None
-    assertions = own or lasting_assertions(bench, entry, notes)
+    assertions = _assertions_for(bench, entry, container, own or [], notes)
     draft = structs.replace(draft, fields={**draft.fields, "assertions": assertions})
     try:
         with added_request(bench.project, container, folder, name, draft, escaped=True) as file:
@@ -120,7 +120,7 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
     if secrets:
         notes.append(f"Credentials are not saved. Before a send, set {', '.join(secrets)}.")
     return Saved(
-        item=request.path,
+        item=item_name(project, request, project.listed_requests([container])),
         file=disk_path(project, request) + file.name.removeprefix(request.slug),
         assertions=assertions,
         golden=golden.file if golden else None,
@@ -128,6 +128,27 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
         secrets=secrets,
         notes=notes,
     )
+
+
+def _assertions_for(
+    bench: Workbench, entry: Entry, container: Container, own: list[JsonObject], notes: list[str]
+) -> list[JsonObject]:
+    """The sent request's own, if they hold for this response. Else it gets some that do."""
+    from wirebench_commands.judging import UNKNOWN, judge
+
+    results = []
+    if own:
+        fields = entry.unexpanded.fields
+        stand_in = bench.pipeline.request_of(container, entry.item, Draft(fields=fields))
+        results = judge(bench, stand_in, entry, stand_in.spec.assertions)
+    holds = [each.outcome == "passed" or each.code == UNKNOWN for each in results]
+    if own and all(holds):
+        return own
+    if failed := [each.label for each, is_kept in zip(results, holds, strict=True) if not is_kept]:
+        notes.append(f"Left out, as this response fails them: {'; '.join(failed)}.")
+    kept = [each for each, is_kept in zip(own, holds, strict=True) if is_kept]
+    types = {each["type"] for each in kept}
+    return [it for it in lasting_assertions(bench, entry, notes) if it["type"] not in types] + kept
 
 
 def _draft(

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Defect, Diff, Direction, Rules, Validation
     from wirebench_core.model.mocking import Service
-    from wirebench_core.model.request import Draft, Purpose
+    from wirebench_core.model.request import Draft, Form, Purpose
     from wirebench_core.model.send import Send
     from wirebench_core.model.verb import Verb
     from wirebench_core.toolbox.jsontext import JsonObject
@@ -131,3 +131,10 @@ def wirebench_mock(contract: "Contract", source: "Source") -> "Service":
     from wirebench_rest.mocking.service import RestService
 
     return RestService(contract, source)
+
+
+@hookimpl
+def wirebench_forms() -> "Iterable[Form]":
+    from wirebench_rest.form import FORM
+
+    return [FORM]

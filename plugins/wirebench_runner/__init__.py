@@ -31,7 +31,7 @@ def wirebench_verbs() -> "Iterable[Verb[Any, Any]]":
     from wirebench_runner.agent import verbs as tools
 
     own = (verbs.run, verbs.merge, verbs.list_secrets, verbs.list_tests, verbs.run_test)
-    return *own, tools.run_suite, tools.run_sequence, tools.write_sequence
+    return *own, verbs.list_sequences, tools.run_suite, tools.run_sequence, tools.write_sequence
 
 
 @hookimpl

@@ -11,6 +11,7 @@ from wirebench_core.errors import WirebenchError
 from wirebench_core.model.request import Request
 from wirebench_core.redaction import MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.http import CookieJar
 from wirebench_core.workbench import Workbench
 from wirebench_runner import checks, rows
@@ -38,7 +39,7 @@ class Suite:
         record: bool = False,
     ) -> None:
         self.environment = bench.pipeline.environment(options.environment)
-        self.cancelled = cancelled or threading.Event()
+        self.cancelled = cancelled or cancellation.get() or threading.Event()
         self._bench = bench
         self._options = options
         self._sender = RetryingSender(bench, options, self.cancelled)

@@ -148,3 +148,20 @@ def run_test(bench: Workbench, arguments: ChosenTest) -> Tested:
         arguments.id, named=arguments.named
     )
     return Tested(outcome=outcome, text=text)
+
+
+class Sequences(Result, frozen=True, kw_only=True):
+    sequences: dict[str, str]
+    """Each one's name, by the selector that runs it."""
+
+
+@verb("list-sequences", terminal=False, example='bench.invoke("list-sequences")')
+def list_sequences(bench: Workbench, arguments: Input) -> Sequences:
+    """List the project's sequences, also those that have a mistake."""
+    root = bench.project.root
+    if not (root / "sequences").is_dir():
+        return Sequences(sequences={})
+    from wirebench_runner.sequences.loading import Library
+
+    names = Library(bench).names().items()
+    return Sequences(sequences={path.relative_to(root).as_posix(): name for path, name in names})

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from wirebench_core.model.files import Protocol
     from wirebench_core.model.findings import Diff, Direction, Rules, Validation
     from wirebench_core.model.mocking import Service
-    from wirebench_core.model.request import Draft, Purpose
+    from wirebench_core.model.request import Draft, Form, Purpose
     from wirebench_core.model.send import Send
     from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -112,3 +112,10 @@ def wirebench_auth_setups() -> "Iterable[AuthSetup]":
     from wirebench_soap.security.setup import WssOptions, plan_wss
 
     return [AuthSetup("wss", WssOptions, plan_wss)]
+
+
+@hookimpl
+def wirebench_forms() -> "Iterable[Form]":
+    from wirebench_soap.form import FORM
+
+    return [FORM]

@@ -14,6 +14,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.loopback import Guard
 from wirebench_core.workbench import Workbench
 from wirebench_ui.front import Front
+from wirebench_ui.wording import failure_of
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -55,8 +56,7 @@ def application(bench: Workbench, token: str) -> ASGIApp:
         try:
             status, content = 200, jsontext.encode(front.perform(command, body))
         except Exception as error:
-            shown = bench.shown_error(error)
-            status, content = 400, jsontext.encode({"code": shown.code, "message": shown.message})
+            status, content = 400, jsontext.encode(failure_of(bench, error))
         return Response(content, status, _HEADERS, "application/json")
 
     async def call(request: Request) -> Response:

@@ -3,27 +3,26 @@
 from contextlib import suppress
 
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.model.verb import Result
+from wirebench_core.model.verb import Result, Verb
 from wirebench_core.project.watch import Reloader
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
-from wirebench_ui import browsing, editing
+from wirebench_ui import browsing, editing, filing, importing, responses, sending, snapshots
+from wirebench_ui.activity import Activity, Progress
 
 _ALLOWED_COMMANDS = (
     "env list",
-    "send",
+    "env set",
+    "assertions set",
     "save",
     "history list",
     "history show",
     "history diff",
     "snapshot show",
-    "snapshot compare",
-    "snapshot save",
-    "snapshot update",
     "snapshot ignore",
     "snapshot delete",
 )
-"""The commands that the page's scripts call. Its token opens no others."""
+"""The commands that the page's scripts call, besides its own. Its token opens no others."""
 
 
 class Revisions(Result, frozen=True, kw_only=True):
@@ -32,13 +31,15 @@ class Revisions(Result, frozen=True, kw_only=True):
     project: int
     history: int | None
     """None while History cannot be read."""
+    tasks: dict[str, Progress]
 
 
 class Front:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         shared = filter(None, map(bench.plugins.verb, _ALLOWED_COMMANDS))
-        own = (browsing.tree, browsing.request, browsing.golden, editing.send_edited)
+        modules = (browsing, editing, filing, importing, responses, sending, snapshots)
+        own = (it for module in modules for it in vars(module).values() if isinstance(it, Verb))
         self._verbs = {each.command: each for each in (*shared, *own)}
         self._reloader = Reloader(bench)
 
@@ -63,4 +64,5 @@ class Front:
         history = None
         with suppress(WirebenchError):
             history = self._bench.history.revision()
-        return Revisions(project=self._reloader.revision, history=history)
+        tasks = Activity.of(self._bench).progress()
+        return Revisions(project=self._reloader.revision, history=history, tasks=tasks)

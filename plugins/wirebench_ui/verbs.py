@@ -1,5 +1,6 @@
 """The `ui` command."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import structs
@@ -22,17 +23,19 @@ class Served(Result, frozen=True, kw_only=True):
 
 @verb("ui", example="wirebench ui --port 7420")
 def ui(bench: Workbench, arguments: UiInput) -> Served:
-    """Serve a local page to send requests, watch History and review snapshots.
+    """Serve a local page to edit, send and run requests, and to watch History.
 
     It prints a link that holds the page's token, and runs until it is interrupted.
     """
     from wirebench_core.toolbox import loopback
     from wirebench_ui.application import application
 
-    project = bench.project
+    # In a folder with no project, the page starts one with its first import.
+    root = bench.root or (bench.folder or Path()).resolve()
+    name = bench.project.name if bench.root else "A new project"
     token = loopback.new_token()
     with Workbench(
-        project.root,
+        root,
         history_dir=bench.history_folder,
         allow_env=bench.gates.allow_env,
         gates=replace(PAGE_GATES, secret_sources=bench.gates.secret_sources),
@@ -44,6 +47,6 @@ def ui(bench: Workbench, arguments: UiInput) -> Served:
         # A browser sends no fragment to any server, so the token stays out of logs and referrers.
         link = f"{loopback.url_of(listener)}/#token={token}"
         announce = bench.console.say if bench.console.out else bench.console.note
-        announce(f"{project.name} is at {link}\nPress Ctrl+C to stop.")
+        announce(f"{name} is at {link}\nPress Ctrl+C to stop.")
         loopback.serve(app, listener)
     return Served()

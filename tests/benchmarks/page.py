@@ -143,7 +143,8 @@ def one_visit(page, link, bench, times):
     click("#tree a")
     page.evaluate(UNTIL_SHOWN, ["h1", "Large"])
     page.evaluate(UNTIL_SHOWN, [SNAPSHOT_BADGE, "✓"])
-    with timed("Send, and show the 5 MB response", "main:has(.line) .summary", "In History"):
+    old = f"[href='{page.get_attribute('.outcome .summary a', 'href')}']"
+    with timed("Send, and show the 5 MB response", f".outcome:has(.line) .summary a:not({old})"):
         click("[data-key=send]")
     with timed("Then compare it with its 5 MB snapshot", SNAPSHOT_BADGE, "✓"):
         pass

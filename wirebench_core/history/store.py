@@ -118,9 +118,10 @@ class History:
         return next(own, None)
 
     def revision(self) -> int:
-        """A number that changes when any process adds an entry."""
+        """A number that changes when any process adds an entry, or prunes some."""
+        ends = "(SELECT min(position) FROM sends) + (SELECT max(position) FROM sends)"
         with self._open() as database:
-            return database.execute("SELECT max(position) FROM sends").fetchone()[0] or 0
+            return database.execute(f"SELECT {ends}").fetchone()[0] or 0
 
     def prune(self, keep: int) -> int:
         """Delete all but the newest entries, and return how many went."""

@@ -1,6 +1,6 @@
 """Containers and requests, saved or made for one call."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Literal
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 from wirebench_core.errors import ProjectError
 from wirebench_core.model.auth import Auth
 from wirebench_core.model.containers import Layout
+from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.files import ContainerFile, RequestFile, Row
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
@@ -24,7 +25,16 @@ else:
 
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
-__all__ = ["BrokenRequest", "Container", "Draft", "Purpose", "Request", "ScriptLevel"]
+__all__ = [
+    "BrokenRequest",
+    "Container",
+    "Draft",
+    "Form",
+    "FormRows",
+    "Purpose",
+    "Request",
+    "ScriptLevel",
+]
 
 Purpose = Literal["import", "generate", "call"]
 
@@ -116,3 +126,30 @@ class BrokenRequest(Request, frozen=True, kw_only=True):
     error: ProjectError
     possible_names: tuple[str, ...]
     """What it may be called once its file is repaired."""
+
+
+class FormRows(Struct, frozen=True, rename="camel"):
+    """A key of a request's file that holds a list of `Row`."""
+
+    key: str
+    title: str
+    argument: str | None = None
+    """The property of an operation's input that describes these rows."""
+    in_url: bool = False
+    """Each `{name}` in the request's `url` needs one of them."""
+
+
+class Form(Struct, frozen=True, kw_only=True):
+    """The answer of `wirebench_forms`: how a person edits the requests of one kind."""
+
+    kind: str
+    rows: tuple[FormRows, ...] = ()
+    """Default: every list of `Row` in the request's file."""
+    methods: tuple[str, ...] = ()
+    """What to offer for the key `method`."""
+    bodies: Mapping[str, JsonObject] = {}
+    """What to offer for the key `body`, by title. In a file's name, `*` stands for the slug."""
+    blank: JsonObject | None = None
+    """The keys of a new request that calls no operation, if there can be one."""
+    read_arguments: Callable[[Contract, Operation, str], JsonObject] | None = None
+    """Reads a body back into the arguments from which `wirebench_generate` would write it."""

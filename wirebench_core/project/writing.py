@@ -26,7 +26,10 @@ __all__ = [
     "edit_environment",
     "edit_file",
     "literal",
+    "next_order",
     "overlay",
+    "slugs_in",
+    "store_attachments",
 ]
 
 

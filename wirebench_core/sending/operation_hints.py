@@ -12,7 +12,7 @@ from wirebench_core.model.request import Request
 from wirebench_core.redaction.policy import is_login
 from wirebench_core.schemas.keywords import Subschema, name_of, subschemas, well_formed
 
-__all__ = ["is_login", "marks_of"]
+__all__ = ["is_login", "marks_of", "marks_of_request"]
 
 Marks = dict[str, frozenset[str]]
 

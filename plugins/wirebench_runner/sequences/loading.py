@@ -68,6 +68,11 @@ class Library:
                 self._bench.console.warn(warning)
         return found
 
+    def names(self) -> dict[Path, str]:
+        """Each sequence's name by its file, whether or not it has a mistake."""
+        broken = {path: path.name.removesuffix(SUFFIX) for path in self._unreadable}
+        return {file.path: spec.name for file, spec in self._found} | broken
+
     def get(self, name: str) -> Sequence:
         first, *others = self._named(name)
         if others:

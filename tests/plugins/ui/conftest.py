@@ -1,4 +1,5 @@
 import shutil
+import threading
 import uuid
 from dataclasses import dataclass, field
 
@@ -30,12 +31,19 @@ class Service:
     body: str | bytes = '{"id": 7, "price": 19.90, "at": "09:00"}'
     content_type: str = "application/json"
     headers: dict = field(default_factory=dict)
+    status: int = 200
+    gate: threading.Event | None = None
+    """If set, an answer waits for it."""
+    calls: list = field(default_factory=list)
     received: list = field(default_factory=list)
     url: str = ""
 
     def answer(self, incoming):
         self.received.append(incoming.get_data(as_text=True))
-        return Response(self.body, headers=self.headers, content_type=self.content_type)
+        self.calls.append((incoming.method, incoming.full_path, dict(incoming.headers)))
+        if self.gate:
+            self.gate.wait(30)
+        return Response(self.body, self.status, self.headers, content_type=self.content_type)
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,9 @@ def window(host):
     assert chromium, "These tests need chromium on the PATH."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-        yield browser.new_page(viewport={"width": 1400, "height": 850})
+        context = browser.new_context(viewport={"width": 1400, "height": 850})
+        context.set_default_timeout(15_000)
+        yield context.new_page()
 
 
 @pytest.fixture
@@ -104,18 +114,43 @@ def expect():
 
 
 @pytest.fixture
-def page(window, served):
-    """The open page. An error in its scripts fails the test."""
+def visit(window):
+    """Opens the page. An error in its scripts fails the test."""
     faults = []
 
     def note(error):
         faults.append(error)
 
+    def accept(dialog):
+        dialog.accept()
+
+    def visit(served):
+        # Without a new query, the browser would only move within the last test's page.
+        window.goto(f"{served.url}/?{uuid.uuid4()}#token={served.token}")
+        return window
+
     window.on("pageerror", note)
-    # Without a new query, the browser would only move within the last test's page.
-    window.goto(f"{served.url}/?{uuid.uuid4()}#token={served.token}")
-    window.get_by_role("link", name="Get order").wait_for()
-    yield window
+    window.on("dialog", accept)
+    yield visit
     window.evaluate("localStorage.clear(); sessionStorage.clear()")
+    window.goto("about:blank")
     window.remove_listener("pageerror", note)
+    window.remove_listener("dialog", accept)
     assert not faults
+
+
+@pytest.fixture
+def page(visit, served):
+    page = visit(served)
+    page.get_by_role("link", name="Get order").wait_for()
+    return page
+
+
+@pytest.fixture
+def new_page(visit, host, project):
+    """The page in a folder that holds no project."""
+    token = loopback.new_token()
+    with Workbench(project, gates=PAGE_GATES, origin="ui") as bench:
+        host.app = application(bench, token)
+        yield visit(Served(host.url, token))
+        host.app = host.vacant

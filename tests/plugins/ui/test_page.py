@@ -1,10 +1,11 @@
-"""The page in Chromium. These share one module, and so one start of the browser."""
+"""The page in Chromium. Editing and filing are in test_working.py."""
 
 import json
 
 import pytest
 
 from tests.support.projects import request
+from wirebench_core.workbench import Workbench
 
 pytestmark = pytest.mark.system
 
@@ -15,7 +16,7 @@ MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b id="
 def send(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
     page.get_by_role("heading", level=1, name=name).wait_for()
-    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send", exact=True).click()
 
 
 def lines(page):
@@ -30,7 +31,7 @@ def test_a_request_is_found_edited_and_sent_by_keyboard(page, expect, service, p
     for key in ("ArrowDown", "End", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_label("Request body")).to_have_value('{"sku": "tea"}')
-    for key in ("b", "ControlOrMeta+a", *"[1]", "ControlOrMeta+Enter"):
+    for key in ("b", "Control+a", *"[1]", "Control+Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("main")).to_contain_text("200 OK")
     for key in ("Escape", "2"):
@@ -55,7 +56,7 @@ def test_formatting_changes_only_blanks(page, expect, service):
         "}",
     ]
     service.body = '<a k="x>y"><b> 1 </b><c/><!-- <d> --><e></e></a>'
-    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send", exact=True).click()
     expect(lines(page)).to_have_count(6)
     assert lines(page).all_text_contents() == [
         '<a k="x>y">',
@@ -91,9 +92,9 @@ def test_markup_stays_text_in_every_view(page, expect, service, cli):
     service.body, service.headers = MARKUP, {"X-Note": MARKUP}
     send(page, "Get order")
     for name in ("Body", "Headers", "Snapshot"):
-        page.get_by_role("tab", name=name).click()
-        shows_text(main.get_by_role("tabpanel", name=name))
-    boxes = page.get_by_role("complementary").get_by_role("checkbox")
+        page.locator(".outcome").get_by_role("tab", name=name).click()
+        shows_text(page.locator(".outcome").get_by_role("tabpanel", name=name))
+    boxes = page.get_by_role("complementary").get_by_role("checkbox", name="Compare")
     expect(boxes).to_have_count(2)
     for box in boxes.all():
         box.check()
@@ -129,10 +130,10 @@ def test_sends_of_other_processes_are_listed_compared_and_kept(page, expect, ser
     expect(history.get_by_role("link")).to_have_count(1)
     history.get_by_role("link").click()
     page.get_by_role("button", name="Keep as request").click()
-    page.get_by_label("Name").fill("Get order")
+    page.get_by_label("Name", exact=True).fill("Get order")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("item-exists")
-    page.get_by_label("Name").fill("Kept")
+    page.get_by_label("Name", exact=True).fill("Kept")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Api / Kept")
     assert cli.json("send", "Kept")["outcome"] == "passed"
@@ -149,14 +150,21 @@ def test_a_protected_environment_is_used_only_when_chosen(page, expect, service,
     expect(picker).to_have_value("local")
     send(page, "Get order")
     expect(page.get_by_role("tab", name="Assertions 1/1")).to_be_visible()
+    page.keyboard.type("eli")
+    expect(picker).to_have_value("local")
     picker.select_option("live")
-    page.get_by_role("button", name="Send").click()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Type “live”")
+    expect(picker).to_have_value("local")
+    page.keyboard.type("live\n")
+    expect(picker).to_have_value("live")
+    page.get_by_role("button", name="Send", exact=True).click()
     expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("refused")
     assert len(service.received) == 1
 
 
 def test_without_the_token_the_page_asks_for_the_link(page, expect, served):
-    page.evaluate("sessionStorage.clear()")
+    page.evaluate("localStorage.clear()")
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("Open the link")
     page.goto(f"{served.url}/#token={served.token}")
@@ -193,7 +201,7 @@ def test_a_change_is_seen_then_ignored_or_accepted(page, tab, expect, service, p
 
     press(tab, "Ignore /at")
     expect(tab).to_contain_text("1 difference (1 ignored)")
-    expect(tab.get_by_label("Ignore rules")).to_have_value("/at")
+    expect(tab.get_by_label("Ignore rules")).to_have_text("/at✕")
 
     press(tab, "Update snapshot")
     press(page, "Cancel")
@@ -210,30 +218,70 @@ def test_a_change_is_seen_then_ignored_or_accepted(page, tab, expect, service, p
     assert not (project / GOLDEN).exists()
 
 
-def test_rules_are_saved_when_their_box_is_left(page, tab, expect, service, cli):
+def test_rules_are_added_and_removed_one_at_a_time(page, tab, expect, service, cli):
+    service.body = '{"id": 7, "at": "09:00", "all": [{"n": 1}, {"n": 2}]}'
+    press(page, "Send")
+    expect(page.get_by_role("complementary").get_by_role("link")).to_have_count(2)
     press(tab, "Save as snapshot")
     expect(tab).to_contain_text("Matches the snapshot")
-    service.body = '{"id": 8, "price": 19.90, "at": "09:05"}'
+    service.body = '{"id": 8, "at": "09:05", "all": [{"n": 3}, {"n": 4}]}'
     press(page, "Send")
-    expect(tab).to_contain_text("2 differences")
-    rules = tab.get_by_label("Ignore rules")
+    expect(tab).to_contain_text("4 differences")
+    tab.get_by_role("button", name="Ignore /id").dblclick(delay=150)
+    expect(tab).to_contain_text("3 differences")
+    tab.get_by_role("button", name="Ignore /all/*/n").first.click()
+    expect(tab).to_contain_text("1 difference")
 
-    rules.fill("$.at")
-    rules.blur()
+    rule = tab.get_by_label("New rule")
+    rule.fill("$.at")
+    press(tab, "Add")
     expect(tab.get_by_role("alert")).to_contain_text("is JSONPath")
-    expect(rules).to_have_value("$.at")
+    expect(rule).to_have_value("$.at")
+    cli.json("snapshot", "ignore", "Get order", "//at")
+    press(tab, "Stop ignoring /id")
+    expect(tab.get_by_label("Ignore rules").locator("code")).to_have_text(["/all/*/n", "//at"])
+    assert cli.json("snapshot", "show", "Get order")["ignore"] == ["/all/*/n", "//at"]
 
-    rules.fill("# These vary\n//at\n/id")
-    rules.blur()
-    expect(tab).to_contain_text("Matches the snapshot (2 ignored)")
-    assert cli.json("snapshot", "show", "Get order")["ignore"] == ["# These vary", "//at", "/id"]
 
-    rules.fill("")
-    rules.blur()
-    expect(tab).to_contain_text("2 differences")
+def test_the_response_follows_a_send_from_elsewhere(page, tab, expect, service, cli):
+    press(tab, "Save as snapshot")
+    expect(tab).to_contain_text("Matches the snapshot")
+    service.status = 500
+    cli("send", "Get order")
+    expect(tab.get_by_role("row", name="status")).to_contain_text("500")
+    expect(page.get_by_role("tab", name="Assertions 0/1")).to_be_visible()
+    expect(page.locator(".outcome .origin")).to_have_text("cli")
 
-    cli.json("snapshot", "ignore", "Get order", "/id")
-    expect(rules).to_have_value("/id")
+    history = page.get_by_role("complementary")
+    for box in history.get_by_role("checkbox", name="Compare").all():
+        box.check()
+    expect(page.get_by_role("heading", name="1 difference")).to_be_visible()
+    history.get_by_label("Failed only").check()
+    expect(history.get_by_role("link")).to_contain_text([f"{service.url}/orders/7"])
+    expect(history.get_by_role("link")).to_have_count(1)
+
+
+def test_an_empty_reply_differs_from_the_snapshot(page, tab, expect, service):
+    press(tab, "Save as snapshot")
+    expect(tab).to_contain_text("Matches the snapshot")
+    service.body = ""
+    press(page, "Send")
+    expect(tab.get_by_role("heading", name="difference")).to_be_visible()
+
+
+def test_history_is_paged_holds_still_and_follows_a_prune(page, expect, cli, project):
+    with Workbench(project) as bench:
+        for _ in range(101):
+            bench.send("Get order")
+    history = page.get_by_role("complementary")
+    expect(history).to_contain_text("1\u2013100 of 101")
+    press(history, "Older")
+    expect(history.get_by_role("link")).to_have_count(1)
+    history.get_by_role("link").hover()
+    cli.json("history", "prune", "--keep", "3")
+    expect(history).to_contain_text("paused under the pointer")
+    page.get_by_role("main").hover()
+    expect(history.get_by_role("link")).to_have_count(3)
 
 
 def test_the_tab_says_why_it_cannot_compare_by_meaning(page, tab, expect, service, cli):
@@ -266,5 +314,7 @@ def test_a_broken_request_is_marked_and_the_others_are_sent(page, expect, cli):
     cli.write(request("Typo", "url: /x\nassertion: []\n"))
     page.get_by_role("navigation").get_by_role("link", name="broken Typo").click()
     expect(page.get_by_role("main")).to_contain_text("Did you mean 'assertions'?")
+    cli.write(request("Typo", "url: /mended"))
+    expect(page.get_by_label("URL", exact=True)).to_have_value("/mended")
     send(page, "Get order")
     expect(page.get_by_role("main")).to_contain_text("200 OK")

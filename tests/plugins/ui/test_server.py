@@ -6,7 +6,7 @@ import requests
 
 from tests.support.cli import COMMAND
 from tests.support.mcp import embed
-from tests.support.mocks import STOCK
+from tests.support.mocks import STOCK, envelope
 from tests.support.projects import request
 
 
@@ -25,18 +25,23 @@ def test_the_command_prints_a_link_whose_token_opens_the_api(service, cli):
         try:
             link = re.search(r"(http://127.0.0.1:\d+)/#token=(\S{40,})", process.stdout.readline())
             sent = requests.post(
-                f"{link[1]}/api/send",
+                f"{link[1]}/api/request/send",
                 json={"item": "Get order"},
                 headers={"Authorization": f"Bearer {link[2]}"},
             )
         finally:
             process.terminate()
-    assert sent.json()["outcome"] == "passed"
+    assert sent.json()["assertions"][0]["outcome"] == "passed"
     assert [each["tags"] for each in cli.json("history", "list")["entries"]] == [["ui"]]
 
 
-def test_the_command_needs_a_project(cli):
-    assert cli("ui").error_code == "project-not-found"
+def edited(post, item, body):
+    (name,) = post("request open", {"item": item}).json()["files"]
+    return post("request send", {"item": item, "edit": {"files": {name: body}}})
+
+
+def newest_id(post, item):
+    return post("response newest", {"item": item}).json().get("id")
 
 
 def test_the_command_names_a_port_that_is_taken(cli, service):
@@ -54,7 +59,7 @@ def test_the_command_names_a_port_that_is_taken(cli, service):
     ],
 )
 def test_a_guarded_call_sends_nothing(post, service, headers, status, code):
-    answer = post("send", {"item": "Get order"}, **headers)
+    answer = post("request send", {"item": "Get order"}, **headers)
     assert (answer.status_code, answer.json()["code"]) == (status, code)
     assert service.received == []
 
@@ -72,7 +77,7 @@ def test_the_pages_files_need_no_token_but_a_local_host(served):
     assert requests.get(f"{served.url}/%2e%2e/front.py").status_code == 404
 
 
-@pytest.mark.parametrize("command", ["import", "history prune", "env set", "ui", "mcp"])
+@pytest.mark.parametrize("command", ["import", "history prune", "send", "ui", "mcp"])
 def test_only_the_pages_verbs_are_served(post, command):
     assert post(command).json()["code"] == "command-not-found"
 
@@ -87,7 +92,7 @@ def test_only_the_pages_verbs_are_served(post, command):
     ],
 )
 def test_wrong_arguments_and_local_files_are_refused(post, service, arguments):
-    answer = post("send", arguments)
+    answer = post("request send", arguments)
     assert (answer.status_code, answer.json()["code"]) == (400, "invalid-input")
     assert service.received == []
 
@@ -95,17 +100,17 @@ def test_wrong_arguments_and_local_files_are_refused(post, service, arguments):
 def test_the_tree_tells_namesakes_apart(post, cli):
     cli.write(request("Twin", "name: Get order\nurl: /twin"))
     (api,) = post("tree").json()["containers"]
-    rows = [(each["method"], each["folder"], each["name"]) for each in api["requests"]]
+    rows = [(each["method"], "/".join(each["folders"]), each["name"]) for each in api["requests"]]
     assert rows == [("GET", "", "Get order"), ("GET", "", "Get order"), ("POST", "new", "Create")]
-    opened = [post("request", {"item": each["item"]}).json() for each in api["requests"]]
-    assert {each["settings"]["url"] for each in opened} == {"/orders/7", "/twin", "/orders"}
+    opened = [post("request open", {"item": each["item"]}).json() for each in api["requests"]]
+    assert {each["fields"]["url"] for each in opened} == {"/orders/7", "/twin", "/orders"}
 
 
 def test_a_request_never_shows_its_namesakes_response(post, cli):
     cli.write(request("Twin", "name: Get order\nurl: /twin"))
     items = [each["item"] for each in post("tree").json()["containers"][0]["requests"][:2]]
-    sent = [post("send", {"item": item}).json()["historyId"] for item in items]
-    assert [post("request", {"item": item}).json()["newestId"] for item in items] == sent
+    sent = [post("request send", {"item": item}).json()["id"] for item in items]
+    assert [newest_id(post, item) for item in items] == sent
 
 
 def test_a_broken_file_is_shown_as_broken_until_it_is_mended(post, cli):
@@ -113,9 +118,9 @@ def test_a_broken_file_is_shown_as_broken_until_it_is_mended(post, cli):
     cli.write({"apis/Other/requests/B.request.yaml": "url: /b"})
     broken, good = post("tree").json()["containers"][1]["requests"]
     assert "A.request.yaml" in broken["problem"]
-    assert post("request", {"item": broken["item"]}).json()["code"] == "project-file-invalid"
+    assert post("request open", {"item": broken["item"]}).json()["code"] == "project-file-invalid"
     assert "problem" not in good
-    assert post("request", {"item": good["item"]}).json()["settings"] == {"url": "/b"}
+    assert post("request open", {"item": good["item"]}).json()["fields"]["url"] == "/b"
     before = post("revisions").json()["project"]
     cli.write({"apis/Other/requests/A.request.yaml": "url: /mended"})
     assert post("tree").json()["containers"][1]["requests"][0]["item"] == "Other/A"
@@ -130,10 +135,10 @@ def test_a_request_is_shown_with_its_credentials_masked(post, cli):
     """
     body = '{"user": "ann", "password": "in-body"}'
     cli.write({**request("Login", text), "apis/Api/requests/Login.json": body})
-    answer = post("request", {"item": "Login"})
+    answer = post("request open", {"item": "Login"})
     assert not re.search("key-in-url|in-header|in-body", answer.text)
-    assert answer.json()["body"] == '{"user":"ann","password":"<redacted>"}'
-    assert answer.json()["settings"]["headers"][1]["value"] == "${id}"
+    assert answer.json()["files"] == {"Login.json": body.replace("in-body", "<redacted>")}
+    assert answer.json()["fields"]["headers"][1]["value"] == "${id}"
 
 
 @pytest.mark.parametrize(
@@ -171,9 +176,9 @@ def test_an_edited_body_keeps_its_placeholders_and_credentials(post, cli, servic
             "apis/Api/requests/Mine.body": saved,
         }
     )
-    shown = post("request", {"item": "Mine"}).json()["body"]
+    shown = post("request open", {"item": "Mine"}).json()["files"]["Mine.body"]
     assert "redacted" in shown
-    answer = post("send edited", {"item": "Mine", "body": shown.replace("1", "2")})
+    answer = edited(post, "Mine", shown.replace("1", "2"))
     assert service.received == [sent], answer.text
 
 
@@ -187,14 +192,14 @@ def test_a_mask_that_was_moved_is_refused(post, cli, service):
     cli.write({"apis/Api/requests/new/Create.json": '[{"token": "ann-1"}, {"token": "bob-2"}]'})
     for second in ("", ', {"note": "<redacted>"}', ', {"secret": "<redacted>"}'):
         body = f'[{{"token": "<redacted>"}}{second}]'
-        answer = post("send edited", {"item": "Create", "body": body})
+        answer = edited(post, "Create", body)
         assert answer.json()["code"] == "invalid-input"
     assert service.received == []
 
 
 def test_an_edit_cannot_bring_a_credential_into_view(post, cli, service):
     cli.write({"apis/Api/requests/new/Create.json": '{"db": "postgres://ann:hunter2@db"}'})
-    answer = post("send edited", {"item": "Create", "body": '{"db": "ann <redacted>"}'})
+    answer = edited(post, "Create", '{"db": "ann <redacted>"}')
     assert (answer.json()["code"], service.received) == ("invalid-input", [])
 
 
@@ -208,36 +213,39 @@ def test_the_messages_of_a_socket_can_be_read(post, cli):
             "apis/Chat/requests/b.txt": "bye",
         }
     )
-    one, two = (post("request", {"item": name}).json() for name in ("one", "two"))
-    assert (one["body"], one["files"]) == ('{"token":"<redacted>"}', {})
-    assert (two["body"], two["files"]) == (None, {"a.json": one["body"], "b.txt": "bye"})
+    one, two = (post("request open", {"item": name}).json() for name in ("one", "two"))
+    assert one["files"] == {"a.json": '{"token":"<redacted>"}'}
+    assert two["files"] == {**one["files"], "b.txt": "bye"}
 
 
 def test_the_tree_tells_two_bindings_apart(post, cli):
     cli.write(STOCK)
     cli.json("import", "contract/stock.wsdl")
     (stock,) = [each for each in post("tree").json()["containers"] if each["name"] == "Stock"]
-    assert [each["folder"] for each in stock["requests"]] == ["Quote", "Ping", "Quote-2", "Ping-2"]
+    folders = [folder for each in stock["requests"] for folder in each["folders"]]
+    assert folders == ["Quote", "Ping", "Quote-2", "Ping-2"]
 
 
 def test_a_requests_numbers_keep_their_digits(post, cli):
     cli.write(request("Exact", "url: /\nexamples: {price: 12345678901234567890.10}"))
-    settings = post("request", {"item": "Exact"}).json()["settings"]
-    assert settings["examples"] == {"price": "12345678901234567890.10"}
+    settings = post("request open", {"item": "Exact"}).json()["settings"]
+    assert "price: 12345678901234567890.10" in settings
 
 
 def test_a_response_is_redacted(post, service):
     service.body = '{"accessToken": "hush-hush-hush"}'
-    sent = post("send", {"item": "Get order"})
-    shown = post("history show", {"id": sent.json()["historyId"]})
-    assert sent.json()["body"] == shown.json()["response"]["body"] == '{"accessToken":"<redacted>"}'
+    sent = post("request send", {"item": "Get order"})
+    shown = post("history show", {"id": sent.json()["id"]})
+    body = sent.json()["exchange"]["response"]["body"]
+    assert body == shown.json()["response"]["body"] == '{"accessToken":"<redacted>"}'
 
 
 def test_another_fronts_send_moves_the_revision(post, cli):
     before = post("revisions").json()
     sent = cli.json("send", "Get order")
-    assert post("revisions").json() == {**before, "history": before["history"] + 1}
-    assert post("request", {"item": "Get order"}).json()["newestId"] == sent["historyId"]
+    after = post("revisions").json()
+    assert (after["project"], after["history"] > before["history"]) == (before["project"], True)
+    assert newest_id(post, "Get order") == sent["historyId"]
 
 
 def test_a_damaged_history_stops_no_send(service, cli, tmp_path, request):
@@ -246,6 +254,52 @@ def test_a_damaged_history_stops_no_send(service, cli, tmp_path, request):
     file.write_bytes(b"not a database" * 100)
     post = request.getfixturevalue("post")
     assert post("revisions").json()["history"] is None
-    assert post("request", {"item": "Get order"}).json()["newestId"] is None
-    assert post("send", {"item": "Get order"}).json()["status"] == 200
+    assert newest_id(post, "Get order") is None
+    assert post("request send", {"item": "Get order"}).json()["exchange"]["status"] == 200
     assert post("history list").json()["code"] == "history-unavailable"
+
+
+def test_a_protected_environment_needs_the_confirmation(post, cli, service):
+    cli.write({"environments/live.yaml": f"protected: true\nendpoints: {{Api: '{service.url}'}}"})
+    for command, what in (("request send", {"item": "Create"}), ("run selection", {})):
+        answer = post(command, {**what, "environment": "live"})
+        assert answer.json()["code"] == "environment-protected"
+    assert service.received == []
+
+
+def test_an_older_response_never_becomes_the_golden(post, cli):
+    older = post("request send", {"item": "Get order"}).json()["id"]
+    cli.json("send", "Get order")
+    answer = post("golden keep", {"item": "Get order", "id": older})
+    assert answer.json()["code"] == "stale-response"
+
+
+def test_a_kept_request_has_only_assertions_that_its_response_passes(post, cli, service):
+    service.status = 404
+    sent = post("request send", {"item": "Get order"}).json()
+    kept = post("save", {"historyId": sent["id"], "name": "Missing"}).json()
+    assert "Left out" in kept["notes"][0]
+    assert cli.json("send", kept["item"])["outcome"] == "passed"
+
+
+def test_a_request_of_the_second_binding_is_kept_and_opens(post, cli, service):
+    cli.write(STOCK)
+    cli.json("import", "contract/stock.wsdl")
+    cli.json("env", "set", "local", "--endpoint", f"Stock={service.url}")
+    service.body, service.content_type = envelope("<a/>"), "text/xml"
+    (stock,) = [each for each in post("tree").json()["containers"] if each["name"] == "Stock"]
+    for quote in stock["requests"][::2]:
+        sent = post("request send", {"item": quote["item"], "environment": "local"}).json()
+        kept = post("save", {"historyId": sent["id"], "name": "Kept"}).json()
+        assert post("request open", {"item": kept["item"]}).json()["name"] == "Kept"
+
+
+def test_a_body_file_outside_the_project_is_not_read_or_written(post, project, service):
+    outside = project.parent / "outside.txt"
+    outside.write_text("private")
+    name = "../../../../outside.txt"
+    edit = {"fields": {"body": {"kind": "raw", "file": name}}}
+    assert post("request send", {"item": "Get order", "edit": edit}).status_code == 400
+    saving = {"item": "Get order", "edit": {**edit, "files": {name: "new"}}, "stamps": {}}
+    assert post("request save", saving).status_code == 400
+    assert (outside.read_text(), service.received) == ("private", [])

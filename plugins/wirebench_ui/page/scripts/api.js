@@ -1,10 +1,10 @@
 // Calls the server's verbs, with the token from the printed link.
 
-/** Moves a token out of the address bar, into storage that only this tab can read. */
+/** Moves a token out of the address bar, into storage that only the tabs of this server can read. */
 export function claimToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token) {
-    sessionStorage.setItem("token", token);
+    localStorage.setItem("token", token);
     history.replaceState(null, "", location.pathname);
   }
 }
@@ -16,7 +16,7 @@ export async function call(command, input = {}) {
     response = await fetch(`api/${command.replaceAll(" ", "/")}`, {
       method: "POST",
       headers: {
-        authorization: `Bearer ${sessionStorage.getItem("token")}`,
+        authorization: `Bearer ${localStorage.getItem("token")}`,
         "content-type": "application/json",
       },
       body: JSON.stringify(input),

@@ -5,7 +5,10 @@ import { byId } from "./dom.js";
 
 const PAUSE_MS = 300;
 
-/** Emits `project` and `history`: once at the start, and then at each change. */
+/**
+ * Emits `project`, `history` and `tasks`: once at the start, and then at each change. The page
+ * adds `tree` and `environment`, when it has a new one.
+ */
 export const changes = new EventTarget();
 
 export async function watchForChanges() {
@@ -15,7 +18,8 @@ export async function watchForChanges() {
     try {
       const revisions = await call("revisions");
       for (const [name, revision] of Object.entries(revisions)) {
-        if (revision !== known[name]) changes.dispatchEvent(new Event(name));
+        if (JSON.stringify(revision) === JSON.stringify(known[name])) continue;
+        changes.dispatchEvent(new CustomEvent(name, { detail: revision }));
       }
       known = revisions;
     } catch (error) {

@@ -1,6 +1,6 @@
 // The address says what the middle of the page shows, so Back, Forward and Reload work.
 
-/** `{request}`, `{entry}`, `{from, to}`, or nothing. */
+/** `{request}`, `{entry}`, `{from, to}`, `{run}`, or nothing. */
 export function currentRoute() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }

@@ -7,12 +7,15 @@ export const SEND_KEYS = navigator.platform.startsWith("Mac") ? "⌘ Enter" : "C
 
 const FIELDS = { "/": "request-search", h: "history-filter", e: "environment" };
 
+const CHORDS = { Enter: "send", s: "save" };
+
 const GUIDE = [
   ["/", "Search the requests"],
   ["h", "Filter History"],
   ["e", "Choose the environment"],
   ["↑ ↓", "Move in a list, and Enter to open"],
   [SEND_KEYS, "Send the open request"],
+  [SEND_KEYS.replace("Enter", "S"), "Save its edit"],
   ["b", "Edit its body"],
   ["1 2 3 4", "Switch the response's tab"],
   ["Space", "Pick a History entry to compare"],
@@ -44,7 +47,7 @@ function showGuide() {
 }
 
 function actionOf({ key, target, ctrlKey, metaKey, altKey, repeat }) {
-  if (ctrlKey || metaKey) return key === "Enter" && !repeat ? offered("send") : null;
+  if (ctrlKey || metaKey) return key in CHORDS && !repeat ? offered(CHORDS[key]) : null;
   if (target.matches("input:not([type=checkbox]), textarea, select")) {
     return key === "Escape" ? () => byId("view").focus() : null;
   }
@@ -57,7 +60,7 @@ function offered(key) {
   const control = document.querySelector(`main:not([inert]) [data-key="${CSS.escape(key)}"]`);
   if (!control) return null;
   return () => {
-    if (key !== "send") control.focus();
+    if (key.length === 1) control.focus();
     control.click();
   };
 }

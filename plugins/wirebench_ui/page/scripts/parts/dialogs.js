@@ -36,3 +36,15 @@ function open(title, ...content) {
   dialog.showModal();
   return dialog;
 }
+
+export function textField(attributes = {}) {
+  return element("input", { type: "text", autocomplete: "off", spellcheck: "false", ...attributes });
+}
+
+/** Each field under its title. */
+export function labelled(fields) {
+  return Object.entries(fields).map(([title, field]) => {
+    field.ariaLabel = title;
+    return element("label.field", title, field);
+  });
+}

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { element, fill } from "../dom.js";
 import { statusPill } from "../parts/badges.js";
-import { notes, problem } from "../parts/notices.js";
+import { problem } from "../parts/notices.js";
 import { sideBySide } from "../parts/side-by-side.js";
 import { changesTable } from "../parts/tables.js";
 import { tabs } from "../parts/tabs.js";
@@ -20,6 +20,10 @@ export async function comparisonView(from, to) {
     { name: "Differences", build: () => differences(compared) },
     { name: "Side by side", build: () => bothBodies(from, to) },
   ];
+  const status = { kind: "changed", path: "status" };
+  if (earlier.status !== later.status) {
+    compared.changes.unshift({ ...status, expected: `${earlier.status}`, actual: `${later.status}` });
+  }
   const aside = verdict(compared, "No differences");
   return element(
     "article.stack",
@@ -33,9 +37,8 @@ function linkOf({ id, at }) {
 }
 
 function differences(compared) {
-  const { from, to, changes } = compared;
+  const { changes } = compared;
   return [
-    from.status !== to.status && notes([`The status went from ${from.status} to ${to.status}.`]),
     caveats(compared),
     changes.length
       ? changesTable(changes, ["Earlier", "Later"])

@@ -8,6 +8,7 @@ import { notes, toast } from "../parts/notices.js";
 import { tabs } from "../parts/tabs.js";
 import { go } from "../routes.js";
 import { moment } from "../text/wording.js";
+import { showCurl } from "./curl.js";
 import { messagePages, summary } from "./response.js";
 
 export async function entryView(id) {
@@ -19,6 +20,7 @@ export async function entryView(id) {
       element("h1.clipped", entry.item),
       element("p.address", methodBadge(entry.method), element("span", entry.url)),
     ),
+    button("Copy as curl", () => showCurl("history show", { id, asCurl: true })),
     !entry.error && button("Keep as request", () => offerToKeep(entry), { "data-key": "s" }),
   );
   const sent = element(
@@ -27,7 +29,7 @@ export async function entryView(id) {
     entry.environment && element("span", entry.environment),
     originBadge(entry),
   );
-  const [body, headers] = messagePages(entry.request);
+  const [body, headers] = messagePages(entry, "request");
   const hasBody = entry.request.body || entry.request.binaryBytes;
   const requestPages = hasBody ? [body, headers] : [headers];
   const options = { numbered: true, aside: summary(entry) };
@@ -36,7 +38,7 @@ export async function entryView(id) {
     heading,
     element("div.definition", tabs("Request", requestPages, { aside: sent })),
     notes(trail(entry)),
-    element("div.outcome", tabs("Response", messagePages(entry.response), options)),
+    element("div.outcome", tabs("Response", messagePages(entry, "response"), options)),
   );
 }
 

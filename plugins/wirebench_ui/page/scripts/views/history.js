@@ -14,24 +14,52 @@ const LISTED = 100;
 const listEntries = newestCall("history list");
 const list = byId("entries");
 const filter = byId("history-filter");
+const failedOnly = byId("history-failed");
+let offset = 0;
+let isBehind = false;
 let rows = new Map();
 let picked = [];
 
 export function startHistory() {
   arrowKeys(filter, list);
-  filter.addEventListener("input", load);
-  changes.addEventListener("history", load);
+  filter.addEventListener("input", () => turnTo(0));
+  failedOnly.addEventListener("change", () => turnTo(0));
+  changes.addEventListener("history", follow);
+  list.addEventListener("pointerleave", () => isBehind && load());
   addEventListener("hashchange", () => markCurrent(list));
   showPicked();
 }
 
+/** Rows do not move under a mouse, which is about to click one. */
+function follow() {
+  isBehind = rows.size > 0 && list.matches(":hover") && matchMedia("(hover)").matches;
+  if (isBehind) byId("history-count").textContent = "paused under the pointer";
+  else load();
+}
+
+async function turnTo(first) {
+  offset = first;
+  await load();
+  list.scrollTop = 0;
+}
+
 async function load() {
+  isBehind = false;
   try {
-    const { entries, total } = await listEntries({ item: filter.value.trim(), limit: LISTED });
-    const part = entries.length < total ? `newest ${entries.length} of ` : "";
+    const text = filter.value.trim();
+    const wanted = { [/^\/|:\/\//.test(text) ? "url" : "item"]: text, failed: failedOnly.checked };
+    const { entries, total } = await listEntries({ ...wanted, limit: LISTED, offset });
+    if (offset && !entries.length) return turnTo(0);
+    const end = offset + entries.length;
+    const part = entries.length < total ? `${offset + 1}–${end} of ` : "";
     byId("history-count").textContent = part + number(total);
     rows = new Map(entries.map((entry) => [entry.id, rows.get(entry.id) ?? row(entry)]));
-    keepingFocus(list, () => fill(list, total ? element("ol", [...rows.values()]) : nothing()));
+    const content = [
+      offset > 0 && button("Newer", () => turnTo(offset - LISTED), { class: "fold" }),
+      total ? element("ol", [...rows.values()]) : nothing(),
+      end < total && button("Older", () => turnTo(end), { class: "fold" }),
+    ];
+    keepingFocus(list, () => fill(list, content));
     markCurrent(list);
   } catch (error) {
     fill(list, problem(error));
@@ -39,7 +67,7 @@ async function load() {
 }
 
 function nothing() {
-  if (filter.value.trim()) return empty("No send matches", element("p", "Try a shorter text."));
+  if (filter.value.trim() || failedOnly.checked) return empty("No send matches");
   const advice = "Sends from this page, a terminal or an agent appear here as they happen.";
   return empty("Nothing sent yet", element("p", advice));
 }
@@ -71,6 +99,7 @@ function row(entry) {
       element("span", duration(entry.durationMs)),
     ),
     element("time", { datetime: entry.at, title: sent }, shortMoment(entry.at)),
+    element("span.clipped.item.url", { title: entry.url }, element("bdi", entry.url)),
   );
   return element("li.entry", box, link);
 }

@@ -1,9 +1,11 @@
 // The response pane: status and time, then the body, the headers, the assertions and the snapshot.
 
-import { element } from "../dom.js";
+import { call } from "../api.js";
+import { button, element } from "../dom.js";
 import { originBadge, pill, statusPill } from "../parts/badges.js";
 import { bodyView } from "../parts/body.js";
-import { empty, notes } from "../parts/notices.js";
+import { bytesOf, download } from "../parts/files.js";
+import { empty, failed, notes, problem, toast } from "../parts/notices.js";
 import { pairsTable } from "../parts/tables.js";
 import { tabs } from "../parts/tabs.js";
 import { linkTo } from "../routes.js";
@@ -12,23 +14,40 @@ import { snapshotPage } from "./snapshot.js";
 
 const MARKS = { passed: "✓", failed: "✕", errored: "!" };
 
-/** `exchange` is a History entry, or a send in that shape. `item` is the owner of its snapshot. */
-export function responsePane(exchange, item) {
+/** `answer` is the server's, for the request of `draft`. `remark` goes beside the status. */
+export function responsePane(answer, { item, saved }, remark) {
+  const { exchange, attachments = [] } = answer;
+  const add = (assertion) =>
+    call("assertions set", { item, assertions: [assertion] }).then(confirmAdded, failed);
+  const isAnswered = exchange.status !== undefined;
   const pages = [
-    ...messagePages(exchange.response),
-    assertionsPage(exchange),
-    item && exchange.status !== undefined && snapshotPage(item, exchange),
-    exchange.attachments?.length && attachmentsPage(exchange.attachments),
+    ...messagePages(exchange, "response", add),
+    isAnswered && assertionsPage(answer, add),
+    isAnswered && saved.goldens && snapshotPage(item, exchange),
+    attachments.length && attachmentsPage(exchange.id, attachments),
+    { name: "Sent", build: () => sentView(exchange) },
   ];
-  const aside = summary(exchange, lastSent(exchange));
+  const aside = summary(exchange, lastSent(exchange), remark);
   const pane = tabs("Response", pages.filter(Boolean), { numbered: true, aside });
-  return [notes(exchange.notes), pane];
+  return [exchange.error && problem(exchange.error), notes(answer.notes), pane];
 }
 
-export function messagePages(message) {
+function confirmAdded({ results: [result] = [], notes: remarks = [] }) {
+  toast([result && `Asserts ${result.label}`, ...remarks].filter(Boolean).join(". ") || "Added.");
+}
+
+function sentView({ id, method, url, request }) {
+  return [
+    pairsTable([[method, url], ...Object.entries(request.headers)]),
+    element("div", bodyView(request, { id, side: "request" })),
+  ];
+}
+
+export function messagePages(exchange, side, onpick = null) {
+  const message = exchange[side];
   const headers = Object.entries(message.headers);
   return [
-    { name: "Body", build: () => bodyView(message) },
+    { name: "Body", build: () => bodyView(message, { id: exchange.id, side }, onpick) },
     {
       name: "Headers",
       badge: pill("plain", headers.length),
@@ -44,27 +63,30 @@ export function summary(exchange, ...more) {
 
 function lastSent(exchange) {
   const { id, at, environment } = exchange;
-  if (!at) return id && element("a", { href: linkTo({ entry: id }) }, "In History");
   const link = element("a", { href: linkTo({ entry: id }), title: moment(at) }, shortMoment(at));
   return [environment && element("span", environment), link, originBadge(exchange)];
 }
 
-function assertionsPage({ assertions }) {
-  const page = (build, badge) => ({ name: "Assertions", build, badge });
-  const nothing = (title, advice) => page(() => empty(title, element("p", advice)));
-  if (!assertions) {
-    return nothing("This response is from History", "Send the request to check its assertions.");
-  }
-  if (!assertions.length) {
-    return nothing("No assertions", "List some under “assertions” in the request's file.");
-  }
+function assertionsPage({ assertions = [], exchange: { status } }, add) {
+  const offers = [
+    [`Assert status ${status}`, { type: "status", equals: status }],
+    ["Assert that it fits the contract", { type: "schema" }],
+  ];
+  const controls = offers
+    .filter(([, { type }]) => !assertions.some((each) => each.type === type))
+    .map(([label, assertion]) => button(label, () => add(assertion)));
+  const advice = element("span.muted", "To check a value, choose Assert beside it in the body.");
+  const build = () => [
+    element("ul.assertions", assertions.map(assertionRow)),
+    element("div.toolbar.below", controls, advice),
+  ];
   const passed = assertions.filter((each) => each.outcome === "passed").length;
   const tone = passed === assertions.length ? "good" : "bad";
-  const badge = pill(tone, `${passed}/${assertions.length}`);
-  return page(() => element("ul.assertions", assertions.map(assertionRow)), badge);
+  const badge = assertions.length > 0 && pill(tone, `${passed}/${assertions.length}`);
+  return { name: "Assertions", badge, build };
 }
 
-function assertionRow({ outcome, label, expected, actual, message, file, line }) {
+export function assertionRow({ outcome, label, expected, actual, message, file, line }) {
   const passed = outcome === "passed";
   const facts = Object.entries({ expected, actual }).filter(([, value]) => value !== undefined);
   return element(
@@ -80,8 +102,11 @@ function assertionRow({ outcome, label, expected, actual, message, file, line })
   );
 }
 
-function attachmentsPage(attachments) {
-  const pairs = attachments.map((each) => [each.name, `${each.contentType}, ${size(each.size)}`]);
+function attachmentsPage(id, attachments) {
+  const pairs = attachments.map(({ name, contentType, size: length }, attachment) => {
+    const save = () => bytesOf({ id, attachment }).then((bytes) => download(name, bytes), failed);
+    return [name, [`${contentType}, ${size(length)} `, button("Download", save)]];
+  });
   const badge = pill("plain", pairs.length);
   return { name: "Attachments", badge, build: () => pairsTable(pairs) };
 }

@@ -1,24 +1,33 @@
-// The box of a snapshot's ignore rules, which is saved when it loses the focus.
+// A snapshot's ignore rules. Each is added or removed alone, so none that is saved can be lost.
 
-import { element } from "../dom.js";
+import { button, element, fill } from "../dom.js";
 
-/** `show(rules)` sets the saved rules; with none given, it hides the box. */
-export function rulesBox(save) {
-  let saved = "";
-  const field = element("textarea", {
-    "aria-label": "Ignore rules",
-    placeholder: "/meta/timestamp\n/items/*/id\n//requestId",
+/** `show(rules)` lists the saved rules; with none given, it hides the box. */
+export function rulesBox({ add, remove }) {
+  const list = element("ul", { "aria-label": "Ignore rules" });
+  const field = element("input", {
+    type: "text",
+    required: true,
+    "aria-label": "New rule",
+    placeholder: "Add: /items/*/id or //requestId",
     spellcheck: "false",
-    onblur: () => field.value !== saved && save(field.value.split("\n")),
   });
-  const help = element("small", "One path a line, saved when you leave the box.");
-  const view = element("label.rules", element("b", "Ignore rules"), field, help);
+  function onsubmit(event) {
+    event.preventDefault();
+    add(field.value.trim(), () => (field.value = ""));
+  }
+  const form = element("form", { onsubmit }, field, element("button", "Add"));
+  const view = element("div.rules", element("b", "Ignore rules"), list, form);
+
+  function row(rule) {
+    const attributes = { class: "quiet", "aria-label": `Stop ignoring ${rule}` };
+    const control = button("✕", ({ detail }) => detail < 2 && remove(rule), attributes);
+    return element("li", element("code.grow", rule), control);
+  }
 
   function show(rules) {
-    const typing = document.activeElement === field && field.value !== saved;
     view.hidden = !rules;
-    saved = rules?.join("\n") ?? "";
-    if (!typing) field.value = saved;
+    fill(list, rules?.map(row));
   }
 
   return { view, show };

@@ -31,7 +31,10 @@ class SnapshotTab {
   // These stay in place from one comparison to the next, and so keep the focus and any typing.
   #headline = element("div.grow", { role: "status" });
   #findings = element("div.scroller");
-  #rules = rulesBox((rules) => this.#ignore({ rules, replace: true }));
+  #rules = rulesBox({
+    add: (rule, done) => this.compareAfter(() => this.#ignore(rule).then(done)),
+    remove: (rule) => this.compareAfter(() => call("golden unignore", { item: this.#item, rule })),
+  });
   #compare = button("Compare side by side", () => this.#showBoth());
   #update = button("Update snapshot", () => this.#confirmUpdate());
   #delete = button("Delete snapshot", () => this.#confirmDelete());
@@ -42,7 +45,6 @@ class SnapshotTab {
   );
 
   #queue = Promise.resolve();
-  #golden = null;
   #drawn = "";
   #item;
   #entryId;
@@ -54,14 +56,14 @@ class SnapshotTab {
     this.#body = response.body;
   }
 
-  /** Runs an action, if given, and compares. Actions take turns, as a click may follow a blur. */
+  /** Runs an action, if given, and compares. Actions take turns. */
   compareAfter(action) {
     this.#queue = this.#queue.then(async () => {
       const hadFocus = this.view.contains(document.activeElement);
       try {
         await action?.();
-        if (action) fill(this.#failure);
         await this.#load();
+        fill(this.#failure);
       } catch (error) {
         fill(this.#failure, problem(error));
       }
@@ -70,22 +72,19 @@ class SnapshotTab {
   }
 
   async #load() {
-    const item = this.#item;
-    if (!this.#entryId) throw new Error("This send is not in History, so it cannot be compared.");
-    const { baseline } = await call("snapshot compare", { item, from: this.#entryId });
-    const readable = !["missing", "unreadable"].includes(baseline.status);
-    this.#golden = readable ? await call("golden", { item }) : null;
+    const review = await call("golden review", { item: this.#item, id: this.#entryId });
+    const { baseline } = review;
     // Drawing the same again would take the focus from a button, or a click from under the mouse.
-    const drawn = JSON.stringify([baseline, this.#golden?.ignore, this.#golden?.savedAt]);
+    const drawn = JSON.stringify(review);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
     fill(this.badge, badgeOf(baseline));
     if (baseline.status === "missing") this.#drawMissing();
-    else this.#drawReview(baseline);
+    else this.#drawReview(review);
   }
 
   #drawMissing() {
-    const save = () => this.compareAfter(() => this.#write("snapshot save"));
+    const save = () => this.compareAfter(() => this.#keep());
     const offer = [
       element("p", "Keep this response as the known-good one, and each send is compared with it."),
       button("Save as snapshot", save, { class: "primary" }),
@@ -93,37 +92,41 @@ class SnapshotTab {
     fill(this.#content, empty("No snapshot saved", offer));
   }
 
-  #drawReview(baseline) {
-    const golden = this.#golden;
-    const [headline, findings] = this.#report(baseline);
-    const saved = golden?.savedAt ? `Saved ${moment(golden.savedAt)}` : null;
-    fill(this.#headline, headline, element("small", { title: golden?.file }, saved));
+  #drawReview(review) {
+    const { baseline, savedAt, ignore } = review;
+    const isReadable = baseline.status !== "unreadable";
+    const [headline, findings] = this.#report(review);
+    fill(this.#headline, headline, savedAt ? element("small", `Saved ${moment(savedAt)}`) : null);
     fill(this.#findings, findings);
-    this.#update.hidden = !golden;
-    this.#compare.hidden = !golden || !this.#body;
-    this.#rules.show(golden?.ignore);
+    this.#update.hidden = !isReadable;
+    this.#compare.hidden = !isReadable || !this.#body;
+    this.#rules.show(isReadable ? ignore : null);
     if (!this.#review.parentNode) fill(this.#content, this.#review);
   }
 
-  #report(baseline) {
+  #report({ baseline, wider }) {
     const refusal = (title) => [element("h3.verdict", title), element("p.hint", baseline.error)];
     if (baseline.status === "unreadable") return refusal("The snapshot cannot be read");
     if (baseline.status === "too-large") return refusal("Too large to compare semantically");
+    const offer = (label, rule) => {
+      // The second click of a double click would land on the row that has moved up.
+      const ignore = ({ detail }) => detail < 2 && this.compareAfter(() => this.#ignore(rule));
+      return rule && button(label, ignore, { "aria-label": `Ignore ${rule}`, title: rule });
+    };
     const ignoring = ({ path }) =>
-      path.startsWith("/") &&
-      button("Ignore", () => this.#ignore({ rules: [path] }), { "aria-label": `Ignore ${path}` });
+      path.startsWith("/") && [offer("Ignore", path), offer("In all", wider[path])];
     const findings = baseline.changes
       ? changesTable(baseline.changes, ["Expected", "Actual"], ignoring)
       : element("p.hint", "The comparison is by meaning: key order and formatting do not count.");
     return [verdict(baseline, "Matches the snapshot"), [caveats(baseline), findings]];
   }
 
-  #ignore(input) {
-    this.compareAfter(() => call("snapshot ignore", { item: this.#item, ...input }));
+  #ignore(rule) {
+    return call("snapshot ignore", { item: this.#item, rules: [rule] });
   }
 
-  async #write(command) {
-    const { file, redacted } = await call(command, { item: this.#item, from: this.#entryId });
+  async #keep() {
+    const { file, redacted } = await call("golden keep", { item: this.#item, id: this.#entryId });
     toast(`Saved ${file}${redacted ? `, with <redacted> at ${redacted.join(", ")}` : ""}`);
   }
 
@@ -143,7 +146,7 @@ class SnapshotTab {
       title: "Update the snapshot?",
       content: element("p", "This response becomes the known-good one. The ignore rules are kept."),
       label: "Update",
-      action: () => this.compareAfter(() => this.#write("snapshot update")),
+      action: () => this.compareAfter(() => this.#keep()),
     });
   }
 

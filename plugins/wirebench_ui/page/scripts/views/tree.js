@@ -1,6 +1,6 @@
 // The project's containers, folders and saved requests, with a search over them.
 
-import { newestCall } from "../api.js";
+import { call, newestCall } from "../api.js";
 import { changes } from "../changes.js";
 import { byId, element, fill } from "../dom.js";
 import { arrowKeys, keepingFocus } from "../parts/arrows.js";
@@ -16,19 +16,42 @@ const readTree = newestCall("tree");
 const list = byId("tree");
 const search = byId("request-search");
 const toggled = new Map();
-let containers = [];
+let tree = { containers: [], sequences: {} };
+let described = null;
+let operations = {};
+
+export function currentTree() {
+  return tree;
+}
+
+/** By container and key, what describes each operation. It is read when it is first needed. */
+export function operationWords() {
+  described ??= call("operation words").then(
+    ({ containers }) => (operations = containers),
+    () => ({}),
+  );
+  return described;
+}
+
+function find() {
+  if (search.value && !described) operationWords().then(() => keepingFocus(list, draw));
+  draw();
+}
 
 export function startTree() {
   arrowKeys(search, list);
-  search.addEventListener("input", draw);
+  search.addEventListener("input", find);
   addEventListener("hashchange", () => markCurrent(list));
   changes.addEventListener("project", async () => {
     try {
-      const tree = await readTree();
-      containers = tree.containers;
-      byId("project-name").textContent = tree.name;
-      document.title = `${tree.name} · Wirebench`;
-      keepingFocus(list, draw);
+      tree = await readTree();
+      described = null;
+      const name = tree.name ?? "New project";
+      byId("project-name").textContent = name;
+      document.title = `${name} · Wirebench`;
+      for (const id of ["new", "run", "setup"]) byId(id).hidden = !tree.containers.length;
+      keepingFocus(list, find);
+      changes.dispatchEvent(new Event("tree"));
     } catch (error) {
       fill(list, problem(error));
     }
@@ -37,10 +60,12 @@ export function startTree() {
 
 function draw() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const fits = ({ method, item }) =>
-    words.every((word) => `${method} ${item}`.toLowerCase().includes(word));
-  const shown = containers
-    .map((each) => ({ ...each, requests: each.requests.filter(fits) }))
+  const fits = (slug, { method, item, operation, words: own }) => {
+    const text = `${method} ${item} ${own} ${operations[slug]?.[operation] ?? ""}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  const shown = tree.containers
+    .map((each) => ({ ...each, requests: each.requests.filter((it) => fits(each.slug, it)) }))
     .filter((each) => each.requests.length || !words.length);
   const count = shown.reduce((sum, each) => sum + each.requests.length, 0);
   const unfolded = count <= MOST_UNFOLDED;
@@ -51,12 +76,13 @@ function draw() {
 
 function nothing(words) {
   if (words.length) return empty("No request matches", element("p", "Try fewer words."));
-  const advice = element("p", "Import a contract, and they appear here.");
-  return empty("No requests yet", advice, element("code", "wirebench import SOURCE"));
+  const advice = "Choose Import, and give a contract, a collection or a curl command.";
+  return empty("No requests yet", element("p", advice));
 }
 
 function containerRows({ name, kind, requests, problem: message }, unfolded) {
-  const rows = [...Map.groupBy(requests, (each) => each.folder)].map(([folder, held]) => {
+  const byFolder = Map.groupBy(requests, (each) => each.folders.join("/"));
+  const rows = [...byFolder].map(([folder, held]) => {
     if (!folder) return held.map(requestRow);
     const open = unfolded || held.some((each) => each.item === currentRoute().request);
     const inside = () => held.map(requestRow);

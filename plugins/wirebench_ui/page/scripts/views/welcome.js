@@ -5,6 +5,6 @@ import { empty } from "../parts/notices.js";
 import { shortcutGuide } from "../shortcuts.js";
 
 export function welcomeView() {
-  const advice = "Choose a request on the left to send it and review its snapshot.";
+  const advice = "Choose a request to edit and send it, or start with Import.";
   return empty("Nothing is open", element("p", advice), shortcutGuide());
 }
