@@ -35,6 +35,20 @@ def test_the_command_prints_a_link_whose_token_opens_the_api(service, cli):
     assert [each["tags"] for each in cli.json("history", "list")["entries"]] == [["ui"]]
 
 
+def test_the_command_starts_a_project_in_an_empty_folder(cli, project):
+    with subprocess.Popen([*COMMAND, "ui"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            link = re.search(r"(http://127.0.0.1:\d+)/#token=(\S{40,})", process.stdout.readline())
+            imported = requests.post(
+                f"{link[1]}/api/import/source",
+                json={"text": "curl http://127.0.0.1:1/a"},
+                headers={"Authorization": f"Bearer {link[2]}"},
+            )
+        finally:
+            process.terminate()
+    assert (project / "wirebench.yaml").is_file(), imported.text
+
+
 def edited(post, item, body):
     (name,) = post("request open", {"item": item}).json()["files"]
     return post("request send", {"item": item, "edit": {"files": {name: body}}})

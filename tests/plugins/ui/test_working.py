@@ -40,6 +40,12 @@ def answer(page, opener, label, values=()):
     press(dialog, label)
 
 
+def type_row(page, name, value):
+    page.keyboard.type(name)
+    page.keyboard.press("Tab")
+    page.keyboard.type(value)
+
+
 def save(page):
     page.keyboard.press("Control+s")
     page.get_by_role("button", name="Reset").wait_for(state="hidden")
@@ -130,7 +136,7 @@ def test_rows_are_edited_sent_and_saved_with_the_comments(page, expect, service,
     for title, name in (("Headers", "X-New"), ("Query", "q")):
         tab(page, title)
         press(page, "Add row")
-        page.keyboard.type(f"{name}\ttea")
+        type_row(page, name, "tea")
     field(page, "Query 1 is sent").uncheck()
     expect(field(page, "Destination")).to_have_text(f"GET {service.url}/orders/a%20b?q=tea")
     press(page, "Send")
@@ -158,7 +164,7 @@ def test_each_kind_of_body_is_sent_and_saved(page, expect, service, cli, kind):
         field(page, "Request body").fill("<a>oolong</a>" if kind == "XML" else "{ oolong }")
     elif kind == "Form":
         press(page, "Add row")
-        page.keyboard.type("tea\toolong")
+        type_row(page, "tea", "oolong")
     else:
         with page.expect_file_chooser() as chooser:
             press(page, "Choose file" if kind == "File" else "Add file")
@@ -251,6 +257,33 @@ def test_a_pasted_curl_command_and_a_chosen_file_are_imported(new_page, expect):
     field(page, "Or files").set_input_files(chosen)
     press(page, "Import")
     expect(page.get_by_role("navigation")).to_contain_text("Library")
+
+
+def test_an_environment_is_changed_and_keeps_what_is_masked(page, expect, cli, project):
+    text = "# Mine\nendpoints: {Api: 'http://127.0.0.1:1'}\nproperties: {password: hush-1, old: a}"
+    cli.write({"environments/local.yaml": text})
+    expect(page.locator("#environment")).to_have_value("local")
+    press(page, "Environments…")
+    field(page, "Address of Api").fill("")
+    field(page, "Properties, one a line").fill("password=<redacted>\nnew=b=c")
+    field(page, "Protected").check()
+    press(page, "Save")
+    expect(page.locator("#environment")).to_have_value("")
+    (local,) = cli.json("env", "list")["environments"]
+    assert (local["protected"], local["endpoints"]) == (True, {})
+    assert local["properties"] == {"password": "<redacted>", "new": "b=c"}
+    assert "hush-1" in (project / "environments/local.yaml").read_text()
+
+
+def test_an_assertion_is_removed_and_another_added(page, expect, cli):
+    show(page, "Get order")
+    press(page, "Send")
+    tab(page, "Checks")
+    page.get_by_role("button", name="Remove status").click()
+    tab(page, "Assertions", ".outcome")
+    press(page, "Assert status 200")
+    expect(page.get_by_role("tab", name="Assertions 1/1")).to_be_visible()
+    assert len(cli.json("send", "Get order")["assertions"]) == 1
 
 
 def test_a_sequence_is_run(page, expect, cli):
