@@ -76,11 +76,22 @@ class Parsed(NamedTuple):
             return []
         return [problem_of(error) for error in self._errors(whole_schema(contract))]
 
+    def _declared_names(self) -> set[str]:
+        """In any operation, since those of one document share their variables."""
+        return {
+            declaration.variable.name.value
+            for each in self.tree.definitions
+            if isinstance(each, graphql.OperationDefinitionNode)
+            for declaration in each.variable_definitions or ()
+        }
+
     def _errors(self, schema: GraphQLSchema) -> list[GraphQLError]:
         if schema.get_root_type(self.chosen.operation) is None:
             return [GraphQLError(f"The schema has no {self.kind} type.", self.chosen)]
         if errors := graphql.validate(schema, self.tree):
             return errors
+        if unknown := self.variables.keys() - self._declared_names():
+            return [GraphQLError(f"The variable '{min(unknown)}' is given, but not declared.")]
         declared = self.chosen.variable_definitions or ()
         coerced = graphql.get_variable_values(schema, declared, self.variables)
         return coerced if isinstance(coerced, list) else []

@@ -14,9 +14,13 @@ _VARIABLES = "request.variables.json"
 def draft(contract: Contract, operation: Operation, arguments: JsonObject) -> Draft:
     request = request_for(operation, arguments)
     if is_chosen(operation, arguments):
-        from wirebench_graphql.documents import require_sendable
+        from wirebench_graphql.documents import Parsed, require_sendable
 
         require_sendable(contract, request, operation.key, "The selection", placed=False)
+        if len(Parsed.of(request).chosen.selection_set.selections) > 1:
+            raise UsageError(
+                "invalid-input", "The selection closes a brace that it did not open. Correct it."
+            )
     fields = {"operation": operation.key, "document": _DOCUMENT}
     files = {_DOCUMENT: request["query"]}
     if request["variables"]:

@@ -1,5 +1,6 @@
 """GraphQL over HTTP: the body of a request, and the errors of a reply. REST uses it too."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,6 +14,21 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 ERRORS = "errors"
 JSON = "application/json"
 HEADERS = (("Content-Type", JSON), ("Accept", f"application/graphql-response+json, {JSON}"))
+
+
+_TOKEN = re.compile(
+    r'"""(?:\\"""|.)*?(?:"""|\Z)|"(?:[^"\\]|\\.)*+"?|#[^\r\n]*|(\w+|[:()])', re.DOTALL
+)
+"""Its group holds a name, a colon or a parenthesis that is in no string or comment."""
+
+
+def note_aliases(send: Send, document: str) -> None:
+    """A credential must stay masked under any name that a document gives it."""
+    tokens, depth = list(filter(None, _TOKEN.findall(document))), 0
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        depth += (token == "(") - (token == ")")
+        if token == ":" and not depth:
+            send.alias(before, after)
 
 
 def variables_file(variables: str | None) -> str | None:

@@ -11,7 +11,7 @@ from wirebench_core.model.send import Send, expand_headers
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_graphql.envelope import ERRORS, HEADERS, data_in, fault_in, request_of
+from wirebench_graphql.envelope import ERRORS, HEADERS, data_in, fault_in, note_aliases, request_of
 from wirebench_graphql.files import GraphqlApiFile, GraphqlRequestFile
 from wirebench_graphql.replies import NOT_GRAPHQL, check_reply
 
@@ -19,7 +19,9 @@ _NOTED = 5
 
 
 def send_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> Exchange:
-    body = jsontext.encode(_checked_request(send))
+    request = _checked_request(send)
+    note_aliases(send, request["query"])
+    body = jsontext.encode(request)
     headers = expand_headers(send, send.request.spec.headers, ())
     taken = {each.lower() for each, _ in headers} | {it.name.lower() for it in send.request.headers}
     headers += [header for header in HEADERS if header[0].lower() not in taken]

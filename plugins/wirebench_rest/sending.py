@@ -42,6 +42,7 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
     if send.call and response.status == _UNAUTHORIZED and not spec.own_credentials:
         notes.append(_HOW_TO_PASS_A_TOKEN)
     sent = Message(request.body or b"", response.sent_headers)
+    graphql.mask_aliases(send, request.url, sent)
     succeeded = 200 <= response.status < 300
     fault = graphql.fault_of(request.url, sent, message) if succeeded else None
     # A redirect that should have been followed, and was not, never reached the resource.

@@ -126,6 +126,9 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
     def conceal(self, value: str) -> None:
         """Mask from now on a credential that was derived or fetched."""
 
+    def alias(self, alias: str, name: str) -> None:
+        """Say that the reply gives the field `name` under another, which is masked as it is."""
+
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
         """Pass the gates for an address, and get the credentials for it. `http` calls this.
 

@@ -18,6 +18,7 @@ from wirebench_core.toolbox import files, jsontext
 
 _UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
 _NEARLY_THE_SUFFIX = re.compile(r"(?i)\.requests?\.ya?ml(\.ya?ml|\.txt)?$")
+_SCRIPT = re.compile(r"(.+)\.(pre|post)\.[jt]s")
 _NAME_KEY = re.compile(r"""\bname["']?\s*:\s*(?:"([^"\n]*)|'([^'\n]*)|(.*?)(?: #.*)?$)""", re.M)
 
 
@@ -123,9 +124,30 @@ class RequestWalk(Struct, frozen=True):
                 self.reader.warn(
                     f"{file} is no request's golden. Rename it to match, or delete it."
                 )
+        self._warn_of_idle_scripts(others, requests, ancestry)
         groups += [(request.spec.order, request.name, [request]) for request in requests]
         groups.sort(key=lambda group: layout.sibling_order(group[0], group[1]))
         return [request for _, _, held in groups for request in held]
+
+    def _warn_of_idle_scripts(
+        self, others: list[Path], requests: list[Request], ancestry: Ancestry
+    ) -> None:
+        if not (scripts := [found for file in others if (found := _SCRIPT.fullmatch(file.name))]):
+            return
+        levels = [*ancestry.scripts, *(level for each in requests for level in each.scripts[-1:])]
+        own = [
+            it for it in levels if it.folder == others[0].parent and isinstance(it.settings, dict)
+        ]
+        used = {
+            (level.stem, key) for level in own for key, value in level.settings.items() if value
+        }
+        named = {str(value) for level in own for value in level.settings.values()}
+        for script in scripts:
+            if script.groups() not in used and script[0] not in named:
+                self.reader.warn(
+                    f"{others[0].with_name(script[0])} is not run. "
+                    f"Name it as `scripts.{script[2]}`, or delete it."
+                )
 
     def _subfolder(
         self, folder: Path, ancestry: Ancestry, levels_left: int

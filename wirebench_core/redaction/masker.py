@@ -41,6 +41,11 @@ class Masker:
         if names:
             self._policy = structs.replace(self._policy, marked={**self._policy.marked, **names})
 
+    def alias(self, alias: str, name: str) -> None:
+        """Mask a name that stands for a credential's."""
+        if name in self._policy.marked or self._policy.names.is_field(name):
+            self.mark({alias: frozenset()})
+
     def also_header(self, name: str) -> None:
         """Mask one more header: the one that the auth in use sets."""
         if name.lower() != "authorization":

@@ -238,6 +238,9 @@ class ActiveSend:
     def conceal(self, value: str) -> None:
         self.masker.conceal(value)
 
+    def alias(self, alias: str, name: str) -> None:
+        self.masker.alias(alias, name)
+
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
         credentials = self._credentials(url, auth)
         if credentials.sign:

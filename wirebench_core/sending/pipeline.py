@@ -1,5 +1,6 @@
 """Every send takes this way, whether it comes from `call`, `send`, `run` or a workflow."""
 
+import os
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from wirebench_core.project.selection import disk_path
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline
 from wirebench_core.redaction.handles import Handles, refuse_masks
+from wirebench_core.redaction.redactor import SECRET_PREFIX
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.sending import operation_hints, unexpanded, validation
 from wirebench_core.sending.active_send import ActiveSend, SendContext
@@ -31,6 +33,7 @@ from wirebench_core.sending.gates import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorded, Recorder, handles_of
+from wirebench_core.sending.secret_sources import fetched_secrets
 from wirebench_core.sending.secrets import Concealer, SecretUse
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.deadline import Deadline
@@ -236,6 +239,11 @@ class Pipeline:
         from wirebench_core.sending.secret_use import secrets_of
 
         return secrets_of(self._context, request, environment, sending)
+
+    def known_secrets(self) -> dict[str, str]:
+        """The secrets that are set or were fetched, by variable, to keep them from a script."""
+        given = {name: text for name, text in os.environ.items() if name.startswith(SECRET_PREFIX)}
+        return fetched_secrets(self._context.cache) | given
 
     def validate(
         self, target: Target, message: Message, direction: Direction, status: int | None

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from wirebench_core.errors import RefusedError
 from wirebench_core.plugins import Plugins
+from wirebench_core.sending.secrets import variable_of
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -44,4 +45,11 @@ class SecretSources(Struct, frozen=True):
             )
         source = self.sources[name]
         fetch = partial(self.plugins.fetch_secret, name, source)
-        return self.cache.once((SecretSources, jsontext.dump(source)), fetch)
+        value = self.cache.once((SecretSources, jsontext.dump(source)), fetch)
+        fetched_secrets(self.cache)[variable_of(name)] = value
+        return value
+
+
+def fetched_secrets(cache: Cache) -> dict[str, str]:
+    """Those that were read so far, by the variables that would take their place."""
+    return cache.once(fetched_secrets, dict)

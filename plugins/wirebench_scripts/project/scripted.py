@@ -1,6 +1,5 @@
 """One send, between its scripts."""
 
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +15,7 @@ from wirebench_core.model.findings import AssertionResult
 from wirebench_core.model.request import Request
 from wirebench_core.redaction import MASK, MIN_SECRET_LENGTH
 from wirebench_core.sending.options import Sending, Sent
-from wirebench_core.sending.secrets import read_secret, variable_of
+from wirebench_core.sending.secrets import variable_of
 from wirebench_core.toolbox import jsontext, query
 from wirebench_core.toolbox.http import CookieJar, address_of
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -127,7 +126,8 @@ class ScriptedSend:
             response = response_of(exchange, self._jar) | {"fault": exchange.fault}
             response["result"] = None if exchange.result is UNSET else exchange.result
             given = {"request": self._shown(source)[0] | sent, "response": response}
-            given = map_texts(given, partial(_without_secrets, granted=source.settings.secrets))
+            known, granted = self._bench.pipeline.known_secrets(), source.settings.secrets
+            given = map_texts(given, partial(_without_secrets, known=known, granted=granted))
             try:
                 self._run(source, given, subject)
             except WirebenchError as error:
@@ -175,12 +175,15 @@ class ScriptedSend:
 
     def _secrets(self, source: Source) -> JsonObject:
         """Null for one that is not set, which is an error only if it is read."""
-        environment = self._values.environment
-        secrets: JsonObject = dict.fromkeys(name.upper() for name in source.settings.secrets)
-        for name in secrets:
-            with suppress(RefusedError):
-                redactor, own = self._bench.redactor, environment.name if environment else None
-                secrets[name] = read_secret([variable_of(name)], name, redactor, own)
+        expand = self._bench.pipeline.expander(self._sending, self._bench.redactor)
+        secrets: JsonObject = {}
+        for name in source.settings.secrets:
+            try:
+                secrets[name.upper()] = expand(f"${{secret:{name}}}")
+            except RefusedError as error:
+                if error.code != "secret-missing":
+                    raise
+                secrets[name.upper()] = None
         return secrets
 
     def _process_variables(self, source: Source) -> JsonObject:
@@ -246,11 +249,10 @@ def _literal(text: str, kept: dict[str, str]) -> str:
     return re.sub(r"\$\{(?:[^{}]{0,256}\})?", lambda m: kept.get(m[0], "$" + m[0]), text)
 
 
-def _without_secrets(text: str, granted: tuple[str, ...]) -> str:
+def _without_secrets(text: str, known: dict[str, str], granted: tuple[str, ...]) -> str:
     """A response may echo a secret that the script was not granted."""
     allowed = {variable_of(name) for name in granted}
-    for variable, value in os.environ.items():
-        is_secret = variable.startswith(variable_of("")) and len(value) >= MIN_SECRET_LENGTH
-        if is_secret and variable.partition("__")[0] not in allowed:
+    for variable, value in known.items():
+        if len(value) >= MIN_SECRET_LENGTH and variable.partition("__")[0] not in allowed:
             text = text.replace(value, MASK)
     return text

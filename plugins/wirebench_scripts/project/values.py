@@ -17,7 +17,7 @@ from wirebench_scripts.sandbox import Change, Sandbox
 _BY_PRECEDENCE = ("local", "runtime", "data", "environment", "collection", "globals")
 _VARIABLE = re.compile(r"\{\{([^{}]{1,256})\}\}")
 _GUARDED = ("secret:", "#System#", "#Login#")
-_SCOPE = re.compile(r"#(?:Env|Project|Sequence|Data)#")
+_SCOPE = re.compile(r"#(?:Env|Project|Workspace|Sequence|Data)#")
 
 
 def with_braces(text: str) -> str:
@@ -35,7 +35,7 @@ class Values:
     def __init__(self, bench: Workbench, sending: Sending) -> None:
         environment = bench.pipeline.environment(sending.environment)
         own = {**(environment.spec.enabled_properties if environment else {}), **sending.variables}
-        shared = bench.project.spec.enabled_properties
+        shared = bench.project.properties
         self.environment = environment
         self.properties = {**shared, **own}
         self._unshadowed = shared

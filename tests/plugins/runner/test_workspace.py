@@ -291,3 +291,17 @@ def test_xpath_reads_json_as_maps(space, expression, check, outcome):
     match = {"type": "match", "language": "xpath", "expression": expression, **check}
     space.request(assertions=[match])
     assert space.send().json["outcome"] == outcome
+
+
+def test_a_script_sees_the_workspace_and_only_the_secrets_that_it_is_granted(space, managers):
+    with_source(space, kind="1password", ref="op://a")
+    facts = {
+        "props.get('a') === 'workspace'": [],
+        "!response.text.includes('fetched-')": [],
+        "secrets.get('tok').startsWith('fetched-')": ["tok"],
+    }
+    for fact, granted in facts.items():
+        space.request(url="/?x=${secret:tok}", scripts={"post": "A.post.ts", "secrets": granted})
+        test = f"test('it', () => expect({fact}).toBe(true))"
+        space.cli.write({"apis/Shop/requests/A.post.ts": test})
+        assert space.send("--trust-secret-sources").code == 0, fact

@@ -214,3 +214,27 @@ def test_a_project_without_scripts_loads_no_sandbox(cli, server):
         "quickjs" in ran.err,
         "wirebench_scripts." in ran.err.replace("scripts.hookspecs", ""),
     ) == (0, False, False)
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        ("lost()", "errored"),
+        ("lost().then(() => 1).finally(() => 2)", "errored"),
+        ("lost().catch(() => 1)", "passed"),
+        ("try { await lost() } catch {}", "passed"),
+        ("await Promise.allSettled([lost()])", "passed"),
+    ],
+)
+def test_an_error_in_a_promise_that_nothing_handles_counts(cli, server, code, outcome):
+    lost = 'const lost = () => Promise.resolve().then(() => { throw new Error("x") });'
+    save(cli, "a", post=f"{lost}\n{code}")
+    assert cli("send", "a", "--json").json["outcome"] == outcome
+
+
+def test_a_script_file_that_is_not_run_is_named(cli, server):
+    save(cli, "a", pre="log(1)")
+    cli.write({"apis/A/requests/a.post.ts": "", "apis/A/requests/folder.pre.js": ""})
+    warnings = cli("run", ".").err
+    assert ("a.post.ts is not run" in warnings, "folder.pre.js is not" in warnings) == (True, True)
+    assert "a.pre.ts" not in warnings

@@ -14,6 +14,7 @@ require("core/locale");
 const AsyncFunction = (async () => {}).constructor;
 let layer = {};
 let given = [];
+let unhandled = () => [];
 
 function compiled(source) {
   if (layer.isAsync) return new AsyncFunction(source);
@@ -60,6 +61,8 @@ exports.call = (module, name, argument) => {
 exports.start = (layerName, source, name, input) => {
   run.begin(name);
   timers.clear();
+  // A collection runs by its own tool's rules, which let a lost rejection pass.
+  if (layerName.startsWith("project/")) ({ unhandled } = require("core/rejections"));
   layer = require(layerName).begin(input);
   install(Object.defineProperties(layer.globals, Object.getOwnPropertyDescriptors(shared)));
   run.guarded(() => run.awaited(compiled(source).call(globalThis)));
@@ -75,6 +78,11 @@ exports.poll = () => {
     const request = run.nextRequest();
     if (request && milliseconds !== 0) return { waits_for: "response", request };
     if (milliseconds !== undefined) return { waits_for: "timer", milliseconds };
+  }
+  for (const error of unhandled()) {
+    run.guarded(() => {
+      throw error;
+    });
   }
   let output = {};
   run.guarded(() => void (output = layer.end?.() ?? {}));
