@@ -29,6 +29,9 @@ class SaveInput(Input, frozen=True, kw_only=True):
     ] = ()
     name: Annotated[str, about("The name of the new request or sequence.", metavar="N")]
     snapshot: Annotated[bool, about("Also keep the response as its golden.")] = False
+    drop_failing: Annotated[
+        bool, about("Leave out the request's assertions that this response fails.", only="person")
+    ] = False
 
 
 class Saved(Result, frozen=True, kw_only=True):
@@ -99,7 +102,10 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
         )
     notes: list[str] = []
     own = draft.fields.get("assertions") if entry.unexpanded.body is None else None
-    assertions = _assertions_for(bench, entry, container, own or [], notes)
+    if own and arguments.drop_failing:
+        assertions = _without_failing(bench, entry, container, own, notes)
+    else:
+        assertions = own or lasting_assertions(bench, entry, notes)
     draft = structs.replace(draft, fields={**draft.fields, "assertions": assertions})
     try:
         with added_request(bench.project, container, folder, name, draft, escaped=True) as file:
@@ -130,22 +136,20 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
     )
 
 
-def _assertions_for(
+def _without_failing(
     bench: Workbench, entry: Entry, container: Container, own: list[JsonObject], notes: list[str]
 ) -> list[JsonObject]:
     """The sent request's own, if they hold for this response. Else it gets some that do."""
     from wirebench_commands.judging import UNKNOWN, judge
 
-    results = []
-    if own:
-        fields = entry.unexpanded.fields
-        stand_in = bench.pipeline.request_of(container, entry.item, Draft(fields=fields))
-        results = judge(bench, stand_in, entry, stand_in.spec.assertions)
+    draft = Draft(fields=entry.unexpanded.fields)
+    stand_in = bench.pipeline.request_of(container, entry.item, draft)
+    results = judge(bench, stand_in, entry, stand_in.spec.assertions)
     holds = [each.outcome == "passed" or each.code == UNKNOWN for each in results]
-    if own and all(holds):
+    if all(holds):
         return own
-    if failed := [each.label for each, is_kept in zip(results, holds, strict=True) if not is_kept]:
-        notes.append(f"Left out, as this response fails them: {'; '.join(failed)}.")
+    failed = [each.label for each, is_kept in zip(results, holds, strict=True) if not is_kept]
+    notes.append(f"Left out, as this response fails them: {'; '.join(failed)}.")
     kept = [each for each, is_kept in zip(own, holds, strict=True) if is_kept]
     types = {each["type"] for each in kept}
     return [it for it in lasting_assertions(bench, entry, notes) if it["type"] not in types] + kept

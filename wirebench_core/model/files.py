@@ -14,11 +14,11 @@ from wirebench_core.model.auth import Auth
 from wirebench_core.model.base import Record
 from wirebench_core.model.checks import Assertion
 from wirebench_core.model.containers import Layout, UpdateRules
+from wirebench_core.toolbox.http import HttpRequest, HttpResponse
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
     from wirebench_core.model.send import Send
-    from wirebench_core.toolbox.http import HttpRequest, HttpResponse
 
 __all__ = [
     "CachedBytes",
@@ -40,9 +40,9 @@ __all__ = [
 SecretVariable = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]*$")]
 """The type of an `x_env` field: what follows `WIREBENCH_SECRET_`."""
 
-AskForContract: TypeAlias = (
-    "Callable[[str, HttpResponse, Callable[[HttpRequest], HttpResponse]], HttpResponse | None]"
-)
+AskForContract: TypeAlias = Callable[
+    [str, HttpResponse, Callable[[HttpRequest], HttpResponse]], HttpResponse | None
+]
 
 
 class Head(Record, frozen=True, kw_only=True):
@@ -245,7 +245,7 @@ class Protocol(Record, frozen=True, kw_only=True):
     own_layout: Layout | None = None
     """Where its containers keep their files, if not as an API does."""
     update_rules: UpdateRules = UpdateRules()
-    ask_for_contract: "AskForContract | None" = None
+    ask_for_contract: AskForContract | None = None
     """For a service that gives its contract to another request than a GET.
 
     It gets the URL to import, the answer to a GET, and a function that sends with the import's

@@ -9,12 +9,14 @@ from lxml import etree
 from wirebench_core.errors import RefusedError
 from wirebench_core.redaction import Redactor
 from wirebench_core.sending.placeholders import Expander, Scopes
+from wirebench_core.sending.secret_sources import SecretSources
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 XML_TEXT = st.text(st.sampled_from("a é<>&\"']![${}\\/%\n"))
 
 
 def expand(text, place="text", *, escape=True, **scopes):
+    scopes["secret_sources"] = SecretSources({}, None, None, None)
     given_scopes = Scopes(*(scopes.get(name, {}) for name in Scopes._fields))
     return Expander(given_scopes, Redactor(), escape=escape).expand(text, place)
 

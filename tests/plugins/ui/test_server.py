@@ -291,7 +291,7 @@ def test_an_older_response_never_becomes_the_golden(post, cli):
 def test_a_kept_request_has_only_assertions_that_its_response_passes(post, cli, service):
     service.status = 404
     sent = post("request send", {"item": "Get order"}).json()
-    kept = post("save", {"historyId": sent["id"], "name": "Missing"}).json()
+    kept = post("save", {"historyId": sent["id"], "name": "Missing", "dropFailing": True}).json()
     assert "Left out" in kept["notes"][0]
     assert cli.json("send", kept["item"])["outcome"] == "passed"
 

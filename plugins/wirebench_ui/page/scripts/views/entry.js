@@ -53,7 +53,7 @@ function offerToKeep(entry) {
   const snapshot = element("input", { type: "checkbox" });
   async function keep() {
     const input = { historyId: entry.id, name: name.value, snapshot: snapshot.checked };
-    const saved = await call("save", input);
+    const saved = await call("save", { ...input, dropFailing: true });
     go({ request: saved.item });
     toast(`Saved ${saved.file}`);
     if (saved.notes) inform("The request is saved", notes(saved.notes));
