@@ -44,13 +44,14 @@ class Activity:
         return bench.once(Activity, Activity)
 
     @contextmanager
-    def task(self, name: str) -> Iterator[None]:
+    def task(self, name: str) -> Iterator[threading.Event]:
+        """Yields the event that Cancel sets."""
         task = _Task()
         if self._tasks.setdefault(name, task) is not task:
             raise RefusedError("under-way", "This is already under way. Wait for it, or cancel it.")
         cancelling, calling = cancellation.set(task.cancelled), caller.set(task)
         try:
-            yield
+            yield task.cancelled
         finally:
             cancellation.reset(cancelling)
             caller.reset(calling)

@@ -17,6 +17,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 from wirebench_ui.editing import ItemInput
 from wirebench_ui.edits import SavedRequest
+from wirebench_ui.failed_runs import FailedRuns
 from wirebench_ui.wording import reworded
 
 KEPT_SENDS = 200
@@ -91,6 +92,8 @@ class Answer(Result, frozen=True, kw_only=True):
     """None too if it is the one that the page has."""
     as_saved: bool = True
     """It answers the request as its files now are."""
+    failed_since: bool = False
+    """The request has failed in a later run."""
     assertions: list[AssertionResult] = []
     notes: list[str] = []
     attachments: list[AttachmentRow] = []
@@ -140,6 +143,7 @@ def _answer(
         id=entry.id,
         exchange=Exchanged(**fields),
         as_saved=_is_as_saved(saved, entry),
+        failed_since=FailedRuns.of(bench).has_failed_since(saved.request.path, entry.at),
         assertions=results,
         notes=[reworded(bench, note) for note in outcome.notes] if outcome else [],
         attachments=[

@@ -10,6 +10,7 @@ from wirebench_core.workbench import Workbench
 from wirebench_ui.activity import Activity
 from wirebench_ui.editing import Done, EditInput
 from wirebench_ui.edits import SavedRequest
+from wirebench_ui.failed_runs import FailedRuns
 from wirebench_ui.responses import Answer, answer_of_send
 from wirebench_ui.wording import reworded
 
@@ -62,8 +63,11 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
         "var": arguments.values,
     }
     _require_confirmed(bench, arguments.environment, confirmed=arguments.confirmed)
-    with Activity.of(bench).task(f"run {arguments.selector}"):
+    with Activity.of(bench).task(f"run {arguments.selector}") as cancelled:
         report = bench.invoke("run", options | {"baseline": True})
+    if cancelled.is_set():  # The runner itself counts only Ctrl-C as an interruption.
+        report["interrupted"] = True
+    FailedRuns.of(bench).record(report)
     for holder in (report, *report["requests"]):
         for key in holder.keys() & {"error", "reason"}:
             holder[key] = jsontext.map_scalars(holder[key], lambda text: reworded(bench, text))

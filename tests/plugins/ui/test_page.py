@@ -238,7 +238,10 @@ def test_rules_are_added_and_removed_one_at_a_time(page, tab, expect, service, c
     expect(tab.get_by_role("alert")).to_contain_text("is JSONPath")
     expect(rule).to_have_value("$.at")
     cli.json("snapshot", "ignore", "Get order", "//at")
+    expect(tab.get_by_label("Ignore rules")).to_contain_text("//at")
+    expect(tab.get_by_role("alert")).to_contain_text("is JSONPath")
     press(tab, "Stop ignoring /id")
+    expect(tab.get_by_role("alert")).to_have_count(0)
     expect(tab.get_by_label("Ignore rules").locator("code")).to_have_text(["/all/*/n", "//at"])
     assert cli.json("snapshot", "show", "Get order")["ignore"] == ["/all/*/n", "//at"]
 

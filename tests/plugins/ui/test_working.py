@@ -295,6 +295,47 @@ def test_a_sequence_is_run(page, expect, cli):
     expect(page.get_by_role("heading", name="1 passed", exact=True)).to_be_visible()
 
 
+def test_a_cancelled_run_is_not_green(page, expect, cli, serve):
+    slow = Service(gate=threading.Event())
+    cli.write(request("zz/Wait", f"url: {serve.function(slow.answer)}/slow"))
+    press(page, "Run")
+    press(page, "Start")
+    expect(page.get_by_text("3 sends")).to_be_visible()
+    press(page, "Cancel")
+    expect(page.locator(".verdict.bad")).to_contain_text("Cancelled, 2 passed")
+    slow.gate.set()
+
+
+def test_a_response_from_before_a_failed_run_says_so(page, expect, service):
+    show(page, "Get order")
+    press(page, "Send")
+    expect(page.locator(".summary")).to_contain_text("200 OK")
+    service.status = 500
+    press(page, "Run")
+    press(page, "Start")
+    page.get_by_role("main").get_by_role("link", name="Get order").click()
+    warning = page.get_by_text("failed in a run after this response")
+    expect(warning).to_be_visible()
+    press(page, "Send")
+    expect(page.locator(".summary")).to_contain_text("500")
+    expect(warning).to_be_hidden()
+
+
+def test_a_response_still_belongs_to_its_edit_after_leaving(page, expect):
+    show(page, "Create")
+    field(page, "Request body").fill('{"sku": "oolong"}')
+    press(page, "Send")
+    expect(page.locator(".summary")).to_contain_text("Of the unsaved edit")
+    show(page, "Get order")
+    show(page, "Create")
+    expect(page.locator(".summary")).to_contain_text("Of the unsaved edit")
+
+
+def test_an_empty_folder_shows_no_error(new_page, expect):
+    expect(new_page.get_by_text("Nothing sent yet")).to_be_visible()
+    expect(new_page.locator(".notice.bad")).to_have_count(0)
+
+
 def test_an_image_is_shown_and_downloaded(page, expect, service):
     service.body, service.content_type = base64.b64decode(PIXEL), "image/gif"
     show(page, "Get order")

@@ -62,7 +62,7 @@ async function load() {
     keepingFocus(list, () => fill(list, content));
     markCurrent(list);
   } catch (error) {
-    fill(list, problem(error));
+    fill(list, error.code === "project-not-found" ? nothing() : problem(error));
   }
 }
 

@@ -6,6 +6,9 @@ import { empty, problem } from "../parts/notices.js";
 import { SEND_KEYS } from "../shortcuts.js";
 import { responsePane } from "./response.js";
 
+// By item: this tab's newest send. Like a draft, it outlives the view.
+const ownSends = new Map();
+
 export class Outcome {
   #failure = element("div");
   #pane = element("div.stack");
@@ -14,12 +17,16 @@ export class Outcome {
 
   #queue = Promise.resolve();
   #answer = null;
-  /** The edit that the shown response answers, if this view sent it. */
-  #sentEdit = null;
   #draft;
 
   constructor(draft) {
     this.#draft = draft;
+  }
+
+  /** The edit that the shown response answers, if this tab sent it. */
+  get #sentEdit() {
+    const sent = ownSends.get(this.#draft.item);
+    return sent && sent.id === this.#answer?.id ? sent.edit : null;
   }
 
   /** Reads take turns, so that an older response never replaces a newer one. */
@@ -40,9 +47,8 @@ export class Outcome {
     try {
       const answer = await sending;
       await this.#queue;
+      ownSends.set(this.#draft.item, { id: answer.id, edit: JSON.stringify(edit) });
       this.#show(answer);
-      this.#sentEdit = JSON.stringify(edit);
-      this.showEdit();
       this.load();
     } catch (error) {
       await this.load();
@@ -70,9 +76,8 @@ export class Outcome {
   #show(answer) {
     const old = this.#answer;
     const isSame = answer.id === old?.id;
-    const gist = (each) => JSON.stringify([each.id, each.assertions, each.notes]);
+    const gist = (each) => JSON.stringify([each.id, each.assertions, each.notes, each.failedSince]);
     this.#answer = { ...answer, exchange: answer.exchange ?? (isSame ? old?.exchange : null) };
-    if (!isSame) this.#sentEdit = null;
     this.showEdit();
     if (old && gist(old) === gist(answer)) return;
     if (!isSame) this.forgetFailure();

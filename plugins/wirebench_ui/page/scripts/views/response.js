@@ -13,6 +13,7 @@ import { duration, moment, shortMoment, size } from "../text/wording.js";
 import { snapshotPage } from "./snapshot.js";
 
 const MARKS = { passed: "✓", failed: "✕", errored: "!" };
+const FAILED_SINCE = "This request failed in a run after this response. Send it again.";
 
 /** `answer` is the server's, for the request of `draft`. `remark` goes beside the status. */
 export function responsePane(answer, { item, saved }, remark) {
@@ -29,7 +30,8 @@ export function responsePane(answer, { item, saved }, remark) {
   ];
   const aside = summary(exchange, lastSent(exchange), remark);
   const pane = tabs("Response", pages.filter(Boolean), { numbered: true, aside });
-  return [exchange.error && problem(exchange.error), notes(answer.notes), pane];
+  const outdated = answer.failedSince && problem({ message: FAILED_SINCE });
+  return [outdated, exchange.error && problem(exchange.error), notes(answer.notes), pane];
 }
 
 function confirmAdded({ results: [result] = [], notes: remarks = [] }) {

@@ -45,6 +45,8 @@ class SnapshotTab {
   );
 
   #queue = Promise.resolve();
+  /** Why the last action failed. It stays until the next one, whatever files change meanwhile. */
+  #refusal = null;
   #drawn = "";
   #item;
   #entryId;
@@ -60,13 +62,9 @@ class SnapshotTab {
   compareAfter(action) {
     this.#queue = this.#queue.then(async () => {
       const hadFocus = this.view.contains(document.activeElement);
-      try {
-        await action?.();
-        await this.#load();
-        fill(this.#failure);
-      } catch (error) {
-        fill(this.#failure, problem(error));
-      }
+      if (action) this.#refusal = await action().then(() => null, problem);
+      const unread = await this.#load().then(() => null, problem);
+      fill(this.#failure, this.#refusal ?? unread);
       if (hadFocus && document.activeElement === document.body) this.view.focus();
     });
   }
