@@ -23,11 +23,40 @@ def check_reply(contract: Contract, operation: Operation, message: Message) -> V
         return Validation(checked=True, problems=(problem,))
     if data and field not in data:
         return Validation(checked=False, notes=(f"The data has '{field}' under another name.",))
-    own = {"properties": {field: operation.outputs["data"]}, "required": [field]}
+    own: Schema = {"properties": {field: operation.outputs["data"]}, "required": [field]}
     schema = {"properties": {"data": own}}
     definitions = _definitions_for(data, schema, contract.definitions)
     problems = Checker(schema, definitions).problems({"data": data})
+    if not problems and (alias := _alias_in(data[field], own["properties"][field], contract)):
+        note = f"'{alias}' is an alias or no field of its type. Select it by its own name."
+        return Validation(checked=False, notes=(note,))
     return Validation(checked=True, problems=tuple(problems))
+
+
+def _alias_in(value: Json, schema: Schema, contract: Contract) -> str | None:
+    """A key of the data that names no field. The reply alone cannot tell what it stands for."""
+    pending = [([value], schema)]
+    for values, own in pending:
+        while any(isinstance(each, list) for each in values):
+            values = [it for each in values for it in (each if isinstance(each, list) else [each])]
+        objects = [each for each in values if isinstance(each, dict)]
+        if objects and (fields := _fields_of(own, contract.definitions)):
+            for key in dict.fromkeys(key for each in objects for key in each):
+                if key not in fields:
+                    return str(key)
+                pending.append(([each.get(key) for each in objects], {"anyOf": fields[key]}))
+    return None
+
+
+def _fields_of(schema: Schema, definitions: Mapping[str, Schema]) -> dict[str, list[Schema]]:
+    """Those of each type that a value may have. A scalar has none."""
+    fields: dict[str, list[Schema]] = {}
+    for name in bundle(schema, {}).get("$defs", ()):
+        members = definitions[name].get("properties", {}).get(TYPENAME, {}).get("enum", ())
+        for member in {name, *members}:
+            for key, field in definitions[member].get("properties", {}).items():
+                fields.setdefault(key, []).append(field)
+    return fields
 
 
 def _definitions_for(

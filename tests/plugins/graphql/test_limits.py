@@ -39,3 +39,19 @@ def test_a_variable_that_is_not_declared_is_refused(cli, service):
     cli.write({"apis/S/requests/T.request.yaml": json.dumps(request)})
     cli.write({"apis/S/requests/t.graphql": "query($n: Int = 1) { me(n: $n) { name } }"})
     assert "'N' is given, but not declared" in cli("send", "T", "-e", "e").err
+
+
+@pytest.mark.parametrize(
+    ("selection", "outcome"),
+    [
+        ("title author { name }", "passed"),
+        ("title author { called: name }", "errored"),
+    ],
+)
+def test_a_schema_assertion_does_not_pass_what_an_alias_hides(imported, selection, outcome):
+    request = {"operation": "query.search", "document": "t.graphql"}
+    request["assertions"] = [{"type": "schema"}]
+    document = f'{{ search(text: "a") {{ ... on Book {{ {selection} }} }} }}'
+    imported.write({"apis/Library/requests/T.request.yaml": json.dumps(request)})
+    imported.write({"apis/Library/requests/t.graphql": document})
+    assert imported("send", "T", "--json").json["outcome"] == outcome
