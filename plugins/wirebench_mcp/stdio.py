@@ -44,8 +44,7 @@ class Lines:
 
     async def send(self, item: SessionMessage, /) -> None:
         line = item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
-        # In a thread, so that a client that has stopped reading cannot block an interrupt.
-        await anyio.to_thread.run_sync(self._pipes.write, line, abandon_on_cancel=True)
+        await self._pipes.write(line)
         self._unanswered.discard(str(getattr(item.message, "id", None)))
 
     async def receive(self) -> SessionMessage:

@@ -218,3 +218,24 @@ def test_a_long_answer_waits_for_a_slow_reader_but_an_interrupt_does_not(shop):
         assert answers.read(1) == "{"
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="A child cannot have a socket as a stream.")
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_the_streams_may_be_sockets(shop, is_shared):
+    """Node gives a child one for each stream, which may be shut one way; socat gives one in all."""
+    shop.answer({"item": "茶" * 39_000})
+    asking, incoming = socket.socketpair()
+    hearing, outgoing = (asking, incoming) if is_shared else socket.socketpair()
+    if not is_shared:
+        hearing.shutdown(socket.SHUT_WR)
+    lines = [INITIALIZE, *(call(each, "shop_get_order", path={"id": 1}) for each in "abcd")]
+    command = [*COMMAND, "mcp", "--allow-send"]
+    with asking, incoming, hearing, outgoing, hearing.makefile("rb") as answers:
+        process = subprocess.Popen(command, stdin=incoming, stdout=outgoing)
+        asking.sendall("".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        _, *results = (json.loads(answers.readline())["result"] for _ in lines)
+        asking.shutdown(socket.SHUT_WR)
+        assert process.wait(20) == 0
+        assert os.get_blocking(outgoing.fileno())
+    assert ["茶" * 39_000 in each["content"][0]["text"] for each in results] == [True] * 4
