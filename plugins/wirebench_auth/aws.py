@@ -21,9 +21,13 @@ class AwsSigV4(Auth, frozen=True, kw_only=True, tag="aws-sigv4"):
     secret_access_key_env: SecretVariable | None = None
     session_token_ref: str | None = None
     session_token_env: SecretVariable | None = None
+    """For temporary keys.
+
+    The `AWS_*` variables, `~/.aws` and an instance's metadata are never read.
+    """
     placement: Literal["header", "query"] | None = None
     expires_seconds: Annotated[int, Meta(ge=1, le=604_800)] | None = None
-    """How long a signed URL holds."""
+    """How long a signed URL holds. By default, 900."""
 
     def credentials(self, send: Send) -> Credentials:
         from wirebench_auth.sigv4 import Signer, UrlWriter

@@ -22,6 +22,7 @@ class Jwt(Auth, frozen=True, kw_only=True, tag="jwt"):
     keystore_ref: str | None = None
     alias: str | None = None
     header: str = "{}"
+    """JSON text, as `claims` is."""
     claims: str = "{}"
     issued_at: bool = True
     expires_in_seconds: int | None = None

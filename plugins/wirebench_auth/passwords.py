@@ -17,8 +17,11 @@ class Login(Auth, frozen=True, kw_only=True):
     password_ref: str | None = None
     password_env: SecretVariable | None = None
     domain: str | None = None
+    """For NTLM."""
     workstation: str | None = None
+    """It is not sent."""
     preemptive: bool | None = None
+    """For Basic, `false` waits for the challenge."""
 
     def login(self, send: Send) -> tuple[str, str]:
         username = send.setting(self.username or "")
@@ -52,6 +55,8 @@ class Basic(Login, frozen=True, kw_only=True, tag="basic"):
 
 
 class Digest(Login, frozen=True, kw_only=True, tag="digest"):
+    """MD5, SHA-256, SHA-512-256 and their `-sess` forms, with `auth` or `auth-int`."""
+
     def credentials(self, send: Send) -> Credentials:
         from wirebench_auth.digest import DigestOnChallenge
 
@@ -59,6 +64,8 @@ class Digest(Login, frozen=True, kw_only=True, tag="digest"):
 
 
 class Ntlm(Login, frozen=True, kw_only=True, tag="ntlm"):
+    """Over TLS, the answer is bound to the server's certificate. It needs the `ntlm` extra."""
+
     def credentials(self, send: Send) -> Credentials:
         try:
             from wirebench_auth.ntlm import NtlmOnChallenge
@@ -68,10 +75,14 @@ class Ntlm(Login, frozen=True, kw_only=True, tag="ntlm"):
 
 
 class Kerberos(Login, frozen=True, kw_only=True, tag="kerberos"):
+    """Your ticket, which is never delegated. Only Windows takes a user and a password."""
+
     gives_way = True
 
     spn: str | None = None
+    """The service's name, if it is not `HTTP/` and the URL's host."""
     principal: str | None = None
+    """Picks one of several tickets."""
 
     def credentials(self, send: Send) -> Credentials:
         has_password = self.password_ref or self.password_env

@@ -26,6 +26,8 @@ class _Source(msgspec.Struct, tag_field="kind", rename="camel", forbid_unknown_f
 
 
 class Vault(_Source, tag="vault"):
+    """HashiCorp Vault, through `vault`."""
+
     path: _Word
     field: _Word
     mount: _Word | None = None
@@ -38,6 +40,8 @@ class Vault(_Source, tag="vault"):
 
 
 class Aws(_Source, tag="aws"):
+    """AWS Secrets Manager, through `aws`."""
+
     secret_id: _Word
     json_key: str | None = None
     region: _Word | None = None
@@ -57,6 +61,8 @@ class Aws(_Source, tag="aws"):
 
 
 class Gcp(_Source, tag="gcp"):
+    """Google Secret Manager, through `gcloud`."""
+
     secret: _Word
     project: _Word | None = None
     version: _Word | Annotated[int, msgspec.Meta(ge=1)] = "latest"
@@ -67,6 +73,8 @@ class Gcp(_Source, tag="gcp"):
 
 
 class Azure(_Source, tag="azure"):
+    """Azure Key Vault, through `az`."""
+
     vault: _Word
     name: _Word
 
@@ -76,6 +84,8 @@ class Azure(_Source, tag="azure"):
 
 
 class OnePassword(_Source, tag="1password"):
+    """1Password, through `op`."""
+
     ref: _Word
 
     def command(self) -> list[str]:
@@ -83,6 +93,8 @@ class OnePassword(_Source, tag="1password"):
 
 
 class Keychain(_Source, tag="keychain"):
+    """The system's keychain, through `security` on macOS, and `secret-tool` elsewhere."""
+
     service: _Word
     account: _Word
 

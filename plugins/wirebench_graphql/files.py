@@ -25,7 +25,10 @@ class GraphqlRequestFile(RequestFile, frozen=True, kw_only=True):
     document: str
     """The name of a GraphQL file beside this one."""
     operation: str = ""
-    """All that the document may do: one field, as `query.book`, or any `query` or `mutation`."""
+    """All that the document may do: one field, as `query.book`, or any `query` or `mutation`.
+
+    Without it, the request counts as a write. The `schema` assertion needs a field.
+    """
     variables: str | None = None
     """JSON text, or the name of a file beside this one that holds it."""
     operation_name: str | None = None

@@ -29,10 +29,13 @@ class Definition(Record, frozen=True, kw_only=True):
 
 class GrpcApiFile(ContainerFile, frozen=True, kw_only=True):
     target: str = ""
+    """`HOST:PORT`, or a URL: `grpcs://` and `https://` turn TLS on."""
     tls: bool | ContainerTls = False  # type: ignore[assignment]
     """Whether to use TLS. A mapping turns it on, and says whom to trust."""
     metadata: tuple[Row, ...] = ()
+    """Under a name that ends in `-bin`, the value is base64."""
     definition: Definition | None = None
+    """Without it, saved requests ask the server by reflection at their first send."""
 
     @property
     def trust(self) -> ContainerTls:
@@ -54,8 +57,9 @@ class GrpcRequestFile(RequestFile, frozen=True, kw_only=True):
     method_kind: MethodKind = "unary"
     """For the reader of the file. The contract decides how a method is called."""
     metadata: tuple[Row, ...] = ()
+    """It overrides the container's, and both override the auth's."""
     message: str | None = None
-    """The name of a JSON file beside this one."""
+    """The name of a JSON file beside this one: one message, or a list for a client stream."""
     settings: Transport = Transport()
 
     @property

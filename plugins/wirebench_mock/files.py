@@ -22,6 +22,7 @@ class MockSource(Record, frozen=True, kw_only=True):
     container: str
     """The id of an interface or an API; its name will do."""
     binding: str | None = None
+    """One SOAP binding, as `Name` or `{namespace}Name`. By default, all."""
 
 
 class MockFile(Head, frozen=True, kw_only=True):
@@ -31,15 +32,22 @@ class MockFile(Head, frozen=True, kw_only=True):
     version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
     source: MockSource
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    """With 0, a free one. Mocks that have the same port share it."""
     path: str = "/"
     validation: Validation = "reject"
+    """`report` answers a wrong request and logs its problems, and `off` checks nothing."""
 
 
 class OperationFile(Head, frozen=True, kw_only=True):
     """`operations/<slug>/operation.yaml`."""
 
     operation: str
+    """A SOAP name, `METHOD /path`, or an `operationId`."""
     dispatch: Literal["sequence", "random", "match", "script"] = "sequence"
+    """`sequence` cycles, `random` draws, and `match` takes the first whose conditions all hold.
+
+    A `script` is not run: the operation answers 501.
+    """
     default: str | None = None
     """The id of the response for a request that no other is for."""
 
@@ -84,6 +92,8 @@ def _require_place(origin: Origin | Condition) -> None:
 
 
 class Scenario(Record, frozen=True, kw_only=True):
+    """A state that all operations and clients of a mock share. It begins as `Started`."""
+
     name: str
     state: str | None = None
     """The response is given only in this state."""
@@ -102,11 +112,18 @@ class ResponseFile(Head, frozen=True, kw_only=True):
 
     status: Annotated[int, Meta(ge=200, le=599)] = 200
     headers: tuple[Header, ...] = ()
+    """`Content-Type` follows `body` unless it is here. The mock sets `Content-Length` itself."""
     delay_ms: Annotated[int, Meta(ge=0, le=LONGEST_DELAY_MS)] = 0
     body: Literal["none", "xml", "json", "text"] = "none"
+    """It is in `SLUG.body.json`, `.xml` or `.txt`. For SOAP, it is the whole envelope."""
     match: tuple[Condition, ...] = ()
+    """With no conditions it always holds, so make it the `default`, or give it the last `order`."""
     scenario: Scenario | None = None
     values: dict[str, Origin] = {}
+    """Each fills `{{name}}` in the body and the headers, escaped for its place.
+
+    An absent one is empty, or `null` outside a JSON string.
+    """
     recorded_for: tuple[str, ...] = ()
     """The fingerprints of the requests that got it. In a sequence, such a request gets it again."""
 

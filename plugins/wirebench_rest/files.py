@@ -63,10 +63,15 @@ class ApiFile(ContainerFile, frozen=True, kw_only=True):
     ignored_keys: ClassVar = ("definition", "graphqlSchema")
 
     base_url: str = ""
+    """`import` writes the contract's first server, with its variables' defaults."""
     servers: tuple[Server, ...] = ()
+    """The contract's servers."""
     extra_keys: tuple[ExtraKey, ...] = ()
     optional_secrets: tuple[SecretVariable, ...] = ()
-    """While one of these is unset, a request goes without the auth that reads it."""
+    """While one of these is unset, a request goes without the auth that reads it.
+
+    Any other unset secret stops the send.
+    """
     unconfirmed_servers: tuple[str, ...] = ()
     """Servers to which an update moved operations. Nothing is sent to one while it is listed."""
     signing: Signing | None = None
@@ -95,6 +100,7 @@ class NoBody(_Kind, frozen=True, kw_only=True, tag="none"):
 class RawBody(_Kind, frozen=True, kw_only=True, tag="raw"):
     language: Language = "json"
     file: str
+    """The name of a file beside this one. Comments are taken out of JSON before it is sent."""
     content_type: str | None = None
 
 
@@ -147,11 +153,13 @@ Body: TypeAlias = NoBody | RawBody | FormBody | MultipartBody | BinaryBody | Gra
 
 class Settings(Transport, frozen=True, kw_only=True):
     encode_url: bool = True
+    """Percent-encode path and query rows, except for a valid `%XX` and a comma."""
     omit_headers: tuple[str, ...] = ()
+    """Generated headers to leave out."""
 
 
 class ContractLink(Record, frozen=True, kw_only=True):
-    """The operation that a request calls."""
+    """The operation that a request calls, for `validate` and the `schema` assertion."""
 
     method: str
     path: str
@@ -160,11 +168,17 @@ class ContractLink(Record, frozen=True, kw_only=True):
 class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     method: str = "GET"
     url: str
+    """It is appended to the base URL, unless it is absolute."""
     server: str | None = None
-    """The base URL of an operation that the contract puts on a server of its own."""
+    """The base URL of an operation that the contract puts on a server of its own.
+
+    It is ignored once `baseUrl` is an address that is not in `servers`.
+    """
     path_params: tuple[Row, ...] = ()
+    """Values for the `{name}` parts of `url`."""
     query: tuple[Row, ...] = ()
     headers: tuple[Row, ...] = ()
+    """One of these overrides a generated header, the auth's included."""
     extra_keys: tuple[ExtraKey, ...] = ()
     """They go with its auth, beside the API's."""
     own_credentials: tuple[Slot, ...] = ()
@@ -173,7 +187,9 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
     settings: Settings = Settings()
     contract: ContractLink | None = None
     examples: Json = None
+    """Saved responses, which a mock answers with."""
     signing: Signing | None = None
+    """For a request under `webhooks/`."""
     hook: Json = None
     """The webhook or callback of a contract that it was made from. It changes nothing."""
 

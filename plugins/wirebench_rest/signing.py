@@ -26,6 +26,8 @@ class _Scheme(Record, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class Hmac(_Scheme, frozen=True, kw_only=True, tag="hmac"):
+    """Sends an HMAC of the body in `header`."""
+
     algorithm: Literal["sha1", "sha256", "sha512"] = "sha256"
     encoding: Literal["hex", "base64"] = "hex"
     header: str
@@ -38,6 +40,8 @@ class Hmac(_Scheme, frozen=True, kw_only=True, tag="hmac"):
 
 
 class Timestamped(_Scheme, frozen=True, kw_only=True, tag="timestamped"):
+    """Sends `t=SECONDS,v1=HEX` in `header`: the HMAC-SHA256 of `SECONDS.BODY`."""
+
     header: str
 
     def headers(self, secret: str, body: bytes) -> Headers:

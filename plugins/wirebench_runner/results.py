@@ -73,19 +73,24 @@ class Row(Record, frozen=True, kw_only=True):
     protocol: str
     outcome: Verdict
     status: int | None = None
+    """Absent if no response came."""
     duration_ms: float | None = None
     unasserted: bool
+    """It checks nothing."""
     assertions: Sequence[AssertionResult]
     baseline: "Baseline | Update | None" = None
+    """How it compares with its golden, or what `--update-baseline` wrote."""
     against: Comparison | None = None
     error: Failure | None = None
     exchange: ReportedExchange | None = None
+    """Set if it got a response and did not pass."""
     reason: str | None = None
     """Why it was skipped."""
     attempts: int = 1
     retried: bool = False
     """It is an earlier attempt of a step that was sent again."""
     iteration: int | None = None
+    """From 1."""
     data_row: str | None = None
     """The name of its row of data."""
     sequence: StepPlace | None = None

@@ -29,6 +29,7 @@ class Dialect(Record, frozen=True, kw_only=True):
     """How a workflow talks to the API."""
 
     format: Literal["json", "text"] = "json"
+    """With `text`, commands and replies are lines, named by their first word."""
     command_key: str = "type"
     """The key of a JSON message that names its command."""
     reply_key: str | None = None
@@ -60,9 +61,14 @@ class SavedMessage(Record, frozen=True, kw_only=True):
 
 class Settings(Transport, frozen=True, kw_only=True):
     handshake_timeout_ms: int | None = None
+    """The deadline of the handshake."""
     max_message_bytes: int | None = None
+    """The most to receive in one message."""
     replies: Annotated[int, Meta(ge=0)] | None = None
-    """Gather this many messages in all, not just those up to the answer to the last one sent."""
+    """Gather this many messages in all, not just those up to the answer to the last one sent.
+
+    With 0, wait for none.
+    """
 
 
 class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
@@ -71,6 +77,10 @@ class WebSocketRequestFile(RequestFile, frozen=True, kw_only=True):
     headers: tuple[Row, ...] = ()
     subprotocols: tuple[str, ...] = ()
     messages: tuple[SavedMessage, ...] = ()
+    """Sent in order, after a wait of up to 100 ms for a greeting.
+
+    Each but the last waits up to 500 ms for a reply.
+    """
     contract: Json = None
     settings: Settings = Settings()
 

@@ -57,16 +57,28 @@ class Expectation(Struct, frozen=True, rename="camel", omit_defaults=True):
     """
 
     equals: Expected | None = None
+    """The same text, so `007` is not `7`, unless the result is a number.
+
+    Objects and lists are equal by meaning.
+    """
     matches: str | None = None
+    """A regular expression, in the dialect of Python's `regex` package, is found in it."""
     exists: bool | None = None
     contains: Expected | None = None
+    """It has that text in it. A list must have that item, and an object those fields."""
     greater_than: Scalar | None = None
+    """This and the next three compare numbers or dates, exactly.
+
+    A date is ISO 8601 or an HTTP date, in UTC if it has no zone. Any other result errors.
+    """
     at_least: Scalar | None = None
     less_than: Scalar | None = None
     at_most: Scalar | None = None
     one_of: tuple[Expected, ...] | None = None
     is_: JsonType | UnsetType = field(name="is", default=UNSET)
+    """Text from XML or a header is a string, and also whatever it spells."""
     count: Scalar | None = None
+    """There are that many results. A list is one result, so count its items with `$.items[*]`."""
     inverted: bool = field(name="not", default=False)
 
     @classmethod

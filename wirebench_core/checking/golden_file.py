@@ -25,7 +25,13 @@ _NEW_FILE = 'body: ""\nsha256: ""\nstatus: 0\ncontentType: ""\nignore: []\nsaved
 
 class Comparison(Record, frozen=True, kw_only=True):
     unordered: tuple[str, ...] = ()
+    """Rules that each name one list: a JSON array, a repeated XML element or its parent.
+
+    Items that match are paired first, and then those that share most fields. `RULE by KEY` pairs by
+    a field, as in `//Line by @id`.
+    """
     tolerance: dict[str, Decimal] = {}
+    """For a rule, the most that a number at or under it may differ by. The deepest rule wins."""
 
     def __post_init__(self) -> None:
         if not all(margin.is_finite() and margin >= 0 for margin in self.tolerance.values()):
@@ -36,12 +42,18 @@ class Golden(Record, frozen=True, kw_only=True):
     """A known-good response, and what a comparison with it overlooks."""
 
     body: str
+    """Over 200 characters, it gets LF line endings, and long lines of JSON or XML are indented.
+
+    A `<redacted>` in it matches any number, and any text that is not empty.
+    """
     sha256: str = ""
     """Of a binary body, which is not kept."""
     status: int | None = None
+    """No rule hides a change in this, or in `contentType`. To let one vary, remove its key."""
     content_type: str = ""
     saved_at: str = ""
     ignore: tuple[str, ...] = ()
+    """Rules for what may differ. A line that starts with `#` is a comment."""
     compare: Comparison = Comparison()
 
     @property

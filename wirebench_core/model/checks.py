@@ -75,7 +75,12 @@ class Assertion(Variant, frozen=True, kw_only=True, dict=True):
     """Its own `check` and `expects_failure` heed `not`. Otherwise the kernel turns the outcome."""
 
     name: str | None = None
+    """What reports call it."""
     inverted: bool = field(name="not", default=False)
+    """There is a result, and none meets the condition.
+
+    On `exists` and `count`, and in a branch or an `if`, it is the plain opposite.
+    """
     masked: bool = False
     """It sees the response with its credentials masked. An agent's assertions have this."""
 

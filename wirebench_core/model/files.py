@@ -49,8 +49,13 @@ class Head(Record, frozen=True, kw_only=True):
     """What names and orders a file. `name` defaults to the file's own."""
 
     id: str = ""
+    """What other files refer to it by.
+
+    A project's id names its History, which then follows a moved folder.
+    """
     name: str = ""
     order: int | None = None
+    """Siblings sort by this, and then by name. Those without one are last."""
     description: str | None = None
 
 
@@ -59,6 +64,7 @@ class Row(Record, frozen=True, kw_only=True):
 
     name: str
     value: str = ""
+    """In a query, an empty value sends the bare name."""
     enabled: bool = True
     description: str | None = None
 
@@ -79,7 +85,9 @@ class ItemFile(Head, frozen=True, kw_only=True):
     """What a request, a folder and a container all take."""
 
     auth: Auth | None = None
+    """Of a request, its folders and its container, the nearest one that has it wins."""
     scripts: Json = None
+    """Scripts that run on every send, the outermost first."""
 
 
 class FolderFile(ItemFile, frozen=True, kw_only=True):
@@ -95,18 +103,29 @@ class ContainerTls(Record, frozen=True, kw_only=True):
     """Whom a container's requests trust, and which client certificate they show."""
 
     ca_file: str | None = None
+    """A private CA to trust, beside the usual ones."""
     keystore_ref: str | None = None
+    """The keystore with the client certificate. Its other certificates are trusted."""
     trust_invalid: bool = False
+    """Skip verification."""
     legacy_ciphers: bool = False
-    """Also offer the ciphers of old TLS 1.2 servers."""
+    """Also offer TLS 1.2 ciphers with RSA key exchange or SHA-1, and accept 1024-bit keys.
+
+    TLS 1.0 and 1.1 are never used. It has no effect on gRPC.
+    """
     http2: bool = True
-    """Offer HTTP/2."""
+    """Offer HTTP/2.
+
+    A send that shows a client certificate or answers a challenge always uses HTTP/1.1, as does
+    `http://`.
+    """
 
 
 class ContainerFile(FolderFile, frozen=True, kw_only=True):
     """`api.yaml` or `interface.yaml`."""
 
     kind: str = ""
+    """The protocol. An API is `rest` unless this says otherwise."""
     tls: ContainerTls = ContainerTls()
 
     @property
@@ -153,15 +172,36 @@ class Transport(Record, frozen=True, kw_only=True):
     """The settings of a request that the pipeline applies, whatever the protocol calls them."""
 
     timeout_ms: int | None = None
+    """The deadline of the whole send."""
     max_size_bytes: int | None = None
+    """The most to receive, after decompression."""
     follow_redirects: bool | None = None
+    """Unset, a redirect is followed within the origin.
+
+    `true` also follows it to another origin, unless the body would go too. That origin gets no
+    auth, cookie or client certificate, and only the headers `Accept*`, `Range` and `User-Agent`.
+    """
     max_redirects: int | None = None
     keep_body_on_redirect: bool | None = None
+    """Post again after a 301 or a 302.
+
+    Otherwise a 302 makes a POST a GET, and a 301, or a 302 that only changes the last `/`, is a
+    failure.
+    """
     trust_invalid: bool | None = None
+    """Skip TLS verification, whatever the container says."""
     ssl_keystore_ref: str | None = None
+    """The keystore with the client certificate, in place of the container's."""
     bind_address: str | None = None
+    """The local address to send from."""
     send_cookies: bool | None = None
+    """Share a run's cookie jar, which starts empty in each iteration.
+
+    The container's requests then stay in order, in one job and one shard. A step uses its
+    sequence's jar unless this is `false`.
+    """
     escape_properties: bool | None = None
+    """`false` puts a placeholder's value in unescaped, unless it came from a response."""
 
 
 class RequestFile(ItemFile, frozen=True, kw_only=True):
@@ -170,11 +210,20 @@ class RequestFile(ItemFile, frozen=True, kw_only=True):
     kind: str = ""
     assertions: tuple[Assertion, ...] = ()
     tags: tuple[str, ...] = ()
+    """For `run --tag` and `--skip-tag`."""
     repeatable: bool | None = None
-    """Whether `--retry` may send it again after it may have had an effect."""
+    """Whether `--retry` may send it again after it may have had an effect.
+
+    By default, only GET, HEAD, OPTIONS, TRACE and QUERY may be.
+    """
     orphaned: bool = False
+    """Set by `import --update` while the contract lacks its operation."""
     sample_digest: str = ""
-    """Written by `import`, so that `run` can tell a sample that nobody has edited."""
+    """Written by `import`, so that `run` can tell a sample that nobody has edited.
+
+    An imported file without it counts as a sample if it asserts nothing, and either holds no word
+    that a new sample lacks, or its contract was since replaced.
+    """
 
     @property
     def transport(self) -> Transport:

@@ -16,6 +16,8 @@ KEYSTORES_FILE = "wss/keystores.yaml"
 
 
 class Keystore(Record, frozen=True, kw_only=True):
+    """A PEM, DER or PKCS#12 file, with at most one private key."""
+
     id: str = ""
     name: str = ""
     path: str
@@ -26,6 +28,7 @@ class Keystore(Record, frozen=True, kw_only=True):
     password_secret_ref: str | None = None
     password_env: SecretVariable | None = None
     default_alias: str | None = None
+    """Picks a certificate by its PKCS#12 friendly name or its common name."""
 
     def open(self, send: Send, password_ref: str | None = None) -> "Keys":
         """`password_ref` names the password if the keystore itself does not."""

@@ -36,19 +36,25 @@ class Settings(Record, frozen=True, kw_only=True):
     ignored_keys: ClassVar = ("cacheDefinitions", "prettyPrintResponses")
 
     default_timeout_ms: Annotated[int, Meta(ge=0)] = limits.TIMEOUT_MS
+    """The deadline of a send that sets none."""
     resource_root: str | None = None
+    """The folder, inside the project, that attachment paths start from."""
 
 
 class CredentialNames(Record, frozen=True, kw_only=True):
     """Changes to the list of names whose values are masked."""
 
     add: tuple[str, ...] = ()
+    """Names that are masked like passwords."""
     exempt: tuple[str, ...] = ()
+    """Names that stay readable."""
 
 
 class Properties(Head, frozen=True, kw_only=True):
     properties: dict[str, str] = {}
+    """Values for placeholders."""
     disabled: tuple[str, ...] = ()
+    """The names among `properties` to treat as absent."""
 
     @property
     def enabled_properties(self) -> dict[str, str]:
@@ -73,7 +79,9 @@ class EnvironmentFile(Properties, frozen=True, kw_only=True):
     ignored_keys: ClassVar = ("color",)
 
     endpoints: dict[str, str] = {}
+    """An address for each container, by its slug or name. It beats every other address."""
     protected: bool = False
+    """An agent may use it only if `mcp -e` names it, or a person approves."""
 
 
 class Environment(Struct, frozen=True):

@@ -31,6 +31,7 @@ class WorkspaceFile(Properties, frozen=True, kw_only=True):
 
     projects: tuple[Member, ...] = ()
     secret_sources: dict[str, JsonObject] = {}
+    """For each secret's name, where a secret manager has it."""
 
 
 class Workspace(Struct, frozen=True):

@@ -30,18 +30,31 @@ class OAuth2(Auth, frozen=True, kw_only=True, tag="oauth2"):
     scopes: tuple[str, ...] = ()
     audience: str | None = None
     client_auth: ClientAuth = "basic"
+    """`private-key-jwt` sends its certificate's `x5t` and `x5t#S256`.
+
+    `tls-client-auth` shows its certificate to the token endpoint only.
+    """
     client_keystore_id: str | None = None
+    """The keystore for `private-key-jwt` and `tls-client-auth`."""
     assertion_alg: signing.Algorithm | None = None
     username: str | None = None
+    """For the `password` grant."""
     password_ref: str | None = None
     password_env: SecretVariable | None = None
     refresh_token_ref: str | None = None
     refresh_token_env: SecretVariable | None = None
+    """For the `refresh-token` grant, or in place of a person's login.
+
+    If the server replaces the token, the new one is kept for the next run on that computer.
+    """
     pkce: bool = True
     authorization_url: str | None = None
     device_authorization_url: str | None = None
     redirect_uri: str | None = None
-    """For a server that wants the very address that was registered."""
+    """For a server that wants the very address that was registered.
+
+    By default, `http://127.0.0.1:PORT/callback` on a free port.
+    """
 
     def __post_init__(self) -> None:
         """A file keeps the secrets of its earlier settings, which nobody should be asked for."""

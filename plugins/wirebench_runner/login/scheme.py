@@ -26,6 +26,7 @@ class Login(Auth, frozen=True, kw_only=True, tag="login"):
     scheme: str | None = None
     """What goes before the token. Default: `Bearer`, or nothing if `name` is given."""
     name: str | None = None
+    """The header, parameter or cookie for the token. By default, `Authorization`."""
     place: Literal["header", "query", "cookie", "none"] = field(name="in", default="header")
     cookies: bool | None = None
     """Whether its cookies are sent too. Default: yes, unless it has a `request` and a `token`."""

@@ -44,9 +44,17 @@ class _Transfer(_Strict, frozen=True, kw_only=True, tag_field="from", dict=True)
     regex: Annotated[str, Meta(min_length=1)] | None = None
     """Its first group is the value."""
     all: bool = False
-    """The value is a list of all that is found, which may be nothing."""
+    """The value is a list of all that is found, on every page and for every item of a loop.
+
+    It may be empty.
+    """
     secret: bool = False
+    """Mask the value from then on.
+
+    A long one from a cookie, or from under a credential's name, is masked anyway.
+    """
     optional: bool = False
+    """Finding nothing is no failure."""
 
 
 class FromBody(_Transfer, frozen=True, kw_only=True, tag="body"):
@@ -65,10 +73,14 @@ class FromHeader(_Transfer, frozen=True, kw_only=True, tag="header"):
 
 
 class FromCookie(_Transfer, frozen=True, kw_only=True, tag="cookie"):
+    """The last value that the response, or a redirect that led to it, sets."""
+
     cookie: str
 
 
 class FromLink(_Transfer, frozen=True, kw_only=True, tag="link"):
+    """The URL of a relation in the `Link` header."""
+
     rel: str = "next"
 
 
@@ -89,12 +101,18 @@ Condition: TypeAlias = WhenOutcome | Assertion
 
 
 class Branch(_Strict, frozen=True, kw_only=True, dict=True):
+    """After a step's assertions and transfers, the first branch that holds fires."""
+
     when: Condition
+    """Any assertion, or `{type: outcome, equals: [failed, errored]}`."""
     then: Literal["goto", "repeat", "skip-next"]
     step: str | None = None
     """The id of the step to go to."""
     max: Annotated[int, Meta(ge=1, le=100)] | None = None
-    """How often it may fire in one run of the sequence."""
+    """How often it may fire in one pass through its list.
+
+    If it still holds then, the step fails.
+    """
     delay_ms: Annotated[int, Meta(ge=0, le=60_000)] = 0
 
     def __post_init__(self) -> None:
@@ -108,6 +126,7 @@ class StepFile(_Strict, frozen=True, kw_only=True):
     """It has one of `request`, `call`, `each`, `use`, `set`, `wait`, `goto` and `todo`."""
 
     id: str = ""
+    """What a `goto` and a golden call the step."""
     name: str | None = None
     description: str | None = None
     enabled: bool = True
@@ -116,27 +135,38 @@ class StepFile(_Strict, frozen=True, kw_only=True):
     request: _Name | None = None
     """A request's id, or else its item path."""
     request_assertions: bool = True
+    """`false` turns the request's own assertions off."""
     call: _Name | None = None
     """An operation, as the command `call` names it."""
     arguments: JsonObject = {}
     unchecked: bool = False
     """Send the arguments even if the contract forbids them."""
     pages: bool = False
+    """Read every page of the list. Each is a row of the report, and must meet the assertions."""
     until: Assertion | None = None
     """Send the step again until this holds."""
     timeout_ms: Annotated[int, Meta(ge=1, le=MAX_WAIT_MS)] | None = None
-    """With `until`, for all the polls together. Otherwise, for each send."""
+    """With `until`, for all the polls together, and by default 60 s. Otherwise, for each send."""
     interval_ms: Annotated[int, Meta(ge=1, le=MAX_WAIT_MS)] | None = None
+    """The pause between polls. By default it doubles from 100 ms to 2 s."""
     transfers: tuple[Transfer, ...] = ()
     assertions: tuple[Assertion, ...] = ()
+    """Checked after the request's own."""
     branches: tuple[Branch, ...] = ()
     each: _Name | list[Json] | None = None
-    """The name of a list, or the list itself."""
+    """The name of a list, or the list itself.
+
+    `steps` run for each item, which does not see what the one before it set.
+    """
     item: _Name = field(name="as", default="item")
     steps: Annotated[tuple["StepFile", ...], Meta(max_length=MAX_STEPS)] = ()
     use: _Name | None = None
-    """Another sequence. Its outputs become values of this one."""
+    """Another sequence, which shares the cookies and sees only its inputs.
+
+    Its outputs become values of this one, even if it fails.
+    """
     given: JsonObject = field(name="with", default={})
+    """The inputs of the sequence under `use`."""
     set: JsonObject | None = None
     """Values, by name."""
     wait: Annotated[int, Meta(ge=0, le=MAX_WAIT_MS)] | None = None
@@ -195,6 +225,7 @@ def _keys_of_other_kinds(kind: str) -> list[tuple[str, str, object]]:
 
 class SequenceSettings(_Strict, frozen=True, kw_only=True):
     stop_on_failure: bool = True
+    """Skip the rest once a step does not pass."""
     step_timeout_ms: Annotated[int, Meta(ge=0)] | None = None
     cookies: bool = True
     """If false, no step sends a cookie that an earlier one was given."""
@@ -214,7 +245,11 @@ class SequenceFile(Head, frozen=True, kw_only=True):
     """It reads no property, and sees responses masked. An agent's sequences have this."""
     settings: SequenceSettings = SequenceSettings()
     inputs: dict[str, JsonObject] = {}
-    """A JSON Schema for each. One with no `default` must be given."""
+    """A JSON Schema for each.
+
+    An input takes the first of: `with` or `--var`, a column, its `default`, a property. If it has
+    none, `run .` skips the sequence.
+    """
     data: _Name | None = None
     """A CSV or JSON file, relative to this one. The sequence runs once for each row."""
     steps: Annotated[tuple[StepFile, ...], Meta(max_length=MAX_STEPS)] = ()
@@ -223,3 +258,4 @@ class SequenceFile(Head, frozen=True, kw_only=True):
     )
     """Steps that run last, whatever became of the others."""
     outputs: JsonObject = {}
+    """Values for the report, and for a sequence that uses this one."""

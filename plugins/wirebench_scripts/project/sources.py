@@ -25,11 +25,18 @@ class Settings(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The `scripts` key."""
 
     pre: str = ""
+    """A `.js` or `.ts` file beside this one, as `post` is.
+
+    Types need the `typescript` extra, and are not checked.
+    """
     post: str = ""
     api: str = "wirebench"
+    """`wirebench`, `postman`, `bruno` or `jetbrains`."""
     enabled: bool = True
     secrets: tuple[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
+    """The secrets that it may read. Any other errors the request."""
     timeout_ms: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    """Its computing time. By default, 1,000 for the `wirebench` API."""
     post_response_order: Literal["outer-first", "inner-first"] = "outer-first"
 
 

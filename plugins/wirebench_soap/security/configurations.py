@@ -64,6 +64,7 @@ class StsCredential(Record, frozen=True, kw_only=True):
     known_kinds: ClassVar = ("username", "certificate")
 
     kind: str
+    """`username`, which needs HTTPS, or `certificate`."""
     username: str = ""
     password_ref: str | None = None
     password_env: SecretVariable | None = None
@@ -81,13 +82,16 @@ class Entry(Record, frozen=True, kw_only=True):
     known_kinds: ClassVar = ("timestamp", "username-token", "signature", "encryption", *SAML_KINDS)
 
     kind: str
+    """`timestamp`, `username-token`, `signature`, `encryption`, `saml-token` or `issued-token`."""
 
     # timestamp
     time_to_live_seconds: int = 300
+    """For a `timestamp`. With 0, it never expires."""
     millisecond_precision: bool = False
 
     # username-token
     username: str = ""
+    """For a `username-token`. A digest always has a nonce and a time."""
     password_ref: str | None = None
     password_env: SecretVariable | None = None
     password_type: PasswordType | None = None
@@ -96,9 +100,14 @@ class Entry(Record, frozen=True, kw_only=True):
 
     # signature and encryption
     keystore_ref: str = ""
+    """For a `signature`, your key. For an `encryption`, the service's certificate."""
     alias: str | None = None
     key_identifier_type: KeyIdentifier | None = None
+    """By default `BinarySecurityToken` in a signature, and `IssuerSerial` in an encryption."""
     parts: tuple[SecuredPart, ...] = ()
+    """By default the Body, the Timestamp and the WS-Addressing headers are signed, and the Body's
+    content is encrypted.
+    """
 
     # signature
     key_password_ref: str | None = None
@@ -113,9 +122,13 @@ class Entry(Record, frozen=True, kw_only=True):
 
     # saml-token, as given
     source: Literal["form", "xml"] | None = None
+    """For a `saml-token`: `xml` sends `xml` or `file`, and `form` builds one from the keys that
+    follow them.
+    """
     xml: str | None = None
     file: str | None = None
     expand_properties: bool = False
+    """Fill placeholders in `xml`, so that `${secret:token}` keeps it out of the project."""
 
     # saml-token, as built
     version: Literal["2.0", "1.1"] | None = None
@@ -131,13 +144,22 @@ class Entry(Record, frozen=True, kw_only=True):
 
     # saml-token and issued-token
     proof_keystore_ref: str | None = None
+    """For `holder-of-key` and `public-key`.
+
+    Sign with that key, and with `keyIdentifierType: saml-token`.
+    """
     proof_alias: str | None = None
 
     # issued-token
     sts_url: str = ""
+    """For an `issued-token`, as are the keys that follow.
+
+    The token is kept in memory until shortly before it expires.
+    """
     soap_version: Literal["1.1", "1.2"] = "1.2"
     trust_version: Literal["1.3", "2005-02"] | None = None
     applies_to: str | None = None
+    """By default, the endpoint."""
     token_type: Literal["2.0", "1.1"] | None = None
     key_type: Literal["bearer", "public-key"] | None = None
     requested_lifetime_seconds: Seconds = 0
@@ -152,15 +174,22 @@ class Outgoing(Head, frozen=True, kw_only=True):
     actor: str | None = None
     must_understand: bool = False
     entries: tuple[Entry, ...] = ()
+    """Tokens are added first. Signatures and encryption follow in this order."""
 
 
 class Incoming(Head, frozen=True, kw_only=True):
     signature_keystore_ref: str | None = None
-    """The certificates whose signature is accepted. With it, a response must be signed."""
+    """The signer's certificate, or the CA that directly issued it.
+
+    With it, a response must be signed.
+    """
     decrypt_keystore_ref: str | None = None
+    """Your private key."""
     decrypt_key_password_ref: str | None = None
     require_signature: bool | None = None
+    """`false` accepts unsigned responses too. A bad signature still fails."""
     require_timestamp: bool = False
+    """Require a signed Timestamp. One that is present is always checked."""
     timestamp_skew_seconds: int = 300
 
     def __post_init__(self) -> None:
