@@ -49,6 +49,8 @@ class Script(Struct, frozen=True):
     source: str
     name: str
     """What an error calls it, such as `the test script of Orders`."""
+    lines: tuple[int, ...] = ()
+    """If `source` was compiled: for each of its lines, the one that its author wrote."""
 
 
 class Change(Struct, frozen=True):
@@ -119,7 +121,7 @@ class Sandbox:
         ends = time.monotonic() + limits.total_ms / 1000
         try:
             engine = self._ready(limits)
-            state = engine.step("start", [layer, script.source, script.name, given])
+            state = engine.step("start", [layer, script.source, script.name, script.lines, given])
             while state.waits_for != "nothing":
                 if time.monotonic() + state.milliseconds / 1000 > ends:
                     raise _LimitError("script-timeout", f"did not end within {limits.total_ms} ms")

@@ -61,7 +61,7 @@ def sources_of(project: Project, request: Request) -> dict[Phase, list[Source]]:
     for level, settings in levels:
         for phase, sources in found.items():
             if path := _path(level, phase, getattr(settings, phase)):
-                script = Script(_code(project.reader.inside(path)), path.name)
+                script = _read(project.reader.inside(path), path.name)
                 sources.append(Source(script, level.name, settings))
     if any(settings.post_response_order == "inner-first" for _, settings in levels):
         found["post"].reverse()
@@ -103,8 +103,8 @@ def _path(level: ScriptLevel, phase: Phase, named: str) -> Path | None:
     )
 
 
-def _code(path: Path) -> str:
+def _read(path: Path, name: str) -> Script:
     if path.stat().st_size > SOURCE_BYTES:
         raise ProjectError("script-too-large", f"{path} is over 256 KiB. Split or shorten it.")
     text = files.read_text(path)
-    return as_javascript(text, path.name) if path.suffix == ".ts" else text
+    return as_javascript(text, name) if path.suffix == ".ts" else Script(text, name)

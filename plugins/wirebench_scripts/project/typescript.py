@@ -10,15 +10,24 @@ from typing import Any
 
 from wirebench_core.errors import ProjectError, RefusedError, missing_extra
 from wirebench_core.limits import MIB
+from wirebench_scripts.sandbox import Script
 
 _SECONDS = 20
 _TYPE_ARGUMENTS = re.compile(r"<[^;\n]{0,200}>\s*[(`]")
 """`f<T>(x)` is JavaScript too, with another meaning."""
 _TRANSPILE = """(source) => {
-  const compilerOptions = { target: ts.ScriptTarget.ES2022, module: ts.ModuleKind.ESNext };
+  const compilerOptions = {
+    target: ts.ScriptTarget.ES2022, module: ts.ModuleKind.ESNext, sourceMap: true,
+  };
   const done = ts.transpileModule(source, { compilerOptions, reportDiagnostics: true });
   const [fault] = done.diagnostics;
-  if (!fault) return JSON.stringify({ code: done.outputText.replace(/^export \\{\\};$/m, "") });
+  if (!fault) {
+    const lines = [];
+    for (const each of ts.decodeMappings(JSON.parse(done.sourceMapText).mappings)) {
+      while (lines.length <= each.generatedLine) lines.push(each.sourceLine + 1);
+    }
+    return JSON.stringify({ lines, code: done.outputText.replace(/^export \\{\\};$/m, "") });
+  }
   const line = source.slice(0, fault.start).split("\\n").length;
   return JSON.stringify({ line, fault: ts.flattenDiagnosticMessageText(fault.messageText, " ") });
 }"""
@@ -28,16 +37,16 @@ _thread = ThreadPoolExecutor(1)
 
 
 @lru_cache(maxsize=1024)
-def as_javascript(source: str, name: str) -> str:
+def as_javascript(source: str, name: str) -> Script:
     """The compiler takes over a second to load, so a script that has no types goes without it."""
     try:
         import quickjs
     except ImportError:
-        return source  # The sandbox says what is missing.
+        return Script(source, name)  # The sandbox says what is missing.
     with suppress(quickjs.JSException, ValueError):
         if not _TYPE_ARGUMENTS.search(source):
             _context().eval(f"(async () => {{}}).constructor({json.dumps(source)}) && 0")
-            return source
+            return Script(source, name)
     try:
         done = json.loads(_thread.submit(lambda: _compiler()(source)).result())
     except quickjs.JSException:
@@ -46,7 +55,7 @@ def as_javascript(source: str, name: str) -> str:
         ) from None
     if "fault" in done:
         raise ProjectError("script-type-error", f"{name}, line {done['line']}: {done['fault']}")
-    return str(done["code"])
+    return Script(done["code"], name, tuple(done["lines"]))
 
 
 def _context() -> Any:

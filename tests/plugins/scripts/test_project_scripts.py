@@ -238,3 +238,10 @@ def test_a_script_file_that_is_not_run_is_named(cli, server):
     warnings = cli("run", ".").err
     assert ("a.post.ts is not run" in warnings, "folder.pre.js is not" in warnings) == (True, True)
     assert "a.pre.ts" not in warnings
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="dukpy has no wheel")
+def test_an_error_in_typescript_names_the_line_as_written(cli, server):
+    post = "interface A {\n  id: number\n}\n\n\nenum B { X, Y }\nconst a: A = null;\n\na.id;\n"
+    save(cli, "a", post=post)
+    assert "(in a.post.ts, line 9)" in rows(cli, code=3)[0]["error"]["message"]

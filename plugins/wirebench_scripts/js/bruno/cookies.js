@@ -1,4 +1,5 @@
 // `bru.cookies`. It works on a copy of Python's jar, and notes each change as a `Set-Cookie`.
+const { watching } = require("core/rejections");
 const { readable } = require("bruno/headers");
 const { fill } = require("bruno/variables");
 
@@ -9,7 +10,7 @@ function addressOf(url) {
 }
 
 /** Each takes a callback as its last argument, or else returns a promise. */
-const asynchronous = (action) => async (...given) => {
+const asynchronous = (action) => watching(async (...given) => {
   const callback = typeof given.at(-1) === "function" ? given.pop() : undefined;
   let result;
   try {
@@ -20,7 +21,7 @@ const asynchronous = (action) => async (...given) => {
   }
   await callback?.(null, result);
   return result;
-};
+});
 
 exports.api = (listed, ownUrl, changes) => {
   let cookies = listed.map(({ name, host_only: hostOnly, ...others }) => ({ key: name, hostOnly, httpOnly: false, ...others }));

@@ -4,6 +4,7 @@
 // `totalIterations`, a random `seed`; after the send
 // `response`, and perhaps `body`, `asserts` or `captures`.
 // Output: `request` and `body` as the script left them, `cookies` to set, `next`, `skip` and `stop`.
+const { watching } = require("core/rejections");
 const run = require("core/run");
 const timers = require("core/timers");
 const { scope } = require("core/variables");
@@ -17,7 +18,7 @@ const ask = (question, output) =>
     run.send({ ...question, cookies: output.cookies.splice(0) }, (error, answer) => (error ? reject(error) : resolve(answer))));
 
 function axiosOf(output, defaults = {}) {
-  async function send(given, more) {
+  const send = watching(async (given, more) => {
     const options = { ...defaults, ...(typeof given === "string" ? { url: given, ...more } : given) };
     options.headers = { ...defaults.headers, ...options.headers };
     const answer = response.plain(await ask(require("bruno/outgoing").ofOptions(options), output));
@@ -25,7 +26,7 @@ function axiosOf(output, defaults = {}) {
     if (!accepts || accepts(answer.status)) return answer;
     const error = new Error(`Request failed with status code ${answer.status}`);
     throw Object.assign(error, { isAxiosError: true, status: answer.status, response: answer });
-  }
+  });
   const axios = Object.assign((...given) => send(...given), { request: send, create: (more) => axiosOf(output, more) });
   for (const method of ["get", "head", "delete", "options"]) axios[method] = (url, more) => send(url, { ...more, method });
   for (const method of ["post", "put", "patch"]) axios[method] = (url, data, more) => send(url, { ...more, method, data });
@@ -68,11 +69,11 @@ function bruOf(given, plain, output) {
       const sent = axiosOf(output)(options);
       return callback ? sent.then(async (answer) => (await callback(null, answer), answer), (error) => callback(error, null)) : sent;
     },
-    async runRequest(file) {
+    runRequest: watching(async (file) => {
       const answer = await ask({ file: String(file), variables: variables.shared() }, output);
       variables.adopt(answer.variables);
       return answer.response ? { ...response.plain(answer.response), responseTime: answer.response.responseTime } : { status: "skipped", data: null };
-    },
+    }),
   });
 }
 

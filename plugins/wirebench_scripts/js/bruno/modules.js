@@ -1,4 +1,5 @@
 // What a Bruno script can `require`: libraries, and the modules that Python read before the run.
+const { watched } = require("core/rejections");
 const run = require("core/run");
 const { scope } = require("core/variables");
 const { load } = require("lib/index");
@@ -31,7 +32,7 @@ exports.loader = (own) => {
     if (!loaded.has(place)) {
       const module = { exports: {} };
       loaded.set(place, module);
-      new Function("require", "module", "exports", scope("modules").get(place))(from(joined(place, "..")), module, module.exports);
+      new Function("require", "module", "exports", watched(scope("modules").get(place)))(from(joined(place, "..")), module, module.exports);
     }
     return loaded.get(place).exports;
   };

@@ -5,6 +5,7 @@
 //   isAsync        optional; the source is the body of an async function
 //   afterSource()  optional; called when the source has run, before any timer or response
 //   end()          optional; its result is the script's `output`
+const { unhandled, watched } = require("core/rejections");
 const run = require("core/run");
 const timers = require("core/timers");
 const variables = require("core/variables");
@@ -14,7 +15,6 @@ require("core/locale");
 const AsyncFunction = (async () => {}).constructor;
 let layer = {};
 let given = [];
-let unhandled = () => [];
 
 function compiled(source) {
   if (layer.isAsync) return new AsyncFunction(source);
@@ -58,14 +58,12 @@ exports.call = (module, name, argument) => {
   return { value, error: run.end().error };
 };
 
-exports.start = (layerName, source, name, input) => {
-  run.begin(name);
+exports.start = (layerName, source, name, lines, input) => {
+  run.begin(name, lines);
   timers.clear();
-  // A collection runs by its own tool's rules, which let a lost rejection pass.
-  if (layerName.startsWith("project/")) ({ unhandled } = require("core/rejections"));
   layer = require(layerName).begin(input);
   install(Object.defineProperties(layer.globals, Object.getOwnPropertyDescriptors(shared)));
-  run.guarded(() => run.awaited(compiled(source).call(globalThis)));
+  run.guarded(() => run.awaited(compiled(watched(source)).call(globalThis)));
   layer.afterSource?.();
 };
 

@@ -10,8 +10,9 @@ const LINE = /[^]*at anonymous \(<input>:(\d+)/;
 
 let state;
 
-exports.begin = (name) => {
-  state = { name, tests: [], skipped: [], log: [], requests: [], open: new Set(), gaps: 0 };
+/** If the source was compiled, `lines` has the written line of each of its own. */
+exports.begin = (name, lines = []) => {
+  state = { name, lines, tests: [], skipped: [], log: [], unlogged: 0, requests: [], open: new Set(), gaps: 0 };
 };
 
 exports.end = () => {
@@ -22,7 +23,8 @@ exports.end = () => {
   if (state.isWaiting && !state.halted) {
     state.error ??= { code: "script-error", message: `It awaits a promise that never settles (in ${state.name})` };
   }
-  const { tests, skipped, log, error } = state;
+  const { tests, skipped, log, unlogged, error } = state;
+  if (unlogged) log.push(`(${unlogged} more left out, after ${MAX_LOG_LINES} lines)`);
   return { tests, skipped_tests: skipped, log, error };
 };
 
@@ -36,8 +38,8 @@ function rethrowIfFatal(error) {
 function fail(error) {
   rethrowIfFatal(error);
   if (error === HALT) return;
-  const line = LINE.exec(error?.stack ?? "");
-  const place = line ? `${state.name}, line ${line[1] - 2}` : state.name;
+  const line = LINE.exec(error?.stack ?? "")?.[1] - 2;
+  const place = line ? `${state.name}, line ${state.lines[line - 1] ?? line}` : state.name;
   state.error ??= { code: "script-error", message: `${describe(error)} (in ${place})` };
 }
 
@@ -147,7 +149,7 @@ exports.answer = (failure, response) => {
 };
 
 function log(...values) {
-  if (state.log.length >= MAX_LOG_LINES) return;
+  if (state.log.length >= MAX_LOG_LINES) return void (state.unlogged += 1);
   const line = values.map((value) => (typeof value === "string" ? value : inspect(value))).join(" ");
   // It is not cut, since half of a secret would not be masked.
   state.log.push(line.length > MAX_LINE_CHARACTERS ? `(${line.length} characters)` : line);

@@ -64,7 +64,7 @@ function parseString(source, options, callback = options) {
   callback(null, result);
 }
 
-const parseStringPromise = async (source, options) => parse(source, options);
+const parseStringPromise = (source, options) => new Promise((resolve) => resolve(parse(source, options)));
 
 function Parser(options = {}) {
   this.parseString = (source, callback) => parseString(source, options, callback);
