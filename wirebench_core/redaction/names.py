@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from wirebench_core.redaction.vocabulary import (
+    CONTENTS,
     COUNTS,
     CURSORS,
     DESCRIPTIONS,
@@ -18,6 +19,7 @@ from wirebench_core.redaction.vocabulary import (
     QUESTIONS,
     SNMP_WORDS,
     SUBJECTS,
+    THINGS,
     Hint,
 )
 
@@ -26,6 +28,7 @@ _LAST_LETTERS = frozenset(ending[-2:] for ending in ENDINGS)
 _ALWAYS_MASKED_HEADERS = ("authorization", "proxyauthorization", "cookie", "setcookie")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST = 200
+_PAGING = frozenset({"paging", "pagination", "next", "cursor", "continuation"})
 
 
 def fold(name: str) -> str:
@@ -46,6 +49,20 @@ def is_plural(name: str) -> bool:
 def is_cursor(name: str) -> bool:
     """Whether it names a place in a list, as `after` and `nextPageToken` do."""
     return not set(CURSORS.split()).isdisjoint(words_of(name))
+
+
+def is_of_a_thing(name: str, parent: str) -> bool:
+    """Whether it names a record or a digest of one: `account`, `txHash`, `file.sha1`."""
+    *_, before, last = "", "", *words_of(parent), *words_of(name)
+    if last in ("sha", "hash", "md"):
+        return _singular(before) in CONTENTS
+    return bool(name) and _singular(last) in THINGS
+
+
+def is_qualified_by(name: str, parent: str) -> bool:
+    """Whether its parent makes a bare `token` an id, as `interfaceToken` would be."""
+    words = [*map(_singular, words_of(parent)[-1:]), *words_of(name)]
+    return fold(name) == "token" and _hint_of_ending(words) < Hint.TOKEN
 
 
 def is_digit_code(name: str, value: str) -> bool:
@@ -91,6 +108,8 @@ class Names:
         own = _own_hint(words)
         if words in (["key"], ["keys"]) and place != "header":
             own = Hint.NONE  # That of a map or a record.
+        if words == ["token"] and _PAGING.intersection(words_of(parent)):
+            return Hint.ORDINARY
         if words == ["number"] and words_of(parent)[-1:] == ["card"]:
             return Hint.POSSIBLE
         is_community = own == Hint.FAINT and "communit" in folded

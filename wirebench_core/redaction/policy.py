@@ -8,11 +8,20 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from wirebench_core.redaction import shapes
-from wirebench_core.redaction.names import Names, fold, is_digit_code, is_plural, words_of
+from wirebench_core.redaction.names import (
+    Names,
+    fold,
+    is_digit_code,
+    is_of_a_thing,
+    is_plural,
+    is_qualified_by,
+    words_of,
+)
 from wirebench_core.redaction.vocabulary import Hint
 
 _LOGIN = (
-    r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat\w+|auth|oauth|tokens?|api ?keys?|credentials?|jwt"
+    r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat(?!ed)\w+|auth|oauth|api ?keys?|credentials?|jwt"
+    r"|(?<!by )tokens?(?! (?:price|balance|transfer|holder|supply|usage|count))"
     r"|(?:acquire(?: \w+){0,2}|access|session|sso|clone|granting) ticket"
     r"|(?:create|new|open|start|begin|get|init) session|secrets?$|mfa|totp"
     r"|(?:(?:re)?generate|rotate|roll|reset|reveal|renew)(?: \w+){0,2} (?:keys?|password)$)\b"
@@ -20,7 +29,11 @@ _LOGIN = (
 _VAGUE_NAMES = ("key", "auth", "authentication", "authorization", "credentials")
 """These often hold the name of a setting, a state or a scheme."""
 
+_PHRASES = ("token", "auth", "authentication", "authorization", "cookie")
+"""Under these, several words are no credential, unless they speak of one or start with a scheme."""
+
 _CREDENTIAL_WORD = re.compile("(?i)key|secret|token|pass")
+_SCHEME = re.compile(r"(?i)(?:bearer|basic|digest|oauth|jwt) \S+$")
 _RECORD_ID = re.compile(r"[A-Z]{2}[0-9a-f]{32}")
 """Some services call the id of any record a `sid`, and start it with the record's type."""
 
@@ -59,7 +72,7 @@ class Policy(Struct, frozen=True):
         if field.label:
             hint = max(hint, self.hint(Field(field.label)))
         if hint in (Hint.NONE, Hint.FAINT) and self.issues_credentials and field.place == "body":
-            return Hint.POSSIBLE
+            return hint if is_of_a_thing(field.name, field.parent) else Hint.POSSIBLE
         if field.name == "id" and "id" not in self.names.exempt:
             is_expected = self.issues_credentials or self.names.is_field(field.parent)
             return max(hint, Hint.POSSIBLE) if is_expected else hint
@@ -71,7 +84,7 @@ class Policy(Struct, frozen=True):
         if self.placed.get(field.name) == value:
             return True
         hint = self.hint(field)
-        if hint < Hint.PASSWORD and shapes.is_public(value):
+        if hint < Hint.PASSWORD and (shapes.is_public(value) or _is_record_id(value, field)):
             return False
         if hint.is_suspect and is_digit_code(field.label or field.name, value):
             return True
@@ -111,6 +124,14 @@ def _speaks_of_login(name: str) -> bool:
     return re.search(_LOGIN, " ".join(words_of(name))) is not None
 
 
+def _is_record_id(value: str, field: Field) -> bool:
+    """A session or an authorization is also a record, which another refers to by its id."""
+    last = words_of(field.name)[-1:] if field.place == "body" and not field.label else []
+    if last == ["sid"]:
+        return bool(_RECORD_ID.fullmatch(value))
+    return last in (["session"], ["authorization"]) and shapes.is_typed_id(value)
+
+
 def _is_no_password(value: str, field: Field) -> bool:
     if value in ("true", "false"):
         return len(words_of(field.name)) > 1  # As in `generatePassword`.
@@ -118,8 +139,20 @@ def _is_no_password(value: str, field: Field) -> bool:
     return field.in_list and shapes.is_sentence(value)
 
 
+def _is_wording(value: str, field: Field) -> bool:
+    """Whether it is a phrase, or the label of the part that holds it: `Profile_1`, `eth0`."""
+    if " " in value:
+        is_phrase = shapes.is_words(value) and not _SCHEME.match(value)
+        return is_phrase and fold(field.name).endswith(_PHRASES)
+    if not (is_qualified_by(field.name, field.parent) and shapes.is_label(value)):
+        return False
+    return len(value) < 5 or words_of(value)[0] in field.parent.lower()
+
+
 def _is_no_token(value: str, field: Field) -> bool:
     if shapes.is_plain(value) or _is_no_password(value, field):
+        return True
+    if not _CREDENTIAL_WORD.search(value) and _is_wording(value, field):
         return True
     if fold(field.name) in _VAGUE_NAMES and (field.name.lower(), field.place) != ("key", "body"):
         return shapes.is_identifier(value) and not _CREDENTIAL_WORD.search(value)

@@ -66,10 +66,11 @@ _UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{6}|^[^aeiouy]{5}|^[a-f]{8}")
 _UNUSUAL = re.compile(r"(?i)q[^ul]|j[^aeiouysw]|[^aeiouy][xz][^aeiouy]")
 _IDENTIFIER = re.compile(
     r"[A-Z][A-Z0-9_]{1,15}-\d{1,9}|[A-Za-z]{2,30}+(?:[_.-][A-Za-z]{2,30}+)*+(?:[_-]v?\d{1,4})?"
-    r"|oauth\d|[\w/.-]{1,200}\.[a-z]{2,4}"
+    r"|(?i:oauth|saml) ?\d(?:\.\d)?|[\w/.-]{1,200}\.[a-z]{2,4}"
 )
 _OTHER_PLAIN = re.compile(
-    r"[a-z]{1,3}[A-Z]{3,4}|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*|0x[0-9A-Fa-f]{40}"
+    r"[a-z\d][a-z]{0,2}[A-Z]{3,4}|[A-Z]{3,4}\.[a-z]|0x[0-9A-Fa-f]{40}"
+    r"|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://[^?#@\s]*"
     r"|/(?:[a-z\d_.-]{3,}|v\d)/[\w./{}-]*"
 )
 _PUBLIC = (
@@ -78,7 +79,7 @@ _PUBLIC = (
     r"|arn:[\w-]++:[\w-]++:[\w-]*+:\d{12}:[\w:/+=.@!-]++"
     r"|projects/[\w-]++/(?:secrets|locations)/[\w/-]++"
 )
-_SENTENCE = re.compile(r"[A-Z][a-z]*+(?: [\w,'-]++){2,}\.")
+_SENTENCE = re.compile(r"(?:[A-Z][a-z]*+(?: [\w,'-]++){2,}\. ?)++")
 _OPAQUE = re.compile(
     r"(?!\w+://|0x[\dA-Fa-f]{1,40}$|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII
 )
@@ -91,6 +92,10 @@ _LONG_TOKEN = re.compile(
     r"(?![\d_]+$|[0-9a-f]{24}$|0[0-9A-Z]{25}$|.{22}==$|.*\.\w{2,4}$)[\w+/=.~-]{16,}"
 )
 """Not a number, the id of a MongoDB document, a ULID, a UUID in base64 or a file's name."""
+_TYPED_ID = re.compile(
+    r"(?![a-z]*(?:k|sec|pat|api|pw|pass)|[ar]t_|auth_|live_|test_)[a-z]{2,8}_[A-Za-z\d]{14,27}"
+)
+"""Tokens have prefixes too, but those speak of keys and secrets, and more follows them."""
 _JUDGED_CHARACTERS = 200
 
 
@@ -158,6 +163,11 @@ def is_identifier(value: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(value)) and not is_random(value)
 
 
+def is_label(value: str) -> bool:
+    """Whether it is a name, perhaps with a number, as `eth0` and `VideoSource_1` are."""
+    return is_identifier(value.rstrip("0123456789_-")) and not is_random(value)
+
+
 def is_readable(value: str) -> bool:
     """Whether it is a number, a text, or one or more names, such as `forms/NewUser`."""
     if is_plain(value) or " " in value or value.replace(".", "").isdigit():
@@ -185,6 +195,11 @@ def is_random(value: str) -> bool:
     if _UUID.search(value) or _SERIAL.fullmatch(value):
         return True
     return any(map(_spells_nothing, _CHUNK.findall(value)))
+
+
+def is_typed_id(value: str) -> bool:
+    """Whether it starts with the type of a record, as `cus_NffrFeUfNV2Hib` does."""
+    return bool(_TYPED_ID.fullmatch(value))
 
 
 def is_card_number(value: str) -> bool:

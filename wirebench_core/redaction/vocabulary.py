@@ -55,6 +55,11 @@ _STEPS_OF_A_LOGIN = (
 )
 _NO_LOGINS = "checkout payment search analytics tracking upload"
 """Sessions that nobody is logged in to."""
+_ACTIVITIES = (
+    "agent chat conversation game training class workout therapy meeting conference call study "
+    "recording playback replay billing charging parking verification exam editing debug"
+)
+"""What else has sessions. Their ids are those of records, though one may also grant access."""
 
 DIGIT_CODES = {
     **{f"{step}code": range(6, 9) for step in _words("confirm confirmation validation challenge")},
@@ -75,6 +80,9 @@ ENDINGS = {
     **_before(Hint.NONE, "by com sur over under tres multi first render", "pass"),
     **_before(Hint.NONE, "boarding season day bus gate", "pass"),
     **_before(Hint.NONE, "map location drop gpio input output", "pin"),
+    # These may hold the name under which a credential is stored.
+    **_before(Hint.LIKELY, "existing named pull tls", "secret"),
+    **_before(Hint.LIKELY, "existing named external", "credential"),
     **_before(Hint.KEY, "secret security challenge", "answer"),
     **_before(Hint.KEY, "secret memorable", "word"),
     **_before(Hint.KEY, "secret seed recovery backup mnemonic", "phrase"),
@@ -84,8 +92,9 @@ ENDINGS = {
     # A token may also be the id of a camera's part, a currency or a language model's marker.
     **_before(
         Hint.POSSIBLE,
-        "profile preset interface input output source track receiver engine control node config "
-        "configuration change version from quote eos bos pad unk",
+        f"{_RECORDS} profile preset interface input output source track receiver engine control "
+        "node config configuration recording osd version from quote base rate fee policy "
+        "inventory design color theme stop eos bos pad unk",
         "token",
     ),
     "tokenid": Hint.NONE,
@@ -102,7 +111,7 @@ ENDINGS = {
     **_before(
         Hint.POSSIBLE,
         "app application client server service account admin user stream partner developer "
-        "merchant vendor integration transaction trans functions token write ingest dev sign "
+        "merchant vendor integration functions token write ingest dev sign "
         "signer sec secure root wallet symmetric plaintext registration enrollment serial",
         "key",
     ),
@@ -118,6 +127,7 @@ ENDINGS = {
     **_all(Hint.TOKEN, "sessionid sessid sessionhandle samlresponse dockerconfigjson kubeconfig"),
     **_before(Hint.NONE, _NO_LOGINS, "session"),
     **_before(Hint.ORDINARY, _NO_LOGINS, "sessionid"),
+    **_before(Hint.FAINT, _ACTIVITIES, "sessionid"),
     # These signatures grant access. That of a commit or a parcel does not.
     **_before(Hint.POSSIBLE, "access policy upload url sas api auth amz goog", "signature"),
     **_all(Hint.POSSIBLE, "secretid accesslicensenumber keyprivate macaroon rememberme"),
@@ -172,7 +182,8 @@ DESCRIPTIONS = frozenset(
         "checksum digest etag cursor marker nonce kid jti sub subject issuer audience public "
         "namespace nil required enabled pattern placeholder template var provider owner by "
         "regex encoding encryption balance amount price supply symbol contract mint "
-        "visibility permission tag created updated avatar gravatar picture location"
+        "visibility permission tag created updated avatar gravatar picture location slug four "
+        "eight last currency"
     )
 )
 """A name that ends in one of these is about a credential, and holds none."""
@@ -181,6 +192,16 @@ SUBJECTS = frozenset(
     _words("user tenant organization organisation org project environment role page trace")
 )
 """Whose a credential is, or what for. `token.user` may hold the user, or the user's token."""
+
+CONTENTS = frozenset(_words("object file image document content commit tree block transaction tx"))
+THINGS = (SUBJECTS | CONTENTS).union(
+    _words(
+        "account customer company team workspace owner application configuration group "
+        "repository repo branch order invoice request correlation event job build "
+        "server instance continue"
+    )
+)
+"""What a login's reply mentions beside the credential that it issues. Contents have digests."""
 
 QUESTIONS = _words(
     "is has use uses require requires required need needs enable allow can must should show "

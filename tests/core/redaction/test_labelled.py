@@ -52,8 +52,6 @@ PARTS = {
     "c": read("labelled_c.tsv"),
 }
 SHARES = {"credential": 0.98, "ordinary": 0.99}
-SHORT_OF_THE_AIM = {("c", "ordinary"): 0.97}
-"""It has many ids under credentials' names, which are masked since they are in doubt."""
 
 
 def made_up(shape, chance):
@@ -111,9 +109,13 @@ def mistakes(part, label, draws=10):
 @pytest.mark.parametrize("part", PARTS)
 @pytest.mark.parametrize("label", SHARES)
 def test_credentials_are_masked_and_ordinary_values_stay_readable(part, label):
-    share = SHORT_OF_THE_AIM.get((part, label), SHARES[label])
     wrong, total = mistakes(part, label)
-    assert 1 - len(wrong) / total >= share, sorted(set(wrong))
+    assert 1 - len(wrong) / total >= SHARES[label], sorted(set(wrong))
+
+
+def test_a_validation_error_of_several_sentences_is_no_password():
+    row = {"place": "json", "operation": "", "path": "password[]"}
+    assert not is_masked(row, "This password is too short. It must contain 8 characters.")
 
 
 @pytest.mark.parametrize(
@@ -141,6 +143,42 @@ def test_credentials_are_masked_and_ordinary_values_stay_readable(part, label):
         ("", "upload_session_id", "{HEX:7}", False),
         ("", "SearchSessionId", "{uuid}", False),
         ("", "researchSessionId", "{uuid}", True),
+        ("", "chatSessionId", "{uuid}", False),
+        ("login", "chatSessionId", "{uuid}", True),
+        ("", "vmwareSessionId", "{uuid}", True),
+        ("", "config/token", "hunter2", True),
+        ("", "RecordingToken", "Recording_001", False),
+        ("", "RecordingToken", "{b62:20}", True),
+        ("", "pagination/token", "{b62:30}", False),
+        ("", "page/token", "{b62:30}", True),
+        ("", "token", "USDC.e", False),
+        ("", "authentication", "OAuth 2.0", False),
+        ("", "chatSessionId", "{b62:32}", True),
+        ("", "sessionId", "{uuid}", True),
+        ("", "verification_session", "vs_{b62:24}", False),
+        ("", "refund/authorization", "iauth_{b62:24}", False),
+        ("", "headers/authorization", "key_{b62:24}", True),
+        ("", "session", "sess_{b62:40}", True),
+        ("", "credentials/sid", "CR{hex:32}", False),
+        ("", "Profiles/token", "Profile_1", False),
+        ("", "Profiles/token", "{b62:20}", True),
+        ("", "config/token", "dev-token-1", True),
+        ("", "user/token", "eth0", True),
+        ("", "token", "Wrapped Ether", False),
+        ("", "authorization", "Approved by issuer", False),
+        ("", "authorization", "Bearer sesame", True),
+        ("", "token", "my secret words", True),
+        ("", "auth/existingSecret", "postgres-login", False),
+        ("", "auth/existingSecret", "{b62:24}", True),
+        ("", "transactionKey", "{b62:16}", True),
+        ("activity/list-events-for-authenticated-user", "payload/head", "{hex:40}", False),
+        ("authenticateUser", "head", "{hex:40}", True),
+        ("getTokenTransfers", "hash", "0x{hex:64}", False),
+        ("createToken", "hash", "{hex:64}", True),
+        ("createToken", "commit_sha", "{hex:40}", False),
+        ("login", "workspace", "{uuid}", False),
+        ("login", "user/hash", "{hex:40}", True),
+        ("login", "user/access", "{hex:40}", True),
     ],
 )
 @pytest.mark.parametrize("place", ["json", "xml"])
