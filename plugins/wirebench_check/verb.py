@@ -94,7 +94,13 @@ class Checked(Report, frozen=True, kw_only=True):
         return said
 
 
-@verb("check", tool="check", gate="send", example="wirebench check Shop -e local --writes")
+@verb(
+    "check",
+    tool="check",
+    gate="send",
+    reads_requests=False,
+    example="wirebench check Shop -e local --writes",
+)
 def check(bench: Workbench, arguments: CheckOptions) -> Checked:
     """Test a service against its contract, with valid and invalid cases made from the contract.
 

@@ -1,12 +1,12 @@
 """`operations`: what can be called."""
 
-from collections import defaultdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
 from wirebench_core.errors import WirebenchError
-from wirebench_core.model.request import BrokenRequest, Container
+from wirebench_core.model.request import Container
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
@@ -14,6 +14,7 @@ from wirebench_core.toolbox.tables import table
 from wirebench_core.workbench import Workbench
 
 if TYPE_CHECKING:
+    from wirebench_commands.saved_listing import SavedListing
     from wirebench_core.contracts.catalog import Listed
 
 _PAGE = 100
@@ -46,19 +47,27 @@ class Operations(Result, frozen=True, kw_only=True):
         return "\n".join([listed, *self.notes])
 
 
-@verb("operations", tool="operations", example="wirebench operations --search 'create order'")
+@verb(
+    "operations",
+    tool="operations",
+    reads_requests="names",
+    example="wirebench operations --search 'create order'",
+)
 def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
     """List or search the project's operations.
 
     Each row has the `ref` and `tool` that name the operation elsewhere, and under `items` the
     saved requests that `send` takes.
     """
+    from wirebench_commands.saved_listing import SavedListing
+
     project = bench.project
     containers = (
         [project.container(arguments.container)] if arguments.container else project.containers
     )
     notes: list[str] = []
-    listed = [_listed(bench, container, notes) for container in containers]
+    saved = {each.file: SavedListing.of(bench, project, each) for each in containers}
+    listed = [_listed(bench, each, saved[each.file], notes) for each in containers]
     found = [each for operations in listed for each in operations]
     if arguments.search:
         from wirebench_commands.search.ranking import ranked
@@ -68,12 +77,10 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
     if limit is None and bench.gates.agent:
         limit = _SEARCH_PAGE if arguments.search else _PAGE
     page = found[arguments.offset :][:limit]
-    rows = _rows(bench, page)
+    rows = _rows(bench, page, saved)
     if arguments.search and bench.gates.agent:
         rows = list(map(_short_row, page, rows))
-    broken = [
-        each for each in project.listed_requests(containers) if isinstance(each, BrokenRequest)
-    ]
+    broken = [each for listing in saved.values() for each in listing.broken]
     notes += [f"'{each.path}' is broken: {each.error.message}" for each in broken[:_BROKEN_SHOWN]]
     if len(broken) > _BROKEN_SHOWN:
         notes.append(f"{len(broken) - _BROKEN_SHOWN:,} more saved requests are broken.")
@@ -86,12 +93,10 @@ def operations(bench: Workbench, arguments: OperationsInput) -> Operations:
     return Operations(operations=rows, total=len(found), notes=notes)
 
 
-def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["Listed"]:
+def _listed(
+    bench: Workbench, container: Container, saved: "SavedListing", notes: list[str]
+) -> list["Listed"]:
     """A container's operations. Without a contract, its saved requests stand in for them."""
-    from wirebench_core.contracts.catalog import Listed
-    from wirebench_core.model.contract import OperationEntry
-    from wirebench_core.project.selection import names_to_send
-
     if container.kind not in bench.plugins.protocols:
         notes.append(f"{container.name}: no active plugin serves the kind '{container.kind}'.")
         return []
@@ -102,18 +107,7 @@ def _listed(bench: Workbench, container: Container, notes: list[str]) -> list["L
             notes.append(f"{container.name}: {error}")
     else:
         notes.append(f"{container.name} has no contract in the project; these are its requests.")
-    masker = bench.masker()
-    stand_ins = []
-    requests = bench.project.readable_requests([container])
-    for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
-        if (listing := request.spec.listing) is not None:
-            shown = jsontext.map_scalars(
-                listing, lambda each: masker.url(each) if type(each) is str else each
-            )
-            key = request.path.removeprefix(f"{container.name}/")
-            entry = OperationEntry(key=key, name=request.name, listing={**shown, "items": [name]})
-            stand_ins.append(Listed(container, entry, None))
-    return stand_ins
+    return saved.stand_ins
 
 
 def _short_row(listed: "Listed", row: JsonObject) -> JsonObject:
@@ -126,22 +120,17 @@ def _short_row(listed: "Listed", row: JsonObject) -> JsonObject:
     return {key: row[key] for key in ("ref", "summary", "tool", "items") if row.get(key)}
 
 
-def _rows(bench: Workbench, page: list["Listed"]) -> list[JsonObject]:
-    from wirebench_core.project.selection import names_to_send
-
-    items: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-    containers = {each.container.slug: each.container for each in page}
-    requests = bench.project.readable_requests(containers.values())
-    for request, name in zip(requests, names_to_send(bench.project, requests), strict=True):
-        items[request.container.slug, request.operation_key].append(name)
+def _rows(
+    bench: Workbench, page: list["Listed"], saved: dict[Path, "SavedListing"]
+) -> list[JsonObject]:
     rows = []
     for each in page:
         container, entry = each.container, each.entry
         row = {"kind": container.kind, "container": container.name, "ref": each.ref}
         keys = dict.fromkeys((entry.key, *entry.aliases))
-        saved = [path for key in keys for path in items.get((container.slug, key), ())]
+        items = [path for key in keys for path in saved[container.file].items.get(key, ())]
         tool = each.tool if each.is_selected(bench.gates.tools) else None
         optional = {"tool": tool, "summary": entry.summary}
         present = {key: value for key, value in optional.items() if value}
-        rows.append({**row, "items": saved, **entry.listing, **present})
+        rows.append({**row, "items": items, **entry.listing, **present})
     return rows

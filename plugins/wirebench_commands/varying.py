@@ -38,7 +38,12 @@ class Varying(Result, frozen=True, kw_only=True):
         return "\n".join(lines + self.notes)
 
 
-@verb("snapshot varying", tool="snapshot_varying", example="wirebench snapshot varying 'Get order'")
+@verb(
+    "snapshot varying",
+    tool="snapshot_varying",
+    reads_requests="item",
+    example="wirebench snapshot varying 'Get order'",
+)
 def varying(bench: Workbench, arguments: VaryingInput) -> Varying:
     """Find what differs between a saved request's last two responses, and offer ignore rules.
 

@@ -1,5 +1,6 @@
 """The `wirebench workflow` commands, which are also the `wireframe_*` tools."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta
@@ -11,6 +12,9 @@ from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.verbs.narrowing import Fields, Narrowing, Select
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.results import Demonstrated, Probed, Ran, Recorded, Report, Status, Stepped
+
+_verb = partial(verb, reads_requests=False)
+"""Workflows call operations, and read their own files anew each time."""
 
 Name = Annotated[str, about("The workflow's name.", positional=True, metavar="NAME")]
 Environment = Annotated[
@@ -41,7 +45,7 @@ class StatusInput(Input, frozen=True, kw_only=True):
     mermaid: Annotated[bool, about("Draw each driver as a Mermaid state diagram.")] = False
 
 
-@verb(
+@_verb(
     "workflow status", tool="wireframe_status", example="wirebench workflow status order --mermaid"
 )
 def status(bench: Workbench, arguments: StatusInput) -> Status:
@@ -62,7 +66,7 @@ class StepInput(Input, frozen=True, kw_only=True):
     fields: Fields = ()
 
 
-@verb("workflow step", tool="wireframe_step", terminal=False, gate="send", example="")
+@_verb("workflow step", tool="wireframe_step", terminal=False, gate="send", example="")
 def step(bench: Workbench, arguments: StepInput) -> Stepped:
     """Send one command and record it, to teach a task that will be repeated.
 
@@ -104,7 +108,7 @@ class DoneInput(Input, frozen=True, kw_only=True):
     discard: Annotated[bool, about("Throw the recording away, as the task went wrong.")] = False
 
 
-@verb(
+@_verb(
     "workflow record-done",
     tool="wireframe_record_done",
     terminal=False,
@@ -144,7 +148,7 @@ class RecordInput(Input, frozen=True, kw_only=True):
     environment: Environment = None
 
 
-@verb(
+@_verb(
     "workflow record",
     gate="send",
     example="""wirebench workflow record order --inputs '{"sku": "A-1"}' < steps.jsonl""",
@@ -182,7 +186,7 @@ class CompileInput(Input, frozen=True, kw_only=True):
     exclude: Annotated[tuple[int, ...], about("Recordings to leave out.", metavar="INDEX")] = ()
 
 
-@verb(
+@_verb(
     "workflow compile",
     tool="wireframe_compile",
     gate="write",
@@ -198,7 +202,7 @@ def compile_(bench: Workbench, arguments: CompileInput) -> Report:
     return compile_workflow(bench, arguments, again=False)
 
 
-@verb(
+@_verb(
     "workflow recompile",
     tool="wireframe_recompile",
     gate="write",
@@ -231,7 +235,7 @@ class ProbeInput(Input, frozen=True, kw_only=True):
     environment: Environment = None
 
 
-@verb(
+@_verb(
     "workflow probe",
     tool="wireframe_probe",
     gate="send",
@@ -260,7 +264,7 @@ class RunInput(Input, frozen=True, kw_only=True):
     full: Annotated[bool, about("List every step, however long the run.")] = False
 
 
-@verb(
+@_verb(
     "workflow run",
     tool="wireframe_run",
     gate="send",
@@ -277,7 +281,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
     return runs.run(bench, arguments)
 
 
-@verb("workflow demo", example="wirebench workflow demo")
+@_verb("workflow demo", example="wirebench workflow demo")
 def demo(bench: Workbench, arguments: Input) -> Demonstrated:
     """Record, compile and run a workflow on a built-in terminal, in a temporary project."""
     from wirebench_workflows.demo import demonstrate

@@ -154,10 +154,11 @@ class Verb(Struct, Generic[_Input, _Result], frozen=True, kw_only=True):
     """It changes nothing, here or in a service."""
     listed: Callable[["Workbench"], bool] | None
     """Whether this server lists the tool; by default it does."""
-    reads_requests: bool | Literal["item"] = True
+    reads_requests: bool | Literal["item", "names"] = True
     """If false, a server skips the scan for edited requests that comes before each call.
 
-    With `item`, it checks only the request that the argument of that name finds.
+    With `item`, it checks only the request that the argument of that name finds. With `names`,
+    it checks only whether a file has come or gone. Any other edit is noticed within two seconds.
     """
 
     @property
@@ -179,7 +180,7 @@ def verb(
     locks: bool = True,
     read_only: bool | None = None,
     listed: Callable[["Workbench"], bool] | None = None,
-    reads_requests: bool | Literal["item"] = True,
+    reads_requests: bool | Literal["item", "names"] = True,
 ) -> Callable[[Callable[["Workbench", _Input], _Result]], Verb[_Input, _Result]]:
     """Declare a function `(bench, arguments) -> result` as a verb; its docstring is the help.
 

@@ -55,8 +55,11 @@ class Reloader:
         """Before a call, see to it that the files which it reads are as they are on disk."""
         if verb.reads_requests == "item":
             self.refresh(if_due=self._is_as_read(str(arguments.get("item"))))
+        elif verb.reads_requests == "names":
+            self.refresh(if_due=self._watch.has_same_names())
         else:
-            self.refresh(if_due=not verb.reads_requests)
+            # A verb that takes the write lock reads the project afresh anyway.
+            self.refresh(if_due=verb.locks or not verb.reads_requests)
 
     def _is_as_read(self, item: str) -> bool:
         try:
@@ -107,6 +110,10 @@ class Watch:
     def are_unchanged(self, paths: Iterable[Path]) -> bool:
         return all(self._stamps.get(path) == _stamp(path) for path in map(os.fspath, paths))
 
+    def has_same_names(self) -> bool:
+        """No watched folder has gained or lost an entry, which would have changed its time."""
+        return all(_stamp(folder) == stamp for folder, stamp in self._listed.items())
+
     def changed(self, folders: Iterable[str]) -> bool:
         """Whether any file differs from when this was last asked. `folders` join those watched."""
         self._folders.update(folders)
@@ -117,7 +124,10 @@ class Watch:
     def _scan(self) -> None:
         started = time.perf_counter()
         shared = set(map(os.fspath, workspace_files(Path(self._root))))
-        self._stamps: dict[str, _Stamp] = {path: _stamp(path) for path in (*self._files(), *shared)}
+        listed: dict[str, _Stamp] = {}
+        paths = (*self._files(listed), *shared)
+        self._stamps: dict[str, _Stamp] = {path: _stamp(path) for path in paths}
+        self._listed = listed
         environments = os.path.join(self._root, layout.ENVIRONMENTS, "")
         self._heads = [
             (path, stamp)
@@ -127,19 +137,22 @@ class Watch:
         now = time.perf_counter()
         self._rest_ends = now + min((now - started) * _REST_PER_SCAN, _LONGEST_REST_SECONDS)
 
-    def _files(self) -> Iterator[str]:
+    def _files(self, listed: dict[str, _Stamp]) -> Iterator[str]:
+        """`listed` gets each folder that is watched whole, as it was before it was read."""
+        listed[self._root] = _stamp(self._root)
         yield os.path.join(self._root, layout.PROJECT_FILE)
         for top in _entries(self._root):
             if top.name in self._folders:
-                yield from _below(top.path)
+                yield from _below(top.path, listed)
             else:
                 yield from (each.path for each in _entries(top.path) if each.name.endswith(".yaml"))
 
 
-def _below(folder: str) -> Iterator[str]:
+def _below(folder: str, listed: dict[str, _Stamp]) -> Iterator[str]:
+    listed[folder] = _stamp(folder)
     for entry in _entries(folder):
         if entry.is_dir(follow_symlinks=False):
-            yield from _below(entry.path)
+            yield from _below(entry.path, listed)
         else:
             yield entry.path
 

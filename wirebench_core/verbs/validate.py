@@ -63,7 +63,10 @@ class Validated(Result, frozen=True, kw_only=True):
 
 
 @verb(
-    "validate", tool="validate", example="wirebench validate reply.xml --operation Calculator/Add"
+    "validate",
+    tool="validate",
+    reads_requests=False,
+    example="wirebench validate reply.xml --operation Calculator/Add",
 )
 def validate(bench: Workbench, arguments: ValidateInput) -> Validated:
     """Check a message against the contract, and say where it departs from it."""

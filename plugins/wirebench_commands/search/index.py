@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from wirebench_commands.saved_listing import StandIns
 from wirebench_commands.search import cards
 from wirebench_commands.search.cards import Card
 from wirebench_commands.search.words import FILLERS, READS, Words, runs, stem, stems
@@ -44,6 +45,10 @@ class Index(Struct, frozen=True):
 def index(catalog: Catalog, operations: list[Listed]) -> Index:
     """Of all the operations of one container, or the saved requests that stand in for them."""
     container = operations[0].container
+    if isinstance(operations, StandIns):
+        if operations.search_index is None:
+            operations.search_index = _index([each.entry for each in operations], None)
+        return operations.search_index
     if not catalog.has_contract(container) or catalog.operations(container) is not operations:
         return _index([each.entry for each in operations], None)
     contract = catalog.contract(container)

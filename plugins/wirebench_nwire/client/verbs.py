@@ -14,7 +14,7 @@ from wirebench_nwire.client.addresses import are_named
 from wirebench_nwire.client.results import Dispatched, Listing, Manifest, Recent
 from wirebench_nwire.wire import EVENTS, KEPT_RECORDS, TELEMETRY
 
-_verb = partial(verb, listed=are_named)
+_verb = partial(verb, listed=are_named, reads_requests=False)
 
 
 class AppInput(Input, frozen=True, kw_only=True):

@@ -67,6 +67,37 @@ def test_a_send_of_an_unchanged_request_scans_nothing(resting, shop, project):
     assert scans.call_count == 0
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("operations", {"search": "order"}),
+        ("validate", {"operation": "shop_who_am_i", "text": "{}"}),
+        ("wireframe_status", {}),
+        ("wireframe_step", {"protocol": "greet", "command": "shop_who_am_i"}),
+    ],
+)
+def test_other_tools_scan_nothing_either(resting, shop, project, tool, arguments):
+    with Workbench(project) as bench:
+        toolset = Toolset(bench, on_demand=False)
+        with mock.patch.object(watch.Watch, "changed") as scans:
+            assert not toolset.call(tool, arguments).is_error
+    assert scans.call_count == 0
+
+
+def test_operations_sees_requests_that_came_or_went_just_before_it(resting, agent, cli, project):
+    def found():
+        rows = agent.call("operations", container="Loose", search="teapot")["operations"]
+        return sorted(item for row in rows for item in row["items"])
+
+    request = "method: GET\nurl: /teapots"
+    cli.write({"apis/Loose/api.yaml": "{}", "apis/Loose/requests/A/One.request.yaml": request})
+    assert found() == ["Loose/A/One"]
+    cli.write({"apis/Loose/requests/A/Two.request.yaml": request})
+    assert found() == ["Loose/A/One", "Loose/A/Two"]
+    (project / "apis/Loose/requests/A/One.request.yaml").unlink()
+    assert found() == ["Loose/A/Two"]
+
+
 def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeypatch):
     monkeypatch.setattr("wirebench_core.project.watch._REST_PER_SCAN", 1_000_000)
     cli.write({"environments/live.yaml": "protected: false"})
