@@ -39,7 +39,7 @@ class SavedListing:
 
     @classmethod
     def of(cls, bench: Workbench, project: Project, container: Container) -> "SavedListing":
-        kept = bench.once(cls, WeakKeyDictionary[Project, dict[object, SavedListing]])
+        kept = bench.once(__name__, WeakKeyDictionary[Project, dict[object, SavedListing]])
         own = kept.setdefault(project, {})
         if container.file not in own:
             own[container.file] = cls(bench, project, container)

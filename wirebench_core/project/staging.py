@@ -5,10 +5,12 @@ that into the scratch folder and then moves the stage out. So a scratch folder h
 the import was killed between the two moves. Whatever writes here must hold the write lock.
 """
 
+import io
 import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 
 from wirebench_core.errors import RefusedError
@@ -57,12 +59,28 @@ def staged(root: Path, folder: Path, *, replace: bool) -> Iterator[Path]:
 
 def write_new(stage: Path, folder: Path, contents: Mapping[str, bytes]) -> None:
     """Create files in a staged folder. Nothing there is replaced, and no link is followed out."""
-    files.inside(stage, folder).mkdir(parents=True, exist_ok=True)
+    _make_folder(stage, folder)
     for name, content in contents.items():
         if "/" in name or "\\" in name:
             files.inside(stage, folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with open(os.path.join(folder, name), "xb") as file:
+        # With a size of its own, `open` makes no system calls to choose one.
+        with open(os.path.join(folder, name), "xb", io.DEFAULT_BUFFER_SIZE) as file:
             file.write(content)
+
+
+def _make_folder(stage: Path, folder: Path) -> None:
+    """The whole path is resolved only if a step below the stage could lead elsewhere."""
+    depth = len(stage.parts)
+    steps = folder.parts[depth:]
+    on_the_way = accumulate(steps, os.path.join, initial=os.fspath(stage))
+    if folder.parts[:depth] != stage.parts or ".." in steps or any(map(_may_lead_out, on_the_way)):
+        files.inside(stage, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _may_lead_out(path: str) -> bool:
+    """Windows has junctions too, which are no links to `islink`."""
+    return os.name == "nt" or os.path.islink(path)
 
 
 def displaced_in(parent: Path) -> list[Path]:

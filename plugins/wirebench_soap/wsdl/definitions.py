@@ -1,6 +1,7 @@
 """The messages, port types, bindings, services and policies of all WSDL documents."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from wirebench_core.toolbox.xmlnames import local_name, qualified, split_name
 from wirebench_core.toolbox.xmltext import Element as Node
@@ -19,7 +20,12 @@ _KINDS = ("message", "portType", "binding", "service")
 
 def extensions(node: Node, local: str) -> Iterator[Node]:
     """The children of that name from the SOAP binding's namespaces, such as `soap:body`."""
-    return node.iterchildren(*(qualified(namespace, local) for namespace in _VERSIONS))
+    return node.iterchildren(*_extension_tags(local))
+
+
+@cache
+def _extension_tags(local: str) -> list[str]:
+    return [qualified(namespace, local) for namespace in _VERSIONS]
 
 
 def extension(node: Node, local: str) -> Node | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,12 +26,15 @@ _SERVICE = qualified(names.WSDL, "service")
 _Direction = tuple[Declaration | None, Declaration | None]
 """An input or an output, in the binding and in the port type."""
 
+_Faults = list[tuple[Declaration, list[Element]]]
+
 
 class Messages:
     def __init__(self, definitions: Definitions, compiler: Compiler) -> None:
         self.definitions = definitions
         self._compiler = compiler
         self._types: dict[Group | None, str] = {}
+        self._details = cache(self._read_details)
 
     def payload(
         self,
@@ -77,16 +81,16 @@ class Messages:
             attachments=tuple(attachments.values()),
         )
 
-    def fault_details(self, operation: Declaration) -> tuple[Element, ...]:
-        """The elements that the details of a port type's operation's faults may hold."""
+    def faults(self, operation: Declaration) -> _Faults:
+        """The faults of a port type's operation, each with the elements of its detail."""
         faults = (Declaration(node, operation.origin) for node in named(operation.node, "fault"))
-        found = (element for fault in faults for element in self.fault_elements(fault))
-        return tuple({element.tag: element for element in found}.values())
+        return [(fault, self._details(self.message(fault))) for fault in faults]
 
-    def fault_elements(self, fault: Declaration) -> Iterator[Element]:
-        if message := self.message(fault):
-            for node in named(message.node, "part"):
-                yield from _elements(self._part(Declaration(node, message.origin), False, False))
+    def _read_details(self, message: Declaration | None) -> list[Element]:
+        if message is None:
+            return []
+        parts = (Declaration(node, message.origin) for node in named(message.node, "part"))
+        return [element for part in parts for element in _elements(self._part(part, False, False))]
 
     def message(self, at: Declaration) -> Declaration | None:
         return self.definitions.find("message", "message", at)
@@ -239,7 +243,7 @@ class BindingReader:
             response = self._messages.payload(
                 *outputs, wrapper and f"{wrapper}Response", self._version
             )
-        faults = self._messages.fault_details(abstract) if abstract else ()
+        faults = self._messages.faults(abstract) if abstract else []
         name = name_of(bound.node)
         asked = _message_name(inputs[1], f"{name}Request" if outputs[0] else name)
         demands = self._demands(bound, abstract, inputs, outputs)
@@ -252,10 +256,10 @@ class BindingReader:
             transport=self._transport(),
             addressing_action=self._action(inputs[1], asked, stated=action),
             reply_action=self._action(outputs[1], _message_name(outputs[1], f"{name}Response")),
-            declared_faults=tuple(self._declared_faults(abstract)) if abstract else (),
+            declared_faults=tuple(self._declared_faults(abstract, faults)) if abstract else (),
             request=self._messages.payload(*inputs, wrapper, self._version),
             response=response,
-            faults=faults,
+            faults=tuple({each.tag: each for _, detail in faults for each in detail}.values()),
             header_faults=self._messages.header_faults(bound),
             ports=self._ports,
             uses_default_port=self._uses_default_port,
@@ -297,12 +301,11 @@ class BindingReader:
         steps = (namespace.removesuffix("/"), name_of(self._port_type.node), *last)
         return stated or separator.join(steps)
 
-    def _declared_faults(self, abstract: Declaration) -> Iterator[DeclaredFault]:
-        for node in named(abstract.node, "fault"):
-            fault = Declaration(node, abstract.origin)
-            tag = next((element.tag for element in self._messages.fault_elements(fault)), "")
-            action = self._action(fault, name_of(abstract.node), "Fault", name_of(node))
-            yield DeclaredFault(name_of(node), tag, action)
+    def _declared_faults(self, abstract: Declaration, faults: _Faults) -> Iterator[DeclaredFault]:
+        for fault, detail in faults:
+            name = name_of(fault.node)
+            action = self._action(fault, name_of(abstract.node), "Fault", name)
+            yield DeclaredFault(name, detail[0].tag if detail else "", action)
 
 
 def _message_name(given: Declaration | None, default: str) -> str:

@@ -15,6 +15,7 @@ MAX_ALTERNATIVES = 256
 ADDRESSING = ("UsingAddressing", "Addressing")
 MTOM = ("OptimizedMimeSerialization", "MTOM")
 
+_ATTACHED = ("Policy", "PolicyReference", *ADDRESSING, *MTOM)
 _TRUE = ("true", "1")
 _IDENTIFIER = re.compile(r"#wsdl11\.([\w.]+\([^)]*\))")
 
@@ -81,9 +82,9 @@ class Policies:
         if self._attached:
             holders += [each for key in _keys(subject) for each in self._attached.get(key, ())]
         for holder in holders:
-            yield from map(self._find, _attributes(holder).get("PolicyURIs", "").split())
+            yield from map(self._find, _policy_uris(holder))
             for name, child in children(holder):
-                if name in ("Policy", "PolicyReference", *ADDRESSING, *MTOM):
+                if name in _ATTACHED:
                     yield child
 
     def _find(self, uri: str) -> Node:
@@ -128,7 +129,12 @@ def references_in(root: Node) -> Iterator[str]:
     for reference in root.iter("{*}PolicyReference"):
         yield reference.get("URI", "").strip()
     for subject in root.iter(f"{{{names.WSDL}}}*"):
-        yield from _attributes(subject).get("PolicyURIs", "").split()
+        yield from _policy_uris(subject)
+
+
+def _policy_uris(node: Node) -> list[str]:
+    is_possible = "PolicyURIs" in "".join(node.keys())
+    return _attributes(node).get("PolicyURIs", "").split() if is_possible else []
 
 
 def _keys(subject: Node) -> Iterator[str]:
@@ -142,7 +148,9 @@ def _keys(subject: Node) -> Iterator[str]:
 
 
 def _all(members: Iterable[list[Alternative]]) -> list[Alternative]:
-    return _limited(tuple(dict.fromkeys(chain(*chosen))) for chosen in product(*members))
+    if not (demanding := [member for member in members if member != [()]]):
+        return [()]
+    return _limited(tuple(dict.fromkeys(chain(*chosen))) for chosen in product(*demanding))
 
 
 def _limited(alternatives: Iterable[Alternative]) -> list[Alternative]:

@@ -208,7 +208,8 @@ class Declarations:
         type_name, doc, unchecked = self._own_type(at, f"{owner}/{local}")
         default, fixed = _given(at, type_name)
         identities, unreadable = identities_of(at.node) if len(at.node) else ((), ())
-        self.identity_names.update((identity.name, None) for identity in identities)
+        for identity in identities:
+            self.identity_names[identity.name] = None
         return Element(
             tag,
             local,

@@ -19,6 +19,8 @@ _FIELD = re.compile(rf"{_TO_FIELD}(?:\|{_TO_FIELD})*")
 def identities_of(element: Node) -> tuple[tuple[Identity, ...], tuple[str, ...]]:
     """The constraints that can be checked, and a sentence about each of the others."""
     found = list(map(_identity, element.iterchildren(*_KINDS)))
+    if not found:
+        return (), ()
     return tuple(filter(_is_sound, found)), tuple(
         f"The {identity.kind} {identity.name} is not checked: XML Schema does not allow its paths."
         for identity in found

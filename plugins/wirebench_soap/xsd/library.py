@@ -1,11 +1,11 @@
 """The top-level declarations of all schema documents, and what a reference to one means."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from lxml import etree
+from msgspec import Struct
 
 from wirebench_core.model.findings import Defect
 from wirebench_core.toolbox.xmlnames import local_name, qualified, resolve_name, split_name
@@ -30,12 +30,12 @@ ORIGINAL = "/original"
 """Ends the name of a declaration that an `xs:redefine` has replaced."""
 
 
-def children(node: Node) -> Iterator[tuple[str, Node]]:
+_kind_of = lru_cache(maxsize=256)(local_name)
+
+
+def children(node: Node) -> list[tuple[str, Node]]:
     """A node's child elements, each with its local name."""
-    for child in node:
-        tag = child.tag
-        if isinstance(tag, str):
-            yield local_name(tag), child
+    return [(_kind_of(tag), child) for child in node[:] if type(tag := child.tag) is str]
 
 
 def documentation(holder: Node) -> str:
@@ -162,12 +162,23 @@ class Library:
         self.report(message, at, code)
         self.dropped.append(message)
 
-    @contextmanager
-    def collecting_dropped(self) -> Iterator[list[str]]:
+    def collecting_dropped(self) -> "_Collecting":
         """Keep the rules that one declaration loses apart from those of the one around it."""
-        outer, self.dropped = self.dropped, []
-        yield self.dropped
-        self.dropped = outer
+        return _Collecting(self, self.dropped)
+
+
+class _Collecting(Struct):
+    """Each declaration enters several of these, and a generator would take three times as long."""
+
+    library: Library
+    outer: list[str]
+
+    def __enter__(self) -> list[str]:
+        self.library.dropped = []
+        return self.library.dropped
+
+    def __exit__(self, *exception: object) -> None:
+        self.library.dropped = self.outer
 
 
 class SubstitutionGroups:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from wirebench_core.errors import UsageError
@@ -17,43 +17,65 @@ _READ_OTHERWISE = re.compile(r"(?i)y|n|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?
 _NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\u2028\u2029\ufeff]| \n|\n.* \Z")
 """What a literal block would hide or not give back. Only the C emitter sees that for itself."""
 
+_SHORT = 100
+
 
 def dump(value: Json, *, sort_keys: bool = True) -> str:
     """Write JSON values in block style; text of several lines is a literal block if it can be."""
-    from ruamel.yaml import events
-    from ruamel.yaml.tag import Tag
-
     stream = io.StringIO()
-    emit = _emitter(stream).emit
-    str_tag = Tag(suffix="tag:yaml.org,2002:str")
-
-    def write_text(text: str, style: str | None) -> None:
-        # The pure emitter reads the tag of an empty text, though it writes none.
-        emit(events.ScalarEvent(None, None if text else str_tag, (True, True), text, style=style))
+    emit, events = _emitter(stream).emit, _events()
 
     def write(node: Json) -> None:
         if isinstance(node, str):
-            write_text(str(node), _style(node))
+            emit(events.short(node) if len(node) < _SHORT else events.scalar(node))
         elif isinstance(node, dict):
-            emit(events.MappingStartEvent(None, None, True))
+            emit(events.mapping_start)
             for key in sorted(node) if sort_keys else node:
-                write_text(str(key), _key_style(key))
+                write(key)
                 write(node[key])
-            emit(events.MappingEndEvent())
+            emit(events.mapping_end)
         elif isinstance(node, list | tuple):
-            emit(events.SequenceStartEvent(None, None, True))
+            emit(events.sequence_start)
             for item in node:
                 write(item)
-            emit(events.SequenceEndEvent())
+            emit(events.sequence_end)
         else:
-            emit(events.ScalarEvent(None, None, (True, False), jsontext.dump(node)))
+            emit(events.short(node) if type(node) in (bool, int) else events.scalar(node))
 
-    emit(events.StreamStartEvent())
-    emit(events.DocumentStartEvent())
+    for event in events.opening:
+        emit(event)
     write(value)
-    emit(events.DocumentEndEvent())
-    emit(events.StreamEndEvent())
+    for event in events.closing:
+        emit(event)
     return stream.getvalue()
+
+
+class _Events:
+    """An import writes the same keys and values in thousands of files, so events are shared."""
+
+    def __init__(self) -> None:
+        from ruamel.yaml import events
+        from ruamel.yaml.tag import Tag
+
+        self._scalar_event = events.ScalarEvent
+        self._str_tag = Tag(suffix="tag:yaml.org,2002:str")
+        self.short = lru_cache(maxsize=1024, typed=True)(self.scalar)
+        self.opening: tuple[Any, ...] = (events.StreamStartEvent(), events.DocumentStartEvent())
+        self.closing: tuple[Any, ...] = (events.DocumentEndEvent(), events.StreamEndEvent())
+        self.mapping_start = events.MappingStartEvent(None, None, True)
+        self.mapping_end = events.MappingEndEvent()
+        self.sequence_start = events.SequenceStartEvent(None, None, True)
+        self.sequence_end = events.SequenceEndEvent()
+
+    def scalar(self, value: Json) -> Any:
+        if not isinstance(value, str):
+            return self._scalar_event(None, None, (True, False), jsontext.dump(value))
+        # The pure emitter reads the tag of an empty text, though it writes none.
+        tag = None if value else self._str_tag
+        return self._scalar_event(None, tag, (True, True), str(value), style=_style(value))
+
+
+_events = cache(_Events)
 
 
 def _emitter(stream: io.StringIO) -> Any:
@@ -65,12 +87,6 @@ def _emitter(stream: io.StringIO) -> Any:
     from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
 
     return CEmitter(stream, allow_unicode=True, width=1 << 30)
-
-
-@lru_cache(maxsize=256)
-def _key_style(key: str) -> str | None:
-    """An import writes the same few keys in thousands of files."""
-    return _style(key)
 
 
 def _style(text: str) -> str | None:
