@@ -40,7 +40,7 @@ def activate(config: pytest.Config) -> None:
     file = bench.project.root / PROJECT_FILE
     config.pluginmanager.register(_Collection(bench, file, options, tests), "wirebench-project")
     config.addinivalue_line("markers", "wirebench: a request or a sequence of a Wirebench project")
-    if listing.get("onlySamples") and not any("::" in typed for typed in config.args):
+    if not hasattr(config, "workerinput"):
         config.pluginmanager.register(_NothingSent(), "wirebench-nothing-sent")
     _add_to_arguments(config, file)
     if any(test["ordered"] for test in tests):
@@ -77,10 +77,24 @@ class _Collection:
 
 
 class _NothingSent:
+    """A project of which every chosen test was skipped has not passed."""
+
+    def __init__(self) -> None:
+        self._outcomes: set[str] = set()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        is_ours = PROJECT_FILE in report.keywords  # They hold the name of each of its parents.
+        if is_ours and (report.when == "call" or not report.passed):
+            self._outcomes.add(report.outcome)
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """A project of which every test was skipped has not passed."""
-        if session.exitstatus == pytest.ExitCode.OK and not session.config.option.collectonly:
+        if session.exitstatus == pytest.ExitCode.OK and self._outcomes == {"skipped"}:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._outcomes == {"skipped"}:
+            said = "Nothing was sent: every Wirebench test was skipped. Pass -rs to see why."
+            terminalreporter.write_line(said, red=True)
 
 
 def _run_options(config: pytest.Config) -> dict[str, Any]:

@@ -97,8 +97,6 @@ class ListedTest(Record, frozen=True, kw_only=True):
 
 class Listing(Result, frozen=True, kw_only=True):
     tests: list[ListedTest]
-    only_samples: bool = False
-    """Each is a sample that may write, so none is sent unless it is named."""
     warnings: tuple[str, ...] = ()
 
 
@@ -120,9 +118,7 @@ def list_tests(bench: Workbench, arguments: RunOptions) -> Listing:
         )
         for key, unit in tests.units.items()
     ]
-    return Listing(
-        tests=listed, only_samples=not tests.has_work, warnings=tuple(bench.console.warnings)
-    )
+    return Listing(tests=listed, warnings=tuple(bench.console.warnings))
 
 
 class ChosenTest(Input, frozen=True, kw_only=True):

@@ -98,3 +98,13 @@ def test_without_the_option_nothing_of_wirebench_is_loaded(run_pytest, tmp_path)
         "    assert [name for name in sys.modules if 'wirebench' in name] == ['wirebench_pytest']\n"
     )
     assert run_pytest().returncode == 0
+
+
+@pytest.mark.parametrize("flags", [(), ("-p", "xdist", "-n", "1")])
+def test_it_does_not_pass_when_every_chosen_test_is_skipped(shop, run_pytest, tmp_path, flags):
+    (tmp_path / "test_other.py").write_text("def test_other(): pass")
+    shop.sequence({"request": "good", "if": "${go}"}, inputs={"go": {"default": False}})
+    assert shop.run("sequences/Flow").code == 2
+    done = run_pytest("--wirebench", "project", ".", "-k", "Flow or other", *flags)
+    assert (done.returncode, "every Wirebench test was skipped" in done.stdout) == (5, True)
+    assert run_pytest("--wirebench", "project", "-k", "Flow or good", *flags).returncode == 0
