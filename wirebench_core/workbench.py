@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
@@ -22,6 +23,7 @@ from wirebench_core.redaction import Masker, Redactor
 from wirebench_core.redaction.handles import Handles
 from wirebench_core.redaction.names import Names
 from wirebench_core.toolbox.cache import Cache
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.toolbox.jsontext import JsonObject
 
@@ -77,6 +79,7 @@ class Workbench:
         self.handles = Handles(self.redactor)
         self.console = Console(self.redactor, out, sys.stderr)
         self._history_dir = history_dir
+        self._cleaning: dict[threading.Event, threading.Event | None] = {}
         self._shared = Cache()
         self._loaded = Cache(sharing=self._shared)
         self.plugins.report_to(self.console.warn)
@@ -246,7 +249,25 @@ class Workbench:
         """Forget what was read from the project's files. Sends under way finish as they began."""
         self._loaded = Cache(sharing=self._shared)
 
+    @contextmanager
+    def cleaning_up(self) -> Iterator[None]:
+        """Around work that undoes its writes. `close` cancels it, and waits until it has."""
+        ended = threading.Event()
+        self._cleaning[ended] = cancellation.get()
+        try:
+            yield
+        finally:
+            del self._cleaning[ended]
+            ended.set()
+
     def close(self) -> None:
+        # A single command has had its wait, which the user may have ended.
+        cleaning = {} if self.single_command else self._cleaning.copy()
+        for cancelled in filter(None, cleaning.values()):
+            cancelled.set()
+        for ended in cleaning:
+            while not ended.wait(0.2):  # On Windows, a wait with no timeout ignores Ctrl-C.
+                pass
         self._shared.close()
         self.reload()
 

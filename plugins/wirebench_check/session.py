@@ -20,6 +20,7 @@ from wirebench_core.contracts.catalog import Listed
 from wirebench_core.errors import SendError, UsageError, WirebenchError
 from wirebench_core.model.findings import Failure
 from wirebench_core.sending.options import Sending, Sent
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
 from wirebench_core.workbench import Workbench
@@ -44,10 +45,11 @@ def run_check(bench: Workbench, options: CheckOptions) -> Checked:
     environment = bench.pipeline.environment(options.environment)
     bench.gates.require_safe(not options.writes, "A check with writes")
     session = Session(bench, options)
-    try:
-        report = execution.run(session)
-    finally:
-        left = session.clean_up()
+    with bench.cleaning_up():
+        try:
+            report = execution.run(session)
+        finally:
+            left = session.clean_up()
     checked = Checked.of(
         replace(
             report,
@@ -92,7 +94,7 @@ class Session:
     has_teardown = False
 
     def __init__(self, bench: Workbench, options: CheckOptions) -> None:
-        self.cancelled = threading.Event()
+        self.cancelled = cancellation.get() or threading.Event()
         self.seed = secrets.randbits(32) if options.seed is None else options.seed
         self.findings = Findings(bench)
         self.checked: list[Probe] = []
@@ -125,8 +127,9 @@ class Session:
         error = None
         try:
             for (earlier, _, _), ended in zip(self._units, self._ended, strict=True):
-                if earlier < stage:
-                    ended.wait()
+                # Once the check is cancelled, an earlier unit may never start.
+                while earlier < stage and not (ended.wait(0.2) or self.cancelled.is_set()):
+                    pass
             if only_gathers:
                 probe.gather()
             elif reason := _reason_to_skip(probe):

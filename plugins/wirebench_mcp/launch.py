@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wirebench_core.toolbox.deadline import terminate_as_interrupt
 from wirebench_core.workbench import Workbench
 from wirebench_mcp import endpoint, pipes
 from wirebench_mcp.toolset import Toolset
@@ -12,7 +13,8 @@ from wirebench_mcp.toolset import Toolset
 
 def launch(bench: Workbench, *, on_demand: bool, port: int | None) -> None:
     """Serve over stdio, or over HTTP on `port`, until the client or the user ends it."""
-    with pipes.take_over_stdio() if port is None else endpoint.listen(port) as transport:
+    opening = pipes.take_over_stdio() if port is None else endpoint.listen(port)
+    with opening as transport, terminate_as_interrupt():
         toolset = Toolset(bench, on_demand=on_demand)
         _redact_logs(bench)
         if isinstance(transport, pipes.Pipes):

@@ -9,6 +9,7 @@ from msgspec import structs
 from wirebench_core.errors import SendError, UsageError
 from wirebench_core.model.findings import Failure
 from wirebench_core.redaction import shown_assertion
+from wirebench_core.toolbox.deadline import cancellation
 from wirebench_core.workbench import Workbench
 from wirebench_runner import rows
 from wirebench_runner.execution import Execution
@@ -65,7 +66,7 @@ class CollectionWork:
     has_teardown = False
 
     def __init__(self, bench: Workbench, run: CollectionRun, *, bail: bool) -> None:
-        self.cancelled = threading.Event()
+        self.cancelled = cancellation.get() or threading.Event()
         self._bench = bench
         self._run = run
         self._bail = bail

@@ -4,16 +4,15 @@ Even one job has a thread of its own. Ctrl-C then always lands in a main thread 
 never in the middle of a send or of writing a golden.
 """
 
-import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Protocol
 
-from wirebench_core.toolbox.deadline import cancellation
+from wirebench_core.toolbox.deadline import cancellation, terminate_as_interrupt
 from wirebench_runner import rows
 from wirebench_runner.results import Row
 
@@ -31,7 +30,7 @@ class Work(Protocol):
 
     @property
     def cancelled(self) -> threading.Event:
-        """Set on Ctrl-C."""
+        """Set on Ctrl-C, or by the front that started the run."""
 
     @property
     def has_teardown(self) -> bool:
@@ -74,11 +73,11 @@ class Schedule:
                     while not ended.wait(_POLL_SECONDS):
                         pass
         except KeyboardInterrupt:
-            self.interrupted = self._stopped = True
             self._units.cancelled.set()
             self._wind_down(endings)
         if self._crash:
             raise self._crash
+        self.interrupted = self._units.cancelled.is_set()
         for index in range(self._shown, len(self._units)):
             reason = rows.INTERRUPTED if self.interrupted else _BAILED
             self._deliver(index, self._units.skipped(index, reason))
@@ -96,7 +95,7 @@ class Schedule:
         cancellation.set(self._units.cancelled)
         try:
             for index in _drained(queue):
-                if self._stopped:
+                if self._stopped or self._units.cancelled.is_set():
                     break
                 found = self._units.run(index)
                 if self._bail and any(row.went_wrong for row in found):
@@ -124,17 +123,3 @@ def _drained(queue: deque[list[int]]) -> Iterator[int]:
             yield from queue.popleft()
         except IndexError:
             return
-
-
-@contextmanager
-def terminate_as_interrupt() -> Iterator[None]:
-    """CI cancels a job with SIGTERM, and its teardown and reports are wanted all the same."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

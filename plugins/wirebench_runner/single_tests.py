@@ -2,12 +2,12 @@
 
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext
+from wirebench_core.toolbox.deadline import terminate_as_interrupt
 from wirebench_core.workbench import Workbench
 from wirebench_runner.options import RunOptions
 from wirebench_runner.planning import plan
 from wirebench_runner.reporters.wording import Wording, headline, repeat_hint
 from wirebench_runner.results import Verdict
-from wirebench_runner.scheduling import terminate_as_interrupt
 from wirebench_runner.suite import Suite
 from wirebench_runner.work import SuiteWork
 
@@ -22,7 +22,6 @@ class SingleTests:
         planned = plan(bench, options)
         self.units = {str(number): unit for number, unit in enumerate(planned.units, start=1)}
         self._work = SuiteWork(bench, options, suite, planned.units)
-        self.has_work = planned.has_work
 
     @staticmethod
     def of(bench: Workbench, options: RunOptions) -> "SingleTests":

@@ -64,3 +64,7 @@ class Activity:
     def cancel(self, name: str) -> None:
         if task := self._tasks.get(name):
             task.cancelled.set()
+
+    def close(self) -> None:
+        for name in list(self._tasks):
+            self.cancel(name)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from anyio import to_thread
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
@@ -61,7 +61,9 @@ def application(bench: Workbench, token: str) -> ASGIApp:
 
     async def call(request: Request) -> Response:
         command = request.path_params["command"].replace("/", " ")
-        return await run_in_threadpool(answer, command, await request.body())
+        # A server that is told to stop must not wait for a run's end. Closing the bench cancels it.
+        body = await request.body()
+        return await to_thread.run_sync(answer, command, body, abandon_on_cancel=True)
 
     with_token = [Middleware(Guard, token=token)]
     api = Route("/api/{command:path}", call, methods=["POST"], middleware=with_token)

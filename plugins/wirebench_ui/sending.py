@@ -63,10 +63,8 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
         "var": arguments.values,
     }
     _require_confirmed(bench, arguments.environment, confirmed=arguments.confirmed)
-    with Activity.of(bench).task(f"run {arguments.selector}") as cancelled:
+    with Activity.of(bench).task(f"run {arguments.selector}"):
         report = bench.invoke("run", options | {"baseline": True})
-    if cancelled.is_set():  # The runner itself counts only Ctrl-C as an interruption.
-        report["interrupted"] = True
     FailedRuns.of(bench).record(report)
     for holder in (report, *report["requests"]):
         for key in holder.keys() & {"error", "reason"}:

@@ -7,6 +7,7 @@ from msgspec import structs
 from msgspec.structs import replace
 
 from wirebench_core.model.verb import Input, Result, about, verb
+from wirebench_core.toolbox.deadline import terminate_as_interrupt
 from wirebench_core.workbench import UNGATED, Workbench
 
 PAGE_GATES = structs.replace(UNGATED, terminal_fields=False)
@@ -48,5 +49,6 @@ def ui(bench: Workbench, arguments: UiInput) -> Served:
         link = f"{loopback.url_of(listener)}/#token={token}"
         announce = bench.console.say if bench.console.out else bench.console.note
         announce(f"{name} is at {link}\nPress Ctrl+C to stop.")
-        loopback.serve(app, listener)
+        with terminate_as_interrupt():
+            loopback.serve(app, listener)
     return Served()

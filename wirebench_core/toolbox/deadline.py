@@ -1,5 +1,6 @@
 """The time that a send may take, and the signal that cancels it."""
 
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from contextvars import ContextVar
 
 from wirebench_core.errors import SendError
 
-__all__ = ["Deadline", "cancellation", "pause"]
+__all__ = ["Deadline", "cancellation", "pause", "terminate_as_interrupt"]
 
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 """A front sets this around a call; setting the event then ends that call's sends."""
@@ -18,6 +19,20 @@ def pause(seconds: float = 0) -> None:
     """Wait, but raise `cancelled` as soon as this call is, or if it already was."""
     if (cancellation.get() or threading.Event()).wait(seconds):
         raise _cancelled(delivered=False)
+
+
+@contextmanager
+def terminate_as_interrupt() -> Iterator[None]:
+    """Treat SIGTERM as Ctrl-C. CI cancels a job with it, and a teardown is wanted all the same."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _cancelled(*, delivered: bool) -> SendError:

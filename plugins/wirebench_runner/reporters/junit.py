@@ -13,11 +13,12 @@ from wirebench_runner.results import Report, Row, Summary
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 """What XML forbids besides control characters."""
+_INTERRUPTED = Failure(code="cancelled", message="The run was interrupted before its end.")
 
 
 def document(report: Report, wording: Wording, project_name: str) -> bytes:
-    if report.error and report.error.code == "not-compared":
-        report = _with_error_as_case(report, report.error)
+    if error := _INTERRUPTED if report.interrupted else report.error:
+        report = _with_error_as_case(report, error)
     root = Element("testsuites", _counts(report.summary), name=project_name)
     for group, rows in report.groups().items():
         summary = Summary.of(rows, sum(row.duration_ms or 0 for row in rows))
@@ -51,10 +52,11 @@ def document(report: Report, wording: Wording, project_name: str) -> bytes:
 
 def _with_error_as_case(report: Report, error: Failure) -> Report:
     """JUnit has no verdict on a whole run, and a page of passed cases would look green."""
+    name = "against" if error.code == "not-compared" else error.code
     case = Row(
-        path="run/against",
+        path=f"run/{name}",
         group="run",
-        name="against",
+        name=name,
         protocol="",
         outcome="errored",
         unasserted=False,

@@ -1,6 +1,7 @@
 """One run of a sequence, with its loops, the sequences that it uses, and its teardown."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 
 from msgspec import Struct
@@ -22,6 +23,7 @@ from wirebench_runner.sequences import guards, inputs
 from wirebench_runner.sequences.blocks import Block
 from wirebench_runner.sequences.discretion import refuse_properties
 from wirebench_runner.sequences.files import FromCookie
+from wirebench_runner.sequences.leftovers import Leftovers
 from wirebench_runner.sequences.sealing import refuse_handles, with_handles
 from wirebench_runner.sequences.sends import Done, StepSend
 from wirebench_runner.sequences.steps import Position, Sequence, Step, beside, enabled_in
@@ -46,6 +48,9 @@ class _Frame(Struct, frozen=True):
 
     sequence: Sequence
     values: Values
+    leftovers: Leftovers
+    undone: list[Done] = []
+    """What its teardown did for the earlier items of loops."""
     in_teardown: bool = False
     cleans_up: bool = False
     """It is in its own teardown, or in that of a sequence which uses it."""
@@ -74,7 +79,8 @@ class SequenceRun:
         offered = inputs.offered(sequence, self._sending, self._expander())
         frame = self._frame(sequence, offered | dict(given))
         outputs: JsonObject = {}
-        done = self._sequence(frame, Position(sequence, iteration), outputs)
+        with self._bench.cleaning_up() if self._has_teardown else nullcontext():
+            done = self._sequence(frame, Position(sequence, iteration), outputs)
         found = [each.row for each in done]
         if self._options.baseline or self._options.update_baseline:
             from wirebench_runner.sequences.goldens import with_goldens
@@ -115,7 +121,7 @@ class SequenceRun:
             self._sending = replace(self._sending, handles=True)
         values = inputs.start(sequence, given, self._expander())
         self._with_secrets_masked(values.typed)
-        return _Frame(sequence, values)
+        return _Frame(sequence, values, Leftovers(values))
 
     def _with_secrets_masked(self, values: JsonObject) -> JsonObject:
         for name, value in values.items():
@@ -152,7 +158,15 @@ class SequenceRun:
         with uninterrupted():
             done = self._block(cleaning, frame.sequence.teardown, at)
         self._runs = max(runs, self._runs)
-        return done
+        return [*frame.undone, *done]
+
+    def _undo_earlier_items(self, frame: _Frame, at: Position, step: Step) -> None:
+        """Run a step of the teardown for the items of a loop whose values the last one replaced."""
+        branches = tuple(each for each in step.spec.branches if each.then != "goto")
+        alone = replace(step, spec=replace(step.spec, branches=branches))
+        for number, values in frame.leftovers.earlier(step):
+            own = replace(frame, values=values, leftovers=Leftovers(values))
+            frame.undone.extend(self._block(own, (alone,), at.round(step, "item", number)))
 
     def _halted(self) -> str | None:
         if self._sender.cancelled.is_set():
@@ -166,11 +180,10 @@ class SequenceRun:
     def _step(
         self, frame: _Frame, at: Position, step: Step, pause_ms: int
     ) -> tuple[Attempts | None, list[Done]]:
-        spec, values = step.spec, frame.values
-        unset = None
+        values, unset = frame.values, None
         if frame.in_teardown:
-            parts = [spec.arguments, spec.given, spec.items, spec.guard, spec.set]
-            unset = _unset(values, [parts, [f"${{{name}}}" for name in step.request_reads]])
+            self._undo_earlier_items(frame, at, step)
+            unset = _unset(values, step.needs)
         try:
             attempts, done = self._try(frame, at, step, pause_ms)
         except WirebenchError as error:
@@ -249,6 +262,8 @@ class SequenceRun:
             for transfer in inner.spec.transfers
             if transfer.all and transfer.name in fresh
         }
+        may_leave = frame.sequence.teardown and not frame.in_teardown
+        is_kept = may_leave and frame.leftovers.expect(step)
         done = [] if items else _skipped(at, step, "The list is empty.")
         for number, value in enumerate(items, start=1):
             for name in fresh:
@@ -259,6 +274,9 @@ class SequenceRun:
             except BaseException:
                 values.update(_with_last(gathered, values))
                 raise
+            finally:
+                if is_kept:
+                    frame.leftovers.keep()
             _with_last(gathered, values)
             if number < len(items) and (self._halted() or (frame.stops and _went_wrong(of_item))):
                 reason = self._halted() or f"Item {number:,} of {len(items):,} did not pass."

@@ -12,6 +12,7 @@ from wirebench_core.model.checks import Assertion
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import GOLDEN_SUFFIX
 from wirebench_core.project.reading import YamlFile
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_runner.results import Row, StepPlace
 from wirebench_runner.sequences.files import SequenceFile, StepFile
 from wirebench_runner.sequences.values import placeholders_in
@@ -56,6 +57,13 @@ class Step(Struct, frozen=True, kw_only=True):
         """The placeholders that a send of it fills."""
         checks = [self.assertions, self.spec.transfers, self.spec.branches]
         return {*self.request_reads, *placeholders_in(checks)}
+
+    @property
+    def needs(self) -> Json:
+        """The templates without whose values it cannot begin."""
+        spec = self.spec
+        parts = [spec.arguments, spec.given, spec.items, spec.guard, spec.set]
+        return [parts, [f"${{{name}}}" for name in self.request_reads]]
 
     @property
     def gives(self) -> list[str]:

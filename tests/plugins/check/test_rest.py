@@ -1,5 +1,7 @@
 import copy
 import re
+import threading
+import time
 from typing import Annotated
 
 import pytest
@@ -224,3 +226,25 @@ def test_a_saved_finding_keeps_its_record_and_is_red_without_it(cli, start):
     del state.authors[finding["arguments"]["body"]["author_id"]]
     ran = cli("run", ".", "Found")
     assert (ran.code, "Its record is gone" in ran.out) == (1, True)
+
+
+def test_a_check_that_an_agent_cancels_stops_sending(cli, serve, start):
+    start()
+    seen, released = [], threading.Event()
+
+    def answer(request):
+        seen.append(request.path)
+        released.wait(10)
+        return Response(status=404)
+
+    cli.json("env", "set", "slow", "--endpoint", f"Library={serve.function(answer)}")
+    with embed(cli.project, "--allow-send") as agent:
+        running = agent.start("check", environment="slow")
+        while not seen and not running.done():
+            time.sleep(0.01)
+        running.cancel()
+        agent.tools()
+        time.sleep(0.3)
+        released.set()
+        time.sleep(0.5)
+    assert len(seen) == 1
