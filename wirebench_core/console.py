@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from wirebench_core.redaction import Redactor
@@ -93,6 +93,9 @@ class Console:
             self._write_beside("")
 
     def _write_beside(self, progress: str, above: str = "") -> None:
+        if self.out:
+            with suppress(OSError):  # Whoever wrote it meets the error too.
+                self.out.flush()  # A log of both streams keeps their order.
         if self.err:
             with self._lock:
                 print(self._progress.update(progress, above), end="", file=self.err, flush=True)

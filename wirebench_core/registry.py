@@ -55,6 +55,8 @@ class Registry:
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
         self._callers: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._askers: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._implementers: dict[str, list[Plugin]] = {}
         installed = entry_points()
         self.found = [
             Plugin(entry.name, entry) for entry in _in_order(installed.select(group=GROUP))
@@ -101,10 +103,12 @@ class Registry:
 
         Wrappers run around each of those. If there are only wrappers, one stands for them all.
         """
-        implementations = getattr(self._manager.hook, hook).get_hookimpls()
-        plain = [own for own in implementations if not (own.wrapper or own.hookwrapper)]
-        names = {own.plugin_name for own in plain or implementations[:1]}
-        return [plugin for plugin in self.found if plugin.module and plugin.name in names]
+        if hook not in self._implementers:
+            implementations = getattr(self._manager.hook, hook).get_hookimpls()
+            plain = [own for own in implementations if not (own.wrapper or own.hookwrapper)]
+            names = {own.plugin_name for own in plain or implementations[:1]}
+            self._implementers[hook] = [it for it in self.found if it.module and it.name in names]
+        return list(self._implementers[hook])
 
     def collect(
         self,
@@ -137,8 +141,10 @@ class Registry:
 
     def _ask(self, plugin: Plugin, hook: str, arguments: dict[str, Any]) -> Any:
         """One plugin's answer to a hook, through any wrappers that other plugins have."""
-        others = [other.module for other in self.implementers(hook) if other is not plugin]
-        return self._manager.subset_hook_caller(hook, others)(**arguments)
+        if (hook, plugin.name) not in self._askers:
+            others = [other.module for other in self.implementers(hook) if other is not plugin]
+            self._askers[hook, plugin.name] = self._manager.subset_hook_caller(hook, others)
+        return self._askers[hook, plugin.name](**arguments)
 
     def _items(self, plugin: Plugin, hook: str, arguments: dict[str, Any]) -> list[Any]:
         try:
@@ -218,7 +224,6 @@ class Registry:
         """The user asked for this plugin by name, so going on without it would mislead."""
         self.found.append(plugin := Plugin(name))
         self._load(plugin, load, ())
-        self._callers.clear()
         if plugin.status != "active" or not self.hooks_of(plugin):
             raise _not_loaded(plugin)
 
@@ -230,6 +235,7 @@ class Registry:
             with redirect_stdout(sys.stderr):  # Stdout may be carrying JSON or MCP frames.
                 plugin.module = guarded(self._manager, plugin.name, load())
                 self._manager.register(plugin.module, plugin.name)
+                self._forget_callers()
                 self._manager.check_pending()
                 if "wirebench_protocol" in self.hooks_of(plugin):
                     plugin.protocol = self._ask(plugin, "wirebench_protocol", {})
@@ -255,6 +261,11 @@ class Registry:
         if plugin.module is not None and self._manager.get_plugin(plugin.name) is plugin.module:
             self._manager.unregister(name=plugin.name)
         plugin.status, plugin.problem, plugin.module = status, problem, None
+        self._forget_callers()
+
+    def _forget_callers(self) -> None:
+        for known in (self._callers, self._askers, self._implementers):
+            known.clear()
 
 
 def unsupported(kind: str, doing: str) -> RefusedError:

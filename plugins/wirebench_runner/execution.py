@@ -24,6 +24,12 @@ class Execution:
         out = bench.console.out if all(each.file for each in self._wanted) else None
         self._terminal = Terminal(out, bench.console.clean, options, wording)
 
+    @property
+    def is_terse(self) -> bool:
+        """Whether no output names the checks that passed. Only a command prints no report."""
+        is_named = self._options.verbose or any(each.names_passes for each in self._wanted)
+        return bool(self._bench.single_command and self._bench.console.out and not is_named)
+
     def run(self, work: Work) -> Report:
         """Run the units, and print their rows as they end. Pass the report on to `finish`."""
         self._terminal.start(len(work))

@@ -31,7 +31,7 @@ def run_suite(bench: Workbench, options: RunOptions) -> Report:
 
         if ran := run_collection(bench, options, execution):
             return ran
-    suite = Suite(bench, options)
+    suite = Suite(bench, options, terse=execution.is_terse)
     planned = plan(bench, options)
     work = SuiteWork(bench, options, suite, planned.units)
     report = replace(

@@ -37,6 +37,7 @@ class Suite:
         cancelled: threading.Event | None = None,
         *,
         record: bool = False,
+        terse: bool = False,
     ) -> None:
         self.environment = bench.pipeline.environment(options.environment)
         self.cancelled = cancelled or cancellation.get() or threading.Event()
@@ -54,6 +55,7 @@ class Suite:
             timeout_ms=options.timeout,
             insecure=options.insecure,
             record=record,
+            terse=terse,
         )
         self._conceal_credentials(options.var)
 

@@ -15,7 +15,7 @@ from wirebench_core.errors import RefusedError, UsageError, WirebenchError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult, Outcome, Problem
-from wirebench_core.toolbox import media
+from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 __all__ = ["Body", "Header", "Match", "Sla", "Status", "evaluate", "outcome", "result"]
@@ -137,6 +137,8 @@ def _unreadable(exchange: Exchange) -> list[AssertionResult]:
     response = exchange.response
     is_whole = exchange.status != HTTPStatus.PARTIAL_CONTENT
     if is_whole and media.media_type(response.content_type).is_json:
+        if response.text and jsontext.is_well_formed(response.body):
+            return []
         try:
             _ = response.body[:80].lstrip().startswith((b"{", b"[", b"<")) and response.json
         except UsageError as error:

@@ -2,41 +2,35 @@
 
 import time
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from wirebench_core import limits
-from wirebench_core.contracts.catalog import Catalog, Target
+from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import RefusedError
 from wirebench_core.model.auth import Auth, Credentials, Inherit, Session
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.exchange import Exchange, Headers, Message
 from wirebench_core.model.files import CachedBytes, FileBytes, Transport
-from wirebench_core.model.gates import Gates
 from wirebench_core.model.request import Request
 from wirebench_core.model.send import Place, expand_headers, shared_headers
-from wirebench_core.plugins import Plugins
 from wirebench_core.project.layout import Environment
-from wirebench_core.project.project import Project
 from wirebench_core.project.writing import literal
-from wirebench_core.redaction import Masker, Redactor
+from wirebench_core.redaction import Masker
 from wirebench_core.sending import session_use
+from wirebench_core.sending.context import SendContext as SendContext
 from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes, escaped
-from wirebench_core.sending.secret_sources import SecretSources
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox import jsontext
-from wirebench_core.toolbox.cache import Cache
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import (
-    Client,
     CookieJar,
     HttpAuth,
     HttpRequest,
@@ -51,34 +45,6 @@ if TYPE_CHECKING:
     from wirebench_core.workbench import Workbench
 
 _File = TypeVar("_File")
-
-
-class SendContext(Struct, frozen=True):
-    """What every send of one project shares."""
-
-    project: Project
-    catalog: Catalog
-    plugins: Plugins
-    gates: Gates
-    redactor: Redactor
-    client: Client
-    cache: Cache
-    side_bench: "Callable[[], Workbench]"
-
-    def scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
-        properties = environment.spec.enabled_properties if environment else {}
-        workspace, trust = self.project.workspace.spec, self.gates.secret_sources
-        return Scopes(
-            {**properties, **sending.variables} if sending.variables else properties,
-            self.project.spec.enabled_properties,
-            workspace.enabled_properties,
-            sending.data,
-            sending.sequence,
-            self.gates.allow_env,
-            self.plugins.generated_value,
-            SecretSources(workspace.secret_sources, trust, self.plugins, self.cache),
-            environment.name if environment else None,
-        )
 
 
 class ActiveSend:
@@ -103,7 +69,8 @@ class ActiveSend:
         self._transport = transport = request.spec.transport
         self.request = request
         self.environment = environment
-        self._expander = self._new_expander(environment, sending)
+        self._all_variables = sending.variables
+        self._made_expander: Expander | None = None
         self.call = (target.contract, target.operation) if target else None
         endpoints = environment.spec.endpoints if environment else {}
         self.endpoint = endpoints.get(request.container.slug) or None
@@ -144,8 +111,8 @@ class ActiveSend:
         session, redirected = self._session, bool(self.response and self.response.redirects)
         # A write that was answered with a redirect has been carried out.
         if session and session.has_ended(exchange) and (self.request.spec.safe or not redirected):
-            self._granted = self._session = self.response = None
-            self._expander = self._new_expander(self.environment, self.sending)
+            self._granted = self._session = self.response = self._made_expander = None
+            self._all_variables = self.sending.variables
             self.deadline = Deadline(self.deadline.milliseconds)
             self.take_additions()
             exchange = self._context.plugins.send(self)
@@ -162,9 +129,8 @@ class ActiveSend:
         self._added_headers = [header for added in additions for header in added.headers]
         values = {name: text for added in additions for name, text in added.variables.items()}
         if values:
-            variables = literal(values) | dict(self.sending.variables)
-            sending = structs.replace(self.sending, variables=variables)
-            self._expander = self._new_expander(self.environment, sending)
+            self._all_variables = literal(values) | dict(self.sending.variables)
+            self._made_expander = None
 
     def unanswered(self) -> Exchange:
         """As much as is known of a send that got no response."""
@@ -190,6 +156,8 @@ class ActiveSend:
         return self._context.project.root
 
     def expand(self, text: str, place: Place = "text") -> str:
+        if "${" not in text:
+            return text
         draft, auth = self.request.draft, self.request.auth
         if draft is None:
             return self._expander.expand(text, place)
@@ -211,7 +179,7 @@ class ActiveSend:
     def setting(self, text: str, place: Place = "text") -> str:
         if place == "url":
             self._addresses.add(text)
-        return self._expander.expand(text, place, is_address=True)
+        return self._expander.expand(text, place, is_address=True) if "${" in text else text
 
     def sibling(self, name: str) -> str | None:
         edits = self.sending.edits
@@ -364,9 +332,14 @@ class ActiveSend:
             self.masker.also_header(name)
         return headers
 
-    def _new_expander(self, environment: Environment | None, sending: Sending) -> Expander:
-        escape = self._transport.escape_properties is not False
-        return Expander(self._scopes(environment, sending), self.masker, escape=escape)
+    @property
+    def _expander(self) -> Expander:
+        if self._made_expander is None:
+            sending = structs.replace(self.sending, variables=self._all_variables)
+            scopes = self._scopes(self.environment, sending)
+            escape = self._transport.escape_properties is not False
+            self._made_expander = Expander(scopes, self.masker, escape=escape)
+        return self._made_expander
 
     def _scopes(self, environment: Environment | None, sending: Sending) -> Scopes:
         # Without a cycle, a send and its response are freed as soon as they are done with.

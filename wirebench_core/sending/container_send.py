@@ -9,7 +9,8 @@ from wirebench_core.model.files import RequestFile
 from wirebench_core.model.keystores import Keystore, KeystoresFile
 from wirebench_core.model.request import Container, Request
 from wirebench_core.project.layout import Environment
-from wirebench_core.sending.active_send import ActiveSend, SendContext
+from wirebench_core.sending.active_send import ActiveSend
+from wirebench_core.sending.context import SendContext
 from wirebench_core.sending.options import Sending
 from wirebench_core.toolbox.http import origin
 

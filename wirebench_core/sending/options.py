@@ -15,6 +15,7 @@ from wirebench_core.redaction import Masker
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
+    from wirebench_core.sending.recording import Recording
     from wirebench_core.toolbox.http import CookieJar
 
 __all__ = ["Sending", "Sent"]
@@ -55,6 +56,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     record: bool = True
     handles: bool = False
     """Issue a handle for each credential in the response."""
+    terse: bool = False
+    """If all its checks pass, only their outcomes will be shown. Each has its type for a label."""
     watch: Callable[[Exchange], None] | None = None
     """Sees each true exchange, before any check."""
     memory: dict[object, Any] | None = None
@@ -69,24 +72,40 @@ class Sent(Struct, frozen=True, kw_only=True):
     request: Request
     subject: Subject
     """For further checks; pass what they say through `masker`."""
-    masker: Masker
-    entry: Entry
-    history_id: str | None
+    recording: "Recording"
+    history_id: str | None = None
     outcome: Outcome
     unasserted: bool
     assertions: list[AssertionResult]
     baseline: Baseline | None = None
-    result: Json = UNSET
-    fault: JsonObject | None
-    details: JsonObject
-    notes: list[str]
-    handles: dict[str, str]
+    notes: list[str] = []
+    handles: dict[str, str] = {}
     next_request: str | UnsetType | None = UNSET
     """The name that a script wants a run to go on with. None ends the iteration."""
 
     @property
     def exchange(self) -> Exchange:
         return self.subject.exchange
+
+    @property
+    def masker(self) -> Masker:
+        return self.recording.recorded.masker
+
+    @property
+    def entry(self) -> Entry:
+        return self.recording.recorded.entry
+
+    @property
+    def result(self) -> Json:
+        return self.recording.recorded.result
+
+    @property
+    def fault(self) -> JsonObject | None:
+        return self.recording.recorded.fault
+
+    @property
+    def details(self) -> JsonObject:
+        return self.recording.recorded.details
 
     @property
     def failure(self) -> Failure | None:

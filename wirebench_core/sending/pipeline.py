@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from wirebench_core.checking import assertions, labels
+from wirebench_core.checking import assertions
 from wirebench_core.contracts.catalog import Target
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError, crashed
 from wirebench_core.model.caller import caller
-from wirebench_core.model.checks import Subject
-from wirebench_core.model.exchange import Exchange, Message
+from wirebench_core.model.exchange import Message
 from wirebench_core.model.findings import Baseline, Diff, Direction, Failure, Rules, Validation
 from wirebench_core.model.request import Container, Draft, Request
 from wirebench_core.model.send import Send
@@ -27,12 +26,14 @@ from wirebench_core.redaction.handles import Handles, refuse_masks
 from wirebench_core.redaction.redactor import SECRET_PREFIX
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.sending import operation_hints, unexpanded, validation
-from wirebench_core.sending.active_send import ActiveSend, SendContext
+from wirebench_core.sending.active_send import ActiveSend
+from wirebench_core.sending.concluding import conclude
 from wirebench_core.sending.container_send import ContainerSend
+from wirebench_core.sending.context import SendContext
 from wirebench_core.sending.gates import choose_environment
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
-from wirebench_core.sending.recording import Recorded, Recorder, handles_of
+from wirebench_core.sending.recording import Recorder, handles_of
 from wirebench_core.sending.secret_sources import fetched_secrets
 from wirebench_core.sending.secrets import Concealer, SecretUse
 from wirebench_core.toolbox import media
@@ -363,57 +364,9 @@ class Pipeline:
                 if history_id := record(send.unanswered(), error=failure).history_id:
                     shown.message += f" It is in History as {history_id}."
             raise
-        return self._conclude(send, exchange, partial(record, exchange, http=send.response))
-
-    def _conclude(
-        self, send: ActiveSend, exchange: Exchange, record: Callable[..., Recorded]
-    ) -> Sent:
-        """Check the true response, then redact all that is said of it, and record it."""
-        request, sending, masker = send.request, send.sending, send.masker
-        checks = (request.spec.assertions if sending.own_assertions else ()) + sending.assertions
-        validate = partial(self._validate_response, request, exchange)
-        kind = request.container.kind
-        subject = Subject(kind, exchange, validate, send.setting, checks, send.response)
-        subject = structs.replace(subject, masked=sending.masked)
-        also_check = sending.also_check or (lambda _: [])
-        # Checks come first, since one may read a secret that the response must then not show.
-        results = [] if sending.masked else assertions.check_response(subject)
-        further = [] if sending.masked else also_check(subject)
-        of_plugins = self._plugins.after_send(send, exchange)
-
-        recorded = record(of_login=operation_hints.logs_in(request, exchange))
-        subject = structs.replace(subject, shown=cache(partial(recorded.masked, exchange)))
-        if sending.masked or any(check.masked for check in checks):
-            results = assertions.check_response(subject)
-        results += (also_check(subject) if sending.masked else further) + of_plugins
-        # A call shows no assertions, so what a plugin found would be lost there.
-        found = [check for check in of_plugins if send.call and check.outcome != "passed"]
-        notes = [shown_assertion(check, masker).render() for check in found]
-        handles = {}
-        if sending.handles and send.origin and recorded.credentials:
-            handles = self._handles.issue(recorded.credentials, send.origin)
-        sent = Sent(
-            request=request,
-            subject=subject,
-            masker=masker,
-            entry=recorded.entry,
-            history_id=recorded.history_id,
-            outcome=assertions.outcome(results),
-            unasserted=not checks,
-            assertions=[
-                labels.filled(shown_assertion(each, masker), subject, masker) for each in results
-            ],
-            result=recorded.result,
-            fault=recorded.fault,
-            details=recorded.details,
-            notes=recorded.notes + notes,
-            handles=handles,
-        )
-        return self.compare(sent, sending.golden) if sending.baseline else sent
-
-    def _validate_response(self, request: Request, exchange: Exchange) -> Validation:
-        target = self._context.catalog.of_request(request)
-        return self.validate(target, exchange.response, "response", exchange.status)
+        record = partial(record, exchange, http=send.response)
+        sent = conclude(self._context, send, exchange, record, self._handles)
+        return self.compare(sent, send.sending.golden) if send.sending.baseline else sent
 
 
 def _refuse_scripts(request: Request) -> None:

@@ -14,6 +14,7 @@ from wirebench_core.redaction.handles import Handles
 from wirebench_core.toolbox.http import HttpResponse, Timings, origin
 from wirebench_core.toolbox.ids import new_id, timestamp
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.toolbox.lazy import lazy
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
@@ -40,6 +41,25 @@ class Recorded(Struct, frozen=True, kw_only=True):
             fault=self.fault,
             details=self.details,
         )
+
+
+class Recording:
+    """Redacts an exchange when something of it is first asked for."""
+
+    def __init__(self, exchange: Exchange, record: Callable[[], Recorded]) -> None:
+        self._exchange = exchange
+        self._record = record
+
+    @lazy
+    def recorded(self) -> Recorded:
+        return self._record()
+
+    def masked(self) -> Exchange:
+        return self._masked
+
+    @lazy
+    def _masked(self) -> Exchange:
+        return self.recorded.masked(self._exchange)
 
 
 class Recorder(Struct, frozen=True):

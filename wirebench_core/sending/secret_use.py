@@ -6,7 +6,8 @@ from wirebench_core.model.auth import Auth, NoAuth, secret_fields
 from wirebench_core.model.keystores import find_keystore
 from wirebench_core.model.request import Request
 from wirebench_core.project.layout import Environment
-from wirebench_core.sending.active_send import ActiveSend, SendContext
+from wirebench_core.sending.active_send import ActiveSend
+from wirebench_core.sending.context import SendContext
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import SECRET
 from wirebench_core.sending.secrets import (

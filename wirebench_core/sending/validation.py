@@ -1,10 +1,11 @@
 """Checks messages against contracts and against each other, through each protocol's hooks."""
 
 from wirebench_core import limits
-from wirebench_core.contracts.catalog import Target
+from wirebench_core.contracts.catalog import Catalog, Target
 from wirebench_core.errors import UsageError
-from wirebench_core.model.exchange import Message
+from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.findings import Diff, Direction, Problem, Rules, Validation
+from wirebench_core.model.request import Request
 from wirebench_core.plugins import Plugins
 
 
@@ -16,6 +17,13 @@ def validate(
         return Validation(checked=False, notes=(note,), details={"contract": "skipped"})
     found = plugins.validate(target.contract, target.operation, message, direction, status)
     return found or _validate_as_json(target, message, direction, status)
+
+
+def of_response(
+    plugins: Plugins, catalog: Catalog, request: Request, exchange: Exchange
+) -> Validation:
+    target = catalog.of_request(request)
+    return validate(plugins, target, exchange.response, "response", exchange.status)
 
 
 def _validate_as_json(

@@ -36,6 +36,7 @@ JsonObject: TypeAlias = dict[str, Json]
 _Value = TypeVar("_Value")
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
+_SKIPPER = msgspec.json.Decoder(msgspec.Raw)
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 _TO_OUTLINE = bytes.maketrans(b"123456789.-,[", b"00000000000::")
 _MAYBE_INEXACT = re.compile(rb":0(?:0{15}|0*+E)")
@@ -63,6 +64,15 @@ def parse_received(text: str | bytes) -> Json:
         if isinstance(text, bytes) or not re.search(r"\\u[dD]", text):
             raise
     return parse(_ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text))
+
+
+def is_well_formed(content: bytes) -> bool:
+    """It builds no values, which would take several times the memory of their text."""
+    try:
+        _SKIPPER.decode(content)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def parse_or_text(text: str) -> Json:

@@ -20,6 +20,10 @@ class Destination(NamedTuple):
     file: Path | None
     """None is stdout."""
 
+    @property
+    def names_passes(self) -> bool:
+        return self.reporter.name != "junit"
+
 
 def parse(values: Iterable[str], bench: Workbench, wording: Wording) -> list[Destination]:
     """The documents to write. The cli reporter is on unless one of them takes stdout."""

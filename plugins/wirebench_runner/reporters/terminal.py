@@ -1,6 +1,7 @@
 """The cli reporter: a line for each request as it ends, with colour and progress on a terminal."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
@@ -20,6 +21,7 @@ _MARKS = {
     "skipped": ("SKIP ", "yellow"),
 }
 _INDENT = " " * 8
+_FLUSH_SECONDS = 0.1
 
 
 class Terminal:
@@ -38,7 +40,9 @@ class Terminal:
         self._total = 0
         self._done = 0
         self._progress = ProgressLine(out)
-        self._has_colour = is_terminal(out) and not (options.no_color or os.environ.get("NO_COLOR"))
+        self._flushing: threading.Timer | None = None
+        self._is_live = is_terminal(out)
+        self._has_colour = self._is_live and not (options.no_color or os.environ.get("NO_COLOR"))
 
     def start(self, total: int) -> None:
         self._total = total
@@ -60,6 +64,7 @@ class Terminal:
             self._write(f"{gap}{self._clean(said)}\n", "")
         colour = "red" if report.exit_code() else "green"
         self._write(f"{gap}{self._painted(totals(report), colour)}\n", "")
+        self._flush()
 
     def _text(self, row: Row) -> str:
         lines = [f"{self._painted(*_MARKS[row.outcome])} {self._clean(headline(row))}"]
@@ -77,10 +82,35 @@ class Terminal:
         """`progress` stays on the last line, until the next write wipes it."""
         if self._out and (output := self._progress.update(progress, above=text)):
             try:
-                click.echo(output, self._out, nl=False, color=True)
+                if self._is_live:
+                    click.echo(output, self._out, nl=False, color=True)
+                else:
+                    self._out.write(output)
+                    self._flush_soon()
             except BrokenPipeError:
-                # The reader, such as `head`, has left. The run and its reports go on.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+                _discard(self._out)
+
+    def _flush_soon(self) -> None:
+        """A log gets the lines of quick requests together, so that each costs no system call."""
+        if self._flushing is None:
+            self._flushing = timer = threading.Timer(_FLUSH_SECONDS, self._flush)
+            timer.daemon = True
+            timer.start()
+
+    def _flush(self) -> None:
+        timer, self._flushing = self._flushing, None
+        if timer:
+            timer.cancel()
+        if self._out and not self._out.closed:
+            try:
+                self._out.flush()
+            except BrokenPipeError:
+                _discard(self._out)
+
+
+def _discard(out: TextIO) -> None:
+    """The reader, such as `head`, has left. The run and its reports go on."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
 
 
 def _with_new_notes(rows: list[Row]) -> Iterator[Row]:
