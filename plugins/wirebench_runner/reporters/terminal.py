@@ -3,12 +3,14 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 import click
 from msgspec.structs import replace
 
 from wirebench_core.console import ProgressLine, is_terminal
+from wirebench_core.errors import WirebenchError
 from wirebench_runner.options import Reporting
 from wirebench_runner.reporters import coverage
 from wirebench_runner.reporters.wording import Wording, headline, totals
@@ -41,6 +43,7 @@ class Terminal:
         self._done = 0
         self._progress = ProgressLine(out)
         self._flushing: threading.Timer | None = None
+        self._lock = threading.Lock()
         self._is_live = is_terminal(out)
         self._has_colour = self._is_live and not (options.no_color or os.environ.get("NO_COLOR"))
 
@@ -81,36 +84,40 @@ class Terminal:
     def _write(self, text: str, progress: str) -> None:
         """`progress` stays on the last line, until the next write wipes it."""
         if self._out and (output := self._progress.update(progress, above=text)):
-            try:
+            with self._writing(self._out):
                 if self._is_live:
                     click.echo(output, self._out, nl=False, color=True)
-                else:
-                    self._out.write(output)
-                    self._flush_soon()
-            except BrokenPipeError:
-                _discard(self._out)
+                    return
+                self._out.write(output)
+                # A log gets the lines of quick requests together, which saves a system call each.
+                if self._flushing is None:
+                    self._flushing = threading.Timer(_FLUSH_SECONDS, self._flush_meanwhile)
+                    self._flushing.start()
 
-    def _flush_soon(self) -> None:
-        """A log gets the lines of quick requests together, so that each costs no system call."""
-        if self._flushing is None:
-            self._flushing = timer = threading.Timer(_FLUSH_SECONDS, self._flush)
-            timer.daemon = True
-            timer.start()
+    def _flush_meanwhile(self) -> None:
+        with suppress(WirebenchError):  # The last flush meets it again.
+            self._flush()
 
     def _flush(self) -> None:
-        timer, self._flushing = self._flushing, None
-        if timer:
-            timer.cancel()
         if self._out and not self._out.closed:
-            try:
+            with self._writing(self._out):
+                if self._flushing:
+                    self._flushing.cancel()
+                self._flushing = None
                 self._out.flush()
+
+    @contextmanager
+    def _writing(self, out: TextIO) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
             except BrokenPipeError:
-                _discard(self._out)
-
-
-def _discard(out: TextIO) -> None:
-    """The reader, such as `head`, has left. The run and its reports go on."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+                # The reader, such as `head`, has left. The run and its reports go on.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+            except OSError as error:
+                raise WirebenchError(
+                    "write-failed", f"The output is lost: {error.strerror}. Check the disk."
+                ) from None
 
 
 def _with_new_notes(rows: list[Row]) -> Iterator[Row]:
