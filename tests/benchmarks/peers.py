@@ -11,7 +11,11 @@ NODE_PACKAGES = (
     "@ivotoby/openapi-mcp-server@1.16",
     "@stoplight/prism-cli@5.14",
 )
-PYTHON_PROGRAMS = {"fastmcp": "fastmcp==4.2.*", "legacy2mcp": "legacy2mcp==0.5.*"}
+PYTHON_PROGRAMS = {
+    "fastmcp": "fastmcp==4.2.*",
+    "legacy2mcp": "legacy2mcp==0.5.*",
+    "schemathesis": "schemathesis==4.32.*",
+}
 CONDA_PACKAGES = ("k6=1.2",)
 LIBRARIES = ("deepdiff", "xmldiff")
 NO_TELEMETRY = {

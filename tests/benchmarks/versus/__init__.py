@@ -1,6 +1,14 @@
 """Wirebench beside the best peer at each job."""
 
-from tests.benchmarks.versus import contracts, libraries, mcp_servers, memory, mocks, runners
+from tests.benchmarks.versus import (
+    checkers,
+    contracts,
+    libraries,
+    mcp_servers,
+    memory,
+    mocks,
+    runners,
+)
 from tests.benchmarks.versus.rows import HEADINGS
 
 __all__ = ["BENCHMARKS", "HEADINGS"]
@@ -11,6 +19,7 @@ BENCHMARKS = (
     runners.scripted_requests,
     runners.added_requests,
     runners.parallel_requests,
+    checkers.seeded_faults,
     mcp_servers.small_start,
     mcp_servers.large_start,
     mcp_servers.rest_calls,
