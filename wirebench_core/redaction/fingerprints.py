@@ -7,6 +7,7 @@ does not let anyone test guesses at a password.
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -63,6 +64,9 @@ def without_fingerprints(change: Change) -> Change:
 def _key(file: Path) -> bytes:
     """With no usable file, the key lasts as long as the process."""
     key = os.urandom(_KEY_BYTES)
+    with suppress(OSError):
+        if len(kept := file.read_bytes()[:_KEY_BYTES]) == _KEY_BYTES:
+            return kept
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with open(os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", 0) as opened:

@@ -14,7 +14,7 @@ from wirebench_core.model.shown import MASK
 from wirebench_core.redaction import encodings
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.redactor import Redactor
-from wirebench_core.redaction.repeats import ENCODED_CREDENTIALS, sought
+from wirebench_core.redaction.repeats import sought
 from wirebench_core.redaction.spans import Found
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
@@ -49,7 +49,7 @@ class Handles:
 
     def issue(self, found: list[Found], origin: str) -> dict[str, str]:
         """A handle for each mask, by its path."""
-        for value in sought(found[:ENCODED_CREDENTIALS], is_reply=True):
+        for value in sought(found, is_reply=True):
             self._redactor.conceal(value)
         places = numbered((item.path, item) for item in found if item.path != _SET_COOKIE)
         if cookies := [item.value.partition(";")[0] for item in found if item.path == _SET_COOKIE]:

@@ -13,7 +13,7 @@ from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.policy import Field, Policy
-from wirebench_core.redaction.repeats import ENCODED_CREDENTIALS, Repeats, parts_of, sought
+from wirebench_core.redaction.repeats import Repeats, parts_of, sought
 from wirebench_core.redaction.scan import Scan
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.short_secrets import ShortSecrets, pattern_for
@@ -64,7 +64,7 @@ class Masker:
 
     def sending_back(self, found: list[Found]) -> None:
         """Mask the values that handles put into the request."""
-        for value in sought(found[:ENCODED_CREDENTIALS], is_reply=True):
+        for value in sought(found, is_reply=True):
             self._secrets.add(value)
         for item in found:
             if item.kind != "literal" and shapes.is_distinctive(item.value):

@@ -95,7 +95,7 @@ class Names:
         """`parent` names the object or element that holds the field."""
         folded = fold(name)
         if folded in self.exempt:
-            return Hint.ORDINARY
+            return Hint.EXEMPT
         if folded in self.added or (place == "header" and folded in _ALWAYS_MASKED_HEADERS):
             return Hint.PASSWORD
         if not name.isascii():

@@ -86,7 +86,7 @@ class Policy(Struct, frozen=True):
         hint = self.hint(field)
         if hint < Hint.PASSWORD and (shapes.is_public(value) or _is_record_id(value, field)):
             return False
-        if hint.is_suspect and is_digit_code(field.label or field.name, value):
+        if hint > Hint.EXEMPT and is_digit_code(field.label or field.name, value):
             return True
         match hint:
             case Hint.PASSWORD:

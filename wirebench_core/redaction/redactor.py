@@ -32,10 +32,11 @@ class Redactor:
         for name, value in os.environ.items():
             is_secret = name.startswith(SECRET_PREFIX) or name == TOKEN_VARIABLE
             if is_secret and len(value) >= MIN_SECRET_LENGTH:
-                self.conceal(value, permanent=True)
+                self._secrets.preload(value)
+        self.used = self._secrets.used
 
     def conceal(self, value: str, *, permanent: bool = False) -> None:
-        """Mask a value from now on. Only the newest are remembered, unless it is `permanent`."""
+        """Mask a value from now on. `permanent` marks one of the user's own, now in use."""
         self._secrets.add(value, permanent=permanent)
 
     def masker(self) -> Masker:

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, unquote_plus
+from urllib.parse import unquote_plus
 
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import ValueIndex
 from wirebench_core.redaction.spans import Found
-
-ENCODED_CREDENTIALS = 1000
-"""Of more credentials than this in one exchange, the rest are not looked for in base64."""
 
 _PIECE = 16 * 1024
 """A longer credential is sought in pieces, since each near match costs its whole length."""
@@ -19,23 +16,12 @@ _SCHEME = re.compile(r"[\w-]+ (\S+)")
 
 
 class Repeats(ValueIndex):
-    def __init__(self) -> None:
-        super().__init__()
-        self._count = 0
-
     def learn(self, values: Iterable[str]) -> bool:
         """Returns whether any of them is new."""
-        before = self._count
-        for value in values:
-            if value not in self:
-                self._count += 1
-                as_word = not shapes.is_distinctive(value)
-                if self._count <= ENCODED_CREDENTIALS:
-                    self.add(value, as_word=as_word)
-                    continue
-                for string in {value, quote(value, safe="", errors="replace")}:
-                    self.add_verbatim(string, as_word=as_word)
-        return self._count > before
+        new = [value for value in values if value not in self]
+        for value in new:
+            self.add(value, as_word=not shapes.is_distinctive(value))
+        return bool(new)
 
 
 def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:

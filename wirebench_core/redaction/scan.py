@@ -17,6 +17,7 @@ from wirebench_core.redaction.names import is_cursor
 from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.spans import ANY_MASK, Found, Span, masked
+from wirebench_core.redaction.vocabulary import Hint
 from wirebench_core.redaction.walk import Walk
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
@@ -201,6 +202,8 @@ class Scan:
             return False
         if not self._policy.is_credential(value, field):
             # A common secret is masked only here, where it stands as a credential.
+            if self._policy.hint(field) == Hint.EXEMPT:  # It may follow a scheme, such as Bearer.
+                return value in self._secrets or value.partition(" ")[2] in self._secrets
             return value in self._secrets and self._policy.names.is_field(field.name)
         return bool(value.strip()) and value != MASK and not _REFERENCE.fullmatch(value)
 

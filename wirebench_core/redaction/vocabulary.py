@@ -9,17 +9,19 @@ class Hint(IntEnum):
     ORDINARY = 0
     """It says that the value is something else: `token_type`, `nextPageToken`, `orderId`."""
     NONE = 1
-    FAINT = 2
+    EXEMPT = 2
+    """The project says that it holds none. Only a secret that is known by value is masked."""
+    FAINT = 3
     """A credential if the value is long, random and unlike an id: `stripe_key`, `ticket`."""
-    POSSIBLE = 3
+    POSSIBLE = 4
     """A credential if the value looks random: `session`, `?code=`."""
-    LIKELY = 4
+    LIKELY = 5
     """A credential unless the value is a number or reads as words: `wifiKey`, `passwordFtp`."""
-    TOKEN = 5
+    TOKEN = 6
     """A credential unless the value is a count, a flag or a plain word."""
-    KEY = 6
+    KEY = 7
     """A credential unless the value is a flag: `clientSecret`, `apiKey`."""
-    PASSWORD = 7
+    PASSWORD = 8
 
     @property
     def is_suspect(self) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from wirebench_core.model.exchange import Message
-from wirebench_core.redaction import Redactor, secrets
+from wirebench_core.redaction import Redactor, index
 
 SECRET = 'p@ss/w"rd+é<&> 1'
 
@@ -173,11 +173,13 @@ def test_a_long_key_is_not_copied_into_every_path():
     assert sum(len(mask.path) for mask in message.masks) < 2000
 
 
-def test_many_secrets_are_found_as_few_are_and_the_oldest_are_forgotten(monkeypatch):
-    monkeypatch.setattr(secrets, "KEPT", 100)
-    values = [f"s3cret-{number:04}" for number in range(200)]
-    text = shown("s3cret-0001 s3cret-0100s3cret-0199 s3cret-019", *values).text
-    assert text == "s3cret-0001 <redacted><redacted> s3cret-019"
+@pytest.mark.parametrize("dense", [100, 65_536])
+def test_many_secrets_are_found_as_few_are(monkeypatch, dense):
+    monkeypatch.setattr(index, "_DENSE", dense)
+    values = [f"{stem}{number:04}" for number in range(200) for stem in ("s3cret-", "z9")]
+    for gap in range(9):
+        text = shown(f"{' ' * gap}s3cret-0001 s3cret-0100s3cret-0199 s3cret-019 z90199", *values)
+        assert text.text == f"{' ' * gap}<redacted> <redacted><redacted> s3cret-019 <redacted>"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)

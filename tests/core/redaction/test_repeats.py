@@ -1,6 +1,8 @@
 """What is masked under another name than its own, and what must stay readable."""
 
+import base64
 import json
+import random
 
 import pytest
 
@@ -112,3 +114,33 @@ def test_a_secret_that_is_a_word_renames_no_tool_or_argument(shop, project, monk
     with embed(project) as agent:
         assert agent.tools()["query"]["inputSchema"] == before["query"]["inputSchema"]
         assert agent.tools().keys() == before.keys()
+
+
+def test_the_last_of_many_credentials_is_sought_as_the_first_is(shop, agent):
+    tokens = [random.Random(number).randbytes(16).hex() for number in range(5000)]
+    encoded = base64.b64encode(f"ada:{tokens[-1]}".encode()).decode()
+    reply(shop, agent, {"item": encoded, "rows": [{"token": each} for each in tokens]})
+    later = reply(shop, agent, {"item": f"{tokens[0]} {tokens[-1]}", "blob": encoded})["result"]
+    assert later["item"] == f"{MASK} {MASK}"
+    assert encoded[12:36] not in later["blob"]
+
+
+def test_the_last_of_many_credentials_is_sought_in_its_own_reply(cli, shop):
+    tokens = [random.Random(number).randbytes(16).hex() for number in range(1100)]
+    encoded = base64.b64encode(f"ada:{tokens[-1]}".encode()).decode()
+    shop.save()
+    shop.answer({"item": encoded, "rows": [{"token": each} for each in tokens]})
+    assert encoded[12:36] not in json.loads(cli.json("send", "Mine")["body"])["item"]
+
+
+@pytest.mark.parametrize("secret", ["dragon", "Zq7Kw9Xv3Yj5"])
+def test_an_exempt_name_unmasks_no_known_secret(cli, shop, project, monkeypatch, secret):
+    monkeypatch.setenv("WIREBENCH_SECRET_MINE", secret)
+    with (project / "wirebench.yaml").open("a", encoding="utf-8") as file:
+        file.write("credentialNames: {exempt: [authorization, password, token]}\n")
+    shop.save("{url: /orders/1, auth: {type: bearer, tokenEnv: MINE}}")
+    shop.answer({"password": secret, "token": "issued-0001"})
+    sent = cli.json("send", "Mine")
+    assert shop.received[-1].headers["Authorization"] == f"Bearer {secret}"
+    assert json.loads(sent["body"]) == {"password": MASK, "token": "issued-0001"}
+    assert secret not in cli("history", "show", sent["historyId"], "--json").out
