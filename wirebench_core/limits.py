@@ -1,4 +1,4 @@
-"""The limits that several parts share. docs/security.md lists every limit."""
+"""The limits that several parts share. docs/limits.md lists every limit."""
 
 __all__ = [
     "FILE_BYTES",

@@ -51,7 +51,7 @@ class SetInput(Input, frozen=True, kw_only=True):
     scopes: Annotated[tuple[str, ...], about("oauth2. Repeats.", flags=("--scope",))] = ()
     audience: Annotated[Text, about("oauth2.")] = None
     client_auth: Annotated[
-        Text, about("oauth2: basic (default), body, or a method in docs/auth.md.")
+        Text, about("oauth2: basic (default), body, or a method in docs/keys.md.")
     ] = None
     algorithm: Annotated[Text, about("jwt. Default: HS256.")] = None
     claims: Annotated[Text, about("jwt.", metavar="JSON")] = None

@@ -1,4 +1,4 @@
-"""Each example of docs/extending.md does what the page says, loaded as a team's own file."""
+"""Each example in docs/examples/hooks does what it says, loaded as a team's own file."""
 
 import hmac
 import json
@@ -9,7 +9,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.docs.references import DOCS, hooks
+from tests.docs.references import DOCS
+from tests.docs.references.plugins import examples_of, hooks
 from tests.support.cli import Cli
 from tests.support.mcp import embed
 from tests.support.projects import openapi
@@ -19,7 +20,7 @@ from wirebench_core.plugins import Plugins
 from wirebench_mock.server import serving
 from wirebench_mock.verbs import MockInput
 
-PAGE = (DOCS / "extending.md").read_text("utf-8")
+EXAMPLES = DOCS / "examples/hooks"
 
 
 class WithPlugin(Cli):
@@ -34,22 +35,32 @@ def cli(project):
 
 @pytest.fixture
 def example(cli, serve, tmp_path):
-    def example(heading):
-        section = PAGE.partition(f"## {heading}\n")[2]
-        (tmp_path / "team.py").write_text(re.search(r"(?s)```python\n(.*?)```", section)[1])
+    def example(name):
+        (tmp_path / "team.py").write_text((EXAMPLES / f"{name}.py").read_text("utf-8"))
         return Shop(cli, serve)
 
     return example
 
 
 def test_every_hook_has_an_example():
-    tutorial = (DOCS / "examples/wirebench-jsonrpc/wirebench_jsonrpc.py").read_text("utf-8")
-    shown = PAGE + tutorial + (DOCS / "plugins.md").read_text("utf-8")
-    assert [hook.name for hook in hooks() if f"def {hook.name}(" not in shown] == []
+    assert [hook.name for hook in hooks() if not examples_of(hook)] == []
+
+
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
+def test_an_example_loads(example, cli, file):
+    example(file.stem)
+    assert {plugin["status"] for plugin in cli.json("plugins")["plugins"]} == {"active"}
+
+
+def test_the_page_shows_the_examples_as_they_are():
+    shown = re.findall(r"(?s)```python\n(.*?)```", (DOCS / "extending.md").read_text("utf-8"))
+    files = [file.read_text("utf-8") for file in EXAMPLES.glob("*.py")]
+    assert shown
+    assert [code for code in shown if not any(file.endswith(code) for file in files)] == []
 
 
 def test_around_a_send(example):
-    shop = example("Around a send")
+    shop = example("around_a_send")
     shop.request("a", url="/a?tenant=${tenant}")
     shop.request("b")
     shop.script("/b", reply("Traceback (most recent call last)"))
@@ -61,7 +72,7 @@ def test_around_a_send(example):
 
 
 def test_signing_a_request(example, cli, monkeypatch):
-    shop = example("Signing a request")
+    shop = example("signing")
     monkeypatch.setenv("WIREBENCH_SECRET_SIGNING_KEY", "planted-key")
     shop.request("a", '{"n": ${$randomInt}}')
     shop.script("/a", reply({}))
@@ -75,7 +86,7 @@ def test_signing_a_request(example, cli, monkeypatch):
 
 
 def test_an_auth_scheme(example, cli, monkeypatch):
-    shop = example("An auth scheme")
+    shop = example("auth_scheme")
     shop.request("a")
     (variable,) = cli.json("auth", "set", "Shop", "ticket", "--realm", "shop")["variables"]
     assert cli.json("secrets", "list", code=3)["secrets"][0]["variables"] == [variable]
@@ -85,14 +96,14 @@ def test_an_auth_scheme(example, cli, monkeypatch):
 
 
 def test_an_assertion(example):
-    shop = example("An assertion")
+    shop = example("assertion")
     shop.request("a", assertions=[{"type": "size", "maxBytes": 2000}])
     shop.request("b", assertions=[{"type": "size", "maxBytes": 2}])
     assert shop.outcomes(code=1) == [("a", "passed"), ("b", "failed")]
 
 
 def test_a_generated_value(example):
-    shop = example("A generated value")
+    shop = example("generated_value")
     shop.request("a", '["${$orderNumber(DE)}", "${$orderNumber(DE)}"]')
     assert shop.run().code == 0
     first, second = json.loads(shop.seen[0]["body"])
@@ -101,14 +112,14 @@ def test_a_generated_value(example):
 
 
 def test_a_reporter(example):
-    shop = example("A reporter")
+    shop = example("reporter")
     shop.request("a")
     shop.request("b", assertions=[{"type": "status", "equals": 404}])
     assert shop.run("--reporter", "tap").out == "1..2\nok 1 - Shop/a\nnot ok 2 - Shop/b\n"
 
 
 def test_running_another_tools_files(example, cli):
-    example("Running another tool's files")
+    example("collection_format")
     cli.write({"smoke.todo": "Log in\nLog out\n"})
     rows = cli("run", "smoke.todo", "--reporter", "json").json["requests"]
     assert [(row["name"], row["reason"]) for row in rows] == [
@@ -118,7 +129,7 @@ def test_running_another_tools_files(example, cli):
 
 
 def test_importing_a_collection(example, cli):
-    shop = example("Importing a collection")
+    shop = example("importer")
     cli.write({"../smoke.urls": "GET ${host}/health\nDELETE ${host}/cache\n"})
     assert cli.json("import", "../smoke.urls")["added"][0]["requests"] == 2
     assert cli.json("env", "list")["environments"][0]["properties"] == {
@@ -129,14 +140,14 @@ def test_importing_a_collection(example, cli):
 
 
 def test_a_contract_behind_a_pointer(example, cli):
-    example("A contract behind a pointer")
+    example("contract_pointer")
     cli.write({"../api.json": openapi("Api", ["a"]), "../api.link": "api.json\n"})
     assert cli.json("import", "../api.link")["added"][0]["name"] == "Api"
     assert cli.json("auth", "choose", "Api", "gateway")["type"] == "api-key"
 
 
 def test_tools_and_files_of_your_own(example, cli):
-    shop = example("Tools and files of your own")
+    shop = example("own_files")
     shop.request("a")
     cli.write({"searches/mine.yaml": "item: Shop/a"})
     cli.json("send", "a")
@@ -146,14 +157,14 @@ def test_tools_and_files_of_your_own(example, cli):
 
 
 def test_a_workflow_target(example, cli):
-    example("A workflow target")
+    example("workflow_target")
     ran = cli("workflow", "record", "twice", "--target", "counter", stdin="count\ncount\n")
     assert ran.code == 0, ran.err
     assert '"count":2' in ran.out.replace(" ", "")
 
 
 def test_a_teams_rules(example, cli):
-    shop = example("A team's rules for contracts and comparisons")
+    shop = example("team_rules")
     shop.request("a")
     shop.script("/a", reply({"requestId": 1}), reply({"requestId": 2}), reply({"other": 1}))
     codes = [shop.run(flag).code for flag in ("--update-baseline", "--baseline", "--baseline")]
@@ -183,7 +194,7 @@ def wirebench_import(source):
 
 
 def test_what_a_change_does_on_the_wire(example, cli, tmp_path):
-    example("What a change does on the wire")
+    example("wire_format")
     (tmp_path / "team.py").write_text((tmp_path / "team.py").read_text() + RECORDS)
     cli.write({"old.txt": "name city", "swapped.txt": "city name", "renamed.txt": "name town"})
     diff = cli.json("diff-contract", "old.txt", "swapped.txt", code=1)
@@ -192,7 +203,7 @@ def test_what_a_change_does_on_the_wire(example, cli, tmp_path):
 
 
 def test_workflows_that_a_change_affects(example, cli):
-    example("Workflows that a change affects")
+    example("affected_scripts")
     cli.write({"../old.json": openapi("Api", ["a", "b"]), "../new.json": openapi("Api", ["a"])})
     cli.write({f"scripts/{name}.sh": f"wirebench call 'Api/GET /{name}'" for name in "ab"})
     cli.write({f"lists/{name}.txt": f"Api/{name}/{name}\n" for name in "ab"})
@@ -203,7 +214,7 @@ def test_workflows_that_a_change_affects(example, cli):
 
 
 def test_changing_a_mock(example, cli, project):
-    example("Changing a mock")
+    example("mock_outage")
     cli.write({"../api.json": openapi("Api", ["a"])})
     cli.json("import", "../api.json")
     bench = Workbench(plugins=Plugins(files=["../team.py"]))

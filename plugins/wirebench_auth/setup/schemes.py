@@ -19,7 +19,7 @@ def plan_scheme(plan: Plan, scheme: type[Auth]) -> None:
         msgspec.convert(auth, scheme)
     except msgspec.ValidationError as error:
         raise UsageError(
-            "invalid-input", f"That is not a valid {plan.type} auth: {error}. See docs/auth.md."
+            "invalid-input", f"That is not a valid {plan.type} auth: {error}. See docs/keys.md."
         ) from None
     plan.container_keys["auth"] = auth
 

@@ -29,7 +29,8 @@ def code_under(heading):
     return [block.partition("```")[0] for block in section.split("```python\n")[1:]]
 
 
-(LINES,) = code_under("A protocol that is not HTTP")
+LINES = (DOCS / "examples/hooks/line_protocol.py").read_text("utf-8")
+COUNT = (DOCS / "examples/hooks/verb.py").read_text("utf-8")
 
 
 @pytest.fixture
@@ -150,7 +151,7 @@ class TestTheKitFails:
 
 
 @pytest.mark.parametrize(
-    "source", [*code_under("A command and a tool"), released("count")], ids=["current", "released"]
+    "source", [COUNT, released("count")], ids=["current", "released"]
 )
 def test_a_verb_is_a_command_and_a_tool(install, cli, source):
     install(source)

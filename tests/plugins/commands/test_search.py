@@ -1,4 +1,10 @@
-"""`operations --search`."""
+"""`operations --search`.
+
+To measure it on the sealed queries, set WIREBENCH_TEST_CORPUS, set WIREBENCH_TEST_GITEA to a copy
+of Gitea's `/swagger.v1.json`, and run this file with `pytest -s -m corpus -k sealed`. Of those
+queries, 60 are for contracts that tuning also used (Gitea, Box and Netlify), and 56 for six WSDLs
+that it did not.
+"""
 
 import json
 import os
