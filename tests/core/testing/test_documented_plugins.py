@@ -150,9 +150,7 @@ class TestTheKitFails:
             SendConformance().test_the_endpoint_may_hold_placeholders(trial)
 
 
-@pytest.mark.parametrize(
-    "source", [COUNT, released("count")], ids=["current", "released"]
-)
+@pytest.mark.parametrize("source", [COUNT, released("count")], ids=["current", "released"])
 def test_a_verb_is_a_command_and_a_tool(install, cli, source):
     install(source)
     cli.write(
