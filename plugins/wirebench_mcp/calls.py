@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from wirebench_core.errors import RefusedError
@@ -38,7 +39,6 @@ class ToolCall:
         self.started = time.monotonic()
         self.cancelled = threading.Event()
         self._activity = f"Running {name}"
-        self.questions: asyncio.Queue[Question] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
         self._approved: set[str] = set()
         self._images: list[JsonObject] = []
@@ -51,6 +51,11 @@ class ToolCall:
         content = [{"type": "text", "text": output.text}, *self._images]
         return {"content": content, "isError": output.is_error, "resultType": "complete"}
 
+    @cached_property
+    def questions(self) -> asyncio.Queue[Question]:
+        """Use it only on the event loop."""
+        return asyncio.Queue()
+
     @property
     def activity(self) -> str:
         return self._toolset.bench.console.clean(self._activity)
@@ -59,7 +64,7 @@ class ToolCall:
         if action in self._approved:
             return
         question = Question(self._worded(action), Future())
-        self._loop.call_soon_threadsafe(self.questions.put_nowait, question)
+        self._loop.call_soon_threadsafe(lambda: self.questions.put_nowait(question))
         answer = self._wait_for(question)
         if answer is None:
             raise RefusedError(

@@ -1,6 +1,7 @@
 """The places of a request that can name a page, and the request for another."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from urllib.parse import parse_qsl, quote, unquote_plus
 
 from msgspec import Struct
@@ -12,6 +13,9 @@ from wirebench_core.sending.pipeline import Pipeline
 from wirebench_core.toolbox import page_signs
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.page_signs import Path, plain, whole_number
+
+_Places = dict[str, tuple[Path, Json, JsonObject]]
+"""By plain name: where an argument stands, its value and its schema."""
 
 
 class Page(Struct, frozen=True):
@@ -29,12 +33,11 @@ class PageInputs:
     ) -> None:
         self._page, self._url = page, exchange.url
         self._in_url = page.url is not None or not isinstance(what, Target)
-        self._places: dict[str, tuple[Path, Json, JsonObject]] = {}
+        self._places: _Places = {}
         target = what if isinstance(what, Target) else pipeline.target_of(what)
         if target and not (self._in_url and exchange.request.body):
-            definitions = target.contract.definitions
-            for path, schema in _declared(target.operation.input, definitions):
-                self._places.setdefault(plain(path[-1]), (path, schema.get("default"), schema))
+            key = (PageInputs, target.operation.key)
+            self._places |= target.contract.once(key, partial(_places_of, target))
         given: Iterator[tuple[Path, Json]] = page_signs.fields(page.arguments)
         if self._in_url:
             given = (((name,), value) for name, value in parse_qsl(self._url.partition("?")[2]))
@@ -68,6 +71,13 @@ class PageInputs:
         ]
         added = f"{quote(path[-1], safe='$')}={quote(str(value), safe='')}"
         return Page(self._page.arguments, f"{start}?{'&'.join([*kept, added])}")
+
+
+def _places_of(target: Target) -> _Places:
+    places: _Places = {}
+    for path, schema in _declared(target.operation.input, target.contract.definitions):
+        places.setdefault(plain(path[-1]), (path, schema.get("default"), schema))
+    return places
 
 
 def _declared(

@@ -100,8 +100,10 @@ class Signs:
 
     def number(self, names: Iterable[str]) -> int | None:
         """The first of these fields that holds a whole number."""
-        values = (self._said[name][1] for name in names if name in self._said)
-        return next((each for each in map(whole_number, values) if each is not None), None)
+        for name in filter(self._said.__contains__, names):
+            if (number := whole_number(self._said[name][1])) is not None:
+                return number
+        return None
 
     @property
     def total(self) -> int | None:
@@ -123,12 +125,12 @@ class Signs:
                 return name, value
         return None
 
-    @property
+    @lazy
     def has_more(self) -> bool | None:
         """What a flag says outright. An empty `next`, or links to other pages only, say no."""
         for names, means_more in ((_HAS_MORE, True), (_IS_LAST, False)):
-            for name in names:
-                if isinstance(flag := self._said.get(name, ("", None))[1], bool):
+            for name in filter(self._said.__contains__, names):
+                if isinstance(flag := self._said[name][1], bool):
                     return flag == means_more
         if self.next or "next" in self.links:
             return None

@@ -107,10 +107,12 @@ def with_files(bench: Workbench, target: "Target", arguments: JsonObject) -> Jso
 
     The pipeline does not do this, since its arguments may have come from a response.
     """
+    if not (likely := list(_likely_files(arguments, ()))):
+        return arguments
     from wirebench_core.schemas.wording import shapes_at
 
     read: dict[_Place, str] = {}
-    for place, text in _likely_files(arguments, ()):
+    for place, text in likely:
         shapes = shapes_at(target.operation.input, target.contract.definitions, arguments, place)
         is_file = any(shape.get("format") == "binary" for shape in shapes)
         if not (is_file or any(shape.get("contentEncoding") == "base64" for shape in shapes)):

@@ -11,10 +11,10 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_core.toolbox.yamltext.reading import resolve
 
-_READ_OTHERWISE = re.compile(r"(?i)y|n|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?\d[\d_:.tz+-]*")
+_READ_OTHERWISE = r"(?i)y|n|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?\d[\d_:.tz+-]*"
 """Text that a YAML 1.1 reader would not take for a string."""
 
-_NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\u2028\u2029\ufeff]| \n|\n.* \Z")
+_NEEDS_ESCAPES = r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\u2028\u2029\ufeff]| \n|\n.* \Z"
 """What a literal block would hide or not give back. Only the C emitter sees that for itself."""
 
 _SHORT = 100
@@ -90,11 +90,11 @@ def _emitter(stream: io.StringIO) -> Any:
 
 
 def _style(text: str) -> str | None:
-    if _NEEDS_ESCAPES.search(text):
+    if re.search(_NEEDS_ESCAPES, text):
         return '"'
     if "\n" in text:
         return "|"
-    if resolve(text) is not text or _READ_OTHERWISE.fullmatch(text):
+    if resolve(text) is not text or re.fullmatch(_READ_OTHERWISE, text):
         return '"'
     return None
 
