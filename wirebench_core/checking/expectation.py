@@ -92,7 +92,7 @@ class Expectation(Struct, frozen=True, rename="camel", omit_defaults=True):
     @property
     def given(self) -> list[str]:
         """The fields that are set, apart from `not`."""
-        return [name for name in _WORDS if getattr(self, name) not in (None, UNSET)]
+        return [key for key in _WORDS if (it := getattr(self, key)) is not None and it is not UNSET]
 
     def require_one_key(self) -> None:
         """For the `__post_init__` of a file type that takes exactly one, or else a range."""
@@ -107,7 +107,7 @@ class Expectation(Struct, frozen=True, rename="camel", omit_defaults=True):
 
     def require_sound_values(self) -> None:
         """For the `__post_init__` of a file type. A value with a placeholder has to wait."""
-        for bound in (getattr(self, name) for name in _BOUNDS):
+        for bound in (self.greater_than, self.at_least, self.less_than, self.at_most):
             if bound is not None and "${" not in bound and not comparisons.is_ordered(bound):
                 raise ValueError(f"'{bound}' is no number, and no date such as 2030-01-31T09:30Z")
         if self.count is not None and "${" not in self.count and not self.count.isdecimal():

@@ -115,10 +115,19 @@ def _scalar(annotation: Any) -> _Converter:
 def _constrained(inner: Any, *constraints: Any) -> _Converter:
     if get_origin(inner) in (Union, UnionType, Literal) or _is_struct(inner):
         return _converter(inner)
+    if all(map(_only_describes, constraints)):
+        return lambda node, steps, context: _converter(inner)(node, steps, context)
     shallow: Any = Annotated[get_origin(inner) or inner, *constraints]
     return lambda node, steps, context: _checked(
         _converter(inner)(node, steps, context), shallow, steps
     )
+
+
+def _only_describes(constraint: Any) -> bool:
+    if not isinstance(constraint, msgspec.Meta):
+        return True
+    bounds = ("gt", "ge", "lt", "le", "multiple_of", "pattern", "min_length", "max_length", "tz")
+    return all(getattr(constraint, name) is None for name in bounds)
 
 
 def _sequence(collection: type, item: Any) -> _Converter:
@@ -170,7 +179,8 @@ def _struct(struct: type[Struct]) -> _Converter:
         values = {}
         for key, child in _keys(node, steps).items():
             if field := fields.get(key):
-                if field.required or not _is_left_blank(child, field, context):
+                may_be_blank = (type(child) is Unquoted or child == "") and key not in required
+                if not (may_be_blank and _is_left_blank(child, field, context)):
                     values[field.name] = converter_of(key)(child, (*steps, key), context)
             elif f"{key}Ref" in fields or (key in _PLAINTEXT_KEYS and issubclass(struct, Auth)):
                 raise MismatchError(
@@ -246,11 +256,10 @@ def _is_left_blank(node: Json, field: structs.FieldInfo, context: Context) -> bo
             return False
         # In a row, `value: null` is four letters to send.
         return node.value is None and not (field.name == "value" and field.type is str)
-    if node == "":
-        try:
-            _converter(field.type)(node, (), context)
-        except MismatchError:
-            return True
+    try:
+        _converter(field.type)(node, (), context)
+    except MismatchError:
+        return True
     return False
 
 
@@ -290,23 +299,29 @@ def _union(members: tuple[Any, ...]) -> _Converter:
     # An unquoted number is a number where one is allowed, so text is tried last.
     by_shape[str].sort(key=lambda member: member is str)
     every = [member for shape in by_shape.values() for member in shape]
+    is_optional, takes_text = NoneType in members, str in members
+    converters: dict[int, _Converter] = {}
+
+    def converter_of(member: Any) -> _Converter:
+        """By identity, since an annotation is slow to hash."""
+        return converters.get(id(member)) or converters.setdefault(id(member), _converter(member))
 
     def read(node: Json, steps: Steps, context: Context) -> Any:
-        if NoneType in members and _value(node) is None:
+        if is_optional and _value(node) is None:
             return None
         candidates = (
             by_shape.get(list if type(node) is tuple else type(node), by_shape[str]) or every
         )
-        if type(node) is str and str in candidates:
+        if type(node) is str and takes_text:
             return node
         if type(node) is dict and len(candidates) > 1:
             candidates = [_tagged(candidates, node, steps)]
         for member in candidates[:-1]:
             try:
-                return _converter(member)(node, steps, context)
+                return converter_of(member)(node, steps, context)
             except MismatchError:
                 continue
-        return _converter(candidates[-1])(node, steps, context)
+        return converter_of(candidates[-1])(node, steps, context)
 
     return read
 

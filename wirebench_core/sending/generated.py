@@ -1,7 +1,6 @@
 """The placeholders whose values are made on the spot, such as `${$guid}`, and their seed."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -35,7 +34,7 @@ class Draws:
     def __init__(self, seed: str) -> None:
         self.seed = seed
         self.used = False
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -47,8 +46,8 @@ class Draws:
             _draws.reset(token)
 
     def next_seed(self, placeholder: str) -> str:
-        self._counts[placeholder] += 1
-        return f"{self.seed}\0{placeholder}\0{self._counts[placeholder]}"
+        self._counts[placeholder] = count = self._counts.get(placeholder, 0) + 1
+        return f"{self.seed}\0{placeholder}\0{count}"
 
 
 _draws: ContextVar[Draws | None] = ContextVar("draws", default=None)

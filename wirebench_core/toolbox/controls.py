@@ -20,6 +20,8 @@ _COLON_COMMAND = re.compile(
 
 def escape_text(text: str) -> str:
     """Spell out control characters, and the first sign of a CI runner's command."""
+    if text.isprintable() and "::" not in text and "##" not in text:
+        return text
     text = _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
     return _without_bracket_commands(_COLON_COMMAND.sub(r"\1\\u003a", text))
 

@@ -16,6 +16,7 @@ _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+_NUMBER_STARTS = "0123456789+-."
 _NUMBER = re.compile(
     r"(?P<integer>[-+]?[0-9]{1,4000})|(?P<prefixed>0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})"
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?"
@@ -39,8 +40,8 @@ def resolve(text: str) -> Json:
     """The value of an unquoted scalar under the core schema."""
     if text in _WORDS:
         return _WORDS[text]
-    number = _NUMBER.fullmatch(text)
-    if number is None:
+    number = text[0] in _NUMBER_STARTS and _NUMBER.fullmatch(text)
+    if not number:
         return text
     if number["integer"]:
         return int(text)
@@ -180,7 +181,7 @@ class _Builder:
     def _text(self, event: Any) -> str:
         text: str = event.value
         self._nodes += len(text) // _NODE_CHARACTERS
-        if event.style != '"' or text.isascii():
+        if text.isascii() or event.style != '"':
             return text
         # Writers that come from JSON escape a character such as an emoji as two halves.
         try:
