@@ -9,8 +9,13 @@ from wirebench_core import limits
 from wirebench_core.errors import UsageError
 from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Message
-from wirebench_core.model.findings import Change, Failure, Rules
-from wirebench_core.model.shown import Entry, Mask, Redirect, ShownMessage, Summary
+from wirebench_core.model.findings import Change, Rules
+from wirebench_core.model.shown import (
+    Entry,
+    ShownEntry,
+    Side,
+    Summary,
+)
 from wirebench_core.model.verb import Input, Result, about, verb
 from wirebench_core.toolbox.media import Format
 from wirebench_core.toolbox.tables import counted, table
@@ -98,46 +103,13 @@ class ShowInput(Input, frozen=True, kw_only=True):
     as_curl: AsCurl = False
 
 
-class Side(Record, frozen=True, kw_only=True):
-    headers: dict[str, str]
-    body: str
-    binary_bytes: int | None = None
-    masks: tuple[Mask, ...] = ()
-
-    @classmethod
-    def of(cls, message: ShownMessage) -> "Side":
-        return cls(
-            headers=message.header_map(),
-            body=message.text or "",
-            binary_bytes=len(message.binary) or None,
-            masks=message.masks,
-        )
-
-    def lines(self) -> list[str]:
-        body = f"({self.binary_bytes:,} bytes, not text)" if self.binary_bytes else self.body
-        headers = [f"{name}: {value}" for name, value in self.headers.items()]
-        return [*headers, "", readable(body)] if body else headers
+def _lines(side: Side) -> list[str]:
+    body = f"({side.binary_bytes:,} bytes, not text)" if side.binary_bytes else side.body
+    headers = [f"{name}: {value}" for name, value in side.headers.items()]
+    return [*headers, "", readable(body)] if body else headers
 
 
-class Shown(Result, frozen=True, kw_only=True):
-    id: str
-    at: str
-    item: str
-    kind: str
-    method: str
-    url: str
-    status: int | None = None
-    status_text: str
-    error: Failure | None = None
-    ok: bool
-    duration_ms: float
-    tags: tuple[str, ...]
-    environment: str | None = None
-    request: Side
-    redirects: tuple[Redirect, ...] = ()
-    timings: dict[str, float] = {}
-    response: Side
-
+class Shown(ShownEntry, Result, frozen=True, kw_only=True):
     def render(self) -> str:
         ending = f"{self.status} {self.status_text}"
         if self.error:
@@ -147,11 +119,11 @@ class Shown(Result, frozen=True, kw_only=True):
             [
                 f"{self.item}  {self.at}  from {self.tags[0]}\n",
                 f"{self.method} {self.url}",
-                *self.request.lines(),
+                *_lines(self.request),
                 "",
                 *(f"{hop.status} redirect to {hop.url}" for hop in self.redirects),
                 f"{ending}  {self.duration_ms:.0f} ms" + f" ({phases})" * bool(phases),
-                *self.response.lines(),
+                *_lines(self.response),
             ]
         )
 
@@ -160,11 +132,7 @@ class Shown(Result, frozen=True, kw_only=True):
 def show_entry(bench: Workbench, arguments: ShowInput) -> Shown | CurlCommand:
     """Show one send whole: its request and its response."""
     entry = bench.history.get(arguments.id)
-    if arguments.as_curl:
-        return curl_of_entry(entry)
-    fields = {name: getattr(entry, name) for name in Shown.__struct_fields__}
-    fields.update(request=Side.of(entry.request), response=Side.of(entry.response))
-    return Shown(**fields)
+    return curl_of_entry(entry) if arguments.as_curl else Shown.of(entry)
 
 
 class DiffInput(Input, frozen=True, kw_only=True, rename={"earlier": "from", "later": "to"}):

@@ -89,12 +89,12 @@ def _save_request(bench: Workbench, entry: Entry, arguments: SaveInput) -> Saved
     from wirebench_commands.judging import require_passing
     from wirebench_core.checking import goldens
     from wirebench_core.project.selection import disk_path, item_name, refuse_broken
-    from wirebench_core.project.writing import added_request
+    from wirebench_core.project.writing import added_request, free_name
 
     container = bench.project.container(entry.unexpanded.container)
     references = References(container, entry, for_agent=bench.gates.agent)
     draft, folder = _draft(bench, entry, container, references)
-    name = _free_name(bench, container, folder, arguments.name)
+    name = free_name(bench.project, container, folder, arguments.name)
     if arguments.snapshot and not bench.plugins.protocol(container.kind).goldens:
         raise RefusedError(
             "cannot-save",
@@ -185,16 +185,6 @@ def _draft(
     draft = structs.replace(draft, fields=draft.fields | sent.fields)
     placement = Placement(container.layout, container.folder, container.spec)
     return draft, placement.folders(target.operation)[0]
-
-
-def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str) -> str:
-    name = " ".join(wanted.split())
-    if not name:
-        raise UsageError("invalid-input", "The name is empty. Give the request a name.")
-    for request in bench.project.listed_requests([container]):
-        if request.name == name and request.file and request.file.parent == folder:
-            raise UsageError("item-exists", f"'{request.path}' exists. Choose another name.")
-    return name
 
 
 def lasting_assertions(bench: Workbench, entry: Entry, notes: list[str]) -> list[JsonObject]:

@@ -4,10 +4,10 @@ from functools import partial
 
 from msgspec import UNSET
 
-from wirebench_core.errors import ProjectError, RefusedError
+from wirebench_core.errors import RefusedError
 from wirebench_core.model.exchange import Exchange, Message
 from wirebench_core.model.mocking import sentence
-from wirebench_core.model.send import Send, expand_headers
+from wirebench_core.model.send import Send, expand_headers, sibling_text
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import HttpRequest
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -65,7 +65,7 @@ def _stops_short(send: Send, result: Json) -> bool:
 
 
 def _checked_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> JsonObject:
-    spec, read = send.request.spec, partial(_sibling, send)
+    spec, read = send.request.spec, partial(sibling_text, send)
     document = read(spec.document) if send.body is None else ""
     request = request_of(send, document, spec.variables, spec.operation_name, read)
     if send.body is not None:
@@ -77,15 +77,6 @@ def _checked_request(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> JsonObje
     what = spec.document if send.body is None else "The document"
     require_sendable(send.contract if spec.check else None, request, spec.operation, what)
     return request
-
-
-def _sibling(send: Send, name: str) -> str:
-    if (text := send.sibling(name)) is None:
-        raise ProjectError(
-            "file-not-found",
-            f"'{send.request.path}' names {name}, which is not beside it. Restore the file.",
-        )
-    return text
 
 
 def _url(send: Send[GraphqlRequestFile, GraphqlApiFile]) -> str:

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from wirebench_core.errors import ProjectError, RefusedError, SendError, UsageError, near_names
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.exchange import Exchange, Message
-from wirebench_core.model.send import Send
+from wirebench_core.model.send import Send, sibling_text
 from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.http import Tls
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -87,14 +87,7 @@ def _server(send: Send[GrpcRequestFile, GrpcApiFile], spec: GrpcRequestFile) -> 
 def _message_text(send: Send, spec: GrpcRequestFile) -> str:
     if send.body is not None or spec.message is None:
         return send.body or "{}"
-    text = send.sibling(spec.message)
-    if text is None:
-        raise ProjectError(
-            "file-not-found",
-            f"'{send.request.path}' names the message {spec.message}, which is not beside it. "
-            "Restore the file, or remove `message`.",
-        )
-    return send.expand(text, "json").strip() or "{}"
+    return send.expand(sibling_text(send, spec.message), "json").strip() or "{}"
 
 
 def _reflected(

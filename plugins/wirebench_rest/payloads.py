@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import PureWindowsPath
 from urllib.parse import urlencode
 
-from wirebench_core.errors import ProjectError, UsageError
+from wirebench_core.errors import UsageError
 from wirebench_core.model.files import FileBytes
-from wirebench_core.model.send import Place, Send, expand_headers
+from wirebench_core.model.send import Place, Send, expand_headers, sibling_text
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsoncomments import without_comments
 from wirebench_graphql.envelope import request_of
@@ -48,7 +48,7 @@ def payload_of(send: Send, body: Body, typed: str | None) -> Payload:
     match body:
         case RawBody():
             place = _PLACES.get(body.language) or _place(content_type)
-            text = _sibling(send, body.file)
+            text = sibling_text(send, body.file)
             if body.language == "json" and not send.request.draft:
                 text = without_comments(text)
             return _text(send.expand(text, place), content_type)
@@ -89,16 +89,6 @@ def _text(text: str, content_type: str) -> Payload:
         ) from None
 
 
-def _sibling(send: Send, name: str) -> str:
-    text = send.sibling(name)
-    if text is None:
-        raise ProjectError(
-            "file-not-found",
-            f"The body of {send.request.path} is missing. Put '{name}' beside the request's file.",
-        )
-    return text
-
-
 def _multipart(send: Send, body: MultipartBody, content_type: str) -> Payload:
     given = media.media_type(content_type).parameters.get("boundary")
     parts = [_part(send, part) for part in body.parts if part.enabled]
@@ -121,6 +111,6 @@ def _part(send: Send, part: TextPart | FilePart) -> FormPart:
 
 
 def _graphql(send: Send, body: GraphqlBody) -> bytes:
-    read = partial(_sibling, send)
+    read = partial(sibling_text, send)
     request = request_of(send, read(body.file), body.variables, body.operation_name, read)
     return jsontext.encode(request)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from wirebench_core.errors import RefusedError, UsageError
-from wirebench_core.model.request import Container, Draft
+from wirebench_core.model.request import Draft
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.project import writing
 from wirebench_core.project.layout import GOLDEN_SUFFIX, REQUEST_SUFFIX
@@ -56,7 +56,7 @@ def create(bench: Workbench, arguments: CreateInput) -> Filed:
         raise UsageError("invalid-input", "Choose the operation that the request calls.")
     steps = [slug(step) for step in arguments.folder.split("/") if step.strip()]
     folder = folder.joinpath(*steps[: place.depth])
-    name = _free_name(bench, container, folder, arguments.name)
+    name = writing.free_name(bench.project, container, folder, arguments.name)
     with writing.added_request(bench.project, container, folder, name, draft) as file:
         return _filed(bench, file)
 
@@ -71,7 +71,7 @@ def copy(bench: Workbench, arguments: NameInput) -> Filed:
     """Copy a request with its comments and its texts, but not its golden."""
     saved = SavedRequest(bench, arguments.item)
     container, folder = saved.request.container, saved.file.parent
-    name = _free_name(bench, container, folder, arguments.name)
+    name = writing.free_name(bench.project, container, folder, arguments.name)
     order = writing.next_order(bench.project.readable_requests([container]), folder)
     head = {"name": name, "id": new_id(), "order": order}
     return _filed(bench, _written_as(bench, saved, writing.slugs_in(folder).claim(name), head))
@@ -84,7 +84,7 @@ def rename(bench: Workbench, arguments: NameInput) -> Filed:
     request, folder = saved.request, saved.file.parent
     if arguments.name.strip() == request.name:
         return Filed(item=arguments.item)
-    name = _free_name(bench, request.container, folder, arguments.name)
+    name = writing.free_name(bench.project, request.container, folder, arguments.name)
     if not arguments.anyway:
         _refuse_if_named(bench, {request.name, request.slug})
     if slug(name).casefold() == request.slug.casefold():
@@ -114,15 +114,6 @@ def delete(bench: Workbench, arguments: DeleteInput) -> Done:
     _remove([*_own_files(bench, saved), *beside])
     bench.reload()
     return Done()
-
-
-def _free_name(bench: Workbench, container: Container, folder: Path, wanted: str) -> str:
-    if not (name := " ".join(wanted.split())):
-        raise UsageError("invalid-input", "The name is empty. Give the request a name.")
-    for request in bench.project.listed_requests([container]):
-        if request.name == name and request.file and request.file.parent == folder:
-            raise UsageError("item-exists", f"'{request.path}' exists. Choose another name.")
-    return name
 
 
 def _written_as(bench: Workbench, saved: SavedRequest, stem: str, head: JsonObject) -> Path:

@@ -7,13 +7,13 @@ from msgspec import Struct, convert, structs
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError, WirebenchError
-from wirebench_core.model.base import Record
 from wirebench_core.model.exchange import Attachment, Message
-from wirebench_core.model.findings import AssertionResult, Failure
-from wirebench_core.model.shown import Entry, ShownMessage
+from wirebench_core.model.findings import AssertionResult
+from wirebench_core.model.shown import Entry, ShownEntry
 from wirebench_core.model.verb import Input, Result, verb
 from wirebench_core.sending.options import Sent
 from wirebench_core.toolbox import jsontext
+from wirebench_core.verbs.responses import AttachmentRow
 from wirebench_core.workbench import Workbench
 from wirebench_ui.editing import ItemInput
 from wirebench_ui.edits import SavedRequest
@@ -50,45 +50,10 @@ class _Outcomes:
         return sum(len(file.content) for each in self.by_id.values() for file in each.attachments)
 
 
-class Side(Record, frozen=True, kw_only=True):
-    headers: dict[str, str]
-    body: str
-    binary_bytes: int
-
-    @classmethod
-    def of(cls, message: ShownMessage) -> "Side":
-        size = len(message.binary)
-        return cls(headers=message.header_map(), body=message.text or "", binary_bytes=size)
-
-
-class Exchanged(Record, frozen=True, kw_only=True):
-    """In the shape of `history show`."""
-
-    id: str
-    at: str
-    method: str
-    url: str
-    status: int | None = None
-    status_text: str
-    error: Failure | None = None
-    ok: bool
-    duration_ms: float
-    tags: tuple[str, ...]
-    environment: str | None = None
-    request: Side
-    response: Side
-
-
-class AttachmentRow(Record, frozen=True, kw_only=True):
-    name: str
-    content_type: str
-    size: int
-
-
 class Answer(Result, frozen=True, kw_only=True):
     id: str | None = None
     """None if the request was never sent."""
-    exchange: Exchanged | None = None
+    exchange: ShownEntry | None = None
     """None too if it is the one that the page has."""
     as_saved: bool = True
     """It answers the request as its files now are."""
@@ -137,19 +102,14 @@ def _answer(
     outcome: _Outcome | None,
     results: list[AssertionResult],
 ) -> Answer:
-    fields = {name: getattr(entry, name) for name in Exchanged.__struct_fields__}
-    fields.update(request=Side.of(entry.request), response=Side.of(entry.response))
     return Answer(
         id=entry.id,
-        exchange=Exchanged(**fields),
+        exchange=ShownEntry.of(entry),
         as_saved=_is_as_saved(saved, entry),
         failed_since=FailedRuns.of(bench).has_failed_since(saved.request.path, entry.at),
         assertions=results,
         notes=[reworded(bench, note) for note in outcome.notes] if outcome else [],
-        attachments=[
-            AttachmentRow(name=each.name, content_type=each.content_type, size=len(each.content))
-            for each in (outcome.attachments if outcome else ())
-        ],
+        attachments=[*map(AttachmentRow.of, outcome.attachments if outcome else ())],
     )
 
 

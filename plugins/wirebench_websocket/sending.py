@@ -8,7 +8,7 @@ from websockets.frames import CloseCode
 
 from wirebench_core.errors import ProjectError, SendError
 from wirebench_core.model.exchange import Attachment, Exchange, Message
-from wirebench_core.model.send import Send
+from wirebench_core.model.send import Send, sibling_text
 from wirebench_core.toolbox import media
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_websocket.files import SavedMessage, WebSocketApiFile, WebSocketRequestFile
@@ -92,13 +92,7 @@ def _converse(
 
 
 def _payload(send: Send, message: SavedMessage) -> str | bytes:
-    text = send.sibling(message.file)
-    if text is None:
-        raise ProjectError(
-            "file-not-found",
-            f"'{send.request.path}' names the message {message.file}, which is not beside it. "
-            "Restore the file, or remove the message.",
-        )
+    text = sibling_text(send, message.file)
     if message.format == "text":
         return send.expand(text, media.format_of(text))
     try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
+from wirebench_core.errors import ProjectError
 from wirebench_core.model.auth import Auth, Credentials
 from wirebench_core.model.contract import Contract, Operation
 from wirebench_core.model.exchange import Headers
@@ -34,7 +35,15 @@ if TYPE_CHECKING:
 else:
     _RequestFile, _ContainerFile = TypeVar("_RequestFile"), TypeVar("_ContainerFile")
 
-__all__ = ["Additions", "Place", "Send", "expand_headers", "is_shared_with", "shared_headers"]
+__all__ = [
+    "Additions",
+    "Place",
+    "Send",
+    "expand_headers",
+    "is_shared_with",
+    "shared_headers",
+    "sibling_text",
+]
 
 Place = Literal["text", "json", "xml", "url", "url-part"]
 """Where a placeholder's value lands, which decides how it is escaped.
@@ -157,6 +166,16 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
         The project chose those, and not the caller, so `--read-only` and `--tools` let them pass.
         They use this send's environment, and are not kept in History.
         """
+
+
+def sibling_text(send: Send, name: str) -> str:
+    """The text of a file that the request names, and cannot be sent without."""
+    if (text := send.sibling(name)) is None:
+        raise ProjectError(
+            "file-not-found",
+            f"'{send.request.path}' names {name}, which is not beside it. Restore the file.",
+        )
+    return text
 
 
 def is_shared_with(send: Send, text: str) -> bool:

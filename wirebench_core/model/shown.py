@@ -16,7 +16,9 @@ __all__ = [
     "Entry",
     "Mask",
     "Redirect",
+    "ShownEntry",
     "ShownMessage",
+    "Side",
     "Summary",
     "Unexpanded",
 ]
@@ -135,3 +137,38 @@ class Entry(Summary, frozen=True, kw_only=True):
             broken=self.broken,
             failure_key=self.failure_key,
         )
+
+
+class Side(Record, frozen=True, kw_only=True):
+    """A request or a response, as a reader gets it."""
+
+    headers: dict[str, str]
+    body: str
+    binary_bytes: int | None = None
+    masks: tuple[Mask, ...] = ()
+
+    @classmethod
+    def of(cls, message: ShownMessage) -> Self:
+        return cls(
+            headers=message.header_map(),
+            body=message.text or "",
+            binary_bytes=len(message.binary) or None,
+            masks=message.masks,
+        )
+
+
+class ShownEntry(Summary, frozen=True, kw_only=True):
+    """An entry as `history show` and the page give it, without what only Wirebench reads."""
+
+    status_text: str
+    environment: str | None = None
+    request: Side
+    redirects: tuple[Redirect, ...] = ()
+    timings: dict[str, float] = {}
+    response: Side
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        fields = {name: getattr(entry, name) for name in cls.__struct_fields__}
+        fields.update(request=Side.of(entry.request), response=Side.of(entry.response))
+        return cls(**fields)

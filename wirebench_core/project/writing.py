@@ -25,6 +25,7 @@ __all__ = [
     "create_project",
     "edit_environment",
     "edit_file",
+    "free_name",
     "literal",
     "next_order",
     "overlay",
@@ -152,6 +153,16 @@ def slugs_in(folder: Path) -> Slugs:
     suffixes = (layout.REQUEST_SUFFIX, ".request.yml", layout.GOLDEN_SUFFIX)
     names = os.listdir(folder) if folder.is_dir() else []
     return Slugs(name.rsplit(".", 2)[0] for name in names if name.endswith(suffixes))
+
+
+def free_name(project: Project, container: Container, folder: Path, wanted: str) -> str:
+    """The name for a request in a folder, with its spaces tidied. One that is taken is refused."""
+    if not (name := " ".join(wanted.split())):
+        raise UsageError("invalid-input", "The name is empty. Give the request a name.")
+    for request in project.listed_requests([container]):
+        if request.name == name and request.file and request.file.parent == folder:
+            raise UsageError("item-exists", f"'{request.path}' exists. Choose another name.")
+    return name
 
 
 def next_order(requests: list[Request], folder: Path) -> int:

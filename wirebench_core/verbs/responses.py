@@ -1,7 +1,7 @@
 """What the results of `call` and `send` share: a body cut to size, and attachments."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
@@ -15,7 +15,7 @@ from wirebench_core.toolbox.slugs import Slugs
 if TYPE_CHECKING:
     from wirebench_core.sending.options import Sent
 
-__all__ = ["readable"]
+__all__ = ["AttachmentRow", "EnvironmentName", "readable"]
 
 EnvironmentName = Annotated[
     str | None,
@@ -41,6 +41,11 @@ class AttachmentRow(Record, frozen=True, kw_only=True):
     content_type: str
     size: int
     file: str | None = None
+
+    @classmethod
+    def of(cls, attachment: Attachment, file: str | None = None) -> Self:
+        name, size = attachment.name, len(attachment.content)
+        return cls(name=name, content_type=attachment.content_type, size=size, file=file)
 
 
 def shown_body(sent: "Sent", limit: int, notes: list[str]) -> tuple[str, bool]:
@@ -68,15 +73,10 @@ def attachment_rows(sent: "Sent", folder: str | None) -> list[AttachmentRow]:
     attachments = sent.exchange.attachments
     if folder and not attachments and response.text is None:
         attachments = (Attachment("body", response.content_type, response.body),)
-    rows = []
-    for each in attachments:
-        file = _save(Path(folder), each.name, each.content) if folder else None
-        rows.append(
-            AttachmentRow(
-                name=each.name, content_type=each.content_type, size=len(each.content), file=file
-            )
-        )
-    return rows
+    return [
+        AttachmentRow.of(each, _save(Path(folder), each.name, each.content) if folder else None)
+        for each in attachments
+    ]
 
 
 def _save(folder: Path, name: str, content: bytes) -> str:
