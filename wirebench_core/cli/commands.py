@@ -132,8 +132,11 @@ def _print(result: Result, as_json: bool) -> None:
     try:
         if as_json:
             click.echo(msgspec.json.format(result.to_text(limit).encode()))
-        elif text := result.render():
-            click.echo(printable(text))
+        elif text := printable(result.render()):
+            # At once, a large body would be copied twice more: for the line's end, and as bytes.
+            for start in range(0, len(text), limits.MIB):
+                end = start + limits.MIB
+                click.echo(text[start:end], nl=end >= len(text))
     except OSError as error:
         with suppress(OSError):
             sys.stdout.close()  # Or the exit would try again to write what is left.
