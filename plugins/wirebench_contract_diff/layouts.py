@@ -88,6 +88,18 @@ def compare_layouts(old: Layout, new: Layout) -> Iterator[Difference]:
     yield from compare_facts(old.facts, new.facts)
     yield from _compare_numbers(old, new)
     yield from _compare_reserved(old, new)
+    for number in _lost(old.extension_numbers, new.extension_numbers):
+        message = f"The number {number} is no longer for extensions, though one may use it."
+        yield Difference("extension-range-removed", BOTH, message)
+
+
+def _lost(old: Iterable[tuple[int, int]], new: Iterable[tuple[int, int]]) -> Iterator[int]:
+    """Of each old range, the first number that no new one holds."""
+    for first, last in old:
+        for low, high in sorted(new):
+            first = high + 1 if low <= first <= high else first
+        if first <= last:
+            yield first
 
 
 def _compare_numbers(old: Layout, new: Layout) -> Iterator[Difference]:
@@ -113,12 +125,9 @@ def _compare_numbers(old: Layout, new: Layout) -> Iterator[Difference]:
 
 def _compare_reserved(old: Layout, new: Layout) -> Iterator[Difference]:
     """A reservation is the only record of what still older clients send, so it must stay."""
-    for first, last in old.reserved_numbers:
-        for low, high in sorted(new.reserved_numbers):
-            first = high + 1 if low <= first <= high else first
-        if first <= last:
-            message = f"The number {first} is no longer reserved, though older clients may use it."
-            yield Difference("reserved-removed", BOTH, message)
+    for number in _lost(old.reserved_numbers, new.reserved_numbers):
+        message = f"The number {number} is no longer reserved, though older clients may use it."
+        yield Difference("reserved-removed", BOTH, message)
     for name in sorted(set(old.reserved_names) - set(new.reserved_names)):
         message = f"The name {name} is no longer reserved, though older clients may use it."
         yield Difference("reserved-removed", BOTH, message, only=old.names_only)

@@ -40,29 +40,40 @@ def pair_messages(
     added = {location: message for location, message in new.items() if location not in old}
     successors = set()
     for location, before in old.items():
-        successor = _successor(before, added) if location not in new else location
+        successor = _successor(before, new, added) if location not in new else location
         if successor is not None:
             successors.add(successor)
             if successor != location and before.outcome:
                 message = f"It is now {successor}."
                 yield Classified("response-renamed", False, location, message)
             yield from _pair(location, before, new[successor], graph)
-        elif before.outcome:
+            continue
+        if before.outcome:
             is_breaking = before.outcome == "success"
             yield Classified("response-removed", is_breaking, location, "The response was removed.")
+        # The service may still give it, as the range or the default that it is now part of.
+        if (wider := _wider(before, new)) and new[wider].bodies != {}:
+            yield from _pair(location, before, new[wider], graph)
     for location, after in added.items():
-        if after.outcome and location not in successors:
+        if location in successors:
+            continue
+        if after.outcome:
             yield Classified("response-added", False, location, "The response was added.")
-            # An old client reads it as it read the range or the default that it was part of.
-            wider = next((old[name] for name in after.covered_by if name in old), None)
-            if wider and after.bodies:
-                yield from _pair(location, wider, after, graph)
+        # An old client reads it as it read the range or the default that it was part of.
+        if (wider := _wider(after, old)) and after.bodies != {}:
+            yield from _pair(location, old[wider], after, graph)
 
 
-def _successor(gone: WireMessage, added: dict[str, WireMessage]) -> str | None:
-    wider = (location for location in gone.covered_by if location in added)
-    alike = (one for one in added if gone.successor and one.startswith(gone.successor))
-    return next(wider, None) or next(alike, None)
+def _wider(message: WireMessage, among: dict[str, WireMessage]) -> str | None:
+    return next((location for location in message.covered_by if location in among), None)
+
+
+def _successor(
+    gone: WireMessage, new: dict[str, WireMessage], added: dict[str, WireMessage]
+) -> str | None:
+    if (wider := _wider(gone, new)) in added:
+        return wider
+    return next((one for one in added if gone.successor and one.startswith(gone.successor)), None)
 
 
 def _pair(

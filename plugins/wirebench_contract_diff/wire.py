@@ -85,6 +85,8 @@ class Layout(Struct, frozen=True, omit_defaults=True):
     """For an enum that travels as a number: that of each name."""
     reserved_numbers: tuple[tuple[int, int], ...] = ()
     """The first and last of each range that earlier versions used."""
+    extension_numbers: tuple[tuple[int, int], ...] = ()
+    """The first and last of each range in which other contracts may add fields."""
     reserved_names: tuple[str, ...] = ()
     names_only: str = ""
     """The clients that depend on an enum's names and on reserved names, if not all do."""

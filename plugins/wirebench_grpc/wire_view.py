@@ -199,7 +199,8 @@ class _Types:
             "required": [name for name, field in fields.items() if field.is_required],
             "allOf": [True, *(at_most_one(group) for group in groups if len(group) > 1)],
         }
-        return replace(layout, fields=members).on(schema)
+        ranges = tuple((start, end - 1) for start, end in described.extension_ranges)
+        return replace(layout, fields=members, extension_numbers=ranges).on(schema)
 
 
 def _has_json(declared: _Declaration | FileDescriptorProto, *, inherited: bool) -> bool:

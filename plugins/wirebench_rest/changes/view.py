@@ -65,16 +65,17 @@ class _View:
             is_success = status[0] == "2" or (
                 status[0] in "3d" and not any(key[0] == "2" for key in wire.responses)
             )
+            wider = (f"response.{status[0]}XX", *["response.default"] * (not is_success))
             messages[f"response.{status}"] = WireMessage(
                 back,
                 bodies=self._bodies(declared),
                 outcome="success" if is_success else "failure",
-                covered_by=(f"response.{status[0]}XX", *["response.default"] * (not is_success)),
+                covered_by=wider,
             )
             headers = operation.output_headers.get(status, {"type": "object"})
             styles = wire.header_styles.get(status, {})
             messages[f"response.{status}.headers"] = WireMessage(
-                back, self._headers(headers, styles)
+                back, self._headers(headers, styles), covered_by=tuple(f"{it}.headers" for it in wider)
             )
         method, _, path = PATH_VARIABLE.sub("{}", operation.key).partition(" ")
         urls = [base.rstrip("/") + path for base in operation.traits.get("endpoint", ())]

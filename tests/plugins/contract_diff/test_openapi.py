@@ -292,6 +292,17 @@ def test_a_status_is_compared_with_what_covered_it(cli):
     assert breaking(cli, general, answers(_200=STRING, _201=INTEGER, default=STRING)) == []
 
 
+def test_a_removed_status_is_compared_with_what_now_covers_it(cli):
+    general = answers(_200=STRING, default=STRING)
+    old = answers(_200=STRING, _404=INTEGER, default=STRING)
+    assert breaking(cli, old, general) == ["type-changed response.404"]
+    alike = answers(_200=STRING, _404=STRING, default=STRING)
+    assert breaking(cli, alike, general) == []
+    header = {"X-Why": {"required": True, "schema": STRING}}
+    alike["paths"]["/a"]["post"]["responses"]["404"]["headers"] = header
+    assert breaking(cli, alike, general) == ["field-removed response.404.headers.X-Why"]
+
+
 def test_a_lost_way_to_get_a_token_breaks(cli):
     def secured(**flows):
         declared = {name: {"tokenUrl": url, "scopes": {}} for name, url in flows.items()}

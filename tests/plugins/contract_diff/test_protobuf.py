@@ -86,6 +86,14 @@ CASES = {
         "extensions 9; extend M { optional string x = 9; }",
         BINARY,
     ),
+    "extension range shrunk": (P2, "extensions 9 to 20;", "extensions 9 to 19;", BINARY),
+    "extension range gone": (P2, "extensions 9 to max;", "reserved 9 to max;", BINARY),
+    "extension range grown": (
+        P2,
+        "extensions 9 to 20;",
+        "extensions 9, 10 to 30; optional int32 a = 1;",
+        NOBODY,
+    ),
     "json support": (
         E23,
         "int32 a = 1;",
