@@ -28,6 +28,8 @@ _STAND_INS = 3
 """How many other records are tried when the first gives no success."""
 _AGAIN = "the same record again"
 _SHRINKS = 30
+_ALIKE = 3
+"""How many fields must fail in one way for that to count as one fault."""
 _UNWRITABLE = ("invalid-input", "invalid-header")
 
 Send = Callable[[Role, JsonObject, bool, bool], Sent | WirebenchError]
@@ -58,6 +60,8 @@ class Probe:
     ) -> None:
         self.role = role
         self.evidence: dict[tuple[str, str], Evidence] = {}
+        self.also: dict[tuple[str, str], list[str]] = {}
+        """For a finding that stands for several: the other cases that show it."""
         self.sends = self.successes = self.left_out = 0
         self.refusal: Sent | None = None
         """The first reply to a valid case that was no success."""
@@ -66,6 +70,8 @@ class Probe:
         self._chance = Random(f"{seed} {role.target.ref}")
         self.identities = Identities(role, known, records, self._chance)
         self._lists_refusals = any(key[0] == "4" for key in role.target.operation.outputs)
+        self._has_refused = False
+        """Whether some invalid case got the refusal that it should."""
         self._base: Case | None = None
         """The first case that succeeded."""
         self._subject: Record | None = None
@@ -103,6 +109,9 @@ class Probe:
         self.left_out = max(len(tried) - room, 0)
         for index in sorted(self._chance.sample(range(len(tried)), len(tried) - self.left_out)):
             self.attempt(*tried[index])
+        self._drop_echoes()
+        for kind in () if self._has_refused else ("accepted", "crash"):
+            self._join_invalid(kind)
         for key in list(self.evidence):
             self._shrink(key)
         for shown in self.evidence.values():
@@ -138,11 +147,17 @@ class Probe:
         )
         if not answer.exchange.ok:
             self.refusal = self.refusal or (answer if case.expected == "valid" else None)
+            if case.expected == "invalid" and all(each.kind != "crash" for each in found):
+                self._has_refused = True
         elif anonymous:
             found.append(Symptom("unsecured", "The operation answered without credentials."))
         elif case.expected == "invalid":
             found.append(Symptom("accepted", "The service accepted a request that is not valid."))
+            if case.edge and (names := names_in(case.path)):
+                self._records.note_accepted(self.role, names[-1], case.edge.value)
         for symptom in found:
+            if self._records.is_echo(self.role, symptom, answer.exchange.response.text or ""):
+                continue
             is_absent = answer.exchange.status == 404 or (
                 symptom.kind in ("crash", "undeclared-status") and self._is_absent(case, arguments)
             )
@@ -162,10 +177,12 @@ class Probe:
         return answer.exchange.ok or (answer.exchange.status == 404 and not record.may_be_renamed)
 
     def _is_absent(self, case: Case, arguments: JsonObject) -> bool:
-        named = self._records.named(self.role, arguments)
-        asked = [
-            path for path in (*self.role.subjects[-1:], case.path) if path in self.role.references
-        ]
+        role, named = self.role, self._records.named(self.role, arguments)
+        asked = [path for path in role.subjects[-1:] if path in role.references]
+        # The name or key that a write gives its own record refers to none.
+        is_own = role.writes and role.references.get(case.path) == role.kinds
+        if case.path in role.references and (case.path in role.subjects or not is_own):
+            asked.append(case.path)
         return case.name == _AGAIN or any(path not in named for path in asked)
 
     def _stand_ins(self) -> list[Record]:
@@ -205,12 +222,38 @@ class Probe:
         if known is None or _size(found) < _size(known):
             self.evidence[key] = found
 
+    def _drop_echoes(self) -> None:
+        """A field that takes any value also takes a null, and gives it back."""
+        for key, (symptom, case, *_) in list(self.evidence.items()):
+            names = names_in(case.path)
+            is_unchecked = ("accepted", "/".join(names)) in self.evidence
+            if (
+                is_unchecked
+                and case.edge
+                and case.expected != "valid"
+                and [symptom.field] == names[-1:]
+            ):
+                self._records.note_accepted(self.role, symptom.field, case.edge.value)
+                del self.evidence[key]
+
+    def _join_invalid(self, kind: str) -> None:
+        """An operation that refuses no invalid case has one fault, and not one for each field."""
+        keys = [
+            key
+            for key, found in self.evidence.items()
+            if key[0] == kind and found.case.expected == "invalid"
+        ]
+        if len(keys) >= _ALIKE:
+            first = min(keys, key=lambda key: _size(self.evidence[key]))
+            self.also[first] = [self.evidence.pop(key).case.label for key in keys if key != first]
+
     def _key(self, found: Evidence) -> tuple[str, str]:
         """A crash, or an accepted request, is put down to the place that the case changed."""
         kind, cause = found.symptom.kind, found.symptom.cause
         if kind == "accepted" or (kind == "crash" and self._base):
-            is_absent = found.subject is NOBODY or found.case.name == _AGAIN
-            path = self.role.subjects[-1] if is_absent else found.case.path
+            # A case that is given its record has changed the id.
+            has_record = found.subject is not None and found.case.edge is None
+            path = self.role.subjects[-1] if has_record and self.role.subjects else found.case.path
             cause = "/".join(names_in(path))
         if kind == "crash":
             for key, known in self.evidence.items():

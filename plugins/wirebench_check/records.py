@@ -4,11 +4,13 @@ import threading
 from collections.abc import Iterator
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from wirebench_check.places import Path, leaves, names_in
 from wirebench_check.roles import IDENTITIES, IDS, Kinds, Role, nouns_of
+from wirebench_check.symptoms import Symptom
 from wirebench_core.model.exchange import Exchange
+from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 RECORDS_OF_A_REPLY = 100
@@ -66,6 +68,20 @@ class Records:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._all: dict[object, Record] = {}
+        self._accepted: list[tuple[Kinds, str, Json]] = []
+
+    def note_accepted(self, role: Role, field: str, value: Json) -> None:
+        """Note an invalid value that the service took, and may have stored."""
+        if role.writes:
+            self._accepted.append((role.kinds, field, value))
+
+    def is_echo(self, role: Role, symptom: Symptom, reply: str) -> bool:
+        """Whether a departure only gives such a value back, which is no second fault."""
+        return symptom.kind == "departure" and any(
+            symptom.field == field and jsontext.as_text(value) in reply
+            for kinds, field, value in self._accepted
+            if kinds & role.kinds and value is not UNSET
+        )
 
     def of_kinds(self, kinds: Kinds, *, only_own: bool = False) -> list[Record]:
         """Its own come first, and of those the ones that are sure to be there."""

@@ -29,7 +29,7 @@ class Findings:
         """An operation's findings. Each one's send is kept in History."""
         target, found = probe.role.target, []
         for key, evidence in probe.evidence.items():
-            found.append(finding := self._finding(target.ref, evidence))
+            found.append(finding := self._finding(target.ref, evidence, probe.also.get(key)))
             # A type or a parameter that operations share is written, or read, in one place.
             is_shared = finding.kind == "departure" or key[1].startswith(("query/", "header"))
             scope = target.container.slug if is_shared else target.ref
@@ -47,15 +47,18 @@ class Findings:
         ]
         return sorted(found, key=lambda each: (each.operation, each.kind, each.case))
 
-    def _finding(self, operation: str, evidence: Evidence) -> Finding:
+    def _finding(self, operation: str, evidence: Evidence, also: list[str] | None) -> Finding:
         symptom, sent = evidence.symptom, evidence.answer
         masker = sent.masker if isinstance(sent, Sent) else self._bench.masker()
         arguments = masker.value(evidence.arguments)
+        message = symptom.message
+        if also:
+            message += f" It refused no invalid case; {len(also)} more are: {'; '.join(also)}."
         return Finding(
             kind=symptom.kind,
             operation=operation,
             case=masker.finding(evidence.case.label),
-            message=masker.finding(symptom.message)[:_SHOWN_CHARACTERS],
+            message=masker.finding(message)[:_SHOWN_CHARACTERS],
             arguments=arguments,
             history_id=self._kept(sent, evidence) if isinstance(sent, Sent) else None,
         )
@@ -63,7 +66,17 @@ class Findings:
     def _kept(self, sent: Sent, evidence: Evidence) -> str | None:
         """`save` then writes a test that fails for as long as the fault is there."""
         kind = evidence.symptom.kind
-        assertion = Conformance(without=kind, absent=evidence.is_absent)
+        case, exchange = evidence.case, sent.exchange
+        is_in_reply = kind not in ("crash", "accepted", "unsecured")
+        assertion = Conformance(
+            without=kind,
+            absent=evidence.is_absent,
+            succeeds=is_in_reply
+            and exchange.ok
+            and case.expected == "valid"
+            and not evidence.is_absent,
+            status=exchange.status if is_in_reply and not exchange.ok else None,
+        )
         fields: JsonObject = {"assertions": [jsontext.plain(assertion)]}
         if kind == "unsecured":
             fields["auth"] = {"type": "none"}

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from wirebench_core.checking.assertions import result
 from wirebench_core.errors import UsageError
 from wirebench_core.model.checks import Assertion, Subject
+from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult
 
 Kind = Literal[
@@ -16,6 +17,9 @@ Kind = Literal[
 
 TURNED_AWAY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _REFUSED = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+_GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_BEFORE_THE_OPERATION = (*TURNED_AWAY, 402, 405, 406, 407, 408, 421, 423, 426, 428, 429, 451)
+_DUPLICATE = re.compile(r"(?i)already (?:exist|been taken|taken|in use|regist)|duplicate|be unique")
 _VALUES = re.compile(r"""\"[^"]*"|\d+|(?:got|value) '[^']*'|^.*\bElement '[^']*': '[^']*'""")
 _INDEXES = re.compile(r"/\d+(?=/|$)|\[\d+\]")
 
@@ -25,6 +29,8 @@ class Symptom(NamedTuple):
     message: str
     cause: str = ""
     """The same for replies that are wrong in the same way, whatever their values."""
+    field: str = ""
+    """Where in the reply a departure is."""
 
 
 def symptoms(
@@ -65,7 +71,8 @@ def symptoms(
             message = (
                 f"The reply departs from the contract at {problem.path or '/'}: {problem.message}"
             )
-            yield Symptom("departure", message, f"{field} {_VALUES.sub('', problem.message)}")
+            cause = f"{field} {_VALUES.sub('', problem.message)}"
+            yield Symptom("departure", message, cause, field.rpartition(":")[2])
 
 
 class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
@@ -74,6 +81,10 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
     without: Kind = "crash"
     absent: bool = False
     """The request names no record, so a 404 is the right answer."""
+    succeeds: bool = False
+    """The request is valid, and the fault is in its success, so no refusal is a repair."""
+    status: int | None = None
+    """A refusal that counts as a repair, unless the fault is in it."""
 
     @property
     def label(self) -> str:
@@ -84,10 +95,33 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
         found = [each.message for each in shown if each.kind in ("crash", self.without)]
         if self.without in ("accepted", "unsecured") and subject.exchange.ok:
             found.append("The service accepted a request that it must refuse.")
-        if subject.exchange.status == HTTPStatus.NOT_FOUND and not self.absent:
-            found.append("Its record is gone, so the fault cannot show. Name one that exists.")
+        if not found and (reason := self._other_refusal(subject.exchange)):
+            found.append(reason)
         return result(self, not found, why=" ".join(found[:3]))
 
     def expects_failure(self, subject: Subject) -> bool:
-        """A refusal may be the repair, unless the request no longer reaches the fault."""
-        return subject.exchange.status not in TURNED_AWAY or self.without == "unsecured"
+        """Its own check tells a refusal that is the repair from one that hides the fault."""
+        return True
+
+    def _other_refusal(self, exchange: Exchange) -> str | None:
+        """Why a reply without the fault does not show that it is repaired."""
+        status = exchange.status
+        if exchange.ok or status == self.status:
+            return None
+        if status in _GONE and not self.absent:
+            return "Its record is gone, so the fault cannot show. Name one that exists."
+        hidden = f"It was refused with {status} for another reason, so the fault cannot show."
+        if self.without == "unsecured":
+            is_turned_away = status in TURNED_AWAY or 300 <= status < 400 or exchange.fault
+            return None if is_turned_away else f"{hidden} It must get a 401 or a 403."
+        if status in _BEFORE_THE_OPERATION or 300 <= status < 400:
+            return f"{hidden} Check the address and the credentials."
+        is_clash = status == HTTPStatus.CONFLICT or _DUPLICATE.search(exchange.response.text or "")
+        if is_clash and not self.absent:
+            return (
+                f"{hidden} Delete the record that it clashes with, or give it a new key. "
+                f"If this refusal is the repair, give the assertion `status: {status}`."
+            )
+        if self.succeeds:
+            return f"{hidden} It was found in a success, so correct the request."
+        return None

@@ -1,4 +1,5 @@
 import copy
+import json
 import re
 import threading
 import time
@@ -13,6 +14,7 @@ from werkzeug import Response
 
 from tests.plugins.check.library import TOKEN, library
 from tests.support.mcp import embed
+from tests.support.suites import reply
 
 
 @pytest.fixture
@@ -248,3 +250,57 @@ def test_a_check_that_an_agent_cancels_stops_sending(cli, serve, start):
         released.set()
         time.sleep(0.5)
     assert len(seen) == 1
+
+
+@pytest.mark.parametrize("fault", ["null", "bound", "open", "ascii"])
+def test_a_saved_finding_fails_when_it_is_refused_for_another_reason(cli, serve, start, fault):
+    start(fault)
+    (finding,) = cli.json("check", "--writes", code=1)["findings"]
+    cli.json("save", finding["historyId"], "--name", "Found")
+    replies = {status: (status, "no") for status in (401, 403, 404, 405, 409, 410, 422, 429)}
+    replies["taken"] = (400, "This email already exists.")
+    answers = [
+        Response(json.dumps({"detail": text}), status, content_type="application/json")
+        for status, text in replies.values()
+    ]
+    url = serve.function(lambda request: answers.pop(0))
+    cli.json("env", "set", "other", "--endpoint", f"Library={url}")
+    codes = {name: cli("run", ".", "Found", "-e", "other").code for name in replies}
+    repairs = {"null": [], "bound": [422], "open": [401, 403], "ascii": [422]}[fault]
+    assert codes == {name: int(name not in repairs) for name in replies}
+
+
+def notes(checked):
+    """It stores a note as it comes, and checks only the fields that are named."""
+    fields = {name: {"type": "string", "maxLength": 8} for name in ("title", "text", "colour")}
+    note = {"type": "object", "properties": fields}
+    given, listed = (
+        {"content": {"application/json": {"schema": it}}} for it in (note, {"items": note})
+    )
+    operations = {
+        "get": {"responses": {"200": listed}},
+        "post": {"requestBody": given, "responses": {"200": given}},
+    }
+    contract = {"openapi": "3.1.0", "info": {"title": "Notes"}, "paths": {"/notes": operations}}
+    stored = []
+
+    def answer(request):
+        if request.method == "GET":
+            return reply(stored if request.path == "/notes" else contract)
+        body = request.get_json(silent=True)
+        body = body if isinstance(body, dict) else None if checked else {}
+        values = (body.get(name, "") for name in checked if body)
+        if body is None or not all(isinstance(it, str) and len(it) <= 8 for it in values):
+            return reply({}, 400)
+        stored.append(body)
+        return reply(body)
+
+    return answer
+
+
+@pytest.mark.parametrize("checked", [("title", "text"), ()])
+def test_a_lacking_check_is_one_finding_wherever_its_value_shows(cli, serve, checked):
+    cli.json("import", f"{serve.function(notes(checked))}/openapi.json")
+    (finding,) = cli.json("check", "--writes", code=1)["findings"]
+    assert finding["kind"] == "accepted"
+    assert ("It refused no invalid case" in finding["message"]) == (not checked)

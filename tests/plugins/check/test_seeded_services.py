@@ -100,7 +100,6 @@ def test_it_finds_every_fault_and_changes_only_its_own_records(cli, monkeypatch,
             cli.json("run", ".", f"Found{number}", code=1)
     found = [(each["operation"].partition("/")[2], each["kind"]) for each in checked["findings"]]
     assert set(found) == (FAULTS[name] if is_faulty else set())
-    # One crash of the help desk shows both by a varied key and by another record.
-    assert len(found) <= len(set(found)) + (name == "helpdesk")
+    assert len(found) == len(set(found))
     assert (checked["neverSucceeded"], {key: after[key] for key in before}) == ([], before)
     assert len(after) - len(before) <= sum(checked.get("leftBehind", {}).values())
