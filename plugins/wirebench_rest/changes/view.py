@@ -75,7 +75,9 @@ class _View:
             headers = operation.output_headers.get(status, {"type": "object"})
             styles = wire.header_styles.get(status, {})
             messages[f"response.{status}.headers"] = WireMessage(
-                back, self._headers(headers, styles), covered_by=tuple(f"{it}.headers" for it in wider)
+                back,
+                self._headers(headers, styles),
+                covered_by=tuple(f"{it}.headers" for it in wider),
             )
         method, _, path = PATH_VARIABLE.sub("{}", operation.key).partition(" ")
         urls = [base.rstrip("/") + path for base in operation.traits.get("endpoint", ())]

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 from wirebench_rest.wire import PATH_VARIABLE, variable_name
 
 READINGS = 64
-"""The most ways that are tried to part a path among its variables."""
+"""The most ways that are tried to part a path among its variables. One more shows the cut."""
 
 _TAKES_THE_REST = re.compile(r"\{([+*][^{}]+|[^{}]+[+*]|[^{}]+=\*\*|[^{}]+:\.[+*])\}")
 
@@ -61,7 +61,7 @@ class _Mixed:
                 for *done, rest in splits
                 for at in re.finditer(f"(?s)(?<=.)(?={re.escape(text)}.)", rest)
             )
-            splits = list(islice(longer, READINGS))
+            splits = list(islice(longer, READINGS + 1))
         return splits
 
 
@@ -101,7 +101,7 @@ class _Branch:
         for mixed in self.mixed.values():
             if readings := mixed.readings(segments[0]):
                 longer = (before + more for before in values for more in readings)
-                yield from mixed.branch.find(rest, list(islice(longer, READINGS)))
+                yield from mixed.branch.find(rest, list(islice(longer, READINGS + 1)))
         if self.variable and segment:
             yield from self.variable.find(rest, [(*before, segment) for before in values])
         if self.rest and segment:

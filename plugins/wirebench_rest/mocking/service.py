@@ -1,6 +1,7 @@
 """An OpenAPI contract as a mock's `Service`, which checks each request against its operation."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from http import HTTPStatus
@@ -33,7 +34,7 @@ from wirebench_rest.mocking import documents
 from wirebench_rest.mocking.requests import KEPT_URL_LENGTH, MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.resources import Resources
 from wirebench_rest.mocking.responses import Answer, Responses
-from wirebench_rest.mocking.routes import Readings, Route, Routes
+from wirebench_rest.mocking.routes import READINGS, Readings, Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
 from wirebench_rest.urls import encode_row
 from wirebench_rest.validation import check_message
@@ -70,8 +71,19 @@ class RestService:
         if isinstance(found, Reply):
             return found
         calls = [Call(operation, request, request.message, values) for operation, values in found]
+        if len(calls) == 1:
+            return calls[0]
         # Of the ways to read a path, the first that the request fits.
-        return next(filterfalse(self.problems, calls), calls[0]) if len(calls) > 1 else calls[0]
+        if fitting := next(filterfalse(self.problems, calls), None):
+            return fitting
+        key, ways = Counter(call.operation.key for call in calls).most_common(1)[0]
+        if ways > READINGS:
+            message = (
+                f"The path can be parted among the variables of {key} in over {READINGS} ways, and "
+                "the request fits none of those tried. Percent-encode the separators in its values."
+            )
+            return Reply.error(400, "ambiguous-path", message)
+        return calls[0]
 
     def _find(self, method: str, path: str, query: str) -> list[_Reading] | Reply:
         methods: set[str] = set()

@@ -39,6 +39,9 @@ from wirebench_rest.openapi.keywords import NOTES, mark_unchecked, plain_keyword
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
 _APPLICATORS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _BARS_NULL = OF_SAME_VALUE | {*COMPOSITIONS, "$ref", "const"}
+_TOO_MANY_BRANCHES = (
+    "This oneOf has too many branches to tell whether they overlap, so a call must fit exactly one."
+)
 _UNFOLLOWED = "The reference '{}' cannot be followed, so its rules are not checked."
 
 
@@ -220,8 +223,11 @@ class Converter:
                 schema.pop(union.key, None)
             elif union.key in schema:
                 self._name_branches(schema, family, context)
-        elif self._is_request and "oneOf" in schema and has_overlap(self.visibility, node):
-            schema[OVERLAPPING] = True
+        elif self._is_request and "oneOf" in schema:
+            if overlaps := has_overlap(self.visibility, node):
+                schema[OVERLAPPING] = True
+            elif overlaps is None:
+                self._documents.report("invalid-schema", _TOO_MANY_BRANCHES, node)
         return context
 
     def _widened(self, node: Node, context: Context) -> Context:

@@ -234,3 +234,12 @@ def test_only_pages_of_this_machine_may_call_it(library, start):
     assert allowed.headers["access-control-allow-origin"] == "http://localhost:5173"
     assert requests.get(url, headers={"Origin": "http://localhost.example"}).status_code == 403
     assert requests.get(url, headers={"Host": "rebound.example"}).status_code == 403
+
+
+def test_a_path_with_too_many_readings_is_refused_as_that(cli, start):
+    kind = {"name": "kind", "in": "path", "required": True, "schema": {"enum": ["txt"]}}
+    imported(cli, {"/{name}.{kind}": answering("file", kind)})
+    url = start()
+    assert requests.get(f"{url}/{'a.' * 60}txt").text == "file"
+    assert requests.get(f"{url}/{'a.' * 60}png").json()["code"] == "invalid-request"
+    assert requests.get(f"{url}/{'a.' * 70}txt").json()["code"] == "ambiguous-path"

@@ -249,3 +249,16 @@ def test_references_may_use_the_address_that_a_document_gives_itself(api, server
     )
     assert (api.defects(), server.seen) == ([], [])
     assert "Expected integer" in api.refusal(body="x")
+
+
+@pytest.mark.parametrize("count", [40, 501])
+def test_a_late_overlap_of_a_union_is_noticed_or_said_to_be_unknown(api, count):
+    kinds = [f"{{required: [k{n}], properties: {{k{n}: {{}}}}}}" for n in range(count)]
+    wider = f"{{required: [k{count - 1}, more], properties: {{more: {{}}}}}}"
+    imported = api.posting(f"{{oneOf: [{', '.join(kinds)}, {wider}]}}")
+    body = {f"k{count - 1}": 1, "more": 1}
+    if count == 40:
+        assert json.loads(api.sent(body=body).body) == body
+    else:
+        assert "too many branches to tell" in imported["problems"][0]["message"]
+        api.refusal(body=body)
