@@ -1,5 +1,6 @@
 """GraphQL over HTTP: the body of a request, and the errors of a reply. REST uses it too."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,10 +47,29 @@ def request_of(
     if variables := (variables or "").strip():
         text = read(variables) if variables_file(variables) else variables
         filled = send.expand(without_comments(text), "json")
-        request["variables"] = jsontext.parse(filled.strip() or "{}")
+        try:
+            request["variables"] = jsontext.parse(filled.strip() or "{}")
+        except UsageError as error:
+            place = variables_file(variables) or "`variables`"
+            raise UsageError(
+                error.code,
+                f"The variables of '{send.request.path}' are not JSON: {_why(filled, error)}. "
+                f"Correct {place}. Nothing was sent.",
+            ) from None
     if name:
         request["operationName"] = send.expand(name)
     return request
+
+
+def _why(text: str, error: UsageError) -> str:
+    """The standard library's parser names a line and what it expected there."""
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as found:
+        return f"line {found.lineno}, column {found.colno}: {found.msg.removesuffix(' at')}"
+    except (ValueError, RecursionError):
+        pass
+    return error.message.rstrip(".")
 
 
 def fault_in(response: Message) -> JsonObject | None:

@@ -28,13 +28,15 @@ _UNITS = {"ms": 1, "s": 1000, "": 1000, "m": 60_000}
 
 
 def is_http_file(content: str, name: str) -> bool:
-    return name.lower().endswith((".http", ".rest")) or bool(_START.match(content[:65536]))
+    return name.lower().endswith((".http", ".rest")) or bool(
+        _START.match(saved.with_newlines(content[:65536]))
+    )
 
 
 def read_requests(content: str, name: str, read: Callable[[str], bytes | None]) -> saved.Suite:
     """`read` gets a file beside this one, if it is there."""
     reader = _Reader(name, read)
-    content = _ANSWER.sub(reader.captured, content.replace("\r\n", "\n"))
+    content = _ANSWER.sub(reader.captured, saved.with_newlines(content))
     pieces = re.split(r"(?m)^###+(.*)", content)
     line, requests = 1, list[Request]()
     for title, block in zip(["", *pieces[1::2]], pieces[::2], strict=True):

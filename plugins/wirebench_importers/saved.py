@@ -143,3 +143,8 @@ def broken(place: object, problem: str) -> UsageError:
     return UsageError(
         "invalid-input", f"{place}: {problem.rstrip('.')}. Correct it, and try again."
     )
+
+
+def with_newlines(text: str) -> str:
+    """A lone CR ends a line only in a text that has no LF. Elsewhere it is part of a value."""
+    return text.replace("\r\n", "\n") if "\n" in text.rstrip("\n") else text.replace("\r", "\n")

@@ -197,8 +197,13 @@ class Catalog:
                     return self.load(listed)
         raise self._not_found(name)
 
-    def _not_found(self, name: str) -> UsageError:
+    def _not_found(self, name: str) -> WirebenchError:
         """Where the name is of a container whose contract cannot be read, that is raised."""
+        for container, key in self._prefixed(name):
+            for defect in self.contract(container).problems:
+                where = defect.where or ""
+                if defect.code == "unsupported-feature" and key in (where, where.partition(".")[2]):
+                    return RefusedError(defect.code, f"'{name}' was left out. {defect.message}")
         prefixes = {naming.prefix_of(each.slug): each for each in self._project.containers}
         if fitting := [prefix for prefix in prefixes if name.startswith(f"{prefix}_")]:
             self._compile(prefixes[max(fitting, key=len)])

@@ -11,7 +11,17 @@ from wirebench_importers.curl import bash, windows
 from wirebench_importers.curl.bodies import DATA, Bodies
 from wirebench_importers.curl.options import NEEDLESS, options_of
 from wirebench_importers.curl.words import Command, Script, with_placeholders
-from wirebench_importers.saved import Auth, Body, Request, Row, Settings, Suite, broken, loss
+from wirebench_importers.saved import (
+    Auth,
+    Body,
+    Request,
+    Row,
+    Settings,
+    Suite,
+    broken,
+    loss,
+    with_newlines,
+)
 
 _PROGRAM = re.compile(r"(?i)(?:.*[\\/])?curl(?:\.exe)?")
 _START = re.compile(
@@ -27,12 +37,12 @@ _ADVICE = {
 
 
 def is_command(text: str) -> bool:
-    return bool(_START.match(text[:65536]))
+    return bool(_START.match(with_newlines(text[:65536])))
 
 
 def read_commands(text: str, name: str, read: Callable[[str], bytes | None]) -> Suite:
     """`read` gets a file that a command names, if it is beside this one."""
-    text = re.sub(r"(?m)^```.*", "", text.replace("\r\n", "\n").replace("\0", ""))
+    text = re.sub(r"(?m)^```.*", "", with_newlines(text).replace("\0", ""))
     script = Script(name)
     _shell_of(text, name)(text, script)
     losses = [

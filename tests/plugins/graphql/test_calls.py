@@ -175,3 +175,16 @@ def test_only_a_chosen_selection_loads_the_library(imported, monkeypatch, more, 
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     ran = imported.process("call", "Library/book", "--args", {"id": "1", **more})
     assert (ran.code, " graphql.language" in ran.err) == (0, loads)
+
+
+@pytest.mark.parametrize("name", ["Library/subscription.added", "Library/added"])
+def test_a_call_of_a_subscription_says_why_there_is_none(imported, name):
+    ran = imported("call", name)
+    assert ran.error_code == "unsupported-feature"
+    assert "Subscriptions are not supported" in ran.err
+
+
+def test_variables_that_are_not_json_are_named_with_their_place(imported):
+    save(imported, "query($id: ID!) { book(id: $id) { id } }", "variables: '{\"id\": 1'\n")
+    said = imported("send", "Library/Own").err
+    assert "The variables of 'Library/Own' are not JSON: line 1, column 9: Expecting" in said

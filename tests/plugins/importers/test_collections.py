@@ -294,3 +294,14 @@ def test_a_broken_file_is_named_and_nothing_is_written(cli, name, content, place
     (file := cli.project.parent / name).write_text(content)
     ran = cli("import", file)
     assert (ran.code, place in ran.err, list(cli.project.iterdir())) == (2, True, []), ran.err
+
+
+@pytest.mark.parametrize("name", ["a.http", "a.txt"])
+def test_an_http_file_may_end_its_lines_with_cr_alone(cli, server, name):
+    text = f"### One\rPOST {server.url}/a\rX-A: 1\r\rfirst\rsecond\r\r### Two\rGET {server.url}/b\r"
+    (file := cli.project.parent / name).write_bytes(text.encode())
+    cli.json("import", file)
+    for item in ("One", "Two"):
+        cli.json("send", item)
+    first, second = server.seen
+    assert (first.headers["x-a"], first.body, second.target) == ("1", b"first\nsecond", "/b")
