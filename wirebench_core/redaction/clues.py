@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from wirebench_core.redaction import base64_text, shapes
@@ -69,20 +69,27 @@ def _words_in(text: str, words: str, policy: Policy) -> tuple[str, ...]:
         clues.update(re.findall(r"(?im)^number$", words))
     if any(shapes.in_urls(text)):
         clues.update(("@", "hooks"))
-    has_added = policy.names.added and any(map(fold(text).__contains__, policy.names.added))
+    has_added = policy.names.added and any(
+        name in folded for folded in map(fold, _chunks(text)) for name in policy.names.added
+    )
     return _EVERYWHERE if has_added or len(clues) > _MOST else tuple(clues)
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """They overlap, so that a name which one of them cuts is whole in the other."""
+    for start in range(0, len(text), _CHUNK):
+        yield text[start : start + _CHUNK + 2 * _LONGEST_NAME]
 
 
 def _distinct_words(text: str) -> str:
     """One to a line. A large document has few, so they are searched in its place."""
     words: set[bytes] = set()
-    for start in range(0, len(text), _CHUNK):
-        # The chunks overlap, so that a name which one of them cuts is whole in the other.
-        chunk = text[start : start + _CHUNK + 2 * _LONGEST_NAME].encode("ascii", "replace")
-        spaced = chunk.translate(_TO_WORDS).replace(b"=", b"= ")
-        words.update((spaced.partition(b" ")[2] if start else spaced).split())
-    # Most are numbers and ids, which tell nothing.
-    return "\n" + b"\n".join([word for word in words if word.strip(_IN_IDS)]).decode() + "\n"
+    for number, chunk in enumerate(_chunks(text)):
+        spaced = chunk.encode("ascii", "replace").translate(_TO_WORDS).replace(b"=", b"= ")
+        found = set((spaced.partition(b" ")[2] if number else spaced).split())
+        # Most are numbers and ids, which tell nothing.
+        words.update([word for word in found if word.strip(_IN_IDS)])
+    return "\n" + b"\n".join(words).decode() + "\n"
 
 
 def _hides_letters(text: str) -> bool:
@@ -96,7 +103,8 @@ def _has_foreign_name(text: str) -> bool:
         return True
     if text.isascii():
         return False
-    return any(map(fold(text).replace(" ", "").__contains__, IN_OTHER_SCRIPTS))
+    foreign = (fold(chunk).replace(" ", "") for chunk in _chunks(text) if not chunk.isascii())
+    return any(name in folded for folded in foreign for name in IN_OTHER_SCRIPTS)
 
 
 def _with_stems(words: str) -> set[str]:
