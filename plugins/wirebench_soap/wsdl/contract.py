@@ -138,8 +138,8 @@ class _Compilation:
     def _bound_operations(self) -> list[BoundOperation]:
         messages = Messages(self._definitions, self._compiler)
         found: list[BoundOperation] = []
-        for name, (node, _) in self._definitions.declared["binding"].items():
-            if version := version_of(node):
+        for name, at in self._definitions.declared["binding"].items():
+            if version := version_of(at.node):
                 found += BindingReader(name, version, messages).operations()
         return found
 
@@ -177,7 +177,7 @@ class _Compilation:
         )
 
     def _name(self) -> str:
-        services = [name_of(node) for node, _ in self._definitions.declared["service"].values()]
+        services = [name_of(at.node) for at in self._definitions.declared["service"].values()]
         file_name = PurePosixPath(unquote(urlsplit(self._location).path)).stem
         return next(filter(None, [*services, name_of(self._root.node), file_name]), "Service")
 

@@ -56,8 +56,9 @@ class Definitions:
         """The SOAP ports of each binding."""
         self.library = library
         self._by_local: dict[tuple[str, str], Declaration] = {}
-        self.policies = Policies([*policy_roots, *(root for root, _ in wsdls)])
-        for root, origin in wsdls:
+        self.policies = Policies([*policy_roots, *(wsdl.node for wsdl in wsdls)])
+        for wsdl in wsdls:
+            root, origin = wsdl.node, wsdl.origin
             for kind in _KINDS:
                 for node in named(root, kind):
                     found = Declaration(node, origin)
@@ -79,7 +80,8 @@ class Definitions:
 
     def _read_ports(self) -> Iterator[Port]:
         ids = set()
-        for service, origin in self.declared["service"].values():
+        for declared in self.declared["service"].values():
+            service, origin = declared.node, declared.origin
             for node in named(service, "port"):
                 address = extension(node, "address")
                 url = "" if address is None else address.get("location", "").strip()

@@ -60,7 +60,7 @@ class Documents:
 
     def _read_policies(self) -> None:
         """Read the documents that policies refer to. A missing one is named where it is used."""
-        roots = (root for root, _ in self.wsdls)
+        roots = (wsdl.node for wsdl in self.wsdls)
         known = {name for root in roots for name, _ in names_in(root)}
         tried = set()
         for document, root in self._policy_holders:  # It grows on the way.

@@ -223,7 +223,7 @@ class BindingReader:
                 self._library.report(message, bound, "undefined-reference")
             return None
         wanted, *offered = (
-            _attribute(next(named(node, "input"), None), "name") for node, _ in (bound, *candidates)
+            _attribute(next(named(at.node, "input"), None), "name") for at in (bound, *candidates)
         )
         chosen = candidates[offered.index(wanted) if wanted in offered else 0]
         candidates.remove(chosen)

@@ -22,8 +22,9 @@ _ABSTRACT_ELEMENTS = "abstract elements"
 
 
 def as_parts(compiler: "Compiler") -> dict[str, Json]:
+    """Its records stay Structs: the cache writes them as JSON, and `Catalog` reads either form."""
     own = {name: found for name, found in compiler.types.items() if name not in builtins.TYPES}
-    parts = {
+    return {
         **{f"type {name}": found for name, found in own.items()},
         **{f"element {tag}": element for tag, element in compiler.elements.items()},
         **{f"attribute {tag}": attribute for tag, attribute in compiler.attributes.items()},
@@ -31,7 +32,6 @@ def as_parts(compiler: "Compiler") -> dict[str, Json]:
         _ABSTRACT_ELEMENTS: compiler.abstract_elements,
         _TYPE_NAMES: {local_name(name): name for name in reversed(own) if not is_anonymous(name)},
     }
-    return dict(msgspec.to_builtins(parts))
 
 
 class Catalog(dict[str, Type]):

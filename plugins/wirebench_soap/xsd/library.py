@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from lxml import etree
 from msgspec import Struct
@@ -78,7 +78,7 @@ class Origin:
         return name
 
 
-class Declaration(NamedTuple):
+class Declaration(Struct, frozen=True):
     node: Node
     origin: Origin
 
