@@ -30,9 +30,12 @@ def wirebench_tools(bench: "Workbench") -> "Iterable[Tool]":
 
 @hookimpl
 def wirebench_targets(bench: "Workbench") -> "Iterable[Target]":
-    from wirebench_workflows.targets.directory import own_targets
+    """The project's TCP targets, and `ops` unless the project has its own use for the name."""
+    from wirebench_workflows.targets import ops, tcp
 
-    return own_targets(bench)
+    paths = sorted(bench.project.root.glob("workflows/[!.]*.target.yaml"))
+    found = [tcp.target_in(bench, path) for path in paths]
+    return found if bench.project.find_container("ops") else [*found, ops.TARGET]
 
 
 @hookimpl
@@ -46,6 +49,6 @@ def wirebench_affected_workflows(bench: "Workbench", refs: set[str]) -> list[str
 @hookimpl
 def wirebench_file_types() -> dict[str, type]:
     from wirebench_workflows.machine.driver import Driver
-    from wirebench_workflows.targets.tcp_file import TcpFile
+    from wirebench_workflows.targets.tcp import TcpFile
 
     return {"workflow": Driver, "target": TcpFile}

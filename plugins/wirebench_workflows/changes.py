@@ -9,7 +9,7 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.learning.compiler import Compiled, compile_recordings
 from wirebench_workflows.learning.replay import replay
-from wirebench_workflows.machine.driver import Driver, Evidence, Machine
+from wirebench_workflows.machine.driver import Driver, Machine
 from wirebench_workflows.recording import Recording
 
 _ENOUGH_ALONE = 3
@@ -20,14 +20,6 @@ _ADVICE = (
     "If the service has changed, record the new flow again with other inputs: new recordings that "
     "pass the gates by themselves replace the old ones."
 )
-
-
-def dated(recordings: dict[int, Recording], evidence: Evidence) -> dict[int, Recording]:
-    """Mark the recordings that a driver's evidence lists as outdated."""
-    return {
-        number: structs.replace(recording, outdated=recording.id in evidence.outdated)
-        for number, recording in recordings.items()
-    }
 
 
 def recompiled(

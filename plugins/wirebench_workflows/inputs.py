@@ -11,34 +11,30 @@ from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Machine
+from wirebench_workflows.recorder import Recorder
+from wirebench_workflows.verbs import RunInput
 
 
-def accepted(
-    bench: Workbench, name: str, machine: Machine, goal: str, given: JsonObject, login: JsonObject
-) -> JsonObject:
+def accepted(bench: Workbench, run: RunInput, machine: Machine, goal: str) -> JsonObject:
     """Check a run's inputs, fill in defaults and secrets, and convert them to the recorded types.
 
-    `login` holds the secrets to use if neither the call nor a variable gives them.
+    A secret comes from the call, or else its variable, or else the login that this process keeps.
     """
-    unset = (key for key in login if not os.environ.get(secret_variable(name, key)))
-    inputs: JsonObject = {**{key: login[key] for key in unset}, **given}
-    properties = machine.inputs.get("properties", {})
-    for key, schema in properties.items():
-        if key not in inputs and "default" in schema:
-            inputs[key] = schema["default"]
-        elif key not in inputs and schema.get("writeOnly"):
-            if key in machine.goals[goal] or os.environ.get(secret_variable(name, key)):
-                inputs[key] = secret_input(bench, name, key)
-        elif schema.get("writeOnly") and len(str(inputs[key])) >= MIN_SECRET_LENGTH:
-            bench.redactor.conceal(str(inputs[key]))
+    name, properties = run.protocol, machine.inputs.get("properties", {})
+    login = Recorder.of(bench).logins.get((name, run.environment), {})
+    inputs = {key: each["default"] for key, each in properties.items() if "default" in each}
+    inputs |= login | run.inputs
+    for key in secret_inputs(machine):
+        is_set = key not in run.inputs and os.environ.get(secret_variable(name, key))
+        if is_set or (key in machine.goals[goal] and key not in inputs):
+            inputs[key] = secret_input(bench, name, key)
+        elif len(secret := str(inputs.get(key, ""))) >= MIN_SECRET_LENGTH:
+            bench.redactor.conceal(secret)
     schema = {**machine.inputs, "required": list(machine.goals[goal])}
     inputs = dict(_respelled(inputs, schema))
     if problems := Checker(schema, {}).problems(inputs):
-        masker = bench.masker()
-        found = " ".join(
-            f"{problem.path}: {masker.finding(problem.message, problem.path)}"
-            for problem in problems[:8]
-        )
+        shown = bench.masker().finding
+        found = " ".join(f"{each.path}: {shown(each.message, each.path)}" for each in problems[:8])
         raise UsageError(
             "invalid-input",
             f"The inputs do not fit '{name}'. {found} It takes: {jsontext.dump(properties)}",
@@ -62,23 +58,21 @@ def secret_variable(name: str, key: str) -> str:
 
 
 def _respelled(value: Json, schema: JsonObject) -> Json:
-    """Convert between numbers and strings as the schema wants, and drop optional nulls."""
-    wanted = schema.get("type")
+    """Convert between numbers and strings as the schema wants.
+
+    An optional null counts as left out, unless the recordings had a null there too.
+    """
+    wanted, properties = schema.get("type"), schema.get("properties", {})
     if isinstance(value, dict):
-        properties = schema.get("properties", {})
-        required = schema.get("required", ())
-        return {
-            key: _respelled(inner, properties.get(key, {}))
-            for key, inner in value.items()
-            if inner is not None or key in required or key not in properties
-        }
+        optional = properties.keys() - schema.get("required", ())
+        never_null = {key for key in optional if "null" not in properties[key].get("type", "null")}
+        kept = (key for key in value if value[key] is not None or key not in never_null)
+        return {key: _respelled(value[key], properties.get(key, {})) for key in kept}
     if isinstance(value, list):
         return [_respelled(item, schema.get("items", {})) for item in value]
     if wanted == "string" and values.kind_of(value) == "number":
         return values.text_of(value)
     if isinstance(value, str) and wanted in ("number", "integer", "boolean", "array", "object"):
-        try:
-            return _respelled(jsontext.parse(value), schema) if value[:1] != '"' else value
-        except UsageError:
-            return value
+        parsed = jsontext.parse_or_text(value)
+        return value if isinstance(parsed, str) else _respelled(parsed, schema)
     return value

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Literal
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Action, Machine
+from wirebench_workflows.machine.memory import DataError
 from wirebench_workflows.machine.sources import Among, Constant, Input, Pick, Plus, StepReply
 from wirebench_workflows.recording import Recording, Step
 
@@ -21,13 +23,32 @@ Policy = Literal["page", "stop"] | None
 """What a run does about further pages: it reads them, stops, or has no use for them."""
 
 
-def joined(pages: Sequence[Step]) -> Step:
-    """The first request, and the last reply with the items of all."""
-    lists = [found for page in pages if (found := list_in(page.reply["body"]))]
-    reply = jsontext.plain(pages[-1].reply)
-    items = [item for _, own in lists for item in own]
-    values.put(reply, _pointer(lists[0][0]), items)
+def whole(pages: Sequence[Step]) -> Step:
+    """The pages that a run has read, as one step. The last may only leave out its empty list."""
+    first = pages[0]
+    for number, page in enumerate(pages, 1):
+        said = values.fields(page.reply["body"], "/body")
+        is_blank = all(values.is_empty(it) or it == values.at(first.reply, at) for at, it in said)
+        if not page.ok or not (is_blank or _lists(page).keys() & _lists(first)):
+            answer = f"Page {number} of {first.ref} answered '{page.outcome}', with no items."
+            raise DataError("more-pages", f"{answer} The list is not whole.")
+    return _joined(pages)
+
+
+def _joined(pages: Sequence[Step]) -> Step:
+    """The first request, and the last reply with the items of all. A list on every page stays."""
+    first = _lists(pages[0])
+    reply = jsontext.plain([page for page in pages if _lists(page).keys() & first][-1].reply)
+    for path, items in first.items():
+        parts = [_lists(page).get(path, []) for page in pages]
+        values.put(reply, path, items if parts.count(items) == len(parts) else [*chain(*parts)])
     return structs.replace(pages[0], reply=reply, pages="all")
+
+
+def _lists(page: Step) -> dict[str, list[Json]]:
+    """By path, the lists that may go on in the next page. Links and warnings do not."""
+    fields = values.fields(page.reply["body"], "/body")
+    return {path: value for path, value in fields if list_in({names.last_name(path): value})}
 
 
 def folded(recording: Recording, unpaged: Collection[str]) -> Recording:
@@ -41,7 +62,7 @@ def folded(recording: Recording, unpaged: Collection[str]) -> Recording:
             groups.append(latest[step.ref])
         elif step.ok:
             pages.append(step)
-    steps = (joined(pages) if len(pages) > 1 else _marked(pages[0], groups) for pages in groups)
+    steps = (_joined(pages) if len(pages) > 1 else _marked(pages[0], groups) for pages in groups)
     return structs.replace(recording, steps=tuple(steps))
 
 
@@ -96,16 +117,15 @@ def goes_on(step: Step) -> bool:
 
 def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
     """What to do about the pages that may follow a reply."""
-    found = list_in(first.reply["body"]) if first.ok else None
-    if found is None or _pages_itself(machine, action, first):
+    if not (first.ok and _lists(first)) or _pages_itself(machine, action, first):
         return None
-    path, sources = _pointer(found[0]), list(machine.sources())
+    paths, sources = _lists(first), list(machine.sources())
 
     def is_list(source: object) -> bool:
         if not isinstance(source, StepReply) or source.step != action.step:
             return False
         own = source.path.removeprefix("/*")
-        return own == path or own.startswith((f"{path}/*", f"{path}/-1"))
+        return any(own == at or own.startswith((f"{at}/*", f"{at}/-1")) for at in paths)
 
     searches = (part for part in sources if isinstance(part, Among | Pick))
     if action.pages == "first" and not any(is_list(i) for part in searches for i in part.parts()):
@@ -144,10 +164,6 @@ def is_read(step: Step | Action) -> bool:
 
 def _role(path: str) -> str | None:
     return role_of(names.last_name(path))
-
-
-def _pointer(keys: Sequence[str]) -> str:
-    return "/body" + "".join(values.child("", key) for key in keys)
 
 
 def _signs(step: Step) -> Signs:

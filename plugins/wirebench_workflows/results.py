@@ -14,6 +14,8 @@ from wirebench_core.toolbox.cutting import cut_to_size
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.tables import counted
 
+_BRIEF = 6000
+
 
 class WorkflowRow(Record, frozen=True, kw_only=True):
     name: str
@@ -224,13 +226,20 @@ class Ran(Result, frozen=True, kw_only=True):
     values: JsonObject | None = None
     truncated: bool = False
 
+    def brief(self) -> "Ran":
+        """The default result. A long response is kept only if the run was made to its end."""
+        own = len(jsontext.dump([self.result or None, self.gathered]))
+        if own > _BRIEF and not self.reached_goal:
+            return structs.replace(self, result=UNSET, gathered=None, truncated=True).brief()
+        return self._shortened(_BRIEF + own)
+
     def cut(self, text: str, limit: int) -> str:
-        shorter = self.shortened(limit)
+        shorter = self._shortened(limit)
         if len(text := shorter.to_text()) > limit:
             text = structs.replace(shorter, result=UNSET, gathered=None, values=None).to_text()
         return cut_to_size(text, limit)
 
-    def shortened(self, limit: int) -> "Ran":
+    def _shortened(self, limit: int) -> "Ran":
         """Leave out what History also holds, until it fits. The result and the writes stay."""
         omissions: list[JsonObject] = [
             {"steps": [structs.replace(step, response=UNSET) for step in self.steps]},

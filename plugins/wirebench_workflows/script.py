@@ -1,4 +1,4 @@
-"""Reads the steps of `workflow record` from the standard input, a line at a time."""
+"""`workflow record`: takes its steps from the standard input, a line at a time."""
 
 import io
 import re
@@ -9,37 +9,41 @@ from functools import partial
 from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
+from wirebench_core.workbench import Workbench
+from wirebench_workflows import verbs
 from wirebench_workflows.machine import values
+from wirebench_workflows.results import Recorded
 
 _REFERENCE = re.compile(r"\$\{(-?[0-9]{1,9})(/[^}]*)\}")
-_KEYS = {"command", "arguments", "target"}
 
 
-def read_steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
+def record(bench: Workbench, arguments: verbs.RecordInput) -> Recorded:
+    name, replies = {"protocol": arguments.protocol}, list[JsonObject]()
+    shared = {**name, "target": arguments.target, "environment": arguments.environment}
+    for step in _steps(replies):
+        replies.append(bench.perform(verbs.step, shared | step).to_json())
+        (bench.console.say if bench.console.out else bench.console.note)(jsontext.dump(replies[-1]))
+    if not replies:
+        raise UsageError("invalid-input", "The standard input holds no step. Give one a line.")
+    done = {**name, "goal": arguments.goal, "inputs": arguments.inputs}
+    return bench.perform(verbs.record_done, done)
+
+
+def _steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
     """Yield each line's step. The caller adds to `replies`, which later lines may refer to."""
     source = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
-    lines = io.TextIOWrapper(source, media.encoding_of(source.peek(2)))
-    number = 0
+    lines, number = io.TextIOWrapper(source, media.encoding_of(source.peek(2))), 1
     try:
-        for number, line in enumerate(lines, 1):  # noqa: B007
-            if line.strip() and not line.lstrip().startswith("#"):
-                yield jsontext.map_scalars(_step(line.strip()), partial(_filled, replies=replies))
+        for number, line in enumerate(map(str.strip, lines), 1):  # noqa: B007
+            step = jsontext.parse(line) if line.startswith("{") else {"command": line}
+            if "command" not in step or step.keys() - {"command", "arguments", "target"}:
+                shape = "A step has `command`, and may have `arguments` and `target`"
+                raise UsageError("invalid-input", shape)
+            if line and not line.startswith("#"):
+                yield jsontext.map_scalars(step, partial(_filled, replies=replies))
     except (UsageError, UnicodeError) as error:
         cause = error.message if isinstance(error, UsageError) else "It is not UTF-8 text"
-        raise UsageError(
-            "invalid-input", f"Line {max(number, 1)}: {cause}. Nothing is saved."
-        ) from None
-
-
-def _step(line: str) -> JsonObject:
-    if not line.startswith("{"):
-        return {"command": line}
-    step: JsonObject = jsontext.parse(line)
-    if "command" not in step or step.keys() - _KEYS:
-        raise UsageError(
-            "invalid-input", "A step has `command`, and may have `arguments` and `target`"
-        )
-    return step
+        raise UsageError("invalid-input", f"Line {number}: {cause}. Nothing is saved.") from None
 
 
 def _filled(scalar: Json, replies: Sequence[JsonObject]) -> Json:

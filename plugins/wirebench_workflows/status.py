@@ -9,7 +9,7 @@ from wirebench_workflows.outline import Outline, diagram
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.results import Status, TargetRow, WorkflowRow
 from wirebench_workflows.store import Store, hash_of, workflow_names
-from wirebench_workflows.targets.directory import all_targets
+from wirebench_workflows.targets import all_targets
 from wirebench_workflows.tools import tool_name
 
 

@@ -5,11 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from wirebench_core.errors import UsageError
 from wirebench_core.model.verb import Input, about, verb
-from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
-from wirebench_core.verbs.narrowing import Fields, Narrowing, Select
+from wirebench_core.verbs.narrowing import Fields, Select
+from wirebench_core.verbs.responses import EnvironmentName
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.results import Demonstrated, Probed, Ran, Recorded, Report, Status, Stepped
 
@@ -17,14 +16,6 @@ _verb = partial(verb, reads_requests=False)
 """Workflows call operations, and read their own files anew each time."""
 
 Name = Annotated[str, about("The workflow's name.", positional=True, metavar="NAME")]
-Environment = Annotated[
-    str | None,
-    about(
-        "The environment, if the project has any.",
-        flags=("-e", "--env", "--environment"),
-        metavar="NAME",
-    ),
-]
 RecordingId = Annotated[
     str, about("Any id of yours, to keep apart recordings that are open at once.")
 ]
@@ -60,7 +51,7 @@ class StepInput(Input, frozen=True, kw_only=True):
     target: TargetName = None
     command: Annotated[str, about("An operation's ref or tool name, or a line for the target.")]
     arguments: Annotated[JsonObject, about("What the operation's own tool takes.")] = {}
-    environment: Environment = None
+    environment: EnvironmentName = None
     recording: RecordingId = ""
     select: Select = None
     fields: Fields = ()
@@ -75,29 +66,8 @@ def step(bench: Workbench, arguments: StepInput) -> Stepped:
     see; the whole response is recorded.
     """
     from wirebench_workflows.recorder import Recorder
-    from wirebench_workflows.store import Store
 
-    key = (Store(bench, arguments.protocol).name, arguments.recording)
-    narrowing, notes = Narrowing(arguments.select, arguments.fields), list[str]()
-    answer, index = Recorder.of(bench).step(
-        key, arguments.target, arguments.command, arguments.arguments, arguments.environment
-    )
-    return Stepped(
-        protocol=arguments.protocol,
-        recording=arguments.recording or None,
-        step=index,
-        command=answer.command,
-        status=answer.status,
-        outcome=answer.step.outcome,
-        ok=answer.step.ok,
-        headers=answer.step.reply["headers"],
-        response=narrowing.apply(
-            answer.step.reply["body"], notes, ok=answer.step.ok, response=answer.xml
-        ),
-        notes=notes,
-        handles=answer.handles,
-        history_id=answer.history_id,
-    )
+    return Recorder.of(bench).step(arguments)
 
 
 class DoneInput(Input, frozen=True, kw_only=True):
@@ -121,23 +91,8 @@ def record_done(bench: Workbench, arguments: DoneInput) -> Recorded:
     Make about five, with different inputs and list lengths, then call wireframe_compile.
     """
     from wirebench_workflows.recorder import Recorder
-    from wirebench_workflows.store import Store
 
-    store, recorder = Store(bench, arguments.protocol), Recorder.of(bench)
-    key = (store.name, arguments.recording)
-    if arguments.discard:
-        steps = recorder.discard(key)
-        return Recorded(
-            protocol=store.name, sessions=len(store.numbers()), steps=steps, discarded=True
-        )
-    number, recording = recorder.finish(key, arguments.goal, arguments.inputs)
-    return Recorded(
-        protocol=store.name,
-        session_index=number,
-        sessions=len(store.numbers()),
-        steps=len(recording.steps),
-        goal=recording.goal,
-    )
+    return Recorder.of(bench).finish(arguments)
 
 
 class RecordInput(Input, frozen=True, kw_only=True):
@@ -145,7 +100,7 @@ class RecordInput(Input, frozen=True, kw_only=True):
     target: TargetName = None
     goal: Achieved = None
     inputs: TaskInputs = None
-    environment: Environment = None
+    environment: EnvironmentName = None
 
 
 @_verb(
@@ -159,21 +114,9 @@ def record(bench: Workbench, arguments: RecordInput) -> Recorded:
     Each line is a command, or JSON with `command` and perhaps `arguments` and `target`. Each reply
     is printed as a line of JSON at once, and `${N/path}` is a value of step N's reply.
     """
-    from wirebench_workflows.script import read_steps
+    from wirebench_workflows import script
 
-    shared = {
-        "protocol": arguments.protocol,
-        "target": arguments.target,
-        "environment": arguments.environment,
-    }
-    replies: list[JsonObject] = []
-    for typed in read_steps(replies):
-        replies.append(bench.perform(step, {**shared, **typed}).to_json())
-        (bench.console.say if bench.console.out else bench.console.note)(jsontext.dump(replies[-1]))
-    if not replies:
-        raise UsageError("invalid-input", "The standard input holds no step. Give one a line.")
-    done = {"protocol": arguments.protocol, "goal": arguments.goal, "inputs": arguments.inputs}
-    return bench.perform(record_done, done)
+    return script.record(bench, arguments)
 
 
 class CompileInput(Input, frozen=True, kw_only=True):
@@ -232,7 +175,7 @@ class ProbeInput(Input, frozen=True, kw_only=True):
         JsonObject,
         about("Inputs to use over the recorded ones, such as a password.", metavar="JSON|@FILE"),
     ] = {}
-    environment: Environment = None
+    environment: EnvironmentName = None
 
 
 @_verb(
@@ -257,7 +200,7 @@ class RunInput(Input, frozen=True, kw_only=True):
         str, about("A recorded goal, or a state to stop after; by default the only goal.")
     ] = "done"
     inputs: Annotated[JsonObject, about("The task's inputs.", metavar="JSON|@FILE")] = {}
-    environment: Environment = None
+    environment: EnvironmentName = None
     dry_run: Annotated[bool, about("Make the reads, and show the first write unsent.")] = False
     select: Select = None
     fields: Fields = ()

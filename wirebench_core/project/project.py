@@ -62,13 +62,7 @@ class Project:
             self.environments, self.containers, self.workspace = [], [], Workspace()
             return
         file = self.reader.open(root / layout.PROJECT_FILE)
-        version = file.peek("formatVersion")
-        if isinstance(version, int) and version > layout.FORMAT_VERSION:
-            raise ProjectError(
-                "project-format-too-new",
-                f"{file.path} has formatVersion {version}, and this Wirebench reads up to "
-                f"{layout.FORMAT_VERSION}. Upgrade Wirebench.",
-            )
+        file.require_version("formatVersion", layout.FORMAT_VERSION)
         self.spec = self.reader.read(file, ProjectFile)
         self.name = self.spec.name or root.name
 

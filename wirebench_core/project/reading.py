@@ -55,6 +55,15 @@ class YamlFile:
         value = self._document.get(key) if isinstance(self._document, dict) else None
         return value.value if isinstance(value, yamltext.Unquoted) else value
 
+    def require_version(self, key: str, newest: int) -> None:
+        """Refuse a file of a later format, before its keys are misread."""
+        if isinstance(version := self.peek(key), int) and version > newest:
+            raise ProjectError(
+                "project-format-too-new",
+                f"{self.path} has {key} {version}, and this Wirebench reads up to {newest}. "
+                "Upgrade Wirebench.",
+            )
+
     def as_type(
         self,
         file_type: type[_File],

@@ -125,12 +125,7 @@ class Library:
         return sorted(found, key=lambda each: sibling_order(each[1].order, each[1].name)), errors
 
     def _read(self, file: YamlFile) -> _Found:
-        if isinstance(version := file.peek("version"), int) and version > VERSION:
-            raise ProjectError(
-                "project-format-too-new",
-                f"{file.path} has version {version}, and this Wirebench reads up to {VERSION}. "
-                "Upgrade Wirebench.",
-            )
+        file.require_version("version", VERSION)
         spec = self._project.reader.read(file, SequenceFile)
         slug = file.path.name.removesuffix(SUFFIX)
         return file, replace(spec, id=spec.id or slug, name=spec.name or slug)

@@ -1,7 +1,8 @@
 """Commands and replies of protocols that speak in lines, as JSON that the learner can read."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 
 from wirebench_core.errors import UsageError
 from wirebench_core.model.targets import Command, Reply
@@ -42,6 +43,17 @@ def lines_of(command: Command) -> list[str]:
             "invalid-input", "A command is one line. A block of several must end with a line '.'."
         )
     return [rest if command.operation == TEXT else f"{command.operation} {rest}".rstrip()]
+
+
+def next_reply(incoming: Iterator[str], *, listing: bool) -> Reply:
+    """Take one reply's lines: up to the last of a `250-` run, or to the dot that ends a listing."""
+    lines = [next(incoming)]
+    if continued := re.match(r"([0-9]{3})-", lines[0]):
+        while not re.fullmatch(rf"{continued[1]}( .*)?", lines[-1]):
+            lines.append(next(incoming))
+    elif listing and read_reply(lines).ok:
+        lines += (line.removeprefix(".") for line in takewhile(lambda it: it != ".", incoming))
+    return read_reply(lines)
 
 
 def read_reply(lines: Sequence[str]) -> Reply:

@@ -9,39 +9,23 @@ from wirebench_core.model.targets import Command, Reply, Target
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.targets import lines
 
-_VOCABULARY = (
-    "LOGIN [operator]",
-    "START_ORDER [customer]",
-    "ADD_ITEM [sku [quantity]]",
-    "SUBSTITUTE [sku]",
-    "SET_FIELD [name [value]]",
-    "REVIEW",
-    "VALIDATE",
-    "CORRECT [name [value]]",
-    "SUBMIT [order]",
-    "FINALIZE [confirmation]",
-)
-_USAGE = {usage.partition(" ")[0]: usage for usage in _VOCABULARY}
-
-
-def ops_target() -> Target:
-    return Target(
-        name="ops",
-        description=(
-            "A practice terminal that takes orders. A SKU that ends in 0 is out of stock, and a "
-            "field whose value is not in capitals needs a fix. What is left out is made up."
-        ),
-        connect=lambda environment: Terminal(),
-        read=_read,
-        commands=_VOCABULARY,
-        safe=frozenset({"REVIEW"}),
-        sandbox=True,
-    )
+_COMMANDS = {
+    "LOGIN": "[operator]",
+    "START_ORDER": "[customer]",
+    "ADD_ITEM": "[sku [quantity]]",
+    "SUBSTITUTE": "[sku]",
+    "SET_FIELD": "[name [value]]",
+    "REVIEW": "",
+    "VALIDATE": "",
+    "CORRECT": "[name [value]]",
+    "SUBMIT": "[order]",
+    "FINALIZE": "[confirmation]",
+}
 
 
 def _read(line: str, arguments: JsonObject) -> Command:
     verb, *words = line.split(maxsplit=2) or [""]
-    keys = [key.strip("[]") for key in _USAGE.get(verb.upper(), "").split()[1:]]
+    keys = [key.strip("[]") for key in _COMMANDS.get(verb.upper(), "").split()]
     return Command(verb.upper(), {**dict(zip(keys, words, strict=False)), **arguments})
 
 
@@ -111,6 +95,18 @@ class Terminal:
                 if given.get("confirmation", self.confirmation) != self.confirmation:
                     return "submitted", "ERR UNKNOWN_CONFIRMATION"
                 return "done", f"OK order={self.order} state=final"
-        if verb in _USAGE:
+        if verb in _COMMANDS:
             return self.stage, f"ERR OUT_OF_TURN stage={self.stage}"
         return self.stage, "ERR UNKNOWN_COMMAND"
+
+
+TARGET = Target(
+    name="ops",
+    description="A practice terminal that takes orders. A SKU that ends in 0 is out of stock, and "
+    "a field whose value is not in capitals needs a fix. What is left out is made up.",
+    connect=lambda environment: Terminal(),
+    read=_read,
+    commands=tuple(f"{verb} {usage}".strip() for verb, usage in _COMMANDS.items()),
+    safe=frozenset({"REVIEW"}),
+    sandbox=True,
+)

@@ -1,25 +1,46 @@
-"""A connection to a server that speaks in lines. Only the project says where it is."""
+"""`workflows/<name>.target.yaml`: a server that speaks in lines. Only the project says where."""
 
-import re
 import socket
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
+
+from msgspec import Meta
 
 from wirebench_core import limits
 from wirebench_core.errors import ProjectError, RefusedError, SendError
+from wirebench_core.model.base import Record
 from wirebench_core.model.targets import Command, Reply, Target
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Tls, address_of, connect_error
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.targets import lines
-from wirebench_workflows.targets.tcp_file import TcpFile
-
-_CONTINUED = re.compile(r"([0-9]{3})-")
-_WAKE_SECONDS = 0.2
-"""How often a wait looks whether its call was cancelled."""
 
 
-def tcp_target(bench: Workbench, name: str, spec: TcpFile) -> Target:
+class TcpFile(Record, frozen=True, kw_only=True):
+    kind: Literal["tcp"] = "tcp"
+    description: str = ""
+    address: str
+    """`HOST:PORT`, with placeholders. An environment's endpoint of the same name replaces it."""
+    tls: bool = False
+    greeting: bool = True
+    """The server speaks first."""
+    newline: Literal["crlf", "lf"] = "crlf"
+    timeout_ms: Annotated[int, Meta(ge=1)] = limits.TIMEOUT_MS
+    commands: tuple[str, ...] = ()
+    safe: tuple[str, ...] = ()
+    """Verbs that change nothing."""
+    secret: tuple[str, ...] = ("AUTH", "LOGIN", "PASS")
+    """Verbs whose argument is a credential."""
+    listings: tuple[str, ...] = ()
+    """Verbs whose successful reply runs on to a line with one dot."""
+
+
+def target_in(bench: Workbench, path: Path) -> Target:
+    name, spec = path.name.removesuffix(".target.yaml"), bench.project.reader.read(path, TcpFile)
     return Target(
         name=name,
         description=spec.description or "Lines over TCP.",
@@ -34,20 +55,16 @@ def _address(bench: Workbench, name: str, spec: TcpFile, wanted: str | None) -> 
     environment = bench.pipeline.environment(wanted)
     written = (environment and environment.spec.endpoints.get(name)) or spec.address
     address = bench.pipeline.expand(written, environment)
-    try:
+    with suppress(ValueError, RefusedError):
         parts = urlsplit(address if "//" in address else f"//{address}")
         if parts.hostname and parts.port:
             return address_of(f"tcp://{parts.netloc}").host, parts.port
-    except (ValueError, RefusedError):
-        pass
     raise ProjectError("no-endpoint", f"The address of '{name}' is '{address}'. Write HOST:PORT.")
 
 
 class _Connection:
     def __init__(self, host: str, port: int, spec: TcpFile) -> None:
-        self._spec = spec
-        self._place = f"{host}:{port}"
-        self._buffer = bytearray()
+        self._spec, self._place = spec, f"{host}:{port}"
         deadline = Deadline(spec.timeout_ms)
         try:
             self._socket = socket.create_connection((host, port), deadline.remaining())
@@ -55,32 +72,8 @@ class _Connection:
                 self._socket = Tls().context().wrap_socket(self._socket, server_hostname=host)
         except OSError as error:
             raise connect_error(error, deadline, self._place) from None
-        if spec.greeting:
-            self._await_greeting(deadline)
-
-    def send(self, command: Command) -> Reply:
-        newline = "\r\n" if self._spec.newline == "crlf" else "\n"
-        content = "".join(line + newline for line in lines.lines_of(command)).encode()
-        deadline = Deadline(self._spec.timeout_ms)
-        try:
-            self._socket.settimeout(deadline.remaining())
-            self._socket.sendall(content)
-            return self._reply(deadline, listing=command.operation in self._spec.listings)
-        except (OSError, SendError) as error:
-            # A late reply would be taken for the next command's.
-            self.close()
-            raise error if isinstance(error, SendError) else self._lost(error) from None
-
-    def close(self) -> None:
-        self._socket.close()
-
-    def _await_greeting(self, deadline: Deadline) -> None:
-        try:
-            greeting = self._reply(deadline, listing=False)
-            problem = None if greeting.ok else greeting.body["text"]
-        except (OSError, SendError) as error:
-            problem = str(error)
-        if problem:
+        self._incoming = self._socket.makefile("rb")
+        if spec.greeting and (problem := self._bad_greeting()):
             self.close()
             raise SendError(
                 "connection-failed",
@@ -89,41 +82,46 @@ class _Connection:
                 delivered=False,
             )
 
-    def _reply(self, deadline: Deadline, *, listing: bool) -> Reply:
-        read = [self._line(deadline, limits.MESSAGE_BYTES)]
-        continued = _CONTINUED.match(read[0])
-        if continued or (listing and lines.read_reply(read).ok):
-            last = re.compile(rf"{continued[1]}( .*)?" if continued else r"\.")
-            room = limits.MESSAGE_BYTES
-            while not last.fullmatch(read[-1]):
-                room -= len(read[-1]) + 1
-                read.append(self._line(deadline, room))
-        if len(read) > 1 and not continued:
-            read = [read[0], *(line.removeprefix(".") for line in read[1:-1])]
-        return lines.read_reply(read)
+    def send(self, command: Command) -> Reply:
+        newline = "\r\n" if self._spec.newline == "crlf" else "\n"
+        content = "".join(line + newline for line in lines.lines_of(command)).encode()
+        return self._exchange(content, listing=command.operation in self._spec.listings)
 
-    def _line(self, deadline: Deadline, room: int) -> str:
-        searched = 0
-        while (end := self._buffer.find(b"\n", searched)) < 0 and len(self._buffer) <= room:
-            searched = len(self._buffer)
-            self._socket.settimeout(min(deadline.remaining(), _WAKE_SECONDS))
-            try:
-                chunk = self._socket.recv(65536)
-            except TimeoutError:
-                continue
-            if not chunk:
-                raise self._lost("the server closed it")
-            self._buffer += chunk
-        if not 0 <= end <= room:
-            raise SendError(
-                "response-too-large",
-                f"A reply from {self._place} is over {limits.MESSAGE_BYTES // limits.MIB} MiB.",
-            )
-        line = self._buffer[:end].removesuffix(b"\r").decode(errors="replace")
-        del self._buffer[: end + 1]
-        return line
+    def close(self) -> None:
+        with suppress(OSError):  # This ends a read that is under way, and leaves TLS in place.
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+        self._incoming.close()
+        self._socket.close()
 
-    def _lost(self, cause: object) -> SendError:
-        return SendError(
-            "connection-failed", f"The connection to {self._place} is lost: {cause}. Start again."
-        )
+    def _bad_greeting(self) -> str | None:
+        try:
+            greeting = self._exchange(b"", listing=False)
+        except SendError as error:
+            return str(error)
+        return None if greeting.ok else greeting.body["text"]
+
+    def _exchange(self, content: bytes, *, listing: bool) -> Reply:
+        deadline = Deadline(self._spec.timeout_ms)
+        try:
+            self._socket.settimeout(deadline.remaining())
+            with deadline.watched(self.close):
+                self._socket.sendall(content)
+                return lines.next_reply(self._lines(), listing=listing)
+        except (OSError, ValueError) as error:
+            self.close()  # A late reply would be taken for the next command's.
+            if deadline.over:
+                raise deadline.error() from None
+            lost = f"The connection to {self._place} is lost: {error}. Start again."
+            raise SendError("connection-failed", lost) from None
+
+    def _lines(self) -> Iterator[str]:
+        """The lines that come in, as far as one reply may go."""
+        room = limits.MESSAGE_BYTES
+        while (line := self._incoming.readline(room)).endswith(b"\n"):
+            room -= len(line)
+            yield line[:-1].removesuffix(b"\r").decode(errors="replace")
+        if len(line) < room:
+            raise ConnectionError("the server closed it")
+        self.close()
+        size = limits.MESSAGE_BYTES // limits.MIB
+        raise SendError("response-too-large", f"A reply from {self._place} is over {size} MiB.")
