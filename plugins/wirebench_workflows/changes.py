@@ -91,20 +91,18 @@ def _workarounds(compiled: Compiled, active: Machine) -> list[str]:
 
 def differences(old: Machine, new: Machine) -> JsonObject:
     """What differs between two machines, as `drift` reports it."""
-    (old_outcomes, before), (new_outcomes, after) = _summary(old), _summary(new)
-    changed = (step for step in before.keys() & after.keys() if before[step] != after[step])
+    steps = {action.step for action in old.actions()} & {action.step for action in new.actions()}
     return {
-        "added": sorted(new_outcomes - old_outcomes),
-        "removed": sorted(old_outcomes - new_outcomes),
-        "changedRequests": sorted(changed),
+        "added": sorted(_outcomes(new) - _outcomes(old)),
+        "removed": sorted(_outcomes(old) - _outcomes(new)),
+        "changedRequests": sorted(steps & {step for step, _ in _requests(old) ^ _requests(new)}),
     }
 
 
-def _summary(machine: Machine) -> tuple[set[str], dict[str, set[str]]]:
-    """Each step with each of its outcomes, and by step, the ways in which its request is built."""
-    outcomes, requests = set[str](), dict[str, set[str]]()
-    for state in machine.states.values():
-        if action := state.send:
-            outcomes.update(f"{action.step} -> {key}" for key in state.outcomes)
-            requests.setdefault(action.step, set()).add(jsontext.dump(action.arguments))
-    return outcomes, requests
+def _outcomes(machine: Machine) -> set[str]:
+    states = machine.states.values()
+    return {f"{each.send.step} -> {key}" for each in states if each.send for key in each.outcomes}
+
+
+def _requests(machine: Machine) -> set[tuple[str, str]]:
+    return {(action.step, jsontext.dump(action.arguments)) for action in machine.actions()}

@@ -115,9 +115,16 @@ def goes_on(step: Step) -> bool:
     return bool(signs.next or "next" in signs.links or counted)
 
 
+def stops_short(steps: Sequence[Step]) -> bool:
+    """Whether the list of the last step has more pages than these steps have read."""
+    alike = Recording(steps=tuple(step for step in steps if step.ref == steps[-1].ref))
+    return goes_on(steps[-1]) and goes_on(folded(alike, ()).steps[-1])
+
+
 def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
     """What to do about the pages that may follow a reply."""
-    if not (first.ok and _lists(first)) or _pages_itself(machine, action, first):
+    later = [send for name in machine.reachable(state) if (send := machine.states[name].send)]
+    if not (first.ok and _lists(first)) or _pages_itself(machine, action, first, later):
         return None
     paths, sources = _lists(first), list(machine.sources())
 
@@ -132,8 +139,7 @@ def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
         return None
     if action.pages == "unread" and any(is_list(loop.over) for loop in machine.loops.values()):
         return "stop"  # The recordings left those items alone, by design or by oversight.
-    later = (machine.states[name].send for name in machine.reachable(state))
-    is_result = is_read(action) and all(is_read(send) for send in later if send)
+    is_result = is_read(action) and all(map(is_read, later))
     if not is_result and not any(map(is_list, sources)):
         return None
     # A size that is an input may mean "only so many".
@@ -142,19 +148,20 @@ def policy(machine: Machine, state: str, action: Action, first: Step) -> Policy:
     return "page" if is_clear and is_read(action) else "stop"
 
 
-def _pages_itself(machine: Machine, action: Action, first: Step) -> bool:
-    """Whether the driver's own rules, or its caller, say which page to read."""
-    numbers = set()
+def _pages_itself(machine: Machine, action: Action, first: Step, later: list[Action]) -> bool:
+    """Whether the caller says which page to read, or the driver's own rules may read another."""
+    numbers, comes_again = set(), any(other.step == action.step for other in later)
     alike = (other.arguments for other in machine.actions() if other.step == action.step)
     for path, source in (pair for arguments in alike for pair in arguments.items()):
         is_number = _role(path) == "number" and type(values.at(first.arguments, path)) is int
         for part in source.parts():
             is_own = isinstance(part, StepReply) and part.step == action.step
-            if is_own or (is_number and isinstance(part, Input | Plus)):
+            moves_on = is_own or (is_number and isinstance(part, Plus))
+            if (moves_on and comes_again) or (is_number and isinstance(part, Input)):
                 return True
         if is_number and isinstance(source, Constant):
             numbers.add(source.value)
-    return len(numbers) > 1
+    return comes_again and len(numbers) > 1
 
 
 def is_read(step: Step | Action) -> bool:

@@ -98,7 +98,7 @@ class Conversation:
         """Send a command. `policy` says, given the reply, what to do about further pages."""
         if own := self._targets.get(target):
             self.answers.append(first := self._exchange(own, command))
-            if policy(first.step) and pages.goes_on(first.step):
+            if policy(first.step) and pages.stops_short([each.step for each in self.answers]):
                 raise DataError("more-pages", _MORE_PAGES.format(first.command))
             return first
         found = self.bench.pipeline.find(f"{target}/{command.operation}")

@@ -4,6 +4,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.responses import PlainTextResponse
 
+from tests.plugins.workflows.simulation import Shape
 from tests.plugins.workflows.tracker import WORDS, Teacher
 
 
@@ -140,3 +141,37 @@ def test_a_dry_run_does_not_take_the_drivers_word_that_a_step_is_safe(closer, de
     ran = closer.invoke("run", dryRun=True)
 
     assert (ran["wouldSend"]["arguments"], desk.log) == ({"path": {"number": 700}}, [])
+
+
+@pytest.mark.parametrize("sign", ["hasMore", "total"])
+def test_recordings_of_two_pages_do_not_make_a_list_end_at_the_second(simulate, sign):
+    class Paged(Shape):
+        safe = frozenset({"list"})
+
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.rows = [{"id": self.new_id("r")} for _ in range(4 + seed % 3 + seed // 10)]
+
+        def on_list(self, page):
+            signs = {"hasMore": len(self.rows) > page * 3, "total": len(self.rows)}
+            return {"items": self.rows[page * 3 - 3 : page * 3], sign: signs[sign]}
+
+        def on_close(self, id):  # noqa: A002
+            return {}
+
+        @staticmethod
+        def inputs(generator, size):
+            return {}
+
+        @staticmethod
+        def task(send, inputs):
+            pages = [send("list", page=page)["response"]["items"] for page in (1, 2)]
+            for row in (*pages[0], *pages[1]):
+                send("close", **row)
+
+    simulation = simulate(Paged)
+    simulation.learn()
+
+    assert simulation.run(7, {})["reachedGoal"]
+    ran = simulation.run(90, {})
+    assert (ran["reason"]["code"], ran["writes"]) == ("more-pages", [])
