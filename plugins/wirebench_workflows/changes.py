@@ -48,9 +48,14 @@ def recompiled(
             return compiled, chosen
     if not codes or (agree and len(new) >= _ENOUGH_ALONE):
         return merged, used
-    verdict = merged.verdict
-    failed, advice = verdict.failed or ["ambiguity"], [_ADVICE, *verdict.advice]
-    return Compiled(merged.fit, structs.replace(verdict, failed=failed, advice=advice)), used
+    return failing(merged, "ambiguity", _ADVICE), used
+
+
+def failing(compiled: Compiled, gate: str, advice: str) -> Compiled:
+    """A result that fails a gate, if it failed none, and gives this advice first."""
+    old = compiled.verdict
+    verdict = structs.replace(old, failed=old.failed or [gate], advice=[advice, *old.advice])
+    return structs.replace(compiled, verdict=verdict)
 
 
 def _subsets(

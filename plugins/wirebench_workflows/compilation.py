@@ -1,6 +1,6 @@
 """Compiles a workflow's recordings, and activates the driver only if every gate passes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 
 from msgspec import structs
@@ -14,7 +14,9 @@ from wirebench_workflows.learning.compiler import Compiled, compile_recordings
 from wirebench_workflows.learning.current_machine import current_machine
 from wirebench_workflows.machine.driver import Evidence, Machine
 from wirebench_workflows.outline import Outline
+from wirebench_workflows.pages import is_read
 from wirebench_workflows.recorder import Recorder
+from wirebench_workflows.recording import Recording, Step
 from wirebench_workflows.results import Report
 from wirebench_workflows.store import Store, hash_of
 from wirebench_workflows.targets import all_targets
@@ -36,6 +38,9 @@ def compile_workflow(bench: Workbench, arguments: CompileInput, *, again: bool) 
         compiled, used = changes.recompiled(former, used, gate, drifted=store.noted("drift"))
     else:
         compiled = compile_recordings(used, gate)
+    if last := _refused_ending(compiled.fit.recordings.values()):
+        advice = f"{last.ref} ends the task with '{last.outcome}', and never succeeded."
+        compiled = changes.failing(compiled, "unsafe", f"{advice} Record the task as it goes well.")
     machine, verdict = _with_defaults(bench, compiled), compiled.verdict
     left_out = sorted(every.keys() - used.keys())
     if compiled.passed:
@@ -76,6 +81,13 @@ def compile_workflow(bench: Workbench, arguments: CompileInput, *, again: bool) 
         parent_hash=driver.parent_hash if driver else None,
         drift=changes.differences(former.machine, machine) if former else None,
     )
+
+
+def _refused_ending(recordings: Collection[Recording]) -> Step | None:
+    """A write that ends a recording and succeeds in none. A run would take its refusal for done."""
+    made = {step.ref for recording in recordings for step in recording.steps if step.ok}
+    endings = (step for recording in recordings for step in recording.steps[-1:])
+    return next((step for step in endings if not (step.ref in made or is_read(step))), None)
 
 
 def _with_defaults(bench: Workbench, compiled: Compiled) -> Machine:

@@ -1,7 +1,7 @@
 """A run that reports its goal has done the whole task, and no more than it was asked."""
 
 import pytest
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from fastapi.responses import PlainTextResponse
 
 from tests.plugins.workflows.simulation import Shape
@@ -17,7 +17,7 @@ class Desk:
         self.app.post("/tickets/{number}/close")(self.close)
         self.app.post("/validate")(lambda: self.log.append("validate") or {})
         self.app.post("/ship")(self.ship)
-        self.users, self.second_page = 1, None
+        self.users, self.second_page, self.is_signed_in = 1, None, True
 
     def fill(self, seed, size):
         self.tickets, self.log = [seed * 100 + number for number in range(size)], []
@@ -37,6 +37,8 @@ class Desk:
         return {}
 
     def ship(self, parcel: dict):
+        if not self.is_signed_in:
+            raise HTTPException(401, "Not authenticated")
         self.log.append(parcel)
         return {}
 
@@ -87,6 +89,18 @@ def test_the_last_page_may_leave_out_its_empty_list(closer, desk):
     desk.second_page = {}
 
     assert (closer.invoke("run")["reachedGoal"], desk.log) == (True, desk.tickets[:4])
+
+
+def test_recordings_whose_last_write_was_always_refused_give_no_driver(teacher, desk):
+    def task(teacher, inputs):
+        teacher.send("POST /validate")
+        teacher.send("POST /ship", body=inputs)
+
+    desk.is_signed_in = False
+    report = teacher.learn(task, lambda seed, _: {"to": WORDS[seed]})
+
+    assert (report["failedGates"], report.get("version")) == (["unsafe"], None)
+    assert report["advice"][0].startswith("Tracker/POST /ship ends the task with '401")
 
 
 def test_a_step_of_a_loop_is_no_goal(closer, desk):
