@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 @hookimpl
 def wirebench_verbs(plugins: "Plugins") -> "Iterable[Verb[Any, Any]]":
+    from wirebench_auth.allowing import allow_secret
     from wirebench_auth.hookspecs import wirebench_auth_setups
     from wirebench_auth.oauth2.verbs import log_in, log_out
     from wirebench_auth.verbs import choose_auth, with_options
 
-    return [with_options(plugins.collect(wirebench_auth_setups)), choose_auth, log_in, log_out]
+    set_auth = with_options(plugins.collect(wirebench_auth_setups))
+    return [set_auth, choose_auth, log_in, log_out, allow_secret]
 
 
 @hookimpl

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
+from msgspec import structs
+
 from wirebench_core import limits
 from wirebench_core.contracts.access import Access
 from wirebench_core.errors import RefusedError, SendError, UsageError, WirebenchError
@@ -15,6 +17,7 @@ from wirebench_core.model.contract import Document
 from wirebench_core.model.files import AskForContract
 from wirebench_core.redaction import Redactor
 from wirebench_core.toolbox import files, http
+from wirebench_core.toolbox.http.reach import Reach
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 DOCUMENTS = 10_000
@@ -79,6 +82,8 @@ class FetchedSource:
         self._redactor = redactor
         self.asked = source if held else _as_url(source)
         self._by_request: dict[str, Document | WirebenchError] = {}
+        self._private: set[str] = set()
+        """The locations that were fetched from this machine or a private network."""
         self._bytes = 0
         self.manifest: JsonObject = {}
         self.kept: dict[str, tuple[Document, JsonObject]] = {}
@@ -126,7 +131,7 @@ class FetchedSource:
         if self._held:
             root = next(iter(self._held.values()))
         elif scheme in ("http", "https"):
-            root = self._download(self.asked, self._askers)
+            root = self._download(self.asked, Reach(went_public=False), self._askers)
         elif scheme == "file" and not os.path.isdir(
             path := self._readable(files.local_path(self.asked))
         ):
@@ -146,7 +151,7 @@ class FetchedSource:
                 )
         elif url.startswith(("http:", "https:")):
             try:
-                document = self._download(url)
+                document = self._download(url, Reach(went_public=self._is_public(referrer)))
             except WirebenchError as error:
                 document = self._stand_in(url, referrer, error)
         elif url.startswith("file:") and is_local and _host(url) == _host(referrer.location):
@@ -189,11 +194,17 @@ class FetchedSource:
             )
         return Document(path.as_uri(), files.read_bytes(self._readable(path)))
 
-    def _download(self, url: str, askers: Sequence[AskForContract] = ()) -> Document:
+    def _is_public(self, document: Document) -> bool:
+        return not (document.location.startswith("file:") or document.location in self._private)
+
+    def _download(self, url: str, reach: Reach, askers: Sequence[AskForContract] = ()) -> Document:
+        def send(request: http.HttpRequest) -> http.HttpResponse:
+            return self._access.send(structs.replace(request, reach=reach))
+
         try:
             address = self._with_login(url)
-            got = self._access.send(http.HttpRequest("GET", address))
-            answers = (ask(address, got, self._access.send) for ask in askers)
+            got = send(http.HttpRequest("GET", address))
+            answers = (ask(address, got, send) for ask in askers)
             response = next(filter(None, answers), got)
         except SendError as error:
             if error.code != "timeout":
@@ -205,7 +216,9 @@ class FetchedSource:
             answered = f"answered {response.status} {response.reason}"
             advice = _SIGN_IN if response.status in (401, 403) else _ADVICE
             raise SendError("fetch-failed", f"{self._public(url)} {answered}. {advice}")
-        return Document(self._public(response.final_url), response.body)
+        location = self._public(response.final_url)
+        (self._private.discard if reach.went_public else self._private.add)(location)
+        return Document(location, response.body)
 
     def _with_login(self, url: str) -> str:
         """The user name and password in the address that was typed serve its whole origin."""

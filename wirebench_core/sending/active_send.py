@@ -26,6 +26,7 @@ from wirebench_core.sending.context import SendContext as SendContext
 from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes, escaped
+from wirebench_core.sending.secret_hosts import hosts_of
 from wirebench_core.sending.secrets import read_secret, variables_of
 from wirebench_core.sending.tls import resolve as resolve_tls
 from wirebench_core.toolbox import jsontext
@@ -90,6 +91,7 @@ class ActiveSend:
         """The sibling files that the protocol read."""
         self.response: HttpResponse | None = None
         """The last that came over HTTP."""
+        self._aimed: str | None = None
         self._added_headers: Headers = ()
         self._granted: Credentials | None = None
         self._session: Session | None = None
@@ -160,7 +162,7 @@ class ActiveSend:
             return text
         draft, auth = self.request.draft, self.request.auth
         if draft is None:
-            return self._expander.expand(text, place)
+            return self._admitted(self._expander.expand(text, place))
         if "${#Login#" not in text or not (auth and auth.opens_session(self)):
             return text
 
@@ -179,7 +181,9 @@ class ActiveSend:
     def setting(self, text: str, place: Place = "text") -> str:
         if place == "url":
             self._addresses.add(text)
-        return self._expander.expand(text, place, is_address=True) if "${" in text else text
+        if "${" not in text:
+            return text
+        return self._admitted(self._expander.expand(text, place, is_address=True))
 
     def sibling(self, name: str) -> str | None:
         edits = self.sending.edits
@@ -201,7 +205,8 @@ class ActiveSend:
 
     def secret(self, ref: str | None, env: str | None, purpose: str) -> str:
         environment = self.environment.name if self.environment else None
-        return read_secret(variables_of(ref, env), purpose, self._context.redactor, environment)
+        value = read_secret(variables_of(ref, env), purpose, self._context.redactor, environment)
+        return self._admitted(value)
 
     def conceal(self, value: str) -> None:
         self.masker.conceal(value)
@@ -211,6 +216,8 @@ class ActiveSend:
 
     def aim(self, url: str, auth: Auth | None = None) -> Credentials:
         credentials = self._credentials(url, auth)
+        self._aimed = address_of(url).origin
+        self._admit(self._aimed)
         if credentials.sign:
             raise RefusedError(
                 "unsupported-feature", "This auth signs HTTP requests only. Choose another type."
@@ -219,6 +226,17 @@ class ActiveSend:
             headers = [*credentials.unasked(), *credentials.headers]
             return structs.replace(credentials, headers=headers, handshake=None)
         return credentials
+
+    def _admitted(self, text: str) -> str:
+        """A protocol with a connection of its own may read a secret after it has aimed."""
+        if self._aimed:
+            self._admit(self._aimed)
+        return text
+
+    def _admit(self, origin: str) -> None:
+        context = self._context
+        if used := context.redactor.used:
+            hosts_of(context.cache.once, used).admit(context.project, origin)
 
     def _credentials(self, url: str, auth: Auth | None) -> Credentials:
         if self.environment and not self.endpoint:
@@ -364,6 +382,7 @@ class ActiveSend:
             listen_ms=transport.timeout_ms,
             bind_address=transport.bind_address,
             safe_only=self._context.gates.read_only,
+            admit=self._admit,
         )
 
 

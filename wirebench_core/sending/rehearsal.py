@@ -32,7 +32,7 @@ class Destination(ActiveSend):
         return MASK
 
     def _stop(self, method: str, url: str) -> NoReturn:
-        super().aim(url, NoAuth())
+        self._credentials(url, NoAuth())
         raise Stopped(f"{method} {self.masker.request(url, Message())[0]}")
 
 

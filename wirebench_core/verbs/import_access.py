@@ -19,6 +19,7 @@ from wirebench_core.project import writing
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.reading import read_file
 from wirebench_core.sending.container_send import ContainerSend
+from wirebench_core.sending.secret_hosts import SecretHosts
 from wirebench_core.toolbox.files import typed_path
 from wirebench_core.toolbox.http import HttpRequest, HttpResponse, Tls, origin
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -31,6 +32,8 @@ _Got = TypeVar("_Got")
 
 _TRANSPORT = Transport(follow_redirects=True)
 _GIVEN = "--keystore"
+_OF_THE_HOST = ("reference-refused", "secret-host")
+"""These refusals would stand without the auth too."""
 
 
 @contextmanager
@@ -89,7 +92,8 @@ class _SignedIn(Access):
         try:
             return fetch(self._send(spec))
         except RefusedError as error:
-            if self._arguments.has_access_options or not (spec.auth or spec.tls.keystore_ref):
+            is_optional = not self._arguments.has_access_options and error.code not in _OF_THE_HOST
+            if not (is_optional and (spec.auth or spec.tls.keystore_ref)):
                 raise
             self._bench.console.warn(f"The contract is asked for without auth. {error.message}")
         return fetch(self._send(ContainerFile(tls=structs.replace(spec.tls, keystore_ref=None))))
@@ -206,4 +210,5 @@ def _with_empty_project(bench: Workbench) -> Iterator[Workbench]:
         writing.create_project(Path(folder))
         with Workbench(folder, gates=bench.gates, plugins=bench.plugins) as empty:
             empty.redactor, empty.console = bench.redactor, bench.console
+            empty.once(SecretHosts, lambda: SecretHosts([]))  # No secret may become this folder's.
             yield empty

@@ -21,6 +21,7 @@ from wirebench_core.console import printable
 from wirebench_core.errors import SendError, UsageError
 from wirebench_core.model.request import Container
 from wirebench_core.project.selection import find_item
+from wirebench_core.sending.secret_hosts import admit
 from wirebench_core.toolbox.deadline import Deadline, pause
 from wirebench_core.toolbox.http import address_of, origin
 from wirebench_core.toolbox.jsontext import Json
@@ -92,6 +93,7 @@ class Login:
                 asked["code_challenge"] = digest.decode().rstrip("=")
                 asked["code_challenge_method"] = "S256"
             url = address_of(_web_page(page)).with_query(asked.items()).url
+            admit(self._bench, url)
             self._tell(f"Sign in at:\n  {url}")
             if opens_browser:  # A browser that runs in the terminal returns only when it is closed.
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

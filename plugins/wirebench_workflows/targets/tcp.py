@@ -14,6 +14,7 @@ from wirebench_core import limits
 from wirebench_core.errors import ProjectError, RefusedError, SendError
 from wirebench_core.model.base import Record
 from wirebench_core.model.targets import Command, Reply, Target
+from wirebench_core.sending.secret_hosts import admit
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http import Tls, address_of, connect_error
 from wirebench_core.workbench import Workbench
@@ -44,7 +45,9 @@ def target_in(bench: Workbench, path: Path) -> Target:
     return Target(
         name=name,
         description=spec.description or "Lines over TCP.",
-        connect=lambda environment: _Connection(*_address(bench, name, spec, environment), spec),
+        connect=lambda environment: _Connection(
+            bench, *_address(bench, name, spec, environment), spec
+        ),
         read=partial(lines.read_command, {verb.upper() for verb in spec.secret}),
         commands=spec.commands,
         safe=frozenset(spec.safe),
@@ -63,8 +66,10 @@ def _address(bench: Workbench, name: str, spec: TcpFile, wanted: str | None) -> 
 
 
 class _Connection:
-    def __init__(self, host: str, port: int, spec: TcpFile) -> None:
+    def __init__(self, bench: Workbench, host: str, port: int, spec: TcpFile) -> None:
         self._spec, self._place = spec, f"{host}:{port}"
+        self._admit = partial(admit, bench, f"tcp://{f'[{host}]' if ':' in host else host}:{port}")
+        self._admit()
         deadline = Deadline(spec.timeout_ms)
         try:
             self._socket = socket.create_connection((host, port), deadline.remaining())
@@ -83,6 +88,7 @@ class _Connection:
             )
 
     def send(self, command: Command) -> Reply:
+        self._admit()  # A secret may have been read since the connection was made.
         newline = "\r\n" if self._spec.newline == "crlf" else "\n"
         content = "".join(line + newline for line in lines.lines_of(command)).encode()
         return self._exchange(content, listing=command.operation in self._spec.listings)

@@ -74,7 +74,8 @@ class CurlAdapter(BaseAdapter):
         if address.origin != self._origin:
             raise ValueError("A handler cannot send to another origin.")
         body = request.body.encode() if isinstance(request.body, str) else request.body
-        outgoing = HttpRequest(str(request.method), address.url, (), cast(bytes | None, body))
+        outgoing = replace(self._request, method=str(request.method), url=address.url)
+        outgoing = replace(outgoing, headers=(), body=cast(bytes | None, body))
         try:
             lines = headers.updated((), cast(HTTPHeaderDict, request.headers).items())
         except WirebenchError as error:

@@ -116,9 +116,13 @@ def _exchange(pool: "Pool", hop: Hop) -> HttpResponse:
     address = hop.address.with_query(hop.auth.query) if hop.auth.query else hop.address
     lines = headers.assemble(hop.request, address, hop.auth.headers)
     headers.add_cookies(lines, hop.cookies.header(address))
-    request = HttpRequest(hop.request.method, address.url, lines, hop.request.body)
+    request = HttpRequest(
+        hop.request.method, address.url, lines, hop.request.body, (), hop.request.reach
+    )
     if hop.sign:
         request = replace(request, headers=headers.updated(lines, hop.sign(request)))
+    if hop.options.admit:
+        hop.options.admit(address.origin)
     if hop.auth.handshake:
         from wirebench_core.toolbox.http.adapter import CurlAdapter
 

@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from wirebench_core import limits
 from wirebench_core.toolbox.deadline import Deadline
 from wirebench_core.toolbox.http.cookies import CookieJar
+from wirebench_core.toolbox.http.reach import Reach
 from wirebench_core.toolbox.http.tls import Tls
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class HttpRequest(Struct, frozen=True):
     body: bytes | None = None
     omit_headers: tuple[str, ...] = ()
     """The generated headers to leave out, such as `User-Agent`."""
+    reach: Reach | None = None
+    """Which addresses it and its redirects may connect to. By default, any."""
 
 
 Signer: TypeAlias = Callable[[HttpRequest], Headers]
@@ -59,6 +62,8 @@ class Options(Struct, frozen=True):
     bind_address: str | None = None
     direct: bool = False
     """Take no proxy, whatever the environment says."""
+    admit: Callable[[str], None] | None = None
+    """Gets the origin of each request, redirects too, and may refuse before anything leaves."""
 
 
 class Timings(Struct, frozen=True):

@@ -7,7 +7,7 @@ from io import BytesIO
 import pycurl
 
 from wirebench_core import limits
-from wirebench_core.errors import SendError, WirebenchError
+from wirebench_core.errors import RefusedError, SendError, WirebenchError
 from wirebench_core.toolbox.http import failures, headers
 from wirebench_core.toolbox.http.messages import (
     SAFE_METHODS,
@@ -68,6 +68,7 @@ class Transfer:
         self._max_bytes = options.max_bytes
         self._decodes = True
         self._attempts = 0
+        self._refusal: RefusedError | None = None
         self._status_line = ""
         self._headers: list[tuple[str, str]] = []
         self._has_head = False
@@ -78,6 +79,8 @@ class Transfer:
     def run(self, multi: pycurl.CurlMulti) -> HttpResponse:
         if self._deadline.over:
             raise self._deadline.error(delivered=False)
+        if self._request.reach:
+            self._request.reach.approach(self._address, by_proxy=self._proxy is not None)
         self._set_request()
         multi.add_handle(self._curl)
         try:
@@ -90,6 +93,8 @@ class Transfer:
             failed = multi.info_read()[2]
         finally:
             multi.remove_handle(self._curl)
+        if self._refusal:
+            raise self._refusal
         if self._body.closed:
             raise MemoryError
         if running or self._body.tell() > self._max_bytes:
@@ -134,12 +139,18 @@ class Transfer:
         curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_body)
 
-    def _on_attempt(self, *_: object) -> int:
+    def _on_attempt(self, peer: str, *_: object) -> int:
         """Called when a connection is ready and the request is about to be written.
 
         If a kept connection closes without an answer, libcurl sends the request again on a new
         one, whatever its method. The server may have acted on the first, so a write stops here.
         """
+        if self._request.reach and not self._proxy:
+            try:
+                self._request.reach.arrive(self._address, peer)
+            except RefusedError as refusal:
+                self._refusal = refusal
+                return pycurl.PREREQFUNC_ABORT
         self._attempts += 1
         if self._has_head:  # libcurl would also answer a 417 by sending again.
             self._ends_with_head = True
