@@ -290,6 +290,7 @@ class Workbench:
 
     def _open_project(self) -> "Project":
         from wirebench_core.project.project import Project
+        from wirebench_core.project.reading import Parsed
 
         if (root := self.root) is None:
             raise ProjectError(
@@ -298,7 +299,9 @@ class Workbench:
                 "Name the folder that has that file, as in 'wirebench run . Shop/orders', "
                 "or start a project with 'wirebench import SOURCE'.",
             )
-        project = Project(root, self.plugins, self.plugins.variants, self.console.warn)
+        parsed = None if self.single_command else self.once("parsed files", Parsed)
+        parts = (root, self.plugins, self.plugins.variants, self.console.warn)
+        project = Project(*parts, parsed=parsed)
         names = project.spec.credential_names
         self.redactor.names = Names(names.add, names.exempt)
         return project

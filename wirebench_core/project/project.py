@@ -16,7 +16,7 @@ from wirebench_core.plugins import Plugins
 from wirebench_core.project import layout
 from wirebench_core.project.index import RequestIndex
 from wirebench_core.project.layout import Environment, EnvironmentFile, ProjectFile, sibling_order
-from wirebench_core.project.reading import Reader, Variants
+from wirebench_core.project.reading import Parsed, Reader, Variants
 from wirebench_core.project.requests import RequestWalk
 from wirebench_core.project.staging import displaced_in
 from wirebench_core.project.workspace import Workspace, find_workspace
@@ -45,11 +45,12 @@ class Project:
         variants: Variants,
         warn: Callable[[str], None],
         blank: str | None = None,
+        parsed: Parsed | None = None,
     ) -> None:
         """`blank` is the name of a project that has no files."""
         self.root = root
         inactive = [plugin.name for plugin in plugins.found if plugin.status != "active"]
-        self.reader = Reader(root, variants, warn, inactive)
+        self.reader = Reader(root, variants, warn, inactive, parsed)
         self._plugins = plugins
         self._warn = warn
         self._requests: dict[Path, list[Request]] = {}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from msgspec import structs
 
@@ -27,10 +27,20 @@ _OUTLINE = ("id", "name", "order", "tags")
 
 Variants = Callable[[type[Variant]], Mapping[str, type[Variant]]]
 
+Parsed = dict[tuple[Path, str], tuple[str, Any]]
+"""By a file's path and kind: its text when it was last read, and what that was read as."""
+
 
 def read_file(path: Path, file_type: type[_File]) -> _File:
     """Read a file that holds no auth and no assertion, passing over unknown keys."""
     return YamlFile(path).as_type(file_type)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return files.read_text(path)
+    except UsageError as error:
+        raise ProjectError("project-file-invalid", error.message) from None
 
 
 class YamlFile:
@@ -39,10 +49,7 @@ class YamlFile:
     def __init__(self, path: Path, text: str | None = None) -> None:
         """`text` stands in for what the file holds."""
         self.path = path
-        try:
-            self._text = files.read_text(path) if text is None else text
-        except UsageError as error:
-            raise ProjectError("project-file-invalid", error.message) from None
+        self._text = _text_of(path) if text is None else text
         try:
             document = yamltext.load(self._text, by_hand=True)
         except UsageError as error:
@@ -109,9 +116,15 @@ class Reader:
     """Reads the files of one project, and never one that a link puts outside it."""
 
     def __init__(
-        self, root: Path, variants: Variants, warn: Callable[[str], None], inactive: Sequence[str]
+        self,
+        root: Path,
+        variants: Variants,
+        warn: Callable[[str], None],
+        inactive: Sequence[str],
+        parsed: Parsed | None = None,
     ) -> None:
-        """`inactive` names the plugins that are installed, but off or broken."""
+        """`inactive` names the plugins that are off or broken. `parsed` outlives a reload."""
+        self._parsed = parsed
         self._root = root
         self._variants = variants
         self.warn = warn
@@ -141,6 +154,17 @@ class Reader:
             locate=opened.locator(self._root),
         )
         return opened.convert(file_type, context)
+
+    def read_once(self, path: Path, kind: str, read: Callable[[YamlFile], _File]) -> _File:
+        """What `read` makes of a file. After a reload, it runs only if the text has changed."""
+        if self._parsed is None:
+            return read(self.open(path))
+        text = _text_of(self.inside(path))
+        known = self._parsed.get((path, kind))
+        if known is None or known[0] != text:
+            known = self._parsed[path, kind] = text, read(YamlFile(path, text))
+        made: _File = known[1]
+        return made
 
     def convert(self, fields: Json, file_type: type[_File]) -> _File:
         """Read as its type what a plugin made in the shape of a file."""

@@ -183,10 +183,7 @@ class RequestWalk(Struct, frozen=True):
         if ancestry.error:
             return self._broken(file, ancestry, ancestry.error)
         try:
-            if self.protocol:
-                spec = self.reader.read(self._of_its_kind(file), self.protocol.request_file)
-            else:
-                spec = self.reader.open(file).outline(RequestFile)
+            spec = self.reader.read_once(file, self.container.kind, self._spec)
         except ProjectError as error:
             return self._broken(file, ancestry, error)
         stem = file.name.removesuffix(layout.REQUEST_SUFFIX)
@@ -206,14 +203,15 @@ class RequestWalk(Struct, frozen=True):
             headers=own.headers,
         )
 
-    def _of_its_kind(self, path: Path) -> YamlFile:
-        file = self.reader.open(path)
+    def _spec(self, file: YamlFile) -> RequestFile:
+        if self.protocol is None:
+            return file.outline(RequestFile)
         if file.peek("kind") not in (None, "", self.container.kind):
             raise _invalid(
                 f"{file.place(('kind',))}: Expected {self.container.kind}, as in "
                 f"{self.container.file.name}. Move the request to a container of its own kind.",
             )
-        return file
+        return self.reader.read(file, self.protocol.request_file)
 
     def _broken(self, file: Path, ancestry: Ancestry, error: ProjectError) -> BrokenRequest:
         stem = _stem(file)

@@ -98,6 +98,18 @@ def test_operations_sees_requests_that_came_or_went_just_before_it(resting, agen
     assert found() == ["Loose/A/Two"]
 
 
+def test_a_reload_parses_only_the_requests_that_changed(shop, project):
+    shop.save("url: /orders/1", name="Edited")
+    shop.save(name="Same")
+    with Workbench(project) as bench:
+        before = {each.name: each.spec for each in bench.project.requests()}
+        shop.save("url: /orders/2", name="Edited")
+        bench.reload()
+        after = {each.name: each.spec for each in bench.project.requests()}
+    assert after["Same"] is before["Same"]
+    assert after["Edited"].url == "/orders/2"
+
+
 def test_a_call_sees_an_environment_protected_just_before_it(agent, cli, monkeypatch):
     monkeypatch.setattr("wirebench_core.project.watch._REST_PER_SCAN", 1_000_000)
     cli.write({"environments/live.yaml": "protected: false"})
