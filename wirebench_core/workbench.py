@@ -312,7 +312,7 @@ class Workbench:
         return Catalog(self.project, self.plugins)
 
     def _open_pipeline(self) -> "Pipeline":
-        from wirebench_core.sending.active_send import SendContext
+        from wirebench_core.sending.context import SendContext
         from wirebench_core.sending.pipeline import Pipeline
         from wirebench_core.sending.recording import Recorder
 

@@ -14,7 +14,7 @@ from wirebench_core.project.workspace import WorkspaceFile
 from wirebench_mock.files import MockFile, OperationFile, ResponseFile
 from wirebench_runner.sequences.files import SequenceFile
 from wirebench_soap.security.configurations import Outgoing
-from wirebench_workflows.targets.tcp_file import TcpFile
+from wirebench_workflows.targets.tcp import TcpFile
 
 READ_ON_DEMAND = {
     "*.golden.yaml": Golden,

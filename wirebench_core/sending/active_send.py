@@ -22,7 +22,7 @@ from wirebench_core.project.layout import Environment
 from wirebench_core.project.writing import literal
 from wirebench_core.redaction import Masker
 from wirebench_core.sending import session_use
-from wirebench_core.sending.context import SendContext as SendContext
+from wirebench_core.sending.context import SendContext
 from wirebench_core.sending.gates import refuse_contract_address, require_selected
 from wirebench_core.sending.options import Sending
 from wirebench_core.sending.placeholders import Expander, Scopes, escaped

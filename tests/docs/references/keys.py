@@ -97,7 +97,7 @@ CHAPTERS = {
         "WebSocket request": "websocket.files:WebSocketRequestFile",
         "WebSocket message": "websocket.files:SavedMessage",
         "WebSocket settings": "websocket.files:Settings",
-        "TCP target": "workflows.targets.tcp_file:TcpFile",
+        "TCP target": "workflows.targets.tcp:TcpFile",
     },
     "Sequences": {
         "Sequence": "runner.sequences.files:SequenceFile",
