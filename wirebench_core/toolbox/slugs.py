@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 
 from wirebench_core.toolbox.controls import UNSEEN
 
@@ -18,6 +19,7 @@ _DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]|conin
 """Windows reserves these with any extension too, as in `aux.v1`."""
 
 
+@lru_cache(maxsize=256)
 def slug(name: str) -> str:
     cleaned = _FORBIDDEN.sub("_", " ".join(name.split()))
     cut = _EDGES.sub("_", cleaned[:1000])[:_LENGTH]
