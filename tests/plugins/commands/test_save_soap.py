@@ -74,3 +74,35 @@ def test_saved_calls_take_a_new_session_and_id_from_xml(cli, serve):
         agent.call("save", historyIds=[started["historyId"], paid["historyId"]], name="Buy")
         assert agent.call("run", items=["sequences/Buy"])["totals"] == {"passed": 2}
     assert len(opened) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "detail", "kept"),
+    [
+        ("Client.NotFound", None, {"code": "Client.NotFound"}),
+        ("Server", {"NoStock": "0"}, {"code": "Server", "detail": "NoStock"}),
+        ("Server", None, {"code": "Server", "reason": "No such order"}),
+    ],
+)
+def test_a_saved_fault_is_not_met_by_a_crash(cli, serve, code, detail, kept):
+    from spyne.protocol.soap import Soap11
+    from spyne.server.wsgi import WsgiApplication
+
+    errors = [spyne.Fault(code, "No such order", detail=detail)]
+
+    class Shop(spyne.ServiceBase):
+        @spyne.rpc(_returns=spyne.Unicode)
+        def order(self):
+            raise errors[-1]
+
+    protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
+    url = serve.wsgi(WsgiApplication(spyne.Application([Shop], "urn:shop", **protocols)))
+    cli.json("import", f"{url}/?wsdl")
+    saved = cli.json("save", cli.json("call", "shop_order")["historyId"], "--name", "Missing")
+    assert {"type": "soap-fault", "expect": "present", **kept} in saved["assertions"]
+    assert cli("run", ".", "Missing").code == 0
+
+    errors.append(ZeroDivisionError())
+    crashed = cli("run", ".", "Missing")
+    assert crashed.code == 1
+    assert "It is another fault: Server: Internal Error" in crashed.out
