@@ -94,6 +94,11 @@ class Toolset:
             "tool-not-found", f"There is no tool '{name}'.{near_names(name, self._tools)}{advice}"
         )
 
+    def _warn_once(self, text: str) -> None:
+        """The tools are read again after each edit, and one warning is enough."""
+        if text not in self.bench.console.warnings:
+            self.bench.console.warn(text)
+
     def _read(self) -> dict[str, Tool]:
         """Where two tools have one name, the first keeps it."""
         bench = self.bench
@@ -103,11 +108,11 @@ class Toolset:
             others = list(bench.plugins.tools(bench))
             room = max(limits.TOOLS - len(tools), 0)
             if len(others) > room:
-                bench.console.warn(f"{len(others) - room} tools of plugins do not fit in the list.")
+                self._warn_once(f"{len(others) - room} tools of plugins do not fit in the list.")
             fitting = selection.that_fit(operations, room - len(others))
             self.lists_all = not self.on_demand and len(fitting) == len(operations)
             if len(fitting) < len(operations):
-                bench.console.warn(
+                self._warn_once(
                     f"{len(operations) - len(fitting):,} operations do not fit in {limits.TOOLS} "
                     "tools, so they are served on demand, by `call`. --tools chooses some."
                 )

@@ -26,7 +26,7 @@ loads [a plugin of your own](extending.md). Every command also takes these:
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Fine. |
+| 0 | Fine. `call` and `request` check nothing, so any response is fine for them. |
 | 1 | A check failed. |
 | 2 | A wrong call, a bad project or a refusal. Nothing was sent. |
 | 3 | Anything else. It outranks 1. |

@@ -109,7 +109,9 @@ def test_the_recipes_are_a_suite_that_leaves_the_data_as_it_was(cli, database, s
 
 def test_the_recipes_clean_up_after_a_failure(cli, database, suite):
     before = shop_data(database)
-    rows = cli.json("run", ".", "sequences/Lifecycle", "--var", "title=Other", code=1)["requests"]
+    file = cli.project / "sequences/Lifecycle.sequence.yaml"
+    file.write_text(file.read_text().replace('equals: "${title}"', "equals: Other"))
+    rows = cli.json("run", ".", "sequences/Lifecycle", code=1)["requests"]
     assert [(row["outcome"], row["status"]) for row in rows] == [
         ("passed", 201),
         ("failed", 200),
