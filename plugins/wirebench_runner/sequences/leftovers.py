@@ -15,6 +15,7 @@ class Leftovers:
         self._values = values
         self._names: set[str] = set()
         self._items: list[JsonObject] = []
+        self._latest: dict[int, JsonObject] = {}
         self._undone: set[int] = set()
 
     def expect(self, loop: Step) -> bool:
@@ -34,6 +35,17 @@ class Leftovers:
         """Call it when an item ends."""
         typed = self._values.typed
         self._items.append({name: typed[name] for name in self._names if name in typed})
+
+    def note_success(self, step: Step) -> None:
+        """A write that a `goto` or a branch sends again is a loop too."""
+        if step.is_in_loop or not _writes(step):
+            return
+        typed, carried = self._values.typed, self._reads(step)
+        made = {name: typed[name] for name in step.gives if name in typed and name not in carried}
+        if before := self._latest.get(id(step)):
+            self._names.update(before)
+            self._items.append(before)
+        self._latest[id(step)] = made
 
     def earlier(self, step: Step) -> Iterator[tuple[int, Values]]:
         """The number and values of each item for which a step of the teardown has to run too.

@@ -56,6 +56,11 @@ class _Frame(Struct, frozen=True):
     """It is in its own teardown, or in that of a sequence which uses it."""
 
     @property
+    def may_leave(self) -> bool:
+        """Whether a teardown is yet to come for what its steps make."""
+        return bool(self.sequence.teardown) and not self.in_teardown
+
+    @property
     def stops(self) -> bool:
         return self.sequence.spec.settings.stop_on_failure and not self.in_teardown
 
@@ -191,6 +196,8 @@ class SequenceRun:
             done = [Done(rows.filled(at.row(step), attempts))]
             for name in step.gives:
                 values.typed.pop(name, None)
+        if attempts and attempts.sent and attempts.sent.exchange.ok and frame.may_leave:
+            frame.leftovers.note_success(step)
         lacks_value = attempts and getattr(attempts.answer, "code", None) == UNRESOLVED
         if unset and lacks_value:
             return None, _skipped(at, step, f"'{unset}' was never set.")
@@ -262,8 +269,7 @@ class SequenceRun:
             for transfer in inner.spec.transfers
             if transfer.all and transfer.name in fresh
         }
-        may_leave = frame.sequence.teardown and not frame.in_teardown
-        is_kept = may_leave and frame.leftovers.expect(step)
+        is_kept = frame.may_leave and frame.leftovers.expect(step)
         done = [] if items else _skipped(at, step, "The list is empty.")
         for number, value in enumerate(items, start=1):
             for name in fresh:

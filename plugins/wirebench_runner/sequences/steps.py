@@ -59,6 +59,10 @@ class Step(Struct, frozen=True, kw_only=True):
         return {*self.request_reads, *placeholders_in(checks)}
 
     @property
+    def is_in_loop(self) -> bool:
+        return "steps" in self.keys[1:]
+
+    @property
     def needs(self) -> Json:
         """The templates without whose values it cannot begin."""
         spec = self.spec

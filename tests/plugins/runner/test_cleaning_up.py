@@ -72,6 +72,14 @@ def test_each_item_keeps_its_own_values_through_the_teardown(shop, flow):
     assert dropped == ["1-2-t2", "1-3-t3", "1-4-t4", "1"]
 
 
+def test_a_goto_that_writes_again_is_a_loop_too(flow):
+    again = {
+        "goto": "first",
+        "if": {"type": "match", "language": "jsonpath", "expression": "$.id", "oneOf": [1, 2]},
+    }
+    assert flow([taking("id") | {"id": "first"}, again]) == ["1", "2", "3"]
+
+
 def test_what_a_loop_only_read_is_not_its_to_delete(shop, flow):
     shop.request("make", method="GET")
     assert flow([loop(taking("id"))]) == ["3"]
