@@ -57,7 +57,7 @@ def _words_in(text: str, words: str, policy: Policy) -> tuple[str, ...]:
     if policy.issues_credentials or _hides_letters(text) or _has_foreign_name(text):
         return _EVERYWHERE
     clues = set(re.findall(_FIRST_WORD, words))
-    clues.update(name for name in (*policy.marked, *policy.placed) if name in text)
+    clues.update(name for name in (*policy.marked, *policy.placed, *policy.implied) if name in text)
     for word in _with_stems(words):
         if _is_hint(word, policy.names.hint):
             clues.add(word)

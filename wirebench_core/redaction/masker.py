@@ -12,7 +12,7 @@ from wirebench_core.model.shown import MASK, ShownMessage
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import Known
 from wirebench_core.redaction.names import Names
-from wirebench_core.redaction.policy import Field, Policy
+from wirebench_core.redaction.policy import Field, Policy, implied_by
 from wirebench_core.redaction.repeats import Repeats, parts_of, sought
 from wirebench_core.redaction.scan import Scan
 from wirebench_core.redaction.secrets import Secrets
@@ -74,6 +74,8 @@ class Masker:
 
     def request(self, url: str, message: Message) -> tuple[str, ShownMessage]:
         """A short secret that it holds under no credential's name takes a second pass."""
+        if (implied := implied_by(url)) != self._policy.implied:
+            self._policy = structs.replace(self._policy, implied=implied)
         first = len(self.found)
         shown = self._mask(lambda scan: (scan.url(url), scan.message(message)))
         left = self._short.left_over(self.found[first:])
@@ -110,10 +112,12 @@ class Masker:
             return shown, jsontext.parse_or_text(shown.text or "") if in_body else result
 
         first = len(self.found)
-        policy = structs.replace(self._policy, issues_credentials=of_login)
+        policy = structs.replace(self._policy, issues_credentials=of_login, is_reply=True)
         shown, shown_result = self._mask(both, policy, is_reply=True)
         self._short.readable = shown.text or ""
         found = self.found[first:]
+        for value in sought(found, is_reply=True) if found else ():
+            self._secrets.add(value)  # A later reply may repeat it under an ordinary name.
         return shown, shown_result, found[:in_message], found[in_message:]
 
     def message(self, message: Message) -> ShownMessage:

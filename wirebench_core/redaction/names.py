@@ -12,6 +12,7 @@ from wirebench_core.redaction.vocabulary import (
     DESCRIPTIONS,
     DIGIT_CODES,
     ENDINGS,
+    FIRST_ARGUMENT,
     HOLDERS,
     IN_A_URL,
     IN_OTHER_SCRIPTS,
@@ -98,6 +99,8 @@ class Names:
             return Hint.EXEMPT
         if folded in self.added or (place == "header" and folded in _ALWAYS_MASKED_HEADERS):
             return Hint.PASSWORD
+        if name == FIRST_ARGUMENT:
+            return Hint.POSSIBLE
         if not name.isascii():
             for ending, hint in IN_OTHER_SCRIPTS.items():
                 if folded.replace(" ", "").endswith(ending):

@@ -17,7 +17,7 @@ from wirebench_core.redaction.names import (
     is_qualified_by,
     words_of,
 )
-from wirebench_core.redaction.vocabulary import Hint
+from wirebench_core.redaction.vocabulary import FIRST_ARGUMENT, Hint
 
 _LOGIN = (
     r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat(?!ed)\w+|auth|oauth|api ?keys?|credentials?|jwt"
@@ -36,6 +36,10 @@ _CREDENTIAL_WORD = re.compile("(?i)key|secret|token|pass")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|digest|oauth|jwt) \S+$")
 _RECORD_ID = re.compile(r"[A-Z]{2}[0-9a-f]{32}")
 """Some services call the id of any record a `sid`, and start it with the record's type."""
+
+_OF_A_STORE = re.compile(r"(?:(/secrets)(?:/[^/]*+){0,2}|[kK]eys(?:/[^/]*+)?/?)$")
+_IN_A_SECRET = dict.fromkeys(("value", "data", "text", "plaintext", "payload"), Hint.KEY)
+_IN_A_KEY = dict.fromkeys(("key", "Key", "value"), Hint.FAINT)
 
 
 class Field(NamedTuple):
@@ -58,6 +62,9 @@ class Policy(Struct, frozen=True):
     """The short secrets that the request holds under names of its own, by those names."""
     issues_credentials: bool = False
     """The message is the reply of an operation for logins or tokens."""
+    implied: Mapping[str, Hint] = {}
+    """What the request's path says of names that say nothing themselves."""
+    is_reply: bool = False
 
     def hint(self, field: Field) -> Hint:
         if field.place == "key":
@@ -67,6 +74,8 @@ class Policy(Struct, frozen=True):
         if is_marked and fold(name) not in self.names.exempt:
             return Hint.PASSWORD
         hint = self.names.hint(field.name, field.parent, field.place)
+        if hint == Hint.NONE and field.name in self.implied and field.place == "body":
+            hint = min(self.implied[field.name], Hint.FAINT if field.in_list else Hint.KEY)
         if field.name in self.placed:
             hint = max(hint, Hint.POSSIBLE)
         if field.label:
@@ -84,7 +93,7 @@ class Policy(Struct, frozen=True):
         if self.placed.get(field.name) == value:
             return True
         hint = self.hint(field)
-        if hint < Hint.PASSWORD and (shapes.is_public(value) or _is_record_id(value, field)):
+        if hint < Hint.PASSWORD and (shapes.is_public(value) or self._is_id(value, field)):
             return False
         if hint > Hint.EXEMPT and is_digit_code(field.label or field.name, value):
             return True
@@ -101,12 +110,38 @@ class Policy(Struct, frozen=True):
             case Hint.POSSIBLE if field.name == "id":
                 # Some logins call their token `id`. It is then longer than a record's id.
                 return len(value) >= 32 and value.isalnum() and shapes.is_random(value)
+            case Hint.POSSIBLE if field.name == FIRST_ARGUMENT:
+                return value.isalnum() and not value.isdigit() and shapes.is_random(value)
             case Hint.POSSIBLE:
                 is_random = shapes.is_random(value) or shapes.is_card_number(value)
                 return is_random and not (_RECORD_ID.fullmatch(value) or shapes.is_plain(value))
             case Hint.FAINT:
                 return shapes.is_long_token(value)
         return False
+
+    def is_harmless(self, header: str, value: str) -> bool:
+        """Whether a header holds only cookies that are empty or say a preference."""
+        is_named = header in self.marked or fold(header) in self.names.added
+        return not is_named and shapes.are_preferences(value, is_set=header == "set-cookie")
+
+    def _is_id(self, value: str, field: Field) -> bool:
+        """Whether it names a record or a request, though its own name is a credential's."""
+        if field.label or field.place == "header":
+            return False
+        if field.name in ("clientToken", "ClientToken"):  # It makes a request idempotent.
+            is_expected = self.issues_credentials or self.names.is_field(field.parent)
+            return not is_expected and shapes.is_uuid(value)
+        if self.is_reply and field.place == "body" and fold(field.name) == "apikey":
+            # A service generates the keys that it issues. Two words are the name of an API.
+            is_name = shapes.is_slug(value) and not _CREDENTIAL_WORD.search(value)
+            return is_name and not self.issues_credentials
+        return _is_record_id(value, field)
+
+
+def implied_by(url: str) -> Mapping[str, Hint]:
+    """At `/secrets/db`, a `value` is a secret. At `/keys`, a long and random `key` is one."""
+    store = _OF_A_STORE.search(url.partition("?")[0]) if "eys" in url or "/secrets" in url else None
+    return {} if not store else _IN_A_SECRET if store[1] else _IN_A_KEY
 
 
 def is_login(method: str, path: str, *names: str) -> bool:
@@ -126,7 +161,8 @@ def _speaks_of_login(name: str) -> bool:
 
 def _is_record_id(value: str, field: Field) -> bool:
     """A session or an authorization is also a record, which another refers to by its id."""
-    last = words_of(field.name)[-1:] if field.place == "body" and not field.label else []
+    words = words_of(field.name)
+    last = words[-1:] if field.place == "body" or len(words) > 1 else []
     if last == ["sid"]:
         return bool(_RECORD_ID.fullmatch(value))
     return last in (["session"], ["authorization"]) and shapes.is_typed_id(value)
@@ -155,7 +191,8 @@ def _is_no_token(value: str, field: Field) -> bool:
     if not _CREDENTIAL_WORD.search(value) and _is_wording(value, field):
         return True
     if fold(field.name) in _VAGUE_NAMES and (field.name.lower(), field.place) != ("key", "body"):
-        return shapes.is_identifier(value) and not _CREDENTIAL_WORD.search(value)
+        is_code = len(value) < 4 and field.place == "body"
+        return (is_code or shapes.is_identifier(value)) and not _CREDENTIAL_WORD.search(value)
     if fold(field.name).endswith("codes"):
         return False
     # An amount, or one of the pieces into which a text was split.

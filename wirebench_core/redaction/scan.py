@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import starmap
 from urllib.parse import unquote_plus
 
 from wirebench_core.errors import UsageError
@@ -27,6 +28,7 @@ _REFERENCE = re.compile(r"(\w+[ =])?(\$\{[^}]+\}|\$\{\{[\w. -]+\}\}|wbh_[0-9a-f]
 
 _URL_MARK = re.compile("[?#@<]")
 _UNNAMED = Field()
+_COOKIES = ("cookie", "set-cookie")
 
 
 class Scan:
@@ -55,7 +57,18 @@ class Scan:
 
     def _headers(self, headers: Headers) -> tuple[tuple[str, str], ...]:
         has_known = bool(self._known.spans("\n".join([value for _, value in headers])))
-        return tuple([(name, self._header(name, value, has_known)) for name, value in headers])
+        first = len(self.found)
+        shown = tuple([(name, self._header(name, value, has_known)) for name, value in headers])
+        if len(self.found) == first:
+            return shown
+        # One handle stands for all cookies, so they are masked all together or not at all.
+        cookies = [(name.lower(), value) for name, value in headers if name.lower() in _COOKIES]
+        if not (cookies and all(starmap(self._policy.is_harmless, cookies))):
+            return shown
+        del self.found[first:]
+        return tuple(
+            [(name, self._header(name, text, has_known, _COOKIES)) for name, text in headers]
+        )
 
     def url(self, url: str, path: str = "url") -> str:
         spans = self._credentials(url, patterns.parameters_in(url, self._is_hinted))
@@ -77,8 +90,8 @@ class Scan:
     def text(self, text: str) -> str:
         return self._text(text, Clues(text, self._policy, self._known))
 
-    def _header(self, name: str, value: str, has_known: bool) -> str:
-        if self._is_credential(value, Field(name, "", "header")):
+    def _header(self, name: str, value: str, has_known: bool, plain: tuple[str, ...] = ()) -> str:
+        if self._is_credential(value, Field(name, "", "header")) and name.lower() not in plain:
             return self._note(f"header:{name.lower()}", value, name)
         if has_known or _URL_MARK.search(value) or shapes.has_long_run(value):
             return self.url(value, f"header:{name.lower()}")
@@ -87,6 +100,8 @@ class Scan:
     def _document(self, message: Message, *, in_string: bool = False) -> str:
         """Mask a body. One in a string may be a file that is written back, so its layout stays."""
         text, first = message.text or "", len(self.found)
+        if self._policy.implied.get("value") == Hint.KEY and shapes.is_random(text.strip()):
+            return self._note("/", text, "")  # The whole body is the secret.
         clues = Clues(text, self._policy, self._known)
         if not clues:
             return text

@@ -96,6 +96,13 @@ _TYPED_ID = re.compile(
     r"(?![a-z]*(?:k|sec|pat|api|pw|pass)|[ar]t_|auth_|live_|test_)[a-z]{2,8}_[A-Za-z\d]{14,27}"
 )
 """Tokens have prefixes too, but those speak of keys and secrets, and more follows them."""
+_PREFERENCE = (
+    r'(?ai)([\w.-]++)=(?:"")?|(?:[a-z]*+[_.-]){0,3}'
+    r"(?:lang|language|locale|theme|tz|timezone|currency|country)=([a-z][a-z/_-]{1,31})"
+)
+_COOKIE_ATTRIBUTE = (
+    r"(?ai)secure|httponly|partitioned|(?:path|domain|expires|max-age|samesite)=[\w ,:./-]*+"
+)
 _JUDGED_CHARACTERS = 200
 
 
@@ -200,6 +207,27 @@ def is_random(value: str) -> bool:
 def is_typed_id(value: str) -> bool:
     """Whether it starts with the type of a record, as `cus_NffrFeUfNV2Hib` does."""
     return bool(_TYPED_ID.fullmatch(value))
+
+
+def is_uuid(value: str) -> bool:
+    return bool(_UUID.fullmatch(value))
+
+
+def is_slug(value: str) -> bool:
+    """Whether it is two words, as `oa_citations` is. More of them may be a passphrase."""
+    words = re.split("[ _-]", value, maxsplit=2)
+    return len(words) == 2 and all(map(is_word, words)) and not is_random(value)
+
+
+def are_preferences(cookies: str, *, is_set: bool) -> bool:
+    """Whether each cookie in a header is empty, or a setting such as `lang=en-US`."""
+    for number, part in enumerate(map(str.strip, cookies.split(";"))):
+        if is_set and number and re.fullmatch(_COOKIE_ATTRIBUTE, part):
+            continue
+        # A token in base64 with no name looks like a name with no value.
+        if not (match := re.fullmatch(_PREFERENCE, part)) or is_random(match[1] or match[2]):
+            return False
+    return True
 
 
 def is_card_number(value: str) -> bool:

@@ -96,7 +96,7 @@ ENDINGS = {
         Hint.POSSIBLE,
         f"{_RECORDS} profile preset interface input output source track receiver engine control "
         "node config configuration recording osd version from quote base rate fee policy "
-        "inventory design color theme stop eos bos pad unk",
+        "contract inventory design color theme stop eos bos pad unk",
         "token",
     ),
     "tokenid": Hint.NONE,
@@ -159,6 +159,9 @@ LAST_WORDS = {
 SNMP_WORDS = frozenset(_words("snmp snmpv trap traps read readonly write ro rw string"))
 """Beside one of these, a `community` is the password of a network device."""
 
+FIRST_ARGUMENT = "in0"
+"""Axis numbers the arguments of a SOAP operation. A service with sessions takes its token first."""
+
 IN_A_URL = {
     **_all(Hint.TOKEN, "key sig"),
     **_all(Hint.POSSIBLE, "code ticket"),
@@ -216,6 +219,6 @@ STEMS = _words(
     "cookie bearer srf sess sid sig ticket code refresh phrase verifier licen config seed pat cek "
     "assertion saml snmp clave chave kennwort wachtwoord adgangskode senord salasana contrase "
     "senha parola haslo heslo jelszo lozinka sifre memorable mdp macaroon jeton "
-    "schluessel pfx hmac invite appid communit card ccnum pan ccv cvn csc remember"
+    "schluessel pfx hmac invite appid communit card ccnum pan ccv cvn csc remember in0"
 )
 """Each name that hints at a credential holds one of these."""

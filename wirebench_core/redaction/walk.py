@@ -24,7 +24,10 @@ _SKIMMED_LEVELS = 5
 
 ROW_NAMES = ("name", "Name", "key", "Key")
 ROW_VALUES = ("value", "Value")
-_PRIVATE_IN_A_JWK = dict.fromkeys(("d", "p", "q", "dp", "dq", "qi", "k"), "private_key")
+_IN_A_JWK = {
+    **dict.fromkeys(("d", "p", "q", "dp", "dq", "qi", "k"), "private_key"),
+    **dict.fromkeys(("n", "x", "y", "x5c", "x5t", "x5t#S256"), "public_key"),
+}
 _PRIVATE_IN_A_SECRET = dict.fromkeys(("data", "stringData"), "secrets")
 _JSON_VALUE = r'("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*+)'
 
@@ -93,7 +96,7 @@ def with_layout_of(text: str, before: str, after: str, value_pattern: str) -> st
 def _meanings(node: JsonObject) -> dict[str, str] | None:
     """A JSON Web Key and a Kubernetes Secret say what they are, and so what their fields hold."""
     if "kty" in node:
-        return _PRIVATE_IN_A_JWK
+        return _IN_A_JWK
     return _PRIVATE_IN_A_SECRET if node.get("kind") == "Secret" else None
 
 

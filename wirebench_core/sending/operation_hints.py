@@ -19,6 +19,8 @@ Marks = dict[str, frozenset[str]]
 _URL_PATH = re.compile(r"(?:\w+://[^/?#]*)?([^?#]*)")
 _WRAPPER = re.compile(r"<(?:[\w-]{1,64}:)?(\w{1,64})Response[\s>]")
 """An XML reply is often named after its operation."""
+_OF_CREDENTIALS = (b"token", b"secret", b"passw", b"session", b"apikey", b"_key", b"eyj")
+_SKIMMED_BYTES = 16 * 1024
 
 
 def logs_in(request: Request, exchange: Exchange) -> bool:
@@ -32,6 +34,15 @@ def logs_in(request: Request, exchange: Exchange) -> bool:
     return is_login(
         exchange.method, path[1] if path else "", key, name, wrapper[1] if wrapper else ""
     )
+
+
+def may_issue(request: Request, exchange: Exchange) -> bool:
+    """A quick look at a reply that nobody will see: must its credentials be learnt for later?"""
+    start = exchange.response.body[:_SKIMMED_BYTES].lower()
+    names = " ".join([name for name, _ in exchange.response.headers]).lower()
+    if "cookie" in names or "token" in names or any(map(start.__contains__, _OF_CREDENTIALS)):
+        return True
+    return not request.spec.safe and logs_in(request, exchange)
 
 
 def marks_of_request(catalog: Catalog, request: Request) -> Marks:
