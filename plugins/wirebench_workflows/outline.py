@@ -7,9 +7,12 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.identifiers import unused
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names
-from wirebench_workflows.machine import sources, values
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.checks import More
+from wirebench_workflows.machine.composed import Agreed, Array, Each, Maybe
+from wirebench_workflows.machine.computed import Converted, Text
 from wirebench_workflows.machine.driver import START, TAKEN, Machine, Rule
-from wirebench_workflows.machine.sources import Source
+from wirebench_workflows.machine.stored import Constant, Element, Input, Item, StepReply
 
 _PAGES: dict[str | None, str] = {"first": " (first page)", "unread": " (later pages never read)"}
 _TODO = "${TODO}"
@@ -47,7 +50,7 @@ class Outline:
                 steps[name] = {"call": action.ref, "arguments": arguments}
             else:
                 over = machine.loops[str(state.take)].over
-                rows = over.at(f"{over.path}/*") if isinstance(over, sources.StepReply) else over
+                rows = over.at(f"{over.path}/*") if isinstance(over, StepReply) else over
                 each = _placeholder(rows, transfers)
                 steps[name] = {"each": each.strip("${}"), "as": names.camel(f"{state.take} item")}
         lines = [f"inputs: {jsontext.dump(machine.inputs.get('properties', {}))}", "steps:"]
@@ -72,8 +75,10 @@ class Outline:
         """The states from here on, each after all that follow it."""
         entered.add(name)
         following = {rule.go for rule in self._machine.states[name].rules()}
-        for other in reversed(self._machine.states):
-            if other in following and other not in entered:
+        # The body of a loop comes before what follows the loop.
+        others = [other for other in reversed(self._machine.states) if other in following]
+        for other in sorted(others, key=lambda other: bool(self._machine.states[other].take)):
+            if other not in entered:
                 yield from self._finished(other, entered)
         yield name
 
@@ -81,9 +86,18 @@ class Outline:
         """The states that are reached only through a loop's state, and that lead back to it."""
         reachable = self._machine.reachable
         outside = reachable(START, avoiding=[loop])
+        inside = reachable(loop, avoiding=outside) - outside
         return {
-            name for name in reachable(loop) - outside if loop in reachable(name, avoiding=outside)
+            name for name in inside if {loop, self._head(loop)} & reachable(name, avoiding=outside)
         }
+
+    def _head(self, name: str) -> str:
+        """For a loop's state, the one that asks whether there is another item."""
+        states = self._machine.states
+        silent = (
+            other for other in self._order[1:] if states[name].take and other not in self._numbers
+        )
+        return next((at for at in silent if any(r.go == name for r in states[at].rules())), name)
 
     def _line(self, name: str) -> str:
         state = self._machine.states[name]
@@ -93,7 +107,8 @@ class Outline:
         else:
             loop = self._machine.loops[str(state.take)]
             where = " and ".join(map(str, loop.take))
-            text = f"for each {state.take}[i] of {loop.over}{' where ' * bool(where)}{where}"
+            rows = f"{loop.over}{loop.order or ''}{' where ' * bool(where)}{where}"
+            text = f"for each {state.take}[i] of {rows}"
         before, again = self._guards(name, back=False), self._guards(name, back=True)
         text = f"{text}{'; only if ' * bool(before)}{before}{'; again if ' * bool(again)}{again}"
         head = f"{action.ref}{_PAGES.get(action.pages, '')}: " if action else ""
@@ -113,14 +128,14 @@ class Outline:
 
     def _guards(self, name: str, *, back: bool) -> str:
         """What leads to a state, or back to it. Empty if a run may get there whatever happens."""
-        found = []
+        found, name = [], self._head(name) if not back else name
         for other in self._order:
             outcomes = self._machine.states[other].outcomes
             ways = [(key, r) for key, o in outcomes.items() for r in o.next if r.go == name]
             if (self._order.index(other) >= self._order.index(name)) == back:
                 is_any = {key for key, _ in ways} == outcomes.keys()
                 for key, rule in ways:
-                    tests = [str(t) for t in rule.when if not isinstance(t.value, sources.More)]
+                    tests = [str(t) for t in rule.when if not isinstance(t.value, More)]
                     answer = [] if is_any else [f"#{self._numbers[other]} answers {key}"]
                     found.append(" and ".join(answer + tests))
         is_plain = self._machine.states[name].take if back else "" in found
@@ -130,23 +145,23 @@ class Outline:
 def _placeholder(source: Source, transfers: dict[tuple[str, str, bool], str]) -> Json:
     """A source as a sequence writes it. What it takes from a reply is added to `transfers`."""
     match source:
-        case sources.Constant(value=value):
+        case Constant(value=value):
             return jsontext.map_scalars(value, _literal)
-        case sources.Agreed(of=inner) | sources.Converted(of=inner) | sources.Maybe(of=inner):
+        case Agreed(of=inner) | Converted(of=inner) | Maybe(of=inner):
             return _placeholder(inner, transfers)
-        case sources.Array(items=items):
+        case Array(items=items):
             return [_placeholder(item, transfers) for item in items]
-        case sources.Text(pieces=pieces):
+        case Text(pieces=pieces):
             return "".join(
                 _literal(p) if isinstance(p, str) else _placeholder(p, transfers) for p in pieces
             )
-        case sources.Input(path=path):
+        case Input(path=path):
             return f"${{{path[1:].replace('/', '.')}}}"
-        case sources.Item(loop=loop, path=path):
+        case Item(loop=loop, path=path):
             return f"${{{names.camel(f'{loop} item')}{path.replace('/', '.')}}}"
-        case sources.Each(of=inner, make=sources.Element(path="")):
+        case Each(of=inner, make=Element(path="")):
             return _placeholder(inner, transfers)
-        case sources.StepReply(step=step, path=path) if "/body" in path[:7]:
+        case StepReply(step=step, path=path) if "/body" in path[:7]:
             keys = values.keys_of(path.removeprefix("/*"))[1:]
             query = "".join(
                 f"[{k or '*'}]" if not k or k.lstrip("-").isdigit() else f"[{k!r}]" for k in keys

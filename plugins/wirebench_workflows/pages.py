@@ -12,9 +12,12 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.checks import Among
+from wirebench_workflows.machine.composed import Pick
+from wirebench_workflows.machine.computed import Plus
 from wirebench_workflows.machine.driver import Action, Machine
 from wirebench_workflows.machine.memory import DataError
-from wirebench_workflows.machine.sources import Among, Constant, Input, Pick, Plus, StepReply
+from wirebench_workflows.machine.stored import Constant, Input, StepReply
 from wirebench_workflows.recording import Recording, Step
 
 _READS = re.compile(r"list|search|find|query|get", re.IGNORECASE)

@@ -1,13 +1,13 @@
 """Learns a state machine from recordings. Nothing here knows a target or a protocol.
 
-`learner.learn` turns the recordings into traces, finds their loops and branch points, merges them
-into a graph, and gives each request its sources and each choice its rules. `compiler` repeats that
+`learner.learn` turns the recordings into traces, finds their loops and branch points, groups them
+into states, and gives each request its sources and each choice its rules. `compiler` repeats that
 under other interpretations while something is unexplained, and then checks the gates.
 
 Terms:
 
-- A *trace* is a recording as a chain of *visits*. A visit is a step, the taking of a loop's next
-  item, or a branch point. Its *label* names it, and is the same in all recordings.
+- A *trace* is a recording as a chain of *visits*. A visit is a step, a branch point, or a loop's
+  *head*, end or taking of an item. Its *label* names it, and is the same in all recordings.
 - A visit's *choice* is what follows it: the next label, or the end.
 - A *source* says where a value comes from. It *explains* an argument if it gives the recorded value
   every time. A source that explains the same as the chosen one is its *rival*.

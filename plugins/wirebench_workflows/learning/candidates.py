@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import takewhile
-from typing import NamedTuple
+from decimal import Decimal
+from itertools import permutations, product, takewhile
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from msgspec import structs
@@ -14,40 +15,37 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning.indexes import Index, Indexes, occurrences
 from wirebench_workflows.learning.traces import Visit
-from wirebench_workflows.machine import values
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.base import Condition
+from wirebench_workflows.machine.checks import Among
+from wirebench_workflows.machine.composed import Array, Each, Entry, Filtered, Pick
+from wirebench_workflows.machine.computed import Count, Cut, Edited, Joined, Minus, Plus, Sum, Times
+from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import (
-    Array,
+from wirebench_workflows.machine.stored import (
     Constant,
-    Count,
-    Cut,
-    Entry,
+    Element,
     Fresh,
     Input,
     Item,
-    Joined,
-    Minus,
     Newest,
-    Pick,
-    Plus,
     Position,
-    Source,
     StepFailure,
     StepReply,
     StepRequest,
     Stored,
-    Sum,
 )
+from wirebench_workflows.machine.values import Ordering
 
 _ANCHOR = re.compile(r"[^\W\d_]+[\W_]{0,4}$")
 _LATER_ROW = re.compile(r"/[1-9][0-9]*/")
-_SEPARATORS = (", ", ",", "; ", ";", " ", "|")
+_SEPARATORS = ("\n", ", ", ",", "; ", ";", " ", "|")
 _UUID = re.compile(r"(.*?)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _RANDOM = re.compile(r"(.*?[^0-9a-f])??[0-9a-f]{8,}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OWN_ID = frozenset({"request", "client", "external", "message", "reference", "key", "uuid"})
+CASES: tuple[Any, ...] = ("upper", "lower", "title", "capitalize", "strip")
+_CENT = Decimal("0.01")
 _NEAR_SECONDS = 120
-_MIN_ROWS = 8
 
 
 class Sample(NamedTuple):
@@ -78,14 +76,16 @@ def explains(source: Source, samples: Iterable[Sample]) -> bool:
 
 
 def narrowed(source: Source, samples: Sequence[Sample]) -> Source:
-    """A cut that holds only where its marks are as unmistakable as in the samples."""
+    """A cut or a replacement that holds only where its marks are as unmistakable as recorded."""
+    memories = [sample.memory for sample in samples]
+    if isinstance(source, Edited) and source.given:
+        counts = (str(source.of.read(m)).count(str(source.given[0].read(m))) for m in memories)
+        return structs.replace(source, once=set(counts) == {1})
     if not isinstance(source, Cut):
         return source
-    texts = [str(source.of.read(sample.memory)) for sample in samples]
     marks = filter(None, dict.fromkeys([source.after, source.until]))
-    return structs.replace(
-        source, once=tuple(m for m in marks if all(t.count(m) < 2 for t in texts))
-    )
+    once = (mark for mark in marks if all(str(source.of.read(m)).count(mark) < 2 for m in memories))
+    return structs.replace(source, once=tuple(once))
 
 
 def distinct(sources: Iterable[Source]) -> Iterator[Source]:
@@ -97,10 +97,9 @@ def distinct(sources: Iterable[Source]) -> Iterator[Source]:
 
 
 def representatives(samples: Sequence[Sample]) -> list[Sample]:
-    """The samples to draw candidates from: the first and the last, non-empty ones if possible."""
-    filled = [sample for sample in given(samples) if not values.is_empty(sample.value)]
-    filled = filled or given(samples)
-    return [filled[0], filled[-1]] if len(filled) > 1 else filled
+    """The samples to draw candidates from: the first and the best informed, non-empty if any is."""
+    filled = [sample for sample in samples if not values.is_empty(sample.value)] or given(samples)
+    return filled[:1] + sorted(filled[1:], key=lambda sample: len(sample.memory.history))[-1:]
 
 
 def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
@@ -127,8 +126,8 @@ def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
                     row = values.at(index.document, "/body")
                     yield from _lookups(root.across("/body"), row, path[5:], memory, indexes)
             if not isinstance(root, StepRequest) and path.count("/") > 1:
-                parent, _, _ = path.rpartition("/")
-                keys = _keys(memory, indexes).get(values.keys_of(path)[-1], ())
+                parent = path.rpartition("/")[0]
+                keys = indexes.keys(memory).get(values.keys_of(path)[-1], ())
                 yield from (Entry(of=root.at(parent), key=key) for key in keys)
 
 
@@ -147,56 +146,98 @@ def derived(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterato
             yield from (Joined(of=column, separator=separator) for column in lists(memory, indexes))
         return
     for items in lists(memory, indexes):
-        is_column = "*" in items.path and not items.path.endswith("*")
         yield Sum(of=items)
-        if not is_column:
+        if "*" not in items.path or items.path.endswith("*"):
             yield Count(of=items)
     yield from (Count(of=StepReply(step=step).across("")) for step in memory.replies)
     if isinstance(number, int):
         yield from _counters(path, number, memory, indexes)
 
 
-def arithmetic(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
-    """Propose what an error says is short, or a change to a field of the same name."""
+def edits(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose a text in another case, or with one text of the task in the place of another."""
+    given = [(at, text) for text, keys in indexes.keys(memory).items() for at in keys if text]
+    for field, text in _own_fields(memory, indexes) if isinstance(value, str) else ():
+        if isinstance(text, str) and text != value:
+            if text.strip().lower() == value.lower():
+                yield from (Edited(of=field, edit=edit) for edit in CASES)
+            for (old, was), (new, now) in permutations(given, 2):
+                if was != text and text.replace(was, now) == value:
+                    yield Edited(of=field, edit="replace", given=(old, new))
+
+
+def arithmetic(
+    path: str, value: Json, memory: Memory, indexes: Indexes, *, is_ample: bool
+) -> Iterator[Source]:
+    """Propose a sum, a difference or a product.
+
+    Few samples can only show what an error says is short, or a change to a field of the same name.
+    """
     wanted, name = values.number_of(value), names.last_name(path)
-    numbers = [
-        (root.at(place), number)
-        for root, index in (indexes.roots(memory) if wanted is not None else ())
-        for text, places in index.scalars.items()
-        if (number := values.number_of(text)) is not None
-        for place in places
-        if not index.lists_on(place) and not isinstance(root, StepRequest)
-        if not isinstance(root, StepReply) or (names.last_name(place), root.nth) == (name, -1)
-    ]
+    if wanted is None or "id" in names.words(name):
+        return
+    fields = ((field, values.number_of(each)) for field, each in _own_fields(memory, indexes))
+    numbers = [(field, number) for field, number in fields if number is not None]
     for left, first in numbers:
-        is_old_value = names.last_name(left.path) == name and "id" not in names.words(name)
-        if is_old_value and isinstance(change := (wanted or 0) - first, int) and change:
-            yield Plus(of=left, add=change)
+        is_likely = is_ample or names.last_name(left.path) == name
+        if is_likely and wanted != first and wanted - first == int(wanted - first):
+            yield Plus(of=left, add=int(wanted - first))
+        ratio = round(Decimal(wanted) / first, 2) if first and is_ample else None
+        if ratio and ratio % 1 == 0:
+            yield Times(of=left, factor=Constant(value=int(ratio)))
+        near = (ratio + step * _CENT for step in (0, 1, -1) if ratio and ratio % 1)
+        factors: list[Source] = [Constant(value=each) for each in near]
         for right, second in numbers:
-            if left != right and (is_old_value or StepFailure in (type(left), type(right))):
+            if left != right and (is_likely or StepFailure in (type(left), type(right))):
                 yield from [Minus(of=left, less=right)] * (first - second == wanted)
                 yield from [Sum(of=Array(items=(left, right)))] * (first + second == wanted)
+            if is_ample and isinstance(right, Input | Item):
+                shares = (Times(of=right, factor=Constant(value=cent)) for cent in (_CENT, -_CENT))
+                factors += [right, *(Plus(of=share, add=add) for share in shares for add in (0, 1))]
+        yield from (Times(of=left, factor=by, places=at) for by in factors for at in (None, 2, 0))
+    for rows in lists(memory, indexes) if is_ample else ():
+        yield from _totals(rows, memory, indexes)
 
 
-def tables(samples: Sequence[Sample]) -> Iterator[Source]:
-    """Propose a value for each word of an input, as `private: true` for the word `private`."""
-    memory = samples[0].memory
-    items = (Item(loop=name) for name in memory.cursors if len(samples) >= _MIN_ROWS)
-    roots: list[Stored] = [Input(), *items]
-    for key in (root.at(path) for root in roots for path, _ in values.fields(root.root(memory))):
-        words = [key.read(sample.memory) for sample in samples]
-        if all(isinstance(word, bool) or names.is_plain(word) for word in words):
-            table = {values.text_of(w): s.value for w, s in zip(words, samples, strict=True)}
-            if 1 < len(table) <= (len({id(key.root(s.memory)) for s in samples}) + 1) // 2:
-                yield Entry(of=Constant(value=table), key=key)
+def _totals(rows: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
+    """Propose the count or a sum of the rows that have a word, or a value of the task."""
+    items = [] if "*" in rows.path else items_of(rows.read(memory))
+    for by, key in (field for item in items for field in values.fields(item)):
+        words = [Constant(value=key)] * (names.is_plain(key) or isinstance(key, bool))
+        for match in indexes.keys(memory).get(values.identity(key)) or words:
+            test = Among(of=Element(path=by), within=match)
+            take, skip = ((Condition(value=test, among=(holds,)),) for holds in (True, False))
+            yield Count(of=(some := Filtered(of=rows, take=take, skip=skip)))
+            columns = (at for at, v in values.fields(items[0]) if values.magnitude(v) is not None)
+            yield from (Sum(of=Each(of=some, make=Element(path=at))) for at in columns)
+
+
+def _own_fields(memory: Memory, indexes: Indexes) -> Iterator[tuple[Stored | Pick, Json]]:
+    """The fields of the inputs, the items and the last replies, and of the rows that they name."""
+    for root, index in indexes.roots(memory):
+        if not isinstance(root, StepRequest) and getattr(root, "nth", -1) == -1:
+            yield from ((root.at(path), value) for path, value in values.fields(index.document))
+    yield from looked_up(memory, indexes)
+
+
+def looked_up(memory: Memory, indexes: Indexes) -> Iterator[tuple[Pick, Json]]:
+    """The fields of each row of a reply that a value of the task names."""
+    texts = [text for text in indexes.keys(memory) if names.is_distinctive(text)]
+    for (root, index), text in product(indexes.roots(memory), texts):
+        is_reply = isinstance(root, StepReply) and root.nth in (0, -1)
+        for path in index.paths_of(text)[:1] if is_reply else ():
+            for (rows, by), key in product(index.lists_on(path)[:1], indexes.keys(memory)[text]):
+                row = values.at(index.document, path.removesuffix(by))
+                is_key = values.number_of(text) is None or "id" in names.key_words(by)
+                for at, value in values.fields(row):
+                    if is_key and key.root(memory) is not row and at != by and at.count("/") == 1:
+                        yield Pick(of=root.at(rows), by=by, equals=key, path=at), value
 
 
 def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
     """Propose each list, and each field across a list's items or across a step's replies."""
     for root, index in indexes.roots(memory):
-        if isinstance(root, StepRequest) or (
-            isinstance(root, StepReply) and root.nth not in (-1, 0)
-        ):
+        if isinstance(root, StepRequest) or getattr(root, "nth", 0) not in (-1, 0):
             continue
         paths = []
         for path, items in index.collections:
@@ -240,23 +281,11 @@ def _lookups(
     rows: Stored, row: Json, inner: str, memory: Memory, indexes: Indexes
 ) -> Iterator[Source]:
     """Propose to find a row by a field that holds a value of the task."""
-    keys = _keys(memory, indexes)
+    keys = indexes.keys(memory)
     for by, key in values.fields(row):
         for match in keys.get(values.identity(key), ()) if by != inner else ():
             if match.root(memory) is not row:
                 yield Pick(of=rows, by=by, equals=match, path=inner)
-
-
-def _keys(memory: Memory, indexes: Indexes) -> dict[str | None, list[Stored]]:
-    """By their values, the sources that may be the key of a lookup."""
-    if indexes.keys[0] is not memory:
-        indexes.keys = memory, {}
-        for root, index in indexes.roots(memory):
-            is_own = not isinstance(root, StepReply | StepRequest)
-            for path, key in values.fields(index.document) if is_own else ():
-                if values.identity(key) and not isinstance(key, bool):
-                    indexes.keys[1].setdefault(values.identity(key), []).append(root.at(path))
-    return indexes.keys[1]
 
 
 def _cuts(whole: Stored, longer: str, text: str) -> Iterator[Cut]:
@@ -321,18 +350,18 @@ def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh 
 
 def _clock_reading(sample: Sample) -> Fresh | None:
     value, sent = sample.value, sample.visit.step.at if sample.visit.step else 0
-    if not sent:
-        return None
-    if type(value) is int:
-        if abs(value - sent) < _NEAR_SECONDS:
-            return Fresh(make="seconds")
-        return Fresh(make="milliseconds") if abs(value // 1000 - sent) < _NEAR_SECONDS else None
-    if not isinstance(value, str) or not _DATE.match(value):
+    if not sent or (size := values.magnitude(value)) is None:
         return None
     if value == datetime.fromtimestamp(sent, UTC).date().isoformat():
         return Fresh(make="date")
-    try:
-        near = abs(datetime.fromisoformat(value).timestamp() - sent) < _NEAR_SECONDS
-    except (ValueError, OverflowError, OSError):
-        return None
-    return Fresh(make="time") if near else None
+    if abs(int(size) - sent) < _NEAR_SECONDS:
+        return Fresh(make="time" if values.number_of(value) is None else "seconds")
+    return Fresh(make="milliseconds") if abs(int(size) // 1000 - sent) < _NEAR_SECONDS else None
+
+
+def orderings(items: Sequence[Json]) -> list[Ordering]:
+    """The ways in which a task may order a list's items. The first is as they are listed."""
+    fields = (field for item in items[:1] for field in values.fields(item))
+    keys = [at for at, key in fields if values.magnitude(key) is not None or names.is_name(at, key)]
+    own = [None, *(at for at in keys if at.count("/") < 2)]
+    return [Ordering(by=by, reverse=reverse) for by in own for reverse in (False, True)]

@@ -1,25 +1,28 @@
 """Learns a machine from any number of recordings, and checks it against the three gates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from functools import partial
-from itertools import pairwise
 
 from msgspec import Struct
 
-from wirebench_workflows.learning.assembly import Learned, UnexplainedChoice
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.inferred_inputs import InferredInput
 from wirebench_workflows.learning.interpretations import Fit, fit
-from wirebench_workflows.learning.learner import learn
-from wirebench_workflows.learning.order import Order, shortcuts
-from wirebench_workflows.learning.replay import Holdout, Learner, Miss, Tally, replay
-from wirebench_workflows.learning.traces import Choice, End, grouped, recordings_of, sends
-from wirebench_workflows.machine.driver import Machine
+from wirebench_workflows.learning.learner import Learned, learn
+from wirebench_workflows.learning.order import Order
+from wirebench_workflows.learning.replay import Learner, Miss, Tally, hold_out, replay
+from wirebench_workflows.learning.traces import (
+    Choice,
+    End,
+    Visit,
+    branch_label,
+    grouped,
+    recordings_of,
+)
 from wirebench_workflows.recording import Recording
 
-_FIRST_CORE = 6
-_LEARNED_WHOLE = 8
+_FIRST_CORE = 8
 _MAX_CORE = 24
 """The core stops growing here if something is unexplained, as more would not explain it."""
 _PRECISION = Decimal("0.0001")
@@ -64,7 +67,7 @@ def fit_all(recordings: Mapping[int, Recording]) -> tuple[Fit, Tally]:
     holdout test.
     """
     indexes = Indexes()
-    core = _most_varied(recordings)
+    core = set(list(recordings)[:_FIRST_CORE])
     while True:
         fitted = fit({number: recordings[number] for number in sorted(core)}, indexes)
         tally = Tally()
@@ -74,25 +77,6 @@ def fit_all(recordings: Mapping[int, Recording]) -> tuple[Fit, Tally]:
         if not tally.misses or (fitted.learned.unexplained and len(core) >= _MAX_CORE):
             return fitted, tally
         core.update(number for number, _ in tally.misses[: len(core) // 2])
-
-
-def _most_varied(recordings: Mapping[int, Recording]) -> set[int]:
-    """Choose a first core: recordings that together show each pair of steps, and each input."""
-    if len(recordings) <= _LEARNED_WHOLE:
-        return set(recordings)
-    traits = {
-        number: {task.goal, *task.inputs, *pairwise((s.operation, s.outcome) for s in task.steps)}
-        for number, task in recordings.items()
-    }
-    shown: set[object] = set()
-    core: set[int] = set()
-    while traits and len(core) < _MAX_CORE:
-        number = max(traits, key=lambda key: len(traits[key] - shown))
-        if len(core) >= _FIRST_CORE and traits[number] <= shown:
-            break
-        shown |= traits.pop(number)
-        core.add(number)
-    return core
 
 
 def check_gates(
@@ -108,24 +92,27 @@ def check_gates(
     """
     unfit = [(n, miss) for n in recordings if (miss := replay(whole.machine, recordings[n]))]
     if len(recordings) > 1:
-        Holdout(recordings, whole).replay(learner, tally)
+        hold_out(recordings, whole, learner, tally)
     # Steps on branches seen once are excused only up to the number of steps that were rebuilt.
     counted = tally.rebuilt + tally.missed + max(0, tally.excused - tally.rebuilt)
     coverage = _share(tally.rebuilt, counted, ROUND_DOWN)
-    unsafe = list(shortcuts(whole.machine, Order(whole.traces)))
+    unsafe = list(Order(whole.traces).shortcuts(whole.machine))
     rules = len(whole.machine.rules())
     unsafe_rate = _share(len(unsafe) + tally.wrong_writes, rules + tally.writes, ROUND_UP)
 
     advice = {
         "ambiguity": [
-            *map(_about_choice, whole.unexplained_choices),
-            *_about_unconditional_rules(whole.machine),
-            *_about_memorised_steps(whole),
+            *(_about_choice(whole.states[own[0]], own) for own in whole.unexplained_choices),
+            *(
+                f"Several steps may follow '{name}', and no condition tells which. Record each."
+                for name, state in whole.machine.states.items()
+                if any(not rule.when for each in state.outcomes.values() for rule in each.next[:-1])
+            ),
         ],
         "unsafe": [
-            f"The machine allows {_shown(rule.choice)} without {', '.join(rule.skipped)}, which no "
+            f"The machine allows {_shown(choice)} without {skipped}, which no "
             "recording does. Record the task again from its first step."
-            for rule in unsafe
+            for choice, skipped in unsafe
         ],
         "coverage": [
             f"Nothing explains {argument.path} of {argument.label}. Name in `inputs` its value, or "
@@ -142,9 +129,7 @@ def check_gates(
         advice["coverage"] += [_about_miss(*pair) for pair in unfit or tally.misses] or [
             "The recordings have too little in common. Record each way through the task twice."
         ]
-    rare: dict[tuple[int, str], str] = {}
-    for n, miss in tally.seen_once:
-        rare.setdefault((n, miss.message), _about_rare_branch(n, miss))
+    rare = {f"Without recording {n}: {miss.message}": None for n, miss in tally.seen_once}
     all_advice = dict.fromkeys(line for lines in advice.values() for line in lines)
     return Verdict(
         coverage=coverage,
@@ -152,7 +137,7 @@ def check_gates(
         ambiguous=bool(advice["ambiguity"]),
         failed=[gate for gate, lines in advice.items() if lines],
         advice=list(all_advice)[:_MAX_LISTED],
-        seen_once=list(rare.values())[:_MAX_LISTED],
+        seen_once=list(rare)[:_MAX_LISTED],
     )
 
 
@@ -161,14 +146,11 @@ def _share(part: int, whole: int, rounding: str) -> Decimal:
 
 
 def _shown(choice: Choice) -> str:
-    return f"the end ('{choice.goal}')" if isinstance(choice, End) else choice
-
-
-def _about_rare_branch(number: int, miss: Miss) -> str:
-    message = miss.message
-    if miss.code.startswith("wrong"):
-        message = f"without this recording, {message[0].lower()}{message[1:]}"
-    return f"Recording {number}, step {miss.step}: {message}"
+    return (
+        f"the end ('{choice.goal}')"
+        if isinstance(choice, End)
+        else choice.removeprefix(branch_label(""))
+    )
 
 
 def _about_miss(number: int, miss: Miss) -> str:
@@ -178,33 +160,13 @@ def _about_miss(number: int, miss: Miss) -> str:
     )
 
 
-def _about_choice(unexplained: UnexplainedChoice) -> str:
-    state, ways = unexplained.state, grouped(unexplained.visits, lambda visit: _shown(visit.choice))
+def _about_choice(state: str, visits: list[Visit]) -> str:
+    ways = grouped(visits, lambda visit: _shown(visit.choice))
     listed = " or ".join(
         f"{way} (recording {', '.join(map(str, sorted(recordings_of(visits))[:_MAX_LISTED]))})"
         for way, visits in ways.items()
     )
     return (
-        f"After '{state}' comes {listed}, and no input or reply tells which. Record each way "
+        f"At '{state}' comes {listed}, and no input or reply tells which. Record each way "
         "again with what decides it named in `inputs`, or leave one out with `exclude`."
     )
-
-
-def _about_unconditional_rules(machine: Machine) -> Iterator[str]:
-    for name, state in machine.states.items():
-        if any(not rule.when for outcome in state.outcomes.values() for rule in outcome.next[:-1]):
-            yield f"Several steps may follow '{name}', and no condition tells which. Record each."
-
-
-def _about_memorised_steps(whole: Learned) -> Iterator[str]:
-    """Finds a step that was given several states only to fit the rounds of an unlearned loop."""
-    plain = (v for v in whole.states if v.step and not (v.before.refused or v.before.outdated))
-    for label, visits in grouped(plain, lambda visit: visit.label).items():
-        states = grouped(visits, whole.states.__getitem__)
-        again = {whole.states[v] for v in visits if label in v.before.requests}
-        rare = (name for name in again if len(recordings_of(states[name])) * 2 < len(whole.traces))
-        if len(states) > 1 and not sends(visits)[0][1].safe and any(rare):
-            yield (
-                f"{label} is sent for some items, and nothing tells which. Name what decides it in "
-                "`inputs`, or record longer lists, with items that are taken and skipped."
-            )

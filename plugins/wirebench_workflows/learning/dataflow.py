@@ -1,6 +1,6 @@
 """Finds, for each argument of a state's requests, one source that explains every recording."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -17,37 +17,39 @@ from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.links import gathers
 from wirebench_workflows.learning.ranking import Argument, agreed, index_in, indirection, origin
 from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import items_of
-from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import (
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.composed import (
     Agreed,
     Array,
     Chained,
-    Constant,
-    Converted,
-    Cut,
     Each,
-    Element,
     Else,
-    Field,
     Filtered,
     Formerly,
-    Fresh,
-    Input,
-    Item,
     Maybe,
     Object,
     Pick,
-    Source,
+)
+from wirebench_workflows.machine.computed import Converted, Joined, Sum, Text
+from wirebench_workflows.machine.driver import items_of
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.stored import (
+    Constant,
+    Element,
+    Field,
+    Fresh,
+    Input,
+    Item,
     StepReply,
     StepRequest,
-    Sum,
 )
 from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
 
 LEFT_OUT = Maybe(of=Constant(value=None))
+
+_AMPLE = 3
+"""So many different values are not worked out from unrelated ones by chance."""
 
 _Proposer = Callable[[Json, Memory, Indexes], Iterator[Source]]
 
@@ -59,38 +61,36 @@ class Arguments(NamedTuple):
 
 
 class Explainer:
-    """Finds the sources of arguments.
+    """Finds the sources of arguments."""
 
-    Without `choose` it takes the first that fits, as a merge only needs to know that one exists.
-    """
+    def __init__(self, options: LearnOptions) -> None:
+        self._indexes, self._inputs_named = options.indexes, options.inputs_named
+        self._chosen: dict[str, Source] = {}
+        """By argument name, the first source that was chosen. A rare step prefers it."""
 
-    def __init__(self, options: LearnOptions, *, choose: bool) -> None:
-        self._indexes = options.indexes
-        self._choose = choose
-        self._inputs_named = options.inputs_named
-        self._chosen: dict[str, list[Source]] = {}
-        """By argument name, the sources chosen so far. A branch seen only once prefers them."""
-
-    def arguments(self, visits: Sequence[Visit]) -> Arguments:
+    def arguments(self, visits: Sequence[Visit], known: Mapping[str, Source] = {}) -> Arguments:
+        """Explain the arguments of some visits, other than those whose sources are `known`."""
         samples = [Sample(step.arguments, visit.before, visit) for visit, step in sends(visits)]
-        return self._fields("", samples)
+        sources, unexplained = self._fields("", samples, known)
+        return Arguments({**known, **sources}, unexplained)
 
-    def _fields(self, base: str, samples: Sequence[Sample]) -> Arguments:
+    def _fields(
+        self, base: str, samples: Sequence[Sample], known: Mapping[str, Source]
+    ) -> Arguments:
         found = Arguments({}, [])
         for key in dict.fromkeys(key for sample in given(samples) for key in sample.value):
             step = values.child("", key)
-            inner = _inside(samples, step)
-            source = self._value(base + step, inner)
-            if source is not None:
+            inner, path = _inside(samples, step), base + step
+            if source := known.get(path) or self._value(path, inner):
                 found.sources[step] = source
             elif all(isinstance(sample.value, dict) for sample in given(inner)):
-                nested = self._fields(base + step, inner)
-                found.sources.update({step + path: nested.sources[path] for path in nested.sources})
+                nested = self._fields(path, inner, known)
+                found.sources.update({step + at: source for at, source in nested.sources.items()})
                 found.unexplained.extend(nested.unexplained)
-            elif changed := self._changed(base + step, inner):
+            elif changed := self._changed(path, inner):
                 found.sources[step] = changed
             else:
-                found.unexplained.append(base + step)
+                found.unexplained.append(path)
         return found
 
     def _changed(self, path: str, samples: Sequence[Sample]) -> Source | None:
@@ -129,17 +129,14 @@ class Explainer:
         argument = Argument(path, samples)
         copies = [source for source in self._direct(samples) if _same_types(source, samples)]
         single = [copy for copy in copies if not gathers(copy)]
-        if is_constant(samples) and self._choose and (source := argument.best_for_constant(single)):
-            return source
-        if all(sample.value == [] for sample in samples):
-            return Constant(value=[])
+        if is_constant(samples) and (single or not samples[0].value):
+            return argument.copied(single) or argument.constant(single)
         if copies and not is_constant(samples):
             return argument.ordered(copies)[0]
         memory = candidates.representatives(samples)[0].memory
         wholes = argument.ordered(list(candidates.lists(memory, self._indexes)))
-        for source in (whole for whole in wholes if _as_long(whole, samples)):
-            if each := self._reshaped(path, source, present):
-                return each
+        if each := next(filter(None, (self._reshaped(path, w, samples) for w in wholes)), None):
+            return each
         array = None
         if len(present) == len(samples) and len({len(sample.value) for sample in present}) == 1:
             steps = [f"/{index}" for index in range(len(present[0].value))]
@@ -153,7 +150,7 @@ class Explainer:
     def _with_old_value(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
         """If a record's field was always empty or 0, a request may have added to it, or set it."""
         name, is_list = names.last_name(path), isinstance(samples[0].value, list)
-        for root, _ in self._indexes.roots(samples[0].memory) if self._choose else ():
+        for root, _ in self._indexes.roots(samples[0].memory):
             old = root.at(f"/body/{name}" if isinstance(root, StepReply) else f"/{name}")
             read = [old.read(sample.memory) for sample in samples]
             is_empty = all(each == [] if is_list else values.number_of(each) == 0 for each in read)
@@ -165,10 +162,13 @@ class Explainer:
         return source
 
     def _reshaped(self, path: str, source: Source, samples: Sequence[Sample]) -> Source | None:
+        pairs = [(each, source.read(each.memory) or []) for each in samples]
+        if any(type(own) is not list or len(own) != len(each.value or []) for each, own in pairs):
+            return None
         elements = [
             Sample(value, memory.holding(element), visit)
-            for items, memory, visit in samples
-            for value, element in zip(items, source.read(memory) if items else (), strict=True)
+            for (items, memory, visit), own in pairs
+            for value, element in zip(items or [], own, strict=True)
         ]
         make = self._whole(f"{path}/*", elements) if elements else None
         uses_element = make and any(isinstance(part, Element) for part in make.parts())
@@ -202,78 +202,72 @@ class Explainer:
     def _whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
         source = self._value(path, samples)
         if source is None and all(isinstance(sample.value, dict) for sample in samples):
-            nested = self._fields(path, samples)
+            nested = self._fields(path, samples, {})
             return None if nested.unexplained else Object(fields=nested.sources)
         return source
 
     def _scalar(self, path: str, samples: Sequence[Sample]) -> Source | None:
-        argument = Argument(path, samples)
-        constant = is_constant(samples)
-        if not self._choose:
-            if constant:
-                return Constant(value=samples[0].value)
-            source = next(chain(self._direct(samples), self._derived(path, samples)), None)
-            return source or self._computed(argument, samples)
-        chosen = self._chosen.setdefault(names.last_name(path), [])
-        source = self._constant(argument, chosen) if constant else self._varying(argument, samples)
-        if source is not None and not isinstance(source, Agreed):
-            chosen.append(source)
-        return source and _converted(source, argument.samples)
-
-    def _varying(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        sources = self._plainest(samples)
-        if not (sources and argument.distinctive):
-            sources += self._derived(argument.path, samples)
-        chosen = self._chosen[names.last_name(argument.path)]
-        familiar = [source for source in sources if source in chosen]
-        # Build a string from its parts, which may have changed, rather than copy it from a request.
-        only_sent = sources and all(isinstance(source, StepRequest) for source in sources)
-        if only_sent and (text := self._text(argument, samples)):
-            return text
-        if sources:
-            return argument.best(argument.offered(sources) or familiar or sources)
-        return self._computed(argument, samples)
-
-    def _constant(self, argument: Argument, chosen: list[Source]) -> Source | None:
-        samples, value = argument.samples, argument.samples[0].value
-        sources = [*self._plainest(samples), *self._derived(argument.path, samples)]
-        if argument.recordings > 2 and names.is_plain(value):  # Any message may have such a word.
-            sources = [source for source in sources if not isinstance(source, Cut)]
-        familiar = [old for old in chosen if not isinstance(old, Fresh) and explains(old, samples)]
-        if offered := argument.offered(sources):
-            return argument.best(offered)
-        is_rare = argument.recordings < 3
-        if familiar and (is_rare or argument.resent or isinstance(familiar[0], Constant)):
-            return familiar[0]
-        source = argument.best_for_constant(sources)
-        if source is None or (isinstance(source, Agreed) and isinstance(source.of, Constant)):
-            source = self._computed(argument, samples) or source
-        if source is not None:
+        argument, name = Argument(path, samples), names.last_name(path)
+        familiar = self._chosen.get(name) if argument.recordings < 3 else None
+        if familiar and _same_types(familiar, samples) and explains(familiar, samples):
+            return familiar
+        source = self._choice(argument, samples)
+        if source is None or isinstance(source, Fresh):
             return source
-        # One recording cannot show that a value is constant, so only a plain word is taken for one.
-        doubtful = argument.recordings == 1 and names.is_distinctive(value)
-        if doubtful and not names.is_plain(value) and not familiar:
-            return None
-        return None if CREDENTIAL.search(str(value)) else Constant(value=value)
+        if not _same_types(source, samples):  # A number is spelled as a string, or the reverse.
+            is_text = isinstance(argument.samples[0].value, str)
+            return Converted(of=source, to="string" if is_text else "number")
+        if not isinstance(source, Agreed) and argument.recordings > 2:
+            self._chosen.setdefault(name, source)
+        return source
+
+    def _choice(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
+        sources, value = list(self._direct(samples)), samples[0].value
+        sources = [source for source in sources if _in_last_reply(source) not in sources]
+        is_sent = bool(sources) and all(isinstance(source, StepRequest) for source in sources)
+        if is_constant(samples) or is_sent or not (sources and argument.distinctive):
+            sources += self._explaining(partial(candidates.derived, argument.path), samples)
+        if not is_constant(samples):
+            # Build a string from its parts, which may have changed, rather than copy a request's.
+            source = self._computed(argument, samples) if is_sent or not sources else None
+            return source or argument.best(sources)
+        source = argument.copied(sources) or self._computed(argument, samples)
+        # One recording cannot show that a value is constant, unless it is a plain word.
+        doubtful = argument.recordings == 1 and argument.distinctive and not names.is_plain(value)
+        return (
+            source
+            if source or doubtful or CREDENTIAL.search(str(value))
+            else argument.constant(sources)
+        )
 
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value that is not simply copied from one place."""
-        if text := self._text(argument, samples):
-            return text
+        is_ample = len({repr(sample.value) for sample in samples}) >= _AMPLE
+        edits = argument.ordered(list(self._explaining(candidates.edits, samples)) * is_ample)
+        text = templates.template(argument.samples, self._indexes, argument.ordered)
+        if texts := edits + ([text] if text and explains(text, samples) else []):
+            return agreed(texts[0], texts[1:])
         if len(argument.samples) < len(samples):
             return None
-        worked_out = list(self._explaining(partial(candidates.arithmetic, argument.path), samples))
-        if worked_out and is_constant(samples):
-            return agreed(Constant(value=samples[0].value), worked_out)
-        if worked_out:
-            return argument.best(worked_out)
-        if fresh := candidates.fresh(argument.path, samples, inputs_named=self._inputs_named):
+        propose = partial(candidates.arithmetic, argument.path, is_ample=is_ample)
+        found = argument.ordered(list(self._explaining(propose, samples)))
+        if found:
+            found = [Constant(value=samples[0].value)] * is_constant(samples) + found
+            return agreed(found[0], found[1:])
+        fresh = candidates.fresh(argument.path, samples, inputs_named=self._inputs_named)
+        if fresh or is_constant(samples):
             return fresh
-        if is_constant(samples):
+        return self._either(argument, samples) or self._lines(argument.path, samples)
+
+    def _lines(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        """Explain a text as a line for each item of a list."""
+        texts = [sample.value for sample in samples]
+        if not all(type(text) is str for text in texts) or len({t.count("\n") for t in texts}) < 2:
             return None
-        tables = [table for table in candidates.tables(samples) if explains(table, samples)]
-        table = agreed(tables[0], tables[1:]) if tables else None
-        return self._either(argument, samples) or table
+        lines = self._list(path, [each._replace(value=each.value.splitlines()) for each in samples])
+        ending = ("\n",) * texts[0].endswith("\n")
+        text = lines and Text(pieces=(Joined(of=lines, separator="\n"), *ending))
+        return text if text and explains(text, samples) else None
 
     def _either(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value as one that was found or given, or where there is none, as another."""
@@ -291,41 +285,29 @@ class Explainer:
             found = [sample for sample in samples if either.first(sample.memory) is not ABSENT]
             if not rest or not explains(first, found):
                 continue
-            others = [s for s in self._direct(rest) if indirection(s) == 0 and _is_made(s, step)]
+            made = (s for s in self._direct(rest) if isinstance(origin(s), StepReply))
+            others = [
+                s for s in made if indirection(s) == 0 and getattr(origin(s), "step", 0) != step
+            ]
             others = [s for s in others if key and getattr(s, "equals", None) == key] or others
             if others and is_asked:
-                return Else(of=first, otherwise=Argument(argument.path, rest).best(others))
-            if len(rest) > 1 and is_constant(rest) and argument.affinity(first) >= 2:
+                return Else(of=first, otherwise=Argument(argument.path, rest).ordered(others)[0])
+            is_default = len({id(s.memory.inputs) for s in rest}) > 1 and is_constant(rest)
+            if is_default and step is None and argument.affinity(first) >= 2:
                 return Else(of=first, otherwise=Constant(value=rest[0].value))
         return None
 
-    def _text(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        text = templates.template(argument.samples, self._indexes, argument.ordered)
-        return text if text and explains(text, samples) else None
-
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
         return self._explaining(candidates.direct, samples)
-
-    def _plainest(self, samples: Sequence[Sample]) -> list[Source]:
-        sources = list(self._direct(samples))
-        return [source for source in sources if _in_last_reply(source) not in sources]
-
-    def _derived(self, path: str, samples: Sequence[Sample]) -> Iterator[Source]:
-        return self._explaining(partial(candidates.derived, path), samples)
 
     def _explaining(self, propose: _Proposer, samples: Sequence[Sample]) -> Iterator[Source]:
         examples = candidates.representatives(samples)
         proposed = (propose(value, memory, self._indexes) for value, memory, _ in examples)
         found = distinct(chain(*proposed))
         if len({sample.visit.recording for sample in samples}) < 3:
-            found = (source for source in found if not _is_by_rank(source))
+            # A reply's last, least or greatest row fits few recordings by chance.
+            found = (s for s in found if index_in(s) != -1 and getattr(s, "equals", s) is not None)
         return (candidates.narrowed(each, samples) for each in found if explains(each, samples))
-
-
-def _is_by_rank(source: Source) -> bool:
-    """Whether it is a reply's last, least or greatest row, which fit few recordings by chance."""
-    is_extreme = isinstance(source, Pick) and source.equals is None
-    return isinstance(origin(source), StepReply) and (is_extreme or index_in(source) == -1)
 
 
 def _in_last_reply(source: Source) -> Source | None:
@@ -338,37 +320,9 @@ def _in_last_reply(source: Source) -> Source | None:
     return structs.replace(source, of=last) if gathers(source.of) else None
 
 
-def _is_made(source: Source, sought: str | None) -> bool:
-    """Whether a source is in the reply of another step than the one that found nothing."""
-    root = origin(source)
-    return isinstance(root, StepReply) and root.step != sought
-
-
 def _inside(samples: Sequence[Sample], path: str) -> list[Sample]:
     return [sample._replace(value=values.at(sample.value, path)) for sample in samples]
 
 
-def _as_long(source: Source, samples: Sequence[Sample]) -> bool:
-    """Whether a source gives a list of the same length as each sample."""
-    for value, memory, _ in samples:
-        items = source.read(memory)
-        if value is ABSENT:
-            if not values.is_empty(items):
-                return False
-        elif not isinstance(items, list) or len(items) != len(value):
-            return False
-    return True
-
-
 def _same_types(source: Source, samples: Sequence[Sample]) -> bool:
     return all(source.read(memory) == value for value, memory, _ in given(samples))
-
-
-def _converted(source: Source, samples: Sequence[Sample]) -> Source:
-    """Wrap a source whose number the request spells as a string, or the reverse."""
-    kinds = {values.kind_of(sample.value) for sample in samples}
-    if isinstance(source, Fresh) or _same_types(source, samples):
-        return source
-    if kinds == {"string"}:
-        return Converted(of=source, to="string")
-    return Converted(of=source, to="number") if kinds == {"number"} else source

@@ -24,30 +24,23 @@ from wirebench_workflows.learning.facts import Case, Tier
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.ranking import origin
 from wirebench_workflows.learning.traces import grouped
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.sources import (
-    Among,
-    Array,
-    Band,
-    Chained,
-    Compared,
-    Condition,
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.base import Condition, Derived
+from wirebench_workflows.machine.checks import Among, Band, Compared, Has, Present, Rank
+from wirebench_workflows.machine.composed import Array, Pick
+from wirebench_workflows.machine.computed import Count
+from wirebench_workflows.machine.stored import (
     Constant,
-    Count,
     Element,
     Field,
     Goal,
-    Has,
     Item,
-    More,
     Outdated,
-    Present,
-    Source,
     StepField,
-    StepReply,
+    Stored,
 )
 
-_MAX_RIVALS = 7
+_MAX_SPLITS = 8
 _EXAMPLES = 3
 
 
@@ -67,15 +60,13 @@ class _Split(NamedTuple):
     relevance: int = 0
 
 
-def decide(
-    cases: Sequence[Case], hints: Hints, *, rivals: bool = True
-) -> list[GuardedChoice] | None:
+def decide(cases: Sequence[Case], hints: Hints) -> list[GuardedChoice] | None:
     """Learn the rules for the cases; None if no fact explains their choices."""
     rules = []
     known: tuple[Condition, ...] = ()
     otherwise: tuple[Condition, ...] = ()
     while len({case.choice for case in cases}) > 1:
-        splits = _best_splits(cases, hints, rivals)
+        splits = _best_splits(cases, hints)
         if not splits:
             return None
         known += tuple(test for test in otherwise if not isinstance(test.among[0], bool))
@@ -83,15 +74,15 @@ def decide(
         otherwise = tuple(Condition(value=split.source, among=split.outside) for split in splits)
         rules.append(GuardedChoice(known + when, splits[0].choice))
         cases = [case for case in cases if case.choice != splits[0].choice]
-    return [*rules, GuardedChoice(known + otherwise, cases[0].choice)]
+    return [*rules, *(GuardedChoice(known + otherwise, case.choice) for case in cases[:1])]
 
 
 def filter_of(
-    cases: Sequence[Case], over: Field, indexes: Indexes
+    cases: Sequence[Case], over: Stored, indexes: Indexes
 ) -> tuple[tuple[Condition, ...], tuple[Condition, ...]] | None:
     """The conditions under which an element is taken, and those under which it is skipped."""
     subject = names.words(names.thing(getattr(over, "step", "items"), over.path))
-    rules = decide(cases, Hints(indexes=indexes, subject=subject, latest=Element()))
+    rules = decide(cases, Hints(indexes=indexes, subject=subject, rows=over, latest=Element()))
 
     def exact(test: Condition) -> Condition:
         """A flag that was always true or false is tested as such, so that null is a new case."""
@@ -103,19 +94,14 @@ def filter_of(
     return (by_choice[True], by_choice.get(False, ())) if True in by_choice else None
 
 
-def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Split]:
-    """The likeliest split, and with `rivals`, also those that are just as likely."""
+def _best_splits(cases: Sequence[Case], hints: Hints) -> list[_Split]:
+    """The likeliest split, and those that are just as likely."""
 
     def splits_in(tier: Tier) -> list[_Split]:
         found = _splits(_facts(tier, cases, hints), cases, tier)
         weighed = ((s, relevance_of(s.source, s.choice, tier, cases, hints)) for s in found)
         return [s._replace(relevance=weight) for s, weight in weighed if weight is not None]
 
-    if move := _loop_move(cases, hints):
-        # A repair that was only recorded on the last item must still come before the next item.
-        rare = {case.choice for case in cases} - {*hints.mandatory, *hints.loops}
-        recent = splits_in(Tier.LATEST) if rivals and rare else []
-        return _with_rivals([split for split in recent if split.choice in rare]) or [move]
     by_goal = list(_splits([Goal()], cases, Tier.LATEST))
     splits = splits_in(Tier.LATEST)
     if by_goal and not splits:
@@ -128,46 +114,38 @@ def _best_splits(cases: Sequence[Case], hints: Hints, rivals: bool) -> list[_Spl
             return best
         choice = (best or by_outdated)[0].choice
         return best + [split for split in by_outdated if split.choice == choice]
-    for tier in hints.tiers[1:]:
-        splits += splits_in(tier) if rivals or not splits else []
-    best = _with_rivals(splits or list(_pairs(cases, hints)))
-    best += _doubts(best[0], cases) if best and rivals else []
+    for tier in list(Tier)[1:]:
+        splits += splits_in(tier)
+    best = _with_rivals(splits or _ranks(cases, hints) or list(_pairs(cases, hints)))
+    best += _doubts(best[0], cases) if best else []
     return best + [split for split in by_goal if split.choice == best[0].choice]
 
 
-def _loop_move(cases: Sequence[Case], hints: Hints) -> _Split | None:
-    """The split that takes a loop's next item whenever it has one, if the cases all do so."""
-    for choice, loop in hints.loops.items():
-        if any(case.choice == choice for case in cases):
-            more = facts.readings(More(loop=loop), cases)
-            if more == [case.choice == choice for case in cases]:
-                return _Split(choice, More(loop=loop), (True,), (False,), Tier.LATEST)
-    return None
-
-
 def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
-    """The best split, followed by those that are as likely."""
+    """The best split, followed by those that are as likely and that add something."""
     ranked = sorted(splits, key=_rank)
-    alike = [
-        s for s in ranked if (s.choice, s.relevance) == (ranked[0].choice, ranked[0].relevance)
-    ]
-    # A test that covers new values of a field says more than the list of its recorded values.
-    covered = [split.source.of for split in alike if isinstance(split.source, Among | Band)]
-    covered += [
-        Among(of=test.of, within=test.within.of)
-        for split in alike
-        if isinstance(test := split.source, Among) and isinstance(test.within, Chained)
-    ]
-    paths = [field.path for split in alike if isinstance(field := origin(split.source), Field)]
+    best = [(split.choice, split.relevance) for split in ranked[:1]]
+    alike = [split for split in ranked if (split.choice, split.relevance) in best]
+    return [s for s in alike if not any(_covers(o.source, s.source) for o in alike)][:_MAX_SPLITS]
 
-    def adds_something(source: Source) -> bool:
-        is_parent = isinstance(source, Present) and isinstance(source.of, Field)
-        prefix = f"{getattr(origin(source), 'path', '')}/"
-        return source not in covered and not (
-            is_parent and any(path.startswith(prefix) and "*" not in path for path in paths[:1])
-        )
 
-    return [split for split in alike if adds_something(split.source)][: 1 + _MAX_RIVALS]
+def _covers(one: Source, other: Source) -> bool:
+    """Whether a fact says all that another does.
+
+    A test says more than its field's recorded values, a field more than that its record is there,
+    and a match with one row, or with what the task has added too, more than one with a column.
+    """
+    field = origin(one)
+    match other:
+        case Present(of=Field(path=path) as record) if isinstance(field, Field):
+            return (
+                field.at(path) == record
+                and field.path.startswith(f"{path}/")
+                and "*" not in field.path
+            )
+        case Among(of=key, within=Field(path=path)) if isinstance(one, Among):
+            return one.of == key and "*" in path and isinstance(one.within, Derived)
+    return isinstance(one, Among | Band) and one.of == other
 
 
 def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
@@ -190,37 +168,20 @@ def _doubts(best: _Split, cases: Sequence[Case]) -> list[_Split]:
 
 
 def _rank(split: _Split) -> tuple[int, ...]:
-    field = origin(split.source)
-    step = field.step if isinstance(field, StepField) else None
-    return (
-        -split.relevance,
-        split.tier,
-        step is not None and step != split.choice,
-        isinstance(split.source, Present | Among | Has) and split.inside != (True,),
-    )
+    step = getattr(origin(split.source), "step", None)
+    is_negative = isinstance(split.source, Present | Among | Has) and split.inside != (True,)
+    return -split.relevance, split.tier, step not in (None, split.choice), is_negative
 
 
 def _facts(tier: Tier, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
     """The facts of a tier that tell the cases apart and that there are enough cases for."""
     by_choice = grouped(cases, lambda case: case.choice).values()
     examples = (case.memory for same in by_choice for case in same[-_EXAMPLES:])
-    found = (
-        f for memory in examples for f in facts.of_tier(tier, hints.latest, memory, hints.indexes)
-    )
+    found = (f for m in examples for f in facts.of_tier(tier, hints.latest, m, hints.indexes))
     if tier == Tier.FITTED:
         is_ample = odds(cases) >= AMPLE
         found = (test for fact in distinct(found) for test in _bounds(fact, cases, is_ample))
-    elif tier == Tier.RELATION:
-        found = (test for fact in distinct(found) for test in (*_with_made(fact, hints), fact))
     return distinct(found)
-
-
-def _with_made(fact: Source, hints: Hints) -> Iterator[Source]:
-    """A search in a list also counts what the task has added to it since."""
-    if isinstance(fact, Among) and type(fact.of) is Item and type(rows := fact.within) is StepReply:
-        path = f"/body/{names.last_name(rows.path)}"
-        for step in hints.creations.get(path, ()) if "/*/" in rows.path else ():
-            yield Among(of=fact.of, within=Chained(of=rows, then=StepReply(step=step).across(path)))
 
 
 def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> Iterator[_Split]:
@@ -230,9 +191,8 @@ def _splits(sources: Iterable[Source], cases: Sequence[Case], tier: Tier) -> Ite
         for choice in choices if len(seen) > 1 else ():
             inside = tuple(value for value, made in seen.items() if choice in made)
             if all(len(seen[value]) == 1 for value in inside):
-                yield _Split(
-                    choice, source, inside, tuple(v for v in seen if v not in inside), tier
-                )
+                outside = tuple(value for value in seen if value not in inside)
+                yield _Split(choice, source, inside, outside, tier)
 
 
 def _choices_by_value(source: Source, cases: Sequence[Case], count: int) -> dict[Json, set[object]]:
@@ -245,12 +205,21 @@ def _choices_by_value(source: Source, cases: Sequence[Case], count: int) -> dict
         seen.setdefault(value, set()).add(choice)
         if len(seen[value]) == count:
             return {}
-    return {} if None in seen and isinstance(source, Compared | Band) else seen
+    return {} if None in seen and isinstance(source, Compared | Band | Pick) else seen
+
+
+def _ranks(cases: Sequence[Case], hints: Hints) -> list[_Split]:
+    """The splits on an element's place in its list, as in removing duplicates or all but a few."""
+    if hints.rows is None or odds(cases) < AMPLE:
+        return []
+    found = distinct(fact for case in cases[::3] for fact in facts.ranks(hints.rows, case.memory))
+    tests = (test for f in found for test in (_bounds(f, cases, True) if type(f) is Rank else [f]))
+    return list(_splits(tests, cases, Tier.FITTED))
 
 
 def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
     """The splits on two facts at once, such as open and urgent, if chance cannot explain them."""
-    tiers = hints.tiers if odds(cases) >= AMPLE else ()
+    tiers = Tier if odds(cases) >= AMPLE else ()
     known = [(f, t, _choices_by_value(f, cases, 0)) for t in tiers for f in _facts(t, cases, hints)]
     for choice in dict.fromkeys(case.choice for case in cases):
         chosen = [case.choice == choice for case in cases]
@@ -263,24 +232,20 @@ def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
         for one, two in combinations(tests, 2) if odds(cases) >= len(tests) ** 2 else ():
             if origin(one[0]) == origin(two[0]) and not isinstance(one[0], Compared):
                 continue
-            read = one[1], two[1]
-            inside = [
-                [*both] for both in product(*(dict.fromkeys(compress(r, chosen)) for r in read))
-            ]
-            if [[*both] in inside for both in zip(*read, strict=True)] == chosen:
+            read, both = (one[1], two[1]), Array(items=(one[0], two[0]))
+            inside = tuple(map(list, product(*(dict.fromkeys(compress(r, chosen)) for r in read))))
+            if [[*pair] in inside for pair in zip(*read, strict=True)] == chosen:
                 every = map(list, product(*map(dict.fromkeys, read)))
-                split = tuple(inside), tuple(both for both in every if both not in inside)
-                yield _Split(
-                    choice, Array(items=(one[0], two[0])), *split, Tier.FITTED, one[2] + two[2]
-                )
+                outside = tuple(pair for pair in every if pair not in inside)
+                yield _Split(choice, both, inside, outside, Tier.FITTED, one[2] + two[2])
 
 
 def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[Source]:
     """A fitted fact, and for a number, its tests against a special value or a threshold."""
-    if is_ample and not isinstance(source, Count):
+    if is_ample and not isinstance(source, Count | Rank):
         yield source
     is_id = "id" in names.key_words(getattr(source, "path", ""))
-    if is_id or not isinstance(source, Field | Count):
+    if is_id or not isinstance(source, Field | Count | Rank):
         return
     read = [(values.magnitude(v := source.read(memory)), v, choice) for memory, choice in cases]
     numbers = sorted((row for row in read if row[0] is not None), key=lambda row: row[0] or 0)

@@ -1,7 +1,7 @@
 """Weighs a fact that fits every case: is it likely the cause of a choice, or a fit by chance?"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import comb
 
 from msgspec import Struct
@@ -9,20 +9,14 @@ from msgspec import Struct
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
 from wirebench_workflows.learning.facts import Case, Tier
-from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.indexes import Indexes, holds
 from wirebench_workflows.learning.ranking import names_of, origin
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.sources import (
-    Among,
-    Count,
-    Field,
-    Has,
-    Input,
-    Item,
-    Source,
-    StepField,
-    Stored,
-)
+from wirebench_workflows.learning.traces import Trace, branch_label
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.checks import Among, Has
+from wirebench_workflows.machine.composed import Pick
+from wirebench_workflows.machine.computed import Count, Edited
+from wirebench_workflows.machine.stored import Field, Input, Item, StepField, StepReply, Stored
 
 MAX_WORDS = 6
 AMPLE = 70
@@ -35,17 +29,12 @@ class Hints(Struct, frozen=True, kw_only=True):
     indexes: Indexes
     subject: frozenset[str] = frozenset()
     """The words for a filter's elements."""
-    tiers: tuple[Tier, ...] = tuple(Tier)
+    rows: Stored | None = None
+    """The list that a filter's elements are from."""
     latest: Stored | None = None
     """The source of the reply or the loop item that has just become known."""
-    loops: Mapping[object, str] = {}
-    """The choices that take a loop's next item, each with the name of its loop."""
-    mandatory: frozenset[object] = frozenset()
-    branch_points: frozenset[object] = frozenset()
     needs: Mapping[object, Sequence[Stored]] = {}
     """The sources that each choice's request reads."""
-    creations: Mapping[str, Sequence[str]] = {}
-    """By the path of a field in their replies, the optional steps that may create something."""
     data_inputs: frozenset[str] = frozenset()
     """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
 
@@ -79,8 +68,9 @@ def relevance_of(
     if isinstance(source, Among | Has):
         # A constant must recur, and "not this one" covers new values only among many others.
         recordings = {id(memory.inputs) for memory, _ in cases if source.read(memory)}
-        is_open = len(set(map(repr, facts.readings(field, cases)))) > 3
-        is_weak = not is_open or names.is_state_field(field.path) or not is_ample
+        read = facts.readings(field, cases)
+        is_weak = len(set(map(repr, read))) < 4 or names.is_state_field(field.path) or not is_ample
+        is_weak |= any(type(part) is Edited for part in source.inner()) and not all(read)
         if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
             return None
     if isinstance(field, Input) and tier != Tier.FITTED:
@@ -99,8 +89,12 @@ def is_related(field: Source, choice: object, hints: Hints) -> bool:
         type(need) is type(field) and f"{need.path}/".startswith(f"{field.path}/")
         for need in hints.needs.get(choice, ())
     )
-    named = choice not in hints.branch_points and name & names.words(str(choice).partition("/")[2])
-    return bool(needed or named or (name & names.PAGING and isinstance(field, StepField)))
+    operation = "" if str(choice).startswith(branch_label("")) else str(choice).partition("/")[2]
+    return bool(
+        needed
+        or name & names.words(operation)
+        or (name & names.PAGING and type(field) is StepReply)
+    )
 
 
 def _is_of_other_round(reply: Field, item: Item, cases: Sequence[Case]) -> bool:
@@ -120,9 +114,7 @@ def _relation_relevance(
         met = [value for value, holds in read if holds]
         if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
             return None  # An echo, which only tells whether the value was given.
-        is_time = any(
-            type(value) is str and values.magnitude(value) and ":" in value for value in met
-        )
+        is_time = any(type(v) is str and values.magnitude(v) and ":" in v for v in met)
         if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
             return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
@@ -134,7 +126,8 @@ def _relation_relevance(
         if is_rare:
             return 2 if len(met) > 1 else 0
         return 2 if odds(cases) >= AMPLE**2 else None
-    if isinstance(other, Input) and other.path not in hints.data_inputs:
+    is_bound = isinstance(other, Input) and other.path not in hints.data_inputs
+    if is_bound or isinstance(source, Pick):
         return 2  # An input that no request sends is there to be compared with.
     left = getattr(source, "of", None)
     if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
@@ -162,3 +155,15 @@ def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
         return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()
     spare = tier <= Tier.TASK
     return all(map(names.is_plain, counts)) and len(counts) * 2 <= counts.total() + spare
+
+
+def data_inputs(traces: Sequence[Trace], mandatory: Collection[str]) -> frozenset[str]:
+    """The paths of the inputs that a mandatory step sends in every recording that fills them."""
+    is_sent: dict[str, bool] = {}
+    for trace in traces:
+        sent = [f for v in trace if v.label in mandatory for f in values.fields(v.arguments)]
+        for path, value in values.fields(trace[0].after.inputs):
+            found = (at.endswith(path) if value is True else holds(own, value) for at, own in sent)
+            if not values.is_empty(value):
+                is_sent[path] = is_sent.get(path, True) and any(found)
+    return frozenset(filter(is_sent.get, is_sent))

@@ -9,7 +9,7 @@ from wirebench_workflows import names, outcomes
 from wirebench_workflows.learning.traces import Visit, grouped, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import ExpectedReply, Machine, wording
-from wirebench_workflows.machine.sources import Input, Item, StepField
+from wirebench_workflows.machine.stored import Input, Item, StepField
 
 
 def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:

@@ -8,22 +8,19 @@ from typing import NamedTuple, get_args, get_type_hints
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
+from wirebench_workflows.learning.candidates import CASES, looked_up, orderings
 from wirebench_workflows.learning.indexes import Indexes
-from wirebench_workflows.machine import values
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.checks import Among, Compared, Has, Present, Rank
+from wirebench_workflows.machine.composed import Chained
+from wirebench_workflows.machine.computed import Count, Edited
+from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import (
-    Among,
-    Compared,
+from wirebench_workflows.machine.stored import (
     Constant,
-    Count,
     Element,
-    Has,
     Input,
     Item,
-    More,
-    Pick,
-    Present,
-    Source,
     StepReply,
     StepRequest,
     Stored,
@@ -71,8 +68,6 @@ def of_tier(
             yield from _relations(root, task, memory, indexes)
         else:
             yield from (_fitted if tier == Tier.FITTED else _fields)(root, memory)
-    if tier == Tier.EARLIER and not is_filter:
-        yield from (More(loop=name) for name in memory.loops)
 
 
 def readings(source: Source, cases: Sequence[Case]) -> list[Json]:
@@ -106,6 +101,8 @@ def _fitted(root: Stored, memory: Memory) -> Iterator[Source]:
         elif text and not isinstance(value, bool) and len(text) <= _MAX_TEXT and "://" not in text:
             yield field
             yield Among(of=field, within=Constant(value=value))
+            for edit in CASES if isinstance(value, str) else ():
+                yield Among(of=field, within=Edited(of=field, edit=edit))
             for word in _WORD.finditer("" if text.isalpha() else text):
                 for part in dict.fromkeys([word[0], word[1]]):
                     yield from _texts(field, Constant(value=part), _PLACES[:-1], memory)
@@ -127,9 +124,7 @@ def _relations(
         yield from _matches(root, memory, indexes)
     if isinstance(root, Input):
         return
-    bounds = [
-        number for other in dict.fromkeys([*task, root]) for number in _numbers(other, memory)
-    ]
+    bounds = [each for other in dict.fromkeys([*task, root]) for each in _numbers(other, memory)]
     for left in _numbers(root, memory):
         yield from (Compared(of=left, to=right) for right in bounds if right != left)
     for other in (other for other in task if other != root):
@@ -140,25 +135,33 @@ def _relations(
 
 
 def _matches(root: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
-    """Whether a value of the task stands in another document, or in a row that an input names."""
+    """Whether a value of the task stands in another document, or in a row that the task names."""
     own, given = indexes.index(root.root(memory)), dict(values.fields(memory.inputs))
     for other, index in indexes.roots(memory):
         if isinstance(other, StepRequest) or any(own.document is c for _, c in index.collections):
             continue
         for key in sorted((own.scalars.keys() & index.scalars.keys()) - {"true", "false", ""}):
             for left, path in product(own.scalars[key][:3], index.scalars[key]):
-                if isinstance(root, Input) and left not in given:
-                    continue
-                field = root.at(own.column(left))
-                yield Among(of=field, within=other.at(index.column(path)))
-                for rows, inner in index.lists_on(path)[:1] if path.endswith("/id") else ():
-                    row = values.fields(values.at(index.document, path.removesuffix(inner)))
-                    for (by, name), at in product(row, given):
-                        if isinstance(name, str) and name == given[at]:
-                            found = Pick(
-                                of=other.at(rows), by=by, equals=Input(path=at), path=inner
-                            )
-                            yield Among(of=field, within=found)
+                if left in given or not isinstance(root, Input):
+                    column = other.at(index.column(path))
+                    yield from _searches(root.at(own.column(left)), column, memory)
+    for found, value in looked_up(memory, indexes):
+        is_own = type(found.equals) is type(root)
+        for path in own.paths_of(value)[:3] if is_own or found.path == "/id" else ():
+            yield Among(of=root.at(own.column(path)), within=found)
+        if is_own and (isinstance(value, bool) or names.is_state_field(found.path)):
+            yield found
+
+
+def _searches(key: Stored, column: Stored, memory: Memory) -> Iterator[Source]:
+    """A search in a reply's list may also count what the task has added to it since."""
+    yield Among(of=key, within=column)
+    if type(key) is Item and type(column) is StepReply and "/*/" in column.path:
+        path = f"/body/{names.last_name(column.path)}"
+        for step in memory.replies:
+            is_creation = step != column.step and not re.search("/(GET|PUT|PATCH) ", step)
+            if is_creation and (made := StepReply(step=step).across(path)).read(memory):
+                yield Among(of=key, within=Chained(of=column, then=made))
 
 
 def _paging(reply: StepReply, memory: Memory) -> Iterator[Source]:
@@ -182,3 +185,15 @@ def _numbers(root: Stored, memory: Memory) -> list[Stored]:
         for path, value in values.fields(root.root(memory))
         if values.magnitude(value) is not None and "id" not in names.key_words(path)
     ]
+
+
+def ranks(rows: Stored, memory: Memory) -> Iterator[Source]:
+    """Tests of an element's place in its list: the first of those alike, or among the first few."""
+    items = items_of(rows.read(memory))
+    own = [path for path, value in values.fields(memory.element) if path.count("/") == 1]
+    alike = [at for at in own if 1 < len({repr(values.at(i, at)) for i in items}) < len(items)]
+    for order in orderings(items) if own else ():
+        yield (rank := Rank(of=rows, order=order))
+        yield from (Compared(of=rank, to=number) for number in _numbers(Input(), memory))
+        for path in alike:
+            yield Compared(of=Rank(of=rows, order=order, alike=path), to=Constant(value=0))

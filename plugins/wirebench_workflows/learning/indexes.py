@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import (
+from wirebench_workflows.machine.stored import (
     Element,
     Input,
     Item,
@@ -63,19 +64,29 @@ class Indexes:
 
     def __init__(self) -> None:
         self._indexes: dict[int, Index] = {}
-        self.keys: tuple[Memory | None, dict[str | None, list[Stored]]] = None, {}
-        """The lookup keys of the last memory that was asked about."""
+        self._keys: tuple[Memory | None, dict[str | None, list[Stored]]] = None, {}
 
     def index(self, document: Json) -> Index:
         if id(document) not in self._indexes:
             self._indexes[id(document)] = Index(document)
         return self._indexes[id(document)]
 
+    def keys(self, memory: Memory) -> dict[str | None, list[Stored]]:
+        """By their values, the sources that may be the key of a lookup."""
+        if self._keys[0] is not memory:
+            self._keys = memory, {}
+            for root in takewhile(
+                lambda root: type(root) not in (StepReply, StepRequest), _roots(memory)
+            ):
+                for path, key in values.fields(root.root(memory)):
+                    if values.identity(key) and not isinstance(key, bool):
+                        self._keys[1].setdefault(values.identity(key), []).append(root.at(path))
+        return self._keys[1]
+
     def roots(self, memory: Memory) -> Iterator[tuple[Stored, Index]]:
         """The source of each document in memory, with that document's index."""
         for root in _roots(memory):
-            document = root.root(memory)
-            if document is not values.ABSENT:
+            if (document := root.root(memory)) is not values.ABSENT:
                 yield root, self.index(document)
 
 

@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 from wirebench_core.toolbox.identifiers import unused
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.assembly import UnexplainedArgument
 from wirebench_workflows.learning.indexes import Indexes, holds
-from wirebench_workflows.learning.traces import LearnOptions, Selectors, label_of, sends
+from wirebench_workflows.learning.learner import Learned, UnexplainedArgument
+from wirebench_workflows.learning.traces import sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.recording import Recording, Step
 
@@ -25,13 +25,11 @@ class InferredInput(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     nth: int = 0
 
-    def value_in(self, recording: Recording, selectors: Selectors) -> Json:
+    def value_in(self, recording: Recording) -> Json:
         """The value that the input had in a recording."""
         if self.shape == "count":
-            return sum(label_of(step, selectors) == self.label for step in recording.steps)
-        sent = [
-            step.arguments for step in _own_steps(recording, self.label, self.paths[0], selectors)
-        ]
+            return sum(step.ref == self.label for step in recording.steps)
+        sent = [step.arguments for step in _own_steps(recording, self.label, self.paths[0])]
         if self.shape == "value":
             return values.at(sent, f"/{self.nth}{self.paths[0]}")
         if len(self.paths) == 1:
@@ -45,12 +43,12 @@ class InferredInput(Struct, frozen=True, kw_only=True):
         return {key: value for key, value in item.items() if value is not values.ABSENT}
 
 
-def _own_steps(recording: Recording, label: str, path: str, selectors: Selectors) -> list[Step]:
+def _own_steps(recording: Recording, label: str, path: str) -> list[Step]:
     """The steps that send a new value: not one from the failed request or the error before them."""
     own = []
     for earlier, step in zip([None, *recording.steps], recording.steps, strict=False):
         value = values.at(step.arguments, path)
-        if label_of(step, selectors) != label or value is values.ABSENT:
+        if step.ref != label or value is values.ABSENT:
             continue
         failed = [earlier.arguments, earlier.reply["body"]] if earlier and not earlier.ok else []
         in_failure = (holds(node, value) for _, node in values.nodes(failed))
@@ -60,15 +58,12 @@ def _own_steps(recording: Recording, label: str, path: str, selectors: Selectors
 
 
 def infer_inputs(
-    arguments: Sequence[UnexplainedArgument],
-    known: Sequence[InferredInput],
-    recordings: Collection[Recording],
-    options: LearnOptions,
+    learned: Learned, known: Sequence[InferredInput], tasks: Collection[Recording], indexes: Indexes
 ) -> tuple[InferredInput, ...]:
     """Return `known`, extended with an input for the whole value of each unexplained argument."""
     made = {inferred.name: inferred for inferred in known}
-    for argument in arguments:
-        if _is_chosen(argument, options.indexes):
+    for argument in learned.unexplained_arguments:
+        if _is_chosen(argument, indexes):
             continue
         label, path = argument.label, argument.path
         lists = (old for old in made.values() if (old.label, old.shape) == (label, "list"))
@@ -76,10 +71,10 @@ def infer_inputs(
             paths = tuple(dict.fromkeys([*listed.paths, path]))
             made[listed.name] = structs.replace(listed, paths=paths)
             continue
-        own = [_own_steps(task, label, path, options.selectors) for task in recordings]
+        own = [_own_steps(task, label, path) for task in tasks]
         for new in _inputs_for(argument, list(filter(None, own))):
             if all(structs.replace(old, name=new.name) != new for old in made.values()):
-                taken = {*made, *(key for recording in recordings for key in recording.inputs)}
+                taken = {*made, *(key for task in tasks for key in task.inputs)}
                 name = unused(new.name, taken)
                 made[name] = structs.replace(new, name=name)
     return tuple(made.values())

@@ -5,19 +5,12 @@ from collections.abc import Sequence
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.base import BaseSource
+from wirebench_workflows.machine.checks import Present
+from wirebench_workflows.machine.composed import Array, Each, Filtered
+from wirebench_workflows.machine.computed import Count
 from wirebench_workflows.machine.driver import Machine
-from wirebench_workflows.machine.sources import (
-    Array,
-    BaseSource,
-    Count,
-    Each,
-    Element,
-    Field,
-    Filtered,
-    Input,
-    Item,
-    Present,
-)
+from wirebench_workflows.machine.stored import Element, Field, Input, Item
 from wirebench_workflows.recording import CREDENTIAL
 
 
@@ -27,12 +20,14 @@ class InputSchema:
     A new value could not change the run, though its caller would expect it to.
     """
 
-    def __init__(self, machine: Machine, never_empty: set[str]):
+    def __init__(self, machine: Machine) -> None:
         self._loops = machine.loops
         self._values: set[str] = set()
         self._shapes: set[str] = set()
         """The paths of which only the presence or the length is read."""
-        self._never_empty = {self._path(self._loops[name].over, "") for name in never_empty}
+        self._never_empty = {
+            self._path(loop.over, "") for loop in self._loops.values() if not loop.skip
+        }
         for loop in self._loops.values():
             self._note(Each(of=loop.over, make=Array(items=tuple(t.value for t in loop.take))), "")
         for source in machine.expressions()[len(self._loops) :]:

@@ -1,157 +1,180 @@
-"""Learns one machine: builds a prefix tree of the traces, and folds it by red-blue merging.
+"""Learns one machine from some recordings."""
 
-Red nodes are final. Each child of a red node, called blue, is merged into a red node or becomes red
-itself. Recordings give no counterexamples, so a merge is tested on their data: sources must still
-explain all the requests, and a fact each choice.
-"""
-
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import TypeAlias
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, takewhile
+from typing import NamedTuple
 
 from msgspec import structs
 
-from wirebench_workflows.learning.assembly import Assembly, Learned
+from wirebench_core.toolbox.identifiers import unused
+from wirebench_workflows import names, pages
 from wirebench_workflows.learning.branch_points import with_branch_points
 from wirebench_workflows.learning.dataflow import Explainer
-from wirebench_workflows.learning.decisions import decide
-from wirebench_workflows.learning.evidence import Hints
-from wirebench_workflows.learning.facts import Case
-from wirebench_workflows.learning.indexes import holds
-from wirebench_workflows.learning.loops import with_loops
+from wirebench_workflows.learning.decisions import GuardedChoice
+from wirebench_workflows.learning.evidence import Hints, data_inputs
+from wirebench_workflows.learning.expectations import with_expectations
+from wirebench_workflows.learning.input_schema import InputSchema
+from wirebench_workflows.learning.loops import with_loops, with_repeat_guard
 from wirebench_workflows.learning.order import Order
-from wirebench_workflows.learning.traces import LearnOptions, Node, Trace, Visit, sends, take_label
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.sources import Item
+from wirebench_workflows.learning.rounds import with_heads
+from wirebench_workflows.learning.states import Graph, Node
+from wirebench_workflows.learning.traces import (
+    Choice,
+    End,
+    LearnOptions,
+    Trace,
+    Visit,
+    branch_label,
+    grouped,
+    sends,
+)
+from wirebench_workflows.machine.base import Condition
+from wirebench_workflows.machine.checks import Present
+from wirebench_workflows.machine.driver import Action, Machine, Outcome, Rule, State
+from wirebench_workflows.machine.interpreter import request_key
+from wirebench_workflows.machine.stored import Goal
 from wirebench_workflows.recording import Recording
+
+
+class UnexplainedArgument(NamedTuple):
+    """An argument that no source explains."""
+
+    label: str
+    path: str
+    visits: list[Visit]
+
+
+class Learned(NamedTuple):
+    machine: Machine
+    traces: list[Trace]
+    states: dict[Visit, str]
+    unexplained_arguments: list[UnexplainedArgument]
+    unexplained_choices: list[list[Visit]]
+    """The visits of each state and outcome whose choices no fact explains."""
+
+    @property
+    def unexplained(self) -> int:
+        return len(self.unexplained_arguments) + len(self.unexplained_choices)
 
 
 def learn(recordings: Mapping[int, Recording], options: LearnOptions) -> Learned:
     loops, traces = with_loops(recordings, options)
+    traces = with_heads(traces, loops)
+    traces = with_branch_points(traces, Order(traces))
     order = Order(traces)
-    inner_first = sorted(loops, key=lambda name: not isinstance(loops[name].over, Item))
-    hints = Hints(
-        indexes=options.indexes,
-        loops={take_label(name): name for name in inner_first},
-        mandatory=order.mandatory,
-        creations=_creations(traces, order),
-        data_inputs=_data_inputs(traces, order),
+    hints = Hints(indexes=options.indexes, data_inputs=data_inputs(traces, order.mandatory))
+    graph = Graph(traces, order, Explainer(options), hints)
+    named: dict[object, str] = {}
+    for node in (nodes := list(dict.fromkeys(graph.nodes[visit] for visit in chain(*traces)))):
+        named[node] = unused(_name(node.visits[0]), set(named.values()), "-")
+    visits = {visit: named[node] for visit, node in graph.nodes.items()}
+    states: dict[str, State] = {}
+    arguments, choices = [], []
+    for node in nodes:
+        first, outcomes = node.visits[0], {}
+        arguments += [UnexplainedArgument(first.label, at, node.visits) for at in node.unexplained]
+        for outcome, same in grouped(node.visits, lambda visit: visit.outcome).items():
+            found = graph.rules(_pooled(same, graph), graph.nodes) or graph.rules(same, graph.nodes)
+            if found is None:
+                choices.append(same)
+                # Each way gets a rule that never holds, so that the outline can show it.
+                ways = dict.fromkeys(visit.successor(graph.nodes) for visit in same)
+                found = [GuardedChoice((Condition(value=Goal(), among=()),), to) for to in ways]
+            rules = _alone(found, same, graph, order)
+            outcomes[outcome] = Outcome(next=tuple(_rule(when, to, named) for when, to in rules))
+        states[named[node]] = State(send=_action(node, visits), take=first.loop, outcomes=outcomes)
+    for name, loop in (loops := dict(loops)).items():
+        body = [states[named[node]] for node in nodes if name in node.visits[0].after.cursors]
+        takes = [visit.after for visit in visits if visit.loop == name]
+        loops[name] = with_repeat_guard(name, loop, body, takes)
+    by_goal = grouped((trace[0].after for trace in traces), lambda memory: memory.goal)
+    machine = Machine(inputs={}, goals=dict.fromkeys(by_goal, ()), loops=loops, states=states)
+    for choice, skipped in list(order.shortcuts(machine)):
+        _require(skipped, choice, states)
+    schema = InputSchema(with_expectations(machine, visits))
+    machine = structs.replace(
+        machine,
+        inputs=schema.of([trace[0].after.inputs for trace in traces]),
+        goals={goal: tuple(schema.needed([m.inputs for m in by_goal[goal]])) for goal in by_goal},
     )
-    traces = with_branch_points(traces, order, hints)
-    order = Order(traces)
-    labels = frozenset(visit.label for trace in traces for visit in trace if visit.is_branch_point)
-    hints = structs.replace(hints, mandatory=order.mandatory, branch_points=labels)
-    compatible = partial(_compatible, Explainer(options, choose=False), hints)
-    nodes = _merge(_prefix_tree(traces, order.milestones), order.milestones, compatible)
-    return Assembly(nodes, loops, order, hints, options).learned(recordings, traces)
+    return Learned(machine, traces, visits, arguments, choices)
 
 
-def _compatible(explainer: Explainer, hints: Hints, parts: list[list[Visit]]) -> bool:
-    """Allow a merge of nodes unless it leaves unexplained what was explained in each of them."""
-    merged = [visit for part in parts for visit in part]
-    unexplained = set(explainer.arguments(merged).unexplained)
-    if unexplained and unexplained.difference(*(explainer.arguments(p).unexplained for p in parts)):
-        return False
-    return all(
-        _decided(merged, outcome, hints) or not all(_decided(p, outcome, hints) for p in parts)
-        for outcome in {visit.outcome for part in parts[1:] for visit in part}
+def _rule(when: tuple[Condition, ...], to: object, named: Mapping[object, str]) -> Rule:
+    return Rule(when=when, goal=to.goal) if isinstance(to, End) else Rule(when=when, go=named[to])
+
+
+def _action(node: Node, everywhere: Iterable[Visit]) -> Action | None:
+    if (step := node.visits[0].step) is None:
+        return None
+    action = Action(
+        step=step.ref,
+        target=step.target,
+        operation=step.operation,
+        arguments=node.sources,
+        safe=step.safe,
+        pages=pages.taught(sent for _, sent in sends(everywhere) if sent.ref == step.ref),
     )
+    keys = {v: (v.recording, request_key(action, v.arguments, v.before)) for v in node.visits}
+    alike = grouped(keys, keys.get).values()
+    return structs.replace(action, repeats=any(visit.ok for same in alike for visit in same[:-1]))
 
 
-def _decided(visits: Sequence[Visit], outcome: str, hints: Hints) -> bool:
-    visits = [visit for visit in visits if visit.outcome == outcome]
-    if len({visit.choice for visit in visits}) < 2:
-        return True
-    cases = [Case(visit.after, visit.choice) for visit in visits]
-    return decide(cases, structs.replace(hints, latest=visits[0].latest), rivals=False) is not None
+def _pooled(visits: list[Visit], graph: Graph) -> list[Visit]:
+    """The visits, with those of the same step in other states that may lead on as they do.
+
+    So a later page may be empty, or not the last, if a first page was.
+    """
+    nodes = graph.nodes
+    own = {visit.successor(nodes) for visit in visits}
+    alike = [visit for visit in nodes if visit.key == visits[0].key]
+    sharing = {nodes[visit] for visit in alike if visit.successor(nodes) in own}
+    return [visit for visit in alike if nodes[visit] in sharing]
 
 
-def _creations(traces: Sequence[Trace], order: Order) -> dict[str, list[str]]:
-    steps = {v.label: s for trace in traces for v, s in sends(trace) if s.ok and not s.safe}
-    found: dict[str, list[str]] = {}
-    for label, step in steps.items():
-        if label not in order.mandatory and not step.operation.startswith(("PATCH ", "PUT ")):
-            for path, _ in values.fields(step.reply):
-                found.setdefault(path, []).append(label)
-    return found
+def _alone(
+    rules: list[GuardedChoice], visits: list[Visit], graph: Graph, order: Order
+) -> Iterator[GuardedChoice]:
+    """Stop a run if two optional steps are due that no recording has together.
+
+    Their order is unknown. So the rule for the first also requires that the second is not due.
+    """
+    nodes, taking = graph.nodes, list(filter(_takes_option, visits))
+    fixed = {each for each in nodes if each.head or (each.step and each.label in order.mandatory)}
+    skips = [
+        test
+        for visit in taking
+        for later in takewhile(lambda later: later not in fixed, visit.later())
+        if later.label.startswith(branch_label("")) and not _takes_option(later)
+        for when, to in graph.rules(nodes[later].visits, nodes) or ()
+        for test in when
+        if to == later.successor(nodes) and isinstance(test.value, Present)
+        if all(test.holds(each.after) for each in taking)
+    ]
+    for when, to in rules:
+        added = [test for test in skips if to == taking[0].successor(nodes) and test not in when]
+        yield GuardedChoice((*when, *added[:1]), to)
 
 
-def _data_inputs(traces: Sequence[Trace], order: Order) -> frozenset[str]:
-    """The paths of the inputs that a mandatory step sends in every recording that fills them."""
-    data_inputs, unsent = set[str](), set[str]()
-    for trace in traces:
-        steps = [step for visit, step in sends(trace) if visit.label in order.mandatory]
-        sent = [field for step in steps for field in values.fields(step.arguments)]
-        for path, value in values.fields(trace[0].after.inputs):
-            if isinstance(value, bool):
-                found = any(sent_path.endswith(path) for sent_path, _ in sent)
-            else:
-                found = any(holds(sent_value, value) for _, sent_value in sent)
-            if not values.is_empty(value):
-                (data_inputs if found else unsent).add(path)
-    return frozenset(data_inputs - unsent)
+def _require(step: str, choice: Choice, states: Mapping[str, State]) -> None:
+    """Make the rules that lead to a choice stop a run that has skipped a step."""
+    ways = {name for name, state in states.items() if state.send and state.send.step == choice}
+    for state in states.values():
+        for key, outcome in state.outcomes.items():
+            rules = (
+                structs.replace(rule, after=(*rule.after, step))
+                if rule.go in ways or End(str(rule.goal)) == choice
+                else rule
+                for rule in outcome.next
+            )
+            state.outcomes[key] = Outcome(next=tuple(rules))
 
 
-Compatible: TypeAlias = Callable[[list[list[Visit]]], bool]
-"""Whether the visits of several nodes can be those of one."""
+def _takes_option(visit: Visit) -> bool:
+    return visit.label == branch_label(str(visit.choice))
 
 
-def _prefix_tree(traces: Sequence[Trace], milestones: frozenset[str]) -> Node:
-    root = Node(traces[0][0].label, 0)
-    for trace in traces:
-        node = root
-        for visit in trace:
-            node.visits.append(visit)
-            if visit.following:
-                key = (visit.outcome, visit.following.label)
-                if key not in node.children:
-                    node.children[key] = Node(key[1], node.phase + (visit.label in milestones))
-                node = node.children[key]
-    return root
-
-
-def _merge(root: Node, milestones: frozenset[str], compatible: Compatible) -> list[Node]:
-    """Fold the tree, and return the nodes that remain, the root first."""
-    red, kept = [root], {root}
-    while blues := [
-        (node, key) for node in red for key in node.children if node.children[key] not in kept
-    ]:
-        parent, key = max(blues, key=lambda blue: len(blue[0].children[blue[1]].visits))
-        blue = parent.children[key]
-        same = [
-            node
-            for node in red
-            if node.label == blue.label and (node.phase == blue.phase or node.label in milestones)
-        ]
-        same.sort(key=lambda node: -len(node.visits))
-        if not any(_fold(parent, key, node, compatible) for node in same):
-            red.append(blue)
-            kept.add(blue)
-    return red
-
-
-def _fold(parent: Node, key: tuple[str, str], into: Node, compatible: Compatible) -> bool:
-    """Merge a blue node's subtree into the graph; if incompatible, undo it and return False."""
-    blue = parent.children[key]
-    parent.children[key] = into
-    parts: dict[Node, list[list[Visit]]] = {}
-    attached = []
-    pending = deque([(into, blue)])
-    while pending:
-        node, folded = pending.popleft()
-        parts.setdefault(node, [node.visits]).append(folded.visits)
-        for edge, child in list(folded.children.items()):
-            if edge in node.children:
-                pending.append((node.children[edge], child))
-            else:
-                node.children[edge] = child
-                attached.append((node, edge))
-    if all(map(compatible, parts.values())):
-        for node, merged in parts.items():
-            node.visits = [visit for part in merged for visit in part]
-        return True
-    for node, edge in attached:
-        del node.children[edge]
-    parent.children[key] = blue
-    return False
+def _name(visit: Visit) -> str:
+    """A state's name: its label without the target, and without the parameters of a path."""
+    return names.kebab(re.sub(r"^(whether |after )?[^/]*/|\{[^}]*\}", r"\1", visit.label))

@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec import structs
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
+from wirebench_workflows.learning.candidates import orderings
 from wirebench_workflows.learning.indexes import Index, Indexes, holds
 from wirebench_workflows.learning.traces import Trace, Visit, grouped, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import Element, Input, Item, StepReply, StepRequest, Stored
+from wirebench_workflows.machine.stored import Element, Input, Item, StepReply, StepRequest, Stored
+from wirebench_workflows.machine.values import Ordering
 from wirebench_workflows.recording import Step
 
 _WEAK_SHARE = 0.75
@@ -54,6 +56,7 @@ class Use(NamedTuple):
     """Identifies one pass over one list."""
     position: int
     items: list[Json]
+    order: Ordering | None = None
 
     @property
     def item_key(self) -> Hashable:
@@ -106,9 +109,6 @@ def _lists_with(value: Json, root: Stored, index: Index) -> Iterator[tuple[Store
         passed = index.lists_on(path)
         for list_path, field in passed[:1]:
             yield root.at(list_path), field
-        if len(passed) == 2:
-            inner = passed[0][1].removesuffix(passed[1][1]).rpartition("/")[0]
-            yield root.at(f"{passed[0][0]}/*{inner}/*"), passed[1][1]
         if isinstance(root, StepReply):
             whole, field = (f"{passed[0][0]}/*", passed[0][1]) if passed else ("/body", path[5:])
             if path.startswith("/body"):
@@ -139,7 +139,7 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
     """Each step's uses of a list under its best link. The step that takes most items is first."""
     best: dict[str, tuple[tuple[int, ...], list[Use]]] = {}
     for link in links:
-        uses, offered = _uses(over, link, traces)
+        uses, offered = _ordered_uses(over, link, traces)
         sent = [values.at(use.visit.arguments, link.argument) for use in uses]
         held = [values.at(use.items[use.position], link.field) for use in uses]
         seen = set(map(values.identity, sent if link.via and offered <= len(traces) else held))
@@ -148,16 +148,31 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
         argument = names.key_words(link.argument)
         named = argument & names.words(names.last_name(link.field) or over.path + " id")
         strong = any(map(names.is_distinctive, seen)) or (named and taken > passes)
+        # The numbers of two kinds of record run close together.
+        strong = strong and (len(uses) * 2 >= offered or None in map(values.number_of, seen))
         # A field that all items share, such as their owner, does not say which was used.
         lists = [[values.at(item, link.field) for item in use.items] for use in uses]
         kinds = [len({*values.scalars(column)} - {""}) for column in lists if len(column) > 1]
-        if all(_sent_whole(link, use) for use in uses) or (len(kinds) > 2 and max(kinds) == 1):
+        is_shared = {*kinds} == {1} and (len(kinds) > 2 or len(seen) == 1)
+        if is_shared or all(_sent_whole(link, use) for use in uses):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
             score = (taken, sum(kinds), len(seen))
             if link.label not in best or score > best[link.label][0]:
                 best[link.label] = (score, uses)
     return [uses for _, uses in sorted(best.values(), key=lambda pair: pair[0], reverse=True)]
+
+
+def _ordered_uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use], int]:
+    """If a step's requests all take an item of a reply, but not in turn, find their order."""
+    uses, offered = _uses(over, link, traces, None)
+    if type(over) is StepReply and 0 < len(uses) < offered:
+        known = {values.identity(values.at(item, link.field)) for use in uses for item in use.items}
+        own = (visit.arguments for visit in chain(*traces) if visit.label == link.label)
+        if all(values.identity(values.at(sent, link.argument)) in known for sent in own):
+            others = (_uses(over, link, traces, order)[0] for order in orderings(uses[0].items))
+            uses = max(uses, *others, key=len)
+    return uses, offered
 
 
 def _sent_whole(link: Link, use: Use) -> bool:
@@ -167,33 +182,32 @@ def _sent_whole(link: Link, use: Use) -> bool:
     return any(len(items) == len(use.items) for items in lists)
 
 
-def _uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use], int]:
+def _uses(
+    over: Stored, link: Link, traces: Sequence[Trace], order: Ordering | None
+) -> tuple[list[Use], int]:
     """A link's uses of a list, and how many requests of its step could have used an item."""
-    uses = []
-    offered = 0
+    uses, offered = [], 0
     positions: dict[Hashable, int] = {}
     for trace in traces:
         root, items = None, []
         for (_, earlier), (visit, step) in pairwise([(trace[0], None), *sends(trace)]):
             if visit.label == link.label and step:
                 if root is not (root := over.root(visit.before)):
-                    items = items_of(over.read(visit.before))
+                    items = (order or Ordering()).apply(items_of(over.read(visit.before))) or []
                 run = run_of(over, visit.recording, visit.before)
                 value = values.at(step.arguments, link.argument)
                 value = link.via.key_of(value, visit.before) if link.via else value
-                failed = (
-                    earlier if earlier and not earlier.ok and earlier.reply is not root else None
-                )
-                position = _position(value, link, items, positions.get(run, -1), failed, visit)
+                failed = None if not earlier or earlier.ok or earlier.reply is root else earlier
+                position = _position(value, link, items, positions.get(run, -1), failed)
                 offered += bool(items)
                 if position is not None:
                     positions[run] = position
-                    uses.append(Use(visit, run, position, items))
+                    uses.append(Use(visit, run, position, items, order))
     return uses, offered
 
 
 def _position(
-    value: Json, link: Link, items: list[Json], current: int, failed: Step | None, visit: Visit
+    value: Json, link: Link, items: list[Json], current: int, failed: Step | None
 ) -> int | None:
     """Find the item that a value is from.
 
@@ -202,22 +216,9 @@ def _position(
     order = [current + 1, current, *range(current + 2, len(items))]
     if failed and values.same(values.at(failed.arguments, link.argument), value):
         order = [current]
-    elif failed and (names.is_distinctive(value) or _comes_again(link, visit)):
+    elif failed:
         offers = (node for _, node in values.nodes(failed.reply["body"]))
         order = [] if any(values.same(offer, value) for offer in offers) else order
     within = [position for position in order if 0 <= position < len(items)]
-    for fits in (values.same, holds):
-        for position in within:
-            if fits(value, values.at(items[position], link.field)):
-                return position
-    return None
-
-
-def _comes_again(link: Link, visit: Visit) -> bool:
-    """Whether the step sends the same value again later.
-
-    If so, a small number that is both in an error and in the list is the error's offer this time.
-    """
-    value = values.at(visit.arguments, link.argument)
-    alike = (later.arguments for later in visit.later() if later.label == visit.label)
-    return any(values.same(values.at(sent, link.argument), value) for sent in alike)
+    held = [(at, values.at(items[at], link.field)) for at in within]
+    return next((at for fits in (values.same, holds) for at, own in held if fits(value, own)), None)

@@ -1,8 +1,8 @@
 """Finds the lists that the recordings go through, and the step at which each item is taken."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec import structs
@@ -15,30 +15,24 @@ from wirebench_workflows.learning.decisions import filter_of
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.links import Use
-from wirebench_workflows.learning.traces import (
-    LearnOptions,
-    Takes,
-    Trace,
-    Visit,
-    grouped,
-    sends,
-    trace_of,
-)
+from wirebench_workflows.learning.ranking import list_of
+from wirebench_workflows.learning.traces import LearnOptions, Takes, Trace, grouped, sends, trace_of
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import Loop, items_of
+from wirebench_workflows.machine.base import Condition
+from wirebench_workflows.machine.checks import Among, Has, Repeated
+from wirebench_workflows.machine.composed import Object, Pick
+from wirebench_workflows.machine.driver import Loop, State, items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import (
-    Among,
-    Condition,
+from wirebench_workflows.machine.stored import (
     Element,
     Input,
     Item,
-    Repeated,
     StepFailure,
     StepField,
     StepReply,
     Stored,
 )
+from wirebench_workflows.machine.values import Ordering
 from wirebench_workflows.recording import Recording
 
 _DEPTH = 3
@@ -61,24 +55,18 @@ def with_loops(
     takes: Takes = defaultdict(list)
 
     def build_traces() -> list[Trace]:
-        return [trace_of(*pair, options.selectors, loops, takes) for pair in recordings.items()]
+        return [trace_of(*pair, loops, takes) for pair in recordings.items()]
 
     traces = build_traces()
     found = [_counted(label, path, traces) for label, path in options.counted.items()]
     added: list[str] = []
-    flattened: list[_Found] = []
     for _ in range(_DEPTH):
         for over, pairs in links.proposals(traces, options.indexes, inside=added):
-            (flattened if _flattens(over) else found).extend(
-                _loops(over, pairs, traces, options.indexes)
-            )
+            found += _loops(over, pairs, traces, options.indexes)
         added = _adopt(found, loops, takes)
         if not added:
             break
         found, traces = [], build_traces()
-    # A list of lists becomes one flat loop only if no nested loops explain the same steps.
-    if _adopt(flattened, loops, takes):
-        traces = build_traces()
     return loops, traces
 
 
@@ -95,10 +83,6 @@ def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> lis
             for step, use in zip(steps, uses, strict=True):
                 takes[step].append((added[-1], use.position))
     return added
-
-
-def _flattens(over: Stored) -> bool:
-    return over.path.count("*") > 2 * links.gathers(over)
 
 
 def _name(over: Stored) -> str:
@@ -123,28 +107,23 @@ def _loops(
     for uses in links.best_uses(over, pairs, traces):
         for group in groups:
             joined = sorted([*group, *uses], key=lambda use: (use.visit.recording, use.visit.index))
-            if all(a.run != b.run or a.position <= b.position for a, b in pairwise(joined)):
+            in_turn = (a.run != b.run or a.position <= b.position for a, b in pairwise(joined))
+            if group[0].order == uses[0].order and all(in_turn):
                 # A step that every recording makes for the first item only stands before the loop.
                 if len(uses) != len(traces) or any(use.position for use in uses):
                     group[:] = joined
                 break
         else:
             groups.append(uses)
-    for uses in map(_first_uses, groups):
-        is_loop = _is_input(over, uses[0].visit.before) or _uses_several(uses)
-        is_loop = is_loop or _repairs_faults(over, uses, traces)
-        if is_loop and (loop := _filtered(over, uses, traces, indexes)):
+    for group in groups:
+        uses = [same[0] for same in grouped(group, lambda use: use.item_key).values()]
+        is_loop = _uses_several(uses) or _repairs_faults(over, uses)
+        is_loop = is_loop or isinstance(list_of(over, uses[0].visit.before), Input)
+        # One item of each list is a pick, unless it was chosen by a word that others may have.
+        may_be = not links.gathers(over) and not sends([uses[0].visit])[0][1].safe
+        loop = _filtered(over, uses, traces, indexes) if is_loop or may_be else None
+        if loop and (is_loop or any(isinstance(test.value, Has) for test in loop.take)):
             yield _Found(loop, uses)
-
-
-def _is_input(over: Stored, memory: Memory) -> bool:
-    return isinstance(over, Input) or (
-        isinstance(over, Item) and _is_input(memory.loops[over.loop].over, memory)
-    )
-
-
-def _first_uses(uses: Sequence[Use]) -> list[Use]:
-    return [same[0] for same in grouped(uses, lambda use: use.item_key).values()]
 
 
 def _uses_several(uses: Sequence[Use]) -> bool:
@@ -155,35 +134,21 @@ def _uses_several(uses: Sequence[Use]) -> bool:
     )
 
 
-def _repairs_faults(over: Stored, uses: Sequence[Use], traces: Sequence[Trace]) -> bool:
+def _repairs_faults(over: Stored, uses: Sequence[Use]) -> bool:
     """Whether an error lists faults that all need a repair, and not offers to choose one from.
 
     The refused request must be sent again, and the list must have a name such as `errors`, or hold
-    things that the task wrote.
+    things that the task sent or made.
     """
-    if not isinstance(over, StepFailure):
-        return False
-    named = names.key_words(over.path) & names.FAULTS
-    return all(_retried(over.step, use.visit) and (named or _is_own(use, traces)) for use in uses)
-
-
-def _retried(label: str, repair: Visit) -> bool:
-    """Whether the refused request of a step is sent again, unchanged, after a repair."""
-    again = next((visit for visit in repair.later() if visit.label == label), None)
-    return again is not None and again.arguments == repair.before.requests[label][-1]
-
-
-def _is_own(use: Use, traces: Sequence[Trace]) -> bool:
-    """Whether an item names something that one of the task's writes sent or made."""
-    trace = next(trace for trace in traces if trace[0].recording == use.visit.recording)
-    writes = [
-        [step.arguments, step.reply["body"]]
-        for visit, step in sends(trace)
-        if visit.index < use.visit.index and step.ok and not step.safe
-    ]
-    own = {values.identity(node) for _, node in values.nodes(writes) if names.is_distinctive(node)}
-    item = use.items[use.position]
-    return any(values.identity(node) in own - {None} for _, node in values.nodes(item))
+    for visit, _, position, items, _ in uses if isinstance(over, StepFailure) else ():
+        memory, step = visit.before, getattr(over, "step", "")
+        again = next((later.arguments for later in visit.later() if later.label == step), None)
+        own = [node for _, node in values.nodes(items[position]) if names.is_distinctive(node)]
+        known = values.nodes([*chain(*memory.requests.values(), *memory.replies.values())])
+        is_fault = names.key_words(over.path) & names.FAULTS or any(v in own for _, v in known)
+        if again != memory.requests[step][-1] or not is_fault:
+            return False
+    return isinstance(over, StepFailure)
 
 
 def _filtered(
@@ -196,11 +161,12 @@ def _filtered(
     taken = {use.item_key for use in uses}
     used = {use.run: (use.visit.before, use.items) for use in reversed(uses)}
     if links.gathers(over):
-        whole = {trace[0].recording: items_of(over.read(trace[-1].after)) for trace in traces}
+        order = (uses[0].order or Ordering()).apply
+        whole = {t[0].recording: order(items_of(over.read(t[-1].after))) or [] for t in traces}
         used = {use.run: (used[use.run][0], whole[use.visit.recording]) for use in uses}
     unused_lists: dict[Hashable, tuple[Memory, list[Json]]] = {}
     asked: dict[Hashable, Hashable] = {}
-    for visit in (visit for trace in traces for visit in trace):
+    for visit in chain(*traces):
         run, request = links.run_of(over, visit.recording, visit.after), repr(visit.arguments)
         is_new = visit.label == getattr(over, "step", None) and visit.ok
         if is_new or not isinstance(over, StepField):
@@ -216,8 +182,8 @@ def _filtered(
             for known in [{key: memory.replies[key] for key in memory.replies if key not in inside}]
             for position, item in enumerate(items)
         ]
-        if found := filter_of(cases, over, indexes):
-            return Loop(over=over, take=found[0], skip=found[1])
+        if cases and (found := filter_of(cases, over, indexes)):
+            return Loop(over=over, order=uses[0].order, take=found[0], skip=found[1])
     return None
 
 
@@ -236,27 +202,26 @@ def _with_state_guard(loop: Loop, uses: Sequence[Use]) -> Loop:
     return structs.replace(loop, take=(*loop.take, *guards))
 
 
-def with_repeat_guard(
-    name: str, loop: Loop, tests: list[Condition], body: Collection[str], visits: Collection[Visit]
-) -> Loop:
+def with_repeat_guard(name: str, loop: Loop, body: list[State], takes: list[Memory]) -> Loop:
     """A list that was read before a loop does not show what the loop wrote for an earlier item.
 
     So if items are looked up in such a list, a key that comes twice needs a recording of its own.
     """
-    facts: list[tuple[Stored, object]]
-    facts = [(Element(), part) for test in loop.take for part in test.value.parts()]
-    facts += [(Item(loop=name), part) for test in tests for part in test.value.parts()]
-    takes = [visit.after for visit in visits if visit.loop == name]
-    writes = any(visit.label in body and not step.safe for visit, step in sends(visits))
-    for item, fact in facts if writes else ():
-        if isinstance(fact, Among) and fact.of == item.at(key := getattr(fact.of, "path", "")):
-            rows = fact.within
+    actions = [state.send for state in body if state.send]
+    sent = [part for a in actions if not a.safe for part in Object(fields=a.arguments).parts()]
+    tests = [*loop.take, *(test for state in body for rule in state.rules() for test in rule.when)]
+    for part in [*sent, *(part for test in tests for part in test.value.parts())]:
+        is_read = isinstance(part, Pick) and "id" not in names.key_words(part.path)
+        is_search = isinstance(part, Among) and "*" in getattr(part.within, "path", "")
+        inner = list(part.inner()) if is_read or is_search else []
+        keys = [each.path for each in inner if isinstance(each, Element | Item)]
+        rows = {each.step for each in inner if isinstance(each, StepReply)}
+        for key in keys if rows - {action.step for action in actions} else ():
             column = loop.over.at(f"{loop.over.path.removesuffix('/*')}/*{key}")
-            twice = Repeated(of=Element(path=key), within=column)
-            guard = Condition(value=twice, among=(False,))
-            is_stale = isinstance(rows, StepReply) and rows.step not in body and "*" in rows.path
+            guard = Condition(value=Repeated(of=Element(path=key), within=column), among=(False,))
+            is_sent = Item(loop=name, path=key) in sent or Item(loop=name) in sent
             held = (guard.holds(at.holding(Item(loop=name).read(at))) for at in takes)
-            if is_stale and guard not in loop.take and all(held):
+            if is_sent and guard not in loop.take and all(held):
                 loop = structs.replace(loop, take=(*loop.take, guard))
     return loop
 

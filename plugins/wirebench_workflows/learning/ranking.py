@@ -4,29 +4,23 @@ from collections.abc import Sequence
 
 from wirebench_workflows import names
 from wirebench_workflows.learning.candidates import Sample, given
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.sources import (
-    Agreed,
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.base import Derived
+from wirebench_workflows.machine.composed import Agreed, Entry, Pick
+from wirebench_workflows.machine.computed import Count, Cut, Plus, Sum
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.stored import (
     Constant,
-    Count,
-    Cut,
-    Derived,
     Element,
-    Entry,
     Field,
     Input,
     Item,
-    More,
     Newest,
-    Pick,
-    Plus,
     Position,
-    Source,
     StepFailure,
     StepField,
     StepReply,
     StepRequest,
-    Sum,
 )
 
 _NEARNESS = (Element, Input, Item, StepReply, Newest, StepFailure, Position, StepRequest)
@@ -45,6 +39,11 @@ def origin(source: Source) -> Source:
     while isinstance(source, Derived):
         source = source.of
     return source
+
+
+def list_of(root: Source, memory: Memory) -> Source:
+    """For a loop's item, the input or the reply that it is from."""
+    return list_of(memory.loops[root.loop].over, memory) if isinstance(root, Item) else root
 
 
 def indirection(source: Source) -> int:
@@ -104,15 +103,6 @@ class Argument:
         self.recordings = len({sample.visit.recording for sample in self.samples})
         self.distinctive = any(names.is_distinctive(sample.value) for sample in self.samples)
 
-    @property
-    def resent(self) -> bool:
-        """Whether it only ever repeats what the same step sent before, as a retry's does."""
-        return all(self._repeats())
-
-    def _repeats(self) -> list[bool]:
-        earlier = StepRequest(step=self.step, path=self.path)
-        return [values.same(earlier.read(memory), value) for value, memory, _ in self.samples]
-
     def affinity(self, source: Source) -> int:
         """Score how well a source's names match this one's. From 2 up, its own name matches."""
         own, around = names_of(source)
@@ -128,32 +118,66 @@ class Argument:
     def ordered(self, sources: list[Source]) -> list[Source]:
         return sorted(sources, key=self._rank)
 
-    def best(self, sources: list[Source]) -> Source:
+    def best(self, sources: list[Source]) -> Source | None:
         """Choose the source of a value that varied, with its rivals."""
-        first, *others = self.ordered(sources)
-        return agreed(first, [other for other in others if self._is_rival(first, other)])
+        if not (ranked := self.ordered(sources)):
+            return None
+        return agreed(
+            ranked[0], [other for other in ranked[1:] if self._is_rival(ranked[0], other)]
+        )
 
-    def best_for_constant(self, sources: list[Source]) -> Source | None:
-        """Choose the source of a value that never varied; None if it is best kept as a constant."""
-        value = self.samples[0].value
-        if copied_from := [source for source in sources if self._is_copied_from(source)]:
-            return self.best(copied_from)
-        doubts = [source for source in self.ordered(sources) if self._casts_doubt(source)]
-        return agreed(Constant(value=value), doubts) if doubts else None
+    def copied(self, sources: list[Source]) -> Source | None:
+        """The source of a value that never varied, if it was likely copied all the same."""
+        return self.best(list(filter(self._is_copied_from, sources)))
 
-    def offered(self, sources: list[Source]) -> list[Source]:
-        """The sources in the current element or a recent error, unless they match by chance."""
-        near = (each for each in sources if self._nearness(each) < 0 or isinstance(each, Element))
-        return [source for source in near if self.distinctive or self._fits(source)]
+    def constant(self, sources: list[Source]) -> Source:
+        """A constant, with the sources that are likely enough to be its rivals."""
+        doubts = filter(self._casts_doubt, self.ordered(sources))
+        return agreed(Constant(value=self.samples[0].value), list(doubts))
+
+    def _is_copied_from(self, source: Source) -> bool:
+        (value, memory, _), root, named = self.samples[0], origin(source), self.affinity(source)
+        is_word = isinstance(value, bool) or values.is_empty(value) or names.is_plain(value)
+        is_rare = self.recordings < 3 and self.distinctive
+        if isinstance(root, StepRequest):
+            return root.step == self.step and (isinstance(source, Plus) or self.recordings == 1)
+        if self._nearness(source) < 0:
+            is_quoted = isinstance(source, Cut) and is_word and self.recordings > 2
+            is_likely = self.distinctive or self.recordings < 3 or named >= 2
+            return is_likely and not is_quoted and not isinstance(value, bool)
+        if source is root and isinstance(list_of(root, memory), Input | Element):
+            return named >= 2 or is_rare
+        if is_word or isinstance(value, list):
+            return False
+        is_id = named > 0 and "id" in names_of(source)[0]
+        return is_id or is_rare or (named >= 2 and indirection(source) != 1)
+
+    def _casts_doubt(self, source: Source) -> bool:
+        root, (value, memory, _) = origin(source), self.samples[0]
+        if isinstance(root, StepRequest | Newest) or indirection(source) > 1:
+            return False
+        is_key = isinstance(getattr(source, "equals", None), Input)
+        is_named = self.affinity(source) >= 2 and (source is root or is_key)
+        is_given = type(list_of(root, memory)) is Input and value and not isinstance(value, bool)
+        is_unusual = self.distinctive and (self.recordings < 3 or not names.is_plain(value))
+        return is_unusual or (indirection(source) == 0 and bool(is_named or is_given))
 
     def _rank(self, source: Source) -> tuple[int, ...]:
         named, steps, near = self.affinity(source), indirection(source), self._nearness(source)
-        is_stale = any(map(self._is_stale, source.parts()))
+        root, is_near = origin(source), near < 0 or isinstance(source, Element)
+        is_offered = is_near and (
+            self.distinctive or named >= 2 or getattr(root, "step", 0) == self.step
+        )
+        is_fixed = any(type(at) is Input and index_in(at) is not None for at in source.parts())
         depth = (source.by if isinstance(source, Pick) else getattr(source, "path", "")).count("/")
-        if self.distinctive:
-            copied = isinstance(origin(source), StepRequest) and not isinstance(source, Plus)
-            return is_stale, copied, steps, bool(index_in(source)), near, -named, depth
-        return is_stale, -min(named, 2), steps > 1, near, -named, steps, depth
+        copied = isinstance(root, StepRequest) and not isinstance(source, Plus)
+        # A distinctive value speaks for itself. For any other, the name counts most.
+        first = (
+            (copied, steps, bool(index_in(source)))
+            if self.distinctive
+            else (-min(named, 2), steps > 1)
+        )
+        return not is_offered, is_fixed, *first, near, -named, steps, depth
 
     def _nearness(self, source: Source) -> int:
         """Rank a source by its origin, lowest best: the service may only have echoed an input.
@@ -161,34 +185,19 @@ class Argument:
         A recent error ranks first, as it says what its repair needs.
         """
         root = origin(source)
-        over = self._list_of(root)
+        over = list_of(root, self.samples[0].memory)
         if isinstance(over, StepFailure) and all(
-            any(reply is over.root(memory) for reply in memory.history[-2:])
-            for _, memory, _ in self.samples
+            over.root(m) in m.history[-2:] for _, m, _ in self.samples
         ):
             return -1
         if isinstance(over, Input) and over is not root:
             return 0
         return next((rank for rank, kind in enumerate(_NEARNESS) if isinstance(root, kind)), 0)
 
-    def _list_of(self, root: Source) -> Source:
-        """For a loop's item, the input or the reply that it is from."""
-        loops = self.samples[0].memory.loops
-        return self._list_of(loops[root.loop].over) if isinstance(root, Item) else root
-
-    def _is_stale(self, source: object) -> bool:
-        """Whether it is the item that a loop has left behind, or an input's item at one place."""
-        if not isinstance(source, Item) or isinstance(self._list_of(source), StepFailure):
-            return isinstance(source, Input) and index_in(source) is not None
-        loop, memories = source.loop, (sample.memory for sample in self.samples)
-        return self.recordings > 2 and not any(
-            More(loop=loop).read(memory) or memory.moved_at.get(loop) == len(memory.history)
-            for memory in memories
-        )
-
     def _is_rival(self, first: Source, other: Source) -> bool:
         if indirection(first) == indirection(other) == 1:
-            return self._other_item(first, other)
+            is_likely = len(self.samples) >= _ENOUGH_LISTS or type(other) not in (Pick, StepFailure)
+            return is_likely and type(origin(first)) is type(origin(other))
         if isinstance(origin(other), StepRequest):
             return False
         if self.distinctive and not (isinstance(first, Field) and isinstance(other, Field)):
@@ -197,68 +206,8 @@ class Argument:
             return indirection(other) <= indirection(first)
         # Another step only echoes a distinctive value, but two fields of one reply may part ways.
         is_sibling = getattr(first, "step", None) == getattr(other, "step", None)
-        return self._rank(first)[:-1] == self._rank(other)[:-1] and (
-            is_sibling or not self.distinctive
-        )
-
-    def _other_item(self, first: Source, other: Source) -> bool:
-        """Whether a second way to select a list item is likely enough to be a rival."""
-        if type(origin(first)) is not type(origin(other)):
-            return False
-        if isinstance(other, Pick):
-            return len(self.samples) >= _ENOUGH_LISTS
-        return not isinstance(other, StepFailure)
-
-    def _is_copied_from(self, source: Source) -> bool:
-        """Whether a value that never varied was copied: from an input of its name, or as an id."""
-        value, root, named = self.samples[0].value, origin(source), self.affinity(source)
-        if isinstance(root, StepRequest):
-            return root.step == self.step and (isinstance(source, Plus) or self.recordings == 1)
-        is_word = isinstance(value, bool) or values.is_empty(value) or names.is_plain(value)
-        is_given = isinstance(self._list_of(root), Input | Element)
-        if source is root and (is_given or (isinstance(root, Item) and not is_word)):
-            return named >= 2 or (self.distinctive and (named > 0 or self.recordings < 3))
-        if isinstance(root, StepFailure):
-            return not isinstance(value, bool) and (self.distinctive or self.recordings < 3)
-        if is_word or isinstance(value, list):
-            return False
-        if named and "id" in names_of(source)[0]:
-            return True
-        if self.recordings == 1:
-            return self.distinctive or (named >= 2 and self._same_name(source))
-        is_named = named >= 2 and indirection(source) != 1
-        return is_named and (self.distinctive or self._same_name(source))
-
-    def _fits(self, source: Source) -> bool:
-        """Whether a source has the argument's name, or is an error's correction of it."""
-        if not isinstance(source, StepFailure):
-            return self._same_name(source)
-        corrects = source.step == self.step and not any(self._repeats())
-        return corrects or self._same_name(source) or self.affinity(source) >= 2
-
-    def _same_name(self, source: Source) -> bool:
-        if isinstance(source, Cut):
-            return self.affinity(source) >= 2
-        own = names.key_words(source.path) if isinstance(source, Field) else frozenset()
-        wanted = names.key_words(self.path)
-        return own - {"id"} == wanted - {"id"} or "id" in own & wanted
-
-    def _casts_doubt(self, source: Source) -> bool:
-        """Whether a source is likely enough to be a rival to a constant."""
-        root, value = origin(source), self.samples[0].value
-        if isinstance(root, StepRequest) or indirection(source) > 1:
-            return False
-        is_direct = indirection(source) == 0
-        if is_direct and self.affinity(source) >= 2 and not isinstance(source, Newest):
-            return source is root or isinstance(getattr(source, "equals", None), Input)
-        if values.is_empty(value):
-            return False
-        if isinstance(self._list_of(root), Input | StepFailure):
-            return is_direct and not isinstance(value, bool)
-        if not self.distinctive:
-            unusual = self.recordings == 1 and (values.number_of(value) or 0) > 1
-            return unusual or (self.recordings < 3 and self.affinity(source) >= 2)
-        return self.recordings < 3 or not names.is_plain(value)
+        is_alike = self._rank(first)[:-1] == self._rank(other)[:-1]
+        return is_alike and (is_sibling or not self.distinctive)
 
 
 def agreed(source: Source, rivals: list[Source]) -> Source:

@@ -1,18 +1,18 @@
 """Replays recordings on a machine, which must rebuild their requests from their replies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec import structs
 
-from wirebench_workflows.learning.assembly import Learned
+from wirebench_workflows.learning.learner import Learned
 from wirebench_workflows.learning.traces import Trace, Visit, grouped, recordings_of, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import Machine
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
 from wirebench_workflows.machine.memory import UnseenError
-from wirebench_workflows.machine.sources import Fresh
+from wirebench_workflows.machine.stored import Fresh
 from wirebench_workflows.recording import Recording, Step
 
 Learner = Callable[[Mapping[int, Recording]], Learned]
@@ -110,94 +110,64 @@ class Tally:
                 self.wrong_writes += 1
 
 
-class Holdout:
-    """Cross-validation: replays each recording on a machine that was learned without it."""
-
-    def __init__(self, recordings: Mapping[int, Recording], whole: Learned) -> None:
-        self._recordings = recordings
-        self._whole = whole
-        self._telling: set[int] = set()
-        self._traces = {trace[0].recording: trace for trace in whole.traces}
-        labels = ({visit.label for visit in trace} for trace in whole.traces)
-        self._common = set.intersection(*labels)
-        self._edges = grouped(whole.states, self._edge)
-
-    def replay(self, learner: Learner, tally: Tally) -> None:
-        numbers = list(self._recordings)
-        for fold in range(min(len(numbers), _MAX_FOLDS)):
-            held = numbers[fold::_MAX_FOLDS]
-            rest = {number: self._recordings[number] for number in numbers if number not in held}
-            learned = learner(rest)
-            for number in held:
-                self._replay(number, learned, tally)
-
-    def _replay(self, number: int, learned: Learned, tally: Tally) -> None:
-        recording, trace = self._recordings[number], self._traces[number]
-        interpreter = interpreter_for(learned.machine, recording)
-        start: int | None = 0
-        while start is not None:
-            miss = follow(interpreter, recording, start)
+def hold_out(
+    recordings: Mapping[int, Recording], whole: Learned, learner: Learner, tally: Tally
+) -> None:
+    """Cross-validation: replay each recording on a machine that was learned without it."""
+    numbers = list(recordings)
+    folds = [numbers[fold::_MAX_FOLDS] for fold in range(min(len(numbers), _MAX_FOLDS))]
+    rests = [learner({n: recordings[n] for n in numbers if n not in held}) for held in folds]
+    # One recording may be the only one with the items that show how a list is used.
+    telling = [rest for rest in rests if rest.machine.loops != whole.machine.loops][:1]
+    traces = dict(zip(numbers, whole.traces, strict=True))
+    for number, rest in ((n, rest) for held, rest in zip(folds, rests, strict=True) for n in held):
+        steps, trace = recordings[number].steps, traces[number]
+        interpreter, start = interpreter_for(rest.machine, recordings[number]), 0
+        while miss := follow(interpreter, recordings[number], start):
             # The missing value may come from the branch that was just skipped, as a sign-up's id.
-            is_excused = miss and (
-                (start > 0 and miss.code == "missing-value")
-                or self._is_seen_once(miss, trace, learned)
-            )
-            if miss is None or not is_excused:
-                tally.add(number, recording.steps, start, miss)
-                return
-            tally.add(number, recording.steps[: miss.step], start, None)
+            is_skipped = start > 0 and miss.code == "missing-value"
+            if not (is_skipped or rest in telling or _is_seen_once(miss, trace, rest, whole)):
+                break
+            tally.add(number, steps[: miss.step], start, None)
             tally.seen_once.append((number, miss))
-            start = self._rejoin(interpreter, trace, miss.step, learned)
-            tally.excused += (start or len(recording.steps)) - miss.step
+            start = _rejoin(interpreter, trace, miss.step, whole)
+            tally.excused += start - miss.step
+            if start == len(steps):
+                miss = None
+                break
+        tally.add(number, steps, start, miss)
 
-    def _edge(self, visit: Visit) -> object:
-        """The transition that a visit takes in the machine learned from all the recordings."""
-        return self._whole.states[visit], visit.outcome, visit.successor(self._whole.states)
 
-    def _is_seen_once(self, miss: Miss, trace: Trace, learned: Learned) -> bool:
-        """Whether a miss is on a branch that the other recordings could not have taught."""
-        if all(other[0].after.outdated != trace[0].after.outdated for other in learned.traces):
-            return True
-        pinned, free = (m.inputs["properties"] for m in (learned.machine, self._whole.machine))
-        for key, value in trace[0].after.inputs.items():
-            if "enum" not in free[key] and value not in pinned.get(key, {}).get("enum", [value]):
-                return True  # The run would have been refused.
-        # What the others leave unexplained would never run, and only this recording explains it.
-        if (learned.unexplained and not self._whole.unexplained) or miss.code not in _FAULTS:
-            return True
-        if learned.machine.loops != self._whole.machine.loops:
-            # One recording may be the only one with the items that show how a list is used.
-            self._telling.add(trace[0].recording)
-            if len(self._telling) == 1:
-                return True
-        leading = [visit for visit in trace if len(visit.after.history) == miss.step]
-        support = min(len(recordings_of(self._edges[self._edge(visit)])) for visit in leading)
-        sent = leading[-1].following
-        if sent and sent.step:
-            support = min(support, len(self._with_same_fields(sent)))
-        return support <= (2 if miss.planned is None else 1)
+def _is_seen_once(miss: Miss, trace: Trace, rest: Learned, whole: Learned) -> bool:
+    """Whether a miss is on a branch that the other recordings could not have taught."""
+    if all(other[0].after.outdated != trace[0].after.outdated for other in rest.traces):
+        return True
+    pinned, free = (each.machine.inputs["properties"] for each in (rest, whole))
+    for key, value in trace[0].after.inputs.items():
+        if "enum" not in free[key] and value not in pinned.get(key, {}).get("enum", [value]):
+            return True  # The run would have been refused.
+    # What the others leave unexplained would never run, and only this recording explains it.
+    if (rest.unexplained and not whole.unexplained) or miss.code not in _FAULTS:
+        return True
 
-    def _with_same_fields(self, sent: Visit) -> set[int]:
-        """The recordings that send the same set of arguments from the same state."""
-        states, paths = self._whole.states, dict(values.fields(sent.arguments)).keys()
-        peers = (visit for visit in states if states[visit] == states[sent])
-        return recordings_of(p for p in peers if dict(values.fields(p.arguments)).keys() == paths)
+    def way(visit: Visit) -> Hashable:
+        sent = dict(values.fields(visit.following.arguments)) if visit.following else ()
+        return whole.states[visit], visit.outcome, visit.successor(whole.states), frozenset(sent)
 
-    def _rejoin(
-        self, interpreter: Interpreter, trace: Trace, missed: int, learned: Learned
-    ) -> int | None:
-        """Resume where the recording is back on a shared path, and return the next step's index."""
-        if learned.machine.loops.keys() != self._whole.machine.loops.keys():
-            return None
-        states = {
-            (seen.recording, seen.index, seen.label): name for seen, name in learned.states.items()
-        }
-        shared = (visit for visit in trace if visit.index >= missed and visit.label in self._common)
-        for visit, _ in sends(shared):
-            for peer in self._edges[self._edge(visit)]:
-                if state := states.get((peer.recording, peer.index, peer.label)):
-                    memory = structs.replace(visit.after, loops=learned.machine.loops)
-                    outcome = learned.machine.states[state].outcomes[visit.outcome]
-                    interpreter.resume(state, outcome, memory)
-                    return visit.index + 1
-        return None
+    ways = grouped(whole.states, way)
+    leading = (visit for visit in trace if len(visit.after.history) == miss.step)
+    return min(len(recordings_of(ways[way(v)])) for v in leading) <= (1 if miss.planned else 2)
+
+
+def _rejoin(interpreter: Interpreter, trace: Trace, missed: int, whole: Learned) -> int:
+    """Resume after the next step that the machine knows, and return the index of the one after."""
+    machine = interpreter.machine
+    for visit, _ in (
+        sends(trace)[missed:] if machine.loops.keys() == whole.machine.loops.keys() else ()
+    ):
+        state = machine.states.get(whole.states[visit])
+        if state and visit.outcome in state.outcomes:
+            memory = structs.replace(visit.after, loops=machine.loops)
+            interpreter.resume(whole.states[visit], state.outcomes[visit.outcome], memory)
+            return visit.index + 1
+    return len(sends(trace))

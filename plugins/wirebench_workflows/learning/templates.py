@@ -2,21 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates
 from wirebench_workflows.learning.candidates import Sample, distinct, representatives
 from wirebench_workflows.learning.indexes import Indexes, holds, occurrences
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.sources import (
-    Element,
-    Input,
-    Item,
-    Source,
-    StepFailure,
-    StepRequest,
-    Text,
-)
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.computed import Text
+from wirebench_workflows.machine.stored import Element, Input, Item, StepFailure, StepRequest
 
 _ID = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{3,}")
 _MAX_IDS = 8
@@ -33,7 +27,7 @@ def embedded(samples: Sequence[Sample], indexes: Indexes) -> list[Source]:
         for part in sorted(parts):
             if next(occurrences(part, text), None) is not None:
                 proposed += candidates.direct(part, memory, indexes)
-        for part in [text, *_ID.findall(text)[:_MAX_IDS]]:
+        for part in [text, *_ID.findall(text)[:_MAX_IDS], *re.findall(r"\d+", text)[:_MAX_IDS]]:
             proposed += candidates.derived("", part, memory, indexes)
     return [
         candidates.narrowed(source, samples)
@@ -49,30 +43,23 @@ def template(
     """Find one sequence of fixed text and sources that spells every sample."""
     if not all(isinstance(sample.value, str) for sample in samples):
         return None
-    usable = []
+    usable, seen_once = [], len({sample.visit.recording for sample in samples}) == 1
     for source in order(embedded(samples, indexes)):
         texts = [str(values.text_of(source.read(sample.memory))) for sample in samples]
         if texts == [sample.value for sample in samples]:
             continue  # A message that quotes the whole string is no part of it.
-        if len(set(texts)) > 1 or _is_likely_copied(source, texts[0], samples):
+        # A value that never varied is fixed text, unless it was given, offered, or seen only once.
+        is_passed_on = isinstance(source, Input | StepFailure) or (
+            seen_once and not names.is_plain(texts[0])
+        )
+        is_own = seen_once and isinstance(source, Input | Item | Element)
+        if len(set(texts)) > 1 or is_own or (is_passed_on and names.is_distinctive(texts[0])):
             usable.append((source, texts))
     usable.sort(key=lambda pair: -sum(map(len, pair[1])))
     pieces = _spell([sample.value for sample in samples], usable) if usable else None
     if pieces is None or all(isinstance(piece, str) for piece in pieces):
         return None
     return Text(pieces=tuple(pieces))
-
-
-def _is_likely_copied(source: Source, text: str, samples: Sequence[Sample]) -> bool:
-    """Whether a value that never varied is more likely to be passed on than to be fixed text."""
-    seen_once = len({sample.visit.recording for sample in samples}) == 1
-    if text == samples[0].value:
-        return False
-    if isinstance(source, Input | Item | Element):
-        return seen_once or (names.is_distinctive(text) and isinstance(source, Input))
-    if isinstance(source, StepFailure):
-        return names.is_distinctive(text)
-    return seen_once and names.is_distinctive(text) and not names.is_plain(text)
 
 
 def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:
@@ -97,18 +84,15 @@ def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str
         if offsets is None:
             stack.pop()
         elif offsets == end:
-            return _joined([*(done for done, _ in stack[1:]), piece])
+            runs = groupby(
+                [*(done for done, _ in stack[1:]), piece], lambda each: type(each) is str
+            )
+            return [
+                each
+                for is_text, run in runs
+                for each in (["".join(map(str, run))] if is_text else run)
+            ]
         elif offsets not in tried:
             tried.add(offsets)
             stack.append((piece, steps(offsets)))
     return None
-
-
-def _joined(pieces: list[str | Source]) -> list[str | Source]:
-    joined: list[str | Source] = []
-    for piece in pieces:
-        if isinstance(piece, str) and joined and isinstance(joined[-1], str):
-            joined[-1] += piece
-        else:
-            joined.append(piece)
-    return joined

@@ -1,7 +1,7 @@
 """Turns recordings into traces: chains of visits, each with what was known at the time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias, TypeVar
 
@@ -9,24 +9,19 @@ from msgspec import Struct, structs
 
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows.learning.indexes import Indexes
-from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import START, TAKEN, Loop
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.sources import Item, StepFailure, StepReply, Stored
+from wirebench_workflows.machine.stored import Item, StepFailure, StepReply, Stored
 from wirebench_workflows.recording import Recording, Step
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
-
-Selectors: TypeAlias = Mapping[str, str]
-"""For an operation that does several things, the path of the argument that says which."""
 
 Takes: TypeAlias = dict[tuple[int, int], list[tuple[str, int]]]
 """By recording and step index: each loop that takes an item just before it, and its position."""
 
 
 class LearnOptions(Struct, frozen=True, kw_only=True):
-    selectors: Selectors = {}
     counted: Mapping[str, str] = {}
     """For a step that is simply repeated, the path of the input that says how often."""
     inputs_named: bool
@@ -45,7 +40,7 @@ Choice: TypeAlias = str | End
 
 @dataclass(eq=False, slots=True)
 class Visit:
-    """A step, the taking of a loop's next item, a branch point, or the start."""
+    """A step, the start, a branch point, or a loop's head, end or taking of an item."""
 
     recording: int
     index: int
@@ -57,6 +52,8 @@ class Visit:
     loop: str | None = None
     latest: Stored | None = None
     """The source of the reply or the loop item that has just become known."""
+    head: str | None = None
+    """The loop that is asked here whether it has another item."""
     following: "Visit | None" = None
 
     @property
@@ -68,12 +65,17 @@ class Visit:
         return self.label, self.outcome
 
     @property
+    def is_retry(self) -> bool:
+        return self.label in self.before.refused
+
+    @property
     def arguments(self) -> JsonObject:
         return self.step.arguments if self.step else {}
 
-    @property
-    def is_branch_point(self) -> bool:
-        return self.step is None and self.loop is None and self.label != START
+    def then(self, label: str, latest: Stored | None, head: str | None = None) -> "Visit":
+        """A visit right after this one, which sends nothing."""
+        index, memory = len(self.after.history), self.after
+        return Visit(self.recording, index, label, memory, memory, latest=latest, head=head)
 
     @property
     def ok(self) -> bool:
@@ -83,9 +85,9 @@ class Visit:
     def choice(self) -> Choice:
         return self.following.label if self.following else End(self.after.goal)
 
-    def successor(self, states: Mapping["Visit", str]) -> Choice:
-        """Its choice in a machine: the name of the next state, or the end."""
-        return states[self.following] if self.following else self.choice
+    def successor(self, states: Mapping["Visit", _Item]) -> _Item | End:
+        """Its choice in a machine: the next state, or the end."""
+        return states[self.following] if self.following else End(self.after.goal)
 
     def later(self) -> Iterator["Visit"]:
         visit = self.following
@@ -97,23 +99,6 @@ class Visit:
 Trace: TypeAlias = list[Visit]
 
 
-@dataclass(eq=False, slots=True)
-class Node:
-    """A node of the prefix tree, or of the graph that it is folded into."""
-
-    label: str
-    phase: int
-    """How many milestones come before it. No merge may lead back across a milestone."""
-    visits: list[Visit] = field(default_factory=list)
-    children: dict[tuple[str, str], "Node"] = field(default_factory=dict)
-    """By this node's outcome and the child's label."""
-
-
-def label_of(step: Step, selectors: Selectors) -> str:
-    path = selectors.get(step.ref)
-    return step.ref if path is None else f"{step.ref} ({values.at(step.arguments, path)})"
-
-
 def take_label(loop: str) -> str:
     return f"next of {loop}"
 
@@ -122,9 +107,11 @@ def branch_label(label: str) -> str:
     return f"whether {label}"
 
 
-def trace_of(
-    number: int, recording: Recording, selectors: Selectors, loops: Mapping[str, Loop], takes: Takes
-) -> Trace:
+def end_label(loop: str) -> str:
+    return f"end of {loop}"
+
+
+def trace_of(number: int, recording: Recording, loops: Mapping[str, Loop], takes: Takes) -> Trace:
     memory = Memory(
         goal=recording.goal, inputs=recording.inputs, loops=loops, outdated=recording.outdated
     )
@@ -135,7 +122,7 @@ def trace_of(
             before, memory = memory, memory.moved(name, cursor)
             label, item = take_label(name), Item(loop=name)
             trace.append(Visit(number, index, label, before, memory, loop=name, latest=item))
-        label = label_of(step, selectors)
+        label = step.ref
         before, memory = memory, memory.after(label, step.arguments, step.reply, ok=step.ok)
         reply = (StepReply if step.ok else StepFailure)(step=label)
         trace.append(Visit(number, index, label, before, memory, step, latest=reply))

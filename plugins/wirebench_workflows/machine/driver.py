@@ -1,28 +1,20 @@
 """The driver's file, `workflows/<name>.workflow.yaml`: a state machine, and its evidence."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import Json, JsonObject
-from wirebench_workflows.machine import values
-from wirebench_workflows.machine.memory import Cursor, Memory
-from wirebench_workflows.machine.sources import (
-    BaseSource,
-    Condition,
-    Filtered,
-    Item,
-    More,
-    Position,
-    Source,
-    StepReply,
-    Stored,
-    is_taken,
-)
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.base import BaseSource, Condition, is_taken
+from wirebench_workflows.machine.checks import More
+from wirebench_workflows.machine.composed import Filtered
+from wirebench_workflows.machine.memory import Cursor, DataError, Memory
+from wirebench_workflows.machine.stored import Item, Position, StepReply, Stored
 
 MAX_ROUNDS = 100_000
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -43,6 +35,7 @@ class Loop(_Strict, frozen=True, kw_only=True):
     """A loop over a list, the entries of an object, or a number of rounds."""
 
     over: Stored
+    order: values.Ordering | None = None
     take: tuple[Condition, ...] = ()
     skip: tuple[Condition, ...] = ()
     """An item that meets neither `take` nor `skip` makes the run escalate."""
@@ -55,7 +48,10 @@ class Loop(_Strict, frozen=True, kw_only=True):
             return cursor
         grown = isinstance(self.over, StepReply) and self.over.nth == "all"
         position = cursor.position if cursor and grown else -1
-        return Cursor(root, items_of(self.over.read(memory)), position)
+        items = (self.order or values.Ordering()).apply(items_of(self.over.read(memory)))
+        if items is None:
+            raise DataError("unseen-item", f"{self.over} cannot be ordered{self.order}.")
+        return Cursor(root, items, position)
 
     def upcoming(self, name: str, memory: Memory) -> Cursor | None:
         """The position of the next item that the loop takes; None if there is none."""
@@ -169,14 +165,6 @@ class State(_Strict, frozen=True, kw_only=True):
 
     def rules(self) -> Iterator[Rule]:
         return (rule for outcome in self.outcomes.values() for rule in outcome.next)
-
-    def with_rules(self, change: Callable[[tuple[Rule, ...]], Iterable[Rule]]) -> Self:
-        """A copy in which the rules of each outcome have gone through `change`."""
-        outcomes = {
-            key: structs.replace(outcome, next=tuple(change(outcome.next)))
-            for key, outcome in self.outcomes.items()
-        }
-        return structs.replace(self, outcomes=outcomes)
 
 
 class Caps(_Strict, frozen=True, kw_only=True):

@@ -11,6 +11,9 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
+from wirebench_workflows.machine.base import BaseSource, situation
+from wirebench_workflows.machine.composed import Each, Else, Pick, build
+from wirebench_workflows.machine.computed import Cut
 from wirebench_workflows.machine.driver import (
     MAX_ROUNDS,
     START,
@@ -21,17 +24,7 @@ from wirebench_workflows.machine.driver import (
     Rule,
 )
 from wirebench_workflows.machine.memory import DataError, Memory, NotYetKnownError, UnseenError
-from wirebench_workflows.machine.sources import (
-    BaseSource,
-    Cut,
-    Each,
-    Else,
-    Fresh,
-    Pick,
-    StepField,
-    build,
-    situation,
-)
+from wirebench_workflows.machine.stored import Fresh, StepField
 from wirebench_workflows.machine.values import ABSENT
 
 

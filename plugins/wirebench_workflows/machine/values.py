@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
+from operator import itemgetter
 
 from msgspec import UNSET
 
+from wirebench_core.model.base import Record
 from wirebench_core.toolbox.jsontext import Json, JsonObject, dump, escape_key, unescape_key
 
 ABSENT: Json = UNSET
@@ -159,3 +161,27 @@ def kind_of(value: Json) -> str:
     if isinstance(value, str):
         return "string"
     return "array" if isinstance(value, list) else "object" if isinstance(value, dict) else "null"
+
+
+class Ordering(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An order of a list's items: as they are listed or by a field, and perhaps reversed."""
+
+    by: str | None = None
+    reverse: bool = False
+
+    def __str__(self) -> str:
+        return (
+            f" by {self.by[1:] or 'value'}" if self.by is not None else ""
+        ) + " reversed" * self.reverse
+
+    def apply(self, items: list[Json]) -> list[Json] | None:
+        """The items in this order; None if some lack the field."""
+        if (by := self.by) is None:
+            return items[::-1] if self.reverse else items
+        for measure in (magnitude, text_of):
+            if None not in (keys := [measure(at(item, by)) for item in items]):
+                pairs = sorted(
+                    zip(keys, items, strict=True), key=itemgetter(0), reverse=self.reverse
+                )
+                return [item for _, item in pairs]
+        return None

@@ -1,0 +1,113 @@
+"""Sources that say something about a value, for a condition to test."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import machine
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.base import BaseSource, Derived
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.values import ABSENT
+
+_SIGNS = {"less": "<", "greater": ">", "equal": "="}
+
+
+class Present(Derived, frozen=True, kw_only=True, tag="present"):
+    says = "{of} is filled"
+
+    def read(self, memory: Memory) -> Json:
+        return not values.is_empty(self.of.read(memory))
+
+
+class Among(Derived, frozen=True, kw_only=True, tag="among"):
+    """Whether two values are equal, one is in the other's list, or two lists share an item."""
+
+    says = "{of} matches {within}"
+    within: "machine.Source"
+
+    def read(self, memory: Memory) -> Json:
+        own, others = (values.scalars(each.read(memory)) for each in (self.of, self.within))
+        return any(values.same(one, other) for one in own for other in others)
+
+
+class Repeated(Derived, frozen=True, kw_only=True, tag="repeated"):
+    says = "{of} comes twice"
+    within: "machine.Source"
+
+    def read(self, memory: Memory) -> Json:
+        return values.scalars(self.within.read(memory)).count(self.of.read(memory)) > 1
+
+
+class Has(Derived, frozen=True, kw_only=True, tag="has"):
+    """Whether a string has another in it."""
+
+    says = "{of} has {part} {where}"
+    part: "machine.Source"
+    where: Literal["at its start", "at its end", "anywhere", "in any case"]
+
+    def read(self, memory: Memory) -> Json:
+        text, part = self.of.read(memory), self.part.read(memory)
+        if not isinstance(text, str) or not isinstance(part, str):
+            return False
+        if self.where.startswith("at"):
+            return text.startswith(part) if self.where == "at its start" else text.endswith(part)
+        return part in text if self.where == "anywhere" else part.casefold() in text.casefold()
+
+
+class Compared(Derived, frozen=True, kw_only=True, tag="compared"):
+    says = "{of} against {to}"
+    to: "machine.Source"
+
+    def worded(self, among: Sequence[Json]) -> str:
+        signs = "".join(sign for word, sign in _SIGNS.items() if word in among)
+        return f"{self.of} {signs or 'is not comparable to'} {self.to}"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        left, right = values.magnitude(value), values.magnitude(self.to.read(memory))
+        if left is None or right is None:
+            return ABSENT
+        return "less" if left < right else "equal" if left == right else "greater"
+
+
+class Band(Derived, frozen=True, kw_only=True, tag="band"):
+    """Whether a number is at most `low`, at least `high`, or between them."""
+
+    says = "{of} against {low} to {high}"
+    low: Json
+    high: Json
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        number, low, high = map(values.magnitude, (value, self.low, self.high))
+        if number is None or low is None or high is None:
+            return ABSENT
+        return "low" if number <= low else "high" if number >= high else "between"
+
+
+class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
+    """How many rows of a list come before the element, of those that are `alike` in a field."""
+
+    order: values.Ordering
+    alike: str | None = None
+
+    def __str__(self) -> str:
+        alike = f" with the same {self.alike[1:]}" if self.alike else ""
+        return f"the count of earlier items{alike}{self.order}"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        rows = value if isinstance(value, list) else []
+        if self.alike:
+            own = values.at(memory.element, self.alike)
+            rows = [row for row in rows if values.at(row, self.alike) == own]
+        ordered = self.order.apply(rows) or ()
+        return next((at for at, row in enumerate(ordered) if row is memory.element), ABSENT)
+
+
+class More(BaseSource, frozen=True, kw_only=True, tag="more"):
+    """Whether a loop has another item."""
+
+    says = "{loop} has more"
+    loop: str
+
+    def read(self, memory: Memory) -> Json:
+        return memory.loops[self.loop].upcoming(self.loop, memory) is not None

@@ -1,0 +1,138 @@
+"""Sources that work out a number or a text."""
+
+from decimal import Decimal
+from typing import Annotated, Literal
+from urllib.parse import unquote
+
+from msgspec import Meta
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import machine
+from wirebench_workflows.machine import values
+from wirebench_workflows.machine.base import BaseSource, Derived
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.values import ABSENT
+
+
+class Cut(Derived, frozen=True, kw_only=True, tag="cut"):
+    """The part of a string that follows `after`, up to `until` or the end of the word."""
+
+    says = "the part of {of} after {after}"
+    after: str = ""
+    last: bool = False
+    until: str = ""
+    decode: bool = False
+    once: tuple[str, ...] = ()
+    """The marks that no recording had twice, so that none shows at which to cut."""
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        if not isinstance(value, str) or self.after not in value:
+            return ABSENT
+        if any(value.count(mark) > 1 for mark in self.once):
+            return ABSENT
+        start = value.rindex(self.after) if self.last else value.index(self.after)
+        rest = value[start + len(self.after) :]
+        for end in [self.until] if self.until else " \n&":
+            rest = rest.partition(end)[0]
+        return (unquote(rest) if self.decode else rest) or ABSENT
+
+
+class Edited(Derived, frozen=True, kw_only=True, tag="edited"):
+    """A string in another case, or with a part replaced."""
+
+    edit: Literal["upper", "lower", "title", "capitalize", "strip", "replace"]
+    given: tuple["machine.Source", ...] = ()
+    """The part to replace, and its replacement."""
+    once: bool = False
+    """No recording had the part twice, so none shows which to replace."""
+    says = "{of}.{edit}({given})"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        texts = [value, *(source.read(memory) for source in self.given)]
+        if not all(isinstance(text, str) for text in texts) or "" in texts[1:2]:
+            return ABSENT
+        if self.once and value.count(texts[1]) != 1:
+            return ABSENT
+        return getattr(str, self.edit)(*texts)
+
+
+class Plus(Derived, frozen=True, kw_only=True, tag="plus"):
+    says = "{of} + {add}"
+    add: int
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        number = values.number_of(value)
+        return ABSENT if number is None else number + self.add
+
+
+class Minus(Derived, frozen=True, kw_only=True, tag="minus"):
+    says = "{of} - {less}"
+    less: "machine.Source"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        left, right = values.number_of(value), values.number_of(self.less.read(memory))
+        return ABSENT if left is None or right is None or left < right else left - right
+
+
+class Times(Derived, frozen=True, kw_only=True, tag="times"):
+    """A product, rounded to `places`. No recording shows which way a half goes."""
+
+    says = "({of}) * ({factor})"
+    factor: "machine.Source"
+    places: Annotated[int, Meta(ge=0, le=20)] | None = None
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        left, right = values.number_of(value), values.number_of(self.factor.read(memory))
+        if left is None or right is None:
+            return ABSENT
+        if self.places is None:
+            return left * right
+        if abs(left * right * 10**self.places) % 1 * 2 == 1:
+            return ABSENT
+        return round(Decimal(left * right), self.places or None)
+
+
+class Count(Derived, frozen=True, kw_only=True, tag="count"):
+    says = "the count of {of}"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        return len(value) if isinstance(value, list) else ABSENT
+
+
+class Sum(Derived, frozen=True, kw_only=True, tag="sum"):
+    says = "the sum of {of}"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        numbers = [values.number_of(item) for item in value] if isinstance(value, list) else [None]
+        return ABSENT if None in numbers else sum(filter(None, numbers))
+
+
+class Joined(Derived, frozen=True, kw_only=True, tag="joined"):
+    says = "{of} joined by {separator}"
+    separator: str
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        texts = [values.text_of(item) for item in value] if isinstance(value, list) else [None]
+        return ABSENT if None in texts else self.separator.join(map(str, texts))
+
+
+class Converted(Derived, frozen=True, kw_only=True, tag="converted"):
+    to: Literal["string", "number"]
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        converted = values.text_of(value) if self.to == "string" else values.number_of(value)
+        return ABSENT if converted is None else converted
+
+
+class Text(BaseSource, frozen=True, kw_only=True, tag="text"):
+    pieces: tuple["str | machine.Source", ...]
+
+    def __str__(self) -> str:
+        return " + ".join(values.shown(p) if isinstance(p, str) else str(p) for p in self.pieces)
+
+    def read(self, memory: Memory) -> Json:
+        texts = [
+            piece if isinstance(piece, str) else values.text_of(piece.read(memory))
+            for piece in self.pieces
+        ]
+        return ABSENT if None in texts else "".join(map(str, texts))
