@@ -57,7 +57,8 @@ def conclude(
         assertions=[],
     )
     is_needed = sending.record or sending.handles or exchange.notes
-    if sending.terse and sent.outcome == "passed" and not is_needed:
+    is_unseen = sending.terse and sent.outcome == "passed" and not is_needed
+    if is_unseen and not operation_hints.may_issue(request, exchange):
         return structs.replace(sent, assertions=list(map(_unlabelled, results)))
     return _told(sent, send, results, of_plugins, handles)
 

@@ -96,6 +96,6 @@ def test_a_run_masks_the_token_that_an_earlier_request_received(cli, shop):
     check = "{type: match, expression: $.item, equals: tea}"
     shop.save(f"{{url: /orders/1, assertions: [{check}]}}", "B")
     shop.answer({"item": "c00kie-value-1"})
-    ran = cli("run", cli.project, "Shop/A", "Shop/B", "--verbose")
+    ran = cli("run", cli.project, "Shop/A", "Shop/B")
     assert MASK in ran.out, ran.err
     assert "c00kie-value-1" not in ran.out
