@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from wirebench_check.cases import Case
-from wirebench_check.places import Path, leaves, names_in, put
+from wirebench_check.places import Path, leaves, names_in, put, with_branch
 from wirebench_check.records import Record, Records
 from wirebench_check.roles import IDS, Kinds, Role, Vocabulary, nouns_of, rank
 from wirebench_core.toolbox.jsontext import Json, JsonObject
@@ -72,7 +72,7 @@ class Identities:
         subject = subject or next(iter(self.subjects()), None)
         for path in role.subjects if role.writes else ():
             if path not in leaves(context):
-                context = _with_branch(context, role.most.context, path)
+                context = with_branch(context, role.most.context, path)
         made_up = role.subjects[-1:] if subject is NOBODY else []
         if made_up:
             subject = next(iter(self.subjects()), None)  # Its parents stay real.
@@ -182,15 +182,3 @@ class Identities:
 
 def _named(records: list[Record], name: str, like: Json) -> Iterator[Json]:
     return (value for each in records if (value := each.identity(name, like)) is not None)
-
-
-def _with_branch(context: Json, fullest: Json, path: Path) -> Json:
-    """The arguments, with as much of the fullest ones as it takes to have a place."""
-    if not path or type(context) is not type(fullest):
-        return fullest
-    step = path[0]
-    if isinstance(context, list) and len(context) <= int(step):
-        return fullest[: int(step) + 1]
-    if isinstance(context, dict) and step not in context:
-        return put(context, (step,), fullest[step])
-    return put(context, (step,), _with_branch(context[step], fullest[step], path[1:]))

@@ -38,3 +38,15 @@ def leaves(value: Json) -> dict[Path, str | int]:
 
 def names_in(path: Path) -> list[str]:
     return [step for step in path if isinstance(step, str)]
+
+
+def with_branch(context: Json, fullest: Json, path: Path) -> Json:
+    """The arguments, with as much of the fullest ones as it takes to have a place."""
+    if not path or type(context) is not type(fullest):
+        return fullest
+    step = path[0]
+    if isinstance(context, list) and len(context) <= int(step):
+        return fullest[: int(step) + 1]
+    if isinstance(context, dict) and step not in context:
+        return put(context, (step,), fullest[step])
+    return put(context, (step,), with_branch(context[step], fullest[step], path[1:]))

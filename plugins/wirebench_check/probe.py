@@ -9,10 +9,11 @@ from msgspec import UNSET
 
 from wirebench_check.cases import Case, fruitless, variations
 from wirebench_check.identities import NOBODY, Identities
-from wirebench_check.places import members, names_in, put
+from wirebench_check.places import leaves, members, names_in, put
 from wirebench_check.records import Record, Records
 from wirebench_check.roles import Role, Vocabulary
-from wirebench_check.symptoms import Symptom, symptoms
+from wirebench_check.symptoms import Symptom, says_not_found, symptoms
+from wirebench_check.witnesses import Witnesses
 from wirebench_core.errors import SendError, WirebenchError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.request import Draft
@@ -24,10 +25,16 @@ from wirebench_core.workbench import Workbench
 RECORDS_READ = 25
 """How many records of each owner, the service and the check, a read is tried on."""
 
+SETTLING_SECONDS = (0.25, 0.75, 2)
+"""The pauses after which a record that was not found is asked for again."""
+
+_SUSPECTS = 3
+"""How many records that were not found, of each owner, are looked for elsewhere."""
 _STAND_INS = 3
 """How many other records are tried when the first gives no success."""
 _AGAIN = "the same record again"
 _SHRINKS = 30
+_NOT_SHRUNK = ("unsecured", "not-found", "wrong-record")
 _ALIKE = 3
 """How many fields must fail in one way for that to count as one fault."""
 _UNWRITABLE = ("invalid-input", "invalid-header")
@@ -44,6 +51,8 @@ class Evidence(NamedTuple):
     subject: Record | None
     is_absent: bool = False
     """Whether it names no record, so that a 404 would be right."""
+    key: str | int | None = None
+    """The key that it asked for, if it got another record."""
 
 
 class Probe:
@@ -55,7 +64,9 @@ class Probe:
         role: Role,
         known: Vocabulary,
         records: Records,
+        witnesses: Witnesses,
         send: Send,
+        wait: Callable[[float], object],
         seed: int,
     ) -> None:
         self.role = role
@@ -67,6 +78,10 @@ class Probe:
         """The first reply to a valid case that was no success."""
         self.unchecked: dict[str, None] = {}
         self._bench, self._records, self._send = bench, records, send
+        self._witnesses, self._wait = witnesses, wait
+        self._missed: dict[Record, Evidence] = {}
+        """The records that it did not find, and that no witness was asked about yet."""
+        self._found: set[Record] = set()
         self._chance = Random(f"{seed} {role.target.ref}")
         self.identities = Identities(role, known, records, self._chance)
         self._lists_refusals = any(key[0] == "4" for key in role.target.operation.outputs)
@@ -90,6 +105,8 @@ class Probe:
         for record in self._stand_ins():
             if not self._base and self.sends - start < max_cases:
                 self.attempt(role.least, record)
+        if not self._base:
+            self._look_for_missed()
         base = self._base or role.least
         if role.target.operation.secured and self.sends - start < max_cases:
             self.attempt(base._replace(name="no credentials"), anonymous=True)
@@ -109,6 +126,7 @@ class Probe:
         self.left_out = max(len(tried) - room, 0)
         for index in sorted(self._chance.sample(range(len(tried)), len(tried) - self.left_out)):
             self.attempt(*tried[index])
+        self._look_for_missed()
         self._drop_echoes()
         for kind in () if self._has_refused else ("accepted", "crash"):
             self._join_invalid(kind)
@@ -162,6 +180,8 @@ class Probe:
                 symptom.kind in ("crash", "undeclared-status") and self._is_absent(case, arguments)
             )
             self._note(Evidence(symptom, case, arguments, answer, subject, is_absent))
+        if filled.subject and not (case.edge or anonymous):
+            self._compare(case, arguments, filled.subject, answer)
         if answer.exchange.ok:
             if filled.subject and self.identities.renames(filled, arguments):
                 filled.subject.may_be_renamed = True
@@ -175,6 +195,54 @@ class Probe:
         if not isinstance(answer, Sent):
             return False
         return answer.exchange.ok or (answer.exchange.status == 404 and not record.may_be_renamed)
+
+    def _look_for_missed(self) -> None:
+        """A record that it does not find, while the service goes on showing it, is a finding."""
+        missed, self._missed = self._missed, {}
+        if ("not-found", "") in self.evidence:
+            return
+        suspects = [each for each in missed.items() if not self._has_found(each[0])]
+        # A record that was there before outlives a restart, so it makes the better test.
+        theirs = [each for each in suspects if not each[0].is_own]
+        own = [each for each in suspects if each[0].is_own]
+        for record, found in theirs[:_SUSPECTS] + own[:_SUSPECTS]:
+            if self._witnesses.show(record, found.arguments):
+                self._ask_again(record, found)
+                return
+
+    def _has_found(self, record: Record) -> bool:
+        return record in self._found or record.is_written or record.may_be_gone
+
+    def _ask_again(self, record: Record, found: Evidence) -> None:
+        """A store may take a moment to show a record everywhere, or to drop it from its lists."""
+        for pause in SETTLING_SECONDS:
+            self._wait(pause)
+            self.attempt(found.case, record)
+            if (again := self._missed.pop(record, None)) is None:
+                return
+        if again and (shown := self._witnesses.show(record, again.arguments)):
+            said = f"The service does not find this record, though {shown}."
+            self._note(again._replace(symptom=Symptom("not-found", said)))
+
+    def _compare(self, case: Case, arguments: JsonObject, record: Record, sent: Sent) -> None:
+        """A record that the service has shown must be found, and a read must give that one."""
+        witnesses, exchange = self._witnesses, sent.exchange
+        if not witnesses.concern(record, arguments):
+            return
+        if exchange.ok:
+            self._found.add(record)
+        elif says_not_found(exchange) and (record.is_own or not witnesses.may_hide(exchange)):
+            missed = Evidence(Symptom("not-found", ""), case, arguments, sent, record)
+            self._missed.setdefault(record, missed)
+        if self.role.writes or not exchange.ok or ("wrong-record", "") in self.evidence:
+            return
+        other = witnesses.other_key(arguments, exchange)
+        if other is not None and (shown := witnesses.show(record, arguments)):
+            key = leaves(arguments)[self.role.subjects[-1]]
+            said = f"The service gave the record {other} for {key}, though {shown}."
+            self._note(
+                Evidence(Symptom("wrong-record", said), case, arguments, sent, record, key=key)
+            )
 
     def _is_absent(self, case: Case, arguments: JsonObject) -> bool:
         role, named = self.role, self._records.named(self.role, arguments)
@@ -195,6 +263,8 @@ class Probe:
     ) -> None:
         role = self.role
         self.successes += case.expected == "valid"
+        if subject and role.writes and role.intent != "create":
+            subject.is_written = True
         if not (case.edge or self._base):
             self._base, self._subject = case, subject
         if not (validation := sent.subject.validate()).checked and sent.exchange.response.body:
@@ -295,7 +365,7 @@ class Probe:
     def _shrink(self, key: tuple[str, str]) -> None:
         """Leave out one optional field after another, for as long as the finding stays."""
         first = self.evidence[key]
-        if first.symptom.kind == "unsecured" or isinstance(first.answer, SendError):
+        if first.symptom.kind in _NOT_SHRUNK or isinstance(first.answer, SendError):
             return
         paths = [path for path, _ in members(first.case.context) if isinstance(path[-1], str)]
         attempts = 0

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from http import HTTPStatus
 from itertools import islice
 
 from msgspec import UNSET, Struct
@@ -32,6 +33,10 @@ class Record(Struct, eq=False):
     is_deleted: bool = False
     may_be_renamed: bool = False
     """A write gave it another key, so a 404 for the old one does not show that it is gone."""
+    is_written: bool = False
+    """A write on it succeeded, which may have closed or hidden it."""
+    receipt: tuple[Role, JsonObject] | None = None
+    """The operation that said it had created it, and the fields of that reply."""
 
     @property
     def may_be_gone(self) -> bool:
@@ -54,7 +59,7 @@ class Record(Struct, eq=False):
         for key in ("".join(words), *words[-1:], *usual):
             value = self.fields.get(key)
             if isinstance(value, dict) and key == "".join(words):
-                return Record(Kinds(), _by_words(value), {}).identity("", like)
+                return Record(Kinds(), by_words(value), {}).identity("", like)
             if type(value) is type(like) and value != "":
                 return value
             if key.endswith("id") and words and words[-1] in IDS and str(value).isdecimal():
@@ -126,7 +131,10 @@ class Records:
         sent = {name: sent[name] for name in sent if name not in route or name == role.own_name}
         parent = subject if route else None
         needs = tuple(self.named(role, arguments).values())
-        self._add(Record(role.kinds, _by_words(sent) | fields, route, True, parent, needs))
+        record = Record(role.kinds, by_words(sent) | fields, route, True, parent, needs)
+        if exchange.status != HTTPStatus.ACCEPTED:
+            record.receipt = role, fields
+        self._add(record)
 
     def forget(self, record: Record) -> None:
         with self._lock:
@@ -147,7 +155,7 @@ def _route(role: Role, arguments: JsonObject) -> dict[str, Json]:
     return {str(path[-1]): given[path] for path in role.route if path in given}
 
 
-def _by_words(fields: JsonObject) -> JsonObject:
+def by_words(fields: JsonObject) -> JsonObject:
     return {"".join(nouns_of(name)): value for name, value in fields.items()}
 
 
@@ -157,7 +165,7 @@ def _found(value: Json, kinds: Kinds, *, lists: bool) -> Iterator[tuple[Kinds, J
         for item in value:
             yield from _found(item, kinds, lists=lists)
     elif isinstance(value, dict):
-        fields = _by_words(value)
+        fields = by_words(value)
         names = (*IDENTITIES, *(f"{kind}id" for kind in kinds))
         is_record = any(type(fields.get(name)) in (str, int) for name in names)
         if is_record:

@@ -77,6 +77,8 @@ class Findings:
             and not evidence.is_absent,
             status=exchange.status if is_in_reply and not exchange.ok else None,
         )
+        if kind in ("not-found", "wrong-record"):
+            assertion = Conformance(without=kind, succeeds=True, key=evidence.key)
         fields: JsonObject = {"assertions": [jsontext.plain(assertion)]}
         if kind == "unsecured":
             fields["auth"] = {"type": "none"}

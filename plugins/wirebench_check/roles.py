@@ -32,13 +32,17 @@ _CHANGES = _NEVER_SAFE | _words(
     "restore rebuild reindex reload truncate prune cleanup clean empty mark assign publish apply "
     "transfer withdraw deposit refund pay checkout adjust increase decrease increment decrement"
 )
+_ON_A_RECORD = _words(
+    "get read fetch retrieve lookup describe show view find update edit modify change replace "
+    "patch put delete remove destroy erase"
+)
 _FILLERS = _words("api v all by for of to the and or partial request my one many")
 
 IDS = ("id", "uuid", "guid", "pk")
 _OWN_KEYS = ("sku", "isbn", "username", "login")
-_KEYS = (*_OWN_KEYS, "slug", "code", "key", "number", "no", "ref")
+KEYS = (*_OWN_KEYS, "slug", "code", "key", "number", "no", "ref")
 _NAMES = ("reference", "index", "name", "email", "title", "label")
-IDENTITIES = (*IDS, *_KEYS, *_NAMES)
+IDENTITIES = (*IDS, *KEYS, *_NAMES)
 """The fields that can tell one record from the others, the surest first."""
 
 _VARIABLE = re.compile(r"\{[^{}]*\}")
@@ -75,6 +79,7 @@ class Role:
             words = words_of(operation.key.rpartition("/")[2])
             self.kinds = frozenset(nouns_of(" ".join(words[1:]))).difference(IDENTITIES)
             self.intent = self._by_name(words)
+        self._verbs = {*words[:1], *words[-1:]}
         self.is_harmless = operation.safe and _NEVER_SAFE.isdisjoint(words)
         self.references: dict[Path, Kinds] = {}
         """The places that name a record, with its kind. `relate` fills these two."""
@@ -93,6 +98,36 @@ class Role:
     def is_collection_of(self, other: "Role") -> bool:
         """Whether the other's path is this one's and a variable, as a record's is."""
         return bool(self._path) and other._path.startswith(self._path.rstrip("/") + "/{")
+
+    @property
+    def is_on_one_record(self) -> bool:
+        """Whether it reads, changes or deletes a record itself, and nothing that one may lack."""
+        if self.intent not in ("read", "change", "delete") or not self.subjects:
+            return False
+        if self._path:
+            is_whole_step = self._shape.endswith("/{}") and self._method != "POST"
+            return is_whole_step and len(self.route) == self._shape.count("{}")
+        is_own_key = bool(self.references.get(self.subjects[-1], Kinds()) & self.kinds)
+        return len(self.subjects) == 1 and is_own_key and not _ON_A_RECORD.isdisjoint(self._verbs)
+
+    def holds_records_of(self, other: "Role") -> bool:
+        """Whether it lists, or adds to, the very collection that the other takes a record from."""
+        if self._path or other._path:
+            return other._shape == f"{self._shape}/{{}}"
+        return self._is_beside(other) and not self.is_on_one_record
+
+    def shares_records_with(self, other: "Role") -> bool:
+        """Whether both are on one record of the same collection."""
+        is_same = self._shape == other._shape if self._path else self._is_beside(other)
+        return is_same and self.is_on_one_record
+
+    def _is_beside(self, other: "Role") -> bool:
+        services = {each.target.operation.key.rpartition("/")[0] for each in (self, other)}
+        return len(services) == 1 and self.kinds == other.kinds
+
+    @property
+    def _shape(self) -> str:
+        return _VARIABLE.sub("{}", self._path).rstrip("/")
 
     def adds_to(self, other: "Role") -> bool:
         """Whether it makes the records that the other changes or deletes."""
@@ -183,7 +218,7 @@ def _subjects(role: Role) -> list[Path]:
         return []
     own = [path for path, kinds in role.references.items() if kinds & role.kinds]
     if role.intent == "other":
-        own = [path for path in own if rank(path) < len(IDS) + len(_KEYS)]
+        own = [path for path in own if rank(path) < len(IDS) + len(KEYS)]
     if own:
         return [min(own, key=lambda path: (rank(path), len(path)))]
     return [path for path, kinds in role.references.items() if kinds or rank(path) < len(IDS)]
@@ -195,7 +230,7 @@ def _safe_subjects(role: Role, roles: list[Role]) -> list[Path]:
         return role.subjects
     if role.is_by_path:
         return []
-    keys = (*IDS, *_KEYS)
+    keys = (*IDS, *KEYS)
     return [path for path in role.subjects if _last_noun(path) in keys]
 
 

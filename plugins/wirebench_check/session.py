@@ -14,10 +14,12 @@ from wirebench_check.probe import Probe
 from wirebench_check.records import Records
 from wirebench_check.report import Findings, row_of
 from wirebench_check.roles import Role, relate
-from wirebench_check.symptoms import TURNED_AWAY
+from wirebench_check.symptoms import TURNED_AWAY, says_not_found
 from wirebench_check.verb import Checked, CheckOptions
+from wirebench_check.witnesses import Witnesses
 from wirebench_core.contracts.catalog import Listed
 from wirebench_core.errors import SendError, UsageError, WirebenchError
+from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import Failure
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.toolbox.deadline import cancellation
@@ -37,6 +39,10 @@ _NO_SUCCESS = Failure(
 _TURNED_AWAY = Failure(
     code="no-success",
     message="Only operations that need no credentials answered. Check the credentials.",
+)
+_NOT_THERE = Failure(
+    code="no-success",
+    message="More operations were not found than answered. Check the address and the version.",
 )
 
 
@@ -76,6 +82,16 @@ def _why_unchecked(probes: list[Probe]) -> Failure | None:
     answered = [each for each in probes if each.successes]
     if not answered:
         return _NO_SUCCESS
+    # These name no record that could be absent, so a 404 says that the operation is.
+    unrouted = [
+        each
+        for each in probes
+        if not (each.successes or each.role.references)
+        and each.refusal
+        and says_not_found(each.refusal.exchange)
+    ]
+    if len(unrouted) > len(answered):
+        return _NOT_THERE
     if any(each.role.target.operation.secured for each in answered):
         return None
     refused = [
@@ -184,13 +200,20 @@ class Session:
             for kind in kinds
         }
         for role in roles:
-            probe = Probe(bench, role, known, records, self._send, self.seed)
+            witnesses = Witnesses(role, roles, self._ask)
+            probe = Probe(
+                bench, role, known, records, witnesses, self._send, self.cancelled.wait, self.seed
+            )
             if not role.writes and role.kinds & wanted:
                 self._units.append(((-1, len(role.subjects)), probe, True))
             if role.target.ref in chosen:
                 self._units.append((_stage(role), probe, False))
                 self.checked.append(probe)
                 self.left_out -= 1
+
+    def _ask(self, role: Role, arguments: JsonObject) -> Exchange | None:
+        answer = self._send(role, arguments, True, False)
+        return answer.exchange if isinstance(answer, Sent) else None
 
     def _send(
         self, role: Role, arguments: JsonObject, is_valid: bool, anonymous: bool

@@ -10,9 +10,17 @@ from wirebench_core.errors import UsageError
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.findings import AssertionResult
+from wirebench_core.toolbox import jsontext
 
 Kind = Literal[
-    "crash", "departure", "undeclared-status", "undeclared-media-type", "accepted", "unsecured"
+    "crash",
+    "departure",
+    "undeclared-status",
+    "undeclared-media-type",
+    "accepted",
+    "unsecured",
+    "not-found",
+    "wrong-record",
 ]
 
 TURNED_AWAY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
@@ -20,6 +28,7 @@ _REFUSED = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _BEFORE_THE_OPERATION = (*TURNED_AWAY, 402, 405, 406, 407, 408, 421, 423, 426, 428, 429, 451)
 _DUPLICATE = re.compile(r"(?i)already (?:exist|been taken|taken|in use|regist)|duplicate|be unique")
+_NOT_FOUND = re.compile(r"(?i)not[ _-]?found|no[ _-]?such|(?:not|n't)[ _-]?exist")
 _VALUES = re.compile(r"""\"[^"]*"|\d+|(?:got|value) '[^']*'|^.*\bElement '[^']*': '[^']*'""")
 _INDEXES = re.compile(r"/\d+(?=/|$)|\[\d+\]")
 
@@ -75,6 +84,18 @@ def symptoms(
             yield Symptom("departure", message, cause, field.rpartition(":")[2])
 
 
+def says_not_found(exchange: Exchange) -> bool:
+    if exchange.ok or exchange.crashed or exchange.status in TURNED_AWAY:
+        return False
+    return exchange.status in _GONE or bool(_NOT_FOUND.search(jsontext.dump(exchange.fault)))
+
+
+def holds(exchange: Exchange, key: str | int) -> bool:
+    """Whether a JSON or XML reply has the key as a whole value. A saved request has no `result`."""
+    whole = rf"""(?i)(?:^|[:\[,>"'])\s*{re.escape(str(key))}\s*(?:[,\]}}<"']|$)"""
+    return re.search(whole, exchange.response.text or "") is not None
+
+
 class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
     """Fails while the service crashes on the request, or has the fault that `check` found."""
 
@@ -85,6 +106,8 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
     """The request is valid, and the fault is in its success, so no refusal is a repair."""
     status: int | None = None
     """A refusal that counts as a repair, unless the fault is in it."""
+    key: str | int | None = None
+    """The key of the record that the request names, which the reply must hold."""
 
     @property
     def label(self) -> str:
@@ -95,6 +118,10 @@ class Conformance(Assertion, frozen=True, kw_only=True, tag="conformance"):
         found = [each.message for each in shown if each.kind in ("crash", self.without)]
         if self.without in ("accepted", "unsecured") and subject.exchange.ok:
             found.append("The service accepted a request that it must refuse.")
+        if self.without == "not-found" and says_not_found(subject.exchange):
+            found.append("The service does not find the record. If it is gone, name another.")
+        if self.key is not None and subject.exchange.ok and not holds(subject.exchange, self.key):
+            found.append(f"The reply is not the record {self.key}.")
         if not found and (reason := self._other_refusal(subject.exchange)):
             found.append(reason)
         return result(self, not found, why=" ".join(found[:3]))

@@ -8,6 +8,7 @@ from wirebench_core.model.base import Record
 from wirebench_core.model.verb import Input, about, verb
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_core.toolbox.tables import counted
+from wirebench_core.verbs.responses import EnvironmentName
 from wirebench_core.workbench import Workbench
 from wirebench_runner import options
 from wirebench_runner.results import Report
@@ -24,14 +25,7 @@ class CheckOptions(Input, frozen=True, kw_only=True):
             metavar="SELECTOR",
         ),
     ] = ()
-    environment: Annotated[
-        str | None,
-        about(
-            "The environment to use; needed if the project has any.",
-            flags=("-e", "--env", "--environment"),
-            metavar="ENV",
-        ),
-    ] = None
+    environment: EnvironmentName = None
     writes: Annotated[
         bool, about("Also send operations that may change data, as every SOAP operation may.")
     ] = False
@@ -68,6 +62,7 @@ class Checked(Report, frozen=True, kw_only=True):
     """A report whose rows are operations."""
 
     row_noun = "operation"
+    skips_are_news = True
 
     findings: list[Finding]
     cases: int
@@ -84,7 +79,8 @@ class Checked(Report, frozen=True, kw_only=True):
     def remarks(self) -> list[str]:
         said = [f"{counted(len(self.findings), 'finding')} in {counted(self.cases, 'case')}"]
         if self.never_succeeded:
-            said.append(f"{counted(len(self.never_succeeded), 'operation')} never had a success")
+            unchecked = counted(len(self.never_succeeded), "operation")
+            said[0] += f", but not all was checked: {unchecked} never had a success"
         if self.left_out:
             left_out = counted(self.left_out, "operation")
             said.append(f"Left out: {left_out} that may change data. Pass --writes to send them")
@@ -104,8 +100,8 @@ class Checked(Report, frozen=True, kw_only=True):
 def check(bench: Workbench, arguments: CheckOptions) -> Checked:
     """Test a service against its contract, with valid and invalid cases made from the contract.
 
-    Finds crashes, replies that depart from it, invalid requests that are accepted, and missing
-    auth. `save` turns a finding's historyId into a test. Exits with 1 for a finding.
+    Finds crashes, replies that depart from it, invalid requests that are accepted, lost records and
+    missing auth. `save` turns a finding's historyId into a test. Exits with 1 for a finding.
     """
     from wirebench_check.session import run_check
 

@@ -189,6 +189,8 @@ class Coverage(Record, frozen=True, kw_only=True):
 
 class Report(Result, frozen=True, kw_only=True):
     row_noun: ClassVar[str] = "request"
+    skips_are_news: ClassVar[bool] = False
+    """Whether even -q names the rows that were skipped, as nobody asked for that."""
 
     format_version: int
     tool: Tool

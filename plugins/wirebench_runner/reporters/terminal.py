@@ -61,6 +61,9 @@ class Terminal:
 
     def finish(self, report: Report) -> None:
         gap = "" if self._options.quiet else "\n"
+        if self._options.quiet and report.skips_are_news and not report.interrupted:
+            skipped = (row for row in report.requests if row.outcome == "skipped")
+            self._write("".join(map(self._text, skipped)), "")
         if report.coverage:
             quiet, verbose = self._options.quiet, self._options.verbose
             said = coverage.text(report.coverage, quiet=quiet, verbose=verbose)

@@ -5,7 +5,7 @@ import pytest
 spyne = pytest.importorskip("spyne")
 
 
-def depot(stock, *, is_faulty):
+def depot(stock, *, is_faulty=False, lost=None):
     from spyne.protocol.soap import Soap11
     from spyne.server.wsgi import WsgiApplication
 
@@ -15,8 +15,8 @@ def depot(stock, *, is_faulty):
         name = spyne.Unicode(max_len=12)
         count = spyne.Integer(ge=0, le=500, min_occurs=1, nillable=False)
 
-    def found(number):
-        if number not in stock:
+    def found(number, verb):
+        if number not in stock or verb == lost:
             raise spyne.Fault("Client.NoSuchPart")
         return stock[number]
 
@@ -37,11 +37,13 @@ def depot(stock, *, is_faulty):
 
         @spyne.rpc(spyne.Integer, _returns=Part)
         def GetPart(ctx, id):  # noqa: A002, N802, N805
-            return Part(id=id, name="x" * 13, count=1) if is_faulty and id == 41 else found(id)
+            if is_faulty and id == 41:
+                return Part(id=id, name="x" * 13, count=1)
+            return found(id, "Get") if lost != "Other" else stock[41]
 
         @spyne.rpc(spyne.Integer)
         def DeletePart(ctx, id):  # noqa: A002, N802, N805
-            del stock[found(id).id]
+            del stock[found(id, "Delete").id]
 
         @spyne.rpc()
         def ClearParts(ctx):  # noqa: N802, N805
@@ -64,3 +66,23 @@ def test_it_finds_the_faults_and_keeps_the_stock(cli, serve, is_faulty, expected
     found = [(each["kind"], each["operation"].rpartition("/")[2]) for each in checked["findings"]]
     assert (found, sorted(stock)) == (expected, [1, 41])
     assert [ref.rpartition("/")[2] for ref in checked["neverSucceeded"]] == ["ClearParts"]
+
+
+@pytest.mark.parametrize(
+    ("lost", "expected"),
+    [
+        ("Get", ("not-found", "GetPart")),
+        ("Delete", ("not-found", "DeletePart")),
+        ("Other", ("wrong-record", "GetPart")),
+    ],
+)
+def test_a_lost_record_is_red_until_the_repair(cli, serve, monkeypatch, lost, expected):
+    monkeypatch.setattr("wirebench_check.probe.SETTLING_SECONDS", (0,))
+    stock = {}
+    cli.json("import", f"{serve.wsgi(depot(stock, lost=lost))}/?wsdl")
+    (finding,) = cli.json("check", "--writes", code=1)["findings"]
+    assert (finding["kind"], finding["operation"].rpartition("/")[2]) == expected
+    cli.json("save", finding["historyId"], "--name", "Found")
+    assert cli("run", ".", "Found").code == 1
+    cli.json("env", "set", "repaired", "--endpoint", f"Depot={serve.wsgi(depot(stock))}")
+    assert cli("run", ".", "Found", "-e", "repaired").code == 0
