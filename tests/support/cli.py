@@ -10,7 +10,7 @@ from pathlib import Path
 from textwrap import dedent
 from unittest import mock
 
-from wirebench_core.cli.main import run
+from wirebench_core.cli.application import run
 
 COMMAND = [sys.executable, "-m", "wirebench_core"]
 

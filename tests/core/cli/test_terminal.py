@@ -20,7 +20,7 @@ HEAVY = {"lxml", "requests", "mcp", "zeep", "prance", "jsonschema_rs", "grpc", "
 
 def modules_imported_by(*arguments):
     program = (
-        "import sys; from wirebench_core.cli.main import run\n"
+        "import sys; from wirebench_core.cli.application import run\n"
         f"assert run({list(arguments)!r}) == 0\n"
         "print(*sys.modules, file=sys.stderr)"
     )

@@ -18,7 +18,7 @@ WRITERS = range(6)
 # writers without a lock are sure to overlap.
 RACER = """
 import os, sys, time
-from wirebench_core.cli.main import run
+from wirebench_core.cli.application import run
 replace = os.replace
 os.replace = lambda *paths: (time.sleep(0.2), replace(*paths))
 print(flush=True)
