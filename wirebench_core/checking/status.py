@@ -7,6 +7,7 @@ from wirebench_core.checking.expectation import Expectation, Scalar
 from wirebench_core.checking.results import result
 from wirebench_core.model.checks import Assertion, Subject
 from wirebench_core.model.findings import AssertionResult
+from wirebench_core.toolbox.lazy import lazy
 
 _STATUS = re.compile(r"[1-5](?:xx|XX)|-?[0-9]+|[A-Z][A-Z_]+|.*\$\{.*")
 
@@ -35,7 +36,7 @@ class Status(Assertion, frozen=True, kw_only=True, tag="status"):
     def _are_statuses(self) -> bool:
         return all(map(_STATUS.fullmatch, self._allowed))
 
-    @property
+    @lazy
     def _allowed(self) -> tuple[str, ...]:
         listed = self.one_of or () if self.equals is None else self.equals
         return listed if isinstance(listed, tuple) else (str(listed),)

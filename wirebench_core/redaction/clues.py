@@ -121,6 +121,7 @@ def _with_stems(words: str) -> set[str]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def _is_jumble(word: str, stem: str) -> bool:
     """Whether the stem stands only in runs of random letters, as `key` may in an id."""
     runs = (run for run in re.split("[_-]", word) if stem in run.lower())

@@ -99,7 +99,9 @@ class Scan:
 
     def _document(self, message: Message, *, in_string: bool = False) -> str:
         """Mask a body. One in a string may be a file that is written back, so its layout stays."""
-        text, first = message.text or "", len(self.found)
+        if not (text := message.text):
+            return ""
+        first = len(self.found)
         if self._policy.implied.get("value") == Hint.KEY and shapes.is_random(text.strip()):
             return self._note("/", text, "")  # The whole body is the secret.
         clues = Clues(text, self._policy, self._known)
