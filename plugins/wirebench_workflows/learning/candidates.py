@@ -45,6 +45,7 @@ _RANDOM = re.compile(r"(.*?[^0-9a-f])??[0-9a-f]{8,}")
 _OWN_ID = frozenset({"request", "client", "external", "message", "reference", "key", "uuid"})
 CASES: tuple[Any, ...] = ("upper", "lower", "title", "capitalize", "strip")
 _CENT = Decimal("0.01")
+_ROUNDINGS = ((None, False), *product((2, 0), (False, True)))
 _NEAR_SECONDS = 120
 
 
@@ -194,7 +195,8 @@ def arithmetic(
             if is_ample and isinstance(right, Input | Item):
                 shares = (Times(of=right, factor=Constant(value=cent)) for cent in (_CENT, -_CENT))
                 factors += [right, *(Plus(of=share, add=add) for share in shares for add in (0, 1))]
-        yield from (Times(of=left, factor=by, places=at) for by in factors for at in (None, 2, 0))
+        for factor, (places, down) in product(factors, _ROUNDINGS):
+            yield Times(of=left, factor=factor, places=places, down=down)
     for rows in lists(memory, indexes) if is_ample else ():
         yield from _totals(rows, memory, indexes)
 
@@ -229,8 +231,9 @@ def looked_up(memory: Memory, indexes: Indexes) -> Iterator[tuple[Pick, Json]]:
             for (rows, by), key in product(index.lists_on(path)[:1], indexes.keys(memory)[text]):
                 row = values.at(index.document, path.removesuffix(by))
                 is_key = values.number_of(text) is None or "id" in names.key_words(by)
+                is_own = any(key.root(memory) is each for each in values.at(index.document, rows))
                 for at, value in values.fields(row):
-                    if is_key and key.root(memory) is not row and at != by and at.count("/") == 1:
+                    if is_key and not is_own and at != by and at.count("/") == 1:
                         yield Pick(of=root.at(rows), by=by, equals=key, path=at), value
 
 

@@ -11,6 +11,8 @@ from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import ExpectedReply, Machine, wording
 from wirebench_workflows.machine.stored import Input, Item, StepField
 
+_UNDONE = frozenset({"failed", "rejected", "skipped", "invalid"})
+
 
 def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:
     sources = [source for source in machine.sources() if not isinstance(source, Input)]
@@ -26,7 +28,8 @@ def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:
         is_used = any(step == own[0].label for step, _ in read)
         fields = _fields(peers[own[0].key], used if is_used else set(), among)
         known = machine.states[name].outcomes
-        expect = ExpectedReply(fields=fields, among=among, words=_words(own))
+        empty, zero = _no_trouble(own)
+        expect = ExpectedReply(fields=fields, among=among | zero, empty=empty, words=_words(own))
         known[key] = structs.replace(known[key], expect=expect)
     return machine
 
@@ -36,7 +39,7 @@ def _fields(
 ) -> dict[str, str]:
     """The type of each used field that every reply had, also in the items of its lists."""
     replies = [step.reply for _, step in sends(visits)]
-    fields = {}
+    fields = {"/body": "object"} if all(type(reply["body"]) is dict for reply in replies) else {}
     for path, _ in values.fields(replies[0]["body"], "/body"):
         if path in states or used.issuperset(values.keys_of(path)):
             seen = [values.at(reply, path) for reply in replies]
@@ -66,6 +69,16 @@ def _states(visits: Sequence[Visit]) -> dict[str, tuple[Json, ...]]:
         if len(set(seen)) <= most and not all(echoes):
             found[path] = tuple(dict.fromkeys(seen))
     return found
+
+
+def _no_trouble(visits: Sequence[Visit]) -> tuple[tuple[str, ...], dict[str, tuple[Json, ...]]]:
+    """The fields in which a write reports what it did not do: those always empty, and always 0."""
+    replies = [step.reply for _, step in sends(visits) if step.ok and not step.safe]
+    paths = (at for reply in replies[:1] for at, _ in values.fields(reply["body"], "/body"))
+    own = (at for at in paths if at.count("/") == 2 and names.key_words(at) & _UNDONE)
+    seen = {at: [values.at(reply, at) for reply in replies] for at in own}
+    empty = tuple(at for at in seen if all(map(values.is_empty, seen[at])))
+    return empty, {at: (0,) for at in seen if all(values.same(each, 0) for each in seen[at])}
 
 
 def _own_fields(value: Json, path: str, *, is_record: bool) -> Iterator[str]:

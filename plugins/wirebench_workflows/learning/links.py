@@ -189,15 +189,21 @@ def _uses(
     uses, offered = [], 0
     positions: dict[Hashable, int] = {}
     for trace in traces:
-        root, items = None, []
+        root, items, lap = None, [], 0
         for (_, earlier), (visit, step) in pairwise([(trace[0], None), *sends(trace)]):
             if visit.label == link.label and step:
                 if root is not (root := over.root(visit.before)):
                     items = (order or Ordering()).apply(items_of(over.read(visit.before))) or []
-                run = run_of(over, visit.recording, visit.before)
                 value = values.at(step.arguments, link.argument)
                 value = link.via.key_of(value, visit.before) if link.via else value
                 failed = None if not earlier or earlier.ok or earlier.reply is root else earlier
+                own = run_of(over, visit.recording, visit.before)
+                # An input that has been gone through may begin again, for another loop's next item.
+                is_done = type(over) is Input and 0 < positions.get((own, lap), 0) == len(items) - 1
+                lap += (
+                    is_done and not failed and values.same(value, values.at(items[0], link.field))
+                )
+                run = (own, lap)
                 position = _position(value, link, items, positions.get(run, -1), failed)
                 offered += bool(items)
                 if position is not None:

@@ -75,6 +75,7 @@ def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> lis
     added: list[str] = []
     for loop, uses in sorted(found, key=_preference):
         outer = loops.keys() - added if isinstance(loop.over, Item) else set()
+        outer |= {name for name in loops if loops[name].restarts != loop.restarts}
         steps = [(use.visit.recording, use.visit.index) for use in uses]
         taken = sum(any(name not in outer for name, _ in takes.get(step, ())) for step in steps)
         if taken * 2 < len(uses):
@@ -82,6 +83,7 @@ def _adopt(found: Sequence[_Found], loops: dict[str, Loop], takes: Takes) -> lis
             loops[added[-1]] = _with_state_guard(loop, uses) if uses and uses[0].items else loop
             for step, use in zip(steps, uses, strict=True):
                 takes[step].append((added[-1], use.position))
+                takes[step].sort(key=lambda take: loops[take[0]].restarts)
     return added
 
 
@@ -110,7 +112,8 @@ def _loops(
             in_turn = (a.run != b.run or a.position <= b.position for a, b in pairwise(joined))
             if group[0].order == uses[0].order and all(in_turn):
                 # A step that every recording makes for the first item only stands before the loop.
-                if len(uses) != len(traces) or any(use.position for use in uses):
+                firsts = {use.run: use.visit for use in reversed(joined)}.values()
+                if len(uses) != len(traces) or any(use.visit not in firsts for use in uses):
                     group[:] = joined
                 break
         else:
@@ -167,24 +170,33 @@ def _filtered(
     unused_lists: dict[Hashable, tuple[Memory, list[Json]]] = {}
     asked: dict[Hashable, Hashable] = {}
     for visit in chain(*traces):
-        run, request = links.run_of(over, visit.recording, visit.after), repr(visit.arguments)
+        run, request = (links.run_of(over, visit.recording, visit.after), 0), repr(visit.arguments)
         is_new = visit.label == getattr(over, "step", None) and visit.ok
         if is_new or not isinstance(over, StepField):
             asked.setdefault((visit.recording, request) if is_new else run, run)
         if run not in used and run in asked.values():
             unused_lists[run] = (visit.after, items_of(over.read(visit.after)))
     # What the loop itself asks for changes with each round, so no filter may rest on it.
-    inside = {use.visit.label for use in uses} - {getattr(over, "step", None)}
+    inside = {use.visit.label for use in uses}
     for runs in (used | unused_lists, used):
         cases = [
-            Case(structs.replace(memory, replies=known, element=item), (run, position) in taken)
+            Case(known.holding(item), (run, position) in taken)
             for run, (memory, items) in runs.items()
-            for known in [{key: memory.replies[key] for key in memory.replies if key not in inside}]
+            for known in [_without_latest(inside, over, memory)]
             for position, item in enumerate(items)
         ]
         if cases and (found := filter_of(cases, over, indexes)):
-            return Loop(over=over, order=uses[0].order, take=found[0], skip=found[1])
+            (take, skip), again = found, isinstance(over, Input) and len(used) > len(traces)
+            return Loop(over=over, order=uses[0].order, restarts=again, take=take, skip=skip)
     return None
+
+
+def _without_latest(steps: set[str], over: Stored, memory: Memory) -> Memory:
+    """Forget some steps. Of the list's own, keep the replies that are known by their number."""
+    replies = {step: each for step, each in memory.replies.items() if step not in steps}
+    if isinstance(over, StepReply) and over.step in steps:
+        replies[over.step] = memory.replies.get(over.step, ()) + ({}, {}) * (over.nth == 0)
+    return structs.replace(memory, replies=replies)
 
 
 def _with_state_guard(loop: Loop, uses: Sequence[Use]) -> Loop:

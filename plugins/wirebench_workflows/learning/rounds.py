@@ -4,7 +4,7 @@ A round then always leads to the head, however it went, and the head alone asks 
 After the loop's end, its last item is no longer known.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import TypeAlias
@@ -66,8 +66,13 @@ class _Rounds:
         self._again = "more" if whole or isinstance(loop.over, StepFailure) else "last"
 
     def _passes(self, trace: Trace) -> list[_Pass]:
+        def run(at: int) -> Hashable:
+            memory = trace[at].after
+            outer = memory.positions[: list(memory.cursors).index(self._name)]
+            return run_of(self._loop.over, 0, memory), self._loop.restarts and outer
+
         takes = (at for at, visit in enumerate(trace) if visit.loop == self._name)
-        return list(grouped(takes, lambda at: run_of(self._loop.over, 0, trace[at].after)).values())
+        return list(grouped(takes, run).values())
 
     def marked(self, trace: Trace) -> Iterator[Visit]:
         name, exits = self._name, {visit.choice for visit in self._ends}

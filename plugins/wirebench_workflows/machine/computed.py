@@ -75,11 +75,12 @@ class Minus(Derived, frozen=True, kw_only=True, tag="minus"):
 
 
 class Times(Derived, frozen=True, kw_only=True, tag="times"):
-    """A product, rounded to `places`. No recording shows which way a half goes."""
+    """A product, rounded to `places`. No recording shows how a half, or a negative, is cut."""
 
     says = "({of}) * ({factor})"
     factor: "machine.Source"
     places: Annotated[int, Meta(ge=0, le=20)] | None = None
+    down: bool = False
 
     def derive(self, value: Json, memory: Memory) -> Json:
         left, right = values.number_of(value), values.number_of(self.factor.read(memory))
@@ -87,9 +88,11 @@ class Times(Derived, frozen=True, kw_only=True, tag="times"):
             return ABSENT
         if self.places is None:
             return left * right
-        if abs(left * right * 10**self.places) % 1 * 2 == 1:
+        units = Decimal(left * right).scaleb(self.places)
+        if units < 0 if self.down else abs(units - int(units)) * 2 == 1:
             return ABSENT
-        return round(Decimal(left * right), self.places or None)
+        whole = int(units) if self.down else round(units)
+        return Decimal(whole).scaleb(-self.places) if self.places else whole
 
 
 class Count(Derived, frozen=True, kw_only=True, tag="count"):

@@ -36,6 +36,8 @@ class Loop(_Strict, frozen=True, kw_only=True):
 
     over: Stored
     order: values.Ordering | None = None
+    restarts: bool = False
+    """It goes through its list again for each item of the loop around it."""
     take: tuple[Condition, ...] = ()
     skip: tuple[Condition, ...] = ()
     """An item that meets neither `take` nor `skip` makes the run escalate."""

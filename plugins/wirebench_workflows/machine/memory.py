@@ -1,6 +1,7 @@
 """What a run knows at one moment. The learner and the driver read it through the same sources."""
 
 from collections.abc import Mapping
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct, structs
@@ -79,7 +80,10 @@ class Memory(Struct, frozen=True, kw_only=True):
 
     def moved(self, loop: str, cursor: Cursor) -> Self:
         moved_at = {**self.moved_at, loop: len(self.history)}
-        return structs.replace(self, cursors={**self.cursors, loop: cursor}, moved_at=moved_at)
+        inner = list(dropwhile(loop.__ne__, self.cursors))[1:]
+        over = {name for name in inner if self.loops[name].restarts}
+        cursors = {name: at for name, at in self.cursors.items() if name not in over}
+        return structs.replace(self, cursors={**cursors, loop: cursor}, moved_at=moved_at)
 
     def holding(self, element: Json) -> Self:
         return structs.replace(self, element=element)

@@ -56,6 +56,17 @@ def multiplied(send, inputs):
         send("edit", id=book["id"], stock=book["stock"] * inputs["amount"])
 
 
+def discounted(send, inputs):
+    for book in books(send):
+        send("edit", id=book["id"], stock=book["stock"] * (100 - inputs["amount"]) // 100)
+
+
+def crossed(send, inputs):
+    for book in books(send):
+        for tag in inputs["tags"]:
+            send("create", book=book["id"], tag=tag)
+
+
 def shouted(send, inputs):
     for book in books(send):
         send("edit", id=book["id"], title=book["title"].upper())
@@ -117,6 +128,7 @@ def inputs_for(seed, names):
     lines = [{"title": each["title"], "count": each["id"] % 50} for each in shelf.books[::-2]]
     every = {"amount": 2 + seed % 2, "old": "old", "new": f"new{seed}", "lines": lines}
     every |= {"shelf": f"row{seed}1", "limit": shelf.books[seed % 5]["stock"]}
+    every["tags"] = [f"{word}{seed}x" for word in WORDS[: 2 + seed % 3]]
     return plain({name: every[name] for name in names.split()})
 
 
@@ -131,6 +143,8 @@ def taught(simulate, task, names):
     [
         (negated, ""),
         (multiplied, "amount"),
+        (discounted, "amount"),
+        (crossed, "tags"),
         (shouted, ""),
         (replaced, "old new"),
         (numbered, "new"),
@@ -164,3 +178,24 @@ def test_a_formula_that_is_not_learned_is_not_guessed(simulate):
     _, report = taught(simulate, topped_up, "amount")
 
     assert not report["passed"] or "no source" in report["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["<html>Sign in</html>", {"failed": ["x"], "rejected": 0}, {"failed": [], "rejected": 1}],
+)
+def test_a_write_that_was_not_done_is_no_success(simulate, reply):
+    class Shipping(Shape):
+        answer = {"failed": [], "rejected": 0}
+        inputs = staticmethod(lambda random, size: {})
+        task = staticmethod(lambda send, inputs: send("ship"))
+
+        def on_ship(self):
+            return self.answer
+
+    simulation = simulate(Shipping)
+    simulation.learn()
+    assert simulation.run(9, {})["reachedGoal"]
+    Shipping.answer = reply
+
+    assert simulation.run(9, {})["reason"]["code"] == "unseen-reply"
