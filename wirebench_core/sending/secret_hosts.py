@@ -53,7 +53,8 @@ class SecretHosts:
                 "secret-host",
                 f"This project has read {barred[0]}, which was first used by "
                 f"{ledgers[barred[0]].owner().folder} and has never gone to {origin}. Nothing was "
-                "sent there. If that host may get it, run this at a terminal: "
+                "sent there. If that host may get it, run this at a terminal, with the variable "
+                "set or the same --env-file: "
                 f"wirebench secrets allow {origin} {' '.join(barred)}",
             )
         self._admitted.add((origin, count))
