@@ -60,7 +60,8 @@ def _words_in(text: str, words: str, policy: Policy) -> tuple[str, ...]:
     clues.update(name for name in (*policy.marked, *policy.placed, *policy.implied) if name in text)
     for word in _with_stems(words):
         if _is_hint(word, policy.names.hint):
-            clues.add(word)
+            # The `n` of a `\n` before a name is gone once the string that holds it is parsed.
+            clues.add(word[escape.end() :] if (escape := _ESCAPE.match(word)) else word)
         elif word.lower().rstrip("s=") in STEMS:  # It may end a name such as `API Key`.
             clues.update(ending for ending in (f" {word}", f".{word}") if ending in text)
     if "\nkty\n" in words:

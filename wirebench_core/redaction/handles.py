@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from wirebench_core.errors import RefusedError, UsageError
 from wirebench_core.model.shown import MASK
-from wirebench_core.redaction import encodings
+from wirebench_core.redaction import base64_text, encodings
 from wirebench_core.redaction.masker import Masker
 from wirebench_core.redaction.redactor import Redactor
 from wirebench_core.redaction.repeats import sought
@@ -30,6 +30,8 @@ _SET_COOKIE = "header:set-cookie"
 _MAYBE_QUOTED = re.compile(rf'("?)({HANDLE.pattern})\1')
 _ESCAPED_MASK = r"redacted(?<=[<;cC]redacted)(?:>|&(?:amp;)*gt;|\\+u003[eE]|%(?:25)?3[eE])"
 _MASK_IN_BASE64 = frozenset(encodings.in_base64(MASK))
+_IN_A_FILE = ("d2JoX", "diaF", "3Ymhf", *encodings.in_base64("redacted"))
+"""What base64 makes of a handle's prefix and of a mask's word, at each alignment."""
 
 _Item = TypeVar("_Item")
 
@@ -79,6 +81,8 @@ class Handles:
         text = jsontext.dump(arguments)
         refuse_masks(text)
         used: list[_Issued] = []
+        unwrapped = re.sub(r"\\+[rn]", "", text)
+        has_file = any(map(unwrapped.__contains__, _IN_A_FILE))
 
         def found_for(handle: str) -> Found:
             issued = self._issued.get(handle)
@@ -95,6 +99,15 @@ class Handles:
             is_bare = found.is_number and media.format_of(match.string) == "json"
             return found.value if is_bare else match[1] + escape(found.value) + match[1]
 
+        def in_file(content: str) -> str:
+            refuse_masks(content)
+            return HANDLE.sub(as_bytes, content)
+
+        def as_bytes(match: re.Match[str]) -> str:
+            if (found := found_for(match[0])).in_base64:
+                return base64_text.decoded(found.value)
+            return found.value.encode(errors="surrogateescape").decode("latin-1")
+
         def swapped(node: Json, name: str) -> Json:
             if isinstance(node, dict):
                 return {swapped(key, ""): swapped(item, key) for key, item in node.items()}
@@ -105,9 +118,10 @@ class Handles:
             if HANDLE.fullmatch(node) and (found := found_for(node)).is_number:
                 # A number is one again in its own field. Elsewhere, it may be a header's text.
                 return jsontext.parse(found.value) if name and name == found.name else found.value
+            node = base64_text.edited(node, in_file) if has_file else node
             return _MAYBE_QUOTED.sub(in_text, node)
 
-        real = swapped(arguments, "") if PREFIX in text else arguments
+        real = swapped(arguments, "") if has_file or PREFIX in text else arguments
         masker.sending_back([issued.found for issued in used])
         return real, {issued.origin for issued in used}
 
@@ -135,6 +149,17 @@ def numbered(items: Iterable[tuple[str, _Item]]) -> dict[str, _Item]:
         counts[path] += 1
         keyed[path if counts[path] == 1 else f"{path}#{counts[path]}"] = item
     return keyed
+
+
+def refuse_stand_ins(content: bytes) -> None:
+    """Refuse to upload, byte for byte, a file that holds a mask or a handle."""
+    refuse_masks(text := content.decode("latin-1"))
+    if HANDLE.search(text):
+        raise UsageError(
+            "invalid-input",
+            "The file holds a handle, which would go out in place of its value. "
+            "Send its content as text: end its URL in #text.",
+        )
 
 
 def refuse_masks(text: str) -> None:

@@ -29,6 +29,8 @@ _QUOTED = r""""((?:[^"\\]|\\.)++)|'((?:[^'\\]|\\.|'')++)"""
 _BLOCK = r"[|>][-+]?\r?\n(?P<indent> ++)(.++(?:[\r\n]++(?P=indent).++)*+)"
 _REST_OF_LINE = rf""" *+(?:{_QUOTED}|{_BLOCK}|(?![{{\[|>]|""\s|''\s)([^\r\n]++))"""
 _LINE = r"(?m)^[ \t-]{0,80}+"
+_ALONE = r"(?!=|.*[&;, ][\w%\[\].-]++=)"
+"""No other `name=` follows on the line, as one does in a form or a connection string."""
 
 _PARAMETER = _Syntax(
     "=", r"(?<![\w%-])([\w%-]{1,64}+)\]?=", r"((?:[^&#\s\"'<>;\\]|(?<!=)'(?=\w)|\\(?![\"nr]))++)"
@@ -44,7 +46,7 @@ _SYNTAXES = (
         rf"<(?:[\w.-]{{1,64}}+:)?(?!redacted>){_NAME}(?:\s[^<>]*+)?(?<!/)>",
         r"(?s)\s*+<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]++(?=</)|[^<\r\n]++)",
     ),
-    _Syntax("=", rf"(?<![^\s:]){_NAME}=(?=[\"'])", _QUOTED),
+    _Syntax("=", rf"(?<![^\s:(,]){_NAME}=(?=[\"'])", _QUOTED),
     _Syntax(
         "<",
         rf"""<\w++(?=(?:[^<>]*?\stype=["']?(?=password)|[^<>]*?\s(?:name|key)=["']?){_NAME})""",
@@ -53,13 +55,18 @@ _SYNTAXES = (
     # A part of a multipart body
     _Syntax('; name="', rf'; name="{_NAME}"', r"(?:[^\r\n]{0,256}+\r\n){1,4}?\r\n([^\r]++)"),
     # Lines of YAML, INI and .env files
-    _Syntax("\n", rf"{_LINE}{_NAME}(?::| ++=) ", _REST_OF_LINE),
+    _Syntax("\n", rf"{_LINE}{_NAME}(?:: |[ \t]++=(?![=>])|= )", _REST_OF_LINE),
+    _Syntax("\n", rf"{_LINE}(?:export )?{_NAME}={_ALONE}", _REST_OF_LINE),
+    _Syntax("=", rf"\A{_NAME}={_ALONE}(?![\"'])", r"(\S++)\Z"),
     _Syntax("\n", rf"{_LINE}(?:export )?([A-Z\d_]{{1,64}}+)=(?=.*\n)", _REST_OF_LINE),
     _Syntax("value: ", rf"""{_LINE}(?:name|key): ["']?{_NAME}["']?\s++value: """, _REST_OF_LINE),
     _Syntax("- ", rf"{_LINE}{_NAME}:", rf"""["']?\s++- (?![\w.-]++:\s){_REST_OF_LINE}""", True),
     # {name: value}, name = "value" in source code, and --name value
     _Syntax("{", rf"[{{,] ?{_NAME}: ", rf"{_QUOTED}|([^\s,{{}}\[]++)(?= ?[,}}])"),
     _Syntax(" = ", rf"(?<![^\s$]){_NAME} = (?=[\"'][^\s,;)])", _QUOTED),
+    _Syntax("] = ", rf"""\[["']{_NAME}["']\] = """, _QUOTED),
+    _Syntax("=>", rf"""["':]{_NAME}["']? *+=> *+""", _QUOTED),
+    _Syntax("define(", rf"""define\( ?["']{_NAME}["'], *+""", _QUOTED),
     _Syntax(" --", rf" --{_NAME} (?!-)", rf"{_QUOTED}|(?=\S*\d)(\S++)"),
     # curl -H "name: value"
     _Syntax(" -", rf""" (?:-H|--header) ?\\?["']{_NAME}: ?""", r"""([^"'\\\r\n]++)"""),

@@ -20,8 +20,8 @@ from wirebench_core.redaction.names import (
 from wirebench_core.redaction.vocabulary import FIRST_ARGUMENT, Hint
 
 _LOGIN = (
-    r"\b(?:log ?[io]n|sign ?(?:in|up)|authenticat(?!ed)\w+|auth|oauth|api ?keys?|credentials?|jwt"
-    r"|(?<!by )tokens?(?! (?:price|balance|transfer|holder|supply|usage|count))"
+    r"\b(?:log ?[io]n|sign ?(?:in|on|up)|authenticat(?!ed)\w+|auth|oauth|api ?keys?|credentials?"
+    r"|jwt|(?<!by )tokens?(?! (?:price|balance|transfer|holder|supply|usage|count))"
     r"|(?:acquire(?: \w+){0,2}|access|session|sso|clone|granting) ticket"
     r"|(?:create|new|open|start|begin|get|init) session|secrets?$|mfa|totp"
     r"|(?:(?:re)?generate|rotate|roll|reset|reveal|renew)(?: \w+){0,2} (?:keys?|password)$)\b"

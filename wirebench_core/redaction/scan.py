@@ -176,9 +176,13 @@ class Scan:
 
     def _text(self, text: str, clues: Clues, *, decode: bool = True) -> str:
         spans = self._spans(text, clues)
-        if decode and clues.in_base64:
-            spans += base64_text.spans_in(text, partial(self._spans, clues=clues))
-        return self._replace(text, spans, "/")
+        find = partial(self._spans, clues=clues)
+        if not (decode and clues.in_base64 and (pieces := [*base64_text.spans_in(text, find)])):
+            return self._replace(text, spans, "/")
+        first = len(self.found)
+        shown = self._replace(text, spans + pieces, "/")
+        self.found[first:] = [found._replace(in_base64=True) for found in self.found[first:]]
+        return shown
 
     def _spans(self, text: str, clues: Clues) -> list[Span]:
         spans = self._known.spans(text) if clues.has_known or clues.in_base64 else []

@@ -28,6 +28,8 @@ class Found(NamedTuple):
     """As it must be written in the mask's place."""
     name: str = ""
     is_number: bool = False
+    in_base64: bool = False
+    """The value is a piece of a file in base64, and decodes by itself."""
 
 
 def matches(pattern: str | re.Pattern[str], text: str) -> list[Span]:

@@ -22,7 +22,7 @@ from wirebench_core.project.requests import Ancestry
 from wirebench_core.project.selection import disk_path
 from wirebench_core.redaction import Masker
 from wirebench_core.redaction.findings import shown_assertion, shown_baseline
-from wirebench_core.redaction.handles import Handles, refuse_masks
+from wirebench_core.redaction.handles import Handles, refuse_masks, refuse_stand_ins
 from wirebench_core.redaction.redactor import SECRET_PREFIX
 from wirebench_core.schemas.argument_names import with_own_names, with_unlisted
 from wirebench_core.sending import operation_hints, unexpanded, validation
@@ -276,6 +276,8 @@ class Pipeline:
         environment: Environment | None,
         masker: Masker,
     ) -> Sent:
+        for content in draft.attachments.values():
+            refuse_stand_ins(content)
         fields, origins = self._handles.swap(draft.fields, masker)
         files = {}
         for name, text in draft.files.items():
