@@ -28,7 +28,7 @@ RECORDS_READ = 25
 SETTLING_SECONDS = (0.25, 0.75, 2)
 """The pauses after which a record that was not found is asked for again."""
 
-_SUSPECTS = 3
+_SUSPECTS = 4
 """How many records that were not found, of each owner, are looked for elsewhere."""
 _STAND_INS = 3
 """How many other records are tried when the first gives no success."""
@@ -81,6 +81,7 @@ class Probe:
         self._witnesses, self._wait = witnesses, wait
         self._missed: dict[Record, Evidence] = {}
         """The records that it did not find, and that no witness was asked about yet."""
+        self._may_hide = False
         self._found: set[Record] = set()
         self._chance = Random(f"{seed} {role.target.ref}")
         self.identities = Identities(role, known, records, self._chance)
@@ -202,10 +203,14 @@ class Probe:
         if ("not-found", "") in self.evidence:
             return
         suspects = [each for each in missed.items() if not self._has_found(each[0])]
-        # A record that was there before outlives a restart, so it makes the better test.
-        theirs = [each for each in suspects if not each[0].is_own]
-        own = [each for each in suspects if each[0].is_own]
-        for record, found in theirs[:_SUSPECTS] + own[:_SUSPECTS]:
+        theirs = [each for each in suspects if not each[0].is_own][:_SUSPECTS]
+        own = [each for each in suspects if each[0].is_own][:_SUSPECTS]
+        if not self._may_hide:
+            suspects = theirs + own  # One that was there before outlives a restart.
+        else:
+            # Rights do not explain it if its own are missed too, which may be on a later page.
+            suspects = own + theirs if own and not self.successes else own
+        for record, found in suspects:
             if self._witnesses.show(record, found.arguments):
                 self._ask_again(record, found)
                 return
@@ -231,7 +236,8 @@ class Probe:
             return
         if exchange.ok:
             self._found.add(record)
-        elif says_not_found(exchange) and (record.is_own or not witnesses.may_hide(exchange)):
+        elif says_not_found(exchange):
+            self._may_hide = self._may_hide or witnesses.may_hide(exchange)
             missed = Evidence(Symptom("not-found", ""), case, arguments, sent, record)
             self._missed.setdefault(record, missed)
         if self.role.writes or not exchange.ok or ("wrong-record", "") in self.evidence:
@@ -256,7 +262,8 @@ class Probe:
     def _stand_ins(self) -> list[Record]:
         """An earlier write may have closed the first record, and its own may all be drafts."""
         others = self.identities.subjects()[1:]
-        return list(dict.fromkeys(others[: _STAND_INS - 1] + others[-1:]))
+        newest = [] if self.role.writes else [each for each in others if each.is_own][-1:]
+        return list(dict.fromkeys(others[: _STAND_INS - 1] + newest + others[-1:]))
 
     def _succeeded(
         self, case: Case, arguments: JsonObject, subject: Record | None, sent: Sent

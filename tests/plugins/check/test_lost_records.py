@@ -40,6 +40,8 @@ def shop(*traits, pets=None):
         return pets[number]
 
     def list_pets() -> list[Pet]:
+        if "paged" in traits or "newest" in traits:
+            return [pets[max(pets) if "newest" in traits else min(pets)]]
         return [pet for pet in pets.values() if "moderated" not in traits or pet["id"] < 100]
 
     if "unlisted" not in traits:
@@ -93,7 +95,18 @@ def found_by(checked):
 
 @pytest.mark.parametrize(
     "traits",
-    ["GET", "PUT", "DELETE", "GET gone", "GET secured", "GET unlisted", "PUT unlisted", "first"],
+    [
+        "GET",
+        "PUT",
+        "DELETE",
+        "GET gone",
+        "GET secured",
+        "GET unlisted",
+        "PUT unlisted",
+        "first",
+        "GET secured paged",
+        "GET secured newest",
+    ],
 )
 def test_a_lost_record_is_a_finding_whose_test_is_red_until_the_repair(cli, serve, start, traits):
     traits, pets = traits.split(), {7: {"id": 7, "name": "Rex"}}
@@ -115,7 +128,17 @@ def test_a_listed_record_is_enough_without_writes(cli, start):
 
 @pytest.mark.parametrize("writes", [(), ("--writes",)])
 @pytest.mark.parametrize(
-    "traits", ["", "late", "secured private", "moderated", "hiding", "queued unlisted"]
+    "traits",
+    [
+        "",
+        "late",
+        "secured private",
+        "moderated",
+        "secured moderated",
+        "secured private paged",
+        "hiding",
+        "queued unlisted",
+    ],
 )
 def test_a_404_with_a_sound_reason_is_no_finding(cli, start, traits, writes):
     start(shop(*traits.split()))
