@@ -50,9 +50,13 @@ class Loop(_Strict, frozen=True, kw_only=True):
             return cursor
         grown = isinstance(self.over, StepReply) and self.over.nth == "all"
         position = cursor.position if cursor and grown else -1
-        items = (self.order or values.Ordering()).apply(items_of(self.over.read(memory)))
+        value = self.over.read(memory)
+        items = (self.order or values.Ordering()).apply(items_of(value))
         if items is None:
             raise DataError("unseen-item", f"{self.over} cannot be ordered{self.order}.")
+        if values.kind_of(value) == "number" and len(items) != value:
+            limit = f"a loop makes 0 to {MAX_ROUNDS:,} whole rounds"
+            raise DataError("cap-reached", f"{self.over} is {value}, and {limit}.")
         return Cursor(root, items, position)
 
     def upcoming(self, name: str, memory: Memory) -> Cursor | None:
@@ -68,8 +72,8 @@ def items_of(value: Json) -> list[Json]:
     """What a loop goes through: a list's items, an object's entries, or 0 to a number."""
     if isinstance(value, dict):
         return [{"key": key, "value": inner} for key, inner in value.items()]
-    if type(value) is int:
-        return list(range(min(value, MAX_ROUNDS)))
+    if values.kind_of(value) == "number" and 0 <= value <= MAX_ROUNDS:
+        return list(range(int(value)))
     return value if isinstance(value, list) else []
 
 

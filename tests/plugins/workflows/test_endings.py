@@ -1,5 +1,7 @@
 """A run that reports its goal has done the whole task, and no more than it was asked."""
 
+from decimal import Decimal
+
 import pytest
 from fastapi import FastAPI, HTTPException
 from fastapi.responses import PlainTextResponse
@@ -189,3 +191,44 @@ def test_recordings_of_two_pages_do_not_make_a_list_end_at_the_second(simulate, 
     assert simulation.run(7, {})["reachedGoal"]
     ran = simulation.run(90, {})
     assert (ran["reason"]["code"], ran["writes"]) == ("more-pages", [])
+
+
+class Stamps(Shape):
+    def on_open(self):
+        return {}
+
+    on_stamp = on_close = on_open
+
+    @staticmethod
+    def inputs(generator, size):
+        return {"copies": generator.randrange(2, 9)}
+
+    @staticmethod
+    def task(send, inputs):
+        for operation in ["open", *["stamp"] * inputs["copies"], "close"]:
+            send(operation)
+
+
+def test_a_count_above_the_limit_stops_the_run_before_any_write(simulate, cli):
+    simulation = simulate(Stamps)
+    simulation.learn()
+    with (cli.project / "workflows" / "task.workflow.yaml").open("a") as file:
+        file.write("  caps: {visits: 1000000}\n")
+
+    ran = simulation.run(7, {"copies": 100_001})
+
+    assert (ran["escalated"], ran["commands"]) == (True, [])
+    assert ran["reason"] == {
+        "code": "cap-reached",
+        "message": "input.copies is 100001, and a loop makes 0 to 100,000 whole rounds.",
+    }
+
+
+@pytest.mark.parametrize("count", [12, "12", Decimal("12.0"), "12.0"])
+def test_a_count_gives_as_many_rounds_however_it_is_spelled(simulate, count):
+    simulation = simulate(Stamps)
+    simulation.learn()
+
+    ran = simulation.run(7, {"copies": count})
+
+    assert (ran["reachedGoal"], ran["commands"].count("stamp")) == (True, 12)
