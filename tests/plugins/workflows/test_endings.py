@@ -224,7 +224,7 @@ def test_a_count_above_the_limit_stops_the_run_before_any_write(simulate, cli):
     }
 
 
-@pytest.mark.parametrize("count", [12, "12", Decimal("12.0"), "12.0"])
+@pytest.mark.parametrize("count", [12, "12", 12.0, Decimal("12.0"), "12.0"])
 def test_a_count_gives_as_many_rounds_however_it_is_spelled(simulate, count):
     simulation = simulate(Stamps)
     simulation.learn()
