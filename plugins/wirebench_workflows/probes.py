@@ -7,7 +7,6 @@ from functools import cache
 from msgspec import UNSET, structs
 
 from wirebench_core.errors import UsageError
-from wirebench_core.model.findings import Failure
 from wirebench_core.toolbox import jsontext
 from wirebench_core.workbench import Workbench
 from wirebench_workflows.inputs import secret_input
@@ -84,7 +83,7 @@ def _divergence(
     unsent = recorded - {answer.step.ref for answer in answers}
     if not ending.reason and unsent and len(answers) != max_steps:
         message = f"The replies no longer call for {min(unsent)}."
-        ending = Ending(Failure(code="other-branch", message=message), is_drift=False)
+        ending = Ending(DataError("other-branch", message), is_drift=False)
     if not ending.reason:
         return None
     last = answers[-1] if answers else None

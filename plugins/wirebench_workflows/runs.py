@@ -36,7 +36,7 @@ _MAX_PAUSE_SECONDS = 30
 class Ending(Struct, frozen=True):
     """How a machine came to rest. At its goal, no field is set."""
 
-    reason: Failure | None = None
+    reason: WirebenchError | None = None
     is_drift: bool | None = None
     """Whether the service seems to have changed, and not just its data. None if a send failed."""
     pending: PlannedRequest | None = None
@@ -51,7 +51,7 @@ def run(bench: Workbench, arguments: RunInput) -> Ran:
     try:
         goal, ends = _resolve_goal(machine, arguments.goal)
     except UnseenError as error:
-        return report(Ending(Failure(code=error.code, message=error.message)))
+        return report(Ending(error))
     for state in sorted(machine.leading_to(goal)):
         if (action := machine.states[state].send) and (action.safe or not is_dry):
             conversation.permit(action.target, action.operation)
@@ -119,7 +119,7 @@ def _result(
         goal=goal,
         reached_goal=not (reason or pending),
         escalated=reason is not None,
-        reason=reason,
+        reason=Failure(code=reason.code, message=reason.message) if reason else None,
         model_calls_used=0,
         wrong_actions=wrong_actions,
         commands=[step.command for step in steps],
@@ -203,13 +203,12 @@ def drive(
         if ends:
             raise DataError("no-path", f"The task does not get past '{min(ends)}' this time.")
     except UnseenError as error:
-        is_drift = _is_drift(error, [answer.step for answer in answers])
-        return Ending(Failure(code=error.code, message=error.message), is_drift)
+        return Ending(error, _is_drift(error, [answer.step for answer in answers]))
     except WirebenchError as error:
         unanswered = planned if isinstance(error, SendError) and error.delivered else None
         if not (unanswered or answers):
             raise
-        return Ending(Failure(code=error.code, message=error.message), pending=unanswered)
+        return Ending(error, pending=unanswered)
     return Ending()
 
 

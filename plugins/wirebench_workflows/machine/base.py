@@ -85,10 +85,6 @@ class Condition(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return values.or_null(self.value.read(memory)) in self.among
 
 
-def all_hold(conditions: Iterable[Condition], memory: Memory) -> bool:
-    return all(condition.holds(memory) for condition in conditions)
-
-
 def situation(conditions: Iterable[Condition], memory: Memory) -> str:
     """What the conditions found, for a message."""
     tests = (test.value for test in conditions if test.among)
@@ -98,7 +94,8 @@ def situation(conditions: Iterable[Condition], memory: Memory) -> str:
 
 def is_taken(take: Sequence[Condition], skip: Sequence[Condition], memory: Memory) -> bool:
     """Whether a filter takes the element. One that meets neither test makes the run escalate."""
-    if (taken := all_hold(take, memory)) or (skip and all_hold(skip, memory)):
+    taken = all(test.holds(memory) for test in take)
+    if taken or (skip and all(test.holds(memory) for test in skip)):
         return taken
     raise DataError(
         "unseen-item",

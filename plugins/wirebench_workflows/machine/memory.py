@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct, structs
 
+from wirebench_core.errors import WirebenchError
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows.machine.values import ABSENT
 
@@ -13,13 +14,8 @@ if TYPE_CHECKING:
     from wirebench_workflows.machine.driver import Loop
 
 
-class UnseenError(Exception):
+class UnseenError(WirebenchError):
     """The run has met something that no recording shows, and must hand back to its caller."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
 
 
 class DataError(UnseenError):

@@ -10,6 +10,7 @@ from operator import itemgetter
 from msgspec import UNSET
 
 from wirebench_core.model.base import Record
+from wirebench_core.schemas.keywords import type_of
 from wirebench_core.toolbox.jsontext import Json, JsonObject, dump, escape_key, unescape_key
 
 ABSENT: Json = UNSET
@@ -153,14 +154,8 @@ def is_empty(value: Json) -> bool:
 
 
 def kind_of(value: Json) -> str:
-    """The JSON Schema type of a value."""
-    if isinstance(value, bool):
-        return "boolean"
-    if isinstance(value, int | Decimal):
-        return "number"
-    if isinstance(value, str):
-        return "string"
-    return "array" if isinstance(value, list) else "object" if isinstance(value, dict) else "null"
+    """The JSON Schema type of a value. A whole number is a `number` too."""
+    return "number" if type(value) is int else type_of(or_null(value))
 
 
 class Ordering(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
