@@ -5,7 +5,7 @@ import click
 import pytest
 
 from tests.docs.references import DOCS, ROOT, pages
-from wirebench_core.cli.main import application
+from wirebench_core.cli.application import application
 
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
