@@ -2,13 +2,14 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from sqlite3 import Connection, DatabaseError
 
 import msgspec
 from msgspec.structs import replace
 
+from wirebench_core import limits
 from wirebench_core.model.shown import Entry, Summary, Unexpanded
 from wirebench_core.toolbox import jsontext
 
@@ -67,7 +68,7 @@ def insert(database: Connection, entry: Entry) -> None:
     digests, kept = [], {}
     for side in ("request", "response"):
         message = getattr(entry, side)
-        digests.append(_share(database, (message.text or "").encode() or message.binary))
+        digests.append(_share(database, message.text or message.binary))
         if digests[-1]:
             kept[side] = replace(message, text=None if message.text is None else "", binary=b"")
     source = entry.unexpanded
@@ -82,14 +83,25 @@ def insert(database: Connection, entry: Entry) -> None:
     )
 
 
-def _share(database: Connection, content: bytes) -> bytes | None:
+def _share(database: Connection, content: str | bytes) -> bytes | None:
     if len(content) < _SHARED_BYTES:
         return None
-    digest = hashlib.sha256(content).digest()
+    hashed = hashlib.sha256()
+    for piece in _pieces(content):
+        hashed.update(piece)
+    digest = hashed.digest()
     if not database.execute("SELECT 1 FROM parts WHERE digest = ?", (digest,)).fetchone():
-        packed = zlib.compress(content, _FASTEST)
+        packer = zlib.compressobj(_FASTEST)
+        packed = b"".join([*map(packer.compress, _pieces(content)), packer.flush()])
         database.execute("INSERT INTO parts VALUES (?, ?)", (digest, packed))
     return digest
+
+
+def _pieces(content: str | bytes) -> Iterator[bytes]:
+    """Encoded at once, a large body would be in memory once more."""
+    for start in range(0, len(content), limits.MIB):
+        piece = content[start : start + limits.MIB]
+        yield piece.encode() if isinstance(piece, str) else piece
 
 
 def select(database: Connection, entry_id: str) -> Entry | None:
