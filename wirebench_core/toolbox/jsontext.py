@@ -53,7 +53,15 @@ def parse(text: str | bytes) -> Json:
     except RecursionError:
         raise UsageError("invalid-json", "JSON is nested too deeply to read.") from None
     except (ValueError, ArithmeticError) as error:
-        raise UsageError("invalid-json", str(error)) from None
+        raise UsageError("invalid-json", _cause(str(error), text)) from None
+
+
+def _cause(said: str, text: str | bytes) -> str:
+    if said != "Input data was truncated":
+        return said
+    if not text.strip():
+        return "The text is empty, so it holds no JSON."
+    return "The JSON is cut off: it ends before its value is complete."
 
 
 def parse_received(text: str | bytes) -> Json:
