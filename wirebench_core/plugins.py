@@ -100,6 +100,14 @@ class Plugins(Registry):
         hook = self._manager.hook.wirebench_scripted_send
         return cast("Sent | None", hook(bench=bench, request=request, sending=sending, send=send))
 
+    @property
+    def has_added_observer(self) -> bool:
+        """Whether a plugin that is not shipped with the kernel is handed each exchange."""
+        names = {it.plugin_name for it in self._manager.hook.wirebench_after_send.get_hookimpls()}
+        kernel = self.found[0].entry
+        entries = (plugin.entry for plugin in self.found if plugin.name in names)
+        return not all(entry and kernel and entry.dist is kernel.dist for entry in entries)
+
     def after_send(self, send: "Send", exchange: Exchange) -> list[AssertionResult]:
         """A plugin that raises here has an errored check, since the request is already sent."""
         results: list[AssertionResult] = []

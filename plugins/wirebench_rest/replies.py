@@ -36,7 +36,7 @@ _ANYTHING = Shape([], {})
 
 
 def read_result(
-    contract: Contract, operation: Operation, message: Message, status: int
+    contract: Contract, operation: Operation, message: Message, status: int, as_outline: bool
 ) -> tuple[Json, tuple[str, ...]]:
     """The result, or `UNSET` if the body is shown in its place, and notes."""
     verdict = check_message(contract, operation, message, status)
@@ -44,7 +44,9 @@ def read_result(
     if verdict.outcome in ("unmatched", "skipped"):
         notes += verdict.notes
     notes += verdict.unchecked[:_NOTED_PROBLEMS]
-    result, said = result_of(message, verdict.value, is_faulted=bool(verdict.problems))
+    result, said = result_of(
+        message, verdict.value, is_faulted=bool(verdict.problems), as_outline=as_outline
+    )
     return result, notes + said
 
 
@@ -59,7 +61,7 @@ def is_stray_page(contract: Contract, operation: Operation, message: Message, st
 
 
 def result_of(
-    message: Message, declared: Json = UNSET, *, is_faulted: bool = False
+    message: Message, declared: Json = UNSET, *, is_faulted: bool = False, as_outline: bool = False
 ) -> tuple[Json, tuple[str, ...]]:
     """The same with no check. `declared` is the body as its schema reads it, if it has one."""
     notes: tuple[str, ...] = ()
@@ -67,7 +69,7 @@ def result_of(
         return UNSET, notes
     kind = kind_of(message.content_type)
     try:
-        result = _undeclared(message) if declared is UNSET else declared
+        result = _undeclared(message, as_outline) if declared is UNSET else declared
     except UsageError as error:
         result = UNSET
         if kind == "multipart" and not is_faulted:
@@ -145,8 +147,11 @@ def _binary_summary(message: Message) -> JsonObject:
     return summary
 
 
-def _undeclared(message: Message) -> Json:
+def _undeclared(message: Message, as_outline: bool) -> Json:
     """Read a body that no schema speaks of. XML and text stay as they are."""
-    if kind_of(message.content_type) in ("json", "events", "lines", "multipart"):
+    kind = kind_of(message.content_type)
+    if kind in ("events", "lines", "multipart"):
         return decode(message, message.content_type, _ANYTHING, {})
-    return message.json if format_of(message.text or "") == "json" else UNSET
+    if kind != "json" and format_of(message.text or "") != "json":
+        return UNSET
+    return message.outline if as_outline else message.json

@@ -30,9 +30,11 @@ def send_request(send: Send[RestRequestFile, ApiFile]) -> Exchange:
     response, unset = send_with_credentials(send, request, spec, api)
     message = Message(response.body, response.headers)
     if send.call:
-        result, said = read_result(*send.call, message, response.status)
+        result, said = read_result(*send.call, message, response.status, send.takes_outline)
+    elif send.request.draft:
+        result, said = result_of(message, as_outline=send.takes_outline)
     else:
-        result, said = result_of(message) if send.request.draft else (UNSET, ())
+        result, said = UNSET, ()
     notes = [*response.notes, *said]
     if send.call and send.request.draft:
         shared = [row.name for row in send.request.headers]

@@ -1,10 +1,13 @@
 """A request and its response, as they were on the wire. Nothing here is redacted."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from msgspec import UNSET, Struct
 
+from wirebench_core import limits
+from wirebench_core.errors import UsageError
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_core.toolbox.lazy import lazy
@@ -54,6 +57,15 @@ class Message:
     def json(self) -> Json:
         """The parsed body, which readers must not change. Raises `invalid-json`."""
         return jsontext.parse_received(self.body if self.text is None else self.text)
+
+    @lazy
+    def outline(self) -> Json:
+        """`json`, in less memory: over 16 MiB, objects in long lists are read-only mappings."""
+        if len(self.body) > limits.MESSAGE_BYTES and "json" not in vars(self):
+            is_utf8 = media.encoding_of(self.body, self.content_type).lower() == "utf-8"
+            with suppress(UsageError):  # `json` may still read it.
+                return jsontext.outline(self.body if is_utf8 else self.text or "")
+        return self.json
 
     @lazy
     def xml(self) -> "Element":

@@ -86,6 +86,10 @@ class Send(Protocol[_RequestFile, _ContainerFile]):
         """False if a call is to be sent even though it breaks the contract."""
 
     @property
+    def takes_outline(self) -> bool:
+        """True if `Exchange.result` will only be shown, and so may be the response's `outline`."""
+
+    @property
     def contract(self) -> Contract | None:
         """The container's contract, if it has one; read at first use."""
 

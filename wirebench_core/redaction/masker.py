@@ -1,12 +1,14 @@
 """Masks the parts of one exchange, and remembers the credentials that it found there."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
+from wirebench_core.errors import UsageError
 from wirebench_core.model.exchange import Message
 from wirebench_core.model.shown import MASK, ShownMessage
 from wirebench_core.redaction import shapes
@@ -84,7 +86,7 @@ class Masker:
         del self.found[first:]
         # The origin stays, or a password `1` would show in 127.0.0.1.
         cut = len(re.findall(_ORIGIN, url)[0])
-        placed = pattern_for(left, _text_of((shown[0][cut:], shown[1])))
+        placed = pattern_for(left, "\n".join(_texts_of((shown[0][cut:], shown[1]))))
         rest, shown_message = self._mask(
             lambda scan: (scan.url(url[cut:]), scan.message(message)), placed=placed
         )
@@ -99,22 +101,26 @@ class Masker:
     ) -> tuple[ShownMessage, Json, list[Found], list[Found]]:
         """A response and its JSON form, masked; then what was found in the one and the other."""
         in_message = 0
+        is_json = result is vars(message).get("json")
+        is_body = result is not None and (is_json or result is vars(message).get("outline"))
 
         def both(scan: Scan) -> tuple[ShownMessage, Json]:
             nonlocal in_message
             shown = scan.message(message)
             in_message = len(scan.found)
-            if result is None or result is not vars(message).get("json"):
+            if not is_body:
                 return shown, scan.value(result)
             # The result is the parsed body, which need not be searched again.
             in_body = [item for item in scan.found if item.path.startswith("/")]
             scan.found += in_body
-            return shown, jsontext.parse_or_text(shown.text or "") if in_body else result
+            return shown, UNSET if in_body else result
 
         first = len(self.found)
         policy = structs.replace(self._policy, issues_credentials=of_login, is_reply=True)
         shown, shown_result = self._mask(both, policy, is_reply=True)
         self._short.readable = shown.text or ""
+        if shown_result is UNSET:
+            shown_result = _parsed(shown.text or "", as_outline=not is_json)
         found = self.found[first:]
         for value in sought(found, is_reply=True) if found else ():
             self._secrets.add(value)  # A later reply may repeat it under an ordinary name.
@@ -178,7 +184,8 @@ class Masker:
         """A part that repeats one of its own credentials takes a second pass."""
         scan = Scan(policy or self._policy, self._secrets, self._known(placed))
         shown = run(scan)
-        if self._learn(scan.found, is_reply) and self._repeats.spans(_text_of(shown)):
+        if self._learn(scan.found, is_reply) and any(map(self._repeats.spans, _texts_of(shown))):
+            del shown  # It may be as large as the body.
             scan = Scan(policy or self._policy, self._secrets, self._known(placed))
             shown = run(scan)
         self.found += scan.found
@@ -223,10 +230,19 @@ def _without_sent(node: Json, name: str, sent: set[tuple[str, str]]) -> Json:
     return MASK if is_sent else node
 
 
-def _text_of(shown: object) -> str:
+def _parsed(text: str, *, as_outline: bool) -> Json:
+    with suppress(UsageError):
+        if as_outline:
+            return jsontext.outline(text)
+    return jsontext.parse_or_text(text)
+
+
+def _texts_of(shown: object) -> Iterator[str]:
     if isinstance(shown, ShownMessage):
-        body = shown.binary.decode("latin-1") if shown.text is None else shown.text
-        return "\n".join([body, *(value for _, value in shown.headers)])
-    if isinstance(shown, tuple):
-        return "\n".join(map(_text_of, shown))
-    return shown if isinstance(shown, str) else jsontext.dump(shown)
+        yield shown.binary.decode("latin-1") if shown.text is None else shown.text
+        yield "\n".join(value for _, value in shown.headers)
+    elif isinstance(shown, tuple):
+        for part in shown:
+            yield from _texts_of(part)
+    elif shown is not UNSET:
+        yield shown if isinstance(shown, str) else jsontext.dump(shown)

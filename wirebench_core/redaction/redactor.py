@@ -67,6 +67,8 @@ def _without(node: Any, mask: Callable[[str], str]) -> Any:
         return structs.replace(node, **changed)
     if isinstance(node, dict):
         return {key: _without(value, mask) for key, value in node.items()}
+    if type(node) is jsontext.Folded:
+        return node.changed(lambda members: _without(members, mask))
     if type(node) in (list, tuple):
         return type(node)(_without(item, mask) for item in node)
     return node

@@ -45,9 +45,9 @@ class Walk(Struct, frozen=True):
         return 0 < path.count("/") <= _SKIMMED_LEVELS and self.is_clean(dump(node), field)
 
     def json_body(self, message: Message, keep_layout: bool) -> str:
-        text, shown = message.text or "", self.json(message.json, "", Field())
+        text, shown = message.text or "", self.json(message.outline, "", Field())
         if keep_layout:
-            before, after = jsontext.dump(message.json), jsontext.dump(shown)
+            before, after = jsontext.dump(message.outline), jsontext.dump(shown)
             return with_layout_of(text, before, after, _JSON_VALUE)
         return jsontext.pretty(shown) if "\n" in text.strip() else jsontext.dump(shown)
 
@@ -62,6 +62,8 @@ class Walk(Struct, frozen=True):
             return [self.json(item, f"{path}/{index}", inner) for index, item in enumerate(node)]
         if type(node) in (str, int, Decimal):
             return self.leaf(node, path or "/", field) or node
+        if type(node) is jsontext.Folded:
+            return node.changed(lambda members: self.json(members, path, field))
         return node
 
     def _object(self, node: JsonObject, path: str, field: Field) -> JsonObject:

@@ -77,6 +77,9 @@ class ActiveSend:
         self.endpoint = endpoints.get(request.container.slug) or None
         self.body = sending.body
         self.checks_arguments = sending.check_arguments
+        self.takes_outline = sending.outline and not (
+            request.scripts or context.plugins.has_added_observer  # A user's code gets plain JSON.
+        )
         self.once = context.cache.once
         self.max_bytes = transport.max_size_bytes or limits.RESPONSE_BYTES
         self.deadline = Deadline(

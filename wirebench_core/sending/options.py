@@ -58,6 +58,8 @@ class Sending(Struct, frozen=True, kw_only=True):
     """Issue a handle for each credential in the response."""
     terse: bool = False
     """If all its checks pass, only their outcomes will be shown. Each has its type for a label."""
+    outline: bool = False
+    """The result will only be shown, so it may be the response's `outline`."""
     watch: Callable[[Exchange], None] | None = None
     """Sees each true exchange, before any check."""
     memory: dict[object, Any] | None = None

@@ -1,6 +1,6 @@
 """The one pager, for calls, sequences and workflows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Self
 from urllib.parse import urljoin
 
@@ -168,7 +168,7 @@ class Pager:
         elif key := inputs.find(_PAGES):
             number = _first(inputs.number(key), signs.number(_PAGES), 0)
             page = inputs.with_value(key, number + 1)
-        elif (key := inputs.find(_AFTER_ID)) and items and isinstance(items[-1], dict):
+        elif (key := inputs.find(_AFTER_ID)) and items and isinstance(items[-1], Mapping):
             page = inputs.with_value(key, items[-1]["id"]) if "id" in items[-1] else None
         if signs.has_more:
             return More("The response says that it has more", page)

@@ -1,7 +1,7 @@
 """What a response says of further pages, by the conventions that services use for it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -142,7 +142,7 @@ class Signs:
         return {
             str(each.get("rel", each.get("relation"))): str(each.get("href", each.get("url")))
             for each in (listed if isinstance(listed, list) else ())
-            if isinstance(each, dict)
+            if isinstance(each, Mapping)
         }
 
 

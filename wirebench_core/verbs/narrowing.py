@@ -114,7 +114,8 @@ def _rows(result: Json, fields: list[str], notes: list[str]) -> Json:
             known = list(dict.fromkeys(_names(holders[:_ROWS_SEARCHED])))
             hint = near_names(name, known) or f" There are: {', '.join(known[:_NAMES_LISTED])}."
             notes.append(f"No row has '{name}'.{hint * bool(known)}")
-    rows = [{name: _or_null(_at(each, name)) for name in fields} for each in holders]
+    unfolded = map(jsontext.unfolded, holders)
+    rows = [{name: _or_null(_at(each, name)) for name in fields} for each in unfolded]
     return rows[0] if items is None else rows
 
 
@@ -125,6 +126,7 @@ def _present(holders: list[Json], fields: list[str]) -> list[str]:
 def _at(value: Json, path: str) -> Json:
     """The value at a dotted path, or `UNSET`. A name after a list is taken from each item."""
     step, _, rest = path.partition(".")
+    value = jsontext.unfolded(value)
     if isinstance(value, dict):
         if path in value:
             return value[path]
@@ -147,4 +149,5 @@ def _or_null(value: Json) -> Json:
 def _names(holders: list[Json]) -> Iterator[str]:
     from wirebench_core.toolbox import page_signs
 
-    return (".".join(path) for holder in holders for path, _ in page_signs.fields(holder))
+    unfolded = map(jsontext.unfolded, holders)
+    return (".".join(path) for holder in unfolded for path, _ in page_signs.fields(holder))

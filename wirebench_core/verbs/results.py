@@ -1,8 +1,9 @@
 """The options and the result of a verb that calls a service, such as `call`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
-from msgspec import UNSET, Meta
+from msgspec import UNSET, Meta, structs
 
 from wirebench_core import limits
 from wirebench_core.errors import UsageError
@@ -71,6 +72,11 @@ class Called(Result, frozen=True, kw_only=True):
     attachments: list[responses.AttachmentRow] = []
     details: JsonObject = {}
 
+    def to_text(self, limit: int = sys.maxsize) -> str:
+        # Of a result that does not fit, only the start is shown, so the rest is never written.
+        shorter = structs.replace(self, result=jsontext.abridged(self.result, limit))
+        return Result.to_text(shorter, limit)
+
     def cut(self, text: str, limit: int) -> str:
         advice = "`select` or `fields` narrows a result."
         if self.page_history_ids:  # No one entry of History holds the joined list.
@@ -125,6 +131,7 @@ class Calling:
             environment=options.environment,
             handles=not bench.single_command,
             check_arguments=not unchecked,
+            outline=bench.single_command or bench.gates.agent,
         )
         if options.as_curl:
             return CurlCommand.of(bench.pipeline.as_curl(what, sending, arguments))
