@@ -27,7 +27,8 @@ KEPT = 100_000
 SECONDS = 3600
 
 _SET_COOKIE = "header:set-cookie"
-_MAYBE_QUOTED = re.compile(rf'("?)({HANDLE.pattern})\1')
+_MAYBE_QUOTED = re.compile(rf'(\\{{0,15}}"|)({HANDLE.pattern})\1')
+"""The quotes of JSON are escaped where it stands in a string of other JSON."""
 _ESCAPED_MASK = r"redacted(?<=[<;cC]redacted)(?:>|&(?:amp;)*gt;|\\+u003[eE]|%(?:25)?3[eE])"
 _MASK_IN_BASE64 = frozenset(encodings.in_base64(MASK))
 _IN_A_FILE = ("d2JoX", "diaF", "3Ymhf", *encodings.in_base64("redacted"))
@@ -96,17 +97,17 @@ class Handles:
 
         def in_text(match: re.Match[str]) -> str:
             found = found_for(match[2])
-            is_bare = found.is_number and media.format_of(match.string) == "json"
-            return found.value if is_bare else match[1] + escape(found.value) + match[1]
+            return _in_place_of(match, found, escape(found.value))
 
         def in_file(content: str) -> str:
             refuse_masks(content)
-            return HANDLE.sub(as_bytes, content)
+            return _MAYBE_QUOTED.sub(as_bytes, content)
 
         def as_bytes(match: re.Match[str]) -> str:
-            if (found := found_for(match[0])).in_base64:
-                return base64_text.decoded(found.value)
-            return found.value.encode(errors="surrogateescape").decode("latin-1")
+            if (found := found_for(match[2])).in_base64:
+                return _in_place_of(match, found, base64_text.decoded(found.value))
+            written = found.value.encode(errors="surrogateescape").decode("latin-1")
+            return _in_place_of(match, found, written)
 
         def swapped(node: Json, name: str) -> Json:
             if isinstance(node, dict):
@@ -139,6 +140,12 @@ class Handles:
             if len(self._issued) <= keep and oldest.expires >= time.monotonic():
                 return
             self._issued.popitem(last=False)
+
+
+def _in_place_of(handle: re.Match[str], found: Found, written: str) -> str:
+    """A number of JSON got quotes with its mask, and loses them again."""
+    is_bare = found.is_number and media.format_of(handle.string) == "json"
+    return found.value if is_bare else handle[1] + written + handle[1]
 
 
 def numbered(items: Iterable[tuple[str, _Item]]) -> dict[str, _Item]:

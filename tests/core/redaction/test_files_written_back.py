@@ -99,3 +99,17 @@ def test_an_upload_with_no_value_behind_its_mask_is_refused(shop, agent, project
     arguments = {"container": "Shop", "method": "PUT", "path": "/a", "body": file.as_uri() + form}
     assert re.search("redacted|handle", str(agent.refusal("request", **arguments)))
     assert not shop.received
+
+
+@pytest.mark.parametrize("in_base64", [False, True])
+def test_a_masked_number_in_a_json_file_is_written_back_as_a_number(shop, agent, in_base64):
+    file = '{"title": "Old", "pin": 1234}'
+    item, handle = read(shop, agent, file)
+    text = item.replace(MASK, handle)
+    if in_base64:
+        file, text = (base64.b64encode(each.encode()).decode() for each in (file, text))
+    body = {"item": text}
+    agent.call("shop_create_order", body=body)
+    agent.call("send", item="Write", body=json.dumps(body))
+    agent.call("request", container="Shop", method="POST", path="/orders", body=body)
+    assert [request.json["item"] for request in shop.received[1:]] == [file] * 3
