@@ -18,6 +18,7 @@ from wirebench_core.redaction.vocabulary import (
     IN_OTHER_SCRIPTS,
     LAST_WORDS,
     QUESTIONS,
+    REPETITIONS,
     SNMP_WORDS,
     SUBJECTS,
     THINGS,
@@ -50,6 +51,13 @@ def is_plural(name: str) -> bool:
 def is_cursor(name: str) -> bool:
     """Whether it names a place in a list, as `after` and `nextPageToken` do."""
     return not set(CURSORS.split()).isdisjoint(words_of(name))
+
+
+@lru_cache(maxsize=4096)
+def is_repetition(name: str) -> bool:
+    """Whether it only says that another field is typed again: `retype`, `confirmNew`."""
+    words = {fold(name)} & REPETITIONS or set(words_of(name))
+    return not words.isdisjoint(REPETITIONS) and words - REPETITIONS <= HOLDERS
 
 
 def is_of_a_thing(name: str, parent: str) -> bool:

@@ -65,6 +65,8 @@ class Policy(Struct, frozen=True):
     implied: Mapping[str, Hint] = {}
     """What the request's path says of names that say nothing themselves."""
     is_reply: bool = False
+    met: set[str] = set()
+    """The credentials met so far in the exchange, which a field such as `confirm` may repeat."""
 
     def hint(self, field: Field) -> Hint:
         if field.place == "key":

@@ -6,11 +6,14 @@ from urllib.parse import unquote_plus
 
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.index import ValueIndex
+from wirebench_core.redaction.names import Names
 from wirebench_core.redaction.spans import Found
+from wirebench_core.redaction.vocabulary import Hint
 
 _PIECE = 16 * 1024
 """A longer credential is sought in pieces, since each near match costs its whole length."""
 
+_USUAL_NAMES = Names()
 _SESSION_COOKIE = re.compile(r"(?i)(?!.*[cx]srf).*(?:sess|sid|token|auth|jwt|key|secret)")
 _SCHEME = re.compile(r"[\w-]+ (\S+)")
 
@@ -34,11 +37,16 @@ def sought(found: Iterable[Found], *, is_reply: bool) -> list[str]:
         for item in dict.fromkeys(found)
         if item.kind in ("name", "secret")
         for part in parts_of(item)
-        if len(part) >= shapes.MIN_SECRET_LENGTH
+        if (len(part) >= shapes.MIN_SECRET_LENGTH or (not is_reply and _is_surely_one(item)))
         and not shapes.is_common(part)
         and not (is_reply and shapes.is_words(part))
         for piece in _pieces(part)
     ]
+
+
+def _is_surely_one(found: Found) -> bool:
+    """A short password or key is a credential, where a short token may be a record's id."""
+    return _USUAL_NAMES.hint(found.name) >= Hint.KEY
 
 
 def _pieces(value: str) -> list[str]:

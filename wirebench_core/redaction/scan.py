@@ -2,10 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import starmap
+from typing import TypeVar
 from urllib.parse import unquote_plus
 
 from wirebench_core.errors import UsageError
@@ -14,7 +15,7 @@ from wirebench_core.model.shown import MASK, MASK_IN_XML, Mask, ShownMessage
 from wirebench_core.redaction import base64_text, patterns, shapes
 from wirebench_core.redaction.clues import Clues
 from wirebench_core.redaction.index import Known
-from wirebench_core.redaction.names import is_cursor
+from wirebench_core.redaction.names import is_cursor, is_repetition
 from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.spans import ANY_MASK, Found, Span, masked
@@ -30,6 +31,8 @@ _URL_MARK = re.compile("[?#@<]")
 _UNNAMED = Field()
 _COOKIES = ("cookie", "set-cookie")
 
+_Shown = TypeVar("_Shown")
+
 
 class Scan:
     """A body with nothing to mask is passed on as it is; a masked one stays well-formed."""
@@ -39,6 +42,8 @@ class Scan:
         self._secrets = secrets
         self._known = known
         self._hints: dict[Field, bool] = {}
+        self._typed_again: set[str] = set()
+        """What stayed readable under names such as `confirm`, though its original may follow."""
         self.found: list[Found] = []
 
     def message(self, message: Message) -> ShownMessage:
@@ -48,7 +53,7 @@ class Scan:
         return ShownMessage(
             headers=headers,
             content_type=message.content_type,
-            text=None if is_binary else self._document(message),
+            text=None if is_binary else self._settled(lambda: self._document(message)),
             binary=self.text(message.body.decode("latin-1")).encode("latin-1")
             if is_binary
             else b"",
@@ -71,7 +76,9 @@ class Scan:
         )
 
     def url(self, url: str, path: str = "url") -> str:
-        spans = self._credentials(url, patterns.parameters_in(url, self._is_hinted))
+        spans = self._settled(
+            lambda: [*self._credentials(url, patterns.parameters_in(url, self._is_hinted))]
+        )
         return self._replace(url, [*self._known.spans(url), *spans], path)
 
     def value(self, value: Json, field: Field = _UNNAMED) -> Json:
@@ -81,14 +88,25 @@ class Scan:
         if not clues and not self._is_hinted(field):
             return value
         try:
-            shown = self._walk(clues).json(value, "", field)
+            shown = self._settled(lambda: self._walk(clues).json(value, "", field))
         except RecursionError:
             del self.found[first:]
             shown = self._text(text, clues)
         return shown if len(self.found) > first else value
 
     def text(self, text: str) -> str:
-        return self._text(text, Clues(text, self._policy, self._known))
+        clues = Clues(text, self._policy, self._known)
+        return self._settled(lambda: self._text(text, clues))
+
+    def _settled(self, run: Callable[[], _Shown]) -> _Shown:
+        """A repetition that stands before its password takes a second pass."""
+        first = len(self.found)
+        shown = run()
+        if self._typed_again.isdisjoint(self._policy.met):
+            return shown
+        self._typed_again.clear()
+        del self.found[first:]
+        return run()
 
     def _header(self, name: str, value: str, has_known: bool, plain: tuple[str, ...] = ()) -> str:
         if self._is_credential(value, Field(name, "", "header")) and name.lower() not in plain:
@@ -215,18 +233,26 @@ class Scan:
 
     def _is_hinted(self, field: Field) -> bool:
         if (is_hinted := self._hints.get(field)) is None:
-            is_hinted = self._hints[field] = self._policy.hint(field).is_suspect
+            is_hinted = self._policy.hint(field).is_suspect or is_repetition(field.name)
+            self._hints[field] = is_hinted
         return is_hinted
 
     def _is_credential(self, value: str, field: Field) -> bool:
         if not self._is_hinted(field):
             return False
         if not self._policy.is_credential(value, field):
+            if is_repetition(field.name) and self._policy.hint(field) != Hint.EXEMPT:
+                if value in self._policy.met:
+                    return True
+                self._typed_again.add(value)
             # A common secret is masked only here, where it stands as a credential.
             if self._policy.hint(field) == Hint.EXEMPT:  # It may follow a scheme, such as Bearer.
                 return value in self._secrets or value.partition(" ")[2] in self._secrets
             return value in self._secrets and self._policy.names.is_field(field.name)
-        return bool(value.strip()) and value != MASK and not _REFERENCE.fullmatch(value)
+        if not value.strip() or value == MASK or _REFERENCE.fullmatch(value):
+            return False
+        self._policy.met.add(value)
+        return True
 
 
 def _masks_of(found: list[Found]) -> tuple[Mask, ...]:

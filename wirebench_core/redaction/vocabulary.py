@@ -177,6 +177,14 @@ HOLDERS = frozenset(
 )
 """Words that only say how a value is held, or which one it is: `secret_b64`, `apiKeyProd`."""
 
+REPETITIONS = frozenset(
+    _words(
+        "retype retyped reenter reentered confirm confirmed confirmation repeat "
+        "repeated again verify verification check second twice"
+    )
+)
+"""A form asks for a password a second time under a name made of these."""
+
 DESCRIPTIONS = frozenset(
     _words(
         "id uuid guid uid ref reference arn name username login email type kind class format "
