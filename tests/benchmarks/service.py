@@ -29,6 +29,7 @@ http {{
     location /slow/ {{ echo_sleep 0.02; echo '{page}'; }}
     {soap_routes}
     location /files/ {{ root .; }}
+    location /soap/files/ {{ alias files/; error_page 405 =200 $uri; }}
   }}
 }}
 """
