@@ -67,6 +67,10 @@ def is_constant(samples: Sequence[Sample]) -> bool:
     return all(values.same(sample.value, samples[0].value) for sample in samples)
 
 
+def is_timestamp(value: Json) -> bool:
+    return type(value) is str and ":" in value and values.magnitude(value) is not None
+
+
 def explains(source: Source, samples: Iterable[Sample]) -> bool:
     """Whether a source gives each sample's value, and is empty where the argument was left out."""
     for value, memory, _ in samples:
@@ -77,8 +81,10 @@ def explains(source: Source, samples: Iterable[Sample]) -> bool:
 
 
 def narrowed(source: Source, samples: Sequence[Sample]) -> Source:
-    """A cut or a replacement that holds only where its marks are as unmistakable as recorded."""
+    """A source that holds only as recorded: where its marks come once, or it is not negative."""
     memories = [sample.memory for sample in samples]
+    if isinstance(source, Minus):
+        return structs.replace(source, signed=any(source.read(m) < 0 for m in memories))
     if isinstance(source, Edited) and source.given:
         counts = (str(source.of.read(m)).count(str(source.given[0].read(m))) for m in memories)
         return structs.replace(source, once=set(counts) == {1})
@@ -190,7 +196,7 @@ def arithmetic(
         factors: list[Source] = [Constant(value=each) for each in near]
         for right, second in numbers:
             if left != right and (is_likely or StepFailure in (type(left), type(right))):
-                yield from [Minus(of=left, less=right)] * (first - second == wanted)
+                yield from [Minus(of=left, less=right, signed=True)] * (first - second == wanted)
                 yield from [Sum(of=Array(items=(left, right)))] * (first + second == wanted)
             if is_ample and isinstance(right, Input | Item):
                 shares = (Times(of=right, factor=Constant(value=cent)) for cent in (_CENT, -_CENT))
@@ -198,20 +204,22 @@ def arithmetic(
         for factor, (places, down) in product(factors, _ROUNDINGS):
             yield Times(of=left, factor=factor, places=places, down=down)
     for rows in lists(memory, indexes) if is_ample else ():
-        yield from _totals(rows, memory, indexes)
+        columns = values.fields(values.at(rows.read(memory), "/0"))
+        sized = [Element(path=at) for at, each in columns if values.magnitude(each) is not None]
+        for some in subsets(rows, memory, indexes):
+            yield Count(of=some)
+            yield from (Sum(of=Each(of=some, make=column)) for column in sized)
 
 
-def _totals(rows: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
-    """Propose the count or a sum of the rows that have a word, or a value of the task."""
+def subsets(rows: Stored, memory: Memory, indexes: Indexes) -> Iterator[Filtered]:
+    """Propose the rows that have a word, or a value of the task."""
     items = [] if "*" in rows.path else items_of(rows.read(memory))
     for by, key in (field for item in items for field in values.fields(item)):
         words = [Constant(value=key)] * (names.is_plain(key) or isinstance(key, bool))
         for match in indexes.keys(memory).get(values.identity(key)) or words:
             test = Among(of=Element(path=by), within=match)
             take, skip = ((Condition(value=test, among=(holds,)),) for holds in (True, False))
-            yield Count(of=(some := Filtered(of=rows, take=take, skip=skip)))
-            columns = (at for at, v in values.fields(items[0]) if values.magnitude(v) is not None)
-            yield from (Sum(of=Each(of=some, make=Element(path=at))) for at in columns)
+            yield Filtered(of=rows, take=take, skip=skip)
 
 
 def _own_fields(memory: Memory, indexes: Indexes) -> Iterator[tuple[Stored | Pick, Json]]:
@@ -225,6 +233,7 @@ def _own_fields(memory: Memory, indexes: Indexes) -> Iterator[tuple[Stored | Pic
 def looked_up(memory: Memory, indexes: Indexes) -> Iterator[tuple[Pick, Json]]:
     """The fields of each row of a reply that a value of the task names."""
     texts = [text for text in indexes.keys(memory) if names.is_distinctive(text)]
+    texts = [text for text in texts if not is_timestamp(text)]
     for (root, index), text in product(indexes.roots(memory), texts):
         is_reply = isinstance(root, StepReply) and root.nth in (0, -1)
         for path in index.paths_of(text)[:1] if is_reply else ():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from msgspec import structs
@@ -42,6 +42,7 @@ from wirebench_workflows.machine.stored import (
     Item,
     StepReply,
     StepRequest,
+    Stored,
 )
 from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
@@ -148,18 +149,35 @@ class Explainer:
         return next(filter(None, edits), array)
 
     def _with_old_value(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
-        """If a record's field was always empty or 0, a request may have added to it, or set it."""
-        name, is_list = names.last_name(path), isinstance(samples[0].value, list)
-        for root, _ in self._indexes.roots(samples[0].memory):
+        """A request that sets a record's field may also have meant to keep what else it holds.
+
+        No recording tells, if the field was always empty or 0, or held only items of one kind.
+        """
+        name, (value, memory, _) = names.last_name(path), samples[0]
+        for root, _ in self._indexes.roots(memory):
             old = root.at(f"/body/{name}" if isinstance(root, StepReply) else f"/{name}")
+            used = (
+                part.at(part.path.split("/*")[0])
+                for part in source.parts()
+                if isinstance(part, Field)
+            )
+            if old in used or not isinstance(root, Item | StepReply):
+                continue
             read = [old.read(sample.memory) for sample in samples]
-            is_empty = all(each == [] if is_list else values.number_of(each) == 0 for each in read)
-            if is_empty and isinstance(root, Item | StepReply) and old not in source.parts():
-                added = (
-                    Chained(of=old, then=source) if is_list else Sum(of=Array(items=(old, source)))
-                )
-                return agreed(source, [added])
+            if all(values.number_of(each) == 0 for each in read) and not isinstance(value, list):
+                return agreed(source, [Sum(of=Array(items=(old, source)))])
+            if isinstance(value, list) and all(each is None or type(each) is list for each in read):
+                kept = (Chained(of=rest, then=source) for rest in self._others(old, samples))
+                return agreed(source, list(kept))
         return source
+
+    def _others(self, rows: Stored, samples: Sequence[Sample]) -> Iterator[Source]:
+        """The items of a list that are unlike all that the recordings had in it."""
+        filled = [sample.memory for sample in samples if rows.read(sample.memory)]
+        kinds = candidates.subsets(rows, filled[0], self._indexes) if filled else ()
+        rests = (Filtered(of=rows, take=kind.skip, skip=kind.take) for kind in kinds)
+        found = [rest for rest in rests if not any(map(rest.read, filled))] if filled else [rows]
+        return distinct(sorted(found, key=lambda rest: Constant in map(type, rest.parts())))
 
     def _reshaped(self, path: str, source: Source, samples: Sequence[Sample]) -> Source | None:
         pairs = [(each, source.read(each.memory) or []) for each in samples]
@@ -175,17 +193,24 @@ class Explainer:
         return Each(of=source, make=make) if make and uses_element else None
 
     def _edited(self, path: str, whole: Source, samples: Sequence[Sample]) -> Source | None:
-        """Explain a list as another with items added at its end, or as some of another's items."""
+        """Explain a list as all or some of another's items, and perhaps more at its end."""
         old = [whole.read(sample.memory) for sample in samples]
-        if not isinstance(whole, Field) or not any(old) or not all(type(o) is list for o in old):
+        if not isinstance(whole, Field) or not all(type(items) is list for items in old):
             return None
-        pairs = list(zip(samples, old, strict=True))
-        if all(sample.value[: len(items)] == items for sample, items in pairs):
-            rest = [sample._replace(value=sample.value[len(items) :]) for sample, items in pairs]
-            added = self._list(path, rest)
-            return added and Chained(of=whole, then=added)
-        if not all(each in items for sample, items in pairs for each in sample.value):
+        kept = [
+            items if new[: len(items)] == items else list(takewhile(items.__contains__, new))
+            for (new, _, _), items in zip(samples, old, strict=True)
+        ]
+        if not any(kept):
             return None
+        parts = [s._replace(value=own) for s, own in zip(samples, kept, strict=True)]
+        rest = [s._replace(value=s.value[len(own) :]) for s, own in zip(samples, kept, strict=True)]
+        start = whole if kept == old else self._some(whole, parts)
+        if not start or not any(sample.value for sample in rest):
+            return start
+        return (added := self._list(path, rest)) and Chained(of=start, then=added)
+
+    def _some(self, whole: Stored, samples: Sequence[Sample]) -> Source | None:
         start, star, field = whole.path.rpartition("/*")
         rows, field = (whole.at(start), field) if star else (whole, "")
         cases = [

@@ -4,6 +4,7 @@ A fact counts only if it singles out one choice in every recorded case. A condit
 that were recorded, so that a new value matches no rule. Facts that fit equally well must all agree.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, compress, product
 from typing import NamedTuple
@@ -116,17 +117,30 @@ def _best_splits(cases: Sequence[Case], hints: Hints) -> list[_Split]:
         return best + [split for split in by_outdated if split.choice == choice]
     for tier in list(Tier)[1:]:
         splits += splits_in(tier)
-    best = _with_rivals(splits or _ranks(cases, hints) or list(_pairs(cases, hints)))
+    splits = splits or _ranks(cases, hints)
+    for size in (2, 3):
+        splits = splits or list(_conjunctions(cases, hints, size))
+    best = _with_rivals(splits)
     best += _doubts(best[0], cases) if best else []
     return best + [split for split in by_goal if split.choice == best[0].choice]
 
 
 def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
     """The best split, followed by those that are as likely and that add something."""
-    ranked = sorted(splits, key=_rank)
+    # A match that held whenever its field was filled is no likelier than that the field is filled.
+    known = {repr(Present(of=s.source.of)): s.relevance for s in splits if type(s.source) is Among}
+    raised = (s._replace(relevance=max(s.relevance, known.get(repr(s.source), -1))) for s in splits)
+    ranked = sorted(raised, key=_rank)
     best = [(split.choice, split.relevance) for split in ranked[:1]]
     alike = [split for split in ranked if (split.choice, split.relevance) in best]
-    return [s for s in alike if not any(_covers(o.source, s.source) for o in alike)][:_MAX_SPLITS]
+    kept = [s for s in alike if not any(_covers(o.source, s.source) for o in alike)][:_MAX_SPLITS]
+    # Between its recorded sides a threshold says nothing, so a plain fact decides there.
+    return [
+        s._replace(inside=(*s.inside, "between"), outside=(*s.outside, "between"))
+        if isinstance(s.source, Band) and kept[0].tier < Tier.FITTED
+        else s
+        for s in kept
+    ]
 
 
 def _covers(one: Source, other: Source) -> bool:
@@ -144,7 +158,9 @@ def _covers(one: Source, other: Source) -> bool:
                 and "*" not in field.path
             )
         case Among(of=key, within=Field(path=path)) if isinstance(one, Among):
-            return one.of == key and "*" in path and isinstance(one.within, Derived)
+            is_own_row = type(getattr(one.within, "equals", None)) is type(key)
+            is_narrower = isinstance(one.within, Derived) and not is_own_row
+            return one.of == key and "*" in path and is_narrower
     return isinstance(one, Among | Band) and one.of == other
 
 
@@ -217,27 +233,34 @@ def _ranks(cases: Sequence[Case], hints: Hints) -> list[_Split]:
     return list(_splits(tests, cases, Tier.FITTED))
 
 
-def _pairs(cases: Sequence[Case], hints: Hints) -> Iterator[_Split]:
-    """The splits on two facts at once, such as open and urgent, if chance cannot explain them."""
+def _conjunctions(cases: Sequence[Case], hints: Hints, size: int) -> Iterator[_Split]:
+    """The splits on several facts at once, such as open and urgent, if not likely by chance."""
     tiers = Tier if odds(cases) >= AMPLE else ()
-    known = [(f, t, _choices_by_value(f, cases, 0)) for t in tiers for f in _facts(t, cases, hints)]
+    found = ((fact, tier) for tier in tiers for fact in _facts(tier, cases, hints))
+    known = [(f, t, facts.readings(f, cases)) for f, t in found if _choices_by_value(f, cases, 0)]
     for choice in dict.fromkeys(case.choice for case in cases):
         chosen = [case.choice == choice for case in cases]
-        tests = [
-            (fact, facts.readings(fact, cases), relevance)
-            for fact, tier, seen in known
-            if any(choice not in made for made in seen.values())
-            if (relevance := relevance_of(fact, choice, tier, cases, hints)) is not None
-        ]
-        for one, two in combinations(tests, 2) if odds(cases) >= len(tests) ** 2 else ():
-            if origin(one[0]) == origin(two[0]) and not isinstance(one[0], Compared):
-                continue
-            read, both = (one[1], two[1]), Array(items=(one[0], two[0]))
-            inside = tuple(map(list, product(*(dict.fromkeys(compress(r, chosen)) for r in read))))
-            if [[*pair] in inside for pair in zip(*read, strict=True)] == chosen:
-                every = map(list, product(*map(dict.fromkeys, read)))
-                outside = tuple(pair for pair in every if pair not in inside)
-                yield _Split(choice, both, inside, outside, Tier.FITTED, one[2] + two[2])
+        tests: dict[frozenset[int], list[_Split]] = defaultdict(list)
+        for fact, tier, read in known:
+            inside = set(compress(read, chosen))
+            barred = frozenset(at for at, value in enumerate(read) if value not in inside)
+            if barred and (weight := relevance_of(fact, choice, tier, cases, hints)) is not None:
+                tests[barred].append(_Split(choice, fact, (), (), tier, weight))
+        for bars in combinations(tests, size) if odds(cases) >= len(tests) ** size else ():
+            if len(frozenset().union(*bars)) == chosen.count(False):
+                for parts in product(*(_with_rivals(tests[barred]) for barred in bars)):
+                    yield from _joined(parts, cases, chosen)
+
+
+def _joined(parts: Sequence[_Split], cases: Sequence[Case], chosen: list[bool]) -> Iterator[_Split]:
+    sources = tuple(part.source for part in parts)
+    if len({repr(s if type(s) is Compared else origin(s)) for s in sources}) == len(sources):
+        read = [facts.readings(source, cases) for source in sources]
+        inside = tuple(map(list, product(*(dict.fromkeys(compress(r, chosen)) for r in read))))
+        every = map(list, product(*map(dict.fromkeys, read)))
+        outside = tuple(each for each in every if each not in inside)
+        weight = sum(part.relevance for part in parts)
+        yield _Split(parts[0].choice, Array(items=sources), inside, outside, Tier.FITTED, weight)
 
 
 def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[Source]:

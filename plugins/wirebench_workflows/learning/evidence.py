@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
+from wirebench_workflows.learning.candidates import is_timestamp
 from wirebench_workflows.learning.facts import Case, Tier
 from wirebench_workflows.learning.indexes import Indexes, holds
 from wirebench_workflows.learning.ranking import names_of, origin
 from wirebench_workflows.learning.traces import Trace, branch_label
 from wirebench_workflows.machine import Source, values
-from wirebench_workflows.machine.checks import Among, Has
+from wirebench_workflows.machine.checks import Among, Band, Has
 from wirebench_workflows.machine.composed import Pick
 from wirebench_workflows.machine.computed import Count, Edited
 from wirebench_workflows.machine.stored import Field, Input, Item, StepField, StepReply, Stored
@@ -50,7 +51,8 @@ def relevance_of(
     """How likely a fact that fits is to be the cause; None if it may well fit by chance.
 
     2 for a state in the latest reply, an input that is a switch, or a relation with a value of the
-    task. 1 if the choice uses the fact or is named like it. -1 for an input that is sent as data.
+    task. 1 if the choice uses the fact or is named like it. -1 for an input that is sent as data,
+    and for a timestamp, which moves with whatever else happened to its record.
     """
     field, is_ample = origin(source), odds(cases) >= AMPLE
     if not isinstance(field, Field):
@@ -77,6 +79,8 @@ def relevance_of(
         return -1 if field.path in hints.data_inputs else 2
     if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
         return 2
+    if isinstance(source, Band) and is_timestamp(source.low):
+        return -1
     return int(tier != Tier.FITTED and is_related(field, choice, hints))
 
 
@@ -114,7 +118,7 @@ def _relation_relevance(
         met = [value for value, holds in read if holds]
         if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
             return None  # An echo, which only tells whether the value was given.
-        is_time = any(type(v) is str and values.magnitude(v) and ":" in v for v in met)
+        is_time = any(map(is_timestamp, met))
         if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
             return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
@@ -125,7 +129,7 @@ def _relation_relevance(
             return 2
         if is_rare:
             return 2 if len(met) > 1 else 0
-        return 2 if odds(cases) >= AMPLE**2 else None
+        return 2 if odds(cases) >= AMPLE**2 and len(set(map(repr, met))) > 1 else None
     is_bound = isinstance(other, Input) and other.path not in hints.data_inputs
     if is_bound or isinstance(source, Pick):
         return 2  # An input that no request sends is there to be compared with.
@@ -136,7 +140,8 @@ def _relation_relevance(
         return 0 if odds(cases) > 10 else None
     # Against a field that never varied, it is only a test against a constant.
     is_fixed = any(len({repr(side.read(m)) for m, _ in cases}) == 1 for side in source.inner())
-    return 0 if odds(cases) >= AMPLE**2 and not is_fixed else None
+    is_time = is_timestamp(other.read(cases[0].memory))
+    return -is_time if odds(cases) >= AMPLE**2 and not is_fixed else None
 
 
 def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:

@@ -148,7 +148,8 @@ def _matches(root: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]
     for found, value in looked_up(memory, indexes):
         is_own = type(found.equals) is type(root)
         for path in own.paths_of(value)[:3] if is_own or found.path == "/id" else ():
-            yield Among(of=root.at(own.column(path)), within=found)
+            if not is_own or names.is_distinctive(value) or path.endswith(found.path):
+                yield Among(of=root.at(own.column(path)), within=found)
         if is_own and (isinstance(value, bool) or names.is_state_field(found.path)):
             yield found
 

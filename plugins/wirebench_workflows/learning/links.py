@@ -35,7 +35,7 @@ class Link(NamedTuple):
 class Lookup(NamedTuple):
     """Says that the argument is not the item's field itself, but is looked up by that field.
 
-    The argument is the value at `path` in that one of `rows` whose field `by` equals it.
+    The argument is the value at `path` in the only one of `rows` whose field `by` equals it.
     """
 
     rows: Stored
@@ -45,7 +45,8 @@ class Lookup(NamedTuple):
     def key_of(self, value: Json, memory: Memory) -> Json:
         rows = items_of(self.rows.read(memory))
         row = next((row for row in rows if values.same(values.at(row, self.path), value)), None)
-        return values.at(row, self.by)
+        key = values.at(row, self.by)
+        return key if all(r == row for r in rows if values.at(r, self.by) == key) else values.ABSENT
 
 
 class Use(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates
@@ -76,23 +75,16 @@ def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str
             yield letters.pop(), tuple(at + 1 for at in offsets)
 
     end = tuple(map(len, texts))
-    start = (0,) * len(texts)
-    stack: list[tuple[str | Source, Iterator[tuple[str | Source, _Offsets]]]] = [("", steps(start))]
-    tried = {start}
+    stack: list[tuple[_Offsets, list[str | Source]]] = [((0,) * len(texts), [])]
+    tried = set()
     while stack:
-        piece, offsets = next(stack[-1][1], ("", None))
-        if offsets is None:
-            stack.pop()
-        elif offsets == end:
-            runs = groupby(
-                [*(done for done, _ in stack[1:]), piece], lambda each: type(each) is str
+        offsets, pieces = stack.pop()
+        if offsets == end:
+            return pieces
+        for piece, after in reversed([*steps(offsets)]) if offsets not in tried else ():
+            is_text = pieces and isinstance(piece, str) and isinstance(pieces[-1], str)
+            stack.append(
+                (after, [*pieces[:-1], f"{pieces[-1]}{piece}"] if is_text else [*pieces, piece])
             )
-            return [
-                each
-                for is_text, run in runs
-                for each in (["".join(map(str, run))] if is_text else run)
-            ]
-        elif offsets not in tried:
-            tried.add(offsets)
-            stack.append((piece, steps(offsets)))
+        tried.add(offsets)
     return None

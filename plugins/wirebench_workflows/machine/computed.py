@@ -68,10 +68,14 @@ class Plus(Derived, frozen=True, kw_only=True, tag="plus"):
 class Minus(Derived, frozen=True, kw_only=True, tag="minus"):
     says = "{of} - {less}"
     less: "machine.Source"
+    signed: bool = False
+    """A recording had a result below zero."""
 
     def derive(self, value: Json, memory: Memory) -> Json:
         left, right = values.number_of(value), values.number_of(self.less.read(memory))
-        return ABSENT if left is None or right is None or left < right else left - right
+        if left is None or right is None or (left < right and not self.signed):
+            return ABSENT
+        return left - right
 
 
 class Times(Derived, frozen=True, kw_only=True, tag="times"):

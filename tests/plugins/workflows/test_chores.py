@@ -123,6 +123,11 @@ def received(send, inputs):
         send("edit", id=book["id"], stock=book["stock"] + line["count"])
 
 
+def counted(send, inputs):
+    for book in books(send):
+        send("edit", id=book["id"], change=inputs["limit"] - book["stock"])
+
+
 def inputs_for(seed, names):
     shelf = Shelf(seed)
     lines = [{"title": each["title"], "count": each["id"] % 50} for each in shelf.books[::-2]]
@@ -142,6 +147,7 @@ def taught(simulate, task, names):
     ("task", "names"),
     [
         (negated, ""),
+        (counted, "limit"),
         (multiplied, "amount"),
         (discounted, "amount"),
         (crossed, "tags"),

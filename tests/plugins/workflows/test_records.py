@@ -1,0 +1,106 @@
+"""Which records a task takes, and what it keeps of a field that it sets."""
+
+import pytest
+
+from tests.plugins.workflows.shapes import word
+from tests.plugins.workflows.simulation import Shape
+
+
+class Desk(Shape):
+    safe = frozenset({"tickets"})
+    inputs = staticmethod(lambda random, size: {"leaver": word(random), "heir": word(random) + "s"})
+    on_edit = lambda self, **arguments: {}  # noqa: E731
+
+
+def tickets(send, **query):
+    return send("tickets", **query)["response"]
+
+
+def handing_over(simulate, is_shared):
+    class HandOver(Desk):
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.most = 2 * is_shared(seed)
+
+        def on_tickets(self, user):
+            others = ([self.new_id("u") for _ in range(min(at, self.most))] for at in range(3))
+            people = ([{"login": login} for login in [*logins, user]] for logins in others)
+            return [{"id": self.new_id("t"), "assignees": each} for each in people]
+
+        @staticmethod
+        def task(send, inputs):
+            for row in tickets(send, user=inputs["leaver"]):
+                kept = [u["login"] for u in row["assignees"] if u["login"] != inputs["leaver"]]
+                send("edit", id=row["id"], assignees=[*kept, inputs["heir"]])
+
+    simulation = simulate(HandOver)
+    report = simulation.learn()
+    assert report["passed"], (report["outline"], report["advice"])
+    return simulation
+
+
+def test_a_list_is_not_replaced_if_it_holds_what_no_recording_dropped(simulate):
+    simulation = handing_over(simulate, lambda seed: seed == 101)
+
+    score = simulation.score([100, 101])
+
+    assert (score.wrong, score.reached) == ([], 1)
+    assert [reason["code"] for reason in score.escalated] == ["ambiguous-value"]
+
+
+def test_an_item_is_put_in_the_place_of_another(simulate):
+    score = handing_over(simulate, lambda seed: True).score([100, 101])
+
+    assert (score.wrong, score.escalated, score.reached) == ([], [], 2)
+
+
+class ThreeFacts(Desk):
+    inputs = staticmethod(lambda random, size: {})
+
+    def on_tickets(self):
+        kinds = [("open", "high", False)] * 3
+        kinds += [("done", "high", False), ("open", "low", False), ("open", "high", True)]
+        self.random.shuffle(kinds)
+        return [{"id": self.new_id("t"), "status": a, "rank": b, "held": c} for a, b, c in kinds]
+
+    @staticmethod
+    def task(send, inputs):
+        for row in tickets(send):
+            if (row["status"], row["rank"], row["held"]) == ("open", "high", False):
+                send("edit", id=row["id"])
+
+
+class Echoes(Desk):
+    """In the recordings, a size and a timestamp tell the same as the flag that decides."""
+
+    inputs = staticmethod(lambda random, size: {})
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.is_recorded = seed < 100
+
+    def on_tickets(self):
+        def row(done):
+            size = self.random.randint(1, 20) + 80 * done if self.is_recorded else 50
+            year = 2020 + done if self.is_recorded else 2030
+            changed = f"{year}-01-01T10:{self.random.randint(10, 59)}:00Z"
+            return {"id": self.new_id("t"), "done": done, "size": size, "changed": changed}
+
+        return [row(done) for done in self.random.sample([True, False] * 3, 6)]
+
+    @staticmethod
+    def task(send, inputs):
+        for row in tickets(send):
+            if not row["done"]:
+                send("edit", id=row["id"])
+
+
+@pytest.mark.parametrize("shape", [ThreeFacts, Echoes])
+def test_the_plain_facts_choose_the_records(simulate, shape):
+    simulation = simulate(shape)
+    report = simulation.learn()
+    assert report["passed"], (report["outline"], report["advice"])
+
+    score = simulation.score([100, 101])
+
+    assert (score.wrong, score.escalated, score.reached) == ([], [], 2)
