@@ -104,6 +104,15 @@ def _why_unchecked(probes: list[Probe]) -> Failure | None:
     return _TURNED_AWAY if is_secured or len(refused) > len(answered) else None
 
 
+def _why_none(left_out: int) -> str:
+    if not left_out:
+        return "no operation is left to check. Name one that the server's --tools allows."
+    return (
+        f"all {left_out:,} operations may change data. "
+        "Pass --writes, on a service whose data may change."
+    )
+
+
 class Session:
     """Work for the runner's schedule. A unit starts when those of all earlier stages have ended."""
 
@@ -124,11 +133,7 @@ class Session:
             if any(each.container is container for each in chosen):
                 self._plan(bench.catalog.operations(container), {each.ref for each in chosen})
         if not self.checked:
-            raise UsageError(
-                "empty-selection",
-                f"Nothing was sent: all {self.left_out:,} operations may change data. "
-                "Pass --writes, on a service whose data may change.",
-            )
+            raise UsageError("empty-selection", f"Nothing was sent: {_why_none(self.left_out)}")
         self._units.sort(key=lambda unit: unit[0])
         self._ended = [threading.Event() for _ in self._units]
 

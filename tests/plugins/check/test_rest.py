@@ -230,6 +230,12 @@ def test_a_saved_finding_keeps_its_record_and_is_red_without_it(cli, start):
     assert (ran.code, "Its record is gone" in ran.out) == (1, True)
 
 
+def test_a_check_names_the_flag_that_excludes_every_operation(cli, start):
+    start()
+    with embed(cli.project, "--allow-send", "--tools", "none") as agent:
+        assert "--tools" in agent.refusal("check")["message"]
+
+
 def test_a_check_that_an_agent_cancels_stops_sending(cli, serve, start):
     start()
     seen, released = [], threading.Event()
