@@ -175,7 +175,10 @@ class Explainer:
         """The items of a list that are unlike all that the recordings had in it."""
         filled = [sample.memory for sample in samples if rows.read(sample.memory)]
         kinds = candidates.subsets(rows, filled[0], self._indexes) if filled else ()
-        rests = (Filtered(of=rows, take=kind.skip, skip=kind.take) for kind in kinds)
+        named = (
+            k for k in kinds if all(type(getattr(p, "value", 0)) is not bool for p in k.parts())
+        )
+        rests = (Filtered(of=rows, take=kind.skip, skip=kind.take) for kind in named)
         found = [rest for rest in rests if not any(map(rest.read, filled))] if filled else [rows]
         return distinct(sorted(found, key=lambda rest: Constant in map(type, rest.parts())))
 

@@ -124,6 +124,8 @@ class Agreed(Derived, frozen=True, kw_only=True, tag="agreed"):
             other = rival.read(memory)
             # A row that may be meant by its name is not there, so no other row stands in for it.
             is_gone = isinstance(rival, Pick) and rival.equals and not rival.matches(memory)
+            if isinstance(rival, Pick) and rival.of.read(memory) is ABSENT:
+                is_gone = is_gone and rival.equals != getattr(self.of, "equals", None)
             if is_gone or (other is not ABSENT and not values.same(value, other)):
                 raise DataError(
                     "ambiguous-value",

@@ -95,7 +95,36 @@ class Echoes(Desk):
                 send("edit", id=row["id"])
 
 
-@pytest.mark.parametrize("shape", [ThreeFacts, Echoes])
+class Retagging(Desk):
+    """Each ticket holds a copy of the tag. In the runs, there is no ticket."""
+
+    safe = frozenset({"tickets", "tags"})
+    inputs = staticmethod(lambda random, size: {"tag": random.choice(["bug", "docs", "idea"])})
+    on_drop = Desk.on_edit
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.count, names = 3 * (seed < 100), ["bug", "docs", "idea"]
+        self.tags = [
+            {"id": self.random.randint(1, 30) + 30 * at, "name": name}
+            for at, name in enumerate(names)
+        ]
+
+    def on_tags(self):
+        return self.tags
+
+    def on_tickets(self):
+        return [{"id": self.new_id("t"), "tags": self.tags} for _ in range(self.count)]
+
+    @staticmethod
+    def task(send, inputs):
+        ids = {row["name"]: row["id"] for row in send("tags")["response"]}
+        for row in tickets(send):
+            send("edit", id=row["id"])
+        send("drop", id=ids[inputs["tag"]])
+
+
+@pytest.mark.parametrize("shape", [ThreeFacts, Echoes, Retagging])
 def test_the_plain_facts_choose_the_records(simulate, shape):
     simulation = simulate(shape)
     report = simulation.learn()
