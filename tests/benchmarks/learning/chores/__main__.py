@@ -1,15 +1,19 @@
-"""Twenty chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
+"""Chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
 
-A model that had read only the manual chose them, and fixed the list before any ran. Each is
-recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5 and 70, and
-on three awkward cases. The server's data is read without Wirebench, and compared with an end state
-that is worked out from the data before the run. A driver is usable if both plain runs are right.
+There are two sets of twenty, and `--set` picks one. A model that had read only the manual chose
+each set, and fixed its list before any ran.
+
+A chore is recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5
+and 70, and on three awkward cases. The server's data is read without Wirebench, and compared with
+an end state that is worked out from the data before the run. A driver is usable if both plain runs
+are right.
 
 This needs `gitea` and `jupyter-server` on the PATH, spyne, and the Django packages of
 `nox -s system`.
 """
 
 import argparse
+import inspect
 import json
 import logging
 import sys
@@ -18,13 +22,18 @@ from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.learning.__main__ import RECORDED, send
-from tests.benchmarks.learning.chores import (  # noqa: F401
+from tests.benchmarks.learning.chores import (
+    agency,
+    carrier,
     depot,
+    file_chores,
     forge,
+    issue_chores,
     notebooks,
     office,
     office_chores,
     org_chores,
+    pipeline_chores,
     repo_chores,
 )
 from tests.benchmarks.learning.chores.chore import CHORES, Trial
@@ -39,6 +48,12 @@ SERVERS = {
     "Office": office.Office,
     "Jupyter": notebooks.Jupyter,
     "Depot": depot.Depot,
+    "Agency": agency.Agency,
+    "Carrier": carrier.Carrier,
+}
+SETS = {
+    1: (depot, notebooks, office_chores, org_chores, repo_chores),
+    2: (agency, carrier, file_chores, issue_chores, pipeline_chores),
 }
 
 
@@ -105,9 +120,13 @@ def start(folder, stack, names):
     return servers, stack.enter_context(connect(project, *flags, *history, env=secrets))
 
 
-def main(folder, names, seed, is_verbose):
+def chosen(number, names):
+    chores = [each for each in CHORES if inspect.getmodule(each.perform) in SETS[number]]
+    return [each for each in chores if not names or {each.name, each.server} & set(names)]
+
+
+def main(folder, chores, seed, is_verbose):
     logging.disable(logging.WARNING)
-    chores = [each for each in CHORES if not names or {each.name, each.server} & set(names)]
     log = print if is_verbose else lambda text: None
     usable, runs = 0, []
     with Servers() as stack:
@@ -127,9 +146,13 @@ def main(folder, names, seed, is_verbose):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="The chores or servers to try; by default all.")
+    parser.add_argument("--set", type=int, choices=SETS, default=1)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="Print each compile and run.")
     parser.add_argument("--keep", type=Path, help="A new folder, to keep the project in.")
     options = parser.parse_args()
+    chores = chosen(options.set, options.names)
+    if not chores:
+        parser.error(f"Set {options.set} has no chore or server of these names.")
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(options.keep or Path(scratch), options.names, options.seed, options.verbose))
+        sys.exit(main(options.keep or Path(scratch), chores, options.seed, options.verbose))

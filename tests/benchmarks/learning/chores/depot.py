@@ -11,6 +11,13 @@ from tests.benchmarks.learning.chores.chore import chore
 PAGE_SIZE = 5
 
 
+def serve(stack, service, namespace):
+    """The address of the WSDL."""
+    protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
+    application = spyne.Application([service], namespace, **protocols)
+    return f"{stack.wsgi(WsgiApplication(application))}/?wsdl"
+
+
 class Shipment(spyne.ComplexModel):
     __namespace__ = "urn:depot"
     reference = spyne.Unicode
@@ -52,9 +59,7 @@ class Depot:
                 stock[sku] += change
                 return stock[sku]
 
-        protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
-        application = spyne.Application([Service], "urn:depot", **protocols)
-        self.source = [f"{stack.wsgi(WsgiApplication(application))}/?wsdl"]
+        self.source = [serve(stack, Service, "urn:depot")]
 
     def state(self):
         return copy.deepcopy({"shipments": self.shipments, "stock": self.stock})

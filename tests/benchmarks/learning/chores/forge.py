@@ -30,8 +30,9 @@ class Forge:
             account = {"username": name, "email": f"{name}@example.test"}
             admin.post("/admin/users", **account, password=token, must_change_password=False)
 
-    def new_repo(self, files=False):
-        self.org = None
+    def new_repo(self, files=False, **readers):
+        """Each reader takes this server, and adds a part to `state`."""
+        self.org, self.readers = None, readers
         return self.git.new_repo(files)
 
     def new_org(self):
@@ -50,7 +51,7 @@ class Forge:
         return {row[key] for row in self.every(path)}
 
     def repo_state(self):
-        return {
+        return {name: read(self) for name, read in self.readers.items()} | {
             "labels": self.column("labels", "name"),
             "milestones": {r["title"]: r["state"] for r in self.every("milestones?state=all")},
             "variables": {r["name"]: r["data"] for r in self.every("actions/variables")},

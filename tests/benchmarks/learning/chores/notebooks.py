@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -32,8 +33,9 @@ class Jupyter:
             time.sleep(0.2)
             with suppress(requests.ConnectionError):
                 reply = requests.get(f"{url}/api/spec.yaml", {"token": self.token}, timeout=30)
-                # The contract names no address.
-                contract.write_text(f"{reply.text}\nhost: 127.0.0.1:{port}\nschemes: [http]\n")
+                # The contract names no address, and forbids the object that a notebook is.
+                text = re.sub(r"type: string\s+(?=description: The actual body)", "", reply.text)
+                contract.write_text(f"{text}\nhost: 127.0.0.1:{port}\nschemes: [http]\n")
         self.source = [contract]
 
     def new_folder(self, name):

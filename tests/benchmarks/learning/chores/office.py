@@ -2,6 +2,7 @@
 
 import django
 from django.conf import settings
+from django.db import connection, models
 
 urlpatterns = []
 
@@ -29,9 +30,12 @@ class Office:
         django.setup()
         from django.core.wsgi import get_wsgi_application
 
-        self.tables = tables()
+        self.tables = self.new_tables()
         urlpatterns.extend(routes(self.tables))
         self.source = [f"{stack.wsgi(get_wsgi_application())}/schema/"]
+
+    def new_tables(self):
+        return tables()
 
     def clear(self):
         for table in reversed(self.tables.values()):
@@ -40,27 +44,30 @@ class Office:
     def add(self, table, **fields):
         return self.tables[table].objects.create(**fields)
 
+    def rows(self):
+        return {name: list(table.objects.values()) for name, table in self.tables.items()}
+
     def state(self):
         """Members by email, since a chore creates some, and the other tables as rows."""
-        state = {name: list(table.objects.values()) for name, table in self.tables.items()}
+        state = self.rows()
         state["ids"] = {row["email"]: row["id"] for row in state["members"] if state["tickets"]}
         state["members"] = {r["email"]: (r["name"], r["active"]) for r in state["members"]}
         return state
 
 
+def table(title, /, **fields):
+    meta = type("Meta", (), {"app_label": "office", "ordering": ["id"]})
+    model = type(title, (models.Model,), {"__module__": __name__, "Meta": meta, **fields})
+    with connection.schema_editor() as editor:
+        editor.create_model(model)
+    return model
+
+
+def text(**options):
+    return models.CharField(max_length=200, **options)
+
+
 def tables():
-    from django.db import connection, models
-
-    def table(title, /, **fields):
-        meta = type("Meta", (), {"app_label": "office", "ordering": ["id"]})
-        model = type(title, (models.Model,), {"__module__": __name__, "Meta": meta, **fields})
-        with connection.schema_editor() as editor:
-            editor.create_model(model)
-        return model
-
-    def text():
-        return models.CharField(max_length=200)
-
     member = table(
         "Member",
         email=models.EmailField(unique=True),
