@@ -13,7 +13,7 @@ TOKEN = "tk-8f3a91c07be2"
 NAMING_THE_TOKEN = [{"type": "status", "equals": 200, "name": f"issues {TOKEN}"}]
 
 
-def test_only_the_exchange_of_a_failure_is_masked_for_a_log_and_junit(shop, project, monkeypatch):
+def test_a_log_and_junit_mask_only_a_failure_and_what_issues_a_token(shop, project, monkeypatch):
     masked, response = [], Masker.response
 
     def counted(self, message, *more, **options):
@@ -21,12 +21,14 @@ def test_only_the_exchange_of_a_failure_is_masked_for_a_log_and_junit(shop, proj
         return response(self, message, *more, **options)
 
     monkeypatch.setattr(Masker, "response", counted)
+    shop.script("/plain", reply({"of": "plain"}))
+    shop.request("plain", assertions=NAMING_THE_TOKEN)
     for name, status in (("good", 200), ("bad", 500)):
         shop.script(f"/{name}", reply({"of": name, "accessToken": TOKEN}, status))
         shop.request(name, assertions=NAMING_THE_TOKEN)
     ran = shop.run("--reporter", f"junit={project / 'report.xml'}")
     report = (project / "report.xml").read_text()
-    assert (ran.code, masked) == (1, ["bad"])
+    assert (ran.code, masked) == (1, ["good", "bad"])
     assert "issues <redacted>" in ran.out
     assert "accessToken" in report
     assert TOKEN not in ran.out + report
