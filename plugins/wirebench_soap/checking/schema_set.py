@@ -21,14 +21,15 @@ class Vocabulary(NamedTuple):
 
 def vocabulary_of(root: Node) -> tuple[Vocabulary, int]:
     """The names in an element, and the number of elements that it has."""
-    nodes = list(root.iter(etree.Element))
-    used = Vocabulary({node.tag for node in nodes}, set(), set())
-    for node in nodes:
+    used, count = Vocabulary(set(), set(), set()), 0
+    for node in root.iter(etree.Element):  # In a list, their proxies would take much memory.
+        used.tags.add(node.tag)
+        count += 1
         if attributes := node.keys():
             used.attributes.update(attributes)
             if (written := node.get(names.XSI_TYPE)) is not None:
                 used.types.add(resolve_name(written, node))
-    return used, len(nodes)
+    return used, count
 
 
 class SchemaSet(etree.Resolver):
