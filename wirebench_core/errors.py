@@ -62,7 +62,7 @@ def crashed(error: BaseException, culprit: str) -> WirebenchError:
     if isinstance(error, MemoryError):
         return WirebenchError(
             "out-of-memory",
-            "This process ran out of memory. A response needs about six times its size: "
+            "This process ran out of memory. A response needs 6 to 20 times its size: "
             "ask the service for less, or raise the limit on the process.",
         )
     return WirebenchError(
