@@ -104,6 +104,7 @@ class Outline:
         if action := state.send:
             given = (f"{values.keys_of(at)[-1]} = {of}" for at, of in action.arguments.items())
             text = ", ".join(each for each in given if not each.endswith(" = {}"))
+            text += "".join(f"; stops unless {test}" for test in action.requires)
         else:
             loop = self._machine.loops[str(state.take)]
             where = " and ".join(map(str, loop.take))

@@ -1,4 +1,4 @@
-"""Removes from a machine what only explains outdated recordings."""
+"""The machine that is saved: with preconditions, and without what explains outdated recordings."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from msgspec import structs
 from wirebench_core.model.base import Record
 from wirebench_workflows.learning.dataflow import LEFT_OUT
 from wirebench_workflows.learning.learner import Learned
+from wirebench_workflows.learning.preconditions import with_preconditions
 from wirebench_workflows.machine.base import Condition
 from wirebench_workflows.machine.composed import Formerly, Maybe
 from wirebench_workflows.machine.driver import START, Caps, Machine, Rule
@@ -17,7 +18,7 @@ def current_machine(learned: Learned) -> Machine:
     machine: Machine = _current(learned.machine)
     kept = {START, *machine.reachable(START)}
     states = {name: state for name, state in machine.states.items() if name in kept}
-    return structs.replace(machine, states=states)
+    return with_preconditions(structs.replace(machine, states=states), learned.states)
 
 
 def _current(part: Any) -> Any:

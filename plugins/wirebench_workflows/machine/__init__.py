@@ -15,4 +15,5 @@ Source: TypeAlias = (
     | composed.Chained | composed.Entry | composed.Each | composed.Maybe | composed.Agreed
     | composed.Formerly | composed.Array | composed.Object | checks.Present | checks.Among
     | checks.Repeated | checks.Has | checks.Compared | checks.Band | checks.Rank | checks.More
+    | checks.NewField
 )  # fmt: skip

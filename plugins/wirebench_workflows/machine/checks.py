@@ -6,9 +6,11 @@ from typing import Literal
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import machine
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.base import BaseSource, Derived
+from wirebench_workflows.machine.base import BaseSource, Derived, dotted
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.values import ABSENT
+
+Place = Literal["at its start", "at its end", "anywhere", "in any case"]
 
 _SIGNS = {"less": "<", "greater": ">", "equal": "="}
 
@@ -44,7 +46,7 @@ class Has(Derived, frozen=True, kw_only=True, tag="has"):
 
     says = "{of} has {part} {where}"
     part: "machine.Source"
-    where: Literal["at its start", "at its end", "anywhere", "in any case"]
+    where: Place
 
     def read(self, memory: Memory) -> Json:
         text, part = self.of.read(memory), self.part.read(memory)
@@ -101,6 +103,23 @@ class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
             rows = [row for row in rows if values.at(row, self.alike) == own]
         ordered = self.order.apply(rows) or ()
         return next((at for at, row in enumerate(ordered) if row is memory.element), ABSENT)
+
+
+class NewField(Derived, frozen=True, kw_only=True, tag="new-field"):
+    """The path of a filled field that a record, or one in a list, had in no recording."""
+
+    known: tuple[str, ...]
+
+    def worded(self, among: Sequence[Json]) -> str:
+        new = next(filter(None, among), None)
+        return f"{self.of} has {f'the new field {dotted(new)[1:]}' if new else 'no new field'}"
+
+    def derive(self, value: Json, memory: Memory) -> Json:
+        known = tuple(f"{path}/" for path in self.known)
+        records = value if isinstance(value, list) else [value]
+        held = (field for record in records for field in values.fields(record))
+        filled = (path for path, each in held if path and not values.is_empty(each))
+        return next((path for path in filled if not f"{path}/".startswith(known)), None)
 
 
 class More(BaseSource, frozen=True, kw_only=True, tag="more"):

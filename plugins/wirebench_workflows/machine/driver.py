@@ -151,6 +151,8 @@ class Action(_Strict, frozen=True, kw_only=True):
     target: str
     operation: str
     arguments: dict[str, Source] = {}
+    requires: tuple[Condition, ...] = ()
+    """What held in every recording. A run stops rather than send it where one does not."""
     safe: bool = False
     repeats: bool = False
     """It may be sent again, unchanged, after it has succeeded."""
@@ -221,6 +223,7 @@ class Machine(_Strict, frozen=True, kw_only=True):
         return [
             *(Filtered(of=loop.over, take=loop.take, skip=()) for loop in self.loops.values()),
             *(source for action in self.actions() for source in action.arguments.values()),
+            *(condition.value for action in self.actions() for condition in action.requires),
             *(condition.value for rule in self.rules() for condition in rule.when),
         ]
 

@@ -64,6 +64,8 @@ class Interpreter:
         self._visits: Counter[str] = Counter()
         self._max_visits = machine.caps.visits + sum(1 for _ in values.nodes(inputs))
         self._sent: dict[Hashable, tuple[int, bool]] = {}
+        self._polled: set[Hashable] = set()
+        """The requests whose count starts again at the next new write, as the task has moved on."""
 
     def resume(self, state: str, outcome: Outcome, memory: Memory) -> None:
         """Go on from another point of the same task."""
@@ -85,6 +87,10 @@ class Interpreter:
         self.state = planned.state
         self.memory = self.memory.after(planned.action.step, planned.arguments, reply, ok=ok)
         self._sent[planned.key] = (planned.repeat + 1, ok)
+        if ok and (planned.action.safe or planned.action.repeats):
+            self._polled.add(planned.key)
+        while ok and self._polled and planned.key not in self._polled:
+            del self._sent[self._polled.pop()]
         known = self.machine.states[planned.state].outcomes
         if outcome not in known:
             is_there_now = ok and all(key.startswith("404") for key in known)
@@ -144,6 +150,7 @@ class Interpreter:
             for path in action.arguments:
                 with suppress(NotYetKnownError):
                     _arguments(action, [path], memory)
+            _check(action, memory)
         passed = state.send.step if state.send else str(state.take)
         return structs.replace(memory, awaited=memory.awaited | {passed})
 
@@ -193,6 +200,7 @@ class Interpreter:
 
     def _plan(self, name: str, action: Action) -> PlannedRequest:
         arguments = _arguments(action, action.arguments, self.memory)
+        _check(action, self.memory)
         key = request_key(action, arguments, self.memory)
         repeat, succeeded = self._sent.get((name, key), (0, False))
         if succeeded and not (action.safe or action.repeats):
@@ -214,6 +222,14 @@ def _arguments(action: Action, paths: Collection[str], memory: Memory) -> JsonOb
         needed = names.last_name(missing[0])
         raise kind("missing-value", f"{cause}, so {action.ref} has no '{needed}' to send.")
     return arguments
+
+
+def _check(action: Action, memory: Memory) -> None:
+    for test in action.requires:
+        with suppress(NotYetKnownError):
+            if not test.holds(memory):
+                found = situation([test], memory)
+                raise DataError("unseen-item", f"No recording sends {action.ref} where {found}.")
 
 
 def _cause(source: BaseSource, memory: Memory) -> tuple[type[UnseenError], str]:

@@ -1,5 +1,7 @@
 """Which records a task takes, and what it keeps of a field that it sets."""
 
+import copy
+
 import pytest
 
 from tests.plugins.workflows.shapes import word
@@ -133,3 +135,109 @@ def test_the_plain_facts_choose_the_records(simulate, shape):
     score = simulation.score([100, 101])
 
     assert (score.wrong, score.escalated, score.reached) == ([], [], 2)
+
+
+def outcome_of(simulation):
+    """Why a run stops on the data of seed 101, after one on data like the recorded went well."""
+    report = simulation.learn()
+    assert report["passed"], (report["outline"], report["advice"])
+    assert "stops unless" in " ".join(report["outline"])
+    score = simulation.score([100, 101])
+    assert (score.wrong, score.reached) == ([], 1)
+    return score.escalated[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("place", "named"),
+    [
+        (lambda record: record, "authors"),
+        (lambda record: record["settings"], "settings.authors"),
+        (lambda record: record["notes"], "notes.authors"),
+        (lambda record: record["rules"][-1], "authors"),
+    ],
+)
+def test_a_record_is_not_written_back_without_a_new_field(simulate, place, named):
+    class Documents(Desk):
+        inputs = staticmethod(lambda random, size: {"heir": f"user{random.randrange(9999)}"})
+
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.seed = seed
+
+        def on_tickets(self):
+            rules = [{"path": self.new_id("p"), "owner": "x"} for _ in range(1 + self.seed % 3)]
+            settings = {"owner": self.new_id("u")}
+            record = {"title": self.new_id("t"), "settings": settings, "notes": {}, "rules": rules}
+            if self.seed == 101:
+                place(record)["authors"] = ["Ada"]
+            return record
+
+        @staticmethod
+        def task(send, inputs):
+            record = copy.deepcopy(tickets(send))
+            for part in (record["settings"], *record["rules"]):
+                part["owner"] = inputs["heir"]
+            send("edit", body=record)
+
+    assert f"has the new field {named}." in outcome_of(simulate(Documents))
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+@pytest.mark.parametrize(
+    ("field", "wanted", "other"),
+    [("name", "{}.log", "{}.csv"), ("name", "nightly-{}", "manual-{}"), ("kind", "log", "dump")],
+)
+def test_the_newest_row_is_not_taken_if_it_is_of_another_kind(
+    simulate, field, wanted, other, is_sorted
+):
+    class Files(Desk):
+        inputs = staticmethod(lambda random, size: {})
+
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.kinds = [other if seed == 101 else wanted, wanted, other, wanted, other]
+
+        def on_tickets(self):
+            ages = sorted(self.random.sample(range(100, 999), 5))
+            rows = [
+                {"id": self.new_id("f"), "age": age, field: kind.format(self.random.random())}
+                for age, kind in zip(ages, self.kinds, strict=True)
+            ]
+            return rows if is_sorted else self.random.sample(rows, 5)
+
+        @staticmethod
+        def task(send, inputs):
+            rows = [row for row in tickets(send) if wanted.strip("{}") in row[field]]
+            send("edit", id=min(rows, key=lambda row: row["age"])["id"])
+
+    assert field in outcome_of(simulate(Files))
+
+
+@pytest.mark.parametrize("reads", [{"tickets"}, set()])
+def test_a_queue_is_drained_though_that_takes_more_reads_than_a_poll_may(simulate, reads):
+    class Queue(Desk):
+        safe = frozenset(reads)
+        inputs = staticmethod(lambda random, size: {})
+
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.waiting = [self.new_id("e") for _ in range(70 if seed > 99 else 2 + seed)]
+
+        def on_tickets(self):
+            return {"event": {"id": self.waiting[0]} if self.waiting else None}
+
+        def on_edit(self, id):  # noqa: A002
+            self.waiting.remove(id)
+            return {}
+
+        @staticmethod
+        def task(send, inputs):
+            while event := tickets(send)["event"]:
+                send("edit", id=event["id"])
+
+    simulation = simulate(Queue)
+    assert simulation.learn()["passed"]
+
+    score = simulation.score([100])
+
+    assert (score.wrong, score.escalated, score.reached) == ([], [], 1)

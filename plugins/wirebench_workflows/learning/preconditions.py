@@ -1,0 +1,112 @@
+"""Learns what held of a request's data in every recording, and may have been part of the task.
+
+The recordings cannot show whether it was, so a run stops where it does not hold.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import structs
+
+from wirebench_core.toolbox.jsontext import Json
+from wirebench_workflows import names
+from wirebench_workflows.learning.candidates import Sample
+from wirebench_workflows.learning.traces import Visit, grouped
+from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.base import Condition
+from wirebench_workflows.machine.checks import Has, NewField, Place
+from wirebench_workflows.machine.composed import Agreed, Each, Maybe, Object, Pick
+from wirebench_workflows.machine.driver import Machine, items_of
+from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.stored import Constant, Field, Input, StepReply
+
+_ENOUGH_CHOICES = 3
+_ROW = re.compile(r"(.*)/(?:0|-1)(?=/|$)")
+_ENDS: dict[Place, str] = {"at its start": r"^[^\W\d_]+[\W_]", "at its end": r"\.\w+$"}
+
+
+def with_preconditions(machine: Machine, states: Mapping[Visit, str]) -> Machine:
+    current = (visit for visit in states if not visit.before.outdated)
+    for name, visits in grouped(current, states.__getitem__).items():
+        if (state := machine.states.get(name)) and (action := state.send):
+            samples = [Sample(visit.arguments, visit.before, visit) for visit in visits]
+            tests = [test for each in action.arguments.values() for test in _alike(each, samples)]
+            tests += () if action.safe else _written_back(action.arguments, samples)
+            requires = tuple({str(test): test for test in tests}.values())
+            machine.states[name] = structs.replace(
+                state, send=structs.replace(action, requires=requires)
+            )
+    return machine
+
+
+def _alike(source: Source, samples: Sequence[Sample]) -> Iterator[Condition]:
+    """The first or the newest row may have been that of one kind, if all that were chosen are."""
+    memories = [sample.memory for sample in samples]
+    for part in _plain(source).parts() if len(samples) >= _ENOUGH_CHOICES else ():
+        row: Pick | StepReply
+        if isinstance(part, Pick) and part.equals is None:
+            rows, row = part.of, structs.replace(part, path="")
+        elif isinstance(part, StepReply) and (found := _ROW.match(part.path)):
+            rows, row = part.at(found[1]), part.at(found[0])
+        else:
+            continue
+        for at, value in values.fields(row.read(memories[0])):
+            field = structs.replace(row, path=row.path + at)
+            others = [values.at(each, at) for m in memories for each in items_of(rows.read(m))]
+            for test in _traits(field, value, others) if at.count("/") < 2 else ():
+                yield from [test] * all(map(test.holds, memories))
+
+
+def _traits(field: Source, value: Json, others: list[Json]) -> Iterator[Condition]:
+    """A flag, a word, a prefix or a file's extension that a value has, and some other lacks."""
+    if isinstance(value, bool) or (names.is_plain(value) and " " not in value):
+        yield from [Condition(value=field, among=(value,))] * any(it != value for it in others)
+    for where, pattern in _ENDS.items() if isinstance(value, str) else ():
+        if (end := re.search(pattern, value)) and any(end[0] not in str(it) for it in others):
+            has = Has(of=field, part=Constant(value=end[0]), where=where)
+            yield Condition(value=has, among=(True,))
+
+
+def _written_back(fields: Mapping[str, Source], samples: Sequence[Sample]) -> Iterator[Condition]:
+    """A write that sends back most of a record would lose a field that no recording had."""
+    for path, source in ((path, _plain(source)) for path, source in fields.items()):
+        parent, _, key = path.rpartition("/")
+        if isinstance(source, Each) and isinstance(source.make, Object):
+            record, parent = source.of, path
+            is_copy = any(_copies(at, _plain(each)) for at, each in source.make.fields.items())
+        elif isinstance(source, Field):
+            record, is_copy = source.at(source.path.removesuffix(f"/{key}")), _copies(path, source)
+        else:
+            continue
+        pairs = [pair for s in samples for pair in _pairs(record, s.memory, s.value, parent)]
+        shares = (2 * len(held.keys() & sent.keys()) > len(held) for held, sent in pairs)
+        if is_copy and pairs and all(shares):
+            known = dict.fromkeys(at for held, sent in pairs for at in _paths(held, sent))
+            yield Condition(value=NewField(of=record, known=tuple(known)), among=(None,))
+
+
+def _pairs(record: Source, memory: Memory, arguments: Json, path: str) -> list[tuple[Json, Json]]:
+    """Each object that a source gives, with the one that was sent in its place."""
+    held, sent = record.read(memory), values.at(arguments, path)
+    pairs = zip(held, sent, strict=True) if type(held) is type(sent) is list else [(held, sent)]
+    return [pair for pair in pairs if all(isinstance(each, dict) for each in pair)]
+
+
+def _paths(held: Json, sent: Json, base: str = "") -> Iterator[str]:
+    """The paths of a record's fields, also within the objects that were sent back."""
+    for key, inner in held.items():
+        if isinstance(inner, dict) and isinstance(sent.get(key), dict):
+            yield from _paths(inner, sent[key], values.child(base, key))
+        else:
+            yield values.child(base, key)
+
+
+def _copies(path: str, source: Source) -> bool:
+    """Whether an argument is the service's field of the same name, and no id."""
+    if not isinstance(source, Field) or isinstance(source, Input):
+        return False
+    return source.path.endswith(path[path.rfind("/") :]) and "id" not in names.key_words(path)
+
+
+def _plain(source: Source) -> Source:
+    return _plain(source.of) if isinstance(source, Agreed | Maybe) else source
