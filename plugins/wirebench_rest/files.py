@@ -25,6 +25,7 @@ from wirebench_core.toolbox.media import TOKEN
 from wirebench_rest.signing import Signing
 
 if TYPE_CHECKING:
+    from wirebench_core.model.contract import Contract
     from wirebench_core.model.send import Send
 
 Language = Literal["json", "xml", "text", "html", "javascript"]
@@ -218,6 +219,11 @@ class RestRequestFile(RequestFile, frozen=True, kw_only=True):
         literals = re.split(r"\{[^}]*\}", _bare_path(self.contract.path.partition("#")[0]))
         path = _bare_path(self.url)
         return re.fullmatch("[^/]*".join(map(re.escape, literals)), path) is not None
+
+    def operation_at(self, url: str, own_url: str, contract: "Contract") -> str | None:
+        from wirebench_rest.next_pages import operation_at
+
+        return self.operation_key and operation_at(url, contract, self.operation_key, own_url)
 
     def tied_to(self, key: str) -> JsonObject:
         method, _, path = key.partition(" ")

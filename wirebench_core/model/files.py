@@ -18,6 +18,7 @@ from wirebench_core.toolbox.http import HttpRequest, HttpResponse
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
+    from wirebench_core.model.contract import Contract
     from wirebench_core.model.send import Send
 
 __all__ = [
@@ -242,6 +243,13 @@ class RequestFile(ItemFile, frozen=True, kw_only=True):
     def keeps_to_operation(self, *, body_is_replaced: bool) -> bool:
         """Whether it calls its own operation, for `--tools`. By default a body can pick one."""
         return not body_is_replaced
+
+    def operation_at(self, url: str, own_url: str, contract: "Contract") -> str | None:
+        """The operation that it calls if sent to `url` in place of `own_url`; None if unknown.
+
+        Under `--tools`, a link to a next page is followed only to a selected operation.
+        """
+        return None
 
     def tied_to(self, key: str) -> JsonObject:
         """The fields that make `operation_key` another key. Needed with `Operation.route`."""

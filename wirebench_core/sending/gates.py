@@ -8,7 +8,7 @@ from wirebench_core.contracts.catalog import Catalog
 from wirebench_core.contracts.definition import FORMER_ADDRESSES, addresses_in
 from wirebench_core.errors import RefusedError, WirebenchError
 from wirebench_core.model.gates import Gates
-from wirebench_core.model.request import Request
+from wirebench_core.model.request import Container, Request
 from wirebench_core.project.layout import Environment
 from wirebench_core.project.project import Project
 from wirebench_core.sending.options import Sending
@@ -83,7 +83,7 @@ def require_selected(
 ) -> None:
     """Refuse a request unless its whole container is selected, or the operation that it calls."""
     container = request.container
-    if not {container.name, container.slug, "*"}.isdisjoint(selectors):
+    if _is_whole(container, selectors):
         return
     why = f"It is tied to no operation, so the list must name all of {container.name}."
     with suppress(WirebenchError):
@@ -98,3 +98,21 @@ def require_selected(
     raise RefusedError(
         "operation-not-allowed", f"'{request.path}' is outside this server's --tools. {why}"
     )
+
+
+def excluded_at(
+    url: str, request: Request, own_url: str, catalog: Catalog, selectors: tuple[str, ...] | None
+) -> str | None:
+    """What `--tools` excludes that a request would call at `url`, in words. None if nothing."""
+    container = request.container
+    if selectors is None or _is_whole(container, selectors):
+        return None
+    key = request.spec.operation_at(url, own_url, catalog.contract(container))
+    if key is None:
+        return f"an address that is tied to no operation of {container.name}"
+    target = catalog.by_key(container, key)
+    return None if target.is_selected(selectors) else f"'{target.ref}'"
+
+
+def _is_whole(container: Container, selectors: tuple[str, ...]) -> bool:
+    return not {container.name, container.slug, "*"}.isdisjoint(selectors)

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, structs
 
 from wirebench_core import limits
 from wirebench_core.contracts.catalog import Target
-from wirebench_core.errors import SendError, WirebenchError
+from wirebench_core.errors import RefusedError, SendError, WirebenchError
 from wirebench_core.model.exchange import Exchange
 from wirebench_core.model.request import Request
 from wirebench_core.sending.options import Sending, Sent
@@ -49,13 +49,16 @@ class More(Struct, frozen=True):
     """None if there is no known way to ask for it."""
     is_certain: bool = True
     """False if only another request can tell."""
+    is_excluded: bool = False
+    """`--tools` does not let the caller read the next page."""
 
 
 class Pager:
     """Sends a request once for each page. Iterating yields them, and sends no more than is taken.
 
     A page that fails is yielded, and is the last. If more pages exist and cannot be had, iterating
-    raises `paging-failed` or `too-many-pages`: it never ends as if the list were whole.
+    raises `paging-failed`, `too-many-pages` or `operation-not-allowed`: it never ends as if the
+    list were whole.
     """
 
     def __init__(
@@ -74,6 +77,7 @@ class Pager:
         """Of the pages before the last, whose own is not needed unless another is asked for."""
         self._pages = 0
         self._seen = 0
+        self._first: Sent | None = None
         self._last: Sent | None = None
         self.more: More | None = None
         """What follows the page that was last yielded."""
@@ -90,7 +94,7 @@ class Pager:
         if sent is None:
             self.more = None
             raise StopIteration
-        self._last, exchange = sent, sent.exchange
+        self._first, self._last, exchange = self._first or sent, sent, sent.exchange
         self._pages += 1
         self.more = self._after(exchange, counts=True) if exchange.ok else None
         return sent
@@ -102,6 +106,11 @@ class Pager:
         return self._pipeline.send(self._what, sending)
 
     def _send_next(self, more: More, *, may_repeat: bool = True) -> Sent | None:
+        if more.is_excluded:
+            raise RefusedError(
+                "operation-not-allowed",
+                f"{more.sign}. The list is not whole: restart the server with a wider list.",
+            )
         if more.page is None:
             raise _stuck(f"{more.sign}, and there is no known way to ask for the next page")
         if self._pages >= limits.PAGES:
@@ -135,9 +144,7 @@ class Pager:
         if (has_more := signs.has_more) is False:
             return None
         if "next" in signs.links:
-            return More(
-                "The response links to a next page", self._at(exchange, signs.links["next"])
-            )
+            return self._linked("The response links to a next page", exchange, signs.links["next"])
         if body is None and exchange.response.body:
             return More("The response is not JSON, so it may be a page", None, is_certain=False)
         if not (has_more or signs.items or (signs.items == [] and signs.next)):
@@ -149,7 +156,7 @@ class Pager:
             if isinstance(value, str) and value.startswith(("http://", "https://", "/", "?")):
                 is_url = not value.startswith("/") or "?" in value or not inputs.find(_CURSORS)
                 if is_url:
-                    return More(sign, self._at(exchange, value))
+                    return self._linked(sign, exchange, value)
             own = (plain(name), plain(name).removeprefix("next"))
             key = inputs.find((*own, *(_PAGES if isinstance(value, int) else ()), *_CURSORS))
             if not key or str(inputs.value(key)) != str(value):
@@ -195,16 +202,24 @@ class Pager:
             return More("The page is full", None, is_certain=False)
         return None
 
-    def _at(self, exchange: Exchange, reference: str) -> Page | None:
-        """A next URL is followed on the same origin. A proxy may hide that origin from a server."""
-        try:
-            here, there = address_of(exchange.url), address_of(urljoin(exchange.url, reference))
-        except (WirebenchError, ValueError):
-            return None
-        is_safe = exchange.method in SAFE_METHODS
-        if there.path == here.path or (there.origin == here.origin and is_safe):
-            return Page(self._page.arguments, here.origin + there.target)
+    def _linked(self, sign: str, exchange: Exchange, reference: str) -> More:
+        url = _next_url(exchange, reference)
+        if url and self._first and (excluded := self._pipeline.excluded_at(url, self._first)):
+            sign = f"The link to the next page leads outside this server's --tools, to {excluded}"
+            return More(sign, None, is_excluded=True)
+        return More(sign, Page(self._page.arguments, url) if url else None)
+
+
+def _next_url(exchange: Exchange, reference: str) -> str | None:
+    """A next URL is followed on the same origin. A proxy may hide that origin from a server."""
+    try:
+        here, there = address_of(exchange.url), address_of(urljoin(exchange.url, reference))
+    except (WirebenchError, ValueError):
         return None
+    is_safe = exchange.method in SAFE_METHODS
+    if there.path == here.path or (there.origin == here.origin and is_safe):
+        return here.origin + there.target
+    return None
 
 
 def _first(*numbers: int | None) -> int:

@@ -30,7 +30,7 @@ from wirebench_core.sending.active_send import ActiveSend
 from wirebench_core.sending.concluding import conclude
 from wirebench_core.sending.container_send import ContainerSend
 from wirebench_core.sending.context import SendContext
-from wirebench_core.sending.gates import choose_environment
+from wirebench_core.sending.gates import choose_environment, excluded_at
 from wirebench_core.sending.options import Sending, Sent
 from wirebench_core.sending.placeholders import Expander, escaped
 from wirebench_core.sending.recording import Recorder, handles_of
@@ -147,6 +147,11 @@ class Pipeline:
     def find(self, operation: str) -> Target:
         """An operation that the gates let this caller reach."""
         return self._context.catalog.find(operation, self._context.gates.tools)
+
+    def excluded_at(self, url: str, sent: Sent) -> str | None:
+        """What the gates exclude that this send would call at another URL, in words."""
+        catalog, tools = self._context.catalog, self._context.gates.tools
+        return excluded_at(url, sent.request, sent.exchange.url, catalog, tools)
 
     def target_of(self, request: Request) -> Target | None:
         """The operation that a saved request sends, if its container's contract has one."""

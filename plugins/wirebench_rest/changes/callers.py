@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from wirebench_core.model.contract import Contract
 from wirebench_core.model.request import Container, Request
 from wirebench_rest.files import ApiFile, RestRequestFile
-from wirebench_rest.mocking.routes import Routes
+from wirebench_rest.routes import Routes
 
 _ORIGIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*|\$\{[^}]*\}(?=/)")
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}")

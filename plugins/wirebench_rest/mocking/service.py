@@ -34,8 +34,8 @@ from wirebench_rest.mocking import documents
 from wirebench_rest.mocking.requests import KEPT_URL_LENGTH, MEDIA_TYPE, RequestChecker
 from wirebench_rest.mocking.resources import Resources
 from wirebench_rest.mocking.responses import Answer, Responses
-from wirebench_rest.mocking.routes import READINGS, Readings, Route, Routes
 from wirebench_rest.payloads import DEFAULT_TYPES
+from wirebench_rest.routes import READINGS, Readings, Route, Routes
 from wirebench_rest.urls import encode_row
 from wirebench_rest.validation import check_message
 from wirebench_rest.wire import PATH_VARIABLE, wire_of
