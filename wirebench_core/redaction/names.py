@@ -48,6 +48,7 @@ def is_plural(name: str) -> bool:
     return bool(words) and (words[-1] != _singular(words[-1]) or words[0] in COUNTS)
 
 
+@lru_cache(maxsize=4096)
 def is_cursor(name: str) -> bool:
     """Whether it names a place in a list, as `after` and `nextPageToken` do."""
     return not set(CURSORS.split()).isdisjoint(words_of(name))
@@ -60,6 +61,7 @@ def is_repetition(name: str) -> bool:
     return not words.isdisjoint(REPETITIONS) and words - REPETITIONS <= HOLDERS
 
 
+@lru_cache(maxsize=4096)
 def is_of_a_thing(name: str, parent: str) -> bool:
     """Whether it names a record or a digest of one: `account`, `txHash`, `file.sha1`."""
     *_, before, last = "", "", *words_of(parent), *words_of(name)
@@ -74,12 +76,11 @@ def is_qualified_by(name: str, parent: str) -> bool:
     return fold(name) == "token" and _hint_of_ending(words) < Hint.TOKEN
 
 
-def is_digit_code(name: str, value: str) -> bool:
-    """Whether it has the digits of a one-time code or a card's code, under a name for one."""
-    if not value.isdigit():
-        return False
+@lru_cache(maxsize=4096)
+def code_lengths(name: str) -> frozenset[int]:
+    """How many digits make a value under this name a one-time code or a card's code."""
     folded = "".join(words_of(name))
-    return any(folded.endswith(end) and len(value) in sizes for end, sizes in DIGIT_CODES.items())
+    return frozenset().union(*(sizes for end, sizes in DIGIT_CODES.items() if folded.endswith(end)))
 
 
 class Names:

@@ -72,6 +72,9 @@ _SYNTAXES = (
     _Syntax(" -", rf""" (?:-H|--header) ?\\?["']{_NAME}: ?""", r"""([^"'\\\r\n]++)"""),
 )
 
+_NEEDED = re.compile("|".join({re.escape(syntax.needs): 0 for syntax in _SYNTAXES}))
+"""A table needs a line break, as some of these do."""
+
 _ONE_LINE = re.compile(r"[^\r\n]+")
 _REREAD = 256
 """A value up to this long may hold further fields, as in `code=/back?token=...`."""
@@ -79,10 +82,16 @@ _REREAD = 256
 _TABLE_HEAD = r'\ufeff?[\w ."-]{1,64}+([,;\t])(?:[\w"][\w ."-]{0,64}+\1?){1,200}+\r?\n'
 
 
+def may_hold_fields(text: str) -> bool:
+    """A quick test that each text passes in which `fields_in` finds something."""
+    return _NEEDED.search(text) is not None
+
+
 def fields_in(text: str, is_wanted: Callable[[Field], bool]) -> Fields:
     """The values that look like fields of a document, a form, a table or a configuration."""
     for syntax in _SYNTAXES:
-        yield from _fields(syntax, text, is_wanted)
+        if syntax.needs in text:
+            yield from _fields(syntax, text, is_wanted)
     yield from _cells(text, is_wanted)
 
 

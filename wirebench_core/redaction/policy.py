@@ -10,8 +10,8 @@ from msgspec import Struct
 from wirebench_core.redaction import shapes
 from wirebench_core.redaction.names import (
     Names,
+    code_lengths,
     fold,
-    is_digit_code,
     is_of_a_thing,
     is_plural,
     is_qualified_by,
@@ -97,7 +97,8 @@ class Policy(Struct, frozen=True):
         hint = self.hint(field)
         if hint < Hint.PASSWORD and (shapes.is_public(value) or self._is_id(value, field)):
             return False
-        if hint > Hint.EXEMPT and is_digit_code(field.label or field.name, value):
+        is_code = value.isdigit() and len(value) in code_lengths(field.label or field.name)
+        if hint > Hint.EXEMPT and is_code:
             return True
         match hint:
             case Hint.PASSWORD:
@@ -115,11 +116,18 @@ class Policy(Struct, frozen=True):
             case Hint.POSSIBLE if field.name == FIRST_ARGUMENT:
                 return value.isalnum() and not value.isdigit() and shapes.is_random(value)
             case Hint.POSSIBLE:
-                is_random = shapes.is_random(value) or shapes.is_card_number(value)
-                return is_random and not (_RECORD_ID.fullmatch(value) or shapes.is_plain(value))
+                is_opaque = shapes.is_opaque(value)
+                return is_opaque and not (_RECORD_ID.fullmatch(value) or shapes.is_plain(value))
             case Hint.FAINT:
                 return shapes.is_long_token(value)
         return False
+
+    def goes_by_looks(self, field: Field) -> bool:
+        """Whether `is_credential` takes only an opaque value there. Ask once for many values."""
+        is_vague = self.hint(field) in (Hint.FAINT, Hint.POSSIBLE)
+        return is_vague and not (
+            field.name in self.placed or code_lengths(field.label or field.name)
+        )
 
     def is_harmless(self, header: str, value: str) -> bool:
         """Whether a header holds only cookies that are empty or say a preference."""

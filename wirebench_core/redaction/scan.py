@@ -20,7 +20,7 @@ from wirebench_core.redaction.policy import Field, Policy
 from wirebench_core.redaction.secrets import Secrets
 from wirebench_core.redaction.spans import ANY_MASK, Found, Span, masked
 from wirebench_core.redaction.vocabulary import Hint
-from wirebench_core.redaction.walk import Walk
+from wirebench_core.redaction.walk import REMEMBERED, Walk
 from wirebench_core.toolbox import jsontext, media
 from wirebench_core.toolbox.jsontext import Json
 
@@ -42,6 +42,8 @@ class Scan:
         self._secrets = secrets
         self._known = known
         self._hints: dict[Field, bool] = {}
+        self._by_looks: set[Field] = set()
+        """The hinted fields in which only an opaque value is a credential."""
         self._typed_again: set[str] = set()
         """What stayed readable under names such as `confirm`, though its original may follow."""
         self.found: list[Found] = []
@@ -166,16 +168,19 @@ class Scan:
 
     def _walk(self, clues: Clues) -> Walk:
         return Walk(
-            partial(self._leaf, clues),
+            partial(self._leaf, clues, set()),
             is_clean=lambda text, field: not (self._is_hinted(field) or clues.are_in(text)),
         )
 
     def _leaf(
-        self, clues: Clues, value: str | int | Decimal, path: str, field: Field
+        self, clues: Clues, clean: set[str], value: str | int | Decimal, path: str, field: Field
     ) -> str | None:
+        """`clean` gathers texts with nothing in them, since the rows of a list repeat many."""
         text = str(value)
         if self._is_credential(text, field):
             return self._note(path, text, field.label or field.name, is_number=text is not value)
+        if text in clean or (text is not value and not clues.has_known):
+            return None
         if field.place == "key" and not shapes.is_distinctive(text) and MASK not in text:
             return None
         if not clues.are_in(text):
@@ -186,6 +191,10 @@ class Scan:
             shown = self._document(Message.of_text(text), in_string=True)
         else:
             shown = self._text(text, clues, decode=not is_cursor(field.name))
+        if len(self.found) == first:
+            if len(clean) < REMEMBERED and not is_cursor(field.name):
+                clean.add(text)
+            return None
         inside = [found._replace(path=path) for found in self.found[first:]]
         if shown == MASK and len(inside) == 1:
             inside = [inside[0]._replace(name=field.name, is_number=text is not value)]
@@ -204,7 +213,7 @@ class Scan:
 
     def _spans(self, text: str, clues: Clues) -> list[Span]:
         spans = self._known.spans(text) if clues.has_known or clues.in_base64 else []
-        if clues.words:
+        if clues.words and (patterns.may_hold_fields(text) or shapes.may_be_evident(text)):
             spans += self._credentials(text, patterns.fields_in(text, self._is_hinted))
         return spans
 
@@ -235,10 +244,15 @@ class Scan:
         if (is_hinted := self._hints.get(field)) is None:
             is_hinted = self._policy.hint(field).is_suspect or is_repetition(field.name)
             self._hints[field] = is_hinted
+            is_special = is_repetition(field.name) or self._policy.names.is_field(field.name)
+            if is_hinted and not is_special and self._policy.goes_by_looks(field):
+                self._by_looks.add(field)
         return is_hinted
 
     def _is_credential(self, value: str, field: Field) -> bool:
         if not self._is_hinted(field):
+            return False
+        if field in self._by_looks and not shapes.is_opaque(value.strip()):
             return False
         if not self._policy.is_credential(value, field):
             if is_repetition(field.name) and self._policy.hint(field) != Hint.EXEMPT:

@@ -37,6 +37,7 @@ _IN_A_URL = (
     r"://(?:[^/?#:@\s\"'<>]*+:([^/?#\s\"<>\\]+)@|(?=[A-Za-z]*+\d)([A-Za-z\d]{20,}+):?@"
     r"|(?:hooks\.slack\.com/services/\w++|discord\.com/api/webhooks)/\w++/([\w-]{20,}+))"
 )
+_SIGN_OF_ONE = f"{FIRST_WORDS.removesuffix('$')}|://|password"
 _CURL = r"curl(?:\.exe)?\s(?:[\\^`]\r?\n|.)*+"
 _CURL_USER = (
     r"""\s(?:-[a-zA-Z]{0,6}?[uU]|--(?:proxy-)?user[ =]) *+(?:"[^":]*+:((?:[^"\\]|\\.)++)"""
@@ -80,9 +81,12 @@ _PUBLIC = (
     r"|projects/[\w-]++/(?:secrets|locations)/[\w/-]++"
 )
 _SENTENCE = re.compile(r"(?:[A-Z][a-z]*+(?: [\w,'-]++){2,}\. ?)++")
+_SHORTEST_OPAQUE = 10
 _OPAQUE = re.compile(
-    r"(?!\w+://|0x[\dA-Fa-f]{1,40}$|urn:|.*@[\w.-]*$)[\w+/=.~:!|*$%#@^-]{10,}", re.ASCII
+    r"(?a)(?!\w+://|0x[\dA-Fa-f]{1,40}$|urn:|.*@[\w.-]*$)"
+    rf"[\w+/=.~:!|*$%#@^-]{{{_SHORTEST_OPAQUE},}}"
 )
+_CARD = re.compile(r"[2-6](?:[ -]?\d){12,18}")
 _LONG_RUN = re.compile(r"[\w-]{12}|Bearer |Basic ")
 _CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -104,6 +108,11 @@ _COOKIE_ATTRIBUTE = (
     r"(?ai)secure|httponly|partitioned|(?:path|domain|expires|max-age|samesite)=[\w ,:./-]*+"
 )
 _JUDGED_CHARACTERS = 200
+
+
+def may_be_evident(text: str) -> bool:
+    """A quick test that each text passes in which `self_evident` finds something."""
+    return re.search(_SIGN_OF_ONE, text) is not None
 
 
 def self_evident(text: str) -> Iterator[tuple[int, int]]:
@@ -230,8 +239,9 @@ def are_preferences(cookies: str, *, is_set: bool) -> bool:
     return True
 
 
-def is_card_number(value: str) -> bool:
-    return bool(re.fullmatch(r"[2-6](?:[ -]?\d){12,18}", value))
+def is_opaque(value: str) -> bool:
+    """Whether it looks generated, or like a card's number."""
+    return len(value) >= _SHORTEST_OPAQUE and bool(is_random(value) or _CARD.fullmatch(value))
 
 
 def is_long_token(value: str) -> bool:

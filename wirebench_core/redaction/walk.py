@@ -22,6 +22,10 @@ _PATH_CHARACTERS = 1000
 _SKIMMED_LEVELS = 5
 """Each level that is skimmed reads all that is under it once more."""
 
+REMEMBERED = 4096
+"""How many keys, and how many values, one walk remembers to be harmless."""
+
+_SCALARS = (str, int, Decimal)
 ROW_NAMES = ("name", "Name", "key", "Key")
 ROW_VALUES = ("value", "Value")
 _IN_A_JWK = {
@@ -40,6 +44,8 @@ class Walk(Struct, frozen=True):
     """Masks the value at a path, or returns None if it stays as it is."""
     is_clean: Callable[[str, Field], bool]
     """Whether an object or an element with this text has nothing to mask."""
+    steps: dict[str, str] = {}
+    """The keys that had nothing to mask, each as a step of a path. A list's rows share them."""
 
     def skips(self, node: _Node, path: str, field: Field, dump: Callable[[_Node], str]) -> bool:
         return 0 < path.count("/") <= _SKIMMED_LEVELS and self.is_clean(dump(node), field)
@@ -53,6 +59,8 @@ class Walk(Struct, frozen=True):
 
     def json(self, node: Json, path: str, field: Field) -> Json:
         """A masked copy. Booleans and nulls give nothing away, and stay."""
+        if type(node) in _SCALARS:
+            return self.leaf(node, path or "/", field) or node
         if isinstance(node, dict):
             if self.skips(node, path, field, jsontext.dump):
                 return node
@@ -60,8 +68,6 @@ class Walk(Struct, frozen=True):
         if isinstance(node, list | tuple):
             inner = _field(field.name, field.parent, field.place, True, field.label)
             return [self.json(item, f"{path}/{index}", inner) for index, item in enumerate(node)]
-        if type(node) in (str, int, Decimal):
-            return self.leaf(node, path or "/", field) or node
         if type(node) is jsontext.Folded:
             return node.changed(lambda members: self.json(members, path, field))
         return node
@@ -70,16 +76,26 @@ class Walk(Struct, frozen=True):
         copy: JsonObject = {}
         meanings = _meanings(node)
         for key, item in node.items():
-            shown_key = self.leaf(key, path or "/", _KEY) or key
-            if shown_key in copy:  # Two keys were masked alike, and both values must stay.
-                shown_key += f" ({len(copy)})"
+            shown_key, step = key, self.steps.get(key)
+            if step is None or key in copy:
+                shown_key, step = self._key(key, path, copy)
             inner = (
                 Field(key, field.name, label=_label(node))
                 if key in ROW_VALUES
                 else _field(meanings.get(key, key) if meanings else key, field.name)
             )
-            copy[shown_key] = self.json(item, below(path, jsontext.escape_key(shown_key)), inner)
+            copy[shown_key] = self.json(item, below(path, step), inner)
         return copy
+
+    def _key(self, key: str, path: str, copy: JsonObject) -> tuple[str, str]:
+        """As it is shown, and as a step of a path."""
+        shown = self.leaf(key, path or "/", _KEY) or key
+        # A mask that the key itself spells is counted each time.
+        if shown == key and "redacted" not in key and len(self.steps) < REMEMBERED:
+            self.steps[key] = jsontext.escape_key(key)
+        if shown in copy:  # Two keys were masked alike, and both values must stay.
+            shown += f" ({len(copy)})"
+        return shown, jsontext.escape_key(shown)
 
 
 def with_layout_of(text: str, before: str, after: str, value_pattern: str) -> str:

@@ -1,6 +1,8 @@
 """A reply too large to hold as a tree gives the results that a tree would."""
 
+import cProfile
 import json
+import pstats
 import tracemalloc
 
 import pytest
@@ -110,3 +112,24 @@ def test_a_plugin_gets_plain_json_of_a_large_reply(replies, start, monkeypatch, 
     replies.append(Response(BODIES["a list"], content_type="application/json"))
     start("--allow-send", plugin_file=str(plugin)).call("desk_rows")
     assert seen.read_text() == "dict"
+
+
+def test_a_long_list_of_tokens_is_masked_at_a_small_cost_for_each_value(replies, cli, monkeypatch):
+    """Any value in it may be a credential. Calls are counted, since a clock is less steady."""
+    lower_the_limits(monkeypatch)
+
+    def calls_for(count):
+        rows = [
+            {"id": n, "robot": f"Robot {n}", "created": "2030-01-31T09:30:00Z", "uses": n * 7}
+            for n in range(count)
+        ]
+        rows[-1]["robot"] = TOKEN
+        replies.append(Response(json.dumps(rows), content_type="application/json"))
+        with cProfile.Profile() as profile:
+            shown = cli("request", "Desk", "GET", "/tokens").out
+        assert (TOKEN in shown, shown.count("<redacted>")) == (False, 1)
+        assert f'"Robot {count - 2}"' in shown
+        return pstats.Stats(profile).total_calls
+
+    calls_for(10)
+    assert calls_for(2000) - calls_for(1000) < 45 * 4000  # Each row has four values.
