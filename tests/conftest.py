@@ -1,4 +1,7 @@
+import gc
+import math
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +9,17 @@ import pytest
 from tests.support.cli import Cli
 from tests.support.servers import Servers
 from wirebench_core.toolbox.http import address_of, connections, failures
+
+
+def pytest_configure():
+    """At Python's usual pace, looking for garbage takes a tenth of the time."""
+    gc.set_threshold(50_000, 5, 20)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests stay, so no scan needs to visit them.
+    if spyne := sys.modules.get("spyne.const"):
+        spyne.MIN_GC_INTERVAL = math.inf  # Or its servers scan the whole process every second.
 
 
 @pytest.fixture(autouse=True)
