@@ -14,7 +14,13 @@ _FILLER = frozenset(
     | {"get", "post", "put", "patch", "delete"}
 )
 _SYNONYMS = {"qty": "quantity", "no": "id", "number": "id", "ref": "id", "location": "id"}
+_FLAGS = frozenset(
+    {"active", "enabled", "disabled", "archived", "deleted", "suspended", "locked", "blocked"}
+    | {"protected", "pinned", "hidden", "draft", "prerelease", "merged", "closed", "cancelled"}
+    | {"fork", "mirror", "admin", "writable", "pull", "request", "on", "hold", "exempt"}
+)
 
+KEYS = frozenset({"id", "email", "login", "username", "sku", "code", "key"})
 STATE = frozenset(
     {"status", "state", "phase", "stage", "outcome", "decision", "verdict", "action"}
     | {"ok", "success", "valid"}
@@ -61,6 +67,13 @@ def is_state_field(path: str) -> bool:
     """Whether a field's name suggests that it reports a state, as `status` does."""
     name = last_name(path)
     return name.lower() in ("code", "result") or bool(words(name) & STATE)
+
+
+def tells_kind(path: str, value: Json) -> bool:
+    """Whether a field may set its record apart from others: by a state, a type or a flag."""
+    if isinstance(value, bool) or value is None:
+        return key_words(path) - {"is"} <= _FLAGS and bool(key_words(path))
+    return is_plain(value) and (is_state_field(path) or last_name(path) in ("type", "kind"))
 
 
 def paging_role(path: str) -> Literal["page", "pages", "size", "total"] | None:

@@ -1,11 +1,10 @@
 """Proposes sources that give an argument's value in one sample, to be tested on the others."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from decimal import Decimal
-from itertools import permutations, product, takewhile
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, product
+from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from msgspec import structs
@@ -18,16 +17,14 @@ from wirebench_workflows.learning.traces import Visit
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import Condition
 from wirebench_workflows.machine.checks import Among
-from wirebench_workflows.machine.composed import Array, Each, Entry, Filtered, Pick
-from wirebench_workflows.machine.computed import Count, Cut, Edited, Joined, Minus, Plus, Sum, Times
+from wirebench_workflows.machine.composed import Entry, Filtered, Pick
+from wirebench_workflows.machine.computed import Count, Cut, Joined, Minus, Plus, Sum, call
 from wirebench_workflows.machine.driver import items_of
-from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.memory import Memory, UnseenError
 from wirebench_workflows.machine.stored import (
     Constant,
     Element,
-    Fresh,
     Input,
-    Item,
     Newest,
     Position,
     StepFailure,
@@ -39,14 +36,13 @@ from wirebench_workflows.machine.values import Ordering
 
 _ANCHOR = re.compile(r"[^\W\d_]+[\W_]{0,4}$")
 _LATER_ROW = re.compile(r"/[1-9][0-9]*/")
-_SEPARATORS = ("\n", ", ", ",", "; ", ";", " ", "|")
-_UUID = re.compile(r"(.*?)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_RANDOM = re.compile(r"(.*?[^0-9a-f])??[0-9a-f]{8,}")
-_OWN_ID = frozenset({"request", "client", "external", "message", "reference", "key", "uuid"})
-CASES: tuple[Any, ...] = ("upper", "lower", "title", "capitalize", "strip")
-_CENT = Decimal("0.01")
-_ROUNDINGS = ((None, False), *product((2, 0), (False, True)))
-_NEAR_SECONDS = 120
+PART = "/(part)"
+"""Added to an argument's path for a part of its text."""
+AMPLE_VALUES = 3
+"""So many different values are not worked out from unrelated ones by chance."""
+SEPARATORS = ("\n", ", ", ",", "; ", ";", " ", "|")
+
+_Proposer = Callable[[Json, Memory, Indexes], Iterator[Source]]
 
 
 class Sample(NamedTuple):
@@ -56,6 +52,25 @@ class Sample(NamedTuple):
     """ABSENT where the request had no such argument."""
     memory: Memory
     visit: Visit
+
+
+class Search(Protocol):
+    indexes: Indexes
+
+    def whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        """The source of any value: one that a larger one is made of."""
+
+
+def inside(samples: Sequence[Sample], path: str) -> list[Sample]:
+    return [sample._replace(value=values.at(sample.value, path)) for sample in samples]
+
+
+def read(source: Source, memory: Memory) -> Json:
+    """A source's value; ABSENT where a run would stop."""
+    try:
+        return source.read(memory)
+    except UnseenError:
+        return values.ABSENT
 
 
 def given(samples: Iterable[Sample]) -> list[Sample]:
@@ -71,10 +86,14 @@ def is_timestamp(value: Json) -> bool:
     return type(value) is str and ":" in value and values.magnitude(value) is not None
 
 
+def is_amount(path: str, value: Json) -> bool:
+    return values.number_of(value) is not None and "id" not in names.key_words(path)
+
+
 def explains(source: Source, samples: Iterable[Sample]) -> bool:
     """Whether a source gives each sample's value, and is empty where the argument was left out."""
     for value, memory, _ in samples:
-        found = source.read(memory)
+        found = read(source, memory)
         if not (values.is_empty(found) if value is values.ABSENT else values.same(found, value)):
             return False
     return True
@@ -85,14 +104,23 @@ def narrowed(source: Source, samples: Sequence[Sample]) -> Source:
     memories = [sample.memory for sample in samples]
     if isinstance(source, Minus):
         return structs.replace(source, signed=any(source.read(m) < 0 for m in memories))
-    if isinstance(source, Edited) and source.given:
-        counts = (str(source.of.read(m)).count(str(source.given[0].read(m))) for m in memories)
-        return structs.replace(source, once=set(counts) == {1})
     if not isinstance(source, Cut):
         return source
     marks = filter(None, dict.fromkeys([source.after, source.until]))
     once = (mark for mark in marks if all(str(source.of.read(m)).count(mark) < 2 for m in memories))
     return structs.replace(source, once=tuple(once))
+
+
+def explaining(propose: _Proposer, samples: Sequence[Sample], indexes: Indexes) -> Iterator[Source]:
+    """The proposals for some samples that explain them all."""
+    proposed = (propose(value, memory, indexes) for value, memory, _ in representatives(samples))
+    found = distinct(chain(*proposed))
+    if len({sample.visit.recording for sample in samples}) < 3:
+        # A reply's last, least or greatest row fits few recordings by chance.
+        found = (
+            s for s in found if "/-1" not in getattr(s, "path", "") and getattr(s, "equals", s)
+        )
+    return (narrowed(each, samples) for each in found if explains(each, samples))
 
 
 def distinct(sources: Iterable[Source]) -> Iterator[Source]:
@@ -121,6 +149,9 @@ def direct(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
     for root, index in indexes.roots(memory):
         for path in index.paths_of(value):
             passed = index.lists_on(path)
+            if isinstance(root, Input) and passed and not passed[-1][1] and memory.cursors:
+                rounds = (Count(of=StepReply(step=step).across("")) for step in memory.replies)
+                yield from (call("inTurn", root.at(passed[-1][0]), each) for each in rounds)
             # Nobody means the third row of a reply, so that is never a source.
             if not isinstance(root, StepReply) or not _LATER_ROW.search(path):
                 yield root.at(path)
@@ -149,7 +180,7 @@ def derived(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterato
                 yield from _cuts(root.at(place), longer, text)
     number = values.number_of(value)
     if number is None:
-        for separator in (separator for separator in _SEPARATORS if separator in text):
+        for separator in (separator for separator in SEPARATORS if separator in text):
             yield from (Joined(of=column, separator=separator) for column in lists(memory, indexes))
         return
     for items in lists(memory, indexes):
@@ -159,56 +190,6 @@ def derived(path: str, value: Json, memory: Memory, indexes: Indexes) -> Iterato
     yield from (Count(of=StepReply(step=step).across("")) for step in memory.replies)
     if isinstance(number, int):
         yield from _counters(path, number, memory, indexes)
-
-
-def edits(value: Json, memory: Memory, indexes: Indexes) -> Iterator[Source]:
-    """Propose a text in another case, or with one text of the task in the place of another."""
-    given = [(at, text) for text, keys in indexes.keys(memory).items() for at in keys if text]
-    for field, text in _own_fields(memory, indexes) if isinstance(value, str) else ():
-        if isinstance(text, str) and text != value:
-            if text.strip().lower() == value.lower():
-                yield from (Edited(of=field, edit=edit) for edit in CASES)
-            for (old, was), (new, now) in permutations(given, 2):
-                if was != text and text.replace(was, now) == value:
-                    yield Edited(of=field, edit="replace", given=(old, new))
-
-
-def arithmetic(
-    path: str, value: Json, memory: Memory, indexes: Indexes, *, is_ample: bool
-) -> Iterator[Source]:
-    """Propose a sum, a difference or a product.
-
-    Few samples can only show what an error says is short, or a change to a field of the same name.
-    """
-    wanted, name = values.number_of(value), names.last_name(path)
-    if wanted is None or "id" in names.words(name):
-        return
-    fields = ((field, values.number_of(each)) for field, each in _own_fields(memory, indexes))
-    numbers = [(field, number) for field, number in fields if number is not None]
-    for left, first in numbers:
-        is_likely = is_ample or names.last_name(left.path) == name
-        if is_likely and wanted != first and wanted - first == int(wanted - first):
-            yield Plus(of=left, add=int(wanted - first))
-        ratio = round(Decimal(wanted) / first, 2) if first and is_ample else None
-        if ratio and ratio % 1 == 0:
-            yield Times(of=left, factor=Constant(value=int(ratio)))
-        near = (ratio + step * _CENT for step in (0, 1, -1) if ratio and ratio % 1)
-        factors: list[Source] = [Constant(value=each) for each in near]
-        for right, second in numbers:
-            if left != right and (is_likely or StepFailure in (type(left), type(right))):
-                yield from [Minus(of=left, less=right, signed=True)] * (first - second == wanted)
-                yield from [Sum(of=Array(items=(left, right)))] * (first + second == wanted)
-            if is_ample and isinstance(right, Input | Item):
-                shares = (Times(of=right, factor=Constant(value=cent)) for cent in (_CENT, -_CENT))
-                factors += [right, *(Plus(of=share, add=add) for share in shares for add in (0, 1))]
-        for factor, (places, down) in product(factors, _ROUNDINGS):
-            yield Times(of=left, factor=factor, places=places, down=down)
-    for rows in lists(memory, indexes) if is_ample else ():
-        columns = values.fields(values.at(rows.read(memory), "/0"))
-        sized = [Element(path=at) for at, each in columns if values.magnitude(each) is not None]
-        for some in subsets(rows, memory, indexes):
-            yield Count(of=some)
-            yield from (Sum(of=Each(of=some, make=column)) for column in sized)
 
 
 def subsets(rows: Stored, memory: Memory, indexes: Indexes) -> Iterator[Filtered]:
@@ -222,28 +203,54 @@ def subsets(rows: Stored, memory: Memory, indexes: Indexes) -> Iterator[Filtered
             yield Filtered(of=rows, take=take, skip=skip)
 
 
-def _own_fields(memory: Memory, indexes: Indexes) -> Iterator[tuple[Stored | Pick, Json]]:
+def own_fields(memory: Memory, indexes: Indexes) -> Iterator[tuple[Stored | Pick, Json]]:
     """The fields of the inputs, the items and the last replies, and of the rows that they name."""
     for root, index in indexes.roots(memory):
         if not isinstance(root, StepRequest) and getattr(root, "nth", -1) == -1:
-            yield from ((root.at(path), value) for path, value in values.fields(index.document))
-    yield from looked_up(memory, indexes)
+            yield from ((root.at(path), value) for path, value in index.fields)
+    yield from looked_up(memory, indexes, across=True)
 
 
-def looked_up(memory: Memory, indexes: Indexes) -> Iterator[tuple[Pick, Json]]:
-    """The fields of each row of a reply that a value of the task names."""
-    texts = [text for text in indexes.keys(memory) if names.is_distinctive(text)]
-    texts = [text for text in texts if not is_timestamp(text)]
+def extremes(memory: Memory, indexes: Indexes) -> Iterator[tuple[Source, Json]]:
+    """The first, the least and the greatest value in each column of numbers, dates or versions."""
+    for column in lists(memory, indexes):
+        rows, star, by = column.path.partition("/*/")
+        first = column.at(f"{rows}/0/{by}")
+        if rows and star and "/" not in by and any(map(values.magnitude, column.read(memory))):
+            pick = partial(Pick, of=column.at(rows), by=f"/{by}", path=f"/{by}")
+            found = (pick(extreme="most"), pick(extreme="least"), first)
+            yield from ((source, source.read(memory)) for source in found)
+
+
+def looked_up(
+    memory: Memory, indexes: Indexes, *, across: bool = False
+) -> Iterator[tuple[Pick, Json]]:
+    """The fields of each row that a value of the task names. With `across`, a reply is a row too."""
+    keys = indexes.keys(memory)
+    texts = [text for text in keys if names.is_distinctive(text) and not is_timestamp(text)]
     for (root, index), text in product(indexes.roots(memory), texts):
-        is_reply = isinstance(root, StepReply) and root.nth in (0, -1)
-        for path in index.paths_of(text)[:1] if is_reply else ():
-            for (rows, by), key in product(index.lists_on(path)[:1], indexes.keys(memory)[text]):
-                row = values.at(index.document, path.removesuffix(by))
-                is_key = values.number_of(text) is None or "id" in names.key_words(by)
-                is_own = any(key.root(memory) is each for each in values.at(index.document, rows))
+        is_reply = isinstance(root, StepReply)
+        for path, key in product(index.paths_of(text)[:is_reply], keys[text]):
+            if passed := index.lists_on(path):
+                rows, by = root.at(passed[0][0]), passed[0][1]
+            elif across and isinstance(root, StepReply) and isinstance(key, Element):
+                rows, by = root.across("/body"), path[5:]
+            else:
+                continue
+            items, row = (
+                items_of(rows.read(memory)),
+                values.at(index.document, path.removesuffix(by)),
+            )
+            is_key = values.number_of(text) is None or "id" in names.key_words(by)
+            is_key = is_key and values.at(items, f"/*{by}").count(values.at(row, by)) == 1
+            if (
+                is_key
+                and by.count("/") < 2 + bool(passed)
+                and all(key.root(memory) is not it for it in items)
+            ):
                 for at, value in values.fields(row):
-                    if is_key and not is_own and at != by and at.count("/") == 1:
-                        yield Pick(of=root.at(rows), by=by, equals=key, path=at), value
+                    if at != by and at.count("/") == 1:
+                        yield Pick(of=rows, by=by, equals=key, path=at), value
 
 
 def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
@@ -253,16 +260,27 @@ def lists(memory: Memory, indexes: Indexes) -> Iterator[Stored]:
             continue
         paths = []
         for path, items in index.collections:
-            if isinstance(items, list) and not index.lists_on(path):
+            if isinstance(items, list) and not (
+                index.lists_on(path) or path.startswith("/headers/")
+            ):
                 paths.append(path)
                 if items and isinstance(items[0], dict):
-                    paths += [f"{path}/*{inner}" for inner, _ in values.fields(items[0])]
+                    paths += (f"{path}/*{at}" for at in _columns(items))
         yield from (root.at(path) for path in paths)
         if isinstance(root, StepReply) and root.nth == -1:
             body = values.fields(values.at(index.document, "/body"), "/body")
             gathered = [path for path, value in body if not isinstance(value, list)]
             gathered += [path if "/*" in path else f"{path}/*" for path in paths]
             yield from (root.across(path) for path in gathered)
+
+
+def _columns(rows: list[Json]) -> dict[str, None]:
+    """The paths of the rows' fields, and of the names in the lists that they hold."""
+    found = dict.fromkeys(at for at, _ in values.fields(rows[0]))
+    for at, items in (field for row in rows[:4] for field in values.fields(row)):
+        named = values.fields(items[0]) if isinstance(items, list) and items else ()
+        found |= {f"{at}/*{by}": None for by, key in named if not by or names.is_name(by, key)}
+    return found
 
 
 def _chosen_items(
@@ -272,6 +290,8 @@ def _chosen_items(
     list_path, inner = passed
     items = values.at(index.document, list_path)
     item = values.at(index.document, source.path.removesuffix(inner))
+    if items[1:] and all(values.at(each, inner) == values.at(item, inner) for each in items):
+        return  # Any row would do, so none was chosen.
     if item is items[-1]:
         yield source.at(f"{list_path}/-1{inner}")
     if not isinstance(item, dict) or isinstance(source, StepRequest):
@@ -309,10 +329,11 @@ def _cuts(whole: Stored, longer: str, text: str) -> Iterator[Cut]:
         for start in occurrences(spelled, longer):
             before, until = longer[:start], longer[start + len(spelled) :][:1]
             decode = decode or (before.endswith("=") and "?" in before)
-            until = "" if until in " &\n" and " " not in spelled else until or "\n"
+            is_word = until in " &\n" and " " not in spelled and (until or decode)
+            cut = partial(Cut, of=whole, until="" if is_word else until or None, decode=decode)
             if anchor := _ANCHOR.search(before[-40:]):
-                yield Cut(of=whole, after=anchor[0], until=until, decode=decode)
-            yield Cut(of=whole, after=before[-1:], last=bool(before), until=until, decode=decode)
+                yield cut(after=anchor[0])
+            yield cut(after=before[-1:], last=bool(before))
 
 
 def _counters(path: str, number: int, memory: Memory, indexes: Indexes) -> Iterator[Source]:
@@ -330,45 +351,6 @@ def _counters(path: str, number: int, memory: Memory, indexes: Indexes) -> Itera
             for place in index.scalars.get(str(number - 1), ()):
                 if names.key_words(path) <= names.key_words(place) and not index.lists_on(place):
                     yield Plus(of=root.at(place), add=1)
-
-
-def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh | None:
-    """Recognise a value that the caller made up on the spot: a new id, or the time.
-
-    Ids of things that exist look random too, so the argument's name must also suggest a new id.
-    """
-    clocks = {_clock_reading(sample) for sample in samples}
-    if len(clocks) == 1 and None not in clocks:
-        return clocks.pop()
-    texts = [sample.value for sample in samples]
-    if not all(isinstance(text, str) for text in texts) or len(set(texts)) < len(texts):
-        return None
-    name = names.key_words(path)
-    certain = bool(name & names.FRESH) or name == {"request", "id"}
-    addresses = path.startswith(("/path/", "/query/"))
-    own = bool(name & _OWN_ID) or name == {"id"}
-    if not (certain or (own and inputs_named and not addresses)):
-        return None
-    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
-    prefix = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in shared))
-    shapes = [_UUID.fullmatch(text) for text in texts]
-    if prefixes := all(shapes) and {shape[1] for shape in shapes if shape}:
-        return Fresh(make="uuid", prefix=prefixes.pop()) if len(prefixes) == 1 else None
-    if certain or all(map(_RANDOM.fullmatch, texts)):
-        length = max(map(len, texts)) - len(prefix)
-        return Fresh(make="hex", prefix=prefix, length=min(max(length, 16 * certain), 256))
-    return None
-
-
-def _clock_reading(sample: Sample) -> Fresh | None:
-    value, sent = sample.value, sample.visit.step.at if sample.visit.step else 0
-    if not sent or (size := values.magnitude(value)) is None:
-        return None
-    if value == datetime.fromtimestamp(sent, UTC).date().isoformat():
-        return Fresh(make="date")
-    if abs(int(size) - sent) < _NEAR_SECONDS:
-        return Fresh(make="time" if values.number_of(value) is None else "seconds")
-    return Fresh(make="milliseconds") if abs(int(size) // 1000 - sent) < _NEAR_SECONDS else None
 
 
 def orderings(items: Sequence[Json]) -> list[Ordering]:

@@ -91,7 +91,10 @@ def check_gates(
     `tally` holds the replays of any further recordings.
     """
     unfit = [(n, miss) for n in recordings if (miss := replay(whole.machine, recordings[n]))]
-    if len(recordings) > 1:
+    if whole.unexplained and unfit:  # It fails already, and with fewer recordings it would too.
+        for number, recording in recordings.items():
+            tally.add(number, recording.steps, 0, dict(unfit).get(number))
+    elif len(recordings) > 1:
         hold_out(recordings, whole, learner, tally)
     # Steps on branches seen once are excused only up to the number of steps that were rebuilt.
     counted = tally.rebuilt + tally.missed + max(0, tally.excused - tally.rebuilt)

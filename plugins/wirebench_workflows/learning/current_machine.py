@@ -1,5 +1,6 @@
 """The machine that is saved: with preconditions, and without what explains outdated recordings."""
 
+from contextlib import suppress
 from typing import Any
 
 from msgspec import structs
@@ -11,6 +12,7 @@ from wirebench_workflows.learning.preconditions import with_preconditions
 from wirebench_workflows.machine.base import Condition
 from wirebench_workflows.machine.composed import Formerly, Maybe
 from wirebench_workflows.machine.driver import START, Caps, Machine, Rule
+from wirebench_workflows.machine.memory import UnseenError
 from wirebench_workflows.machine.stored import Outdated
 
 
@@ -18,7 +20,10 @@ def current_machine(learned: Learned) -> Machine:
     machine: Machine = _current(learned.machine)
     kept = {START, *machine.reachable(START)}
     states = {name: state for name, state in machine.states.items() if name in kept}
-    return with_preconditions(structs.replace(machine, states=states), learned.states)
+    machine = structs.replace(machine, states=states)
+    with suppress(UnseenError):  # It cannot follow its own recordings, so a gate has failed.
+        with_preconditions(machine, learned.states)
+    return machine
 
 
 def _current(part: Any) -> Any:

@@ -1,38 +1,44 @@
 """Finds, for each argument of a state's requests, one source that explains every recording."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, takewhile
 from typing import NamedTuple
 
 from msgspec import structs
 
-from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning import candidates, templates
-from wirebench_workflows.learning.candidates import Sample, distinct, explains, given, is_constant
-from wirebench_workflows.learning.decisions import filter_of
-from wirebench_workflows.learning.facts import Case
-from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning import (
+    candidates,
+    choosing,
+    edits,
+    formulas,
+    structures,
+    templates,
+)
+from wirebench_workflows.learning.candidates import (
+    Sample,
+    distinct,
+    explains,
+    given,
+    inside,
+    is_constant,
+)
+from wirebench_workflows.learning.fresh import fresh
 from wirebench_workflows.learning.links import gathers
-from wirebench_workflows.learning.ranking import Argument, agreed, index_in, indirection, origin
+from wirebench_workflows.learning.ranking import Argument, agreed
 from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.composed import (
     Agreed,
     Array,
-    Chained,
-    Each,
-    Else,
     Filtered,
     Formerly,
     Maybe,
     Object,
     Pick,
 )
-from wirebench_workflows.machine.computed import Converted, Joined, Sum, Text
-from wirebench_workflows.machine.driver import items_of
-from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.computed import Converted, Sum, call
 from wirebench_workflows.machine.stored import (
     Constant,
     Element,
@@ -44,15 +50,9 @@ from wirebench_workflows.machine.stored import (
     StepRequest,
     Stored,
 )
-from wirebench_workflows.machine.values import ABSENT
 from wirebench_workflows.recording import CREDENTIAL
 
 LEFT_OUT = Maybe(of=Constant(value=None))
-
-_AMPLE = 3
-"""So many different values are not worked out from unrelated ones by chance."""
-
-_Proposer = Callable[[Json, Memory, Indexes], Iterator[Source]]
 
 
 class Arguments(NamedTuple):
@@ -65,9 +65,12 @@ class Explainer:
     """Finds the sources of arguments."""
 
     def __init__(self, options: LearnOptions) -> None:
-        self._indexes, self._inputs_named = options.indexes, options.inputs_named
+        self.indexes, self._inputs_named = options.indexes, options.inputs_named
         self._chosen: dict[str, Source] = {}
         """By argument name, the first source that was chosen. A rare step prefers it."""
+        self._parts: dict[Hashable, tuple[Source | None, Sequence[Sample]]] = {}
+        self.by_case = False
+        """Whether a value may depend on a fact. That comes last, as two states often say more."""
 
     def arguments(self, visits: Sequence[Visit], known: Mapping[str, Source] = {}) -> Arguments:
         """Explain the arguments of some visits, other than those whose sources are `known`."""
@@ -81,7 +84,7 @@ class Explainer:
         found = Arguments({}, [])
         for key in dict.fromkeys(key for sample in given(samples) for key in sample.value):
             step = values.child("", key)
-            inner, path = _inside(samples, step), base + step
+            inner, path = inside(samples, step), base + step
             if source := known.get(path) or self._value(path, inner):
                 found.sources[step] = source
             elif all(isinstance(sample.value, dict) for sample in given(inner)):
@@ -107,26 +110,34 @@ class Explainer:
     def _value(self, path: str, samples: Sequence[Sample]) -> Source | None:
         present = given(samples)
         if all(isinstance(sample.value, dict) for sample in present):
-            source = self._object(samples)
+            source = self._object(path, samples)
         elif all(isinstance(sample.value, list) for sample in present):
             source = self._list(path, samples)
         else:
             source = self._scalar(path, samples)
+        if (
+            source is None
+            and self.by_case
+            and present == samples
+            and type(present[0].value) is not dict
+        ):
+            source = choosing.by_case(path, samples, self)
         if source is None or len(present) == len(samples):
             return source and self._with_old_value(path, source, samples)
         return Maybe(of=source, keep_empty=any(values.is_empty(sample.value) for sample in present))
 
-    def _object(self, samples: Sequence[Sample]) -> Source | None:
-        """Explain an object as a whole, if it is an input or an item. Others go by field."""
+    def _object(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        """Explain an object as a whole, if it is an input, an item or a record. Others go by field."""
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
         copies = (source for source in self._direct(samples) if _same_types(source, samples))
         own = (copy for copy in copies if isinstance(copy, Input | Item | Element))
-        return next((copy for copy in own if copy != Input()), None)
+        if copy := next((copy for copy in own if copy != Input()), None):
+            return copy
+        return structures.written_back(path, samples, self) if given(samples) == samples else None
 
     def _list(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain a list as a copy of another, as another reshaped, or item by item."""
-        present = given(samples)
         argument = Argument(path, samples)
         copies = [source for source in self._direct(samples) if _same_types(source, samples)]
         single = [copy for copy in copies if not gathers(copy)]
@@ -134,19 +145,7 @@ class Explainer:
             return argument.copied(single) or argument.constant(single)
         if copies and not is_constant(samples):
             return argument.ordered(copies)[0]
-        memory = candidates.representatives(samples)[0].memory
-        wholes = argument.ordered(list(candidates.lists(memory, self._indexes)))
-        if each := next(filter(None, (self._reshaped(path, w, samples) for w in wholes)), None):
-            return each
-        array = None
-        if len(present) == len(samples) and len({len(sample.value) for sample in present}) == 1:
-            steps = [f"/{index}" for index in range(len(present[0].value))]
-            items = [self._whole(path + step, _inside(present, step)) for step in steps]
-            array = Array(items=tuple(filter(None, items))) if all(items) else None
-            if array and all(index_in(origin(item)) is None for item in array.items):
-                return array
-        edits = (self._edited(path, whole, samples) for whole in wholes if present == samples)
-        return next(filter(None, edits), array)
+        return structures.made_list(path, samples, self)
 
     def _with_old_value(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
         """A request that sets a record's field may also have meant to keep what else it holds.
@@ -154,7 +153,8 @@ class Explainer:
         No recording tells, if the field was always empty or 0, or held only items of one kind.
         """
         name, (value, memory, _) = names.last_name(path), samples[0]
-        for root, _ in self._indexes.roots(memory):
+        adds = re.search(rf"/POST .*/{re.escape(name)}/?$", samples[0].visit.label)
+        for root, _ in () if adds else self.indexes.roots(memory):
             old = root.at(f"/body/{name}" if isinstance(root, StepReply) else f"/{name}")
             used = (
                 part.at(part.path.split("/*")[0])
@@ -167,14 +167,14 @@ class Explainer:
             if all(values.number_of(each) == 0 for each in read) and not isinstance(value, list):
                 return agreed(source, [Sum(of=Array(items=(old, source)))])
             if isinstance(value, list) and all(each is None or type(each) is list for each in read):
-                kept = (Chained(of=rest, then=source) for rest in self._others(old, samples))
+                kept = (call("chain", rest, source) for rest in self._others(old, samples))
                 return agreed(source, list(kept))
         return source
 
     def _others(self, rows: Stored, samples: Sequence[Sample]) -> Iterator[Source]:
         """The items of a list that are unlike all that the recordings had in it."""
         filled = [sample.memory for sample in samples if rows.read(sample.memory)]
-        kinds = candidates.subsets(rows, filled[0], self._indexes) if filled else ()
+        kinds = candidates.subsets(rows, filled[0], self.indexes) if filled else ()
         named = (
             k for k in kinds if all(type(getattr(p, "value", 0)) is not bool for p in k.parts())
         )
@@ -182,57 +182,17 @@ class Explainer:
         found = [rest for rest in rests if not any(map(rest.read, filled))] if filled else [rows]
         return distinct(sorted(found, key=lambda rest: Constant in map(type, rest.parts())))
 
-    def _reshaped(self, path: str, source: Source, samples: Sequence[Sample]) -> Source | None:
-        pairs = [(each, source.read(each.memory) or []) for each in samples]
-        if any(type(own) is not list or len(own) != len(each.value or []) for each, own in pairs):
-            return None
-        elements = [
-            Sample(value, memory.holding(element), visit)
-            for (items, memory, visit), own in pairs
-            for value, element in zip(items or [], own, strict=True)
-        ]
-        make = self._whole(f"{path}/*", elements) if elements else None
-        uses_element = make and any(isinstance(part, Element) for part in make.parts())
-        return Each(of=source, make=make) if make and uses_element else None
-
-    def _edited(self, path: str, whole: Source, samples: Sequence[Sample]) -> Source | None:
-        """Explain a list as all or some of another's items, and perhaps more at its end."""
-        old = [whole.read(sample.memory) for sample in samples]
-        if not isinstance(whole, Field) or not all(type(items) is list for items in old):
-            return None
-        kept = [
-            items if new[: len(items)] == items else list(takewhile(items.__contains__, new))
-            for (new, _, _), items in zip(samples, old, strict=True)
-        ]
-        if not any(kept):
-            return None
-        parts = [s._replace(value=own) for s, own in zip(samples, kept, strict=True)]
-        rest = [s._replace(value=s.value[len(own) :]) for s, own in zip(samples, kept, strict=True)]
-        start = whole if kept == old else self._some(whole, parts)
-        if not start or not any(sample.value for sample in rest):
-            return start
-        return (added := self._list(path, rest)) and Chained(of=start, then=added)
-
-    def _some(self, whole: Stored, samples: Sequence[Sample]) -> Source | None:
-        start, star, field = whole.path.rpartition("/*")
-        rows, field = (whole.at(start), field) if star else (whole, "")
-        cases = [
-            Case(memory.holding(row), values.at(row, field) in kept)
-            for kept, memory, _ in samples
-            for row in items_of(rows.read(memory))
-        ]
-        if (found := filter_of(cases, rows, self._indexes)) is None:
-            return None
-        some = Filtered(of=rows, take=found[0], skip=found[1])
-        source = Each(of=some, make=Element(path=field)) if field else some
-        return source if explains(source, samples) else None
-
-    def _whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
-        source = self._value(path, samples)
-        if source is None and all(isinstance(sample.value, dict) for sample in samples):
-            nested = self._fields(path, samples, {})
-            return None if nested.unexplained else Object(fields=nested.sources)
-        return source
+    def whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        # The memories are kept with the result, so that their ids stay theirs.
+        key = self.by_case, path, tuple((repr(value), id(memory)) for value, memory, _ in samples)
+        if key not in self._parts:
+            self._parts[key] = None, samples
+            source = self._value(path, samples)
+            if source is None and all(isinstance(sample.value, dict) for sample in samples):
+                nested = self._fields(path, samples, {})
+                source = None if nested.unexplained else Object(fields=nested.sources)
+            self._parts[key] = source, samples
+        return self._parts[key][0]
 
     def _scalar(self, path: str, samples: Sequence[Sample]) -> Source | None:
         argument, name = Argument(path, samples), names.last_name(path)
@@ -254,7 +214,9 @@ class Explainer:
         sources = [source for source in sources if _in_last_reply(source) not in sources]
         is_sent = bool(sources) and all(isinstance(source, StepRequest) for source in sources)
         if is_constant(samples) or is_sent or not (sources and argument.distinctive):
-            sources += self._explaining(partial(candidates.derived, argument.path), samples)
+            sources += candidates.explaining(
+                partial(candidates.derived, argument.path), samples, self.indexes
+            )
         if not is_constant(samples):
             # Build a string from its parts, which may have changed, rather than copy a request's.
             source = self._computed(argument, samples) if is_sent or not sources else None
@@ -270,72 +232,38 @@ class Explainer:
 
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value that is not simply copied from one place."""
-        is_ample = len({repr(sample.value) for sample in samples}) >= _AMPLE
-        edits = argument.ordered(list(self._explaining(candidates.edits, samples)) * is_ample)
-        text = templates.template(argument.samples, self._indexes, argument.ordered)
-        if texts := edits + ([text] if text and explains(text, samples) else []):
-            return agreed(texts[0], texts[1:])
-        if len(argument.samples) < len(samples):
+        path, is_optional = argument.path, argument.samples != samples
+        is_ample = len({repr(sample.value) for sample in samples}) >= candidates.AMPLE_VALUES
+        is_text = all(isinstance(sample.value, str) for sample in argument.samples)
+        if is_text:
+            found = edits.encoded(path, samples, self) if is_ample and not is_optional else []
+            if not found:
+                edited = (
+                    candidates.explaining(edits.whole, samples, self.indexes) if is_ample else ()
+                )
+                text = templates.template(argument, self, is_thorough=False)
+                found = [text] if text and explains(text, samples) else []
+                found += argument.ordered(list(edited))
+            if found:
+                return agreed(found[0], found[1:])
+        if is_optional:
             return None
-        propose = partial(candidates.arithmetic, argument.path, is_ample=is_ample)
-        found = argument.ordered(list(self._explaining(propose, samples)))
+        source = fresh(path, samples, inputs_named=self._inputs_named)
+        if source or is_constant(samples):
+            return source or formulas.formula(argument, self.indexes)
+        source = choosing.selected(argument, self) or formulas.formula(argument, self.indexes)
+        source = source or choosing.found_or_else(argument, self)
+        if source or not is_text or path.count(candidates.PART) > 1:
+            return source
+        found = [each for each in edits.changed(path, samples, self) if explains(each, samples)]
         if found:
-            found = [Constant(value=samples[0].value)] * is_constant(samples) + found
             return agreed(found[0], found[1:])
-        fresh = candidates.fresh(argument.path, samples, inputs_named=self._inputs_named)
-        if fresh or is_constant(samples):
-            return fresh
-        return self._either(argument, samples) or self._lines(argument.path, samples)
-
-    def _lines(self, path: str, samples: Sequence[Sample]) -> Source | None:
-        """Explain a text as a line for each item of a list."""
-        texts = [sample.value for sample in samples]
-        if not all(type(text) is str for text in texts) or len({t.count("\n") for t in texts}) < 2:
-            return None
-        lines = self._list(path, [each._replace(value=each.value.splitlines()) for each in samples])
-        ending = ("\n",) * texts[0].endswith("\n")
-        text = lines and Text(pieces=(Joined(of=lines, separator="\n"), *ending))
-        return text if text and explains(text, samples) else None
-
-    def _either(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
-        """Explain a value as one that was found or given, or where there is none, as another."""
-        proposed = (candidates.direct(v, memory, self._indexes) for v, memory, _ in samples[:12])
-        for first in argument.ordered(list(distinct(chain(*proposed)))):
-            root = origin(first)
-            step = root.step if isinstance(root, StepReply) and root.nth in (-1, "all") else None
-            is_asked = all(step in sample.memory.requests for sample in samples)
-            key = first.equals if isinstance(first, Pick) else None
-            is_plain = key or (first is root and not index_in(first))
-            if not is_plain or not (is_asked or isinstance(root, Input | Item | Element)):
-                continue
-            either = Else(of=first, otherwise=first)
-            rest = [sample for sample in samples if either.first(sample.memory) is ABSENT]
-            found = [sample for sample in samples if either.first(sample.memory) is not ABSENT]
-            if not rest or not explains(first, found):
-                continue
-            made = (s for s in self._direct(rest) if isinstance(origin(s), StepReply))
-            others = [
-                s for s in made if indirection(s) == 0 and getattr(origin(s), "step", 0) != step
-            ]
-            others = [s for s in others if key and getattr(s, "equals", None) == key] or others
-            if others and is_asked:
-                return Else(of=first, otherwise=Argument(argument.path, rest).ordered(others)[0])
-            is_default = len({id(s.memory.inputs) for s in rest}) > 1 and is_constant(rest)
-            if is_default and step is None and argument.affinity(first) >= 2:
-                return Else(of=first, otherwise=Constant(value=rest[0].value))
-        return None
+        return templates.joined(path, samples, self) or templates.template(
+            argument, self, is_thorough=True
+        )
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
-        return self._explaining(candidates.direct, samples)
-
-    def _explaining(self, propose: _Proposer, samples: Sequence[Sample]) -> Iterator[Source]:
-        examples = candidates.representatives(samples)
-        proposed = (propose(value, memory, self._indexes) for value, memory, _ in examples)
-        found = distinct(chain(*proposed))
-        if len({sample.visit.recording for sample in samples}) < 3:
-            # A reply's last, least or greatest row fits few recordings by chance.
-            found = (s for s in found if index_in(s) != -1 and getattr(s, "equals", s) is not None)
-        return (candidates.narrowed(each, samples) for each in found if explains(each, samples))
+        return candidates.explaining(candidates.direct, samples, self.indexes)
 
 
 def _in_last_reply(source: Source) -> Source | None:
@@ -346,10 +274,6 @@ def _in_last_reply(source: Source) -> Source | None:
     if source.of.path == "/*/body":
         return last.at(last.path + source.path)
     return structs.replace(source, of=last) if gathers(source.of) else None
-
-
-def _inside(samples: Sequence[Sample], path: str) -> list[Sample]:
-    return [sample._replace(value=values.at(sample.value, path)) for sample in samples]
 
 
 def _same_types(source: Source, samples: Sequence[Sample]) -> bool:

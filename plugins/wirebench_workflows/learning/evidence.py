@@ -9,17 +9,16 @@ from msgspec import Struct
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
 from wirebench_workflows.learning.candidates import is_timestamp
-from wirebench_workflows.learning.facts import Case, Tier
+from wirebench_workflows.learning.facts import MAX_WORDS, Case, Tier
 from wirebench_workflows.learning.indexes import Indexes, holds
 from wirebench_workflows.learning.ranking import names_of, origin
 from wirebench_workflows.learning.traces import Trace, branch_label
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Band, Has
 from wirebench_workflows.machine.composed import Pick
-from wirebench_workflows.machine.computed import Count, Edited
+from wirebench_workflows.machine.computed import Call, Count
 from wirebench_workflows.machine.stored import Field, Input, Item, StepField, StepReply, Stored
 
-MAX_WORDS = 6
 AMPLE = 70
 """The odds against a fit by chance that an unlikely fact needs: four cases against four."""
 
@@ -32,10 +31,14 @@ class Hints(Struct, frozen=True, kw_only=True):
     """The words for a filter's elements."""
     rows: Stored | None = None
     """The list that a filter's elements are from."""
+    is_inner: bool = False
+    """The filter is part of a fact or a value, so it tests no further list."""
     latest: Stored | None = None
     """The source of the reply or the loop item that has just become known."""
     needs: Mapping[object, Sequence[Stored]] = {}
     """The sources that each choice's request reads."""
+    filters: Sequence[Source] = ()
+    """The parts of lists that the task uses. It may do something else if one is empty."""
     data_inputs: frozenset[str] = frozenset()
     """The paths of inputs that a mandatory step sends, so that they are unlikely to be switches."""
 
@@ -72,7 +75,7 @@ def relevance_of(
         recordings = {id(memory.inputs) for memory, _ in cases if source.read(memory)}
         read = facts.readings(field, cases)
         is_weak = len(set(map(repr, read))) < 4 or names.is_state_field(field.path) or not is_ample
-        is_weak |= any(type(part) is Edited for part in source.inner()) and not all(read)
+        is_weak |= any(type(part) is Call for part in source.inner()) and not all(read)
         if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
             return None
     if isinstance(field, Input) and tier != Tier.FITTED:
@@ -135,7 +138,9 @@ def _relation_relevance(
         return 2  # An input that no request sends is there to be compared with.
     left = getattr(source, "of", None)
     if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
-        return 3 if isinstance(other, StepField) and names.paging_role(other.path) else None
+        if not isinstance(other, StepField) or not names.paging_role(other.path):
+            return None
+        return 3 if any(len(m.requests[other.step]) > 1 for m, _ in cases) else None
     if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
         return 0 if odds(cases) > 10 else None
     # Against a field that never varied, it is only a test against a constant.
@@ -154,7 +159,7 @@ def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
     counts = Counter(value for _, value in occasions if value is not None)
     # If every word leads to the same choice, only the field's presence matters.
     choices = {case.choice for case, value in zip(cases, read, strict=True) if value}
-    if not 1 < len(counts) <= MAX_WORDS or len(choices) == 1:
+    if not 1 < len(counts) <= MAX_WORDS or len(choices) == 1 or any(map(is_timestamp, counts)):
         return False
     if tier == Tier.FITTED:
         return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()

@@ -16,7 +16,7 @@ _UNDONE = frozenset({"failed", "rejected", "skipped", "invalid"})
 
 def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:
     sources = [source for source in machine.sources() if not isinstance(source, Input)]
-    paths = (getattr(source, field, "") for source in sources for field in ("path", "by"))
+    paths = (getattr(source, field, None) or "" for source in sources for field in ("path", "by"))
     used = {None, *(key for path in paths for key in values.keys_of(path))}
     read = {(each.step, each.path) for each in sources if isinstance(each, StepField)}
     steps = [visit for visit, _ in sends(states)]

@@ -1,24 +1,31 @@
 """Lists the facts that a choice may depend on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import cache
 from itertools import product
 from typing import NamedTuple, get_args, get_type_hints
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import CASES, looked_up, orderings
+from wirebench_workflows.learning.candidates import (
+    distinct,
+    is_timestamp,
+    looked_up,
+    orderings,
+    read,
+)
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Compared, Has, Present, Rank
-from wirebench_workflows.machine.composed import Chained
-from wirebench_workflows.machine.computed import Count, Edited
+from wirebench_workflows.machine.computed import Count, call
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import (
     Constant,
     Element,
+    Field,
     Input,
     Item,
     StepReply,
@@ -27,7 +34,11 @@ from wirebench_workflows.machine.stored import (
 )
 
 _WORD = re.compile(r"[^\w\s]?([^\W\d_]{2,})[^\w\s]?")
+MAX_WORDS = 6
+MAX_READS = 30_000
+"""A search through many facts ends after so many readings, so that compiling does too."""
 _MAX_TEXT = 120
+_CASES = ("upper", "lower", "title", "capitalize", "strip", "tidy")
 _PLACES = get_args(get_type_hints(Has)["where"])
 
 
@@ -70,13 +81,26 @@ def of_tier(
             yield from (_fitted if tier == Tier.FITTED else _fields)(root, memory)
 
 
+def varying(proposed: Iterable[Source], memories: Sequence[Memory]) -> Iterator[Source]:
+    """Each fact once, less those about fields that are the same at every moment."""
+
+    @cache
+    def varies(field: Field) -> bool:
+        first = field.read(memories[0])
+        return any(field.read(memory) != first for memory in memories)
+
+    for fact in distinct(proposed):
+        if any(varies(part) for part in fact.parts() if isinstance(part, Field)):
+            yield fact
+
+
 def readings(source: Source, cases: Sequence[Case]) -> list[Json]:
-    return [values.or_null(source.read(case.memory)) for case in cases]
+    return [values.or_null(read(source, case.memory)) for case in cases]
 
 
 def _fields(root: Stored, memory: Memory) -> Iterator[Source]:
     """Whether each field is filled, which word it holds, and which words each list holds."""
-    for path, value in values.fields(root.root(memory)):
+    for path, value in values.opened(root.root(memory)):
         if value is values.ABSENT or path == "/headers" or path.endswith(("/previous", "/prev")):
             continue
         field = root.at(path)
@@ -93,23 +117,24 @@ def _fields(root: Stored, memory: Memory) -> Iterator[Source]:
 
 def _fitted(root: Stored, memory: Memory) -> Iterator[Source]:
     """Tests against a value or a word, and the numbers that are yet to get a bound."""
-    for path, value in values.fields(root.root(memory)):
+    for path, value in values.opened(root.root(memory)):
         field, text = root.at(path), values.text_of(value)
         if isinstance(value, list):
             yield Count(of=field)
             yield from (Among(of=field, within=Constant(value=v)) for v in value if type(v) is int)
-        elif text and not isinstance(value, bool) and len(text) <= _MAX_TEXT and "://" not in text:
-            yield field
-            yield Among(of=field, within=Constant(value=value))
-            for edit in CASES if isinstance(value, str) else ():
-                yield Among(of=field, within=Edited(of=field, edit=edit))
-            for word in _WORD.finditer("" if text.isalpha() else text):
-                for part in dict.fromkeys([word[0], word[1]]):
-                    yield from _texts(field, Constant(value=part), _PLACES[:-1], memory)
+        elif text and not isinstance(value, bool) and "://" not in text[:8]:
+            yield from [field] * (len(text) <= _MAX_TEXT)
+            if len(text) <= _MAX_TEXT and not is_timestamp(value):
+                yield Among(of=field, within=Constant(value=value))
+            if isinstance(value, str) and not values.is_date(value):
+                yield from (Among(of=field, within=call(edit, field)) for edit in _CASES)
+                words = [each for word in _WORD.finditer(text[:500]) for each in word.group(0, 1)]
+                for part in dict.fromkeys(it for it in (*words, *text.split()[:1]) if it != text):
+                    yield from _texts(field, Constant(value=part), memory)
 
 
-def _texts(of: Stored, part: Source, places: Sequence[Json], memory: Memory) -> Iterator[Source]:
-    tests = (Has(of=of, part=part, where=place) for place in places)
+def _texts(of: Stored, part: Source, memory: Memory) -> Iterator[Source]:
+    tests = (Has(of=of, part=part, where=place) for place in _PLACES)
     return (test for test in tests if test.read(memory))
 
 
@@ -124,14 +149,30 @@ def _relations(
         yield from _matches(root, memory, indexes)
     if isinstance(root, Input):
         return
-    bounds = [each for other in dict.fromkeys([*task, root]) for each in _numbers(other, memory)]
+    others = [other for other in (*task, Element(outer=True)) if other != root]
+    bounds: list[Source] = [each for other in (*others, root) for each in _numbers(other, memory)]
+    named = [
+        (found, value)
+        for found, value in looked_up(memory, indexes)
+        if values.magnitude(value) is not None
+    ]
+    own = list(values.opened(root.root(memory)))
     for left in _numbers(root, memory):
         yield from (Compared(of=left, to=right) for right in bounds if right != left)
-    for other in (other for other in task if other != root):
-        for path, part in values.fields(other.root(memory)):
-            for place, text in values.fields(root.root(memory)) if type(part) is str else ():
-                if type(text) is str and part and text != part and part.lower() in text.lower():
-                    yield from _texts(root.at(place), other.at(path), _PLACES, memory)
+        is_amount = values.number_of(left.read(memory)) is not None
+        for found, value in named if not isinstance(root, StepReply) else ():
+            is_alike = is_amount and values.number_of(value) is not None
+            if (is_alike or found.path == left.path) and "id" not in names.key_words(found.path):
+                yield Compared(of=left, to=found)
+    for path, _ in (field for field in own if isinstance(field[1], list)):
+        yield from (Compared(of=Count(of=root.at(path)), to=to) for to in _numbers(Input(), memory))
+    for other in others:
+        for (path, part), (place, text) in product(values.fields(other.root(memory)), own):
+            if type(text) is type(part) is str and part and text and text != part:
+                if part.lower() in text.lower():
+                    yield from _texts(root.at(place), other.at(path), memory)
+                elif len(text) > 2 and place.count("/") < 2 and text.lower() in part.lower():
+                    yield from _texts(other.at(path), root.at(place), memory)
 
 
 def _matches(root: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
@@ -162,7 +203,7 @@ def _searches(key: Stored, column: Stored, memory: Memory) -> Iterator[Source]:
         for step in memory.replies:
             is_creation = step != column.step and not re.search("/(GET|PUT|PATCH) ", step)
             if is_creation and (made := StepReply(step=step).across(path)).read(memory):
-                yield Among(of=key, within=Chained(of=column, then=made))
+                yield Among(of=key, within=call("chain", column, made))
 
 
 def _paging(reply: StepReply, memory: Memory) -> Iterator[Source]:
@@ -188,9 +229,9 @@ def _numbers(root: Stored, memory: Memory) -> list[Stored]:
     ]
 
 
-def ranks(rows: Stored, memory: Memory) -> Iterator[Source]:
+def ranks(rows: Source, memory: Memory) -> Iterator[Source]:
     """Tests of an element's place in its list: the first of those alike, or among the first few."""
-    items = items_of(rows.read(memory))
+    items = items_of(read(rows, memory))
     own = [path for path, value in values.fields(memory.element) if path.count("/") == 1]
     alike = [at for at in own if 1 < len({repr(values.at(i, at)) for i in items}) < len(items)]
     for order in orderings(items) if own else ():

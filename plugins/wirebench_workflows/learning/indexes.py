@@ -30,9 +30,10 @@ class Index:
     def __init__(self, document: Json) -> None:
         self.document = document
         self.scalars: dict[str, list[str]] = defaultdict(list)
+        self.fields = list(values.opened(document))
         self.strings: list[tuple[str, str]] = []
         self.collections: list[tuple[str, Json]] = []
-        for path, value in values.nodes(document):
+        for path, value in values.opened(document, values.nodes):
             key = values.identity(value)
             if isinstance(value, list | dict):
                 self.collections.append((path, value))
@@ -92,6 +93,7 @@ class Indexes:
 
 def _roots(memory: Memory) -> Iterator[Stored]:
     yield Element()
+    yield Element(outer=True)
     yield from (Item(loop=name) for name in memory.cursors)
     yield Input()
     yield from (StepFailure(step=step) for step in memory.failures)

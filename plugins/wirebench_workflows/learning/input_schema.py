@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names
-from wirebench_workflows.machine import values
+from wirebench_workflows.machine import values, views
 from wirebench_workflows.machine.base import BaseSource
 from wirebench_workflows.machine.checks import Present
 from wirebench_workflows.machine.composed import Array, Each, Filtered
@@ -36,10 +36,12 @@ class InputSchema:
     def _note(self, source: BaseSource, element: str) -> None:
         """Note what a source reads. `element` is the path of the items that are being reshaped."""
         inner = list(source.inner())
-        self._values.add(self._path(source, element))
+        self._values.add(views.STEP.sub("", self._path(source, element)))
         if isinstance(source, Each | Count | Present) and isinstance(source.of, Field):
-            self._shapes.add(self._path(inner.pop(0), element))
+            self._shapes.add(path := self._path(inner.pop(0), element))
+            self._values.update({views.STEP.sub("", path)} - {path})
         if isinstance(source, Each | Filtered):
+            self._note(inner.pop(0), element) if inner[:1] == [source.of] else None
             element = f"{self._path(source.of, element)}/*"
         for part in inner:
             self._note(part, element)

@@ -13,7 +13,7 @@ from wirebench_core.toolbox.identifiers import unused
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.inferred_inputs import InferredInput, infer_inputs, step_name
 from wirebench_workflows.learning.learner import Learned, learn
-from wirebench_workflows.learning.traces import LearnOptions, recordings_of, sends
+from wirebench_workflows.learning.traces import LearnOptions, Visit, recordings_of, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.stored import StepField
 from wirebench_workflows.recording import Recording
@@ -62,11 +62,10 @@ def fit(recordings: Mapping[int, Recording], indexes: Indexes) -> Fit:
             best = better
             continue
         inputs = infer_inputs(learned, old.inferred_inputs, best.recordings.values(), indexes)
-        new = (
-            structs.replace(old, inferred_inputs=inputs)
-            if inputs != old.inferred_inputs
-            else _with_count(best)
-        )
+        new = _with_named_count(best)
+        if new is None and inputs != old.inferred_inputs:
+            new = structs.replace(old, inferred_inputs=inputs)
+        new = new or _with_new_count(best)
         if new is None:
             break
         best = fit_with(new)
@@ -91,20 +90,34 @@ def _without_detours(current: Interpretation, learned: Learned) -> list[Interpre
     return [structs.replace(current, detours=current.detours | added) for added in additions]
 
 
-def _with_count(current: Fit) -> Interpretation | None:
-    """The interpretation in which an input says how often a write is repeated, if one is."""
-    old, visits = current.interpretation, chain(*current.learned.unexplained_choices)
+def _repeated(current: Fit) -> list[tuple[Visit, Visit]]:
+    """The writes after which nothing tells whether the same step comes again, each with that one."""
+    visits, counted = chain(*current.learned.unexplained_choices), current.interpretation.counted
     writes = (visit for visit, step in sends(visits) if step.ok and not step.safe)
-    again = ((visit, visit.following) for visit in writes if visit.choice == visit.label)
-    repeated = (visit.label for visit, then in again if then and then.arguments == visit.arguments)
-    label = next((label for label in repeated if label not in old.counted), None)
-    if label is None:
-        return None
-    counts = Counter(visit.recording for visit in current.learned.states if visit.label == label)
-    inputs = {number: recording.inputs for number, recording in current.recordings.items()}
-    for path in (path for given in inputs.values() for path, _ in values.fields(given)):
-        if all(values.at(inputs[number], path) == counts[number] for number in inputs):
-            return structs.replace(old, counted={**old.counted, label: path})
-    name = unused(f"{step_name(label)}Count", set[str]().union(*inputs.values()))
-    added = (*old.inferred_inputs, InferredInput(name=name, label=label, shape="count"))
-    return structs.replace(old, counted={**old.counted, label: f"/{name}"}, inferred_inputs=added)
+    ways = ((visit, visit.following) for visit in writes if visit.following)
+    return [(visit, then) for visit, then in ways if then.label not in counted]
+
+
+def _with_named_count(current: Fit) -> Interpretation | None:
+    """The interpretation in which an input says how often a step is made, if one does."""
+    old, inputs = current.interpretation, {n: r.inputs for n, r in current.recordings.items()}
+    for label in dict.fromkeys(then.label for _, then in _repeated(current)):
+        counts = Counter(each.recording for each in current.learned.states if each.label == label)
+        for path in (path for given in inputs.values() for path, _ in values.fields(given)):
+            if max(counts.values()) > 1 and all(
+                values.at(inputs[n], path) == counts[n] for n in inputs
+            ):
+                return structs.replace(old, counted={**old.counted, label: path})
+    return None
+
+
+def _with_new_count(current: Fit) -> Interpretation | None:
+    """The interpretation with a new input for how often the very same write is made."""
+    old, taken = current.interpretation, chain(*(r.inputs for r in current.recordings.values()))
+    for visit, then in _repeated(current):
+        if (label := visit.label) == then.label and visit.arguments == then.arguments:
+            name = unused(f"{step_name(label)}Count", set(taken))
+            added = (*old.inferred_inputs, InferredInput(name=name, label=label, shape="count"))
+            counted = {**old.counted, label: f"/{name}"}
+            return structs.replace(old, counted=counted, inferred_inputs=added)
+    return None

@@ -1,8 +1,10 @@
 """Matches the requests of one step to the items of a list, in order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain, pairwise
+from operator import contains
 from typing import NamedTuple
 
 from msgspec import structs
@@ -53,11 +55,17 @@ class Use(NamedTuple):
     """A request that takes a value from the item at `position` in `items`."""
 
     visit: Visit
-    run: Hashable
-    """Identifies one pass over one list."""
+    run: tuple[Hashable, Hashable]
+    """Identifies one list, and one pass over it."""
     position: int
     items: list[Json]
     order: Ordering | None = None
+    argument: str = ""
+
+    @property
+    def key(self) -> Hashable:
+        """The argument that it explains, also in traces that are built anew."""
+        return self.visit.recording, self.visit.index, self.argument
 
     @property
     def item_key(self) -> Hashable:
@@ -76,7 +84,7 @@ def run_of(over: Stored, recording: int, memory: Memory) -> Hashable:
 def proposals(
     traces: Sequence[Trace], indexes: Indexes, inside: Sequence[str] = ()
 ) -> list[tuple[Stored, list[Link]]]:
-    """The lists that a request takes a value from; with `inside`, those in these loops' items."""
+    """The lists that a request takes a value from; with `inside`, those that these loops' rounds do."""
     found: dict[Stored, dict[Link, None]] = defaultdict(dict)
     for trace in traces:
         inputs = indexes.index(trace[0].before.inputs)
@@ -84,7 +92,7 @@ def proposals(
         for visit, step in (pair for same in by_label.values() for pair in same[:3]):
             scalars = [node for node in values.nodes(step.arguments) if values.text_of(node[1])]
             for root, index in indexes.roots(visit.before):
-                if _may_hold_lists(root, inside) and len(index.collections) > 1:
+                if _may_hold_lists(root, inside, visit.before) and len(index.collections) > 1:
                     for argument, value in scalars:
                         for over, field in _lists_with(value, root, index):
                             found[over][Link(visit.label, argument, field)] = None
@@ -93,10 +101,11 @@ def proposals(
     return [(over, list(links)) for over, links in found.items()]
 
 
-def _may_hold_lists(root: Stored, inside: Sequence[str]) -> bool:
-    if inside or isinstance(root, Item):
-        return isinstance(root, Item) and root.loop in inside
-    return not isinstance(root, StepRequest | Element)
+def _may_hold_lists(root: Stored, inside: Sequence[str], memory: Memory) -> bool:
+    if isinstance(root, Item):
+        return root.loop in inside
+    is_around = any(name in memory.cursors for name in inside) and _is_outside(root, memory)
+    return not isinstance(root, StepRequest | Element) and (is_around or not inside)
 
 
 def _lists_with(value: Json, root: Stored, index: Index) -> Iterator[tuple[Stored, str]]:
@@ -155,6 +164,13 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
         lists = [[values.at(item, link.field) for item in use.items] for use in uses]
         kinds = [len({*values.scalars(column)} - {""}) for column in lists if len(column) > 1]
         is_shared = {*kinds} == {1} and (len(kinds) > 2 or len(seen) == 1)
+        given = (dict(values.fields(use.visit.before.inputs)).values() for use in uses)
+        is_shared = is_shared or (
+            bool(uses)
+            and not isinstance(over, Input)
+            and any(map(names.is_distinctive, sent))
+            and all(map(contains, given, sent))
+        )
         if is_shared or all(_sent_whole(link, use) for use in uses):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
@@ -204,13 +220,22 @@ def _uses(
                 lap += (
                     is_done and not failed and values.same(value, values.at(items[0], link.field))
                 )
-                run = (own, lap)
+                run = (own, visit.before.positions if _is_outside(over, visit.before) else lap)
                 position = _position(value, link, items, positions.get(run, -1), failed)
                 offered += bool(items)
                 if position is not None:
                     positions[run] = position
-                    uses.append(Use(visit, run, position, items, order))
+                    # A field within a list of the item is that of an inner loop's item.
+                    argument = "" if re.search("/[0-9]", link.field) else link.argument
+                    uses.append(Use(visit, run, position, items, order, argument))
     return uses, offered
+
+
+def _is_outside(over: Stored, memory: Memory) -> bool:
+    """Whether a list is from before the round that is under way, so that each round may use it."""
+    since = memory.history[max((memory.moved_at[name] for name in memory.cursors), default=0) :]
+    is_new = gathers(over) or any(over.root(memory) is reply for reply in since)
+    return bool(memory.cursors) and not isinstance(over, Item) and not is_new
 
 
 def _position(

@@ -4,21 +4,24 @@ The recordings cannot show whether it was, so a run stops where it does not hold
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 
 from msgspec import structs
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import Sample
+from wirebench_workflows.learning.candidates import Sample, distinct, read
+from wirebench_workflows.learning.ranking import list_of, origin
 from wirebench_workflows.learning.traces import Visit, grouped
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import Condition
-from wirebench_workflows.machine.checks import Has, NewField, Place
-from wirebench_workflows.machine.composed import Agreed, Each, Maybe, Object, Pick
-from wirebench_workflows.machine.driver import Machine, items_of
+from wirebench_workflows.machine.checks import Has, NewField, Place, Present
+from wirebench_workflows.machine.composed import Agreed, Array, Each, Filtered, Maybe, Object, Pick
+from wirebench_workflows.machine.computed import Count, Joined, Sum, call
+from wirebench_workflows.machine.driver import Action, Machine, items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.stored import Constant, Field, Input, StepReply
+from wirebench_workflows.machine.stored import Constant, Field, Input, StepReply, StepRequest
 
 _ENOUGH_CHOICES = 3
 _ROW = re.compile(r"(.*)/(?:0|-1)(?=/|$)")
@@ -31,7 +34,9 @@ def with_preconditions(machine: Machine, states: Mapping[Visit, str]) -> Machine
         if (state := machine.states.get(name)) and (action := state.send):
             samples = [Sample(visit.arguments, visit.before, visit) for visit in visits]
             tests = [test for each in action.arguments.values() for test in _alike(each, samples)]
-            tests += () if action.safe else _written_back(action.arguments, samples)
+            if not action.safe:
+                tests += _written_back(action.arguments, samples)
+                tests += _never_empty(action, samples, machine, states)
             requires = tuple({str(test): test for test in tests}.values())
             machine.states[name] = structs.replace(
                 state, send=structs.replace(action, requires=requires)
@@ -44,7 +49,7 @@ def _alike(source: Source, samples: Sequence[Sample]) -> Iterator[Condition]:
     memories = [sample.memory for sample in samples]
     for part in _plain(source).parts() if len(samples) >= _ENOUGH_CHOICES else ():
         row: Pick | StepReply
-        if isinstance(part, Pick) and part.equals is None:
+        if isinstance(part, Pick) and part.equals is None and part.extreme != "only":
             rows, row = part.of, structs.replace(part, path="")
         elif isinstance(part, StepReply) and (found := _ROW.match(part.path)):
             rows, row = part.at(found[1]), part.at(found[0])
@@ -67,6 +72,32 @@ def _traits(field: Source, value: Json, others: list[Json]) -> Iterator[Conditio
             yield Condition(value=has, among=(True,))
 
 
+def _never_empty(
+    action: Action, samples: Sequence[Sample], machine: Machine, visits: Iterable[Visit]
+) -> Iterator[Condition]:
+    """No recording shows whether a write that goes with a list is made when the list is empty."""
+    memories, fields = [sample.memory for sample in samples], action.arguments
+    if any(memory.cursors for memory in memories):
+        return
+    parts = (part for source in fields.values() for part in source.parts())
+    lists = [part.of for part in parts if isinstance(part, Sum | Count | Joined)]
+    lists = [each for each in lists if not isinstance(each, Array)]
+    lists += (each for each in map(_plain, fields.values()) if isinstance(each, Each | Filtered))
+    read_steps = (getattr(source, "step", None) for source in machine.sources())
+    creates = action.operation.startswith("POST ") or action.step in read_steps
+    for name, loop in memories[0].loops.items() if creates else ():
+        is_run = {v.recording for v in visits if v.loop == name} >= {
+            s.visit.recording for s in samples
+        }
+        if is_run and isinstance(loop.over, StepReply) and not lists:
+            lists.append(loop.rows)
+    known = [each for each in lists if all(type(read(each, m)) is list for m in memories)]
+    if known:
+        every = reduce(partial(call, "chain"), distinct(known))
+        if all(read(every, memory) for memory in memories):
+            yield Condition(value=Present(of=every), among=(True,))
+
+
 def _written_back(fields: Mapping[str, Source], samples: Sequence[Sample]) -> Iterator[Condition]:
     """A write that sends back most of a record would lose a field that no recording had."""
     for path, source in ((path, _plain(source)) for path, source in fields.items()):
@@ -80,7 +111,8 @@ def _written_back(fields: Mapping[str, Source], samples: Sequence[Sample]) -> It
             continue
         pairs = [pair for s in samples for pair in _pairs(record, s.memory, s.value, parent)]
         shares = (2 * len(held.keys() & sent.keys()) > len(held) for held, sent in pairs)
-        if is_copy and pairs and all(shares):
+        is_given = isinstance(list_of(origin(record), samples[0].memory), Input)
+        if is_copy and pairs and all(shares) and not is_given:
             known = dict.fromkeys(at for held, sent in pairs for at in _paths(held, sent))
             yield Condition(value=NewField(of=record, known=tuple(known)), among=(None,))
 
@@ -103,7 +135,7 @@ def _paths(held: Json, sent: Json, base: str = "") -> Iterator[str]:
 
 def _copies(path: str, source: Source) -> bool:
     """Whether an argument is the service's field of the same name, and no id."""
-    if not isinstance(source, Field) or isinstance(source, Input):
+    if not isinstance(source, Field) or isinstance(source, Input | StepRequest):
         return False
     return source.path.endswith(path[path.rfind("/") :]) and "id" not in names.key_words(path)
 

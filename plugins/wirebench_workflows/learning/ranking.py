@@ -120,6 +120,14 @@ class Argument:
 
     def best(self, sources: list[Source]) -> Source | None:
         """Choose the source of a value that varied, with its rivals."""
+        # A row with a name that the task sends is meant by that name, and not by its place.
+        sent = [
+            value
+            for _, value in values.nodes([*map(list, self.samples[0].memory.requests.values())])
+        ]
+        named = [s for s in sources if isinstance(s, Pick) and type(s.equals) is Constant]
+        named = [s for s in named if isinstance(name := s.equals.value, str) and name in sent]
+        sources = [s for s in sources if not named or s in named or indirection(s) != 1]
         if not (ranked := self.ordered(sources)):
             return None
         return agreed(

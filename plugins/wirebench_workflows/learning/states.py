@@ -31,6 +31,7 @@ from wirebench_workflows.learning.traces import (
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import Condition
 from wirebench_workflows.machine.checks import More
+from wirebench_workflows.machine.composed import Filtered
 from wirebench_workflows.machine.stored import Stored
 
 _Nodes: TypeAlias = Mapping[Visit, "Node"]
@@ -55,6 +56,9 @@ class Graph:
         self.nodes = _by_visit(Node(visits, *explainer.arguments(visits)) for visits in places)
         while list(filter(self._split, dict.fromkeys(self.nodes.values()))):
             pass
+        explainer.by_case = True
+        for node in (node for node in dict.fromkeys(self.nodes.values()) if node.unexplained):
+            node.sources, node.unexplained = explainer.arguments(node.visits, node.sources)
 
     def rules(self, visits: Sequence[Visit], nodes: _Nodes) -> list[GuardedChoice] | None:
         """The rules of visits with one outcome, to nodes or ends; None if no fact explains them."""
@@ -69,7 +73,9 @@ class Graph:
                 named[choice if choice not in named else f"{choice} {len(named)}"] = to
             name_of = {to: name for name, to in named.items()}
             needs = {name: _reads(to) for name, to in named.items() if isinstance(to, Node)}
-            hints = structs.replace(self._hints, latest=visits[0].latest, needs=needs)
+            hints = structs.replace(
+                self._hints, latest=visits[0].latest, needs=needs, filters=_filters(nodes)
+            )
             found = decide([Case(visit.after, name_of[to]) for visit, to in key], hints)
             self._decided[key] = found and [GuardedChoice(when, named[to]) for when, to in found]
         return self._decided[key]
@@ -136,6 +142,14 @@ def _turn(visit: Visit, node: Node) -> int:
 
 def _by_visit(nodes: Iterable[Node]) -> dict[Visit, Node]:
     return {visit: node for node in nodes for visit in node.visits}
+
+
+def _filters(nodes: _Nodes) -> list[Source]:
+    """The parts of lists that the task goes through, or takes a value from."""
+    loops = next(iter(nodes)).after.loops.values()
+    sources = (source for node in dict.fromkeys(nodes.values()) for source in node.sources.values())
+    found = [part for source in sources for part in source.parts() if isinstance(part, Filtered)]
+    return found + [loop.rows for loop in loops if loop.skip]
 
 
 def _reads(node: Node) -> list[Stored]:

@@ -1,50 +1,115 @@
-"""Explains a longer string as fixed text with values in it."""
+"""Explains a longer text as fixed words with values in it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 
 from wirebench_workflows import names
-from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.candidates import Sample, distinct, representatives
+from wirebench_workflows.learning import candidates, edits
+from wirebench_workflows.learning.candidates import Sample, Search, distinct, explains
 from wirebench_workflows.learning.indexes import Indexes, holds, occurrences
+from wirebench_workflows.learning.ranking import Argument, agreed, origin
+from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine import Source, values
-from wirebench_workflows.machine.computed import Text
+from wirebench_workflows.machine.computed import Joined, Text, call
 from wirebench_workflows.machine.stored import Element, Input, Item, StepFailure, StepRequest
 
 _ID = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{3,}")
 _MAX_IDS = 8
+_DELIMITERS = {",": ',"\n', ";": ';"\n', "\t": "\t\n", "|": "|\n", '"': '"\\\n'}
+"""By a mark that ends a field, those that a value beside it would have to escape."""
+_WORDS = (
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
+    r"-?[0-9]+(\.[0-9]+)?",
+    r"\w+",
+    r"[\w.@-]*\w",
+    r"\[.\]",
+    r"[^\s,]+(, [^\s,.]+)*",
+)
+_LINES = (r"((\W).*\n?(\2.*\n?)*)?", r"(.+\n)*", r"(?s).*", r"(.*\n)*(?=.+\n?\Z)")
+"""What may be worked out within a text. The latter start a line, and may be empty."""
 
 _Offsets = tuple[int, ...]
-"""How much of each sample's string is explained."""
+"""How much of each sample's text is explained."""
+_Piece = tuple[str | Source, Sequence[str]]
+"""Fixed text or a source, with what it gives in each sample."""
 
 
-def embedded(samples: Sequence[Sample], indexes: Indexes) -> list[Source]:
-    """The sources whose value occurs somewhere in every sample."""
-    proposed: list[Source] = []
-    for text, memory, _ in representatives(samples):
+def template(argument: Argument, search: Search, *, is_thorough: bool) -> Source | None:
+    """One sequence of fixed text and sources that spells every sample.
+
+    Only a thorough search has edited texts in it, and parts that are worked out on their own.
+    """
+    samples, texts = argument.samples, [sample.value for sample in argument.samples]
+    usable = _copied(argument, search.indexes)
+    usable += _edited(argument, search.indexes) if is_thorough else []
+    usable.sort(key=lambda piece: -sum(map(len, piece[1])))
+
+    def steps(offsets: _Offsets) -> Iterator[_Piece]:
+        rests = [text[at:] for text, at in zip(texts, offsets, strict=True)]
+        for source, parts in usable:
+            if all(map(str.startswith, rests, parts)) and offsets[0] in occurrences(
+                parts[0], texts[0]
+            ):
+                yield source, parts
+        if letter := commonprefix(rests)[:1]:
+            yield letter, [letter] * len(rests)
+        for parts in _gaps(texts[0][: offsets[0]], rests) if is_thorough else ():
+            own = [s._replace(value=part) for s, part in zip(samples, parts, strict=True)]
+            if parts != texts and (found := _worked_out(argument.path, own, search)):
+                yield found, parts
+
+    start, end = (0,) * len(texts), tuple(map(len, texts))
+    stack, tried = [(start, steps(start), list[str | Source]())], set()
+    while stack and stack[-1][0] != end:
+        offsets, options, pieces = stack[-1]
+        if (step := next(options, None)) is None:
+            stack.pop()
+        elif (after := tuple(map(sum, zip(offsets, map(len, step[1]), strict=True)))) not in tried:
+            tried.add(after)
+            is_text = pieces and isinstance(step[0], str) and isinstance(pieces[-1], str)
+            longer = [*pieces[:-1], f"{pieces[-1]}{step[0]}"] if is_text else [*pieces, step[0]]
+            stack.append((after, steps(after), longer))
+    if not stack or all(isinstance(piece, str) for piece in stack[-1][2]):
+        return None
+    return Text(pieces=tuple(_delimited(stack[-1][2], samples)))
+
+
+def joined(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
+    """A text with a line, or a part, for each item of a list."""
+    for separator in ["", *candidates.SEPARATORS]:
+        if separator:
+            lists = [sample.value.split(separator) if sample.value else [] for sample in samples]
+        else:
+            lists = [re.findall(r".*\n", sample.value) for sample in samples]
+        own = [sample._replace(value=items) for sample, items in zip(samples, lists, strict=True)]
+        is_whole = all(
+            separator.join(o.value) == s.value for o, s in zip(own, samples, strict=True)
+        )
+        if is_whole and len({*map(len, lists)}) > 1 and (items := search.whole(path, own)):
+            return Joined(of=items, separator=separator)
+    return None
+
+
+def _copied(argument: Argument, indexes: Indexes) -> list[_Piece]:
+    """The sources whose value stands somewhere in every sample."""
+    samples, proposed, usable = argument.samples, list[Source](), list[_Piece]()
+    for text, memory, _ in candidates.representatives(samples):
         parts = {key for _, index in indexes.roots(memory) for key in index.scalars if key in text}
         for part in sorted(parts):
             if next(occurrences(part, text), None) is not None:
                 proposed += candidates.direct(part, memory, indexes)
         for part in [text, *_ID.findall(text)[:_MAX_IDS], *re.findall(r"\d+", text)[:_MAX_IDS]]:
             proposed += candidates.derived("", part, memory, indexes)
-    return [
+    held = (
         candidates.narrowed(source, samples)
         for source in distinct(proposed)
         if not isinstance(source, StepRequest)
-        and all(holds(value, source.read(memory)) for value, memory, _ in samples)
-    ]
-
-
-def template(
-    samples: Sequence[Sample], indexes: Indexes, order: Callable[[list[Source]], list[Source]]
-) -> Text | None:
-    """Find one sequence of fixed text and sources that spells every sample."""
-    if not all(isinstance(sample.value, str) for sample in samples):
-        return None
-    usable, seen_once = [], len({sample.visit.recording for sample in samples}) == 1
-    for source in order(embedded(samples, indexes)):
-        texts = [str(values.text_of(source.read(sample.memory))) for sample in samples]
+        and all(_stands_in(value, source.read(memory)) for value, memory, _ in samples)
+    )
+    seen_once = argument.recordings == 1
+    for source in argument.ordered(list(held)):
+        texts = _texts(source, samples)
         if texts == [sample.value for sample in samples]:
             continue  # A message that quotes the whole string is no part of it.
         # A value that never varied is fixed text, unless it was given, offered, or seen only once.
@@ -54,37 +119,76 @@ def template(
         is_own = seen_once and isinstance(source, Input | Item | Element)
         if len(set(texts)) > 1 or is_own or (is_passed_on and names.is_distinctive(texts[0])):
             usable.append((source, texts))
-    usable.sort(key=lambda pair: -sum(map(len, pair[1])))
-    pieces = _spell([sample.value for sample in samples], usable) if usable else None
-    if pieces is None or all(isinstance(piece, str) for piece in pieces):
-        return None
-    return Text(pieces=tuple(pieces))
+    return usable
 
 
-def _spell(texts: list[str], usable: list[tuple[Source, list[str]]]) -> list[str | Source] | None:
-    """Search depth-first for pieces that spell all the texts, trying sources in the given order."""
+def _stands_in(text: str, value: object) -> bool:
+    return value == "" or holds(text, value)
 
-    def steps(offsets: _Offsets) -> Iterator[tuple[str | Source, _Offsets]]:
-        for source, parts in usable:
-            if all(map(str.startswith, texts, parts, offsets)) and offsets[0] in occurrences(
-                parts[0], texts[0]
-            ):
-                yield source, tuple(at + len(part) for at, part in zip(offsets, parts, strict=True))
-        letters = {text[at : at + 1] for text, at in zip(texts, offsets, strict=True)}
-        if len(letters) == 1 and "" not in letters:
-            yield letters.pop(), tuple(at + 1 for at in offsets)
 
-    end = tuple(map(len, texts))
-    stack: list[tuple[_Offsets, list[str | Source]]] = [((0,) * len(texts), [])]
-    tried = set()
-    while stack:
-        offsets, pieces = stack.pop()
-        if offsets == end:
-            return pieces
-        for piece, after in reversed([*steps(offsets)]) if offsets not in tried else ():
-            is_text = pieces and isinstance(piece, str) and isinstance(pieces[-1], str)
-            stack.append(
-                (after, [*pieces[:-1], f"{pieces[-1]}{piece}"] if is_text else [*pieces, piece])
-            )
-        tried.add(offsets)
-    return None
+def _edited(argument: Argument, indexes: Indexes) -> list[_Piece]:
+    """The edits that stand in every sample. Those of one document that give the same are rivals."""
+    samples = argument.samples
+    examples = candidates.representatives(samples)
+    proposed = distinct(
+        s for text, memory, _ in examples for s in edits.parts(text, memory, indexes)
+    )
+    held = [s for s in proposed if all(holds(text, s.read(memory)) for text, memory, _ in samples)]
+    held = sorted(argument.ordered(held), key=lambda source: sum(1 for _ in source.parts()))
+    return [
+        (agreed(best, sorted(rivals, key=lambda other: origin(other) != origin(best))), texts)
+        for texts, (best, *others) in grouped(held, lambda s: tuple(_texts(s, samples))).items()
+        for rivals in [[each for each in others if type(origin(each)) is type(origin(best))]]
+        if len(set(texts)) >= candidates.AMPLE_VALUES
+    ]
+
+
+def _texts(source: Source, samples: Sequence[Sample]) -> list[str]:
+    return [str(values.text_of(source.read(sample.memory))) for sample in samples]
+
+
+def _gaps(done: str, rests: list[str]) -> Iterator[list[str]]:
+    """The starts of the remaining texts that may be one value."""
+    lines = [rest.partition("\n")[0] for rest in rests]
+    is_varied = len({line.partition(" ")[0] for line in lines}) > 1 or "[ ]" in (
+        r[:3] for r in rests
+    )
+    patterns = _WORDS * (is_varied and not done[-1:].isalnum()) + _LINES * (done[-1:] in "\n")
+    matches = ([re.match(pattern, rest) for rest in rests] for pattern in patterns)
+    found = [[match[0] for match in each if match] for each in matches if all(each)]
+    if patterns[:1] == _WORDS[:1]:
+        tail = re.sub(r"^\w+", "", commonprefix([line[::-1] for line in lines])[::-1])
+        found.append([line.removesuffix(tail) for line in lines])
+    return (list(parts) for parts in dict.fromkeys(map(tuple, found)) if len({*parts}) > 1)
+
+
+def _worked_out(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
+    """The source of one part of a text, spelled as it was there."""
+    width, places = len(samples[0].value), len(samples[0].value.partition(".")[2])
+    is_padded = all(len(sample.value) == width and sample.value.isdecimal() for sample in samples)
+    if is_padded and any(sample.value[0] == "0" for sample in samples):
+        number = search.whole(
+            path + candidates.PART, [s._replace(value=int(s.value)) for s in samples]
+        )
+        return number and call("padded", number, width)
+    source = search.whole(path + candidates.PART, samples)
+    forms = (source, call("round", source, places)) if source else ()
+    return next((form for form in forms if explains(Text(pieces=(form,)), samples)), None)
+
+
+def _delimited(pieces: list[str | Source], samples: Sequence[Sample]) -> Iterator[str | Source]:
+    """A value must keep clear of the marks that end it, and its last line must end, as recorded."""
+    fixed = ["", *(piece if isinstance(piece, str) else "" for piece in pieces), ""]
+    for at, piece in enumerate(pieces):
+        if isinstance(piece, str):
+            yield piece
+            continue
+        texts, after = _texts(piece, samples), fixed[at + 2]
+        beside = fixed[at][-1:] + ("" if after.startswith((", ", "; ")) else after[:1])
+        marks = {mark for each in beside for mark in _DELIMITERS.get(each, "")} - {*"".join(texts)}
+        if marks:
+            yield call("lacking", piece, "".join(sorted(marks)))
+        elif pieces[at + 1 :] and type(piece) is not Joined and {t[-1:] for t in texts} == {"\n"}:
+            yield call("wholeLines", piece)
+        else:
+            yield piece

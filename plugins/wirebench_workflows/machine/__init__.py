@@ -9,10 +9,10 @@ from wirebench_workflows.machine import checks, composed, computed, stored
 
 Source: TypeAlias = (
     stored.Stored | stored.Constant | stored.Goal | stored.Outdated | stored.Newest
-    | stored.Position | stored.Fresh | computed.Cut | computed.Edited | computed.Plus
-    | computed.Minus | computed.Times | computed.Count | computed.Sum | computed.Joined
+    | stored.Position | stored.Fresh | computed.Cut | computed.Call | computed.Plus
+    | computed.Minus | composed.If | computed.Count | computed.Sum | computed.Joined
     | computed.Converted | computed.Text | composed.Pick | composed.Else | composed.Filtered
-    | composed.Chained | composed.Entry | composed.Each | composed.Maybe | composed.Agreed
+    | composed.Sorted | composed.Entry | composed.Each | composed.Maybe | composed.Agreed
     | composed.Formerly | composed.Array | composed.Object | checks.Present | checks.Among
     | checks.Repeated | checks.Has | checks.Compared | checks.Band | checks.Rank | checks.More
     | checks.NewField

@@ -99,6 +99,6 @@ def is_taken(take: Sequence[Condition], skip: Sequence[Condition], memory: Memor
         return taken
     raise DataError(
         "unseen-item",
-        f"No recording shows what to do where {situation(take, memory)}: "
-        f"{values.shown(memory.element)}",
+        f"No recording shows what to do where {situation(take, memory)}"
+        + ("." if memory.element is ABSENT else f": {values.shown(memory.element)}"),
     )

@@ -1,5 +1,6 @@
 """Sources that say something about a value, for a condition to test."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,8 +11,13 @@ from wirebench_workflows.machine.base import BaseSource, Derived, dotted
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.values import ABSENT
 
-Place = Literal["at its start", "at its end", "anywhere", "in any case"]
+Place = Literal["at its start", "at its end", "anywhere"]
 
+NEARLY = "only in another case or spacing"
+IN_A_WORD = "only inside a word"
+"""Results between yes and no. Like any value, one that no recording had stops a run."""
+
+_LETTERS = re.compile(r"[^\W\d_]+")
 _SIGNS = {"less": "<", "greater": ">", "equal": "="}
 
 
@@ -30,7 +36,13 @@ class Among(Derived, frozen=True, kw_only=True, tag="among"):
 
     def read(self, memory: Memory) -> Json:
         own, others = (values.scalars(each.read(memory)) for each in (self.of, self.within))
-        return any(values.same(one, other) for one in own for other in others)
+        if any(values.same(one, other) for one in own for other in others):
+            return True
+        return not _loose(own).isdisjoint(_loose(others)) and NEARLY
+
+
+def _loose(items: list[Json]) -> set[str]:
+    return {item.strip().casefold() for item in items if isinstance(item, str)}
 
 
 class Repeated(Derived, frozen=True, kw_only=True, tag="repeated"):
@@ -52,9 +64,20 @@ class Has(Derived, frozen=True, kw_only=True, tag="has"):
         text, part = self.of.read(memory), self.part.read(memory)
         if not isinstance(text, str) or not isinstance(part, str):
             return False
-        if self.where.startswith("at"):
-            return text.startswith(part) if self.where == "at its start" else text.endswith(part)
-        return part in text if self.where == "anywhere" else part.casefold() in text.casefold()
+        if not _has(text, part, self.where):
+            return _has(text.strip().casefold(), part.casefold(), self.where) and NEARLY
+        return _has(_spaced(text), _spaced(part), self.where) or IN_A_WORD
+
+
+def _has(text: str, part: str, where: Place) -> bool:
+    if where == "anywhere":
+        return part in text
+    return text.startswith(part) if where == "at its start" else text.endswith(part)
+
+
+def _spaced(text: str) -> str:
+    """The text with a mark at each end of each word."""
+    return _LETTERS.sub(r"\0\g<0>\0", text)
 
 
 class Compared(Derived, frozen=True, kw_only=True, tag="compared"):
@@ -63,7 +86,8 @@ class Compared(Derived, frozen=True, kw_only=True, tag="compared"):
 
     def worded(self, among: Sequence[Json]) -> str:
         signs = "".join(sign for word, sign in _SIGNS.items() if word in among)
-        return f"{self.of} {signs or 'is not comparable to'} {self.to}"
+        lacking = ", or one is missing" * bool(signs and None in among)
+        return f"{self.of} {signs or 'is not comparable to'} {self.to}{lacking}"
 
     def derive(self, value: Json, memory: Memory) -> Json:
         left, right = values.magnitude(value), values.magnitude(self.to.read(memory))
@@ -94,7 +118,7 @@ class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
 
     def __str__(self) -> str:
         alike = f" with the same {self.alike[1:]}" if self.alike else ""
-        return f"the count of earlier items{alike}{self.order}"
+        return f"the count of earlier items{alike}{self.order} in ({self.of})"
 
     def derive(self, value: Json, memory: Memory) -> Json:
         rows = value if isinstance(value, list) else []

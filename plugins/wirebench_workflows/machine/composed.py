@@ -12,16 +12,21 @@ from wirebench_workflows.machine.values import ABSENT
 
 
 class Pick(Derived, frozen=True, kw_only=True, tag="pick"):
-    """The one item of a list whose field `by` equals a value, or is the least or the most."""
+    """The one item of a list whose field `by` equals a value, or is the least or the most.
 
-    by: str
+    With no `by`, it is the list's only item, or its first.
+    """
+
+    by: str | None = None
     equals: "machine.Source | None" = None
-    extreme: Literal["least", "most"] = "least"
+    extreme: Literal["least", "most", "only", "first"] = "least"
     path: str = ""
 
     def __str__(self) -> str:
         wanted = self.equals or f"the {self.extreme}"
-        return f"{self.of}[where {dotted(self.by)} is {wanted}]{dotted(self.path)}"
+        rows = f"({self.of})" if isinstance(self.of, Derived) else self.of
+        where = "" if self.by is None else f"where {dotted(self.by)} is "
+        return f"{rows}[{where}{wanted}]{dotted(self.path)}"
 
     def derive(self, value: Json, memory: Memory) -> Json:
         found = self.matches(memory)
@@ -31,6 +36,8 @@ class Pick(Derived, frozen=True, kw_only=True, tag="pick"):
     def matches(self, memory: Memory) -> list[Json]:
         if not isinstance(value := self.of.read(memory), list):
             return []
+        if self.by is None:
+            return value[:1] if self.extreme == "first" else value
         keys = [values.at(item, self.by) for item in value]
         if self.equals is not None:
             wanted = self.equals.read(memory)
@@ -70,13 +77,23 @@ class Filtered(Derived, frozen=True, kw_only=True, tag="filtered"):
         return [item for item in value if is_taken(self.take, self.skip, memory.holding(item))]
 
 
-class Chained(Derived, frozen=True, kw_only=True, tag="chained"):
-    says = "{of} + {then}"
-    then: "machine.Source"
+class Sorted(Derived, frozen=True, kw_only=True, tag="sorted"):
+    says = "{of} sorted{order}"
+    order: values.Ordering
 
     def derive(self, value: Json, memory: Memory) -> Json:
-        more = self.then.read(memory)
-        return value + more if isinstance(value, list) and isinstance(more, list) else ABSENT
+        items = self.order.apply(value) if isinstance(value, list) else None
+        return ABSENT if items is None else items
+
+
+class If(Derived, frozen=True, kw_only=True, tag="if"):
+    says = "({of} if {take}, else {otherwise})"
+    take: tuple[Condition, ...]
+    skip: tuple[Condition, ...]
+    otherwise: "machine.Source"
+
+    def read(self, memory: Memory) -> Json:
+        return (self.of if is_taken(self.take, self.skip, memory) else self.otherwise).read(memory)
 
 
 class Entry(Derived, frozen=True, kw_only=True, tag="entry"):

@@ -1,16 +1,14 @@
 """Sources that work out a number or a text."""
 
-from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Literal
 from urllib.parse import unquote
-
-from msgspec import Meta
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import machine
-from wirebench_workflows.machine import values
+from wirebench_workflows.machine import functions, values
 from wirebench_workflows.machine.base import BaseSource, Derived
 from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.stored import Constant
 from wirebench_workflows.machine.values import ABSENT
 
 
@@ -20,7 +18,8 @@ class Cut(Derived, frozen=True, kw_only=True, tag="cut"):
     says = "the part of {of} after {after}"
     after: str = ""
     last: bool = False
-    until: str = ""
+    until: str | None = ""
+    """None for the end of the string."""
     decode: bool = False
     once: tuple[str, ...] = ()
     """The marks that no recording had twice, so that none shows at which to cut."""
@@ -32,28 +31,32 @@ class Cut(Derived, frozen=True, kw_only=True, tag="cut"):
             return ABSENT
         start = value.rindex(self.after) if self.last else value.index(self.after)
         rest = value[start + len(self.after) :]
-        for end in [self.until] if self.until else " \n&":
+        for end in [self.until] if self.until else "" if self.until is None else " \n&":
             rest = rest.partition(end)[0]
         return (unquote(rest) if self.decode else rest) or ABSENT
 
 
-class Edited(Derived, frozen=True, kw_only=True, tag="edited"):
-    """A string in another case, or with a part replaced."""
+class Call(Derived, frozen=True, kw_only=True, tag="call"):
+    """A function of a value, and perhaps of others."""
 
-    edit: Literal["upper", "lower", "title", "capitalize", "strip", "replace"]
+    call: str
     given: tuple["machine.Source", ...] = ()
-    """The part to replace, and its replacement."""
-    once: bool = False
-    """No recording had the part twice, so none shows which to replace."""
-    says = "{of}.{edit}({given})"
+
+    def __post_init__(self) -> None:
+        if len(functions.FUNCTIONS.get(self.call, [""])[0]) != 1 + len(self.given):
+            raise ValueError(f"no function '{self.call}' takes these arguments")
+
+    def __str__(self) -> str:
+        return f"{self.call}({', '.join(map(str, self.inner()))})"
 
     def derive(self, value: Json, memory: Memory) -> Json:
-        texts = [value, *(source.read(memory) for source in self.given)]
-        if not all(isinstance(text, str) for text in texts) or "" in texts[1:2]:
-            return ABSENT
-        if self.once and value.count(texts[1]) != 1:
-            return ABSENT
-        return getattr(str, self.edit)(*texts)
+        return functions.result(self.call, [value, *(each.read(memory) for each in self.given)])
+
+
+def call(name: str, of: "machine.Source", *given: Json) -> Call:
+    """A call whose further arguments are sources or constants."""
+    sources: Json = (it if isinstance(it, BaseSource) else Constant(value=it) for it in given)
+    return Call(call=name, of=of, given=tuple(sources))
 
 
 class Plus(Derived, frozen=True, kw_only=True, tag="plus"):
@@ -76,27 +79,6 @@ class Minus(Derived, frozen=True, kw_only=True, tag="minus"):
         if left is None or right is None or (left < right and not self.signed):
             return ABSENT
         return left - right
-
-
-class Times(Derived, frozen=True, kw_only=True, tag="times"):
-    """A product, rounded to `places`. No recording shows how a half, or a negative, is cut."""
-
-    says = "({of}) * ({factor})"
-    factor: "machine.Source"
-    places: Annotated[int, Meta(ge=0, le=20)] | None = None
-    down: bool = False
-
-    def derive(self, value: Json, memory: Memory) -> Json:
-        left, right = values.number_of(value), values.number_of(self.factor.read(memory))
-        if left is None or right is None:
-            return ABSENT
-        if self.places is None:
-            return left * right
-        units = Decimal(left * right).scaleb(self.places)
-        if units < 0 if self.down else abs(units - int(units)) * 2 == 1:
-            return ABSENT
-        whole = int(units) if self.down else round(units)
-        return Decimal(whole).scaleb(-self.places) if self.places else whole
 
 
 class Count(Derived, frozen=True, kw_only=True, tag="count"):

@@ -42,6 +42,11 @@ class Loop(_Strict, frozen=True, kw_only=True):
     skip: tuple[Condition, ...] = ()
     """An item that meets neither `take` nor `skip` makes the run escalate."""
 
+    @property
+    def rows(self) -> Source:
+        """The items that it takes."""
+        return Filtered(of=self.over, take=self.take, skip=self.skip) if self.take else self.over
+
     def cursor(self, name: str, memory: Memory) -> Cursor:
         """The loop's position in its list as the list is now; -1 before the first item."""
         root = self.over.root(memory)

@@ -11,9 +11,9 @@ from wirebench_core.toolbox import jsontext
 from wirebench_core.toolbox.jsontext import JsonObject
 from wirebench_workflows import names
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.base import BaseSource, situation
-from wirebench_workflows.machine.composed import Each, Else, Pick, build
-from wirebench_workflows.machine.computed import Cut
+from wirebench_workflows.machine.base import BaseSource, is_taken, situation
+from wirebench_workflows.machine.composed import Each, Else, If, Pick, build
+from wirebench_workflows.machine.computed import Call, Cut
 from wirebench_workflows.machine.driver import (
     MAX_ROUNDS,
     START,
@@ -237,16 +237,23 @@ def _cause(source: BaseSource, memory: Memory) -> tuple[type[UnseenError], str]:
     if isinstance(source, Each) and isinstance(items := source.of.read(memory), list):
         held = (memory.holding(item) for item in items)
         return _cause(source.make, next(each for each in held if source.make.read(each) is ABSENT))
+    if isinstance(source, If):
+        is_first = is_taken(source.take, source.skip, memory)
+        return _cause(source.of if is_first else source.otherwise, memory)
     if not isinstance(source, Else):
         for inner in (inner for inner in source.inner() if inner.read(memory) is ABSENT):
             return _cause(inner, memory)
     pick = source.of if isinstance(source, Else) else source
     if isinstance(pick, Pick) and pick.equals and isinstance(pick.of, StepField):
         thing, count = names.thing(pick.of.step, pick.of.path), len(pick.matches(memory))
-        key = f"the {names.last_name(pick.by)} {values.shown(pick.equals.read(memory))}"
+        key = f"the {names.last_name(str(pick.by))} {values.shown(pick.equals.read(memory))}"
         return DataError, f"{'More than one' if count else 'No'} {thing} has {key}"
-    if isinstance(source, Cut):
+    if isinstance(pick, Pick) and len(pick.matches(memory)) > 1:
+        raise DataError("unseen-item", f"No recording shows which of several rows is {pick}.")
+    if isinstance(source, Cut | Call):
         text = values.shown(source.of.read(memory))
+        if isinstance(source, Call):
+            raise DataError("unseen-item", f"No recording shows what {source} is for {text}.")
         return UnseenError, f"No recording shows which part of {text} to take"
     is_row = isinstance(source, Pick) or re.search(r"\.-?[0-9]+\b", str(source))
     return DataError if is_row else UnseenError, f"There is no {source}"

@@ -56,6 +56,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     """For each loop, the length of the history when it last took an item."""
     element: Json = ABSENT
     """The item that is being filtered or reshaped."""
+    outer: Json = ABSENT
     awaited: frozenset[str] = frozenset()
     """In a rehearsal, the steps and loops that were passed without a reply or an item."""
 
@@ -82,7 +83,7 @@ class Memory(Struct, frozen=True, kw_only=True):
         return structs.replace(self, cursors={**cursors, loop: cursor}, moved_at=moved_at)
 
     def holding(self, element: Json) -> Self:
-        return structs.replace(self, element=element)
+        return structs.replace(self, element=element, outer=self.element)
 
     @property
     def positions(self) -> tuple[tuple[int, int], ...]:

@@ -64,10 +64,14 @@ class Input(Field, frozen=True, kw_only=True, tag="input"):
 
 
 class Element(Field, frozen=True, kw_only=True, tag="element"):
-    says = "item{path}"
+    outer: bool = False
+    """It is of the list around the one that is being filtered or reshaped."""
+
+    def __str__(self) -> str:
+        return f"{'outer ' * self.outer}item{dotted(self.path)}"
 
     def root(self, memory: Memory) -> Json:
-        return memory.element
+        return memory.outer if self.outer else memory.element
 
 
 class Item(Field, frozen=True, kw_only=True, tag="item"):

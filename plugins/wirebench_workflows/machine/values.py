@@ -1,7 +1,7 @@
 """Paths into JSON values, and an equality under which 42 and "42" are the same value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -12,11 +12,14 @@ from msgspec import UNSET
 from wirebench_core.model.base import Record
 from wirebench_core.schemas.keywords import type_of
 from wirebench_core.toolbox.jsontext import Json, JsonObject, dump, escape_key, unescape_key
+from wirebench_workflows.machine import views
 
 ABSENT: Json = UNSET
+Walk = Callable[[Json, str], Iterator[tuple[str, Json]]]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,99})?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_VERSION = re.compile(r"v?([0-9]{1,9})\.([0-9]{1,9})\.([0-9]{1,9})")
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -42,6 +45,8 @@ def _follow(value: Json, keys: Sequence[str | None]) -> Json:
     for depth, key in enumerate(keys):
         if isinstance(value, dict) and key is not None:
             value = value.get(key, ABSENT)
+        elif isinstance(value, str):
+            value = views.read(value, key)
         elif not isinstance(value, list | tuple):
             return ABSENT
         elif key is None:
@@ -78,6 +83,15 @@ def nodes(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from nodes(inner, child(path, key))
+
+
+def opened(value: Json, walk: Walk = fields, path: str = "") -> Iterator[tuple[str, Json]]:
+    """What `fields` or `nodes` gives, and after each text what it holds."""
+    for at, inner in walk(value, path):
+        yield at, inner
+        for view, held in views.of(inner) if isinstance(inner, str) else ():
+            is_flat = isinstance(held, list) and "json" not in view
+            yield from walk(held, f"{at}/{view}") if is_flat else opened(held, walk, f"{at}/{view}")
 
 
 def or_null(value: Json) -> Json:
@@ -129,8 +143,14 @@ def scalars(value: Json) -> list[Json]:
     return [item for item in items if isinstance(item, str | int | Decimal)]
 
 
+def is_date(value: Json) -> bool:
+    return isinstance(value, str) and bool(_DATE.match(value)) and magnitude(value) is not None
+
+
 def magnitude(value: Json) -> int | Decimal | None:
-    """What a number or an ISO date is compared by. A date with no zone is in UTC."""
+    """What a number, a version or an ISO date is compared by. A date with no zone is in UTC."""
+    if isinstance(value, str) and (version := _VERSION.fullmatch(value)):
+        return int("".join(part.zfill(9) for part in version.groups()))
     if not isinstance(value, str) or not _DATE.match(value):
         return number_of(value)
     try:

@@ -156,7 +156,8 @@ def outcome_of(simulation):
         (lambda record: record["rules"][-1], "authors"),
     ],
 )
-def test_a_record_is_not_written_back_without_a_new_field(simulate, place, named):
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_record_is_not_written_back_without_a_new_field(simulate, place, named, is_whole):
     class Documents(Desk):
         inputs = staticmethod(lambda random, size: {"heir": f"user{random.randrange(9999)}"})
 
@@ -168,6 +169,8 @@ def test_a_record_is_not_written_back_without_a_new_field(simulate, place, named
             rules = [{"path": self.new_id("p"), "owner": "x"} for _ in range(1 + self.seed % 3)]
             settings = {"owner": self.new_id("u")}
             record = {"title": self.new_id("t"), "settings": settings, "notes": {}, "rules": rules}
+            for part in (record, *rules):
+                part["id"] = self.new_id("i")
             if self.seed == 101:
                 place(record)["authors"] = ["Ada"]
             return record
@@ -177,9 +180,17 @@ def test_a_record_is_not_written_back_without_a_new_field(simulate, place, named
             record = copy.deepcopy(tickets(send))
             for part in (record["settings"], *record["rules"]):
                 part["owner"] = inputs["heir"]
+            for part in () if is_whole else (record, *record["rules"]):
+                del part["id"]
             send("edit", body=record)
 
-    assert f"has the new field {named}." in outcome_of(simulate(Documents))
+    simulation = simulate(Documents)
+    if is_whole:
+        simulation.learn()
+        score = simulation.score([100, 101])
+        assert (score.wrong, score.reached) == ([], 1 if named == "settings.authors" else 2)
+    else:
+        assert f"has the new field {named}." in outcome_of(simulation)
 
 
 @pytest.mark.parametrize("is_sorted", [True, False])
