@@ -20,7 +20,7 @@ _FLAGS = frozenset(
     | {"fork", "mirror", "admin", "writable", "pull", "request", "on", "hold", "exempt"}
 )
 
-KEYS = frozenset({"id", "email", "login", "username", "sku", "code", "key"})
+_KEYS = frozenset({"id", "email", "login", "username", "sku", "code", "key", "reference"})
 STATE = frozenset(
     {"status", "state", "phase", "stage", "outcome", "decision", "verdict", "action"}
     | {"ok", "success", "valid"}
@@ -97,6 +97,11 @@ def is_name(path: str, value: Json) -> bool:
     is_word = is_plain(value) and " " not in value and last_name(path) != "description"
     is_named = isinstance(value, str) and last_name(path) in ("name", "title")
     return path.count("/") < 2 and (is_word or is_named)
+
+
+def is_key(path: str) -> bool:
+    """Whether a field of a row, or with no path the item itself, may be what identifies it."""
+    return not path or bool(key_words(path) & _KEYS)
 
 
 def is_distinctive(value: Json) -> bool:

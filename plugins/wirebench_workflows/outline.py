@@ -160,6 +160,8 @@ def _placeholder(source: Source, transfers: dict[tuple[str, str, bool], str]) ->
             return f"${{{path[1:].replace('/', '.')}}}"
         case Item(loop=loop, path=path):
             return f"${{{names.camel(f'{loop} item')}{path.replace('/', '.')}}}"
+        case Each(of=StepReply(path=path) as rows, make=Element(path=field)) if field:
+            return _placeholder(rows.at(f"{path}{'' if '*' in path else '/*'}{field}"), transfers)
         case Each(of=inner, make=Element(path="")):
             return _placeholder(inner, transfers)
         case StepReply(step=step, path=path) if "/body" in path[:7]:

@@ -1,6 +1,7 @@
 """Proposes sources that give an argument's value in one sample, to be tested on the others."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, product
@@ -39,7 +40,6 @@ _LATER_ROW = re.compile(r"/[1-9][0-9]*/")
 PART = "/(part)"
 """Added to an argument's path for a part of its text."""
 AMPLE_VALUES = 3
-"""So many different values are not worked out from unrelated ones by chance."""
 SEPARATORS = ("\n", ", ", ",", "; ", ";", " ", "|")
 
 _Proposer = Callable[[Json, Memory, Indexes], Iterator[Source]]
@@ -80,6 +80,12 @@ def given(samples: Iterable[Sample]) -> list[Sample]:
 
 def is_constant(samples: Sequence[Sample]) -> bool:
     return all(values.same(sample.value, samples[0].value) for sample in samples)
+
+
+def is_ample(samples: Sequence[Sample]) -> bool:
+    """Whether the values vary enough not to be worked out from unrelated ones by chance."""
+    counts = Counter(repr(sample.value) for sample in samples)
+    return len(counts) >= AMPLE_VALUES or (len(counts) > 1 and min(counts.values()) > AMPLE_VALUES)
 
 
 def is_timestamp(value: Json) -> bool:
@@ -356,6 +362,10 @@ def _counters(path: str, number: int, memory: Memory, indexes: Indexes) -> Itera
 def orderings(items: Sequence[Json]) -> list[Ordering]:
     """The ways in which a task may order a list's items. The first is as they are listed."""
     fields = (field for item in items[:1] for field in values.fields(item))
-    keys = [at for at, key in fields if values.magnitude(key) is not None or names.is_name(at, key)]
+    keys = [
+        at
+        for at, key in fields
+        if values.magnitude(key) is not None or names.is_name(at, key) or names.is_key(at)
+    ]
     own = [None, *(at for at in keys if at.count("/") < 2)]
     return [Ordering(by=by, reverse=reverse) for by in own for reverse in (False, True)]

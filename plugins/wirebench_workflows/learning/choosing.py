@@ -19,6 +19,8 @@ from wirebench_workflows.machine.values import ABSENT
 
 _EXAMPLES = 12
 _TRIES = 4
+_ORDERS = 50
+"""Among the ways to order some rows, one may fit by chance. These are the odds that it needs."""
 
 
 def selected(argument: Argument, search: Search) -> Source | None:
@@ -35,7 +37,8 @@ def selected(argument: Argument, search: Search) -> Source | None:
             has_all = partial(_meets_all, chosen)
             for fitting in rows.subsets(odds / 3, has_all) if odds >= 10 else ():
                 only = [each for each in fitting if each <= set().union(*chosen)]
-                picks = (_picks(rows, each, chosen, path, samples) for each in only or fitting)
+                fitting = only or fitting * (len(fitting) * _ORDERS <= odds)
+                picks = (_picks(rows, each, chosen, path, samples) for each in fitting)
                 if found := list(chain(*picks)):
                     return agreed(found[0], found[1:])
     return None

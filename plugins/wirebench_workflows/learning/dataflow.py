@@ -233,7 +233,7 @@ class Explainer:
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value that is not simply copied from one place."""
         path, is_optional = argument.path, argument.samples != samples
-        is_ample = len({repr(sample.value) for sample in samples}) >= candidates.AMPLE_VALUES
+        is_ample = candidates.is_ample(samples)
         is_text = all(isinstance(sample.value, str) for sample in argument.samples)
         if is_text:
             found = edits.encoded(path, samples, self) if is_ample and not is_optional else []
@@ -253,14 +253,16 @@ class Explainer:
             return source or formulas.formula(argument, self.indexes)
         source = choosing.selected(argument, self) or formulas.formula(argument, self.indexes)
         source = source or choosing.found_or_else(argument, self)
-        if source or not is_text or path.count(candidates.PART) > 1:
+        if source or not is_text:
             return source
+        if path.count(candidates.PART) > 1:
+            return templates.joined(path, samples, self)
         found = [each for each in edits.changed(path, samples, self) if explains(each, samples)]
         if found:
             return agreed(found[0], found[1:])
-        return templates.joined(path, samples, self) or templates.template(
-            argument, self, is_thorough=True
-        )
+        is_part = path.endswith(candidates.PART)
+        source = templates.joined(path, samples, self)
+        return source or templates.template(argument, self, is_thorough=True, has_gaps=not is_part)
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
         return candidates.explaining(candidates.direct, samples, self.indexes)

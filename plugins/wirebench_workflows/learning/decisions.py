@@ -16,6 +16,7 @@ from wirebench_workflows.learning import facts
 from wirebench_workflows.learning.candidates import distinct, read
 from wirebench_workflows.learning.evidence import (
     AMPLE,
+    WEAK,
     Hints,
     is_related,
     odds,
@@ -124,10 +125,14 @@ def _best_splits(cases: Sequence[Case], hints: Hints) -> list[_Split]:
 
     facts_in = cache(lambda tier: list(_facts(tier, cases, hints)))
 
+    weak: list[_Split] = []
+
     def splits_in(tier: Tier) -> list[_Split]:
         found = _splits(facts_in(tier), cases, tier)
         weighed = ((s, relevance_of(s.source, s.choice, tier, cases, hints)) for s in found)
-        return [s._replace(relevance=weight) for s, weight in weighed if weight is not None]
+        kept = [s._replace(relevance=weight) for s, weight in weighed if weight is not None]
+        weak.extend(split for split in kept if split.relevance == WEAK)
+        return [split for split in kept if split.relevance != WEAK]
 
     by_goal = list(_splits([Goal()], cases, Tier.LATEST))
     splits = splits_in(Tier.LATEST)
@@ -159,7 +164,7 @@ def _best_splits(cases: Sequence[Case], hints: Hints) -> list[_Split]:
         if not splits and not hints.is_inner:
             splits = _ranks_of_some(cases, hints) or _any_row(cases, hints)
         splits = splits or list(_conjunctions(pool, cases, hints, 3))
-    best = _with_rivals(splits)
+    best = _with_rivals(splits or weak * (odds(cases) >= 10 and not hints.is_inner))
     best += _doubts(best[0], cases) if best else []
     return best + [split for split in by_goal if split.choice == best[0].choice]
 
@@ -171,7 +176,7 @@ def _with_rivals(splits: Sequence[_Split]) -> list[_Split]:
     raised = (s._replace(relevance=max(s.relevance, known.get(repr(s.source), -1))) for s in splits)
     ranked = sorted(raised, key=_rank)
     best = [(split.choice, split.relevance) for split in ranked[:1]]
-    alike = [split for split in ranked if (split.choice, split.relevance) in best]
+    alike = [*{repr(s.source): s for s in ranked if (s.choice, s.relevance) in best}.values()]
     kept = [s for s in alike if not any(_covers(o.source, s.source) for o in alike)][:_MAX_SPLITS]
     # Between its recorded sides a threshold says nothing, so a plain fact decides there.
     return [
@@ -194,7 +199,7 @@ def _covers(one: Source, other: Source) -> bool:
         case Among() if (
             isinstance(one, Among) and _names(other) & _LABELS and not _names(one) & _LABELS
         ):
-            return any(names.words(name) & names.KEYS for name in _names(one))
+            return any(names.is_key(f"/{name}") for name in _names(one))
         case Present(of=Field(path=path) as record) if isinstance(field, Field):
             return (
                 field.at(path) == record
@@ -357,7 +362,7 @@ def _joined(parts: Sequence[_Split], cases: Sequence[Case], chosen: list[bool]) 
 
 def _bounds(source: Source, cases: Sequence[Case], is_ample: bool) -> Iterator[Source]:
     """A fitted fact, and for a number, its tests against a special value or a threshold."""
-    if is_ample and not isinstance(source, Count | Rank):
+    if isinstance(source, Has) or (is_ample and not isinstance(source, Count | Rank)):
         yield source
     is_id = "id" in names.key_words(getattr(source, "path", ""))
     if is_id or not isinstance(source, Field | Count | Rank):

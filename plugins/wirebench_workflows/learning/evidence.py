@@ -17,10 +17,20 @@ from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Band, Has
 from wirebench_workflows.machine.composed import Pick
 from wirebench_workflows.machine.computed import Call, Count
-from wirebench_workflows.machine.stored import Field, Input, Item, StepField, StepReply, Stored
+from wirebench_workflows.machine.stored import (
+    Element,
+    Field,
+    Input,
+    Item,
+    StepField,
+    StepReply,
+    Stored,
+)
 
 AMPLE = 70
 """The odds against a fit by chance that an unlikely fact needs: four cases against four."""
+WEAK = -2
+"""The relevance of a fact that may well fit by chance. It counts only where no other fits."""
 
 
 class Hints(Struct, frozen=True, kw_only=True):
@@ -77,7 +87,8 @@ def relevance_of(
         is_weak = len(set(map(repr, read))) < 4 or names.is_state_field(field.path) or not is_ample
         is_weak |= any(type(part) is Call for part in source.inner()) and not all(read)
         if len(recordings) < 2 or (tier >= Tier.EARLIER and is_weak):
-            return None
+            is_given = isinstance(field, Input) or field.at("") == hints.latest
+            return WEAK if len(recordings) > 1 and type(source) is Has and is_given else None
     if isinstance(field, Input) and tier != Tier.FITTED:
         return -1 if field.path in hints.data_inputs else 2
     if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
@@ -116,6 +127,7 @@ def _is_of_other_round(reply: Field, item: Item, cases: Sequence[Case]) -> bool:
 def _relation_relevance(
     source: Source, other: Field, cases: Sequence[Case], hints: Hints
 ) -> int | None:
+    weak = WEAK if isinstance(other, Input | Item | Element) or hints.rows else None
     if isinstance(source, Among | Has):
         read = [(source.of.read(memory), source.read(memory)) for memory, _ in cases]
         met = [value for value, holds in read if holds]
@@ -132,21 +144,25 @@ def _relation_relevance(
             return 2
         if is_rare:
             return 2 if len(met) > 1 else 0
-        return 2 if odds(cases) >= AMPLE**2 and len(set(map(repr, met))) > 1 else None
+        if len(set(map(repr, met))) < 2:
+            return None
+        return 2 if odds(cases) >= AMPLE**2 else weak
     is_bound = isinstance(other, Input) and other.path not in hints.data_inputs
     if is_bound or isinstance(source, Pick):
         return 2  # An input that no request sends is there to be compared with.
     left = getattr(source, "of", None)
-    if isinstance(left, Count) or names.paging_role(getattr(left, "path", "")) == "page":
+    if (isinstance(left, Count) and not isinstance(other, Input)) or names.paging_role(
+        getattr(left, "path", "")
+    ) == "page":
         if not isinstance(other, StepField) or not names.paging_role(other.path):
             return None
         return 3 if any(len(m.requests[other.step]) > 1 for m, _ in cases) else None
     if isinstance(other, Input | Item) and names.words(other.path) & {"quantity", "amount"}:
-        return 0 if odds(cases) > 10 else None
+        return 0 if odds(cases) > 10 else weak
     # Against a field that never varied, it is only a test against a constant.
     is_fixed = any(len({repr(side.read(m)) for m, _ in cases}) == 1 for side in source.inner())
     is_time = is_timestamp(other.read(cases[0].memory))
-    return -is_time if odds(cases) >= AMPLE**2 and not is_fixed else None
+    return None if is_fixed else -is_time if odds(cases) >= AMPLE**2 else weak
 
 
 def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:

@@ -11,6 +11,7 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning.candidates import (
     distinct,
+    is_amount,
     is_timestamp,
     looked_up,
     orderings,
@@ -19,7 +20,7 @@ from wirebench_workflows.learning.candidates import (
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Compared, Has, Present, Rank
-from wirebench_workflows.machine.computed import Count, call
+from wirebench_workflows.machine.computed import Count, Sum, call
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import (
@@ -159,13 +160,19 @@ def _relations(
     own = list(values.opened(root.root(memory)))
     for left in _numbers(root, memory):
         yield from (Compared(of=left, to=right) for right in bounds if right != left)
-        is_amount = values.number_of(left.read(memory)) is not None
+        is_number = values.number_of(left.read(memory)) is not None
         for found, value in named if not isinstance(root, StepReply) else ():
-            is_alike = is_amount and values.number_of(value) is not None
+            is_alike = is_number and values.number_of(value) is not None
             if (is_alike or found.path == left.path) and "id" not in names.key_words(found.path):
                 yield Compared(of=left, to=found)
-    for path, _ in (field for field in own if isinstance(field[1], list)):
-        yield from (Compared(of=Count(of=root.at(path)), to=to) for to in _numbers(Input(), memory))
+    for path, rows in (field for field in own if isinstance(field[1], list)):
+        columns = (
+            f"{path}/*{at}"
+            for at, each in values.fields(values.at(rows, "/0"))
+            if is_amount(at, each)
+        )
+        totals = [Count(of=root.at(path)), *(Sum(of=root.at(column)) for column in columns)]
+        yield from (Compared(of=of, to=to) for of, to in product(totals, _numbers(Input(), memory)))
     for other in others:
         for (path, part), (place, text) in product(values.fields(other.root(memory)), own):
             if type(text) is type(part) is str and part and text and text != part:
@@ -232,7 +239,7 @@ def _numbers(root: Stored, memory: Memory) -> list[Stored]:
 def ranks(rows: Source, memory: Memory) -> Iterator[Source]:
     """Tests of an element's place in its list: the first of those alike, or among the first few."""
     items = items_of(read(rows, memory))
-    own = [path for path, value in values.fields(memory.element) if path.count("/") == 1]
+    own = [path for path, value in values.fields(memory.element) if path.count("/") < 2]
     alike = [at for at in own if 1 < len({repr(values.at(i, at)) for i in items}) < len(items)]
     for order in orderings(items) if own else ():
         yield (rank := Rank(of=rows, order=order))

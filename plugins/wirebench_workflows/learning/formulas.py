@@ -71,7 +71,7 @@ def formula(argument: Argument, indexes: Indexes) -> Source | None:
     if None in wanted:
         return None
     odds = prod(min(abs(int(each or 0)) + 2, 50) for each in wanted[:20])
-    is_ample = len({*wanted}) >= candidates.AMPLE_VALUES
+    is_ample = candidates.is_ample(samples)
     terms = _terms(argument, indexes, is_ample=is_ample)
     example = max(samples, key=lambda sample: abs(values.number_of(sample.value) or 0))
     shapes = _SHORT if is_ample else _SHORT[:2]
@@ -82,8 +82,14 @@ def formula(argument: Argument, indexes: Indexes) -> Source | None:
         stages.insert(is_safe, _of_some_rows(samples, indexes, odds))
         stages += [_applied(_LONG, terms, example)] * (odds > _ODDS * len(terms) ** 3)
         stages.insert(0, terms)
+    elif not is_constant(samples):
+        stages.append(_of_some_rows(samples, indexes, 0))
     for proposed in stages:
-        fitting = (each for each in proposed if is_ample or _is_likely(each, argument.path))
+        fitting = (
+            each
+            for each in proposed
+            if proposed is not short or is_ample or _is_likely(each, argument.path)
+        )
         found = [candidates.narrowed(s, samples) for s in _fitting(fitting, example, samples)]
         if found := argument.ordered(found):
             found = [Constant(value=samples[0].value)] * is_constant(samples) + found

@@ -17,7 +17,15 @@ from wirebench_workflows.learning.traces import Trace, Visit, grouped, sends
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.stored import Element, Input, Item, StepReply, StepRequest, Stored
+from wirebench_workflows.machine.stored import (
+    Element,
+    Input,
+    Item,
+    StepFailure,
+    StepReply,
+    StepRequest,
+    Stored,
+)
 from wirebench_workflows.machine.values import Ordering
 from wirebench_workflows.recording import Step
 
@@ -181,14 +189,19 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
 
 
 def _ordered_uses(over: Stored, link: Link, traces: Sequence[Trace]) -> tuple[list[Use], int]:
-    """If a step's requests all take an item of a reply, but not in turn, find their order."""
+    """If a step's requests all take an item of a list, but not in turn, find their order."""
     uses, offered = _uses(over, link, traces, None)
-    if type(over) is StepReply and 0 < len(uses) < offered:
+    if (
+        uses
+        and (len(uses) < offered or any(use.run[1] for use in uses))
+        and not isinstance(over, StepFailure)
+    ):
         known = {values.identity(values.at(item, link.field)) for use in uses for item in use.items}
         own = (visit.arguments for visit in chain(*traces) if visit.label == link.label)
         if all(values.identity(values.at(sent, link.argument)) in known for sent in own):
-            others = (_uses(over, link, traces, order)[0] for order in orderings(uses[0].items))
-            uses = max(uses, *others, key=len)
+            orders = [*orderings(uses[0].items), Ordering(by=link.field)]
+            others = (_uses(over, link, traces, order)[0] for order in orders)
+            uses = max(uses, *others, key=lambda each: (len(each), -len({u.run for u in each})))
     return uses, offered
 
 

@@ -15,10 +15,10 @@ from wirebench_workflows.learning.candidates import Sample, distinct, read
 from wirebench_workflows.learning.ranking import list_of, origin
 from wirebench_workflows.learning.traces import Visit, grouped
 from wirebench_workflows.machine import Source, values
-from wirebench_workflows.machine.base import Condition
+from wirebench_workflows.machine.base import BaseSource, Condition
 from wirebench_workflows.machine.checks import Has, NewField, Place, Present
-from wirebench_workflows.machine.composed import Agreed, Array, Each, Filtered, Maybe, Object, Pick
-from wirebench_workflows.machine.computed import Count, Joined, Sum, call
+from wirebench_workflows.machine.composed import Agreed, Array, Each, Maybe, Object, Pick
+from wirebench_workflows.machine.computed import Call, Count, Joined, Sum, Text, call
 from wirebench_workflows.machine.driver import Action, Machine, items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import Constant, Field, Input, StepReply, StepRequest
@@ -79,10 +79,7 @@ def _never_empty(
     memories, fields = [sample.memory for sample in samples], action.arguments
     if any(memory.cursors for memory in memories):
         return
-    parts = (part for source in fields.values() for part in source.parts())
-    lists = [part.of for part in parts if isinstance(part, Sum | Count | Joined)]
-    lists = [each for each in lists if not isinstance(each, Array)]
-    lists += (each for each in map(_plain, fields.values()) if isinstance(each, Each | Filtered))
+    lists = [rows for source in fields.values() for rows in _lists_in(source)]
     read_steps = (getattr(source, "step", None) for source in machine.sources())
     creates = action.operation.startswith("POST ") or action.step in read_steps
     for name, loop in memories[0].loops.items() if creates else ():
@@ -96,6 +93,16 @@ def _never_empty(
         every = reduce(partial(call, "chain"), distinct(known))
         if all(read(every, memory) for memory in memories):
             yield Condition(value=Present(of=every), among=(True,))
+
+
+def _lists_in(source: BaseSource) -> Iterator[Source]:
+    """The lists that a value is made from, or that it sums up."""
+    if isinstance(source, Sum | Count | Joined | Each) and not isinstance(source.of, Array):
+        yield from _lists_in(source.of) if isinstance(source.of, Each) else [source.of]
+    elif isinstance(source, Agreed | Call | Text | Object):
+        is_chain = getattr(source, "call", "") == "chain"
+        inner = [source.of] if isinstance(source, Agreed) else source.inner()
+        yield from (rows for part in inner if not is_chain for rows in _lists_in(part))
 
 
 def _written_back(fields: Mapping[str, Source], samples: Sequence[Sample]) -> Iterator[Condition]:

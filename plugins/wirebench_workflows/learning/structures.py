@@ -9,7 +9,7 @@ from wirebench_workflows.learning.candidates import Sample, Search, explains, gi
 from wirebench_workflows.learning.decisions import filtered
 from wirebench_workflows.learning.indexes import holds
 from wirebench_workflows.learning.ranking import Argument, agreed, index_in, list_of, origin
-from wirebench_workflows.learning.subsets import Rows, tables
+from wirebench_workflows.learning.subsets import Rows, tables, whole_lists
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.composed import Array, Each, Object, Sorted
 from wirebench_workflows.machine.computed import call
@@ -24,7 +24,10 @@ def made_list(path: str, samples: Sequence[Sample], search: Search) -> Source | 
     """Another list reshaped; or item by item; or some of another's rows; or two lists in one."""
     present, memory = given(samples), candidates.representatives(samples)[0].memory
     wholes = Argument(path, samples).ordered(list(candidates.lists(memory, search.indexes)))
-    if each := next(filter(None, (_reshaped(path, w, samples, search) for w in wholes)), None):
+    rows = Argument(path, samples).ordered(
+        list(whole_lists([s.memory for s in samples], search.indexes))
+    )
+    if each := next(filter(None, (_reshaped(path, it, samples, search) for it in rows)), None):
         return each
     array = None
     if present != samples:
@@ -37,8 +40,8 @@ def made_list(path: str, samples: Sequence[Sample], search: Search) -> Source | 
             return array
     known = tables([sample.memory for sample in samples], search.indexes)
     stages = chain(
-        (_drawn(path, rows, samples, search) for rows in known),
         (_extended(path, whole, samples, search) for whole in wholes),
+        (_drawn(path, rows, samples, search) for rows in known),
         (_tallied(path, whole, samples, search) for whole in wholes),
     )
     fitting = ([each for each in stage if explains(each, samples)] for stage in stages)

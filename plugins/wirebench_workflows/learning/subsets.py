@@ -1,18 +1,19 @@
 """The parts of a list that a task may mean: the rows that pass one test, or two."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import facts
-from wirebench_workflows.learning.candidates import distinct, is_timestamp, lists
+from wirebench_workflows.learning.candidates import is_timestamp, lists
 from wirebench_workflows.learning.facts import Tier
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import Source, values
+from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.stored import Element, Field, Input, Stored
+from wirebench_workflows.machine.stored import Element, Field, Input, StepReply, Stored
 
 Subset = frozenset[int]
 """Indexes into `Rows.held`."""
@@ -71,20 +72,30 @@ class Rows:
                     yield fact, tier
 
 
+def whole_lists(memories: Sequence[Memory], indexes: Indexes) -> Iterator[Stored]:
+    """Each list of rows, and no column. Of those with the very same rows, only the first."""
+    seen: set[Hashable] = set()
+    for memory in memories[:: 1 + len(memories) // _EXAMPLES]:
+        repeated = (step for step, each in memory.replies.items() if len(each) > 1)
+        replies = [StepReply(step=step).across("/body") for step in repeated]
+        for source in (*lists(memory, indexes), *replies):
+            if source not in seen and (
+                source in replies or source.path.endswith("*") or "*" not in source.path
+            ):
+                rows = (row for each in memories for row in items_of(source.read(each)))
+                if (key := tuple(map(id, rows))) not in seen:
+                    yield source
+                seen |= {source, key}
+
+
 def tables(memories: Sequence[Memory], indexes: Indexes) -> Iterator[Rows]:
     """Each list that is known at all the moments, and has several rows at some."""
-    seen = set()
-    examples = memories[:: 1 + len(memories) // _EXAMPLES]
-    for source in distinct(each for memory in examples for each in lists(memory, indexes)):
-        assert isinstance(source, Stored)
+    for source in whole_lists(memories, indexes):
+        rows = Rows(source, indexes, [], [])
+        for memory in memories:
+            start, items = len(rows.held), source.read(memory)
+            rows.held += map(memory.holding, items if isinstance(items, list) else ())
+            rows.spans.append(range(start, len(rows.held)))
         is_known = all(source.root(memory) is not values.ABSENT for memory in memories)
-        if is_known and "/*/" not in source.path.removeprefix("/*"):
-            rows = Rows(source, indexes, [], [])
-            for memory in memories:
-                start, items = len(rows.held), source.read(memory)
-                rows.held += map(memory.holding, items if isinstance(items, list) else ())
-                rows.spans.append(range(start, len(rows.held)))
-            key = tuple(id(memory.element) for memory in rows.held)
-            if key not in seen and any(len(span) > 1 for span in rows.spans):
-                seen.add(key)
-                yield rows
+        if is_known and any(len(span) > 1 for span in rows.spans):
+            yield rows

@@ -1,7 +1,7 @@
 """Explains a longer text as fixed words with values in it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os.path import commonprefix
 
 from wirebench_workflows import names
@@ -16,6 +16,7 @@ from wirebench_workflows.machine.stored import Element, Input, Item, StepFailure
 
 _ID = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{3,}")
 _MAX_IDS = 8
+_MAX_GAPS = 40
 _DELIMITERS = {",": ',"\n', ";": ';"\n', "\t": "\t\n", "|": "|\n", '"': '"\\\n'}
 """By a mark that ends a field, those that a value beside it would have to escape."""
 _WORDS = (
@@ -31,32 +32,42 @@ _LINES = (r"((\W).*\n?(\2.*\n?)*)?", r"(.+\n)*", r"(?s).*", r"(.*\n)*(?=.+\n?\Z)
 
 _Offsets = tuple[int, ...]
 """How much of each sample's text is explained."""
+_Explain = Callable[[str, Sequence[Sample], Search], Source | None]
 _Piece = tuple[str | Source, Sequence[str]]
 """Fixed text or a source, with what it gives in each sample."""
 
 
-def template(argument: Argument, search: Search, *, is_thorough: bool) -> Source | None:
+def template(
+    argument: Argument, search: Search, *, is_thorough: bool, has_gaps: bool = False
+) -> Source | None:
     """One sequence of fixed text and sources that spells every sample.
 
-    Only a thorough search has edited texts in it, and parts that are worked out on their own.
+    A thorough search tries edited texts too. A gap is a part that is worked out on its own.
     """
     samples, texts = argument.samples, [sample.value for sample in argument.samples]
     usable = _copied(argument, search.indexes)
     usable += _edited(argument, search.indexes) if is_thorough else []
+    tries = iter(range(_MAX_GAPS))
     usable.sort(key=lambda piece: -sum(map(len, piece[1])))
 
     def steps(offsets: _Offsets) -> Iterator[_Piece]:
         rests = [text[at:] for text, at in zip(texts, offsets, strict=True)]
+        done = texts[0][: offsets[0]]
+        if has_gaps and done[-1:] in "\n" and len({rest.count("\n") for rest in rests}) > 1:
+            yield from worked_out(_matches(_LINES, rests), joined)
         for source, parts in usable:
-            if all(map(str.startswith, rests, parts)) and offsets[0] in occurrences(
-                parts[0], texts[0]
-            ):
+            is_next = all(map(str.startswith, rests, parts))
+            if is_next and (not parts[0] or offsets[0] in occurrences(parts[0], texts[0])):
                 yield source, parts
         if letter := commonprefix(rests)[:1]:
             yield letter, [letter] * len(rests)
-        for parts in _gaps(texts[0][: offsets[0]], rests) if is_thorough else ():
+        if has_gaps and not done[-1:].isalnum():
+            yield from worked_out(_words(rests), _spelled)
+
+    def worked_out(gaps: list[list[str]], explain: _Explain) -> Iterator[_Piece]:
+        for parts, _ in zip(gaps, tries, strict=False):
             own = [s._replace(value=part) for s, part in zip(samples, parts, strict=True)]
-            if parts != texts and (found := _worked_out(argument.path, own, search)):
+            if parts != texts and (found := explain(argument.path + candidates.PART, own, search)):
                 yield found, parts
 
     start, end = (0,) * len(texts), tuple(map(len, texts))
@@ -77,7 +88,7 @@ def template(argument: Argument, search: Search, *, is_thorough: bool) -> Source
 
 def joined(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
     """A text with a line, or a part, for each item of a list."""
-    for separator in ["", *candidates.SEPARATORS]:
+    for separator in ["", *(it for it in candidates.SEPARATORS if it != " " or "*" not in path)]:
         if separator:
             lists = [sample.value.split(separator) if sample.value else [] for sample in samples]
         else:
@@ -147,31 +158,29 @@ def _texts(source: Source, samples: Sequence[Sample]) -> list[str]:
     return [str(values.text_of(source.read(sample.memory))) for sample in samples]
 
 
-def _gaps(done: str, rests: list[str]) -> Iterator[list[str]]:
-    """The starts of the remaining texts that may be one value."""
-    lines = [rest.partition("\n")[0] for rest in rests]
-    is_varied = len({line.partition(" ")[0] for line in lines}) > 1 or "[ ]" in (
-        r[:3] for r in rests
-    )
-    patterns = _WORDS * (is_varied and not done[-1:].isalnum()) + _LINES * (done[-1:] in "\n")
+def _matches(patterns: Sequence[str], rests: list[str]) -> list[list[str]]:
     matches = ([re.match(pattern, rest) for rest in rests] for pattern in patterns)
-    found = [[match[0] for match in each if match] for each in matches if all(each)]
-    if patterns[:1] == _WORDS[:1]:
-        tail = re.sub(r"^\w+", "", commonprefix([line[::-1] for line in lines])[::-1])
-        found.append([line.removesuffix(tail) for line in lines])
-    return (list(parts) for parts in dict.fromkeys(map(tuple, found)) if len({*parts}) > 1)
+    found = (tuple(match[0] for match in each if match) for each in matches if all(each))
+    return [list(parts) for parts in dict.fromkeys(found) if len({*parts}) > 1]
 
 
-def _worked_out(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
+def _words(rests: list[str]) -> list[list[str]]:
+    """The starts of the remaining texts that may be one value, if their next words differ."""
+    lines = [rest.partition("\n")[0] for rest in rests]
+    if len({line.replace("[ ]", "[]").partition(" ")[0] for line in lines}) < 2:
+        return []
+    tail = re.sub(r"^\w+", "", commonprefix([line[::-1] for line in lines])[::-1])
+    return _matches([*_WORDS, rf".*(?={re.escape(tail)}(\n|\Z))"], rests)
+
+
+def _spelled(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
     """The source of one part of a text, spelled as it was there."""
     width, places = len(samples[0].value), len(samples[0].value.partition(".")[2])
     is_padded = all(len(sample.value) == width and sample.value.isdecimal() for sample in samples)
     if is_padded and any(sample.value[0] == "0" for sample in samples):
-        number = search.whole(
-            path + candidates.PART, [s._replace(value=int(s.value)) for s in samples]
-        )
+        number = search.whole(path, [s._replace(value=int(s.value)) for s in samples])
         return number and call("padded", number, width)
-    source = search.whole(path + candidates.PART, samples)
+    source = search.whole(path, samples)
     forms = (source, call("round", source, places)) if source else ()
     return next((form for form in forms if explains(Text(pieces=(form,)), samples)), None)
 

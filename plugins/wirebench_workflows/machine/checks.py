@@ -117,12 +117,12 @@ class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
     alike: str | None = None
 
     def __str__(self) -> str:
-        alike = f" with the same {self.alike[1:]}" if self.alike else ""
+        alike = "" if self.alike is None else f" with the same {self.alike[1:] or 'value'}"
         return f"the count of earlier items{alike}{self.order} in ({self.of})"
 
     def derive(self, value: Json, memory: Memory) -> Json:
         rows = value if isinstance(value, list) else []
-        if self.alike:
+        if self.alike is not None:
             own = values.at(memory.element, self.alike)
             rows = [row for row in rows if values.at(row, self.alike) == own]
         ordered = self.order.apply(rows) or ()
