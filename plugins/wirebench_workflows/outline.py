@@ -48,6 +48,7 @@ class Outline:
                 for path in unexplained.get(name, ()):
                     values.put(arguments, path, _TODO)
                 steps[name] = {"call": action.ref, "arguments": arguments}
+                steps[name] |= {"unchecked": True} if action.unchecked else {}
             else:
                 over = machine.loops[str(state.take)].over
                 rows = over.at(f"{over.path}/*") if isinstance(over, StepReply) else over

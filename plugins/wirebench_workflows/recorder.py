@@ -56,7 +56,7 @@ class Recorder:
                     "too-large", f"A recording holds {MAX_STEPS} steps. Record a shorter task."
                 )
             target, command = conversation.resolve(given.target, given.command, given.arguments)
-            answer = conversation.send(target, command)
+            answer = conversation.send(target, command, unchecked=given.unchecked)
         return Stepped(
             protocol=given.protocol,
             recording=given.recording or None,

@@ -16,6 +16,8 @@ class Step(Record, frozen=True, kw_only=True):
     target: str
     operation: str
     arguments: JsonObject = {}
+    unchecked: bool = False
+    """The arguments were sent without a check against the contract."""
     outcome: str
     """The status, with the error's code if it has one."""
     ok: bool

@@ -196,7 +196,9 @@ def drive(
                 _pause(machine, planned.repeat, answers[-1].step)
             command = Command(action.operation, planned.arguments)
             policy = partial(pages.policy, machine, state, action)
-            step = conversation.send(action.target, command, policy).step
+            step = conversation.send(
+                action.target, command, policy, unchecked=action.unchecked
+            ).step
             interpreter.observe(planned, step.outcome, step.reply, ok=step.ok)
             if step.ok and state in ends:
                 return Ending()

@@ -14,6 +14,7 @@ from wirebench_workflows import verbs
 from wirebench_workflows.machine import values
 from wirebench_workflows.results import Recorded
 
+_KEYS = frozenset({"command", "arguments", "target", "unchecked"})
 _REFERENCE = re.compile(r"\$\{(-?[0-9]{1,9})(/[^}]*)\}")
 
 
@@ -36,8 +37,8 @@ def _steps(replies: Sequence[JsonObject]) -> Iterator[JsonObject]:
     try:
         for number, line in enumerate(map(str.strip, lines), 1):  # noqa: B007
             step = jsontext.parse(line) if line.startswith("{") else {"command": line}
-            if "command" not in step or step.keys() - {"command", "arguments", "target"}:
-                shape = "A step has `command`, and may have `arguments` and `target`"
+            if "command" not in step or step.keys() - _KEYS:
+                shape = "A step has `command`, and may have `arguments`, `target` and `unchecked`"
                 raise UsageError("invalid-input", shape)
             if line and not line.startswith("#"):
                 yield jsontext.map_scalars(step, partial(_filled, replies=replies))

@@ -51,6 +51,7 @@ class StepInput(Input, frozen=True, kw_only=True):
     target: TargetName = None
     command: Annotated[str, about("An operation's ref or tool name, or a line for the target.")]
     arguments: Annotated[JsonObject, about("What the operation's own tool takes.")] = {}
+    unchecked: Annotated[bool, about("Send the arguments even if they break the contract.")] = False
     environment: EnvironmentName = None
     recording: RecordingId = ""
     select: Select = None
@@ -111,8 +112,9 @@ class RecordInput(Input, frozen=True, kw_only=True):
 def record(bench: Workbench, arguments: RecordInput) -> Recorded:
     """Record one pass through a task, reading its steps from the standard input.
 
-    Each line is a command, or JSON with `command` and perhaps `arguments` and `target`. Each reply
-    is printed as a line of JSON at once, and `${N/path}` is a value of step N's reply.
+    Each line is a command, or JSON with `command` and perhaps `arguments`, `target` and
+    `unchecked`. Each reply is printed as a line of JSON at once, and `${N/path}` is a value of step
+    N's reply.
     """
     from wirebench_workflows import script
 

@@ -119,7 +119,7 @@ class Checker:
             "invalid-input",
             f"The arguments do not fit the operation. {' '.join(sentences)} "
             "The describe tool and 'call --schema' show the whole schema. "
-            "If the contract is wrong, `call` takes `unchecked`.",
+            "If the contract is wrong, `call` and a step take `unchecked`.",
         )
 
 

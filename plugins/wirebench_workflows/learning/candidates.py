@@ -123,9 +123,8 @@ def explaining(propose: _Proposer, samples: Sequence[Sample], indexes: Indexes) 
     found = distinct(chain(*proposed))
     if len({sample.visit.recording for sample in samples}) < 3:
         # A reply's last, least or greatest row fits few recordings by chance.
-        found = (
-            s for s in found if "/-1" not in getattr(s, "path", "") and getattr(s, "equals", s)
-        )
+        found = (s for s in found if "/-1" not in getattr(s, "path", ""))
+        found = (s for s in found if not isinstance(s, Pick) or s.equals)
     return (narrowed(each, samples) for each in found if explains(each, samples))
 
 
@@ -231,7 +230,7 @@ def extremes(memory: Memory, indexes: Indexes) -> Iterator[tuple[Source, Json]]:
 def looked_up(
     memory: Memory, indexes: Indexes, *, across: bool = False
 ) -> Iterator[tuple[Pick, Json]]:
-    """The fields of each row that a value of the task names. With `across`, a reply is a row too."""
+    """The fields of each row that a value of the task names. With `across`, a reply is one too."""
     keys = indexes.keys(memory)
     texts = [text for text in keys if names.is_distinctive(text) and not is_timestamp(text)]
     for (root, index), text in product(indexes.roots(memory), texts):

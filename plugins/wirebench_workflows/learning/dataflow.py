@@ -127,7 +127,7 @@ class Explainer:
         return Maybe(of=source, keep_empty=any(values.is_empty(sample.value) for sample in present))
 
     def _object(self, path: str, samples: Sequence[Sample]) -> Source | None:
-        """Explain an object as a whole, if it is an input, an item or a record. Others go by field."""
+        """Explain an input, an item or a record as a whole. Other objects go by field."""
         if all(sample.value == {} for sample in samples):
             return Constant(value={})
         copies = (source for source in self._direct(samples) if _same_types(source, samples))
@@ -248,7 +248,7 @@ class Explainer:
                 return agreed(found[0], found[1:])
         if is_optional:
             return None
-        source = fresh(path, samples, inputs_named=self._inputs_named)
+        source: Source | None = fresh(path, samples, inputs_named=self._inputs_named)
         if source or is_constant(samples):
             return source or formulas.formula(argument, self.indexes)
         source = choosing.selected(argument, self) or formulas.formula(argument, self.indexes)

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain, permutations, product
-from os.path import commonprefix
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
 from wirebench_workflows.learning.candidates import Sample, Search, explains
-from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.indexes import Indexes, shared_start
 from wirebench_workflows.machine import Source, functions, values, views
 from wirebench_workflows.machine.computed import Text, call
 from wirebench_workflows.machine.memory import Memory
@@ -117,8 +116,8 @@ def _days(old: str, new: str) -> Json:
 def _swap(old: str, new: str, pattern: str) -> tuple[str, ...]:
     """The part of a text that was replaced, and its replacement; nothing if that is not all."""
     was, now = re.findall(pattern, old), re.findall(pattern, new)
-    start = len(commonprefix([was, now]))
-    end = len(commonprefix([was[start:][::-1], now[start:][::-1]]))
+    start = shared_start([was, now])
+    end = shared_start([was[start:][::-1], now[start:][::-1]])
     first = "".join(was[start:][:1]), "".join(now[start:][:1])
     span = "".join(was[start : len(was) - end]), "".join(now[start : len(now) - end])
     for part, other in (

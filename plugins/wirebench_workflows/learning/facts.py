@@ -171,7 +171,10 @@ def _relations(
             for at, each in values.fields(values.at(rows, "/0"))
             if is_amount(at, each)
         )
-        totals = [Count(of=root.at(path)), *(Sum(of=root.at(column)) for column in columns)]
+        totals: list[Source] = [
+            Count(of=root.at(path)),
+            *(Sum(of=root.at(column)) for column in columns),
+        ]
         yield from (Compared(of=of, to=to) for of, to in product(totals, _numbers(Input(), memory)))
     for other in others:
         for (path, part), (place, text) in product(values.fields(other.root(memory)), own):

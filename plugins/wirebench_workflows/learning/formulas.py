@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, combinations, permutations, product
+from itertools import chain, combinations, islice, permutations, product, starmap
 from math import prod
-from operator import ge
 
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates
 from wirebench_workflows.learning.candidates import Sample, distinct, explains, is_constant
@@ -15,7 +15,7 @@ from wirebench_workflows.learning.ranking import Argument, agreed, origin
 from wirebench_workflows.learning.subsets import Rows, tables
 from wirebench_workflows.machine import Source, functions, values
 from wirebench_workflows.machine.composed import Array, Each
-from wirebench_workflows.machine.computed import Count, Minus, Plus, Sum, call
+from wirebench_workflows.machine.computed import Call, Count, Minus, Plus, Sum, call
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import Constant, Element, StepFailure, StepReply
 
@@ -67,60 +67,78 @@ _LONG: list[tuple[int, _Shape]] = [
 def formula(argument: Argument, indexes: Indexes) -> Source | None:
     """A formula is tried only if the recorded numbers are too many for it to fit by chance."""
     samples = argument.samples
-    wanted = [values.number_of(sample.value) for sample in samples]
-    if None in wanted:
+    if any(values.number_of(sample.value) is None for sample in samples):
         return None
-    odds = prod(min(abs(int(each or 0)) + 2, 50) for each in wanted[:20])
-    is_ample = candidates.is_ample(samples)
-    terms = _terms(argument, indexes, is_ample=is_ample)
-    example = max(samples, key=lambda sample: abs(values.number_of(sample.value) or 0))
-    shapes = _SHORT if is_ample else _SHORT[:2]
-    short = chain(_scaled(terms, example, is_ample), _applied(shapes, terms, example))
-    stages: list[Iterable[Source]] = [short]
-    if is_ample:
-        is_safe = odds > _ODDS * len(shapes) * len(terms) ** 2
-        stages.insert(is_safe, _of_some_rows(samples, indexes, odds))
-        stages += [_applied(_LONG, terms, example)] * (odds > _ODDS * len(terms) ** 3)
-        stages.insert(0, terms)
-    elif not is_constant(samples):
-        stages.append(_of_some_rows(samples, indexes, 0))
-    for proposed in stages:
-        fitting = (
-            each
-            for each in proposed
-            if proposed is not short or is_ample or _is_likely(each, argument.path)
-        )
-        found = [candidates.narrowed(s, samples) for s in _fitting(fitting, example, samples)]
-        if found := argument.ordered(found):
-            found = [Constant(value=samples[0].value)] * is_constant(samples) + found
+    example = max(samples, key=lambda sample: _size(sample.value))
+    for proposed in _stages(argument, example, indexes):
+        if found := argument.ordered(list(_fitting(proposed, example, samples))):
+            found = [Constant(value=example.value)] * is_constant(samples) + found
             return agreed(found[0], found[1:])
     return None
 
 
+def _stages(argument: Argument, example: Sample, indexes: Indexes) -> Iterator[Iterable[Source]]:
+    """The formulas to try, likeliest first."""
+    samples, is_ample = argument.samples, candidates.is_ample(argument.samples)
+    terms = _terms(argument, indexes, is_ample=is_ample)
+    odds = prod(min(int(_size(sample.value)) + 2, 50) for sample in samples[:20])
+    if not is_ample:
+        changes = chain(_shifted(terms, example), _applied(_SHORT[:2], terms, example))
+        yield (each for each in changes if _is_likely(each, argument.path))
+        yield () if is_constant(samples) else _of_some_rows(samples, indexes, 0)
+        return
+    yield terms
+    stages = [
+        _of_some_rows(samples, indexes, odds),
+        chain(_shifted(terms, example), _scaled(terms, example), _applied(_SHORT, terms, example)),
+    ]
+    yield from reversed(stages) if odds > _ODDS * len(_SHORT) * len(terms) ** 2 else stages
+    yield _applied(_LONG, terms, example) if odds > _ODDS * len(terms) ** 3 else ()
+
+
+def _number(value: Json) -> Decimal:
+    return Decimal(values.number_of(value) or 0)
+
+
+def _size(value: Json) -> Decimal:
+    return _number(value).copy_abs()
+
+
+def _is_near(value: Json, example: Sample) -> bool:
+    return value is not values.ABSENT and _size(_number(value) - _number(example.value)) < 1
+
+
 def _is_likely(source: Source, path: str) -> bool:
-    """Few numbers can only show what an error says is short, or a change to a field of that name."""
+    """Few numbers only show what an error says is short, or a change to a field of that name."""
     first = next(part for part in source.parts() if hasattr(part, "path"))
     is_short = not isinstance(source, Plus) and StepFailure in map(type, source.parts())
     return is_short or names.last_name(getattr(first, "path", "")) == names.last_name(path)
 
 
 def _fitting(
-    proposed: Iterator[Source], example: Sample, samples: Sequence[Sample]
+    proposed: Iterable[Source], example: Sample, samples: Sequence[Sample]
 ) -> Iterator[Source]:
-    """The formulas that give every number, as they are or rounded. Of two alike, the first."""
+    """The formulas that give every number, as they are or rounded."""
     seen = set()
-    for source in proposed:
-        number = values.number_of(source.read(example.memory))
-        is_near = number is not None and abs(number - (values.number_of(example.value) or 0)) < 1
-        if not is_near or (
-            (key := frozenset(map(repr, source.parts())) - {repr(source)}) in seen and key
-        ):
-            continue
-        rounded = [[call(name, source, n) for n in (0, 1, 2)] for name in functions.ROUNDINGS]
-        for forms in ([source], rounded[0], chain(*rounded[1:])):
+    for source in (each for each in proposed if _is_near(each.read(example.memory), example)):
+        key = type(source), frozenset(map(repr, islice(source.parts(), 1, None)))
+        if key in seen and isinstance(source, Call | Sum):
+            continue  # The same terms in another order.
+        plain, *others = (
+            [call(name, source, n) for n in (0, 1, 2)] for name in functions.ROUNDINGS
+        )
+        # If no result needed rounding, none shows how it is done.
+        is_exact = all(type(source.read(sample.memory)) is int for sample in samples)
+        whole = [
+            source,
+            *[it for it in plain if explains(it, samples)][
+                : isinstance(source, Call) and not is_exact
+            ],
+        ]
+        for forms in (whole * explains(source, samples), plain, chain(*others)):
             if found := [form for form in forms if explains(form, samples)]:
                 seen.add(key)
-                yield from found
+                yield from (candidates.narrowed(form, samples) for form in found)
                 break
 
 
@@ -131,20 +149,19 @@ def _terms(argument: Argument, indexes: Indexes, *, is_ample: bool) -> list[Sour
     for _, memory, _ in candidates.representatives(argument.samples):
         found += [] if is_id else _fields(memory, indexes)
         found += (pick for pick, _ in candidates.extremes(memory, indexes) if is_ample)
-    for rows in tables(memories, indexes) if is_ample and not is_id else ():
-        some = [at.rows for at in memories[0].loops.values() if at.over == rows.source and at.skip]
-        for part, column in product([rows.source, *some], [None, *_columns(rows)]):
-            found.append(_total(part, column))
-    if is_ample and not is_id and memories[0].cursors:
-        found.append(Count(of=StepReply(step=argument.step).across("")))
+    if is_ample and not is_id:
+        loops = memories[0].loops.values()
+        for rows in tables(memories, indexes):
+            parts = [rows.source, *(at.rows for at in loops if at.over == rows.source and at.skip)]
+            found += starmap(_total, product(parts, [None, *_columns(rows)]))
+        found += [Count(of=StepReply(step=argument.step).across(""))] * bool(memories[0].cursors)
     terms: dict[tuple[object, ...], list[Source]] = {}
     for term in argument.ordered(list(distinct(found))):
         read = tuple(values.number_of(candidates.read(term, memory)) for memory in memories)
-        if None not in read and (
-            len({*read}) > 1 or not (is_ample and type(origin(term)) is StepReply)
-        ):
+        is_fixed = len({*read}) == 1 and is_ample and type(origin(term)) is StepReply
+        if None not in read and not is_fixed:
             terms.setdefault(read, []).append(term)
-    plain = sorted(terms.values(), key=lambda alike: sum(1 for _ in alike[0].parts()))
+    plain = sorted(terms.values(), key=lambda alike: len([*alike[0].parts()]))
     return [term for alike in plain[:_MOST_TERMS] for term in alike[:2]]
 
 
@@ -156,13 +173,13 @@ def _fields(memory: Memory, indexes: Indexes) -> list[Source]:
 
 def _columns(rows: Rows) -> list[Source]:
     """The numbers that each row has or names, and the products of two."""
-    fields = (each for each in _fields(rows.held[0], rows.indexes) if Element() in _roots(each))
-    own = [f for f in fields if len({values.number_of(f.read(m)) for m in rows.held} - {None}) > 1]
+    own = [
+        field
+        for field in _fields(rows.held[0], rows.indexes)
+        if any(isinstance(part, Element) and not part.outer for part in field.parts())
+        if len({values.number_of(field.read(memory)) for memory in rows.held} - {None}) > 1
+    ]
     return [*own, *(call("times", one, other) for one, other in combinations(own[:5], 2))]
-
-
-def _roots(source: Source) -> list[Source]:
-    return [part.at("") for part in source.parts() if isinstance(part, Element)]
 
 
 def _total(rows: Source, column: Source | None) -> Source:
@@ -171,47 +188,41 @@ def _total(rows: Source, column: Source | None) -> Source:
 
 def _of_some_rows(samples: Sequence[Sample], indexes: Indexes, odds: int) -> Iterator[Source]:
     """The count or a total of the rows that pass a test."""
-    wanted = [values.number_of(sample.value) for sample in samples]
     for rows in tables([sample.memory for sample in samples], indexes):
-        columns = [(None, [1] * len(rows.held))] + [
-            (column, [values.number_of(column.read(memory)) or 0 for memory in rows.held])
-            for column in _columns(rows)
-        ]
-        most = [
-            (c, [sum(abs(read[at]) for at in span) for span in rows.spans], read)
-            for c, read in columns
-        ]
-        columns = [(c, read) for c, sums, read in most if all(map(ge, sums, map(abs, wanted)))]
-        for subsets in rows.subsets(odds) if columns else ():
-            found = [
-                _total(some, column)
-                for subset, (column, read) in product(subsets, columns)
-                if all(
-                    sum(read[at] for at in span if at in subset) == total
-                    for span, total in zip(rows.spans, wanted, strict=True)
+        wanted = [(span, _number(it.value)) for span, it in zip(rows.spans, samples, strict=True)]
+        for column in [None, *_columns(rows)]:
+            read = [_number(column.read(memory) if column else 1) for memory in rows.held]
+            if any(sum(_size(read[at]) for at in span) < total for span, total in wanted):
+                continue
+            for subsets in rows.subsets(odds):
+                fitting = (
+                    filtered(rows, subset)
+                    for subset in subsets
+                    if all(sum(read[at] for at in subset & {*span}) == n for span, n in wanted)
                 )
-                if (some := filtered(rows, subset))
-            ]
-            yield from found
-            if found:
-                break
+                if found := [_total(some, column) for some in fitting if some]:
+                    yield from found
+                    break
 
 
-def _scaled(terms: Sequence[Source], example: Sample, is_ample: bool) -> Iterator[Source]:
-    """A term with a constant."""
-    wanted = values.number_of(example.value) or 0
+def _shifted(terms: Sequence[Source], example: Sample) -> Iterator[Source]:
     for term in terms:
-        number = values.number_of(term.read(example.memory)) or 0
-        if wanted != number and (wanted - number) % 1 == 0:
-            yield Plus(of=term, add=int(wanted - number))
-        if is_ample and number and wanted and wanted != number:
-            ratio, share = round(Decimal(wanted) / number, 2), round(number / Decimal(wanted))
+        if (step := _number(example.value) - _number(term.read(example.memory))) and step % 1 == 0:
+            yield Plus(of=term, add=int(step))
+
+
+def _scaled(terms: Sequence[Source], example: Sample) -> Iterator[Source]:
+    """A term times a constant, divided by one, or taken from one."""
+    wanted = _number(example.value)
+    for term in terms:
+        if (number := _number(term.read(example.memory))) not in (0, wanted):
+            ratio, share = round(wanted / number, 2), round(number / wanted)
             near = [int(ratio)] if ratio % 1 == 0 else [ratio + n * _CENT for n in (0, 1, -1)]
             yield from (call("times", term, each) for each in near)
-            yield from [call("divided", term, share)] * (
-                share > 1 and Decimal(1) / share not in near
-            )
-            yield from [_minus(Constant(value=wanted + number), term)] * bool(wanted + number)
+            if share > 1 and Decimal(1) / share not in near:
+                yield call("divided", term, share)
+            if whole := int(wanted + number):
+                yield _minus(Constant(value=whole), term)
 
 
 def _applied(
@@ -219,9 +230,7 @@ def _applied(
 ) -> Iterator[Source]:
     """The formulas that come near one sample's number."""
     known = [(term, Constant(value=term.read(example.memory))) for term in terms]
-    wanted = values.number_of(example.value) or 0
     for count, shape in shapes:
         for chosen in permutations(known[: 3 * _MOST_TERMS // count], count):
-            number = shape(*(value for _, value in chosen)).read(example.memory)
-            if number is not values.ABSENT and abs(number - wanted) < 1:
+            if _is_near(shape(*(value for _, value in chosen)).read(example.memory), example):
                 yield shape(*(term for term, _ in chosen))

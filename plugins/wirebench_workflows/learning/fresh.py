@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import takewhile
 
 from wirebench_workflows import names
 from wirebench_workflows.learning.candidates import Sample
+from wirebench_workflows.learning.indexes import shared_start
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.stored import Fresh
 
@@ -17,7 +17,7 @@ _NEAR_SECONDS = 120
 
 
 def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh | None:
-    """Ids of things that exist look random too, so the argument's name must also suggest a new id."""
+    """Ids of things that exist look random too, so the name must also suggest a new one."""
     clocks = {_clock_reading(sample) for sample in samples}
     if len(clocks) == 1 and None not in clocks:
         return clocks.pop()
@@ -30,8 +30,7 @@ def fresh(path: str, samples: Sequence[Sample], *, inputs_named: bool) -> Fresh 
     own = bool(name & _OWN_ID) or name == {"id"}
     if not (certain or (own and inputs_named and not addresses)):
         return None
-    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
-    prefix = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in shared))
+    prefix = re.sub(r"[^\W_]*$", "", texts[0][: shared_start(texts)])
     shapes = [_UUID.fullmatch(text) for text in texts]
     if prefixes := all(shapes) and {shape[1] for shape in shapes if shape}:
         return Fresh(make="uuid", prefix=prefixes.pop()) if len(prefixes) == 1 else None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from wirebench_core.toolbox.jsontext import Json
@@ -114,6 +114,12 @@ def occurrences(part: str, text: str) -> Iterator[int]:
         if not _same_token(before, part[0]) and not _same_token(part[-1], after):
             yield start
         start = text.find(part, start + 1)
+
+
+def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+    """How many letters, or words, all of some texts start with."""
+    columns = zip(*sequences, strict=False)
+    return sum(1 for _ in takewhile(lambda column: len({*column}) == 1, columns))
 
 
 def _same_token(left: str, right: str) -> bool:

@@ -91,7 +91,7 @@ def _without_detours(current: Interpretation, learned: Learned) -> list[Interpre
 
 
 def _repeated(current: Fit) -> list[tuple[Visit, Visit]]:
-    """The writes after which nothing tells whether the same step comes again, each with that one."""
+    """The writes after which nothing tells what comes next, each with the step that did."""
     visits, counted = chain(*current.learned.unexplained_choices), current.interpretation.counted
     writes = (visit for visit, step in sends(visits) if step.ok and not step.safe)
     ways = ((visit, visit.following) for visit in writes if visit.following)

@@ -113,6 +113,7 @@ def _action(node: Node, everywhere: Iterable[Visit]) -> Action | None:
         target=step.target,
         operation=step.operation,
         arguments=node.sources,
+        unchecked=any(sent.unchecked for _, sent in sends(node.visits)),
         safe=step.safe,
         pages=pages.taught(sent for _, sent in sends(everywhere) if sent.ref == step.ref),
     )

@@ -92,7 +92,7 @@ def run_of(over: Stored, recording: int, memory: Memory) -> Hashable:
 def proposals(
     traces: Sequence[Trace], indexes: Indexes, inside: Sequence[str] = ()
 ) -> list[tuple[Stored, list[Link]]]:
-    """The lists that a request takes a value from; with `inside`, those that these loops' rounds do."""
+    """The lists that a request takes a value from; with `inside`, in the rounds of these loops."""
     found: dict[Stored, dict[Link, None]] = defaultdict(dict)
     for trace in traces:
         inputs = indexes.index(trace[0].before.inputs)

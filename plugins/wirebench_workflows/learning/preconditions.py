@@ -5,7 +5,9 @@ The recordings cannot show whether it was, so a run stops where it does not hold
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
 from functools import partial, reduce
+from itertools import product
 
 from msgspec import structs
 
@@ -13,7 +15,7 @@ from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning.candidates import Sample, distinct, read
 from wirebench_workflows.learning.ranking import list_of, origin
-from wirebench_workflows.learning.traces import Visit, grouped
+from wirebench_workflows.learning.traces import Visit, grouped, sends
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import BaseSource, Condition
 from wirebench_workflows.machine.checks import Has, NewField, Place, Present
@@ -21,9 +23,10 @@ from wirebench_workflows.machine.composed import Agreed, Array, Each, Maybe, Obj
 from wirebench_workflows.machine.computed import Call, Count, Joined, Sum, Text, call
 from wirebench_workflows.machine.driver import Action, Machine, items_of
 from wirebench_workflows.machine.memory import Memory
-from wirebench_workflows.machine.stored import Constant, Field, Input, StepReply, StepRequest
+from wirebench_workflows.machine.stored import Constant, Field, Fresh, Input, StepReply, StepRequest
 
 _ENOUGH_CHOICES = 3
+_NEAR = timedelta(366)
 _ROW = re.compile(r"(.*)/(?:0|-1)(?=/|$)")
 _ENDS: dict[Place, str] = {"at its start": r"^[^\W\d_]+[\W_]", "at its end": r"\.\w+$"}
 
@@ -35,6 +38,7 @@ def with_preconditions(machine: Machine, states: Mapping[Visit, str]) -> Machine
             samples = [Sample(visit.arguments, visit.before, visit) for visit in visits]
             tests = [test for each in action.arguments.values() for test in _alike(each, samples)]
             if not action.safe:
+                tests += _same_day(action.arguments, samples)
                 tests += _written_back(action.arguments, samples)
                 tests += _never_empty(action, samples, machine, states)
             requires = tuple({str(test): test for test in tests}.values())
@@ -70,6 +74,17 @@ def _traits(field: Source, value: Json, others: list[Json]) -> Iterator[Conditio
         if (end := re.search(pattern, value)) and any(end[0] not in str(it) for it in others):
             has = Has(of=field, part=Constant(value=end[0]), where=where)
             yield Condition(value=has, among=(True,))
+
+
+def _same_day(fields: Mapping[str, Source], samples: Sequence[Sample]) -> Iterator[Condition]:
+    """If all recordings are from one day, a date near it may mean so many days from today."""
+    days = {
+        datetime.fromtimestamp(step.at, UTC).date() for _, step in sends(s.visit for s in samples)
+    }
+    fixed = (part.value for part in map(_plain, fields.values()) if isinstance(part, Constant))
+    for value, day in product(filter(values.is_date, fixed), days if len(days) == 1 else ()):
+        if abs(date.fromisoformat(value[:10]) - day) <= _NEAR:
+            yield Condition(value=Fresh(make="date"), among=(day.isoformat(),))
 
 
 def _never_empty(

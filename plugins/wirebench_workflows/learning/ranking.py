@@ -125,8 +125,12 @@ class Argument:
             value
             for _, value in values.nodes([*map(list, self.samples[0].memory.requests.values())])
         ]
-        named = [s for s in sources if isinstance(s, Pick) and type(s.equals) is Constant]
-        named = [s for s in named if isinstance(name := s.equals.value, str) and name in sent]
+        keys = ((s, getattr(s, "equals", None)) for s in sources)
+        named = [
+            s
+            for s, key in keys
+            if type(key) is Constant and type(key.value) is str and key.value in sent
+        ]
         sources = [s for s in sources if not named or s in named or indirection(s) != 1]
         if not (ranked := self.ordered(sources)):
             return None
@@ -177,7 +181,9 @@ class Argument:
             self.distinctive or named >= 2 or getattr(root, "step", 0) == self.step
         )
         is_fixed = any(type(at) is Input and index_in(at) is not None for at in source.parts())
-        depth = (source.by if isinstance(source, Pick) else getattr(source, "path", "")).count("/")
+        depth = (str(source.by) if isinstance(source, Pick) else getattr(source, "path", "")).count(
+            "/"
+        )
         copied = isinstance(root, StepRequest) and not isinstance(source, Plus)
         # A distinctive value speaks for itself. For any other, the name counts most.
         first = (
@@ -218,5 +224,5 @@ class Argument:
         return is_alike and (is_sibling or not self.distinctive)
 
 
-def agreed(source: Source, rivals: list[Source]) -> Source:
+def agreed(source: Source, rivals: Sequence[Source]) -> Source:
     return Agreed(of=source, rivals=tuple(rivals[:_MAX_RIVALS])) if rivals else source

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from os.path import commonprefix
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, edits
 from wirebench_workflows.learning.candidates import Sample, Search, distinct, explains
-from wirebench_workflows.learning.indexes import Indexes, holds, occurrences
+from wirebench_workflows.learning.indexes import Indexes, holds, occurrences, shared_start
 from wirebench_workflows.learning.ranking import Argument, agreed, origin
 from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine import Source, values
@@ -59,8 +58,8 @@ def template(
             is_next = all(map(str.startswith, rests, parts))
             if is_next and (not parts[0] or offsets[0] in occurrences(parts[0], texts[0])):
                 yield source, parts
-        if letter := commonprefix(rests)[:1]:
-            yield letter, [letter] * len(rests)
+        if shared_start(letters := [rest[:1] for rest in rests]):
+            yield letters[0], letters
         if has_gaps and not done[-1:].isalnum():
             yield from worked_out(_words(rests), _spelled)
 
@@ -89,6 +88,7 @@ def template(
 def joined(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
     """A text with a line, or a part, for each item of a list."""
     for separator in ["", *(it for it in candidates.SEPARATORS if it != " " or "*" not in path)]:
+        lists: list[list[str]]
         if separator:
             lists = [sample.value.split(separator) if sample.value else [] for sample in samples]
         else:
@@ -169,7 +169,7 @@ def _words(rests: list[str]) -> list[list[str]]:
     lines = [rest.partition("\n")[0] for rest in rests]
     if len({line.replace("[ ]", "[]").partition(" ")[0] for line in lines}) < 2:
         return []
-    tail = re.sub(r"^\w+", "", commonprefix([line[::-1] for line in lines])[::-1])
+    tail = re.sub(r"^\w+", "", lines[0][::-1][: shared_start([line[::-1] for line in lines])][::-1])
     return _matches([*_WORDS, rf".*(?={re.escape(tail)}(\n|\Z))"], rests)
 
 

@@ -158,6 +158,8 @@ class Action(_Strict, frozen=True, kw_only=True):
     arguments: dict[str, Source] = {}
     requires: tuple[Condition, ...] = ()
     """What held in every recording. A run stops rather than send it where one does not."""
+    unchecked: bool = False
+    """It is sent even if it breaks the contract, as a recording was."""
     safe: bool = False
     repeats: bool = False
     """It may be sent again, unchanged, after it has succeeded."""

@@ -152,10 +152,12 @@ class Position(BaseSource, frozen=True, kw_only=True, tag="position"):
 class Fresh(BaseSource, frozen=True, kw_only=True, tag="fresh"):
     """A value that is made anew for each request: a random id, or the time."""
 
-    says = "a new {make}"
     make: Literal["uuid", "hex", "time", "date", "seconds", "milliseconds"]
     prefix: str = ""
     length: Annotated[int, Meta(ge=1, le=256)] = 32
+
+    def __str__(self) -> str:
+        return "today" if self.make == "date" else f"a new {self.make}"
 
     def read(self, memory: Memory) -> Json:
         now = datetime.now(UTC)

@@ -93,7 +93,12 @@ class Conversation:
         return safe
 
     def send(
-        self, target: str, command: Command, policy: Callable[[Step], pages.Policy] = lambda _: None
+        self,
+        target: str,
+        command: Command,
+        policy: Callable[[Step], pages.Policy] = lambda _: None,
+        *,
+        unchecked: bool = False,
     ) -> Answer:
         """Send a command. `policy` says, given the reply, what to do about further pages."""
         if own := self._targets.get(target):
@@ -102,10 +107,17 @@ class Conversation:
                 raise DataError("more-pages", _MORE_PAGES.format(first.command))
             return first
         found = self.bench.pipeline.find(f"{target}/{command.operation}")
-        sending = Sending(environment=self.environment, cookies=self._cookies, handles=True)
+        sending = Sending(
+            environment=self.environment,
+            cookies=self._cookies,
+            handles=True,
+            check_arguments=not unchecked,
+        )
         pager = Pager(self.bench.pipeline, found, sending, command.arguments)
         answers = (self._answer(target, command, sent, safe=found.entry.safe) for sent in pager)
-        self.answers.append(first := next(answers))
+        first = next(answers)
+        first = structs.replace(first, step=structs.replace(first.step, unchecked=unchecked))
+        self.answers.append(first)
         wanted = pager.more and policy(first.step)
         if wanted == "stop" and pager.more and (pager.more.is_certain or pager.more.page):
             raise DataError("more-pages", _MORE_PAGES.format(first.command))

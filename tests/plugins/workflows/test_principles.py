@@ -1,9 +1,12 @@
 """The principles of docs/workflows.md, in its order. A run is judged by the service's data."""
 
+from datetime import date, datetime, timedelta
+
 import pytest
 
 from tests.plugins.workflows.tracker import WORDS, Teacher, Tracker
 from wirebench_core.errors import UsageError
+from wirebench_workflows.machine import stored
 
 
 @pytest.fixture
@@ -526,3 +529,30 @@ def test_a_step_shows_some_fields_and_records_all(teacher, tracker):
         teacher.create(f"from-{tracker.issues[0]['id']}", ref=tracker.issues[0]["ref"])
 
     assert teacher.learn(task)["inputs"]["properties"] == {}
+
+
+def test_a_step_that_was_recorded_unchecked_runs_unchecked(teacher, tracker, bench):
+    def task(teacher, inputs):
+        arguments = {"query": {"ref": inputs["ref"]}}
+        step = {"protocol": "task", "command": "Tracker/GET /issues", "arguments": arguments}
+        with pytest.raises(UsageError, match="a step take `unchecked`"):
+            bench.invoke("workflow step", step)
+        bench.invoke("workflow step", step | {"unchecked": True})
+
+    teacher.learn(task, a_ref, sizes=(2, 3, 2, 3, 2))
+
+    assert teacher.invoke("run", inputs={"ref": "next"})["reachedGoal"]
+
+
+def test_a_date_that_may_count_from_today_stops_a_run_on_another_day(teacher, monkeypatch):
+    due = (date.today() + timedelta(7)).isoformat()
+    teacher.learn(lambda teacher, _: teacher.edit(next(iter(teacher.issues())), due=due))
+    assert teacher.invoke("run")["reachedGoal"]
+
+    class Tomorrow(datetime):
+        now = staticmethod(lambda zone: datetime.now(zone) + timedelta(1))
+
+    monkeypatch.setattr(stored, "datetime", Tomorrow)
+    ran = teacher.invoke("run")
+
+    assert ("where today is" in ran["reason"]["message"], ran["writes"]) == (True, [])
