@@ -25,6 +25,7 @@ from wirebench_workflows.machine.memory import Memory, UnseenError
 from wirebench_workflows.machine.stored import (
     Constant,
     Element,
+    Field,
     Input,
     Newest,
     Position,
@@ -88,10 +89,6 @@ def is_ample(samples: Sequence[Sample]) -> bool:
     return len(counts) >= AMPLE_VALUES or (len(counts) > 1 and min(counts.values()) > AMPLE_VALUES)
 
 
-def is_timestamp(value: Json) -> bool:
-    return type(value) is str and ":" in value and values.magnitude(value) is not None
-
-
 def is_amount(path: str, value: Json) -> bool:
     return values.number_of(value) is not None and "id" not in names.key_words(path)
 
@@ -125,7 +122,16 @@ def explaining(propose: _Proposer, samples: Sequence[Sample], indexes: Indexes) 
         # A reply's last, least or greatest row fits few recordings by chance.
         found = (s for s in found if "/-1" not in getattr(s, "path", ""))
         found = (s for s in found if not isinstance(s, Pick) or s.equals)
-    return (narrowed(each, samples) for each in found if explains(each, samples))
+    found = (each for each in found if explains(each, samples) and not _is_luck(each, samples))
+    return (narrowed(each, samples) for each in found)
+
+
+def _is_luck(source: Source, samples: Sequence[Sample]) -> bool:
+    """Whether it looks a row up by a small number that was always the same."""
+    if not isinstance(source, Pick) or not isinstance(source.equals, Field) or not samples[2:]:
+        return False
+    keys = [source.equals.read(sample.memory) for sample in samples]
+    return keys.count(keys[0]) == len(keys) and not names.is_distinctive(keys[0])
 
 
 def distinct(sources: Iterable[Source]) -> Iterator[Source]:
@@ -232,7 +238,7 @@ def looked_up(
 ) -> Iterator[tuple[Pick, Json]]:
     """The fields of each row that a value of the task names. With `across`, a reply is one too."""
     keys = indexes.keys(memory)
-    texts = [text for text in keys if names.is_distinctive(text) and not is_timestamp(text)]
+    texts = [text for text in keys if names.is_distinctive(text) and not values.is_timestamp(text)]
     for (root, index), text in product(indexes.roots(memory), texts):
         is_reply = isinstance(root, StepReply)
         for path, key in product(index.paths_of(text)[:is_reply], keys[text]):

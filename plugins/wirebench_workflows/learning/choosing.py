@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, product
 from math import prod
 
+from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
 from wirebench_workflows.learning.candidates import Sample, Search, distinct, explains
 from wirebench_workflows.learning.decisions import filter_of, filtered
@@ -100,7 +101,7 @@ def found_or_else(argument: Argument, search: Search) -> Source | None:
 
 def by_case(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
     """One value where a fact holds, and another where it does not."""
-    starts = [re.split(r"[\s,]", repr(sample.value))[0] for sample in samples]
+    starts = [_start(sample.value) for sample in samples]
     sides = [[own == start for own in starts] for start in dict.fromkeys(starts)]
     for source in _partial_sources(Argument(path, samples), search):
         sides.append([explains(source, [sample]) for sample in samples])
@@ -115,6 +116,11 @@ def by_case(path: str, samples: Sequence[Sample], search: Search) -> Source | No
             for one, other in product(*(filter(None, [search.whole(path, p)]) for p in parts)):
                 return If(of=one, take=tests[0], skip=tests[1], otherwise=other)
     return None
+
+
+def _start(value: Json) -> str:
+    """What sets the values of one case apart: an object's keys, or the first word."""
+    return repr([*value]) if isinstance(value, dict) else re.split(r"[\s,]", repr(value))[0]
 
 
 def _partial_sources(argument: Argument, search: Search) -> list[Source]:

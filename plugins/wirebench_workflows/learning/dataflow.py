@@ -76,7 +76,10 @@ class Explainer:
         """Explain the arguments of some visits, other than those whose sources are `known`."""
         samples = [Sample(step.arguments, visit.before, visit) for visit, step in sends(visits)]
         sources, unexplained = self._fields("", samples, known)
-        return Arguments({**known, **sources}, unexplained)
+        wholes = tuple(f"{path}/" for path in sources)
+        sent = (path for path in known if given(inside(samples, path)) or visits[0].before.outdated)
+        kept = {path: known[path] for path in sent if not path.startswith(wholes)}
+        return Arguments(kept | sources, unexplained)
 
     def _fields(
         self, base: str, samples: Sequence[Sample], known: Mapping[str, Source]
@@ -115,16 +118,16 @@ class Explainer:
             source = self._list(path, samples)
         else:
             source = self._scalar(path, samples)
-        if (
-            source is None
-            and self.by_case
-            and present == samples
-            and type(present[0].value) is not dict
-        ):
-            source = choosing.by_case(path, samples, self)
+        if source is None and not isinstance(present[0].value, dict):
+            source = self._by_case(path, samples)
         if source is None or len(present) == len(samples):
             return source and self._with_old_value(path, source, samples)
-        return Maybe(of=source, keep_empty=any(values.is_empty(sample.value) for sample in present))
+        keep_empty = any(values.is_empty(sample.value) for sample in present)
+        maybe, absent = (
+            Maybe(of=source, keep_empty=keep_empty),
+            (s for s in samples if s.value is values.ABSENT),
+        )
+        return maybe if all(maybe.read(each.memory) is values.ABSENT for each in absent) else None
 
     def _object(self, path: str, samples: Sequence[Sample]) -> Source | None:
         """Explain an input, an item or a record as a whole. Other objects go by field."""
@@ -191,8 +194,13 @@ class Explainer:
             if source is None and all(isinstance(sample.value, dict) for sample in samples):
                 nested = self._fields(path, samples, {})
                 source = None if nested.unexplained else Object(fields=nested.sources)
+                source = source or self._by_case(path, samples)
             self._parts[key] = source, samples
         return self._parts[key][0]
+
+    def _by_case(self, path: str, samples: Sequence[Sample]) -> Source | None:
+        is_due = self.by_case and given(samples) == samples
+        return choosing.by_case(path, samples, self) if is_due else None
 
     def _scalar(self, path: str, samples: Sequence[Sample]) -> Source | None:
         argument, name = Argument(path, samples), names.last_name(path)

@@ -44,7 +44,7 @@ from wirebench_workflows.machine.stored import (
 )
 
 _MAX_SPLITS = 8
-_EXAMPLES = 3
+_EXAMPLES = 7
 _LABELS = frozenset({"name", "title"})
 
 
@@ -164,7 +164,7 @@ def _best_splits(cases: Sequence[Case], hints: Hints) -> list[_Split]:
         if not splits and not hints.is_inner:
             splits = _ranks_of_some(cases, hints) or _any_row(cases, hints)
         splits = splits or list(_conjunctions(pool, cases, hints, 3))
-    best = _with_rivals(splits or weak * (odds(cases) >= 10 and not hints.is_inner))
+    best = _with_rivals(splits or weak * (len(cases) > 3 and not hints.is_inner))
     best += _doubts(best[0], cases) if best else []
     return best + [split for split in by_goal if split.choice == best[0].choice]
 
@@ -245,7 +245,7 @@ def _rank(split: _Split) -> tuple[int, ...]:
 def _facts(tier: Tier, cases: Sequence[Case], hints: Hints) -> Iterator[Source]:
     """The facts of a tier that tell the cases apart and that there are enough cases for."""
     by_choice = grouped(cases, lambda case: case.choice).values()
-    examples = (case.memory for same in by_choice for case in same[-_EXAMPLES:])
+    examples = (case.memory for same in by_choice for case in same[:: -1 - len(same) // _EXAMPLES])
     found: Iterator[Source] = (
         f for m in examples for f in facts.of_tier(tier, hints.latest, m, hints.indexes)
     )

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
-from wirebench_workflows.learning.candidates import is_timestamp
 from wirebench_workflows.learning.facts import MAX_WORDS, Case, Tier
 from wirebench_workflows.learning.indexes import Indexes, holds
 from wirebench_workflows.learning.ranking import names_of, origin
@@ -93,7 +92,7 @@ def relevance_of(
         return -1 if field.path in hints.data_inputs else 2
     if tier == Tier.LATEST and field is source and names.is_state_field(field.path):
         return 2
-    if isinstance(source, Band) and is_timestamp(source.low):
+    if isinstance(source, Band) and values.is_timestamp(source.low):
         return -1
     return int(tier != Tier.FITTED and is_related(field, choice, hints))
 
@@ -133,8 +132,9 @@ def _relation_relevance(
         met = [value for value, holds in read if holds]
         if type(source.of) is Input and all(holds or values.is_empty(v) for v, holds in read):
             return None  # An echo, which only tells whether the value was given.
-        is_time = any(map(is_timestamp, met))
-        if (is_time or names.is_state_field(other.path)) and not isinstance(other, Input):
+        is_time = any(map(values.is_timestamp, met))
+        is_given = Input in (type(other), type(source.of))
+        if (is_time or names.is_state_field(other.path)) and not is_given:
             return None  # Two records often have the same state or time.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
         # Values meet by chance too: small numbers often, and others now and then.
@@ -161,7 +161,7 @@ def _relation_relevance(
         return 0 if odds(cases) > 10 else weak
     # Against a field that never varied, it is only a test against a constant.
     is_fixed = any(len({repr(side.read(m)) for m, _ in cases}) == 1 for side in source.inner())
-    is_time = is_timestamp(other.read(cases[0].memory))
+    is_time = values.is_timestamp(other.read(cases[0].memory))
     return None if is_fixed else -is_time if odds(cases) >= AMPLE**2 else weak
 
 
@@ -175,7 +175,11 @@ def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:
     counts = Counter(value for _, value in occasions if value is not None)
     # If every word leads to the same choice, only the field's presence matters.
     choices = {case.choice for case, value in zip(cases, read, strict=True) if value}
-    if not 1 < len(counts) <= MAX_WORDS or len(choices) == 1 or any(map(is_timestamp, counts)):
+    if (
+        not 1 < len(counts) <= MAX_WORDS
+        or len(choices) == 1
+        or any(map(values.is_timestamp, counts))
+    ):
         return False
     if tier == Tier.FITTED:
         return not all(map(names.is_plain, counts)) and len(counts) * 3 <= counts.total()

@@ -12,7 +12,6 @@ from wirebench_workflows import names
 from wirebench_workflows.learning.candidates import (
     distinct,
     is_amount,
-    is_timestamp,
     looked_up,
     orderings,
     read,
@@ -125,7 +124,7 @@ def _fitted(root: Stored, memory: Memory) -> Iterator[Source]:
             yield from (Among(of=field, within=Constant(value=v)) for v in value if type(v) is int)
         elif text and not isinstance(value, bool) and "://" not in text[:8]:
             yield from [field] * (len(text) <= _MAX_TEXT)
-            if len(text) <= _MAX_TEXT and not is_timestamp(value):
+            if len(text) <= _MAX_TEXT and not values.is_timestamp(value):
                 yield Among(of=field, within=Constant(value=value))
             if isinstance(value, str) and not values.is_date(value):
                 yield from (Among(of=field, within=call(edit, field)) for edit in _CASES)

@@ -20,7 +20,6 @@ from wirebench_workflows.machine.stored import (
 from wirebench_workflows.recording import CREDENTIAL
 
 _PATHS_PER_VALUE = 12
-_NTH = (-1, 0, 1, 2, -2)
 _INDEX = re.compile(r"/[0-9]+(?=/|$)")
 
 
@@ -80,7 +79,8 @@ class Indexes:
                 lambda root: type(root) not in (StepReply, StepRequest), _roots(memory)
             ):
                 for path, key in values.fields(root.root(memory)):
-                    if values.identity(key) and not isinstance(key, bool):
+                    is_chance = values.is_timestamp(key) and not isinstance(root, Input)
+                    if values.identity(key) and not (isinstance(key, bool) or is_chance):
                         self._keys[1].setdefault(values.identity(key), []).append(root.at(path))
         return self._keys[1]
 
@@ -97,8 +97,13 @@ def _roots(memory: Memory) -> Iterator[Stored]:
     yield from (Item(loop=name) for name in memory.cursors)
     yield Input()
     yield from (StepFailure(step=step) for step in memory.failures)
+    # In a loop, nobody means the reply of its first or second round.
+    rounds = memory.history[min(map(memory.began_at.__getitem__, memory.cursors), default=10**9) :]
     for step, replies in memory.replies.items():
-        yield from (StepReply(step=step, nth=nth) for nth in _NTH[: 1 if len(replies) == 1 else 5])
+        early = [at for at, reply in enumerate(replies[:3]) if all(reply is not r for r in rounds)]
+        yield from (
+            StepReply(step=step, nth=nth) for nth in [-1, *[*early, -2] * bool(replies[1:])]
+        )
     yield from (StepRequest(step=step) for step in memory.requests)
 
 

@@ -49,9 +49,12 @@ def with_preconditions(machine: Machine, states: Mapping[Visit, str]) -> Machine
 
 
 def _alike(source: Source, samples: Sequence[Sample]) -> Iterator[Condition]:
-    """The first or the newest row may have been that of one kind, if all that were chosen are."""
+    """The first or the newest row may have been that of one kind, if all that were chosen are.
+
+    Of a list that always had one row, it may have been the only one, or one of all.
+    """
     memories = [sample.memory for sample in samples]
-    for part in _plain(source).parts() if len(samples) >= _ENOUGH_CHOICES else ():
+    for part in _plain(source).parts():
         row: Pick | StepReply
         if isinstance(part, Pick) and part.equals is None and part.extreme != "only":
             rows, row = part.of, structs.replace(part, path="")
@@ -59,7 +62,11 @@ def _alike(source: Source, samples: Sequence[Sample]) -> Iterator[Condition]:
             rows, row = part.at(found[1]), part.at(found[0])
         else:
             continue
-        for at, value in values.fields(row.read(memories[0])):
+        if all(Count(of=rows).read(memory) == 1 for memory in memories) and memories[1:]:
+            yield Condition(value=Count(of=rows), among=(1,))
+        for at, value in (
+            values.fields(row.read(memories[0])) if len(samples) >= _ENOUGH_CHOICES else ()
+        ):
             field = structs.replace(row, path=row.path + at)
             others = [values.at(each, at) for m in memories for each in items_of(rows.read(m))]
             for test in _traits(field, value, others) if at.count("/") < 2 else ():

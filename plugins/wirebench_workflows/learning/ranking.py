@@ -170,6 +170,8 @@ class Argument:
             return False
         is_key = isinstance(getattr(source, "equals", None), Input)
         is_named = self.affinity(source) >= 2 and (source is root or is_key)
+        if isinstance(value, bool) and names_of(source)[0] != names.key_words(self.path):
+            is_named = is_named and isinstance(list_of(root, memory), Input)
         is_given = type(list_of(root, memory)) is Input and value and not isinstance(value, bool)
         is_unusual = self.distinctive and (self.recordings < 3 or not names.is_plain(value))
         return is_unusual or (indirection(source) == 0 and bool(is_named or is_given))

@@ -114,6 +114,8 @@ class Graph:
             steps = {(each.recording, each.index + 1): each.key for each, _ in sends(self.nodes)}
             yield lambda visit: steps.get((visit.recording, visit.index))
             return
+        if node.unexplained:
+            yield lambda visit: frozenset(dict(values.fields(visit.arguments)))
         turns = {visit: _turn(visit, node) for visit in node.visits}
         counts = Counter(turns.values())
         again = [step for visit, step in sends(turns) if turns[visit]]
@@ -122,8 +124,6 @@ class Graph:
             yield lambda visit: turns[visit] > 0
         if len(set(counts.values())) == 1:
             yield turns.__getitem__
-        if node.unexplained:
-            yield lambda visit: frozenset(dict(values.fields(visit.arguments)))
         for path in node.unexplained:
             words = {visit: values.at(visit.arguments, path) for visit in node.visits}
             is_word = (names.is_plain(word) or type(word) is bool for word in words.values())

@@ -71,6 +71,10 @@ def _drawn(path: str, rows: Rows, samples: Sequence[Sample], search: Search) -> 
         places = _places(rows, column, samples)
         if places is None or len({repr(column[at]) for own in chain(*places) for at in own}) < 2:
             continue
+        if any(own[1:] for own in chain(*places)) and dict in map(
+            type, chain(*(s.value for s in samples))
+        ):
+            continue  # The key does not tell which row an object is made from.
         subset = frozenset(chain(*chain(*places)))
         some = rows.source if len(subset) == len(column) else filtered(rows, subset)
         firsts = [[rows.row(own[0]) for own in each] for each in places]
@@ -87,6 +91,8 @@ def _drawn(path: str, rows: Rows, samples: Sequence[Sample], search: Search) -> 
             for sample, each in zip(samples, places, strict=True)
             for value, own in zip(sample.value, each, strict=True)
         ]
+        if some is rows.source and Ordering() in orders and len(elements) == len(column):
+            return  # Each row in its place, which has been tried.
         if some and (make := search.whole(f"{path}/*", elements)):
             # The order of the list itself needs no rival.
             ordered = [some] if Ordering() in orders else [Sorted(of=some, order=o) for o in orders]

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import facts
-from wirebench_workflows.learning.candidates import is_timestamp, lists
+from wirebench_workflows.learning.candidates import lists
 from wirebench_workflows.learning.facts import Tier
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.machine import Source, values
@@ -68,7 +68,7 @@ class Rows:
             )
             for fact in facts.varying(proposed, self.held):
                 first, *_, last = [part for part in fact.parts() if isinstance(part, Field)] * 2
-                if isinstance(last, Input) or not is_timestamp(first.read(examples[0])):
+                if isinstance(last, Input) or not values.is_timestamp(first.read(examples[0])):
                     yield fact, tier
 
 

@@ -54,6 +54,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     cursors: dict[str, Cursor] = {}
     moved_at: dict[str, int] = {}
     """For each loop, the length of the history when it last took an item."""
+    began_at: dict[str, int] = {}
+    """The same for its very first item."""
     element: Json = ABSENT
     """The item that is being filtered or reshaped."""
     outer: Json = ABSENT
@@ -80,7 +82,9 @@ class Memory(Struct, frozen=True, kw_only=True):
         inner = list(dropwhile(loop.__ne__, self.cursors))[1:]
         over = {name for name in inner if self.loops[name].restarts}
         cursors = {name: at for name, at in self.cursors.items() if name not in over}
-        return structs.replace(self, cursors={**cursors, loop: cursor}, moved_at=moved_at)
+        cursors[loop] = cursor
+        began_at = moved_at | self.began_at
+        return structs.replace(self, cursors=cursors, moved_at=moved_at, began_at=began_at)
 
     def holding(self, element: Json) -> Self:
         return structs.replace(self, element=element, outer=self.element)

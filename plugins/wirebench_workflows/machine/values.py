@@ -143,6 +143,10 @@ def scalars(value: Json) -> list[Json]:
     return [item for item in items if isinstance(item, str | int | Decimal)]
 
 
+def is_timestamp(value: Json) -> bool:
+    return type(value) is str and ":" in value and magnitude(value) is not None
+
+
 def is_date(value: Json) -> bool:
     return isinstance(value, str) and bool(_DATE.match(value)) and magnitude(value) is not None
 

@@ -217,6 +217,20 @@ def prerelease(send, version):
     send("create", name=version, early="-rc" in version)
 
 
+@task
+def one_operation_twice(send, version):
+    row = min(bills(send), key=lambda row: row["amount"])
+    if "-rc" in version:
+        send("edit", id=row["id"], note=version)
+    send("edit", id=row["id"], draft=False)
+
+
+@task
+def some_rows_changed(send):
+    rows = [row | {"status": "filed"} if row["status"] == "paid" else row for row in bills(send)]
+    send("edit", bills=rows)
+
+
 @pytest.mark.parametrize("perform", TASKS)
 def test_five_recordings_teach_it(simulate, perform):
     simulation, report = taught(simulate, perform)
@@ -282,3 +296,17 @@ def test_a_row_with_a_flag_that_no_recording_had_is_not_written(simulate):
     ran = taught(simulate, postponed, Flagged)[0].run(100, {"days": 3})
 
     assert ("item.archived" in ran["reason"]["message"], ran["writes"]) == (True, [])
+
+
+def test_the_first_row_is_not_taken_if_no_recording_had_a_second(simulate):
+    class Search(Ledger):
+        def on_bills(self):
+            return {"bills": self.bills[: 1 + (self.seed == 100)]}
+
+    def note(send):
+        send("create", text=f"Paid {bills(send)[0]['id']}")
+
+    simulation, _ = taught(simulate, note, Search)
+
+    assert "count of" in simulation.run(100, {})["reason"]["message"]
+    assert simulation.run(101, {})["reachedGoal"]
