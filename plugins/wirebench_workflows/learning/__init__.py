@@ -11,6 +11,9 @@ Terms:
 - A visit's *choice* is what follows it: the next label, or the end.
 - A *source* says where a value comes from. It *explains* an argument if it gives the recorded value
   every time. A source that explains the same as the chosen one is its *rival*.
+- A *sample* is the value that an argument had in one request. `dataflow` looks for a source that
+  holds it, and then for one that works it out, in `choosing`, `formulas`, `edits`, `templates` and
+  `structures`. These explain the parts of a value in the same way.
 - A *fact* is a source that a condition may test, such as a status or whether a field is filled.
 - A step is *mandatory* if every recording makes it, other than after a failure or for some items
   only. A mandatory step that is made exactly once is a *milestone*.

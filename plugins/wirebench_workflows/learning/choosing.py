@@ -8,10 +8,10 @@ from math import prod
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.candidates import Sample, Search, distinct, explains
 from wirebench_workflows.learning.decisions import filter_of, filtered
 from wirebench_workflows.learning.facts import Case
 from wirebench_workflows.learning.ranking import Argument, agreed, index_in, indirection, origin
+from wirebench_workflows.learning.samples import Sample, Search, distinct, explaining, explains
 from wirebench_workflows.learning.subsets import Rows, Subset, tables
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.composed import Else, If, Pick, Sorted
@@ -85,7 +85,7 @@ def found_or_else(argument: Argument, search: Search) -> Source | None:
         found = [sample for sample in samples if either.first(sample.memory) is not ABSENT]
         if not rest or not explains(first, found):
             continue
-        others = list(candidates.explaining(candidates.direct, rest, search.indexes))
+        others = list(explaining(candidates.direct, rest, search.indexes))
         made = [each for each in others if isinstance(origin(each), StepReply)]
         made = [s for s in made if indirection(s) == 0 and getattr(origin(s), "step", 0) != step]
         made = [each for each in made if key and getattr(each, "equals", None) == key] or made

@@ -1,6 +1,5 @@
 """Finds, for each argument of a state's requests, one source that explains every recording."""
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -16,39 +15,32 @@ from wirebench_workflows.learning import (
     structures,
     templates,
 )
-from wirebench_workflows.learning.candidates import (
+from wirebench_workflows.learning.fresh import fresh
+from wirebench_workflows.learning.links import gathers
+from wirebench_workflows.learning.old_values import with_old_value
+from wirebench_workflows.learning.ranking import Argument, agreed
+from wirebench_workflows.learning.samples import (
+    PART,
     Sample,
-    distinct,
+    explaining,
     explains,
     given,
     inside,
+    is_ample,
     is_constant,
 )
-from wirebench_workflows.learning.fresh import fresh
-from wirebench_workflows.learning.links import gathers
-from wirebench_workflows.learning.ranking import Argument, agreed
 from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
 from wirebench_workflows.machine import Source, values
-from wirebench_workflows.machine.composed import (
-    Agreed,
-    Array,
-    Filtered,
-    Formerly,
-    Maybe,
-    Object,
-    Pick,
-)
-from wirebench_workflows.machine.computed import Converted, Sum, call
+from wirebench_workflows.machine.composed import Agreed, Formerly, Maybe, Object, Pick
+from wirebench_workflows.machine.computed import Converted
 from wirebench_workflows.machine.stored import (
     Constant,
     Element,
-    Field,
     Fresh,
     Input,
     Item,
     StepReply,
     StepRequest,
-    Stored,
 )
 from wirebench_workflows.recording import CREDENTIAL
 
@@ -121,12 +113,10 @@ class Explainer:
         if source is None and not isinstance(present[0].value, dict):
             source = self._by_case(path, samples)
         if source is None or len(present) == len(samples):
-            return source and self._with_old_value(path, source, samples)
+            return source and with_old_value(path, source, samples, self.indexes)
         keep_empty = any(values.is_empty(sample.value) for sample in present)
-        maybe, absent = (
-            Maybe(of=source, keep_empty=keep_empty),
-            (s for s in samples if s.value is values.ABSENT),
-        )
+        maybe = Maybe(of=source, keep_empty=keep_empty)
+        absent = (sample for sample in samples if sample.value is values.ABSENT)
         return maybe if all(maybe.read(each.memory) is values.ABSENT for each in absent) else None
 
     def _object(self, path: str, samples: Sequence[Sample]) -> Source | None:
@@ -149,41 +139,6 @@ class Explainer:
         if copies and not is_constant(samples):
             return argument.ordered(copies)[0]
         return structures.made_list(path, samples, self)
-
-    def _with_old_value(self, path: str, source: Source, samples: Sequence[Sample]) -> Source:
-        """A request that sets a record's field may also have meant to keep what else it holds.
-
-        No recording tells, if the field was always empty or 0, or held only items of one kind.
-        """
-        name, (value, memory, _) = names.last_name(path), samples[0]
-        adds = re.search(rf"/POST .*/{re.escape(name)}/?$", samples[0].visit.label)
-        for root, _ in () if adds else self.indexes.roots(memory):
-            old = root.at(f"/body/{name}" if isinstance(root, StepReply) else f"/{name}")
-            used = (
-                part.at(part.path.split("/*")[0])
-                for part in source.parts()
-                if isinstance(part, Field)
-            )
-            if old in used or not isinstance(root, Item | StepReply):
-                continue
-            read = [old.read(sample.memory) for sample in samples]
-            if all(values.number_of(each) == 0 for each in read) and not isinstance(value, list):
-                return agreed(source, [Sum(of=Array(items=(old, source)))])
-            if isinstance(value, list) and all(each is None or type(each) is list for each in read):
-                kept = (call("chain", rest, source) for rest in self._others(old, samples))
-                return agreed(source, list(kept))
-        return source
-
-    def _others(self, rows: Stored, samples: Sequence[Sample]) -> Iterator[Source]:
-        """The items of a list that are unlike all that the recordings had in it."""
-        filled = [sample.memory for sample in samples if rows.read(sample.memory)]
-        kinds = candidates.subsets(rows, filled[0], self.indexes) if filled else ()
-        named = (
-            k for k in kinds if all(type(getattr(p, "value", 0)) is not bool for p in k.parts())
-        )
-        rests = (Filtered(of=rows, take=kind.skip, skip=kind.take) for kind in named)
-        found = [rest for rest in rests if not any(map(rest.read, filled))] if filled else [rows]
-        return distinct(sorted(found, key=lambda rest: Constant in map(type, rest.parts())))
 
     def whole(self, path: str, samples: Sequence[Sample]) -> Source | None:
         # The memories are kept with the result, so that their ids stay theirs.
@@ -222,9 +177,7 @@ class Explainer:
         sources = [source for source in sources if _in_last_reply(source) not in sources]
         is_sent = bool(sources) and all(isinstance(source, StepRequest) for source in sources)
         if is_constant(samples) or is_sent or not (sources and argument.distinctive):
-            sources += candidates.explaining(
-                partial(candidates.derived, argument.path), samples, self.indexes
-            )
+            sources += explaining(partial(candidates.derived, argument.path), samples, self.indexes)
         if not is_constant(samples):
             # Build a string from its parts, which may have changed, rather than copy a request's.
             source = self._computed(argument, samples) if is_sent or not sources else None
@@ -241,14 +194,12 @@ class Explainer:
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value that is not simply copied from one place."""
         path, is_optional = argument.path, argument.samples != samples
-        is_ample = candidates.is_ample(samples)
+        is_varied = is_ample(samples)
         is_text = all(isinstance(sample.value, str) for sample in argument.samples)
         if is_text:
-            found = edits.encoded(path, samples, self) if is_ample and not is_optional else []
+            found = edits.encoded(path, samples, self) if is_varied and not is_optional else []
             if not found:
-                edited = (
-                    candidates.explaining(edits.whole, samples, self.indexes) if is_ample else ()
-                )
+                edited = explaining(edits.whole, samples, self.indexes) if is_varied else ()
                 text = templates.template(argument, self, is_thorough=False)
                 found = [text] if text and explains(text, samples) else []
                 found += argument.ordered(list(edited))
@@ -263,17 +214,17 @@ class Explainer:
         source = source or choosing.found_or_else(argument, self)
         if source or not is_text:
             return source
-        if path.count(candidates.PART) > 1:
+        if path.count(PART) > 1:
             return templates.joined(path, samples, self)
         found = [each for each in edits.changed(path, samples, self) if explains(each, samples)]
         if found:
             return agreed(found[0], found[1:])
-        is_part = path.endswith(candidates.PART)
+        is_part = path.endswith(PART)
         source = templates.joined(path, samples, self)
         return source or templates.template(argument, self, is_thorough=True, has_gaps=not is_part)
 
     def _direct(self, samples: Sequence[Sample]) -> Iterator[Source]:
-        return candidates.explaining(candidates.direct, samples, self.indexes)
+        return explaining(candidates.direct, samples, self.indexes)
 
 
 def _in_last_reply(source: Source) -> Source | None:

@@ -7,8 +7,8 @@ from itertools import chain, permutations, product
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.candidates import Sample, Search, explains
 from wirebench_workflows.learning.indexes import Indexes, shared_start
+from wirebench_workflows.learning.samples import AMPLE_VALUES, PART, Sample, Search, explains, given
 from wirebench_workflows.machine import Source, functions, values, views
 from wirebench_workflows.machine.computed import Text, call
 from wirebench_workflows.machine.memory import Memory
@@ -62,7 +62,7 @@ def encoded(path: str, samples: Sequence[Sample], search: Search) -> list[Source
     for view in ("(base64)", "(json)"):
         held = [sample._replace(value=views.read(sample.value, view)) for sample in samples]
         suits = any(view in dict(views.of(sample.value)) for sample in samples)
-        if suits and held == candidates.given(held) and (inner := search.whole(path, held)):
+        if suits and held == given(held) and (inner := search.whole(path, held)):
             if view == "(base64)":
                 return [call("base64", inner)]
             styles = product((0, -1, 1, 2, 4), ("json", "asciiJson"))
@@ -81,23 +81,21 @@ def changed(path: str, samples: Sequence[Sample], search: Search) -> Iterator[So
         if not all(isinstance(old, str) for old in olds):
             continue
         days = [s._replace(value=_days(old, s.value)) for old, s in zip(olds, samples, strict=True)]
-        if days == candidates.given(days):
-            count = search.whole(path + candidates.PART, days)
+        if days == given(days):
+            count = search.whole(path + PART, days)
             for day in (
                 [field, call("start", field, 10)][: 1 + (len(olds[0]) > 10)] if count else ()
             ):
                 yield call("daysLater", day, count)
             continue
         pairs = [(old, s) for old, s in zip(olds, samples, strict=True) if old != s.value]
-        for pattern in (
-            _TOKENS if len(pairs) >= candidates.AMPLE_VALUES and candidates.PART not in path else ()
-        ):
+        for pattern in _TOKENS if len(pairs) >= AMPLE_VALUES and PART not in path else ():
             swaps = [_swap(old, sample.value, pattern) for old, sample in pairs]
             sides = (
                 [s._replace(value=swap[side]) for (_, s), swap in zip(pairs, swaps, strict=True)]
                 for side in (0, 1)
             )
-            found = (search.whole(path + candidates.PART, side) for side in sides)
+            found = (search.whole(path + PART, side) for side in sides)
             if all(swaps) and (was := next(found)) and (now := next(found)):
                 yield from (call(name, field, was, now) for name in ("replace", "replaceFirst"))
                 break

@@ -9,14 +9,9 @@ from typing import NamedTuple, get_args, get_type_hints
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import (
-    distinct,
-    is_amount,
-    looked_up,
-    orderings,
-    read,
-)
+from wirebench_workflows.learning.candidates import is_amount, looked_up, orderings
 from wirebench_workflows.learning.indexes import Indexes
+from wirebench_workflows.learning.samples import distinct, read
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Compared, Has, Present, Rank
 from wirebench_workflows.machine.computed import Count, Sum, call

@@ -8,10 +8,19 @@ from math import prod
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.candidates import Sample, distinct, explains, is_constant
 from wirebench_workflows.learning.decisions import filtered
 from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.ranking import Argument, agreed, origin
+from wirebench_workflows.learning.samples import (
+    Sample,
+    distinct,
+    explains,
+    is_ample,
+    is_constant,
+    narrowed,
+    read,
+    representatives,
+)
 from wirebench_workflows.learning.subsets import Rows, tables
 from wirebench_workflows.machine import Source, functions, values
 from wirebench_workflows.machine.composed import Array, Each
@@ -79,10 +88,10 @@ def formula(argument: Argument, indexes: Indexes) -> Source | None:
 
 def _stages(argument: Argument, example: Sample, indexes: Indexes) -> Iterator[Iterable[Source]]:
     """The formulas to try, likeliest first."""
-    samples, is_ample = argument.samples, candidates.is_ample(argument.samples)
-    terms = _terms(argument, indexes, is_ample=is_ample)
+    samples, is_varied = argument.samples, is_ample(argument.samples)
+    terms = _terms(argument, indexes, is_varied=is_varied)
     odds = prod(min(int(_size(sample.value)) + 2, 50) for sample in samples[:20])
-    if not is_ample:
+    if not is_varied:
         changes = chain(_shifted(terms, example), _applied(_SHORT[:2], terms, example))
         yield (each for each in changes if _is_likely(each, argument.path))
         yield () if is_constant(samples) else _of_some_rows(samples, indexes, 0)
@@ -138,18 +147,18 @@ def _fitting(
         for forms in (whole * explains(source, samples), plain, chain(*others)):
             if found := [form for form in forms if explains(form, samples)]:
                 seen.add(key)
-                yield from (candidates.narrowed(form, samples) for form in found)
+                yield from (narrowed(form, samples) for form in found)
                 break
 
 
-def _terms(argument: Argument, indexes: Indexes, *, is_ample: bool) -> list[Source]:
+def _terms(argument: Argument, indexes: Indexes, *, is_varied: bool) -> list[Source]:
     """The numbers that were known each time: fields, and the counts and totals of lists."""
     memories, found = [sample.memory for sample in argument.samples], list[Source]()
     is_id = "id" in names.key_words(argument.path)
-    for _, memory, _ in candidates.representatives(argument.samples):
+    for _, memory, _ in representatives(argument.samples):
         found += [] if is_id else _fields(memory, indexes)
-        found += (pick for pick, _ in candidates.extremes(memory, indexes) if is_ample)
-    if is_ample and not is_id:
+        found += (pick for pick, _ in candidates.extremes(memory, indexes) if is_varied)
+    if is_varied and not is_id:
         loops = memories[0].loops.values()
         for rows in tables(memories, indexes):
             parts = [rows.source, *(at.rows for at in loops if at.over == rows.source and at.skip)]
@@ -157,10 +166,10 @@ def _terms(argument: Argument, indexes: Indexes, *, is_ample: bool) -> list[Sour
         found += [Count(of=StepReply(step=argument.step).across(""))] * bool(memories[0].cursors)
     terms: dict[tuple[object, ...], list[Source]] = {}
     for term in argument.ordered(list(distinct(found))):
-        read = tuple(values.number_of(candidates.read(term, memory)) for memory in memories)
-        is_fixed = len({*read}) == 1 and is_ample and type(origin(term)) is StepReply
-        if None not in read and not is_fixed:
-            terms.setdefault(read, []).append(term)
+        seen = tuple(values.number_of(read(term, memory)) for memory in memories)
+        is_fixed = len({*seen}) == 1 and is_varied and type(origin(term)) is StepReply
+        if None not in seen and not is_fixed:
+            terms.setdefault(seen, []).append(term)
     plain = sorted(terms.values(), key=lambda alike: len([*alike[0].parts()]))
     return [term for alike in plain[:_MOST_TERMS] for term in alike[:2]]
 
@@ -191,14 +200,14 @@ def _of_some_rows(samples: Sequence[Sample], indexes: Indexes, odds: int) -> Ite
     for rows in tables([sample.memory for sample in samples], indexes):
         wanted = [(span, _number(it.value)) for span, it in zip(rows.spans, samples, strict=True)]
         for column in [None, *_columns(rows)]:
-            read = [_number(column.read(memory) if column else 1) for memory in rows.held]
-            if any(sum(_size(read[at]) for at in span) < total for span, total in wanted):
+            numbers = [_number(column.read(memory) if column else 1) for memory in rows.held]
+            if any(sum(_size(numbers[at]) for at in span) < total for span, total in wanted):
                 continue
             for subsets in rows.subsets(odds):
                 fitting = (
                     filtered(rows, subset)
                     for subset in subsets
-                    if all(sum(read[at] for at in subset & {*span}) == n for span, n in wanted)
+                    if all(sum(numbers[at] for at in subset & {*span}) == n for span, n in wanted)
                 )
                 if found := [_total(some, column) for some in fitting if some]:
                     yield from found

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import Sample
 from wirebench_workflows.learning.indexes import shared_start
+from wirebench_workflows.learning.samples import Sample
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.stored import Fresh
 

@@ -13,8 +13,8 @@ from msgspec import structs
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import Sample, distinct, read
 from wirebench_workflows.learning.ranking import list_of, origin
+from wirebench_workflows.learning.samples import Sample, distinct, read
 from wirebench_workflows.learning.traces import Visit, grouped, sends
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import BaseSource, Condition

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wirebench_workflows import names
-from wirebench_workflows.learning.candidates import Sample, given
+from wirebench_workflows.learning.samples import Sample, given
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.base import Derived
 from wirebench_workflows.machine.composed import Agreed, Entry, Pick

@@ -5,10 +5,18 @@ from itertools import chain
 
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
-from wirebench_workflows.learning.candidates import Sample, Search, explains, given, inside
 from wirebench_workflows.learning.decisions import filtered
 from wirebench_workflows.learning.indexes import holds
 from wirebench_workflows.learning.ranking import Argument, agreed, index_in, list_of, origin
+from wirebench_workflows.learning.samples import (
+    Sample,
+    Search,
+    explains,
+    given,
+    inside,
+    read,
+    representatives,
+)
 from wirebench_workflows.learning.subsets import Rows, tables, whole_lists
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.composed import Array, Each, Object, Sorted
@@ -22,7 +30,7 @@ _BY_VALUE = Ordering(by="")
 
 def made_list(path: str, samples: Sequence[Sample], search: Search) -> Source | None:
     """Another list reshaped; or item by item; or some of another's rows; or two lists in one."""
-    present, memory = given(samples), candidates.representatives(samples)[0].memory
+    present, memory = given(samples), representatives(samples)[0].memory
     wholes = Argument(path, samples).ordered(list(candidates.lists(memory, search.indexes)))
     rows = Argument(path, samples).ordered(
         list(whole_lists([s.memory for s in samples], search.indexes))
@@ -51,7 +59,7 @@ def made_list(path: str, samples: Sequence[Sample], search: Search) -> Source | 
 def _reshaped(
     path: str, source: Source, samples: Sequence[Sample], search: Search
 ) -> Source | None:
-    pairs = [(each, candidates.read(source, each.memory) or []) for each in samples]
+    pairs = [(each, read(source, each.memory) or []) for each in samples]
     if any(type(own) is not list or len(own) != len(each.value or []) for each, own in pairs):
         return None
     elements = [

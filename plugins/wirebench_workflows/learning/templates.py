@@ -5,9 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, edits
-from wirebench_workflows.learning.candidates import Sample, Search, distinct, explains
 from wirebench_workflows.learning.indexes import Indexes, holds, occurrences, shared_start
 from wirebench_workflows.learning.ranking import Argument, agreed, origin
+from wirebench_workflows.learning.samples import (
+    AMPLE_VALUES,
+    PART,
+    Sample,
+    Search,
+    distinct,
+    explains,
+    narrowed,
+    representatives,
+)
 from wirebench_workflows.learning.traces import grouped
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.computed import Joined, Text, call
@@ -66,7 +75,7 @@ def template(
     def worked_out(gaps: list[list[str]], explain: _Explain) -> Iterator[_Piece]:
         for parts, _ in zip(gaps, tries, strict=False):
             own = [s._replace(value=part) for s, part in zip(samples, parts, strict=True)]
-            if parts != texts and (found := explain(argument.path + candidates.PART, own, search)):
+            if parts != texts and (found := explain(argument.path + PART, own, search)):
                 yield found, parts
 
     start, end = (0,) * len(texts), tuple(map(len, texts))
@@ -105,7 +114,7 @@ def joined(path: str, samples: Sequence[Sample], search: Search) -> Source | Non
 def _copied(argument: Argument, indexes: Indexes) -> list[_Piece]:
     """The sources whose value stands somewhere in every sample."""
     samples, proposed, usable = argument.samples, list[Source](), list[_Piece]()
-    for text, memory, _ in candidates.representatives(samples):
+    for text, memory, _ in representatives(samples):
         parts = {key for _, index in indexes.roots(memory) for key in index.scalars if key in text}
         for part in sorted(parts):
             if next(occurrences(part, text), None) is not None:
@@ -113,7 +122,7 @@ def _copied(argument: Argument, indexes: Indexes) -> list[_Piece]:
         for part in [text, *_ID.findall(text)[:_MAX_IDS], *re.findall(r"\d+", text)[:_MAX_IDS]]:
             proposed += candidates.derived("", part, memory, indexes)
     held = (
-        candidates.narrowed(source, samples)
+        narrowed(source, samples)
         for source in distinct(proposed)
         if not isinstance(source, StepRequest)
         and all(_stands_in(value, source.read(memory)) for value, memory, _ in samples)
@@ -140,7 +149,7 @@ def _stands_in(text: str, value: object) -> bool:
 def _edited(argument: Argument, indexes: Indexes) -> list[_Piece]:
     """The edits that stand in every sample. Those of one document that give the same are rivals."""
     samples = argument.samples
-    examples = candidates.representatives(samples)
+    examples = representatives(samples)
     proposed = distinct(
         s for text, memory, _ in examples for s in edits.parts(text, memory, indexes)
     )
@@ -150,7 +159,7 @@ def _edited(argument: Argument, indexes: Indexes) -> list[_Piece]:
         (agreed(best, sorted(rivals, key=lambda other: origin(other) != origin(best))), texts)
         for texts, (best, *others) in grouped(held, lambda s: tuple(_texts(s, samples))).items()
         for rivals in [[each for each in others if type(origin(each)) is type(origin(best))]]
-        if len(set(texts)) >= candidates.AMPLE_VALUES
+        if len(set(texts)) >= AMPLE_VALUES
     ]
 
 

@@ -1,6 +1,7 @@
 """Sources that say something about a value, for a condition to test."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +10,7 @@ from wirebench_workflows import machine
 from wirebench_workflows.machine import values
 from wirebench_workflows.machine.base import BaseSource, Derived, dotted
 from wirebench_workflows.machine.memory import Memory
+from wirebench_workflows.machine.stored import Element, Field
 from wirebench_workflows.machine.values import ABSENT
 
 Place = Literal["at its start", "at its end", "anywhere"]
@@ -120,13 +122,18 @@ class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
         alike = "" if self.alike is None else f" with the same {self.alike[1:] or 'value'}"
         return f"the count of earlier items{alike}{self.order} in ({self.of})"
 
-    def derive(self, value: Json, memory: Memory) -> Json:
-        rows = value if isinstance(value, list) else []
-        if self.alike is not None:
-            own = values.at(memory.element, self.alike)
-            rows = [row for row in rows if values.at(row, self.alike) == own]
-        ordered = self.order.apply(rows) or ()
-        return next((at for at, row in enumerate(ordered) if row is memory.element), ABSENT)
+    def read(self, memory: Memory) -> Json:
+        """All ranks are worked out at once, and again only when what they rest on is new."""
+        fields = (part for part in self.of.parts() if isinstance(part, Field))
+        roots = [part.root(memory) for part in fields if not isinstance(part, Element)]
+        if (key := (id(self), *map(id, roots))) not in memory.ranks:
+            rows, groups = self.of.read(memory), defaultdict(list)
+            for row in rows if isinstance(rows, list) else ():
+                groups[self.alike is not None and repr(values.at(row, self.alike))].append(row)
+            ordered = (self.order.apply(group) or [] for group in groups.values())
+            ranks = {id(row): at for group in ordered for at, row in [*enumerate(group)][::-1]}
+            memory.ranks[key] = ranks, (self, roots, rows)
+        return memory.ranks[key][0].get(id(memory.element), ABSENT)
 
 
 class NewField(Derived, frozen=True, kw_only=True, tag="new-field"):

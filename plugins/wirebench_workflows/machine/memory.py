@@ -59,6 +59,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     element: Json = ABSENT
     """The item that is being filtered or reshaped."""
     outer: Json = ABSENT
+    ranks: dict[tuple[int, ...], tuple[dict[int, int], object]] = {}
+    """A cache that all copies share. It also holds the objects whose ids are its keys."""
     awaited: frozenset[str] = frozenset()
     """In a rehearsal, the steps and loops that were passed without a reply or an item."""
 

@@ -375,7 +375,7 @@ def test_a_list_that_was_read_once_does_not_decide_a_key_twice(teacher, tracker)
     assert ("comes twice" in ran["reason"]["message"], tracker.writes) == (True, 0)
 
 
-# 5. A response is checked for what the driver uses.
+# 6. A response is checked for what the driver uses.
 
 
 def test_only_a_field_that_is_used_can_stop_a_run(teacher, tracker):
@@ -390,7 +390,7 @@ def test_only_a_field_that_is_used_can_stop_a_run(teacher, tracker):
     assert "lacks" in teacher.invoke("run", inputs={"ref": "dev"})["reason"]["message"]
 
 
-# 6. A run stops as early as it can know.
+# 7. A run stops as early as it can know.
 
 
 def test_a_missing_row_stops_a_run_before_its_first_write(teacher, tracker):

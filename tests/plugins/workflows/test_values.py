@@ -219,7 +219,7 @@ def prerelease(send, version):
 
 @task
 def one_operation_twice(send, version):
-    row = min(bills(send), key=lambda row: row["amount"])
+    row = send("clients")["response"][0]
     if "-rc" in version:
         send("edit", id=row["id"], note=version)
     send("edit", id=row["id"], draft=False)
