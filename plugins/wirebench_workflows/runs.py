@@ -1,5 +1,6 @@
 """Runs the active driver. If it must stop, the result holds what its caller needs to go on."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
@@ -21,11 +22,12 @@ from wirebench_workflows.inputs import accepted
 from wirebench_workflows.machine.driver import Action, Driver, Machine, wording
 from wirebench_workflows.machine.interpreter import Interpreter, PlannedRequest
 from wirebench_workflows.machine.memory import DataError, UnseenError
+from wirebench_workflows.machine.stored import StepReply
 from wirebench_workflows.recorder import Recorder
 from wirebench_workflows.recording import CREDENTIAL, DEFAULT_GOAL, Step
 from wirebench_workflows.results import Ran, RunStep
 from wirebench_workflows.store import Store
-from wirebench_workflows.targets.conversation import Conversation
+from wirebench_workflows.targets.conversation import Answer, Conversation
 from wirebench_workflows.verbs import RunInput
 
 _EXISTS = frozenset({"already", "exists", "duplicate", "unique"})
@@ -107,11 +109,8 @@ def _result(
             write=not (reason and pending.action.safe),
         )
         steps += [shown] if reason else []
-    # Of a request that was polled, the last response counts.
-    reads = list(takewhile(lambda answer: pages.is_read(answer.step), reversed(answers)))
-    latest = {(read.command, repr(read.step.arguments)): read for read in reversed(reads)}
     gathered: dict[str, list[Json]] = {}
-    for read in latest.values() if len(latest) > 1 and not reason else ():
+    for read in () if reason else _findings(driver.machine, answers):
         gathered.setdefault(read.command, []).append(read.response(narrowing, notes))
     return Ran(
         protocol=driver.name,
@@ -130,6 +129,23 @@ def _result(
         steps=steps,
         writes=[structs.replace(step, response=UNSET) for step in steps if step.write],
     )
+
+
+def _findings(machine: Machine, answers: list[Answer]) -> list[Answer]:
+    """What a run has read for its caller, if that is more than its last response.
+
+    SOAP does not say what only reads, so differing responses that no step uses count there too.
+    """
+    reads = {*map(id, takewhile(lambda answer: pages.is_read(answer.step), reversed(answers)))}
+    used = {source.step for source in machine.sources() if isinstance(source, StepReply)}
+    said: dict[str, set[str]] = defaultdict(set)
+    for answer in answers:
+        if answer.xml and answer.step.ok and answer.step.ref not in used:
+            said[answer.step.ref].add(repr(answer.step.reply["body"]))
+    found = (each for each in answers if id(each) in reads or len(said[each.step.ref]) > 1)
+    # Of a request that was polled, the last response counts.
+    latest = {(each.command, repr(each.step.arguments)): each for each in found}
+    return list(latest.values()) if len(latest) > 1 else []
 
 
 def _values(bench: Workbench, interpreter: Interpreter) -> JsonObject:

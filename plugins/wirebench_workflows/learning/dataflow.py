@@ -26,7 +26,6 @@ from wirebench_workflows.learning.samples import (
     explains,
     given,
     inside,
-    is_ample,
     is_constant,
 )
 from wirebench_workflows.learning.traces import LearnOptions, Visit, sends
@@ -194,7 +193,7 @@ class Explainer:
     def _computed(self, argument: Argument, samples: Sequence[Sample]) -> Source | None:
         """Explain a value that is not simply copied from one place."""
         path, is_optional = argument.path, argument.samples != samples
-        is_varied = is_ample(samples)
+        is_varied = not is_constant(samples)
         is_text = all(isinstance(sample.value, str) for sample in argument.samples)
         if is_text:
             found = edits.encoded(path, samples, self) if is_varied and not is_optional else []

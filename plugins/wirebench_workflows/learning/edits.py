@@ -8,7 +8,7 @@ from itertools import chain, permutations, product
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows.learning import candidates
 from wirebench_workflows.learning.indexes import Indexes, shared_start
-from wirebench_workflows.learning.samples import AMPLE_VALUES, PART, Sample, Search, explains, given
+from wirebench_workflows.learning.samples import PART, Sample, Search, explains, given
 from wirebench_workflows.machine import Source, functions, values, views
 from wirebench_workflows.machine.computed import Text, call
 from wirebench_workflows.machine.memory import Memory
@@ -89,7 +89,7 @@ def changed(path: str, samples: Sequence[Sample], search: Search) -> Iterator[So
                 yield call("daysLater", day, count)
             continue
         pairs = [(old, s) for old, s in zip(olds, samples, strict=True) if old != s.value]
-        for pattern in _TOKENS if len(pairs) >= AMPLE_VALUES and PART not in path else ():
+        for pattern in _TOKENS if len(pairs) > 1 and PART not in path else ():
             swaps = [_swap(old, sample.value, pattern) for old, sample in pairs]
             sides = (
                 [s._replace(value=swap[side]) for (_, s), swap in zip(pairs, swaps, strict=True)]

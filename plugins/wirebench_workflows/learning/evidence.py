@@ -15,7 +15,7 @@ from wirebench_workflows.learning.traces import Trace, branch_label
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Band, Has
 from wirebench_workflows.machine.composed import Pick
-from wirebench_workflows.machine.computed import Call, Count
+from wirebench_workflows.machine.computed import Call, Count, Text
 from wirebench_workflows.machine.stored import (
     Element,
     Field,
@@ -97,6 +97,10 @@ def relevance_of(
     return int(tier != Tier.FITTED and is_related(field, choice, hints))
 
 
+def is_framed(fact: Source) -> bool:
+    return isinstance(fact, Among | Has) and any(type(part) is Text for part in fact.inner())
+
+
 def is_related(field: Source, choice: object, hints: Hints) -> bool:
     """Whether a choice uses a field or is named like it, or the field leads to a next page."""
     if not isinstance(field, Field):
@@ -136,6 +140,20 @@ def _relation_relevance(
         is_given = Input in (type(other), type(source.of))
         if (is_time or names.is_state_field(other.path)) and not is_given:
             return None  # Two records often have the same state or time.
+        is_word = (
+            len(met) > 1
+            and all(map(names.is_plain, values.scalars(met)))
+            and met.count(met[0]) == len(met)
+        )
+        if (
+            is_word
+            and not is_given
+            and not names.is_key(other.path)
+            and "name" not in names.key_words(other.path)
+        ):
+            return None  # Or the same word, which then says as much on its own.
+        if is_framed(source):
+            return 0  # It is as likely as the plain test that it narrows, if that fits too.
         (own, around), (others, beyond) = names_of(source.of), names_of(list(source.inner())[1])
         # Values meet by chance too: small numbers often, and others now and then.
         is_rare = any(names.is_distinctive(each) for v in met for each in values.scalars(v))
@@ -162,7 +180,9 @@ def _relation_relevance(
     # Against a field that never varied, it is only a test against a constant.
     is_fixed = any(len({repr(side.read(m)) for m, _ in cases}) == 1 for side in source.inner())
     is_time = values.is_timestamp(other.read(cases[0].memory))
-    return None if is_fixed else -is_time if odds(cases) >= AMPLE**2 else weak
+    if is_fixed or odds(cases) < AMPLE:
+        return None if is_fixed else weak
+    return -(is_time or odds(cases) < AMPLE**2)
 
 
 def _is_enumeration(source: Field, cases: Sequence[Case], tier: Tier) -> bool:

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import structs
 
+from wirebench_core.sending.paging import role_of
 from wirebench_core.toolbox.jsontext import Json, JsonObject
 from wirebench_workflows import names, outcomes
+from wirebench_workflows.learning.indexes import Index
 from wirebench_workflows.learning.traces import Visit, grouped, sends
 from wirebench_workflows.machine import values
-from wirebench_workflows.machine.driver import ExpectedReply, Machine, wording
+from wirebench_workflows.machine.driver import ExpectedReply, Filter, Machine, items_of, wording
 from wirebench_workflows.machine.stored import Input, Item, StepField
+from wirebench_workflows.pages import is_read
 
 _UNDONE = frozenset({"failed", "rejected", "skipped", "invalid"})
 
@@ -29,7 +32,13 @@ def with_expectations(machine: Machine, states: Mapping[Visit, str]) -> Machine:
         fields = _fields(peers[own[0].key], used if is_used else set(), among)
         known = machine.states[name].outcomes
         empty, zero = _no_trouble(own)
-        expect = ExpectedReply(fields=fields, among=among | zero, empty=empty, words=_words(own))
+        expect = ExpectedReply(
+            fields=fields,
+            among=among | zero,
+            empty=empty,
+            words=_words(own),
+            filters=tuple(_filters(own)),
+        )
         known[key] = structs.replace(known[key], expect=expect)
     return machine
 
@@ -69,6 +78,37 @@ def _states(visits: Sequence[Visit]) -> dict[str, tuple[Json, ...]]:
         if len(set(seen)) <= most and not all(echoes):
             found[path] = tuple(dict.fromkeys(seen))
     return found
+
+
+def _filters(visits: Sequence[Visit]) -> Iterator[Filter]:
+    """The arguments of a read that varied, and that each row of its list had."""
+    steps = [step for _, step in sends(visits) if step.ok and is_read(step)]
+    lists = {
+        at: None
+        for step in steps
+        for at, it in values.fields(step.reply["body"], "/body")
+        if type(it) is list
+    }
+    for rows in lists:
+        filled = [step for step in steps if items_of(values.at(step.reply, rows))]
+        for argument, value in (
+            field for step in filled[:1] for field in values.fields(step.arguments)
+        ):
+            sent = {values.identity(values.at(step.arguments, argument)) for step in filled}
+            if (
+                len(sent - {None}) < 2
+                or argument.startswith("/path/")
+                or role_of(names.last_name(argument))
+            ):
+                continue
+            index = Index(values.at(filled[0].reply, f"{rows}/0"))
+            places = dict.fromkeys(map(index.column, index.paths_of(value)))
+            tests = (Filter(argument=argument, rows=rows, fields=(at,)) for at in places)
+            held = [
+                t.fields[0] for t in tests if not any(t.stray(s.arguments, s.reply) for s in filled)
+            ]
+            if held:
+                yield Filter(argument=argument, rows=rows, fields=tuple(held))
 
 
 def _no_trouble(visits: Sequence[Visit]) -> tuple[tuple[str, ...], dict[str, tuple[Json, ...]]]:

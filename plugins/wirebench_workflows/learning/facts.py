@@ -14,7 +14,7 @@ from wirebench_workflows.learning.indexes import Indexes
 from wirebench_workflows.learning.samples import distinct, read
 from wirebench_workflows.machine import Source, values
 from wirebench_workflows.machine.checks import Among, Compared, Has, Present, Rank
-from wirebench_workflows.machine.computed import Count, Sum, call
+from wirebench_workflows.machine.computed import Count, Sum, Text, call
 from wirebench_workflows.machine.driver import items_of
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import (
@@ -175,8 +175,24 @@ def _relations(
             if type(text) is type(part) is str and part and text and text != part:
                 if part.lower() in text.lower():
                     yield from _texts(root.at(place), other.at(path), memory)
+                    yield from _framed(root.at(place), other.at(path), *text.partition(part)[::2])
                 elif len(text) > 2 and place.count("/") < 2 and text.lower() in part.lower():
                     yield from _texts(other.at(path), root.at(place), memory)
+
+
+def _framed(text: Stored, part: Stored, before: str, after: str) -> Iterator[Source]:
+    """A text that has a value in it may be meant only with the words that stand around it."""
+    if len(before + after) <= _MAX_TEXT:
+        yield Among(of=text, within=Text(pieces=tuple(filter(None, (before, part, after)))))
+        for start, end, where in (
+            (before, after[:1], _PLACES[0]),
+            (before[-1:], after, _PLACES[1]),
+        ):
+            inner = end if where == _PLACES[0] else start
+            if inner.strip() and not inner.isalnum():
+                yield Has(
+                    of=text, part=Text(pieces=tuple(filter(None, (start, part, end)))), where=where
+                )
 
 
 def _matches(root: Stored, memory: Memory, indexes: Indexes) -> Iterator[Source]:
@@ -236,7 +252,7 @@ def _numbers(root: Stored, memory: Memory) -> list[Stored]:
 def ranks(rows: Source, memory: Memory) -> Iterator[Source]:
     """Tests of an element's place in its list: the first of those alike, or among the first few."""
     items = items_of(read(rows, memory))
-    own = [path for path, value in values.fields(memory.element) if path.count("/") < 2]
+    own = [path for path, value in values.fields(memory.element) if path.count("/") == 1]
     alike = [at for at in own if 1 < len({repr(values.at(i, at)) for i in items}) < len(items)]
     for order in orderings(items) if own else ():
         yield (rank := Rank(of=rows, order=order))

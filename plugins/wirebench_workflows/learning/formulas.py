@@ -88,9 +88,10 @@ def formula(argument: Argument, indexes: Indexes) -> Source | None:
 
 def _stages(argument: Argument, example: Sample, indexes: Indexes) -> Iterator[Iterable[Source]]:
     """The formulas to try, likeliest first."""
-    samples, is_varied = argument.samples, is_ample(argument.samples)
-    terms = _terms(argument, indexes, is_varied=is_varied)
+    samples = argument.samples
     odds = prod(min(int(_size(sample.value)) + 2, 50) for sample in samples[:20])
+    is_varied = is_ample(samples) or (odds > 10 * _ODDS and not is_constant(samples))
+    terms = _terms(argument, indexes, is_varied=is_varied)
     if not is_varied:
         changes = chain(_shifted(terms, example), _applied(_SHORT[:2], terms, example))
         yield (each for each in changes if _is_likely(each, argument.path))

@@ -179,7 +179,11 @@ def best_uses(over: Stored, links: Sequence[Link], traces: Sequence[Trace]) -> l
             and any(map(names.is_distinctive, sent))
             and all(map(contains, given, sent))
         )
-        if is_shared or all(_sent_whole(link, use) for use in uses):
+        # One text may quote all the items.
+        quoted = (
+            holds(text, it) or not it for text, own in zip(sent, lists, strict=True) for it in own
+        )
+        if is_shared or all(_sent_whole(link, use) for use in uses) or (kinds and all(quoted)):
             continue
         if strong or (taken > passes and len(seen) > 1 and len(uses) >= _WEAK_SHARE * offered):
             score = (taken, sum(kinds), len(seen))

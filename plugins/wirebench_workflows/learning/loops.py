@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
-from operator import attrgetter
+from functools import partial
+from itertools import chain, pairwise, takewhile
+from operator import attrgetter, is_not
 from typing import NamedTuple
 
 from msgspec import structs
@@ -204,11 +205,16 @@ def _filtered(
             unused_lists[run] = (visit.after, items_of(over.read(visit.after)))
     # What the loop itself asks for changes with each round, so no filter may rest on it.
     inside = {use.visit.label for use in uses}
+    for one, then in pairwise(uses):
+        rest = (
+            takewhile(partial(is_not, then.visit), one.visit.later()) if one.run == then.run else ()
+        )
+        inside.update(visit.label for visit in rest)
     for runs in (used | unused_lists, used):
         cases = [
             Case(known.holding(item), (run, position) in taken)
             for run, (memory, items) in runs.items()
-            for known in [_without_latest(inside, over, memory)]
+            for known in [_without_latest(inside, memory)]
             for position, item in enumerate(items)
         ]
         if cases and (found := filter_of(cases, over, indexes, is_inner=is_inner)):
@@ -217,11 +223,9 @@ def _filtered(
     return None
 
 
-def _without_latest(steps: set[str], over: Stored, memory: Memory) -> Memory:
-    """Forget some steps. Of the list's own, keep the replies that are known by their number."""
-    replies = {step: each for step, each in memory.replies.items() if step not in steps}
-    if isinstance(over, StepReply) and over.step in steps:
-        replies[over.step] = memory.replies.get(over.step, ()) + ({}, {}) * (over.nth != -1)
+def _without_latest(steps: set[str], memory: Memory) -> Memory:
+    """Of some steps, keep only the replies that are known by their number."""
+    replies = {step: each + ({}, {}) * (step in steps) for step, each in memory.replies.items()}
     return structs.replace(memory, replies=replies)
 
 

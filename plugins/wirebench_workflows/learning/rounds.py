@@ -60,6 +60,7 @@ class _Rounds:
         earlier = {v.label for t in traces for takes in self._passes(t)[:1] for v in t[: takes[0]]}
         always = set.intersection(*after) if whole else set()
         self._body = {visit.label for visits in whole for visit in visits}
+        self._always = always - self._body
         self._outside = (earlier | always) - self._body
         self._ends = {trace[self._end(trace, takes[-1])] for trace, takes in passes}
         # Lists of one do not show which steps come again, but each fault of an error is mended.
@@ -101,7 +102,7 @@ class _Rounds:
     def _end(self, trace: Trace, take: int) -> int:
         """Where a last round ends: it goes on as other rounds do, or with steps about its item."""
         for at, (last, visit) in enumerate(pairwise(trace[take:]), take):
-            is_repair = not last.ok and last.key not in self._lasts
+            is_repair = not (last.ok or last.key in self._lasts or visit.label in self._always)
             over = visit.after.loops[visit.loop].over if visit.loop else None
             known = self._body | {each.label for each in trace[take:at]}
             is_own = isinstance(over, Item) and over.loop == self._name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wirebench_core.toolbox.jsontext import Json
 from wirebench_workflows import names
 from wirebench_workflows.learning import facts
-from wirebench_workflows.learning.evidence import Hints, odds, relevance_of
+from wirebench_workflows.learning.evidence import Hints, is_framed, odds, relevance_of
 from wirebench_workflows.learning.facts import MAX_WORDS, Case, Tier
 from wirebench_workflows.learning.ranking import origin
 from wirebench_workflows.learning.samples import read
@@ -40,7 +40,16 @@ def with_rivals(splits: Sequence[Split]) -> list[Split]:
     """The best split, followed by those that are as likely and that add something."""
     # A match that held whenever its field was filled is no likelier than that the field is filled.
     known = {repr(Present(of=s.source.of)): s.relevance for s in splits if type(s.source) is Among}
-    raised = (s._replace(relevance=max(s.relevance, known.get(repr(s.source), -1))) for s in splits)
+    has = {
+        repr(s.source.of): s.relevance for s in splits if type(s.source) is Has and s.relevance > 0
+    }
+
+    def least(fact: Source) -> int:
+        if isinstance(fact, Derived) and is_framed(fact):
+            return has.get(repr(fact.of), -1)
+        return known.get(repr(fact), -1)
+
+    raised = (s._replace(relevance=max(s.relevance, least(s.source))) for s in splits)
     ranked = sorted(raised, key=_rank)
     best = [(split.choice, split.relevance) for split in ranked[:1]]
     alike = [*{repr(s.source): s for s in ranked if (s.choice, s.relevance) in best}.values()]
@@ -65,6 +74,8 @@ def _covers(one: Source, other: Source) -> bool:
     """
     field = origin(one)
     match other:
+        case Compared(of=left, to=right) if one == Compared(of=right, to=left):
+            return str(right) > str(left)  # The same test, the other way round.
         case Among() if (
             isinstance(one, Among) and _names(other) & _LABELS and not _names(one) & _LABELS
         ):

@@ -23,7 +23,7 @@ from wirebench_workflows.machine.composed import Array, Each, Object, Sorted
 from wirebench_workflows.machine.computed import call
 from wirebench_workflows.machine.memory import Memory
 from wirebench_workflows.machine.stored import Element, Input, StepReply, Stored
-from wirebench_workflows.machine.values import Ordering
+from wirebench_workflows.machine.values import ABSENT, Ordering
 
 _BY_VALUE = Ordering(by="")
 
@@ -69,7 +69,12 @@ def _reshaped(
     ]
     make = search.whole(f"{path}/*", elements) if elements else None
     uses_element = make and any(isinstance(part, Element) for part in make.parts())
-    return Each(of=source, make=make) if make and uses_element else None
+    each = Each(of=source, make=make) if make and uses_element else None
+    return (
+        each
+        if each and all(read(source, it.memory) is not ABSENT for it in given(samples))
+        else None
+    )
 
 
 def _drawn(path: str, rows: Rows, samples: Sequence[Sample], search: Search) -> Iterator[Source]:

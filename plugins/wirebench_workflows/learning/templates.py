@@ -1,14 +1,13 @@
 """Explains a longer text as fixed words with values in it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from wirebench_workflows import names
 from wirebench_workflows.learning import candidates, edits
 from wirebench_workflows.learning.indexes import Indexes, holds, occurrences, shared_start
 from wirebench_workflows.learning.ranking import Argument, agreed, origin
 from wirebench_workflows.learning.samples import (
-    AMPLE_VALUES,
     PART,
     Sample,
     Search,
@@ -40,7 +39,6 @@ _LINES = (r"((\W).*\n?(\2.*\n?)*)?", r"(.+\n)*", r"(?s).*", r"(.*\n)*(?=.+\n?\Z)
 
 _Offsets = tuple[int, ...]
 """How much of each sample's text is explained."""
-_Explain = Callable[[str, Sequence[Sample], Search], Source | None]
 _Piece = tuple[str | Source, Sequence[str]]
 """Fixed text or a source, with what it gives in each sample."""
 
@@ -62,7 +60,7 @@ def template(
         rests = [text[at:] for text, at in zip(texts, offsets, strict=True)]
         done = texts[0][: offsets[0]]
         if has_gaps and done[-1:] in "\n" and len({rest.count("\n") for rest in rests}) > 1:
-            yield from worked_out(_matches(_LINES, rests), joined)
+            yield from worked_out(_matches(_LINES, rests))
         for source, parts in usable:
             is_next = all(map(str.startswith, rests, parts))
             if is_next and (not parts[0] or offsets[0] in occurrences(parts[0], texts[0])):
@@ -70,12 +68,12 @@ def template(
         if shared_start(letters := [rest[:1] for rest in rests]):
             yield letters[0], letters
         if has_gaps and not done[-1:].isalnum():
-            yield from worked_out(_words(rests), _spelled)
+            yield from worked_out(_words(rests))
 
-    def worked_out(gaps: list[list[str]], explain: _Explain) -> Iterator[_Piece]:
+    def worked_out(gaps: list[list[str]]) -> Iterator[_Piece]:
         for parts, _ in zip(gaps, tries, strict=False):
             own = [s._replace(value=part) for s, part in zip(samples, parts, strict=True)]
-            if parts != texts and (found := explain(argument.path + PART, own, search)):
+            if parts != texts and (found := _spelled(argument.path + PART, own, search)):
                 yield found, parts
 
     start, end = (0,) * len(texts), tuple(map(len, texts))
@@ -159,7 +157,7 @@ def _edited(argument: Argument, indexes: Indexes) -> list[_Piece]:
         (agreed(best, sorted(rivals, key=lambda other: origin(other) != origin(best))), texts)
         for texts, (best, *others) in grouped(held, lambda s: tuple(_texts(s, samples))).items()
         for rivals in [[each for each in others if type(origin(each)) is type(origin(best))]]
-        if len(set(texts)) >= AMPLE_VALUES
+        if len(set(texts)) > 1
     ]
 
 

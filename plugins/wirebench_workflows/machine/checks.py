@@ -119,7 +119,7 @@ class Rank(Derived, frozen=True, kw_only=True, tag="rank"):
     alike: str | None = None
 
     def __str__(self) -> str:
-        alike = "" if self.alike is None else f" with the same {self.alike[1:] or 'value'}"
+        alike = "" if self.alike is None else f" with the same {self.alike[1:]}"
         return f"the count of earlier items{alike}{self.order} in ({self.of})"
 
     def read(self, memory: Memory) -> Json:

@@ -73,7 +73,7 @@ class Filtered(Derived, frozen=True, kw_only=True, tag="filtered"):
 
     def derive(self, value: Json, memory: Memory) -> Json:
         if not isinstance(value, list):
-            return ABSENT
+            return [] if value is None else ABSENT
         return [item for item in value if is_taken(self.take, self.skip, memory.holding(item))]
 
 
@@ -115,7 +115,7 @@ class Each(Derived, frozen=True, kw_only=True, tag="each"):
 
     def derive(self, value: Json, memory: Memory) -> Json:
         if not isinstance(value, list):
-            return ABSENT
+            return [] if value is None else ABSENT
         made = [self.make.read(memory.holding(element)) for element in value]
         return ABSENT if ABSENT in made else made
 

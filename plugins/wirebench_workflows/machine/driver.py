@@ -82,6 +82,23 @@ def items_of(value: Json) -> list[Json]:
     return value if isinstance(value, list) else []
 
 
+class Filter(_Strict, frozen=True, kw_only=True):
+    """An argument that every recorded row had. A service may ignore one that it does not know."""
+
+    argument: str
+    rows: str
+    fields: tuple[str, ...]
+
+    def stray(self, arguments: JsonObject, reply: JsonObject) -> Json:
+        """The first row that has the argument in none of the fields; None if all have it."""
+        wanted = values.identity(values.at(arguments, self.argument))
+        for row in items_of(values.at(reply, self.rows)) if wanted else ():
+            held = (each for field in self.fields for each in values.scalars(values.at(row, field)))
+            if str(wanted).casefold() not in (str(values.identity(it)).casefold() for it in held):
+                return row
+        return None
+
+
 class ExpectedReply(_Strict, frozen=True, kw_only=True):
     """What a reply must look like before the driver acts on it."""
 
@@ -93,6 +110,8 @@ class ExpectedReply(_Strict, frozen=True, kw_only=True):
     """Fields that must not be filled."""
     words: tuple[str, ...] = ()
     """The wording of an error that has no code."""
+
+    filters: tuple[Filter, ...] = ()
 
     def difference(self, reply: JsonObject) -> str | None:
         """The first way in which a reply's shape differs from the recorded ones, if any."""
@@ -111,7 +130,12 @@ class ExpectedReply(_Strict, frozen=True, kw_only=True):
                 return f"it says {values.shown(reply['body'], 300)}, unlike the recorded error"
         return None
 
-    def new_state(self, reply: JsonObject) -> str | None:
+    def new_data(self, arguments: JsonObject, reply: JsonObject) -> str | None:
+        """A row that was not asked for, or a state that no recording had, if there is one."""
+        for each in self.filters:
+            if row := each.stray(arguments, reply):
+                wanted = values.shown(values.at(arguments, each.argument))
+                return f"it was asked for rows with {wanted}, and lists {values.shown(row)}"
         for path, seen in self.among.items():
             value = values.at(reply, path)
             if value is not values.ABSENT and value not in seen:

@@ -99,7 +99,7 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Json]]] = {
 _KINDS: dict[str, Callable[[Json], Json]] = {
     "t": values.text_of,
     "n": values.number_of,
-    "l": lambda value: value if isinstance(value, list) else None,
+    "l": lambda value: [] if value is None else value if isinstance(value, list) else None,
     "o": lambda value: value if isinstance(value, dict) else None,
     "a": values.or_null,
 }

@@ -100,7 +100,8 @@ class Interpreter:
                 f"{', '.join(map(repr, known))} here. It said: {values.shown(reply['body'], 300)}",
             )
         self._outcome = known[outcome]
-        shape, state = self._outcome.expect.difference(reply), self._outcome.expect.new_state(reply)
+        expect = self._outcome.expect
+        shape, state = expect.difference(reply), expect.new_data(planned.arguments, reply)
         if shape or state:
             kind = DataError if planned.action.safe and not shape else UnseenError
             raise kind(

@@ -37,7 +37,7 @@ def keys_of(path: str) -> tuple[str | None, ...]:
 
 
 def at(value: Json, path: str) -> Json:
-    """The value at a path, or ABSENT. A path with `*` gives one flat list."""
+    """The value at a path, or ABSENT. A path with `*` gives one flat list; null has no items."""
     return _follow(value, keys_of(path))
 
 
@@ -45,6 +45,8 @@ def _follow(value: Json, keys: Sequence[str | None]) -> Json:
     for depth, key in enumerate(keys):
         if isinstance(value, dict) and key is not None:
             value = value.get(key, ABSENT)
+        elif value is None and key is None:
+            return []
         elif isinstance(value, str):
             value = views.read(value, key)
         elif not isinstance(value, list | tuple):

@@ -26,7 +26,7 @@ def phrase(random):
 class Ledger(Shape):
     """It has 6 to 8 bills for the seeds that are recorded, and 40 for the others."""
 
-    safe = frozenset({"bills", "file", "account", "clients"})
+    safe = frozenset({"bills", "file", "account", "clients", "notes"})
     on_edit = on_delete = on_create = lambda self, **arguments: {}
 
     def __init__(self, seed):
@@ -49,6 +49,8 @@ class Ledger(Shape):
             for at, number in enumerate(draw.sample(range(1000, 9999), count))
         ]
         draw.shuffle(self.bills)
+        for row in self.bills:
+            row["spare"] = row["copies"] + draw.choice((-2, -1, 1, 2))
         self.version = f"{draw.randint(1, 9)}.{draw.randint(0, 30)}.{draw.randint(0, 30)}"
         self.settings = {word: phrase(draw) for word in draw.sample(WORDS, draw.randint(2, 4))}
 
@@ -57,6 +59,10 @@ class Ledger(Shape):
 
     def on_clients(self):
         return [{"id": 700 + 7 * at + self.seed, "name": it} for at, it in enumerate(self.clients)]
+
+    def on_notes(self):
+        lines = "".join(f"{word}\n" for word in self.settings)
+        return {"text": f"name\n{lines}"} if self.seed % 2 else (404, {})
 
     def on_account(self):
         return {"balance": 300 + 200 * (self.seed % 2) + self.random.randint(0, 60)}

@@ -38,6 +38,10 @@ def library(loans):
             loans[token]["stamped"].append(slip)
             return "stamped"
 
+        @rpc(Unicode, _returns=Unicode)
+        def Locate(self, title):  # noqa: N802
+            return f"shelf {title[::-1]}"
+
     protocols = {"in_protocol": Soap11(validator="lxml"), "out_protocol": Soap11()}
     return WsgiApplication(Application([Library], "urn:library", **protocols))
 
@@ -79,3 +83,18 @@ def test_soap_operations_and_faults_are_told_apart(cli, bench, serve):
     assert ran["reachedGoal"]
     assert ran["steps"][1]["outcome"] == "500 Client.Lent"
     assert list(loans.values())[-1] == {"reader": "zed", "books": books, "stamped": stamped}
+
+
+def test_a_run_returns_each_answer_of_an_operation_that_only_its_caller_reads(cli, bench, serve):
+    cli.json("import", f"{serve.wsgi(library({}))}/?wsdl")
+    for titles in (["Emma", "Kim"], ["Dune", "Nana", "Heidi"], ["Walden", "Ivanhoe"]):
+        for title in titles:
+            step = {"command": "library_locate", "arguments": {"title": title}}
+            bench.invoke("workflow step", {"protocol": "find", **step})
+        bench.invoke("workflow record-done", {"protocol": "find", "inputs": {"titles": titles}})
+    cli.json("workflow", "compile", "find")
+
+    ran = cli.json("workflow", "run", "find", "--inputs", {"titles": ["ab", "cd", "ef"]})
+
+    (found,) = ran["gathered"].values()
+    assert [each["LocateResult"] for each in found] == ["shelf ba", "shelf dc", "shelf fe"]

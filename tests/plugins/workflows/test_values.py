@@ -231,6 +231,23 @@ def some_rows_changed(send):
     send("edit", bills=rows)
 
 
+@task
+def appended_or_started(send, key):
+    found = send("notes")
+    send("edit", text=(found["response"]["text"] if found["ok"] else "name\n") + f"{key}\n")
+
+
+@task
+def encoded_in_a_rare_branch(send, title):
+    send("edit" if send("notes")["ok"] else "create", content=encoded(title))
+
+
+@task
+def more_copies_than_spares(send):
+    rows = [row for row in bills(send) if row["copies"] > row["spare"]]
+    send("create", lines=[{"id": row["id"], "quantity": row["copies"]} for row in rows])
+
+
 @pytest.mark.parametrize("perform", TASKS)
 def test_five_recordings_teach_it(simulate, perform):
     simulation, report = taught(simulate, perform)
@@ -310,3 +327,40 @@ def test_the_first_row_is_not_taken_if_no_recording_had_a_second(simulate):
 
     assert "count of" in simulation.run(100, {})["reason"]["message"]
     assert simulation.run(101, {})["reachedGoal"]
+
+
+def test_a_filter_that_the_service_ignores_stops_the_run(simulate):
+    class Lenient(Ledger):
+        def on_bills(self, client):
+            return {"bills": [row for row in self.bills if row["client"] == client] or self.bills}
+
+    def clear(send, client):
+        for row in send("bills", client=client)["response"]["bills"]:
+            send("delete", id=row["id"])
+
+    simulation, _ = taught(simulate, clear, Lenient)
+    ran = simulation.run(100, {"client": "nobody"})
+
+    assert ('rows with "nobody"' in ran["reason"]["message"], ran["writes"]) == (True, [])
+    assert simulation.score([100]).reached == 1
+
+
+def test_a_text_with_the_value_in_other_words_is_not_taken_for_the_one_meant(simulate):
+    class Alerts(Ledger):
+        def on_bills(self):
+            self.bills[2]["title"] = f"Job key{self.seed}{'-arm' * (self.seed == 100)} fails"
+            return {"bills": self.bills}
+
+    def mend(send, key):
+        for row in bills(send):
+            if row["title"] == f"Job {key} fails":
+                send("edit", id=row["id"])
+
+    class Anywhere(Alerts):
+        def on_bills(self):
+            rows = super().on_bills()["bills"]
+            return {"bills": rows[self.seed % 3 :] + rows[: self.seed % 3]}
+
+    score = taught(simulate, mend, Anywhere)[0].score([100, 101])
+
+    assert (score.wrong, score.reached) == ([], 1)
