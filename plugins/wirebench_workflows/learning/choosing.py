@@ -35,6 +35,7 @@ def selected(argument: Argument, search: Search) -> Source | None:
                 for sample, span in spans
             ]
             odds = all(chosen) and prod(map(len, rows.spans)) / prod(map(len, chosen))
+            rows.focus = rows.focus or (odds >= 10 and [min(own) for own in chosen]) or ()
             has_all = partial(_meets_all, chosen)
             for fitting in rows.subsets(odds / 3, has_all) if odds >= 10 else ():
                 only = [each for each in fitting if each <= set().union(*chosen)]

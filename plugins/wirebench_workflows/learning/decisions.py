@@ -215,6 +215,9 @@ def _any_row(cases: Sequence[Case], hints: Hints) -> list[Split]:
     ]
     memories, found = [case.memory for case in cases], list[Source]()
     for rows in tables(memories, hints.indexes):
+        # Either choice may be the one for which a row passes.
+        firsts = {case.choice: span for case, span in zip(cases, rows.spans, strict=True) if span}
+        rows.focus = list(chain(*firsts.values()))
         for subsets in (
             rows.subsets(odds(cases) / 5)
             if rows.source != hints.rows or odds(cases) >= AMPLE**2

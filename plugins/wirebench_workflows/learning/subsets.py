@@ -31,6 +31,8 @@ class Rows:
     """Each row, as the element of its moment's memory."""
     spans: list[range]
     """For each moment, the indexes of its rows."""
+    focus: Sequence[int] = ()
+    """Rows that are likely to pass. Tests are proposed from these, and from a few others."""
 
     def row(self, at: int) -> Json:
         return self.held[at].element
@@ -61,7 +63,8 @@ class Rows:
 
     def _facts(self) -> Iterator[tuple[Source, Tier]]:
         """A timestamp moves with whatever happens to its record, so only an input may bound it."""
-        examples = self.held[:: 1 + len(self.held) // _EXAMPLES]
+        examples = [self.held[at] for at in self.focus[: 2 * _EXAMPLES]]
+        examples += self.held[:: 1 + len(self.held) // _EXAMPLES]
         for tier in (Tier.LATEST, Tier.RELATION, Tier.FITTED):
             proposed = (
                 f for m in examples for f in facts.of_tier(tier, Element(), m, self.indexes)
