@@ -1,6 +1,6 @@
 """Chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
 
-There are two sets of twenty, and `--set` picks one. A model that had read only the manual chose
+There are three sets of twenty, and `--set` picks one. A model that had read only the manual chose
 each set, and fixed its list before any ran.
 
 A chore is recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5
@@ -24,9 +24,11 @@ from pathlib import Path
 from tests.benchmarks.learning.__main__ import RECORDED, send
 from tests.benchmarks.learning.chores import (
     agency,
+    bank,
     carrier,
     depot,
     file_chores,
+    fleet_chores,
     forge,
     issue_chores,
     notebooks,
@@ -35,6 +37,9 @@ from tests.benchmarks.learning.chores import (
     org_chores,
     pipeline_chores,
     repo_chores,
+    shop,
+    sprint_chores,
+    workspace_chores,
 )
 from tests.benchmarks.learning.chores.chore import CHORES, Trial
 from tests.support.cli import Cli
@@ -50,10 +55,13 @@ SERVERS = {
     "Depot": depot.Depot,
     "Agency": agency.Agency,
     "Carrier": carrier.Carrier,
+    "Shop": shop.Shop,
+    "Bank": bank.Bank,
 }
 SETS = {
     1: (depot, notebooks, office_chores, org_chores, repo_chores),
     2: (agency, carrier, file_chores, issue_chores, pipeline_chores),
+    3: (bank, fleet_chores, shop, sprint_chores, workspace_chores),
 }
 
 

@@ -1,6 +1,5 @@
 """A parcel carrier's SOAP service on spyne, and three chores."""
 
-import copy
 import secrets
 
 import spyne
@@ -8,6 +7,7 @@ from spyne import Integer, Unicode
 
 from tests.benchmarks.learning.chores.chore import chore
 from tests.benchmarks.learning.chores.depot import serve
+from tests.benchmarks.learning.chores.memory import InMemory
 
 
 class Rate(spyne.ComplexModel):
@@ -24,9 +24,7 @@ class Event(spyne.ComplexModel):
     place = Unicode
 
 
-class Carrier:
-    token = None
-
+class Carrier(InMemory):
     def __init__(self, folder, stack):
         self.data = data = {}
         drafts = {}
@@ -72,13 +70,6 @@ class Carrier:
                 return "removed"
 
         self.source = [serve(stack, Service, "urn:carrier")]
-
-    def fill(self, **data):
-        self.data.clear()
-        self.data |= data
-
-    def state(self):
-        return copy.deepcopy(self.data)
 
 
 def some_rates(server, case):

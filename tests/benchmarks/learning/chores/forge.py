@@ -35,7 +35,8 @@ class Forge:
         self.org, self.readers = None, readers
         return self.git.new_repo(files)
 
-    def new_org(self):
+    def new_org(self, **readers):
+        self.readers = readers
         self.org = self.git.new_name().replace("project", "guild")
         return self.post("/orgs", username=self.org)["username"]
 
@@ -45,13 +46,14 @@ class Forge:
 
     def state(self):
         """All that a chore may change in the newest repository or organisation."""
-        return self.org_state() if self.org else self.repo_state()
+        parts = {name: read(self) for name, read in self.readers.items()}
+        return parts | (self.org_state() if self.org else self.repo_state())
 
     def column(self, path, key):
         return {row[key] for row in self.every(path)}
 
     def repo_state(self):
-        return {name: read(self) for name, read in self.readers.items()} | {
+        return {
             "labels": self.column("labels", "name"),
             "milestones": {r["title"]: r["state"] for r in self.every("milestones?state=all")},
             "variables": {r["name"]: r["data"] for r in self.every("actions/variables")},

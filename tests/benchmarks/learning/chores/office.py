@@ -31,11 +31,15 @@ class Office:
         from django.core.wsgi import get_wsgi_application
 
         self.tables = self.new_tables()
-        urlpatterns.extend(routes(self.tables))
+        urlpatterns.extend(routes(self.tables, self.new_views()))
         self.source = [f"{stack.wsgi(get_wsgi_application())}/schema/"]
 
     def new_tables(self):
         return tables()
+
+    def new_views(self):
+        """More members for the view set of a table, by its name."""
+        return {}
 
     def clear(self):
         for table in reversed(self.tables.values()):
@@ -86,7 +90,7 @@ def tables():
     }
 
 
-def routes(tables):
+def routes(tables, views):
     from django.urls import path
     from drf_spectacular.views import SpectacularAPIView
     from rest_framework import routers, serializers, viewsets
@@ -96,5 +100,6 @@ def routes(tables):
         meta = type("Meta", (), {"model": model, "fields": "__all__"})
         serializer = type(model.__name__, (serializers.ModelSerializer,), {"Meta": meta})
         members = {"queryset": model.objects.all(), "serializer_class": serializer}
+        members |= views.get(name, {})
         router.register(name, type(name, (viewsets.ModelViewSet,), members))
     return [*router.urls, path("schema/", SpectacularAPIView.as_view())]

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 from tests.benchmarks.learning.chores.chore import chore
 
 
-def every(do, table):
-    body = do(f"GET /{table}/").body
+def every(do, table, **query):
+    body = do(f"GET /{table}/", query=query).body
     rows = body["results"]
     while body["next"]:
-        body = do(f"GET /{table}/", query={"limit": 5, "offset": len(rows)}).body
+        body = do(f"GET /{table}/", query=query | {"limit": 5, "offset": len(rows)}).body
         rows = rows + body["results"]
     return rows
 
