@@ -1,6 +1,6 @@
 """Chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
 
-There are three sets of twenty, and `--set` picks one. A model that had read only the manual chose
+There are four sets of twenty, and `--set` picks one. A model that had read only the manual chose
 each set, and fixed its list before any ran.
 
 A chore is recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5
@@ -26,19 +26,24 @@ from tests.benchmarks.learning.chores import (
     agency,
     bank,
     carrier,
+    course_chores,
     depot,
     file_chores,
     fleet_chores,
     forge,
     issue_chores,
+    ledger,
     notebooks,
     office,
     office_chores,
     org_chores,
     pipeline_chores,
+    release_chores,
     repo_chores,
     shop,
     sprint_chores,
+    staff,
+    team_chores,
     workspace_chores,
 )
 from tests.benchmarks.learning.chores.chore import CHORES, Trial
@@ -57,11 +62,14 @@ SERVERS = {
     "Carrier": carrier.Carrier,
     "Shop": shop.Shop,
     "Bank": bank.Bank,
+    "Staff": staff.Staff,
+    "Ledger": ledger.Ledger,
 }
 SETS = {
     1: (depot, notebooks, office_chores, org_chores, repo_chores),
     2: (agency, carrier, file_chores, issue_chores, pipeline_chores),
     3: (bank, fleet_chores, shop, sprint_chores, workspace_chores),
+    4: (course_chores, ledger, release_chores, staff, team_chores),
 }
 
 
