@@ -1,6 +1,6 @@
 """Chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
 
-There are four sets of twenty, and `--set` picks one. A model that had read only the manual chose
+There are five sets of twenty, and `--set` picks one. A model that had read only the manual chose
 each set, and fixed its list before any ran.
 
 A chore is recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5
@@ -30,9 +30,11 @@ from tests.benchmarks.learning.chores import (
     depot,
     file_chores,
     fleet_chores,
+    folder_chores,
     forge,
     issue_chores,
     ledger,
+    maintainer_chores,
     notebooks,
     office,
     office_chores,
@@ -40,10 +42,13 @@ from tests.benchmarks.learning.chores import (
     pipeline_chores,
     release_chores,
     repo_chores,
+    sales,
     shop,
     sprint_chores,
     staff,
     team_chores,
+    triage_chores,
+    wholesale,
     workspace_chores,
 )
 from tests.benchmarks.learning.chores.chore import CHORES, Trial
@@ -64,12 +69,15 @@ SERVERS = {
     "Bank": bank.Bank,
     "Staff": staff.Staff,
     "Ledger": ledger.Ledger,
+    "Sales": sales.Sales,
+    "Wholesale": wholesale.Wholesale,
 }
 SETS = {
     1: (depot, notebooks, office_chores, org_chores, repo_chores),
     2: (agency, carrier, file_chores, issue_chores, pipeline_chores),
     3: (bank, fleet_chores, shop, sprint_chores, workspace_chores),
     4: (course_chores, ledger, release_chores, staff, team_chores),
+    5: (folder_chores, maintainer_chores, sales, triage_chores, wholesale),
 }
 
 
