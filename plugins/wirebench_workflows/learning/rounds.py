@@ -119,10 +119,9 @@ class _Rounds:
         replies = values.fields(dict(enumerate(visit.before.history[len(memory.history) :])))
         own = [value for path, value in item if path.count("/") < 2]
         own += [value for path, value in replies if "id" in names.key_words(path)]
-        common = [*memory.inputs.values(), True, False]
         return visit.label not in self._outside and any(
             (holds if names.is_distinctive(value) else values.same)(sent, value)
             for value in values.scalars(own)
-            if value not in common
+            if not isinstance(value, bool) and value not in memory.inputs.values()
             for _, sent in values.nodes(visit.arguments)
         )

@@ -39,7 +39,11 @@ class Split(NamedTuple):
 def with_rivals(splits: Sequence[Split]) -> list[Split]:
     """The best split, followed by those that are as likely and that add something."""
     # A match that held whenever its field was filled is no likelier than that the field is filled.
-    known = {repr(Present(of=s.source.of)): s.relevance for s in splits if type(s.source) is Among}
+    matches = ((s.source.of, s.relevance) for s in splits if type(s.source) is Among)
+    known = {
+        repr(Present(of=of.at(of.path.split("/*")[0]) if isinstance(of, Field) else of)): relevance
+        for of, relevance in matches
+    }
     has = {
         repr(s.source.of): s.relevance for s in splits if type(s.source) is Has and s.relevance > 0
     }
