@@ -1,6 +1,6 @@
 """Chores chosen without sight of the learner: `python -m tests.benchmarks.learning.chores`.
 
-There are five sets of twenty, and `--set` picks one. A model that had read only the manual chose
+There are six sets of twenty, and `--set` picks one. A model that had read only the manual chose
 each set, and fixed its list before any ran.
 
 A chore is recorded five times over MCP, on lists of 3 to 7. Its driver then runs on new lists of 5
@@ -24,6 +24,7 @@ from pathlib import Path
 from tests.benchmarks.learning.__main__ import RECORDED, send
 from tests.benchmarks.learning.chores import (
     agency,
+    backlog_chores,
     bank,
     carrier,
     course_chores,
@@ -32,6 +33,8 @@ from tests.benchmarks.learning.chores import (
     fleet_chores,
     folder_chores,
     forge,
+    hosting,
+    insurer,
     issue_chores,
     ledger,
     maintainer_chores,
@@ -43,6 +46,8 @@ from tests.benchmarks.learning.chores import (
     release_chores,
     repo_chores,
     sales,
+    settings_chores,
+    share_chores,
     shop,
     sprint_chores,
     staff,
@@ -71,6 +76,8 @@ SERVERS = {
     "Ledger": ledger.Ledger,
     "Sales": sales.Sales,
     "Wholesale": wholesale.Wholesale,
+    "Hosting": hosting.Hosting,
+    "Insurer": insurer.Insurer,
 }
 SETS = {
     1: (depot, notebooks, office_chores, org_chores, repo_chores),
@@ -78,6 +85,7 @@ SETS = {
     3: (bank, fleet_chores, shop, sprint_chores, workspace_chores),
     4: (course_chores, ledger, release_chores, staff, team_chores),
     5: (folder_chores, maintainer_chores, sales, triage_chores, wholesale),
+    6: (backlog_chores, hosting, insurer, settings_chores, share_chores),
 }
 
 
