@@ -125,11 +125,18 @@ def _action(node: Node, everywhere: Iterable[Visit]) -> Action | None:
 def _pooled(visits: list[Visit], graph: Graph) -> list[Visit]:
     """The visits, with those of the same step in other states that may lead on as they do.
 
-    So a later page may be empty, or not the last, if a first page was.
+    So a later page may be empty, or not the last, if a first page was. A step about another record
+    shows nothing: that a boss may approve does not mean that the claimant may.
     """
     nodes = graph.nodes
+
+    def address(visit: Visit) -> list[object]:
+        return [of for path, of in nodes[visit].sources.items() if path.startswith("/path/")]
+
     own = {visit.successor(nodes) for visit in visits}
     alike = [visit for visit in nodes if visit.key == visits[0].key]
+    if (step := visits[0].step) and step.safe and step.ok:
+        alike = [visit for visit in alike if address(visit) == address(visits[0])]
     sharing = {nodes[visit] for visit in alike if visit.successor(nodes) in own}
     return [visit for visit in alike if nodes[visit] in sharing]
 

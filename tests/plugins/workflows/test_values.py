@@ -364,3 +364,25 @@ def test_a_text_with_the_value_in_other_words_is_not_taken_for_the_one_meant(sim
     score = taught(simulate, mend, Anywhere)[0].score([100, 101])
 
     assert (score.wrong, score.reached) == ([], 1)
+
+
+def test_what_ends_a_chain_of_records_does_not_end_it_at_its_start(simulate):
+    class Staff(Ledger):
+        safe = frozenset({"person"})
+
+        def on_person(self, path):
+            level = path["id"] // 1000
+            allowance = (
+                900 + self.seed if level > 1 + self.seed % 2 or self.seed == 100 else 10 + level
+            )
+            return {"id": path["id"], "boss": path["id"] + 1000, "allowance": allowance}
+
+    def claim(send, days, price):
+        row = send("person", path={"id": days})["response"]
+        while row["id"] == days or row["allowance"] < price:
+            row = send("person", path={"id": row["boss"]})["response"]
+        send("create", approver=row["id"])
+
+    score = taught(simulate, claim, Staff)[0].score([100, 101])
+
+    assert (score.wrong, score.reached) == ([], 2)
