@@ -41,11 +41,7 @@ class Journal(spyne.ComplexModel):
 class Ledger(InMemory):
     def __init__(self, folder, stack):
         self.data = data = {}
-
-        def found(table, key):
-            if key not in data[table]:
-                raise spyne.Fault("Client.NotFound", f"Not found: {key}")
-            return data[table][key]
+        found = self.found
 
         class Service(spyne.ServiceBase):
             @spyne.rpc(Unicode, _returns=spyne.Array(Article))

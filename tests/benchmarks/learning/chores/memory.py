@@ -2,6 +2,8 @@
 
 import copy
 
+import spyne
+
 
 class InMemory:
     token = None
@@ -9,6 +11,11 @@ class InMemory:
     def fill(self, **data):
         self.data.clear()
         self.data |= data
+
+    def found(self, table, key):
+        if key not in self.data[table]:
+            raise spyne.Fault("Client.NotFound", f"Not found: {key}")
+        return self.data[table][key]
 
     def state(self):
         return copy.deepcopy(self.data)
